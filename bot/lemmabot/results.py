@@ -1,0 +1,68 @@
+"""What each of the three questions answers with, and what a person may ask of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from lemmabot.findings import Claim, Finding, Operation, Usage
+
+
+@dataclass(frozen=True)
+class ProofsResult:
+    findings: tuple[Finding, ...] = ()
+    files: tuple[str, ...] = ()
+    """The files that the change can affect."""
+    proved: int = 0
+    """Declarations for which Dafny gave positive evidence."""
+    unchecked: Mapping[str, str] = field(default_factory=dict)
+    """Files left out on purpose, each with the reason."""
+    breakdowns: tuple[str, ...] = ()
+    """Why something could not run: the cause and the next step."""
+    toolchains: tuple[str, ...] = ()
+    """The Dafny and solver versions that were used."""
+    commands: tuple[str, ...] = ()
+    """Plain Dafny commands that repeat the runs that did not pass."""
+
+
+@dataclass(frozen=True)
+class SynthesisRequest:
+    names: tuple[str, ...] = ()
+    """Declarations asked for by name. Empty means every target in scope."""
+    advice: str = ""
+    retry: bool = False
+    """A person asked: try again even where an earlier run gave up."""
+    attempt: str = ""
+    """Identifies the asking, so that a new one gets fresh replies and a replayed one does not."""
+
+
+@dataclass(frozen=True)
+class SynthesisResult:
+    operations: tuple[Operation, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    verified_files: Mapping[str, bytes] = field(default_factory=dict)
+    """Whole files with the verified bodies. These very bytes passed Dafny."""
+    skeleton_files: Mapping[str, bytes] = field(default_factory=dict)
+    """Whole files with the skeletons, on top of the verified bodies."""
+    breakdowns: tuple[str, ...] = ()
+    toolchains: tuple[str, ...] = ()
+
+    @property
+    def usage(self) -> Usage:
+        return sum((operation.usage for operation in self.operations), Usage())
+
+
+@dataclass(frozen=True)
+class ClaimsRequest:
+    names: tuple[str, ...] = ()
+    """Declarations whose claims are asked for by name."""
+    everything: bool = False
+    """Check every claim in the scope's files, not only those whose meaning changed."""
+
+
+@dataclass(frozen=True)
+class ClaimsResult:
+    claims: tuple[Claim, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    breakdowns: tuple[str, ...] = ()
+    """An outage, a refusal, a spent budget or a broken Dafny. Never a dispute, never cached."""
+    toolchains: tuple[str, ...] = ()

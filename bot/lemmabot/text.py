@@ -1,0 +1,59 @@
+"""Decode files as people save them, and encode an edit back without touching other bytes."""
+
+import codecs
+from dataclasses import dataclass
+
+# UTF-32's little-endian mark starts with UTF-16's, so it goes first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+
+
+@dataclass(frozen=True)
+class Encoding:
+    codec: str = "utf-8"
+    mark: bytes = b""
+
+    def encode(self, text: str) -> bytes:
+        return self.mark + text.encode(self.codec, _error_handler(self.codec))
+
+
+def decode(raw: bytes) -> tuple[str, Encoding]:
+    """The text, and the encoding that gives `raw` back. Stray bytes become lone surrogates."""
+    for mark, codec in _MARKS:
+        if raw.startswith(mark):
+            try:
+                return raw[len(mark) :].decode(codec, _error_handler(codec)), Encoding(codec, mark)
+            except UnicodeDecodeError:
+                break
+    return raw.decode("utf-8", "surrogateescape"), Encoding()
+
+
+def printable(text: str) -> str:
+    """Text that can be sent anywhere: stray bytes are read as Windows-1252."""
+    if text.isascii():
+        return text
+    return "".join(_unescape(char) if "\ud800" <= char <= "\udfff" else char for char in text)
+
+
+def read_prose(raw: bytes) -> str:
+    """A file that is only read, never written back: printable, with plain line ends."""
+    return printable(decode(raw)[0]).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def _error_handler(codec: str) -> str:
+    return "surrogateescape" if codec == "utf-8" else "surrogatepass"
+
+
+def _unescape(surrogate: str) -> str:
+    if "\udc80" <= surrogate <= "\udcff":
+        return bytes([ord(surrogate) - 0xDC00]).decode("cp1252", "replace")
+    return "\N{REPLACEMENT CHARACTER}"

@@ -1,0 +1,103 @@
+"""A repository's files at one moment, and the difference between two such moments.
+
+A tree is a folder plus files laid over it in memory. The base of a change and every candidate
+are overlays on the one checkout, which nothing in the engine writes to.
+Paths are relative to the root, with forward slashes.
+"""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from lemmabot.errors import LemmabotError
+
+MAX_FILE_BYTES = 4 * 1024 * 1024
+
+
+class UnreadableFile(LemmabotError):
+    """A file exists, but is too large, unreadable, or outside the checkout."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    root: Path
+    overlay: Mapping[str, bytes | None] = field(default_factory=dict)
+    """Replaces files on disk. None hides one."""
+    listing: tuple[str, ...] | None = None
+    """The files on disk, where git has already listed them."""
+
+    def read(self, path: str) -> bytes | None:
+        """The file's bytes, or None if there is no such file."""
+        content = self.overlay[path] if path in self.overlay else self._read_from_disk(path)
+        if content is not None and len(content) > MAX_FILE_BYTES:
+            raise UnreadableFile(
+                f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB. "
+                "Split it, or exclude it in .github/lemmabot.toml."
+            )
+        return content
+
+    def with_files(self, files: Mapping[str, bytes | None]) -> "Tree":
+        return Tree(self.root, {**self.overlay, **files}, self.listing)
+
+    @cached_property
+    def paths(self) -> tuple[str, ...]:
+        on_disk = self._walk() if self.listing is None else self.listing
+        laid_over = (path for path, content in self.overlay.items() if content is not None)
+        return tuple(sorted({*(p for p in on_disk if p not in self.overlay), *laid_over}))
+
+    @cached_property
+    def _real_root(self) -> str:
+        return os.path.join(os.path.realpath(self.root), "")
+
+    def _read_from_disk(self, path: str) -> bytes | None:
+        if "\0" in path:
+            return None
+        real = os.path.realpath(os.path.join(self._real_root, path))
+        if not os.path.join(real, "").startswith(self._real_root):
+            raise UnreadableFile(
+                f"{path} leads outside the checkout. Move its target into the repository, "
+                "or add it as a submodule."
+            )
+        if not os.path.isfile(real):
+            return None
+        try:
+            with open(real, "rb") as file:
+                return file.read(min(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES) + 1)
+        except OSError as error:
+            raise UnreadableFile(
+                f"{path} cannot be read: {error.strerror}. Check its permissions."
+            ) from error
+
+    def _walk(self) -> list[str]:
+        found: list[str] = []
+        for folder, subfolders, names in os.walk(self.root):
+            subfolders[:] = [name for name in subfolders if name not in (".git", ".venv")]
+            prefix = Path(folder).relative_to(self.root)
+            found.extend((prefix / name).as_posix() for name in names)
+        return found
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a run is about: some files of a tree, and what the tree was before, if that is known."""
+
+    head: Tree
+    paths: tuple[str, ...]
+    """Files named or changed, of any type. Deleted files and both names of a rename count."""
+    base: Tree | None = None
+    """Without a base there is no debt and no earlier contract: everything is new."""
+    renames: Mapping[str, str] = field(default_factory=dict)
+    """From a file's path in the head to its path in the base."""
+
+    @property
+    def dafny_paths(self) -> tuple[str, ...]:
+        return tuple(path for path in self.paths if is_dafny(path))
+
+    def base_path(self, path: str) -> str:
+        return self.renames.get(path, path)
+
+
+def is_dafny(path: str) -> bool:
+    return path.lower().endswith(".dfy")

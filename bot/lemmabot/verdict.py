@@ -1,0 +1,100 @@
+"""Decide the two checks. Both judge the commit as pushed: a waiting body does not count.
+
+GitHub lets `neutral` merge, so whatever needs a person, a breakdown too, is `action_required`.
+"""
+
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass
+from enum import StrEnum
+
+from lemmabot.findings import ClaimStatus, Finding, Kind, Weight
+from lemmabot.results import ClaimsResult, ProofsResult
+from lemmabot.text import counted
+
+
+class Conclusion(StrEnum):
+    SUCCESS = "success"
+    NEUTRAL = "neutral"
+    FAILURE = "failure"
+    ACTION_REQUIRED = "action_required"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    conclusion: Conclusion
+    title: str
+    """One line, made only of our own words and numbers."""
+
+
+COULD_NOT_RUN = Verdict(Conclusion.ACTION_REQUIRED, "Could not run")
+
+_BLOCKER_NOUNS = {
+    Kind.UNFINISHED: "unfinished declaration",
+    Kind.UNDECIDED: "undecided proof",
+    Kind.VACUOUS: "contradictory precondition",
+    Kind.REJECTED: "refusal",
+}
+
+
+def judge_proofs(result: ProofsResult, accepted: Set[str] = frozenset()) -> Verdict:
+    if blocked := blocking(result.findings):
+        return Verdict(Conclusion.FAILURE, _count_blockers(blocked))
+    if result.breakdowns:
+        return COULD_NOT_RUN
+    if waiting := awaiting_acceptance(result.findings, accepted):
+        return _must_accept(waiting)
+    if not result.files:
+        return Verdict(Conclusion.SUCCESS, "Nothing to verify")
+    title = (
+        f"{counted(result.proved, 'declaration')} proved in {counted(len(result.files), 'file')}"
+    )
+    if old := debt(result.findings):
+        title += f"; {counted(len(old), 'older problem')} left"
+    return Verdict(Conclusion.SUCCESS, title)
+
+
+def judge_claims(result: ClaimsResult, accepted: Set[str] = frozenset()) -> Verdict:
+    open_claims = [claim for claim in result.claims if claim.id not in accepted]
+    if disputed := [claim for claim in open_claims if claim.status is ClaimStatus.DISPUTED]:
+        return Verdict(Conclusion.FAILURE, f"{counted(len(disputed), 'claim')} disputed")
+    if blocked := blocking(result.findings):
+        return Verdict(Conclusion.FAILURE, _count_blockers(blocked))
+    if result.breakdowns:
+        return COULD_NOT_RUN
+    if waiting := awaiting_acceptance(result.findings, accepted):
+        return _must_accept(waiting)
+    if unchecked := [claim for claim in open_claims if claim.status is ClaimStatus.UNCHECKED]:
+        # A claim with a basis was read by a model, and is unchecked because it is not proved.
+        why = "not proved" if all(c.basis for c in unchecked) else "not checked by a model"
+        return Verdict(Conclusion.NEUTRAL, f"{counted(len(unchecked), 'claim')} {why}")
+    if not result.claims:
+        return Verdict(Conclusion.SUCCESS, "No claims changed")
+    confirmed = sum(claim.status is ClaimStatus.CONFIRMED for claim in result.claims)
+    title = f"{counted(confirmed, 'claim')} confirmed"
+    if confirmed < len(result.claims):
+        title += f", {len(result.claims) - confirmed} accepted"
+    return Verdict(Conclusion.SUCCESS, title)
+
+
+def blocking(findings: Iterable[Finding]) -> list[Finding]:
+    """What only a fix can clear: a failed proof cannot be accepted."""
+    return [f for f in findings if f.new and f.weight is Weight.BLOCKS]
+
+
+def awaiting_acceptance(findings: Iterable[Finding], accepted: Set[str]) -> list[Finding]:
+    return [
+        f for f in findings if f.new and f.weight is Weight.NEEDS_ACCEPTING and f.id not in accepted
+    ]
+
+
+def debt(findings: Iterable[Finding]) -> list[Finding]:
+    return [f for f in findings if not f.new]
+
+
+def _must_accept(waiting: Sequence[Finding]) -> Verdict:
+    return Verdict(Conclusion.ACTION_REQUIRED, f"{counted(len(waiting), 'change')} to accept")
+
+
+def _count_blockers(findings: Sequence[Finding]) -> str:
+    nouns = [_BLOCKER_NOUNS.get(finding.kind, "error") for finding in findings]
+    return ", ".join(counted(nouns.count(noun), noun) for noun in dict.fromkeys(nouns))
