@@ -1,0 +1,1 @@
+"""Dafny's types, expressions and statements: trees, a parser and a printer."""
