@@ -1,0 +1,33 @@
+"""Ask a language model, within a budget, and never twice for the same thing.
+
+Importing this package does not import the vendor's SDK, which takes seconds: the first request
+that misses the cache does.
+"""
+
+from lemmabot.llm.budget import Ledger, OverBudget
+from lemmabot.llm.messages import (
+    DEFAULT_BASE_URL,
+    Effort,
+    Endpoint,
+    Failure,
+    Problem,
+    Prompt,
+    Reply,
+)
+from lemmabot.llm.model import Model, load_sdk
+from lemmabot.llm.prices import Price
+
+__all__ = [
+    "DEFAULT_BASE_URL",
+    "Effort",
+    "Endpoint",
+    "Failure",
+    "Ledger",
+    "Model",
+    "OverBudget",
+    "Price",
+    "Problem",
+    "Prompt",
+    "Reply",
+    "load_sdk",
+]

@@ -1,0 +1,41 @@
+"""One request on the wire, as the rest of the package sees it: no type of the SDK's."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from pydantic import BaseModel
+
+from lemmabot.llm.messages import Failure, Prompt
+from lemmabot.llm.prices import Tokens
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: Prompt
+    schema: type[BaseModel] | None = None
+    plain: bool = False
+    """Leave out `output_config`, and ask for JSON in words, as older models and gateways need."""
+
+
+class Remedy(Enum):
+    """What might make the same request succeed."""
+
+    WAIT = auto()
+    MORE_ROOM = auto()
+    ANOTHER_SAMPLE = auto()
+    PLAIN_REQUEST = auto()
+
+
+@dataclass(frozen=True)
+class Setback:
+    failure: Failure
+    """What to report if there is no remedy, or it does not help."""
+    remedy: Remedy | None = None
+    retry_after: float | None = None
+
+
+@dataclass
+class Meter:
+    """What a request has used so far. It can be read after the request was cancelled."""
+
+    tokens: Tokens | None = None

@@ -1,0 +1,69 @@
+"""What is sent to a model and what comes back. A failure is a value, with what it cost."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Generic, Literal, TypeVar
+
+from lemmabot.findings import Usage
+from lemmabot.llm.prices import Price
+
+DEFAULT_BASE_URL = "https://api.anthropic.com"
+
+Effort = Literal["low", "medium", "high"]
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    api_key: str = field(repr=False)
+    base_url: str = DEFAULT_BASE_URL
+    prices: Mapping[str, Price] = field(default_factory=dict)
+    """The operator's own rates, by model id."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """One turn. There is no history: the vendor refuses one that was edited."""
+
+    model: str
+    system: str
+    text: str
+    context: str = ""
+    """Goes before `text`. With `system`, it is the prefix that the vendor is asked to cache."""
+    effort: Effort = "medium"
+    max_tokens: int = 16_000
+    """Room for the reply and the thinking before it."""
+    variant: str = ""
+    """Never sent. Prompts that differ only in this get separate replies."""
+    remember: bool = True
+    """False to neither read nor store the reply, for callers that keep their own verdicts."""
+
+
+@dataclass(frozen=True)
+class Reply(Generic[Value]):
+    value: Value
+    usage: Usage = field(default_factory=Usage)
+
+
+class Problem(StrEnum):
+    OUTAGE = "outage"
+    """The service could not be reached, was overloaded, or broke off."""
+    ACCOUNT = "account"
+    """The key is not valid, or the account is out of money. No other model will do better."""
+    REJECTED = "rejected"
+    """This model does not exist for the account, or does not take the request."""
+    REFUSAL = "refusal"
+    TOO_LARGE = "too-large"
+    """The prompt does not fit. A smaller one may."""
+    UNUSABLE = "unusable"
+    """The reply was cut off or malformed, twice."""
+    BUDGET = "budget"
+
+
+@dataclass(frozen=True)
+class Failure:
+    problem: Problem
+    message: str
+    """Whole sentences for a person: the cause and the next step."""
+    usage: Usage = field(default_factory=Usage)

@@ -1,0 +1,183 @@
+"""The one way to ask a model: cache first, then the budget, then the wire, with bounded retries.
+
+Models take no seed or temperature, so the cache is what makes a second run repeat the first.
+Only usable replies are stored: an outage or a refusal is asked again next time.
+"""
+
+import asyncio
+import contextlib
+import importlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from lemmabot.cache import Cache, content_key
+from lemmabot.config import Budget
+from lemmabot.findings import Usage
+from lemmabot.llm.budget import Allowance, Cashier, Ledger, OverBudget
+from lemmabot.llm.exchange import Meter, Remedy, Request, Setback
+from lemmabot.llm.messages import Endpoint, Failure, Problem, Prompt, Reply, Value
+from lemmabot.llm.prices import bill, price_of, worst_bill
+from lemmabot.text import printable
+
+Schema = TypeVar("Schema", bound=BaseModel)
+
+CACHE_KIND = "model-reply"
+RETRY_DELAYS = (0.5, 2.0)
+LONGEST_WAIT = 60.0
+MOST_ROOM = 64_000
+_FRAMING_TOKENS = 500
+
+
+def load_sdk() -> None:
+    """Import the SDK now. A server does this at start-up, so that no job waits for it."""
+    importlib.import_module("lemmabot.llm.sdk")
+
+
+@dataclass(frozen=True)
+class Model:
+    """Access to the models for one run. It holds no connection, so there is nothing to close."""
+
+    endpoint: Endpoint
+    cache: Cache
+    allowances: tuple[Allowance, ...]
+    ledger: Ledger | None = None
+    cashier: Cashier = field(default_factory=Cashier)
+
+    @classmethod
+    def for_run(
+        cls, endpoint: Endpoint, cache: Cache, budget: Budget, ledger: Ledger | None = None
+    ) -> "Model":
+        return cls(endpoint, cache, (Allowance(budget, "pull_request"),), ledger)
+
+    def for_target(self, budget: Budget) -> "Model":
+        """The same model under a further budget. What it spends also counts for the run."""
+        return replace(self, allowances=(Allowance(budget, "target"), *self.allowances))
+
+    async def ask(self, prompt: Prompt) -> Reply[str] | Failure:
+        return await self._answer(Request(prompt), str)
+
+    async def ask_for(self, schema: type[Schema], prompt: Prompt) -> Reply[Schema] | Failure:
+        """A reply that `schema` has validated."""
+        return await self._answer(
+            Request(prompt, schema), lambda text: schema.model_validate_json(_json_in(text))
+        )
+
+    async def _answer(
+        self, request: Request, read: Callable[[str], Value]
+    ) -> Reply[Value] | Failure:
+        key = _cache_key(request)
+        stored = await self.cache.get(CACHE_KIND, key) if request.prompt.remember else None
+        if isinstance(stored, str):
+            with contextlib.suppress(ValidationError):
+                return Reply(read(stored))
+
+        usage = Usage()
+        remedies: list[Remedy] = []
+        while True:
+            outcome, spent = await self._exchange(request)
+            usage += spent
+            if isinstance(outcome, str):
+                try:
+                    value = read(outcome)
+                except ValidationError:
+                    outcome = _malformed(request.prompt.model)
+                else:
+                    if request.prompt.remember:
+                        await asyncio.shield(self.cache.put(CACHE_KIND, key, outcome))
+                    return Reply(value, usage)
+            remedied = await self._remedy(request, outcome, remedies)
+            if remedied is None:
+                return replace(outcome.failure, usage=usage)
+            request = remedied
+
+    async def _remedy(
+        self, request: Request, setback: Setback, remedies: list[Remedy]
+    ) -> Request | None:
+        """The request to send next, once it is time to, or None if nothing more can be done."""
+        if setback.remedy is None:
+            return None
+        times_tried = remedies.count(setback.remedy)
+        remedies.append(setback.remedy)
+        if times_tried >= (len(RETRY_DELAYS) if setback.remedy is Remedy.WAIT else 1):
+            return None
+        match setback.remedy:
+            case Remedy.WAIT:
+                delay = setback.retry_after
+                if delay is None:
+                    delay = RETRY_DELAYS[times_tried]
+                if delay > min(LONGEST_WAIT, self._tightest().seconds_left()):
+                    return None
+                await asyncio.sleep(delay)
+            case Remedy.MORE_ROOM:
+                return replace(request, prompt=_with_more_room(request.prompt))
+            case Remedy.PLAIN_REQUEST:
+                return replace(request, plain=True)
+        return request
+
+    async def _exchange(self, request: Request) -> tuple[str | Setback, Usage]:
+        await asyncio.to_thread(load_sdk)
+        from lemmabot.llm.sdk import send
+
+        price = price_of(request.prompt.model, self.endpoint.prices)
+        prompt_tokens = _most_prompt_tokens(request)
+        ledgers: list[Ledger] = [*self.allowances, *([self.ledger] if self.ledger else [])]
+        tightest, meter, hold = self._tightest(), Meter(), None
+        outcome: str | Setback
+        try:
+            async with asyncio.timeout(tightest.seconds_left()):
+                hold = await self.cashier.hold(
+                    ledgers,
+                    request.prompt.max_tokens,
+                    lambda room: worst_bill(prompt_tokens, room, price),
+                )
+                affordable = replace(request.prompt, max_tokens=hold.max_tokens)
+                outcome = await send(self.endpoint, replace(request, prompt=affordable), meter)
+        except OverBudget as refusal:
+            outcome = Setback(Failure(Problem.BUDGET, str(refusal)))
+        except TimeoutError:
+            outcome = Setback(Failure(Problem.BUDGET, tightest.out_of_time()))
+        finally:
+            spent = bill(meter.tokens, price) if meter.tokens else Usage()
+            if hold is not None:
+                await asyncio.shield(self.cashier.release(hold, spent))
+        return outcome, spent
+
+    def _tightest(self) -> Allowance:
+        return min(self.allowances, key=Allowance.seconds_left)
+
+
+def _cache_key(request: Request) -> str:
+    prompt = request.prompt
+    texts = (prompt.system, prompt.context, prompt.text)
+    return content_key(prompt.model, prompt.effort, prompt.variant, texts, _schema_text(request))
+
+
+def _schema_text(request: Request) -> str:
+    return json.dumps(request.schema.model_json_schema()) if request.schema else ""
+
+
+def _most_prompt_tokens(request: Request) -> int:
+    """No token is shorter than a byte."""
+    prompt = request.prompt
+    text = prompt.system + prompt.context + prompt.text + _schema_text(request)
+    return len(printable(text).encode()) + _FRAMING_TOKENS
+
+
+def _with_more_room(prompt: Prompt) -> Prompt:
+    """Thinking is what fills the room, so ask for less of it too: a budget may deny the room."""
+    room = max(prompt.max_tokens, min(2 * prompt.max_tokens, MOST_ROOM))
+    return replace(prompt, max_tokens=room, effort="medium" if prompt.effort == "high" else "low")
+
+
+def _json_in(text: str) -> str:
+    """A model that was only asked in words may put a fence or a sentence around its JSON."""
+    return text[text.find("{") : text.rfind("}") + 1]
+
+
+def _malformed(model: str) -> Setback:
+    message = f"{model} did not reply in the form that was asked for. Try again."
+    return Setback(Failure(Problem.UNUSABLE, message), Remedy.ANOTHER_SAMPLE)

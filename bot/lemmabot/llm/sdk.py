@@ -1,0 +1,189 @@
+"""Send one request through Anthropic's SDK, and say in our own terms how it ended.
+
+The SDK's retries are off. They obey `retry-after` without a cap, repeat requests that a spending
+limit refused, and miss errors that arrive inside a stream.
+"""
+
+import json
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+import anthropic
+import httpx2
+from anthropic.types import Message
+
+from lemmabot.llm.exchange import Meter, Remedy, Request, Setback
+from lemmabot.llm.messages import Endpoint, Failure, Problem
+from lemmabot.llm.prices import Tokens, family_of
+from lemmabot.text import printable
+
+_log = logging.getLogger(__name__)
+
+_WITHOUT_EFFORT = ("claude-haiku-4-5",)
+_TRANSIENT_TYPES = ("overloaded_error", "api_error", "rate_limit_error", "timeout_error")
+_SPENDING_LIMIT_CODES = ("enforced_spend_limit_reached", "contract_spend_limit_reached")
+_CHARACTERS_PER_TOKEN = 3
+_QUOTED_CHARACTERS = 300
+_LATER = "Try again later."
+
+
+async def send(endpoint: Endpoint, request: Request, meter: Meter) -> str | Setback:
+    model = request.prompt.model
+    try:
+        message = await _stream(endpoint, _parameters(request), meter)
+    except anthropic.APIStatusError as error:
+        _log.info("%s answered %s to request %s", model, error.status_code, error.request_id)
+        said = str(error.api_message or "").replace(endpoint.api_key, "[the key]")
+        return _read_error(error, model, " ".join(said.split())[:_QUOTED_CHARACTERS])
+    except (anthropic.APIError, httpx2.HTTPError, httpx2.InvalidURL):
+        return _outage(
+            "The model's service could not be reached. "
+            "Check the network and ANTHROPIC_BASE_URL, or try again later."
+        )
+    except (ValueError, RuntimeError, LookupError):
+        # What the SDK raises on events that are malformed or out of order.
+        message = None
+    return _read_message(message, model)
+
+
+def _parameters(request: Request) -> dict[str, Any]:
+    prompt, text = request.prompt, request.prompt.text
+    output_config: dict[str, Any] = {}
+    if not request.plain and family_of(prompt.model) not in _WITHOUT_EFFORT:
+        output_config["effort"] = prompt.effort
+    if request.schema is not None:
+        schema = anthropic.transform_schema(request.schema)
+        if request.plain:
+            text += f"\n\nReply with only a JSON object of this schema:\n{json.dumps(schema)}"
+        else:
+            output_config["format"] = {"type": "json_schema", "schema": schema}
+    content = [_block(prompt.context, cached=True)] if prompt.context.strip() else []
+    parameters = {
+        "model": prompt.model,
+        "max_tokens": prompt.max_tokens,
+        "system": [_block(prompt.system, cached=True)] if prompt.system.strip() else None,
+        "messages": [{"role": "user", "content": [*content, _block(text, cached=False)]}],
+        "output_config": output_config,
+    }
+    return {name: value for name, value in parameters.items() if value}
+
+
+def _block(text: str, *, cached: bool) -> dict[str, Any]:
+    block: dict[str, Any] = {"type": "text", "text": printable(text)}
+    if cached:
+        block["cache_control"] = {"type": "ephemeral"}
+    return block
+
+
+async def _stream(
+    endpoint: Endpoint, parameters: Mapping[str, Any], meter: Meter
+) -> Message | None:
+    message: Message | None = None
+    client = anthropic.AsyncAnthropic(
+        api_key=endpoint.api_key, base_url=endpoint.base_url, max_retries=0
+    )
+    try:
+        async with client, client.messages.stream(**parameters) as stream:
+            async for _ in stream:
+                message = stream.current_message_snapshot
+    finally:
+        if message is not None:
+            meter.tokens = _tokens(message)
+    return message
+
+
+def _tokens(message: Message) -> Tokens:
+    usage = message.usage
+    output = usage.output_tokens or 0
+    if message.stop_reason is None:
+        # Only the last event counts the output, so a broken stream has to be estimated.
+        output = max(output, len(_text(message)) // _CHARACTERS_PER_TOKEN)
+    return Tokens(
+        input=usage.input_tokens or 0,
+        cache_write=usage.cache_creation_input_tokens or 0,
+        cache_read=usage.cache_read_input_tokens or 0,
+        output=output,
+        us_only=usage.inference_geo == "us",
+    )
+
+
+def _text(message: Message) -> str:
+    return "".join(block.text for block in message.content if block.type == "text")
+
+
+def _read_message(message: Message | None, model: str) -> str | Setback:
+    if message is None or message.stop_reason is None:
+        return _outage(f"The model's service broke off its reply. {_LATER}")
+    match message.stop_reason:
+        case "end_turn" if _text(message).strip():
+            return _text(message)
+        case "refusal":
+            category = message.stop_details.category if message.stop_details else None
+            why = f" ({category})" if category else ""
+            return _final(Problem.REFUSAL, f"{model} refused to answer{why}. Try another model.")
+        case "model_context_window_exceeded":
+            return _too_large(model)
+        case "max_tokens":
+            said = f"{model} used up its room before it finished the reply. Try again."
+            return Setback(Failure(Problem.UNUSABLE, said), Remedy.MORE_ROOM)
+        case reason:
+            said = f"{model} gave no usable reply (it stopped with {reason}). Try again."
+            return Setback(Failure(Problem.UNUSABLE, said), Remedy.ANOTHER_SAMPLE)
+
+
+def _read_error(error: anthropic.APIStatusError, model: str, said: str) -> Setback:
+    status, words = error.status_code, said.lower()
+    if _out_of_money(error, words):
+        return _final(
+            Problem.ACCOUNT,
+            "The model's account is out of credit or at its spending limit. "
+            "Add credit or raise the limit with the vendor.",
+        )
+    if status == 401:
+        return _final(Problem.ACCOUNT, "The model's key was refused. Check ANTHROPIC_API_KEY.")
+    if status in (408, 409, 429) or status >= 500 or error.type in _TRANSIENT_TYPES:
+        cause = error.type if status == 200 else f"HTTP {status}"
+        return _outage(
+            f"The model's service had an outage ({cause}). {_LATER}", _retry_after(error)
+        )
+    if status == 413 or "prompt is too long" in words:
+        return _too_large(model)
+    advice = "Choose another under [models] in .github/lemmabot.toml."
+    if status == 404:
+        return _final(Problem.REJECTED, f"The model {model} is unknown or retired. {advice}")
+    failure = Failure(
+        Problem.REJECTED,
+        f"The model {model} did not take the request (HTTP {status}: {said}). {advice}",
+    )
+    about_output = status == 400 and ("output_config" in words or "effort" in words)
+    return Setback(failure, Remedy.PLAIN_REQUEST if about_output else None)
+
+
+def _out_of_money(error: anthropic.APIStatusError, words: str) -> bool:
+    return (
+        error.status_code == 402
+        or error.type == "billing_error"
+        or error.error_code in _SPENDING_LIMIT_CODES
+        or (error.status_code == 400 and ("credit balance" in words or "usage limits" in words))
+    )
+
+
+def _retry_after(error: anthropic.APIStatusError) -> float | None:
+    seconds = error.response.headers.get("retry-after", "")
+    return float(seconds) if seconds.isdecimal() else None
+
+
+def _outage(message: str, retry_after: float | None = None) -> Setback:
+    return Setback(Failure(Problem.OUTAGE, message), Remedy.WAIT, retry_after)
+
+
+def _too_large(model: str) -> Setback:
+    return _final(
+        Problem.TOO_LARGE,
+        f"The request is too large for {model}. Split the definitions that it has to read.",
+    )
+
+
+def _final(problem: Problem, message: str) -> Setback:
+    return Setback(Failure(problem, message))
