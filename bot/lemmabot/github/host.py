@@ -1,0 +1,23 @@
+"""What the service lends to a job: the App, two folders and a way to get an engine."""
+
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from lemmabot.config import Config
+from lemmabot.github.app import App
+from lemmabot.github.jobs import Job
+from lemmabot.pipeline import Engine
+
+EngineFactory = Callable[[Job, Config], AbstractAsyncContextManager[Engine]]
+
+
+@dataclass(frozen=True)
+class Host:
+    app: App
+    mirrors: Path
+    """Holds one bare repository for each of GitHub's, named by its ID."""
+    checkouts: Path
+    """Holds a temporary folder for each stage that is running."""
+    engine: EngineFactory

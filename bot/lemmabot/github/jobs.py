@@ -1,0 +1,62 @@
+"""A job: one look at one commit against one base branch, with whatever a person asked for."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, computed_field
+
+from lemmabot.findings import stable_id
+from lemmabot.github.commands import Command, Verb
+from lemmabot.github.events import Asking, Repository, lane_of
+
+
+class Ending(StrEnum):
+    """Why a job did not finish."""
+
+    MOVED = "moved"
+    CLOSED = "closed"
+    UNINSTALLED = "uninstalled"
+    FAILED = "failed"
+
+
+def revision_of(head_sha: str, base_ref: str) -> str:
+    """What a verdict is about. Only a change of this makes a running job pointless."""
+    return stable_id(head_sha, base_ref)
+
+
+class Job(BaseModel, frozen=True):
+    delivery: str
+    repository: Repository
+    number: int | None
+    """None for a commit of the merge queue."""
+    head_sha: str
+    base_ref: str
+    queued: tuple[int, ...] = ()
+    """The pull requests that a merge-queue commit holds."""
+    fork: bool = False
+    draft: bool = False
+    again: bool = False
+    """Run even if this revision already has its verdicts."""
+    asking: Asking | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def installation(self) -> int:
+        return self.repository.installation
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def lane(self) -> str:
+        return lane_of(self.repository, self.number, self.head_sha, queued=self.number is None)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def id(self) -> str:
+        return f"{self.lane}/{self.asking.key if self.asking else self.delivery}"
+
+    @property
+    def revision(self) -> str:
+        return revision_of(self.head_sha, self.base_ref)
+
+    def commands(self, verb: Verb) -> list[Command]:
+        asked = self.asking.commands if self.asking else ()
+        return [command for command in asked if command.verb is verb]
