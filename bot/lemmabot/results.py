@@ -27,6 +27,8 @@ class ProofsResult:
 class SynthesisRequest:
     names: tuple[str, ...] = ()
     """Declarations asked for by name. Empty means every target in scope."""
+    also: tuple[str, ...] = ()
+    """Qualified names to deliver beside `names`, as an unasked run would: no retry, no advice."""
     advice: str = ""
     retry: bool = False
     """A person asked: try again even where an earlier run gave up."""
@@ -56,6 +58,12 @@ class ClaimsRequest:
     """Declarations whose claims are asked for by name."""
     everything: bool = False
     """Check every claim in the scope's files, not only those whose meaning changed."""
+    mapping: str = ""
+    """The one mapping file to read, in place of those that the settings find."""
+    dafny_file: str = ""
+    """Where that mapping's names are looked up."""
+    module: str = ""
+    """Decides between declarations of one name."""
 
 
 @dataclass(frozen=True)

@@ -64,8 +64,8 @@ def judge_claims(result: ClaimsResult, accepted: Set[str] = frozenset()) -> Verd
     if waiting := awaiting_acceptance(result.findings, accepted):
         return _must_accept(waiting)
     if unchecked := [claim for claim in open_claims if claim.status is ClaimStatus.UNCHECKED]:
-        # A claim with a basis was read by a model, and is unchecked because it is not proved.
-        why = "not proved" if all(c.basis for c in unchecked) else "not checked by a model"
+        # A claim with a basis was read by a model, and is unproved or divides the models.
+        why = "not confirmed" if all(c.basis for c in unchecked) else "not checked by a model"
         return Verdict(Conclusion.NEUTRAL, f"{counted(len(unchecked), 'claim')} {why}")
     if not result.claims:
         return Verdict(Conclusion.SUCCESS, "No claims changed")

@@ -1,0 +1,1 @@
+"""How each Dafny is called, and how its answer is read."""

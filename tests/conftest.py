@@ -1,0 +1,25 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+pytest_plugins = ["tests.support.dafny"] + (
+    ["tests.support.hub"] if (Path(__file__).parent / "support/hub.py").exists() else []
+)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# No test, and no command that a test starts, may meet real credentials or a real service.
+for name in list(os.environ):
+    if name.startswith(("ANTHROPIC_", "LEMMABOT_", "GITHUB_")) and name != "LEMMABOT_DAFNY":
+        del os.environ[name]
+
+
+@pytest.fixture
+def api():
+    from tests.support.anthropic import AnthropicStandIn
+
+    with AnthropicStandIn() as stand_in:
+        yield stand_in

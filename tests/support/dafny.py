@@ -1,0 +1,56 @@
+"""Real Dafny for tests. LEMMABOT_DAFNY picks which."""
+
+import os
+import sys
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+from lemmabot.cache import FolderCache, MemoryCache
+from lemmabot.dafny.program import Program
+from lemmabot.dafny.source import SourceFile
+from lemmabot.dafny.toolchain import Installations
+from lemmabot.dafny.verifier import Verifier
+from lemmabot.tree import Tree
+
+INSTALLATIONS = Installations(
+    tuple((os.environ.get("LEMMABOT_DAFNY") or "dafny").split(os.pathsep)),
+    # `make setup` links a Dafny of its own beside the interpreter.
+    os.pathsep.join([os.environ["PATH"], str(Path(sys.executable).parent)]),
+    os.environ.get("DOTNET_ROOT"),
+)
+
+
+def program_of(text, path="main.dfy", **others):
+    """A program from text; `lib="..."` adds lib.dfy, for the main file to include."""
+    texts = {path: text} | {f"{name}.dfy": other for name, other in others.items()}
+    return Program(
+        path, {p: SourceFile.from_text(p, dedent(t).lstrip("\n")) for p, t in texts.items()}
+    )
+
+
+def write_tree(root, files):
+    for path, content in files.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        raw = content if isinstance(content, bytes) else dedent(content).lstrip("\n").encode()
+        (root / path).write_bytes(raw)
+    return Tree(root)
+
+
+@pytest.fixture(scope="session")
+def dafny_cache(tmp_path_factory):
+    """Real results, shared by the tests and workers of one session."""
+    base = tmp_path_factory.getbasetemp()
+    return FolderCache((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "dafny")
+
+
+@pytest.fixture
+def verifier(dafny_cache):
+    return Verifier(INSTALLATIONS, dafny_cache)
+
+
+@pytest.fixture
+def fresh_verifier():
+    """Remembers nothing from other tests, so `runs_started` can be counted on."""
+    return Verifier(INSTALLATIONS, MemoryCache())
