@@ -79,6 +79,7 @@ class Jump(Statement):
     """Its words: `break`, `break break`, `continue outer`."""
 
     words: tuple[str, ...]
+    attributes: tuple[Attribute, ...] = ()
 
 
 @dataclass(frozen=True)
