@@ -1,12 +1,47 @@
-"""Start Dafny, and make sure that nothing of it outlives its run."""
+"""Start Dafny within limits, and make sure that nothing of it outlives its run.
+
+A solver runs on when Dafny is killed, and Dafny runs on when lemmabot is. So each run is a process
+group with a small shell in it, which holds one end of a pipe and kills the group when the other
+end closes. That works after `kill -9`, with or without bubblewrap.
+"""
 
 import asyncio
 import contextlib
 import os
 import signal
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
+
+from lemmabot.dafny.sandbox import Sandbox
+from lemmabot.errors import LemmabotError
+
+MAX_OUTPUT_BYTES = 64 * 1024 * 1024
+"""For what Dafny prints, and for each file that it writes."""
+
+# Dafny 4 reserves a stack of this size for every core. It is barely touched, but Linux counts it.
+_STACK_MB = 256
+
+# A limit cannot be set where the system lacks it, or where a lower one is in force already.
+_SUPERVISOR = """
+{ ulimit -c 0; ulimit -d "$1"; ulimit -f "$2"; } 2>/dev/null
+shift 2
+exec 3<&0 </dev/null
+{ read -r _ <&3; kill -s KILL 0; } &
+watcher=$!
+"$@" 3<&-
+status=$?
+{ kill -s KILL "$watcher"; wait "$watcher"; } 2>/dev/null
+exit "$status"
+"""
+_DOTNET = {
+    "DOTNET_EnableWriteXorExecute": "0",  # it maps a file far larger than the limit
+    "DOTNET_EnableDiagnostics": "0",  # a killed run would leave its debugger's pipes in /tmp
+}
+
+_in_background = ContextVar("in_background", default=False)
 
 
 @dataclass(frozen=True)
@@ -16,30 +51,71 @@ class Completed:
     output: str
 
 
-async def run_process(
-    argv: Sequence[str], *, folder: Path, environment: Mapping[str, str], seconds: float
-) -> Completed:
-    process = await asyncio.create_subprocess_exec(
-        *argv,
-        cwd=folder,
-        env=environment,
-        stdin=asyncio.subprocess.DEVNULL,
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.STDOUT,
-        start_new_session=True,
-    )
-    assert process.stdout is not None
-    output = bytearray()
-    status = None
+@contextlib.contextmanager
+def in_background() -> Iterator[None]:
+    """Runs started inside get the processor only when other runs leave it."""
+    token = _in_background.set(True)
     try:
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                while chunk := await process.stdout.read(1 << 16):
-                    output += chunk
-                status = await process.wait()
+        yield
     finally:
-        # A solver runs on when Dafny is killed, so the whole group goes.
-        with contextlib.suppress(ProcessLookupError):
+        _in_background.reset(token)
+
+
+async def run_process(
+    argv: Sequence[str],
+    *,
+    folder: Path,
+    environment: Mapping[str, str],
+    seconds: float,
+    sandbox: Sandbox = Sandbox(),  # noqa: B008 (it is frozen)
+) -> Completed:
+    """`environment` is all that the program gets, and `folder` all that it may write to."""
+    memory_kb = (sandbox.memory_mb + _STACK_MB * (os.cpu_count() or 1)) * 1024
+    limits = (str(memory_kb), str(MAX_OUTPUT_BYTES // 512))
+    priority = ("/usr/bin/nice", "-n", "19") if _in_background.get() else ()
+    # A file, not a pipe: a solver that is left holding a pipe would keep the reader waiting.
+    with tempfile.TemporaryFile() as output, _lifeline() as lifeline:
+        process = await asyncio.create_subprocess_exec(
+            *("/bin/sh", "-c", _SUPERVISOR, "lemmabot", *limits),
+            *priority,
+            *sandbox.around(argv, folder),
+            cwd=folder,
+            env={**environment, **_DOTNET},
+            stdin=lifeline,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+        status = await _wait_then_kill(process, seconds)
+        output.seek(0)
+        printed = output.read()
+    if len(printed) >= MAX_OUTPUT_BYTES:
+        raise LemmabotError(
+            f"Dafny printed more than {MAX_OUTPUT_BYTES // 2**20} MiB and was stopped. "
+            "Run it by hand to see what it says."
+        )
+    return Completed(status, printed.decode("utf-8", "replace"))
+
+
+async def _wait_then_kill(process: asyncio.subprocess.Process, seconds: float) -> int | None:
+    try:
+        async with asyncio.timeout(seconds):
+            return await process.wait()
+    except TimeoutError:
+        return None
+    finally:
+        # macOS answers "not permitted" for a group whose members have all ended.
+        with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
         await process.wait()
-    return Completed(status, output.decode("utf-8", "replace"))
+
+
+@contextlib.contextmanager
+def _lifeline() -> Iterator[int]:
+    """The reading end of a pipe that nobody writes to, and that closes with this process."""
+    theirs, ours = os.pipe()
+    try:
+        yield theirs
+    finally:
+        os.close(theirs)
+        os.close(ours)
