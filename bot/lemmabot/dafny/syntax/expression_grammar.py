@@ -25,6 +25,11 @@ _NOT_AN_OPERAND |= {END, ")", "]", "}", ",", ";", ".", "..", ":", ":=", ":|", ":
 Domain = tuple[tuple[Variable, ...], Expression | None, tuple[Attribute, ...]]
 
 
+def starts_operand(text: str) -> bool:
+    """Tells Dafny 4's `expect` statement from a variable of that name, which 2.3 allows."""
+    return text not in _NOT_AN_OPERAND
+
+
 class ExpressionGrammar(OperatorGrammar):
     @abstractmethod
     def statement(self) -> Statement: ...
@@ -107,7 +112,7 @@ class ExpressionGrammar(OperatorGrammar):
         if word in ("reveal", "hide"):
             return is_name(following) or following in ("this", "*") or following.isdigit()
         if word == "expect":
-            return following not in _NOT_AN_OPERAND
+            return starts_operand(following)
         return word in ("assert", "assume", "calc")
 
     def _clause(self, place: Place) -> Clause:

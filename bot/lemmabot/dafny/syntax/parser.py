@@ -7,15 +7,24 @@ still be wrong for one version of Dafny, or ill-typed: Dafny has the last word.
 
 from collections.abc import Callable, Iterable, Sequence
 
+from lemmabot.dafny.declarations import Declaration
 from lemmabot.dafny.lexer import Token, lex, significant
+from lemmabot.dafny.source import Span
 from lemmabot.dafny.syntax.cursor import END, MAX_DEPTH, Item, ParseError, too_deep
 from lemmabot.dafny.syntax.expression_grammar import CLAUSE_KEYWORDS
 from lemmabot.dafny.syntax.nodes import Clause, Expression, Node, Type
 from lemmabot.dafny.syntax.statement_grammar import StatementGrammar
-from lemmabot.dafny.syntax.statements import Block
+from lemmabot.dafny.syntax.statements import Block, Definition
 from lemmabot.dafny.syntax.walk import AnyNode, children
 
-__all__ = ["ParseError", "parse_block", "parse_clauses", "parse_expression", "parse_type"]
+__all__ = [
+    "ParseError",
+    "parse_block",
+    "parse_clauses",
+    "parse_definition",
+    "parse_expression",
+    "parse_type",
+]
 
 Text = str | Sequence[Token]
 """Positions in the tree are offsets into the string, or else the tokens' own."""
@@ -40,6 +49,28 @@ def parse_clauses(text: Text) -> tuple[Clause, ...]:
     return tuple(map(_shallow, _read_all(text, lambda grammar: grammar.clauses(CLAUSE_KEYWORDS))))
 
 
+def parse_definition(declaration: Declaration) -> Definition:
+    """A callable's clauses and body, read as one text, so the grammar says where they meet."""
+
+    def read(grammar: StatementGrammar) -> Definition:
+        clauses = grammar.clauses(CLAUSE_KEYWORDS)
+        while grammar.accept("yield"):
+            clauses += grammar.clauses(CLAUSE_KEYWORDS)
+        if grammar.peek() == END:
+            return Definition(clauses)
+        if not declaration.kind.is_function:
+            return Definition(clauses, grammar.block())
+        grammar.expect("{")
+        value = grammar.expression()
+        grammar.expect("}")
+        by_method = grammar.accept("by") and grammar.expect("method")
+        return Definition(clauses, value, grammar.block() if by_method else None)
+
+    first = declaration.clauses[0].span if declaration.clauses else declaration.body
+    tokens = declaration.tokens_in(Span(first.start, declaration.span.end)) if first else ()
+    return _shallow(_read_all(tokens, read))
+
+
 def _read_all(text: Text, rule: Callable[[StatementGrammar], Item]) -> Item:
     grammar = StatementGrammar(significant(lex(text) if isinstance(text, str) else text))
     result = rule(grammar)
@@ -55,4 +86,4 @@ def _shallow(tree: AnyNode) -> AnyNode:
         level = [child for node in level for child in children(node)]
         if not level:
             return tree
-    raise too_deep(tree.start)
+    raise too_deep(max(node.start for node in level))

@@ -209,3 +209,12 @@ class Modify(Statement):
 class OpaqueBlock(Statement):
     clauses: tuple[Clause, ...]
     body: Block
+
+
+@dataclass(frozen=True)
+class Definition(Node):
+    """All of a method, lemma or function that follows its signature."""
+
+    clauses: tuple[Clause, ...]
+    body: Block | Expression | None = None
+    by_method: Block | None = None
