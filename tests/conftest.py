@@ -4,8 +4,14 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.support.dafny"] + (
-    ["tests.support.hub"] if (Path(__file__).parent / "support/hub.py").exists() else []
+pytest_plugins = (
+    ["tests.support.dafny"]
+    + (
+        ["tests.support.postgres"]
+        if (Path(__file__).parent / "support/postgres.py").exists()
+        else []
+    )
+    + (["tests.support.hub"] if (Path(__file__).parent / "support/hub.py").exists() else [])
 )
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

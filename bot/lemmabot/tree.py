@@ -6,7 +6,8 @@ Paths are relative to the root, with forward slashes.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -40,6 +41,14 @@ class Tree:
 
     def with_files(self, files: Mapping[str, bytes | None]) -> "Tree":
         return Tree(self.root, {**self.overlay, **files}, self.listing)
+
+    def frozen(self, paths: Iterable[str]) -> "Tree":
+        """The same tree, with these files read now, whatever happens to them later."""
+        files: dict[str, bytes | None] = {}
+        for path in paths:
+            with suppress(UnreadableFile):  # whoever needs the file is told why
+                files[path] = self.read(path)
+        return self.with_files(files)
 
     @cached_property
     def paths(self) -> tuple[str, ...]:

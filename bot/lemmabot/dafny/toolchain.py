@@ -6,10 +6,12 @@ import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from lemmabot.cache import Cache, content_key
 from lemmabot.dafny.process import run_process
+from lemmabot.dafny.sandbox import Sandbox, SandboxSettings, sandboxes_to_try
 from lemmabot.errors import LemmabotError
 
 PREFERRED_VERSION = "4.11.0"
@@ -33,6 +35,7 @@ class Installations:
     """Names or paths. The first serves projects that pin no version."""
     search_path: str = os.defpath
     dotnet_root: str | None = None
+    sandbox: SandboxSettings = field(default_factory=SandboxSettings)
 
     def environment(self) -> dict[str, str]:
         """All that Dafny is told of its surroundings."""
@@ -53,6 +56,7 @@ class Toolchain:
     solver: str | None = None
     solver_version: str | None = None
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
+    sandbox: Sandbox = field(default_factory=Sandbox, repr=False)
 
     @property
     def is_legacy(self) -> bool:
@@ -93,8 +97,14 @@ async def _inspect(name: str, installations: Installations, cache: Cache) -> Too
     if found is None:
         raise LemmabotError(f"Dafny was not found (looked for {name}). {install_advice()}")
     executable, environment = _absolute(found), installations.environment()
-    # 2.3 has no such switch, and prints its version above the complaint about the second.
-    printed = await _ask_version(executable, ("--version", "/version"), environment, cache)
+    solver = _find_solver(executable, installations.search_path)
+    for sandbox in sandboxes_to_try(installations.sandbox, executable, solver, environment):
+        ask = partial(_ask_version, environment=environment, sandbox=sandbox, cache=cache)
+        # 2.3 has no such switch, and prints its version above the complaint about the second.
+        printed = await ask(executable, ("--version", "/version"))
+        solver_version = solver and await ask(solver, ("--version",))
+        if printed and (solver_version or not solver):
+            break
     if printed is None:
         raise LemmabotError(
             f"{executable} did not start, or is not Dafny. Run `{executable} --version` to see "
@@ -103,9 +113,7 @@ async def _inspect(name: str, installations: Installations, cache: Cache) -> Too
     version = parse_version(printed)
     if version[:2] != (2, 3) and version[0] != 4:
         raise LemmabotError(f"Dafny {printed} is not supported: use 4.x. {install_advice()}")
-    solver = _find_solver(executable, installations.search_path)
-    solver_version = solver and await _ask_version(solver, ("--version",), environment, cache)
-    return Toolchain(executable, version, solver, solver_version, environment)
+    return Toolchain(executable, version, solver, solver_version, environment, sandbox)
 
 
 def _absolute(path: str) -> str:
@@ -127,17 +135,25 @@ def _find_solver(executable: str, search_path: str) -> str | None:
 
 
 async def _ask_version(
-    executable: str, switches: Sequence[str], environment: Mapping[str, str], cache: Cache
+    executable: str,
+    switches: Sequence[str],
+    environment: Mapping[str, str],
+    sandbox: Sandbox,
+    cache: Cache,
 ) -> str | None:
     """Remembered until the file changes, so that a run with nothing to do starts no Dafny."""
-    key = content_key(executable, *_identity(executable))
+    key = content_key(executable, *_identity(executable), sandbox.bubblewrap)
     if remembered := await cache.get("version", key):
         return str(remembered)
     for switch in switches:
         with tempfile.TemporaryDirectory(prefix="lemmabot-") as folder:
             try:
                 completed = await run_process(
-                    [executable, switch], folder=Path(folder), environment=environment, seconds=60
+                    [executable, switch],
+                    folder=Path(folder),
+                    environment=environment,
+                    seconds=60,
+                    sandbox=sandbox,
                 )
             except OSError:
                 return None

@@ -41,14 +41,21 @@ _MISREAD_PATH = re.compile(r"%[0-9a-fA-F]{2}|[\\\x00-\x1f\ud800-\udfff]|^[/ ]|(?
 
 class Verifier:
     def __init__(
-        self, installations: Installations, cache: Cache, slots: asyncio.Semaphore | None = None
+        self,
+        installations: Installations,
+        cache: Cache,
+        slots: asyncio.Semaphore | None = None,
+        toolchains: Sequence[Toolchain] = (),
     ) -> None:
-        """`slots` limits the runs at one time; by default to the number of cores."""
+        """`slots` limits the runs at one time; by default to the number of cores.
+
+        `toolchains` spares the search, where `installations` has been searched already.
+        """
         self.runs_started = 0
         self._installations = installations
         self._cache = cache
         self._slots = slots or asyncio.Semaphore(available_cores())
-        self._toolchains: list[Toolchain] = []
+        self._toolchains = list(toolchains)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def toolchain(self, program: Program | None = None) -> Toolchain:
@@ -137,7 +144,11 @@ async def _execute(
     with tempfile.TemporaryDirectory(prefix="lemmabot-") as name:
         folder = await asyncio.to_thread(_write_files, program, name)
         completed = await run_process(
-            argv, folder=folder, environment=toolchain.environment, seconds=seconds
+            argv,
+            folder=folder,
+            environment=toolchain.environment,
+            seconds=seconds,
+            sandbox=toolchain.sandbox,
         )
         side_file = await asyncio.to_thread(_read_side_file, folder)
         return Transcript(completed.status, completed.output, side_file, str(folder))

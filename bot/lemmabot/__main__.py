@@ -1,0 +1,3 @@
+from lemmabot.cli import main
+
+main()

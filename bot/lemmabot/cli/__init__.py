@@ -1,0 +1,74 @@
+"""The command line, and the only reader of the environment.
+
+Exit status: 0 all is well, 1 there is something for a person to do, 2 it could not run.
+"""
+
+import sys
+import traceback
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from lemmabot import __version__
+from lemmabot.cli.output import COULD_NOT_RUN, fail
+from lemmabot.errors import LemmabotError
+
+# Each command is the function of its name in a module here. Only the one that runs is imported.
+_MODULES = {
+    "check": "check",
+    "synthesize": "synthesize",
+    "claimcheck": "claimcheck",
+    "review": "review",
+    "targets": "targets",
+    "gate": "gate",
+    "demo": "demo",
+    "doctor": "doctor",
+    "setup": "setup",
+    "serve": "serve",
+    "worker": "serve",
+}
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    chosen = [name for name in arguments[:1] if name in _MODULES]
+    try:
+        _application(chosen or _MODULES)(arguments, prog_name="lemmabot")
+    except LemmabotError as error:
+        fail(str(error), as_json="--json" in arguments)
+        sys.exit(COULD_NOT_RUN)
+    except Exception as error:
+        # Python's own exit status, 1, would read as a verdict.
+        traceback.print_exc()
+        cause = f"This is a bug in lemmabot ({error!r}). Please report it with the trace above."
+        fail(cause, as_json="--json" in arguments)
+        sys.exit(COULD_NOT_RUN)
+
+
+def _application(commands: Iterable[str]) -> typer.Typer:
+    application = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,  # it would print local variables, keys among them
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    application.callback()(_lemmabot)
+    for name in commands:
+        application.command(name)(getattr(import_module(f"{__name__}.{_MODULES[name]}"), name))
+    return application
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"lemmabot {__version__}")
+        raise typer.Exit
+
+
+def _lemmabot(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Verify Dafny changes, write missing bodies, and check lemmas against their requirements."""

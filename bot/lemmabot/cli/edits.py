@@ -1,0 +1,80 @@
+"""Show synthesized bodies as a diff, or write them to the person's files."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Mapping
+from difflib import unified_diff
+from pathlib import Path
+from typing import NoReturn
+
+import typer
+
+from lemmabot.cli.output import exit_status, print_json, print_text
+from lemmabot.errors import LemmabotError
+from lemmabot.report import Report
+from lemmabot.report.data import as_data
+from lemmabot.report.escape import harmless
+from lemmabot.report.terminal import as_text
+from lemmabot.text import decode, printable
+from lemmabot.tree import Tree
+
+
+def finish_with_edits(report: Report, head: Tree, *, write: bool, as_json: bool) -> NoReturn:
+    result = report.synthesis
+    files = {**result.verified_files, **result.skeleton_files} if result else {}
+    diff = "".join(_diff(path, head.read(path) or b"", files[path]) for path in sorted(files))
+    if write:
+        _write(head, files)
+    if as_json:
+        print_json(as_data(report) | {"diff": diff, "written": sorted(files) if write else []})
+    else:
+        print_text(as_text(report))
+        if files and write:
+            print_text(harmless(f"\nWrote {', '.join(sorted(files))}."))
+        elif files:
+            shown = harmless(diff) if sys.stdout.isatty() else diff
+            print_text("\n" + shown.removesuffix("\n"))
+    raise typer.Exit(exit_status(report))
+
+
+def _diff(path: str, before: bytes, after: bytes) -> str:
+    lines = unified_diff(_lines(before), _lines(after), f"a/{path}", f"b/{path}")
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
+    )
+
+
+def _lines(raw: bytes) -> list[str]:
+    """As git counts them, with a UTF-8 byte-order mark kept so that the diff applies."""
+    text, encoding = decode(raw)
+    mark = "\ufeff" if encoding.codec == "utf-8" and encoding.mark else ""
+    *whole, last = printable(mark + text).split("\n")
+    return [f"{line}\n" for line in whole] + ([last] if last else [])
+
+
+def _write(head: Tree, files: Mapping[str, bytes]) -> None:
+    on_disk = Tree(head.root)
+    if edited := [path for path in files if on_disk.read(path) != head.read(path)]:
+        raise LemmabotError(
+            f"{edited[0]} changed while lemmabot ran, so nothing was written. "
+            "Run it again: finished work is cached."
+        )
+    for path, content in files.items():
+        try:
+            _replace((head.root / path).resolve(), content)
+        except OSError as error:
+            raise LemmabotError(
+                f"{path} cannot be written: {error.strerror}. "
+                "Check its folder's permissions, or leave out --write to get a diff."
+            ) from None
+
+
+def _replace(file: Path, content: bytes) -> None:
+    """A full disk or an interrupt leaves the old file, never half of the new one."""
+    with tempfile.TemporaryDirectory(dir=file.parent, prefix=".lemmabot-") as folder:
+        draft = Path(folder) / file.name
+        draft.write_bytes(content)
+        shutil.copymode(file, draft)
+        os.replace(draft, file)

@@ -1,0 +1,51 @@
+"""`lemmabot synthesize`."""
+
+import asyncio
+import secrets
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lemmabot import pipeline
+from lemmabot.cli.edits import finish_with_edits
+from lemmabot.cli.options import AsJson, NoModel
+from lemmabot.cli.output import progress
+from lemmabot.cli.project import open_project, require_dafny
+from lemmabot.report import Report
+from lemmabot.results import SynthesisRequest
+
+
+def synthesize(
+    paths: Annotated[list[Path], typer.Argument(help="Files or folders.")],
+    target: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="Only this declaration; may be repeated. It may be an axiom, or a failing proof.",
+        ),
+    ] = None,
+    write: Annotated[bool, typer.Option("--write", help="Change the files in place.")] = False,
+    advice: Annotated[str, typer.Option(metavar="TEXT", help="A hint for the model.")] = "",
+    retry: Annotated[
+        bool, typer.Option("--retry", help="Ask the model afresh where an earlier run gave up.")
+    ] = False,
+    no_model: NoModel = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write missing bodies against their contracts. Without --write, print a diff."""
+    project = asyncio.run(open_project(paths, use_model=not no_model))
+    require_dafny(project, paths)
+    # An edit made during a long run must not be mistaken for what was verified, or overwritten.
+    head = project.scope.head.frozen(project.scope.dafny_paths)
+    request = SynthesisRequest(
+        names=tuple(target or ()), advice=advice, retry=retry or bool(advice)
+    )
+    if retry:
+        request = replace(request, attempt=secrets.token_hex(8))
+    with progress("Reading the contracts") as show:
+        result = asyncio.run(
+            pipeline.synthesize(project.engine, replace(project.scope, head=head), request, show)
+        )
+    finish_with_edits(Report(synthesis=result), head, write=write, as_json=as_json)

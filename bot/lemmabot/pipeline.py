@@ -1,0 +1,87 @@
+"""Ask the three questions of a change. The service and the command line both come through here.
+
+Nothing that goes wrong is an exception from here on: it is a breakdown in the result, so that
+whatever could be answered still is. Each question is imported when asked, to start quickly.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from lemmabot.cache import Cache
+from lemmabot.config import Config
+from lemmabot.dafny.declarations import Declaration
+from lemmabot.dafny.program import Program
+from lemmabot.dafny.source import SourceFile
+from lemmabot.dafny.verifier import Verifier
+from lemmabot.errors import LemmabotError
+from lemmabot.llm import Model
+from lemmabot.report import Report
+from lemmabot.results import (
+    ClaimsRequest,
+    ClaimsResult,
+    ProofsResult,
+    SynthesisRequest,
+    SynthesisResult,
+)
+from lemmabot.tree import Scope
+
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Engine:
+    """The means for one run on one repository."""
+
+    config: Config
+    verifier: Verifier
+    cache: Cache
+    model: Model | None = None
+
+
+async def check_proofs(engine: Engine, scope: Scope) -> ProofsResult:
+    from lemmabot import proofs
+
+    try:
+        return await proofs.check_proofs(scope, engine.config, engine.verifier, engine.cache)
+    except LemmabotError as error:
+        return ProofsResult(breakdowns=(str(error),))
+
+
+async def synthesize(
+    engine: Engine, scope: Scope, request: SynthesisRequest, progress: Progress | None = None
+) -> SynthesisResult:
+    from lemmabot import synthesis
+
+    try:
+        return await synthesis.synthesize(
+            scope, engine.config, engine.verifier, engine.cache, engine.model, request, progress
+        )
+    except LemmabotError as error:
+        return SynthesisResult(breakdowns=(str(error),))
+
+
+async def check_claims(engine: Engine, scope: Scope, request: ClaimsRequest) -> ClaimsResult:
+    from lemmabot import claims
+
+    async def prove(program: Program, declaration: Declaration) -> SourceFile | None:
+        from lemmabot import synthesis
+
+        return await synthesis.prove_one(
+            program, declaration, engine.config, engine.verifier, engine.cache, engine.model
+        )
+
+    try:
+        return await claims.check_claims(
+            scope, engine.config, engine.verifier, engine.cache, engine.model, request, prove
+        )
+    except LemmabotError as error:
+        return ClaimsResult(breakdowns=(str(error),))
+
+
+async def review(engine: Engine, scope: Scope, progress: Progress | None = None) -> Report:
+    """What a pull request gets unasked. Claims go first, since they cost the least of the budget."""
+    proofs = await check_proofs(engine, scope)
+    claims = await check_claims(engine, scope, ClaimsRequest())
+    automatic = engine.config.synthesis.automatic
+    synthesis = await synthesize(engine, scope, SynthesisRequest(), progress) if automatic else None
+    return Report(proofs, synthesis, claims)

@@ -1,0 +1,78 @@
+"""The report as JSON. This is a public format: it may gain fields, and never loses one."""
+
+from typing import Any
+
+from lemmabot.findings import Claim, Finding, Operation
+from lemmabot.report.model import Report
+from lemmabot.text import printable
+
+FORMAT_VERSION = 1
+
+
+def as_data(report: Report) -> dict[str, Any]:
+    proofs = report.proofs
+    return {
+        "version": FORMAT_VERSION,
+        "targets": [_target(operation) for operation in report.operations],
+        "claims": [_claim(claim) for claim in report.all_claims],
+        "findings": [_finding(finding) for finding in report.findings],
+        "checks": {
+            name: {"conclusion": verdict.conclusion, "title": verdict.title}
+            for name, verdict in report.verdicts.items()
+        },
+        "breakdowns": [printable(cause) for cause in report.breakdowns],
+        "files": list(proofs.files) if proofs else [],
+        "unchecked": dict(proofs.unchecked) if proofs else {},
+        "commands": list(proofs.commands) if proofs else [],
+        "toolchains": list(report.toolchains),
+        "model_calls": report.usage.calls,
+        "cost_usd": round(report.usage.cost_usd, 6),
+    }
+
+
+def _target(operation: Operation) -> dict[str, Any]:
+    return {
+        "name": operation.name,
+        "file": operation.file,
+        "line": operation.line,
+        "status": operation.status,
+        "level": operation.level,
+        "iterations": operation.iterations,
+        "model_calls": operation.usage.calls,
+        "cost_usd": round(operation.usage.cost_usd, 6),
+        "seconds": round(operation.seconds, 2),
+        "note": printable(operation.note),
+        "waits_for": list(operation.waits_for),
+    }
+
+
+def _claim(claim: Claim) -> dict[str, Any]:
+    return {
+        "id": claim.id,
+        "name": claim.name,
+        "file": claim.file,
+        "line": claim.line,
+        "requirement": printable(claim.requirement),
+        "status": claim.status,
+        "kind": claim.kind,
+        "basis": claim.basis,
+        "explanation": printable(claim.explanation),
+        "reading": printable(claim.reading),
+        "evidence": printable(claim.evidence),
+        "notes": [printable(note) for note in claim.notes],
+        "suggestion": claim.suggestion and printable(claim.suggestion.text),
+    }
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    return {
+        "id": finding.id,
+        "kind": finding.kind,
+        "weight": finding.weight,
+        "name": finding.name,
+        "file": finding.file,
+        "line": finding.line,
+        "new": finding.new,
+        "message": printable(finding.message),
+        "evidence": printable(finding.evidence),
+    }

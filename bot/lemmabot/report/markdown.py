@@ -1,0 +1,131 @@
+"""The report, check summaries and inline comments as GitHub's Markdown.
+
+Text that is too long is never cut, which could leave a fence open or half a patch. It is rendered
+again with fewer items in each list.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+from urllib.parse import quote
+
+from lemmabot.findings import Claim, Operation
+from lemmabot.report import escape, sections
+from lemmabot.report.model import Report
+from lemmabot.resources import render
+from lemmabot.text import counted
+
+MAX_BYTES = 59_000
+"""GitHub refuses 65,536. The rest is room for a hidden marker."""
+
+_ITEMS_PER_LIST = (40, 15, 5, 1, 0)
+_MAX_SENTENCE = 600
+_MAX_NAME = 160
+_MAX_EVIDENCE = 2500
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Page:
+    """Where a report is shown, and what GitHub holds beside it."""
+
+    head_sha: str = ""
+    blob_url: str = ""
+    """Followed by a slash and a path, links to a file of the head."""
+    branch: str | None = None
+    can_apply: bool = False
+    patch: str = ""
+    """The verified bodies, where no branch could be written."""
+    notices: Sequence[str] = ()
+    """Lines of ready Markdown."""
+
+    def link(self, file: str, line: int) -> str:
+        label = _code(f"{file}:{line}" if line else file)
+        if not self.blob_url or len(file) > _MAX_NAME:
+            return label
+        target = f"{self.blob_url.rstrip('/')}/{quote(file, errors='surrogateescape')}"
+        return f"[{label}]({target}#L{line})" if line else f"[{label}]({target})"
+
+
+def report_comment(report: Report, page: Page) -> str:
+    return _whole(report, page, headline=True)
+
+
+def proofs_summary(report: Report, page: Page) -> str:
+    return _whole(replace(report, claims=None), page, headline=False)
+
+
+def claims_summary(report: Report, page: Page) -> str:
+    only_claims = replace(report, proofs=None, synthesis=None)
+    return _whole(only_claims, replace(page, patch=""), headline=False)
+
+
+def dispute_comment(claim: Claim, *, suggest: bool = False) -> str:
+    """With `suggest`, the comment must be anchored on exactly the suggestion's lines."""
+    fix = _applicable(claim.suggestion.text, suggest) if claim.suggestion else ""
+    return _fit(lambda most: _render("dispute", most, claim=claim, fix=fix))
+
+
+def skeleton_comment(operation: Operation, page: Page) -> str:
+    return _fit(lambda most: _render("skeleton", most, operation=operation, page=page))
+
+
+def body_comment(operation: Operation) -> str:
+    """Must be anchored on exactly the suggestion's lines."""
+    body = _applicable(operation.suggestion.text, True) if operation.suggestion else ""
+    return _fit(lambda most: _render("body", most, operation=operation, body=body))
+
+
+def _whole(report: Report, page: Page, *, headline: bool) -> str:
+    arranged = sections.arrange(report)
+    patch = escape.exact_fence(page.patch, "diff") if page.patch else ""
+    if not _can_be_posted(patch, MAX_BYTES * 3 // 4):
+        patch = ""
+    return _fit(
+        lambda most: _render(
+            "report", most, report=report, found=arranged, page=page, patch=patch, headline=headline
+        )
+    )
+
+
+def _applicable(text: str, as_suggestion: bool) -> str:
+    block = escape.exact_fence(text, "suggestion") if as_suggestion else escape.fence(text, "dafny")
+    return block if _can_be_posted(block, MAX_BYTES // 2) else ""
+
+
+def _can_be_posted(text: str, most_bytes: int) -> bool:
+    try:
+        return len(text.encode()) <= most_bytes
+    except UnicodeEncodeError:  # bytes that are not UTF-8 would not survive a comment
+        return False
+
+
+def _fit(rendered: Callable[[int], str]) -> str:
+    fitting = (text for text in map(rendered, _ITEMS_PER_LIST) if _can_be_posted(text, MAX_BYTES))
+    return next(fitting, "This is too long to show. `lemmabot review` prints all of it.")
+
+
+def _render(template: str, most: int, **values: object) -> str:
+    def first(items: Sequence[_T]) -> Sequence[_T]:
+        return items[:most]
+
+    def left_out(items: Sequence[object]) -> int:
+        return max(len(items) - most, 0)
+
+    text = render(
+        f"report/{template}.md.j2",
+        first=first,
+        left_out=left_out,
+        text=lambda value: escape.text(escape.clip(value, _MAX_SENTENCE)),
+        code=_code,
+        fence=lambda value, language="": escape.fence(escape.clip(value, _MAX_EVIDENCE), language),
+        table=lambda rows: escape.fence("\n".join(escape.clip(row, 2 * _MAX_NAME) for row in rows)),
+        counted=counted,
+        sections=sections,
+        **values,
+    )
+    return text.strip() + "\n"
+
+
+def _code(value: str) -> str:
+    return escape.code(escape.clip(value, _MAX_NAME))

@@ -1,0 +1,146 @@
+"""Sort a report into what a reader needs, most urgent first. Text and Markdown share this order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lemmabot.findings import (
+    Acceptance,
+    Basis,
+    Claim,
+    ClaimStatus,
+    Finding,
+    Kind,
+    Operation,
+    TargetStatus,
+    Usage,
+    Weight,
+)
+from lemmabot.report.model import Report
+from lemmabot.text import counted
+from lemmabot.verdict import awaiting_acceptance, blocking, debt
+
+_VERBS = {
+    Kind.UNDECIDED: "Help the solver with",
+    Kind.UNFINISHED: "Finish",
+    Kind.VACUOUS: "Fix the preconditions of",
+    Kind.WEAK_CONTRACT: "Strengthen the contract of",
+    Kind.REJECTED: "Rework",
+}
+_GUARANTEE_KINDS = (Kind.ASSUMPTION, Kind.CONTRACT_CHANGE)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One thing that a person still has to do."""
+
+    verb: str
+    name: str
+    file: str
+    line: int
+    detail: str
+    evidence: str = ""
+    accept_id: str = ""
+    """Set where accepting it is the other way out."""
+
+
+@dataclass(frozen=True)
+class Sections:
+    breakdowns: Sequence[str]
+    verified: Sequence[Operation]
+    steps: Sequence[Step]
+    to_accept: Sequence[Finding]
+    """Changed guarantees that wait for a decision."""
+    guarantees: Sequence[Finding]
+    """Changed guarantees that need nothing."""
+    accepted: Sequence[tuple[Acceptance, Finding | Claim]]
+    operations: Sequence[Operation]
+    claims: Sequence[Claim]
+    notes: Sequence[Finding]
+    debt: Sequence[Finding]
+
+
+def arrange(report: Report) -> Sections:
+    findings, accepted = report.findings, report.accepted_ids
+    notes = [f for f in findings if f.new and f.weight is Weight.NOTE]
+    acceptable: list[Finding | Claim] = [*findings, *report.all_claims]
+    by_id = {item.id: item for item in acceptable}
+    return Sections(
+        breakdowns=report.breakdowns,
+        verified=[o for o in report.operations if o.status is TargetStatus.VERIFIED],
+        steps=_steps(report),
+        to_accept=awaiting_acceptance(findings, accepted),
+        guarantees=[f for f in notes if f.kind in _GUARANTEE_KINDS],
+        accepted=[(a, by_id[a.id]) for a in report.accepted if a.id in by_id],
+        operations=report.operations,
+        claims=report.all_claims,
+        notes=[f for f in notes if f.kind not in _GUARANTEE_KINDS],
+        debt=debt(findings),
+    )
+
+
+def operation_rows(operations: Sequence[Operation]) -> list[str]:
+    """`Shorten ....... VERIFIED (3 iterations)`, then level, time and cost, in columns."""
+    width = min(max((len(operation.name) for operation in operations), default=0), 60) + 8
+    statuses = [f"{o.status.upper()} ({counted(o.iterations, 'iteration')})" for o in operations]
+    status_width = max(map(len, statuses), default=0)
+    return [
+        f"{o.name + ' ':.<{width}} {status:<{status_width}}  {o.level or '--'}"
+        f"  {o.seconds:5.1f} s  {dollars(o.usage.cost_usd)}"
+        for o, status in zip(operations, statuses, strict=True)
+    ]
+
+
+def operation_totals(operations: Sequence[Operation]) -> str:
+    verified = sum(operation.status is TargetStatus.VERIFIED for operation in operations)
+    iterations = counted(sum(operation.iterations for operation in operations), "iteration")
+    seconds = sum(operation.seconds for operation in operations)
+    usage = sum((operation.usage for operation in operations), Usage())
+    return (
+        f"{verified} of {len(operations)} verified: {iterations}, {seconds:.1f} s, {spent(usage)}"
+    )
+
+
+def spent(usage: Usage) -> str:
+    if not usage.calls:
+        return "no model calls"
+    return f"{counted(usage.calls, 'model call')}, {dollars(usage.cost_usd)}"
+
+
+def dollars(amount: float) -> str:
+    """A cost is never rounded down to nothing."""
+    return "<$0.01" if 0 < amount < 0.005 else f"${amount:.2f}"
+
+
+def claim_standing(claim: Claim) -> str:
+    """The status, with whether it is proved or an opinion."""
+    status = f"{claim.status} as {claim.kind}" if claim.kind else str(claim.status)
+    if claim.basis is None or claim.status is ClaimStatus.UNCHECKED:
+        return status
+    basis = "proved" if claim.basis is Basis.PROVED else "a model's reading"
+    return f"{status} ({basis})"
+
+
+def _steps(report: Report) -> list[Step]:
+    """An unfinished declaration is one step, told by synthesis if that has tried it."""
+    tried = {(operation.file, operation.name) for operation in report.operations}
+    steps = [
+        Step(_VERBS.get(f.kind, "Fix"), f.name, f.file, f.line, f.message, f.evidence)
+        for f in blocking(report.findings)
+        if not (f.kind is Kind.UNFINISHED and (f.file, f.name) in tried)
+    ]
+    steps += [
+        Step("Finish", o.name, o.file, o.line, _why_unfinished(o))
+        for o in report.operations
+        if o.status is not TargetStatus.VERIFIED
+    ]
+    return steps + [
+        Step("Settle the dispute on", c.name, c.file, c.line, c.explanation, accept_id=c.id)
+        for c in report.all_claims
+        if c.status is ClaimStatus.DISPUTED and c.id not in report.accepted_ids
+    ]
+
+
+def _why_unfinished(operation: Operation) -> str:
+    unnamed = [name for name in operation.waits_for if name not in operation.note]
+    waits = f"It waits for {', '.join(f'`{name}`' for name in unnamed)}." if unnamed else ""
+    return f"{operation.note} {waits}".strip() or "No verified body was found."
