@@ -1,0 +1,58 @@
+"""Measure lemmabot against its goals: `python -m benchmarks.speed [ROW...] [--small]`.
+
+Times are given as ratios to plain Dafny in the same run, so they carry over between machines
+better than seconds do. They still need a machine that is doing nothing else.
+"""
+
+import argparse
+import os
+import platform
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks import service_kills, service_load, speed_commands
+from benchmarks.speed_tools import Bench, Figure, find_toolchain
+
+ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
+    "cold": speed_commands.cold_check,
+    "warm": speed_commands.warm_check,
+    "scale": speed_commands.larger_repository,
+    "latency": service_load.webhook_to_check,
+    "load": service_load.steady_deliveries,
+    "kills": service_kills.random_kills,
+    "synthesize": speed_commands.easy_target,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of: {', '.join(ROWS)}")
+    parser.add_argument("--small", action="store_true", help="a tenth of the size, to try it out")
+    parser.add_argument("--seed", type=int, default=1, help="for the moments of the kills")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.rows) - set(ROWS):
+        parser.error(f"no row is called {', '.join(unknown)}; choose from {', '.join(ROWS)}")
+    if sys.platform != "linux":
+        parser.error("memory and processes are read from /proc, so this needs Linux")
+
+    toolchain = find_toolchain()
+    cores = len(os.sched_getaffinity(0))
+    sandbox = "bubblewrap" if toolchain.sandbox.bubblewrap else "no sandbox"
+    print(f"{toolchain}, {sandbox}; Python {platform.python_version()}; {cores} cores")
+    print(f"Load average before starting: {os.getloadavg()[0]:.1f}")
+    missed = 0
+    with tempfile.TemporaryDirectory(prefix="lemmabot-bench-") as folder:
+        bench = Bench(Path(folder), toolchain, 0.1 if arguments.small else 1, arguments.seed)
+        for name in arguments.rows or ROWS:
+            print(f"\n{name}: {ROWS[name].__doc__}", flush=True)
+            for figure in ROWS[name](bench):
+                verdict = "met" if figure.met else "MISSED"
+                print(f"  {verdict:7} goal: {figure.goal:36} {figure.measured}", flush=True)
+                missed += not figure.met
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,70 @@
+"""Read the operator's settings from the environment, and name every one that is wrong.
+
+No message repeats a value, since the value may be a secret in the wrong variable.
+"""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from lemmabot.cli.env_file import read_setting_file
+from lemmabot.errors import LemmabotError
+from lemmabot.service.settings import OperatorSettings
+
+PREFIX = "LEMMABOT_"
+KEY_FILE = "LEMMABOT_PRIVATE_KEY_FILE"
+
+_FIELDS = {PREFIX + field.upper(): field for field in OperatorSettings.model_fields}
+_OTHER_NAMES = (
+    KEY_FILE,
+    "LEMMABOT_DAFNY",
+    "LEMMABOT_DAFNY_MEMORY_MB",
+    "LEMMABOT_PRICES",
+    "LEMMABOT_SANDBOX",
+)
+
+
+def read_operator_settings(environment: Mapping[str, str]) -> OperatorSettings:
+    # Compose files and templates pass a setting that was left out as an empty string.
+    given = {name: value.strip() for name, value in environment.items() if value.strip()}
+    values = {field: given[name] for name, field in _FIELDS.items() if name in given}
+    values.setdefault("data_dir", str(_default_data_folder(given)))
+    problems = _misspellings(given)
+    names = {field: name for name, field in _FIELDS.items()}
+    if KEY_FILE in given:
+        if "private_key" in values:
+            problems.append(f"Set only one of LEMMABOT_PRIVATE_KEY and {KEY_FILE}.")
+        names["private_key"] = KEY_FILE
+        values["private_key"] = read_setting_file(Path(given[KEY_FILE]), KEY_FILE)
+    elif "private_key" not in values:
+        names["private_key"] += f" or {KEY_FILE}"
+    try:
+        settings = OperatorSettings.model_validate(values)
+    except ValidationError as error:
+        problems += [_explain(names[str(e["loc"][0])], e["type"], e["msg"]) for e in error.errors()]
+    if problems:
+        raise LemmabotError("\n  ".join(["The settings cannot be used:", *problems]))
+    return settings
+
+
+def _explain(name: str, problem: str, message: str) -> str:
+    if problem == "missing":
+        return f"{name} is not set. `lemmabot setup` registers the App and gives it."
+    return f"{name} {message.removeprefix('Value error, ').removeprefix('Input ')}."
+
+
+def _misspellings(given: Mapping[str, str]) -> list[str]:
+    """A mistyped cap would be no cap. Names like no setting pass: Kubernetes adds LEMMABOT_PORT."""
+    known = [name.removeprefix(PREFIX) for name in (*_FIELDS, *_OTHER_NAMES)]
+    strangers = {name.removeprefix(PREFIX) for name in given if name.startswith(PREFIX)} - {*known}
+    return [
+        f"{PREFIX}{stranger} is not a setting. Did you mean {PREFIX}{nearest}?"
+        for stranger in sorted(strangers)
+        for nearest in get_close_matches(stranger, known, n=1, cutoff=0.75)
+    ]
+
+
+def _default_data_folder(given: Mapping[str, str]) -> Path:
+    return Path(given.get("XDG_DATA_HOME", "~/.local/share")) / "lemmabot"

@@ -1,0 +1,68 @@
+"""Give each stage of a job an engine: its repository's cache, under the operator's caps.
+
+Each has a verifier of its own, so jobs share the processor through the system's scheduler. With
+one line for Dafny, a change to three hundred files would stand in front of everybody else.
+"""
+
+import asyncio
+import contextlib
+import importlib
+from collections.abc import AsyncIterator
+
+import structlog
+
+from lemmabot.cache import FolderCache
+from lemmabot.config import Config
+from lemmabot.dafny.toolchain import Installations, Toolchain, discover
+from lemmabot.dafny.verifier import Verifier
+from lemmabot.errors import LemmabotError
+from lemmabot.github.host import EngineFactory
+from lemmabot.github.jobs import Job
+from lemmabot.llm import Endpoint, Model, load_sdk
+from lemmabot.pipeline import Engine
+from lemmabot.service.caches import cache_for
+from lemmabot.service.database import Database
+from lemmabot.service.ledger import SharedLedger
+from lemmabot.service.settings import OperatorSettings
+
+log = structlog.get_logger(__name__)
+
+
+def engine_factory(
+    settings: OperatorSettings,
+    database: Database,
+    installations: Installations,
+    endpoint: Endpoint | None,
+) -> EngineFactory:
+    toolchains = _find_dafny(installations, settings)
+    # The command line loads these when it needs them. Here no job should wait for an import.
+    for question in ("proofs", "synthesis", "claims"):
+        importlib.import_module(f"lemmabot.{question}")
+    if endpoint is not None:
+        load_sdk()
+
+    @contextlib.asynccontextmanager
+    async def engine_for(job: Job, wanted: Config) -> AsyncIterator[Engine]:
+        config = settings.capped(wanted)
+        cache = cache_for(job.repository.id, database, settings)
+        ledger = SharedLedger(database, settings, job.lane)
+        model = endpoint and Model.for_run(endpoint, cache, config.budget.pull_request, ledger)
+        yield Engine(config, Verifier(installations, cache, toolchains=toolchains), cache, model)
+
+    return engine_for
+
+
+def _find_dafny(installations: Installations, settings: OperatorSettings) -> list[Toolchain]:
+    """Without Dafny the service still starts: a check that says why beats one that never comes."""
+    try:
+        cache = FolderCache(settings.cache_folder / "toolchains")
+        toolchains = asyncio.run(discover(installations, cache))
+    except LemmabotError as error:
+        log.warning("Dafny cannot be used", cause=str(error))
+        return []
+    for toolchain in toolchains:
+        if shortfall := toolchain.sandbox.shortfall:
+            log.warning("Dafny has limits but no sandbox", dafny=str(toolchain), cause=shortfall)
+        else:
+            log.info("Dafny runs under bubblewrap", dafny=str(toolchain))
+    return toolchains

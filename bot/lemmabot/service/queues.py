@@ -1,0 +1,86 @@
+"""The four queues, and who may go next on each.
+
+`intake` and `jobs` keep one pull request's work in order. `proofs` and `model` share out the
+machine. They are separate, so that no synthesis ever holds a slot that a proofs check needs.
+"""
+
+import asyncio
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Coroutine
+from enum import StrEnum
+from typing import Any
+
+from dbos import DBOS, SetEnqueueOptions, SetWorkflowID, WorkflowHandleAsync
+from dbos.error import DBOSException
+
+UNFINISHED = ["ENQUEUED", "PENDING", "DELAYED"]
+FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+
+# Work that this process enqueues or unblocks wakes the queue at once. Polling finds a peer's.
+POLL_SECONDS = 0.25
+_RECORDING_SECONDS = 0.02
+
+
+class Queue(StrEnum):
+    INTAKE = "intake"
+    JOBS = "jobs"
+    PROOFS = "proofs"
+    MODEL = "model"
+
+
+def register_queues(slots: int) -> None:
+    for queue in Queue:
+        limits: dict[str, Any] = {"partition_concurrency": 1}
+        if queue in (Queue.PROOFS, Queue.MODEL):
+            # Partitions are installations here. None may take a worker's last slot.
+            limits = {
+                "worker_concurrency": slots,
+                "partition_worker_concurrency": max(1, slots - 1),
+            }
+        DBOS.register_queue(
+            queue.value, polling_interval_sec=POLL_SECONDS, on_conflict="always_update", **limits
+        )
+
+
+async def enqueue(
+    queue: Queue,
+    partition: str,
+    workflow_id: str,
+    workflow: Callable[..., Coroutine[Any, Any, Any]],
+    *arguments: object,
+) -> WorkflowHandleAsync[Any]:
+    """Store the work. An ID that is stored already is not run again."""
+    with SetWorkflowID(workflow_id), SetEnqueueOptions(queue_partition_key=partition):
+        handle = await DBOS.enqueue_workflow_async(queue.value, workflow, *arguments)
+    DBOS.wake_queue(queue.value)
+    return handle
+
+
+def free_slot(queue: Queue) -> None:
+    """Call as a workflow ends: its successor can start once DBOS has recorded the end."""
+
+    def wake() -> None:
+        with contextlib.suppress(DBOSException):  # the process is shutting down
+            DBOS.wake_queue(queue.value)
+
+    asyncio.get_running_loop().call_later(_RECORDING_SECONDS, wake)
+
+
+async def is_empty() -> bool:
+    return not await DBOS.list_workflows_async(
+        status=UNFINISHED, limit=1, load_input=False, load_output=False
+    )
+
+
+async def depths() -> dict[tuple[Queue, str], int]:
+    """How many are waiting and how many are running on each queue."""
+    unfinished = await DBOS.list_workflows_async(
+        status=UNFINISHED, load_input=False, load_output=False
+    )
+    counts = Counter(
+        (work.queue_name, "running" if work.status == "PENDING" else "waiting")
+        for work in unfinished
+    )
+    states = ("waiting", "running")
+    return {(queue, state): counts[queue.value, state] for queue in Queue for state in states}
