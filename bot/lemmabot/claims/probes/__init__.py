@@ -1,0 +1,10 @@
+"""Ask Dafny what a contract does not say. No model is involved.
+
+`examine` proves facts about contracts, in two runs a file. `weigh` decides which of them dispute a
+requirement, and which are only notes. A probe that fails, or that Dafny refuses, shows nothing.
+"""
+
+from lemmabot.claims.probes.examine import Examination, examine
+from lemmabot.claims.probes.weigh import Weakness, weigh
+
+__all__ = ["Examination", "Weakness", "examine", "weigh"]

@@ -1,0 +1,201 @@
+"""Write the Dafny declarations whose proof would show that a contract says little."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from itertools import islice, product
+
+from lemmabot.claims.contract import Contract
+from lemmabot.claims.probes import shapes
+from lemmabot.claims.probes.constants import constants
+from lemmabot.dafny.declarations import DeclarationKind, Parameter
+from lemmabot.dafny.lexer import one_line
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.nodes import Binary, Expression
+from lemmabot.dafny.syntax.parser import parse_type
+from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.walk import walk
+
+MOST_OF_A_KIND = 6
+
+
+class Kind(Enum):
+    CONTRADICTORY = auto()
+    NEVER_APPLIES = auto()
+    BY_TYPES = auto()
+    HIDDEN = auto()
+    CONSTANT_BODY = auto()
+    ONLY_ANSWER = auto()
+    TIGHTER = auto()
+    UNNEEDED = auto()
+
+
+@dataclass(frozen=True)
+class Probe:
+    kind: Kind
+    contract: Contract
+    keyword: str
+    signature: str
+    clauses: tuple[str, ...]
+    body: tuple[str, ...] = ()
+    detail: str = ""
+    """The bound or the precondition that it is about."""
+    values: tuple[str, ...] = ()
+    """What a constant body gives for each result."""
+
+    @property
+    def hides_functions(self) -> bool:
+        return self.kind in (Kind.BY_TYPES, Kind.HIDDEN)
+
+    def text(self, name: str) -> str:
+        modifiers = sorted(self.contract.declaration.modifiers & {"static", "twostate"})
+        head = " ".join([*modifiers, self.keyword, name + self.signature])
+        body = ["{", *(f"  {line}" for line in self.body), "}"] if self.body else ["{}"]
+        return "\n".join([head, *(f"  {clause}" for clause in self.clauses), *body])
+
+
+def probes_for(contract: Contract) -> Iterator[Probe]:
+    """Raises ParseError if a clause cannot be read."""
+    declaration = contract.declaration
+    shape = shapes.shape_of(contract)
+    if shape.is_refutation or declaration.modifiers & {"least", "greatest", "inductive"}:
+        return
+    requires = _written(contract, "requires")
+    if requires:
+        yield _lemma(Kind.CONTRADICTORY, contract, [*requires, "ensures false"])
+    if declaration.kind is DeclarationKind.LEMMA and not contract.results:
+        yield from _never_applies(contract)
+        yield from _hidden(contract)
+        yield from islice(_tighter(contract), MOST_OF_A_KIND)
+        yield from islice(_unneeded(contract), MOST_OF_A_KIND)
+    elif declaration.kind is DeclarationKind.METHOD:
+        yield from islice(_constant_bodies(contract), MOST_OF_A_KIND)
+
+
+def only_answer(constant: Probe) -> Probe:
+    """A method that verifies if the contract allows nothing but what the constant body does."""
+    contract = constant.contract
+    frames = [clause.expression for clause in contract.clauses("modifies")]
+    same = [_equals(r.name, v) for r, v in zip(contract.results, constant.values, strict=True)]
+    same = same or [f"unchanged({frame})" for frame in frames]
+    met = " && ".join(f"({clause.expression})" for clause in contract.clauses("ensures"))
+    return Probe(
+        Kind.ONLY_ANSWER,
+        contract,
+        "ghost method",
+        _signature(contract, (*contract.parameters, *contract.results)),
+        (*_written(contract, "requires", "modifies"), "ensures true"),
+        (
+            *(f"modify {frame};" for frame in frames),
+            f"if {met or 'true'} {{ assert {' && '.join(same)}; }}",
+        ),
+    )
+
+
+def _equals(result: str, value: str) -> str:
+    if value.startswith("new "):
+        return f"{result}.Length == 0"
+    # The second half is never true; it gives the solver an element to try its quantifiers on.
+    return (
+        f"({result} == [] || {result}[0] !in {result})" if value == "[]" else f"{result} == {value}"
+    )
+
+
+def _lemma(kind: Kind, contract: Contract, clauses: Sequence[str], detail: str = "") -> Probe:
+    # Only a lemma's own signature is sure to suit a lemma, and it may say `new`.
+    is_lemma = contract.declaration.kind is DeclarationKind.LEMMA
+    signature = (
+        one_line(contract.signature)
+        if is_lemma and not contract.results
+        else _signature(contract, contract.parameters)
+    )
+    return Probe(kind, contract, "lemma", signature, tuple(clauses), detail=detail)
+
+
+def _signature(contract: Contract, parameters: Sequence[Parameter]) -> str:
+    listed = ", ".join(f"{parameter.name}: {parameter.type}" for parameter in parameters)
+    return f"{contract.lineage[0].type_parameters}({listed})"
+
+
+def _written(contract: Contract, *keywords: str) -> list[str]:
+    return [clause.text for clause in contract.clauses(*keywords)]
+
+
+def _never_applies(contract: Contract) -> Iterator[Probe]:
+    ensures = shapes.parts(contract.expressions("ensures"))
+    conditions = [
+        part.left for part in ensures if isinstance(part, Binary) and part.operator == "==>"
+    ]
+    if conditions and len(conditions) == len(ensures):
+        denied = [f"ensures {show(nodes.Unary('!', condition))}" for condition in conditions]
+        yield _lemma(Kind.NEVER_APPLIES, contract, [*_written(contract, "requires"), *denied])
+
+
+def _hidden(contract: Contract) -> Iterator[Probe]:
+    # Hiding takes away the functions' preconditions too, which `F.requires(x)` speaks of.
+    for expression in contract.expressions("ensures"):
+        members = (part.name for part in walk(expression) if isinstance(part, nodes.Member))
+        if {"requires", "reads"}.intersection(members):
+            return
+    requires = _written(contract, "requires")
+    ensures = _written(contract, "ensures") or ["ensures true"]
+    yield _lemma(Kind.BY_TYPES, contract, ensures)
+    # A two-state lemma may rightly follow from `reads` clauses, which hiding leaves in place.
+    if requires and "twostate" not in contract.declaration.modifiers:
+        yield _lemma(Kind.HIDDEN, contract, [*requires, *ensures])
+
+
+def _tighter(contract: Contract) -> Iterator[Probe]:
+    for part in shapes.parts(contract.expressions("ensures")):
+        if isinstance(part, Binary) and (tighter := _tightened(part)):
+            clauses = [*_written(contract, "requires"), f"ensures {show(tighter)}"]
+            yield _lemma(Kind.TIGHTER, contract, clauses, show(tighter))
+
+
+def _tightened(comparison: Binary) -> Expression | None:
+    found = shapes.bound(comparison)
+    if found is None or not found[1].removeprefix("-").isdigit():
+        return None
+    term, limit = found
+    moved = int(limit) + (1 if shapes.is_lower_bound(comparison) else -1)
+    literal: Expression = nodes.Literal(nodes.LiteralKind.INT, str(abs(moved)))
+    literal = nodes.Unary("-", literal) if moved < 0 else literal
+    if term is comparison.left:
+        return replace(comparison, right=literal)
+    return replace(comparison, left=literal)
+
+
+def _unneeded(contract: Contract) -> Iterator[Probe]:
+    requires, ensures = contract.clauses("requires"), _written(contract, "ensures")
+    for dropped in requires if ensures else ():
+        kept = [clause.text for clause in requires if clause is not dropped]
+        yield _lemma(Kind.UNNEEDED, contract, [*kept, *ensures], dropped.expression)
+
+
+def _constant_bodies(contract: Contract) -> Iterator[Probe]:
+    declaration = contract.declaration
+    has_receiver = any(outer.kind.is_type for outer in declaration.enclosing())
+    has_inputs = contract.parameters or (has_receiver and "static" not in declaration.modifiers)
+    has_effect = contract.results or contract.clauses("modifies")
+    if not has_inputs or not has_effect or _is_defined_outright(contract):
+        return
+    clauses = _written(contract, "requires", "modifies")
+    clauses += _written(contract, "ensures") or ["ensures true"]
+    choices = [constants(contract, parse_type(result.type)) for result in contract.results]
+    for values in product(*choices):
+        body = tuple(f"{r.name} := {v};" for r, v in zip(contract.results, values, strict=True))
+        signature = one_line(contract.signature)
+        yield Probe(
+            Kind.CONSTANT_BODY, contract, "method", signature, tuple(clauses), body, values=values
+        )
+
+
+def _is_defined_outright(contract: Contract) -> bool:
+    """Every result has a postcondition of the form `result == ...`."""
+    defined = {
+        side
+        for part in shapes.parts(contract.expressions("ensures"))
+        if isinstance(part, Binary) and part.operator in ("==", "<==>") and part.left != part.right
+        for side in (part.left, part.right)
+    }
+    return bool(contract.results) and all(nodes.Name(r.name) in defined for r in contract.results)

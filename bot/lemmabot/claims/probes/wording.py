@@ -1,0 +1,112 @@
+"""Notice when a requirement itself asks for as little as a probe proved.
+
+"A tally is never negative" is rightly stated by a lemma that holds by types alone, and "Adding a
+ballot never lowers a tally" is not. Words are a crude test, so they are used in one direction: they
+can turn a dispute into a note, and can never raise one. Only English is recognised.
+"""
+
+import re
+from collections.abc import Iterable
+
+_NUMBER_WORDS = {
+    "0": "zero|empty|positive|no more|nothing|none|without|initial(?:ly)?|fresh|new",
+    "1": "one|single(?:ton)?",
+    "2": "two|pair",
+    "3": "three",
+}
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w)", re.IGNORECASE)
+
+
+_BY_TYPE = r"(?:by|from) (?:its |their |the )?(?:\w+ )?(?:types?|construction)|well-typed"
+_SIGN = _any_of(
+    r"(?:non-?)?negativ\w+|natural numbers?|nat|unsigned|underflows?|overdra\w+|in the red|in debt",
+    r"(?:below|under|beneath|than|least|equal to|from|between|>=|≥|<) ?(?:zero|0)",
+    r"(?:zero|0) (?:or|and) (?:more|greater|above|higher|larger|positive|up)|0 ?(?:<=|≤)",
+    r"positive or zero|bounded below|lower bound|(?:whole|counting) number|(?:valid|proper) count",
+    _BY_TYPE,
+)
+_WIDTH = _any_of(r"fits?|bytes?|bits?|overflows?|range", _BY_TYPE)
+_SELF = _any_of(
+    r"reflexiv\w+|determinis\w+|itself|pure|(?:well-)?defined|terminates?|tautolog\w+|trivially",
+    r"same (?:inputs?|arguments?)|twice",
+)
+_SAMENESS = _any_of(r"(?:same|equal|identical)\b.*\b(?:same|equal|equally|identical(?:ly)?|alike)")
+_FUNCTIONAL = _any_of(r"determinis\w+|depends? only|only on|function of|equal \w+s|identical \w+s")
+_CASES = _any_of(r"or|either|neither|both|one of|exactly one|same time|at once|exclusive")
+_LAW = _any_of(
+    r"(?:commutat|associat|distribut|transit|(?:ir)?reflex)iv\w+|(?:a|anti-?)?symmetr\w+",
+    r"(?:total|partial|pre)[- ]?order\w*|comparable|trichotom\w+|equivalence|modus \w+",
+    r"contrapos\w+|excluded middle|de morgan\S*",
+    _BY_TYPE,
+)
+_CONDITION = _any_of(
+    r"if|when(?:ever)?|given|provided|unless|assuming|suppose|implies|once|as long as|then",
+    r"with|that|which|whose|who|where|having|enough|sufficient",
+)
+_UNIVERSAL = _any_of(r"always|never|every|all|each|any|no|cannot|can't")
+_IMPOSSIBLE = _any_of(r"unreachable|never (?:be )?(?:called|reached)|contradict\w+|vacuous\w*")
+_FREE_CHOICE = _any_of(r"some|any|arbitrary|may|might|unspecified|non-?deterministic\w*|random")
+_DEFINITE = _any_of(
+    r"(?:returns?|gives?|yields?|finds?|computes?) (?:the|its|all|every|whether|how)",
+    r"(?:is|are) the|exactly|if and only if|iff|permutation|same elements",
+    r"(?:copy|version|rearrangement) of",
+)
+_ONE_PROPERTY = _any_of(
+    r"never|not|no|cannot|\w+n't|only|at (?:most|least)|within|between|range|bound\w*|non-?\w+",
+    r"valid|invariant|preserv\w+|keeps?|maintains?|leaves?|stays?|remains?|unchanged|safe\w*",
+    r"(?:returns?|gives?|yields?|produces?|picks?|chooses?) an?|is|are|has|have|be|always",
+    r"terminates?|requires?|if|when(?:ever)?",
+)
+
+
+def states_bounds(requirement: str, limits: Iterable[str]) -> bool:
+    """Whether the requirement is about staying within these numbers."""
+    return all(
+        _SIGN.search(requirement)
+        if limit in ("0", "-1", "0.0")
+        else _WIDTH.search(requirement) or names_number(requirement, limit)
+        for limit in limits
+    )
+
+
+def names_number(requirement: str, number: str) -> bool:
+    words = _NUMBER_WORDS.get(number, re.escape(number))
+    return _any_of(re.escape(number), words).search(requirement) is not None
+
+
+def is_about_itself(requirement: str) -> bool:
+    return _SELF.search(requirement) is not None
+
+
+def is_about_equal_inputs(requirement: str) -> bool:
+    return bool(_SAMENESS.search(requirement) or _FUNCTIONAL.search(requirement))
+
+
+def lists_cases(requirement: str) -> bool:
+    return _CASES.search(requirement) is not None
+
+
+def names_a_law(requirement: str) -> bool:
+    return _LAW.search(requirement) is not None
+
+
+def is_conditional(requirement: str) -> bool:
+    return _CONDITION.search(requirement) is not None
+
+
+def is_universal(requirement: str) -> bool:
+    return _UNIVERSAL.search(requirement) is not None and not is_conditional(requirement)
+
+
+def calls_it_impossible(requirement: str) -> bool:
+    return _IMPOSSIBLE.search(requirement) is not None
+
+
+def leaves_result_open(requirement: str) -> bool:
+    """It allows a choice, or asks for one property of the result and not for the result itself."""
+    if _FREE_CHOICE.search(requirement):
+        return True
+    return not _DEFINITE.search(requirement) and _ONE_PROPERTY.search(requirement) is not None

@@ -1,0 +1,139 @@
+"""Choose the claims that a run is about, and say what a change did to the others.
+
+Against a base, a claim is checked when its ID is new, whichever file was edited: the lemma's, a
+definition's, a mapping or a requirements file. With no base, the named files' claims are checked.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from lemmabot.claims.case import Case
+from lemmabot.claims.coverage import unclaimed_lemmas, uncovered_requirements
+from lemmabot.claims.inventory import Inventory, Link, take_inventory
+from lemmabot.claims.sources import Sources
+from lemmabot.config import Config, matches_any
+from lemmabot.errors import did_you_mean
+from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.results import ClaimsRequest
+from lemmabot.tree import Scope
+
+
+@dataclass(frozen=True)
+class Selection:
+    sources: Sources
+    cases: Sequence[Case] = ()
+    findings: Sequence[Finding] = ()
+
+
+def select(scope: Scope, config: Config, request: ClaimsRequest) -> Selection:
+    sources = Sources(scope.head, config, scope.paths)
+    patterns = (*config.claims.requirements, *config.claims.mappings)
+    touches_claims = scope.dafny_paths or any(matches_any(path, patterns) for path in scope.paths)
+    if not (touches_claims or request.names or request.mapping):
+        return Selection(sources)
+    head = take_inventory(sources, request)
+    base = take_inventory(Sources(scope.base, config), request) if scope.base else None
+    links = list(dict.fromkeys(head.links))
+    earlier, removed = _match(links, base)
+    in_scope = {link for link in head.links if not link.files.isdisjoint(scope.paths)}
+
+    def is_wanted(link: Link) -> bool:
+        if any(_is_called(link, name) for name in request.names):
+            return True
+        if base is None:
+            return link in in_scope and not request.names
+        if request.everything and link in in_scope:
+            return True
+        return link not in earlier or _changed(link, earlier[link], sources, base.sources, scope)
+
+    cases = [_case(link, earlier.get(link), sources) for link in links if is_wanted(link)]
+    findings = [
+        *_problems(head, base, scope),
+        *(_removal(link, base.sources) for link in removed if base and _is_withdrawn(link, head)),
+        *_unknown_names(request.names, links),
+        *uncovered_requirements(head, base, scope),
+        *unclaimed_lemmas(head, base, scope),
+    ]
+    return Selection(sources, cases, findings)
+
+
+def _match(links: Sequence[Link], base: Inventory | None) -> tuple[dict[Link, Link], list[Link]]:
+    """Each claim's counterpart in the base, and the base's claims that have none."""
+    remaining = list(dict.fromkeys(base.links)) if base else []
+    likenesses: list[Callable[[Link], object]] = [
+        lambda link: (link.requirement, link.declaration.qualified_name, link.declaration.file),
+        lambda link: (link.requirement, link.declaration.qualified_name),
+        lambda link: link.requirement,
+        lambda link: (link.declaration.qualified_name, link.declaration.file),
+    ]
+    earlier: dict[Link, Link] = {}
+    for likeness in likenesses:
+        waiting: dict[object, list[Link]] = {}
+        for old in remaining:
+            waiting.setdefault(likeness(old), []).append(old)
+        for link in links:
+            if link not in earlier and (alike := waiting.get(likeness(link))):
+                earlier[link] = alike.pop(0)
+        remaining = [old for alike in waiting.values() for old in alike]
+    return earlier, remaining
+
+
+def _changed(link: Link, old: Link, head: Sources, base: Sources, scope: Scope) -> bool:
+    if link == old and head.program(link.declaration.file).files.keys().isdisjoint(scope.paths):
+        return False
+    return _case(link, None, head).id != _case(old, None, base).id
+
+
+def _case(link: Link, old: Link | None, sources: Sources) -> Case:
+    reworded = old.requirement if old and old.requirement != link.requirement else ""
+    return Case(link.requirement, sources.contract(link.declaration), reworded)
+
+
+def _is_called(link: Link, name: str) -> bool:
+    return f".{link.declaration.qualified_name}".endswith(f".{name}")
+
+
+def _problems(head: Inventory, base: Inventory | None, scope: Scope) -> Iterator[Finding]:
+    """A deleted lemma breaks a mapping that the change did not touch, so new ones always count."""
+    old = {problem.id for problem in base.problems} if base else set()
+    for problem in head.problems:
+        if problem.file in scope.paths or (base and problem.id not in old):
+            yield replace(problem, new=problem.id not in old)
+        elif base is None and _may_concern(problem, head.sources, scope):
+            yield problem
+
+
+def _may_concern(problem: Finding, sources: Sources, scope: Scope) -> bool:
+    """A mapping's entry that has no declaration may have been meant for a file in the scope."""
+    if problem.file in sources.files or not problem.name:
+        return False
+    return problem.name.rpartition(".")[2] in {d.name for d in sources.callables(scope.paths)}
+
+
+def _is_withdrawn(old: Link, head: Inventory) -> bool:
+    """A claim that an error stands for already is not reported as removed as well."""
+    return old.files.isdisjoint(head.broken_files) and old.requirement not in head.unplaced
+
+
+def _removal(old: Link, base: Sources) -> Finding:
+    declaration = old.declaration
+    return Finding(
+        stable_id("removed claim", _case(old, None, base).id),
+        Kind.COVERAGE,
+        Weight.NEEDS_ACCEPTING,
+        declaration.qualified_name,
+        declaration.file,
+        declaration.line,
+        f'The claim "{old.requirement}" was removed. Restore it, or accept its removal.',
+    )
+
+
+def _unknown_names(names: Sequence[str], links: Sequence[Link]) -> Iterator[Finding]:
+    for name in names:
+        if not any(_is_called(link, name) for link in links):
+            advice = did_you_mean(name, (link.declaration.name for link in links))
+            advice = advice or ' Write a "Requirement:" comment above it.'
+            message = f"No claim is made about {name}.{advice}"
+            yield Finding(
+                stable_id("no claim", name), Kind.COVERAGE, Weight.NOTE, name, "", 0, message
+            )

@@ -1,0 +1,71 @@
+"""Whether a contract is a guarantee: proved by Dafny, and resting on nothing that is not.
+
+Dafny takes every called lemma's word, so one that verifies by calling an axiom is as unproved as
+the axiom. Trait members, abstract declarations, externs and excluded files are trusted by design;
+they are named, and raise no doubt.
+"""
+
+from dataclasses import dataclass
+
+from lemmabot.claims.contract import Contract
+from lemmabot.claims.sources import Sources
+from lemmabot.dafny.declarations import Declaration
+from lemmabot.dafny.escapes import escapes_of
+from lemmabot.dafny.names import inherited, reach
+from lemmabot.dafny.program import Program
+from lemmabot.dafny.run import Ending, Outcome
+from lemmabot.dafny.targets import is_axiom, is_deliberately_bodiless
+from lemmabot.dafny.verifier import Verifier
+
+_NOT_PROVED = {
+    Outcome.FAILED: "does not verify",
+    Outcome.UNDECIDED: "was left undecided by the solver",
+    Outcome.NOT_CHECKED: "was not checked by Dafny",
+}
+
+
+@dataclass(frozen=True)
+class Standing:
+    doubt: str = ""
+    """Why it is no guarantee."""
+    trusts: tuple[str, ...] = ()
+
+
+async def standing_of(verifier: Verifier, contract: Contract, sources: Sources) -> Standing:
+    program, subject = contract.program, contract.declaration
+    if doubt := await _doubt(verifier, program, subject):
+        return Standing(f"it {doubt}")
+    reached = reach(program, subject, proofs=True)
+    with_body = (d for d in (subject, *reached) if d.body)
+    refined = {base for declaration in with_body for base in inherited(program, declaration)}
+    trusts: list[str] = []
+    for support in reached:
+        if support.body is None and (support in refined or _promises_nothing(support)):
+            continue
+        if _is_trusted_by_design(support) or sources.config.excludes(support.file):
+            trusts += [support.qualified_name] if support.ensures else []
+            continue
+        own = program if support.file in program.inputs else sources.program(support.file)
+        if doubt := await _doubt(verifier, own, support):
+            return Standing(f"it rests on `{support.qualified_name}`, which {doubt}")
+    return Standing(trusts=tuple(trusts))
+
+
+def _promises_nothing(declaration: Declaration) -> bool:
+    return declaration.kind.is_callable and not declaration.ensures
+
+
+def _is_trusted_by_design(declaration: Declaration) -> bool:
+    is_bodiless = declaration.kind.is_callable and declaration.body is None
+    return is_bodiless and is_deliberately_bodiless(declaration) and not is_axiom(declaration)
+
+
+async def _doubt(verifier: Verifier, program: Program, declaration: Declaration) -> str:
+    if declaration.kind.is_callable and declaration.body is None:
+        return "is an axiom" if is_axiom(declaration) else "has no body"
+    if escapes := escapes_of(declaration):
+        return f"is not fully proved ({escapes[0].message})"
+    run = await verifier.run(program)
+    if run.ending is Ending.REJECTED and run.errors:
+        return f"is in a file that Dafny refuses ({run.errors[0]})"
+    return _NOT_PROVED.get(run.outcome(declaration), "")
