@@ -1,0 +1,28 @@
+"""The gate: the one way by which a body becomes VERIFIED, whoever wrote it.
+
+Only a body, a finite `decreases`, proof hints and fresh, proved helpers are taken from an answer.
+They are spliced into the person's own bytes, the result is lexed and compared again, and then
+Dafny must give positive evidence. No text check can catch a bug in Dafny or in its solver.
+"""
+
+from lemmabot.synthesis.gate.admission import admit, examine
+from lemmabot.synthesis.gate.answer import Admission, Answer, Helper, Refusal, Status
+from lemmabot.synthesis.gate.contracts import needs_repair
+from lemmabot.synthesis.gate.judging import is_vacuous, judge_answer
+from lemmabot.synthesis.gate.reading import read_answer
+from lemmabot.synthesis.gate.splicing import splice
+
+__all__ = [
+    "Admission",
+    "Answer",
+    "Helper",
+    "Refusal",
+    "Status",
+    "admit",
+    "examine",
+    "is_vacuous",
+    "judge_answer",
+    "needs_repair",
+    "read_answer",
+    "splice",
+]

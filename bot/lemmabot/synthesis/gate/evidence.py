@@ -1,0 +1,120 @@
+"""Ask Dafny about the targets, all that they rely on, and the rest of their file."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from lemmabot.dafny.declarations import Declaration
+from lemmabot.dafny.escapes import escapes_of
+from lemmabot.dafny.program import Program
+from lemmabot.dafny.run import Diagnostic, Ending, Outcome, Run, lies_in
+from lemmabot.dafny.verifier import WALL_SECONDS, Verifier
+from lemmabot.synthesis.gate.reliance import ONLY_MARKS
+
+# Up to this many other bodies, one run of the whole file is cheaper than a first look and then it.
+_SMALL_FILE = 12
+_VISIBLE = re.compile(r"\S")
+
+
+@dataclass(frozen=True)
+class Limits:
+    """For the answer's own text. The person's proofs get no limit but the project's."""
+
+    resources: int | None = None
+    seconds: float | None = None
+    counterexamples: bool = False
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What must be verified: one whole file, and the part of other files that it relies on."""
+
+    file: str
+    relied_on: tuple[Declaration, ...]
+
+    def covered(self, program: Program) -> list[Declaration]:
+        others = [d for d in self.relied_on if d.file != self.file]
+        return [*program.outlines[self.file].declarations, *others]
+
+    async def run(self, verifier: Verifier, program: Program, limits: Limits) -> Run:
+        files = [self.file, *(d.file for d in self.relied_on if _has_obligations(d))]
+        inputs = dict.fromkeys([*program.inputs, *files])
+        widened = replace(program, companions=tuple(inputs)[1:])
+        return await verify(
+            verifier, widened, self.covered(program) if len(inputs) > 1 else None, limits
+        )
+
+
+async def gather(
+    verifier: Verifier,
+    program: Program,
+    survey: Survey,
+    answers: Sequence[Sequence[Declaration]],
+    limits: Limits,
+) -> Run:
+    """A run that covers the survey, unless a quicker one shows that every answer fails.
+
+    Each answer is a target and its helpers.
+    """
+    new = list(dict.fromkeys(declaration for answer in answers for declaration in answer))
+    others = [d for d in survey.covered(program) if d.kind.is_callable and d.body and d not in new]
+    if len(others) > _SMALL_FILE:
+        names = {declaration.name for declaration in new}
+        refined = [declaration for declaration in survey.relied_on if declaration.name in names]
+        first = await verify(verifier, program, [*new, *refined], limits)
+    else:
+        first = await survey.run(verifier, program, limits)
+        is_limited = limits.resources is not None or limits.seconds is not None
+        if not (is_limited and any(first.outcome(d) is Outcome.UNDECIDED for d in others)):
+            return first
+    if not any(all(holds(first, declaration) for declaration in answer) for answer in answers):
+        return first
+    return await survey.run(verifier, program, Limits(counterexamples=limits.counterexamples))
+
+
+async def verify(
+    verifier: Verifier, program: Program, only: Sequence[Declaration] | None, limits: Limits
+) -> Run:
+    return await verifier.run(
+        _without_only(program),
+        resource_limit=limits.resources,
+        seconds=limits.seconds or WALL_SECONDS,
+        only=only,
+        counterexamples=limits.counterexamples,
+    )
+
+
+def failing(run: Run, program: Program) -> set[str]:
+    """Names with a bad row or an error. A refining module has rows for what it only inherits."""
+    names = {name for name, row in run.rows.items() if not row.outcome.holds}
+    return names | {owner(error, program) for error in run.errors}
+
+
+def owner(error: Diagnostic, program: Program) -> str:
+    found = program.outlines.get(error.file)
+    inner_first = reversed(found.declarations) if found else ()
+    return next((d.qualified_name for d in inner_first if lies_in(error, d)), error.file)
+
+
+def holds(run: Run, declaration: Declaration) -> bool:
+    """Positive evidence, for what has a body; for the rest, that nothing in it failed."""
+    outcome = run.outcome(declaration)
+    if declaration.kind.is_callable and declaration.body is not None:
+        return outcome.holds
+    return run.ending is Ending.FINISHED and outcome not in (Outcome.FAILED, Outcome.UNDECIDED)
+
+
+def _has_obligations(declaration: Declaration) -> bool:
+    return declaration.kind not in ("class", "trait", "var")
+
+
+def _without_only(program: Program) -> Program:
+    """A person's `{:only}` would leave the answer unchecked. No position moves."""
+    for declaration in program.declarations:
+        if any(attribute.name.lower() in ONLY_MARKS for attribute in declaration.attributes):
+            for escape in escapes_of(declaration):
+                if escape.mark in ONLY_MARKS and declaration.header.covers(escape.span.start):
+                    source = program.files[declaration.file]
+                    blanks = _VISIBLE.sub(" ", source.slice(escape.span))
+                    program = program.with_source(source.replace(escape.span, blanks))
+    return program

@@ -1,0 +1,194 @@
+"""What new text may say. Everything here is an allow-list, except the escapes from proof."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from lemmabot.dafny.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.escapes import Escape, EscapeKind, escapes_of, quoted
+from lemmabot.dafny.lexer import one_line
+from lemmabot.dafny.program import Program
+from lemmabot.dafny.source import Span
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.parser import ParseError, parse_definition
+from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.statements import Definition
+from lemmabot.dafny.syntax.walk import walk
+from lemmabot.synthesis.gate.answer import Refusal, refusal_at
+from lemmabot.synthesis.gate.comparison import Comparison, describe
+from lemmabot.synthesis.gate.contracts import TARGET_HINTS, excuses, needs_repair
+from lemmabot.synthesis.gate.erasure import executable_change
+from lemmabot.synthesis.gate.reliance import outward_tokens
+
+ALLOWED_ATTRIBUTES = TARGET_HINTS | {
+    *("trigger", "autotriggers", "matchinglooprewrite", "nowarn", "opaque", "tailrecursion"),
+    *("split_here", "focus", "isolate", "subsumption", "contradiction"),
+}
+_HELPER_KINDS = ("lemma", "function", "predicate", "method")
+_HELPER_MODIFIERS = frozenset(
+    {"ghost", "static", "opaque", "method", "twostate", "least", "greatest", "inductive"}
+)
+# Dafny looks for these by name: the entry point, `:-`, and `{:autocontracts}`.
+_IMPLICIT_NAMES = frozenset({"Main", "IsFailure", "PropagateFailure", "Extract", "Valid", "Repr"})
+_EXECUTED = (EscapeKind.EXPECT, EscapeKind.NONTERMINATION)
+
+
+def refusals(program: Program, comparison: Comparison) -> list[Refusal]:
+    """All that is wrong with an answer's text. `program` is the person's."""
+    found = list(comparison.refusals)
+    known = (*program.declarations, *comparison.additions)
+    for before, after in comparison.targets.items():
+        found += _target_refusals(before, after, known)
+    for addition in comparison.additions:
+        found += _addition_refusals(program, addition)
+    return list(dict.fromkeys(found))
+
+
+def _target_refusals(
+    before: Declaration, after: Declaration, known: Sequence[Declaration]
+) -> Iterator[Refusal]:
+    if obstacle := _obstacle(before):
+        yield Refusal(f"No body can be accepted for {describe(before)}: {obstacle}.", after.line)
+        return
+    if after.body is None:
+        yield Refusal(f"The answer leaves {describe(before)} without a body.", after.line)
+        return
+    yield from _new_escapes(before, after)
+    try:
+        definition = _definition(after)
+        old = _definition(before) if needs_repair(before) else None
+    except ParseError as error:
+        yield _unreadable(after, error)
+        return
+    written = {show(attribute) for attribute in _attributes(old)} if old else set()
+    contract = [clause.span for clause in after.clauses if clause.keyword != "decreases"]
+    for attribute in _attributes(definition):
+        is_persons = any(span.covers(attribute.start) for span in contract)
+        if not is_persons and show(attribute) not in written:
+            yield from _attribute_refusal(after, attribute.name, attribute.start)
+    if old and (change := executable_change(before, old, definition, known)):
+        message = f"Only proof text may change in {describe(before)}, but the answer {change}."
+        yield Refusal(message, after.line)
+
+
+def _obstacle(target: Declaration) -> str | None:
+    if not target.kind.is_callable or target.kind is DeclarationKind.ITERATOR:
+        return "only a method, constructor, lemma or function can be a target"
+    if target.body is None and target.attribute("extern"):
+        return "it is `{:extern}`, so its code lives outside Dafny"
+    if target.body is None and target.parent and target.parent.kind is DeclarationKind.TRAIT:
+        return "a trait leaves that to its classes"
+    around = (target, *target.enclosing())
+    if target.kind.is_function and any(_derives_preconditions(outer) for outer in around):
+        return "`{:autoReq}` would derive new preconditions from it; write them out instead"
+    return None
+
+
+def _derives_preconditions(declaration: Declaration) -> bool:
+    mark = declaration.attribute("autoReq") or declaration.attribute("AutoRequires")
+    return mark is not None and mark.arguments != "false"
+
+
+def _new_escapes(before: Declaration, after: Declaration) -> Iterator[Refusal]:
+    """A repair keeps what executes, so it keeps an `expect`; a person's `assume` has to go."""
+    is_compiled = before.kind is not DeclarationKind.LEMMA and "ghost" not in before.modifiers
+    keeps_code = is_compiled and needs_repair(before)
+    kept = Counter(
+        _identity(escape)
+        for escape in escapes_of(before)
+        if before.header.covers(escape.span.start) or (keeps_code and escape.kind in _EXECUTED)
+    )
+    for escape in escapes_of(after):
+        kept[_identity(escape)] -= 1
+        is_excuse = escape.span in excuses(after) and excuses(before)
+        if kept[_identity(escape)] < 0 and not is_excuse:
+            yield from _escape_refusal(after, escape)
+
+
+def _identity(escape: Escape) -> tuple[str, bool]:
+    in_header = escape.declaration is not None and escape.declaration.header.covers(
+        escape.span.start
+    )
+    return "".join(escape.text.split()), in_header
+
+
+def _addition_refusals(program: Program, addition: Declaration) -> Iterator[Refusal]:
+    def refusal(what: str) -> Refusal:
+        return Refusal(f"The answer adds {describe(addition)}, {what}.", addition.line)
+
+    for escape in escapes_of(addition):
+        yield from _escape_refusal(addition, escape)
+    if addition.kind not in _HELPER_KINDS or addition.modifiers - _HELPER_MODIFIERS:
+        yield refusal("but only lemmas, functions, predicates and methods may be added")
+        return
+    if addition.name in _IMPLICIT_NAMES:
+        yield refusal("whose name has a meaning of its own to Dafny; choose another")
+    elif user := _user_of(program, addition.name):
+        yield refusal(f"whose name {describe(user)} already uses; it could change meaning there")
+    try:
+        definition = _definition(addition)
+    except ParseError as error:
+        yield _unreadable(addition, error)
+        return
+    if definition.body is None:
+        yield refusal("which has no body, so nothing proves its contract")
+    for name, offset in _all_attributes(addition, definition):
+        yield from _attribute_refusal(addition, name, offset)
+
+
+def _user_of(program: Program, name: str) -> Declaration | None:
+    """A person's local variable of the same name hides the helper, and so is no conflict."""
+    for declaration in program.declarations:
+        may_use = name in declaration.source.text and name in declaration.text
+        if may_use and any(token.text == name for token in outward_tokens(declaration)):
+            return declaration
+    return None
+
+
+def _definition(declaration: Declaration) -> Definition:
+    """Raises unless the grammar and the outline agree on the clauses and the body."""
+    definition = parse_definition(declaration)
+    starts = [clause.start for clause in definition.clauses]
+    if starts != [clause.span.start for clause in declaration.clauses]:
+        raise ParseError("it is unclear where each clause ends", declaration.name_span.start)
+    body, braces = definition.body, declaration.body
+    if (body is None) != (braces is None) or (body and braces and not braces.covers(body.start)):
+        raise ParseError("it is unclear which braces are the body", declaration.name_span.start)
+    return definition
+
+
+def _attributes(definition: Definition) -> list[nodes.Attribute]:
+    return [node for node in walk(definition) if isinstance(node, nodes.Attribute)]
+
+
+def _all_attributes(helper: Declaration, definition: Definition) -> Iterator[tuple[str, int]]:
+    """The signature is not parsed, so there every `{:` and `@` counts."""
+    parsed = helper.clauses[0].span if helper.clauses else helper.body
+    signature = helper.tokens_in(
+        Span(helper.span.start, parsed.start if parsed else helper.span.end)
+    )
+    for token, following in pairwise(signature):
+        if token.text in ("{:", "@") or (token.text, following.text) == ("{", ":"):
+            yield ("@" if token.text == "@" else "") + following.text, token.start
+    yield from ((attribute.name, attribute.start) for attribute in _attributes(definition))
+
+
+def _attribute_refusal(declaration: Declaration, name: str, offset: int) -> Iterator[Refusal]:
+    is_reported = any(escape.span.covers(offset) for escape in escapes_of(declaration))
+    if name not in ALLOWED_ATTRIBUTES and not is_reported:
+        spelling = name if name.startswith("@") else f"{{:{name}}}"
+        message = f"In {describe(declaration)}, `{spelling}` is not among the allowed proof hints."
+        yield refusal_at(declaration.source, offset, message)
+
+
+def _escape_refusal(declaration: Declaration, escape: Escape) -> Iterator[Refusal]:
+    if escape.kind is not EscapeKind.UNREADABLE:  # the parser's own message says more
+        message = f"In {describe(declaration)}, {escape.message}."
+        yield refusal_at(declaration.source, escape.span.start, message)
+
+
+def _unreadable(declaration: Declaration, error: ParseError) -> Refusal:
+    line = declaration.source.line_span(declaration.source.line_of(error.offset))
+    where = quoted(one_line(declaration.tokens_in(line)))
+    message = f"The answer's {describe(declaration)} cannot be read at {where}: {error}."
+    return refusal_at(declaration.source, error.offset, message)
