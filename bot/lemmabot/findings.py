@@ -97,7 +97,7 @@ class TargetStatus(StrEnum):
     VERIFIED = "verified"
     SKELETON = "skeleton"
     PENDING = "pending"
-    """Nothing is delivered: it was not tried, waits for another target, or keeps a person's code."""
+    """Nothing is delivered: not tried, waiting for another target, or a person's code kept."""
 
 
 class Level(StrEnum):

@@ -79,7 +79,7 @@ async def check_claims(engine: Engine, scope: Scope, request: ClaimsRequest) -> 
 
 
 async def review(engine: Engine, scope: Scope, progress: Progress | None = None) -> Report:
-    """What a pull request gets unasked. Claims go first, since they cost the least of the budget."""
+    """What a pull request gets unasked. Claims go first, since they use the least budget."""
     proofs = await check_proofs(engine, scope)
     claims = await check_claims(engine, scope, ClaimsRequest())
     automatic = engine.config.synthesis.automatic

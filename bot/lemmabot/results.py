@@ -74,3 +74,5 @@ class ClaimsResult:
     breakdowns: tuple[str, ...] = ()
     """An outage, a refusal, a spent budget or a broken Dafny. Never a dispute, never cached."""
     toolchains: tuple[str, ...] = ()
+    withheld: str = ""
+    """Why a model that is configured was not asked, and how to ask it."""

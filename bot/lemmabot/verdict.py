@@ -63,6 +63,8 @@ def judge_claims(result: ClaimsResult, accepted: Set[str] = frozenset()) -> Verd
         return COULD_NOT_RUN
     if waiting := awaiting_acceptance(result.findings, accepted):
         return _must_accept(waiting)
+    if result.withheld:
+        return Verdict(Conclusion.ACTION_REQUIRED, "Waiting for /claimcheck")
     if unchecked := [claim for claim in open_claims if claim.status is ClaimStatus.UNCHECKED]:
         # A claim with a basis was read by a model, and is unproved or divides the models.
         why = "not confirmed" if all(c.basis for c in unchecked) else "not checked by a model"

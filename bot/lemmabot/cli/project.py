@@ -1,4 +1,4 @@
-"""Turn the paths on a command line into a scope: which folder is the root, and which files count."""
+"""Turn the paths on a command line into a scope: its root folder, and the files that count."""
 
 import os
 from collections.abc import Sequence
@@ -98,7 +98,7 @@ def _is_under(path: str, folders: Sequence[str]) -> bool:
 
 
 def _absolute(path: Path) -> Path:
-    """Folders are resolved, and a file is not: where a linked file leads is for the tree to judge."""
+    """A file is not resolved: where a link leads is for the tree to judge."""
     return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
 

@@ -98,12 +98,12 @@ def _end_of_expression(cursor: Cursor, at: int, limit: int) -> int:
     after_operand = False
     while at < limit:
         text, following = cursor.text(at), cursor.step(at)
-        if _starts_clause(cursor, at) or starts_declaration(cursor, at):
+        if _ends_clause(cursor, at, after_operand):
             break
         if cursor.opens_attribute(at):
             pass
         elif text == "{":
-            if after_operand and matches:
+            if matches and (after_operand or cursor.text(at + 1) == "case"):
                 matches -= 1
             elif after_operand or _follows_closing_bar(cursor, at, limit):
                 break
@@ -121,13 +121,17 @@ def _end_of_expression(cursor: Cursor, at: int, limit: int) -> int:
     return min(at, limit)
 
 
+def _ends_clause(cursor: Cursor, at: int, after_operand: bool) -> bool:
+    wants_operand = not after_operand and cursor.text(at - 1) != "|"
+    if wants_operand and cursor.text(at) in ("least", "greatest"):
+        return False
+    return _starts_clause(cursor, at) or starts_declaration(cursor, at)
+
+
 def _ends_operand(cursor: Cursor, at: int, after_operand: bool) -> bool:
     text = cursor.text(at)
     if text == "*":
         return cursor.text(at - 1) in (",", "}", *_CLAUSE_KEYWORDS) and not after_operand
-    if text == "|":
-        # In `match |s| {`, the bar closes. One that is followed by a display is an infix.
-        return after_operand and cursor.text(cursor.step(at + 1)) in ("", "{")
     if cursor.tokens[at].kind is TokenKind.SYMBOL:
         return text in ("(", "[", "...")
     return text not in _WORDS_BEFORE_AN_OPERAND or cursor.text(at - 1) == "."

@@ -93,7 +93,7 @@ class Declaration:
     """The keyword, or both of `function method`. New attributes go right after it."""
     name_span: Span
     modifiers: frozenset[str] = frozenset()
-    """ghost, static, abstract, opaque, twostate, opened and so on; `method` for `function method`."""
+    """ghost, static, abstract, opaque, opened and so on; `method` for `function method`."""
     attributes: tuple[Attribute, ...] = ()
     type_parameters: str = ""
     """With the angle brackets, as written."""

@@ -51,7 +51,7 @@ def resolve(program: Program, name: str, inside: Declaration) -> list[Declaratio
 
 
 def inherited(program: Program, declaration: Declaration) -> list[Declaration]:
-    """The declarations that this one refines, nearest first. Their contracts are part of its own."""
+    """The declarations that this one refines, nearest first. It inherits their contracts."""
     return symbols(program).inherited(declaration)
 
 

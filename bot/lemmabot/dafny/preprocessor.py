@@ -6,7 +6,9 @@ No symbol is ever defined, so `#if X` is false and `#if !X` is true.
 import re
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|$)")
-_MAYBE_DIRECTIVE = re.compile(r"#(?:if|els|endif|line)")
+_MAYBE_DIRECTIVE = re.compile(r"#(?:if|els|endif)")
+# What .NET trims. Python's own idea of a blank also takes in four control characters.
+_BLANKS = "".join(c for c in map(chr, range(0x3001)) if c.isspace() and not "\x1c" <= c <= "\x1f")
 
 
 def blank_dropped_lines(text: str) -> str:
@@ -17,7 +19,7 @@ def blank_dropped_lines(text: str) -> str:
     branches: list[tuple[bool, bool]] = []
     pieces: list[str] = []
     for line, line_end in _LINE.findall(text):
-        is_directive = _follow(line.strip(), branches) or line.startswith("#line")
+        is_directive = _follow(line.strip(_BLANKS), branches)
         dropped = is_directive or (bool(branches) and not branches[-1][0])
         pieces += (" " * len(line) if dropped else line, line_end)
     return "".join(pieces)
@@ -41,5 +43,5 @@ def _follow(line: str, branches: list[tuple[bool, bool]]) -> bool:
 
 
 def _holds(condition: str) -> bool:
-    packed = "".join(condition.split())
-    return (len(packed) - len(packed.lstrip("!"))) % 2 == 1
+    negations = condition.removesuffix(condition.lstrip(f"!{_BLANKS}"))
+    return negations.count("!") % 2 == 1

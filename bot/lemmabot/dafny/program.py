@@ -18,7 +18,7 @@ class Program:
     files: Mapping[str, SourceFile]
     """That file and every file that it needs. Dafny sees no others."""
     companions: tuple[str, ...] = ()
-    """Files to name to Dafny beside `path`. Those are verified; merely included ones are trusted."""
+    """Files to name to Dafny beside `path`. These are verified; included ones are trusted."""
     options: Mapping[str, OptionValue] = field(default_factory=dict)
     """Allow-listed options, by their Dafny 4 names without dashes in front."""
     version: str | None = None

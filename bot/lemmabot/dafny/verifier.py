@@ -88,8 +88,8 @@ class Verifier:
         toolchain = await self.toolchain(program)
         own_limit = _number(program.options.get("resource-limit"))
         time_limit = _number(program.options.get("verification-time-limit"))
-        if own_limit and toolchain.version[0] == 4 and toolchain.version < (4, 6):
-            own_limit *= 1000  # these count in thousands
+        if own_limit and (4,) <= toolchain.version < dafny4.PLAIN_UNITS_SINCE:
+            own_limit *= 1000
         request = Request(
             min(filter(None, (resource_limit, own_limit)), default=None),
             Request.time_limit if time_limit is None else time_limit,

@@ -42,6 +42,11 @@ class Step:
     accept_id: str = ""
     """Set where accepting it is the other way out."""
 
+    @property
+    def unnamed_object(self) -> str:
+        """What follows the verb when there is no name."""
+        return "this file" if self.file else ""
+
 
 @dataclass(frozen=True)
 class Sections:
@@ -124,7 +129,14 @@ def _steps(report: Report) -> list[Step]:
     """An unfinished declaration is one step, told by synthesis if that has tried it."""
     tried = {(operation.file, operation.name) for operation in report.operations}
     steps = [
-        Step(_VERBS.get(f.kind, "Fix"), f.name, f.file, f.line, f.message, f.evidence)
+        Step(
+            _VERBS.get(f.kind, "Fix") if f.name or f.file else "Fix this",
+            f.name,
+            f.file,
+            f.line,
+            f.message,
+            f.evidence,
+        )
         for f in blocking(report.findings)
         if not (f.kind is Kind.UNFINISHED and (f.file, f.name) in tried)
     ]
@@ -133,6 +145,8 @@ def _steps(report: Report) -> list[Step]:
         for o in report.operations
         if o.status is not TargetStatus.VERIFIED
     ]
+    if report.claims and report.claims.withheld:
+        steps.append(Step("Have a model check the claims", "", "", 0, report.claims.withheld))
     return steps + [
         Step("Settle the dispute on", c.name, c.file, c.line, c.explanation, accept_id=c.id)
         for c in report.all_claims

@@ -42,7 +42,7 @@ class DafnyBroke(LemmabotError):
 @dataclass(frozen=True)
 class Request:
     resource_limit: int | None = None
-    """For each proof, in the units of Dafny 4.6 and later."""
+    """For each proof, in the units of Dafny 4.5 and later."""
     time_limit: int = 30
     """For each proof, in seconds; 0 for none."""
     counterexamples: bool = False

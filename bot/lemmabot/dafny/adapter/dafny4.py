@@ -22,12 +22,15 @@ from lemmabot.dafny.run import Diagnostic, Ending, Outcome, Row, Run, Severity, 
 from lemmabot.dafny.toolchain import Toolchain
 
 _ROW_NAME = re.compile(r"(.*?)#? \((.*?)\)")
-_NEWER_OPTIONS = (4, 6)
+_COUNTEREXAMPLES_SINCE = (4, 6)
+
+PLAIN_UNITS_SINCE = (4, 5)
+"""Before it, a resource limit counted thousands, and warnings were always allowed."""
 
 
 def arguments(toolchain: Toolchain, program: Program, request: Request) -> list[str]:
     """What decides the verdict. A person can repeat the run with these alone."""
-    newer = toolchain.version >= _NEWER_OPTIONS
+    newer = toolchain.version >= PLAIN_UNITS_SINCE
     # An argument that starts with @ would be read as a file of more arguments.
     argv = ["resolve" if request.resolve_only else "verify", *(f"./{p}" for p in program.inputs)]
     argv += flags(program.options, toolchain.version)
@@ -49,7 +52,7 @@ def reporting_arguments(toolchain: Toolchain, request: Request) -> list[str]:
     argv.append(f"--log-format=csv;LogFileName={SIDE_FILE}")
     if toolchain.solver:
         argv.append(f"--solver-path={toolchain.solver}")
-    if request.counterexamples and toolchain.version >= _NEWER_OPTIONS:
+    if request.counterexamples and toolchain.version >= _COUNTEREXAMPLES_SINCE:
         argv.append("--extract-counterexample")
     return argv
 

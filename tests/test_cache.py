@@ -1,0 +1,27 @@
+import pytest
+
+from lemmabot.cache import FolderCache
+from lemmabot.errors import LemmabotError
+
+
+async def stored_entry(folder):
+    await FolderCache(folder).put("kind", "../key", {"a": ["\udce9"]})
+    (entry,) = (folder / "kind").iterdir()
+    return entry
+
+
+async def test_a_value_outlives_its_process_in_a_versioned_file(tmp_path):
+    entry = await stored_entry(tmp_path)
+    assert entry.read_text() == '{"format": 1, "value": {"a": ["\\udce9"]}}'
+    assert await FolderCache(tmp_path).get("kind", "../key") == {"a": ["\udce9"]}
+
+
+async def test_a_damaged_entry_is_a_miss(tmp_path):
+    (await stored_entry(tmp_path)).write_text('{"format": 1, "val')
+    assert await FolderCache(tmp_path).get("kind", "../key") is None
+
+
+async def test_a_newer_format_is_refused_by_name(tmp_path):
+    (await stored_entry(tmp_path)).write_text('{"format": 2, "value": 0}')
+    with pytest.raises(LemmabotError, match="has format 2, and this lemmabot reads format 1"):
+        await FolderCache(tmp_path).get("kind", "../key")
