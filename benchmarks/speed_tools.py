@@ -127,6 +127,15 @@ def dafny_runs_of(pid: int) -> set[int]:
     return {int(child) for child in children if "ulimit" in _proc(f"{child}/cmdline")}
 
 
+def is_alive(group: int) -> bool:
+    """Whether any process is still running in this group."""
+    for pid in filter(str.isdecimal, os.listdir("/proc")):
+        fields = _proc(f"{pid}/stat").rpartition(") ")[2].split()
+        if fields and fields[0] != "Z" and int(fields[2]) == group:
+            return True
+    return False
+
+
 def _proc(path: str) -> str:
     try:
         return Path("/proc", path).read_text(errors="replace")

@@ -18,7 +18,7 @@ from dbos import DBOS
 from lemmabot.dafny.process import in_background
 from lemmabot.errors import LemmabotError
 from lemmabot.github import entry
-from lemmabot.github.client import Refused, TryLater
+from lemmabot.github.client import TryLater
 from lemmabot.github.jobs import Ending
 from lemmabot.service import metrics, runtime
 from lemmabot.service.queues import UNFINISHED
@@ -105,9 +105,7 @@ async def _attempt(stage: str, subject: Json, work: Callable[[], Awaitable[Json]
 
 
 def _ending(error: Exception) -> Json:
-    # A refused key is the operator's to fix, and the event should still be there afterwards.
-    key_refused = isinstance(error, Refused) and error.status == 401
-    if key_refused or isinstance(error, TryLater | sa.exc.OperationalError | sa.exc.TimeoutError):
+    if isinstance(error, TryLater | sa.exc.OperationalError | sa.exc.TimeoutError):
         seconds = error.seconds if isinstance(error, TryLater) else OUTAGE_SECONDS
         log.warning("stage postponed", cause=str(error))
         return {"outcome": "postponed", "wait": seconds}

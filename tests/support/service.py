@@ -1,0 +1,39 @@
+"""What the tests of the running service share."""
+
+import os
+
+from tests.support.dafny import INSTALLATIONS
+from tests.support.processes import eventually
+
+# No tactic factors a number, so this target always reaches the model.
+FACTORS = """\
+method Factors() returns (a: int, b: int)
+  ensures 1 < a < b && a * b == 10403
+"""
+
+
+def factors_reply(a, b):
+    return f"```dafny\n{FACTORS}{{\n  a, b := {a}, {b};\n}}\n```"
+
+
+def environment_for_service(dafny_cache):
+    return {
+        **INSTALLATIONS.environment(),
+        "LEMMABOT_DAFNY": os.pathsep.join(INSTALLATIONS.executables),
+        # Repositories never share entries, so this shares only what is known of the toolchain.
+        "LEMMABOT_CACHE_DIR": str(dafny_cache.folder),
+    }
+
+
+def concluded(pull, name, sha=None):
+    """Wait for a check's conclusion, while other jobs may still be running."""
+
+    def look():
+        checks = pull.repo.checks(sha or pull.head_sha)
+        return [check.conclusion for check in checks if check.name.endswith(name)][-1:] or [None]
+
+    return eventually(lambda: look()[0])
+
+
+def stages(process, stage, event="stage started"):
+    return [record for record in process.events(event) if record["stage"] == stage]
