@@ -7,6 +7,7 @@ This is a list of known escapes, which suits a person's text. Text from anyone e
 the gate's allow-lists. A declaration without a body is not listed: `targets` judges those.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -15,7 +16,7 @@ from itertools import pairwise
 from lemmabot.dafny.declarations import Declaration
 from lemmabot.dafny.lexer import Token, TokenKind, one_line
 from lemmabot.dafny.outline import Outline
-from lemmabot.dafny.source import Span
+from lemmabot.dafny.source import SourceFile, Span
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.expression_grammar import starts_operand
 from lemmabot.dafny.syntax.parser import ParseError, parse_definition
@@ -69,16 +70,29 @@ _MARKS = {
 _WORTH_A_LOOK = frozenset({"assume", "expect", "free", "decreases", "{:", "{", "@"})
 _OPENERS, _CLOSERS = frozenset({"(", "[", "{", "{:"}), frozenset({")", "]", "}"})
 _LONGEST_CONSTRUCT = 1000
+# Dafny matches a directive by .NET's rules, which skip blanks and invisible characters.
+_HASH_LINE = re.compile(r"(?<![^\r\n])[^!-~\r\n]*+#[^\r\n]*")
+_INVISIBLE = re.compile(r"[^!-~]")
+_DIRECTIVE_WORD = re.compile(r"#(?:if|els|endif|line)")
 
 
 def escapes_in(found: Outline) -> tuple[Escape, ...]:
     """Every escape of a file, in order."""
-    return tuple(
-        sorted(
-            (escape for declaration in found.declarations for escape in escapes_of(declaration)),
-            key=lambda escape: escape.span,
-        )
-    )
+    escapes = [escape for declaration in found.declarations for escape in escapes_of(declaration)]
+    for span in directive_lines(found.source):
+        text = found.source.slice(span).strip()
+        if _DIRECTIVE_WORD.match(_INVISIBLE.sub("", text)):
+            message = f"{quoted(text)} makes Dafny's preprocessor drop or renumber lines"
+            around = found.declaration_at(span.start)
+            escapes.append(Escape(EscapeKind.UNCHECKED, around, span, message, text))
+    return tuple(sorted(escapes, key=lambda escape: escape.span))
+
+
+def directive_lines(source: SourceFile) -> list[Span]:
+    """Lines whose first visible character is `#`, in comments and strings too."""
+    if "#" not in source.text:
+        return []
+    return [Span(*line.span()) for line in _HASH_LINE.finditer(source.text)]
 
 
 def escapes_of(declaration: Declaration) -> list[Escape]:

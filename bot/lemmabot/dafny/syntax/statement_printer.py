@@ -58,7 +58,7 @@ def _specified(node: Statement) -> list[str] | None:
 
 
 def _simple(node: Statement) -> list[str]:
-    proof = None
+    proof: Block | None = None
     match node:
         case statements.Assign(targets, operator, values, keyword, marks, proof):
             text = words(

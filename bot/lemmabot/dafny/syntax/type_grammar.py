@@ -6,6 +6,7 @@ from lemmabot.dafny.syntax.nodes import LiteralKind, Pattern, Type
 from lemmabot.dafny.syntax.printer import show
 
 _COLLECTIONS = frozenset({"set", "iset", "multiset", "seq", "map", "imap"})
+_LONGEST_TYPE_ARGUMENTS = 100
 _WORD_LITERALS = {"true": LiteralKind.BOOL, "false": LiteralKind.BOOL, "null": LiteralKind.NULL}
 
 # Dafny reads `a < b > c` as type arguments only when one of these follows the `>`.
@@ -42,6 +43,8 @@ class TypeGrammar(Cursor):
             return ()
         if not in_expression:
             return self.bracketed("<", self.type, ">")
+        if not self._may_close_type_arguments():
+            return ()
         first = self.position
         try:
             arguments = self.bracketed("<", self.type, ">")
@@ -82,6 +85,15 @@ class TypeGrammar(Cursor):
         if len(options) == 1:
             return options[0]
         return self.placed(nodes.AlternativePattern(tuple(options)), first)
+
+    def _may_close_type_arguments(self) -> bool:
+        """Spares `a < b, c < d, ...` an attempt at every `<` that would read to the end."""
+        depth = 0
+        for text in self.texts[self.position : self.position + _LONGEST_TYPE_ARGUMENTS]:
+            depth += (text == "<") - (text == ">")
+            if depth == 0 or text in (";", "{", "}", "&&", "::"):
+                break
+        return depth == 0
 
     def _single_pattern(self) -> Pattern:
         first = self.position

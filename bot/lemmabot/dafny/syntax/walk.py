@@ -1,8 +1,7 @@
 """Visit and rebuild trees of any shape, so that no caller has to list the kinds of node."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import fields, replace
-from functools import cache
+from dataclasses import replace
 from typing import TypeVar, cast
 
 from lemmabot.dafny.syntax.nodes import Binary, Chain, Expression, Node
@@ -11,7 +10,7 @@ AnyNode = TypeVar("AnyNode", bound=Node)
 
 
 def children(node: Node) -> Iterator[Node]:
-    for name in _field_names(node.__class__):
+    for name in _field_names(node):
         value = getattr(node, name)
         if isinstance(value, Node):
             yield value
@@ -31,7 +30,7 @@ def walk(node: Node) -> Iterator[Node]:
 def map_children(node: AnyNode, change: Callable[[Node], Node]) -> AnyNode:
     """The node with `change` applied to each direct child."""
     changes: dict[str, object] = {}
-    for name in _field_names(node.__class__):
+    for name in _field_names(node):
         value = getattr(node, name)
         if isinstance(value, Node):
             changes[name] = change(value)
@@ -70,6 +69,6 @@ def conjuncts(expression: Expression) -> list[Expression]:
     return found
 
 
-@cache
-def _field_names(kind: type[Node]) -> tuple[str, ...]:
-    return tuple(field.name for field in fields(kind) if field.compare)
+def _field_names(node: Node) -> tuple[str, ...]:
+    """A dataclass lists its positional fields for `match`, and those are all but the position."""
+    return node.__match_args__

@@ -8,9 +8,10 @@ Dafny must give positive evidence. No text check can catch a bug in Dafny or in 
 from lemmabot.synthesis.gate.admission import admit, examine
 from lemmabot.synthesis.gate.answer import Admission, Answer, Helper, Refusal, Status
 from lemmabot.synthesis.gate.contracts import needs_repair
-from lemmabot.synthesis.gate.judging import is_vacuous, judge_answer
+from lemmabot.synthesis.gate.judging import judge_answer
 from lemmabot.synthesis.gate.reading import read_answer
 from lemmabot.synthesis.gate.splicing import splice
+from lemmabot.synthesis.gate.vacuity import is_vacuous
 
 __all__ = [
     "Admission",

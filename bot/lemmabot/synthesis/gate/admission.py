@@ -10,17 +10,26 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from lemmabot.dafny.declarations import Declaration
-from lemmabot.dafny.escapes import EscapeKind, escapes_of
+from lemmabot.dafny.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.escapes import EscapeKind
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.run import Diagnostic, Ending, Run, Severity, lies_in
 from lemmabot.dafny.source import SourceFile
 from lemmabot.dafny.verifier import Verifier
 from lemmabot.synthesis.gate.answer import Admission, Answer, Refusal, Status
 from lemmabot.synthesis.gate.assignment import unassigned_reads
+from lemmabot.synthesis.gate.circularity import unchecked_cycles
 from lemmabot.synthesis.gate.comparison import compare_file, describe
 from lemmabot.synthesis.gate.contracts import needs_repair
-from lemmabot.synthesis.gate.evidence import Limits, Survey, failing, gather, holds, owner
+from lemmabot.synthesis.gate.evidence import (
+    Limits,
+    Survey,
+    failing,
+    gather,
+    holds,
+    holds_in_isolation,
+    owner,
+)
 from lemmabot.synthesis.gate.reading import beyond_limits
 from lemmabot.synthesis.gate.reliance import Reliance, always_assumed, escapes_around, reliance
 from lemmabot.synthesis.gate.rules import refusals
@@ -101,7 +110,12 @@ async def examine(
         if not errors and is_legacy:
             written = case.helpers if case.is_repair else case.new
             errors = await unassigned_reads(verifier, after, written, limits)
-        admissions[case.target.qualified_name] = _conclude(after, case, run, errors)
+        waits_for = _unproved(after, case, run) if not errors else ()
+        if waits_for and not set(waits_for) & set(case.relies_on.declarations):
+            needed = [*case.new, *case.relies_on.declarations]
+            if await holds_in_isolation(verifier, after, case.new, needed, limits):
+                waits_for = ()
+        admissions[case.target.qualified_name] = _conclude(after, case, run, errors, waits_for)
     return admissions
 
 
@@ -126,8 +140,11 @@ def _read(
         )
         for (target, version), found in zip(versions.items(), reliances.values(), strict=True)
     ]
-    refused = refusals(program, comparison)
-    return cases, refused or [refusal for case in cases for refusal in _unprovable(case)]
+    if refused := refusals(program, comparison):
+        return cases, refused
+    for case, target in zip(cases, versions, strict=True):
+        refused += (*_unprovable(case), *_new_cycles(program, after, target, case.target))
+    return cases, refused
 
 
 def _background(program: Program) -> Reliance:
@@ -146,13 +163,20 @@ def _unprovable(case: _Case) -> Iterator[Refusal]:
                     f"Nothing can be proved in {describe(declaration)}, since {escape.message}"
                 )
                 yield Refusal(f"{message}. Remove that first.", declaration.line)
-    target = case.target
-    may_diverge = any(
-        clause.expression.endswith("*") for clause in target.clauses_named("decreases")
-    )
-    if may_diverge and target in case.relies_on.declarations and not case.is_repair:
-        message = f"The answer makes {describe(target)} call itself, and under `decreases *`"
-        yield Refusal(f"{message} endless recursion meets any contract. Use a loop.", target.line)
+
+
+def _new_cycles(
+    before: Program, after: Program, target: Declaration, version: Declaration
+) -> Iterator[Refusal]:
+    """A repair keeps the person's own recursion, since it keeps all that executes."""
+    cycles = list(unchecked_cycles(after, version))
+    is_persons = cycles and needs_repair(target) and target.kind is DeclarationKind.METHOD
+    known = list(unchecked_cycles(before, target)) if is_persons else []
+    for cycle in cycles:
+        if cycle not in known:
+            message = f"The answer may make {describe(target)} call itself {cycle}."
+            consequence = "Dafny does not check that this ends, so it would meet any contract."
+            yield Refusal(f"{message} {consequence}", version.line)
 
 
 def _own_errors(case: _Case, run: Run) -> tuple[Diagnostic, ...]:
@@ -192,27 +216,35 @@ async def _newly_broken(
     ) or tuple(_about(cases[0].target, f"{name} stops verifying beside") for name in sorted(names))
 
 
-def _conclude(program: Program, case: _Case, run: Run, errors: tuple[Diagnostic, ...]) -> Admission:
+def _unproved(program: Program, case: _Case, run: Run) -> tuple[Declaration, ...]:
+    by_text = {*case.relies_on.unproved, *case.background.unproved}
+    failed = failing(run, program)
+    return tuple(
+        declaration
+        for declaration in case.trusted
+        if declaration in by_text
+        or not holds(run, declaration)
+        or (declaration.kind.is_callable and declaration.qualified_name in failed)
+    )
+
+
+def _conclude(
+    program: Program,
+    case: _Case,
+    run: Run,
+    errors: tuple[Diagnostic, ...],
+    waits_for: Sequence[Declaration],
+) -> Admission:
     warnings = tuple(w for w in run.warnings if any(lies_in(w, d) for d in case.new))
     found = Admission(Status.FAILED, program, case.target, diagnostics=errors, warnings=warnings)
     if errors:
-        return found
-    alarms = [warning for warning in warnings if _is_alarming(warning, case)]
-    if alarms:
+        return replace(found, is_well_formed=run.ending is not Ending.REJECTED)
+    if alarms := [warning for warning in warnings if _is_alarming(warning, case)]:
         reasons = tuple(Refusal(f"Dafny warns: {w.message}", w.line) for w in alarms)
         return replace(found, status=Status.REFUSED, refusals=reasons)
-    unproved = {*case.relies_on.unproved, *case.background.unproved}
-    bad_rows = failing(run, program)
-    waits_for = [
-        declaration.qualified_name
-        for declaration in case.trusted
-        if declaration in unproved
-        or not holds(run, declaration)
-        or (declaration.kind.is_callable and declaration.qualified_name in bad_rows)
-    ]
-    if waits_for:
-        return replace(found, status=Status.WAITS, waits_for=tuple(dict.fromkeys(waits_for)))
-    own = [f"In {case.target.qualified_name}, {e.message}." for e in escapes_of(case.target)]
+    if names := tuple(dict.fromkeys(declaration.qualified_name for declaration in waits_for)):
+        return replace(found, status=Status.WAITS, waits_for=names)
+    own = [f"In {case.target.qualified_name}, {e.message}." for e in escapes_around(case.target)]
     rests_on = tuple(dict.fromkeys([*own, *case.relies_on.assumptions]))
     return replace(found, status=Status.ACCEPTED, rests_on=rests_on)
 

@@ -65,6 +65,8 @@ class Admission:
     """The person's own axioms and externs under the proof, as sentences."""
     warnings: tuple[Diagnostic, ...] = ()
     """In the target and its helpers. They weaken nothing, but fail a default run of Dafny 4."""
+    is_well_formed: bool = True
+    """False if Dafny stopped at a parse or type error."""
 
     @property
     def source(self) -> SourceFile:

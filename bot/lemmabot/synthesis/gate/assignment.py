@@ -7,7 +7,7 @@ Most bodies plainly assign first. For the rest, a scratch copy gets a ghost flag
 that starts without a value, and the solver is asked whether it is set at each doubtful place.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import cast
 
@@ -18,9 +18,9 @@ from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Name, Node, Statement
 from lemmabot.dafny.syntax.parser import parse_block
 from lemmabot.dafny.syntax.printer import show
-from lemmabot.dafny.syntax.scopes import free_variables, pattern_variables
+from lemmabot.dafny.syntax.scopes import pattern_variables
 from lemmabot.dafny.syntax.statements import Block
-from lemmabot.dafny.syntax.walk import map_children, walk
+from lemmabot.dafny.syntax.walk import children, map_children, walk
 from lemmabot.dafny.verifier import Verifier
 from lemmabot.synthesis.gate.evidence import Limits, verify
 
@@ -111,13 +111,15 @@ class _Tracker:
     ) -> tuple[Statement, Unassigned]:
         exits: list[Unassigned] = []
 
-        def branch(node: Node) -> Node:
+        def branch(node: Node, hidden: frozenset[str] = frozenset()) -> Node:
+            if isinstance(node, statements.GuardedCase | statements.StatementCase):
+                return map_children(node, lambda child: branch(child, _bound_by(node)))
             if not isinstance(node, Statement):
-                is_case = isinstance(node, statements.GuardedCase | statements.StatementCase)
-                return map_children(node, branch) if is_case else node
+                return node
+            bound = hidden | _bound_by(statement)
             block = node if isinstance(node, Block) else Block((node,))
-            tracked, unassigned = self._block(block, flags, entry)
-            exits.append(unassigned)
+            tracked, unassigned = self._block(block, flags - bound, entry - bound)
+            exits.append(unassigned | (entry & bound))
             return tracked
 
         match statement:
@@ -152,20 +154,46 @@ def _assigned_by(statement: Statement) -> frozenset[str]:
     return frozenset(target.name for target in targets if isinstance(target, Name))
 
 
-def _read_by(statement: Statement) -> frozenset[str]:
-    """What is read on arrival: not in the branches, and not in a loop's clauses."""
-    match statement:
-        case statements.Assign(targets, operator, values):
+def _bound_by(node: Node) -> frozenset[str]:
+    match node:
+        case statements.StatementCase(pattern):
+            variables = pattern_variables([pattern])
+        case statements.If(nodes.BindingGuard() as guard) | statements.GuardedCase(
+            nodes.BindingGuard() as guard
+        ):
+            variables = list(guard.variables)
+        case _:
+            variables = []
+    return frozenset(variable.name for variable in variables)
+
+
+def _read_by(node: Node) -> frozenset[str]:
+    """What is certain to be read on arrival. Dafny 4 excuses a read behind a false condition."""
+    parts: Iterable[Node]
+    match node:
+        case Name(name):
+            return frozenset({name})
+        case statements.Assign(operator=":|") | statements.Declare(operator=":|"):
+            parts = ()
+        case statements.Assign(targets, _, values):
             parts = [*values, *(target for target in targets if not isinstance(target, Name))]
-            read = frozenset[str]().union(*map(free_variables, parts))
-            return read - _assigned_by(statement) if operator == ":|" else read
-        case statements.If(read_first) | statements.While(read_first):
-            return free_variables(read_first)
-        case statements.MatchStatement(subject):
-            return free_variables(subject)
-        case statements.Declare() | statements.CallStatement() | statements.Command():
-            return free_variables(statement)
-    return frozenset()
+        case statements.Declare(values=values) | statements.Command(values=values):
+            parts = values
+        case (
+            statements.If(first)
+            | statements.While(first)
+            | statements.MatchStatement(first)
+            | statements.CallStatement(first)
+            | statements.Assertion(condition=first)
+            | nodes.Conditional(first)
+            | nodes.Binary("&&" | "||" | "==>", first)
+            | nodes.Binary("<==", _, first)
+        ):
+            parts = [first]
+        case _:
+            is_plain = not isinstance(node, Statement | nodes.Match | nodes.Let | nodes.Chain)
+            parts = children(node) if is_plain and not hasattr(node, "variables") else ()
+    return frozenset[str]().union(*map(_read_by, parts))
 
 
 def _keeping_flags(loop: statements.While | statements.WhileCase, flags: Flags) -> Statement:

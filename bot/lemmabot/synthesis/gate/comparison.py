@@ -4,22 +4,19 @@ The same comparison reads an answer as it was sent, and checks the file after th
 second is the one that soundness rests on; the first tells the author what they changed.
 """
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from lemmabot.dafny.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.escapes import quoted
+from lemmabot.dafny.escapes import directive_lines, quoted
 from lemmabot.dafny.lexer import Token, one_line
 from lemmabot.dafny.outline import Outline, outline
 from lemmabot.dafny.program import Program
-from lemmabot.dafny.source import LINE_END, SourceFile, Span
+from lemmabot.dafny.source import SourceFile, Span
 from lemmabot.synthesis.gate.answer import Refusal, refusal_at
 from lemmabot.synthesis.gate.contracts import differences, surplus, words
 
-# Dafny trims and compares such a line by .NET's rules, which also skip invisible characters.
-_DIRECTIVE = re.compile(r"[^!-~]*#")
 _NAMESPACES = (DeclarationKind.IMPORT, DeclarationKind.EXPORT)
 
 
@@ -67,6 +64,11 @@ def compare_excerpt(program: Program, target: Declaration, after: SourceFile) ->
         return Comparison(refusals=[Refusal(f"The answer does not declare {describe(target)}.")])
     pairs = {d: _original(program, target, d) for d in new.declarations} | {version: target}
     return _compare(outline(target.source), new, pairs, [target], may_abridge=True)
+
+
+def counterpart(declaration: Declaration, source: SourceFile) -> Declaration | None:
+    """The same declaration in another version of its file."""
+    return next((d for d in outline(source).declarations if _key(d) == _key(declaration)), None)
 
 
 def describe(declaration: Declaration) -> str:
@@ -163,11 +165,10 @@ def _loose_text(found: Outline) -> list[Sequence[Token]]:
 
 
 def _new_directives(before: SourceFile, after: SourceFile) -> Iterator[Refusal]:
-    if "#" not in after.text:
-        return
-    known = Counter(line.strip() for line in LINE_END.split(before.text))
-    for number, line in enumerate(LINE_END.split(after.text), 1):
-        known[line.strip()] -= 1
-        if _DIRECTIVE.match(line) and known[line.strip()] < 0:
+    known = Counter(before.slice(span).strip() for span in directive_lines(before))
+    for span in directive_lines(after):
+        line = after.slice(span).strip()
+        known[line] -= 1
+        if known[line] < 0:
             message = "starts with `#`, so Dafny's preprocessor may drop lines, even in a comment"
-            yield Refusal(f"The line {quoted(line.strip())} {message}.", number)
+            yield refusal_at(after, span.start, f"The line {quoted(line)} {message}.")

@@ -1,15 +1,15 @@
 """Ask Dafny about the targets, all that they rely on, and the rest of their file."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from lemmabot.dafny.declarations import Declaration
-from lemmabot.dafny.escapes import escapes_of
+from lemmabot.dafny.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.run import Diagnostic, Ending, Outcome, Run, lies_in
+from lemmabot.dafny.source import Span
 from lemmabot.dafny.verifier import WALL_SECONDS, Verifier
-from lemmabot.synthesis.gate.reliance import ONLY_MARKS
+from lemmabot.synthesis.gate.reliance import ONLY_MARKS, has_receiver
 
 # Up to this many other bodies, one run of the whole file is cheaper than a first look and then it.
 _SMALL_FILE = 12
@@ -72,6 +72,26 @@ async def gather(
     return await survey.run(verifier, program, Limits(counterexamples=limits.counterexamples))
 
 
+async def holds_in_isolation(
+    verifier: Verifier,
+    program: Program,
+    new: Sequence[Declaration],
+    needed: Collection[Declaration],
+    limits: Limits,
+) -> bool:
+    """Does it still verify when the callables and constants that it never mentions are gone?"""
+    unneeded = [
+        (declaration.file, declaration.span)
+        for declaration in program.declarations
+        if declaration.kind.is_callable or declaration.kind is DeclarationKind.CONST
+        if declaration not in needed and not has_receiver(declaration)
+    ]
+    names = {declaration.name for declaration in new}
+    only = [declaration for declaration in needed if declaration.name in names]
+    run = await verify(verifier, _blanked(program, unneeded), only, limits)
+    return all(holds(run, declaration) for declaration in new)
+
+
 async def verify(
     verifier: Verifier, program: Program, only: Sequence[Declaration] | None, limits: Limits
 ) -> Run:
@@ -109,12 +129,22 @@ def _has_obligations(declaration: Declaration) -> bool:
 
 
 def _without_only(program: Program) -> Program:
-    """A person's `{:only}` would leave the answer unchecked. No position moves."""
-    for declaration in program.declarations:
-        if any(attribute.name.lower() in ONLY_MARKS for attribute in declaration.attributes):
-            for escape in escapes_of(declaration):
-                if escape.mark in ONLY_MARKS and declaration.header.covers(escape.span.start):
-                    source = program.files[declaration.file]
-                    blanks = _VISIBLE.sub(" ", source.slice(escape.span))
-                    program = program.with_source(source.replace(escape.span, blanks))
+    """A person's `{:only}` would leave the answer unchecked."""
+    marks = [
+        (declaration.file, attribute.span)
+        for declaration in program.declarations
+        for attribute in declaration.attributes
+        if attribute.name.lower() in ONLY_MARKS
+    ]
+    return _blanked(program, marks)
+
+
+def _blanked(program: Program, places: Sequence[tuple[str, Span]]) -> Program:
+    """No position moves."""
+    for file in {file for file, _ in places}:
+        source = program.files[file]
+        text = list(source.text)
+        for span in (span for path, span in places if path == file):
+            text[span.start : span.end] = _VISIBLE.sub(" ", source.slice(span))
+        program = program.with_source(source.with_text("".join(text)))
     return program

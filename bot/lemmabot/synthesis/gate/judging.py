@@ -1,57 +1,76 @@
 """Answer `lemmabot gate`: does this file, written by anyone, honestly prove the person's target?"""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 
 from lemmabot.dafny.declarations import Declaration
-from lemmabot.dafny.names import inherited, reach
+from lemmabot.dafny.names import reach
 from lemmabot.dafny.outline import outline
 from lemmabot.dafny.program import Program
-from lemmabot.dafny.source import SourceFile
+from lemmabot.dafny.run import Diagnostic, Ending, Note
+from lemmabot.dafny.source import SourceFile, Span
 from lemmabot.dafny.targets import gap_of
-from lemmabot.dafny.verifier import CANDIDATE_RESOURCES, Verifier
+from lemmabot.dafny.verifier import Verifier
+from lemmabot.errors import LemmabotError
+from lemmabot.findings import Finding, Kind, Operation, TargetStatus, Weight, stable_id
+from lemmabot.results import SynthesisResult
 from lemmabot.synthesis.gate.admission import examine
-from lemmabot.synthesis.gate.answer import Admission, Answer, Status
+from lemmabot.synthesis.gate.answer import Admission, Refusal, Status
+from lemmabot.synthesis.gate.comparison import counterpart, describe
 from lemmabot.synthesis.gate.contracts import words
-from lemmabot.synthesis.gate.evidence import Limits, verify
 from lemmabot.synthesis.gate.reading import beyond_limits, read_file
+from lemmabot.synthesis.gate.reliance import reliance
 from lemmabot.synthesis.gate.splicing import splice
+from lemmabot.synthesis.gate.vacuity import is_vacuous
 
 
 async def judge_answer(
     verifier: Verifier, program: Program, target: Declaration, answer: SourceFile
-) -> list[Admission]:
-    """The target's admission, then those of other unfinished declarations that the file fills in.
+) -> SynthesisResult:
+    """The answer is the person's whole file. It may also fill in their other targets."""
+    started, name = time.monotonic(), target.qualified_name
+    spliced = _read_and_splice(program, target, answer)
+    admissions: list[Admission] = []
+    if isinstance(spliced, list):
+        findings = [_rejection(name, answer.path, found.line, found.message) for found in spliced]
+    else:
+        admissions += (await examine(verifier, program, *spliced)).values()
+        findings = [found for one in admissions for found in _rejections(one, answer)]
+    if admissions and not admissions[0].is_well_formed:
+        findings += await _beside_syntax(verifier, program, admissions[0], answer)
+    if not findings and await is_vacuous(verifier, program, target):
+        findings.append(_vacuity(target))
+    operation = Operation(
+        stable_id(target.file, name),
+        name,
+        target.file,
+        target.line,
+        TargetStatus.PENDING if findings else TargetStatus.VERIFIED,
+        seconds=time.monotonic() - started,
+        waits_for=admissions[0].waits_for if admissions else (),
+    )
+    notes = [] if findings else list(_notes(target, admissions[0]))
+    return SynthesisResult(
+        (operation,),
+        (*dict.fromkeys(findings), *notes),
+        toolchains=(str(await verifier.toolchain(program)),) if admissions else (),
+    )
 
-    Lines in a refusal are the answer's; lines in a diagnostic are those of the spliced file.
-    """
+
+def _read_and_splice(
+    program: Program, target: Declaration, answer: SourceFile
+) -> tuple[SourceFile, list[Declaration]] | list[Refusal]:
     if refused := beyond_limits(target.source, answer):
-        return [Admission(Status.REFUSED, program, target, refused)]
+        return list(refused)
     targets = [target, *_also_answered(program, target, answer)]
     answers = read_file(program, targets, answer)
     if isinstance(answers, tuple):
-        return [Admission(Status.REFUSED, program, target, answers)]
-    spliced = program
+        return list(answers)
+    source = target.source
     for original, part in answers.items():
-        spliced = spliced.with_source(splice(spliced, _counterpart(spliced, original), part))
-    return list((await examine(verifier, program, spliced.files[target.file], targets)).values())
-
-
-async def is_vacuous(verifier: Verifier, program: Program, target: Declaration) -> bool:
-    """Is `false` provable on entry, so that any body would pass? Not so for `ensures false`."""
-    contracts = [target, *inherited(program, target)]
-    if any(clause.expression == "false" for own in contracts for clause in own.ensures):
-        return False
-    lines = (await verifier.dialect(program)).unfinished_body(target)
-    probe = program.with_source(splice(program, target, Answer("\n".join(["{", *lines, "}"]))))
-    copy = _counterpart(probe, target)
-    run = await verify(verifier, probe, [copy, *contracts[1:]], Limits(CANDIDATE_RESOURCES))
-    return copy.qualified_name in run.rows and run.outcome(copy).holds
-
-
-def _counterpart(program: Program, declaration: Declaration) -> Declaration:
-    in_file = program.outlines[declaration.file].declarations
-    identity = (declaration.qualified_name, declaration.kind)
-    return next((d for d in in_file if (d.qualified_name, d.kind) == identity), declaration)
+        current = counterpart(original, source) or original
+        source = splice(program.with_source(source), current, part)
+    return source, targets
 
 
 def _also_answered(
@@ -78,3 +97,77 @@ def _also_answered(
         if not declaration.kind.is_function
         or (declaration.ensures and declaration not in specification)
     ]
+
+
+async def _beside_syntax(
+    verifier: Verifier, program: Program, admission: Admission, answer: SourceFile
+) -> list[Finding]:
+    """Dafny verified nothing. The text may still show a fault; or else SPEC may be to blame."""
+    target = admission.target
+    unproved = reliance(admission.program, [target]).unproved
+    if names := tuple(declaration.qualified_name for declaration in unproved):
+        waiting = Admission(Status.WAITS, admission.program, target, waits_for=names)
+        return list(_rejections(waiting, answer))
+    run = await verifier.run(program, resolve_only=True)
+    if run.ending is Ending.REJECTED:
+        raise LemmabotError(
+            f"{run.toolchain} cannot read the file with the contract: {run.errors[0]}. "
+            "Correct that first, or use the Dafny version that it was written for."
+        )
+    return []
+
+
+def _rejections(admission: Admission, answer: SourceFile) -> Iterator[Finding]:
+    target = admission.target
+    name, line = target.qualified_name, (counterpart(target, answer) or target).line
+    if admission.status is not Status.FAILED:
+        yield from (_rejection(name, answer.path, line, reason) for reason in admission.reasons)
+    for error in admission.diagnostics:
+        place = _place_in(answer, admission, error)
+        yield _rejection(name, *place, _explained(error, admission.program))
+
+
+def _explained(error: Diagnostic, program: Program) -> str:
+    places = [place for place in (*error.related, error) if place.file in program.files]
+    clause = program.files[places[0].file].line_text(places[0].line).strip() if places else ""
+    quotation = f": `{clause}`" if len(clause) > 1 else "."
+    return f"Dafny does not accept it. {error.message.rstrip('.')}{quotation}"
+
+
+def _place_in(answer: SourceFile, admission: Admission, note: Note) -> tuple[str, int]:
+    """Dafny saw the spliced file. A declaration ends in the same tokens there as in the answer."""
+    source = admission.source
+    if note.file != source.path:
+        return note.file, note.line
+    offset = source.line_span(note.line).start + note.column
+    inside = outline(source).declaration_at(offset)
+    version = inside and counterpart(inside, answer)
+    if not (inside and version):
+        return answer.path, 1
+    from_the_end = len(inside.tokens_in(Span(offset, inside.span.end)))
+    token = version.tokens[-min(max(from_the_end, 1), len(version.tokens))]
+    return answer.path, answer.line_of(token.start)
+
+
+def _rejection(name: str, file: str, line: int, message: str) -> Finding:
+    identity = stable_id(Kind.REJECTED, name, message)
+    return Finding(identity, Kind.REJECTED, Weight.BLOCKS, name, file, max(line, 1), message)
+
+
+def _vacuity(target: Declaration) -> Finding:
+    message = (
+        f"Every body would pass: `false` follows from what {describe(target)} may assume. "
+        "Look for a contradiction in its preconditions, its parameters' types or the axioms."
+    )
+    return _about(target, Kind.VACUOUS, Weight.BLOCKS, message)
+
+
+def _notes(target: Declaration, admission: Admission) -> Iterator[Finding]:
+    for sentence in admission.rests_on:
+        yield _about(target, Kind.ASSUMPTION, Weight.NOTE, sentence)
+
+
+def _about(target: Declaration, kind: Kind, weight: Weight, message: str) -> Finding:
+    name = target.qualified_name
+    identity = stable_id(kind, name, message)
+    return Finding(identity, kind, weight, name, target.file, target.line, message)

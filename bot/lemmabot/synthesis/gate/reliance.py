@@ -69,11 +69,12 @@ def always_assumed(program: Program) -> list[Declaration]:
         is_constant = declaration.kind.is_function and not declaration.parameters
         return is_constant and (bool(declaration.ensures) or result not in _UNCONSTRAINED_TYPES)
 
-    def has_receiver(declaration: Declaration) -> bool:
-        in_type = declaration.parent is not None and declaration.parent.kind.is_type
-        return in_type and "static" not in declaration.modifiers
-
     return [d for d in program.declarations if promises_something(d) and not has_receiver(d)]
+
+
+def has_receiver(declaration: Declaration) -> bool:
+    in_type = declaration.parent is not None and declaration.parent.kind.is_type
+    return in_type and "static" not in declaration.modifiers
 
 
 def escapes_around(declaration: Declaration) -> list[Escape]:

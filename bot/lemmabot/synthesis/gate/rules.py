@@ -1,7 +1,7 @@
 """What new text may say. Everything here is an allow-list, except the escapes from proof."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from lemmabot.dafny.declarations import Declaration, DeclarationKind
@@ -16,7 +16,7 @@ from lemmabot.dafny.syntax.statements import Definition
 from lemmabot.dafny.syntax.walk import walk
 from lemmabot.synthesis.gate.answer import Refusal, refusal_at
 from lemmabot.synthesis.gate.comparison import Comparison, describe
-from lemmabot.synthesis.gate.contracts import TARGET_HINTS, excuses, needs_repair
+from lemmabot.synthesis.gate.contracts import TARGET_HINTS, needs_repair
 from lemmabot.synthesis.gate.erasure import executable_change
 from lemmabot.synthesis.gate.reliance import outward_tokens
 
@@ -24,6 +24,8 @@ ALLOWED_ATTRIBUTES = TARGET_HINTS | {
     *("trigger", "autotriggers", "matchinglooprewrite", "nowarn", "opaque", "tailrecursion"),
     *("split_here", "focus", "isolate", "subsumption", "contradiction"),
 }
+MAX_REFUSALS = 20
+
 _HELPER_KINDS = ("lemma", "function", "predicate", "method")
 _HELPER_MODIFIERS = frozenset(
     {"ghost", "static", "opaque", "method", "twostate", "least", "greatest", "inductive"}
@@ -41,7 +43,7 @@ def refusals(program: Program, comparison: Comparison) -> list[Refusal]:
         found += _target_refusals(before, after, known)
     for addition in comparison.additions:
         found += _addition_refusals(program, addition)
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys(found))[:MAX_REFUSALS]
 
 
 def _target_refusals(
@@ -62,10 +64,13 @@ def _target_refusals(
         return
     written = {show(attribute) for attribute in _attributes(old)} if old else set()
     contract = [clause.span for clause in after.clauses if clause.keyword != "decreases"]
-    for attribute in _attributes(definition):
-        is_persons = any(span.covers(attribute.start) for span in contract)
-        if not is_persons and show(attribute) not in written:
-            yield from _attribute_refusal(after, attribute.name, attribute.start)
+    added = [
+        (attribute.name, attribute.start)
+        for attribute in _attributes(definition)
+        if not any(span.covers(attribute.start) for span in contract)
+        and show(attribute) not in written
+    ]
+    yield from _attribute_refusals(after, added)
     if old and (change := executable_change(before, old, definition, known)):
         message = f"Only proof text may change in {describe(before)}, but the answer {change}."
         yield Refusal(message, after.line)
@@ -100,8 +105,7 @@ def _new_escapes(before: Declaration, after: Declaration) -> Iterator[Refusal]:
     )
     for escape in escapes_of(after):
         kept[_identity(escape)] -= 1
-        is_excuse = escape.span in excuses(after) and excuses(before)
-        if kept[_identity(escape)] < 0 and not is_excuse:
+        if kept[_identity(escape)] < 0:
             yield from _escape_refusal(after, escape)
 
 
@@ -132,8 +136,7 @@ def _addition_refusals(program: Program, addition: Declaration) -> Iterator[Refu
         return
     if definition.body is None:
         yield refusal("which has no body, so nothing proves its contract")
-    for name, offset in _all_attributes(addition, definition):
-        yield from _attribute_refusal(addition, name, offset)
+    yield from _attribute_refusals(addition, _all_attributes(addition, definition))
 
 
 def _user_of(program: Program, name: str) -> Declaration | None:
@@ -173,12 +176,16 @@ def _all_attributes(helper: Declaration, definition: Definition) -> Iterator[tup
     yield from ((attribute.name, attribute.start) for attribute in _attributes(definition))
 
 
-def _attribute_refusal(declaration: Declaration, name: str, offset: int) -> Iterator[Refusal]:
-    is_reported = any(escape.span.covers(offset) for escape in escapes_of(declaration))
-    if name not in ALLOWED_ATTRIBUTES and not is_reported:
-        spelling = name if name.startswith("@") else f"{{:{name}}}"
-        message = f"In {describe(declaration)}, `{spelling}` is not among the allowed proof hints."
-        yield refusal_at(declaration.source, offset, message)
+def _attribute_refusals(
+    declaration: Declaration, attributes: Iterable[tuple[str, int]]
+) -> Iterator[Refusal]:
+    unknown = [(name, offset) for name, offset in attributes if name not in ALLOWED_ATTRIBUTES]
+    reported = {escape.span.start for escape in escapes_of(declaration)} if unknown else set()
+    for name, offset in unknown:
+        if offset not in reported:
+            spelling = name if name.startswith("@") else f"{{:{name}}}"
+            message = f"`{spelling}` is not among the allowed proof hints"
+            yield refusal_at(declaration.source, offset, f"In {describe(declaration)}, {message}.")
 
 
 def _escape_refusal(declaration: Declaration, escape: Escape) -> Iterator[Refusal]:

@@ -28,7 +28,8 @@ def splice(program: Program, target: Declaration, answer: Answer) -> SourceFile:
         margin, newline = _margin(anchor), target.source.newline
         text = indented(helper.text, margin, unit_for(target), newline)
         edits.append(_after(anchor.source, anchor.span.end, 2 * newline + margin + text))
-    text, pieces, position = target.source.text, [], 0
+    text, position = target.source.text, 0
+    pieces: list[str] = []
     for span, new in sorted(edits, key=lambda edit: edit[0].start):
         pieces += (text[position : span.start], writable(new))
         position = max(position, span.end)
