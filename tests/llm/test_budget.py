@@ -6,7 +6,7 @@ import pytest
 
 from lemmabot.config import PullRequestBudget, TargetBudget
 from lemmabot.findings import Usage
-from lemmabot.llm import Failure, OverBudget, Price, Problem, Prompt, Reply
+from lemmabot.llm import Allowance, Failure, OverBudget, Price, Problem, Prompt, Reply
 from lemmabot.llm.prices import PRICES, Tokens, bill, price_of
 from tests.support.anthropic import Says
 
@@ -44,7 +44,9 @@ async def ask_side_by_side(models):
 async def test_a_pull_requests_budget_holds_for_targets_side_by_side(api, key, limit, measure):
     api.otherwise(GREEDY)
     model = api.model(budget=PullRequestBudget(**{key: limit}))
-    outcomes = await ask_side_by_side([model.for_target(TargetBudget()) for _ in range(8)])
+    outcomes = await ask_side_by_side(
+        [model.for_target(Allowance(TargetBudget(), "target")) for _ in range(8)]
+    )
     spent = getattr(sum((outcome.usage for outcome in outcomes), Usage()), measure)
     assert limit * 0.8 < spent <= limit
     refused = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
@@ -62,7 +64,8 @@ async def test_cheap_requests_wait_their_turn_instead_of_being_refused(api):
 async def test_a_spent_target_leaves_the_others_their_share(api):
     api.otherwise("hello")
     model = api.model()
-    spent, other = model.for_target(TargetBudget(usd=0.001)), model.for_target(TargetBudget())
+    spent = model.for_target(Allowance(TargetBudget(usd=0.001), "target"))
+    other = model.for_target(Allowance(TargetBudget(), "target"))
     refused, answered = await ask_side_by_side([spent, other])
     assert "budget.target.usd" in refused.message
     assert answered.value == "hello"

@@ -4,7 +4,7 @@ Importing this package does not import the vendor's SDK, which takes seconds: th
 that misses the cache does.
 """
 
-from lemmabot.llm.budget import Ledger, OverBudget
+from lemmabot.llm.budget import Allowance, Ledger, OverBudget
 from lemmabot.llm.messages import (
     DEFAULT_BASE_URL,
     Effort,
@@ -19,6 +19,7 @@ from lemmabot.llm.prices import Price
 
 __all__ = [
     "DEFAULT_BASE_URL",
+    "Allowance",
     "Effort",
     "Endpoint",
     "Failure",

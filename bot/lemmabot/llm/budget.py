@@ -10,11 +10,14 @@ import itertools
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 from lemmabot.config import Budget
 from lemmabot.findings import Usage
+from lemmabot.llm.messages import Failure, Problem
 from lemmabot.text import counted
+
+Section = Literal["target", "pull_request"]
 
 LEAST_ROOM = 2_000
 """With fewer tokens than this for thinking and reply, a request is not worth its prompt."""
@@ -22,6 +25,10 @@ LEAST_ROOM = 2_000
 
 class OverBudget(Exception):
     """The message names the limit and how to raise it."""
+
+    def __init__(self, message: str, problem: Problem = Problem.BUDGET) -> None:
+        super().__init__(message)
+        self.failure = Failure(problem, message)
 
 
 class Ledger(Protocol):
@@ -37,32 +44,32 @@ class Ledger(Protocol):
 class Allowance:
     """One of a repository's budgets, kept in memory. Its clock starts at its first use."""
 
-    def __init__(self, budget: Budget, section: str) -> None:
+    def __init__(self, budget: Budget, section: Section, seconds_used: float = 0) -> None:
         self._budget = budget
         self._section = section
         self._entries: dict[str, Usage] = {}
         self._receipts = itertools.count()
+        self._seconds = budget.seconds - seconds_used
         self._deadline: float | None = None
 
     def seconds_left(self) -> float:
         if self._deadline is None:
-            self._deadline = time.monotonic() + self._budget.seconds
+            self._deadline = time.monotonic() + self._seconds
         return self._deadline - time.monotonic()
 
-    def out_of_time(self) -> str:
-        return spent_message(self._section, "seconds", f"{self._budget.seconds:g} seconds")
+    def out_of_time(self) -> OverBudget:
+        return self._spent("seconds", f"{self._budget.seconds:g} seconds")
 
     async def reserve(self, most: Usage) -> str:
         total, budget = sum(self._entries.values(), most), self._budget
         if self.seconds_left() <= 0:
-            raise OverBudget(self.out_of_time())
+            raise self.out_of_time()
         if total.calls > budget.iterations:
-            limit = counted(budget.iterations, "iteration")
-            raise OverBudget(spent_message(self._section, "iterations", limit))
+            raise self._spent("iterations", counted(budget.iterations, "iteration"))
         if total.tokens > budget.tokens:
-            raise OverBudget(spent_message(self._section, "tokens", f"{budget.tokens:,} tokens"))
+            raise self._spent("tokens", f"{budget.tokens:,} tokens")
         if total.cost_usd > budget.usd:
-            raise OverBudget(spent_message(self._section, "usd", f"${budget.usd:g}"))
+            raise self._spent("usd", f"${budget.usd:g}")
         receipt = str(next(self._receipts))
         self._entries[receipt] = most
         return receipt
@@ -70,12 +77,12 @@ class Allowance:
     async def settle(self, receipt: str, spent: Usage) -> None:
         self._entries[receipt] = spent
 
-
-def spent_message(section: str, key: str, limit: str) -> str:
-    return (
-        f"The {section.replace('_', ' ')}'s budget of {limit} is spent. "
-        f"Raise budget.{section}.{key} in .github/lemmabot.toml to go further."
-    )
+    def _spent(self, key: str, limit: str) -> OverBudget:
+        return OverBudget(
+            f"The {self._section.replace('_', ' ')}'s budget of {limit} is spent. "
+            f"Raise budget.{self._section}.{key} in .github/lemmabot.toml to go further.",
+            Problem.TARGET_BUDGET if self._section == "target" else Problem.BUDGET,
+        )
 
 
 @dataclass(frozen=True)

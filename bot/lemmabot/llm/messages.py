@@ -59,6 +59,8 @@ class Problem(StrEnum):
     UNUSABLE = "unusable"
     """The reply was cut off or malformed, twice."""
     BUDGET = "budget"
+    """The pull request's budget or the operator's cap is spent."""
+    TARGET_BUDGET = "target-budget"
 
 
 @dataclass(frozen=True)

@@ -53,9 +53,13 @@ class Model:
     ) -> "Model":
         return cls(endpoint, cache, (Allowance(budget, "pull_request"),), ledger)
 
-    def for_target(self, budget: Budget) -> "Model":
+    @property
+    def run_allowance(self) -> Allowance:
+        return self.allowances[-1]
+
+    def for_target(self, allowance: Allowance) -> "Model":
         """The same model under a further budget. What it spends also counts for the run."""
-        return replace(self, allowances=(Allowance(budget, "target"), *self.allowances))
+        return replace(self, allowances=(allowance, *self.allowances))
 
     async def ask(self, prompt: Prompt) -> Reply[str] | Failure:
         return await self._answer(Request(prompt), str)
@@ -109,7 +113,7 @@ class Model:
                 delay = setback.retry_after
                 if delay is None:
                     delay = RETRY_DELAYS[times_tried]
-                if delay > min(LONGEST_WAIT, self._tightest().seconds_left()):
+                if delay > min(LONGEST_WAIT, self.tightest_allowance().seconds_left()):
                     return None
                 await asyncio.sleep(delay)
             case Remedy.MORE_ROOM:
@@ -125,7 +129,7 @@ class Model:
         price = price_of(request.prompt.model, self.endpoint.prices)
         prompt_tokens = _most_prompt_tokens(request)
         ledgers: list[Ledger] = [*self.allowances, *([self.ledger] if self.ledger else [])]
-        tightest, meter, hold = self._tightest(), Meter(), None
+        tightest, meter, hold = self.tightest_allowance(), Meter(), None
         outcome: str | Setback
         try:
             async with asyncio.timeout(tightest.seconds_left()):
@@ -137,16 +141,16 @@ class Model:
                 affordable = replace(request.prompt, max_tokens=hold.max_tokens)
                 outcome = await send(self.endpoint, replace(request, prompt=affordable), meter)
         except OverBudget as refusal:
-            outcome = Setback(Failure(Problem.BUDGET, str(refusal)))
+            outcome = Setback(refusal.failure)
         except TimeoutError:
-            outcome = Setback(Failure(Problem.BUDGET, tightest.out_of_time()))
+            outcome = Setback(tightest.out_of_time().failure)
         finally:
             spent = bill(meter.tokens, price) if meter.tokens else Usage()
             if hold is not None:
                 await asyncio.shield(self.cashier.release(hold, spent))
         return outcome, spent
 
-    def _tightest(self) -> Allowance:
+    def tightest_allowance(self) -> Allowance:
         return min(self.allowances, key=Allowance.seconds_left)
 
 

@@ -1,0 +1,8 @@
+"""Write missing bodies: tactics first, then models, and a skeleton when neither finds a proof.
+
+Whatever its origin, a body is VERIFIED only when the gate has admitted it.
+"""
+
+from lemmabot.synthesis.orchestration import prove_one, synthesize
+
+__all__ = ["prove_one", "synthesize"]

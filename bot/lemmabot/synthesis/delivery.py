@@ -1,0 +1,236 @@
+"""Turn finished jobs into what a person gets: files, operations and findings."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from lemmabot.dafny.names import inherited, reach
+from lemmabot.dafny.run import Ending, Outcome
+from lemmabot.dafny.source import LINE_END, SourceFile
+from lemmabot.dafny.targets import Gap
+from lemmabot.dafny.verifier import CANDIDATE_RESOURCES
+from lemmabot.findings import (
+    Finding,
+    Kind,
+    Level,
+    Operation,
+    Suggestion,
+    TargetStatus,
+    Weight,
+    stable_id,
+)
+from lemmabot.results import SynthesisResult
+from lemmabot.synthesis.contract_probes import Flaw
+from lemmabot.synthesis.gate import splice
+from lemmabot.synthesis.job import Job, Means
+from lemmabot.synthesis.skeleton import skeleton
+from lemmabot.synthesis.trimming import removed_assertions
+from lemmabot.synthesis.workspace import Trial, Workspace
+from lemmabot.text import printable
+
+_SKELETON_SECONDS = 120.0
+# Under the others, a skeleton would verify or would not resolve.
+_FLAWS_WITH_A_SKELETON = (Flaw.ILL_FORMED, Flaw.UNSATISFIABLE)
+
+
+async def deliver(jobs: Sequence[Job], means: Means) -> SynthesisResult:
+    workspace = means.workspace
+    files = {job.task.file: [j for j in jobs if j.task.file == job.task.file] for job in jobs}
+    for beside in files.values():
+        await _recheck(beside, workspace)
+    verified_files = {
+        path: source.raw
+        for task in workspace.landed
+        for path, source in workspace.program(task).files.items()
+        if source != task.program.files[path]
+    }
+    verified = {
+        job: _verified(job, workspace.landed[job.task], workspace)
+        for job in jobs
+        if job.task in workspace.landed
+    }
+
+    skeletons: list[Job] = []
+    skeleton_files: dict[str, bytes] = {}
+    for path, beside in files.items():
+        written = await _write_skeletons([job for job in beside if _gets_skeleton(job)], means)
+        skeletons += written
+        delivered = verified_files.get(path, beside[0].task.program.source.raw)
+        if written and (raw := workspace.program(written[0].task).source.raw) != delivered:
+            skeleton_files[path] = raw
+
+    in_place = sorted(jobs, key=lambda job: (job.task.file, job.task.declaration.span))
+    return SynthesisResult(
+        operations=tuple(
+            verified.get(job) or _unproved(job, means, has_skeleton=job in skeletons)
+            for job in in_place
+        ),
+        findings=tuple(finding for job in in_place for finding in _findings(job)),
+        verified_files=verified_files,
+        skeleton_files=skeleton_files,
+        breakdowns=tuple(dict.fromkeys(job.breakdown for job in jobs if job.breakdown)),
+    )
+
+
+async def _recheck(jobs: Sequence[Job], workspace: Workspace) -> None:
+    landed = [job for job in jobs if job.task in workspace.landed]
+    if objections := await workspace.recheck(jobs[0].task.file):
+        for job in landed:
+            job.answer = job.level = None
+            job.note = f"Its body does not verify together with the others. {objections[0]}"
+
+
+def _gets_skeleton(job: Job) -> bool:
+    flaw_allows = job.defect is None or job.defect.flaw in _FLAWS_WITH_A_SKELETON
+    return job.task.gap is not None and flaw_allows and not (job.answer or job.breakdown)
+
+
+async def _write_skeletons(jobs: Sequence[Job], means: Means) -> list[Job]:
+    """Those of one file's jobs whose skeleton Dafny has been seen to resolve and then refuse."""
+    if not jobs:
+        return []
+    workspace, task = means.workspace, jobs[0].task
+    before = workspace.program(task).source
+    dialect = await means.verifier.dialect(task.program)
+    for job in jobs:
+        declaration = job.task.declaration
+        still_fits = all(line in declaration.text for line in dialect.unfinished_body(declaration))
+        # A skeleton that is already there may hold more than a run without a model knows.
+        if job.task.gap is Gap.SKELETON and still_fits and not job.model_replied:
+            continue
+        answer = skeleton(
+            declaration,
+            job.task.gap,
+            dialect,
+            reason=_why_not(job, means),
+            unmet=_unmet(job),
+            errors=job.best.errors if job.best else (),
+            attempt=job.best.code if job.best and not job.best.refused else "",
+        )
+        workspace.put(job.task, answer)
+
+    program = workspace.program(task)
+    run = await means.verifier.run(
+        program,
+        resource_limit=CANDIDATE_RESOURCES,
+        seconds=_SKELETON_SECONDS,
+        only=[job.task.within(program) for job in jobs],
+    )
+    unproved = (Outcome.FAILED, Outcome.UNDECIDED)
+    sound = [job for job in jobs if run.outcome(job.task.within(program)) in unproved]
+    if len(sound) == len(jobs):
+        return sound
+    workspace.sources[task.file] = before
+    if run.ending is Ending.REJECTED:
+        sound = [job for job in jobs if not run.errors_in(job.task.within(program))]
+    return await _write_skeletons(sound, means) if len(sound) < len(jobs) else []
+
+
+def _operation(job: Job, status: TargetStatus) -> Operation:
+    task = job.task
+    return Operation(
+        id=stable_id("target", task.file, task.contract_key()),
+        name=task.name,
+        file=task.file,
+        line=task.declaration.line,
+        status=status,
+        level=job.level,
+        iterations=job.iterations,
+        usage=job.usage,
+        seconds=job.seconds,
+    )
+
+
+def _verified(job: Job, trial: Trial, workspace: Workspace) -> Operation:
+    task, admission = job.task, trial.admission
+    notes = list(admission.rests_on)
+    notes += [f"Dafny warns: {warning.message}" for warning in admission.warnings]
+    if task.is_repair:
+        gone = removed_assertions(task.declaration, admission.target)
+        notes += [f"The repair changes or removes `{text}`." for text in gone]
+
+    program = workspace.program(task)
+    others = {other.within(program) for other in workspace.landed if other.file in program.files}
+    stands_alone = others.isdisjoint(reach(program, task.within(program), proofs=True))
+    alone = splice(task.program, task.declaration, trial.answer)
+    if admission.source == trial.before.source:
+        notes.insert(0, "It verifies as it is, so nothing was changed.")
+        alone = task.program.source
+    return replace(
+        _operation(job, TargetStatus.VERIFIED),
+        note=" ".join(notes),
+        suggestion=_suggestion(task.program.source, alone) if stands_alone else None,
+    )
+
+
+def _unproved(job: Job, means: Means, *, has_skeleton: bool) -> Operation:
+    status = TargetStatus.SKELETON if has_skeleton else TargetStatus.PENDING
+    return replace(
+        _operation(job, status),
+        level=Level.SKELETON if has_skeleton else job.level,
+        note=_why_not(job, means),
+        waits_for=job.waits_for,
+        unmet=() if job.answer else _unmet(job),
+        errors=job.best.errors if job.best and not job.answer else (),
+    )
+
+
+def _why_not(job: Job, means: Means) -> str:
+    if job.breakdown:
+        return "It could not be tried."
+    if job.waits_for:
+        names = " and ".join(f"`{name}`" for name in job.waits_for)
+        return f"It cannot count as proved before {names}."
+    if job.defect:
+        return job.defect.message
+    if job.note or means.model:
+        return job.note
+    return "No tactic proves it, and no model was used."
+
+
+def _unmet(job: Job) -> tuple[str, ...]:
+    """Dafny assumes a failed assertion or invariant, so after one no postcondition is proved."""
+    declaration = job.task.declaration
+    contracts = (*inherited(job.task.program, declaration), declaration)
+    everything = tuple(clause.expression for own in contracts for clause in own.ensures)
+    return (job.best.unmet if job.best else ()) or everything
+
+
+def _findings(job: Job) -> list[Finding]:
+    task, defect = job.task, job.defect
+
+    def finding(kind: Kind, weight: Weight, message: str, evidence: str) -> Finding:
+        identity = stable_id(kind, task.file, task.contract_key())
+        place = (task.name, task.file, task.declaration.line)
+        return Finding(identity, kind, weight, *place, message, evidence)
+
+    if defect and defect.flaw is not Flaw.FILE_REJECTED:
+        kind = Kind.VACUOUS if defect.flaw is Flaw.VACUOUS else Kind.ERROR
+        return [finding(kind, Weight.BLOCKS, defect.message, defect.evidence)]
+    if job.weak_body:
+        message = (
+            f"The contract of `{task.name}` is met by a body that ignores its inputs. "
+            "Add a postcondition that says what the result has to be."
+        )
+        return [finding(Kind.WEAK_CONTRACT, Weight.NOTE, message, job.weak_body)]
+    return []
+
+
+def _suggestion(old: SourceFile, new: SourceFile) -> Suggestion | None:
+    """The lines that differ, or for a pure insertion, those and the line before them."""
+    before, after = LINE_END.split(old.text), LINE_END.split(new.text)
+    if before == after:
+        return None
+    same_start = _common_length(before, after)
+    same_end = _common_length(before[same_start:][::-1], after[same_start:][::-1])
+    if same_start + same_end == len(before):
+        same_start -= 1
+    text = "".join(f"{line}\n" for line in after[same_start : len(after) - same_end])
+    # Stray bytes cannot travel in a comment, and accepting it would rewrite them.
+    if printable(text) != text or same_start < 0:
+        return None
+    return Suggestion(old.path, same_start + 1, len(before) - same_end, text)
+
+
+def _common_length(one: Sequence[str], other: Sequence[str]) -> int:
+    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))

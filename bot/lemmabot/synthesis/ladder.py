@@ -1,0 +1,169 @@
+"""Take jobs up the ladder: all that is free for every target first, and only then the models.
+
+The free steps go through a file in order, so that a tactic can use the lemma proved just before.
+Models take minutes, so those targets go side by side.
+"""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+
+from lemmabot.dafny.names import reach
+from lemmabot.dafny.verifier import available_cores
+from lemmabot.errors import LemmabotError
+from lemmabot.findings import Level
+from lemmabot.llm import Allowance
+from lemmabot.synthesis.cegis import climb
+from lemmabot.synthesis.contract_probes import Flaw, contradictory_preconditions, find_defect
+from lemmabot.synthesis.feedback import Complaint, Miss, explain
+from lemmabot.synthesis.gate import Status
+from lemmabot.synthesis.job import Job, Means
+from lemmabot.synthesis.landing import adopt, circle_among, land_those_waiting, settle
+from lemmabot.synthesis.memory import GaveUp, Solved, recall
+from lemmabot.synthesis.tactics import solve
+from lemmabot.synthesis.workspace import Trial
+
+TACTIC_SECONDS = 45.0
+TARGETS_AT_ONCE = 4
+
+
+async def run_ladder(jobs: Sequence[Job], means: Means) -> None:
+    """`jobs` are in dependency order."""
+
+    def shares_a_program(job: Job, earlier: Job) -> bool:
+        return earlier.task.file in job.task.program.files
+
+    def mentions(job: Job, earlier: Job) -> bool:
+        return earlier.task.declaration in reach(
+            job.task.program, job.task.declaration, proofs=True
+        )
+
+    await _side_by_side(
+        jobs, lambda job: _try_free_steps(job, jobs, means), shares_a_program, available_cores()
+    )
+    await land_those_waiting(jobs, means)
+    still_open = [job for job in jobs if job.is_open]
+    await _side_by_side(still_open, lambda job: _ask_models(job, means), mentions, TARGETS_AT_ONCE)
+    await land_those_waiting(jobs, means)
+    for _ in jobs:
+        if not (circle := circle_among(jobs)):
+            break
+        await _resolve_circle(circle, means)
+        await land_those_waiting(jobs, means)
+
+
+async def _side_by_side(
+    jobs: Sequence[Job],
+    step: Callable[[Job], Awaitable[None]],
+    follows: Callable[[Job, Job], bool],
+    at_once: int,
+) -> None:
+    slots = asyncio.Semaphore(at_once)
+
+    async def run(job: Job, after: Sequence[asyncio.Task[None]]) -> None:
+        for earlier in after:
+            await earlier
+        async with slots:
+            with job.timed(), _noting_breakdown(job):
+                await step(job)
+
+    started: dict[Job, asyncio.Task[None]] = {}
+    async with asyncio.TaskGroup() as group:
+        for job in jobs:
+            after = [task for earlier, task in started.items() if follows(job, earlier)]
+            started[job] = group.create_task(run(job, after))
+
+
+@contextlib.contextmanager
+def _noting_breakdown(job: Job) -> Iterator[None]:
+    try:
+        yield
+    except LemmabotError as error:
+        job.breakdown = str(error)
+
+
+async def _try_free_steps(job: Job, jobs: Sequence[Job], means: Means) -> None:
+    beside = (other.defect for other in jobs if other.task.file == job.task.file)
+    job.defect = next((d for d in beside if d and d.flaw is Flaw.FILE_REJECTED), None)
+    clock = Allowance(means.config.budget.target, "target")
+    clock.seconds_left()
+    for step in (_try_own_body, _try_remembered_body, _try_tactics, _probe_contract):
+        if job.is_open:
+            await step(job, means, min(clock, means.allowance, key=Allowance.seconds_left))
+
+
+async def _try_own_body(job: Job, means: Means, _: Allowance) -> None:
+    """It may verify already. If not, its errors are where the repair starts."""
+    if not job.task.is_repair:
+        return
+    trial = await means.workspace.judge_own_body(job.task)
+    if trial.status is Status.FAILED:
+        job.best = explain(trial.admission, trial.before, "")
+    else:
+        await adopt(job, means, trial, None)
+
+
+async def _try_remembered_body(job: Job, means: Means, _: Allowance) -> None:
+    solved = await recall(means.cache, Solved, job.task)
+    if solved is None:
+        return
+    trial = await means.workspace.judge(job.task, solved.answer)
+    if trial.status is Status.WAITS and job.task.request.advice:
+        return  # the advice may be how to do without the sibling
+    await adopt(job, means, trial, solved.level)
+    if job.answer:
+        job.iterations, job.weak_body = solved.iterations, solved.weak_body
+
+
+async def _try_tactics(job: Job, means: Means, clock: Allowance) -> None:
+    if clock.seconds_left() <= 0:
+        job.note = str(clock.out_of_time())
+        return
+    means.progress(f"{job.task.name}: {Level.TACTIC} tactics")
+    program = means.workspace.program(job.task)
+    attempt = await solve(
+        means.verifier,
+        program,
+        job.task.within(program),
+        repair=job.task.is_repair,
+        seconds=min(TACTIC_SECONDS, clock.seconds_left()),
+    )
+    job.iterations = 1 if attempt.candidates else 0
+    if attempt.vacuous:
+        job.defect = contradictory_preconditions(job.task.declaration)
+        return
+    job.weak_body = attempt.weak_body
+    if attempt.answer and attempt.verdict:
+        await settle(
+            job, means, Trial(attempt.answer, program, attempt.verdict), Level.TACTIC, clock
+        )
+    elif near := attempt.nearest:
+        job.keep_if_nearest(Miss(near.body, tuple(map(Complaint, near.errors)), near.unmet))
+
+
+async def _probe_contract(job: Job, means: Means, clock: Allowance) -> None:
+    if clock.seconds_left() > 0:
+        means.progress(f"{job.task.name}: checking that the contract can be met")
+        program = means.workspace.program(job.task)
+        job.defect = await find_defect(means.verifier, program, job.task.within(program))
+
+
+async def _ask_models(job: Job, means: Means, forbidden: Sequence[str] = ()) -> None:
+    earlier = await recall(means.cache, GaveUp, job.task)
+    if earlier and (means.model is None or earlier.answers(job.task.request)):
+        job.iterations, job.note, job.best = earlier.iterations, earlier.note, earlier.best
+    elif means.model:
+        await climb(job, means, means.model, forbidden)
+
+
+async def _resolve_circle(circle: Sequence[Job], means: Means) -> None:
+    """Mutual recursion that terminates is a proof. Otherwise one of them has to stand alone."""
+    if await means.workspace.land_together({job.task: job.answer for job in circle if job.answer}):
+        for job in circle:
+            job.waits_for = ()
+        return
+    first, others = circle[0], [job.task.name for job in circle[1:]]
+    first.answer, first.level, first.waits_for = None, None, ()
+    first.note = f"Its only proof rests on {' and '.join(others)}, which rests on it."
+    with first.timed(), _noting_breakdown(first):
+        await _ask_models(first, means, others)

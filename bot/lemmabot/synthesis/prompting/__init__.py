@@ -1,0 +1,1 @@
+"""What a model is told: the rules, the repository's definitions, hints and worked examples."""

@@ -1,0 +1,177 @@
+"""Decide what to work on, and in which order.
+
+Unasked, that is the targets that the change added or whose contract it changed. By name it may
+also be an axiom, or a body whose proof fails.
+"""
+
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from lemmabot.cache import content_key
+from lemmabot.config import Config
+from lemmabot.dafny.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.names import meaning, reach
+from lemmabot.dafny.program import Program, named, the_one
+from lemmabot.dafny.project import load_program
+from lemmabot.dafny.run import Ending, Outcome
+from lemmabot.dafny.targets import Gap, find_targets, gap_of, is_axiom, is_generated
+from lemmabot.dafny.verifier import Verifier
+from lemmabot.errors import LemmabotError
+from lemmabot.results import SynthesisRequest
+from lemmabot.tree import Scope
+
+UNASKED = SynthesisRequest()
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    program: Program
+    """As the person wrote it."""
+    declaration: Declaration
+    gap: Gap | None
+    """None where the person's own text must stay unless a proof replaces it."""
+    request: SynthesisRequest = UNASKED
+
+    @property
+    def name(self) -> str:
+        return self.declaration.qualified_name
+
+    @property
+    def file(self) -> str:
+        return self.declaration.file
+
+    @property
+    def is_repair(self) -> bool:
+        return self.gap is None and self.declaration.body is not None
+
+    def contract_key(self) -> str:
+        """Changes with the contract or any definition under it, and not with layout or moves."""
+        own_body = [token.text for token in self.declaration.body_tokens] if self.is_repair else []
+        return content_key(self.name, meaning(self.program, self.declaration), own_body)
+
+    def within(self, program: Program) -> Declaration:
+        """The same declaration, in a version of the program with other bodies."""
+        siblings = self.program.outlines[self.file].declarations
+        twins = [d for d in siblings if d.qualified_name == self.name]
+        now = [d for d in program.outlines[self.file].declarations if d.qualified_name == self.name]
+        return now[twins.index(self.declaration)]
+
+
+async def unnamed_tasks(
+    programs: Iterable[Program],
+    scope: Scope,
+    config: Config,
+    verifier: Verifier,
+    request: SynthesisRequest,
+) -> list[Task]:
+    tasks = [
+        Task(program, target.declaration, target.gap, request)
+        for program in programs
+        for target in find_targets(program, config)
+    ]
+    if tasks and not request.retry:
+        older = _unfinished_in_base(scope, config)
+        tasks = [task for task in tasks if _fingerprint(task) not in older]
+    return [t for t in tasks if await is_unfinished(t, verifier)]
+
+
+def named_task(
+    name: str, programs: Sequence[Program], scope: Scope, config: Config, request: SynthesisRequest
+) -> Task:
+    """Raises LemmabotError, with the candidates, for a name that is unknown or ambiguous."""
+    own = tuple(d for program in programs for d in program.outline.declarations)
+    visible = tuple(dict.fromkeys(d for program in programs for d in program.declarations))
+    declaration = the_one(named(own, name) or named(visible, name), name, visible)
+    return _task_for(declaration, scope, config, request)
+
+
+def tasks_to_keep(
+    programs: Sequence[Program], scope: Scope, config: Config, request: SynthesisRequest
+) -> Iterator[Task]:
+    """What earlier runs delivered. A name that has gone since is no error."""
+    found = (program.get(name) for name in request.also for program in programs)
+    for declaration in dict.fromkeys(filter(None, found)):
+        with contextlib.suppress(LemmabotError):
+            yield _task_for(declaration, scope, config, UNASKED)
+
+
+def _task_for(
+    declaration: Declaration, scope: Scope, config: Config, request: SynthesisRequest
+) -> Task:
+    program = load_program(scope.head, config, declaration.file)
+    gap = gap_of(declaration, config.synthesis.markers)
+    if objection := _objection(program, declaration, gap, config):
+        raise LemmabotError(f"`{declaration.qualified_name}` {objection}")
+    return Task(program, declaration, gap, request)
+
+
+def in_dependency_order(tasks: Sequence[Task]) -> list[Task]:
+    """Each task once, after those that it mentions; otherwise as they stand in their files."""
+    by_declaration: dict[Declaration, Task] = {}
+    for task in tasks:
+        by_declaration.setdefault(task.declaration, task)
+    needs = {
+        task: _tasks_reached(task, by_declaration)
+        for task in sorted(by_declaration.values(), key=_place)
+    }
+    ordered: list[Task] = []
+    while needs:
+        ready = (task for task, needed in needs.items() if not needed & needs.keys())
+        ordered.append(next(ready, next(iter(needs))))
+        del needs[ordered[-1]]
+    return ordered
+
+
+def _place(task: Task) -> tuple[int, str, int]:
+    """A file needs more files than any that it includes, so those come before it."""
+    return len(task.program.files), task.file, task.declaration.span.start
+
+
+def _tasks_reached(task: Task, tasks: Mapping[Declaration, Task]) -> set[Task]:
+    return {tasks[d] for d in reach(task.program, task.declaration, proofs=True) if d in tasks}
+
+
+def _fingerprint(task: Task) -> tuple[str, bool]:
+    # An empty body in the base may have been a finished one.
+    return task.contract_key(), task.gap is Gap.EMPTY
+
+
+def _unfinished_in_base(scope: Scope, config: Config) -> set[tuple[str, bool]]:
+    """From every changed file, so that a target that only moved is not new."""
+    if scope.base is None:
+        return set()
+    found: set[tuple[str, bool]] = set()
+    for path in dict.fromkeys(map(scope.base_path, scope.dafny_paths)):
+        try:
+            program = load_program(scope.base, config, path)
+        except LemmabotError:
+            continue  # the file is new, or the change is what made it readable
+        targets = find_targets(program, config)
+        found.update(_fingerprint(Task(program, t.declaration, t.gap)) for t in targets)
+    return found
+
+
+async def is_unfinished(task: Task, verifier: Verifier) -> bool:
+    """An empty body is a finished one if it verifies."""
+    if task.gap is not Gap.EMPTY or task.declaration.kind.is_function:
+        return not task.is_repair
+    run = await verifier.run(task.program)
+    outcome = run.outcome(task.declaration)
+    return run.ending is Ending.FINISHED and outcome in (Outcome.FAILED, Outcome.UNDECIDED)
+
+
+def _objection(program: Program, declaration: Declaration, gap: Gap | None, config: Config) -> str:
+    if not declaration.kind.is_callable or declaration.kind is DeclarationKind.ITERATOR:
+        return (
+            f"is declared with `{declaration.kind}`. Name a method, constructor, lemma or function."
+        )
+    if config.excludes(program.path) or is_generated(program.outline):
+        return f"is in {program.path}, which is generated or excluded. Change its source instead."
+    unwritten = gap is not None or declaration.body is None
+    if unwritten and declaration.kind.is_function and not declaration.clauses_named("ensures"):
+        return "has no postcondition, so any body would do. Add an `ensures`, or write the body."
+    external = any(d.attribute("extern") for d in (declaration, declaration.parent) if d)
+    if gap is None and declaration.body is None and (external or not is_axiom(declaration)):
+        return "has no body on purpose: it is abstract or extern. Name what implements it."
+    return ""

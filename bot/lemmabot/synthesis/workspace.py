@@ -1,0 +1,160 @@
+"""The files as they stand with this run's bodies in them.
+
+A body lands only when the gate has admitted it against those very files. So every state of the
+workspace has been verified as a whole, and two answers that are right apart and wrong together
+never both land.
+"""
+
+import asyncio
+import contextlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from lemmabot.dafny.program import Program
+from lemmabot.dafny.source import SourceFile
+from lemmabot.dafny.verifier import WALL_SECONDS, Verifier
+from lemmabot.errors import LemmabotError
+from lemmabot.synthesis.excerpts import excerpt
+from lemmabot.synthesis.gate import Admission, Answer, Status, admit, examine, splice
+from lemmabot.synthesis.helpers import with_fresh_names, words
+from lemmabot.synthesis.tasks import Task
+from lemmabot.text import decode
+from lemmabot.tree import Tree, is_dafny
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What the gate made of an answer, and of which files."""
+
+    answer: Answer
+    before: Program
+    admission: Admission
+
+    @property
+    def status(self) -> Status:
+        return self.admission.status
+
+
+class Workspace:
+    def __init__(self, verifier: Verifier, tree: Tree | None) -> None:
+        self.tree = tree
+        self.sources: dict[str, SourceFile] = {}
+        self.landed: dict[Task, Trial] = {}
+        """In the order of landing."""
+        self._verifier = verifier
+        self._landing = asyncio.Lock()
+
+    def program(self, task: Task) -> Program:
+        files = task.program.files
+        changed = {path: source for path, source in self.sources.items() if path in files}
+        return replace(task.program, files={**files, **changed}) if changed else task.program
+
+    def put(self, task: Task, answer: Answer) -> None:
+        """Write a body with no check at all. This is for skeletons."""
+        program = self.program(task)
+        self.sources[task.file] = splice(program, task.within(program), answer)
+
+    async def judge(
+        self,
+        task: Task,
+        answer: Answer,
+        *,
+        seconds: float = WALL_SECONDS,
+        counterexamples: bool = False,
+    ) -> Trial:
+        program = self.program(task)
+        answer = await self._renamed(task, answer, program)
+        admission = await admit(
+            self._verifier,
+            program,
+            task.within(program),
+            answer,
+            seconds=seconds,
+            counterexamples=counterexamples,
+        )
+        return Trial(answer, program, admission)
+
+    async def judge_own_body(self, task: Task) -> Trial:
+        """The file untouched, unless a mark that excuses the proof has to come off first."""
+        program = self.program(task)
+        target = task.within(program)
+        own = Answer(excerpt(target, target.body))
+        admission = (await examine(self._verifier, program, target.source, [target]))[task.name]
+        if admission.status is Status.REFUSED:
+            return await self.judge(task, own)
+        return Trial(own, program, admission)
+
+    async def land(self, task: Task, trial: Trial) -> Trial:
+        """Keep an admitted answer. If the files moved on meanwhile, it is judged again first."""
+        async with self._landing:
+            while trial.status is Status.ACCEPTED and not await self._is_current(task, trial):
+                trial = await self.judge(task, trial.answer)
+            if trial.status is Status.ACCEPTED:
+                self.sources[task.file] = trial.admission.source
+                self.landed[task] = trial
+        return trial
+
+    async def land_together(self, answers: Mapping[Task, Answer]) -> bool:
+        """For answers in one file that call each other: all of them land, or none."""
+        first = next(iter(answers))
+        merged, fresh = self.program(first), {}
+        for task, answer in answers.items():
+            fresh[task] = await self._renamed(task, answer, merged)
+            merged = merged.with_source(splice(merged, task.within(merged), fresh[task]))
+        before = self.program(first)
+        verdicts = await examine(
+            self._verifier, before, merged.source, [task.within(before) for task in answers]
+        )
+        if any(verdict.status is not Status.ACCEPTED for verdict in verdicts.values()):
+            return False
+        self.sources[first.file] = merged.source
+        self.landed |= {task: Trial(fresh[task], before, verdicts[task.name]) for task in answers}
+        return True
+
+    async def recheck(self, file: str) -> list[str]:
+        """Judge a file's bodies again if a file under it has changed since they landed.
+
+        If the gate objects, they are all taken out, and its reasons are returned.
+        """
+        tasks = [task for task in self.landed if task.file == file]
+        if not tasks:
+            return []
+        now = self.program(tasks[0])
+        if self.landed[tasks[-1]].admission.program.files == now.files:
+            return []
+        before = now.with_source(self.landed[tasks[0]].before.source)
+        targets = [task.within(before) for task in tasks]
+        verdicts = await examine(self._verifier, before, now.source, targets)
+        objections = [reason for verdict in verdicts.values() for reason in verdict.reasons]
+        if any(verdict.status is not Status.ACCEPTED for verdict in verdicts.values()):
+            self.sources[file] = before.source
+            self.landed = {task: trial for task, trial in self.landed.items() if task not in tasks}
+        return objections
+
+    async def _is_current(self, task: Task, trial: Trial) -> bool:
+        renamed = await self._renamed(task, trial.answer, self.program(task))
+        return renamed == trial.answer and trial.before.files == self.program(task).files
+
+    async def _renamed(self, task: Task, answer: Answer, program: Program) -> Answer:
+        """A helper can clash in any file that includes this one, so its name is new to them all."""
+        if not answer.helpers:
+            return answer
+        texts = [source.text for source in (*program.files.values(), *self.sources.values())]
+        return await asyncio.to_thread(
+            with_fresh_names, answer, lambda name: _occurs(name, [*texts, *self._repository])
+        )
+
+    @cached_property
+    def _repository(self) -> list[str]:
+        if self.tree is None:
+            return []
+        texts = []
+        for path in filter(is_dafny, self.tree.paths):
+            with contextlib.suppress(LemmabotError):
+                texts.append(decode(self.tree.read(path) or b"")[0])
+        return texts
+
+
+def _occurs(name: str, texts: Sequence[str]) -> bool:
+    return any(name in text and name in words(text) for text in texts)

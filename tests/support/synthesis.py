@@ -1,0 +1,71 @@
+"""Run synthesis on a few files, as the pipeline does."""
+
+from textwrap import dedent
+
+import pytest
+
+from lemmabot.cache import MemoryCache
+from lemmabot.config import Config
+from lemmabot.results import SynthesisRequest
+from lemmabot.synthesis import synthesize
+from lemmabot.synthesis.tactics import Attempt
+from lemmabot.tree import Scope
+from tests.support.dafny import write_tree
+
+MAX = """\
+method Max(a: int, b: int) returns (m: int)
+  ensures m >= a && m >= b
+  ensures m == a || m == b
+"""
+RIGHT = "{\n  m := if a < b then b else a;\n}\n"
+
+
+def reply(*parts):
+    return "Here it is.\n\n```dafny\n" + "".join(map(dedent, parts)).strip("\n") + "\n```\n"
+
+
+def max_with(statement):
+    return reply(MAX, f"{{\n  {statement}\n}}")
+
+
+class Bench:
+    """One repository, with a cache that lasts from run to run."""
+
+    def __init__(self, folder, verifier, api):
+        self.folder, self.verifier, self.api = folder, verifier, api
+        self.cache = MemoryCache()
+        self.progress = []
+
+    async def run(self, files, *, base=None, model=True, settings=None, **request):
+        files = {"main.dfy": files} if isinstance(files, str | bytes) else files
+        head = write_tree(self.folder / "head", files)
+        scope = Scope(head, tuple(files), base and write_tree(self.folder / "base", base))
+        config = Config.model_validate(settings or {})
+        return await synthesize(
+            scope,
+            config,
+            self.verifier,
+            self.cache,
+            self.api.model(self.cache, config.budget.pull_request) if model else None,
+            SynthesisRequest(**request),
+            self.progress.append,
+        )
+
+
+@pytest.fixture
+def bench(tmp_path, verifier, api):
+    return Bench(tmp_path, verifier, api)
+
+
+@pytest.fixture
+def without_tactics(monkeypatch):
+    """Lets a small, quick contract reach the rungs above L0, however good the tactics get."""
+
+    async def no_candidates(*_, **__):
+        return Attempt()
+
+    monkeypatch.setattr("lemmabot.synthesis.ladder.solve", no_candidates)
+
+
+def outcomes(result):
+    return {operation.name: operation.status.value for operation in result.operations}

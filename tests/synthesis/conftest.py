@@ -1,0 +1,3 @@
+from tests.support.synthesis import bench, without_tactics
+
+__all__ = ["bench", "without_tactics"]
