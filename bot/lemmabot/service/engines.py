@@ -46,7 +46,8 @@ def engine_factory(
         config = settings.capped(wanted)
         cache = cache_for(job.repository.id, database, settings)
         ledger = SharedLedger(database, settings, job.lane)
-        model = endpoint and Model.for_run(endpoint, cache, config.budget.pull_request, ledger)
+        budget = config.budget.pull_request
+        model = Model.for_run(endpoint, cache, budget, ledger) if endpoint else None
         yield Engine(config, Verifier(installations, cache, toolchains=toolchains), cache, model)
 
     return engine_for

@@ -11,8 +11,7 @@ from collections.abc import Callable, Coroutine
 from enum import StrEnum
 from typing import Any
 
-from dbos import DBOS, SetEnqueueOptions, SetWorkflowID, WorkflowHandleAsync
-from dbos.error import DBOSException
+from dbos import DBOS, SetEnqueueOptions, SetWorkflowID, WorkflowHandleAsync, error
 
 UNFINISHED = ["ENQUEUED", "PENDING", "DELAYED"]
 FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
@@ -61,7 +60,7 @@ def free_slot(queue: Queue) -> None:
     """Call as a workflow ends: its successor can start once DBOS has recorded the end."""
 
     def wake() -> None:
-        with contextlib.suppress(DBOSException):  # the process is shutting down
+        with contextlib.suppress(error.DBOSException):  # the process is shutting down
             DBOS.wake_queue(queue.value)
 
     asyncio.get_running_loop().call_later(_RECORDING_SECONDS, wake)
