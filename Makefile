@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint bench lock
+.PHONY: setup demo test test-engine lint bench lock
 
 setup: .venv/.installed
 	@sh scripts/install-dafny.sh
@@ -13,6 +13,10 @@ test: setup lint
 	@sh scripts/install-test-tools.sh
 	$(BIN)/pytest -n auto --dist worksteal
 
+# With the service's packages made unimportable.
+test-engine: setup
+	$(BIN)/python -m pytest -n auto -p tests.support.engine_only
+
 lint: .venv/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -20,7 +24,7 @@ lint: .venv/.installed
 	$(BIN)/lint-imports
 
 bench: setup
-	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.speed $(ROWS)
 
 # Needs uv. The lock file holds names and versions only, so it works with any package index.
 lock:

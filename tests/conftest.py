@@ -1,18 +1,14 @@
 import os
-from pathlib import Path
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import settings
 
-pytest_plugins = (
-    ["tests.support.dafny"]
-    + (
-        ["tests.support.postgres"]
-        if (Path(__file__).parent / "support/postgres.py").exists()
-        else []
-    )
-    + (["tests.support.hub"] if (Path(__file__).parent / "support/hub.py").exists() else [])
-)
+pytest_plugins = ["tests.support.dafny"]
+if find_spec("dbos"):
+    pytest_plugins += ["tests.support.hub", "tests.support.postgres", "tests.support.wheel"]
+else:
+    collect_ignore = ["demo", "github", "service", "stories", "test_shipping.py"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -1,14 +1,14 @@
 """A repository's files at one moment, and the difference between two such moments.
 
-A tree is a folder plus files laid over it in memory. The base of a change and every candidate
-are overlays on the one checkout, which nothing in the engine writes to.
+A tree is a folder plus files laid over it in memory, or those files alone. Nothing in the engine
+writes to the folder.
 Paths are relative to the root, with forward slashes.
 """
 
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -20,27 +20,50 @@ MAX_FILE_BYTES = 4 * 1024 * 1024
 class UnreadableFile(LemmabotError):
     """A file exists, but is too large, unreadable, or outside the checkout."""
 
+    identity = ""
+    """Tells one version of the file from another, where that is known."""
+
+    @classmethod
+    def too_large(cls, path: str, identity: str = "") -> "UnreadableFile":
+        error = cls(
+            f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB. "
+            "Split it, or exclude it in .github/lemmabot.toml."
+        )
+        error.identity = identity
+        return error
+
+    @classmethod
+    def outside(cls, path: str) -> "UnreadableFile":
+        return cls(
+            f"{path} leads outside the checkout. Move its target into the repository, "
+            "or add it as a submodule."
+        )
+
+
+Content = bytes | UnreadableFile | None
+
 
 @dataclass(frozen=True, eq=False)
 class Tree:
     root: Path
-    overlay: Mapping[str, bytes | None] = field(default_factory=dict)
+    overlay: Mapping[str, Content] = field(default_factory=dict)
     """Replaces files on disk. None hides one."""
     listing: tuple[str, ...] | None = None
     """The files on disk, where git has already listed them."""
+    on_disk: bool = True
+    """False for a commit that was read into the overlay: the disk is then never looked at."""
 
     def read(self, path: str) -> bytes | None:
         """The file's bytes, or None if there is no such file."""
         content = self.overlay[path] if path in self.overlay else self._read_from_disk(path)
+        if isinstance(content, UnreadableFile):
+            raise content.with_traceback(None)
         if content is not None and len(content) > MAX_FILE_BYTES:
-            raise UnreadableFile(
-                f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB. "
-                "Split it, or exclude it in .github/lemmabot.toml."
-            )
+            raise UnreadableFile.too_large(path)
         return content
 
-    def with_files(self, files: Mapping[str, bytes | None]) -> "Tree":
-        return Tree(self.root, {**self.overlay, **files}, self.listing)
+    def with_files(self, files: Mapping[str, Content]) -> "Tree":
+        return replace(self, overlay={**self.overlay, **files})
 
     def frozen(self, paths: Iterable[str]) -> "Tree":
         """The same tree, with these files read now, whatever happens to them later."""
@@ -61,14 +84,13 @@ class Tree:
         return os.path.join(os.path.realpath(self.root), "")
 
     def _read_from_disk(self, path: str) -> bytes | None:
-        if "\0" in path:
+        if path.startswith(("/", "../")):
+            raise UnreadableFile.outside(path)
+        if "\0" in path or not self.on_disk:
             return None
         real = os.path.realpath(os.path.join(self._real_root, path))
         if not os.path.join(real, "").startswith(self._real_root):
-            raise UnreadableFile(
-                f"{path} leads outside the checkout. Move its target into the repository, "
-                "or add it as a submodule."
-            )
+            raise UnreadableFile.outside(path)
         if not os.path.isfile(real):
             return None
         try:
@@ -94,7 +116,7 @@ class Scope:
 
     head: Tree
     paths: tuple[str, ...]
-    """Files named or changed, of any type. Deleted files and both names of a rename count."""
+    """Dafny, TOML and requirement files, named or changed. Deleted ones count, and old names."""
     base: Tree | None = None
     """Without a base there is no debt and no earlier contract: everything is new."""
     renames: Mapping[str, str] = field(default_factory=dict)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from lemmabot import git
 from lemmabot.cli.settings import local_engine
 from lemmabot.config import CONFIG_PATH, load_config
 from lemmabot.dafny.outline import outline
@@ -29,8 +30,6 @@ async def open_project(
         tree = await _tree_at(root)
         scope = Scope(tree, _files_under(tree, paths or [Path.cwd()]))
     elif (root / ".git").exists():
-        from lemmabot import git
-
         scope = await git.work_tree_scope(root, base)
         if paths:
             wanted = [relative_path(root, path) for path in paths]
@@ -70,7 +69,7 @@ def relative_path(root: Path, path: Path) -> str:
 
 
 async def _tree_at(root: Path) -> Tree:
-    return Tree(root)
+    return await git.work_tree(root) if (root / ".git").exists() else Tree(root)
 
 
 def _files_under(tree: Tree, paths: Sequence[Path]) -> tuple[str, ...]:

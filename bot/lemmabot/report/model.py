@@ -50,14 +50,11 @@ class Report:
     @property
     def findings(self) -> tuple[Finding, ...]:
         """Two questions can meet one problem, such as a type error. It is said once."""
-        found: dict[tuple[str, str, int, str], Finding] = {}
+        found: list[Finding] = []
         for part in self._parts:
-            earlier = {(f.kind, f.file, f.line) for f in found.values()}
-            for finding in part.findings:
-                place = (finding.kind, finding.file, finding.line)
-                if place not in earlier:
-                    found.setdefault((*place, finding.id + finding.message), finding)
-        return tuple(found.values())
+            earlier = {(f.kind, f.file, f.name or f.line) for f in found}
+            found += (f for f in part.findings if (f.kind, f.file, f.name or f.line) not in earlier)
+        return tuple(found)
 
     @property
     def breakdowns(self) -> tuple[str, ...]:
