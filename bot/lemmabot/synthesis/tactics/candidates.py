@@ -1,0 +1,146 @@
+"""From a target to the bodies worth asking Dafny about, best first. No Dafny runs here."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from lemmabot.dafny.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.dialect import Dialect
+from lemmabot.dafny.program import Program
+from lemmabot.dafny.syntax.nodes import Expression, Name
+from lemmabot.dafny.syntax.printer import show
+from lemmabot.synthesis.tactics.contract import recursion
+from lemmabot.synthesis.tactics.contract.inference import Typing
+from lemmabot.synthesis.tactics.contract.scope import Routine, Scope
+from lemmabot.synthesis.tactics.contract.unfold import elaborate, inline, opened
+from lemmabot.synthesis.tactics.families import state
+from lemmabot.synthesis.tactics.families.problem import Problem, Unknown, best
+from lemmabot.synthesis.tactics.families.solver import Solver
+from lemmabot.synthesis.tactics.families.weak import lazy_plans
+from lemmabot.synthesis.tactics.logic import terms
+from lemmabot.synthesis.tactics.plans.context import Context
+from lemmabot.synthesis.tactics.plans.lower import Loops, Lowering
+from lemmabot.synthesis.tactics.plans.render import body_lines
+from lemmabot.synthesis.tactics.plans.steps import Firmness, Line, Plan, Steps, Unusable, value_of
+from lemmabot.synthesis.tactics.proofs.lemmas import lemma_plans
+from lemmabot.synthesis.tactics.proofs.support import supported
+
+MAX_PLANS = 8
+MAX_LAZY_PLANS = 5
+
+
+@dataclass(frozen=True)
+class Candidate:
+    lines: tuple[Line, ...]
+    tactic: str
+    firmness: Firmness
+
+    @property
+    def body(self) -> str:
+        return "\n".join(line.text for line in self.lines if line.text)
+
+    @property
+    def is_lazy(self) -> bool:
+        return self.firmness == Firmness.ARBITRARY
+
+
+@dataclass(frozen=True)
+class Goal:
+    target: Routine
+    context: Context
+    dialect: Dialect
+
+
+def goal_of(program: Program, target: Declaration, dialect: Dialect) -> Goal | None:
+    """None when the target's contract does not parse."""
+    scope = Scope(program, target, dialect.is_ghost)
+    if (routine := scope.routine(target)) is None:
+        return None
+    variables = (*routine.parameters, *routine.results)
+    typing = Typing(scope, {each.name: each.type for each in variables if each.name})
+    parameters = [Name(name) for name in routine.parameter_names]
+    has_state = target.kind is not DeclarationKind.CONSTRUCTOR
+    fields = [Name(each.name) for each in scope.fields_of(target.parent) if not each.ghost]
+    context = Context(typing, inputs=(*parameters, *(fields if has_state else ())))
+    requires = [elaborate(typing, clause) for clause in routine.requires]
+    unfolded = [
+        inline(scope, clause, lambda _, function: not function.opaque) for clause in requires
+    ]
+    naturals = recursion.natural_bounds(routine.parameters, parameters)
+    return Goal(routine, context.assume(*naturals, *requires, *unfolded), dialect)
+
+
+def candidates_for(goal: Goal, *, repair: bool = False) -> list[Candidate]:
+    if repair:
+        return []
+    declaration = goal.target.declaration
+    if declaration.kind is DeclarationKind.LEMMA and not declaration.results:
+        plans = lemma_plans(goal.context, goal.target)
+        return _distinct(_candidate(plan, plan.steps) for plan in plans)
+    problem, places = problem_of(goal)
+    plans = best(problem.plans(), MAX_PLANS)
+    if not problem.context.inputs or declaration.kind is DeclarationKind.LEMMA:
+        # There are no inputs to ignore, or any witness will do.
+        plans = [replace(plan, firmness=Firmness.IMPLIED) for plan in plans]
+    lazy = [plan for plan in plans if plan.firmness == Firmness.ARBITRARY]
+    plans = [plan for plan in plans if plan not in lazy]
+    if not plans or any(plan.firmness < Firmness.IMPLIED for plan in plans):
+        lazy = [*lazy[:2], *lazy_plans(problem)][:MAX_LAZY_PLANS]
+    plans += [more for plan in plans[:1] for more in supported(problem, plan)]
+    return _distinct(
+        candidate for plan in (*plans, *lazy) for candidate in _written(goal, problem, places, plan)
+    )
+
+
+def problem_of(goal: Goal) -> tuple[Problem, list[state.Place]]:
+    target, context = goal.target, goal.context
+    ensures = [elaborate(context.typing, clause) for clause in target.ensures]
+    results = [Unknown(each.name, each.type) for each in target.results]
+    places: list[state.Place] = []
+    if target.declaration.kind.is_function:
+        name = results[0].name if results else ""
+        results = [Unknown(name or context.fresh("result"), target.result_type)]
+        own_call: dict[Expression, Expression] = {recursion.generic_call(target): results[0].term}
+        ensures = [terms.replace_terms(clause, own_call) for clause in ensures]
+    else:
+        places = state.places_of(context, target)
+    stored = {place.location for place in places}
+    unknowns = [*(r for r in results if r.term not in stored), *(p.unknown for p in places)]
+    ensures = [state.about_values(context, places, clause) for clause in ensures]
+    ensures += state.fixed_lengths(places)
+    for unknown in unknowns:
+        context = context.declare(unknown.name, unknown.type)
+    names = [unknown.name for unknown in unknowns]
+    formulas = (opened(context.scope, clause, names) for clause in ensures)
+    return Problem(context, tuple(unknowns), tuple(formulas), Solver()), places
+
+
+def _written(
+    goal: Goal, problem: Problem, places: Sequence[state.Place], plan: Plan
+) -> Iterator[Candidate]:
+    declaration, scope = goal.target.declaration, goal.context.scope
+    variables = (*declaration.parameters, *declaration.results)
+    fields = scope.fields_of(declaration.parent)
+    ghosts = {each.name for each in variables if each.ghost} | {f.name for f in fields if f.ghost}
+    for loops in Loops:
+        lowering = Lowering(goal.dialect, ghosts, goal.target.ghost, loops)
+        try:
+            if not declaration.kind.is_function:
+                steps = state.with_writes(problem.context, places, plan.steps)
+                yield _candidate(plan, lowering.body(goal.context, steps))
+            elif value := value_of(plan.steps, problem.unknowns[0].name):
+                text = show(lowering.expression(goal.context, value))
+                yield _candidate(plan, (Line(text), *lowering.needed_twins()))
+        except Unusable:
+            continue
+
+
+def _candidate(plan: Plan, steps: Steps) -> Candidate:
+    tactic = ", ".join(terms.unique(plan.tactics)) or "empty body"
+    return Candidate(body_lines(steps), tactic, plan.firmness)
+
+
+def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
+    found: dict[tuple[Line, ...], Candidate] = {}
+    for candidate in candidates:
+        found.setdefault(candidate.lines, candidate)
+    return list(found.values())

@@ -1,0 +1,1 @@
+"""The tactics for methods, constructors and functions, one family to a file."""

@@ -1,0 +1,296 @@
+"""Search: find the first or last index, pair of indices or member with a property.
+
+The property is what some `exists` asks for, what some `forall` denies, or what the contract
+says of the element at the result. The invariant is that nothing visited so far has it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from lemmabot.dafny.syntax.nodes import TRUE, Binary, Expression, Index, Name
+from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.walk import conjuncts, operands
+from lemmabot.synthesis.tactics.contract.inference import INT
+from lemmabot.synthesis.tactics.families import witnesses
+from lemmabot.synthesis.tactics.families.problem import Problem, branching
+from lemmabot.synthesis.tactics.families.witnesses import Outcome, is_closed
+from lemmabot.synthesis.tactics.logic import terms
+from lemmabot.synthesis.tactics.logic.linear import plus
+from lemmabot.synthesis.tactics.logic.ranges import Range, bound_on
+from lemmabot.synthesis.tactics.logic.simplify import instantiate, length_of
+from lemmabot.synthesis.tactics.logic.terms import ZERO, conjoin, mentions, negate, unique
+from lemmabot.synthesis.tactics.plans.context import INDEX_NAMES
+from lemmabot.synthesis.tactics.plans.steps import (
+    Branch,
+    Declare,
+    Firmness,
+    Line,
+    Loop,
+    Pick,
+    Plan,
+    Steps,
+    advance,
+    assign,
+    invariant,
+)
+from lemmabot.synthesis.tactics.plans.sweeps import (
+    Domain,
+    Values,
+    contents,
+    domain_of,
+    index_limits,
+    sweep,
+)
+
+TACTIC = "search"
+MAX_PROPERTIES = 3
+MAX_OUTCOMES = 3
+
+
+@dataclass(frozen=True)
+class Wanted:
+    variables: tuple[str, ...]
+    conditions: tuple[Expression, ...]
+
+
+def by_search(problem: Problem) -> Iterator[Plan]:
+    context = problem.context
+    wanted = [*_existing(problem), *_denied(problem), *_at_result(problem)]
+    found = (domain_of(context, each.variables, each.conditions) for each in wanted)
+    domains = {
+        (domain.ranges, domain.pool, domain.filter): domain
+        for domain in found
+        if domain and (domain.filter != TRUE or domain.pool)
+    }
+    for rank, domain in enumerate(list(domains.values())[:MAX_PROPERTIES]):
+        if domain.pool:
+            plans = _in_a_set(problem, domain)
+        elif len(domain.ranges) == 1:
+            plans = _linear(problem, domain, backwards=_wants_the_last(problem))
+        else:
+            plans = _nested(problem, domain)
+        yield from (replace(plan, rank=plan.rank + rank) for plan in plans)
+
+
+def _existing(problem: Problem) -> Iterator[Wanted]:
+    for existential in witnesses.existentials(problem):
+        names = existential.variables
+        closed = [part for part in existential.parts if is_closed(problem, part, *names)]
+        yield Wanted(names, tuple(part for part in closed if not _is_about_order(part, names)))
+    for formula in problem.formulas:
+        for part in terms.subexpressions(formula):
+            match part:
+                case Binary("in" | "!in", item, whole) if is_closed(problem, part):
+                    if problem.context.typing.kind_of(whole) == "seq":
+                        name = problem.context.fresh("position")
+                        inside = conjuncts(terms.within(ZERO, Name(name), length_of(whole)))
+                        same = terms.equal(terms.at(whole, Name(name)), item)
+                        yield Wanted((name,), (*inside, same))
+
+
+def _is_about_order(part: Expression, names: Sequence[str]) -> bool:
+    """The "and none before it" of a first occurrence, which a search gives by itself."""
+    return getattr(part, "kind", "") == "forall" and any(
+        (bound := bound_on(variable.name, limit)) and isinstance(bound[1], Name) and bound[0]
+        for variable in getattr(part, "variables", ())
+        for limit in conjuncts(getattr(getattr(part, "body", part), "left", TRUE))
+        if mentions(limit, names)
+    )
+
+
+def _denied(problem: Problem) -> Iterator[Wanted]:
+    for fact in witnesses.universals(problem):
+        if not is_closed(problem, fact.claim, *fact.variables):
+            continue
+        guards = [guard for guard in fact.guards if is_closed(problem, guard, *fact.variables)]
+        if len(guards) < len(fact.guards) and len(fact.variables) == 1:
+            # A bound was the result, so the search may have to go as far as the sequence does.
+            name = fact.variables[0]
+            guards += _limits_of_result(problem, name)
+            for read in witnesses.reads_at(fact.claim, [name])[:1]:
+                guards += _whole_range(problem, name, read)
+            guards = _without_redundant(problem, guards)
+        yield Wanted(fact.variables, (*guards, *conjuncts(negate(fact.claim))))
+
+
+def _whole_range(problem: Problem, name: str, read: Expression) -> list[Expression]:
+    assert isinstance(read, Index)
+    end = length_of(contents(problem.context, read.collection))
+    return conjuncts(terms.within(ZERO, Name(name), end))
+
+
+def _limits_of_result(problem: Problem, name: str) -> Iterator[Expression]:
+    for unknown in problem.unknowns:
+        for fact in problem.facts_about(unknown):
+            bound = bound_on(unknown.name, fact.claim)
+            if bound and not fact.variables and is_closed(problem, bound[1]):
+                if not problem.context.entails(Binary("<=", bound[1], ZERO)) and bound[0]:
+                    is_inclusive = getattr(fact.claim, "operator", "") in ("<=", ">=")
+                    yield Binary("<", Name(name), plus(bound[1], -1 if is_inclusive else 0))
+
+
+def _without_redundant(problem: Problem, guards: Sequence[Expression]) -> list[Expression]:
+    kept = unique(guards)
+    for guard in reversed(list(kept)):
+        others = [other for other in kept if other != guard]
+        kept = others if problem.context.assume(*others).entails(guard) else kept
+    return kept
+
+
+def _at_result(problem: Problem) -> Iterator[Wanted]:
+    """The claims about `a[result]`."""
+    name = problem.context.fresh("position")
+    parts = [part for fact in problem.facts for part in terms.subexpressions(fact.formula)]
+    for read in unique(part for part in parts if isinstance(part, Index)):
+        position = read.indices[0]
+        if not (problem.is_open(position) and is_closed(problem, read.collection)):
+            continue
+        claims = (
+            terms.replace_terms(part, {position: Name(name)})
+            for fact in problem.facts
+            for option in operands(fact.claim, "||")
+            for part in conjuncts(option)
+            if terms.contains(part, read) and not fact.variables
+        )
+        if properties := [claim for claim in claims if is_closed(problem, claim, name)]:
+            yield Wanted((name,), (*_whole_range(problem, name, read), *unique(properties)))
+
+
+def _wants_the_last(problem: Problem) -> bool:
+    """Some `forall` speaks of all that comes after the result."""
+    return any(
+        (bound := bound_on(fact.variables[0], guard))
+        and not bound[0]
+        and not is_closed(problem, bound[1], *fact.variables)
+        for fact in witnesses.universals(problem)
+        if len(fact.variables) == 1
+        for guard in fact.guards
+    )
+
+
+def _linear(problem: Problem, domain: Domain, *, backwards: bool) -> Iterator[Plan]:
+    (whole,) = domain.ranges
+    index = Name(problem.context.fresh(*INDEX_NAMES))
+    here = {whole.variable: index}
+    limits: Expression
+    if backwards:
+        start, inside = plus(whole.high, -1), Binary(">=", index, whole.low)
+        passed = Range(whole.variable, plus(index, 1), whole.high)
+        limits = Binary("<", index, whole.high)
+        if problem.context.entails(Binary("<=", whole.low, whole.high)):
+            limits = terms.within(plus(whole.low, -1), index, whole.high)
+    else:
+        start, inside = whole.low, Binary("<", index, whole.high)
+        passed = replace(whole, high=index)
+        limits = index_limits(problem.context, whole.low, index, whole.high)
+    none_yet = terms.for_all([whole.variable], passed.holds(), negate(domain.filter))
+    is_hit = instantiate(domain.filter, here)
+    clauses = [invariant(limits), invariant(none_yet)]
+    loop = Loop(
+        conjoin([inside, negate(is_hit)]),
+        tuple(clauses),
+        (advance(index.name, -1 if backwards else 1),),
+    )
+    search = Plan((Declare(index.name, INT, start), loop), Firmness.SHAPED, (TACTIC,))
+    after = replace(problem, context=problem.context.declare(index.name, INT))
+    hit, miss = after.assuming(whole.holds(index), is_hit), after.assuming(negate(inside))
+    related = [instantiate(read, here) for read in witnesses.reads_at(domain.filter, [*here])]
+    end = plus(whole.low, -1) if backwards else whole.high
+    for rank, (found, missing) in enumerate(_outcomes(hit, miss, [index], related, end)):
+        if [*found.values()] == [index] and [*missing.values()] == [end]:
+            yield from map(search.then, after.setting(found, TACTIC, Firmness.SHAPED, rank))
+            continue
+        arms = (
+            hit.setting(found, TACTIC, Firmness.SHAPED, rank),
+            miss.setting(missing, TACTIC, Firmness.SHAPED),
+        )
+        yield from (search.then(plan) for plan, _, _ in branching(inside, *arms, TACTIC))
+
+
+def _outcomes(
+    hit: Problem,
+    miss: Problem,
+    chosen: Sequence[Expression],
+    related: Sequence[Expression],
+    end: Expression | None,
+) -> list[tuple[Outcome, Outcome]]:
+    unknowns = [unknown for unknown in hit.unknowns if unknown.before is None]
+    unknowns = [
+        u for u in unknowns if witnesses.found_outcomes(hit, hit.context, [u], chosen, related)
+    ]
+    if not unknowns:
+        return []
+    found = witnesses.found_outcomes(hit, hit.context, unknowns, chosen, related)
+    missing = witnesses.missing_outcomes(miss, miss.context, unknowns, end)
+    # Where the preconditions promise a hit, no answer fits a miss and any will do.
+    anything = replace(miss, formulas=())
+    missing = missing or witnesses.missing_outcomes(anything, miss.context, unknowns, end)
+    return witnesses.pairings(found, missing)[:MAX_OUTCOMES]
+
+
+def _in_a_set(problem: Problem, domain: Domain) -> Iterator[Plan]:
+    assert domain.pool is not None
+    variable, pool = domain.pool
+    member = Name(problem.context.fresh("item", "member"))
+    member_type = problem.context.typing.argument(problem.context.typing.of(pool))
+    is_hit = conjoin([domain.holds({}), domain.filter])
+    pick = Pick(member.name, member_type, instantiate(is_hit, {variable: member}))
+    hit = replace(problem, context=problem.context.after([pick]).assume(pick.condition))
+    for rank, (found, missing) in enumerate(_outcomes(hit, problem, [member], [], None)):
+        picked = Plan((pick,), Firmness.SHAPED)
+        then = map(picked.then, hit.setting(found, TACTIC, Firmness.SHAPED, rank))
+        otherwise = problem.setting(missing, TACTIC, Firmness.SHAPED)
+        any_hit = terms.exists([variable], is_hit)
+        yield from (plan for plan, _, _ in branching(any_hit, then, otherwise, TACTIC))
+
+
+def _nested(problem: Problem, domain: Domain) -> Iterator[Plan]:
+    """The inner loop returns, so this only serves where it settles every result."""
+    if any(unknown.local for unknown in problem.unknowns):
+        return
+    context = problem.context
+    here: dict[str, Expression] = {}
+    for variable in domain.variables:
+        name = context.fresh(*INDEX_NAMES)
+        context, here[variable] = context.declare(name, INT), Name(name)
+    hit = replace(problem, context=context.assume(domain.holds(here)))
+    related = [instantiate(read, here) for read in witnesses.reads_at(domain.filter, [*here])]
+    outcomes = _outcomes(hit, problem, [*here.values()], related, None)
+    for rank, (found, missing) in enumerate(outcomes):
+        if found.keys() != problem.pending:
+            continue
+
+        def body(values: Values, found: Outcome = found) -> Steps:
+            leave = (*(assign(*pair) for pair in found.items()), Line("return;"))
+            return (Branch(instantiate(domain.filter, values), leave),)
+
+        loops = sweep(
+            problem.context,
+            domain,
+            body,
+            lambda visited, _: map(invariant, visited(TRUE, negate(domain.filter))),
+        )
+        steps = (*loops, *(assign(*pair) for pair in missing.items()))
+        yield Plan(steps, Firmness.SHAPED, (TACTIC,), rank)
+
+
+def by_counting_up(problem: Problem) -> Iterator[Plan]:
+    """Count up until one clause holds, and keep the others as invariants, as for a square root."""
+    for unknown in (each for each in problem.unknowns if problem.kind(each) == "int"):
+        rest = problem.without([unknown.name])
+        facts = [fact for fact in problem.facts_about(unknown) if not rest.is_open(fact.formula)]
+        for fact in facts:
+            match fact.claim:
+                case Binary("<" | "<=", limit, grows) | Binary(">" | ">=", grows, limit):
+                    pass
+                case _:
+                    continue
+            if not fact.unconditional or grows == unknown.term or problem.is_open(limit):
+                continue
+            kept = [invariant(other.formula, guess=True) for other in facts if other != fact]
+            clauses = (invariant(Binary(">=", unknown.term, ZERO)), *kept)
+            for rank, measure in enumerate((unknown.term, grows)):
+                decreases = Line(f"decreases {show(Binary('-', limit, measure))}")
+                loop = Loop(negate(fact.claim), (*clauses, decreases), (advance(unknown.name),))
+                plan = Plan((assign(unknown.name, ZERO), loop), Firmness.SHAPED, (TACTIC,), rank)
+                yield from problem.after(plan, [unknown.name]) if kept else ()

@@ -1,0 +1,64 @@
+"""The order in which the families are tried."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from lemmabot.synthesis.tactics.families.assignment import by_equation, by_parts
+from lemmabot.synthesis.tactics.families.cases import (
+    by_choice,
+    by_each_constructor,
+    by_guarded_equations,
+    by_guards,
+)
+from lemmabot.synthesis.tactics.families.extrema import by_extremum
+from lemmabot.synthesis.tactics.families.filters import by_members
+from lemmabot.synthesis.tactics.families.guesses import by_guess
+from lemmabot.synthesis.tactics.families.pointwise import by_elements
+from lemmabot.synthesis.tactics.families.problem import Problem, best
+from lemmabot.synthesis.tactics.families.search import by_counting_up, by_search
+from lemmabot.synthesis.tactics.plans.steps import Firmness, Plan
+
+Tactic = Callable[[Problem], Iterator[Plan]]
+
+TACTICS: tuple[Tactic, ...] = (
+    by_equation,
+    by_elements,
+    by_members,
+    by_extremum,
+    by_search,
+    by_guarded_equations,
+    by_parts,
+    by_choice,
+    by_counting_up,
+)
+LAST_RESORTS: tuple[Tactic, ...] = (by_guards, by_each_constructor, by_guess)
+
+MAX_DEPTH = 40
+MAX_PROBLEMS = 400
+PLANS_PER_TACTIC = 8
+
+
+class Solver:
+    """Counts the problems it has seen, so that its effort is bounded and repeatable."""
+
+    def __init__(self) -> None:
+        self._problems = 0
+
+    def __call__(self, problem: Problem) -> Iterator[Plan]:
+        if not problem.unknowns:
+            yield Plan()
+            return
+        self._problems += 1
+        if self._problems > MAX_PROBLEMS or problem.depth > MAX_DEPTH:
+            return
+        passed_over = 0
+        for tactic in TACTICS:
+            plans = best(tactic(problem), PLANS_PER_TACTIC)
+            yield from (replace(plan, rank=plan.rank + passed_over) for plan in plans)
+            if plans and (tactic is by_equation or plans[0].firmness == Firmness.IMPLIED):
+                return
+            passed_over += bool(plans)
+        for tactic in LAST_RESORTS if not passed_over else ():
+            if plans := best(tactic(problem), PLANS_PER_TACTIC):
+                yield from plans
+                return

@@ -1,0 +1,1 @@
+"""The tactics for lemmas."""

@@ -1,0 +1,2 @@
+def supported(problem, plan):
+    return []

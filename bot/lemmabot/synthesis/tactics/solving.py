@@ -1,0 +1,154 @@
+"""Ask Dafny about the candidates in as few runs as possible, and put the best through the gate."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from lemmabot.dafny.declarations import Declaration
+from lemmabot.dafny.program import Program
+from lemmabot.dafny.syntax.nodes import FALSE, TRUE
+from lemmabot.dafny.verifier import Verifier
+from lemmabot.synthesis.gate import Admission, Answer, Helper, Status, admit
+from lemmabot.synthesis.tactics.batch import Batch, Draft, FileRejected, State
+from lemmabot.synthesis.tactics.candidates import Candidate, Goal, candidates_for, goal_of
+from lemmabot.synthesis.tactics.logic.decide import surely_possible
+from lemmabot.synthesis.tactics.logic.terms import conjoin
+from lemmabot.synthesis.tactics.plans.steps import Firmness, Line
+
+SECONDS = 45.0
+MAX_ROUNDS = 7
+MAX_ADMISSIONS = 3
+_UNREACHABLE = (Line("{"), Line("  assert false;"), Line("}"))
+
+
+@dataclass(frozen=True)
+class NearMiss:
+    body: str
+    errors: tuple[str, ...]
+    unmet: tuple[str, ...]
+    """The postconditions that Dafny named."""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    answer: Answer | None = None
+    verdict: Admission | None = None
+    """The gate's word on the answer: accepted, or waiting for a sibling."""
+    tactic: str = ""
+    weak_body: str = ""
+    """A body that ignores its inputs and yet verifies. Nothing is delivered then."""
+    vacuous: bool = False
+    """The preconditions are contradictory, so any body would verify."""
+    nearest: NearMiss | None = None
+    candidates: int = 0
+    runs: int = 0
+
+
+async def solve(
+    verifier: Verifier,
+    program: Program,
+    target: Declaration,
+    *,
+    repair: bool = False,
+    seconds: float = SECONDS,
+) -> Attempt:
+    """Write the target's body, or with `repair` the invariants that its loops lack.
+
+    Without a candidate no Dafny is started. Raises LemmabotError only when Dafny could not run.
+    """
+    deadline = time.monotonic() + seconds
+    dialect = await verifier.dialect(program)
+    goal = await asyncio.to_thread(goal_of, program, target, dialect)
+    candidates = await asyncio.to_thread(candidates_for, goal, repair=repair) if goal else []
+    if goal is None or not candidates:
+        return Attempt()
+    search = _Search(verifier, program, goal, deadline)
+    try:
+        attempt = await search.best_of(candidates)
+    except FileRejected:
+        attempt = Attempt()
+    return replace(attempt, candidates=len(candidates), runs=search.runs)
+
+
+@dataclass
+class _Search:
+    verifier: Verifier
+    program: Program
+    goal: Goal
+    deadline: float
+    runs: int = 0
+    refused: list[Answer] = field(default_factory=list)
+
+    @property
+    def target(self) -> Declaration:
+        return self.goal.target.declaration
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    async def best_of(self, candidates: Sequence[Candidate]) -> Attempt:
+        may_be_vacuous = _may_be_vacuous(self.goal)
+        is_obvious = not may_be_vacuous and _is_obvious(candidates)
+        if is_obvious and (attempt := await self._admitted(candidates[0], candidates[0].body, ())):
+            return attempt
+        batch = Batch(self.verifier, self.program, self.target)
+        unreachable = batch.add(_UNREACHABLE) if may_be_vacuous else None
+        drafts = {candidate: batch.add(candidate.lines) for candidate in candidates}
+        for _ in range(MAX_ROUNDS):
+            if batch.is_settled or self.seconds_left <= 0:
+                break
+            self.runs += 1
+            await batch.run(self.seconds_left)
+            if unreachable and unreachable.state is State.PROVED:
+                return Attempt(vacuous=True)
+            if attempt := await self._conclusion(batch, drafts):
+                return attempt
+        return Attempt(nearest=_nearest(drafts))
+
+    async def _conclusion(self, batch: Batch, drafts: dict[Candidate, Draft]) -> Attempt | None:
+        proved = [candidate for candidate, draft in drafts.items() if batch.is_proved(draft)]
+        lazy = [candidate for candidate in proved if candidate.is_lazy]
+        undecided = any(c.is_lazy and draft.state is State.OPEN for c, draft in drafts.items())
+        for candidate in proved:
+            if candidate.firmness == Firmness.IMPLIED or not (lazy or undecided):
+                helpers = [helper.text for helper in batch.helpers_of(drafts[candidate])]
+                if attempt := await self._admitted(candidate, drafts[candidate].text, helpers):
+                    return attempt
+        return Attempt(weak_body=drafts[lazy[0]].text) if lazy else None
+
+    async def _admitted(
+        self, candidate: Candidate, body: str, helpers: Sequence[str]
+    ) -> Attempt | None:
+        answer = Answer(body, helpers=tuple(map(Helper, helpers)))
+        if answer in self.refused or len(self.refused) >= MAX_ADMISSIONS:
+            return None
+        self.runs += 1
+        verdict = await admit(self.verifier, self.program, self.target, answer)
+        if verdict.status in (Status.ACCEPTED, Status.WAITS):
+            return Attempt(answer, verdict, candidate.tactic)
+        self.refused.append(answer)
+        return None
+
+
+def _may_be_vacuous(goal: Goal) -> bool:
+    if goal.target.declaration.kind.is_function or FALSE in goal.target.ensures:
+        return False
+    return bool(goal.target.requires) and not surely_possible([TRUE], conjoin(goal.context.known))
+
+
+def _is_obvious(candidates: Sequence[Candidate]) -> bool:
+    """Whether the first is likely enough to go straight to the gate, which saves a run."""
+    first = candidates[0]
+    is_plain = not any(line.guess or line.helper for line in first.lines)
+    has_rivals = any(c.is_lazy or c.tactic != first.tactic for c in candidates)
+    return is_plain and not has_rivals
+
+
+def _nearest(drafts: dict[Candidate, Draft]) -> NearMiss | None:
+    tried = [d for c, d in drafts.items() if d.errors and d.is_well_typed and not c.is_lazy]
+    if not tried:
+        return None
+    draft = min(tried, key=lambda each: len(each.errors))
+    return NearMiss(draft.text, tuple(draft.errors), tuple(dict.fromkeys(draft.unmet)))
