@@ -74,6 +74,9 @@ class App:
         claims = {"iss": str(self.id), "iat": now - 60, "exp": now + 480}
         return jwt.encode(claims, self._key, algorithm="RS256")
 
+    def forget_installation(self, installation: int) -> None:
+        self.tokens = {key: token for key, token in self.tokens.items() if key[0] != installation}
+
     @property
     def signing_key(self) -> bytes:
         """Signs acceptances. Made from the key's numbers, so the PEM's layout does not matter."""

@@ -49,7 +49,7 @@ class AccessLost(LemmabotError):
 
 
 class TryLater(LemmabotError):
-    """GitHub is down or limits our rate, for longer than a step should wait."""
+    """GitHub is down, limits our rate or refuses our key, for longer than a step should wait."""
 
     def __init__(self, seconds: float, cause: str) -> None:
         super().__init__(f"{cause} Try again in {seconds:.0f} seconds.")
@@ -131,7 +131,15 @@ class Client:
             elif reply.is_success:
                 return read(reply)
             elif self._token_may_be_at_fault(reply) and (pause := next(backoff, None)):
+                # A new token is waited for, as its successor would be just as new.
+                if not self._token_is_new() or pause == BACKOFF_SECONDS[-1]:
+                    self.forget_tokens()
                 await asyncio.sleep(pause)
+            elif reply.status_code == 401:
+                # An event must outlive a key that the operator has yet to put right.
+                raise TryLater(
+                    60, f"GitHub does not accept the App's ID and key: {_reason(reply)}."
+                )
             else:
                 raise Refused(reply.status_code, _reason(reply))
 
@@ -155,14 +163,15 @@ class Client:
         return reply
 
     def _token_may_be_at_fault(self, reply: httpx.Response) -> bool:
-        token = self.app.tokens.get(self._token_key(False)) if self._repository else None
-        if token is None:
-            return self._repository is not None and reply.status_code == 401
-        too_new = token.age < REPLICATION_LAG_SECONDS
-        if reply.status_code == 401:
-            self.forget_tokens()
-            return True
-        return too_new and reply.status_code == 403 and "not accessible" in _reason(reply)
+        if self._repository is None:
+            return False
+        unknown_scope = reply.status_code == 403 and "not accessible" in _reason(reply)
+        return reply.status_code == 401 or (unknown_scope and self._token_is_new())
+
+    def _token_is_new(self) -> bool:
+        """For a few seconds, some of GitHub's servers do not know a token."""
+        token = self.app.tokens.get(self._token_key(read_only=False))
+        return token is not None and token.age < REPLICATION_LAG_SECONDS
 
     async def _token(self, read_only: bool = False) -> Token:
         key = installation, repository_id, _ = self._token_key(read_only)
@@ -176,8 +185,6 @@ class Client:
         try:
             reply = await self._as_app().write("POST", path, wanted)
         except Refused as refusal:
-            if refusal.status == 401:
-                raise
             raise AccessLost(f"Installation {installation} gives no token: {refusal}") from None
         fresh = {k: t for k, t in self.app.tokens.items() if t.age < TOKEN_RENEWAL_SECONDS}
         self.app.tokens = {**fresh, key: Token(reply["token"], time.monotonic())}

@@ -7,13 +7,14 @@ the start of a line of an ordinary top-level paragraph, as a Markdown parser see
 import re
 from collections.abc import Iterator
 from enum import StrEnum
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from pydantic import BaseModel
 
 from lemmabot.text import printable
 
-_MARKDOWN = MarkdownIt("commonmark").enable("table")
+_MARKDOWN = MarkdownIt("commonmark").enable("table").disable("inline")
 _COMMAND = re.compile(r"/(synthesize|claimcheck|lemmabot)(?:\s+(.*))?", re.IGNORECASE)
 # Phones and editors turn `--` into a dash.
 _BEFORE_ADVICE = re.compile(r"(?:^|\s)(?:--(?=\s|$)|\N{EM DASH}|\N{EN DASH})")
@@ -43,36 +44,31 @@ class Command(BaseModel, frozen=True):
 
 
 def parse_commands(body: str) -> tuple[Command, ...]:
-    commands: list[Command] = []
-    for paragraph in _paragraphs(printable(body).lstrip("\N{ZERO WIDTH NO-BREAK SPACE}")):
-        for first, *following in _command_lines(paragraph):
-            commands.append(_read(first, following))
+    if not _COMMAND.search(body):
+        return ()
+    text = re.sub(r"\r\n?", "\n", printable(body).lstrip("\N{ZERO WIDTH NO-BREAK SPACE}"))
+    lines = text.split("\n")
+    starts = list(_command_lines(text))
+    # What follows a command, up to the next one, continues its advice or its reason.
+    commands = (
+        _read(lines[start].strip(), lines[start + 1 : end])
+        for start, end in pairwise([*starts, len(lines)])
+    )
     return tuple(dict.fromkeys(commands))
 
 
-def _paragraphs(body: str) -> Iterator[str]:
-    if not re.search(r"/(synthesize|claimcheck|lemmabot)", body, re.IGNORECASE):
-        return
-    tokens = _MARKDOWN.parse(body)
-    open_quotes = 0
-    for token, following in zip(tokens, tokens[1:], strict=False):
+def _command_lines(text: str) -> Iterator[int]:
+    lines, open_quotes = text.split("\n"), 0
+    for token in _MARKDOWN.parse(text):
         if token.type == "html_block":
             for closing in _HTML_QUOTE.findall(token.content):
                 open_quotes = max(0, open_quotes + (-1 if closing else 1))
-        elif token.type == "paragraph_open" and token.level == 0 and not open_quotes:
-            yield following.content
-
-
-def _command_lines(paragraph: str) -> list[list[str]]:
-    """Each command's line, with the lines that continue it."""
-    prose = _NOT_PROSE.sub(lambda span: re.sub(r"[^\n]", "_", span[0]), paragraph)
-    groups: list[list[str]] = []
-    for line, masked in zip(paragraph.split("\n"), prose.split("\n"), strict=True):
-        if _COMMAND.fullmatch(masked.strip()):
-            groups.append([line.strip()])
-        elif groups:
-            groups[-1].append(line.strip())
-    return groups
+        elif token.type == "paragraph_open" and token.level == 0 and token.map and not open_quotes:
+            source = "\n".join(lines[slice(*token.map)])
+            prose = _NOT_PROSE.sub(lambda span: re.sub(r"[^\n]", "_", span[0]), source)
+            for number, line in enumerate(prose.split("\n"), start=token.map[0]):
+                if _COMMAND.fullmatch(line.strip()):
+                    yield number
 
 
 def _read(line: str, following: list[str]) -> Command:
@@ -89,7 +85,8 @@ def _read(line: str, following: list[str]) -> Command:
         case "accept":
             finding, reason = _first_word(rest)
             ids = _names(finding.lower().rstrip(":"))
-            return Command(verb=Verb.ACCEPT, names=ids, text=" ".join([reason, *following]).strip())
+            paragraph = "\n".join([reason, *following]).strip().partition("\n\n")[0]
+            return Command(verb=Verb.ACCEPT, names=ids, text=paragraph)
         case "apply":
             return Command(verb=Verb.APPLY)
         case "help" | "":

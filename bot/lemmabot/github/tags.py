@@ -51,8 +51,7 @@ def markers(body: str, kind: str) -> list[str]:
 
 
 def signed(key: bytes, value: Any) -> str:
-    # Hexadecimal cannot end the HTML comment that it stands in.
-    payload = base64.b16encode(json.dumps(value, ensure_ascii=False).encode()).decode()
+    payload = base64.urlsafe_b64encode(json.dumps(value, ensure_ascii=False).encode()).decode()
     return f"{payload}.{_signature(key, payload)}"
 
 
@@ -61,7 +60,7 @@ def verified(key: bytes, text: str) -> Any | None:
     payload, _, signature = text.partition(".")
     if not hmac.compare_digest(signature, _signature(key, payload)):
         return None
-    return json.loads(base64.b16decode(payload))
+    return json.loads(base64.urlsafe_b64decode(payload))
 
 
 def _signature(key: bytes, payload: str) -> str:

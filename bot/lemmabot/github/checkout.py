@@ -1,0 +1,90 @@
+"""A job's files, its settings and its diff, all from git.
+
+GitHub's diff and file lists stop at a size, and `refs/pull/N/head` can lag. So the head is fetched
+by its ID, and compared with its merge base here. Settings come from the tip of the base branch.
+"""
+
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from lemmabot.config import CONFIG_PATH, Config, load_config
+from lemmabot.errors import LemmabotError
+from lemmabot.git import GitFailed, Mirror, Remote, Snapshot, scope_between
+from lemmabot.github.client import Client
+from lemmabot.github.hunks import commentable_lines
+from lemmabot.github.jobs import Job
+from lemmabot.report import escape
+from lemmabot.tree import Scope, Tree
+
+_MAX_NOTICES = 5
+
+
+@dataclass(frozen=True)
+class Checkout:
+    mirror: Mirror
+    head_sha: str
+    base_sha: str
+    merge_base: str
+    head: Snapshot
+    scope: Scope
+    config: Config
+
+    @property
+    def notices(self) -> list[str]:
+        """Lines of Markdown about what the run left out."""
+        notices = [
+            f"The submodule {escape.code(path[:200])} was not fetched. {escape.text(reason[:300])}"
+            for path, reason in self.head.unfetched.items()
+        ][:_MAX_NOTICES]
+        if CONFIG_PATH in self.scope.paths:
+            notices.append(f"The change to `{CONFIG_PATH}` takes effect once it is merged.")
+        return notices
+
+    def mode(self, path: str) -> str | None:
+        entry = self.head.entries.get(path)
+        return entry.mode if entry else None
+
+    async def hunks(self, path: str) -> list[range]:
+        if path not in self.scope.paths:
+            return []
+        old_path = self.scope.renames.get(path)
+        diff = await self.mirror.diff(self.merge_base, self.head_sha, path, old_path)
+        return commentable_lines(diff)
+
+
+async def check_out(mirrors: Path, client: Client, job: Job, base_sha: str = "") -> Checkout:
+    """A later stage gives the `base_sha` that the first one found."""
+    base = base_sha or job.base_ref
+    try:
+        mirror = await _mirror(mirrors, client, job)
+        base_sha = await mirror.fetch(job.head_sha, base)
+    except GitFailed:
+        # git does not say reliably when it is the token that has expired.
+        client.forget_tokens()
+        mirror = await _mirror(mirrors, client, job)
+        base_sha = await mirror.fetch(job.head_sha, base)
+    merge_base, settings = await asyncio.gather(
+        mirror.merge_base(base_sha, job.head_sha), mirror.read(base_sha, CONFIG_PATH)
+    )
+    try:
+        config, complaint = load_config(Tree(mirror.folder, {CONFIG_PATH: settings}, ())), None
+    except LemmabotError as error:
+        config, complaint = Config(), LemmabotError(f"On the base branch, {error}")
+    patterns = (*config.claims.requirements, *config.claims.mappings)
+    before, head = await asyncio.gather(
+        mirror.snapshot(merge_base, patterns), mirror.snapshot(job.head_sha, patterns)
+    )
+    scope = await asyncio.to_thread(lambda: scope_between(before.tree(), head.tree()))
+    # Invalid settings would block every pull request, so they are kept out, and can be mended.
+    if CONFIG_PATH in scope.paths:
+        load_config(scope.head)
+    if complaint and scope.paths != (CONFIG_PATH,):
+        raise complaint
+    return Checkout(mirror, job.head_sha, base_sha, merge_base, head, scope, config)
+
+
+async def _mirror(mirrors: Path, client: Client, job: Job) -> Mirror:
+    url = f"{client.app.urls.web}/{quote(job.repository.full_name)}.git"
+    return Mirror(mirrors / f"{job.repository.id}.git", Remote(url, await client.git_token()))

@@ -1,0 +1,138 @@
+"""Decide what an event calls for, from the pull request as it is now.
+
+A running job is superseded only when its verdict is no longer wanted: the head or the base branch
+changed, or the subject is gone. So a late or repeated event, or a command, cancels nothing.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lemmabot.github import answers
+from lemmabot.github.apply import apply_on_click, apply_on_command
+from lemmabot.github.branch import delete_branches
+from lemmabot.github.checks import list_checks
+from lemmabot.github.client import BACKOFF_SECONDS, Client, TryLater
+from lemmabot.github.commands import Verb
+from lemmabot.github.conversation import Conversation, acknowledge
+from lemmabot.github.events import Asking, Event, EventKind
+from lemmabot.github.jobs import Ending, Job
+from lemmabot.github.pulls import PullRequest, may_write, read_pull_request
+from lemmabot.github.queue import queue_job
+
+
+@dataclass(frozen=True)
+class Plan:
+    start: Sequence[Job] = ()
+    cancel: Sequence[tuple[Job, Ending]] = ()
+
+
+async def plan_for(client: Client, event: Event, active: Sequence[Job]) -> Plan:
+    if event.kind is EventKind.DEQUEUED:
+        return Plan(cancel=[(job, Ending.CLOSED) for job in active])
+    if event.number is None:
+        return Plan(start=await _jobs_for_commit(client, event))
+    if event.asking:
+        await acknowledge(client, event.asking)
+    pull = await _read_after(client, event, event.number)
+    cancel = [(job, ending) for job in active if (ending := pull.ends(job))]
+    if event.asking:
+        return Plan(await _serve(client, event, event.asking, pull), cancel)
+    if pull.is_open:
+        job = _job(event, pull)
+        # A job that is still waiting will see all that this one would. A running one may not.
+        waiting = sum(other.revision == job.revision for other in active) > 1
+        return Plan([] if waiting and not job.again else [job], cancel)
+    if not pull.fork:
+        await delete_branches(client, pull)
+    return Plan(cancel=cancel)
+
+
+async def _read_after(client: Client, event: Event, number: int) -> PullRequest:
+    """If the API lags behind a push, the new head would never get its checks."""
+    pull = await read_pull_request(client, number)
+    for pause in BACKOFF_SECONDS:
+        if pull.head_sha != event.previous_sha or not pull.is_open:
+            break
+        await asyncio.sleep(pause)
+        pull = await read_pull_request(client, number)
+    return pull
+
+
+async def _jobs_for_commit(client: Client, event: Event) -> list[Job]:
+    """A suite's event names only the commit. Our checks on it know what they were for."""
+    numbers: set[int | None] = {None}
+    if event.kind is EventKind.RERUN:
+        numbers = {run.tag.number for run in await list_checks(client, event.head_sha)}
+    jobs = []
+    for number in numbers:
+        if number is None:
+            jobs.append(await queue_job(client, event))
+        elif (pull := await read_pull_request(client, number)).is_open:
+            jobs.append(_job(event, pull))
+    return [job for job in jobs if job]
+
+
+def _job(event: Event, pull: PullRequest) -> Job:
+    assert event.repository is not None
+    return Job(
+        delivery=event.delivery,
+        repository=event.repository,
+        number=pull.number,
+        head_sha=pull.head_sha,
+        base_ref=pull.base_ref,
+        fork=pull.fork,
+        draft=pull.draft,
+        again=event.kind is EventKind.RERUN and event.head_sha in ("", pull.head_sha),
+        asking=event.asking,
+    )
+
+
+async def _serve(client: Client, event: Event, asking: Asking, pull: PullRequest) -> list[Job]:
+    """Answer now, or start the job that will."""
+    assert event.repository is not None
+    conversation = await Conversation.read(client, event.repository, pull.number)
+    if conversation.has_answered(asking):
+        return []
+    at_once = [answers.without_running(command) for command in asking.commands]
+    if objection := await _objection(client, asking, pull):
+        said: list[str | None] = [objection]
+    elif event.kind is EventKind.APPLY:
+        said = [await apply_on_click(client, pull, event)]
+    elif [command.verb for command in asking.commands] == [Verb.APPLY]:
+        said = [await apply_on_command(client, pull)]
+    elif all(at_once):
+        said = at_once
+    else:
+        return [_job(event, pull)]
+    if paragraphs := [paragraph for paragraph in said if paragraph]:
+        await conversation.answer(asking, paragraphs)
+    return []
+
+
+async def _objection(client: Client, asking: Asking, pull: PullRequest) -> str | None:
+    try:
+        if not await may_write(client, asking.by):
+            return answers.NEEDS_PERMISSION
+    except TryLater:
+        # If all of GitHub is down, saying this fails too, and the whole event is tried again.
+        return answers.PERMISSION_UNKNOWN
+    if len(asking.commands) > answers.MAX_COMMANDS:
+        return answers.TOO_MANY
+    if {command.verb for command in asking.commands} == {Verb.HELP}:
+        return None
+    if not pull.is_open:
+        return answers.ENDINGS[Ending.CLOSED]
+    return answers.ENDINGS[Ending.MOVED] if await _pushed_since(client, asking, pull) else None
+
+
+async def _pushed_since(client: Client, asking: Asking, pull: PullRequest) -> bool:
+    """A comment names no commit, and its event can be minutes late.
+
+    If anything was pushed since, the head counts as the one that the person saw only if one of
+    our checks was on it by then.
+    """
+    if asking.at is None or pull.last_push is None or pull.last_push <= asking.at:
+        return False
+    runs = await list_checks(client, pull.head_sha)
+    return not any(run.started_at and run.started_at <= asking.at for run in runs)

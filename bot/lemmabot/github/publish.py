@@ -1,0 +1,147 @@
+"""Make GitHub match a report. Every write looks first, so publishing twice changes nothing.
+
+The claims check is concluded last: once it is, everything else is in place. Only the checks must
+succeed; a comment that GitHub refuses, as in a locked conversation, does not cost the verdicts.
+"""
+
+import logging
+from collections.abc import Awaitable, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
+from functools import partial
+from urllib.parse import quote
+
+from lemmabot.findings import Acceptance, Kind
+from lemmabot.github import answers
+from lemmabot.github.annotations import annotate_dispute, annotate_findings
+from lemmabot.github.checkout import Checkout
+from lemmabot.github.checks import CheckName, CheckRun, Outcome
+from lemmabot.github.client import Client, Refused
+from lemmabot.github.commands import Verb
+from lemmabot.github.conversation import Conversation
+from lemmabot.github.jobs import Job
+from lemmabot.github.offer import Offer, make_offer
+from lemmabot.github.opinions import Opinions
+from lemmabot.github.pulls import PullRequest
+from lemmabot.github.remarks import is_settled, open_disputes, remarks_on
+from lemmabot.github.review import make_threads_match
+from lemmabot.github.twins import conclude
+from lemmabot.report import Report
+from lemmabot.report.markdown import Page, claims_summary, proofs_summary, report_comment
+from lemmabot.results import ClaimsResult, ProofsResult, SynthesisResult
+from lemmabot.verdict import Verdict
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Publisher:
+    client: Client
+    job: Job
+    checkout: Checkout
+    conversation: Conversation | None
+    """None in a merge queue, where there are only the checks."""
+    checks: Mapping[CheckName, CheckRun]
+    seen: Sequence[CheckRun]
+    accepted: dict[str, Acceptance]
+
+    async def publish_proofs(self, proofs: ProofsResult) -> Verdict:
+        # Accepting what the proofs found must not wait in the queue for a model.
+        nothing = Opinions(ClaimsResult(), SynthesisResult(), ClaimsResult(), SynthesisResult())
+        if self._only_accepts(answers.acceptable_ids(proofs, nothing.claims).keys()):
+            await self._answer(proofs, nothing)
+        report = self._report(proofs)
+        await self._conclude_proofs(report, Offer(), threaded=None)
+        return report.proofs_verdict
+
+    async def publish_no_claims(self) -> None:
+        await self._conclude_claims(Report(claims=ClaimsResult()), set())
+
+    async def publish_rest(
+        self, pull: PullRequest | None, proofs: ProofsResult, opinions: Opinions
+    ) -> Verdict:
+        if self.job.commands(Verb.ACCEPT):
+            await self._answer(proofs, opinions)  # the receipt comes before what rests on it
+        report = replace(self._report(proofs), synthesis=opinions.synthesis, claims=opinions.claims)
+        offer, threaded = Offer(), set[str]()
+        if pull and self.conversation:
+            offer = await make_offer(self.client, pull, self.checkout, opinions.synthesis)
+            threaded = await self._review(report, self._page(offer))
+            if self.conversation.report or not report.is_empty:
+                markdown = report_comment(report, self._page(offer))
+                await _unless_refused(self.conversation.show_report(self.job.revision, markdown))
+            await self._answer(proofs, opinions)
+        unfinished = any(finding.kind is Kind.UNFINISHED for finding in proofs.findings)
+        undecided = self.checks[CheckName.PROOFS].conclusion is None
+        if report.operations or unfinished or undecided or self.job.commands(Verb.ACCEPT):
+            await self._conclude_proofs(report, offer, threaded)
+        await self._conclude_claims(report, threaded)
+        return report.claims_verdict
+
+    def _report(self, proofs: ProofsResult) -> Report:
+        command = f"lemmabot review --base {self.checkout.merge_base[:12]}"
+        return Report(proofs, accepted=tuple(self.accepted.values()), command=command)
+
+    def _page(self, offer: Offer) -> Page:
+        site = f"{self.client.app.urls.web}/{quote(self.job.repository.full_name)}"
+        return Page(
+            head_sha=self.job.head_sha,
+            blob_url=f"{site}/blob/{self.job.head_sha}",
+            branch=offer.branch,
+            can_apply=bool(offer.bodies_sha),
+            patch=offer.patch,
+            notices=(*self.checkout.notices, *offer.notices),
+        )
+
+    async def _review(self, report: Report, page: Page) -> set[str]:
+        """Returns the IDs of the claims and operations that have a thread."""
+        remarks = await remarks_on(report, page, self.checkout)
+        keys = await make_threads_match(self.client, self.job, remarks, partial(is_settled, report))
+        return {remark.id for remark in remarks if remark.key in keys}
+
+    async def _conclude_proofs(
+        self, report: Report, offer: Offer, threaded: Set[str] | None
+    ) -> None:
+        """An unfinished declaration is annotated only once it is known to have no thread."""
+        assert report.proofs is not None
+        findings, accepted = report.proofs.findings, report.accepted_ids
+        finished = [f for f in findings if f.kind is not Kind.UNFINISHED]
+        annotations = annotate_findings(finished, accepted)
+        if threaded is not None:
+            discussed = {(op.file, op.name) for op in report.operations if op.id in threaded}
+            unfinished = [f for f in findings if f.kind is Kind.UNFINISHED]
+            silent = [f for f in unfinished if (f.file, f.name) not in discussed]
+            annotations += annotate_findings(silent, accepted)
+        verdict, summary = report.proofs_verdict, proofs_summary(report, self._page(offer))
+        outcome = Outcome(verdict.conclusion, verdict.title, summary, annotations, offer.bodies_sha)
+        await conclude(self.client, self.job, self.checks[CheckName.PROOFS], outcome, self.seen)
+
+    async def _conclude_claims(self, report: Report, threaded: Set[str]) -> None:
+        assert report.claims is not None
+        silent = [claim for claim in open_disputes(report) if claim.id not in threaded]
+        annotations = [annotate_dispute(claim) for claim in silent]
+        annotations += annotate_findings(report.claims.findings, report.accepted_ids)
+        verdict, summary = report.claims_verdict, claims_summary(report, self._page(Offer()))
+        outcome = Outcome(verdict.conclusion, verdict.title, summary, annotations)
+        await conclude(self.client, self.job, self.checks[CheckName.CLAIMS], outcome, self.seen)
+
+    def _only_accepts(self, acceptable: Set[str]) -> bool:
+        commands = self.job.asking.commands if self.job.asking else ()
+        return bool(commands) and all(
+            command.verb is Verb.ACCEPT and acceptable >= set(command.names) for command in commands
+        )
+
+    async def _answer(self, proofs: ProofsResult, opinions: Opinions) -> None:
+        asking, conversation = self.job.asking, self.conversation
+        if asking is None or conversation is None or conversation.has_answered(asking):
+            return
+        report_url = conversation.report["html_url"] if conversation.report else None
+        said, granted = answers.to_all(asking, proofs, opinions, self.accepted, report_url)
+        await _unless_refused(conversation.answer(asking, said, granted))
+        self.accepted |= conversation.acceptances
+
+
+async def _unless_refused(comment: Awaitable[None]) -> None:
+    try:
+        await comment
+    except Refused as refusal:
+        log.warning("A comment was not written: %s", refusal)
