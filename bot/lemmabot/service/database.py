@@ -9,7 +9,10 @@ import contextlib
 import fcntl
 import sqlite3
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -25,6 +28,9 @@ FORMAT_VERSION = 1
 _SETUP_LOCK = 0x6C656D6D61  # any number that other users of the database are unlikely to pick
 
 Result = TypeVar("Result")
+
+_urgent = ContextVar("urgent", default=False)
+_urgent_threads = ThreadPoolExecutor(4, "urgent", initializer=lambda: _urgent.set(True))
 
 tables = sa.MetaData()
 deployment = sa.Table(  # one row
@@ -77,6 +83,11 @@ class Database:
 
     async def execute(self, statement: sa.Executable) -> None:
         await self.transact(lambda connection: connection.execute(statement))
+
+
+async def urgently(work: Callable[[], Result]) -> Result:
+    """Use the database ahead of the jobs, in a thread that no job can occupy."""
+    return await asyncio.get_running_loop().run_in_executor(_urgent_threads, work)
 
 
 @contextlib.contextmanager
@@ -159,11 +170,22 @@ def _postgres_engine(url: str) -> sa.Engine:
         ) from None
 
 
+class _UrgentFirst(sa.QueuePool):
+    """Ordinary threads come to the pool one at a time, so an urgent one waits behind only one."""
+
+    _turnstile = threading.Lock()
+
+    def connect(self) -> sa.PoolProxiedConnection:
+        with contextlib.nullcontext() if _urgent.get() else self._turnstile:
+            return super().connect()
+
+
 def _sqlite_engine(file: Path) -> sa.Engine:
     # With one connection, writers take turns in order. With several they would poll SQLite's
     # lock with growing sleeps, and a webhook could lose that race for seconds.
     engine = sa.create_engine(
         sa.URL.create("sqlite", database=str(file)),
+        poolclass=_UrgentFirst,
         pool_size=1,
         max_overflow=0,
         hide_parameters=True,

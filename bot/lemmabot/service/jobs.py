@@ -14,7 +14,7 @@ from dbos import DBOS
 
 from lemmabot.github.jobs import Ending
 from lemmabot.service import runtime, steps
-from lemmabot.service.queues import Queue, enqueue, free_slot
+from lemmabot.service.queues import Queue, enqueue, free_slot, placed
 from lemmabot.service.steps import Json
 
 MOST_TRIES = 100
@@ -27,9 +27,10 @@ MOST_RESTARTS = 20
 RESULT_POLL_SECONDS = 0.1
 
 
-async def submit(event: Json) -> None:
+def submit(event: Json) -> None:
     """When this returns, the delivery is stored. A second copy of it changes nothing."""
-    await enqueue(Queue.INTAKE, event["lane"], f"delivery/{event['delivery']}", intake, event)
+    with placed(Queue.INTAKE, event["lane"], f"delivery/{event['delivery']}"):
+        DBOS.enqueue_workflow(Queue.INTAKE.value, intake, event)
 
 
 @DBOS.workflow(name="intake", max_recovery_attempts=None)

@@ -7,7 +7,7 @@ machine. They are separate, so that no synthesis ever holds a slot that a proofs
 import asyncio
 import contextlib
 from collections import Counter
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from enum import StrEnum
 from typing import Any
 
@@ -49,11 +49,16 @@ async def enqueue(
     workflow: Callable[..., Coroutine[Any, Any, Any]],
     *arguments: object,
 ) -> WorkflowHandleAsync[Any]:
-    """Store the work. An ID that is stored already is not run again."""
+    with placed(queue, partition, workflow_id):
+        return await DBOS.enqueue_workflow_async(queue.value, workflow, *arguments)
+
+
+@contextlib.contextmanager
+def placed(queue: Queue, partition: str, workflow_id: str) -> Iterator[None]:
+    """Goes around one enqueueing. An ID that is stored already is not run again."""
     with SetWorkflowID(workflow_id), SetEnqueueOptions(queue_partition_key=partition):
-        handle = await DBOS.enqueue_workflow_async(queue.value, workflow, *arguments)
+        yield
     DBOS.wake_queue(queue.value)
-    return handle
 
 
 def free_slot(queue: Queue) -> None:

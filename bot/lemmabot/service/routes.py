@@ -19,7 +19,7 @@ from starlette.routing import Route
 from lemmabot import __version__
 from lemmabot.github.events import Event, MalformedEvent, parse_event, signature_matches
 from lemmabot.service import jobs, metrics, queues
-from lemmabot.service.database import Database
+from lemmabot.service.database import Database, urgently
 from lemmabot.service.ledger import spent_today
 from lemmabot.service.settings import OperatorSettings
 from lemmabot.service.steps import log_fields
@@ -96,7 +96,7 @@ async def _receive(request: Request, settings: OperatorSettings) -> str:
         return "not_served"
     try:
         async with asyncio.timeout(DATABASE_SECONDS):
-            await jobs.submit(stored)
+            await urgently(lambda: jobs.submit(stored))
     except _DATABASE_DOWN:
         message = "The database does not answer. The delivery will be asked for again."
         raise Refusal(503, "not_stored", message) from None

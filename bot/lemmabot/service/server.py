@@ -6,6 +6,7 @@ another thread, so a job that is busy parsing cannot hold up a webhook or a hear
 
 import asyncio
 import contextlib
+import gc
 import math
 import shutil
 import signal
@@ -83,6 +84,7 @@ def run(
         for stop in _STOP_SIGNALS:
             signal.signal(stop, lambda *_: setattr(server, "should_exit", True))
         _launch_jobs(settings, database, worker, role)
+        gc.freeze()  # a full collection over all that was imported would stall every thread
         try:
             port = listener.getsockname()[1]
             log.info("listening", port=port, role=role.value, worker=worker, version=__version__)
