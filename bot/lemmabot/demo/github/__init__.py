@@ -1,0 +1,33 @@
+"""A stand-in for GitHub on loopback, over real git repositories.
+
+The App talks to it at the wire: REST, GraphQL, git and signed webhooks. People are played through
+`Repository` and `PullRequest`, which offer what a person does on the site and what they see there.
+
+It refuses what GitHub is known to refuse, so that a client that passes here has a chance there.
+It serves only the routes and fields that an App like lemmabot has use for, and takes no git pushes.
+"""
+
+from lemmabot.demo.github.gitstore import Commit, Executable, Files, Submodule, Symlink
+from lemmabot.demo.github.people import MergeGroup, PullRequest, Repository
+from lemmabot.demo.github.records import App, Comment, Delivery, Installation
+from lemmabot.demo.github.site import GitHub
+from lemmabot.demo.github.views import Check, Report, Thread
+
+__all__ = [
+    "App",
+    "Check",
+    "Comment",
+    "Commit",
+    "Delivery",
+    "Executable",
+    "Files",
+    "GitHub",
+    "Installation",
+    "MergeGroup",
+    "PullRequest",
+    "Report",
+    "Repository",
+    "Submodule",
+    "Symlink",
+    "Thread",
+]

@@ -1,0 +1,105 @@
+"""Who is calling: an App by its JWT, or an installation by a token, and what each may do."""
+
+import re
+import secrets
+import time
+from collections.abc import Mapping
+
+import jwt
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from lemmabot.demo.github.records import App, Repo, Token
+from lemmabot.demo.github.wire import Refusal, Request, not_found
+from lemmabot.demo.github.world import World
+
+TOKEN_SECONDS = 3600
+TOKEN_LENGTH = 520
+JWT_SECONDS = 600
+
+
+def new_app(
+    name: str, owner: str, webhook_url: str | None, permissions: dict[str, str], events: list[str]
+) -> App:
+    key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
+    pem = serialization.Encoding.PEM
+    private = key.private_bytes(
+        pem, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
+    )
+    public = key.public_key().public_bytes(pem, serialization.PublicFormat.SubjectPublicKeyInfo)
+    return App(
+        name=name,
+        slug=slug_of(name),
+        owner=owner,
+        private_key=private.decode(),
+        public_key=public.decode(),
+        webhook_secret=secrets.token_hex(20),
+        webhook_url=webhook_url,
+        permissions=permissions,
+        events=events,
+    )
+
+
+def slug_of(name: str) -> str:
+    return re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")
+
+
+def new_token_text(app: App) -> str:
+    parts = (secrets.token_urlsafe(150) for _ in range(3))
+    return f"ghs_{app.id}_{'.'.join(parts)}"[:TOKEN_LENGTH]
+
+
+def credential(request: Request, *schemes: str) -> str:
+    scheme, _, text = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() not in schemes:
+        raise Refusal(401, "Requires authentication")
+    return text
+
+
+def app_of(world: World, request: Request) -> App:
+    text = credential(request, "bearer")
+    try:
+        issuer = jwt.decode(text, options={"verify_signature": False}).get("iss")
+        app = next((app for app in world.apps if str(issuer) in (str(app.id), app.client_id)), None)
+        if app is None:
+            raise Refusal(404, "Integration not found")
+        claims = jwt.decode(text, app.public_key, ["RS256"], options={"require": ["exp", "iat"]})
+    except jwt.InvalidTokenError:
+        raise Refusal(401, "A JSON web token could not be decoded") from None
+    if claims["exp"] > time.time() + JWT_SECONDS:
+        raise Refusal(401, "'Expiration time' claim ('exp') is too far in the future")
+    return app
+
+
+def token_named(world: World, text: str) -> Token:
+    token = world.tokens.get(text)
+    if not token or token.expires_at < time.time() or token.installation not in world.installations:
+        raise Refusal(401, "Bad credentials")
+    if token.installation.suspended:
+        raise suspended()
+    return token
+
+
+def token_of(world: World, request: Request) -> Token:
+    return token_named(world, credential(request, "bearer", "token"))
+
+
+def suspended() -> Refusal:
+    return Refusal(403, "This installation has been suspended")
+
+
+def grants(permissions: Mapping[str, str], name: str, level: str) -> bool:
+    return name == "metadata" or permissions.get(name) in (level, "write")
+
+
+def require(token: Token, repo: Repo, permission: str) -> None:
+    """`permission` is written as GitHub's header writes it, such as "checks=write"."""
+    name, level = permission.split("=")
+    if level == "read" and not repo.private:
+        return
+    reaches = repo in token.repositories and repo in token.installation.repositories
+    if repo.private and not reaches:
+        raise not_found()
+    if not reaches or not grants(token.permissions, name, level):
+        headers = {"X-Accepted-GitHub-Permissions": permission}
+        raise Refusal(403, "Resource not accessible by integration", headers=headers)

@@ -1,0 +1,291 @@
+"""One bare repository, written and read by the real git.
+
+This shares no code with `lemmabot.git`, so that the two cannot share a mistake.
+"""
+
+import os
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+NO_COMMIT = "0" * 40
+
+
+@dataclass(frozen=True)
+class Executable:
+    content: str | bytes
+
+
+@dataclass(frozen=True)
+class Symlink:
+    target: str
+
+
+@dataclass(frozen=True)
+class Submodule:
+    sha: str
+
+
+Content = str | bytes | Executable | Symlink | Submodule | None
+Files = Mapping[str, Content]  # None deletes the file
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    tree: str
+    parents: tuple[str, ...]
+    author: str
+    message: str
+    signed: bool
+
+
+@dataclass(frozen=True)
+class Entry:
+    mode: str
+    kind: str
+    sha: str
+    path: str
+
+
+@dataclass(frozen=True)
+class Change:
+    status: str  # git's letter: A, D, M, R or T
+    path: str
+    old_path: str
+    old_blob: str
+    new_blob: str
+
+
+@dataclass(frozen=True)
+class Hunk:
+    old: range
+    new: range
+
+
+class GitRefused(Exception):
+    """git failed; the message is its own."""
+
+
+class Store:
+    def __init__(self, folder: Path, fork_of: "Store | None" = None) -> None:
+        self.folder = folder
+        self.refs: dict[str, str] = {}
+        self.signed: set[str] = fork_of.signed if fork_of else set()
+        (folder / "refs").mkdir(parents=True)
+        (folder / "HEAD").write_text("ref: refs/heads/main\n")
+        (folder / "config").write_text(
+            "[core]\nbare = true\nfsync = none\n"
+            "[uploadpack]\nallowAnySHA1InWant = true\nallowFilter = true\n"
+        )
+        # As on GitHub, a repository and its forks keep their objects in one place.
+        if fork_of:
+            (folder / "objects").symlink_to(fork_of.folder / "objects")
+        else:
+            (folder / "objects").mkdir()
+
+    def git(self, *arguments: str, stdin: bytes = b"", **environment: str) -> bytes:
+        done = subprocess.run(
+            ["git", "--literal-pathspecs", *arguments],
+            input=stdin,
+            capture_output=True,
+            cwd=self.folder,
+            env={
+                "PATH": os.environ.get("PATH", os.defpath),
+                "GIT_DIR": ".",
+                "GIT_CONFIG_NOSYSTEM": "1",
+                **environment,
+            },
+            check=False,
+        )
+        if done.returncode:
+            raise GitRefused(_decode(done.stderr or done.stdout).strip())
+        return done.stdout
+
+    def _ask(self, *arguments: str, stdin: bytes = b"", **environment: str) -> str:
+        return _decode(self.git(*arguments, stdin=stdin, **environment)).removesuffix("\n")
+
+    def resolve(self, name: str) -> str:
+        """The commit that a branch names; anything else is returned as it is."""
+        return self.refs.get(f"refs/heads/{name}") or self.refs.get(name, name)
+
+    def set_ref(self, ref: str, sha: str | None) -> None:
+        if sha is None:
+            self.git("update-ref", "-d", ref)
+            self.refs.pop(ref, None)
+        else:
+            self.git("update-ref", ref, sha)
+            self.refs[ref] = sha
+
+    def holds(self, sha: str, kind: str) -> bool:
+        if not re.fullmatch("[0-9a-f]{40}", sha):
+            return False
+        return self._ask("cat-file", "--batch-check", stdin=sha.encode()).split()[1] == kind
+
+    def commit_files(self, parent: str | None, files: Files, author: str, message: str) -> str:
+        """Write a commit that no ref names yet."""
+        script = [
+            b"commit refs/scratch\nmark :1\n",
+            f"committer {author} <{_email(author)}> {int(time.time())} +0000\n".encode(),
+            _data(f"{message}\n"),
+            f"from {parent}\n".encode() if parent else b"",
+            *(_file_command(path, content) for path, content in files.items()),
+            b"\nget-mark :1\nreset refs/scratch\n\n",
+        ]
+        return self._ask("fast-import", "--quiet", stdin=b"".join(script))
+
+    def write_blob(self, content: bytes) -> str:
+        return self._ask("hash-object", "-w", "--stdin", stdin=content)
+
+    def write_tree(self, base: str | None, entries: Iterable[Entry]) -> str:
+        """An entry with the mode "0" removes its path."""
+        listing = "".join(f"{entry.mode} {entry.sha}\t{entry.path}\0" for entry in entries)
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            index = f"{scratch}/index"
+            if base:
+                self.git("read-tree", base, GIT_INDEX_FILE=index)
+            self.git(
+                "update-index", "-z", "--index-info", stdin=_encode(listing), GIT_INDEX_FILE=index
+            )
+            return self._ask("write-tree", GIT_INDEX_FILE=index)
+
+    def commit_tree(
+        self, tree: str, parents: Sequence[str], author: str, message: str, *, signed: bool = True
+    ) -> str:
+        sha = self._ask(
+            "commit-tree",
+            tree,
+            *(word for parent in parents for word in ("-p", parent)),
+            stdin=message.encode(),
+            GIT_AUTHOR_NAME=author,
+            GIT_AUTHOR_EMAIL=_email(author),
+            GIT_COMMITTER_NAME="GitHub",
+            GIT_COMMITTER_EMAIL=_email("github"),
+        )
+        if signed:
+            self.signed.add(sha)
+        return sha
+
+    def merged_tree(self, ours: str, theirs: str) -> str:
+        """`ours` with the files that `theirs` changed; lines are merged where both changed one."""
+        fork_point = self.merge_base(ours, theirs)
+        our_blobs = {change.path: change.new_blob for change in self.changes(fork_point, ours)}
+        modes = {entry.path: entry.mode for entry in self.entries(theirs, recursive=True)}
+        entries = []
+        for change in self.changes(fork_point, theirs):
+            blob = change.new_blob
+            if our_blobs.get(change.path, blob) != blob:
+                blob = self._merge_blobs(our_blobs[change.path], change.old_blob, blob)
+            if change.old_path != change.path:
+                entries.append(Entry("0", "blob", NO_COMMIT, change.old_path))
+            entries.append(Entry(modes.get(change.path, "0"), "blob", blob, change.path))
+        return self.write_tree(ours, entries)
+
+    def _merge_blobs(self, ours: str, base: str, theirs: str) -> str:
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            paths = [Path(scratch, name) for name in ("ours", "base", "theirs")]
+            for path, blob in zip(paths, (ours, base, theirs), strict=True):
+                path.write_bytes(self.blob(blob))
+            return self.write_blob(self.git("merge-file", "--stdout", *map(str, paths)))
+
+    def commits(self, *revisions: str) -> list[Commit]:
+        """Oldest first."""
+        log = self._ask("log", "-z", "--reverse", "--format=%H%n%T%n%P%n%an%n%B", *revisions, "--")
+        records = (record.split("\n", 4) for record in log.split("\0") if record)
+        return [
+            Commit(sha, tree, tuple(parents.split()), author, message.strip(), sha in self.signed)
+            for sha, tree, parents, author, message in records
+        ]
+
+    def commit(self, sha: str) -> Commit:
+        return self.commits("-1", sha)[0]
+
+    def merge_base(self, one: str, other: str) -> str:
+        return self._ask("merge-base", one, other)
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return not self._ask("rev-list", "-1", older, f"^{newer}")
+
+    def entries(self, tree: str, *paths: str, recursive: bool = False) -> list[Entry]:
+        listing = self._ask("ls-tree", "-rz" if recursive else "-z", tree, "--", *paths)
+        rows = re.findall(r"(\d+) (\w+) (\w+)\t([^\0]+)\0", listing)
+        return [Entry(*row) for row in rows]
+
+    def entry(self, commit: str, path: str) -> Entry | None:
+        return next(iter(self.entries(commit, path)), None)
+
+    def blob(self, sha: str) -> bytes:
+        return b"" if sha == NO_COMMIT else self.git("cat-file", "blob", sha)
+
+    def changes(self, old: str, new: str) -> list[Change]:
+        words = iter(self._ask("diff-tree", "-rz", "-M", old, new).split("\0")[:-1])
+        changes = []
+        for header in words:
+            _, _, old_blob, new_blob, status = header.split()
+            old_path = next(words)
+            path = next(words) if status.startswith("R") else old_path
+            changes.append(Change(status[0], path, old_path, old_blob, new_blob))
+        return changes
+
+    def diff(self, old: str, new: str) -> str:
+        return _decode(self.git("diff", old, new, "--"))
+
+    def patch(self, change: Change, context: int = 3) -> str:
+        """The hunks of one file with no header. A binary file or a submodule has none."""
+        blobs = [
+            self.write_blob(b"") if blob == NO_COMMIT else blob
+            for blob in (change.old_blob, change.new_blob)
+        ]
+        if not all(self.holds(blob, "blob") for blob in blobs):
+            return ""
+        _, start, rest = self._ask("diff", f"-U{context}", *blobs).partition("\n@@")
+        return f"@@{rest}" if start else ""
+
+    def hunks(self, change: Change, context: int = 3) -> list[Hunk]:
+        headers = re.findall(
+            r"^@@ -(\d+),?(\d*) \+(\d+),?(\d*) @@", self.patch(change, context), re.MULTILINE
+        )
+        return [Hunk(_lines(*header[:2]), _lines(*header[2:])) for header in headers]
+
+
+def _lines(start: str, count: str) -> range:
+    # git numbers an empty range by the line before it.
+    first = int(start) + (count == "0")
+    return range(first, first + int(count or 1))
+
+
+def _file_command(path: str, content: Content) -> bytes:
+    escaped = path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    name = _encode(f'"{escaped}"\n')
+    match content:
+        case None:
+            return b"D " + name
+        case Submodule(sha):
+            return f"M 160000 {sha} ".encode() + name
+        case Symlink(target):
+            return b"M 120000 inline " + name + _data(target)
+        case Executable(script):
+            return b"M 100755 inline " + name + _data(script)
+        case _:
+            return b"M 100644 inline " + name + _data(content)
+
+
+def _data(content: str | bytes) -> bytes:
+    raw = content.encode() if isinstance(content, str) else content
+    return b"data %d\n%b\n" % (len(raw), raw)
+
+
+def _email(login: str) -> str:
+    return f"{login}@users.noreply.invalid"
+
+
+def _decode(raw: bytes) -> str:
+    return raw.decode("utf-8", "surrogateescape")
+
+
+def _encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")

@@ -1,0 +1,194 @@
+"""What the stand-in remembers. Unlike lemmabot's own values, these change in place."""
+
+import itertools
+import random
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from lemmabot.demo.github.gitstore import Store
+
+Json = dict[str, Any]
+
+# Past 32 bits, as GitHub's ids are, so that a client with too narrow a column fails here too. The
+# random start keeps two stand-ins from giving one database the same ids.
+_ids = itertools.count(random.randrange(2**32, 2**40))
+
+
+def next_id() -> int:
+    return next(_ids)
+
+
+@dataclass(eq=False, kw_only=True)
+class Record:
+    id: int = field(default_factory=next_id)
+    created_at: float = field(default_factory=time.time)
+
+    @property
+    def node_id(self) -> str:
+        return f"{type(self).__name__}_{self.id:x}"
+
+
+@dataclass(eq=False)
+class App(Record):
+    name: str
+    slug: str
+    owner: str
+    private_key: str = field(repr=False)
+    public_key: str = field(repr=False)
+    webhook_secret: str = field(repr=False)
+    webhook_url: str | None
+    permissions: dict[str, str]
+    events: list[str]
+
+    @property
+    def login(self) -> str:
+        return f"{self.slug}[bot]"
+
+    @property
+    def client_id(self) -> str:
+        return f"Iv23{self.id:x}"
+
+
+@dataclass(eq=False)
+class Installation(Record):
+    app: App
+    repositories: list["Repo"] = field(repr=False)
+    permissions: dict[str, str]
+    account: str
+    suspended: bool = False
+
+
+@dataclass(eq=False)
+class Token:
+    installation: Installation
+    repositories: list["Repo"]
+    permissions: dict[str, str]
+    expires_at: float
+
+
+@dataclass(eq=False)
+class Comment(Record):
+    author: str
+    body: str
+    edits: int = 0
+    minimized: bool = False
+    reacted: dict[tuple[str, str], int] = field(default_factory=dict)  # (login, content) to an id
+
+    @property
+    def reactions(self) -> list[str]:
+        return [content for _, content in self.reacted]
+
+
+@dataclass(frozen=True)
+class Anchor:
+    commit: str
+    path: str
+    line: int | None  # None for a comment on the whole file
+    start_line: int | None = None
+    side: str = "RIGHT"
+
+
+@dataclass(eq=False)
+class Review(Record):
+    author: str
+    body: str
+    commit: str
+    state: str
+    minimized: bool = False
+
+
+@dataclass(eq=False)
+class ReviewThread(Record):
+    anchor: Anchor
+    review: Review
+    comments: list[Comment]
+    resolved_by: str | None = None
+
+
+@dataclass(eq=False)
+class Issue(Record):
+    repo: "Repo" = field(repr=False)
+    number: int
+    title: str
+    author: str
+    state: str = field(default="open", kw_only=True)
+    comments: list[Comment] = field(default_factory=list, kw_only=True, repr=False)
+
+
+@dataclass(eq=False)
+class Pull(Issue):
+    head_repo: "Repo | None" = field(repr=False)  # None once the fork is deleted
+    branch: str
+    head_sha: str
+    base: str
+    base_sha: str  # a snapshot: neither the merge base nor surely the tip
+    draft: bool
+    merged: bool = False
+    reviews: list[Review] = field(default_factory=list, repr=False)
+    threads: list[ReviewThread] = field(default_factory=list, repr=False)
+
+    def published_threads(self) -> list[ReviewThread]:
+        return [thread for thread in self.threads if thread.review.state != "PENDING"]
+
+    def fork_point(self, head: str | None = None) -> str:
+        store = self.repo.store
+        tip = self.base_sha if self.merged else store.resolve(self.base)
+        return store.merge_base(tip, head or self.head_sha)
+
+
+@dataclass(eq=False)
+class CheckRun(Record):
+    app: App = field(repr=False)
+    name: str
+    head_sha: str
+    status: str = "queued"
+    conclusion: str | None = None
+    external_id: str = ""
+    details_url: str | None = None
+    title: str = ""
+    summary: str = ""
+    text: str = ""
+    annotations: list[Json] = field(default_factory=list)
+    actions: list[Json] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Repo(Record):
+    full_name: str
+    url: str
+    store: Store
+    private: bool
+    parent: "Repo | None" = None
+    roles: dict[str, str] = field(default_factory=dict)
+    associations: dict[str, str] = field(default_factory=dict)
+    issues: dict[int, Issue] = field(default_factory=dict)
+    check_runs: list[CheckRun] = field(default_factory=list)
+    merge_queues: dict[str, list[str]] = field(default_factory=dict)  # a branch's waiting commits
+    pushed_at: float = 0.0
+    lag_pull_refs: bool = False
+
+    @property
+    def owner(self) -> str:
+        return self.full_name.split("/")[0]
+
+    @property
+    def pulls(self) -> list[Pull]:
+        return [issue for issue in self.issues.values() if isinstance(issue, Pull)]
+
+
+@dataclass(eq=False)
+class Delivery(Record):
+    """One attempt to deliver an event. Attempts at the same event share a GUID."""
+
+    app: App = field(repr=False)
+    guid: str
+    event: str
+    payload: Json = field(repr=False)
+    redelivery: bool = False
+    status_code: int = 0  # 0 when nothing answered
+    duration: float = 0.0
+
+    @property
+    def action(self) -> str | None:
+        return self.payload.get("action")

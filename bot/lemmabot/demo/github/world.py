@@ -1,0 +1,128 @@
+"""Everything that one stand-in holds, and the events that follow when something in it changes."""
+
+import threading
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lemmabot.demo.github import payloads
+from lemmabot.demo.github.faults import Faults
+from lemmabot.demo.github.gitstore import Store
+from lemmabot.demo.github.records import (
+    App,
+    CheckRun,
+    Comment,
+    Installation,
+    Issue,
+    Json,
+    Pull,
+    Repo,
+    Token,
+)
+from lemmabot.demo.github.webhooks import Webhooks
+
+
+@dataclass
+class World:
+    url: str
+    folder: Path
+    apps: list[App] = field(default_factory=list)
+    installations: list[Installation] = field(default_factory=list)
+    repositories: dict[str, Repo] = field(default_factory=dict)
+    tokens: dict[str, Token] = field(default_factory=dict)
+    manifest_codes: dict[str, App] = field(default_factory=dict)
+    webhooks: Webhooks = field(default_factory=Webhooks)
+    faults: Faults = field(default_factory=Faults)
+    seconds_ahead: float = 0.0
+    # Held for the whole of each request and each action of a person.
+    lock: threading.RLock = field(default_factory=threading.RLock)
+
+    def now(self) -> float:
+        """The time that is stamped on comments, checks and pushes."""
+        return time.time() + self.seconds_ahead
+
+    def add_repository(self, full_name: str, private: bool, parent: Repo | None = None) -> Repo:
+        store = Store(self.folder / f"{full_name}.git", parent.store if parent else None)
+        repo = Repo(full_name, f"{self.url}/{full_name}", store, private, parent)
+        self.repositories[full_name] = repo
+        return repo
+
+    def notify(
+        self, repo: Repo, event: str, payload: Json, sender: str, only: App | None = None
+    ) -> None:
+        payload = {
+            **payload,
+            "repository": payloads.repository(repo),
+            "sender": payloads.user(sender),
+        }
+        for installation in self.installations:
+            listens = event in installation.app.events and not installation.suspended
+            if listens and repo in installation.repositories and only in (None, installation.app):
+                self.webhooks.emit(installation, event, payload)
+
+    def notify_pull(self, pull: Pull, action: str, sender: str, **extra: object) -> None:
+        payload = {"action": action, "number": pull.number, "pull_request": payloads.pull(pull)}
+        self.notify(pull.repo, "pull_request", payload | extra, sender)
+
+    def notify_comment(self, issue: Issue, comment: Comment, action: str, **extra: object) -> None:
+        payload = {
+            "action": action,
+            "issue": payloads.issue(issue),
+            "comment": payloads.comment(issue, comment),
+        }
+        self.notify(issue.repo, "issue_comment", payload | extra, comment.author)
+
+    def notify_check(
+        self, repo: Repo, run: CheckRun, action: str, sender: str, **extra: object
+    ) -> None:
+        suite = payloads.check_suite(repo, run.app, run.head_sha)
+        check_run = payloads.check_run(repo, run) | {"check_suite": suite}
+        payload = {"action": action, "check_run": check_run}
+        self.notify(repo, "check_run", payload | extra, sender, only=run.app)
+
+    def notify_suites(self, repo: Repo, sha: str, action: str, sender: str) -> None:
+        for app in self.apps:
+            payload = {"action": action, "check_suite": payloads.check_suite(repo, app, sha)}
+            self.notify(repo, "check_suite", payload, sender, only=app)
+
+    def add_comment(self, issue: Issue, author: str, body: str) -> Comment:
+        comment = Comment(author, body, created_at=self.now())
+        issue.comments.append(comment)
+        self.notify_comment(issue, comment, "created")
+        return comment
+
+    def edit_comment(self, issue: Issue, comment: Comment, body: str) -> None:
+        before, comment.body = comment.body, body
+        comment.edits += 1
+        self.notify_comment(issue, comment, "edited", changes={"body": {"from": before}})
+
+    def delete_comment(self, issue: Issue, comment: Comment) -> None:
+        issue.comments.remove(comment)
+        self.notify_comment(issue, comment, "deleted")
+
+    def move_ref(self, repo: Repo, ref: str, sha: str | None, sender: str) -> None:
+        """Create, move or delete a ref, and let the pull requests from that branch follow it."""
+        before = repo.store.refs.get(ref)
+        if sha == before:
+            return
+        repo.store.set_ref(ref, sha)
+        repo.pushed_at = self.now()
+        for pull in (repo.parent or repo).pulls:
+            if (pull.state, pull.head_repo, f"refs/heads/{pull.branch}") != ("open", repo, ref):
+                continue
+            if sha is None:
+                self.close(pull, sender)
+            else:
+                self.set_head(pull, sha)
+                self.notify_pull(pull, "synchronize", sender, before=before, after=sha)
+        if sha is not None:
+            self.notify_suites(repo, sha, "requested", sender)
+
+    def set_head(self, pull: Pull, sha: str) -> None:
+        pull.head_sha = sha
+        if not pull.repo.lag_pull_refs:
+            pull.repo.store.set_ref(f"refs/pull/{pull.number}/head", sha)
+
+    def close(self, pull: Pull, sender: str) -> None:
+        pull.state = "closed"
+        self.notify_pull(pull, "closed", sender)

@@ -1,0 +1,71 @@
+"""The real service on SQLite and the GitHub stand-in, wired together on loopback.
+
+The demo, the story tests and the benchmarks all run on this.
+"""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lemmabot.demo.github import App, GitHub, Repository
+from lemmabot.service.child import ServiceProcess
+
+
+@dataclass(frozen=True)
+class Rig:
+    folder: Path
+    github: GitHub
+    app: App
+    environment: Mapping[str, str]
+    processes: list[ServiceProcess] = field(default_factory=list)
+
+    @property
+    def service(self) -> ServiceProcess:
+        """The process that takes the webhooks."""
+        return self.processes[0]
+
+    def start(self, *command: str, **settings: str) -> ServiceProcess:
+        folder = self.folder / f"process-{len(self.processes)}"
+        process = ServiceProcess({**self.environment, **settings}, folder, command or ["serve"])
+        self.processes.append(process.start())
+        self.app.webhook_url = self.service.webhook_url
+        return process
+
+    def installed_repository(self, full_name: str = "acme/proofs") -> Repository:
+        repository = self.github.create_repository(full_name)
+        self.github.install(self.app, repository)
+        return repository
+
+    def is_settled(self) -> bool:
+        """The service and GitHub have nothing more to tell each other."""
+        webhooks = self.github.webhooks
+        webhooks.wait()
+        sent = len(webhooks.deliveries)
+        # A job's last write can raise an event that arrives just after the service says "idle".
+        return self.service.is_idle() and webhooks.idle and sent == len(webhooks.deliveries)
+
+    def settle(self, timeout: float = 300) -> None:
+        while not self.is_settled():
+            self.service.wait_until_idle(timeout)
+
+
+@contextlib.contextmanager
+def open_rig(
+    folder: Path, environment: Mapping[str, str], app_name: str = "lemmabot"
+) -> Iterator[Rig]:
+    """No service runs until `start`. `environment` is all that it gets, so it needs PATH."""
+    with GitHub(folder / "github") as github:
+        app = github.register_app(app_name)
+        credentials = {
+            "LEMMABOT_APP_ID": str(app.id),
+            "LEMMABOT_PRIVATE_KEY": app.private_key,
+            "LEMMABOT_WEBHOOK_SECRET": app.webhook_secret,
+            "LEMMABOT_GITHUB_URL": github.url,
+        }
+        rig = Rig(folder, github, app, {**environment, **credentials})
+        try:
+            yield rig
+        finally:
+            for process in rig.processes:
+                process.kill()
