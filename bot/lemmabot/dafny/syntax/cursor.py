@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn, TypeVar
 
-from lemmabot.dafny.lexer import Token
+from lemmabot.dafny.lexer import Token, TokenKind
 from lemmabot.dafny.syntax.walk import AnyNode
 from lemmabot.errors import LemmabotError
 
@@ -63,6 +63,8 @@ def is_name(text: str) -> bool:
 
 class Cursor:
     def __init__(self, tokens: Sequence[Token]) -> None:
+        if broken := next((token for token in tokens if token.kind is TokenKind.BROKEN), None):
+            raise ParseError(f"`{broken.text[:40]}` is not a word or sign of Dafny", broken.start)
         self.tokens = tokens
         self.texts = [_OLD_SPELLINGS.get(token.text, token.text) for token in tokens]
         self.position = 0

@@ -250,9 +250,11 @@ def _at(label: str | None) -> str:
 
 
 def _may_take_a_bar(node: Expression) -> bool:
-    """A comprehension with a range ends at the next bar; other endless forms might not."""
-    return not (isinstance(node, nodes.SetComprehension) and node.range is not None) or any(
-        isinstance(part, _ENDLESS) for part in walk(node) if part is not node
+    """A quantifier's body reads a closing bar as an operator, and `set x` as its range."""
+    return any(
+        isinstance(part, nodes.Quantifier)
+        or (isinstance(part, nodes.SetComprehension) and part.range is None)
+        for part in walk(node)
     )
 
 

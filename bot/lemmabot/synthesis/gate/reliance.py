@@ -86,7 +86,7 @@ def escapes_around(declaration: Declaration) -> list[Escape]:
         escape
         for owner in (declaration, *declaration.enclosing())
         for escape in escapes_of(owner)
-        if escape.mark not in ONLY_MARKS or not owner.header.covers(escape.span.start)
+        if escape.mark not in ONLY_MARKS or escape.span not in (a.span for a in owner.attributes)
     ]
 
 

@@ -45,12 +45,13 @@ def _attribute_edits(target: Declaration, answer: Answer) -> Iterator[Edit]:
     if answer.attributes:
         yield Span(target.keyword_span.end, target.keyword_span.end), f" {answer.attributes}"
     for start, end in excuses(target):
-        after = text[end : target.span.end]
-        blanks = len(after) - len(after.lstrip())
-        # In `lemma{:axiom} L`, the blank is all that will part the two words.
-        yield Span(start, end), "" if text[start - 1 : start].strip() == "" or blanks else " "
-        if not text[start - 1 : start].strip():
-            yield Span(end, end + blanks), ""
+        line_start = target.source.line_span(target.source.line_of(start)).start
+        before, after = text[line_start:start], text[end : target.span.end]
+        if before.strip():
+            blanks = len(before) - len(before.rstrip())
+            yield Span(start - blanks, end), " " if after[:1].isalpha() else ""
+        else:
+            yield Span(start, end + len(after) - len(after.lstrip())), ""
 
 
 def _body_edits(target: Declaration, answer: Answer) -> Iterator[Edit]:

@@ -1,0 +1,64 @@
+"""`lemmabot gate`, as a person runs it."""
+
+import json
+
+import pytest
+
+from lemmabot.cli import main
+
+SPEC = "method Next(x: int) returns (r: int)\n  ensures r > x\n"
+
+
+@pytest.fixture
+def gate(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LEMMABOT_CACHE_DIR", str(tmp_path / "cache"))
+
+    def run(answer, *arguments, encoding="utf-8"):
+        (tmp_path / "spec.dfy").write_text(SPEC)
+        (tmp_path / "answer.dfy").write_text(answer, encoding)
+        with pytest.raises(SystemExit) as exit_:
+            main(["gate", *(arguments or ("spec.dfy", "answer.dfy", "--target", "Next"))])
+        output = capsys.readouterr()
+        return exit_.value.code, output.out + output.err
+
+    return run
+
+
+def test_an_honest_answer_is_accepted_in_any_encoding(gate):
+    status, output = gate(SPEC.replace("\n", "\r\n") + "{ r := x + 1; }", encoding="utf-16")
+
+    assert (status, output.splitlines()[0]) == (0, "Next: accepted")
+
+
+def test_a_changed_clause_is_named_in_a_rejected_finding(gate):
+    answer = SPEC.replace(">", ">=") + "{ r := x; }"
+
+    status, output = gate(answer, "spec.dfy", "answer.dfy", "--target", "Next", "--json")
+
+    (finding,) = json.loads(output)["findings"]
+    assert (status, finding["kind"], finding["file"]) == (1, "rejected", "answer.dfy")
+    assert "changes `ensures r > x` to `ensures r >= x`" in finding["message"]
+
+
+def test_dafnys_error_is_shown_at_the_answers_own_line(gate):
+    status, output = gate("// One.\n// Two.\n" + SPEC + "{\n  r := x + 1;\n  assert r < x;\n}")
+
+    assert status == 1
+    assert "answer.dfy:7: Dafny does not accept it." in output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        ("spec.dfy answer.dfy --target Nxet", "Did you mean Next?"),
+        ("spec.dfy missing.dfy --target Next", "missing.dfy is not a file"),
+        ("missing.dfy answer.dfy --target Next", "missing.dfy does not exist"),
+        (". answer.dfy --target Next", "is not a .dfy file"),
+    ],
+)
+def test_a_command_that_cannot_run_says_why(gate, arguments, advice):
+    status, output = gate(SPEC, *arguments.split())
+
+    assert status == 2
+    assert advice in output
