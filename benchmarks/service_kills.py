@@ -5,10 +5,10 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from benchmarks.service_rig import Rig, open_rig
 from benchmarks.speed_sources import small_file
 from benchmarks.speed_tools import Bench, Figure, dafny_runs_of, is_alive
 from lemmabot.demo.github import PullRequest, Repository
+from lemmabot.demo.rig import Rig, open_rig
 
 KILLS = 20
 LONGEST_LIFE_IN_DAFNY_RUNS = 3

@@ -11,10 +11,10 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from benchmarks.service_rig import Rig, open_rig
 from benchmarks.speed_sources import small_file
 from benchmarks.speed_tools import SAMPLE_SECONDS, Bench, Figure, peak_memory_mb, ratio
 from lemmabot.demo.github import PullRequest
+from lemmabot.demo.rig import Rig, open_rig
 
 RATE = 50
 SECONDS = 60

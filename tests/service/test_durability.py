@@ -72,7 +72,7 @@ def test_a_job_survives_kills_while_verifying_asking_and_publishing(rig, api):
     assert (len(pull.bot_comments), len(pull.reviews), len(pull.threads)) == (1, 1, 1)
     assert [check.status for check in pull.checks] == ["completed", "completed"]
     assert len(pull.repo.log(f"lemmabot/pr-{pull.number}", since=pull.head_sha)) == 1
-    assert not list(data_of(rig).glob("checkouts/*/*"))
+    assert not list(data_of(rig).glob("scratch/*/*"))
 
     files = [path for path in (rig.folder / "process-0").rglob("*") if path.is_file()]
     written = b"".join(path.read_bytes() for path in files).decode(errors="replace")
@@ -104,7 +104,7 @@ def test_an_upgrade_finishes_old_jobs_recovers_missed_deliveries_and_removes_old
     query(rig, "UPDATE workflow_status SET completed_at = 1 WHERE status = 'SUCCESS'")
     for path in old_files:
         os.utime(path, (1, 1))
-    (data_of(rig) / "checkouts/dead-worker/files").mkdir(parents=True)
+    (data_of(rig) / "scratch/dead-worker/files").mkdir(parents=True)
     service.start()
     rig.settle()
 
@@ -113,7 +113,7 @@ def test_an_upgrade_finishes_old_jobs_recovers_missed_deliveries_and_removes_old
     assert not set(old_jobs) & set(query(rig, "SELECT workflow_uuid FROM workflow_status"))
     assert not [path for path in old_files if path.exists()]
     assert (data_of(rig) / f"mirrors/{repository.id}.git").exists()
-    assert [folder.name for folder in data_of(rig).glob("checkouts/*")] == ["local"]
+    assert [folder.name for folder in data_of(rig).glob("scratch/*")] == ["local"]
 
 
 def test_sigterm_lets_a_running_stage_finish_and_leaves_the_rest_for_the_next_start(rig):

@@ -1,4 +1,4 @@
-"""What the service lends to a job: the App, two folders and a way to get an engine."""
+"""What the service lends to a job: the App, a folder and a way to get an engine."""
 
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
@@ -18,6 +18,4 @@ class Host:
     app: App
     mirrors: Path
     """Holds one bare repository for each of GitHub's, named by its ID."""
-    checkouts: Path
-    """Holds a temporary folder for each stage that is running."""
     engine: EngineFactory

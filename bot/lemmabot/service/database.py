@@ -112,7 +112,7 @@ def prepare_data_folder(settings: OperatorSettings) -> None:
     try:
         # It holds private repositories' code.
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for folder in (settings.mirrors_folder, settings.checkouts_folder):
+        for folder in (settings.mirrors_folder, settings.scratch_folder):
             folder.mkdir(exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:

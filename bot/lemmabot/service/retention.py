@@ -32,7 +32,7 @@ async def remove_old_data(database: Database, settings: OperatorSettings) -> Non
     await asyncio.to_thread(_remove_unused, settings.cache_folder.glob("*/*/*"), cutoff)
     await asyncio.to_thread(_remove_unused, settings.mirrors_folder.glob("*.git"), cutoff)
     # Folders are listed first, because a worker signs on before it makes its folder.
-    folders = await asyncio.to_thread(list, settings.checkouts_folder.glob("*"))
+    folders = await asyncio.to_thread(list, settings.scratch_folder.glob("*"))
     await asyncio.to_thread(_remove_orphaned, folders, await database.transact(living_workers))
 
 

@@ -16,7 +16,6 @@ import tempfile
 import uuid
 from collections.abc import Iterator
 from enum import Enum
-from pathlib import Path
 
 import sqlalchemy as sa
 import structlog
@@ -66,10 +65,10 @@ def run(
     with (
         _listen(address) as listener,
         open_database(settings) as database,
-        _signed_on(settings, database) as (worker, scratch),
+        _signed_on(settings, database) as worker,
     ):
         engines = engine_factory(settings, database, installations, endpoint)
-        host = Host(settings.app(), settings.mirrors_folder, scratch, engines)
+        host = Host(settings.app(), settings.mirrors_folder, engines)
         runtime.install(runtime.Runtime(settings, host))
         webhooks = role is not Role.JOBS
         chores = list_chores(settings, database, host, worker, webhooks=webhooks)
@@ -118,18 +117,18 @@ def _listen(address: tuple[str, int]) -> socket.socket:
 
 
 @contextlib.contextmanager
-def _signed_on(settings: OperatorSettings, database: Database) -> Iterator[tuple[str, Path]]:
-    """This process's name, and a folder that is removed with it, however it ends."""
+def _signed_on(settings: OperatorSettings, database: Database) -> Iterator[str]:
+    """This process's name. Its temporary files go where they are removed however it ends."""
     # SQLite has one process, and keeping its name lets DBOS resume its jobs at once.
     worker = f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}" if database.is_shared else "local"
     with database.engine.begin() as connection:
         workers.promise_to_return(connection, worker, settings.worker_timeout_seconds)
-    scratch = settings.checkouts_folder / worker
+    scratch = settings.scratch_folder / worker
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(exist_ok=True)
     tempfile.tempdir = str(scratch)
     try:
-        yield worker, scratch
+        yield worker
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
         with contextlib.suppress(sa.exc.SQLAlchemyError), database.engine.begin() as connection:

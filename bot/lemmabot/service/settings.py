@@ -103,9 +103,9 @@ class OperatorSettings(BaseModel):
         return self.data_dir / "mirrors"
 
     @property
-    def checkouts_folder(self) -> Path:
-        """Holds a folder for each process, with its checkouts and temporary files."""
-        return self.data_dir / "checkouts"
+    def scratch_folder(self) -> Path:
+        """Holds a folder for each process, with the files of its Dafny runs."""
+        return self.data_dir / "scratch"
 
     @property
     def cache_folder(self) -> Path:
