@@ -142,7 +142,8 @@ async def run(folder: Path, *, use_model: bool) -> int:
     pairs = read_pairs(folder)
     verifier = Verifier(read_installations(), MemoryCache())
     endpoint = read_endpoint() if use_model else None
-    model = endpoint and Model.for_run(endpoint, MemoryCache(), Config().budget.pull_request)
+    budget = Config().budget.pull_request
+    model = Model.for_run(endpoint, MemoryCache(), budget) if endpoint else None
     print(f"{await verifier.toolchain()}; {'with models' if model else 'no model, probes only'}")
     started = time.monotonic()
     found = await measure(folder, pairs, verifier, model)

@@ -71,7 +71,7 @@ def _details(block: "SyntaxTreeNode", following: "list[SyntaxTreeNode]", text: s
     in_list = block.parent is not None and block.parent.type == "list_item"
     if block.type == "paragraph" and not in_list:
         following = following[:1] if not text or text.endswith(":") else []
-    details = []
+    details: list[str] = []
     for sibling in following:
         for part in sibling.walk():
             if part.type in ("heading", "table") or (

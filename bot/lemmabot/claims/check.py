@@ -12,14 +12,14 @@ from lemmabot.claims import outcome
 from lemmabot.claims.batch import Asker
 from lemmabot.claims.case import Case
 from lemmabot.claims.fixes import Fixer, Prove
-from lemmabot.claims.probes import examine, weigh
-from lemmabot.claims.roundtrip import Pair, RoundTrip
+from lemmabot.claims.probes import Examination, Weakness, examine, weigh
+from lemmabot.claims.roundtrip import Opinion, Pair, RoundTrip
 from lemmabot.claims.selection import select
 from lemmabot.claims.sources import Sources
-from lemmabot.claims.standing import standing_of
+from lemmabot.claims.standing import doubt_about, standing_of
 from lemmabot.config import Config
 from lemmabot.dafny.program import Program
-from lemmabot.dafny.run import Ending
+from lemmabot.dafny.run import Ending, Run
 from lemmabot.dafny.verifier import Verifier
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Claim, ClaimStatus, Finding, Kind, Usage, Weight, stable_id
@@ -76,38 +76,54 @@ class _Checker:
             return [outcome.unchecked(case, _NO_DAFNY) for case in cases]
 
     async def _check(self, program: Program, cases: Sequence[Case]) -> list[Claim]:
-        self.toolchains.append(str(await self.verifier.toolchain(program)))
-        why = _NO_ANSWER if self.round_trip else _NO_MODEL
-        blank = await asyncio.to_thread(lambda: [outcome.unchecked(case, why) for case in cases])
-        contracts = list(dict.fromkeys(case.contract for case in cases))
-        examination = await examine(self.verifier, program, contracts)
-        if not examination.complete:
-            await self._explain_silence(program)
+        # On a pull request the proofs check has made this very run, so it comes from the cache.
+        run = await self.verifier.run(program)
+        self.toolchains.append(run.toolchain)
+        if run.ending is Ending.REJECTED:
+            self.findings.append(_refusal(program, run))
+            examination = Examination(complete=False)
+        else:
+            contracts = list(dict.fromkeys(case.contract for case in cases))
+            examination = await examine(self.verifier, program, contracts)
         weaknesses = [weigh(examination, case.contract, case.requirement) for case in cases]
-        claims = list(map(outcome.with_probes, blank, weaknesses))
+        claims = await asyncio.to_thread(self._probed, cases, weaknesses, examination)
         if self.round_trip is None:
-            return claims
+            doubts = (doubt_about(case.declaration, run) for case in cases)
+            return list(map(outcome.with_doubt, claims, doubts))
         pairs = list(map(Pair.of, cases, weaknesses))
         opinions = await self.round_trip.opinions(pairs)
-        for position, (case, pair) in enumerate(zip(cases, pairs, strict=True)):
-            if pair in opinions:
-                claims[position] = outcome.with_opinion(claims[position], opinions[pair])
-            if claims[position].status is ClaimStatus.CONFIRMED:
-                standing = await standing_of(self.verifier, case.contract, self.sources)
-                claims[position] = outcome.with_standing(claims[position], standing)
+        claims = [
+            await self._judged(claim, case, opinions[pair]) if pair in opinions else claim
+            for claim, case, pair in zip(claims, cases, pairs, strict=True)
+        ]
+        if run.ending is not Ending.FINISHED:
+            return claims
         fixer = Fixer(self.verifier, self.round_trip, self.sources, self.prove)
         return await fixer.offer(cases, claims)
 
-    async def _explain_silence(self, program: Program) -> None:
-        """The probes came to nothing. If the file itself is at fault, say where."""
-        run = await self.verifier.run(program, resolve_only=True)
-        if run.ending is not Ending.REJECTED or not run.errors:
-            return
-        error = run.errors[0]
-        message = (
-            f"The claims in {program.path} cannot be probed until this is fixed: {error.message}"
-        )
-        identity = stable_id("refused file", program.path, error.message)
-        self.findings.append(
-            Finding(identity, Kind.ERROR, Weight.BLOCKS, "", error.file, error.line, message)
-        )
+    def _probed(
+        self, cases: Sequence[Case], weaknesses: Sequence[list[Weakness]], found: Examination
+    ) -> list[Claim]:
+        why = _NO_ANSWER if self.round_trip else _NO_MODEL
+        why += "" if found.complete else " Dafny could not finish the probes either."
+        return [
+            outcome.with_probes(outcome.unchecked(case, why), own)
+            for case, own in zip(cases, weaknesses, strict=True)
+        ]
+
+    async def _judged(self, claim: Claim, case: Case, opinion: Opinion) -> Claim:
+        claim = outcome.with_opinion(claim, opinion)
+        if claim.status is not ClaimStatus.CONFIRMED:
+            return claim
+        standing = await standing_of(self.verifier, case.contract, self.sources)
+        return outcome.with_standing(claim, standing)
+
+
+def _refusal(program: Program, run: Run) -> Finding:
+    # An error in an included file comes with one for each `include` that leads to it.
+    causes = [error for error in run.errors if "included file" not in error.message] or run.errors
+    file, line = (causes[0].file, causes[0].line) if causes else (program.path, 1)
+    cause = causes[0].message if causes else "Dafny refuses the file"
+    message = f"The claims in {program.path} cannot be checked until this is fixed: {cause}"
+    identity = stable_id("refused file", program.path, cause)
+    return Finding(identity, Kind.ERROR, Weight.BLOCKS, "", file, line, message)

@@ -116,9 +116,10 @@ def _owner(outline: Outline, block: Sequence[Token]) -> Declaration | None:
     if above and _trails_code(outline, block[0]):
         return above
     # With no body to close it, a declaration keeps the comments that are indented like its clauses.
-    indent = len(source.indent_at(start))
-    if above and above.body is None and indent > len(source.indent_at(above.span.start)):
-        return above
+    if above and above.body is None:
+        neighbours = [above.span.start, *([after.start] if after else [])]
+        if all(len(source.indent_at(start)) > len(source.indent_at(at)) for at in neighbours):
+            return above
     return _contract_at(outline, after)
 
 

@@ -25,7 +25,7 @@ def uncovered_requirements(
         if is_relevant and item.text not in claimed and (item.id, item.text) not in old:
             message = (
                 f'No declaration claims {item.id}, "{item.text}" '
-                f'Write "Requirement: {item.id}" above the lemma that states it.'
+                f"Write `Requirement: {item.id}` above the lemma that states it."
             )
             identity = stable_id("uncovered requirement", item.id, item.text)
             yield Finding(
@@ -47,7 +47,7 @@ def unclaimed_lemmas(head: Inventory, base: Inventory | None, scope: Scope) -> I
                 and not _is_helper(lemma, sources)
                 and not _shares_a_claim(lemma, claimed, sources)
             ):
-                message = 'No requirement names this lemma. Write "Requirement: ..." above it.'
+                message = "No requirement names this lemma. Write `Requirement: ...` above it."
                 identity = stable_id("unclaimed lemma", lemma.qualified_name, _header(lemma))
                 yield Finding(
                     identity,

@@ -67,6 +67,10 @@ def with_opinion(claim: Claim, opinion: Opinion) -> Claim:
     return replace(claim, explanation=disagreement.strip())
 
 
+def with_doubt(claim: Claim, doubt: str) -> Claim:
+    return _noting(claim, f"It {doubt}.") if doubt else claim
+
+
 def with_standing(claim: Claim, standing: Standing) -> Claim:
     if standing.doubt:
         why = f"The contract says what is required, but it is not a guarantee: {standing.doubt}."

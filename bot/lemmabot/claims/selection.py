@@ -132,7 +132,7 @@ def _unknown_names(names: Sequence[str], links: Sequence[Link]) -> Iterator[Find
     for name in names:
         if not any(_is_called(link, name) for link in links):
             advice = did_you_mean(name, (link.declaration.name for link in links))
-            advice = advice or ' Write a "Requirement:" comment above it.'
+            advice = advice or " Write a `Requirement:` comment above it."
             message = f"No claim is made about {name}.{advice}"
             yield Finding(
                 stable_id("no claim", name), Kind.COVERAGE, Weight.NOTE, name, "", 0, message

@@ -12,8 +12,7 @@ from lemmabot.claims.sources import Sources
 from lemmabot.dafny.declarations import Declaration
 from lemmabot.dafny.escapes import escapes_of
 from lemmabot.dafny.names import inherited, reach
-from lemmabot.dafny.program import Program
-from lemmabot.dafny.run import Ending, Outcome
+from lemmabot.dafny.run import Ending, Outcome, Run
 from lemmabot.dafny.targets import is_axiom, is_deliberately_bodiless
 from lemmabot.dafny.verifier import Verifier
 
@@ -33,20 +32,23 @@ class Standing:
 
 async def standing_of(verifier: Verifier, contract: Contract, sources: Sources) -> Standing:
     program, subject = contract.program, contract.declaration
-    if doubt := await _doubt(verifier, program, subject):
+    run = await verifier.run(program)
+    if doubt := doubt_about(subject, run):
         return Standing(f"it {doubt}")
     reached = reach(program, subject, proofs=True)
     with_body = (d for d in (subject, *reached) if d.body)
     refined = {base for declaration in with_body for base in inherited(program, declaration)}
     trusts: list[str] = []
+    runs = dict.fromkeys(program.inputs, run)
     for support in reached:
         if support.body is None and (support in refined or _promises_nothing(support)):
             continue
         if _is_trusted_by_design(support) or sources.config.excludes(support.file):
             trusts += [support.qualified_name] if support.ensures else []
             continue
-        own = program if support.file in program.inputs else sources.program(support.file)
-        if doubt := await _doubt(verifier, own, support):
+        if support.file not in runs:  # Dafny trusts included files
+            runs[support.file] = await verifier.run(sources.program(support.file))
+        if doubt := doubt_about(support, runs[support.file]):
             return Standing(f"it rests on `{support.qualified_name}`, which {doubt}")
     return Standing(trusts=tuple(trusts))
 
@@ -60,12 +62,12 @@ def _is_trusted_by_design(declaration: Declaration) -> bool:
     return is_bodiless and is_deliberately_bodiless(declaration) and not is_axiom(declaration)
 
 
-async def _doubt(verifier: Verifier, program: Program, declaration: Declaration) -> str:
+def doubt_about(declaration: Declaration, run: Run) -> str:
+    """Why the declaration itself is not proved, as the end of a sentence; empty if it is."""
     if declaration.kind.is_callable and declaration.body is None:
         return "is an axiom" if is_axiom(declaration) else "has no body"
     if escapes := escapes_of(declaration):
         return f"is not fully proved ({escapes[0].message})"
-    run = await verifier.run(program)
     if run.ending is Ending.REJECTED and run.errors:
         return f"is in a file that Dafny refuses ({run.errors[0]})"
     return _NOT_PROVED.get(run.outcome(declaration), "")

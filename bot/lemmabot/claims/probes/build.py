@@ -82,7 +82,7 @@ def only_answer(constant: Probe) -> Probe:
     return Probe(
         Kind.ONLY_ANSWER,
         contract,
-        "ghost method",
+        "method",
         _signature(contract, (*contract.parameters, *contract.results)),
         (*_written(contract, "requires", "modifies"), "ensures true"),
         (

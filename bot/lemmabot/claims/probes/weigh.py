@@ -14,7 +14,7 @@ from lemmabot.claims.probes.build import Kind, Probe
 from lemmabot.claims.probes.examine import Examination
 from lemmabot.claims.probes.shapes import Shape
 from lemmabot.dafny.run import Outcome
-from lemmabot.dafny.syntax.nodes import Expression
+from lemmabot.dafny.syntax.nodes import TRUE, Expression
 from lemmabot.text import printable
 
 _HIDING = "// Verifies with every function's body and clauses removed."
@@ -51,9 +51,9 @@ def _weaknesses(found: Examination, contract: Contract, requirement: str) -> Ite
         yield from _triviality(probe, requirement)
     yield from _constant_body(found, contract, requirement)
     for probe in found.proved(contract, Kind.TIGHTER):
-        yield Weakness(f"A tighter bound also holds: {printable(probe.detail)}.", _shown(probe))
+        yield Weakness(f"A tighter bound also holds: `{printable(probe.detail)}`.", _shown(probe))
     for probe in found.proved(contract, Kind.UNNEEDED):
-        fact = f"It also holds without the precondition {printable(probe.detail)}."
+        fact = f"It also holds without the precondition `{printable(probe.detail)}`."
         yield Weakness(fact, _shown(probe))
 
 
@@ -61,14 +61,19 @@ def _triviality(probe: Probe, requirement: str) -> Iterator[Weakness]:
     shape = shapes.shape_of(probe.contract)
     evidence = f"{_HIDING}\n{_shown(probe)}" if shape.code else _shown(probe)
     assumed = (*shape.premises, *shape.guards)
-    subject = ", ".join(sorted(_code_in(shape, shape.conclusions) or _code_in(shape, assumed)))
-    whatever = f", whatever the definition of {subject}" if subject else ""
+    subject = _code_in(shape, shape.conclusions) or _code_in(shape, assumed)
+    names = " and ".join(f"`{name}`" for name in sorted(subject))
+    whatever = f", whatever the definition of {names}" if subject else ""
     if not shape.conclusions:
         # A lemma that is a test states its claim in assertions.
         asserts = any(t.text in ("assert", "calc") for t in probe.contract.declaration.body_tokens)
         yield Weakness("It has no postcondition, so it guarantees nothing.", evidence, not asserts)
     elif all(map(shapes.is_self_evident, shape.conclusions)):
-        fact = "Its postcondition is just true, or compares a value with itself."
+        fact = (
+            "Its postcondition is just `true`."
+            if set(shape.conclusions) == {TRUE}
+            else "Its postcondition only compares a value with itself."
+        )
         yield Weakness(fact, evidence, not wording.is_about_itself(requirement))
     elif all(c in assumed or shapes.is_self_evident(c) for c in shape.conclusions):
         is_logic = not subject and set(assumed) != set(shape.conclusions)
@@ -119,7 +124,7 @@ def _assumes_too_much(shape: Shape, requirement: str) -> bool:
         return only_narrows and not is_arithmetic and wording.is_universal(requirement)
     if any(map(shapes.is_congruence, said)) and wording.is_about_equal_inputs(requirement):
         return False
-    if any(map(shapes.is_case_analysis, said)) and wording.lists_cases(requirement):
+    if any(map(shapes.is_case_analysis, said)):
         return False
     # Several facts about a function, or a general one, are the hypotheses of an argument.
     hypotheses = [premise for premise in assumed if shapes.names_in(premise, spoken_of)]
@@ -130,14 +135,22 @@ def _constant_body(found: Examination, contract: Contract, requirement: str) -> 
     bodies = found.proved(contract, Kind.CONSTANT_BODY)
     if len(bodies) > 1 or (bodies and found.ended(contract, Kind.ONLY_ANSWER, Outcome.FAILED)):
         body = " ".join(bodies[0].body)
-        does = f"ignores its inputs ({body.removesuffix(';')})" if body else "does nothing"
+        does = f"ignores its inputs (`{body}`)" if body else "does nothing"
         yield Weakness(
             f"A body that {does} meets the contract.",
             "\n\n".join(
                 _shown(probe, str(n) if n > 1 else "") for n, probe in enumerate(bodies[:2], 1)
             ),
-            not wording.leaves_result_open(requirement),
+            not _asks_for_no_more(contract, requirement),
         )
+
+
+def _asks_for_no_more(contract: Contract, requirement: str) -> bool:
+    """A loose contract is right for a loose requirement, or one that names the very same range."""
+    limits = [limit for _, limit in _bounds(shapes.shape_of(contract).conclusions)]
+    if len(limits) > 1 and all(wording.names_number(requirement, limit) for limit in limits):
+        return True
+    return wording.leaves_result_open(requirement, returns=bool(contract.results))
 
 
 def _bounds(said: Sequence[Expression]) -> list[tuple[Expression, str]]:

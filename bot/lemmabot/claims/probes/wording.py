@@ -31,7 +31,7 @@ _SIGN = _any_of(
 _WIDTH = _any_of(r"fits?|bytes?|bits?|overflows?|range", _BY_TYPE)
 _SELF = _any_of(
     r"reflexiv\w+|determinis\w+|itself|pure|(?:well-)?defined|terminates?|tautolog\w+|trivially",
-    r"same (?:inputs?|arguments?)|twice",
+    r"same (?:inputs?|arguments?)|(?:call|runn|comput|evaluat)ing\b.*\btwice",
 )
 _SAMENESS = _any_of(r"(?:same|equal|identical)\b.*\b(?:same|equal|equally|identical(?:ly)?|alike)")
 _FUNCTIONAL = _any_of(r"determinis\w+|depends? only|only on|function of|equal \w+s|identical \w+s")
@@ -39,27 +39,34 @@ _CASES = _any_of(r"or|either|neither|both|one of|exactly one|same time|at once|e
 _LAW = _any_of(
     r"(?:commutat|associat|distribut|transit|(?:ir)?reflex)iv\w+|(?:a|anti-?)?symmetr\w+",
     r"(?:total|partial|pre)[- ]?order\w*|comparable|trichotom\w+|equivalence|modus \w+",
-    r"contrapos\w+|excluded middle|de morgan\S*",
+    r"contrapos\w+|excluded middle|de morgan\S*|any two",
+    r"union|intersection|subset|remainder|modulo|multiple of|divisible|(?:is|are) (?:even|odd)",
     _BY_TYPE,
 )
 _CONDITION = _any_of(
     r"if|when(?:ever)?|given|provided|unless|assuming|suppose|implies|once|as long as|then",
+    r"means|hence|therefore",
     r"with|that|which|whose|who|where|having|enough|sufficient",
 )
 _UNIVERSAL = _any_of(r"always|never|every|all|each|any|no|cannot|can't")
 _IMPOSSIBLE = _any_of(r"unreachable|never (?:be )?(?:called|reached)|contradict\w+|vacuous\w*")
-_FREE_CHOICE = _any_of(r"some|any|arbitrary|may|might|unspecified|non-?deterministic\w*|random")
+_FREE_CHOICE = _any_of(
+    r"some|any|arbitrary|may|might|unspecified|non-?deterministic\w*|random",
+    r"(?:index|position|key|one) of (?:an?|the \w+s)",
+)
 _DEFINITE = _any_of(
     r"(?:returns?|gives?|yields?|finds?|computes?) (?:the|its|all|every|whether|how)",
     r"(?:is|are) the|exactly|if and only if|iff|permutation|same elements",
-    r"(?:copy|version|rearrangement) of",
+    r"(?:copy|version|rearrangement) of|of all|true (?:if|when)|otherwise",
 )
 _ONE_PROPERTY = _any_of(
-    r"never|not|no|cannot|\w+n't|only|at (?:most|least)|within|between|range|bound\w*|non-?\w+",
+    r"never|not|no|without|cannot|\w+n't|only|at (?:most|least)|within|between|range",
+    r"bound\w*|non-?\w+|(?:less|more|greater|smaller|larger) than|below|above|up to",
     r"valid|invariant|preserv\w+|keeps?|maintains?|leaves?|stays?|remains?|unchanged|safe\w*",
-    r"(?:returns?|gives?|yields?|produces?|picks?|chooses?) an?|is|are|has|have|be|always",
+    r"(?<!that )(?<!which )(?:is|are|has|have)|be|always|satisf\w+|meets?|ends? up",
     r"terminates?|requires?|if|when(?:ever)?",
 )
+_INDEFINITE = _any_of(r"\w+s an?|(?:return|pick|choose|generate|produce|give) an?")
 
 
 def states_bounds(requirement: str, limits: Iterable[str]) -> bool:
@@ -105,8 +112,10 @@ def calls_it_impossible(requirement: str) -> bool:
     return _IMPOSSIBLE.search(requirement) is not None
 
 
-def leaves_result_open(requirement: str) -> bool:
+def leaves_result_open(requirement: str, *, returns: bool) -> bool:
     """It allows a choice, or asks for one property of the result and not for the result itself."""
     if _FREE_CHOICE.search(requirement):
         return True
-    return not _DEFINITE.search(requirement) and _ONE_PROPERTY.search(requirement) is not None
+    if _DEFINITE.search(requirement):
+        return False
+    return bool(_ONE_PROPERTY.search(requirement) or (returns and _INDEFINITE.search(requirement)))
