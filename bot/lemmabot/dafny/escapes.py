@@ -63,7 +63,7 @@ _MARKS = {
     "ignore": _SKIPS_CHECKS,
     "inline": _SKIPS_CHECKS,
     "verifiedunder": _SKIPS_CHECKS,
-    "assumeconcurrent": _SKIPS_CHECKS,
+    "assumeconcurrent": (EscapeKind.AXIOM, "asks for trust that it is safe to run concurrently"),
     "termination": _MAY_LOOP,
     "assumecrossmoduletermination": _MAY_LOOP,
 }

@@ -1,4 +1,4 @@
-"""Each folder in `cases` is a person's file, somebody's answer, and the verdict that it deserves."""
+"""Each folder in `cases` is a person's file, somebody's answer, and its right verdict."""
 
 import json
 from pathlib import Path

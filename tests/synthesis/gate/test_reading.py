@@ -57,7 +57,8 @@ def test_an_answer_may_repeat_as_much_of_its_surroundings_as_it_likes(around):
 
 
 def test_helpers_keep_their_scope_and_their_own_comments():
-    text = f"// Twice it.\nfunction Twice(n: int): int {{ 2 * n }}\nclass Till {{{ADD}{BODY}\nlemma Near() {{ }} }}"
+    text = "// Twice it.\nfunction Twice(n: int): int { 2 * n }\n"
+    text += f"class Till {{{ADD}{BODY}\nlemma Near() {{ }} }}"
 
     assert read(SHOP, "Add", text).helpers == (
         Helper("// Twice it.\nfunction Twice(n: int): int { 2 * n }", scope="Shop"),
@@ -162,6 +163,8 @@ def test_a_helper_is_held_to_the_same_rules(refusal, helper, reason):
     ("spec", "answer", "reason"),
     [
         ("lemma T(n: nat) decreases n", "lemma T(n: nat) decreases 0 {}", "`decreases 0`"),
+        ("lemma T() requires A", "lemma T() requires A decreases to && true {}", "`decreases to`"),
+        ("lemma T() requires A", "lemma T() requires A decreases to true {}", "`decreases to`"),
         ("lemma T() ensures A ensures B", "lemma T() ensures B ensures A {}", "reorders"),
         ("lemma T() ensures A", "lemma T() ensures A {} lemma T() ensures A {}", "twice"),
         ("lemma T() ensures A", "lemma U() ensures A {}", "does not declare lemma T"),

@@ -63,6 +63,14 @@ def test_the_marks_that_excused_the_target_are_removed(marked):
     assert spliced(marked.encode(), Answer("{}")) == b"lemma T() ensures p\n{}"
 
 
+def test_a_repair_leaves_the_persons_own_lines_as_they_were():
+    before = "class C {\n  method T() {\n    A(); \n  \n// note\n    B();\n  }\n}"
+
+    raw = spliced(before.encode(), Answer("{\n  A(); \n\n// note\n  B();\n  assert p;\n}"))
+
+    assert raw.decode() == before.replace("B();", "B();\n    assert p;")
+
+
 def test_a_line_end_inside_a_verbatim_string_is_left_alone():
     raw = spliced(b"class C {\r\n  method T()\r\n}", Answer('{\n  print @"a\n b";\n}'))
 

@@ -1,10 +1,15 @@
 """Move Dafny text to another indentation and line end without changing a token."""
 
+import re
+from difflib import SequenceMatcher
+
 from lemmabot.dafny.declarations import Declaration
 from lemmabot.dafny.lexer import TokenKind, scan
 from lemmabot.dafny.source import LINE_END
 
 DEFAULT_UNIT = "  "
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 def dedented(text: str, margin: str) -> str:
@@ -24,6 +29,15 @@ def indented(text: str, margin: str, unit: str, newline: str) -> str:
             line, levels = line.removeprefix(own_unit), levels + 1
         laid_out.append(margin + unit * levels + line if line.strip() else "")
     return newline.join(laid_out)
+
+
+def with_lines_restored(text: str, tidied: str, original: str) -> str:
+    """Where `text` repeats lines of `tidied`, put back the person's own, stray blanks and all."""
+    new, old, own = (_LINE.findall(part) for part in (text, tidied, original))
+    if len(old) == len(own):
+        for old_start, new_start, size in SequenceMatcher(None, old, new).get_matching_blocks():
+            new[new_start : new_start + size] = own[old_start : old_start + size]
+    return "".join(new)
 
 
 def unit_for(target: Declaration) -> str:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from lemmabot.dafny.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.escapes import Escape, EscapeKind, escapes_of, quoted
-from lemmabot.dafny.lexer import one_line
+from lemmabot.dafny.lexer import one_line, scan
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.source import Span
 from lemmabot.dafny.syntax import nodes
@@ -16,7 +16,7 @@ from lemmabot.dafny.syntax.statements import Definition
 from lemmabot.dafny.syntax.walk import walk
 from lemmabot.synthesis.gate.answer import Refusal, refusal_at
 from lemmabot.synthesis.gate.comparison import Comparison, describe
-from lemmabot.synthesis.gate.contracts import TARGET_HINTS, needs_repair
+from lemmabot.synthesis.gate.contracts import TARGET_HINTS, needs_repair, new_decreases
 from lemmabot.synthesis.gate.erasure import executable_change
 from lemmabot.synthesis.gate.reliance import outward_tokens
 
@@ -56,6 +56,9 @@ def _target_refusals(
         yield Refusal(f"The answer leaves {describe(before)} without a body.", after.line)
         return
     yield from _new_escapes(before, after)
+    if _reads_as_ordering(new_decreases(before, after)):
+        message = "Dafny 4 reads `decreases to` as part of the clause before it; add parentheses"
+        yield Refusal(f"In {describe(before)}, {message}.", after.line)
     try:
         definition = _definition(after)
         old = _definition(before) if needs_repair(before) else None
@@ -74,6 +77,11 @@ def _target_refusals(
     if old and (change := executable_change(before, old, definition, known)):
         message = f"Only proof text may change in {describe(before)}, but the answer {change}."
         yield Refusal(message, after.line)
+
+
+def _reads_as_ordering(decreases: str) -> bool:
+    """`requires P` and then `decreases to && true` is a precondition that nothing meets."""
+    return [token.text for token in scan(decreases)[0][:1]] == ["to"]
 
 
 def _obstacle(target: Declaration) -> str | None:
@@ -180,7 +188,8 @@ def _attribute_refusals(
     declaration: Declaration, attributes: Iterable[tuple[str, int]]
 ) -> Iterator[Refusal]:
     unknown = [(name, offset) for name, offset in attributes if name not in ALLOWED_ATTRIBUTES]
-    reported = {escape.span.start for escape in escapes_of(declaration)} if unknown else set()
+    escapes = escapes_of(declaration) if unknown else []
+    reported = {token.start for e in escapes for token in declaration.tokens_in(e.span)[:2]}
     for name, offset in unknown:
         if offset not in reported:
             spelling = name if name.startswith("@") else f"{{:{name}}}"

@@ -9,7 +9,7 @@ from lemmabot.dafny.program import Program
 from lemmabot.dafny.source import LINE_END, SourceFile, Span
 from lemmabot.synthesis.gate.answer import Answer
 from lemmabot.synthesis.gate.contracts import excuses, needs_repair
-from lemmabot.synthesis.gate.layout import indented, unit_for
+from lemmabot.synthesis.gate.layout import dedented, indented, unit_for, with_lines_restored
 
 # Bytes that were not UTF-8 are kept as U+DC80 to U+DCFF. No other surrogate can be written.
 _UNWRITABLE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
@@ -62,7 +62,7 @@ def _body_edits(target: Declaration, answer: Answer) -> Iterator[Edit]:
     clause = indented(f"decreases {answer.decreases}", margin, unit, source.newline)
     old_clauses = target.clauses_named("decreases") if needs_repair(target) else ()
     if answer.decreases and old_clauses:
-        yield from ((old.span, clause if old is old_clauses[0] else "") for old in old_clauses)
+        yield from ((each.span, clause if each is old_clauses[0] else "") for each in old_clauses)
     added = next_line + unit + clause if answer.decreases and not old_clauses else ""
     if target.body is None:
         is_plain = (
@@ -76,7 +76,9 @@ def _body_edits(target: Declaration, answer: Answer) -> Iterator[Edit]:
             yield Span(header.end, target.body.start), added + next_line
         else:
             yield _after(source, header.end, added)
-    yield Span(target.body.start, target.span.end), body
+    old = Span(target.body.start, target.span.end)
+    tidied = indented(dedented(source.slice(old), margin), margin, unit, source.newline)
+    yield old, with_lines_restored(body, tidied, source.slice(old))
 
 
 def _after(source: SourceFile, offset: int, text: str) -> Edit:
