@@ -1,6 +1,7 @@
 """Decode files as people save them, and encode an edit back without touching other bytes."""
 
 import codecs
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 # UTF-32's little-endian mark starts with UTF-16's, so it goes first.
@@ -47,6 +48,12 @@ def read_prose(raw: bytes) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def some_of(names: Sequence[str], most: int = 6) -> str:
+    """The first few names, each marked as code, and how many more there are."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(f"`{name}`" for name in names[:most]) + more
 
 
 def _error_handler(codec: str) -> str:

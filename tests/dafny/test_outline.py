@@ -98,6 +98,15 @@ def test_a_signature_is_read_into_its_parts():
     assert [clause.text for clause in method.clauses] == ["requires b > 0", "ensures r.0 == b"]
 
 
+def test_decreases_to_is_an_expression_unless_to_is_the_measure():
+    (lemma,) = declarations("lemma L(to: nat) requires a decreases to b decreases to ensures c")
+    assert [c.text for c in lemma.clauses] == [
+        "requires a decreases to b",
+        "decreases to",
+        "ensures c",
+    ]
+
+
 def test_a_function_with_two_bodies_or_two_keywords_is_one_declaration():
     two, old = declarations(
         "function Two(): int { 2 } by method { return 2; } function method Old(): int { 1 }"

@@ -87,9 +87,18 @@ def _declares_fields(cursor: Cursor, at: int) -> bool:
 def _starts_clause(cursor: Cursor, at: int) -> bool:
     if cursor.text(at - 1) == ".":
         return False  # f.requires(x)
+    if (cursor.text(at), cursor.text(at + 1)) == ("decreases", "to") and _is_operand(
+        cursor, at + 2
+    ):
+        return False  # `a decreases to b` is an expression
     if cursor.text(at) in _CLAUSE_PREFIXES:
         return cursor.text(at + 1) in _CLAUSE_KEYWORDS | _CLAUSE_PREFIXES
     return cursor.text(at) in _CLAUSE_KEYWORDS
+
+
+def _is_operand(cursor: Cursor, at: int) -> bool:
+    is_word = cursor.text(at)[:1].isalnum() and cursor.text(at) not in _CLAUSE_KEYWORDS
+    return is_word and not starts_declaration(cursor, at)
 
 
 def _end_of_expression(cursor: Cursor, at: int, limit: int) -> int:

@@ -13,19 +13,21 @@ from lemmabot.dafny.program import Program
 from lemmabot.dafny.symbols import module_of, symbols
 
 
-def reach(program: Program, start: Declaration, *, proofs: bool = False) -> list[Declaration]:
+def reach(
+    program: Program, start: Declaration, *, values: bool = False, proofs: bool = False
+) -> list[Declaration]:
     """All that `start`'s contract depends on for its meaning, nearest first.
 
     That is its signature and clauses, inherited ones too, then the functions, constants and types
-    under them. With `proofs`, bodies of methods and lemmas are followed as well, `start`'s first:
-    all that its proof relies on.
+    under them. With `values`, `start`'s own body counts if it is a function. With `proofs`, every
+    body is followed, `start`'s first: all that its proof relies on.
     """
     table = symbols(program)
     queue = [(own, module_of(start)) for own in (start, *table.inherited(start))]
     seen, contract_only = set(queue), len(queue)
     for position, (declaration, viewpoint) in enumerate(queue):
         defines = declaration.kind.is_function or not declaration.kind.is_callable
-        whole = proofs or (defines and position >= contract_only)
+        whole = proofs or (defines and (values or position >= contract_only))
         tokens = declaration.own_tokens if whole else declaration.header_tokens
         for found in table.mentioned(declaration, viewpoint, tokens):
             if found not in seen:

@@ -19,6 +19,8 @@ class Program:
     """That file and every file that it needs. Dafny sees no others."""
     companions: tuple[str, ...] = ()
     """Files to name to Dafny beside `path`. These are verified; included ones are trusted."""
+    visible: tuple[str, ...] = ()
+    """Files of the project that it uses without an include. They are trusted like includes."""
     options: Mapping[str, OptionValue] = field(default_factory=dict)
     """Allow-listed options, by their Dafny 4 names without dashes in front."""
     version: str | None = None

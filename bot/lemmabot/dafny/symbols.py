@@ -86,7 +86,7 @@ class SymbolTable:
             return found
         if found := self._in_module(viewpoint, name):
             return found
-        for module in self._lineage(viewpoint):
+        for module in self.lineage(viewpoint):
             for opened in self._opened.get(module, ()):
                 alias = self._in_module(viewpoint, opened.name.rpartition(".")[2])
                 for imported in self._modules_behind(alias):
@@ -107,7 +107,7 @@ class SymbolTable:
         within = owner.name if owner and owner.kind.is_type else ""
         return [
             found
-            for base in self._lineage(module)[1:]
+            for base in self.lineage(module)[1:]
             for found in self._members.get(
                 (_join(base, within) if within else base, declaration.name), ()
             )
@@ -130,7 +130,7 @@ class SymbolTable:
         return [
             (
                 member,
-                viewpoint if module_of(member) in self._lineage(viewpoint) else module_of(member),
+                viewpoint if module_of(member) in self.lineage(viewpoint) else module_of(member),
             )
             for member in members.get(name) or members.get(name.removesuffix("?"), ())
         ]
@@ -143,7 +143,7 @@ class SymbolTable:
     def _in_module(self, module: str, name: str) -> list[Sighting]:
         found = [
             (member, module)
-            for scope in self._lineage(module)
+            for scope in self.lineage(module)
             for member in self._members.get((scope, name), ())
         ]
         if not found and name.endswith("?"):  # a nullable class, or a discriminator
@@ -170,14 +170,14 @@ class SymbolTable:
             found, modules = self._step(found, modules, part, viewpoint)
         return found
 
-    def _lineage(self, module: str) -> list[str]:
+    def lineage(self, module: str) -> list[str]:
         """A module, then those that it refines."""
         if module not in self._lineages:
             lineage = self._lineages[module] = [module]
             declaration = self._modules.get(module)
             for base in declaration.bases if declaration else ():
                 for found in self._module_path(base, module.rpartition(".")[0]):
-                    lineage += [name for name in self._lineage(found) if name not in lineage]
+                    lineage += [name for name in self.lineage(found) if name not in lineage]
         return self._lineages[module]
 
     def _modules_behind(self, found: list[Sighting]) -> list[str]:
@@ -204,7 +204,7 @@ class SymbolTable:
         return found
 
     def _submodules(self, module: str, name: str) -> list[str]:
-        nested = [_join(scope, name) for scope in self._lineage(module)]
+        nested = [_join(scope, name) for scope in self.lineage(module)]
         found = [path for path in nested if path in self._modules]
         return found or self._modules_behind(self._in_module(module, name))
 

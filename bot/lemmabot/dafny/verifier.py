@@ -18,7 +18,6 @@ from weakref import WeakValueDictionary
 
 from lemmabot import __version__
 from lemmabot.cache import Cache, content_key
-from lemmabot.config import OptionValue
 from lemmabot.dafny.adapter import dafny2, dafny4
 from lemmabot.dafny.adapter.common import SIDE_FILE, Request, Transcript
 from lemmabot.dafny.declarations import Declaration
@@ -27,6 +26,7 @@ from lemmabot.dafny.process import run_process
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.run import Diagnostic, Ending, Note, Outcome, Row, Run, Severity
 from lemmabot.dafny.skipping import restore_places, skip_others
+from lemmabot.dafny.source import SourceFile
 from lemmabot.dafny.toolchain import Installations, Toolchain, choose, discover
 from lemmabot.errors import LemmabotError
 
@@ -35,6 +35,7 @@ CANDIDATE_RESOURCES = 2_000_000
 WALL_SECONDS = 900.0
 
 _CACHE_KIND = "dafny-run"
+_INCLUDER = "lemmabot-project.dfy"
 # Dafny decodes %20 and verifies another file; it prints a backslash as a slash.
 _MISREAD_PATH = re.compile(r"%[0-9a-fA-F]{2}|[\\\x00-\x1f\ud800-\udfff]|^[/ ]|(?:^|/)\.\.(?:/|$)")
 
@@ -86,13 +87,13 @@ class Verifier:
         a verdict needs a run without it.
         """
         toolchain = await self.toolchain(program)
-        own_limit = _number(program.options.get("resource-limit"))
-        time_limit = _number(program.options.get("verification-time-limit"))
+        own_limit = int(program.options.get("resource-limit", 0))
+        time_limit = int(program.options.get("verification-time-limit", Request.time_limit))
         if own_limit and (4,) <= toolchain.version < dafny4.PLAIN_UNITS_SINCE:
             own_limit *= 1000
         request = Request(
             min(filter(None, (resource_limit, own_limit)), default=None),
-            Request.time_limit if time_limit is None else time_limit,
+            time_limit,
             counterexamples,
             resolve_only,
         )
@@ -105,6 +106,9 @@ class Verifier:
         self, toolchain: Toolchain, program: Program, request: Request, seconds: float
     ) -> Run:
         adapter = dafny2 if toolchain.is_legacy else dafny4
+        all_named = replace(program, companions=(*program.companions, *program.visible))
+        command = shlex.join(["dafny", *adapter.arguments(toolchain, all_named, request)])
+        inputs, program = program.inputs, _with_visible_included(program)
         arguments: list[str] = adapter.arguments(toolchain, program, request)
         digests = {path: hashlib.sha256(f.raw).hexdigest() for path, f in program.files.items()}
         key = content_key(__version__, str(toolchain), arguments, asdict(request), digests)
@@ -119,8 +123,8 @@ class Verifier:
             run: Run = await asyncio.to_thread(adapter.read, transcript, program, request)
             run = replace(
                 run,
-                inputs=() if request.resolve_only else program.inputs,
-                command=shlex.join(["dafny", *arguments]),
+                inputs=() if request.resolve_only else inputs,
+                command=command,
                 toolchain=str(toolchain),
             )
             if not run.timed_out:
@@ -136,6 +140,15 @@ def available_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def _with_visible_included(program: Program) -> Program:
+    """Naming those files to Dafny would verify each of them again for every file that uses it."""
+    trusted = [path for path in program.visible if path not in program.inputs]
+    if not trusted:
+        return program
+    includes = SourceFile.from_text(_INCLUDER, "".join(f'include "{path}"\n' for path in trusted))
+    return replace(program.with_source(includes), companions=(*program.companions, _INCLUDER))
 
 
 async def _execute(
@@ -170,14 +183,6 @@ def _write_files(program: Program, name: str) -> Path:
 def _read_side_file(folder: Path) -> str:
     path = folder / SIDE_FILE
     return path.read_text("utf-8-sig", "replace") if path.is_file() else ""
-
-
-def _number(value: OptionValue | None) -> int | None:
-    """Projects write limits as 5e6 too."""
-    try:
-        return None if value is None else int(float(value))
-    except (ValueError, OverflowError):
-        raise LemmabotError(f"The limit {value!r} is not a number. Write one like 5e6.") from None
 
 
 def _revive(stored: dict[str, Any]) -> Run:

@@ -84,7 +84,8 @@ class Mirror:
                 entry = f"{modes.get(path, '100644')},{blob},{path}"
                 await self._git("update-index", "--add", "--cacheinfo", entry, environment=index)
             # A comment keeps neither carriage returns nor bytes that are not UTF-8.
-            Path(scratch, "attributes").write_text("" if _is_plain_text(files) else "* binary\n")
+            attributes = "" if _is_plain_text(files) else "* binary\n"
+            await asyncio.to_thread(Path(scratch, "attributes").write_text, attributes)
             patch = await self._git(
                 *("-c", f"core.attributesFile={scratch}/attributes"),
                 *("diff-index", "--cached", "-p", "--binary", "--no-ext-diff", commit),

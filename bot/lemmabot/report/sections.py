@@ -127,7 +127,7 @@ def claim_standing(claim: Claim) -> str:
 
 def _steps(report: Report) -> list[Step]:
     """An unfinished declaration is one step, told by synthesis if that has tried it."""
-    tried = {(operation.file, operation.name) for operation in report.operations}
+    tried = {(o.file, o.name): o.status for o in report.operations}
     steps = [
         Step(
             _VERBS.get(f.kind, "Fix") if f.name or f.file else "Fix this",
@@ -138,7 +138,7 @@ def _steps(report: Report) -> list[Step]:
             f.evidence,
         )
         for f in blocking(report.findings)
-        if not (f.kind is Kind.UNFINISHED and (f.file, f.name) in tried)
+        if not _is_told_by_synthesis(f, tried.get((f.file, f.name)))
     ]
     steps += [
         Step("Finish", o.name, o.file, o.line, _why_unfinished(o))
@@ -152,6 +152,14 @@ def _steps(report: Report) -> list[Step]:
         for c in report.all_claims
         if c.status is ClaimStatus.DISPUTED and c.id not in report.accepted_ids
     ]
+
+
+def _is_told_by_synthesis(finding: Finding, status: TargetStatus | None) -> bool:
+    """A delivered body or skeleton also replaces an empty proof that failed."""
+    if finding.kind is Kind.UNFINISHED:
+        return status is not None
+    is_delivered = status in (TargetStatus.VERIFIED, TargetStatus.SKELETON)
+    return is_delivered and finding.kind in (Kind.ERROR, Kind.UNDECIDED)
 
 
 def _why_unfinished(operation: Operation) -> str:

@@ -1,0 +1,180 @@
+"""Contracts and definitions without their layout, parentheses, proof hints and parameter names.
+
+Equal forms mean the same. Forms that differ still may, which is for Dafny to say.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+from lemmabot.dafny.declarations import Declaration, DeclarationKind, Parameter
+from lemmabot.dafny.lexer import Token, TokenKind, scan
+from lemmabot.dafny.names import inherited, reach
+from lemmabot.dafny.program import Program
+from lemmabot.dafny.scratch import type_arguments
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.parser import ParseError, parse_expression
+from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.scopes import substitute
+from lemmabot.dafny.syntax.walk import conjuncts, rewrite
+
+# These add clauses that the text does not show, or take the code out of the program.
+_TELLING_ATTRIBUTES = ("autoreq", "autocontracts", "compile")
+_TELLING_MODIFIERS = frozenset(("ghost", "static", "twostate", "least", "greatest", "inductive"))
+
+_definitions: WeakKeyDictionary[Declaration, str] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Form:
+    """What a declaration's own text promises. Clauses are cut into their conjuncts."""
+
+    signature: tuple[str, ...]
+    requires: tuple[str, ...]
+    ensures: tuple[str, ...]
+    frames: tuple[str, ...]
+
+    def asks_no_more_and_gives_no_less_than(self, other: "Form") -> bool:
+        return (
+            (self.signature, self.frames) == (other.signature, other.frames)
+            and set(self.requires) <= set(other.requires)
+            and set(self.ensures) >= set(other.ensures)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A declaration, with the program that gives its names their meaning."""
+
+    program: Program
+    declaration: Declaration
+
+    @cached_property
+    def lineage(self) -> tuple[Declaration, ...]:
+        """The declaration after those that it refines. The first has the signature written out."""
+        return (*reversed(inherited(self.program, self.declaration)), self.declaration)
+
+    @cached_property
+    def form(self) -> Form:
+        return _form(self.lineage)
+
+    @cached_property
+    def beneath(self) -> Mapping[Declaration, str]:
+        """The functions, constants, fields and types under the contract, each in canonical form."""
+        reached = reach(self.program, self.declaration)
+        return {d: definition(d) for d in reached if d.kind.is_function or not d.kind.is_callable}
+
+    @cached_property
+    def meaning(self) -> tuple[object, ...]:
+        form = self.form
+        clauses = (sorted(set(part)) for part in (form.requires, form.ensures, form.frames))
+        return (form.signature, *clauses, sorted(set(self.beneath.values())))
+
+    @property
+    def contract_text(self) -> str:
+        """The clauses as written, for a person."""
+        clauses = (clause for own in self.lineage for clause in own.clauses)
+        return "\n".join(dict.fromkeys(c.text for c in clauses if c.keyword != "decreases"))
+
+
+def definition(declaration: Declaration) -> str:
+    """What a function, constant, field or type is defined as, with its name."""
+    if declaration not in _definitions:
+        _definitions[declaration] = _define(declaration)
+    return _definitions[declaration]
+
+
+def _define(declaration: Declaration) -> str:
+    if not declaration.kind.is_function:
+        return words(_without_witness(declaration))
+    form = _form([declaration])
+    # With a body, its postcondition follows from that, and is a guarantee of its own.
+    value = _expressions(declaration.body_tokens, _placeholders(declaration)) or form.ensures
+    parts = (declaration.name, *form.signature, *form.requires, *form.frames, "=", *value)
+    return " ; ".join(parts)
+
+
+def words(tokens: Sequence[Token]) -> str:
+    return " ".join(token.text for token in tokens if token.text != ";")
+
+
+def _form(lineage: Sequence[Declaration]) -> Form:
+    first = lineage[0]
+    names = _placeholders(first)
+    parts: dict[str, list[str]] = {"requires": [], "ensures": [], "modifies": [], "reads": []}
+    for clause in (clause for own in lineage for clause in own.clauses):
+        keyword = clause.keyword.rpartition(" ")[2]
+        if keyword in ("requires", "ensures"):
+            parts[keyword] += _expressions(clause.tokens, names)
+        elif keyword in parts:
+            parts[keyword].append(f"{keyword} {_renamed(clause.tokens, names)}")
+    around = (*lineage, *lineage[-1].enclosing())
+    signature = (
+        "function" if first.kind.is_function else first.kind,
+        *sorted(first.modifiers & _TELLING_MODIFIERS),
+        *(
+            f"{a.name} {a.arguments}"
+            for d in around
+            for a in d.attributes
+            if a.name.lower() in _TELLING_ATTRIBUTES
+        ),
+        *(_types(formals, names) for formals in (first.parameters, first.results)),
+        _renamed(scan(first.type_parameters)[0], names),
+    )
+    frames = (*parts["modifies"], *parts["reads"])
+    return Form(signature, tuple(parts["requires"]), tuple(parts["ensures"]), frames)
+
+
+def _types(formals: Sequence[Parameter], names: Mapping[str, str]) -> str:
+    return ", ".join("ghost " * p.ghost + _renamed(scan(p.type)[0], names) for p in formals)
+
+
+def _placeholders(declaration: Declaration) -> dict[str, str]:
+    """A name for each parameter, result and type parameter that tells only its position."""
+    type_names = [t.text for t in scan(type_arguments(declaration))[0] if t.kind is TokenKind.NAME]
+    formals = [formal.name for formal in (*declaration.parameters, *declaration.results)]
+    names = {name: f"_{at}" for at, name in enumerate(formals) if name}
+    own = {declaration.name: "_self"} if declaration.kind.is_function else {}
+    return own | {name: f"_T{at}" for at, name in enumerate(type_names)} | names
+
+
+def _expressions(tokens: Sequence[Token], names: Mapping[str, str]) -> list[str]:
+    if not tokens:
+        return []
+    try:
+        tree = substitute(parse_expression(tokens), {a: nodes.Name(b) for a, b in names.items()})
+    except ParseError:
+        return [words(tokens)]
+    return [show(part) for part in conjuncts(rewrite(tree, _without_hints))]
+
+
+def _without_hints(node: nodes.Node) -> nodes.Node:
+    if isinstance(node, nodes.StatementExpression):
+        return node.value
+    if isinstance(node, nodes.Quantifier):
+        return replace(node, attributes=())
+    return node
+
+
+def _renamed(tokens: Sequence[Token], names: Mapping[str, str]) -> str:
+    texts = [token.text for token in tokens]
+    after_dot = [False, *(text in (".", "`") for text in texts)]
+    return " ".join(
+        t if kept else names.get(t, t) for t, kept in zip(texts, after_dot, strict=False)
+    )
+
+
+def _without_witness(declaration: Declaration) -> list[Token]:
+    """Attributes and a witness help Dafny, and do not change which values a type has."""
+    tokens = [
+        token
+        for token in declaration.header_tokens
+        if not any(attribute.span.covers(token.start) for attribute in declaration.attributes)
+    ]
+    texts = [token.text for token in tokens]
+    constrained = declaration.kind in (DeclarationKind.TYPE, DeclarationKind.NEWTYPE)
+    if constrained and "witness" in texts:
+        end = texts.index("witness")
+        return tokens[: end - (texts[end - 1] == "ghost")]
+    return tokens

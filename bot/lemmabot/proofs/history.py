@@ -1,0 +1,89 @@
+"""Pair each declaration of the head with what it was in the base, through moves and renames."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+
+from lemmabot.dafny.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.program import Program
+from lemmabot.proofs.canonical import Subject, words
+from lemmabot.proofs.selection import Selection
+
+
+@dataclass(frozen=True)
+class History:
+    subjects: dict[Declaration, Subject]
+    """The declarations of every file that is verified."""
+    earlier: dict[Declaration, Subject]
+    """By the head's declaration."""
+    removed: list[Subject]
+
+    def is_edited(self, declaration: Declaration) -> bool:
+        """Is it new, or does its own text differ by more than layout and comments?"""
+        before = self.earlier.get(declaration)
+        return before is None or words(before.declaration.own_tokens) != words(
+            declaration.own_tokens
+        )
+
+    def has_new_meaning(self, declaration: Declaration) -> bool:
+        before = self.earlier.get(declaration)
+        return before is None or before.meaning != self.subjects[declaration].meaning
+
+
+def trace(selection: Selection) -> History:
+    new = _subjects(unit.program for unit in selection.units)
+    old = _subjects([*(unit.before for unit in selection.units if unit.before), *selection.deleted])
+    old_paths = {unit.path: unit.before.path for unit in selection.units if unit.before}
+
+    def file_and_name(subject: Subject) -> Hashable:
+        file = subject.declaration.file
+        return old_paths.get(file, file), subject.declaration.qualified_name
+
+    earlier: dict[Declaration, Subject] = {}
+    waiting, left = list(new), list(old)
+    for key in (file_and_name, _qualified_name, _name_and_contract, _name, _contract):
+        pairs = _pair(waiting, left, key)
+        earlier |= {now.declaration: before for now, before in pairs}
+        taken = {subject for pair in pairs for subject in pair}
+        waiting, left = ([s for s in side if s not in taken] for side in (waiting, left))
+    return History({subject.declaration: subject for subject in new}, earlier, left)
+
+
+def _subjects(programs: Iterable[Program]) -> list[Subject]:
+    return [Subject(program, d) for program in programs for d in program.outline.declarations]
+
+
+def _pair(
+    new: Iterable[Subject], old: Iterable[Subject], key: Callable[[Subject], Hashable]
+) -> list[tuple[Subject, Subject]]:
+    """Those that share a key and a kind, in order. A key of None pairs with nothing."""
+    candidates: dict[Hashable, list[Subject]] = defaultdict(list)
+    for before in old:
+        candidates[_family(before), key(before)].append(before)
+    return [
+        (now, matches.pop(0))
+        for now in (new if candidates else ())
+        if (found := key(now)) is not None and (matches := candidates.get((_family(now), found)))
+    ]
+
+
+def _family(subject: Subject) -> DeclarationKind:
+    kind = subject.declaration.kind
+    return DeclarationKind.FUNCTION if kind.is_function else kind
+
+
+def _qualified_name(subject: Subject) -> Hashable:
+    return subject.declaration.qualified_name
+
+
+def _name(subject: Subject) -> Hashable:
+    is_unnamed = subject.declaration.kind is DeclarationKind.CONSTRUCTOR
+    return None if is_unnamed else subject.declaration.name
+
+
+def _contract(subject: Subject) -> Hashable:
+    return repr(subject.meaning) if subject.form.ensures else None
+
+
+def _name_and_contract(subject: Subject) -> Hashable:
+    return subject.declaration.name, subject.form

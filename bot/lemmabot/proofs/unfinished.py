@@ -1,0 +1,88 @@
+"""Find declarations that have no real body. Dafny passes most of them without a word."""
+
+from collections.abc import Iterator, Sequence
+
+from lemmabot.dafny.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.program import Program
+from lemmabot.dafny.run import Outcome, Run
+from lemmabot.dafny.symbols import symbols
+from lemmabot.dafny.targets import Gap, gap_of, is_axiom
+from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.proofs.canonical import Subject
+from lemmabot.proofs.history import History
+
+
+def unfinished_in(
+    program: Program, run: Run | None, markers: Sequence[str], history: History
+) -> dict[Declaration, Finding]:
+    found: dict[Declaration, Finding] = {}
+    for declaration in program.outline.declarations:
+        subject, before = history.subjects[declaration], history.earlier.get(declaration)
+        gap = _gap(declaration, markers)
+        is_lemma = declaration.kind is DeclarationKind.LEMMA
+        if gap is Gap.MARKER and is_lemma and run and run.outcome(declaration) is Outcome.PROVED:
+            continue  # the empty proof is a proof
+        if gap:
+            is_debt = before and _gap(before.declaration, markers) and before.form == subject.form
+            message = f"It has {gap}, so nothing about it is proved. Write it, or synthesize it."
+            found[declaration] = _finding(declaration, message, new=not is_debt)
+        elif left_open := _left_open(subject):
+            names = ", ".join(f"`{name}`" for name in left_open)
+            message = f"It gives no body to {names}, which it inherits. Write each here."
+            is_debt = before and set(left_open) <= set(_left_open(before))
+            found[declaration] = _finding(declaration, message, new=not is_debt)
+    return found
+
+
+def is_open_in_abstract_module(declaration: Declaration) -> bool:
+    """Does it promise something that only a refining module can prove?"""
+    around = list(declaration.enclosing())
+    return (
+        declaration.body is None
+        and bool(declaration.ensures)
+        and is_abstract(declaration)
+        and around[0].kind is not DeclarationKind.TRAIT
+        and not is_axiom(declaration)
+        and not declaration.attribute("extern")
+    )
+
+
+def is_abstract(declaration: Declaration) -> bool:
+    owners = (declaration, *declaration.enclosing())
+    return any(owner.modifiers & {"abstract", "replaceable"} for owner in owners)
+
+
+def refined_modules(program: Program, module: Declaration) -> list[str]:
+    return symbols(program).lineage(module.qualified_name)[1:]
+
+
+def _gap(declaration: Declaration, markers: Sequence[str]) -> Gap | None:
+    """An empty body that fails is Dafny's to report."""
+    gap = gap_of(declaration, markers)
+    return None if gap is Gap.EMPTY else gap
+
+
+def _left_open(subject: Subject) -> list[str]:
+    module, program = subject.declaration, subject.program
+    if module.kind is not DeclarationKind.MODULE or not module.bases or is_abstract(module):
+        return []
+    members = list(_members(program, [module.qualified_name, *refined_modules(program, module)]))
+    settled = {name for name, d in members if d.module == module or not is_abstract(d) or d.body}
+    settled |= {name for name, d in members if is_axiom(d) or d.attribute("extern")}
+    return sorted({name for name, d in members if is_open_in_abstract_module(d)} - settled)
+
+
+def _members(program: Program, modules: Sequence[str]) -> Iterator[tuple[str, Declaration]]:
+    """Each with its name inside its module."""
+    for declaration in program.declarations:
+        module = declaration.module
+        if declaration.kind.is_callable and module and module.qualified_name in modules:
+            yield declaration.qualified_name.removeprefix(f"{module.qualified_name}."), declaration
+
+
+def _finding(declaration: Declaration, message: str, *, new: bool) -> Finding:
+    name, file = declaration.qualified_name, declaration.file
+    identity = stable_id(Kind.UNFINISHED, file, name)
+    return Finding(
+        identity, Kind.UNFINISHED, Weight.BLOCKS, name, file, declaration.line, message, new=new
+    )

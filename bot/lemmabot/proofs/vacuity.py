@@ -1,0 +1,69 @@
+"""Find preconditions that Dafny proves contradictory: under those, any claim verifies."""
+
+from collections.abc import Sequence
+
+from lemmabot.dafny.declarations import Clause, DeclarationKind
+from lemmabot.dafny.program import Program
+from lemmabot.dafny.scratch import add_after, edited, sibling_name, spell_parameters
+from lemmabot.dafny.syntax.parser import ParseError, parse_expression
+from lemmabot.dafny.verifier import Verifier
+from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.proofs.canonical import Subject, words
+from lemmabot.proofs.probing import PREFIX, proved_probes
+from lemmabot.proofs.witnesses import has_witness
+
+
+def may_be_vacuous(subject: Subject) -> bool:
+    declaration = subject.declaration
+    # Such a lemma says that its preconditions are contradictory.
+    refutes = declaration.kind is DeclarationKind.LEMMA and "false" in subject.form.ensures
+    if refutes or not declaration.kind.is_callable:
+        return False
+    if any("witness *" in words(d.own_tokens) for d in subject.beneath):
+        return True  # a parameter's type may have no values
+    try:
+        conditions = [parse_expression(clause.tokens) for clause in _requires(subject)]
+    except ParseError:
+        return True
+    return not has_witness(subject.lineage[0].parameters, conditions)
+
+
+async def find_vacuous(
+    verifier: Verifier, program: Program, subjects: Sequence[Subject]
+) -> list[Finding]:
+    names = {subject: f"{PREFIX}Vacuous{at}" for at, subject in enumerate(subjects)}
+    qualified = {subject: sibling_name(subject.declaration, names[subject]) for subject in subjects}
+
+    def build(batch: Sequence[Subject]) -> tuple[Program, list[str]]:
+        probes = (add_after(s.declaration, _probe(s, names[s])) for s in batch)
+        return edited(program, probes), [qualified[subject] for subject in batch]
+
+    proved = await proved_probes(verifier, subjects, build)
+    return [_finding(subject) for subject in subjects if qualified[subject] in proved]
+
+
+def _requires(subject: Subject) -> list[Clause]:
+    return [clause for declaration in subject.lineage for clause in declaration.requires]
+
+
+def _probe(subject: Subject, name: str) -> str:
+    first = subject.lineage[0]
+    modifiers = [word for word in ("static", "twostate") if word in first.modifiers]
+    parameters = spell_parameters(first.parameters, ghosts=False)
+    header = f"lemma {{:induction false}} {name}{first.type_parameters}({parameters})"
+    clauses = [clause.text for clause in _requires(subject)]
+    return "\n".join([" ".join([*modifiers, header]), *clauses, "ensures false", "{}"])
+
+
+def _finding(subject: Subject) -> Finding:
+    declaration = subject.declaration
+    return Finding(
+        stable_id(Kind.VACUOUS, declaration.name, subject.meaning),
+        Kind.VACUOUS,
+        Weight.BLOCKS,
+        declaration.qualified_name,
+        declaration.file,
+        declaration.line,
+        "Dafny proves its preconditions contradictory, so it guarantees nothing. Correct them.",
+        "\n".join(clause.text for clause in _requires(subject)),
+    )
