@@ -18,7 +18,7 @@ from lemmabot.dafny.run import Diagnostic, Ending, Outcome, Run, Severity
 from lemmabot.dafny.source import LINE_END, Span
 from lemmabot.dafny.verifier import CANDIDATE_RESOURCES, Verifier
 from lemmabot.synthesis.gate.contracts import excuses
-from lemmabot.synthesis.tactics.plans.render import helper_lines
+from lemmabot.synthesis.tactics.plans.render import as_text, helper_lines
 from lemmabot.synthesis.tactics.plans.steps import Helper, Line
 
 
@@ -42,7 +42,7 @@ class Draft:
 
     @property
     def text(self) -> str:
-        return "\n".join(line.text for line in self.lines if line.text)
+        return as_text(self.lines)
 
 
 class FileRejected(Exception):
@@ -55,9 +55,10 @@ class Batch:
         self._copies: list[Draft] = []
         self._helpers: dict[str, Draft] = {}
 
-    def add(self, lines: Sequence[Line]) -> Draft:
+    def add(self, lines: Sequence[Line], decreases: str = "") -> Draft:
         name = f"{self._target.name.strip('_')}Candidate{len(self._copies)}"
-        self._copies.append(Draft(name, _renamed_header(self._target, name), list(lines)))
+        header = _renamed_header(self._target, name) + (decreases and f"decreases {decreases}\n")
+        self._copies.append(Draft(name, header, list(lines)))
         self._add_helpers(lines)
         return self._copies[-1]
 
@@ -85,9 +86,10 @@ class Batch:
         copies = [copy for copy in self._copies if copy.state is not State.FAILED]
         return [*copies, *self.helpers_of(*copies)]
 
-    async def run(self, seconds: float) -> None:
-        """One round: verify every open draft, and prune or settle each."""
-        drafts = [d for d in self._alive() if d.state is State.OPEN or not d.header]
+    async def run(self, seconds: float, copies_only: Sequence[Draft] = ()) -> None:
+        """One round: verify the open drafts, and prune or settle each."""
+        alive = [*copies_only, *self.helpers_of(*copies_only)] or self._alive()
+        drafts = [draft for draft in alive if draft.state is State.OPEN or not draft.header]
         scratch, first_lines = self._scratch(drafts)
         prefix = self._target.qualified_name.removesuffix(self._target.name)
         copies = {draft: scratch.get(prefix + draft.name) for draft in drafts}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from lemmabot.dafny.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.dialect import Dialect
@@ -19,13 +20,15 @@ from lemmabot.synthesis.tactics.families.weak import lazy_plans
 from lemmabot.synthesis.tactics.logic import terms
 from lemmabot.synthesis.tactics.plans.context import Context
 from lemmabot.synthesis.tactics.plans.lower import Loops, Lowering
-from lemmabot.synthesis.tactics.plans.render import body_lines
+from lemmabot.synthesis.tactics.plans.render import as_text, body_lines
 from lemmabot.synthesis.tactics.plans.steps import Firmness, Line, Plan, Steps, Unusable, value_of
 from lemmabot.synthesis.tactics.proofs.lemmas import lemma_plans
 from lemmabot.synthesis.tactics.proofs.support import supported
+from lemmabot.synthesis.tactics.repair.insertion import with_invariants
 
 MAX_PLANS = 8
-MAX_LAZY_PLANS = 5
+MAX_CANDIDATES = 12
+MAX_LAZY_PLANS = 4
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,11 @@ class Candidate:
     lines: tuple[Line, ...]
     tactic: str
     firmness: Firmness
+    decreases: str = ""
 
     @property
     def body(self) -> str:
-        return "\n".join(line.text for line in self.lines if line.text)
+        return as_text(self.lines)
 
     @property
     def is_lazy(self) -> bool:
@@ -71,24 +75,50 @@ def goal_of(program: Program, target: Declaration, dialect: Dialect) -> Goal | N
 
 def candidates_for(goal: Goal, *, repair: bool = False) -> list[Candidate]:
     if repair:
-        return []
+        return _repairs(goal)
     declaration = goal.target.declaration
     if declaration.kind is DeclarationKind.LEMMA and not declaration.results:
-        plans = lemma_plans(goal.context, goal.target)
-        return _distinct(_candidate(plan, plan.steps) for plan in plans)
+        proofs = lemma_plans(goal.context, goal.target)
+        return _distinct(_candidate(plan, plan.steps) for plan in proofs)
     problem, places = problem_of(goal)
     plans = best(problem.plans(), MAX_PLANS)
-    if not problem.context.inputs or declaration.kind is DeclarationKind.LEMMA:
-        # There are no inputs to ignore, or any witness will do.
+    if _any_body_will_do(goal):
         plans = [replace(plan, firmness=Firmness.IMPLIED) for plan in plans]
     lazy = [plan for plan in plans if plan.firmness == Firmness.ARBITRARY]
     plans = [plan for plan in plans if plan not in lazy]
     if not plans or any(plan.firmness < Firmness.IMPLIED for plan in plans):
-        lazy = [*lazy[:2], *lazy_plans(problem)][:MAX_LAZY_PLANS]
-    plans += [more for plan in plans[:1] for more in supported(problem, plan)]
-    return _distinct(
-        candidate for plan in (*plans, *lazy) for candidate in _written(goal, problem, places, plan)
+        lazy = [*lazy[:1], *lazy_plans(problem)]
+    plans[1:1] = [more for plan in plans[:1] for more in supported(problem, plan)]
+    evidence = _distinct(
+        c for plan in lazy for c in islice(_written(goal, problem, places, plan), 1)
     )
+    lazy_bodies = {candidate.lines for candidate in evidence}
+    real = (
+        candidate
+        for plan in plans
+        for candidate in _written(goal, problem, places, plan)
+        if candidate.firmness == Firmness.IMPLIED or candidate.lines not in lazy_bodies
+    )
+    return [*_distinct(real)[:MAX_CANDIDATES], *evidence[:MAX_LAZY_PLANS]]
+
+
+def _any_body_will_do(goal: Goal) -> bool:
+    """There are no inputs to ignore, or a lemma wants a witness, or unset fields need a value."""
+    target = goal.target
+    if target.declaration.kind is DeclarationKind.CONSTRUCTOR:
+        uses = (terms.mentions(clause, target.parameter_names) for clause in target.ensures)
+        return not target.parameters or any(uses)
+    has_effect = target.results or target.frame or target.declaration.kind.is_function
+    return not goal.context.inputs or not has_effect or target.declaration.kind == "lemma"
+
+
+def _repairs(goal: Goal) -> list[Candidate]:
+    context, results = goal.context, [each.name for each in goal.target.results]
+    ensures = (elaborate(context.typing, clause) for clause in goal.target.ensures)
+    changing = [*results, *map(show, goal.target.frame)]
+    formulas = [opened(context.scope, clause, changing) for clause in ensures]
+    lines = with_invariants(context, problem_of(goal)[0], formulas)
+    return [Candidate(lines, "invariants", Firmness.IMPLIED)] if lines else []
 
 
 def problem_of(goal: Goal) -> tuple[Problem, list[state.Place]]:
@@ -104,9 +134,9 @@ def problem_of(goal: Goal) -> tuple[Problem, list[state.Place]]:
     else:
         places = state.places_of(context, target)
     stored = {place.location for place in places}
-    unknowns = [*(r for r in results if r.term not in stored), *(p.unknown for p in places)]
+    unknowns = [*(r for r in results if r.term not in stored), *state.unknowns_of(places)]
     ensures = [state.about_values(context, places, clause) for clause in ensures]
-    ensures += state.fixed_lengths(places)
+    ensures += state.fixed_lengths(context, places)
     for unknown in unknowns:
         context = context.declare(unknown.name, unknown.type)
     names = [unknown.name for unknown in unknowns]
@@ -136,7 +166,7 @@ def _written(
 
 def _candidate(plan: Plan, steps: Steps) -> Candidate:
     tactic = ", ".join(terms.unique(plan.tactics)) or "empty body"
-    return Candidate(body_lines(steps), tactic, plan.firmness)
+    return Candidate(body_lines(steps), tactic, plan.firmness, plan.decreases)
 
 
 def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:

@@ -18,7 +18,14 @@ from lemmabot.synthesis.tactics.plans.steps import Firmness, Line
 
 SECONDS = 45.0
 MAX_ROUNDS = 7
+GROUP = 4
+"""How many candidates join at each round. Most targets are solved by the first few."""
 MAX_ADMISSIONS = 3
+MAX_UNTRIMMED = 3
+"""With more guesses than this left in a body, tidying it is worth two more runs."""
+TRIMMING_SECONDS = 15.0
+ADMISSION_SECONDS = 60.0
+"""The gate verifies the whole file, so it is not held to what is left of the search's time."""
 _UNREACHABLE = (Line("{"), Line("  assert false;"), Line("}"))
 
 
@@ -95,8 +102,13 @@ class _Search:
             return attempt
         batch = Batch(self.verifier, self.program, self.target)
         unreachable = batch.add(_UNREACHABLE) if may_be_vacuous else None
-        drafts = {candidate: batch.add(candidate.lines) for candidate in candidates}
+        drafts: dict[Candidate, Draft] = {}
+        waiting = sorted(candidates, key=lambda candidate: not candidate.is_lazy)
+        group = GROUP + sum(candidate.is_lazy for candidate in candidates)
         for _ in range(MAX_ROUNDS):
+            newcomers, waiting = waiting[:group], waiting[group:]
+            drafts |= {each: batch.add(each.lines, each.decreases) for each in newcomers}
+            group = GROUP
             if batch.is_settled or self.seconds_left <= 0:
                 break
             self.runs += 1
@@ -113,19 +125,47 @@ class _Search:
         undecided = any(c.is_lazy and draft.state is State.OPEN for c, draft in drafts.items())
         for candidate in proved:
             if candidate.firmness == Firmness.IMPLIED or not (lazy or undecided):
-                helpers = [helper.text for helper in batch.helpers_of(drafts[candidate])]
-                if attempt := await self._admitted(candidate, drafts[candidate].text, helpers):
+                draft = await self._trimmed(batch, candidate, drafts[candidate])
+                helpers = [helper.text for helper in batch.helpers_of(draft)]
+                if attempt := await self._admitted(candidate, draft.text, helpers):
                     return attempt
         return Attempt(weak_body=drafts[lazy[0]].text) if lazy else None
+
+    async def _trimmed(self, batch: Batch, candidate: Candidate, draft: Draft) -> Draft:
+        """Take out guesses that are true but not needed: first each alone, then most together."""
+        name = f"{self.target.name}("
+        guesses = [n for n, line in enumerate(draft.lines) if line.guess and name not in line.text]
+
+        async def proved_without(choices: Sequence[Sequence[int]]) -> dict[int, Draft]:
+            if self.seconds_left < TRIMMING_SECONDS:
+                return {}
+            bodies = [[ln for n, ln in enumerate(draft.lines) if n not in gone] for gone in choices]
+            trials = [
+                batch.add([replace(ln, guess=False) for ln in b], candidate.decreases)
+                for b in bodies
+            ]
+            self.runs += 1
+            await batch.run(self.seconds_left, trials)
+            return {at: trial for at, trial in enumerate(trials) if batch.is_proved(trial)}
+
+        if len(guesses) <= MAX_UNTRIMMED:
+            return draft
+        alone = await proved_without([[guess] for guess in guesses])
+        spare = [guesses[at] for at in reversed(alone)]
+        shorter = (
+            await proved_without([spare[:n] for n in range(len(spare), 1, -1)]) if spare[1:] else {}
+        )
+        return next(iter((*shorter.values(), *reversed(alone.values()))), draft)
 
     async def _admitted(
         self, candidate: Candidate, body: str, helpers: Sequence[str]
     ) -> Attempt | None:
-        answer = Answer(body, helpers=tuple(map(Helper, helpers)))
+        answer = Answer(body, candidate.decreases, helpers=tuple(map(Helper, helpers)))
         if answer in self.refused or len(self.refused) >= MAX_ADMISSIONS:
             return None
         self.runs += 1
-        verdict = await admit(self.verifier, self.program, self.target, answer)
+        seconds = max(self.seconds_left, ADMISSION_SECONDS)
+        verdict = await admit(self.verifier, self.program, self.target, answer, seconds=seconds)
         if verdict.status in (Status.ACCEPTED, Status.WAITS):
             return Attempt(answer, verdict, candidate.tactic)
         self.refused.append(answer)

@@ -16,9 +16,11 @@ from lemmabot.dafny.syntax.nodes import (
     Member,
     Name,
     Quantifier,
+    Slice,
     Unary,
 )
 from lemmabot.dafny.syntax.walk import conjuncts, operands
+from lemmabot.synthesis.tactics.logic.simplify import length_of
 from lemmabot.synthesis.tactics.logic.terms import (
     conjoin,
     disjoin,
@@ -42,6 +44,14 @@ class Fact:
     @property
     def formula(self) -> Expression:
         return for_all(self.variables, rechain(conjoin(self.guards)), self.claim)
+
+    @property
+    def as_written(self) -> Expression:
+        """`x in r ==> P(x)`, which splitting turns round."""
+        if getattr(self.claim, "operator", "") == "!in" and self.guards and self.variables:
+            allowed = disjoin(map(negate, self.guards))
+            return for_all(self.variables, negate(self.claim), allowed)
+        return self.formula
 
     @property
     def unconditional(self) -> bool:
@@ -90,6 +100,11 @@ def _split(fact: Fact, unknowns: Set[str], taken: Set[str]) -> Iterator[Fact]:
             else:
                 yield from under(about, condition)
                 yield from under(negate(about), negate(condition))
+        case Binary("==", left, right) if _has_open_bounds(left, unknowns) or _has_open_bounds(
+            right, unknowns
+        ):
+            yield fact
+            yield replace(fact, claim=Binary("==", length_of(left), length_of(right)))
         case _:
             options = _alternatives(claim)
             about_them = [option for option in options if mentions(option, unknowns)]
@@ -98,6 +113,11 @@ def _split(fact: Fact, unknowns: Set[str], taken: Set[str]) -> Iterator[Fact]:
                 yield from under(disjoin(about_them), conjoin(others))
             else:
                 yield fact
+
+
+def _has_open_bounds(side: Expression, unknowns: Set[str]) -> bool:
+    """Equal sequences are equally long, which may be all that the contract says of a bound."""
+    return isinstance(side, Slice) and mentions(length_of(side), unknowns)
 
 
 def _alternatives(claim: Expression) -> list[Expression]:

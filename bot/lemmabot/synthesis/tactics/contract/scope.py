@@ -176,6 +176,13 @@ class Scope:
         except ParseError:
             return None
 
+    def opened_modules(self) -> list[Declaration]:
+        """The modules whose members the target's own module imports by their plain names."""
+        imports = (d for d in self.declarations if d.kind is DeclarationKind.IMPORT)
+        own = (d for d in imports if d.parent == self.target.module and "opened" in d.modifiers)
+        names = {name.rpartition(".")[2] for d in own for name in d.bases or (d.name,)}
+        return [d for name in names for d in self._named.get(name, ()) if d.kind == "module"]
+
     def field(self, name: str) -> Field | None:
         """A field or a constant."""
         for declaration in self._named.get(name, ()):

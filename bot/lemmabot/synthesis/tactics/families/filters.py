@@ -13,6 +13,7 @@ from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.walk import conjuncts, operands
 from lemmabot.synthesis.tactics.contract.facts import Fact
 from lemmabot.synthesis.tactics.families.assignment import solution
+from lemmabot.synthesis.tactics.families.guesses import MAX_GUESSES, guessing
 from lemmabot.synthesis.tactics.families.problem import Problem, Unknown
 from lemmabot.synthesis.tactics.logic import terms
 from lemmabot.synthesis.tactics.logic.linear import minus
@@ -49,10 +50,12 @@ def by_members(problem: Problem) -> Iterator[Plan]:
         sources = _sources(problem, unknown) if kind in ("seq", "set", "map") else []
         if not any(source.variables for source in sources):
             continue
+        if unknown.before and kind != "seq":
+            yield from guessing(problem, unknown)
         if kind == "seq":
             yield from _collected(problem, unknown, sources)
         elif value := _set(sources) if kind == "set" else _map(problem, unknown, sources):
-            rank = 1 if unknown.before else 0
+            rank = MAX_GUESSES if unknown.before else 0
             yield from problem.setting({unknown.name: value}, TACTIC, Firmness.SHAPED, rank)
         return
 
@@ -61,6 +64,11 @@ def _sources(problem: Problem, unknown: Unknown) -> list[Fact]:
     """Facts whose claim is the member itself."""
     found = []
     for fact in problem.facts_about(unknown):
+        if (
+            keys := solution(fact.claim, nodes.Member(unknown.term, "Keys"))
+        ) and fact.unconditional:
+            key = Name(problem.context.fresh("x"))
+            fact = Fact(Binary("in", key, unknown.term), (Binary("in", key, keys),), (key.name,))
         member = _member(fact.claim, unknown)
         if member and not any(map(problem.is_open, (member, *fact.guards))):
             found += _opened(problem, replace(fact, claim=member))
@@ -156,7 +164,7 @@ def _map(problem: Problem, unknown: Unknown, sources: Sequence[Fact]) -> Express
 def _collected(problem: Problem, unknown: Unknown, sources: Sequence[Fact]) -> Iterator[Plan]:
     rest = problem.without([unknown.name])
     facts = [
-        fact.formula
+        fact.as_written
         for fact in problem.facts_about(unknown)
         if not _member(fact.claim, unknown) and not rest.is_open(fact.formula)
     ]
@@ -212,7 +220,7 @@ class _Kept:
                     Binary("!in", self.member, result),
                 )
                 sizes = [terms.equal(Cardinality(result), done), gone] if self.counted else []
-                return [*self.facts, *sizes]
+                return [*(fact for fact in self.facts if not self._is_size(fact)), *sizes]
             whole = domain.ranges[0]
             sizes = [Binary("<=", Cardinality(result), minus(position, whole.low))]
             inside = context.after(Declare(show(each), None) for each in here.values())
@@ -239,6 +247,8 @@ class _Kept:
 
     @property
     def counted(self) -> bool:
-        """Whether some fact limits the length."""
+        return any(map(self._is_size, self.facts))
+
+    def _is_size(self, fact: Expression) -> bool:
         size = Cardinality(self.unknown.term)
-        return any(not isinstance(f, Quantifier) and terms.contains(f, size) for f in self.facts)
+        return not isinstance(fact, Quantifier) and terms.contains(fact, size)

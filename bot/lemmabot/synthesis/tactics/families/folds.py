@@ -84,12 +84,12 @@ class Ladder:
 def from_the_base(fold: Fold) -> Steps | None:
     scope = fold.context.scope
     fold = replace(fold, context=fold.context.assume(precondition(scope, fold.function, fold.call)))
-    if ladder := _ladder(fold):
+    if ladder := ladder_of(fold):
         return next(filter(None, (_climb(fold, ladder, base) for base in ladder.bases)), None)
     return None
 
 
-def _ladder(fold: Fold) -> Ladder | None:
+def ladder_of(fold: Fold) -> Ladder | None:
     scope, function, call = fold.context.scope, fold.function, fold.call
     positions = recursion.changing_positions(scope, function)
     own = recursion.generic_call(function)
@@ -201,7 +201,7 @@ def from_the_top(fold: Fold) -> Steps | None:
     positions = recursion.changing_positions(scope, function)
     for position in positions:
         parameter = function.parameters[position]
-        name = context.fresh(parameter.name, "rest", "current")
+        name = context.fresh(parameter.name, f"current{parameter.name.capitalize()}")
         generic = bool(function.type_parameters)
         type_ = context.typing.of(arguments[position]) if generic else parameter.type
         start.append(Declare(name, type_, arguments[position]))

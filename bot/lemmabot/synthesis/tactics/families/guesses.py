@@ -59,7 +59,10 @@ def inputs_of_type(problem: Problem, type_: Type | None) -> list[Expression]:
 
 
 def by_guess(problem: Problem) -> Iterator[Plan]:
-    unknown = problem.unknowns[0]
+    return guessing(problem, problem.unknowns[0])
+
+
+def guessing(problem: Problem, unknown: Unknown) -> Iterator[Plan]:
     options = _changes(problem, unknown) if unknown.before else _values(problem, unknown)
     viable = (
         (value, firmness)

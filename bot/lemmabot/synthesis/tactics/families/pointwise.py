@@ -18,14 +18,21 @@ from lemmabot.dafny.syntax.nodes import (
     Name,
     Slice,
 )
-from lemmabot.dafny.syntax.walk import conjuncts
+from lemmabot.dafny.syntax.walk import conjuncts, operands
 from lemmabot.synthesis.tactics.contract.facts import Fact
 from lemmabot.synthesis.tactics.contract.inference import INT
 from lemmabot.synthesis.tactics.contract.unfold import opened
 from lemmabot.synthesis.tactics.families.assignment import parts_for, solution
 from lemmabot.synthesis.tactics.families.problem import Problem, Unknown, best, without_locals
 from lemmabot.synthesis.tactics.logic import terms
-from lemmabot.synthesis.tactics.logic.linear import constant_value, isolate, linear, minus, offset
+from lemmabot.synthesis.tactics.logic.linear import (
+    constant_value,
+    isolate,
+    linear,
+    minus,
+    offset,
+    plus,
+)
 from lemmabot.synthesis.tactics.logic.simplify import instantiate, length_of, simplify, specialise
 from lemmabot.synthesis.tactics.logic.terms import ZERO, at, conjoin, equal, mentions, within
 from lemmabot.synthesis.tactics.plans.context import BOUND_NAMES, INDEX_NAMES
@@ -48,6 +55,13 @@ def by_elements(problem: Problem) -> Iterator[Plan]:
         if problem.kind(unknown) == "seq" and (length := length_given(problem, unknown)):
             if _equals_something(problem, unknown):
                 continue
+            if unknown.before and not problem.context.entails(
+                equal(length_of(unknown.before), length)
+            ):
+                # The old elements are no default for a sequence that grows or shrinks.
+                if len(problem.facts_about(unknown)) == 1:
+                    continue
+                unknown = replace(unknown, before=None)
             count = constant_value(length)
             quantified = any(fact.variables for fact in problem.facts_about(unknown))
             if count is not None and count <= MAX_LISTED and not quantified and not unknown.before:
@@ -94,8 +108,9 @@ def _mapped(problem: Problem, unknown: Unknown, length: Expression) -> Iterator[
     others = problem.without([unknown.name])
     formulas = tuple(
         opened(context.scope, formula, [name])
-        for fact in whole.facts
-        for formula in _at_position(whole, _by_index(whole, fact, unknown), unknown, element, index)
+        for stated in whole.facts
+        for fact in _by_index(whole, stated, unknown)
+        for formula in _at_position(whole, fact, unknown, element, index)
         if not others.is_open(formula)
     )
     inputs = (*(at(s, index) for s in context.inputs if typing.kind_of(s) in ("seq", "array")),)
@@ -134,23 +149,40 @@ def _building(
     return replace(plan, steps=steps, tactics=(TACTIC, *plan.tactics))
 
 
-def _by_index(problem: Problem, fact: Fact, unknown: Unknown) -> Fact:
-    """Restate a fact about a slice or about the members as one about indices."""
+def _by_index(problem: Problem, fact: Fact, unknown: Unknown) -> Iterator[Fact]:
+    """Restate a fact about a slice or about the members as facts about indices."""
     bound = Name(problem.context.fresh(*(n for n in BOUND_NAMES if n not in fact.variables), "n"))
     match fact.claim:
         case Binary("==", left, right):
             for part, other in ((left, right), (right, left)):
                 if isinstance(part, Slice) and part.collection == unknown.term:
-                    claim = simplify(equal(at(part, bound), at(other, bound)))
-                    inside = conjuncts(within(ZERO, bound, length_of(other)))
-                    return Fact(claim, (*fact.guards, *inside), (*fact.variables, bound.name))
-        case Binary("!in", Name(member), whole) if whole == unknown.term:
-            if member in fact.variables:
-                denied = terms.negate(conjoin(fact.guards))
-                claim = instantiate(denied, {member: at(whole, bound)})
-                variables = (bound.name if name == member else name for name in fact.variables)
-                return Fact(claim, (), tuple(variables))
-    return fact
+                    yield from _laid_out(problem, fact, part, other, bound)
+                    return
+        case Binary("!in", Name(member), whole) if (
+            whole == unknown.term and member in fact.variables
+        ):
+            claim = instantiate(terms.negate(conjoin(fact.guards)), {member: at(whole, bound)})
+            yield Fact(claim, (), tuple(bound.name if n == member else n for n in fact.variables))
+            return
+    yield fact
+
+
+def _laid_out(
+    problem: Problem, fact: Fact, part: Slice, value: Expression, bound: Name
+) -> Iterator[Fact]:
+    """The pieces of a concatenation, one after the other from the start of the slice."""
+    start = part.low or ZERO
+    for piece in operands(value, "+"):
+        views = (solution(known, piece) for known in problem.context.known)
+        piece = next((view for view in views if isinstance(view, Slice)), piece)
+        if isinstance(piece, Display):
+            for position, item in enumerate(piece.items):
+                yield replace(fact, claim=equal(at(part.collection, plus(start, position)), item))
+        else:
+            claim = simplify(equal(at(part.collection, plus(start, bound)), at(piece, bound)))
+            inside = conjuncts(within(ZERO, bound, length_of(piece)))
+            yield Fact(claim, (*fact.guards, *inside), (*fact.variables, bound.name))
+        start = plus(start, length_of(piece))
 
 
 def _at_position(

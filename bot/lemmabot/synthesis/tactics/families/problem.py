@@ -204,4 +204,8 @@ MAX_CONSIDERED = 40
 
 def best(plans: Iterable[Plan], count: int) -> list[Plan]:
     considered = (plan for plan, _ in zip(plans, range(MAX_CONSIDERED), strict=False))
-    return sorted(terms.unique(considered), key=lambda plan: plan.rank)[:count]
+    return sorted(terms.unique(considered), key=_preference)[:count]
+
+
+def _preference(plan: Plan) -> tuple[bool, int]:
+    return plan.firmness == Firmness.ARBITRARY, plan.rank

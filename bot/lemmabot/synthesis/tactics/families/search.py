@@ -15,10 +15,10 @@ from lemmabot.synthesis.tactics.families import witnesses
 from lemmabot.synthesis.tactics.families.problem import Problem, branching
 from lemmabot.synthesis.tactics.families.witnesses import Outcome, is_closed
 from lemmabot.synthesis.tactics.logic import terms
-from lemmabot.synthesis.tactics.logic.linear import plus
+from lemmabot.synthesis.tactics.logic.linear import linear, plus
 from lemmabot.synthesis.tactics.logic.ranges import Range, bound_on
 from lemmabot.synthesis.tactics.logic.simplify import instantiate, length_of
-from lemmabot.synthesis.tactics.logic.terms import ZERO, conjoin, mentions, negate, unique
+from lemmabot.synthesis.tactics.logic.terms import ZERO, conjoin, mentions, names_in, negate, unique
 from lemmabot.synthesis.tactics.plans.context import INDEX_NAMES
 from lemmabot.synthesis.tactics.plans.steps import (
     Branch,
@@ -53,16 +53,26 @@ class Wanted:
     conditions: tuple[Expression, ...]
 
 
-def by_search(problem: Problem) -> Iterator[Plan]:
-    context = problem.context
+def sought(problem: Problem) -> list[Domain]:
+    """Where to look, with the property as the filter. Likeliest first."""
     wanted = [*_existing(problem), *_denied(problem), *_at_result(problem)]
-    found = (domain_of(context, each.variables, each.conditions) for each in wanted)
+    found = (domain_of(problem.context, each.variables, each.conditions) for each in wanted)
     domains = {
-        (domain.ranges, domain.pool, domain.filter): domain
+        (domain.ranges, domain.pool, _unoriented(domain.filter)): domain
         for domain in found
         if domain and (domain.filter != TRUE or domain.pool)
     }
-    for rank, domain in enumerate(list(domains.values())[:MAX_PROPERTIES]):
+    return list(domains.values())[:MAX_PROPERTIES]
+
+
+def _unoriented(test: Expression) -> frozenset[Expression]:
+    if isinstance(test, Binary) and test.operator in terms.MIRRORED:
+        return frozenset({test, Binary(terms.MIRRORED[test.operator], test.right, test.left)})
+    return frozenset({test})
+
+
+def by_search(problem: Problem) -> Iterator[Plan]:
+    for rank, domain in enumerate(sought(problem)):
         if domain.pool:
             plans = _in_a_set(problem, domain)
         elif len(domain.ranges) == 1:
@@ -108,15 +118,13 @@ def _denied(problem: Problem) -> Iterator[Wanted]:
             name = fact.variables[0]
             guards += _limits_of_result(problem, name)
             for read in witnesses.reads_at(fact.claim, [name])[:1]:
-                guards += _whole_range(problem, name, read)
+                guards += conjuncts(terms.within(ZERO, Name(name), _length_at(problem, read)))
             guards = _without_redundant(problem, guards)
         yield Wanted(fact.variables, (*guards, *conjuncts(negate(fact.claim))))
 
 
-def _whole_range(problem: Problem, name: str, read: Expression) -> list[Expression]:
-    assert isinstance(read, Index)
-    end = length_of(contents(problem.context, read.collection))
-    return conjuncts(terms.within(ZERO, Name(name), end))
+def _length_at(problem: Problem, read: Index) -> Expression:
+    return length_of(contents(problem.context, read.collection))
 
 
 def _limits_of_result(problem: Problem, name: str) -> Iterator[Expression]:
@@ -138,22 +146,43 @@ def _without_redundant(problem: Problem, guards: Sequence[Expression]) -> list[E
 
 
 def _at_result(problem: Problem) -> Iterator[Wanted]:
-    """The claims about `a[result]`."""
-    name = problem.context.fresh("position")
-    parts = [part for fact in problem.facts for part in terms.subexpressions(fact.formula)]
-    for read in unique(part for part in parts if isinstance(part, Index)):
-        position = read.indices[0]
-        if not (problem.is_open(position) and is_closed(problem, read.collection)):
-            continue
-        claims = (
-            terms.replace_terms(part, {position: Name(name)})
-            for fact in problem.facts
-            for option in operands(fact.claim, "||")
-            for part in conjuncts(option)
-            if terms.contains(part, read) and not fact.variables
-        )
-        if properties := [claim for claim in claims if is_closed(problem, claim, name)]:
-            yield Wanted((name,), (*_whole_range(problem, name, read), *unique(properties)))
+    """The claims about `a[result]`, or about `a[i]` and `a[j]` together."""
+    parts = (part for fact in problem.facts for part in terms.subexpressions(fact.formula))
+    reads = {
+        read.indices[0]: read
+        for read in parts
+        if isinstance(read, Index) and is_closed(problem, read.collection)
+        if problem.is_open(read.indices[0]) and names_in(read) <= problem.context.taken
+    }
+    # `a[result + 1]` is at the same result as `a[result]`.
+    positions = unique(
+        term for index in reads for term, _ in linear(index).terms if problem.is_open(term)
+    )
+    if not 0 < len(positions) <= len(INDEX_NAMES):
+        return
+    names = {at: Name(problem.context.fresh(f"position{n}")) for n, at in enumerate(positions)}
+    variables = tuple(name.name for name in names.values())
+    claims = [
+        terms.replace_terms(part, names)
+        for fact in problem.facts
+        if not fact.variables
+        for option in operands(fact.claim, "||")
+        for part in conjuncts(option)
+        if any(terms.contains(part, read) for read in reads.values()) or _orders(part, positions)
+    ]
+    limits = (
+        terms.replace_terms(limit, names)
+        for index, read in reads.items()
+        for limit in conjuncts(terms.within(ZERO, index, _length_at(problem, read)))
+    )
+    properties = [claim for claim in claims if is_closed(problem, claim, *variables)]
+    if properties:
+        guards = _without_redundant(problem, [*properties, *limits])
+        yield Wanted(variables, tuple(guards))
+
+
+def _orders(claim: Expression, positions: Sequence[Expression]) -> bool:
+    return isinstance(claim, Binary) and claim.left in positions and claim.right in positions
 
 
 def _wants_the_last(problem: Problem) -> bool:

@@ -16,12 +16,14 @@ from lemmabot.synthesis.tactics.families.guesses import by_guess
 from lemmabot.synthesis.tactics.families.pointwise import by_elements
 from lemmabot.synthesis.tactics.families.problem import Problem, best
 from lemmabot.synthesis.tactics.families.search import by_counting_up, by_search
+from lemmabot.synthesis.tactics.families.sorting import by_sorting
 from lemmabot.synthesis.tactics.plans.steps import Firmness, Plan
 
 Tactic = Callable[[Problem], Iterator[Plan]]
 
 TACTICS: tuple[Tactic, ...] = (
     by_equation,
+    by_sorting,
     by_elements,
     by_members,
     by_extremum,

@@ -11,12 +11,12 @@ from dataclasses import dataclass, replace
 from lemmabot.dafny.declarations import DeclarationKind
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import TRUE, Call, Cardinality, Expression, Member, Name, Slice
-from lemmabot.synthesis.tactics.contract.inference import collection_of
+from lemmabot.synthesis.tactics.contract.inference import INT, collection_of
 from lemmabot.synthesis.tactics.contract.scope import Routine, last_name
 from lemmabot.synthesis.tactics.contract.unfold import THIS, at_call, elaborate
 from lemmabot.synthesis.tactics.families.problem import Unknown, without_locals
 from lemmabot.synthesis.tactics.logic import terms
-from lemmabot.synthesis.tactics.logic.simplify import simplify
+from lemmabot.synthesis.tactics.logic.simplify import length_of, simplify
 from lemmabot.synthesis.tactics.logic.terms import conjoin, equal
 from lemmabot.synthesis.tactics.plans.context import Context
 from lemmabot.synthesis.tactics.plans.steps import (
@@ -28,6 +28,8 @@ from lemmabot.synthesis.tactics.plans.steps import (
     at_every_end,
 )
 
+ARRAYS = ("array", "array2")
+
 
 @dataclass(frozen=True)
 class Place:
@@ -36,17 +38,23 @@ class Place:
     location: Expression
     unknown: Unknown
     is_array: bool = False
+    width: Unknown | None = None
+    """The second length of an `array2`, whose contents are a sequence of rows."""
 
     def write(self, context: Context) -> Step:
         if not self.is_array:
             return Assign((self.location,), (self.unknown.term,))
-        element = None if self.unknown.before else context.typing.argument(self.unknown.type)
+        element = (
+            None
+            if self.unknown.before
+            else context.typing.argument(context.typing.of(self.location))
+        )
         return StoreArray(self.location, self.unknown.term, element)
 
 
 def places_of(context: Context, target: Routine) -> list[Place]:
     typing = context.typing
-    arrays = [Name(each.name) for each in target.results if typing.kind(each.type) == "array"]
+    arrays = [Name(each.name) for each in target.results if typing.kind(each.type) in ARRAYS]
     wanted: list[tuple[Expression, bool]] = [(array, False) for array in arrays]
     if target.declaration.kind is DeclarationKind.CONSTRUCTOR:
         wanted += [(field, False) for field in _fields(context, THIS, initial=True)]
@@ -56,14 +64,30 @@ def places_of(context: Context, target: Routine) -> list[Place]:
     places = []
     for location, exists in terms.unique(wanted):
         type_ = typing.of(location)
-        is_array = typing.kind(type_) == "array"
+        is_array = typing.kind(type_) in ARRAYS
         base = last_name(location) or "row"
         name = context.fresh("items" if location in arrays else f"new{base[0].upper()}{base[1:]}")
         type_ = collection_of("seq", typing.argument(type_)) if is_array else type_
         before = (Slice(location) if is_array else location) if exists else None
-        places.append(Place(location, Unknown(name, type_, True, before), is_array))
+        place = Place(location, Unknown(name, type_, True, before), is_array)
+        places.append(_as_matrix(context, place) if typing.kind_of(location) == "array2" else place)
         context = context.declare(name, type_)
     return places
+
+
+def _as_matrix(context: Context, place: Place) -> Place:
+    rows = replace(place.unknown, type=collection_of("seq", place.unknown.type))
+    if rows.before:
+        row, column = (Name(context.fresh(name)) for name in ("rowIndex", "columnIndex"))
+        cell = nodes.Index(place.location, (row, column))
+        cells = terms.tabulation(Member(place.location, "Length1"), column.name, cell)
+        before = terms.tabulation(Member(place.location, "Length0"), row.name, cells)
+        return replace(place, unknown=replace(rows, before=before))
+    return replace(place, unknown=rows, width=Unknown(f"{rows.name}Width", INT, local=True))
+
+
+def unknowns_of(places: Sequence[Place]) -> list[Unknown]:
+    return [unknown for place in places for unknown in (place.width, place.unknown) if unknown]
 
 
 def _framed(context: Context, frame: Expression) -> Iterator[Expression]:
@@ -72,13 +96,13 @@ def _framed(context: Context, frame: Expression) -> Iterator[Expression]:
         yield _field_of(context, frame.owner or THIS, frame.name)
     elif isinstance(frame, nodes.Display):
         yield from (place for item in frame.items for place in _framed(context, item))
-    elif typing.kind_of(frame) == "array":
+    elif typing.kind_of(frame) in ARRAYS:
         yield frame
     elif typing.kind_of(frame) == "set":
         # A set of objects is, by convention, this object and its arrays.
         yield from _fields(context, THIS)
     else:
-        yield from (f for f in _fields(context, frame) if typing.kind_of(f) != "array")
+        yield from (f for f in _fields(context, frame) if typing.kind_of(f) not in ARRAYS)
 
 
 def _fields(context: Context, owner: Expression, *, initial: bool = False) -> Iterator[Expression]:
@@ -112,8 +136,12 @@ def about_values(context: Context, places: Sequence[Place], formula: Expression)
                 return conjoin(
                     equal(p.unknown.term, p.unknown.before or p.location) for p in kept if p
                 )
-            case Member(array, "Length") if (place := by_location.get(array)) and place.is_array:
+            case Member(array, name) if (place := by_location.get(array)) and place.is_array:
+                if place.width and name == "Length1":
+                    return place.width.term
                 return node if place.unknown.before else Cardinality(place.unknown.term)
+            case nodes.Index(array, (row, column)) if place := by_location.get(array):
+                return terms.transform(terms.at(terms.at(place.unknown.term, row), column), change)
             case Slice(array, None, None) if (place := by_location.get(array)) and place.is_array:
                 return place.unknown.term
             case nodes.Binary("==" | "!=" as operator, left, right) if _is_array(by_location, left):
@@ -135,15 +163,23 @@ def _is_array(by_location: dict[Expression, Place], expression: Expression) -> b
     return expression in by_location and by_location[expression].is_array
 
 
-def fixed_lengths(places: Sequence[Place]) -> Iterator[Expression]:
-    for place in places:
-        if place.is_array and place.unknown.before:
-            yield equal(Cardinality(place.unknown.term), Member(place.location, "Length"))
+def fixed_lengths(context: Context, places: Sequence[Place]) -> Iterator[Expression]:
+    for place in (each for each in places if each.is_array):
+        contents, before = place.unknown.term, place.unknown.before
+        if before:
+            yield equal(Cardinality(contents), length_of(before))
+        if context.typing.kind_of(place.location) == "array2":
+            row = Name(context.fresh("rowIndex"))
+            width = place.width.term if place.width else Member(place.location, "Length1")
+            inside = terms.within(terms.ZERO, row, Cardinality(contents))
+            yield terms.for_all(
+                [row.name], inside, equal(Cardinality(terms.at(contents, row)), width)
+            )
 
 
 def with_writes(context: Context, places: Sequence[Place], steps: Steps) -> Steps:
     writes = tuple(place.write(context) for place in places)
-    steps = without_locals(at_every_end(steps, writes), [place.unknown for place in places])
+    steps = without_locals(at_every_end(steps, writes), unknowns_of(places))
     return _ordered(steps, {place.location for place in places})
 
 

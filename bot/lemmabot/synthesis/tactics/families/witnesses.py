@@ -175,7 +175,7 @@ def _differ(hit: Mapping[str, Expression], miss: Mapping[str, Expression]) -> bo
     return all(value != miss[name] for name, value in hit.items())
 
 
-def reads_at(expression: Expression, variables: Sequence[str]) -> list[Expression]:
+def reads_at(expression: Expression, variables: Sequence[str]) -> list[Index]:
     """The elements that an expression reads at its variables: `a[k]` in `a[k] > 0`."""
     return unique(
         part

@@ -14,6 +14,7 @@ from lemmabot.dafny.syntax.nodes import (
     FALSE,
     TRUE,
     Binary,
+    Cardinality,
     Chain,
     Conditional,
     Display,
@@ -30,6 +31,7 @@ from lemmabot.synthesis.tactics.logic.linear import constant_value, linear
 from lemmabot.synthesis.tactics.logic.terms import (
     CONNECTIVES,
     MIRRORED,
+    ZERO,
     conjoin,
     disjoin,
     equal,
@@ -114,6 +116,8 @@ def _cases(formula: Expression) -> list[Expression] | None:
         ):
             right = negate(right) if operator == "!=" else right
             return [conjoin([left, right]), conjoin([negate(left), negate(right)])]
+        case Binary("==" | "!=" as operator, sequence, Display("seq", ())):
+            return [Binary(operator, Cardinality(sequence), ZERO)]
         case Binary("!=", left, right):
             return [Binary("<", left, right), Binary(">", left, right)]
         case Binary("in" | "!in" as operator, item, Display(_, items)):

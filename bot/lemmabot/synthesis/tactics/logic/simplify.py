@@ -151,6 +151,8 @@ def _arithmetic(node: Binary) -> Expression:
 
 def _comparison(node: Binary) -> Expression:
     compare = COMPARE[node.operator]
+    if node.right == Display("seq") and _is_sequence(node.left) and node.operator in ("==", "!="):
+        return _comparison(Binary(node.operator, length_of(node.left), ZERO))
     left, right = constant_value(node.left), constant_value(node.right)
     if left is not None and right is not None:
         return TRUE if compare(left, right) else FALSE

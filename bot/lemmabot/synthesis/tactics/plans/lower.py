@@ -97,6 +97,8 @@ class Lowering:
                 return self.steps(context, store_array(context, step))
             case Pick(_, _, condition):
                 return (replace(step, condition=self.expression(context, condition)),)
+            case Branch(nodes.TRUE, then):
+                return self.steps(context, then)
             case Branch(condition, then, otherwise):
                 before, ready = self.sparing._prepared(context, condition)
                 context = context.after(before)
@@ -219,7 +221,8 @@ class Lowering:
             return None
 
         exposed = inline(context.scope, value, lambda _, function: function.ghost)
-        return terms.transform(exposed, compiled)
+        ready = terms.transform(exposed, compiled)
+        return ready if ready == exposed else simplify(ready)
 
     def _concrete(self, context: Context, ghost: Expression) -> Expression:
         """What an invariant says that a ghost field equals."""

@@ -34,6 +34,25 @@ def helper_lines(helper: Helper) -> tuple[Line, ...]:
     return (helper.header[0], *indented(helper.header[1:]), *body_lines(helper.body))
 
 
+def as_text(lines: Iterable[Line]) -> str:
+    """Without the branches that pruning has left empty."""
+    kept: list[str] = []
+    for text in (line.text for line in lines if line.text):
+        margin = text.removesuffix("}")
+        if text.strip() == "}" and kept and kept[-1] == f"{margin}}} else {{":
+            kept.pop()
+        if (
+            text.strip() == "}"
+            and kept
+            and kept[-1].startswith(f"{margin}if ")
+            and kept[-1][-1] == "{"
+        ):
+            kept.pop()
+        else:
+            kept.append(text)
+    return "\n".join(kept)
+
+
 def indented(lines: Iterable[Line]) -> Iterator[Line]:
     for line in lines:
         for text in line.text.split("\n"):

@@ -111,6 +111,7 @@ class Plan:
     tactics: tuple[str, ...] = ()
     rank: int = 0
     """How many better-looking options were passed over on the way to it."""
+    decreases: str = ""
 
     def then(self, rest: Plan) -> Plan:
         return Plan(

@@ -29,7 +29,7 @@ from lemmabot.synthesis.tactics.contract.inference import INT
 from lemmabot.synthesis.tactics.logic import terms
 from lemmabot.synthesis.tactics.logic.linear import plus
 from lemmabot.synthesis.tactics.logic.ranges import Range, bound_on, membership, nested_ranges
-from lemmabot.synthesis.tactics.logic.simplify import instantiate, length_of, simplify
+from lemmabot.synthesis.tactics.logic.simplify import decided, instantiate, length_of, simplify
 from lemmabot.synthesis.tactics.logic.terms import ZERO, conjoin, equal, for_all, mentions
 from lemmabot.synthesis.tactics.plans.context import BOUND_NAMES, INDEX_NAMES, Context
 from lemmabot.synthesis.tactics.plans.steps import (
@@ -95,7 +95,9 @@ def domain_of(
     found = nested_ranges(bound, [*limits, *(instantiate(c, renaming) for c in conditions)])
     if not found or not names:
         return None
-    return Domain(tuple(found[0]), None, tuple(renaming.items()), terms.rechain(conjoin(found[1])))
+    inside = context.assume(*(each.holds() for each in found[0]))
+    chosen = decided(inside.known, conjoin(found[1]))
+    return Domain(tuple(found[0]), None, tuple(renaming.items()), chosen)
 
 
 def _pool(

@@ -19,6 +19,7 @@ from lemmabot.synthesis.tactics.plans.steps import (
     Line,
     Steps,
     StoreArray,
+    Unusable,
     assign,
     hint,
     invariant,
@@ -77,6 +78,8 @@ def store_array(context: Context, store: StoreArray) -> Steps:
     if isinstance(value, Conditional):
         arms = ((replace(store, contents=arm),) for arm in (value.then, value.otherwise))
         return (Branch(value.condition, *arms),)
+    if context.typing.kind_of(store.array) == "array2":
+        return _store_matrix(context, store)
     if store.element:
         return _new_array(context, store, store.element)
     if value == Slice(store.array):
@@ -87,7 +90,9 @@ def store_array(context: Context, store: StoreArray) -> Steps:
         return _overwrite(context, store.array, value)
     index = Name(context.fresh(*INDEX_NAMES))
     length = nodes.Member(store.array, "Length")
-    return _at_once(context, store.array, terms.tabulation(length, index.name, at(value, index)))
+    copy = _at_once(context, store.array, terms.tabulation(length, index.name, at(value, index)))
+    is_named = isinstance(value, Name)
+    return (*copy, hint(equal(Slice(store.array), value), guess=False)) if is_named else copy
 
 
 def _new_array(context: Context, store: StoreArray, element: nodes.Type) -> Steps:
@@ -107,6 +112,9 @@ def _new_array(context: Context, store: StoreArray, element: nodes.Type) -> Step
         write = Assign((at(array, index),), (_element(value, index),))
         loop = count_up(context, index.name, ZERO, length, map(invariant, done), (write,))
         return Assign((array,), (nodes.New(element, (length,)),)), *loop
+    if (table := as_tabulation(value)) and not terms.names_in(table[2]):
+        constant = nodes.Lambda((nodes.Variable("_"),), table[2])
+        return (Assign((array,), (nodes.New(element, (table[0],), (constant,)),)),)
     if not isinstance(value, Name):
         items = Name(context.fresh("items"))
         return Declare(items.name, collection_of("seq", element), value), replace(
@@ -122,6 +130,21 @@ def _new_array(context: Context, store: StoreArray, element: nodes.Type) -> Step
     )
 
 
+def _store_matrix(context: Context, store: StoreArray) -> Steps:
+    row = Name(context.fresh(*INDEX_NAMES))
+    column = Name(context.declare(row.name, INT).fresh(*INDEX_NAMES))
+    if not as_tabulation(store.contents) or not as_tabulation(_element(store.contents, row)):
+        raise Unusable
+    cells = _element(store.contents, row)
+    sizes = (length_of(store.contents), length_of(cells))
+    inside = terms.conjoin([within(ZERO, row, sizes[0]), within(ZERO, column, sizes[1])])
+    write = Assign((nodes.Index(store.array, (row, column)),), (_element(cells, column),))
+    fill = Block((f"forall {row.name}, {column.name} | {show(inside)}",), (write,))
+    if store.element is None:
+        return (fill,)
+    return Assign((store.array,), (nodes.New(store.element, sizes),)), fill
+
+
 def _cells(array: Expression, value: Expression) -> dict[Expression, Expression] | None:
     """The new values by index, if only a few cells change."""
     if value == Slice(array):
@@ -133,6 +156,9 @@ def _cells(array: Expression, value: Expression) -> dict[Expression, Expression]
         return None
     cells, index, element = {}, Name(table[1]), table[2]
     while isinstance(element, Conditional) and isinstance(test := element.condition, Binary):
+        if element.then == at(array, index) and test.operator != "!=":
+            element = element.otherwise
+            continue
         solved = isolate(index, test.left, test.right)
         if not solved or abs(solved[0]) != 1 or test.operator not in ("==", "!="):
             return None

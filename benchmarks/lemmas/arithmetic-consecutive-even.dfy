@@ -1,0 +1,2 @@
+lemma ConsecutiveEven(n: nat)
+  ensures (n * (n + 1)) % 2 == 0

@@ -1,0 +1,11 @@
+predicate Divides(d: int, n: int) {
+  exists k :: Times(d, k) == n
+}
+
+function Times(a: int, b: int): int {
+  a * b
+}
+
+lemma DividesSum(d: int, a: int, b: int)
+  requires Divides(d, a) && Divides(d, b)
+  ensures Divides(d, a + b)

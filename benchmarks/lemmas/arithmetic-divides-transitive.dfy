@@ -1,0 +1,11 @@
+predicate Divides(d: int, n: int) {
+  exists k :: Times(d, k) == n
+}
+
+function Times(a: int, b: int): int {
+  a * b
+}
+
+lemma DividesTransitive(a: int, b: int, c: int)
+  requires Divides(a, b) && Divides(b, c)
+  ensures Divides(a, c)

@@ -1,0 +1,3 @@
+lemma MultipleMod(k: nat, d: int)
+  requires d > 0
+  ensures (k * d) % d == 0

@@ -1,0 +1,2 @@
+lemma ElementsSize(s: seq<int>)
+  ensures |set x | x in s| <= |s|

@@ -1,0 +1,3 @@
+lemma ProperSubsetSize(a: set<int>, b: set<int>)
+  requires a < b
+  ensures |a| < |b|

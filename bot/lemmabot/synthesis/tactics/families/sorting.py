@@ -1,0 +1,129 @@
+"""Sorting: the contract orders a sequence and gives its multiset. Insert one element at a time."""
+
+from collections.abc import Iterator
+
+from lemmabot.dafny.syntax.nodes import (
+    Binary,
+    Builtin,
+    Cardinality,
+    Chain,
+    Expression,
+    Index,
+    Name,
+    Slice,
+)
+from lemmabot.synthesis.tactics.contract.facts import Fact
+from lemmabot.synthesis.tactics.contract.inference import INT
+from lemmabot.synthesis.tactics.families.assignment import solution
+from lemmabot.synthesis.tactics.families.problem import Problem, Unknown
+from lemmabot.synthesis.tactics.logic import terms
+from lemmabot.synthesis.tactics.logic.linear import plus
+from lemmabot.synthesis.tactics.logic.simplify import length_of, simplify
+from lemmabot.synthesis.tactics.logic.terms import ZERO, at, equal, for_all, singleton, within
+from lemmabot.synthesis.tactics.plans.context import BOUND_NAMES, INDEX_NAMES
+from lemmabot.synthesis.tactics.plans.steps import (
+    Declare,
+    Firmness,
+    Loop,
+    Plan,
+    Steps,
+    advance,
+    assign,
+    hint,
+    invariant,
+)
+from lemmabot.synthesis.tactics.plans.sweeps import count_up
+
+EARLIER, LATER = Name("earlier'"), Name("later'")
+
+
+def by_sorting(problem: Problem) -> Iterator[Plan]:
+    for unknown in (each for each in problem.unknowns if problem.kind(each) == "seq"):
+        facts = problem.facts_about(unknown)
+        order = next(filter(None, (_order(problem, fact, unknown) for fact in facts)), None)
+        source = next(filter(None, (_source(problem, fact, unknown) for fact in facts)), None)
+        if order and source:
+            steps = _insertion_sort(problem, unknown.term, source, order)
+            yield from problem.after(Plan(steps, Firmness.IMPLIED, ("sort",)), [unknown.name])
+
+
+def _multiset(sequence: Expression) -> Expression:
+    return Builtin("multiset", (sequence,))
+
+
+def _source(problem: Problem, fact: Fact, unknown: Unknown) -> Expression | None:
+    """The sequence that has the same elements."""
+    members = _multiset(unknown.term)
+    claim = fact.claim
+    if len(fact.variables) == 1 and isinstance(claim, Binary):
+        sides = (getattr(side, "collection", side) for side in (claim.left, claim.right))
+        claim = Binary(claim.operator, *sides)
+
+    def parts(whole: Expression | None) -> Expression | None:
+        match whole:
+            case Builtin("multiset", (sequence,)) if not problem.is_open(sequence):
+                return sequence if problem.context.typing.kind_of(sequence) == "seq" else None
+            case Binary("+", left, right) if (first := parts(left)) and (second := parts(right)):
+                return Binary("+", first, second)
+        return None
+
+    return parts(solution(claim, members))
+
+
+def _order(problem: Problem, fact: Fact, unknown: Unknown) -> Expression | None:
+    """What must hold of an `EARLIER` element and a `LATER` one."""
+    parts = terms.subexpressions(fact.claim)
+    reads = terms.unique(p for p in parts if isinstance(p, Index) and p.collection == unknown.term)
+    if len(reads) != 2 or getattr(fact.claim, "operator", "") not in ("<=", ">="):
+        return None
+    context = problem.context.assume(*fact.guards)
+    for first, second in (reads, reads[::-1]):
+        if context.entails(Binary("<=", first.indices[0], second.indices[0])):
+            return terms.replace_terms(fact.claim, {first: EARLIER, second: LATER})
+    return None
+
+
+def _insertion_sort(problem: Problem, result: Name, source: Expression, order: Expression) -> Steps:
+    context = problem.context
+    start: Steps = ()
+    if isinstance(source, Binary):
+        start = (Declare(context.fresh("unsorted"), context.typing.of(source), source),)
+        context, source = context.after(start), Name(context.fresh("unsorted"))
+    names = []
+    for wanted in (INDEX_NAMES, ("place",), BOUND_NAMES, BOUND_NAMES):
+        names.append(Name(context.fresh(*wanted)))
+        context = context.declare(names[-1].name, INT)
+    index, place, first, second = names
+    size, item = Cardinality(result), simplify(at(source, index))
+
+    def precedes(earlier: Expression, later: Expression) -> Expression:
+        return terms.replace_terms(order, {EARLIER: earlier, LATER: later})
+
+    passed = for_all([first.name], within(ZERO, first, place), precedes(at(result, first), item))
+    seek = Loop(
+        terms.conjoin([Binary("<", place, size), precedes(at(result, place), item)]),
+        (invariant(terms.between(ZERO, place, size)), invariant(passed)),
+        (advance(place.name),),
+    )
+    before, after = Slice(result, None, place), Slice(result, place)
+    done, longer = (simplify(Slice(source, None, plus(index, n))) for n in (0, 1))
+    body = (
+        Declare(place.name, INT, ZERO),
+        seek,
+        hint(equal(result, Binary("+", before, after)), guess=False),
+        hint(equal(longer, Binary("+", done, singleton("seq", item))), guess=False),
+        assign(result.name, Binary("+", Binary("+", before, singleton("seq", item)), after)),
+    )
+    pairs = Chain((ZERO, first, second, size), ("<=", "<", "<"))
+    clauses = (
+        equal(size, index),
+        for_all([first.name, second.name], pairs, precedes(at(result, first), at(result, second))),
+        equal(_multiset(result), _multiset(done)),
+    )
+    loop = count_up(context, index.name, ZERO, length_of(source), map(invariant, clauses), body)
+    return (
+        *start,
+        assign(result.name, terms.EMPTY_SEQUENCE),
+        *loop,
+        hint(equal(done, source), guess=False),
+    )

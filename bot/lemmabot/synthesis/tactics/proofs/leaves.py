@@ -1,0 +1,157 @@
+"""What to say in one case of a proof: the lemmas that match its terms, and facts on slices."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+
+from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Call, Cardinality, Expression, Index
+from lemmabot.dafny.syntax.scopes import substitute
+from lemmabot.synthesis.tactics.contract import recursion
+from lemmabot.synthesis.tactics.contract.unfold import inline, reduce
+from lemmabot.synthesis.tactics.logic import terms
+from lemmabot.synthesis.tactics.logic.simplify import decided, specialise
+from lemmabot.synthesis.tactics.logic.terms import equal, unique
+from lemmabot.synthesis.tactics.plans.context import Context
+from lemmabot.synthesis.tactics.plans.steps import Branch, Step, Steps, hint
+from lemmabot.synthesis.tactics.proofs import slices
+from lemmabot.synthesis.tactics.proofs.theorem import Theorem, Values, ground_terms, instances
+
+MAX_CALLS = 6
+MAX_FACTS = 8
+MAX_VARIANTS = 4
+
+Library = Callable[[Sequence[Expression]], Sequence[Theorem]]
+"""The theorems to consider, given the terms of a case."""
+
+
+@dataclass(frozen=True)
+class Case:
+    context: Context
+    theorem: Theorem
+    shapes: Values
+    """What a `match` has revealed of the parameters."""
+    smaller: tuple[Values, ...] = ()
+    """The instances of the induction hypothesis."""
+    taken: Expression | None = None
+    """The element or index that the induction step takes away."""
+    rejoined: tuple[Expression, Expression] | None = None
+    """A sequence, and that element put back on the rest of it."""
+
+    @property
+    def goal(self) -> Expression:
+        scope = self.context.scope
+        goal = self.theorem.conclusion(scope, self.shapes)
+        return inline(scope, goal, lambda _, function: not function.opaque)
+
+
+def hypotheses(case: Case) -> Steps:
+    return tuple(_applied(case.context, case.theorem, values) for values in case.smaller)
+
+
+def _applied(context: Context, theorem: Theorem, values: Values) -> Step:
+    needed = decided(context.known, theorem.precondition(context.scope, values))
+    call = theorem.call(values)
+    return call if needed == TRUE else Branch(needed, (call,))
+
+
+def argued(case: Case, library: Library) -> Steps:
+    context, scope = case.context, case.context.scope
+    pool = _terms(case)
+    equations = list(slices.splits(pool))
+    if case.rejoined and _needs_rejoining(case, pool):
+        equations.append(case.rejoined)
+    joined = (
+        terms.replace_terms(term, {whole: parts}) for whole, parts in equations for term in pool
+    )
+    wider = unique([*pool, *joined])
+    calls: list[Step] = []
+    for _ in range(2):
+        for theorem in library(wider):
+            for values in instances(scope, theorem, wider):
+                step = _applied(context, theorem, values)
+                if len(calls) < MAX_CALLS and getattr(step, "condition", TRUE) != FALSE:
+                    calls = unique([*calls, step])
+                    wider = unique([*wider, *_compound(theorem.conclusion(scope, values))])
+    facts = [*(equal(*pair) for pair in equations), *_slice_facts(context, pool), *_set_facts(case)]
+    return (*map(hint, unique(facts)[:MAX_FACTS]), *hypotheses(case), *calls)
+
+
+def _compound(formula: Expression) -> Iterator[Expression]:
+    """Calls on concatenations, which the same lemmas may take apart further."""
+    calls = (term for term in ground_terms(formula) if isinstance(term, Call))
+    return (call for call in calls if any(isinstance(a, Binary) for a in call.arguments))
+
+
+def _terms(case: Case) -> list[Expression]:
+    """The terms of the goal and the premises, also with their calls unfolded once."""
+    premises = case.theorem.precondition(case.context.scope, case.shapes)
+    found = unique([*ground_terms(case.goal), *ground_terms(premises)])
+    for call in [term for term in found if isinstance(term, Call)]:
+        for variant in _unfoldings(case.context, call):
+            found += ground_terms(variant)
+    return unique(found)
+
+
+def _unfoldings(context: Context, call: Call) -> Iterator[Expression]:
+    """The call's own body, and the call on the bodies of its arguments."""
+    yield from _values(context, call)
+    options = [[*_values(context, argument)] or [argument] for argument in call.arguments]
+    for arguments in islice(product(*options), MAX_VARIANTS):
+        if arguments != call.arguments:
+            rebuilt = Call(call.callee, arguments)
+            yield rebuilt
+            if any(map(context.scope.constructor, arguments)):
+                yield from _values(context, rebuilt)
+
+
+def _values(context: Context, term: Expression) -> Iterator[Expression]:
+    function = context.scope.called(term)
+    if isinstance(term, Call) and function and function.body and not function.opaque:
+        body = specialise(context.known, recursion.unfolded(context.scope, function, term))
+        paths = list(recursion.paths(reduce(context.scope, body)))
+        is_stuck = any(hasattr(part, "cases") for part in terms.subexpressions(body))
+        yield from () if is_stuck else (path.value for path in paths[:MAX_VARIANTS])
+
+
+def _needs_rejoining(case: Case, pool: Sequence[Expression]) -> bool:
+    """Multisets, and functions that start from the other end, do not follow the induction."""
+    ends = {end for term in pool for _, end in _shortened(case.context, term)}
+    return len(ends) > 1 or any(getattr(term, "name", "") == "multiset" for term in pool)
+
+
+def _shortened(context: Context, term: Expression) -> Iterator[tuple[Expression, slices.End]]:
+    if isinstance(term, Call) and (function := context.scope.called(term)):
+        for position, end in slices.ends_taken(context.scope, function).items():
+            yield term.arguments[position], end
+
+
+def _slice_facts(context: Context, pool: Sequence[Expression]) -> Iterator[Expression]:
+    for term in pool:
+        for sequence, end in _shortened(context, term):
+            if not _is_rest(sequence):
+                yield from slices.facts_on(context, sequence, end)
+
+
+def _is_rest(sequence: Expression) -> bool:
+    inner = getattr(sequence, "collection", None)
+    return inner is not None and sequence in (end.rest(inner) for end in slices.End)
+
+
+def _set_facts(case: Case) -> Iterator[Expression]:
+    """How each comprehension that the goal counts differs from that of the hypothesis."""
+    for term in unique(ground_terms(case.goal)):
+        if not (isinstance(term, Cardinality) and hasattr(term.operand, "variables")):
+            continue
+        whole = term.operand
+        if not case.smaller:
+            yield equal(whole, terms.EMPTY_SET)
+        if (item := case.taken) is None:
+            continue
+        if isinstance(item, Index) and any(
+            isinstance(p, Index) for p in terms.subexpressions(whole)
+        ):
+            item = item.indices[0]
+        for values in case.smaller:
+            rest = substitute(whole, values)
+            grown = Binary("+", rest, terms.singleton("set", item))
+            yield Binary("||", equal(whole, rest), equal(whole, grown))

@@ -1,0 +1,1 @@
+"""Proof repair: keep a body as it is, and find the invariants that its loops lack."""
