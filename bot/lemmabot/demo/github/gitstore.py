@@ -222,7 +222,7 @@ class Store:
         return b"" if sha == NO_COMMIT else self.git("cat-file", "blob", sha)
 
     def changes(self, old: str, new: str) -> list[Change]:
-        words = iter(self._ask("diff-tree", "-rz", "-M", old, new).split("\0")[:-1])
+        words = iter(self._ask("diff-tree", "-r", "-z", "-M", old, new).split("\0")[:-1])
         changes = []
         for header in words:
             _, _, old_blob, new_blob, status = header.split()
