@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterable
 
 import structlog
+from dbos import error
 from structlog.typing import Processor
 
 REDACTED = "[redacted]"
@@ -60,8 +61,16 @@ def configure_logging(level: str, secrets: Iterable[str]) -> None:
         cache_logger_on_first_use=True,
     )
     # DBOS adds a plain-text handler of its own unless it finds one.
-    logging.getLogger("dbos").handlers = [handler]
-    logging.getLogger("dbos").propagate = False
+    dbos = logging.getLogger("dbos")
+    dbos.handlers, dbos.propagate = [handler], False
+    dbos.addFilter(_is_news)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Cancelling a job is routine here, and DBOS reports it with a warning and a traceback."""
+    if record.exc_info:
+        return not isinstance(record.exc_info[1], error.DBOSAwaitedWorkflowCancelledError)
+    return not record.getMessage().endswith("recorded outcome")
 
 
 def _common_fields() -> list[Processor]:
