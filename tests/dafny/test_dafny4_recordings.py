@@ -156,6 +156,14 @@ def test_each_version_gets_only_options_that_it_knows(version, expected):
     assert sorted(argv) == sorted(common + expected)
 
 
+def test_resolving_passes_no_option_that_only_verifying_knows():
+    options = {"function-syntax": "3", "isolate-assertions": True}
+    program, request = replace(program_of(""), options=options), Request(1, resolve_only=True)
+    assert dafny4.arguments(Toolchain("dafny", (4, 11, 0)), program, request) == [
+        *("resolve", "./main.dfy", "--function-syntax=3", "--allow-warnings")
+    ]
+
+
 async def test_the_verifier_sends_the_recorded_command_and_reads_its_answer(tmp_path):
     folder = RECORDINGS / "out-of-resource"
     command = shlex.split((folder / "command").read_text().replace("log.csv", "lemmabot.out"))

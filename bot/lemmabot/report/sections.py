@@ -140,10 +140,11 @@ def _steps(report: Report) -> list[Step]:
         for f in blocking(report.findings)
         if not _is_told_by_synthesis(f, tried.get((f.file, f.name)))
     ]
+    said = {(step.name, step.detail) for step in steps}
     steps += [
         Step("Finish", o.name, o.file, o.line, _why_unfinished(o))
         for o in report.operations
-        if o.status is not TargetStatus.VERIFIED
+        if o.status is not TargetStatus.VERIFIED and (o.name, o.note) not in said
     ]
     if report.claims and report.claims.withheld:
         steps.append(Step("Have a model check the claims", "", "", 0, report.claims.withheld))

@@ -23,6 +23,11 @@ from lemmabot.dafny.toolchain import Toolchain
 
 _ROW_NAME = re.compile(r"(.*?)#? \((.*?)\)")
 _COUNTEREXAMPLES_SINCE = (4, 6)
+_UNKNOWN_TO_RESOLVE = (
+    *("--default-function-opacity", "--disable-nonlinear-arithmetic", "--isolate-assertions"),
+    *("--manual-lemma-induction", "--manual-triggers", "--relax-definite-assignment"),
+    "--enforce-determinism",  # only later releases take it there
+)
 
 PLAIN_UNITS_SINCE = (4, 5)
 """Before it, a resource limit counted thousands, and warnings were always allowed."""
@@ -37,7 +42,7 @@ def arguments(toolchain: Toolchain, program: Program, request: Request) -> list[
     if newer and not any(flag.startswith("--allow-warnings") for flag in argv):
         argv.append("--allow-warnings")
     if request.resolve_only:
-        return argv
+        return [word for word in argv if not word.startswith(_UNKNOWN_TO_RESOLVE)]
     if limit := request.resource_limit:
         argv.append(f"--resource-limit={limit if newer else max(limit // 1000, 1)}")
     if request.time_limit != Request.time_limit:
