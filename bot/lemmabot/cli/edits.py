@@ -26,7 +26,7 @@ def finish_with_edits(report: Report, head: Tree, *, write: bool, as_json: bool)
     files = {**result.verified_files, **result.skeleton_files} if result else {}
     diff = "".join(_diff(path, head.read(path) or b"", files[path]) for path in sorted(files))
     if write:
-        _write(head, files)
+        write_files(head, files)
     if as_json:
         print_json(as_data(report) | {"diff": diff, "written": sorted(files) if write else []})
     else:
@@ -54,7 +54,7 @@ def _lines(raw: bytes) -> list[str]:
     return [f"{line}\n" for line in whole] + ([last] if last else [])
 
 
-def _write(head: Tree, files: Mapping[str, bytes]) -> None:
+def write_files(head: Tree, files: Mapping[str, bytes]) -> None:
     on_disk = Tree(head.root)
     if edited := [path for path in files if on_disk.read(path) != head.read(path)]:
         raise LemmabotError(

@@ -1,0 +1,142 @@
+"""The commands as a person runs them: files in a folder, output, and an exit status."""
+
+import json
+import subprocess
+
+import pytest
+
+from lemmabot.cli import main
+from lemmabot.cli.edits import write_files
+from lemmabot.errors import LemmabotError
+from tests.support.dafny import write_tree
+
+MAX = """\
+method Max(a: int, b: int) returns (m: int)
+  ensures m >= a && m >= b
+  ensures m == a || m == b
+"""
+WEAK_LEMMA = """\
+function Size(s: seq<int>): nat { |s| }
+
+// Requirement: Appending makes a sequence longer.
+lemma Grows(s: seq<int>, x: int)
+  ensures Size(s + [x]) >= 0
+{}
+"""
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    (tmp_path / "project").mkdir()
+    monkeypatch.chdir(tmp_path / "project")
+    monkeypatch.setenv("LEMMABOT_CACHE_DIR", str(tmp_path / "cache"))
+
+    def run(*arguments, files=None):
+        write_tree(tmp_path / "project", files or {})
+        with pytest.raises(SystemExit) as ending:
+            main(list(arguments))
+        printed = capsys.readouterr()
+        text = printed.out + printed.err
+        return ending.value.code, json.loads(printed.out) if "--json" in arguments else text
+
+    return run
+
+
+def git(*arguments, **options):
+    identity = ["-c", "user.name=author", "-c", "user.email=author@example.test"]
+    subprocess.run(["git", *identity, *arguments], check=True, capture_output=True, **options)
+
+
+def test_a_missing_body_is_listed_then_written_then_proved(run, tmp_path):
+    file = tmp_path / "project/max.dfy"
+    saved = b"\xef\xbb\xbf" + MAX.replace("\n", "\r\n").encode()
+    assert run("targets", ".", files={"max.dfy": saved}) == (
+        0,
+        "max.dfy:1: Max: no body\n1 target in 1 file\n",
+    )
+
+    status, report = run("synthesize", "max.dfy", "--json")
+    (target,) = report["targets"]
+    assert (status, report["version"], file.read_bytes()) == (0, 1, saved)
+    assert target | {"seconds": 0} == {
+        "name": "Max", "file": "max.dfy", "line": 1, "status": "verified", "level": "L0",
+        "iterations": 1, "model_calls": 0, "cost_usd": 0.0, "seconds": 0,
+        "note": "", "waits_for": [],
+    }
+    git("apply", input=report["diff"].encode())
+    patched = file.read_bytes()
+
+    status, text = run("synthesize", "max.dfy", "--write", files={"max.dfy": saved})
+    assert (status, file.read_bytes()) == (0, patched)
+    assert "Max ....... VERIFIED (1 iteration)" in text
+
+    status, text = run("check")
+    assert status == 0
+    assert "proofs: success (1 declaration proved in 1 file)" in text
+
+
+def test_review_answers_all_three_questions_about_what_changed(run):
+    run("targets", ".", files={"old.dfy": "lemma Old() ensures false\n"})
+    for command in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "Start"]):
+        git(*command)
+    status, report = run(
+        "review", "--base", "main", "--json", files={"max.dfy": MAX, "size.dfy": WEAK_LEMMA}
+    )
+    assert status == 1
+    assert [(f["kind"], f["name"], f["new"]) for f in report["findings"]] == [
+        ("unfinished", "Max", True)
+    ]
+    assert [(t["name"], t["status"]) for t in report["targets"]] == [("Max", "verified")]
+    assert [(c["name"], c["status"], c["kind"], c["basis"]) for c in report["claims"]] == [
+        ("Grows", "disputed", "weakened", "proved")
+    ]
+
+
+def test_a_file_that_does_not_parse_is_annotated_at_its_line_in_github_actions(run, monkeypatch):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    status, text = run("check", "a.dfy", files={"a.dfy": "method M() {\n  var x := ;\n}\n"})
+    assert status == 1
+    assert text.startswith("::stop-commands::")
+    assert text.splitlines()[-1] == "::error file=a.dfy,line=2,title=error%3A M::Invalid Rhs."
+
+
+def test_outside_git_an_include_from_a_neighbouring_folder_is_found_and_verified(run):
+    files = {"a.dfy": 'include "../lib/b.dfy"\n', "../lib/b.dfy": "lemma B() ensures false {}\n"}
+    status, report = run("check", "a.dfy", "--json", files=files)
+    assert (status, [(f["file"], f["name"]) for f in report["findings"]]) == (
+        1,
+        [("lib/b.dfy", "B")],
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "setting", "cause"),
+    [
+        (["check", "gone.dfy"], {}, "gone.dfy does not exist"),
+        (["check", "notes.txt"], {}, "There is no .dfy file in notes.txt"),
+        (["check", "--base", "main"], {}, "--base needs a git repository"),
+        (["check"], {"LEMMABOT_DAFNY": "no-such-dafny"}, "dotnet tool install"),
+        (["synthesize", "."], {"LEMMABOT_DAFNY": "no-such-dafny"}, "dotnet tool install"),
+        (["check"], {"LEMMABOT_SANDBOX": "yes"}, "LEMMABOT_SANDBOX: Input should be 'auto'"),
+        (["synthesize", ".", "--target", "Mix"], {}, "Did you mean Max?"),
+    ],
+)
+def test_what_cannot_run_exits_2_with_the_cause_in_text_and_in_json(
+    run, monkeypatch, arguments, setting, cause
+):
+    for name, value in setting.items():
+        monkeypatch.setenv(name, value)
+    status, text = run(*arguments, files={"max.dfy": MAX, "notes.txt": ""})
+    assert status == 2
+    assert cause in text
+    status, report = run(*arguments, "--json")
+    assert status == 2
+    assert cause in report["breakdowns"][0]
+
+
+def test_an_edit_made_during_a_run_is_not_overwritten(tmp_path):
+    head = write_tree(tmp_path, {"a.dfy": "before"}).frozen(["a.dfy"])
+    (tmp_path / "a.dfy").write_text("a person's edit")
+    with pytest.raises(LemmabotError, match="changed while lemmabot ran"):
+        write_files(head, {"a.dfy": b"synthesized"})
+    assert (tmp_path / "a.dfy").read_text() == "a person's edit"
