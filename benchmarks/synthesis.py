@@ -40,6 +40,8 @@ from lemmabot.synthesis.gate import Answer, splice
 from lemmabot.tree import Scope, Tree
 
 PLAIN_SECONDS = 300
+EMPTY_PROOF_SECONDS = 30
+"""The solver can ignore Dafny's own limit, which is the same, on nonlinear arithmetic."""
 
 
 class Result(StrEnum):
@@ -111,9 +113,10 @@ class Bench:
         targets = [target.declaration for target in find_targets(program, Config())]
         if [target.kind for target in targets] != ["lemma"]:
             return False
-        return await self._plain_dafny_accepts(splice(program, targets[0], Answer("{\n}")).raw)
+        empty = splice(program, targets[0], Answer("{\n}"))
+        return await self._plain_dafny_accepts(empty.raw, EMPTY_PROOF_SECONDS)
 
-    async def _plain_dafny_accepts(self, raw: bytes) -> bool:
+    async def _plain_dafny_accepts(self, raw: bytes, seconds: float = PLAIN_SECONDS) -> bool:
         """None of lemmabot's own reading of Dafny is used here."""
         toolchain = self.toolchain
         arguments = ["/compile:0"] if toolchain.is_legacy else ["verify", "--allow-warnings"]
@@ -127,7 +130,7 @@ class Bench:
                 [toolchain.executable, *arguments, "./task.dfy"],
                 folder=Path(folder),
                 environment=toolchain.environment,
-                seconds=PLAIN_SECONDS,
+                seconds=seconds,
                 sandbox=toolchain.sandbox,
             )
         is_clean = re.search(r"finished with [1-9]\d* verified, 0 errors\s*$", done.output)

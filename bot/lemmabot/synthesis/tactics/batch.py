@@ -113,7 +113,7 @@ class Batch:
         self._drop_failed_helpers()
 
     def _scratch(self, drafts: Sequence[Draft]) -> tuple[Program, dict[Draft, int]]:
-        """The program with the drafts after the target, and the line where each one's body starts."""
+        """The program with the drafts after the target, and the first line of each body."""
         source, end = self._target.source, self._target.span.end
         own_call = re.compile(rf"(?<![\w.'?]){re.escape(self._target.name)}\(")
         text, line, first_lines = "\n", source.line_of(end) + 1, {}
@@ -128,7 +128,7 @@ class Batch:
         return self._program.with_source(source.replace(Span(end, end), text)), first_lines
 
     def _errors(self, run: Run, draft: Draft, first: int) -> Iterator[tuple[int, Diagnostic]]:
-        """The draft's errors, each with the position of its line; those in the header are negative."""
+        """The draft's errors, each with the position of its line, which is negative in a header."""
         for error in run.errors:
             inside = -draft.header.count("\n") <= error.line - first < len(draft.lines)
             if error.file == self._target.file and inside:

@@ -109,7 +109,11 @@ def _any_body_will_do(goal: Goal) -> bool:
         uses = (terms.mentions(clause, target.parameter_names) for clause in target.ensures)
         return not target.parameters or any(uses)
     has_effect = target.results or target.frame or target.declaration.kind.is_function
-    return not goal.context.inputs or not has_effect or target.declaration.kind == "lemma"
+    return (
+        not goal.context.inputs
+        or not has_effect
+        or target.declaration.kind is DeclarationKind.LEMMA
+    )
 
 
 def _repairs(goal: Goal) -> list[Candidate]:

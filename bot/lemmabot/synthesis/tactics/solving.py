@@ -66,8 +66,11 @@ async def solve(
     """
     deadline = time.monotonic() + seconds
     dialect = await verifier.dialect(program)
-    goal = await asyncio.to_thread(goal_of, program, target, dialect)
-    candidates = await asyncio.to_thread(candidates_for, goal, repair=repair) if goal else []
+    try:
+        goal = await asyncio.to_thread(goal_of, program, target, dialect)
+        candidates = await asyncio.to_thread(candidates_for, goal, repair=repair) if goal else []
+    except RecursionError:
+        return Attempt()  # a contract nested that deeply has no shape that a tactic knows
     if goal is None or not candidates:
         return Attempt()
     search = _Search(verifier, program, goal, deadline)

@@ -13,11 +13,12 @@ from lemmabot.synthesis.tactics.logic.terms import as_tabulation, is_formula, is
 INT = NamedType("int")
 BOOL = NamedType("bool")
 CHAR = NamedType("char")
+UNKNOWN_TYPE = NamedType("_")
 MAX_SYNONYM_DEPTH = 8
 
 
 def collection_of(kind: str, *arguments: Type | None) -> Type:
-    return NamedType(kind, tuple(argument or NamedType("_") for argument in arguments))
+    return NamedType(kind, tuple(argument or UNKNOWN_TYPE for argument in arguments))
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ from lemmabot.synthesis.tactics.logic.terms import (
     equal,
     names_in,
     negate,
+    sealed,
     size,
     transform,
 )
@@ -48,6 +49,9 @@ def elaborate(typing: Typing, expression: Expression) -> Expression:
                 if typing.kind_of(collection) == "array":
                     return nodes.Slice(nodes.Slice(collection), low) if low else node
                 return node if low else collection
+            case nodes.Binary("<" | "<=" | ">" | ">=", left, right):
+                if {typing.kind_of(left), typing.kind_of(right)} & {"seq", "set", "multiset"}:
+                    return sealed(node)
             case nodes.Binary("==" | "!=" as operator, left, right):
                 if "bool" in (typing.kind_of(left), typing.kind_of(right)):
                     return nodes.Binary("<==>", left, right if operator == "==" else negate(right))
@@ -180,7 +184,9 @@ def reduce(scope: Scope, expression: Expression) -> Expression:
                 if name.endswith("?"):
                     return TRUE if name == f"{built.name}?" else FALSE
                 fields = (field.name for field in built.fields)
-                parts = dict(zip(fields, getattr(receiver, "arguments", ()), strict=False))
+                parts: dict[str, Node] = dict(
+                    zip(fields, getattr(receiver, "arguments", ()), strict=False)
+                )
                 return parts.get(name, node)
             case nodes.Binary("==" | "!=" as operator, left, right):
                 same = _same_construction(scope, left, right)

@@ -14,6 +14,7 @@ from lemmabot.dafny.syntax.nodes import (
     Type,
     Unary,
 )
+from lemmabot.dafny.syntax.walk import children
 from lemmabot.synthesis.tactics.contract.scope import Constructor
 from lemmabot.synthesis.tactics.families.problem import Problem, Unknown
 from lemmabot.synthesis.tactics.logic.linear import isolate, minus
@@ -27,6 +28,9 @@ MAX_EQUATIONS = 2
 def by_equation(problem: Problem) -> Iterator[Plan]:
     for unknown in problem.unknowns:
         claims = (fact.claim for fact in problem.facts_about(unknown) if fact.unconditional)
+        if problem.kind(unknown) not in ("int", "real", "bool"):
+            # Only numbers can be moved to the other side.
+            claims = (claim for claim in claims if unknown.term in children(claim))
         solved = (solution(claim, unknown.term) for claim in claims)
         values = unique(value for value in solved if value and not problem.is_open(value))
         if values:
@@ -53,6 +57,8 @@ def solution(claim: Expression, term: Expression) -> Expression | None:
             return other
         if side == Unary("!", term):
             return negate(other)
+        if isinstance(side, Binary) and side.operator == "*" and term in (side.left, side.right):
+            return Binary("/", other, side.right if side.left == term else side.left)
     if (solved := isolate(term, claim.left, claim.right)) is None:
         return None
     factor, rest = solved

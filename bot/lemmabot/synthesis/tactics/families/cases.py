@@ -142,6 +142,12 @@ def by_choice(problem: Problem) -> Iterator[Plan]:
         return
 
 
+def by_truth(problem: Problem) -> Iterator[Plan]:
+    """A lone boolean is what the contract says of it, which is plainer than any loop."""
+    if [problem.kind(unknown) for unknown in problem.unknowns] == ["bool"]:
+        yield from by_choice(problem)
+
+
 def _try_first(
     problem: Problem, unknown: Unknown, values: dict[str, Expression], test: Expression, rank: int
 ) -> Iterator[Plan]:

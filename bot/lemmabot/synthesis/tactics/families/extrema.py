@@ -82,7 +82,7 @@ def _contest(problem: Problem, fact: Fact) -> Contest | None:
         return None
     if mentions(rival, fact.variables) or is_closed(problem, rival):
         return None
-    guards = [guard for guard in fact.guards if is_closed(problem, guard, *fact.variables)]
+    guards = witnesses.closed_guards(problem, fact)
     if (domain := domain_of(problem.context, fact.variables, guards)) is None:
         return None
     compared = [unknown for unknown in problem.unknowns if mentions(rival, [unknown.name])]
@@ -91,14 +91,12 @@ def _contest(problem: Problem, fact: Fact) -> Contest | None:
 
 def _tie_break(problem: Problem) -> bool | None:
     """True if the contract wants the first of equals, False for the last, None if it is silent."""
+    for ends_there, fact in witnesses.sides_of_result(problem):
+        if getattr(fact.claim, "operator", "") in ("<", ">", "!="):
+            return ends_there
     for fact in witnesses.universals(problem):
-        for guard in fact.guards if len(fact.variables) == 1 else ():
-            bound = bound_on(fact.variables[0], guard)
-            if bound and not is_closed(problem, bound[1]):
-                is_claim_an_order = getattr(fact.claim, "operator", "") in ("<", ">", "!=")
-                return bound[0] if is_claim_an_order else None
-        bound = bound_on(fact.variables[0], fact.claim) if fact.variables else None
-        if bound and not is_closed(problem, bound[1], *fact.variables):
+        is_about_ties = any(getattr(guard, "operator", "") == "==" for guard in fact.guards)
+        if is_about_ties and (bound := bound_on(fact.variables[0], fact.claim)):
             return not bound[0]
     return None
 
@@ -125,7 +123,7 @@ def _no_result(problem: Problem, contest: Contest) -> Iterator[Plan]:
 def _from_the_first(problem: Problem, contest: Contest) -> Iterator[Plan]:
     (whole,) = contest.domain.ranges
     occupied = Binary("<", whole.low, whole.high)
-    name = problem.context.fresh("best", "largest" if contest.order == "<=" else "smallest")
+    name = problem.context.fresh("largest" if contest.order == "<=" else "smallest")
     context = problem.context.assume(occupied).declare(name, INT)
     index = Name(context.fresh(*INDEX_NAMES))
     best, here = {whole.variable: Name(name)}, {whole.variable: index}

@@ -12,12 +12,14 @@ from lemmabot.dafny.syntax.nodes import TRUE, Binary, Cardinality, Expression, N
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.walk import conjuncts, operands
 from lemmabot.synthesis.tactics.contract.facts import Fact
+from lemmabot.synthesis.tactics.contract.unfold import inline
 from lemmabot.synthesis.tactics.families.assignment import solution
 from lemmabot.synthesis.tactics.families.guesses import MAX_GUESSES, guessing
 from lemmabot.synthesis.tactics.families.problem import Problem, Unknown
+from lemmabot.synthesis.tactics.families.sorting import insertion, order_of
 from lemmabot.synthesis.tactics.logic import terms
 from lemmabot.synthesis.tactics.logic.linear import minus
-from lemmabot.synthesis.tactics.logic.simplify import decided, instantiate
+from lemmabot.synthesis.tactics.logic.simplify import decided, instantiate, simplify
 from lemmabot.synthesis.tactics.logic.terms import conjoin, for_all, mentions, unique
 from lemmabot.synthesis.tactics.plans.context import Context
 from lemmabot.synthesis.tactics.plans.steps import (
@@ -62,11 +64,10 @@ def by_members(problem: Problem) -> Iterator[Plan]:
 
 def _sources(problem: Problem, unknown: Unknown) -> list[Fact]:
     """Facts whose claim is the member itself."""
-    found = []
+    found: list[Fact] = []
     for fact in problem.facts_about(unknown):
-        if (
-            keys := solution(fact.claim, nodes.Member(unknown.term, "Keys"))
-        ) and fact.unconditional:
+        keys = solution(fact.claim, nodes.Member(unknown.term, "Keys"))
+        if keys and fact.unconditional:
             key = Name(problem.context.fresh("x"))
             fact = Fact(Binary("in", key, unknown.term), (Binary("in", key, keys),), (key.name,))
         member = _member(fact.claim, unknown)
@@ -103,6 +104,12 @@ def _opened(problem: Problem, source: Fact) -> Iterator[Fact]:
             names, body = terms.rename_bound(guard, {*problem.context.taken, *source.variables})
             guards, variables = (*conjuncts(body), *others), (*source.variables, *names)
             yield from _opened(problem, Fact(source.claim, guards, variables))
+            return
+        if (
+            not bounded
+            and (revealed := inline(problem.context.scope, guard, lambda c, _: c == guard)) != guard
+        ):
+            yield from _opened(problem, replace(source, guards=(*conjuncts(revealed), *others)))
             return
         for name in source.variables if not bounded else ():
             if (value := solution(guard, Name(name))) and not mentions(value, [name]):
@@ -144,10 +151,11 @@ def _map(problem: Problem, unknown: Unknown, sources: Sequence[Fact]) -> Express
             memberships.append(Binary("in", key, _set([source])))
     cases = []
     for fact in problem.facts_about(unknown):
-        renaming = {name: key for name in fact.variables[:1]}
+        renaming = dict.fromkeys(fact.variables[:1], key)
         for part in terms.subexpressions(claim := instantiate(fact.claim, renaming)):
-            is_read = isinstance(part, nodes.Index) and part.collection == unknown.term
-            if is_read and (value := solution(claim, part)) and not problem.is_open(value):
+            if not isinstance(part, nodes.Index) or part.collection != unknown.term:
+                continue
+            if (value := solution(claim, part)) and not problem.is_open(value):
                 guards = [instantiate(g, renaming) for g in fact.guards if not problem.is_open(g)]
                 cases.append((conjoin([terms.equal(key, part.indices[0]), *guards]), value))
     if not cases:
@@ -155,7 +163,7 @@ def _map(problem: Problem, unknown: Unknown, sources: Sequence[Fact]) -> Express
     is_key = terms.disjoin(memberships)
     value = cases[-1][1]
     for condition, then in reversed(cases[:-1]):
-        value = terms.conditional(decided([is_key], instantiate(condition, {})), then, value)
+        value = terms.conditional(decided([is_key], simplify(condition)), then, value)
     if len(memberships) > 1:
         is_key = Binary("in", key, _set(sources))
     return nodes.MapComprehension("map", (nodes.Variable(key.name),), is_key, None, value)
@@ -169,7 +177,10 @@ def _collected(problem: Problem, unknown: Unknown, sources: Sequence[Fact]) -> I
         if not _member(fact.claim, unknown) and not rest.is_open(fact.formula)
     ]
     distinct = any(_denies_repeats(formula, unknown) for formula in facts)
-    for rank, cutting in enumerate((False, True)):
+    order = order_of(problem, unknown)
+    distinct = distinct or getattr(order, "operator", "") in ("<", ">")
+    variants = [(False, None), (True, None), *([(False, order)] if order else [])]
+    for rank, (cutting, place_by) in enumerate(variants):
         steps: Steps = (assign(unknown.name, terms.EMPTY_SEQUENCE),)
         finished: list[Expression] = []
         for source in sources:
@@ -177,7 +188,7 @@ def _collected(problem: Problem, unknown: Unknown, sources: Sequence[Fact]) -> I
             if (domain := domain_of(context, source.variables, source.guards)) is None:
                 return
             member = domain.adopt(source.claim)
-            kept = _Kept(unknown, member, (*finished, *facts), distinct, cutting)
+            kept = _Kept(unknown, member, (*finished, *facts), distinct, cutting, place_by)
             steps += kept.loop(context, domain)
             inside = conjoin([domain.holds({}), domain.filter])
             finished.append(for_all(domain.variables, inside, Binary("in", member, unknown.term)))
@@ -204,6 +215,8 @@ class _Kept:
     distinct: bool
     cutting: bool
     """Whether the facts are cut at the index, as those about order and counts must be."""
+    order: Expression | None
+    """The order to insert in, instead of appending."""
 
     def loop(self, context: Context, domain: Domain) -> Steps:
         result = self.unknown.term
@@ -227,6 +240,10 @@ class _Kept:
             facts = [unshadowed(inside, fact) for fact in self.facts]
             if self.cutting:
                 facts = [cut(context, fact, whole.high, position, [result.name]) for fact in facts]
+            if self.member == Name(whole.variable):
+                earlier = Binary("<", terms.at(result, self.member), position)
+                listed = terms.within(terms.ZERO, self.member, Cardinality(result))
+                facts.append(for_all([whole.variable], listed, earlier))
             return unique([*facts, *(sizes if self.counted else ())])
 
         def clauses(visited: Visited, here: Values) -> Iterator[Line]:
@@ -237,11 +254,13 @@ class _Kept:
             member = instantiate(self.member, here)
             is_new = Binary("!in", member, result) if self.distinct else TRUE
             condition = conjoin([instantiate(domain.filter, here), is_new])
-            append = assign(result.name, Binary("+", result, terms.singleton("seq", member)))
+            add: Steps = (assign(result.name, Binary("+", result, terms.singleton("seq", member))),)
+            if self.order:
+                add = insertion(context, result, member, self.order)
             position = next(iter(here.values()))
             assert isinstance(position, Name)
             growth, ending[0] = prefix_hints(context, guesses(here), position)
-            return (*growth, Branch(condition, (append,)))
+            return (*growth, Branch(condition, add))
 
         return sweep(context, domain, body, clauses) + ending[0]
 

@@ -1,4 +1,4 @@
-"""Guesses, for an unknown that no fact defines: small terms of its type, left to Dafny to judge."""
+"""Guesses, for an unknown that no fact defines: small terms of its type, for Dafny to judge."""
 
 from collections.abc import Iterator
 from itertools import permutations
@@ -14,6 +14,7 @@ from lemmabot.synthesis.tactics.logic.simplify import length_of
 from lemmabot.synthesis.tactics.logic.terms import ONE, ZERO, singleton, unique
 from lemmabot.synthesis.tactics.plans.steps import Firmness, Plan
 
+REAL = nodes.NamedType("real")
 MAX_GUESSES = 5
 MAX_NESTING = 3
 PLAIN_VALUES: dict[str, list[Expression]] = {
@@ -86,8 +87,10 @@ def _values(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Firmne
     bounds = _bounds(problem, unknown)
     if not problem.facts_about(unknown):
         return [(value, Firmness.ARBITRARY) for value in (*plain, *inputs)[:1]]
-    derived = [*fields, *_derived(problem, unknown)]
-    options = [(value, Firmness.GUESSED) for value in derived]
+    derived = [*fields, *_derived(problem, unknown), *_rounded(problem, unknown)]
+    options = [
+        (value, Firmness.GUESSED if value in fields else Firmness.SHAPED) for value in derived
+    ]
     for value in unique([*plain[:1], *bounds, *inputs, *plain[1:]]):
         computed = isinstance(value, Binary) and terms.names_in(value)
         if value not in derived:
@@ -114,7 +117,7 @@ def _bounds(problem: Problem, unknown: Unknown) -> list[Expression]:
 
 
 def _derived(problem: Problem, unknown: Unknown) -> Iterator[Expression]:
-    """Quotients and remainders, where the facts multiply; sizes of fields, where they need a key."""
+    """Quotients, where the facts multiply; sizes of fields, where they need a new key."""
     typing = problem.context.typing
     for fact in problem.facts:
         for part in terms.subexpressions(fact.claim):
@@ -129,6 +132,21 @@ def _derived(problem: Problem, unknown: Unknown) -> Iterator[Expression]:
                         whole, typing.variables
                     ):
                         yield length_of(whole)
+
+
+def _rounded(problem: Problem, unknown: Unknown) -> Iterator[Expression]:
+    """The floor and the ceiling of a real, where the result is whole and lies next to it."""
+    typing, facts = problem.context.typing, problem.facts_about(unknown)
+    parts = [part for fact in facts for part in terms.subexpressions(fact.formula)]
+    if not any(isinstance(p, nodes.Conversion) or getattr(p, "name", "") == "Floor" for p in parts):
+        return
+    for real in inputs_of_type(problem, REAL):
+        if real in parts and problem.kind(unknown) in ("int", "real"):
+            floor = nodes.Member(real, "Floor")
+            ceiling = nodes.Unary("-", nodes.Member(nodes.Unary("-", real), "Floor"))
+            is_real = typing.same(unknown.type, REAL)
+            yield from (nodes.Conversion("as", n, REAL) if is_real else n for n in (floor, ceiling))
+            return
 
 
 def _changes(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Firmness]]:

@@ -18,7 +18,7 @@ from lemmabot.dafny.syntax.nodes import (
     Name,
     Slice,
 )
-from lemmabot.dafny.syntax.walk import conjuncts, operands
+from lemmabot.dafny.syntax.walk import children, conjuncts, operands
 from lemmabot.synthesis.tactics.contract.facts import Fact
 from lemmabot.synthesis.tactics.contract.inference import INT
 from lemmabot.synthesis.tactics.contract.unfold import opened
@@ -33,6 +33,7 @@ from lemmabot.synthesis.tactics.logic.linear import (
     offset,
     plus,
 )
+from lemmabot.synthesis.tactics.logic.ranges import bound_on
 from lemmabot.synthesis.tactics.logic.simplify import instantiate, length_of, simplify, specialise
 from lemmabot.synthesis.tactics.logic.terms import ZERO, at, conjoin, equal, mentions, within
 from lemmabot.synthesis.tactics.plans.context import BOUND_NAMES, INDEX_NAMES
@@ -70,11 +71,49 @@ def by_elements(problem: Problem) -> Iterator[Plan]:
     return iter(())
 
 
+def by_length(problem: Problem) -> Iterator[Plan]:
+    """`result == s[..|result|]`: all that is unknown is the length."""
+    for unknown in (each for each in problem.unknowns if problem.kind(each) == "seq"):
+        (length,) = parts_for(problem, [("length", INT)])
+        for fact in (each for each in problem.facts_about(unknown) if each.unconditional):
+            if value := solution(fact.claim, unknown.term):
+                shape = terms.replace_terms(value, {Cardinality(unknown.term): length.term})
+                if isinstance(shape, Slice) and not problem.is_open(shape):
+                    natural = problem.requiring(Binary("<=", ZERO, length.term))
+                    return natural.built_from(unknown, [length], shape)
+    return iter(())
+
+
+def by_splitting(problem: Problem) -> Iterator[Plan]:
+    """`front + back == whole`, where one part or its length is known."""
+    for unknown in (each for each in problem.unknowns if problem.kind(each) == "seq"):
+        length = length_given(problem, unknown)
+        for fact in (each for each in problem.facts_about(unknown) if each.unconditional):
+            for joined in children(fact.claim):
+                if not (isinstance(joined, Binary) and unknown.term in (joined.left, joined.right)):
+                    continue
+                whole = solution(fact.claim, joined)
+                part = whole and _part_of(whole, joined, unknown, length)
+                if part and not problem.is_open(part):
+                    return problem.setting({unknown.name: part}, "assignment", Firmness.IMPLIED)
+    return iter(())
+
+
+def _part_of(
+    whole: Expression, joined: Binary, unknown: Unknown, length: Expression | None
+) -> Expression:
+    if joined.right == unknown.term:
+        return simplify(Slice(whole, length_of(joined.left)))
+    return simplify(Slice(whole, None, length or minus(length_of(whole), length_of(joined.right))))
+
+
 def _equals_something(problem: Problem, unknown: Unknown) -> bool:
     """In some case the contract gives the whole value, so a case split should come first."""
     ground = (fact for fact in problem.facts_about(unknown) if not fact.variables)
     return any(
-        solution(fact.claim, unknown.term) and not problem.is_open(conjoin(fact.guards))
+        unknown.term in children(fact.claim)
+        and solution(fact.claim, unknown.term)
+        and not problem.is_open(conjoin(fact.guards))
         for fact in ground
     )
 
@@ -206,10 +245,20 @@ def _at_position(
     if solved := _solve_position(last[0], fact.variables, index):
         condition, values = solved
         variables = [name for name in fact.variables if name not in values]
-        guard = conjoin([condition, instantiate(guard, values)])
+        guard = conjoin(
+            [condition, *(_about(index, g) for g in conjuncts(instantiate(guard, values)))]
+        )
         formula = terms.for_all(variables, guard, instantiate(claim, values))
         if len(reads) > 1 or not mentions(formula, [unknown.name]):
             yield formula
+
+
+def _about(index: Name, guard: Expression) -> Expression:
+    """`n <= i` for `0 <= i - n`."""
+    bound = bound_on(index.name, guard)
+    if bound is None or index in children(guard):
+        return guard
+    return Binary("<", index, bound[1]) if bound[0] else simplify(Binary("<=", bound[1], index))
 
 
 def _solve_position(

@@ -7,8 +7,7 @@ says of the element at the result. The invariant is that nothing visited so far 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from lemmabot.dafny.syntax.nodes import TRUE, Binary, Expression, Index, Name
-from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.nodes import TRUE, Binary, Display, Expression, Index, Name
 from lemmabot.dafny.syntax.walk import conjuncts, operands
 from lemmabot.synthesis.tactics.contract.inference import INT
 from lemmabot.synthesis.tactics.families import witnesses
@@ -36,7 +35,6 @@ from lemmabot.synthesis.tactics.plans.steps import (
 from lemmabot.synthesis.tactics.plans.sweeps import (
     Domain,
     Values,
-    contents,
     domain_of,
     index_limits,
     sweep,
@@ -55,7 +53,7 @@ class Wanted:
 
 def sought(problem: Problem) -> list[Domain]:
     """Where to look, with the property as the filter. Likeliest first."""
-    wanted = [*_existing(problem), *_denied(problem), *_at_result(problem)]
+    wanted = [*_existing(problem), *_denied(problem), *_at_result(problem), *_member(problem)]
     found = (domain_of(problem.context, each.variables, each.conditions) for each in wanted)
     domains = {
         (domain.ranges, domain.pool, _unoriented(domain.filter)): domain
@@ -112,37 +110,8 @@ def _denied(problem: Problem) -> Iterator[Wanted]:
     for fact in witnesses.universals(problem):
         if not is_closed(problem, fact.claim, *fact.variables):
             continue
-        guards = [guard for guard in fact.guards if is_closed(problem, guard, *fact.variables)]
-        if len(guards) < len(fact.guards) and len(fact.variables) == 1:
-            # A bound was the result, so the search may have to go as far as the sequence does.
-            name = fact.variables[0]
-            guards += _limits_of_result(problem, name)
-            for read in witnesses.reads_at(fact.claim, [name])[:1]:
-                guards += conjuncts(terms.within(ZERO, Name(name), _length_at(problem, read)))
-            guards = _without_redundant(problem, guards)
+        guards = witnesses.closed_guards(problem, fact)
         yield Wanted(fact.variables, (*guards, *conjuncts(negate(fact.claim))))
-
-
-def _length_at(problem: Problem, read: Index) -> Expression:
-    return length_of(contents(problem.context, read.collection))
-
-
-def _limits_of_result(problem: Problem, name: str) -> Iterator[Expression]:
-    for unknown in problem.unknowns:
-        for fact in problem.facts_about(unknown):
-            bound = bound_on(unknown.name, fact.claim)
-            if bound and not fact.variables and is_closed(problem, bound[1]):
-                if not problem.context.entails(Binary("<=", bound[1], ZERO)) and bound[0]:
-                    is_inclusive = getattr(fact.claim, "operator", "") in ("<=", ">=")
-                    yield Binary("<", Name(name), plus(bound[1], -1 if is_inclusive else 0))
-
-
-def _without_redundant(problem: Problem, guards: Sequence[Expression]) -> list[Expression]:
-    kept = unique(guards)
-    for guard in reversed(list(kept)):
-        others = [other for other in kept if other != guard]
-        kept = others if problem.context.assume(*others).entails(guard) else kept
-    return kept
 
 
 def _at_result(problem: Problem) -> Iterator[Wanted]:
@@ -173,12 +142,41 @@ def _at_result(problem: Problem) -> Iterator[Wanted]:
     limits = (
         terms.replace_terms(limit, names)
         for index, read in reads.items()
-        for limit in conjuncts(terms.within(ZERO, index, _length_at(problem, read)))
+        for limit in conjuncts(terms.within(ZERO, index, witnesses.length_at(problem, read)))
     )
     properties = [claim for claim in claims if is_closed(problem, claim, *variables)]
     if properties:
-        guards = _without_redundant(problem, [*properties, *limits])
+        guards = witnesses.without_redundant(problem, [*properties, *limits])
         yield Wanted(variables, tuple(guards))
+
+
+def _member(problem: Problem) -> Iterator[Wanted]:
+    """The claims about a result that is in some collection."""
+    claims = [fact.claim for fact in problem.facts if not fact.variables]
+    parts = [
+        part for claim in claims for option in operands(claim, "||") for part in conjuncts(option)
+    ]
+    name = problem.context.fresh("candidate")
+    for part in parts:
+        match part:
+            case Binary("in", _, Display()):
+                pass
+            case Binary("in", item, whole) if problem.is_open(item) and is_closed(problem, whole):
+                about = (
+                    terms.replace_terms(p, {item: Name(name)})
+                    for p in parts
+                    if terms.contains(p, item)
+                )
+                tests = (p for p in about if is_closed(problem, p, name) and not _is_sentinel(p))
+                yield Wanted((name,), tuple(unique(tests)))
+
+
+def _is_sentinel(test: Expression) -> bool:
+    """`result == -1` stands for "not found", and is no property of the element."""
+    match test:
+        case Binary("==", Name(), value):
+            return not names_in(value)
+    return False
 
 
 def _orders(claim: Expression, positions: Sequence[Expression]) -> bool:
@@ -186,15 +184,7 @@ def _orders(claim: Expression, positions: Sequence[Expression]) -> bool:
 
 
 def _wants_the_last(problem: Problem) -> bool:
-    """Some `forall` speaks of all that comes after the result."""
-    return any(
-        (bound := bound_on(fact.variables[0], guard))
-        and not bound[0]
-        and not is_closed(problem, bound[1], *fact.variables)
-        for fact in witnesses.universals(problem)
-        if len(fact.variables) == 1
-        for guard in fact.guards
-    )
+    return {ends_there for ends_there, _ in witnesses.sides_of_result(problem)} == {False}
 
 
 def _linear(problem: Problem, domain: Domain, *, backwards: bool) -> Iterator[Plan]:
@@ -290,7 +280,7 @@ def _nested(problem: Problem, domain: Domain) -> Iterator[Plan]:
             continue
 
         def body(values: Values, found: Outcome = found) -> Steps:
-            leave = (*(assign(*pair) for pair in found.items()), Line("return;"))
+            leave: Steps = (*(assign(*pair) for pair in found.items()), Line("return;"))
             return (Branch(instantiate(domain.filter, values), leave),)
 
         loops = sweep(
@@ -301,25 +291,3 @@ def _nested(problem: Problem, domain: Domain) -> Iterator[Plan]:
         )
         steps = (*loops, *(assign(*pair) for pair in missing.items()))
         yield Plan(steps, Firmness.SHAPED, (TACTIC,), rank)
-
-
-def by_counting_up(problem: Problem) -> Iterator[Plan]:
-    """Count up until one clause holds, and keep the others as invariants, as for a square root."""
-    for unknown in (each for each in problem.unknowns if problem.kind(each) == "int"):
-        rest = problem.without([unknown.name])
-        facts = [fact for fact in problem.facts_about(unknown) if not rest.is_open(fact.formula)]
-        for fact in facts:
-            match fact.claim:
-                case Binary("<" | "<=", limit, grows) | Binary(">" | ">=", grows, limit):
-                    pass
-                case _:
-                    continue
-            if not fact.unconditional or grows == unknown.term or problem.is_open(limit):
-                continue
-            kept = [invariant(other.formula, guess=True) for other in facts if other != fact]
-            clauses = (invariant(Binary(">=", unknown.term, ZERO)), *kept)
-            for rank, measure in enumerate((unknown.term, grows)):
-                decreases = Line(f"decreases {show(Binary('-', limit, measure))}")
-                loop = Loop(negate(fact.claim), (*clauses, decreases), (advance(unknown.name),))
-                plan = Plan((assign(unknown.name, ZERO), loop), Firmness.SHAPED, (TACTIC,), rank)
-                yield from problem.after(plan, [unknown.name]) if kept else ()

@@ -9,13 +9,15 @@ from lemmabot.synthesis.tactics.families.cases import (
     by_each_constructor,
     by_guarded_equations,
     by_guards,
+    by_truth,
 )
+from lemmabot.synthesis.tactics.families.counting import by_counting_up
 from lemmabot.synthesis.tactics.families.extrema import by_extremum
 from lemmabot.synthesis.tactics.families.filters import by_members
 from lemmabot.synthesis.tactics.families.guesses import by_guess
-from lemmabot.synthesis.tactics.families.pointwise import by_elements
+from lemmabot.synthesis.tactics.families.pointwise import by_elements, by_length, by_splitting
 from lemmabot.synthesis.tactics.families.problem import Problem, best
-from lemmabot.synthesis.tactics.families.search import by_counting_up, by_search
+from lemmabot.synthesis.tactics.families.search import by_search
 from lemmabot.synthesis.tactics.families.sorting import by_sorting
 from lemmabot.synthesis.tactics.plans.steps import Firmness, Plan
 
@@ -23,15 +25,18 @@ Tactic = Callable[[Problem], Iterator[Plan]]
 
 TACTICS: tuple[Tactic, ...] = (
     by_equation,
+    by_truth,
+    by_splitting,
+    by_length,
     by_sorting,
     by_elements,
     by_members,
     by_extremum,
+    by_counting_up,
     by_search,
     by_guarded_equations,
     by_parts,
     by_choice,
-    by_counting_up,
 )
 LAST_RESORTS: tuple[Tactic, ...] = (by_guards, by_each_constructor, by_guess)
 

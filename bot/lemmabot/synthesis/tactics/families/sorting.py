@@ -20,7 +20,7 @@ from lemmabot.synthesis.tactics.logic import terms
 from lemmabot.synthesis.tactics.logic.linear import plus
 from lemmabot.synthesis.tactics.logic.simplify import length_of, simplify
 from lemmabot.synthesis.tactics.logic.terms import ZERO, at, equal, for_all, singleton, within
-from lemmabot.synthesis.tactics.plans.context import BOUND_NAMES, INDEX_NAMES
+from lemmabot.synthesis.tactics.plans.context import BOUND_NAMES, INDEX_NAMES, Context
 from lemmabot.synthesis.tactics.plans.steps import (
     Declare,
     Firmness,
@@ -40,10 +40,10 @@ EARLIER, LATER = Name("earlier'"), Name("later'")
 def by_sorting(problem: Problem) -> Iterator[Plan]:
     for unknown in (each for each in problem.unknowns if problem.kind(each) == "seq"):
         facts = problem.facts_about(unknown)
-        order = next(filter(None, (_order(problem, fact, unknown) for fact in facts)), None)
+        order = order_of(problem, unknown)
         source = next(filter(None, (_source(problem, fact, unknown) for fact in facts)), None)
         if order and source:
-            steps = _insertion_sort(problem, unknown.term, source, order)
+            steps = _insertion_sort(problem.context, unknown.term, source, order)
             yield from problem.after(Plan(steps, Firmness.IMPLIED, ("sort",)), [unknown.name])
 
 
@@ -70,60 +70,65 @@ def _source(problem: Problem, fact: Fact, unknown: Unknown) -> Expression | None
     return parts(solution(claim, members))
 
 
-def _order(problem: Problem, fact: Fact, unknown: Unknown) -> Expression | None:
+def order_of(problem: Problem, unknown: Unknown) -> Expression | None:
     """What must hold of an `EARLIER` element and a `LATER` one."""
-    parts = terms.subexpressions(fact.claim)
-    reads = terms.unique(p for p in parts if isinstance(p, Index) and p.collection == unknown.term)
-    if len(reads) != 2 or getattr(fact.claim, "operator", "") not in ("<=", ">="):
-        return None
-    context = problem.context.assume(*fact.guards)
-    for first, second in (reads, reads[::-1]):
-        if context.entails(Binary("<=", first.indices[0], second.indices[0])):
-            return terms.replace_terms(fact.claim, {first: EARLIER, second: LATER})
+    for fact in problem.facts_about(unknown):
+        parts = terms.subexpressions(fact.claim)
+        reads = terms.unique(
+            p for p in parts if isinstance(p, Index) and p.collection == unknown.term
+        )
+        if len(reads) != 2 or getattr(fact.claim, "operator", "") not in terms.ORDERINGS:
+            continue
+        context = problem.context.assume(*fact.guards)
+        for first, second in (reads, reads[::-1]):
+            if context.entails(Binary("<=", first.indices[0], second.indices[0])):
+                return terms.replace_terms(fact.claim, {first: EARLIER, second: LATER})
     return None
 
 
-def _insertion_sort(problem: Problem, result: Name, source: Expression, order: Expression) -> Steps:
-    context = problem.context
-    start: Steps = ()
-    if isinstance(source, Binary):
-        start = (Declare(context.fresh("unsorted"), context.typing.of(source), source),)
-        context, source = context.after(start), Name(context.fresh("unsorted"))
-    names = []
-    for wanted in (INDEX_NAMES, ("place",), BOUND_NAMES, BOUND_NAMES):
-        names.append(Name(context.fresh(*wanted)))
-        context = context.declare(names[-1].name, INT)
-    index, place, first, second = names
-    size, item = Cardinality(result), simplify(at(source, index))
+def _precedes(order: Expression, earlier: Expression, later: Expression) -> Expression:
+    return terms.replace_terms(order, {EARLIER: earlier, LATER: later})
 
-    def precedes(earlier: Expression, later: Expression) -> Expression:
-        return terms.replace_terms(order, {EARLIER: earlier, LATER: later})
 
-    passed = for_all([first.name], within(ZERO, first, place), precedes(at(result, first), item))
+def insertion(context: Context, result: Name, item: Expression, order: Expression) -> Steps:
+    place, bound = Name(context.fresh("place")), Name(context.fresh(*BOUND_NAMES))
+    size = Cardinality(result)
+    passed = for_all(
+        [bound.name], within(ZERO, bound, place), _precedes(order, at(result, bound), item)
+    )
     seek = Loop(
-        terms.conjoin([Binary("<", place, size), precedes(at(result, place), item)]),
+        terms.conjoin([Binary("<", place, size), _precedes(order, at(result, place), item)]),
         (invariant(terms.between(ZERO, place, size)), invariant(passed)),
         (advance(place.name),),
     )
     before, after = Slice(result, None, place), Slice(result, place)
-    done, longer = (simplify(Slice(source, None, plus(index, n))) for n in (0, 1))
-    body = (
+    return (
         Declare(place.name, INT, ZERO),
         seek,
         hint(equal(result, Binary("+", before, after)), guess=False),
-        hint(equal(longer, Binary("+", done, singleton("seq", item))), guess=False),
         assign(result.name, Binary("+", Binary("+", before, singleton("seq", item)), after)),
     )
+
+
+def _insertion_sort(context: Context, result: Name, source: Expression, order: Expression) -> Steps:
+    if isinstance(source, Binary):
+        named = Declare(context.fresh("unsorted"), context.typing.of(source), source)
+        return named, *_insertion_sort(context.after([named]), result, Name(named.name), order)
+    index, first = Name(context.fresh(*INDEX_NAMES)), Name(context.fresh(*BOUND_NAMES))
+    second = Name(context.declare(first.name, INT).fresh(*BOUND_NAMES))
+    size, item = Cardinality(result), simplify(at(source, index))
+    done, longer = (simplify(Slice(source, None, plus(index, n))) for n in (0, 1))
+    growth = hint(equal(longer, Binary("+", done, singleton("seq", item))), guess=False)
     pairs = Chain((ZERO, first, second, size), ("<=", "<", "<"))
     clauses = (
         equal(size, index),
-        for_all([first.name, second.name], pairs, precedes(at(result, first), at(result, second))),
+        for_all(
+            [first.name, second.name],
+            pairs,
+            _precedes(order, at(result, first), at(result, second)),
+        ),
         equal(_multiset(result), _multiset(done)),
     )
+    body = (growth, *insertion(context, result, item, order))
     loop = count_up(context, index.name, ZERO, length_of(source), map(invariant, clauses), body)
-    return (
-        *start,
-        assign(result.name, terms.EMPTY_SEQUENCE),
-        *loop,
-        hint(equal(done, source), guess=False),
-    )
+    return assign(result.name, terms.EMPTY_SEQUENCE), *loop, hint(equal(done, source), guess=False)

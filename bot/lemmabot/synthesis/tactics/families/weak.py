@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from itertools import islice, product
 
 from lemmabot.dafny.syntax.nodes import Expression
+from lemmabot.synthesis.tactics.contract.inference import collection_of
 from lemmabot.synthesis.tactics.families.guesses import constants, inputs_of_type
 from lemmabot.synthesis.tactics.families.pointwise import length_given
 from lemmabot.synthesis.tactics.families.problem import Problem, Unknown
 from lemmabot.synthesis.tactics.families.witnesses import missing_outcomes
 from lemmabot.synthesis.tactics.logic import terms
 from lemmabot.synthesis.tactics.logic.decide import surely_possible
+from lemmabot.synthesis.tactics.logic.simplify import simplify
 from lemmabot.synthesis.tactics.plans.context import INDEX_NAMES
 from lemmabot.synthesis.tactics.plans.steps import Firmness, Plan, assign
 
@@ -43,4 +45,6 @@ def _lazy_values(problem: Problem, unknown: Unknown) -> list[Expression]:
         elements = constants(typing, typing.argument(unknown.type))
         plain = [terms.tabulation(length, context.fresh(*INDEX_NAMES), e) for e in elements[:2]]
     parameters = [each for each in inputs if terms.mentions(each, typing.variables)]
-    return terms.unique([*plain[:1], *named, *parameters, *plain[1:]])
+    sequences = inputs_of_type(problem, collection_of("seq", unknown.type))
+    firsts = [simplify(terms.at(each, terms.ZERO)) for each in sequences[:1]]
+    return terms.unique([*plain[:1], *named, *parameters, *firsts, *plain[1:]])

@@ -22,9 +22,11 @@ from lemmabot.synthesis.tactics.families.assignment import solution
 from lemmabot.synthesis.tactics.families.guesses import constants
 from lemmabot.synthesis.tactics.families.problem import Problem, Unknown
 from lemmabot.synthesis.tactics.logic import terms
-from lemmabot.synthesis.tactics.logic.simplify import instantiate
+from lemmabot.synthesis.tactics.logic.ranges import bound_on, bounds
+from lemmabot.synthesis.tactics.logic.simplify import instantiate, length_of
 from lemmabot.synthesis.tactics.logic.terms import mentions, names_in, unique
 from lemmabot.synthesis.tactics.plans.context import Context
+from lemmabot.synthesis.tactics.plans.sweeps import contents
 
 Outcome = dict[str, Expression]
 
@@ -102,7 +104,8 @@ def _equated(
 
 
 def _is_position(problem: Problem, unknown: Unknown) -> bool:
-    return any(
+    limits = (guard for _, fact in sides_of_result(problem) for guard in fact.guards)
+    return any(mentions(limit, [unknown.name]) for limit in limits) or any(
         isinstance(part, Index) and mentions(part.indices[0], [unknown.name])
         for formula in problem.formulas
         for part in terms.subexpressions(formula)
@@ -183,3 +186,48 @@ def reads_at(expression: Expression, variables: Sequence[str]) -> list[Index]:
         if isinstance(part, Index) and isinstance(part.indices[0], Name)
         if part.indices[0].name in variables and names_in(part) <= names_in(expression)
     )
+
+
+def closed_guards(problem: Problem, fact: Fact) -> list[Expression]:
+    """A `forall` that stops at the result may have to go as far as the result can."""
+    guards = [guard for guard in fact.guards if is_closed(problem, guard, *fact.variables)]
+    if len(guards) == len(fact.guards) or len(fact.variables) != 1:
+        return guards
+    variable = Name(fact.variables[0])
+    for read in reads_at(fact.claim, fact.variables)[:1]:
+        guards += conjuncts(terms.within(terms.ZERO, variable, length_at(problem, read)))
+    if not bounds(variable.name, guards, upper=True) or not bounds(
+        variable.name, guards, upper=False
+    ):
+        for unknown in problem.unknowns:
+            claims = (each.claim for each in problem.facts_about(unknown) if not each.variables)
+            limits = (claim for claim in claims if bound_on(unknown.name, claim))
+            renamed = (instantiate(limit, {unknown.name: variable}) for limit in limits)
+            guards += [limit for limit in renamed if is_closed(problem, limit, variable.name)]
+    return without_redundant(problem, guards)
+
+
+def length_at(problem: Problem, read: Index) -> Expression:
+    return length_of(contents(problem.context, read.collection))
+
+
+def without_redundant(problem: Problem, guards: Sequence[Expression]) -> list[Expression]:
+    kept = unique(guards)
+    for guard in reversed(list(kept)):
+        others = [other for other in kept if other != guard]
+        kept = others if problem.context.assume(*others).entails(guard) else kept
+    return kept
+
+
+def sides_of_result(problem: Problem) -> Iterator[tuple[bool, Fact]]:
+    """Each `forall` that ends at the result (True) or starts at it (False)."""
+    for fact in (each for each in universals(problem) if len(each.variables) == 1):
+        for bound in filter(None, (bound_on(fact.variables[0], guard) for guard in fact.guards)):
+            if not is_closed(problem, bound[1], *fact.variables) and _is_result(problem, bound[1]):
+                yield bound[0], fact
+
+
+def _is_result(problem: Problem, limit: Expression) -> bool:
+    """A result or a witness, as opposed to the variable of a `forall` further out."""
+    witnessed = (name for each in existentials(problem) for name in each.variables)
+    return problem.is_open(limit) or mentions(limit, witnessed)

@@ -107,6 +107,7 @@ def _step(node: Node) -> Node:
 
 
 def _index(collection: Expression, index: Expression) -> Expression:
+    index = min(index, tidy(index), key=size)
     position = constant_value(index)
     match collection:
         case Slice(whole, low):
@@ -158,6 +159,10 @@ def _comparison(node: Binary) -> Expression:
         return TRUE if compare(left, right) else FALSE
     if node.left == node.right:
         return TRUE if compare(0, 0) else FALSE
+    if node.operator == "<=" and right is None and linear(node.right).constant == -1:
+        return Binary("<", node.left, plus(node.right, 1))
+    if node.operator == "<=" and left is None and linear(node.left).constant == 1:
+        return Binary("<", plus(node.left, -1), node.right)
     return node
 
 

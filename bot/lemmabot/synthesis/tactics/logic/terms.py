@@ -132,8 +132,12 @@ def implies(condition: Expression, consequence: Expression) -> Expression:
     return negate(condition) if consequence == FALSE else Binary("==>", condition, consequence)
 
 
+def sealed(formula: Expression) -> Expression:
+    """In brackets that hide it from the rules for numbers: a subset's opposite is no superset."""
+    return Builtin("", (formula,))
+
+
 def negate(formula: Expression) -> Expression:
-    """Orderings are flipped as if they were on numbers, which is wrong for subsets."""
     match formula:
         case Literal(LiteralKind.BOOL):
             return FALSE if formula == TRUE else TRUE
@@ -251,7 +255,7 @@ def is_formula(expression: Expression) -> bool:
             return name.endswith("?")
         case Literal(kind):
             return kind is LiteralKind.BOOL
-        case Unary("!") | Chain() | Quantifier():
+        case Unary("!") | Builtin("") | Chain() | Quantifier():
             return True
     return False
 

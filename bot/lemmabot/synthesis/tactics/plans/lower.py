@@ -97,6 +97,12 @@ class Lowering:
                 return self.steps(context, store_array(context, step))
             case Pick(_, _, condition):
                 return (replace(step, condition=self.expression(context, condition)),)
+            case Branch(test, (Assign((target,), (first,)),), (Assign((other,), (second,)),)) if (
+                target == other and {first, second} == {TRUE, FALSE}
+            ):
+                return self._step(
+                    context, Assign((target,), (test if first == TRUE else negate(test),))
+                )
             case Branch(nodes.TRUE, then):
                 return self.steps(context, then)
             case Branch(condition, then, otherwise):
@@ -127,10 +133,12 @@ class Lowering:
         if isinstance(value, Conditional):
             arms = ((replace(step, values=(arm,)),) for arm in (value.then, value.otherwise))
             return self._step(context, Branch(value.condition, *arms))
-        is_variable = isinstance(target, Name) and target.name in context.typing.variables
-        if isinstance(target, Name) and is_variable and not mentions(value, [target.name]):
-            if loop := self._loop_for(context, target, value, step.goals):
-                return self.sparing.steps(context, loop)
+        if (
+            isinstance(target, Name)
+            and target.name in context.typing.variables.keys() - terms.names_in(value)
+            and (loop := self._loop_for(context, target, value, step.goals))
+        ):
+            return self.sparing.steps(context, loop)
         before, ready = self._prepared(context, value)
         return (*before, Assign((target,), (ready,)))
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import cast
 
 from lemmabot.dafny.syntax import nodes
-from lemmabot.dafny.syntax.nodes import Expression, Name, NamedType
+from lemmabot.dafny.syntax.nodes import Expression, Name
 from lemmabot.dafny.syntax.printer import show
-from lemmabot.synthesis.tactics.logic.terms import negate, subexpressions
+from lemmabot.synthesis.tactics.contract.inference import BOOL, INT, UNKNOWN_TYPE
+from lemmabot.synthesis.tactics.logic.terms import contains, negate, subexpressions
 from lemmabot.synthesis.tactics.plans.steps import (
     Assign,
     Block,
@@ -86,31 +88,32 @@ def _lines(steps: Steps) -> Iterator[Line]:
 
 def _declared_late(steps: Steps) -> Steps:
     """Join `var x: T;` with a plain assignment right after it."""
-    for position, (step, following) in enumerate(zip(steps, steps[1:], strict=False)):
-        is_bare = isinstance(step, Declare) and step.value is None
-        if is_bare and isinstance(step, Declare) and isinstance(following, Assign):
-            if following.targets == (Name(step.name),):
-                joined = replace(step, value=following.values[0])
+    for position, pair in enumerate(pairwise(steps)):
+        match pair:
+            case Declare(name, type_, None), Assign((Name(target),), (value,)) if target == name:
+                joined = Declare(name, type_, value)
                 return (*steps[:position], joined, *_declared_late(steps[position + 2 :]))
     return steps
 
 
 def _declaration(step: Declare) -> str:
-    known = (
-        step.type is not None and "_" not in show(step.type).replace("<", " ").strip(">").split()
-    )
-    is_evident = step.value is not None and step.type in (NamedType("int"), NamedType("bool"))
-    typed = f": {show(step.type)}" if step.type and known and not is_evident else ""
+    is_evident = step.value is not None and step.type in (INT, BOOL)
+    typed = ""
+    if step.type and not is_evident and not contains(step.type, UNKNOWN_TYPE):
+        typed = f": {show(step.type)}"
     return f"var {step.name}{typed}" + (f" := {show(step.value)};" if step.value else ";")
+
+
+def _is_one_branch(steps: Steps) -> bool:
+    return len(steps) == 1 and isinstance(steps[0], Branch)
 
 
 def _branch(branch: Branch, opening: str) -> Iterator[Line]:
     condition, then, otherwise = branch.condition, branch.then, branch.otherwise
     if not then and not otherwise and opening == "if":
         return
-    if not then or (len(then) == 1 and isinstance(then[0], Branch) and len(otherwise) == 1):
-        if not otherwise or not isinstance(otherwise[0], Branch) or not then:
-            condition, then, otherwise = negate(condition), otherwise, then
+    if not then or (otherwise and _is_one_branch(then) and not _is_one_branch(otherwise)):
+        condition, then, otherwise = negate(condition), otherwise, then
     yield Line(f"{opening} {_before_brace(condition)} {{")
     yield from indented(_lines(then))
     if len(otherwise) == 1 and isinstance(otherwise[0], Branch):

@@ -202,7 +202,7 @@ def _drain(
 def cut(
     context: Context, formula: Expression, high: Expression, index: Name, keep: Iterable[str] = ()
 ) -> Expression:
-    """The formula as far as the index: bounds that equal `high`, and sequences that long, end there.
+    """The formula up to the index: bounds that equal `high`, and sequences that long, end there.
 
     The variables in `keep` are being built, and so are not cut.
     """

@@ -166,10 +166,18 @@ def generalised(context: Context, claim: Expression, name: str) -> tuple[Theorem
         for clause in function.requires
         if isinstance(general := calls[call], Call)
     )
+    # What is known of every element stays true of the parts that a function recurses on.
+    renaming = {old.name: new for old, new in variables.items() if isinstance(old, Name)}
+    inherited = (
+        substitute(known, renaming)
+        for known in context.known
+        if getattr(known, "kind", "") == "forall" and len(getattr(known, "variables", ())) == 1
+        if renaming.keys() >= terms.names_in(known) & context.typing.variables.keys()
+    )
     theorem = Theorem(
         name,
         tuple(Variable(*pair) for pair in types.items()),
-        tuple(terms.unique(requires)),
+        tuple(terms.unique([*requires, *inherited])),
         (terms.replace_terms(claim, calls | shared),),
     )
     return theorem, {show(new): old for old, new in variables.items()}

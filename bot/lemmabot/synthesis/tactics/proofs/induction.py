@@ -82,7 +82,10 @@ def _interest(whole: Case, calls: list[tuple[Routine, Call]], parameter: Variabl
                 argument = argument.left if ends[position] is End.FRONT else argument.right
                 score += 2 * terms.mentions(argument, [parameter.name])
             score += terms.mentions(argument, [parameter.name])
-    return 2 * score + (context.typing.kind(parameter.type) != "int")
+    if context.typing.kind(parameter.type) != "int":
+        return 3 * score + 1
+    floors = bounds(parameter.name, context.known, upper=False)
+    return 3 * score + 2 * any(map(terms.names_in, floors))
 
 
 def _changes(whole: Case, function: Routine, call: Call, value: Expression) -> list[Values]:

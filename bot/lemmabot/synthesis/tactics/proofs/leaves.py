@@ -1,11 +1,22 @@
 """What to say in one case of a proof: the lemmas that match its terms, and facts on slices."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 
-from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Call, Cardinality, Expression, Index
+from lemmabot.dafny.syntax.nodes import (
+    TRUE,
+    Binary,
+    Builtin,
+    Call,
+    Cardinality,
+    Expression,
+    Index,
+    Quantifier,
+    Slice,
+)
 from lemmabot.dafny.syntax.scopes import substitute
+from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.synthesis.tactics.contract import recursion
 from lemmabot.synthesis.tactics.contract.unfold import inline, reduce
 from lemmabot.synthesis.tactics.logic import terms
@@ -49,31 +60,53 @@ def hypotheses(case: Case) -> Steps:
 
 
 def _applied(context: Context, theorem: Theorem, values: Values) -> Step:
-    needed = decided(context.known, theorem.precondition(context.scope, values))
+    # A quantified precondition is seldom false in one case alone, and makes a poor guard.
+    parts = conjuncts(theorem.precondition(context.scope, values))
+    needed = decided(
+        context.known, terms.conjoin(p for p in parts if not isinstance(p, Quantifier | Builtin))
+    )
     call = theorem.call(values)
     return call if needed == TRUE else Branch(needed, (call,))
 
 
 def argued(case: Case, library: Library) -> Steps:
-    context, scope = case.context, case.context.scope
     pool = _terms(case)
-    equations = list(slices.splits(pool))
+    splits = dict(slices.splits([*ground_terms(case.goal)]))
     if case.rejoined and _needs_rejoining(case, pool):
-        equations.append(case.rejoined)
-    joined = (
-        terms.replace_terms(term, {whole: parts}) for whole, parts in equations for term in pool
-    )
-    wider = unique([*pool, *joined])
-    calls: list[Step] = []
-    for _ in range(2):
-        for theorem in library(wider):
-            for values in instances(scope, theorem, wider):
-                step = _applied(context, theorem, values)
-                if len(calls) < MAX_CALLS and getattr(step, "condition", TRUE) != FALSE:
-                    calls = unique([*calls, step])
-                    wider = unique([*wider, *_compound(theorem.conclusion(scope, values))])
-    facts = [*(equal(*pair) for pair in equations), *_slice_facts(context, pool), *_set_facts(case)]
+        splits.update([case.rejoined])
+    joined = (_with_arguments(term, splits) for term in pool if isinstance(term, Call))
+    applied = _applications(case.context, library, unique([*pool, *joined]))
+    scope = case.context.scope
+    explained = {
+        t for theorem, values in applied for t in ground_terms(theorem.conclusion(scope, values))
+    }
+    counts = any(getattr(term, "name", "") == "multiset" for term in pool)
+    facts = [
+        *(equal(whole, parts) for whole, parts in splits.items() if counts or parts in explained),
+        *_slice_facts(case, [term for term in pool if term not in explained]),
+        *_set_facts(case),
+    ]
+    calls = (_applied(case.context, theorem, values) for theorem, values in applied)
     return (*map(hint, unique(facts)[:MAX_FACTS]), *hypotheses(case), *calls)
+
+
+def _with_arguments(call: Call, by: Mapping[Expression, Expression]) -> Call:
+    return Call(call.callee, tuple(by.get(argument, argument) for argument in call.arguments))
+
+
+def _applications(
+    context: Context, library: Library, pool: list[Expression]
+) -> list[tuple[Theorem, Values]]:
+    """The theorems that match the terms, and then those that match what these bring in."""
+    found: list[tuple[Theorem, Values]] = []
+    for _ in range(2):
+        for theorem in library(pool):
+            for values in instances(context.scope, theorem, pool):
+                is_new = (theorem, values) not in found and len(found) < MAX_CALLS
+                if is_new and context.allows(theorem.precondition(context.scope, values)):
+                    found.append((theorem, values))
+                    pool = unique([*pool, *_compound(theorem.conclusion(context.scope, values))])
+    return found
 
 
 def _compound(formula: Expression) -> Iterator[Expression]:
@@ -109,7 +142,8 @@ def _values(context: Context, term: Expression) -> Iterator[Expression]:
     if isinstance(term, Call) and function and function.body and not function.opaque:
         body = specialise(context.known, recursion.unfolded(context.scope, function, term))
         paths = list(recursion.paths(reduce(context.scope, body)))
-        is_stuck = any(hasattr(part, "cases") for part in terms.subexpressions(body))
+        subjects = (a for a in term.arguments if context.typing.constructors(context.typing.of(a)))
+        is_stuck = len(paths) > 1 and not all(map(context.scope.constructor, subjects))
         yield from () if is_stuck else (path.value for path in paths[:MAX_VARIANTS])
 
 
@@ -125,11 +159,13 @@ def _shortened(context: Context, term: Expression) -> Iterator[tuple[Expression,
             yield term.arguments[position], end
 
 
-def _slice_facts(context: Context, pool: Sequence[Expression]) -> Iterator[Expression]:
+def _slice_facts(case: Case, pool: Sequence[Expression]) -> Iterator[Expression]:
+    """Of slices, only the goal's own: unfolding makes slices of slices for ever."""
     for term in pool:
-        for sequence, end in _shortened(context, term):
-            if not _is_rest(sequence):
-                yield from slices.facts_on(context, sequence, end)
+        for sequence, end in _shortened(case.context, term):
+            is_own = terms.contains(case.goal, sequence) and not _is_rest(sequence)
+            if is_own or not isinstance(sequence, Slice):
+                yield from slices.facts_on(case.context, sequence, end)
 
 
 def _is_rest(sequence: Expression) -> bool:

@@ -62,6 +62,8 @@ def ends_taken(scope: Scope, function: Routine) -> dict[int, End]:
 
 
 def is_occupied(sequence: Expression) -> Expression:
+    if isinstance(sequence, Slice) and sequence.low:
+        return Binary("<", sequence.low, sequence.high or length_of(sequence.collection))
     return simplify(Binary(">", length_of(sequence), ZERO))
 
 
@@ -76,7 +78,7 @@ def _equations(whole: Expression, end: End) -> Iterator[Equation]:
     match whole:
         case Binary("+", left, right):
             near, far = (left, right) if end is End.FRONT else (right, left)
-            yield terms.negate(is_occupied(near)), whole, far
+            yield equal(length_of(near), ZERO), whole, far
             is_single = isinstance(near, Display) and len(near.items) == 1
             parts = (end.rest(near), far) if end is End.FRONT else (far, end.rest(near))
             yield is_occupied(near), rest, far if is_single else Binary("+", *parts)

@@ -82,7 +82,8 @@ class _Support:
                 self._helpers[theorem] = proved(context, replace(theorem, name=name))
             calls += [self._helpers[theorem].call(values)] if theorem in self._helpers else []
         if calls and fact.variables and fact.guards:
-            header = f"forall {', '.join(fact.variables)} | {show(terms.rechain(terms.conjoin(fact.guards)))}"
+            limits = terms.rechain(terms.conjoin(fact.guards))
+            header = f"forall {', '.join(fact.variables)} | {show(limits)}"
             yield Block((header, f"ensures {show(fact.claim)}"), tuple(calls))
         elif not fact.variables:
             yield from calls

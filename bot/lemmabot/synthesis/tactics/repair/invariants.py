@@ -93,7 +93,7 @@ def _is_an_index(site: Site, variable: Name) -> bool:
 
 
 def _cut_postconditions(site: Site, ensures: Sequence[Expression]) -> Iterator[Expression]:
-    """Each as it is and cut at the frontier, said of the results or of locals that stand for them."""
+    """Each whole and cut at the frontier, of the results or of locals that stand for them."""
     typing = site.context.typing
     results = [each.name for each in site.context.scope.target.results]
     counters = [frontier.variable.name for frontier in site.frontiers]

@@ -114,7 +114,7 @@ def _after(
 def _type_of(context: Context, value: Expression | None) -> nodes.Type | None:
     if isinstance(value, nodes.New) and value.sizes and value.type:
         return nodes.NamedType("array", (value.type,))
-    return value and context.typing.of(value)
+    return context.typing.of(value) if value else None
 
 
 def _forgetting(
