@@ -193,6 +193,8 @@ def test_a_node_knows_its_place():
         ("a +", "expected an expression, but found nothing more", 3),
         ("a b", "expected nothing more, but found `b`", 2),
         ("a && b || c", "parentheses, to tell `&&` from `||`", 7),
+        ("assert p by { (x < 1) := a; } 0", "expected a statement", 14),
+        ("match expect {}", "expected `;` or `by`", 15),
         ("if a then b", "expected `else`", 11),
         ('"open', "not a word or sign of Dafny", 0),
         ("\u00b2", "not a word or sign of Dafny", 0),

@@ -119,6 +119,14 @@ def test_a_helper_cannot_define_a_name_that_the_contract_left_undefined(refusal)
         ("var y := 1 {:unheard_of};", "`{:unheard_of}`"),
         ("@Unheard assert true;", "`@Unheard`"),
         ("assert { :only} true;", "`{ :only}`"),
+        ("ghost var g := 0; assert g == 1 by { g := 1; }", "`g := 1;` inside `assert ... by`"),
+        (
+            "var y := assert true by { if * { var change; } change :| true; } 1;",
+            "`change :| true;`",
+        ),
+        ("assert false by { return; }", "`return;` inside"),
+        ("assert total == 1 by { this.total := 1; }", "`this.total := 1;` inside"),
+        ("assert total == 1 by { Set(); } } ghost method Set() modifies this {", "`Set()` inside"),
         ("parallel (y: int) ensures false;", "cannot be read"),
     ],
 )
@@ -133,6 +141,7 @@ def test_an_escape_is_refused_wherever_it_hides(refusal, statement, reason):
         "label before: assert old@before(total) == total;",
         "while total in {1} invariant total in {2} { }",
         "var a, b := 1, *;",
+        "assert true by { var k := 0; while k < price { k := k + 1; } }",
         'print "assume false; #if";',
         "assert {:split_here} forall y {:nowarn} :: y == y;",
     ],
@@ -164,7 +173,11 @@ def test_a_helper_is_held_to_the_same_rules(refusal, helper, reason):
     [
         ("lemma T(n: nat) decreases n", "lemma T(n: nat) decreases 0 {}", "`decreases 0`"),
         ("lemma T() requires A", "lemma T() requires A decreases to && true {}", "`decreases to`"),
-        ("lemma T() requires A", "lemma T() requires A decreases to true {}", "`decreases to`"),
+        (
+            "lemma T() requires A",
+            "lemma T() requires A decreases to true {}",
+            "changes `requires A`",
+        ),
         ("lemma T() ensures A ensures B", "lemma T() ensures B ensures A {}", "reorders"),
         ("lemma T() ensures A", "lemma T() ensures A {} lemma T() ensures A {}", "twice"),
         ("lemma T() ensures A", "lemma U() ensures A {}", "does not declare lemma T"),

@@ -20,7 +20,7 @@ CLAUSE_KEYWORDS = frozenset({"requires", "ensures", "invariant", "decreases", "m
 
 _BUILTINS = frozenset({"fresh", "unchanged", "allocated", "multiset", "seq"})
 _NOT_AN_OPERAND = (frozenset(LEVELS) - {"-", "|", "&&", "||"}) | CLAUSE_KEYWORDS
-_NOT_AN_OPERAND |= {END, ")", "]", "}", ",", ";", ".", "..", ":", ":=", ":|", ":-", "then", "else"}
+_NOT_AN_OPERAND |= {END, ")", "]", "}", ",", ";", "..", ":", ":=", ":|", "then", "else"}
 
 Domain = tuple[tuple[Variable, ...], Expression | None, tuple[Attribute, ...]]
 

@@ -14,12 +14,15 @@ from lemmabot.dafny.syntax.walk import AnyNode, children, map_children, walk
 
 
 def free_variables(node: Node) -> frozenset[str]:
+    return frozenset(name.name for name in free_names(node))
+
+
+def free_names(node: Node) -> list[Name]:
+    """Each place where a free variable is mentioned."""
     if isinstance(node, Name):
-        return frozenset({node.name})
-    found: set[str] = set()
-    for child, bound in _scoped_children(node):
-        found |= free_variables(child) - bound
-    return frozenset(found)
+        return [node]
+    scoped = _scoped_children(node)
+    return [name for child, bound in scoped for name in free_names(child) if name.name not in bound]
 
 
 def fresh_name(wanted: str, taken: Container[str]) -> str:

@@ -12,6 +12,7 @@ from lemmabot.dafny.syntax.statements import Block
 _LOOP_CLAUSES = ("invariant", "decreases", "modifies")
 _CALC_OPERATORS = ("==", "!=", "<", "<=", ">", ">=", "<==>", "==>", "<==")
 _ASSIGNMENTS = (":=", ":|", ":-")
+_STATEMENT_STARTS = (nodes.Name, nodes.Member, nodes.Index, nodes.Call, nodes.Slice)
 _LEFT_SIDE = Place(lemma=False, function=False, bitwise=False)
 
 _RightSide = tuple[str | None, tuple[Expression, ...], tuple[Attribute, ...]]
@@ -141,7 +142,11 @@ class StatementGrammar(ExpressionGrammar):
         return statements.Declare(patterns, operator, values, ghost, keyword, attributes, proof)
 
     def _update(self) -> Statement:
+        first = self.position
         targets = () if self.peek() == ":-" else self.separated(lambda: self.primary(_LEFT_SIDE))
+        if not all(isinstance(target, _STATEMENT_STARTS) for target in targets):
+            self.position = first
+            self.fail("a statement")
         if len(targets) == 1 and self.peek() not in _ASSIGNMENTS:
             attributes = self.attributes()
             return statements.CallStatement(targets[0], attributes, self._proof_or_semicolon())

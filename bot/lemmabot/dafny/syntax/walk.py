@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TypeVar, cast
 
+from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Chain, Expression, Node
 
 AnyNode = TypeVar("AnyNode", bound=Node)
@@ -67,6 +68,16 @@ def conjuncts(expression: Expression) -> list[Expression]:
         else:
             found.append(part)
     return found
+
+
+def last_name(expression: Expression) -> str:
+    """The `F` of `F`, `x.F`, `F<T>` or `F#[k]`; empty for anything else."""
+    match expression:
+        case nodes.Name(name) | nodes.Member(_, name):
+            return name
+        case nodes.Instantiation(inner) | nodes.PrefixName(inner):
+            return last_name(inner)
+    return ""
 
 
 def _field_names(node: Node) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from lemmabot.dafny.syntax.nodes import Expression, Node, Statement
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import free_variables, pattern_variables
 from lemmabot.dafny.syntax.statements import Block, Definition
-from lemmabot.dafny.syntax.walk import children, map_children, rewrite, walk
+from lemmabot.dafny.syntax.walk import children, last_name, map_children, rewrite, walk
 
 Locals = Mapping[str, bool]
 """Each local variable in scope, and whether it is ghost."""
@@ -158,24 +158,15 @@ class _Eraser:
         """`ghost var x := Method();` still runs the method, and `new` a constructor."""
         return any(
             isinstance(value, nodes.New)
-            or (isinstance(value, nodes.Call) and _last_name(value.callee) in self.methods)
+            or (isinstance(value, nodes.Call) and last_name(value.callee) in self.methods)
             for value in values
         )
 
     def _is_ghost(self, place: Expression, scope: Locals) -> bool:
-        name = _last_name(place)
+        name = last_name(place)
         if isinstance(place, nodes.Name) and name in scope:
             return scope[name]
         return self.ghost_names.get(name, False)
-
-
-def _last_name(place: Expression) -> str:
-    match place:
-        case nodes.Name(name) | nodes.Member(_, name):
-            return name
-        case nodes.Instantiation(inner) | nodes.PrefixName(inner):
-            return _last_name(inner)
-    return ""
 
 
 def _first_difference(before: Sequence[Node], after: Sequence[Node]) -> str:

@@ -18,6 +18,7 @@ from lemmabot.synthesis.gate.answer import Refusal, refusal_at
 from lemmabot.synthesis.gate.comparison import Comparison, describe
 from lemmabot.synthesis.gate.contracts import TARGET_HINTS, needs_repair, new_decreases
 from lemmabot.synthesis.gate.erasure import executable_change
+from lemmabot.synthesis.gate.hints import effects_in_hints
 from lemmabot.synthesis.gate.reliance import outward_tokens
 
 ALLOWED_ATTRIBUTES = TARGET_HINTS | {
@@ -42,7 +43,7 @@ def refusals(program: Program, comparison: Comparison) -> list[Refusal]:
     for before, after in comparison.targets.items():
         found += _target_refusals(before, after, known)
     for addition in comparison.additions:
-        found += _addition_refusals(program, addition)
+        found += _addition_refusals(program, addition, known)
     return list(dict.fromkeys(found))[:MAX_REFUSALS]
 
 
@@ -74,6 +75,7 @@ def _target_refusals(
         and show(attribute) not in written
     ]
     yield from _attribute_refusals(after, added)
+    yield from _hint_refusals(after, definition, known)
     if old and (change := executable_change(before, old, definition, known)):
         message = f"Only proof text may change in {describe(before)}, but the answer {change}."
         yield Refusal(message, after.line)
@@ -124,7 +126,9 @@ def _identity(escape: Escape) -> tuple[str, bool]:
     return "".join(escape.text.split()), in_header
 
 
-def _addition_refusals(program: Program, addition: Declaration) -> Iterator[Refusal]:
+def _addition_refusals(
+    program: Program, addition: Declaration, known: Sequence[Declaration]
+) -> Iterator[Refusal]:
     def refusal(what: str) -> Refusal:
         return Refusal(f"The answer adds {describe(addition)}, {what}.", addition.line)
 
@@ -145,6 +149,7 @@ def _addition_refusals(program: Program, addition: Declaration) -> Iterator[Refu
     if definition.body is None:
         yield refusal("which has no body, so nothing proves its contract")
     yield from _attribute_refusals(addition, _all_attributes(addition, definition))
+    yield from _hint_refusals(addition, definition, known)
 
 
 def _user_of(program: Program, name: str) -> Declaration | None:
@@ -195,6 +200,17 @@ def _attribute_refusals(
             spelling = name if name.startswith("@") else f"{{:{name}}}"
             message = f"`{spelling}` is not among the allowed proof hints"
             yield refusal_at(declaration.source, offset, f"In {describe(declaration)}, {message}.")
+
+
+def _hint_refusals(
+    declaration: Declaration, definition: Definition, known: Sequence[Declaration]
+) -> Iterator[Refusal]:
+    for effect in effects_in_hints(definition, known):
+        text = quoted(one_line(declaration.tokens_in(Span(effect.start, effect.end))))
+        message = f"{text} inside `assert ... by` has an effect outside that proof"
+        yield refusal_at(
+            declaration.source, effect.start, f"In {describe(declaration)}, {message}."
+        )
 
 
 def _escape_refusal(declaration: Declaration, escape: Escape) -> Iterator[Refusal]:
