@@ -10,6 +10,7 @@ def rig(tmp_path, dafny_cache):
     """GitHub's stand-in with the App registered. `rig.start()` runs a service of the test's own."""
     with open_rig(tmp_path, environment_for_service(dafny_cache)) as rig:
         yield rig
+        assert not rig.github.crashes
         assert not [e for p in rig.processes for e in p.events() if e["level"] == "error"]
 
 

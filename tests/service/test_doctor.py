@@ -13,14 +13,15 @@ def doctor(folder, **settings):
     return done.returncode, done.stdout
 
 
-def test_a_sound_installation_passes_and_is_described(rig, tmp_path):
-    settings = {**rig.environment, "LEMMABOT_DATA_DIR": str(tmp_path / "data")}
+def test_a_sound_installation_passes_and_is_described(rig, api, tmp_path):
+    settings = {**rig.environment, **api.environment, "LEMMABOT_DATA_DIR": str(tmp_path / "data")}
     status, said = doctor(tmp_path, **settings, LEMMABOT_ACCOUNTS="acme", LEMMABOT_SANDBOX="off")
     assert status == 0, said
     for fact in (
         ", Z3 4.",
         "No sandbox: LEMMABOT_SANDBOX is off",
         "proved a true lemma and refuted a false one",
+        "The key gives access to claude-",
         "It serves acme,",
         "the SQLite database is new",
         f"knows it as {rig.app.slug}, with all the access",

@@ -13,7 +13,7 @@ from tests.support.processes import (
     wait_for_solver,
     wait_until_gone,
 )
-from tests.support.service import FACTORS, concluded, factors_reply, stages
+from tests.support.service import RIDDLE, concluded, riddle_reply, stages
 
 NO_DAFNY = {"notes.txt": "No Dafny here.\n"}
 
@@ -34,7 +34,7 @@ def test_a_newer_push_stops_the_solver_or_the_model_and_closes_the_old_check(rig
     pull = rig.installed_repository().open_pull_request({"a.dfy": ENDLESS_PROOF})
     solving, first = wait_for_solver(rig.service.pid), pull.head_sha
 
-    second = pull.push({"a.dfy": FACTORS})
+    second = pull.push({"a.dfy": RIDDLE})
     wait_until_gone(solving)
     assert concluded(pull, "proofs", first) == "cancelled"
 
@@ -48,9 +48,9 @@ def test_a_newer_push_stops_the_solver_or_the_model_and_closes_the_old_check(rig
 
 @needs_proc
 def test_a_job_survives_kills_while_verifying_asking_and_publishing(rig, api):
-    api.script(factors_reply(2, 3), Says("", after=threading.Event()), factors_reply(101, 103))
+    api.script(riddle_reply(2, 3), Says("", after=threading.Event()), riddle_reply(101, 103))
     service = rig.start(**api.environment)
-    pull = rig.installed_repository().open_pull_request({"a.dfy": FACTORS + small_file(1)})
+    pull = rig.installed_repository().open_pull_request({"a.dfy": RIDDLE + small_file(1)})
 
     solving = wait_for_solver(service.pid)
     service.kill()
@@ -68,7 +68,7 @@ def test_a_job_survives_kills_while_verifying_asking_and_publishing(rig, api):
 
     finished, interrupted, repeated = (request.text for request in api.requests)
     assert finished != interrupted == repeated
-    assert pull.report.status_of("Factors") == "VERIFIED"
+    assert pull.report.status_of("Riddle") == "VERIFIED"
     assert (len(pull.bot_comments), len(pull.reviews), len(pull.threads)) == (1, 1, 1)
     assert [check.status for check in pull.checks] == ["completed", "completed"]
     assert len(pull.repo.log(f"lemmabot/pr-{pull.number}", since=pull.head_sha)) == 1

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.speed_sources import small_file
 from tests.support.anthropic import Says
 from tests.support.processes import eventually
-from tests.support.service import FACTORS, concluded, factors_reply, stages
+from tests.support.service import RIDDLE, concluded, riddle_reply, stages
 
 
 @pytest.fixture
@@ -17,10 +17,10 @@ def shared(postgres):
 
 def test_a_dead_workers_job_moves_to_a_peer_with_its_cache_and_its_spending(rig, api, shared):
     stalled = Says("", after=threading.Event())
-    api.script(factors_reply(2, 3), stalled, stalled)
+    api.script(riddle_reply(2, 3), stalled, stalled)
     web = rig.start("serve", "--webhooks-only", **shared)
     first = rig.start("worker", **shared, **api.environment, LEMMABOT_WORKER_TIMEOUT_SECONDS="8")
-    pull = rig.installed_repository().open_pull_request({"a.dfy": FACTORS})
+    pull = rig.installed_repository().open_pull_request({"a.dfy": RIDDLE})
     eventually(lambda: len(api.requests) == 2)
     peer = rig.start("worker", **shared, **api.environment, LEMMABOT_WORKER_TIMEOUT_SECONDS="8")
     assert not stages(peer, "model")
@@ -44,10 +44,10 @@ def test_a_dead_workers_job_moves_to_a_peer_with_its_cache_and_its_spending(rig,
 
 def test_neither_a_busy_installation_nor_a_long_synthesis_holds_up_another_check(rig, api, shared):
     model_answers = threading.Event()
-    api.script(Says(factors_reply(101, 103), after=model_answers))
+    api.script(Says(riddle_reply(101, 103), after=model_answers))
     service = rig.start(**shared, **api.environment, LEMMABOT_JOBS="2")
     busy, quiet = rig.installed_repository("busy/proofs"), rig.installed_repository("quiet/proofs")
-    synthesizing = busy.open_pull_request({"a.dfy": FACTORS})
+    synthesizing = busy.open_pull_request({"a.dfy": RIDDLE})
     eventually(lambda: api.requests)
 
     same_installation = busy.open_pull_request({"a.dfy": small_file(1)})

@@ -5,15 +5,15 @@ import os
 from tests.support.dafny import INSTALLATIONS
 from tests.support.processes import eventually
 
-# No tactic factors a number, so this target always reaches the model.
-FACTORS = """\
-method Factors() returns (a: int, b: int)
-  ensures 1 < a < b && a * b == 10403
+# No tactic solves equations, so this target always reaches the model.
+RIDDLE = """\
+method Riddle() returns (a: int, b: int)
+  ensures a + b == 204 && 3 * a - 2 * b == 97
 """
 
 
-def factors_reply(a, b):
-    return f"```dafny\n{FACTORS}{{\n  a, b := {a}, {b};\n}}\n```"
+def riddle_reply(a, b):
+    return f"```dafny\n{RIDDLE}{{\n  a, b := {a}, {b};\n}}\n```"
 
 
 def environment_for_service(dafny_cache):

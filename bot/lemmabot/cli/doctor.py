@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import AsyncIterator, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from lemmabot.cache import MemoryCache
 from lemmabot.cli.env_file import EnvFile, load_env_file
 from lemmabot.cli.output import COULD_NOT_RUN, print_text
 from lemmabot.cli.settings import read_endpoint, read_installations
-from lemmabot.config import CONFIG_PATH, load_config
+from lemmabot.config import CONFIG_PATH, Config, load_config
 from lemmabot.dafny.process import MAX_OUTPUT_BYTES
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.run import Outcome
@@ -24,6 +24,7 @@ from lemmabot.dafny.source import SourceFile
 from lemmabot.dafny.toolchain import Toolchain, choose, discover, install_advice, parse_version
 from lemmabot.dafny.verifier import WALL_SECONDS, Verifier
 from lemmabot.errors import LemmabotError
+from lemmabot.llm import check_access
 from lemmabot.report.escape import harmless
 from lemmabot.tree import Tree
 
@@ -48,9 +49,10 @@ Observation = tuple[Health, str]
 
 @dataclass
 class Examination:
-    """The checks, in order. Later ones use the toolchains that the first one found."""
+    """The checks, in order. Later ones use what earlier ones found."""
 
     toolchains: tuple[Toolchain, ...] = ()
+    config: Config = field(default_factory=Config)
 
     async def dafny(self) -> AsyncIterator[Observation]:
         installations = read_installations()
@@ -75,16 +77,21 @@ class Examination:
         if tree.read(CONFIG_PATH) is None:
             yield Health.OK, f"There is no {CONFIG_PATH} here, so the defaults apply."
             return
-        config = load_config(tree)
-        for section in (config.dafny, *config.directory) if self.toolchains else ():
+        self.config = load_config(tree)
+        for section in (self.config.dafny, *self.config.directory) if self.toolchains else ():
             choose(self.toolchains, section.version)
         yield Health.OK, f"{tree.root / CONFIG_PATH} is valid."
 
     async def model(self) -> AsyncIterator[Observation]:
         if (endpoint := read_endpoint()) is None:
             yield Health.NOTE, "ANTHROPIC_API_KEY is not set, so only tactics and probes run."
-        else:
-            yield Health.OK, f"A key is set for {endpoint.base_url}. It was not tried."
+            return
+        models = list(dict.fromkeys(model for _, model in self.config.models))
+        problems = await check_access(endpoint, models)
+        for problem in problems:
+            yield Health.FAILED, problem
+        if not problems:
+            yield Health.OK, f"The key gives access to {', '.join(models)}. Asking cost nothing."
 
     async def app(self) -> AsyncIterator[Observation]:
         if not any(_APP_SETTINGS.match(name) and value for name, value in os.environ.items()):
