@@ -4,15 +4,17 @@ The offer is read from the check run, which only the App can write, and never fr
 branch, which anyone with write permission can.
 """
 
+from lemmabot.github.answers import ENDINGS
 from lemmabot.github.branch import fast_forward
 from lemmabot.github.checks import CheckName, list_checks, newest
 from lemmabot.github.client import Client, Refused
-from lemmabot.github.events import Event
-from lemmabot.github.pulls import PullRequest
+from lemmabot.github.events import Asking, Event
+from lemmabot.github.jobs import Ending
+from lemmabot.github.pulls import PullRequest, pushed_since
 from lemmabot.report import escape
 
 
-async def apply_on_command(client: Client, pull: PullRequest) -> str:
+async def apply_on_command(client: Client, pull: PullRequest, asking: Asking) -> str:
     """Returns the answer."""
     if pull.fork:
         return "lemmabot cannot write to a fork. Use the suggestions, or the patch in the report."
@@ -20,8 +22,12 @@ async def apply_on_command(client: Client, pull: PullRequest) -> str:
         run for run in await list_checks(client, pull.head_sha) if run.tag.number == pull.number
     ]
     offer = newest((run for run in runs if run.tag.offered_sha), CheckName.PROOFS)
+    if offer is None and any(run.conclusion is None for run in runs):
+        return "No verified bodies wait yet: the run is still going. Ask again when it has ended."
     if offer is None:
         return "Nothing to do: no verified bodies wait for this head."
+    if await pushed_since(client, asking, pull):
+        return ENDINGS[Ending.MOVED]
     sha = offer.tag.offered_sha
     return await _apply(client, pull, sha) or f"Applied the verified bodies as {sha}."
 

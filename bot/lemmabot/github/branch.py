@@ -84,7 +84,7 @@ def _name(number: int, attempt: int) -> str:
 
 async def _list_branches(client: Client, pull: PullRequest) -> dict[str, str]:
     first = _name(pull.number, 1)
-    refs = await client.every(f"/git/matching-refs/heads/{first}")
+    refs = await client.get(f"/git/matching-refs/heads/{first}")
     tips = {ref["ref"].removeprefix("refs/heads/"): ref["object"]["sha"] for ref in refs}
     return {name: sha for name, sha in tips.items() if re.fullmatch(rf"{first}(-\d+)?", name)}
 

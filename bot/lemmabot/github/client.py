@@ -127,7 +127,7 @@ class Client:
                 if stored and (found := await stored()) is not None:
                     return found
                 if pause is None:
-                    raise TryLater(30, "GitHub does not answer.")
+                    raise TryLater(30, f"GitHub does not answer {method} {httpx.URL(url).path}.")
             elif reply.is_success:
                 return read(reply)
             elif self._token_may_be_at_fault(reply) and (pause := next(backoff, None)):
@@ -135,7 +135,7 @@ class Client:
                 if not self._token_is_new() or pause == BACKOFF_SECONDS[-1]:
                     self.forget_tokens()
                 await asyncio.sleep(pause)
-            elif reply.status_code == 401:
+            elif reply.status_code == 401 or _reason(reply) == "Integration not found":
                 # An event must outlive a key that the operator has yet to put right.
                 raise TryLater(
                     60, f"GitHub does not accept the App's ID and key: {_reason(reply)}."

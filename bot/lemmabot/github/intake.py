@@ -17,7 +17,7 @@ from lemmabot.github.commands import Verb
 from lemmabot.github.conversation import Conversation, acknowledge
 from lemmabot.github.events import Asking, Event, EventKind
 from lemmabot.github.jobs import Ending, Job
-from lemmabot.github.pulls import PullRequest, may_write, read_pull_request
+from lemmabot.github.pulls import PullRequest, may_write, pushed_since, read_pull_request
 from lemmabot.github.queue import queue_job
 
 
@@ -100,9 +100,11 @@ async def _serve(client: Client, event: Event, asking: Asking, pull: PullRequest
     elif event.kind is EventKind.APPLY:
         said = [await apply_on_click(client, pull, event)]
     elif [command.verb for command in asking.commands] == [Verb.APPLY]:
-        said = [await apply_on_command(client, pull)]
+        said = [await apply_on_command(client, pull, asking)]
     elif all(at_once):
         said = at_once
+    elif await pushed_since(client, asking, pull):
+        said = [answers.ENDINGS[Ending.MOVED]]
     else:
         return [_job(event, pull)]
     if paragraphs := [paragraph for paragraph in said if paragraph]:
@@ -119,20 +121,5 @@ async def _objection(client: Client, asking: Asking, pull: PullRequest) -> str |
         return answers.PERMISSION_UNKNOWN
     if len(asking.commands) > answers.MAX_COMMANDS:
         return answers.TOO_MANY
-    if {command.verb for command in asking.commands} == {Verb.HELP}:
-        return None
-    if not pull.is_open:
-        return answers.ENDINGS[Ending.CLOSED]
-    return answers.ENDINGS[Ending.MOVED] if await _pushed_since(client, asking, pull) else None
-
-
-async def _pushed_since(client: Client, asking: Asking, pull: PullRequest) -> bool:
-    """A comment names no commit, and its event can be minutes late.
-
-    If anything was pushed since, the head counts as the one that the person saw only if one of
-    our checks was on it by then.
-    """
-    if asking.at is None or pull.last_push is None or pull.last_push <= asking.at:
-        return False
-    runs = await list_checks(client, pull.head_sha)
-    return not any(run.started_at and run.started_at <= asking.at for run in runs)
+    only_help = {command.verb for command in asking.commands} == {Verb.HELP}
+    return None if pull.is_open or only_help else answers.ENDINGS[Ending.CLOSED]

@@ -1,10 +1,12 @@
-"""A pull request as it is now, and who may give it commands."""
+"""A pull request as it is now, and whether a command on it can be trusted."""
 
 from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import quote
 
+from lemmabot.github.checks import list_checks
 from lemmabot.github.client import Client, Refused
+from lemmabot.github.events import Asking
 from lemmabot.github.jobs import Ending, Job, revision_of
 
 
@@ -53,3 +55,15 @@ async def may_write(client: Client, login: str) -> bool:
     except Refused:
         return False
     return reply.get("permission") in ("write", "admin")
+
+
+async def pushed_since(client: Client, asking: Asking, pull: PullRequest) -> bool:
+    """A comment names no commit, and its event can be minutes late.
+
+    If anything was pushed since, the head counts as the one that the person saw only if one of
+    our checks was on it by then.
+    """
+    if asking.at is None or pull.last_push is None or pull.last_push <= asking.at:
+        return False
+    runs = await list_checks(client, pull.head_sha)
+    return not any(run.started_at and run.started_at <= asking.at for run in runs)

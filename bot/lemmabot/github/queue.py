@@ -16,7 +16,7 @@ _QUEUE_REF = re.compile(r"refs/heads/gh-readonly-queue/(.+)/pr-(\d+)-([0-9a-f]+)
 async def queue_job(client: Client, event: Event) -> Job | None:
     """None if the event's commit is not in a queue."""
     assert event.repository is not None
-    listed = await client.every("/git/matching-refs/heads/gh-readonly-queue/")
+    listed = await client.get("/git/matching-refs/heads/gh-readonly-queue")
     refs = {ref["object"]["sha"]: ref["ref"] for ref in listed}
     if event.group:
         refs[event.head_sha] = event.group.head_ref

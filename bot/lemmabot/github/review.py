@@ -81,7 +81,11 @@ async def make_threads_match(
     broke down has not seen a fix.
     """
     wanted = {remark.key: remark for remark in remarks}
-    threads = await _list_threads(client, job)
+    try:
+        threads = await _list_threads(client, job)
+    except Refused as refusal:
+        log.warning("No review is posted, lest it repeat an earlier one: %s", refusal.reason)
+        return set()
     changes = {}
     for key, thread in threads.items():
         if key in wanted and thread.resolved_by_us:

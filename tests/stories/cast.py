@@ -1,0 +1,68 @@
+"""The Dafny files of the stories. They are few and small, so that the cache serves most runs."""
+
+SOUND = """\
+lemma Doubling(n: nat)
+  ensures n + n >= n
+{
+}
+"""
+BROKEN = SOUND.replace(">= n", "> n")
+
+# A tactic writes this body.
+MAX = """\
+method Max(a: int, b: int) returns (m: int)
+  ensures m >= a && m >= b
+  ensures m == a || m == b
+"""
+
+# No tactic writes this one: it needs a loop.
+ROOT = """\
+method Root(n: nat) returns (r: nat)
+  ensures r * r <= n < (r + 1) * (r + 1)
+"""
+
+
+def root_with(body):
+    return f"```dafny\n{ROOT}{{\n{body}\n}}\n```"
+
+
+ROOT_SOLVED = root_with(
+    "  r := 0;\n"
+    "  while (r + 1) * (r + 1) <= n\n"
+    "    invariant r * r <= n\n"
+    "    decreases n - r * r\n"
+    "  { r := r + 1; }"
+)
+
+ASSUMED = """\
+lemma Trusted(n: nat)
+  ensures n < 100
+{
+  assume {:axiom} n < 100;
+}
+"""
+
+# No probe objects to this one: only a model can tell whether it says its requirement.
+CLAIM = """\
+function Fee(n: int): int { 2 * n }
+
+// Requirement: A larger order costs more.
+lemma FeeGrows(n: int)
+  ensures Fee(n + 1) > Fee(n)
+{
+}
+"""
+
+# A probe disputes this one: the result's type alone makes it true.
+WEAK_CLAIM = """\
+function Count(votes: seq<int>): nat { |votes| }
+
+// Requirement: Adding a ballot never lowers a tally.
+lemma Monotone(votes: seq<int>, vote: int)
+  ensures Count(votes + [vote]) >= 0
+{
+}
+"""
+STRONG_CLAIM = WEAK_CLAIM.replace(">= 0", ">= Count(votes)")
+
+PROSE = {"README.md": "Nothing to prove here.\n"}
