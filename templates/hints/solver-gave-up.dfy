@@ -1,4 +1,4 @@
-// Error: time.?out|timed out|resource|undecided|gave up
+// Error: time.?out|timed out|out of time|resource|undecided|gave up
 // The proof is too large for one step. Move each hard fact into a small helper lemma, prove an
 // assertion `by` its own block, and keep products of variables out of quantifiers.
 lemma Distributes(a: int, b: int, c: int)

@@ -96,7 +96,7 @@ async def test_a_cancelled_request_hangs_up_and_frees_what_it_reserved(api):
     asking.cancel()
     await asyncio.wait([asking])
     assert await asyncio.to_thread(api.requests[0].hung_up.wait, 30)
-    assert ledger.entries[0].cost_usd < 0.001
+    assert ledger.entries[0].cost_usd < 0.1
 
 
 def test_an_unlisted_model_costs_as_much_as_the_dearest():

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from lemmabot.cache import MemoryCache
 from lemmabot.config import PullRequestBudget
 from lemmabot.findings import Usage
-from lemmabot.llm import Endpoint, Model, Problem, Prompt, Reply
+from lemmabot.llm import Endpoint, Model, Problem, Prompt, Reply, check_access
 from tests.support.anthropic import KEY, Disconnect, HttpError, Raw, Says
 
 PROMPT = Prompt("claude-sonnet-5-6", system="Be brief.", text="Say hello.")
@@ -166,6 +166,15 @@ async def test_the_environment_is_not_asked_for_a_key(api, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
     model = Model.for_run(Endpoint("wrong", api.url), MemoryCache(), PullRequestBudget())
     assert (await model.ask(PROMPT)).problem is Problem.ACCOUNT
+
+
+async def test_access_is_checked_without_spending(api):
+    assert await check_access(api.endpoint, [PROMPT.model]) == []
+    (unknown,) = await check_access(api.endpoint, [PROMPT.model, "claude-2"])
+    (refused,) = await check_access(Endpoint("wrong", api.url), [PROMPT.model, "claude-2"])
+    assert "claude-2 is unknown" in unknown
+    assert "ANTHROPIC_API_KEY" in refused
+    assert not api.requests
 
 
 def test_importing_the_package_does_not_import_the_sdk():

@@ -197,6 +197,16 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def do_GET(self):
+        model = self.path.removeprefix("/v1/models/")
+        if self.headers.get("authorization") != f"Bearer {KEY}":
+            self._refuse(HttpError(401, "Invalid API key."))
+        elif model not in MODELS:
+            self._refuse(HttpError(404, f"model: {model}"))
+        else:
+            self._begin(200, "application/json")
+            self.wfile.write(json.dumps({"type": "model", "id": model}).encode())
+
     def do_POST(self):
         request = Received(self.rfile.read(int(self.headers["content-length"])))
         answer = self.server.api._answer(self.path, self.headers, request)

@@ -1,5 +1,6 @@
 """Run synthesis on a few files, as the pipeline does."""
 
+import re
 from textwrap import dedent
 
 import pytest
@@ -69,3 +70,8 @@ def without_tactics(monkeypatch):
 
 def outcomes(result):
     return {operation.name: operation.status.value for operation in result.operations}
+
+
+def answering(**replies):
+    """For targets that run side by side, and so ask in no fixed order."""
+    return lambda request: replies[re.search(r"# The target: (\S+)", request.text)[1]]

@@ -101,6 +101,18 @@ async def test_an_assertion_that_the_proof_needs_stays(bench, api):
     }
 
 
+@pytest.mark.parametrize(("second", "is_tidy"), [(CORRECT, True), (FIRST, False)])
+async def test_a_proof_with_a_warning_gets_one_more_try_and_is_not_lost(
+    bench, api, second, is_tidy
+):
+    untidy = "ghost var b0 := forall k :: k + a > k;\n  m := if a < b then b else a;"
+    api.script(max_with(untidy), second)
+    (operation,) = (await bench.run(MAX)).operations
+    assert "name the property with a predicate" in api.requests[1].tail
+    assert operation.status is TargetStatus.VERIFIED
+    assert ("Dafny warns" not in operation.note) == is_tidy
+
+
 async def test_a_second_run_makes_no_call_even_after_the_lines_moved(bench, api):
     api.script(FIRST, CORRECT)
     await bench.run(MAX)

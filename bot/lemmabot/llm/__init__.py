@@ -14,7 +14,7 @@ from lemmabot.llm.messages import (
     Prompt,
     Reply,
 )
-from lemmabot.llm.model import Model, load_sdk
+from lemmabot.llm.model import Model, check_access, load_sdk
 from lemmabot.llm.prices import Price
 
 __all__ = [
@@ -30,5 +30,6 @@ __all__ = [
     "Problem",
     "Prompt",
     "Reply",
+    "check_access",
     "load_sdk",
 ]

@@ -8,7 +8,7 @@ import asyncio
 import contextlib
 import importlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -35,6 +35,14 @@ _FRAMING_TOKENS = 500
 def load_sdk() -> None:
     """Import the SDK now. A server does this at start-up, so that no job waits for it."""
     importlib.import_module("lemmabot.llm.sdk")
+
+
+async def check_access(endpoint: Endpoint, models: Iterable[str]) -> list[str]:
+    """What stands between the key and these models, as sentences. It spends no tokens."""
+    from lemmabot.llm.sdk import look_up
+
+    failures = await asyncio.gather(*(look_up(endpoint, model) for model in dict.fromkeys(models)))
+    return list(dict.fromkeys(failure.message for failure in failures if failure))
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ limit refused, and miss errors that arrive inside a stream.
 
 import json
 import logging
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,10 +21,12 @@ from lemmabot.text import printable
 
 _log = logging.getLogger(__name__)
 
+_TRANSPORT_ERRORS = (anthropic.APIError, httpx2.HTTPError, httpx2.InvalidURL)
+_LOOK_UP_SECONDS = 10
 _WITHOUT_EFFORT = ("claude-haiku-4-5",)
 _TRANSIENT_TYPES = ("overloaded_error", "api_error", "rate_limit_error", "timeout_error")
 _SPENDING_LIMIT_CODES = ("enforced_spend_limit_reached", "contract_spend_limit_reached")
-_CHARACTERS_PER_TOKEN = 3
+_TOKENS_PER_SECOND = 100
 _QUOTED_CHARACTERS = 300
 _LATER = "Try again later."
 
@@ -32,19 +35,38 @@ async def send(endpoint: Endpoint, request: Request, meter: Meter) -> str | Setb
     model = request.prompt.model
     try:
         message = await _stream(endpoint, _parameters(request), meter)
-    except anthropic.APIStatusError as error:
-        _log.info("%s answered %s to request %s", model, error.status_code, error.request_id)
-        said = str(error.api_message or "").replace(endpoint.api_key, "[the key]")
-        return _read_error(error, model, " ".join(said.split())[:_QUOTED_CHARACTERS])
-    except (anthropic.APIError, httpx2.HTTPError, httpx2.InvalidURL):
-        return _outage(
-            "The model's service could not be reached. "
-            "Check the network and ANTHROPIC_BASE_URL, or try again later."
-        )
+    except _TRANSPORT_ERRORS as error:
+        return _read_exception(error, endpoint, model)
     except (ValueError, RuntimeError, LookupError):
         # What the SDK raises on events that are malformed or out of order.
         message = None
     return _read_message(message, model)
+
+
+async def look_up(endpoint: Endpoint, model: str) -> Failure | None:
+    try:
+        async with _client(endpoint) as client:
+            await client.models.retrieve(model, timeout=_LOOK_UP_SECONDS)
+    except _TRANSPORT_ERRORS as error:
+        return _read_exception(error, endpoint, model).failure
+    return None
+
+
+def _client(endpoint: Endpoint) -> anthropic.AsyncAnthropic:
+    return anthropic.AsyncAnthropic(
+        api_key=endpoint.api_key, base_url=endpoint.base_url, max_retries=0
+    )
+
+
+def _read_exception(error: Exception, endpoint: Endpoint, model: str) -> Setback:
+    if not isinstance(error, anthropic.APIStatusError):
+        return _outage(
+            "The model's service could not be reached. "
+            "Check the network and ANTHROPIC_BASE_URL, or try again later."
+        )
+    _log.info("%s answered %s to request %s", model, error.status_code, error.request_id)
+    said = str(error.api_message or "").replace(endpoint.api_key, "[the key]")
+    return _read_error(error, model, " ".join(said.split())[:_QUOTED_CHARACTERS])
 
 
 def _parameters(request: Request) -> dict[str, Any]:
@@ -80,25 +102,25 @@ async def _stream(
     endpoint: Endpoint, parameters: Mapping[str, Any], meter: Meter
 ) -> Message | None:
     message: Message | None = None
-    client = anthropic.AsyncAnthropic(
-        api_key=endpoint.api_key, base_url=endpoint.base_url, max_retries=0
-    )
+    client, started = _client(endpoint), time.monotonic()
     try:
         async with client, client.messages.stream(**parameters) as stream:
             async for _ in stream:
                 message = stream.current_message_snapshot
     finally:
         if message is not None:
-            meter.tokens = _tokens(message)
+            streamed = int((time.monotonic() - started) * _TOKENS_PER_SECOND)
+            meter.tokens = _tokens(message, min(streamed, parameters["max_tokens"]))
     return message
 
 
-def _tokens(message: Message) -> Tokens:
+def _tokens(message: Message, most_streamed: int) -> Tokens:
     usage = message.usage
     output = usage.output_tokens or 0
     if message.stop_reason is None:
-        # Only the last event counts the output, so a broken stream has to be estimated.
-        output = max(output, len(_text(message)) // _CHARACTERS_PER_TOKEN)
+        # Only the last event counts the output, and thinking is not shown. So a stream that broke
+        # off is charged by its time, and is never free.
+        output = max(output, most_streamed)
     return Tokens(
         input=usage.input_tokens or 0,
         cache_write=usage.cache_creation_input_tokens or 0,

@@ -10,18 +10,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from lemmabot.config import Config
+from lemmabot.dafny.declarations import Declaration
 from lemmabot.dafny.lexer import scan
 from lemmabot.findings import Level
 from lemmabot.llm import Allowance, Effort, Failure, Model, Problem, Prompt
-from lemmabot.synthesis.feedback import Miss, explain, refused
+from lemmabot.synthesis.feedback import Miss, explain, explain_warnings, refused
 from lemmabot.synthesis.gate import Answer, Status, read_answer
-from lemmabot.synthesis.helpers import without_unused_helpers
+from lemmabot.synthesis.helpers import without_unused_helpers, words
 from lemmabot.synthesis.job import Job, Means
 from lemmabot.synthesis.landing import settle
 from lemmabot.synthesis.memory import GaveUp, remember
 from lemmabot.synthesis.prompting.context import Context, gather_context
 from lemmabot.synthesis.prompting.prompts import Briefing, Strategy, code_in
 from lemmabot.synthesis.trimming import drop_what_fails
+from lemmabot.synthesis.workspace import Trial
 from lemmabot.text import counted
 
 SAME_ERROR_LIMIT = 3
@@ -108,8 +110,17 @@ class _Loop:
     means: Means
     model: Model
     briefing: Briefing
+    with_warnings: Trial | None = None
+    """A proof that would fail a default run of Dafny 4. It is used if one more try is no better."""
 
     async def run(self, rung: Rung, iterations: int) -> Failure | None:
+        failure = await self._iterate(rung, iterations)
+        if self.with_warnings and not self.job.answer:
+            await self._settle(self.with_warnings, rung.level)
+        self.with_warnings = None
+        return failure
+
+    async def _iterate(self, rung: Rung, iterations: int) -> Failure | None:
         """Ends at an answer, at a failure of the model, or when it is going round in circles."""
         job = self.job
         # The other two framings start afresh, so as not to inherit a dead end.
@@ -130,8 +141,9 @@ class _Loop:
             if candidate in candidates:
                 break
             candidates.add(candidate)
+            is_last_try = self.with_warnings is not None
             miss = await self._try(code, rung.level)
-            if miss is None:
+            if miss is None or is_last_try:
                 break
             job.keep_if_nearest(miss)
             errors[frozenset(miss.errors)] += 1
@@ -166,6 +178,8 @@ class _Loop:
         answer = read_answer(task.program, task.declaration, code)
         if not isinstance(answer, Answer):
             return refused(code, (refusal.message for refusal in answer))
+        if self.job.weak_body and _ignores_inputs(answer, task.declaration):
+            return refused(code, ["It ignores the inputs. Write the program that is meant."])
         clock = self.model.tightest_allowance()
         trial = await workspace.judge(
             task,
@@ -177,5 +191,17 @@ class _Loop:
             trial = await drop_what_fails(workspace, task, trial, clock) or trial
         if circular := [n for n in trial.admission.waits_for if n in self.briefing.forbidden]:
             return refused(code, [f"It rests on {' and '.join(circular)}, which rests on it."])
-        trial = await settle(self.job, self.means, trial, level, clock)
+        may_tidy = trial.status is Status.ACCEPTED and not (self.with_warnings or task.is_repair)
+        if may_tidy and (miss := explain_warnings(trial.admission, trial.before)):
+            self.with_warnings = trial
+            return miss
+        trial = await self._settle(trial, level)
         return None if self.job.answer else explain(trial.admission, trial.before, code)
+
+    async def _settle(self, trial: Trial, level: Level) -> Trial:
+        return await settle(self.job, self.means, trial, level, self.model.tightest_allowance())
+
+
+def _ignores_inputs(answer: Answer, target: Declaration) -> bool:
+    names = {parameter.name for parameter in target.parameters}
+    return bool(names) and names.isdisjoint(words(answer.body))

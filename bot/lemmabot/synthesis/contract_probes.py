@@ -1,6 +1,6 @@
 """Ask Dafny, before any money is spent, whether a contract can be met at all.
 
-One run answers three questions about a scratch copy in which the target has no body. Does Dafny
+One run answers three questions about a scratch copy in which the targets have no body. Does Dafny
 accept the contract? Do the preconditions prove `false`? Does a call, whose postconditions Dafny
 takes on trust, prove `false`, for every input or for a small one that the preconditions allow?
 
@@ -8,18 +8,20 @@ A defect is reported only when Dafny proves it. Finding none says nothing.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from lemmabot.dafny.declarations import Clause, Declaration, DeclarationKind, Parameter
 from lemmabot.dafny.names import inherited
 from lemmabot.dafny.program import Program
-from lemmabot.dafny.run import Diagnostic, Ending, Outcome, Run, Severity
+from lemmabot.dafny.run import Diagnostic, Ending, Outcome, Run
 from lemmabot.dafny.source import Span
 from lemmabot.dafny.verifier import CANDIDATE_RESOURCES, Verifier
+from lemmabot.synthesis.gate import is_vacuous
+from lemmabot.text import printable
 
-PROBE_SECONDS = 60.0
+PROBE_SECONDS = 120.0
 
 _PREFIX = "LemmabotProbe"
 _NUMBERS = ("0", "1", "-1", "2")
@@ -45,29 +47,47 @@ class Defect:
 
 @dataclass(frozen=True)
 class _Probe:
-    name: str
+    qualified_name: str
     text: str
     defect: Defect
 
 
-async def find_defect(verifier: Verifier, program: Program, target: Declaration) -> Defect | None:
-    probes = [] if inherited(program, target) else list(_probes(target))
-    run, scratch = await _run(verifier, program, target, probes)
-    if run.ending is Ending.REJECTED and probes:
-        probes = []
-        run, scratch = await _run(verifier, program, target, probes)
-
-    bare = scratch.get(target.qualified_name)
-    errors = run.errors_in(bare) if bare else ()
-    if bare and (refuted := [error for error in errors if error.severity is Severity.ERROR]):
-        return _ill_formed(refuted[0], bare, resolves=run.ending is not Ending.REJECTED)
+async def find_defects(
+    verifier: Verifier, program: Program, targets: Sequence[Declaration]
+) -> dict[Declaration, Defect]:
+    """The targets are all in the program's main file."""
+    probes = {t: [] if inherited(program, t) else list(_probes(t)) for t in targets}
+    run, scratch = await _run(verifier, program, probes)
     if run.ending is Ending.REJECTED:
-        return await _rejection(verifier, program)
-    for probe in probes:
-        declaration = scratch.get(_sibling_name(target, probe.name))
-        if declaration and run.outcome(declaration) is Outcome.PROVED:
-            return probe.defect
-    return None
+        if defects := await find_rejection(verifier, program, targets):
+            return defects
+        # A probe of ours does not resolve, which must not cost the others their answers.
+        for own in probes.values():
+            if any(run.errors_in(found) for found in _declared(own, scratch).values()):
+                own.clear()
+        run, scratch = await _run(verifier, program, probes)
+    found = {target: _defect(target, probes[target], run, scratch) for target in targets}
+    for target in targets:
+        # Its clauses are in another module, so a probe cannot repeat them.
+        if inherited(program, target) and await is_vacuous(verifier, program, target):
+            found[target] = contradictory_preconditions(target)
+    return {target: defect for target, defect in found.items() if defect}
+
+
+async def find_rejection(
+    verifier: Verifier, program: Program, targets: Sequence[Declaration]
+) -> dict[Declaration, Defect]:
+    """A parse or type error anywhere stops every target. Empty if there is none."""
+    run = await verifier.run(program, resolve_only=True)
+    if run.ending is not Ending.REJECTED:
+        return {}
+    message = f"Dafny rejects the file ({run.errors[0]}). Fix that first."
+    defects = dict.fromkeys(targets, Defect(Flaw.FILE_REJECTED, message))
+    for target in targets:
+        last_line = target.source.line_of(target.header.end)
+        if own := [error for error in run.errors_in(target) if error.line <= last_line]:
+            defects[target] = _ill_formed(Flaw.ILL_TYPED, own[0], target)
+    return defects
 
 
 def contradictory_preconditions(target: Declaration) -> Defect:
@@ -80,12 +100,15 @@ def contradictory_preconditions(target: Declaration) -> Defect:
 
 
 async def _run(
-    verifier: Verifier, program: Program, target: Declaration, probes: list[_Probe]
+    verifier: Verifier, program: Program, probes: Mapping[Declaration, Sequence[_Probe]]
 ) -> tuple[Run, Program]:
-    after_header = Span(target.header.end, target.span.end)
-    added = "".join(f"\n{probe.text}\n" for probe in probes)
-    scratch = program.with_source(target.source.replace(after_header, added))
-    names = [target.qualified_name, *(_sibling_name(target, probe.name) for probe in probes)]
+    source = program.source
+    for target in sorted(probes, key=lambda declaration: declaration.span, reverse=True):
+        added = "".join(f"\n{probe.text}\n" for probe in probes[target])
+        source = source.replace(Span(target.header.end, target.span.end), added)
+    scratch = program.with_source(source)
+    names = [target.qualified_name for target in probes]
+    names += [probe.qualified_name for own in probes.values() for probe in own]
     run = await verifier.run(
         scratch,
         resource_limit=CANDIDATE_RESOURCES,
@@ -95,24 +118,26 @@ async def _run(
     return run, scratch
 
 
-def _sibling_name(target: Declaration, name: str) -> str:
-    return f"{target.parent.qualified_name}.{name}" if target.parent else name
+def _declared(probes: Sequence[_Probe], scratch: Program) -> dict[_Probe, Declaration]:
+    return {probe: found for probe in probes if (found := scratch.get(probe.qualified_name))}
 
 
-async def _rejection(verifier: Verifier, program: Program) -> Defect | None:
-    """Dafny's word on the real file, whose lines are those that the person sees."""
-    run = await verifier.run(program, resolve_only=True)
-    if not run.errors:
-        return None
-    return Defect(Flaw.FILE_REJECTED, f"Dafny rejects the file ({run.errors[0]}). Fix that first.")
+def _defect(
+    target: Declaration, probes: Sequence[_Probe], run: Run, scratch: Program
+) -> Defect | None:
+    bare = scratch.get(target.qualified_name)
+    if bare and run.outcome(bare) is Outcome.FAILED and run.errors_in(bare):
+        return _ill_formed(Flaw.ILL_FORMED, run.errors_in(bare)[0], bare)
+    declared = _declared(probes, scratch)
+    return next((p.defect for p in declared if run.outcome(declared[p]) is Outcome.PROVED), None)
 
 
-def _ill_formed(error: Diagnostic, target: Declaration, *, resolves: bool) -> Defect:
+def _ill_formed(flaw: Flaw, error: Diagnostic, target: Declaration) -> Defect:
     return Defect(
-        Flaw.ILL_FORMED if resolves else Flaw.ILL_TYPED,
+        flaw,
         f"Dafny rejects the contract of `{target.name}` as ill-formed: {error.message}. "
         "Correct it: no body can verify until then.",
-        target.source.line_text(error.line).strip(),
+        printable(target.source.line_text(error.line).strip()),
     )
 
 
@@ -142,7 +167,8 @@ def _probe(
     target: Declaration, suffix: str, values: Mapping[str, str], call: str, defect: Defect
 ) -> _Probe:
     """Sampled parameters become locals, so the call itself must prove the preconditions on them."""
-    name = _PREFIX + suffix
+    name = f"{_PREFIX}{target.name}Case{suffix}"
+    scope = f"{target.parent.qualified_name}." if target.parent else ""
     free = ", ".join(_spell(p) for p in target.parameters if p.name not in values)
     static = "static " if "static" in target.modifiers or _constructs(target) else ""
     lines = [f"{static}method {name}{target.type_parameters}({free})"]
@@ -153,7 +179,7 @@ def _probe(
         for p in target.parameters
         if p.name in values
     ]
-    return _Probe(name, "\n".join([*lines, call, "assert false;", "}"]), defect)
+    return _Probe(scope + name, "\n".join([*lines, call, "assert false;", "}"]), defect)
 
 
 def _spell(parameter: Parameter) -> str:

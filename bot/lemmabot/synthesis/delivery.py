@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from lemmabot.dafny.names import inherited, reach
 from lemmabot.dafny.run import Ending, Outcome
-from lemmabot.dafny.source import LINE_END, SourceFile
 from lemmabot.dafny.targets import Gap
 from lemmabot.dafny.verifier import CANDIDATE_RESOURCES
 from lemmabot.findings import (
@@ -13,7 +12,6 @@ from lemmabot.findings import (
     Kind,
     Level,
     Operation,
-    Suggestion,
     TargetStatus,
     Weight,
     stable_id,
@@ -21,11 +19,11 @@ from lemmabot.findings import (
 from lemmabot.results import SynthesisResult
 from lemmabot.synthesis.contract_probes import Flaw
 from lemmabot.synthesis.gate import splice
-from lemmabot.synthesis.job import Job, Means
+from lemmabot.synthesis.job import Job, Means, by_file, noting_breakdown
 from lemmabot.synthesis.skeleton import skeleton
+from lemmabot.synthesis.suggestion import suggestion_between
 from lemmabot.synthesis.trimming import removed_assertions
 from lemmabot.synthesis.workspace import Trial, Workspace
-from lemmabot.text import printable
 
 _SKELETON_SECONDS = 120.0
 # Under the others, a skeleton would verify or would not resolve.
@@ -34,8 +32,7 @@ _FLAWS_WITH_A_SKELETON = (Flaw.ILL_FORMED, Flaw.UNSATISFIABLE)
 
 async def deliver(jobs: Sequence[Job], means: Means) -> SynthesisResult:
     workspace = means.workspace
-    files = {job.task.file: [j for j in jobs if j.task.file == job.task.file] for job in jobs}
-    for beside in files.values():
+    for beside in by_file(jobs).values():
         await _recheck(beside, workspace)
     verified_files = {
         path: source.raw
@@ -49,14 +46,7 @@ async def deliver(jobs: Sequence[Job], means: Means) -> SynthesisResult:
         if job.task in workspace.landed
     }
 
-    skeletons: list[Job] = []
-    skeleton_files: dict[str, bytes] = {}
-    for path, beside in files.items():
-        written = await _write_skeletons([job for job in beside if _gets_skeleton(job)], means)
-        skeletons += written
-        delivered = verified_files.get(path, beside[0].task.program.source.raw)
-        if written and (raw := workspace.program(written[0].task).source.raw) != delivered:
-            skeleton_files[path] = raw
+    skeletons, skeleton_files = await _add_skeletons(jobs, means)
 
     in_place = sorted(jobs, key=lambda job: (job.task.file, job.task.declaration.span))
     return SynthesisResult(
@@ -77,6 +67,22 @@ async def _recheck(jobs: Sequence[Job], workspace: Workspace) -> None:
         for job in landed:
             job.answer = job.level = None
             job.note = f"Its body does not verify together with the others. {objections[0]}"
+
+
+async def _add_skeletons(jobs: Sequence[Job], means: Means) -> tuple[list[Job], dict[str, bytes]]:
+    """The jobs that end in a skeleton, and the files that this changes."""
+    workspace = means.workspace
+    delivered = {task.file: workspace.sources[task.file] for task in workspace.landed}
+    skeletons: list[Job] = []
+    for beside in by_file([job for job in jobs if _gets_skeleton(job)]).values():
+        with noting_breakdown(*beside):
+            skeletons += await _write_skeletons(beside, means)
+    return skeletons, {
+        task.file: source.raw
+        for task in (job.task for job in skeletons)
+        if (source := workspace.program(task).source)
+        != delivered.get(task.file, task.program.source)
+    }
 
 
 def _gets_skeleton(job: Job) -> bool:
@@ -158,7 +164,7 @@ def _verified(job: Job, trial: Trial, workspace: Workspace) -> Operation:
     return replace(
         _operation(job, TargetStatus.VERIFIED),
         note=" ".join(notes),
-        suggestion=_suggestion(task.program.source, alone) if stands_alone else None,
+        suggestion=suggestion_between(task.program.source, alone) if stands_alone else None,
     )
 
 
@@ -184,6 +190,8 @@ def _why_not(job: Job, means: Means) -> str:
         return job.defect.message
     if job.note or means.model:
         return job.note
+    if job.weak_body:
+        return "Tactics met the contract only by ignoring the inputs, and no model was used."
     return "No tactic proves it, and no model was used."
 
 
@@ -213,24 +221,3 @@ def _findings(job: Job) -> list[Finding]:
         )
         return [finding(Kind.WEAK_CONTRACT, Weight.NOTE, message, job.weak_body)]
     return []
-
-
-def _suggestion(old: SourceFile, new: SourceFile) -> Suggestion | None:
-    """The lines that differ, or for a pure insertion, those and the line before them."""
-    before, after = LINE_END.split(old.text), LINE_END.split(new.text)
-    if before == after:
-        return None
-    same_start = _common_length(before, after)
-    same_end = _common_length(before[same_start:][::-1], after[same_start:][::-1])
-    if same_start + same_end == len(before):
-        same_start -= 1
-    text = "".join(f"{line}\n" for line in after[same_start : len(after) - same_end])
-    # Stray bytes cannot travel in a comment, and accepting it would rewrite them.
-    if printable(text) != text or same_start < 0:
-        return None
-    return Suggestion(old.path, same_start + 1, len(before) - same_end, text)
-
-
-def _common_length(one: Sequence[str], other: Sequence[str]) -> int:
-    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differences, min(len(one), len(other)))

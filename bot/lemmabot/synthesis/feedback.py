@@ -5,13 +5,14 @@ a repair prompt still hits the cache, and a skeleton does not change.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lemmabot.dafny.declarations import Declaration
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.run import Diagnostic, Note, lies_in
 from lemmabot.synthesis.excerpts import excerpt
 from lemmabot.synthesis.gate import Admission, Status
+from lemmabot.synthesis.tactics import NearMiss
 from lemmabot.text import printable
 
 MOST_COMPLAINTS = 10
@@ -65,6 +66,22 @@ def refused(code: str, reasons: Iterable[str]) -> Miss:
     return Miss(code, tuple(map(Complaint, reasons))[:MOST_COMPLAINTS], refused=True)
 
 
+def tactics_miss(near: NearMiss, target: Declaration) -> Miss:
+    """Tactics quote the line of a failed postcondition in their scratch copy: find its clause."""
+    failed = [
+        clause
+        for clause in target.ensures
+        if any(excerpt(target, clause.span).split("\n")[0] in line for line in near.unmet)
+    ]
+    vague = [error for error in near.errors if failed and "postcondition" in error]
+    others = [Complaint(error) for error in near.errors if error not in vague]
+    return Miss(
+        code=near.body if near.body.strip("{} \n") else "",
+        complaints=(*(Complaint(vague[0], clause=c.text) for c in failed if vague), *others),
+        unmet=() if others else tuple(clause.expression for clause in failed),
+    )
+
+
 def explain(admission: Admission, before: Program, reply: str) -> Miss:
     """`before` is the program that the answer was spliced into."""
     if admission.status is Status.REFUSED:
@@ -79,8 +96,19 @@ def explain(admission: Admission, before: Program, reply: str) -> Miss:
         code="\n\n".join(map(excerpt, pieces)),
         complaints=tuple(complaints or map(Complaint, admission.reasons))[:MOST_COMPLAINTS],
         unmet=tuple(dict.fromkeys(unmet)),
-        resolves=not getattr(admission, "rejected", False),
+        resolves=admission.is_well_formed,
     )
+
+
+def explain_warnings(admission: Admission, before: Program) -> Miss | None:
+    """None if Dafny warns of nothing but the person's own contract."""
+    target = admission.target
+    own = tuple(
+        replace(warning, message=f"Warning, which fails the build: {warning.message}")
+        for warning in admission.warnings
+        if not target.header.covers(target.source.line_span(warning.line).start + warning.column)
+    )
+    return explain(replace(admission, diagnostics=own), before, "") if own else None
 
 
 def answer_pieces(program: Program, target: Declaration, before: Program) -> list[Declaration]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import count
+from string import digits
 
 from lemmabot.dafny.lexer import TokenKind, lex, scan
 from lemmabot.dafny.outline import outline
@@ -15,7 +16,7 @@ def with_fresh_names(answer: Answer, is_taken: Callable[[str], bool]) -> Answer:
     used = words(answer.body, answer.decreases, *(helper.text for helper in answer.helpers))
     renames: dict[str, str] = {}
     for name in filter(is_taken, filter(None, map(name_of, answer.helpers))):
-        numbered = (f"{name}{number}" for number in count(2))
+        numbered = (f"{name.rstrip(digits)}{number}" for number in count(2))
         renames[name] = next(new for new in numbered if new not in used and not is_taken(new))
         used.add(renames[name])
     if not renames:

@@ -1,13 +1,14 @@
 """One target's way up the ladder: all that is known about it so far."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from lemmabot.cache import Cache
 from lemmabot.config import Config
 from lemmabot.dafny.verifier import Verifier
+from lemmabot.errors import LemmabotError
 from lemmabot.findings import Level, Usage
 from lemmabot.llm import Allowance, Model
 from lemmabot.synthesis.contract_probes import Defect
@@ -69,3 +70,20 @@ class Job:
             yield
         finally:
             self.seconds += time.monotonic() - started
+
+
+def by_file(jobs: Sequence[Job]) -> dict[str, list[Job]]:
+    files: dict[str, list[Job]] = {}
+    for job in jobs:
+        files.setdefault(job.task.file, []).append(job)
+    return files
+
+
+@contextmanager
+def noting_breakdown(*jobs: Job) -> Iterator[None]:
+    """Dafny may be unable to run for one file, and that must not cost the others their results."""
+    try:
+        yield
+    except LemmabotError as error:
+        for job in jobs:
+            job.breakdown = str(error)

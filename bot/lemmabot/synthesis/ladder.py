@@ -5,19 +5,24 @@ Models take minutes, so those targets go side by side.
 """
 
 import asyncio
-import contextlib
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 
+from lemmabot.dafny.declarations import Declaration
 from lemmabot.dafny.names import reach
-from lemmabot.dafny.verifier import available_cores
-from lemmabot.errors import LemmabotError
+from lemmabot.dafny.program import Program
+from lemmabot.dafny.verifier import Verifier, available_cores
 from lemmabot.findings import Level
 from lemmabot.llm import Allowance
 from lemmabot.synthesis.cegis import climb
-from lemmabot.synthesis.contract_probes import Flaw, contradictory_preconditions, find_defect
-from lemmabot.synthesis.feedback import Complaint, Miss, explain
-from lemmabot.synthesis.gate import Status
-from lemmabot.synthesis.job import Job, Means
+from lemmabot.synthesis.contract_probes import (
+    Defect,
+    contradictory_preconditions,
+    find_defects,
+    find_rejection,
+)
+from lemmabot.synthesis.feedback import explain, tactics_miss
+from lemmabot.synthesis.gate import Status, is_vacuous
+from lemmabot.synthesis.job import Job, Means, by_file, noting_breakdown
 from lemmabot.synthesis.landing import adopt, circle_among, land_those_waiting, settle
 from lemmabot.synthesis.memory import GaveUp, Solved, recall
 from lemmabot.synthesis.tactics import solve
@@ -25,6 +30,10 @@ from lemmabot.synthesis.workspace import Trial
 
 TACTIC_SECONDS = 45.0
 TARGETS_AT_ONCE = 4
+
+DefectFinder = Callable[
+    [Verifier, Program, Sequence[Declaration]], Awaitable[Mapping[Declaration, Defect]]
+]
 
 
 async def run_ladder(jobs: Sequence[Job], means: Means) -> None:
@@ -42,6 +51,8 @@ async def run_ladder(jobs: Sequence[Job], means: Means) -> None:
         jobs, lambda job: _try_free_steps(job, jobs, means), shares_a_program, available_cores()
     )
     await land_those_waiting(jobs, means)
+    unsolved = by_file([job for job in jobs if job.is_open])
+    await asyncio.gather(*(_probe_contracts(beside, means) for beside in unsolved.values()))
     still_open = [job for job in jobs if job.is_open]
     await _side_by_side(still_open, lambda job: _ask_models(job, means), mentions, TARGETS_AT_ONCE)
     await land_those_waiting(jobs, means)
@@ -64,7 +75,7 @@ async def _side_by_side(
         for earlier in after:
             await earlier
         async with slots:
-            with job.timed(), _noting_breakdown(job):
+            with job.timed(), noting_breakdown(job):
                 await step(job)
 
     started: dict[Job, asyncio.Task[None]] = {}
@@ -74,22 +85,16 @@ async def _side_by_side(
             started[job] = group.create_task(run(job, after))
 
 
-@contextlib.contextmanager
-def _noting_breakdown(job: Job) -> Iterator[None]:
-    try:
-        yield
-    except LemmabotError as error:
-        job.breakdown = str(error)
-
-
 async def _try_free_steps(job: Job, jobs: Sequence[Job], means: Means) -> None:
-    beside = (other.defect for other in jobs if other.task.file == job.task.file)
-    job.defect = next((d for d in beside if d and d.flaw is Flaw.FILE_REJECTED), None)
     clock = Allowance(means.config.budget.target, "target")
-    clock.seconds_left()
-    for step in (_try_own_body, _try_remembered_body, _try_tactics, _probe_contract):
+    clock = min(clock, means.allowance, key=Allowance.seconds_left)
+    for step in (_try_own_body, _try_remembered_body, _try_tactics):
         if job.is_open:
-            await step(job, means, min(clock, means.allowance, key=Allowance.seconds_left))
+            await step(job, means, clock)
+    beside = [other for other in jobs if other.task.file == job.task.file]
+    # Otherwise each target of a file that does not resolve would find that out for itself.
+    if job is beside[0] and job.is_open and len(beside) > 2:
+        await _mark_defects(beside, means, find_rejection)
 
 
 async def _try_own_body(job: Job, means: Means, _: Allowance) -> None:
@@ -129,7 +134,10 @@ async def _try_tactics(job: Job, means: Means, clock: Allowance) -> None:
         seconds=min(TACTIC_SECONDS, clock.seconds_left()),
     )
     job.iterations = 1 if attempt.candidates else 0
-    if attempt.vacuous:
+    target = job.task.within(program)
+    # The tactics' own probe is a statement, so it covers no function.
+    may_be_vacuous = attempt.answer and target.kind.is_function and target.requires
+    if attempt.vacuous or (may_be_vacuous and await is_vacuous(means.verifier, program, target)):
         job.defect = contradictory_preconditions(job.task.declaration)
         return
     job.weak_body = attempt.weak_body
@@ -138,14 +146,22 @@ async def _try_tactics(job: Job, means: Means, clock: Allowance) -> None:
             job, means, Trial(attempt.answer, program, attempt.verdict), Level.TACTIC, clock
         )
     elif near := attempt.nearest:
-        job.keep_if_nearest(Miss(near.body, tuple(map(Complaint, near.errors)), near.unmet))
+        job.keep_if_nearest(tactics_miss(near, job.task.declaration))
 
 
-async def _probe_contract(job: Job, means: Means, clock: Allowance) -> None:
-    if clock.seconds_left() > 0:
-        means.progress(f"{job.task.name}: checking that the contract can be met")
-        program = means.workspace.program(job.task)
-        job.defect = await find_defect(means.verifier, program, job.task.within(program))
+async def _probe_contracts(jobs: Sequence[Job], means: Means) -> None:
+    """`jobs` are those of one file."""
+    if means.allowance.seconds_left() > 0:
+        means.progress(f"{jobs[0].task.file}: checking that the contracts can be met")
+        with noting_breakdown(*jobs):
+            await _mark_defects(jobs, means, find_defects)
+
+
+async def _mark_defects(jobs: Sequence[Job], means: Means, find: DefectFinder) -> None:
+    program = means.workspace.program(jobs[0].task)
+    by_target = {job.task.within(program): job for job in jobs}
+    for target, defect in (await find(means.verifier, program, list(by_target))).items():
+        by_target[target].defect = defect
 
 
 async def _ask_models(job: Job, means: Means, forbidden: Sequence[str] = ()) -> None:
@@ -165,5 +181,5 @@ async def _resolve_circle(circle: Sequence[Job], means: Means) -> None:
     first, others = circle[0], [job.task.name for job in circle[1:]]
     first.answer, first.level, first.waits_for = None, None, ()
     first.note = f"Its only proof rests on {' and '.join(others)}, which rests on it."
-    with first.timed(), _noting_breakdown(first):
+    with first.timed(), noting_breakdown(first):
         await _ask_models(first, means, others)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from lemmabot.findings import Level
 from lemmabot.llm import Allowance
 from lemmabot.synthesis.gate import Status
-from lemmabot.synthesis.job import Job, Means
+from lemmabot.synthesis.job import Job, Means, by_file, noting_breakdown
 from lemmabot.synthesis.memory import Solved, remember
 from lemmabot.synthesis.trimming import drop_needless_assertions
 from lemmabot.synthesis.workspace import Trial
@@ -16,9 +16,7 @@ _PROVED = (Status.ACCEPTED, Status.WAITS)
 async def settle(job: Job, means: Means, trial: Trial, level: Level, clock: Allowance) -> Trial:
     """For a new answer: tidy it, land it, and remember it."""
     if trial.status in _PROVED:
-        trial = await drop_needless_assertions(
-            means.verifier, means.workspace, job.task, trial, clock
-        )
+        trial = await drop_needless_assertions(means.workspace, job.task, trial, clock)
         trial = await adopt(job, means, trial, level)
     if job.answer:
         solved = Solved(job.answer, level, job.iterations, job.weak_body)
@@ -42,18 +40,18 @@ async def land_those_waiting(jobs: Sequence[Job], means: Means) -> None:
         for job in ready:
             assert job.answer is not None
             waited_for = job.waits_for
-            with job.timed():
+            with job.timed(), noting_breakdown(job):
                 await adopt(
                     job, means, await means.workspace.judge(job.task, job.answer), job.level
                 )
             if job.waits_for == waited_for:
-                return  # another file has a finished declaration of the same name
+                return  # no progress: Dafny could not run, or the name means another
 
 
 def circle_among(jobs: Sequence[Job]) -> list[Job]:
     """Jobs of one file whose answers wait for nothing but each other."""
-    for file in dict.fromkeys(job.task.file for job in jobs):
-        waiting = [job for job in jobs if job.task.file == file and job.answer and job.waits_for]
+    for beside in by_file(jobs).values():
+        waiting = [job for job in beside if job.answer and job.waits_for]
         while True:
             names = {job.task.name for job in waiting}
             needed = {name for job in waiting for name in job.waits_for}

@@ -1,5 +1,6 @@
 """From a scope and a request to verified files, skeletons and the report's operations."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,21 +9,22 @@ from lemmabot.config import Config
 from lemmabot.dafny.declarations import Declaration
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.project import load_program
+from lemmabot.dafny.run import Ending, Outcome
 from lemmabot.dafny.source import SourceFile
 from lemmabot.dafny.targets import Gap, gap_of
 from lemmabot.dafny.verifier import Verifier
 from lemmabot.errors import LemmabotError
+from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.llm import Allowance, Model
 from lemmabot.results import SynthesisRequest, SynthesisResult
 from lemmabot.synthesis.delivery import deliver
-from lemmabot.synthesis.job import Job, Means, Progress
+from lemmabot.synthesis.job import Job, Means, Progress, noting_breakdown
 from lemmabot.synthesis.ladder import run_ladder
 from lemmabot.synthesis.memory import Solved, recall
 from lemmabot.synthesis.skeleton import skeleton
 from lemmabot.synthesis.tasks import (
     Task,
     in_dependency_order,
-    is_unfinished,
     named_task,
     tasks_to_keep,
     unnamed_tasks,
@@ -40,22 +42,25 @@ async def synthesize(
     request: SynthesisRequest,
     progress: Progress | None = None,
 ) -> SynthesisResult:
-    tasks, breakdowns = await _choose_tasks(scope, config, verifier, cache, request)
+    means = _means(config, verifier, cache, model, scope.head, progress)
+    programs, unreadable = _load(scope, config, request)
+    tasks, misnamed = await _choose_tasks(programs, scope, means, request)
     jobs = [Job(task) for task in in_dependency_order(tasks)]
     toolchains: list[str] = []
     for job in jobs:
-        try:
+        with noting_breakdown(job):
             toolchains.append(str(await verifier.toolchain(job.task.program)))
-        except LemmabotError as error:
-            job.breakdown = str(error)
+            await _make_placeholder_parse(job.task, means)
+    jobs = [job for job in jobs if not await _is_finished(job, means)]
 
-    means = _means(config, verifier, cache, model, scope.head, progress)
-    await _make_placeholders_parse([job.task for job in jobs if not job.breakdown], means)
     await run_ladder(jobs, means)
     result = await deliver(jobs, means)
+    # Where one file was named and nothing came of it, a syntax error may be hiding its targets.
+    is_suspect = not jobs and scope.base is None and len(programs) == 1 and not misnamed
     return replace(
         result,
-        breakdowns=(*breakdowns, *result.breakdowns),
+        findings=(*result.findings, *(await _rejections(programs[0], means) if is_suspect else ())),
+        breakdowns=(*unreadable, *misnamed, *result.breakdowns),
         toolchains=tuple(dict.fromkeys(toolchains)),
     )
 
@@ -91,36 +96,62 @@ def _means(
     return Means(config, verifier, cache, model, workspace, allowance, progress or (lambda _: None))
 
 
-async def _choose_tasks(
-    scope: Scope, config: Config, verifier: Verifier, cache: Cache, request: SynthesisRequest
-) -> tuple[list[Task], list[str]]:
-    """One unreadable file or mistyped name is a breakdown, and does not stop the others."""
-    programs: list[Program] = []
-    tasks: list[Task] = []
-    breakdowns: list[str] = []
+def _load(
+    scope: Scope, config: Config, request: SynthesisRequest
+) -> tuple[list[Program], list[str]]:
+    """One unreadable file is a breakdown, and does not stop the others."""
+    programs, breakdowns = [], []
     for path in dict.fromkeys(scope.dafny_paths):
         try:
-            if not (config.excludes(path) and not request.names) and scope.head.read(path):
+            if (request.names or not config.excludes(path)) and scope.head.read(path):
                 programs.append(load_program(scope.head, config, path))
         except LemmabotError as error:
             breakdowns.append(str(error))
+    return programs, breakdowns
+
+
+async def _choose_tasks(
+    programs: Sequence[Program], scope: Scope, means: Means, request: SynthesisRequest
+) -> tuple[list[Task], list[str]]:
+    """The tasks, and what is wrong with the names that give none."""
+    tasks, breakdowns = [], []
     for name in request.names:
         try:
-            tasks.append(named_task(name, programs, scope, config, request))
+            tasks.append(named_task(name, programs, scope, means.config, request))
         except LemmabotError as error:
             breakdowns.append(str(error))
     if not request.names:
-        tasks += await unnamed_tasks(programs, scope, config, verifier, request)
-    for task in tasks_to_keep(programs, scope, config, request):
-        if await is_unfinished(task, verifier) or await recall(cache, Solved, task):
+        tasks += await asyncio.to_thread(unnamed_tasks, programs, scope, means.config, request)
+    for task in tasks_to_keep(programs, scope, means.config, request):
+        if not task.is_repair or await recall(means.cache, Solved, task):
             tasks.append(task)
     return tasks, breakdowns
 
 
-async def _make_placeholders_parse(tasks: Sequence[Task], means: Means) -> None:
+async def _make_placeholder_parse(task: Task, means: Means) -> None:
     """`{ // TODO }` is no expression. Left in one function, it would block the whole file."""
-    for task in tasks:
-        is_unparsable = task.gap in (Gap.MARKER, Gap.EMPTY, Gap.ASSUME_FALSE)
-        if task.declaration.kind.is_function and is_unparsable:
-            dialect = await means.verifier.dialect(task.program)
-            means.workspace.put(task, skeleton(task.declaration, task.gap, dialect))
+    is_unparsable = task.gap in (Gap.MARKER, Gap.EMPTY, Gap.ASSUME_FALSE)
+    if task.declaration.kind.is_function and is_unparsable:
+        dialect = await means.verifier.dialect(task.program)
+        means.workspace.put(task, skeleton(task.declaration, task.gap, dialect))
+
+
+async def _is_finished(job: Job, means: Means) -> bool:
+    """An empty body that nobody named is left alone unless it is seen to fail."""
+    task = job.task
+    if task.gap is not Gap.EMPTY or task.request.names or task.declaration.kind.is_function:
+        return False
+    with noting_breakdown(job):
+        program = means.workspace.program(task)
+        run = await means.verifier.run(program)
+        fails = run.outcome(task.within(program)) in (Outcome.FAILED, Outcome.UNDECIDED)
+        return not (run.ending is Ending.FINISHED and fails)
+    return False
+
+
+async def _rejections(program: Program, means: Means) -> list[Finding]:
+    run = await means.verifier.run(program, resolve_only=True)
+    return [
+        Finding(stable_id(str(e)), Kind.ERROR, Weight.BLOCKS, "", e.file, e.line, e.message)
+        for e in run.errors
+    ]

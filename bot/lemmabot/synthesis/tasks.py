@@ -14,9 +14,7 @@ from lemmabot.dafny.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.names import meaning, reach
 from lemmabot.dafny.program import Program, named, the_one
 from lemmabot.dafny.project import load_program
-from lemmabot.dafny.run import Ending, Outcome
 from lemmabot.dafny.targets import Gap, find_targets, gap_of, is_axiom, is_generated
-from lemmabot.dafny.verifier import Verifier
 from lemmabot.errors import LemmabotError
 from lemmabot.results import SynthesisRequest
 from lemmabot.tree import Scope
@@ -58,13 +56,10 @@ class Task:
         return now[twins.index(self.declaration)]
 
 
-async def unnamed_tasks(
-    programs: Iterable[Program],
-    scope: Scope,
-    config: Config,
-    verifier: Verifier,
-    request: SynthesisRequest,
+def unnamed_tasks(
+    programs: Iterable[Program], scope: Scope, config: Config, request: SynthesisRequest
 ) -> list[Task]:
+    """Those with an empty body are not yet known to be unfinished."""
     tasks = [
         Task(program, target.declaration, target.gap, request)
         for program in programs
@@ -73,7 +68,7 @@ async def unnamed_tasks(
     if tasks and not request.retry:
         older = _unfinished_in_base(scope, config)
         tasks = [task for task in tasks if _fingerprint(task) not in older]
-    return [t for t in tasks if await is_unfinished(t, verifier)]
+    return tasks
 
 
 def named_task(
@@ -150,15 +145,6 @@ def _unfinished_in_base(scope: Scope, config: Config) -> set[tuple[str, bool]]:
         targets = find_targets(program, config)
         found.update(_fingerprint(Task(program, t.declaration, t.gap)) for t in targets)
     return found
-
-
-async def is_unfinished(task: Task, verifier: Verifier) -> bool:
-    """An empty body is a finished one if it verifies."""
-    if task.gap is not Gap.EMPTY or task.declaration.kind.is_function:
-        return not task.is_repair
-    run = await verifier.run(task.program)
-    outcome = run.outcome(task.declaration)
-    return run.ending is Ending.FINISHED and outcome in (Outcome.FAILED, Outcome.UNDECIDED)
 
 
 def _objection(program: Program, declaration: Declaration, gap: Gap | None, config: Config) -> str:

@@ -15,10 +15,10 @@ from lemmabot.dafny.syntax.nodes import Clause, Node
 from lemmabot.dafny.syntax.parser import ParseError, parse_block, parse_expression
 from lemmabot.dafny.syntax.statements import Assertion
 from lemmabot.dafny.syntax.walk import walk
-from lemmabot.dafny.verifier import CANDIDATE_RESOURCES, Verifier
+from lemmabot.dafny.verifier import CANDIDATE_RESOURCES
 from lemmabot.llm import Allowance
 from lemmabot.synthesis.feedback import answer_pieces
-from lemmabot.synthesis.gate import Answer, Status, splice
+from lemmabot.synthesis.gate import Answer, Status
 from lemmabot.synthesis.helpers import name_of, without_unused_helpers
 from lemmabot.synthesis.tasks import Task
 from lemmabot.synthesis.workspace import Trial, Workspace
@@ -56,26 +56,33 @@ async def drop_what_fails(
 
 
 async def drop_needless_assertions(
-    verifier: Verifier, workspace: Workspace, task: Task, trial: Trial, allowance: Allowance
+    workspace: Workspace, task: Task, trial: Trial, allowance: Allowance
 ) -> Trial:
-    """All at once if that works, else one by one. `trial` is kept if the gate objects."""
+    """All at once if that works, else one by one.
+
+    Under a resource limit, so that an assertion stays if the proof gets expensive without it.
+    """
     assertions = [cut for cut in _cuts(task, trial) if cut.is_assertion]
 
-    async def verifies_without(cuts: Sequence[_Cut]) -> bool:
+    async def without(cuts: Sequence[_Cut]) -> Trial | None:
         seconds = min(allowance.seconds_left(), _LONGEST_RUN)
+        if seconds <= 0:
+            return None
         answer = _without(trial.answer, cuts)
-        return seconds > 0 and await _verifies(verifier, task, trial, answer, seconds)
+        found = await workspace.judge(
+            task, answer, seconds=seconds, resource_limit=CANDIDATE_RESOURCES
+        )
+        return found if found.status in (Status.ACCEPTED, trial.status) else None
 
-    needless = assertions
-    if assertions and not await verifies_without(assertions):
-        needless = []
-        for cut in assertions if len(assertions) > 1 else ():
-            if await verifies_without([*needless, cut]):
-                needless.append(cut)
-    if not needless:
-        return trial
-    shorter = await workspace.judge(task, _without(trial.answer, needless))
-    return shorter if shorter.status is trial.status else trial
+    if assertions and (bare := await without(assertions)):
+        return bare
+    shortest = trial
+    needless: list[_Cut] = []
+    for cut in assertions:
+        if len(needless) + 1 < len(assertions) and (shorter := await without([*needless, cut])):
+            shortest = shorter
+            needless.append(cut)
+    return shortest
 
 
 def removed_assertions(before: Declaration, after: Declaration) -> list[str]:
@@ -86,19 +93,6 @@ def removed_assertions(before: Declaration, after: Declaration) -> list[str]:
         for span, is_assertion in _proof_text(before)
         if is_assertion and _spelling(before, span) not in kept
     ]
-
-
-async def _verifies(
-    verifier: Verifier, task: Task, trial: Trial, answer: Answer, seconds: float
-) -> bool:
-    """Under a resource limit, so that an assertion stays if the proof gets expensive without it."""
-    before = trial.before
-    program = before.with_source(splice(before, task.within(before), answer))
-    pieces = answer_pieces(program, task.within(program), before)
-    run = await verifier.run(
-        program, resource_limit=CANDIDATE_RESOURCES, seconds=seconds, only=pieces
-    )
-    return all(run.outcome(piece).holds for piece in pieces)
 
 
 def _cuts(task: Task, trial: Trial) -> list[_Cut]:

@@ -13,7 +13,7 @@ from functools import cached_property
 
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.source import SourceFile
-from lemmabot.dafny.verifier import WALL_SECONDS, Verifier
+from lemmabot.dafny.verifier import Verifier
 from lemmabot.errors import LemmabotError
 from lemmabot.synthesis.excerpts import excerpt
 from lemmabot.synthesis.gate import Admission, Answer, Status, admit, examine, splice
@@ -60,7 +60,8 @@ class Workspace:
         task: Task,
         answer: Answer,
         *,
-        seconds: float = WALL_SECONDS,
+        seconds: float | None = None,
+        resource_limit: int | None = None,
         counterexamples: bool = False,
     ) -> Trial:
         program = self.program(task)
@@ -71,6 +72,7 @@ class Workspace:
             task.within(program),
             answer,
             seconds=seconds,
+            resource_limit=resource_limit,
             counterexamples=counterexamples,
         )
         return Trial(answer, program, admission)
