@@ -84,6 +84,7 @@ STATEMENTS = """\
   ghost var c :| assume c > 0;
   var o, d := new C.Init(1), new [][1, 2];
   x, a[0] :- expect M(1);
+  :- (assert 1_0: p; r);
   M(x) by {
     assert L: p;
   }
@@ -165,6 +166,7 @@ def test_braces_are_a_body_only_where_no_expression_takes_them(loop, has_body):
 def test_a_clause_ends_where_the_next_begins():
     clauses = parse_clauses(
         "requires p reads f.reads(x), `g; requires L: q ensures F(x); decreases to - 1"
+        " reads **, (() => {o})"
     )
 
     assert [show(clause) for clause in clauses] == [
@@ -173,6 +175,7 @@ def test_a_clause_ends_where_the_next_begins():
         "requires L: q",
         "ensures F(x)",
         "decreases to - 1",
+        "reads **, (() => {o})",
     ]
 
 

@@ -61,6 +61,11 @@ def is_name(text: str) -> bool:
     return text not in _RESERVED and _WORD.fullmatch(text) is not None and not is_character(text)
 
 
+def is_label(text: str) -> bool:
+    """Labels and members may also be named by digits, such as `1_0`."""
+    return is_name(text) or text.replace("_", "").isdigit()
+
+
 class Cursor:
     def __init__(self, tokens: Sequence[Token]) -> None:
         if broken := next((token for token in tokens if token.kind is TokenKind.BROKEN), None):
@@ -101,7 +106,7 @@ class Cursor:
         return self.advance()
 
     def at_label(self) -> bool:
-        return is_name(self.peek()) or self.peek().isdigit()
+        return is_label(self.peek())
 
     def label(self) -> str:
         return self.advance() if self.at_label() else self.fail("a label")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Container
 from dataclasses import replace
 
 from lemmabot.dafny.syntax import nodes, statements
-from lemmabot.dafny.syntax.cursor import END, Item, is_name
+from lemmabot.dafny.syntax.cursor import END, Item, is_label, is_name
 from lemmabot.dafny.syntax.nodes import Attribute, Clause, Expression, Statement, Variable
 from lemmabot.dafny.syntax.operator_grammar import (
     IN_CLAUSE,
@@ -69,6 +69,9 @@ class ExpressionGrammar(OperatorGrammar):
 
     def frame(self, place: Place = IN_CLAUSE) -> Expression:
         first = self.position
+        if self.at_joined("*", "*"):
+            self.position += 2
+            return self.placed(nodes.Name("**"), first)
         owner = None if self.peek() == "`" else self.wild(place)
         if owner is None or self.peek() == "`":
             self.advance()
@@ -110,7 +113,7 @@ class ExpressionGrammar(OperatorGrammar):
         """Whether a statement that may also stand in an expression starts here."""
         word, following = self.peek(), self.peek(1)
         if word in ("reveal", "hide"):
-            return is_name(following) or following in ("this", "*") or following.isdigit()
+            return is_label(following) or following in ("this", "*")
         if word == "expect":
             return starts_operand(following)
         return word in ("assert", "assume", "calc")

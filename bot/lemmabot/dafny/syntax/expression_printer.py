@@ -89,7 +89,9 @@ def _part(node: Node) -> str:
             return "{:" + words(name, listed(arguments)) + "}"
         case nodes.Clause(keyword, expressions, marks, label, free):
             start = words("free" if free else "", keyword, attributes(marks), label and f"{label}:")
-            return words(start, listed(expressions))
+            # As an operand, a lambda gets the parentheses that it needs in a clause.
+            parts = (_operand(expression, Level.EQUIVALENCE, ",") for expression in expressions)
+            return words(start, ", ".join(parts))
         case nodes.Variable(name, declared, source, marks, condition):
             origin = "" if source is None else f"<- {_without_bars(source, _OPERATOR)}"
             typed = name + prefixed(": ", declared)

@@ -127,7 +127,7 @@ FALSE = Literal(LiteralKind.BOOL, "false")
 
 @dataclass(frozen=True)
 class Name(Expression):
-    """An identifier, or `this`."""
+    """An identifier or `this`; also the `**` of `reads **`, and a refinement's `...`."""
 
     name: str
 

@@ -11,7 +11,7 @@ from lemmabot.dafny.syntax.expression_printer import (
     show_inline,
     words,
 )
-from lemmabot.dafny.syntax.nodes import Clause, Statement
+from lemmabot.dafny.syntax.nodes import Clause, Expression, Statement, StatementExpression
 from lemmabot.dafny.syntax.statements import Block, GuardedCase, StatementCase
 
 INDENT = "  "
@@ -62,13 +62,17 @@ def _simple(node: Statement) -> list[str]:
     match node:
         case statements.Assign(targets, operator, values, keyword, marks, proof):
             text = words(
-                listed(targets, ":="), operator, keyword, listed(values), attributes(marks)
+                listed(targets, ":="),
+                operator,
+                keyword,
+                _values(operator, values),
+                attributes(marks),
             )
         case statements.Declare(patterns, operator, values, ghost, keyword, marks, proof):
             # Before `:|`, an attribute is the trigger; elsewhere it marks the variable.
             early, late = ((), marks) if operator == ":|" else (marks, ())
             start = words("ghost var" if ghost else "var", attributes(early), listed(patterns))
-            text = words(start, attributes(late), operator, keyword, listed(values))
+            text = words(start, attributes(late), operator, keyword, _values(operator, values))
         case statements.CallStatement(call, marks, proof):
             text = words(show_inline(call), attributes(marks))
         case statements.Assertion(keyword, condition, marks, label, message, proof):
@@ -87,6 +91,13 @@ def _simple(node: Statement) -> list[str]:
         case _:
             raise TypeError(node)
     return [f"{text};"] if proof is None else [f"{text} by {{", *_inside(proof), "}"]
+
+
+def _values(operator: str | None, values: Sequence[Expression]) -> str:
+    """After `:-` or `:|`, a leading `assert` or `assume` would be read as part of the operator."""
+    if operator != ":=" and values and isinstance(values[0], StatementExpression):
+        return ", ".join([f"({show_inline(values[0])})", *map(show_inline, values[1:])])
+    return listed(values)
 
 
 def _if(node: statements.If) -> list[str]:
