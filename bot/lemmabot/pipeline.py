@@ -42,7 +42,7 @@ async def check_proofs(engine: Engine, scope: Scope) -> ProofsResult:
     from lemmabot import proofs
 
     try:
-        return await proofs.check_proofs(scope, engine.config, engine.verifier)
+        return await proofs.check_proofs(scope, engine.config, engine.verifier, engine.cache)
     except LemmabotError as error:
         return ProofsResult(breakdowns=(str(error),))
 

@@ -5,6 +5,7 @@ This is an allow-list. Other options can run programs, write files, or skip proo
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 from lemmabot.config import OptionValue
@@ -26,7 +27,7 @@ _ALLOWED = {
     "default-function-opacity": _Option(("transparent", "autorevealdependencies", "opaque")),
     "disable-nonlinear-arithmetic": _Option(legacy_flag="/noNLarith"),
     "enforce-determinism": _Option(legacy_flag="/definiteAssignment:3"),
-    "function-syntax": _Option(("3", "4")),
+    "function-syntax": _Option(("3", "4", "migration3to4")),
     "general-newtypes": _Option(),
     "general-traits": _Option(("legacy", "datatype", "full")),
     "isolate-assertions": _Option(),
@@ -41,9 +42,26 @@ _ALLOWED = {
     "unicode-char": _Option(),
 }
 
+# About warnings, output and compilation. No proof depends on these, so they are dropped unsaid.
+_WITHOUT_BEARING = (
+    *("allow-", "analyze-proofs", "compile-suffix", "cores", "error-limit", "ignore-indentation"),
+    *("include-runtime", "log-", "no-verify", "output", "progress", "show-", "spill-translation"),
+    *("target", "verbose", "verify-included-files", "warn-"),
+)
+
 
 def is_allowed(name: str) -> bool:
     return name in _ALLOWED
+
+
+def is_known(name: str) -> bool:
+    return name in _ALLOWED or name.startswith(_WITHOUT_BEARING)
+
+
+def refuse_typo(name: str, file: str) -> None:
+    """Dafny has many more options than are listed here, so only a near miss counts as a typo."""
+    if not is_known(name) and (nearest := get_close_matches(name, _ALLOWED, n=1, cutoff=0.82)):
+        raise LemmabotError(f"{file}: unknown option {name}. Did you mean {nearest[0]}?")
 
 
 def checked_options(written: Mapping[str, Any], file: str) -> dict[str, OptionValue]:
@@ -51,6 +69,8 @@ def checked_options(written: Mapping[str, Any], file: str) -> dict[str, OptionVa
     options: dict[str, OptionValue] = {}
     for key, value in written.items():
         name = key.removeprefix("--").replace("_", "-")
+        if name in ("allow-warnings", "verify-included-files"):
+            continue  # warnings never fail a run here, and every affected file is verified
         if name not in _ALLOWED:
             advice = did_you_mean(name, _ALLOWED) or f" It passes {', '.join(_ALLOWED)}."
             raise LemmabotError(f"{file}: lemmabot does not pass {key} to Dafny.{advice}")

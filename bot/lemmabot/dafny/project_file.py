@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from lemmabot.config import OptionValue, matches_any, read_toml
-from lemmabot.dafny.options import checked_options, is_allowed
+from lemmabot.dafny.options import checked_options, is_allowed, is_known, refuse_typo
 from lemmabot.errors import LemmabotError, did_you_mean
-from lemmabot.tree import Tree
+from lemmabot.tree import Tree, is_dafny
 
 PROJECT_FILE = "dfyconfig.toml"
 
@@ -32,10 +32,20 @@ class ProjectFile:
         allowed = {name: value for name, value in self.written_options.items() if is_allowed(name)}
         return checked_options(allowed, self.path)
 
+    @property
+    def ignored_options(self) -> list[str]:
+        """Those that bear on verification, and that Dafny is not given."""
+        names = [name for name in self.written_options if not is_known(name)]
+        has_only_sources = all(map(is_dafny, self.libraries))
+        return [name for name in names if not (name == "library" and has_only_sources)]
+
+    def lists(self, path: str) -> bool:
+        """Does the project verify this file?"""
+        return matches_any(path, self.includes) and not matches_any(path, self.excludes)
+
     def holds(self, path: str) -> bool:
         """Can the project's other files use this one without an include?"""
-        own = matches_any(path, self.includes) and not matches_any(path, self.excludes)
-        return own or matches_any(path, self.libraries)
+        return self.lists(path) or matches_any(path, self.libraries)
 
 
 def read_project_file(tree: Tree, path: str, heirs: tuple[str, ...] = ()) -> ProjectFile:
@@ -50,6 +60,8 @@ def read_project_file(tree: Tree, path: str, heirs: tuple[str, ...] = ()) -> Pro
     options = table.get("options", {})
     if not isinstance(options, dict):
         raise LemmabotError(f"{path}: options should be a table. Write it as [options].")
+    for name in options:
+        refuse_typo(name, path)
     includes, excludes = _paths(table, "includes", path), _paths(table, "excludes", path)
     libraries, sources = _paths(options, "library", path), [path]
     for base_path in _paths(table, "base", path)[:1]:

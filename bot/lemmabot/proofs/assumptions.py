@@ -6,44 +6,60 @@ contract that it serves. So an old axiom is new again when a predicate under it 
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from lemmabot.cache import content_key
 from lemmabot.dafny.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.escapes import Escape, EscapeKind, escapes_in
-from lemmabot.dafny.names import mentions, reach
-from lemmabot.dafny.outline import Outline
+from lemmabot.dafny.lexer import scan
+from lemmabot.dafny.names import reach
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.targets import is_axiom
 from lemmabot.findings import Finding, Kind, Weight, stable_id
-from lemmabot.proofs.canonical import Subject, definition, words
+from lemmabot.proofs.canonical import Subject, definition, spelled_by_position, words
+from lemmabot.proofs.foundation import under_text
 from lemmabot.proofs.history import History
 from lemmabot.proofs.selection import Selection
 from lemmabot.proofs.unfinished import is_abstract, is_open_in_abstract_module, refined_modules
 
+Assumption = tuple[Declaration | None, Finding]
 
-@dataclass(frozen=True)
-class Assumption:
-    finding: Finding
-    declaration: Declaration | None
+_UNREFINED = "It has no body, and no concrete module refines its module"
+_PROOF_DROPPED = "Its body was removed, so its contract is no longer proved here"
 
 
 def find_assumptions(
     selection: Selection, history: History, unfinished: Collection[Declaration]
 ) -> list[Assumption]:
-    """`unfinished` declarations are reported as that, and their `assume false` not again."""
+    """`unfinished` callables are reported as that, and their `assume false` not again."""
     programs = [unit.program for unit in selection.units]
     earlier = [*(unit.before for unit in selection.units if unit.before), *selection.deleted]
-    unmatched = Counter(found.finding.id for found in _all_in(earlier, {}))
-    assumptions = []
-    for found in _all_in(programs, history.subjects):
-        if found.declaration not in unfinished:
-            is_new = unmatched[found.finding.id] <= 0
-            unmatched[found.finding.id] -= 1
-            assumptions.append(Assumption(replace(found.finding, new=is_new), found.declaration))
+    unmatched = Counter(
+        (escape.declaration or program.path, _fingerprint(escape, subject))
+        for program, escape, subject in _all_in(earlier, None)
+    )
+    old_paths = {unit.path: unit.before.path for unit in selection.units if unit.before}
+    assumptions: list[Assumption] = []
+    for program, escape, subject in _all_in(programs, history):
+        owner = escape.declaration
+        if owner and owner.kind.is_callable and owner in unfinished:
+            continue
+        before = history.earlier.get(owner) if owner else None
+        fingerprint = _fingerprint(escape, subject)
+        key = (
+            before.declaration if before else owner or old_paths.get(program.path, ""),
+            fingerprint,
+        )
+        finding = _finding(program, escape, subject, fingerprint)
+        assumptions.append((owner, replace(finding, new=unmatched[key] <= 0)))
+        unmatched[key] -= 1
     return assumptions
 
 
-def _all_in(programs: list[Program], subjects: dict[Declaration, Subject]) -> Iterator[Assumption]:
+def _all_in(
+    programs: list[Program], history: History | None
+) -> Iterator[tuple[Program, Escape, Subject | None]]:
+    """`history` is given for the head's programs."""
     refined = {
         name
         for program in programs
@@ -52,26 +68,31 @@ def _all_in(programs: list[Program], subjects: dict[Declaration, Subject]) -> It
         for name in refined_modules(program, module)
     }
     for program in programs:
-        for escape in (*escapes_in(program.outline), *_bodiless(program, refined)):
-            owner = escape.declaration
-            subject = (subjects.get(owner) or Subject(program, owner)) if owner else None
-            yield Assumption(_finding(program.outline, escape, subject), owner)
+        for escape in (*escapes_in(program.outline), *_bodiless(program, refined, history)):
+            subject = None
+            if owner := escape.declaration:
+                subject = history.subjects[owner] if history else Subject(program, owner)
+            yield program, escape, subject
 
 
-def _bodiless(program: Program, refined: Collection[str]) -> Iterator[Escape]:
+def _bodiless(
+    program: Program, refined: Collection[str], history: History | None
+) -> Iterator[Escape]:
     """Promises without a body that carry no mark of their own."""
     for declaration in program.outline.declarations:
-        if declaration.body is None and (why := _why_trusted(program, declaration, refined)):
-            marked = is_axiom(declaration) or declaration.attribute("extern")
-            if not marked:
-                yield Escape(EscapeKind.AXIOM, declaration, declaration.name_span, why, why)
+        if declaration.body or is_axiom(declaration) or declaration.attribute("extern"):
+            continue
+        before = history.earlier.get(declaration) if history else None
+        had_proof = before and before.declaration.body and declaration.ensures
+        if why := _PROOF_DROPPED if had_proof else _why_trusted(program, declaration, refined):
+            yield Escape(EscapeKind.AXIOM, declaration, declaration.name_span, why, why)
 
 
 def _why_trusted(program: Program, declaration: Declaration, refined: Collection[str]) -> str:
     module, owner = declaration.module, declaration.parent
     if module and is_open_in_abstract_module(declaration):
         is_refined = module.qualified_name in refined
-        return "" if is_refined else "It has no body, and no concrete module refines its module"
+        return "" if is_refined else _UNREFINED
     if is_abstract(declaration) or (owner and owner.kind is DeclarationKind.TRAIT):
         return ""
     if declaration.kind is DeclarationKind.ITERATOR:
@@ -90,33 +111,39 @@ def _why_trusted(program: Program, declaration: Declaration, refined: Collection
     return ""
 
 
-def _finding(found: Outline, escape: Escape, subject: Subject | None) -> Finding:
+def _finding(
+    program: Program, escape: Escape, subject: Subject | None, fingerprint: str
+) -> Finding:
     owner = escape.declaration
     # Where nothing is promised, `expect` can only stop the program, as in a test.
-    is_harmless = escape.kind is EscapeKind.EXPECT and subject and not subject.form.ensures
+    only_stops = escape.kind is EscapeKind.EXPECT and subject and not subject.form.ensures
+    # Compiled code cannot use an abstract module, and a refinement that leaves a gap is reported.
+    is_harmless = only_stops or escape.message == _UNREFINED
+    name = owner.qualified_name if owner else ""
     return Finding(
-        stable_id(Kind.ASSUMPTION, escape.kind, *_what_is_assumed(escape, subject)),
+        stable_id(Kind.ASSUMPTION, name or program.path, fingerprint),
         Kind.ASSUMPTION,
         Weight.NOTE if is_harmless else Weight.NEEDS_ACCEPTING,
-        owner.qualified_name if owner else "",
-        found.source.path,
-        found.source.line_of(escape.span.start),
+        name,
+        program.path,
+        program.source.line_of(escape.span.start),
         f"{escape.message}.",
         subject.contract_text if subject and owner and owner.body is None else "",
     )
 
 
-def _what_is_assumed(escape: Escape, subject: Subject | None) -> list[object]:
-    text = "".join(escape.text.split())
+def _fingerprint(escape: Escape, subject: Subject | None) -> str:
+    """All that is assumed."""
+    text = spelled_by_position(scan(escape.text)[0], escape.declaration)
     if subject is None:
-        return [text]
+        return content_key(escape.kind, text)
     owner, program = subject.declaration, subject.program
-    named = mentions(program, owner, owner.tokens_in(escape.span))
-    beneath = {d for first in named for d in (first, *reach(program, first, values=True))}
-    definitions = sorted(
-        definition(d) for d in beneath if d.kind.is_function or not d.kind.is_callable
+    named = under_text(program, owner, owner.tokens_in(escape.span))
+    # With checks off, or after `assume false`, whatever is written inside is assumed.
+    is_total = escape.kind is EscapeKind.UNCHECKED or (
+        escape.kind is EscapeKind.ASSUME and text.rstrip(" )").endswith(" false")
     )
-    # With checks off, whatever is written inside is assumed.
-    inside = words(owner.tokens) if escape.kind is EscapeKind.UNCHECKED else ""
+    inside = spelled_by_position(owner.tokens, owner) if is_total else ""
     constraint = "" if owner.kind.is_callable else definition(owner)
-    return [owner.name, text, subject.meaning, definitions, inside, constraint]
+    definitions = sorted(definition(d) for d in named if d != owner)
+    return content_key(escape.kind, text, subject.meaning, definitions, inside, constraint)

@@ -3,6 +3,7 @@
 Equal forms mean the same. Forms that differ still may, which is for Dafny to say.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,14 +11,15 @@ from weakref import WeakKeyDictionary
 
 from lemmabot.dafny.declarations import Declaration, DeclarationKind, Parameter
 from lemmabot.dafny.lexer import Token, TokenKind, scan
-from lemmabot.dafny.names import inherited, reach
+from lemmabot.dafny.names import inherited
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.scratch import type_arguments
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.parser import ParseError, parse_expression
 from lemmabot.dafny.syntax.printer import show
-from lemmabot.dafny.syntax.scopes import substitute
-from lemmabot.dafny.syntax.walk import conjuncts, rewrite
+from lemmabot.dafny.syntax.scopes import free_variables, pattern_variables, substitute
+from lemmabot.dafny.syntax.walk import conjuncts, rewrite, walk
+from lemmabot.proofs.foundation import under_contract
 
 # These add clauses that the text does not show, or take the code out of the program.
 _TELLING_ATTRIBUTES = ("autoreq", "autocontracts", "compile")
@@ -35,7 +37,8 @@ class Form:
     ensures: tuple[str, ...]
     frames: tuple[str, ...]
 
-    def asks_no_more_and_gives_no_less_than(self, other: "Form") -> bool:
+    def implies(self, other: "Form") -> bool:
+        """Does it ask no more and give no less, word for word?"""
         return (
             (self.signature, self.frames) == (other.signature, other.frames)
             and set(self.requires) <= set(other.requires)
@@ -62,14 +65,58 @@ class Subject:
     @cached_property
     def beneath(self) -> Mapping[Declaration, str]:
         """The functions, constants, fields and types under the contract, each in canonical form."""
-        reached = reach(self.program, self.declaration)
-        return {d: definition(d) for d in reached if d.kind.is_function or not d.kind.is_callable}
+        return {d: definition(d) for d in under_contract(self.program, self.lineage)}
+
+    @cached_property
+    def namesakes(self) -> list[Declaration]:
+        """Definitions beneath it that only their scopes tell apart."""
+        counts = Counter(name for name, _ in {(d.name, text) for d, text in self.beneath.items()})
+        return [d for d in self.beneath if counts[d.name] > 1]
+
+    @cached_property
+    def aliases(self) -> Mapping[str, tuple[str, ...]]:
+        """The imports that choose between namesakes, with what each stands for."""
+        if not self.namesakes:
+            return {}
+        users = (*self.lineage, *self.beneath)
+        used = {(d.module, token.text) for d in users for token in d.own_tokens}
+        return {
+            d.qualified_name: d.bases
+            for d in self.program.declarations
+            if d.kind is DeclarationKind.IMPORT
+            and d.bases != (d.name,)
+            and (d.module, d.name) in used
+        }
 
     @cached_property
     def meaning(self) -> tuple[object, ...]:
         form = self.form
         clauses = (sorted(set(part)) for part in (form.requires, form.ensures, form.frames))
-        return (form.signature, *clauses, sorted(set(self.beneath.values())))
+        scoped = {f"{d.qualified_name}: {self.beneath[d]}" for d in self.namesakes}
+        scoped |= {f"{name} = {bases}" for name, bases in self.aliases.items()}
+        return (form.signature, *clauses, sorted({*self.beneath.values(), *scoped}))
+
+    @cached_property
+    def nameless_meaning(self) -> object:
+        """Survives the renaming of a function. One without a body is nothing but its name."""
+        named = [d.name for d in self.beneath if d.kind.is_function and d.body]
+        counts = Counter(d.name for d in self.beneath)
+        numbers = {name: f"_F{at}" for at, name in enumerate(named) if counts[name] == 1}
+
+        def blanked(part: object) -> list[str]:
+            assert isinstance(part, tuple | list)
+            return sorted(
+                " ".join(numbers.get(t.text, t.text) for t in scan(text)[0]) for text in part
+            )
+
+        return (self.form.signature, *map(blanked, self.meaning[1:]))
+
+    def means_the_same_as(self, other: "Subject") -> bool:
+        if self.meaning == other.meaning:
+            return True
+        is_renaming = {d.name for d in self.beneath} != {d.name for d in other.beneath}
+        is_renaming &= len(self.beneath) == len(other.beneath)
+        return is_renaming and self.nameless_meaning == other.nameless_meaning
 
     @property
     def contract_text(self) -> str:
@@ -90,9 +137,15 @@ def _define(declaration: Declaration) -> str:
         return words(_without_witness(declaration))
     form = _form([declaration])
     # With a body, its postcondition follows from that, and is a guarantee of its own.
-    value = _expressions(declaration.body_tokens, _placeholders(declaration)) or form.ensures
-    parts = (declaration.name, *form.signature, *form.requires, *form.frames, "=", *value)
-    return " ; ".join(parts)
+    value = _expressions(declaration.body_tokens, _placeholders(declaration))
+    value = value or ["is any function with", *form.requires, *form.frames, "=>", *form.ensures]
+    return " ; ".join((declaration.name, *form.signature, "=", *value))
+
+
+def spelled_by_position(tokens: Sequence[Token], owner: Declaration | None) -> str:
+    """Some of a declaration's text, whatever its layout and the names of it and its parameters."""
+    names = {owner.name: "_self"} | _placeholders(owner) if owner and owner.kind.is_callable else {}
+    return _renamed([token for token in tokens if token.text != ";"], names)
 
 
 def words(tokens: Sequence[Token]) -> str:
@@ -112,7 +165,10 @@ def _form(lineage: Sequence[Declaration]) -> Form:
     around = (*lineage, *lineage[-1].enclosing())
     signature = (
         "function" if first.kind.is_function else first.kind,
-        *sorted(first.modifiers & _TELLING_MODIFIERS),
+        # Whether a function is ghost does not change its value, and Dafny 4 respelled that.
+        *sorted(
+            first.modifiers & _TELLING_MODIFIERS - ({"ghost"} if first.kind.is_function else set())
+        ),
         *(
             f"{a.name} {a.arguments}"
             for d in around
@@ -146,7 +202,25 @@ def _expressions(tokens: Sequence[Token], names: Mapping[str, str]) -> list[str]
         tree = substitute(parse_expression(tokens), {a: nodes.Name(b) for a, b in names.items()})
     except ParseError:
         return [words(tokens)]
-    return [show(part) for part in conjuncts(rewrite(tree, _without_hints))]
+    return [show(_bound_by_position(part)) for part in conjuncts(rewrite(tree, _without_hints))]
+
+
+def _bound_by_position(tree: nodes.Expression) -> nodes.Expression:
+    """A name in a `case` is left alone, since only resolution tells it from a constructor."""
+    parts = list(walk(tree))
+    bound = dict.fromkeys(part.name for part in parts if isinstance(part, nodes.Variable))
+    if not bound:
+        return tree
+    cases = (part.pattern for part in parts if isinstance(part, nodes.MatchCase))
+    kept = free_variables(tree) | {variable.name for variable in pattern_variables(cases)} | {"_"}
+    names = {name: f"_B{at}" for at, name in enumerate(bound) if name not in kept}
+
+    def rename(node: nodes.Node) -> nodes.Node:
+        if isinstance(node, nodes.Name | nodes.Variable) and node.name in names:
+            return replace(node, name=names[node.name])
+        return node
+
+    return rewrite(tree, rename)
 
 
 def _without_hints(node: nodes.Node) -> nodes.Node:

@@ -4,16 +4,17 @@ A probe has the one contract, and its body is a call of a bodiless copy with the
 preconditions, postconditions, frames and types at once. Edited definitions come in both versions.
 
 A lemma that was true still is, so Dafny could often prove it with no call at all. For lemmas the
-functions are therefore hidden, and the old statement has to follow from the new one alone.
+functions are therefore hidden, and the old statement has to follow from the new one: either even
+without the preconditions, or else where Dafny cannot prove it unaided.
 """
 
+import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
 
 from lemmabot.dafny.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.lexer import scan
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.scratch import (
     Edit,
@@ -24,13 +25,22 @@ from lemmabot.dafny.scratch import (
     spell_parameters,
     type_arguments,
 )
-from lemmabot.dafny.source import Span
-from lemmabot.dafny.verifier import Verifier
 from lemmabot.proofs.canonical import Subject
 from lemmabot.proofs.differences import Difference, is_predicate
-from lemmabot.proofs.probing import PREFIX, proved_probes
+from lemmabot.proofs.probe_text import (
+    call_of,
+    contract_copy,
+    is_in_trait,
+    kept_opaque,
+    renamed,
+    transparent_text,
+    without_proofs,
+)
+from lemmabot.proofs.probing import PREFIX, Prober
 
 _OLD = "_lemmabot_old"
+_DIRECTIONS = ("Keeps", "Adds")
+"""The old contract follows from the new; the new from the old."""
 _ORDINARY = frozenset(("ghost", "static", "twostate", "method", "opaque", "protected"))
 
 
@@ -55,6 +65,10 @@ class _Question:
     difference: Difference
     number: int
 
+    @property
+    def has_preconditions(self) -> bool:
+        return bool(self.difference.old.form.requires or self.difference.new.form.requires)
+
     def name(self, role: str) -> str:
         return f"{PREFIX}{role}{self.number}"
 
@@ -63,35 +77,54 @@ class _Question:
 
 
 async def compare(
-    verifier: Verifier, program: Program, differences: Sequence[Difference]
+    prober: Prober, program: Program, differences: Sequence[Difference]
 ) -> dict[Difference, Relation]:
-    questions = [_Question(d, at) for at, d in enumerate(differences) if _can_be_asked(d)]
-    lemmas = [question for question in questions if question.difference.is_lemma]
-    others = [question for question in questions if not question.difference.is_lemma]
+    """Leaves out those that cannot be put to Dafny."""
+    askable = await asyncio.to_thread(lambda: list(filter(_can_be_asked, differences)))
+    questions = [_Question(difference, at) for at, difference in enumerate(askable)]
+    lemmas, others = await asyncio.gather(
+        _compare_lemmas(prober, program, [q for q in questions if q.difference.is_lemma]),
+        _compare_others(prober, program, [q for q in questions if not q.difference.is_lemma]),
+    )
+    return dict.fromkeys(askable, Relation()) | lemmas | others
 
-    async def ask(asked: Sequence[_Question], sight: _Sight) -> set[str]:
-        return await proved_probes(verifier, asked, partial(_build, program, sight))
 
-    relations: dict[Difference, Relation] = {}
-    proved = await ask(others, _Sight.EVERYTHING)
-    for question in others:
+async def _compare_others(
+    prober: Prober, program: Program, questions: Sequence[_Question]
+) -> dict[Difference, Relation]:
+    proved = await prober.proved(questions, partial(_build, program, _Sight.EVERYTHING))
+    return {
+        question.difference: Relation(*(question.probe(role) in proved for role in _DIRECTIONS))
+        for question in questions
         # A constructor is probed as a method, where `fresh(this)` would prove anything.
-        if question.probe("Absurd") not in proved:
-            relations[question.difference] = Relation(*_directions(question, proved))
-    lemmas = await _about_the_same_functions(verifier, program, lemmas)
-    blind = await ask(lemmas, _Sight.NOTHING)
-    open_ = [q for q in lemmas if not all(_directions(q, blind)) and _has_predicates(q.difference)]
-    sighted = await ask(open_, _Sight.PREDICATES)
-    for question in lemmas:
-        keeps, adds = _directions(question, blind)
-        keeps |= question.probe("Keeps") in sighted and question.probe("OldAlone") not in sighted
-        adds |= question.probe("Adds") in sighted and question.probe("NewAlone") not in sighted
-        relations[question.difference] = Relation(keeps, adds)
-    return relations
+        if question.probe("Absurd") not in proved
+    }
 
 
-def _directions(question: _Question, proved: set[str]) -> tuple[bool, bool]:
-    return question.probe("Keeps") in proved, question.probe("Adds") in proved
+async def _compare_lemmas(
+    prober: Prober, program: Program, questions: Sequence[_Question]
+) -> dict[Difference, Relation]:
+    questions = await _about_the_same_functions(prober, program, questions)
+    blind = await prober.proved(questions, partial(_build, program, _Sight.NOTHING))
+
+    def follows_blindly(question: _Question, role: str) -> bool:
+        roles = (role, f"{role}Bare") if question.has_preconditions else (role,)
+        return all(question.probe(each) in blind for each in roles)
+
+    def is_open(question: _Question, role: str) -> bool:
+        has_hope = question.probe(role) in blind or _has_predicates(question.difference)
+        return has_hope and not follows_blindly(question, role)
+
+    again = [q for q in questions if any(is_open(q, role) for role in _DIRECTIONS)]
+    sighted = await prober.proved(again, partial(_build, program, _Sight.PREDICATES))
+
+    def follows(question: _Question, role: str) -> bool:
+        needed_the_other = question.probe(f"{role}Alone") not in sighted
+        return follows_blindly(question, role) or (
+            question.probe(role) in sighted and needed_the_other
+        )
+
+    return {q.difference: Relation(*(follows(q, role) for role in _DIRECTIONS)) for q in questions}
 
 
 def _can_be_asked(difference: Difference) -> bool:
@@ -99,6 +132,7 @@ def _can_be_asked(difference: Difference) -> bool:
     marks = [subject.form.signature[:-3] for subject in (difference.old, difference.new)]
     return (
         marks[0] == marks[1]
+        and not difference.has_rebound_alias
         and (len(old.parameters), len(old.results)) == (len(new.parameters), len(new.results))
         and old.modifiers <= _ORDINARY
         and old.kind is not DeclarationKind.ITERATOR
@@ -126,12 +160,16 @@ def _has_predicates(difference: Difference) -> bool:
 
 def _subject_matter(difference: Difference) -> list[Declaration]:
     """Functions that a lemma is about, whose values the change may have altered."""
-    functions = (d for d in difference.copied if d.kind.is_function and not is_predicate(d))
-    return list(functions) if difference.is_lemma else []
+    return [
+        d
+        for d in (difference.copied if difference.is_lemma else ())
+        if d.kind.is_function and not is_predicate(d)
+        if d.parameters or (d.parent and d.parent.kind.is_type)  # else it is a constant
+    ]
 
 
 async def _about_the_same_functions(
-    verifier: Verifier, program: Program, lemmas: Sequence[_Question]
+    prober: Prober, program: Program, lemmas: Sequence[_Question]
 ) -> list[_Question]:
     """The lemmas whose edited functions Dafny proves to compute what they did."""
 
@@ -145,12 +183,12 @@ async def _about_the_same_functions(
             add_after(successor, _same_values(old, name, renames))
             for question in batch
             for old, name in names(question).items()
-            if (successor := question.difference.successor(old)) and successor.file == program.path
+            if (successor := question.difference.successor(old))
         ]
         asked = [sibling_name(old, name) for q in batch for old, name in names(q).items()]
-        return edited(program, [*_copies(batch, renames), *probes]), asked
+        return edited(program, [*without_proofs(program), *_copies(batch, renames), *probes]), asked
 
-    proved = await proved_probes(verifier, [q for q in lemmas if names(q)], build)
+    proved = await prober.proved([q for q in lemmas if names(q)], build)
     return [q for q in lemmas if all(sibling_name(d, n) in proved for d, n in names(q).items())]
 
 
@@ -159,7 +197,7 @@ def _same_values(function: Declaration, name: str, renames: Mapping[str, str]) -
     parameters = spell_parameters(function.parameters, ghosts=False)
     header = f"lemma {name}{function.type_parameters}({parameters})"
     clauses = (c.text for c in function.clauses if c.keyword in ("requires", "decreases"))
-    before = _rename("\n".join([header, *clauses, f"ensures {function.name}{arguments}"]), renames)
+    before = renamed("\n".join([header, *clauses, f"ensures {function.name}{arguments}"]), renames)
     static = "static " if "static" in function.modifiers else ""
     return f"{static}{before} == {function.name}{arguments}\n{{}}"
 
@@ -168,12 +206,13 @@ def _build(
     program: Program, sight: _Sight, batch: Sequence[_Question]
 ) -> tuple[Program, list[str]]:
     renames = _renames(batch, with_subject_matter=False)
-    edits = [*_copies(batch, renames), *_hiding(program, batch, sight, renames)]
+    edits = [*without_proofs(program), *_hiding(program, batch, sight, renames)]
+    edits += _copies(batch, renames)
     asked: list[str] = []
     for question in batch:
         probes = _probes(question, sight, renames)
         edits += (add_after(question.difference.new.declaration, text) for text in probes.values())
-        asked += (question.probe(role) for role in probes if role not in ("Old", "New"))
+        asked += (question.probe(role) for role in probes if not role.startswith(("Old", "New")))
     return edited(program, edits), asked
 
 
@@ -191,9 +230,7 @@ def _copies(batch: Sequence[_Question], renames: Mapping[str, str]) -> list[Edit
     for question in batch:
         for old in question.difference.copied:
             if old.name in renames and (place := _place_for(old, question.difference)):
-                # Its `by method` is left out: a contract never sees that.
-                whole = Span(old.span.start, old.body.end) if old.body else old.span
-                text = _rename(old.source.slice(whole), renames)
+                text = renamed(transparent_text(question.difference.old.program, old), renames)
                 copies[old.qualified_name] = add_after(place, text)
     return list(copies.values())
 
@@ -201,80 +238,49 @@ def _copies(batch: Sequence[_Question], renames: Mapping[str, str]) -> list[Edit
 def _hiding(
     program: Program, batch: Sequence[_Question], sight: _Sight, renames: Mapping[str, str]
 ) -> Iterator[Edit]:
+    if sight is _Sight.EVERYTHING:
+        return
     known = {d.qualified_name for question in batch for d in question.difference.old.beneath}
-    for function in program.declarations if sight is not _Sight.EVERYTHING else ():
+    opaque = kept_opaque(program)
+    for function in program.declarations:
         is_shared = function.qualified_name in known and function.name not in renames
         is_visible = sight is _Sight.PREDICATES and is_predicate(function)
-        if function.kind.is_function and is_shared and not is_visible:
-            # An opaque body is hidden already, and a `reveal` of it must still resolve.
-            is_opaque = "opaque" in function.modifiers or function.attribute("opaque")
-            clauses = (Edit(function.file, clause.span) for clause in function.ensures)
-            yield from clauses if is_opaque else hide_function(function)
+        if not function.kind.is_function or not is_shared or is_visible:
+            continue
+        if function in opaque:  # hidden already, and a `reveal` of it must still resolve
+            yield from (Edit(function.file, clause.span) for clause in function.ensures)
+            continue
+        yield from hide_function(function)
+        if function.body and is_in_trait(function):
+            yield add_after(function, f"{{ {call_of(function, function.name)} }}")
 
 
 def _probes(question: _Question, sight: _Sight, renames: Mapping[str, str]) -> dict[str, str]:
+    """By role. Those that start with Old or New are only there to be called."""
     difference = question.difference
-
-    def copy(subject: Subject, role: str, callee: str | None = None, then: str = "") -> str:
-        text = _header(subject, question.name(role))
-        if callee is not None:
-            text += f"\n{{ {_call(subject, question.name(callee)) if callee else ''} {then} }}"
-        return _rename(text, renames) if subject is difference.old else text
-
     old, new = difference.old, difference.new
-    probes = {
-        "Old": copy(old, "Old"),
-        "New": copy(new, "New"),
-        "Keeps": copy(old, "Keeps", "New"),
-        "Adds": copy(new, "Adds", "Old"),
-    }
-    owner = new.declaration.parent
-    if owner and owner.kind is DeclarationKind.TRAIT:  # every class would have to define these
-        unfinished = " ".join(difference.dialect.unfinished_body(new.declaration))
-        bodiless = ("Old", "New") if not new.declaration.kind.is_function else ()
-        probes |= {role: f"{probes[role]}\n{{ {unfinished} }}" for role in bodiless}
-    if new.declaration.kind is DeclarationKind.CONSTRUCTOR:
+    first = new.lineage[0]
+
+    def copy(subject: Subject, role: str, callee: str = "", then: str = "") -> str:
+        name, own = question.name(role), subject.lineage[0]
+        dialect = difference.dialect.inside(new.declaration)
+        text = contract_copy(subject, name, dialect, preconditions=not role.endswith("Bare"))
+        if callee:
+            text += f"\n{{ {call_of(own, question.name(callee))} {then} }}"
+        elif role.endswith("Alone"):
+            text += "\n{}"
+        elif is_in_trait(new.declaration):  # or else every class would have to define it
+            text += f"\n{{ {call_of(own, name)} }}" if first.kind.is_function else "\n{}"
+        return renamed(text, renames) if subject is old else text
+
+    probes: dict[str, str] = {}
+    for kind in ("", "Bare") if sight is _Sight.NOTHING and question.has_preconditions else ("",):
+        probes[f"Old{kind}"] = copy(old, f"Old{kind}")
+        probes[f"New{kind}"] = copy(new, f"New{kind}")
+        probes[f"Keeps{kind}"] = copy(old, f"Keeps{kind}", f"New{kind}")
+        probes[f"Adds{kind}"] = copy(new, f"Adds{kind}", f"Old{kind}")
+    if first.kind is DeclarationKind.CONSTRUCTOR:
         probes["Absurd"] = copy(new, "Absurd", "New", "assert false;")
     if sight is _Sight.PREDICATES:
-        probes |= {"OldAlone": copy(old, "OldAlone", ""), "NewAlone": copy(new, "NewAlone", "")}
+        probes |= {"KeepsAlone": copy(old, "KeepsAlone"), "AddsAlone": copy(new, "AddsAlone")}
     return probes
-
-
-def _header(subject: Subject, name: str) -> str:
-    first = subject.lineage[0]
-    modifiers = [word for word in ("static", "ghost", "twostate") if word in first.modifiers]
-    signature = f"{name}{first.type_parameters}({spell_parameters(first.parameters)})"
-    clauses = [clause.text for own in subject.lineage for clause in own.clauses]
-    if first.kind.is_function:
-        (result,) = first.results
-        keyword = "function method" if "method" in first.modifiers else "function"
-        typed = f"({result.name}: {result.type})" if result.name else result.type
-        lines = [
-            f"{keyword} {signature}: {typed}",
-            *(_rename(c, {first.name: name}) for c in clauses),
-        ]
-    elif first.kind is DeclarationKind.CONSTRUCTOR:
-        lines = [f"method {signature}", "modifies this", *clauses]
-    else:
-        keyword = "lemma {:induction false}" if first.kind is DeclarationKind.LEMMA else "method"
-        results = f" returns ({spell_parameters(first.results)})" if first.results else ""
-        lines = [f"{keyword} {signature}{results}", *clauses]
-    return " ".join([*modifiers, "\n".join(lines)])
-
-
-def _call(subject: Subject, callee: str) -> str:
-    first = subject.lineage[0]
-    call = f"{callee}{type_arguments(first)}({', '.join(p.name for p in first.parameters)})"
-    if first.kind.is_function:
-        return call
-    results = ", ".join(result.name for result in first.results)
-    return f"{results} := {call};" if results else f"{call};"
-
-
-def _rename(text: str, renames: Mapping[str, str]) -> str:
-    pieces, position = [], 0
-    for token in scan(text)[0]:
-        if token.text in renames:
-            pieces += [text[position : token.start], renames[token.text]]
-            position = token.end
-    return "".join(pieces) + text[position:]

@@ -5,8 +5,9 @@ from functools import cached_property
 
 from lemmabot.dafny.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.dialect import Dialect
-from lemmabot.dafny.names import reach
+from lemmabot.dafny.program import Program
 from lemmabot.proofs.canonical import Subject, definition
+from lemmabot.proofs.foundation import under_definition
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,13 +21,39 @@ class Difference:
     @cached_property
     def edited(self) -> list[Declaration]:
         """The base's definitions whose names now mean something else, or nothing."""
-        old, new = self.old.beneath, self.new.beneath
-        shadowed = {d.name for d, text in new.items() if text not in old.values()}
+        now = set(self.new.beneath.values())
         return [
             d
-            for d, text in old.items()
-            if d.name in shadowed or not (text in new.values() or text == self._defined_now(d))
+            for d, text in self.old.beneath.items()
+            if d.name in self._shadowed
+            or (text != self._defined_now(d) if self.successor(d) else text not in now)
         ]
+
+    @cached_property
+    def _shadowed(self) -> set[str]:
+        """Names of the old contract that could find another definition in the head."""
+        old, new = self.old, self.new
+        texts, known = set(old.beneath.values()), {d.qualified_name for d in old.beneath}
+        names = {
+            d.name
+            for d, text in new.beneath.items()
+            if text not in texts and d.qualified_name not in known
+        }
+        # What the new contract no longer names, the old one could still find changed.
+        dropped = {d.name for d in old.beneath} - {d.name for d in new.beneath}
+        has_new_imports = dropped and _imports(old.program) != _imports(new.program)
+        return names | {
+            d.name
+            for d in (new.program.declarations if dropped else ())
+            if d.name in dropped and d.qualified_name not in known
+            if has_new_imports or old.program.get(d.qualified_name) is None
+        }
+
+    @property
+    def has_rebound_alias(self) -> bool:
+        """Then the old text cannot be written down in the head at all."""
+        now = _imports(self.new.program)
+        return any(now.get(name) != bases for name, bases in self.old.aliases.items())
 
     @cached_property
     def reimplemented(self) -> list[Declaration]:
@@ -34,18 +61,30 @@ class Difference:
 
         Those are a compiled function that a lemma is about, and a datatype that only gained cases.
         """
-        return [d for d in self.edited if self._is_code_under_a_lemma(d) or self._gained_cases(d)]
+        return [
+            d
+            for d in self.edited
+            if d.name not in self._shadowed
+            and (d in self._code_under_a_lemma or self._gained_cases(d))
+        ]
+
+    @cached_property
+    def _code_under_a_lemma(self) -> set[Declaration]:
+        """A function that a predicate, a type or a constant rests on is specification too."""
+        code = {d for d in self.edited if self.is_lemma and self._is_code(d)}
+        stating = (d for d in self.old.beneath if is_predicate(d) or not d.kind.is_function)
+        program = self.old.program
+        return code - {
+            d for top in (stating if code else ()) for d in under_definition(program, top)
+        }
 
     @cached_property
     def copied(self) -> list[Declaration]:
         """The base's definitions that the old contract needs its own copies of."""
         roots = {d for d in self.edited if d not in self.reimplemented}
         program = self.old.program
-        names = {
-            d.name
-            for d in self.old.beneath
-            if d in roots or not roots.isdisjoint(reach(program, d, values=True))
-        }
+        candidates = self.old.beneath if roots else ()
+        names = {d.name for d in candidates if not roots.isdisjoint(under_definition(program, d))}
         return [d for d in self.old.beneath if d.name in names]
 
     @property
@@ -63,9 +102,9 @@ class Difference:
         found = self.successor(old)
         return definition(found) if found else None
 
-    def _is_code_under_a_lemma(self, old: Declaration) -> bool:
+    def _is_code(self, old: Declaration) -> bool:
         new = self.successor(old)
-        return self.is_lemma and all(
+        return all(
             found is not None
             and found.body is not None
             and bool(found.parameters)
@@ -87,6 +126,11 @@ class Difference:
 def is_predicate(declaration: Declaration) -> bool:
     results = declaration.results
     return declaration.kind.is_function and bool(results) and results[0].type == "bool"
+
+
+def _imports(program: Program) -> dict[str, tuple[str, ...]]:
+    imports = (d for d in program.declarations if d.kind is DeclarationKind.IMPORT)
+    return {d.qualified_name: d.bases for d in imports}
 
 
 def _cases(datatype: str) -> tuple[str, set[str]]:

@@ -3,45 +3,49 @@
 A proof that fails shows nothing, so the last is never called a proven weakening.
 """
 
-from collections.abc import Iterator, Sequence
+import asyncio
+from collections.abc import Iterator
 
 from lemmabot.dafny.declarations import DeclarationKind
+from lemmabot.dafny.dialect import Dialect
 from lemmabot.dafny.lexer import one_line
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.source import Span
-from lemmabot.dafny.verifier import Verifier
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.canonical import Subject
 from lemmabot.proofs.comparison import Relation, compare
 from lemmabot.proofs.differences import Difference
 from lemmabot.proofs.history import History
+from lemmabot.proofs.probing import Prober
 from lemmabot.proofs.reliance import listed
 
+_NOT_DERIVED = "Dafny could not derive it from the new contract"
+_NOT_COMPARABLE = "its signature or a definition changed in a way that Dafny cannot compare across"
 
-def changed_contracts(program: Program, history: History) -> list[tuple[Subject, Subject]]:
-    """The base's and the head's, for each declaration of the file whose promise differs."""
-    return [
-        (before, now)
+
+async def judge_changes(
+    prober: Prober, program: Program, dialect: Dialect, history: History
+) -> list[Finding]:
+    differences = await asyncio.to_thread(_differences, program, dialect, history)
+    relations = await compare(prober, program, [d for d in differences if _needs_comparing(d)])
+    return [_changed(difference, relations.get(difference)) for difference in differences]
+
+
+def _differences(program: Program, dialect: Dialect, history: History) -> list[Difference]:
+    """One for each declaration of the file whose promise is not what it was."""
+    differences = (
+        Difference(before, now, dialect)
         for declaration in program.outline.declarations
         if declaration.kind.is_callable
         and (before := history.earlier.get(declaration))
         and _has_contract(before, now := history.subjects[declaration])
         and history.has_new_meaning(declaration)
-    ]
+    )
+    return [d for d in differences if _needs_comparing(d) or d.reimplemented]
 
 
-async def judge_changes(
-    verifier: Verifier, program: Program, pairs: Sequence[tuple[Subject, Subject]]
-) -> list[Finding]:
-    dialect = await verifier.dialect(program)
-    differences = [Difference(old, new, dialect) for old, new in pairs]
-    to_ask = [d for d in differences if d.copied or not d.is_same_text]
-    relations = await compare(verifier, program, to_ask)
-    return [
-        _changed(difference, relations.get(difference, Relation()))
-        for difference in differences
-        if difference in to_ask or difference.reimplemented
-    ]
+def _needs_comparing(difference: Difference) -> bool:
+    return bool(difference.copied) or not difference.is_same_text or difference.has_rebound_alias
 
 
 def removed_guarantees(history: History) -> Iterator[Finding]:
@@ -50,39 +54,44 @@ def removed_guarantees(history: History) -> Iterator[Finding]:
         is_lemma = declaration.kind is DeclarationKind.LEMMA
         if declaration.kind.is_callable and (is_lemma or before.form.ensures):
             message = f"This {declaration.kind} was removed, and its guarantee with it."
-            identity = stable_id(Kind.CONTRACT_CHANGE, declaration.name, before.meaning, None)
+            identity = stable_id(Kind.CONTRACT_CHANGE, declaration.qualified_name, before.meaning)
             yield _finding(identity, Weight.NEEDS_ACCEPTING, before, message, before.contract_text)
 
 
 def _has_contract(old: Subject, new: Subject) -> bool:
-    """A function without a postcondition is a definition, and counts through those that use it."""
+    """What promises nothing can only come to ask more of its callers.
+
+    A function without a postcondition is a definition, and counts through those that use it.
+    """
+    if old.form.ensures:
+        return True
     if old.declaration.kind.is_function:
-        return bool(old.form.ensures)
-    promised = old.form.ensures or old.form.requires or old.form.frames
-    return bool(promised) or (old.form.signature == new.form.signature and old.form != new.form)
+        return old.form.signature == new.form.signature and old.form.requires != new.form.requires
+    return old.form.signature == new.form.signature
 
 
-def _changed(difference: Difference, relation: Relation) -> Finding:
+def _changed(difference: Difference, relation: Relation | None) -> Finding:
     old, new = difference.old, difference.new
     weight = Weight.NOTE
-    plainly_follows = not difference.copied and new.form.asks_no_more_and_gives_no_less_than(
-        old.form
-    )
-    if difference.is_same_text and not difference.copied:
+    has_same_terms = not difference.copied and not difference.has_rebound_alias
+    if not _needs_comparing(difference):
         code = listed(difference.reimplemented)
         message = f"Its text is the same, and it is now about the edited {code}."
-    elif relation.old_follows and relation.new_follows:
+    elif relation and relation.old_follows and relation.new_follows:
         message = "The contract changed, and Dafny proves the new one equivalent to the old."
-    elif relation.old_follows or plainly_follows:
-        message = "The contract is stronger, or at least as strong: the old one follows from it."
+    elif (relation and relation.old_follows) or (has_same_terms and new.form.implies(old.form)):
+        message = (
+            "The contract is stronger: the old one follows from it, and the reverse was not shown."
+        )
     else:
         weight = Weight.NEEDS_ACCEPTING
-        message = (
-            "The old guarantee no longer follows: Dafny could not derive it from the new contract."
-        )
+        why = _NOT_DERIVED if relation else _NOT_COMPARABLE
+        message = f"The old guarantee no longer follows: {why}."
     if through := [d for d in difference.edited if d not in difference.reimplemented]:
         message += f" It changed through {listed(through)}."
-    identity = stable_id(Kind.CONTRACT_CHANGE, new.declaration.name, old.meaning, new.meaning)
+    identity = stable_id(
+        Kind.CONTRACT_CHANGE, new.declaration.qualified_name, old.meaning, new.meaning
+    )
     return _finding(identity, weight, new, message, _evidence(difference))
 
 

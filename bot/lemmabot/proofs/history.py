@@ -1,12 +1,12 @@
 """Pair each declaration of the head with what it was in the base, through moves and renames."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 from lemmabot.dafny.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.program import Program
-from lemmabot.proofs.canonical import Subject, words
+from lemmabot.proofs.canonical import Subject, spelled_by_position
 from lemmabot.proofs.selection import Selection
 
 
@@ -19,15 +19,27 @@ class History:
     removed: list[Subject]
 
     def is_edited(self, declaration: Declaration) -> bool:
-        """Is it new, or does its own text differ by more than layout and comments?"""
+        """Is it new, or does its own text differ by more than layout, comments and names?"""
         before = self.earlier.get(declaration)
-        return before is None or words(before.declaration.own_tokens) != words(
-            declaration.own_tokens
-        )
+        if before is None or before.declaration == declaration:
+            return before is None
+        return _text(before) != _text(self.subjects[declaration])
 
     def has_new_meaning(self, declaration: Declaration) -> bool:
         before = self.earlier.get(declaration)
-        return before is None or before.meaning != self.subjects[declaration].meaning
+        return before is None or not before.means_the_same_as(self.subjects[declaration])
+
+    def has_new_foundation(self, declaration: Declaration) -> bool:
+        """Has a definition beneath its contract changed, or been replaced by a namesake?"""
+        before, now = self.earlier[declaration], self.subjects[declaration]
+        is_within = set(now.beneath.values()) < set(before.beneath.values())
+        is_same = before.meaning[-1] == now.meaning[-1] or before.means_the_same_as(now)
+        return not is_same and not (is_within and before.form != now.form)
+
+    def promises_no_more(self, declaration: Declaration) -> bool:
+        """Is every clause of it one that the base had?"""
+        before = self.earlier.get(declaration)
+        return before is not None and before.form.implies(self.subjects[declaration].form)
 
 
 def trace(selection: Selection) -> History:
@@ -40,8 +52,8 @@ def trace(selection: Selection) -> History:
         return old_paths.get(file, file), subject.declaration.qualified_name
 
     earlier: dict[Declaration, Subject] = {}
-    waiting, left = list(new), list(old)
-    for key in (file_and_name, _qualified_name, _name_and_contract, _name, _contract):
+    waiting, left = new, old
+    for key in (file_and_name, _qualified_name, _name_and_contract, _name, _whole_text, _contract):
         pairs = _pair(waiting, left, key)
         earlier |= {now.declaration: before for now, before in pairs}
         taken = {subject for pair in pairs for subject in pair}
@@ -54,11 +66,11 @@ def _subjects(programs: Iterable[Program]) -> list[Subject]:
 
 
 def _pair(
-    new: Iterable[Subject], old: Iterable[Subject], key: Callable[[Subject], Hashable]
+    new: Sequence[Subject], old: Sequence[Subject], key: Callable[[Subject], Hashable]
 ) -> list[tuple[Subject, Subject]]:
     """Those that share a key and a kind, in order. A key of None pairs with nothing."""
     candidates: dict[Hashable, list[Subject]] = defaultdict(list)
-    for before in old:
+    for before in old if new else ():
         candidates[_family(before), key(before)].append(before)
     return [
         (now, matches.pop(0))
@@ -70,6 +82,14 @@ def _pair(
 def _family(subject: Subject) -> DeclarationKind:
     kind = subject.declaration.kind
     return DeclarationKind.FUNCTION if kind.is_function else kind
+
+
+def _text(subject: Subject) -> str:
+    return spelled_by_position(subject.declaration.own_tokens, subject.declaration)
+
+
+def _whole_text(subject: Subject) -> Hashable:
+    return _text(subject) if subject.declaration.kind.is_callable else None
 
 
 def _qualified_name(subject: Subject) -> Hashable:

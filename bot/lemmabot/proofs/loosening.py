@@ -1,11 +1,12 @@
 """Notice a change to the settings that makes Dafny, here or in the project's own CI, check less."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from lemmabot.config import CONFIG_PATH, Config, load_config, matches_any
+from lemmabot.config import CONFIG_PATH, Config, load_config
+from lemmabot.dafny.layout import layout_of
 from lemmabot.dafny.options import checked_options
-from lemmabot.dafny.project import exclusion, layout_of
 from lemmabot.dafny.project_file import ProjectFile
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Weight, stable_id
@@ -21,38 +22,88 @@ _LOOSE_WHEN_SET = (
 )
 _LOOSE_WHEN_UNSET = (
     *("enforce-determinism", "reads-clauses-on-methods", "track-print-effects"),
-    *("verify-included-files", "warn-as-errors"),
+    *("verify-included-files", "warn-as-errors", "warn-contradictory-assumptions"),
 )
 # The same text means something else under another value.
 _DEFAULTS_THAT_GIVE_MEANING = {"function-syntax": "4", "unicode-char": "true"}
 
 
-def loosened_settings(scope: Scope, config: Config, selection: Selection) -> list[Finding]:
+@dataclass(frozen=True)
+class _Settings:
+    """Both kinds of settings file, on one side of the change."""
+
+    tree: Tree
+    config: Config
+
+    def project(self, path: str) -> ProjectFile | None:
+        return layout_of(self.tree).readable_project_for(path)
+
+    def leaving_out(self, path: str) -> str:
+        """The settings file under which this path is not verified, whether or not it exists."""
+        if self.config.excludes(path):
+            return CONFIG_PATH
+        project = self.project(path)
+        return project.path if project and not project.lists(path) else ""
+
+
+def loosened_settings(scope: Scope, config: Config) -> list[Finding]:
     """Raises LemmabotError if the change breaks a settings file, which would break the next one."""
-    findings = list(_trusted_but_excluded(scope, selection))
     if scope.base is None or not any(path.endswith(".toml") for path in scope.paths):
-        return findings
-    old, new = config, config
+        return []
+    old, new = _Settings(scope.base, config), _Settings(scope.head, config)
     if CONFIG_PATH in scope.paths:
-        old, new = _config_or_default(scope.base), load_config(scope.head)
-        for settings in (new.dafny, *new.directory):
+        old = _Settings(scope.base, _config_or_default(scope.base))
+        new = _Settings(scope.head, load_config(scope.head))
+        for settings in (new.config.dafny, *new.config.directory):
             checked_options(settings.options, CONFIG_PATH)
     changes: dict[tuple[str, str], None] = {}
     dropped: dict[str, list[str]] = {}
+    patterns = {CONFIG_PATH: set(new.config.exclude) - set(old.config.exclude)}
     for path in filter(is_dafny, scope.head.paths):
-        was_checked = path in scope.base.paths and not _left_out(scope.base, old, path)
-        if was_checked and (by := _left_out(scope.head, new, path)):
+        if (by := new.leaving_out(path)) and not old.leaving_out(path):
             dropped.setdefault(by, []).append(path)
-        changes |= dict.fromkeys(_option_changes(scope.base, scope.head, old, new, path))
-    findings += (
-        _finding(file, f"It {change}, which makes Dafny check less.", change)
-        for file, change in changes
-    )
-    findings += (
-        _finding(file, f"It leaves out files that were checked: {some_of(paths)}.", paths)
-        for file, paths in dropped.items()
-    )
-    return findings + list(_new_patterns(old, new, bool(dropped.get(CONFIG_PATH))))
+        changes |= dict.fromkeys(_option_changes(old, new, path))
+        if project := new.project(path):
+            before = old.project(path)
+            patterns[project.path] = set(project.excludes) - set(before.excludes if before else ())
+    return [
+        *(
+            _finding(file, f"It {change}, which loosens what Dafny checks.", change)
+            for file, change in changes
+        ),
+        *(
+            _finding(file, f"It leaves {some_of(paths)} out of verification.", paths)
+            for file, paths in dropped.items()
+        ),
+        # A pattern that matches nothing yet would hide the files of a later change.
+        *(
+            _finding(file, f"It excludes {some_of(sorted(added))} from now on.", sorted(added))
+            for file, added in patterns.items()
+            if added and file not in dropped
+        ),
+    ]
+
+
+def trusted_unchecked(scope: Scope, selection: Selection) -> Iterator[Finding]:
+    """Dafny believes an included file. So an edit to one that nobody verifies is an assumption."""
+    for path in selection.unchecked.keys() & scope.paths if scope.base else ():
+        if users := [unit for unit in selection.units if path in unit.program.files]:
+            message = (
+                f"This file changed and is not verified ({selection.unchecked[path]}). "
+                f"Taking it on trust: {some_of([unit.path for unit in users])}."
+            )
+            tokens = users[0].program.outlines[path].tokens
+            yield _finding(path, message, [token.text for token in tokens])
+
+
+def ignored_options(scope: Scope, selection: Selection) -> dict[str, str]:
+    """For each project file in use that has any, the options that Dafny was not given."""
+    projects = (layout_of(scope.head).project_for(unit.path) for unit in selection.units)
+    return {
+        project.path: f"Dafny was not given {some_of(project.ignored_options)}"
+        for project in projects
+        if project and project.ignored_options
+    }
 
 
 def _config_or_default(tree: Tree) -> Config:
@@ -62,40 +113,17 @@ def _config_or_default(tree: Tree) -> Config:
         return Config()
 
 
-def _project(tree: Tree, path: str) -> ProjectFile | None:
-    try:
-        return layout_of(tree).project_for(path)
-    except LemmabotError:
-        return None  # the files under it say so when they are loaded
-
-
-def _left_out(tree: Tree, config: Config, path: str) -> str:
-    if config.excludes(path):
-        return CONFIG_PATH
-    project = _project(tree, path)
-    is_own = project and matches_any(path, project.includes) and not exclusion(tree, config, path)
-    return project.path if project and not is_own else ""
-
-
-def _option_changes(
-    base: Tree, head: Tree, old: Config, new: Config, path: str
-) -> Iterator[tuple[str, str]]:
-    before, after = _project(base, path), _project(head, path)
+def _option_changes(old: _Settings, new: _Settings, path: str) -> Iterator[tuple[str, str]]:
+    before, after = old.project(path), new.project(path)
     if project := after or before:
         then, now = (found.written_options if found else {} for found in (before, after))
         yield from ((project.path, change) for change in _looser(then, now))
-    changes = _looser(old.dafny_for(path).options, new.dafny_for(path).options)
+    changes = _looser(old.config.dafny_for(path).options, new.config.dafny_for(path).options)
     yield from ((CONFIG_PATH, change) for change in changes)
 
 
 def _looser(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[str]:
-    then, now = (
-        {
-            key.removeprefix("--").replace("_", "-"): str(value).lower()
-            for key, value in side.items()
-        }
-        for side in (before, after)
-    )
+    then, now = _spelled_alike(before), _spelled_alike(after)
     for name in _LOOSE_WHEN_SET:
         if now.get(name, "false") not in ("false", "[]", then.get(name)):
             yield f"sets `{name}` to `{now[name]}`"
@@ -107,21 +135,9 @@ def _looser(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[str
             yield f"changes `{name}` to `{now.get(name, default)}`"
 
 
-def _new_patterns(old: Config, new: Config, already_reported: bool) -> Iterator[Finding]:
-    """A pattern that matches nothing yet would hide the files of a later change."""
-    added = [pattern for pattern in new.exclude if pattern not in old.exclude]
-    if added and not already_reported:
-        yield _finding(CONFIG_PATH, f"It excludes {some_of(added)} from now on.", added)
-
-
-def _trusted_but_excluded(scope: Scope, selection: Selection) -> Iterator[Finding]:
-    for path, by in selection.excluded.items():
-        users = [unit.path for unit in selection.units if path in unit.program.files]
-        if users and path in scope.paths and scope.base is not None:
-            message = (
-                f"This file changed, `{by}` excludes it, and {some_of(users)} takes it on trust."
-            )
-            yield _finding(path, message, (scope.head.read(path) or b"").hex())
+def _spelled_alike(options: Mapping[str, Any]) -> dict[str, str]:
+    texts = {key.removeprefix("--").replace("_", "-"): str(value) for key, value in options.items()}
+    return {name: t.lower() if t.lower() in ("true", "false") else t for name, t in texts.items()}
 
 
 def _finding(file: str, message: str, meaning: object) -> Finding:

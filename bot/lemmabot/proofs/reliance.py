@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from lemmabot.dafny.declarations import Declaration
-from lemmabot.dafny.names import mentions, reach
+from lemmabot.dafny.names import inherited, mentions, reach
 from lemmabot.dafny.targets import Gap, gap_of
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.history import History
@@ -59,7 +59,9 @@ def listed(declarations: Iterable[Declaration]) -> str:
 def _users(history: History) -> dict[Declaration, list[Declaration]]:
     users: dict[Declaration, list[Declaration]] = defaultdict(list)
     for declaration, subject in history.subjects.items():
-        for used in mentions(subject.program, declaration):
+        around = [declaration.parent] if declaration.parent else []
+        program = subject.program
+        for used in (*mentions(program, declaration), *inherited(program, declaration), *around):
             users[used].append(declaration)
     return users
 

@@ -1,13 +1,15 @@
 """Choose the files that a change can affect, and load each as it is and as it was."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 from lemmabot.config import Config
+from lemmabot.dafny.layout import layout_of
 from lemmabot.dafny.program import Program
-from lemmabot.dafny.project import exclusion, layout_of, load_program
+from lemmabot.dafny.project import exclusion, load_program
 from lemmabot.errors import LemmabotError
-from lemmabot.tree import Scope, Tree, is_dafny
+from lemmabot.text import some_of
+from lemmabot.tree import Scope, Tree, UnreadableFile, is_dafny
 
 MAX_FILES = 2000
 
@@ -28,29 +30,51 @@ class Unit:
 class Selection:
     units: list[Unit] = field(default_factory=list)
     deleted: list[Program] = field(default_factory=list)
-    """Files of the base that are gone."""
-    excluded: dict[str, str] = field(default_factory=dict)
-    """Affected files that are left alone, each with the settings file that says so."""
+    """Files of the base that are gone, or were moved to where they are not checked."""
+    unchecked: dict[str, str] = field(default_factory=dict)
+    """Affected files that are left alone, each with the reason."""
     breakdowns: list[str] = field(default_factory=list)
 
 
 def select(scope: Scope, config: Config) -> Selection:
-    _refuse_too_many(len(scope.dafny_paths), "changes")
-    selection = Selection()
+    _refuse_too_many(len(scope.dafny_paths), "names" if scope.base is None else "changes")
+    selection, changed = Selection(), frozenset(scope.paths)
     paths = sorted(_affected(scope) if scope.base else scope.dafny_paths)
     _refuse_too_many(len(paths), "can affect")
     for path in paths:
         try:
             unit = _load(scope, config, path, selection)
         except LemmabotError as error:
-            selection.breakdowns.append(str(error))
+            if isinstance(error, UnreadableFile) and _was_unreadable_too(scope, config, path):
+                selection.unchecked[path] = f"as on the base, {error}"
+            else:
+                selection.breakdowns.append(str(error))
             continue
-        if unit and _is_touched(unit, scope):
+        if unit and _is_touched(unit, changed):
             selection.units.append(unit)
             if scope.base is None:
                 # Dafny trusts what a file includes, and no base has vouched for that.
                 paths += sorted(unit.program.files.keys() - paths)
+    _leave_out_strays(scope, selection)
+    _note_deletions(scope, config, selection)
+    if scope.base is None and selection.unchecked and not selection.units:
+        selection.breakdowns.append(
+            f"Nothing was verified: the settings exclude {some_of(list(selection.unchecked))}. "
+            "Name other files, or change the excludes."
+        )
     return selection
+
+
+def within_root(tree: Tree, config: Config, program: Program) -> Program | None:
+    """The program as a file that includes it sees it, if that is any more."""
+    chain = [program.path]
+    while above := sorted(layout_of(tree).users_of(chain[-1]) - set(chain)):
+        chain.append(above[0])
+    root = _load_if_checked(tree, config, chain[-1])
+    if root is None or root.files.keys() <= program.files.keys() or program.path not in root.files:
+        return None
+    visible = (*program.visible, root.path, *root.visible)
+    return replace(program, files={**root.files, **program.files}, visible=visible)
 
 
 def _refuse_too_many(count: int, verb: str) -> None:
@@ -63,57 +87,98 @@ def _refuse_too_many(count: int, verb: str) -> None:
 
 def _load(scope: Scope, config: Config, path: str, selection: Selection) -> Unit | None:
     if by := exclusion(scope.head, config, path):
-        if path in scope.head.paths:
-            selection.excluded[path] = by
+        if _exists(scope.head, path):
+            selection.unchecked[path] = f"excluded by `{by}`"
         return None
-    before = _load_from_base(scope.base, config, scope.base_path(path))
-    if scope.base is not None and scope.head.read(path) is None:
-        if before and path not in scope.renames.values():
-            selection.deleted.append(before)
+    if scope.base is not None and not _exists(scope.head, path):
         return None
+    before = _load_if_checked(scope.base, config, scope.base_path(path))
     return Unit(load_program(scope.head, config, path), before)
 
 
-def _load_from_base(base: Tree | None, config: Config, path: str) -> Program | None:
+def _exists(tree: Tree, path: str) -> bool:
+    try:
+        return tree.read(path) is not None
+    except UnreadableFile:
+        return True
+
+
+def _load_if_checked(tree: Tree | None, config: Config, path: str) -> Program | None:
     """A file that the base did not check vouches for nothing."""
     try:
-        if base is None or base.read(path) is None or exclusion(base, config, path):
+        if tree is None or exclusion(tree, config, path):
             return None
-        return load_program(base, config, path)
+        return load_program(tree, config, path)
     except LemmabotError:
         return None
 
 
-def _is_touched(unit: Unit, scope: Scope) -> bool:
+def _was_unreadable_too(scope: Scope, config: Config, path: str) -> bool:
+    """An untouched file that never could be loaded must not stop every change near it."""
+    is_untouched = scope.base is not None and path not in scope.paths
+    return is_untouched and _load_if_checked(scope.base, config, path) is None
+
+
+def _is_touched(unit: Unit, changed: frozenset[str]) -> bool:
     now, before = unit.program, unit.before
     if before is None or now.options != before.options or now.files.keys() != before.files.keys():
         return True
-    return not now.files.keys().isdisjoint(scope.paths)
+    return not changed.isdisjoint(now.files)
+
+
+def _leave_out_strays(scope: Scope, selection: Selection) -> None:
+    """A file that its project neither lists nor reaches is one that the project never verifies."""
+    layout = layout_of(scope.head)
+    strays = {
+        unit.path: project.path
+        for unit in selection.units
+        if (project := layout.project_for(unit.path)) and not project.lists(unit.path)
+    }
+    members = [unit for unit in selection.units if unit.path not in strays]
+    if scope.base is None and not members:
+        return  # they were asked for by name
+    for path in strays.keys() - {path for unit in members for path in unit.program.files}:
+        selection.unchecked[path] = f"not among the includes of `{strays[path]}`"
+    selection.units = [unit for unit in selection.units if unit.path not in selection.unchecked]
+
+
+def _note_deletions(scope: Scope, config: Config, selection: Selection) -> None:
+    carried_on = {scope.base_path(unit.path) for unit in selection.units}
+    for path in scope.dafny_paths if scope.base else ():
+        is_gone = path not in carried_on and not _exists(scope.head, path)
+        if is_gone and (before := _load_if_checked(scope.base, config, path)):
+            selection.deleted.append(before)
 
 
 def _affected(scope: Scope) -> set[str]:
     """Changed files, files under a changed project file, and all that may use any of them."""
     assert scope.base is not None
-    found = {*scope.dafny_paths, *_reconfigured(scope, (scope.base, scope.head))}
-    if not found:
-        return found
-    graphs = [layout_of(tree).users() for tree in (scope.head, scope.base)]
+    found = {*scope.dafny_paths, *_reconfigured(scope, scope.base)}
     waiting = list(found)
     for path in waiting:
-        users = {user for graph in graphs for user in graph.get(path, ())} - found
+        users = layout_of(scope.head).users_of(path) | layout_of(scope.base).users_of(path)
+        waiting += users - found
         found |= users
-        waiting += users
     return found
 
 
-def _reconfigured(scope: Scope, trees: Iterable[Tree]) -> Iterator[str]:
+def _reconfigured(scope: Scope, base: Tree) -> Iterator[str]:
     changed = {path for path in scope.paths if path.endswith(".toml")}
-    for tree in trees if changed else ():
+    for tree in (scope.head, base) if changed else ():
         for path in filter(is_dafny, tree.paths):
-            try:
-                project = layout_of(tree).project_for(path)
-            except LemmabotError:
-                yield path  # loading it will say what is wrong
-                continue
+            project = layout_of(tree).readable_project_for(path)
             if project and not changed.isdisjoint(project.sources):
                 yield path
+            elif project is None and _is_newly_misconfigured(scope, base, path):
+                yield path  # loading it will say what is wrong
+
+
+def _is_newly_misconfigured(scope: Scope, base: Tree, path: str) -> bool:
+    def complaint(tree: Tree) -> str:
+        try:
+            layout_of(tree).project_for(path)
+        except LemmabotError as error:
+            return str(error)
+        return ""
+
+    return complaint(scope.head) not in ("", complaint(base))

@@ -23,7 +23,11 @@ def unfinished_in(
         if gap is Gap.MARKER and is_lemma and run and run.outcome(declaration) is Outcome.PROVED:
             continue  # the empty proof is a proof
         if gap:
-            is_debt = before and _gap(before.declaration, markers) and before.form == subject.form
+            is_debt = (
+                before
+                and _gap(before.declaration, markers)
+                and history.promises_no_more(declaration)
+            )
             message = f"It has {gap}, so nothing about it is proved. Write it, or synthesize it."
             found[declaration] = _finding(declaration, message, new=not is_debt)
         elif left_open := _left_open(subject):

@@ -1,23 +1,25 @@
 """Find preconditions that Dafny proves contradictory: under those, any claim verifies."""
 
+import asyncio
 from collections.abc import Sequence
 
 from lemmabot.dafny.declarations import Clause, DeclarationKind
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.scratch import add_after, edited, sibling_name, spell_parameters
 from lemmabot.dafny.syntax.parser import ParseError, parse_expression
-from lemmabot.dafny.verifier import Verifier
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.canonical import Subject, words
-from lemmabot.proofs.probing import PREFIX, proved_probes
+from lemmabot.proofs.history import History
+from lemmabot.proofs.probe_text import without_proofs
+from lemmabot.proofs.probing import PREFIX, Prober
 from lemmabot.proofs.witnesses import has_witness
 
 
-def may_be_vacuous(subject: Subject) -> bool:
+def _may_be_vacuous(subject: Subject) -> bool:
     declaration = subject.declaration
     # Such a lemma says that its preconditions are contradictory.
     refutes = declaration.kind is DeclarationKind.LEMMA and "false" in subject.form.ensures
-    if refutes or not declaration.kind.is_callable:
+    if refutes:
         return False
     if any("witness *" in words(d.own_tokens) for d in subject.beneath):
         return True  # a parameter's type may have no values
@@ -28,17 +30,24 @@ def may_be_vacuous(subject: Subject) -> bool:
     return not has_witness(subject.lineage[0].parameters, conditions)
 
 
-async def find_vacuous(
-    verifier: Verifier, program: Program, subjects: Sequence[Subject]
-) -> list[Finding]:
+async def find_vacuous(prober: Prober, program: Program, history: History) -> list[Finding]:
+    """Among the declarations whose contracts are new or changed."""
+    changed = (
+        history.subjects[declaration]
+        for declaration in program.outline.declarations
+        if declaration.kind.is_callable and history.has_new_meaning(declaration)
+    )
+    subjects = await asyncio.to_thread(lambda: list(filter(_may_be_vacuous, changed)))
     names = {subject: f"{PREFIX}Vacuous{at}" for at, subject in enumerate(subjects)}
     qualified = {subject: sibling_name(subject.declaration, names[subject]) for subject in subjects}
 
     def build(batch: Sequence[Subject]) -> tuple[Program, list[str]]:
         probes = (add_after(s.declaration, _probe(s, names[s])) for s in batch)
-        return edited(program, probes), [qualified[subject] for subject in batch]
+        return edited(program, [*without_proofs(program), *probes]), [
+            qualified[subject] for subject in batch
+        ]
 
-    proved = await proved_probes(verifier, subjects, build)
+    proved = await prober.proved(subjects, build)
     return [_finding(subject) for subject in subjects if qualified[subject] in proved]
 
 
@@ -58,7 +67,7 @@ def _probe(subject: Subject, name: str) -> str:
 def _finding(subject: Subject) -> Finding:
     declaration = subject.declaration
     return Finding(
-        stable_id(Kind.VACUOUS, declaration.name, subject.meaning),
+        stable_id(Kind.VACUOUS, declaration.qualified_name, subject.meaning),
         Kind.VACUOUS,
         Weight.BLOCKS,
         declaration.qualified_name,
