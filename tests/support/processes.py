@@ -23,7 +23,7 @@ def eventually(look, seconds=120):
     deadline = time.monotonic() + seconds
     while not (seen := look()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+        time.sleep(0.05)
     return seen
 
 
@@ -39,22 +39,19 @@ def living():
     return found
 
 
-def descendants(ancestor):
-    """The names of all processes beneath this one, by their IDs."""
-    table, found, parents = living(), {}, {ancestor}
-    while parents:
-        children = {pid: name for pid, (name, parent) in table.items() if parent in parents}
-        found |= children
-        parents = set(children)
-    return found
-
-
 def wait_for_solver(ancestor):
-    """All processes beneath this one, at a moment when Z3 is among them."""
+    """The IDs of a Z3 that runs beneath this process, and of everything between the two."""
 
     def look():
-        found = descendants(ancestor)
-        return any(name.startswith("z3") for name in found.values()) and set(found)
+        table = living()
+        for pid in [pid for pid, (name, _) in table.items() if name.startswith("z3")]:
+            chain = set()
+            while pid in table and pid != ancestor:
+                chain.add(pid)
+                pid = table[pid][1]
+            if pid == ancestor:
+                return chain
+        return None
 
     return eventually(look)
 

@@ -52,18 +52,22 @@ class Chore:
 def list_chores(
     settings: OperatorSettings, database: Database, host: Host, worker: str, *, webhooks: bool
 ) -> list[Chore]:
-    timeout = settings.worker_timeout_seconds
-    beat = timeout / BEATS_PER_TIMEOUT
+    pulse = workers.Pulse(database, worker, settings.worker_timeout_seconds)
+    beat = pulse.timeout / BEATS_PER_TIMEOUT
 
     async def heartbeat() -> None:
-        await database.transact(lambda c: workers.promise_to_return(c, worker, timeout))
+        await pulse.beat()
+        # A peer on the same disk removes this folder if it ever takes us for dead.
+        (settings.scratch_folder / worker).mkdir(exist_ok=True)
 
     chores = [
         Chore("heartbeat", beat, heartbeat),
-        Chore("takeover", beat, lambda: workers.adopt_orphans(database)),
+        Chore("takeover", beat, pulse.adopt_orphans),
         Chore("upgrade", beat, workers.restart_older_jobs),
         Chore(
-            "retention", RETENTION_SECONDS, lambda: retention.remove_old_data(database, settings)
+            "retention",
+            RETENTION_SECONDS,
+            lambda: retention.remove_old_data(database, settings, worker),
         ),
     ]
     if webhooks:

@@ -58,17 +58,18 @@ def placed(queue: Queue, partition: str, workflow_id: str) -> Iterator[None]:
     """Goes around one enqueueing. An ID that is stored already is not run again."""
     with SetWorkflowID(workflow_id), SetEnqueueOptions(queue_partition_key=partition):
         yield
-    DBOS.wake_queue(queue.value)
+    _wake(queue)
 
 
 def free_slot(queue: Queue) -> None:
     """Call as a workflow ends: its successor can start once DBOS has recorded the end."""
+    asyncio.get_running_loop().call_later(_RECORDING_SECONDS, _wake, queue)
 
-    def wake() -> None:
-        with contextlib.suppress(error.DBOSException):  # the process is shutting down
-            DBOS.wake_queue(queue.value)
 
-    asyncio.get_running_loop().call_later(_RECORDING_SECONDS, wake)
+def _wake(queue: Queue) -> None:
+    # It fails in a process that leaves this queue to the workers, or is shutting down.
+    with contextlib.suppress(error.DBOSException):
+        DBOS.wake_queue(queue.value)
 
 
 async def is_empty() -> bool:

@@ -17,7 +17,7 @@ from lemmabot.service.workers import living_workers
 _BATCH = 500
 
 
-async def remove_old_data(database: Database, settings: OperatorSettings) -> None:
+async def remove_old_data(database: Database, settings: OperatorSettings, worker: str) -> None:
     cutoff = datetime.now(UTC) - timedelta(days=settings.retention_days)
     while old := await DBOS.list_workflows_async(
         status=FINISHED,
@@ -33,7 +33,8 @@ async def remove_old_data(database: Database, settings: OperatorSettings) -> Non
     await asyncio.to_thread(_remove_unused, settings.mirrors_folder.glob("*.git"), cutoff)
     # Folders are listed first, because a worker signs on before it makes its folder.
     folders = await asyncio.to_thread(list, settings.scratch_folder.glob("*"))
-    await asyncio.to_thread(_remove_orphaned, folders, await database.transact(living_workers))
+    living = await database.transact(living_workers)
+    await asyncio.to_thread(_remove_orphaned, folders, living | {worker})
 
 
 def _remove_unused(paths: Iterable[Path], cutoff: datetime) -> None:

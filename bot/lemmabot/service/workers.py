@@ -4,6 +4,10 @@ Each process promises to be back before a time on the database's clock, so the w
 need not agree. A worker that was only frozen finishes its step and is then fenced off by DBOS.
 """
 
+import math
+import time
+from dataclasses import dataclass
+
 import sqlalchemy as sa
 import structlog
 from dbos import DBOS
@@ -32,15 +36,33 @@ def living_workers(connection: sa.Connection) -> set[str]:
     return set(connection.scalars(sa.select(heartbeats.c.worker).where(alive)))
 
 
-async def adopt_orphans(database: Database) -> None:
-    # Jobs are listed first. A worker that starts between the two reads then owns none of them.
-    running = await DBOS.list_workflows_async(
-        status="PENDING", app_version=str(FORMAT_VERSION), load_input=False, load_output=False
-    )
-    owners = {work.executor_id for work in running if work.executor_id}
-    if dead := sorted(owners - await database.transact(living_workers) - {DBOS.executor_id}):
-        adopted = await DBOS.recover_workflows_async(dead)
-        log.info("jobs taken over", workers=dead, count=len(adopted))
+@dataclass(eq=False)
+class Pulse:
+    """This process's own heartbeat, and its watch on the others'."""
+
+    database: Database
+    worker: str
+    timeout: float
+    _last_missed: float = -math.inf
+
+    async def beat(self) -> None:
+        try:
+            await self.database.transact(lambda c: promise_to_return(c, self.worker, self.timeout))
+        except sa.exc.SQLAlchemyError:
+            self._last_missed = time.monotonic()
+            raise
+
+    async def adopt_orphans(self) -> None:
+        # Jobs are listed first. A worker that starts between the two reads then owns none of them.
+        running = await DBOS.list_workflows_async(
+            status="PENDING", app_version=str(FORMAT_VERSION), load_input=False, load_output=False
+        )
+        owners = {work.executor_id for work in running if work.executor_id} - {self.worker}
+        dead = sorted(owners - await self.database.transact(living_workers))
+        # After an outage of the database everybody looks dead, until each has had time to beat.
+        if dead and time.monotonic() - self._last_missed > self.timeout:
+            adopted = await DBOS.recover_workflows_async(dead)
+            log.info("jobs taken over", workers=dead, count=len(adopted))
 
 
 async def restart_older_jobs() -> None:
