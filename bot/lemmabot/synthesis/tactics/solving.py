@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 
 from lemmabot.dafny.declarations import Declaration
 from lemmabot.dafny.program import Program
@@ -21,9 +22,8 @@ MAX_ROUNDS = 7
 GROUP = 4
 """How many candidates join at each round. Most targets are solved by the first few."""
 MAX_ADMISSIONS = 3
-MAX_UNTRIMMED = 3
-"""With more guesses than this left in a body, tidying it is worth two more runs."""
-TRIMMING_SECONDS = 15.0
+FEW_GUESSES = 3
+TRIMMING_SECONDS = 10.0
 ADMISSION_SECONDS = 60.0
 """The gate verifies the whole file, so it is not held to what is left of the search's time."""
 _UNREACHABLE = (Line("{"), Line("  assert false;"), Line("}"))
@@ -135,30 +135,37 @@ class _Search:
         return Attempt(weak_body=drafts[lazy[0]].text) if lazy else None
 
     async def _trimmed(self, batch: Batch, candidate: Candidate, draft: Draft) -> Draft:
-        """Take out guesses that are true but not needed: first each alone, then most together."""
-        name = f"{self.target.name}("
-        guesses = [n for n, line in enumerate(draft.lines) if line.guess and name not in line.text]
+        """Take out proof lines that are true but not needed.
 
-        async def proved_without(choices: Sequence[Sequence[int]]) -> dict[int, Draft]:
-            if self.seconds_left < TRIMMING_SECONDS:
+        Of a few, every choice is tried in one run. Of many, each alone, and then most together.
+        """
+        own_call = f"{self.target.name}("
+        optional = [
+            position
+            for position, line in enumerate(draft.lines)
+            if line.guess and own_call not in line.text
+        ]
+
+        async def proved_without(choices: Sequence[Sequence[int]]) -> dict[Sequence[int], Draft]:
+            if not choices or self.seconds_left < TRIMMING_SECONDS:
                 return {}
-            bodies = [[ln for n, ln in enumerate(draft.lines) if n not in gone] for gone in choices]
-            trials = [
-                batch.add([replace(ln, guess=False) for ln in b], candidate.decreases)
-                for b in bodies
-            ]
+            trials = {
+                gone: batch.add(_without(draft, gone), candidate.decreases) for gone in choices
+            }
             self.runs += 1
-            await batch.run(self.seconds_left, trials)
-            return {at: trial for at, trial in enumerate(trials) if batch.is_proved(trial)}
+            await batch.run(self.seconds_left, list(trials.values()))
+            return {gone: trial for gone, trial in trials.items() if batch.is_proved(trial)}
 
-        if len(guesses) <= MAX_UNTRIMMED:
-            return draft
-        alone = await proved_without([[guess] for guess in guesses])
-        spare = [guesses[at] for at in reversed(alone)]
-        shorter = (
-            await proved_without([spare[:n] for n in range(len(spare), 1, -1)]) if spare[1:] else {}
-        )
-        return next(iter((*shorter.values(), *reversed(alone.values()))), draft)
+        if len(optional) <= FEW_GUESSES:
+            counts = range(1, len(optional) + 1)
+            has_assertion = any("assert " in draft.lines[position].text for position in optional)
+            choices = [gone for count in counts for gone in combinations(optional, count)]
+            shorter = await proved_without(choices if has_assertion else [])
+        else:
+            shorter = await proved_without([(position,) for position in optional])
+            spare = tuple(gone[0] for gone in reversed(shorter))
+            shorter |= await proved_without([spare[:count] for count in range(2, len(spare) + 1)])
+        return shorter[max(shorter, key=len)] if shorter else draft
 
     async def _admitted(
         self, candidate: Candidate, body: str, helpers: Sequence[str]
@@ -173,6 +180,11 @@ class _Search:
             return Attempt(answer, verdict, candidate.tactic)
         self.refused.append(answer)
         return None
+
+
+def _without(draft: Draft, positions: Sequence[int]) -> list[Line]:
+    kept = (line for position, line in enumerate(draft.lines) if position not in positions)
+    return [replace(line, guess=False) for line in kept]
 
 
 def _may_be_vacuous(goal: Goal) -> bool:

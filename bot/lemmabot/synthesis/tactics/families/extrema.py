@@ -7,7 +7,7 @@ that asks for the index, for the element, or for something computed from it.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Expression, Name, Unary
+from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Expression, Name
 from lemmabot.synthesis.tactics.contract.facts import Fact
 from lemmabot.synthesis.tactics.contract.inference import BOOL, INT
 from lemmabot.synthesis.tactics.families import witnesses
@@ -51,6 +51,8 @@ class Contest:
     order: str
     """`<=` when every key is at most the best one; `>=` for a minimum."""
     unknowns: tuple[Unknown, ...]
+    wants_key: bool
+    """The result is the best key itself, and not what has it."""
 
     def key_at(self, values: Values) -> Expression:
         return instantiate(self.key, values)
@@ -67,7 +69,7 @@ def by_extremum(problem: Problem) -> Iterator[Plan]:
         if len(domain.ranges) == 1 and domain.filter == TRUE:
             yield from _from_the_first(problem, contest)
         else:
-            yield from _with_a_flag(problem, contest)
+            yield from _in_general(problem, contest)
         yield from _from_a_floor(problem, contest)
 
 
@@ -86,7 +88,9 @@ def _contest(problem: Problem, fact: Fact) -> Contest | None:
     if (domain := domain_of(problem.context, fact.variables, guards)) is None:
         return None
     compared = [unknown for unknown in problem.unknowns if mentions(rival, [unknown.name])]
-    return Contest(domain, domain.adopt(key), order, tuple(compared or problem.unknowns[:1]))
+    unknowns = tuple(compared or problem.unknowns[:1])
+    wants_key = rival == unknowns[0].term
+    return Contest(domain, domain.adopt(key), order, unknowns, wants_key)
 
 
 def _tie_break(problem: Problem) -> bool | None:
@@ -105,6 +109,10 @@ def _results(problem: Problem, contest: Contest, best: Values) -> Iterator[Plan]
     reads = witnesses.reads_at(conjoin([contest.domain.filter, contest.key]), [*best])
     related = [*(instantiate(read, best) for read in reads), contest.key_at(best)]
     chosen = [*best.values()]
+    if contest.wants_key:
+        outcome = {contest.unknowns[0].name: contest.key_at(best)}
+        yield from problem.setting(outcome, TACTIC, Firmness.SHAPED)
+        return
     found = witnesses.found_outcomes(problem, problem.context, contest.unknowns, chosen, related)
     for rank, outcome in enumerate(found[:2]):
         yield from problem.setting(outcome, TACTIC, Firmness.SHAPED, rank)
@@ -150,11 +158,30 @@ def _from_the_first(problem: Problem, contest: Contest) -> Iterator[Plan]:
         yield from (plan for plan, _, _ in branching(occupied, found, empty, TACTIC))
 
 
-def _with_a_flag(problem: Problem, contest: Contest) -> Iterator[Plan]:
-    """The best of those that pass a filter, of pairs, or of a set, where there may be none."""
+def _first_entrant(problem: Problem, domain: Domain) -> Values | None:
+    """Indices that are known to be in the contest."""
+    for shift in (0, 1) if not domain.pool else ():
+        values: dict[str, Expression] = {}
+        for each in domain.ranges:
+            values[each.variable] = plus(instantiate(each.low, values), shift if values else 0)
+        if problem.context.entails(
+            conjoin([domain.holds(values), instantiate(domain.filter, values)])
+        ):
+            return values
+    return None
+
+
+def _in_general(problem: Problem, contest: Contest) -> Iterator[Plan]:
+    """The best of those that pass a filter, of pairs, or of a set.
+
+    Unless an entrant is known to start from, a flag tells whether there has been one.
+    """
     context, domain = problem.context, contest.domain
-    flag = Name(context.fresh("found", "seen"))
-    start: list[Step] = [Declare(flag.name, BOOL, FALSE)]
+    first = _first_entrant(problem, domain)
+    flag = (
+        TRUE if first or (domain.pool and domain.filter == TRUE) else Name(context.fresh("found"))
+    )
+    start: list[Step] = [Declare(flag.name, BOOL, FALSE)] if isinstance(flag, Name) else []
     best: dict[str, Expression] = {}
     for variable in domain.variables:
         name = context.after(start).fresh("best", "partner")
@@ -163,30 +190,27 @@ def _with_a_flag(problem: Problem, contest: Contest) -> Iterator[Plan]:
             member_type = context.typing.argument(context.typing.of(domain.pool[1]))
             start.append(Pick(name, member_type, domain.holds(best)))
         else:
-            start.append(Declare(name, INT, terms.ZERO))
-    is_candidate = conjoin([domain.holds(best), instantiate(domain.filter, best)])
+            start.append(Declare(name, INT, first[variable] if first else terms.ZERO))
+    is_entrant = conjoin([domain.holds(best), instantiate(domain.filter, best)])
 
     def clauses(visited: Visited, _: Values) -> Iterator[Line]:
-        yield invariant(implies(flag, is_candidate))
+        yield invariant(implies(flag, is_entrant))
         claim = conjoin([flag, Binary(contest.order, contest.key, contest.key_at(best))])
         yield from map(invariant, visited(domain.filter, claim))
 
     def body(here: Values) -> Steps:
-        better = Binary("||", Unary("!", flag), contest.beats(here, best))
-        update = Assign((flag, *best.values()), (TRUE, *here.values()))
-        return (Branch(conjoin([instantiate(domain.filter, here), better]), (update,)),)
+        better = terms.disjoin([negate(flag), contest.beats(here, best)])
+        update: Steps = (Assign(tuple(best.values()), tuple(here.values())),)
+        update += (assign(flag.name, TRUE),) if isinstance(flag, Name) else ()
+        return (Branch(conjoin([instantiate(domain.filter, here), better]), update),)
 
-    loop = sweep(context.after(start), domain, body, clauses)
-    scan = Plan((*start, *loop), Firmness.SHAPED)
+    scan = Plan((*start, *sweep(context.after(start), domain, body, clauses)), Firmness.SHAPED)
     after = replace(problem, context=context.after(scan.steps))
-    arms = _results(after.assuming(is_candidate), contest, best), _no_result(after, contest)
+    arms = _results(after.assuming(is_entrant), contest, best), _no_result(after, contest)
     plans = (scan.then(plan) for plan, _, _ in branching(flag, *arms, TACTIC))
     occupied = Binary("!=", domain.pool[1], terms.EMPTY_SET) if domain.pool else TRUE
-    if context.entails(occupied):
-        yield from plans
-    else:
-        empty = _no_result(problem, contest)
-        yield from (plan for plan, _, _ in branching(occupied, plans, empty, TACTIC))
+    test = TRUE if context.entails(occupied) else occupied
+    yield from (plan for plan, _, _ in branching(test, plans, _no_result(problem, contest), TACTIC))
 
 
 def _from_a_floor(problem: Problem, contest: Contest) -> Iterator[Plan]:

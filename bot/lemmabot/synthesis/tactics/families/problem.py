@@ -28,6 +28,9 @@ from lemmabot.synthesis.tactics.plans.steps import (
     map_expressions,
 )
 
+MAX_CONSIDERED = 40
+PLANS_PER_BRANCH = 4
+
 
 @dataclass(frozen=True)
 class Unknown:
@@ -189,17 +192,15 @@ def branching(
     condition: Expression, then: Iterable[Plan], otherwise: Iterable[Plan], tactic: str
 ) -> Iterator[tuple[Plan, Plan, Plan]]:
     """A few ways to join plans for two branches, each with the two plans that it joins."""
-    firsts, seconds = best(then, 4), best(otherwise, 4)
+    firsts = best(then, PLANS_PER_BRANCH)
+    seconds = firsts if condition == TRUE else best(otherwise, PLANS_PER_BRANCH)
     for position in range(max(len(firsts), len(seconds)) if firsts and seconds else 0):
         first, second = (plans[min(position, len(plans) - 1)] for plans in (firsts, seconds))
         steps: Steps = (Branch(condition, first.steps, second.steps),)
-        if first.steps == second.steps or condition == TRUE:
+        if first.steps == second.steps:
             steps = first.steps
         joined = Plan(tactics=(tactic,)).then(first).then(second)
         yield replace(joined, steps=steps), first, second
-
-
-MAX_CONSIDERED = 40
 
 
 def best(plans: Iterable[Plan], count: int) -> list[Plan]:

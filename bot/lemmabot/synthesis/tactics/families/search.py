@@ -8,14 +8,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from lemmabot.dafny.syntax.nodes import TRUE, Binary, Display, Expression, Index, Name
+from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.walk import conjuncts, operands
 from lemmabot.synthesis.tactics.contract.inference import INT
 from lemmabot.synthesis.tactics.families import witnesses
 from lemmabot.synthesis.tactics.families.problem import Problem, branching
 from lemmabot.synthesis.tactics.families.witnesses import Outcome, is_closed
 from lemmabot.synthesis.tactics.logic import terms
-from lemmabot.synthesis.tactics.logic.linear import linear, plus
-from lemmabot.synthesis.tactics.logic.ranges import Range, bound_on
+from lemmabot.synthesis.tactics.logic.linear import linear, minus, plus
+from lemmabot.synthesis.tactics.logic.ranges import bound_on
 from lemmabot.synthesis.tactics.logic.simplify import instantiate, length_of
 from lemmabot.synthesis.tactics.logic.terms import ZERO, conjoin, mentions, names_in, negate, unique
 from lemmabot.synthesis.tactics.plans.context import INDEX_NAMES
@@ -187,32 +188,47 @@ def _wants_the_last(problem: Problem) -> bool:
     return {ends_there for ends_there, _ in witnesses.sides_of_result(problem)} == {False}
 
 
+def _scan(
+    problem: Problem, domain: Domain, index: Name, *, backwards: bool
+) -> tuple[Plan, Expression]:
+    """A loop that stops at the first hit, and the test that tells whether it found one."""
+    (whole,) = domain.ranges
+    context, top = problem.context, plus(whole.high, -1)
+    start, last = (top, whole.low) if backwards else (whole.low, top)
+    passed = replace(whole, low=plus(index, 1)) if backwards else replace(whole, high=index)
+    inside: Expression = Binary(">=", index, last) if backwards else Binary("<", index, whole.high)
+    limits = index_limits(context, whole.low, index, whole.high)
+    if backwards:
+        is_range = context.entails(Binary("<=", whole.low, whole.high))
+        limits = (
+            terms.within(plus(last, -1), index, whole.high)
+            if is_range
+            else Binary("<=", index, top)
+        )
+    clauses = [invariant(terms.for_all([whole.variable], passed.holds(), negate(domain.filter)))]
+    if context.entails(
+        conjoin([whole.holds(last), instantiate(domain.filter, {whole.variable: last})])
+    ):
+        # The last one is a hit, so the loop cannot run off the end.
+        inside, limits = TRUE, whole.holds(index)
+        clauses.append(
+            Line(f"decreases {show(minus(index, last) if backwards else minus(last, index))}")
+        )
+    guard = conjoin([inside, negate(instantiate(domain.filter, {whole.variable: index}))])
+    loop = Loop(
+        guard, (invariant(limits), *clauses), (advance(index.name, -1 if backwards else 1),)
+    )
+    return Plan((Declare(index.name, INT, start), loop), Firmness.SHAPED, (TACTIC,)), inside
+
+
 def _linear(problem: Problem, domain: Domain, *, backwards: bool) -> Iterator[Plan]:
     (whole,) = domain.ranges
     index = Name(problem.context.fresh(*INDEX_NAMES))
     here = {whole.variable: index}
-    limits: Expression
-    if backwards:
-        start, inside = plus(whole.high, -1), Binary(">=", index, whole.low)
-        passed = Range(whole.variable, plus(index, 1), whole.high)
-        limits = Binary("<", index, whole.high)
-        if problem.context.entails(Binary("<=", whole.low, whole.high)):
-            limits = terms.within(plus(whole.low, -1), index, whole.high)
-    else:
-        start, inside = whole.low, Binary("<", index, whole.high)
-        passed = replace(whole, high=index)
-        limits = index_limits(problem.context, whole.low, index, whole.high)
-    none_yet = terms.for_all([whole.variable], passed.holds(), negate(domain.filter))
-    is_hit = instantiate(domain.filter, here)
-    clauses = [invariant(limits), invariant(none_yet)]
-    loop = Loop(
-        conjoin([inside, negate(is_hit)]),
-        tuple(clauses),
-        (advance(index.name, -1 if backwards else 1),),
-    )
-    search = Plan((Declare(index.name, INT, start), loop), Firmness.SHAPED, (TACTIC,))
+    search, inside = _scan(problem, domain, index, backwards=backwards)
     after = replace(problem, context=problem.context.declare(index.name, INT))
-    hit, miss = after.assuming(whole.holds(index), is_hit), after.assuming(negate(inside))
+    hit = after.assuming(whole.holds(index), instantiate(domain.filter, here))
+    miss = after if inside == TRUE else after.assuming(negate(inside))
     related = [instantiate(read, here) for read in witnesses.reads_at(domain.filter, [*here])]
     end = plus(whole.low, -1) if backwards else whole.high
     for rank, (found, missing) in enumerate(_outcomes(hit, miss, [index], related, end)):

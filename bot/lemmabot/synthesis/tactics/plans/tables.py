@@ -92,7 +92,7 @@ def store_array(context: Context, store: StoreArray) -> Steps:
     length = nodes.Member(store.array, "Length")
     copy = _at_once(context, store.array, terms.tabulation(length, index.name, at(value, index)))
     is_named = isinstance(value, Name)
-    return (*copy, hint(equal(Slice(store.array), value), guess=False)) if is_named else copy
+    return (*copy, hint(equal(Slice(store.array), value))) if is_named else copy
 
 
 def _new_array(context: Context, store: StoreArray, element: nodes.Type) -> Steps:
@@ -123,11 +123,7 @@ def _new_array(context: Context, store: StoreArray, element: nodes.Type) -> Step
     defined = nodes.Clause("requires", (within(ZERO, index, Cardinality(value)),))
     copy = nodes.Lambda((nodes.Variable(index.name),), at(value, index), (defined,))
     allocation = Assign((array,), (nodes.New(element, (Cardinality(value),), (copy,)),))
-    return (
-        (allocation, hint(equal(Slice(array), value), guess=False))
-        if is_variable
-        else (allocation,)
-    )
+    return (allocation, hint(equal(Slice(array), value))) if is_variable else (allocation,)
 
 
 def _store_matrix(context: Context, store: StoreArray) -> Steps:
