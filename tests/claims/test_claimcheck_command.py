@@ -43,12 +43,13 @@ def test_claimchecks_own_command_line_works(claimcheck):
 def test_a_fragment_on_standard_input_is_read_but_not_called_a_guarantee(claimcheck, api):
     api.otherwise(judge())
     fragment = WEAK | {"dafnyCode": "lemma Weak(m: int)\n  requires Inv(m)\n  ensures m >= 0\n{}"}
+    other = fragment | {"dafnyCode": fragment["dafnyCode"].replace("0", "1")}
     models = ["--informalize-model", "claude-sonnet-5-5", "--compare-model", "claude-opus-5-5"]
     status, output = claimcheck(
-        "--stdin", *models, stdin={"claims": [fragment]}, environment=api.environment
+        "--stdin", *models, stdin={"claims": [fragment, other]}, environment=api.environment
     )
     assert [request.model for request in api.requests] == models[1::2]
-    (claim,) = output["claims"]
+    claim, _ = output["claims"]
     assert (status, claim["status"], output["findings"]) == (0, "unchecked", [])
     assert claim["explanation"].startswith("The contract says what is required")
 

@@ -1,6 +1,9 @@
 from pathlib import Path
 
 from benchmarks import claims as benchmark
+from lemmabot.claims.contract import Contract
+from lemmabot.claims.probes import examine, weigh
+from lemmabot.errors import LemmabotError
 from lemmabot.findings import Basis, ClaimStatus, Kind, Mismatch
 from lemmabot.verdict import Conclusion, judge_claims
 from tests.support.dafny import program_of
@@ -15,6 +18,7 @@ def disputed(result):
 async def test_no_sound_claim_is_disputed(check):
     result = await check((CASES / "sound.dfy").read_bytes())
     assert disputed(result) == set()
+    assert not any("could not finish" in note for c in result.claims for note in c.notes)
     assert {claim.explanation for claim in result.claims} == {"Not checked by a model."}
     assert judge_claims(result).conclusion is Conclusion.NEUTRAL
     notes = {claim.requirement: claim.notes for claim in result.claims}
@@ -62,6 +66,25 @@ async def test_a_probe_that_dafny_refuses_does_not_stop_the_others(check, verifi
 
     evidence = program_of(definitions + result.claims[1].evidence)
     assert (await verifier.run(evidence)).outcome(evidence.find("Probe")).holds
+
+
+async def test_a_probe_that_crashes_dafny_does_not_stop_the_others(verifier, monkeypatch):
+    program = program_of("""
+        method Crash(x: int) requires x == 1
+        method Vacuous(x: int) requires x < x
+    """)
+    real_run = verifier.run
+
+    async def run(scratch, only, **options):
+        if any("x == 1" in probe.text for probe in only):
+            raise LemmabotError("Dafny crashed.")
+        return await real_run(scratch, only=only, **options)
+
+    monkeypatch.setattr(verifier, "run", run)
+    contracts = [Contract(program, declaration) for declaration in program.declarations]
+    examination = await examine(verifier, program, contracts)
+    assert [len(weigh(examination, contract, "It works.")) for contract in contracts] == [0, 1]
+    assert not examination.complete
 
 
 async def test_functions_are_hidden_through_includes_and_inherited_contracts(check):

@@ -14,6 +14,7 @@ ENTRIES = [Entry("A café, // [always]", "A", 2), Entry("Two", "B", 3, file="src
     "raw",
     [
         MAPPING.encode(),
+        f"```json {MAPPING}\n```\n".encode(),
         MAPPING.encode("utf-8-sig"),
         MAPPING.encode("utf-16"),
         MAPPING.encode("cp1252"),
@@ -58,6 +59,7 @@ def items(text):
     "text",
     [
         "- R1: No `seq<int>` shrinks.",
+        "-\N{NO-BREAK SPACE}R1: No seq<int> shrinks.",
         "* **R1** No seq<int> shrinks.",
         "1. **R1:** No seq<int>\r\n   shrinks.",
         "- [x] [R1] No seq<int> shrinks.",

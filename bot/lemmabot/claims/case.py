@@ -15,6 +15,8 @@ class Case:
     contract: Contract
     earlier_requirement: str = ""
     """What the base required of this declaration, if the change rewords it."""
+    is_sole_claim: bool = True
+    """No other requirement names this declaration."""
 
     @property
     def declaration(self) -> Declaration:

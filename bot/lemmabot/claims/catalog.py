@@ -39,7 +39,8 @@ class Item:
 def read_items(path: str, raw: bytes) -> list[Item]:
     from markdown_it.tree import SyntaxTreeNode
 
-    text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), read_prose(raw))
+    text = read_prose(raw).replace("\N{NO-BREAK SPACE}", " ")  # pasted from a word processor
+    text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
     root = SyntaxTreeNode(_parser().parse(text))
     return [item for item in _items_among(root.children, path) if item.text]
 

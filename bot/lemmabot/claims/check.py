@@ -48,7 +48,10 @@ async def check_claims(
     by_file: dict[str, list[Case]] = {}
     for case in selection.cases:
         by_file.setdefault(case.declaration.file, []).append(case)
-    claims = [claim for cases in by_file.values() for claim in await checker.check_file(cases)]
+    groups = [await checker.probe(cases) for cases in by_file.values()]
+    if request.mapping:  # claimcheck makes two calls a mapping, however many files it names
+        groups = [[probed for group in groups for probed in group]]
+    claims = [claim for group in groups for claim in await checker.judge(group)]
     return ClaimsResult(
         tuple(claims),
         (*checker.findings, *selection.findings),
@@ -56,6 +59,15 @@ async def check_claims(
         tuple(dict.fromkeys([*checker.breakdowns, *(asker.failures if asker else ())])),
         tuple(dict.fromkeys(checker.toolchains)),
     )
+
+
+@dataclass(frozen=True)
+class _Probed:
+    case: Case
+    claim: Claim
+    weaknesses: Sequence[Weakness] = ()
+    run: Run | None = None
+    """Of the claim's file; None if Dafny could not run."""
 
 
 @dataclass
@@ -68,50 +80,52 @@ class _Checker:
     breakdowns: list[str] = field(default_factory=list)
     toolchains: list[str] = field(default_factory=list)
 
-    async def check_file(self, cases: Sequence[Case]) -> list[Claim]:
+    async def probe(self, cases: Sequence[Case]) -> list[_Probed]:
+        """The cases are those of one file."""
+        program = cases[0].contract.program
         try:
-            return await self._check(cases[0].contract.program, cases)
+            # On a pull request the proofs check has made this run, so it comes from the cache.
+            run = await self.verifier.run(program)
         except LemmabotError as error:
             self.breakdowns.append(str(error))
-            return [outcome.unchecked(case, _NO_DAFNY) for case in cases]
-
-    async def _check(self, program: Program, cases: Sequence[Case]) -> list[Claim]:
-        # On a pull request the proofs check has made this very run, so it comes from the cache.
-        run = await self.verifier.run(program)
+            return [_Probed(case, outcome.unchecked(case, _NO_DAFNY)) for case in cases]
         self.toolchains.append(run.toolchain)
         if run.ending is Ending.REJECTED:
             self.findings.append(_refusal(program, run))
-            examination = Examination(complete=False)
+            examination = Examination()
         else:
             contracts = list(dict.fromkeys(case.contract for case in cases))
             examination = await examine(self.verifier, program, contracts)
-        weaknesses = [weigh(examination, case.contract, case.requirement) for case in cases]
-        claims = await asyncio.to_thread(self._probed, cases, weaknesses, examination)
+        return await asyncio.to_thread(lambda: [self._weigh(c, examination, run) for c in cases])
+
+    def _weigh(self, case: Case, examination: Examination, run: Run) -> _Probed:
+        weaknesses = weigh(examination, case.contract, case.requirement)
+        claim = outcome.unchecked(case, _NO_ANSWER if self.round_trip else _NO_MODEL)
+        claim = outcome.with_probes(claim, weaknesses)
+        if not examination.complete and claim.status is not ClaimStatus.DISPUTED:
+            claim = outcome.noting(claim, "Dafny could not finish all of this file's probes.")
+        if self.round_trip is None and (doubt := doubt_about(case.declaration, run)):
+            claim = outcome.noting(claim, f"It {doubt}.")
+        return _Probed(case, claim, weaknesses, run)
+
+    async def judge(self, group: Sequence[_Probed]) -> list[Claim]:
+        claims = {probed.case: probed.claim for probed in group}
         if self.round_trip is None:
-            doubts = (doubt_about(case.declaration, run) for case in cases)
-            return list(map(outcome.with_doubt, claims, doubts))
-        pairs = list(map(Pair.of, cases, weaknesses))
-        opinions = await self.round_trip.opinions(pairs)
-        claims = [
-            await self._judged(claim, case, opinions[pair]) if pair in opinions else claim
-            for claim, case, pair in zip(claims, cases, pairs, strict=True)
-        ]
-        if run.ending is not Ending.FINISHED:
-            return claims
+            return list(claims.values())
+        pairs = {p.case: Pair.of(p.case, p.weaknesses) for p in group if p.run}
+        opinions = await self.round_trip.opinions(list(pairs.values()))
+        verifiable = [p.case for p in group if p.run and p.run.ending is Ending.FINISHED]
         fixer = Fixer(self.verifier, self.round_trip, self.sources, self.prove)
-        return await fixer.offer(cases, claims)
+        try:
+            for case, pair in pairs.items():
+                if pair in opinions:
+                    claims[case] = await self._with_opinion(claims[case], case, opinions[pair])
+            claims |= await fixer.offer({case: claims[case] for case in verifiable})
+        except LemmabotError as error:
+            self.breakdowns.append(str(error))
+        return list(claims.values())
 
-    def _probed(
-        self, cases: Sequence[Case], weaknesses: Sequence[list[Weakness]], found: Examination
-    ) -> list[Claim]:
-        why = _NO_ANSWER if self.round_trip else _NO_MODEL
-        why += "" if found.complete else " Dafny could not finish the probes either."
-        return [
-            outcome.with_probes(outcome.unchecked(case, why), own)
-            for case, own in zip(cases, weaknesses, strict=True)
-        ]
-
-    async def _judged(self, claim: Claim, case: Case, opinion: Opinion) -> Claim:
+    async def _with_opinion(self, claim: Claim, case: Case, opinion: Opinion) -> Claim:
         claim = outcome.with_opinion(claim, opinion)
         if claim.status is not ClaimStatus.CONFIRMED:
             return claim

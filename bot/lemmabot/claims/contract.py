@@ -10,6 +10,7 @@ from lemmabot.dafny.program import Program
 from lemmabot.dafny.source import Span
 from lemmabot.dafny.syntax.nodes import Expression
 from lemmabot.dafny.syntax.parser import parse_expression
+from lemmabot.text import printable
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,12 @@ class Contract:
             if clause.keyword in keywords
         }
         return list(found.values())
+
+    @property
+    def quoted(self) -> str:
+        """Its clauses on one line, marked as code; empty if it has none."""
+        text = " ".join(clause.text for clause in self.clauses("requires", "modifies", "ensures"))
+        return f"`{printable(text)}`" if text else ""
 
     def expressions(self, keyword: str) -> list[Expression]:
         """Raises ParseError on a clause that is not an expression."""

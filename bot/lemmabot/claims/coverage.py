@@ -16,6 +16,8 @@ from lemmabot.tree import Scope
 def uncovered_requirements(
     head: Inventory, base: Inventory | None, scope: Scope
 ) -> Iterator[Finding]:
+    if not head.sources.files:  # a repository with no Dafny may have a requirements.md too
+        return
     claimed = {link.requirement for link in head.links}
     was_claimed = {link.requirement for link in base.links} if base else set()
     old = {(i.id, i.text) for i in base.items if i.text not in was_claimed} if base else set()

@@ -12,6 +12,7 @@ from itertools import takewhile
 from lemmabot.claims.batch import Item, Question
 from lemmabot.claims.case import Case
 from lemmabot.claims.contract import Contract
+from lemmabot.claims.outcome import noting
 from lemmabot.claims.probes import examine, weigh
 from lemmabot.claims.restatement import Restatement, restate
 from lemmabot.claims.roundtrip import Pair, RoundTrip
@@ -39,18 +40,19 @@ class Fixer:
     sources: Sources
     prove: Prove | None
 
-    async def offer(self, cases: Sequence[Case], claims: Sequence[Claim]) -> list[Claim]:
-        """The same claims, each weakened lemma's with a suggestion or a note where there is one."""
-        pairs = list(zip(cases, claims, strict=True))
+    async def offer(self, claims: Mapping[Case, Claim]) -> dict[Case, Claim]:
+        """The weakened lemmas' claims for which there is a suggestion or a note to add."""
         # Rewriting a lemma for one requirement could drop what it says for another.
-        subjects = [case.declaration for case in cases]
-        weak = {c: claim for c, claim in pairs if _is_fixable(c, claim)}
-        weak = {c: claim for c, claim in weak.items() if subjects.count(c.declaration) == 1}
+        weak = {
+            case: claim
+            for case, claim in claims.items()
+            if _is_fixable(case, claim) and case.is_sole_claim
+        }
         faithful = await self._faithful(await self._proposals(weak))
-        return [
-            await self._with_fix(claim, case, faithful[case]) if case in faithful else claim
-            for case, claim in pairs
-        ]
+        return {
+            case: await self._with_fix(claims[case], case, proposal)
+            for case, proposal in faithful.items()
+        }
 
     async def _proposals(self, weak: Mapping[Case, Claim]) -> dict[Case, Case]:
         items = {case: _item(case, claim) for case, claim in weak.items()}
@@ -75,8 +77,7 @@ class Fixer:
         }
 
     async def _with_fix(self, claim: Claim, case: Case, proposal: Case) -> Claim:
-        clauses = proposal.contract.clauses("requires", "ensures")
-        said = f"`{printable(' '.join(clause.text for clause in clauses))}`"
+        said = proposal.contract.quoted
         proved = await self._proved(proposal.contract)
         if proved is None:
             note = f"The requirement may not hold: {said} would state it, and no proof was found."
@@ -85,7 +86,7 @@ class Fixer:
         else:
             before, after = case.declaration.source, proved.declaration.source
             return replace(claim, suggestion=_changed_lines(before, after))
-        return replace(claim, notes=(*claim.notes, note))
+        return noting(claim, note)
 
     async def _proved(self, contract: Contract) -> Contract | None:
         """With the proof that it has, or else with a new one."""

@@ -8,7 +8,6 @@ from lemmabot.claims.comments import stated_requirements
 from lemmabot.claims.lookup import declaration_for
 from lemmabot.claims.mappings import BadMapping, Entry, is_mapping, read_mapping
 from lemmabot.claims.sources import Sources, shared_folders
-from lemmabot.config import matches_any
 from lemmabot.dafny.declarations import Declaration
 from lemmabot.errors import LemmabotError, did_you_mean
 from lemmabot.findings import Finding, Kind, Weight, stable_id
@@ -45,14 +44,12 @@ class Inventory:
 def take_inventory(sources: Sources, request: ClaimsRequest) -> Inventory:
     inventory = Inventory(sources)
     settings = sources.config.claims
-    for path in sources.paths:
-        if matches_any(path, settings.requirements) and (raw := sources.read(path)):
-            inventory.items += read_items(path, raw)
+    for path in sources.matching(settings.requirements):
+        inventory.items += read_items(path, sources.read(path) or b"")
     for path, source in sources.files.items():
         if settings.ordinary_comments or _MENTIONS_REQUIREMENT.search(source.text):
             _add_comments(inventory, path)
-    found = [path for path in sources.paths if matches_any(path, settings.mappings)]
-    for path in [request.mapping] if request.mapping else found:
+    for path in [request.mapping] if request.mapping else sources.matching(settings.mappings):
         _add_mapping(inventory, path, request)
     return inventory
 

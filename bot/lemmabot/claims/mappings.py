@@ -1,7 +1,7 @@
 """Read claimcheck's mapping files: a JSON list of {"requirement", "lemmaName", "file"?}.
 
-Other keys are ignored, as claimcheck ignores them. Comments and trailing commas, which editors
-allow in JSON, are accepted. A key given twice is refused, since either value could be meant.
+Other keys are ignored, as claimcheck ignores them. Comments, trailing commas and the code fence
+that a chat leaves are accepted. A key given twice is refused, since either value could be meant.
 """
 
 import json
@@ -14,6 +14,7 @@ from lemmabot.errors import LemmabotError, did_you_mean
 from lemmabot.text import read_prose
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
+_FENCE = re.compile(r"(\A\s*```\w*|```\s*\Z)")
 _COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*.*?(?:\*/|\Z))", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*[\]}}])")
 _BRACKET = re.compile(rf"{_STRING}|[\[\]{{}}]")
@@ -45,7 +46,9 @@ def is_mapping(path: str, raw: bytes) -> bool:
 
 
 def read_mapping(path: str, raw: bytes) -> list[Entry]:
-    text = _blank(_TRAILING_COMMA, _blank(_COMMENT, read_prose(raw)))
+    text = read_prose(raw)
+    for decoration in (_FENCE, _COMMENT, _TRAILING_COMMA):
+        text = _blank(decoration, text)
     try:
         document = json.loads(text, object_pairs_hook=tuple, strict=False)
     except (ValueError, RecursionError) as error:

@@ -12,12 +12,10 @@ from lemmabot.claims.probes import Weakness
 from lemmabot.claims.roundtrip import Opinion
 from lemmabot.claims.standing import Standing
 from lemmabot.findings import Basis, Claim, ClaimStatus, Mismatch
-from lemmabot.text import printable
 
 
 def unchecked(case: Case, why: str) -> Claim:
     declaration = case.declaration
-    clauses = case.contract.clauses("requires", "modifies", "ensures")
     reworded = f'This change rewords the requirement, which was "{case.earlier_requirement}".'
     return Claim(
         case.id,
@@ -27,7 +25,7 @@ def unchecked(case: Case, why: str) -> Claim:
         case.requirement,
         ClaimStatus.UNCHECKED,
         explanation=why,
-        reading=printable(" ".join(clause.text for clause in clauses)),
+        reading=case.contract.quoted,
         notes=(reworded,) if case.earlier_requirement else (),
     )
 
@@ -43,7 +41,7 @@ def with_probes(claim: Claim, weaknesses: Sequence[Weakness]) -> Claim:
                 explanation=weakness.fact,
                 evidence=weakness.evidence,
             )
-    return _noting(claim, *(weakness.fact for weakness in weaknesses))
+    return noting(claim, *(weakness.fact for weakness in weaknesses))
 
 
 def with_opinion(claim: Claim, opinion: Opinion) -> Claim:
@@ -52,7 +50,7 @@ def with_opinion(claim: Claim, opinion: Opinion) -> Claim:
     claim = replace(claim, reading=opinion.reading)
     if claim.basis is Basis.PROVED:
         agreed = f"The model's reading agrees: {first.explanation}"
-        return _noting(claim, agreed if first.mismatch else "The model saw no difference.")
+        return noting(claim, agreed if first.mismatch else "The model saw no difference.")
     claim = replace(claim, basis=Basis.MODEL, explanation=first.explanation)
     if first.mismatch is None:
         return replace(claim, status=ClaimStatus.CONFIRMED)
@@ -67,18 +65,14 @@ def with_opinion(claim: Claim, opinion: Opinion) -> Claim:
     return replace(claim, explanation=disagreement.strip())
 
 
-def with_doubt(claim: Claim, doubt: str) -> Claim:
-    return _noting(claim, f"It {doubt}.") if doubt else claim
-
-
 def with_standing(claim: Claim, standing: Standing) -> Claim:
     if standing.doubt:
         why = f"The contract says what is required, but it is not a guarantee: {standing.doubt}."
         return replace(claim, status=ClaimStatus.UNCHECKED, explanation=why)
     if standing.trusts:
-        return _noting(claim, f"Its proof trusts the contract of {', '.join(standing.trusts)}.")
+        return noting(claim, f"Its proof trusts the contract of {', '.join(standing.trusts)}.")
     return claim
 
 
-def _noting(claim: Claim, *notes: str) -> Claim:
+def noting(claim: Claim, *notes: str) -> Claim:
     return replace(claim, notes=(*claim.notes, *notes))

@@ -10,6 +10,7 @@ from lemmabot.claims.batch import Answer
 from lemmabot.dafny.declarations import Declaration
 from lemmabot.dafny.lexer import one_line, scan
 from lemmabot.dafny.outline import outline
+from lemmabot.dafny.scratch import spell_parameters
 from lemmabot.dafny.source import SourceFile, Span
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.parser import ParseError, parse_expression
@@ -29,7 +30,7 @@ class Restatement(Answer):
 def restate(lemma: Declaration, proposal: Restatement) -> SourceFile:
     """Raises ParseError if the proposal is anything but parameters and expressions."""
     parameters = _parameters(proposal.parameters)
-    same_parameters = parameters == _parameters(_written(lemma))
+    same_parameters = parameters == _parameters(spell_parameters(lemma.parameters))
     old = Span(lemma.clauses[0].span.start if lemma.clauses else lemma.header.end, lemma.header.end)
     lines = [comment.text for comment in outline(lemma.source).comments_in(old)]
     lines += [f"requires {show(_plain(parse_expression(text)))}" for text in proposal.requires]
@@ -46,10 +47,6 @@ def restate(lemma: Declaration, proposal: Restatement) -> SourceFile:
     if same_parameters:
         return restated
     return restated.replace(_parentheses(lemma), f"({', '.join(parameters)})")
-
-
-def _written(lemma: Declaration) -> str:
-    return ", ".join(f"{parameter.name}: {parameter.type}" for parameter in lemma.parameters)
 
 
 def _parameters(text: str) -> Sequence[str]:

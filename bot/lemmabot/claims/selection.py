@@ -4,6 +4,7 @@ Against a base, a claim is checked when its ID is new, whichever file was edited
 definition's, a mapping or a requirements file. With no base, the named files' claims are checked.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,7 +12,7 @@ from lemmabot.claims.case import Case
 from lemmabot.claims.coverage import unclaimed_lemmas, uncovered_requirements
 from lemmabot.claims.inventory import Inventory, Link, take_inventory
 from lemmabot.claims.sources import Sources
-from lemmabot.config import Config, matches_any
+from lemmabot.config import Config
 from lemmabot.errors import did_you_mean
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.results import ClaimsRequest
@@ -28,7 +29,7 @@ class Selection:
 def select(scope: Scope, config: Config, request: ClaimsRequest) -> Selection:
     sources = Sources(scope.head, config, scope.paths)
     patterns = (*config.claims.requirements, *config.claims.mappings)
-    touches_claims = scope.dafny_paths or any(matches_any(path, patterns) for path in scope.paths)
+    touches_claims = scope.dafny_paths or set(sources.matching(patterns)) & set(scope.paths)
     if not (touches_claims or request.names or request.mapping):
         return Selection(sources)
     head = take_inventory(sources, request)
@@ -46,7 +47,14 @@ def select(scope: Scope, config: Config, request: ClaimsRequest) -> Selection:
             return True
         return link not in earlier or _changed(link, earlier[link], sources, base.sources, scope)
 
-    cases = [_case(link, earlier.get(link), sources) for link in links if is_wanted(link)]
+    claims_on = Counter(link.declaration for link in links)
+    cases = [
+        replace(
+            _case(link, earlier.get(link), sources), is_sole_claim=claims_on[link.declaration] == 1
+        )
+        for link in links
+        if is_wanted(link)
+    ]
     findings = [
         *_problems(head, base, scope),
         *(_removal(link, base.sources) for link in removed if base and _is_withdrawn(link, head)),

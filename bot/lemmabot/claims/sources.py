@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from lemmabot.claims.contract import Contract
-from lemmabot.config import Config
+from lemmabot.config import Config, matches_any
 from lemmabot.dafny.declarations import Declaration
 from lemmabot.dafny.outline import Outline, outline
 from lemmabot.dafny.program import Program
-from lemmabot.dafny.project import load_program
+from lemmabot.dafny.project import exclusion, load_program
 from lemmabot.dafny.source import SourceFile
 from lemmabot.tree import Tree, UnreadableFile, is_dafny
 
@@ -29,9 +29,18 @@ class Sources:
     def paths(self) -> list[str]:
         return [p for p in sorted({*self.tree.paths, *self.named}) if not self.config.excludes(p)]
 
+    def matching(self, patterns: Sequence[str]) -> list[str]:
+        """Requirements.md is found as well as requirements.md."""
+        lowered = [pattern.lower() for pattern in patterns]
+        return [path for path in self.paths if matches_any(path.lower(), lowered)]
+
+    def is_excluded(self, path: str) -> bool:
+        return bool(exclusion(self.tree, self.config, path))
+
     @cached_property
     def files(self) -> dict[str, SourceFile]:
-        contents = ((path, self.read(path)) for path in self.paths if is_dafny(path))
+        dafny = filter(is_dafny, self.paths)
+        contents = ((path, self.read(path)) for path in dafny if not self.is_excluded(path))
         return {path: SourceFile(path, raw) for path, raw in contents if raw is not None}
 
     def read(self, path: str) -> bytes | None:

@@ -43,7 +43,7 @@ async def standing_of(verifier: Verifier, contract: Contract, sources: Sources) 
     for support in reached:
         if support.body is None and (support in refined or _promises_nothing(support)):
             continue
-        if _is_trusted_by_design(support) or sources.config.excludes(support.file):
+        if _is_trusted_by_design(support) or sources.is_excluded(support.file):
             trusts += [support.qualified_name] if support.ensures else []
             continue
         if support.file not in runs:  # Dafny trusts included files

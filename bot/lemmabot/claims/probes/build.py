@@ -10,6 +10,7 @@ from lemmabot.claims.probes import shapes
 from lemmabot.claims.probes.constants import constants
 from lemmabot.dafny.declarations import DeclarationKind, Parameter
 from lemmabot.dafny.lexer import one_line
+from lemmabot.dafny.scratch import spell_parameters
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Expression
 from lemmabot.dafny.syntax.parser import parse_type
@@ -87,7 +88,7 @@ def only_answer(constant: Probe) -> Probe:
         (*_written(contract, "requires", "modifies"), "ensures true"),
         (
             *(f"modify {frame};" for frame in frames),
-            f"if {met or 'true'} {{ assert {' && '.join(same)}; }}",
+            f"assert {met or 'true'} ==> {' && '.join(same)};",
         ),
     )
 
@@ -113,8 +114,7 @@ def _lemma(kind: Kind, contract: Contract, clauses: Sequence[str], detail: str =
 
 
 def _signature(contract: Contract, parameters: Sequence[Parameter]) -> str:
-    listed = ", ".join(f"{parameter.name}: {parameter.type}" for parameter in parameters)
-    return f"{contract.lineage[0].type_parameters}({listed})"
+    return f"{contract.lineage[0].type_parameters}({spell_parameters(parameters, ghosts=False)})"
 
 
 def _written(contract: Contract, *keywords: str) -> list[str]:

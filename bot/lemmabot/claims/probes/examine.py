@@ -1,11 +1,13 @@
 """Run a file's probes: one Dafny run with the functions visible, and one with them hidden.
 
 A probe that Dafny refuses to read stops the whole run, so it is taken out and the run repeated.
+One that crashes Dafny is found by halving.
 """
 
+import asyncio
 import contextlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lemmabot.claims.contract import Contract
 from lemmabot.claims.probes.build import Kind, Probe, only_answer, probes_for
@@ -14,9 +16,10 @@ from lemmabot.dafny.program import Program
 from lemmabot.dafny.run import Ending, Outcome, Run, lies_in
 from lemmabot.dafny.syntax.parser import ParseError
 from lemmabot.dafny.verifier import CANDIDATE_RESOURCES, Verifier
+from lemmabot.errors import LemmabotError
 
 SECONDS = 300.0
-MOST_RUNS = 6
+MOST_RUNS = 16
 
 _NAME = "LemmabotProbe"
 
@@ -25,7 +28,7 @@ _NAME = "LemmabotProbe"
 class Examination:
     outcomes: Mapping[Probe, Outcome] = field(default_factory=dict)
     complete: bool = True
-    """False if a whole run came to nothing, so that silence does not mean that all is well."""
+    """False if Dafny crashed or ran out of time, so that some probes have no outcome."""
 
     def proved(self, contract: Contract, kind: Kind) -> list[Probe]:
         return self.ended(contract, kind, Outcome.PROVED)
@@ -60,24 +63,37 @@ async def examine(
 async def _run(
     verifier: Verifier, program: Program, probes: Sequence[Probe], *, hide: bool
 ) -> Examination:
-    named = {f"{_NAME}{number}": probe for number, probe in enumerate(probes)}
+    found = Examination()
+    waiting = [{f"{_NAME}{number}": probe for number, probe in enumerate(probes)}]
     for _ in range(MOST_RUNS):
-        if not named:
-            return Examination()
-        scratch = scratch_copy(program, named, hide=hide)
+        waiting = [named for named in waiting if named]
+        if not waiting:
+            return found
+        named = waiting.pop(0)
+        scratch = await asyncio.to_thread(scratch_copy, program, named, hide=hide)
         placed = [d for d in scratch.outline.declarations if d.name in named]
-        run = await verifier.run(
-            scratch, resource_limit=CANDIDATE_RESOURCES, seconds=SECONDS, only=placed
-        )
-        if run.ending is Ending.FINISHED:
-            return Examination(
-                {named[d.name]: _outcome(run, d.qualified_name, hide=hide) for d in placed}
+        try:
+            run = await verifier.run(
+                scratch, resource_limit=CANDIDATE_RESOURCES, seconds=SECONDS, only=placed
             )
+        except LemmabotError:
+            found = replace(found, complete=found.complete and len(named) > 1)
+            waiting += _halves(named)
+            continue
         refused = {d.name for d in placed if any(lies_in(error, d) for error in run.errors)}
-        if not refused:
+        if run.ending is Ending.FINISHED:
+            outcomes = {named[d.name]: _outcome(run, d.qualified_name, hide=hide) for d in placed}
+            found |= Examination(outcomes)
+        elif run.ending is Ending.REJECTED and refused:
+            waiting.append({name: probe for name, probe in named.items() if name not in refused})
+        else:
             break
-        named = {name: probe for name, probe in named.items() if name not in refused}
-    return Examination(complete=False)
+    return replace(found, complete=False)
+
+
+def _halves(named: Mapping[str, Probe]) -> list[dict[str, Probe]]:
+    pairs, middle = list(named.items()), len(named) // 2
+    return [dict(pairs[:middle]), dict(pairs[middle:])] if middle else []
 
 
 def _outcome(run: Run, name: str, *, hide: bool) -> Outcome:
