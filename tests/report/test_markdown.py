@@ -96,7 +96,7 @@ def test_other_peoples_text_stays_text(hostile):
             if token.type.startswith("html"):
                 assert "<" not in OUR_HTML.sub("", token.content)
             if token.type == "link_open":
-                assert token.attrs["href"].startswith(PAGE.blob_url)
+                assert token.attrs["href"].startswith("https://github.example/o/r/")
             if token.type == "text":
                 assert not re.search(r"@\w|#\d|GH-\d|://|www\.", token.content)
 
@@ -123,11 +123,12 @@ def test_the_report_says_first_what_is_to_do():
     in_order = [
         "3 things to do",
         "**Apply the verified body**",
-        "**Settle the dispute on `Shrinks`**",
+        "**Strengthen `Shrinks`**",
+        "Requirement: “It grows.”<br>It says less.",
         "`/lemmabot accept c1 <reason>`",
         "#### Guarantees changed",
         "`/lemmabot accept a1 <reason>`",
-        "Max ....... VERIFIED (3 iterations)  L1    0.0 s  $0.04",
+        "Max ....... VERIFIED (3 iterations)  L1 model    0.0 s  $0.04",
         "`Shrinks`, disputed as weakened (a model's reading)",
         "Dafny 4.11.0",
         "`lemmabot review --base main`",

@@ -39,6 +39,13 @@ class Page:
     notices: Sequence[str] = ()
     """Lines of ready Markdown."""
 
+    def branch_link(self) -> str:
+        """To what the branch adds, so that it can be read before it is applied."""
+        label = _code(self.branch or "")
+        site = self.blob_url.rpartition("/blob/")[0]
+        compare = f"{site}/compare/{self.head_sha}...{quote(self.branch or '')}"
+        return f"[{label}]({compare})" if site else label
+
     def link(self, file: str, line: int) -> str:
         label = _code(f"{file}:{line}" if line else file)
         if not self.blob_url or len(file) > _MAX_NAME:

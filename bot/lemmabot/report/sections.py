@@ -10,6 +10,8 @@ from lemmabot.findings import (
     ClaimStatus,
     Finding,
     Kind,
+    Level,
+    Mismatch,
     Operation,
     TargetStatus,
     Usage,
@@ -26,6 +28,12 @@ _VERBS = {
     Kind.WEAK_CONTRACT: "Strengthen the contract of",
     Kind.REJECTED: "Rework",
 }
+_LEVELS: dict[Level | None, str] = {
+    Level.TACTIC: "L0 tactic",
+    Level.MODEL: "L1 model",
+    Level.STRONGER_MODEL: "L3 stronger model",
+    Level.SKELETON: "L4",
+}
 _GUARANTEE_KINDS = (Kind.ASSUMPTION, Kind.CONTRACT_CHANGE)
 
 
@@ -39,8 +47,8 @@ class Step:
     line: int
     detail: str
     evidence: str = ""
-    accept_id: str = ""
-    """Set where accepting it is the other way out."""
+    dispute: Claim | None = None
+    has_skeleton: bool = False
 
     @property
     def unnamed_object(self) -> str:
@@ -88,8 +96,9 @@ def operation_rows(operations: Sequence[Operation]) -> list[str]:
     width = min(max((len(operation.name) for operation in operations), default=0), 60) + 8
     statuses = [f"{o.status.upper()} ({counted(o.iterations, 'iteration')})" for o in operations]
     status_width = max(map(len, statuses), default=0)
+    level_width = max((len(_LEVELS.get(o.level, "")) for o in operations), default=0)
     return [
-        f"{o.name + ' ':.<{width}} {status:<{status_width}}  {o.level or '--'}"
+        f"{o.name + ' ':.<{width}} {status:<{status_width}}  {_LEVELS.get(o.level, ''):<{level_width}}"
         f"  {o.seconds:5.1f} s  {dollars(o.usage.cost_usd)}"
         for o, status in zip(operations, statuses, strict=True)
     ]
@@ -121,7 +130,7 @@ def claim_standing(claim: Claim) -> str:
     status = f"{claim.status} as {claim.kind}" if claim.kind else str(claim.status)
     if claim.basis is None or claim.status is ClaimStatus.UNCHECKED:
         return status
-    basis = "proved" if claim.basis is Basis.PROVED else "a model's reading"
+    basis = "proved by Dafny" if claim.basis is Basis.PROVED else "a model's reading"
     return f"{status} ({basis})"
 
 
@@ -142,17 +151,28 @@ def _steps(report: Report) -> list[Step]:
     ]
     said = {(step.name, step.detail) for step in steps}
     steps += [
-        Step("Finish", o.name, o.file, o.line, _why_unfinished(o))
+        Step(
+            "Finish",
+            o.name,
+            o.file,
+            o.line,
+            _why_unfinished(o),
+            has_skeleton=o.level is Level.SKELETON,
+        )
         for o in report.operations
         if o.status is not TargetStatus.VERIFIED and (o.name, o.note) not in said
     ]
     if report.claims and report.claims.withheld:
         steps.append(Step("Have a model check the claims", "", "", 0, report.claims.withheld))
     return steps + [
-        Step("Settle the dispute on", c.name, c.file, c.line, c.explanation, accept_id=c.id)
+        Step(_dispute_verb(c), c.name, c.file, c.line, c.explanation, dispute=c)
         for c in report.all_claims
         if c.status is ClaimStatus.DISPUTED and c.id not in report.accepted_ids
     ]
+
+
+def _dispute_verb(claim: Claim) -> str:
+    return "Strengthen" if claim.kind is Mismatch.WEAKENED else "Settle the dispute on"
 
 
 def _is_told_by_synthesis(finding: Finding, status: TargetStatus | None) -> bool:

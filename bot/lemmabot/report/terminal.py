@@ -54,7 +54,7 @@ def _place(file: str, line: int) -> str:
 
 def _step(step: Step) -> str:
     heading = f"{_place(step.file, step.line)} {step.verb} {step.name or step.unnamed_object}"
-    return _entry(heading, [] if step.accept_id else [step.detail], step.evidence)
+    return _entry(heading, [] if step.dispute else [step.detail], step.evidence)
 
 
 def _finding(finding: Finding) -> str:
