@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 import signal
 import sys
 import tempfile
@@ -14,6 +15,7 @@ from lemmabot.cli.options import NoModel
 from lemmabot.cli.output import SOMETHING_TO_DO
 from lemmabot.cli.settings import read_endpoint, read_installations
 from lemmabot.dafny.toolchain import discover
+from lemmabot.errors import LemmabotError
 
 # The demo must not touch a real deployment's App, database or folders, so of lemmabot's variables
 # it passes on only those that say how to run Dafny and what a model costs.
@@ -29,6 +31,10 @@ MOST_USD = 5
 def demo(no_model: NoModel = False) -> None:
     """Play a pull request against the real service and a local stand-in for GitHub."""
     endpoint = None if no_model else read_endpoint()
+    if shutil.which("git") is None:
+        raise LemmabotError(
+            "git was not found. Install it, for example with `apt-get install git`."
+        )
     toolchain = asyncio.run(discover(read_installations(), MemoryCache()))[0]
 
     from lemmabot.demo import story
@@ -53,7 +59,7 @@ def demo(no_model: NoModel = False) -> None:
     ):
         screen.wait_for("Starting the service", rig.start)
         try:
-            green = story.play(rig, screen)
+            green = story.play(rig, rig.installed_repository(), screen)
         finally:
             rig.service.stop()  # unlike a kill, this also ends any Dafny that is running
     if not green:
@@ -74,6 +80,7 @@ def _service_environment(*, use_model: bool) -> dict[str, str]:
     return environment | {
         "no_proxy": no_proxy,
         "NO_PROXY": no_proxy,
+        "PYTHONSAFEPATH": "1",  # a module in the working folder must not shadow one of ours
         "LEMMABOT_DRAIN_SECONDS": "0",
         "LEMMABOT_MAX_USD_PER_PULL_REQUEST": str(MOST_USD),
     }

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lemmabot.demo.github import App, GitHub, Repository
+from lemmabot.errors import LemmabotError
 from lemmabot.service.child import ServiceProcess
 
 
@@ -39,6 +40,10 @@ class Rig:
 
     def is_settled(self) -> bool:
         """The service and GitHub have nothing more to tell each other."""
+        if not self.service.is_running:
+            raise LemmabotError(
+                f"The service has exited. Its log ends:\n{self.service.log()[-4000:]}"
+            )
         webhooks = self.github.webhooks
         webhooks.wait()
         sent = len(webhooks.deliveries)

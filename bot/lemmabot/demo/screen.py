@@ -1,7 +1,9 @@
 """Show in a terminal what a person would see on the pull request's page."""
 
 import html
+import io
 import re
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -24,6 +26,8 @@ _DIFF_STYLES = {"+": "green", "-": "red"}
 
 class Screen:
     def __init__(self) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # not every terminal can show ✓
         self._console = Console(theme=_THEME, highlight=False)
         self._console.width = min(self._console.width, MAX_WIDTH)
         self._started = time.monotonic()
@@ -99,4 +103,4 @@ def without_html(markdown: str) -> str:
         flags=re.DOTALL,
     )
     unlinked = re.sub(r"\[([^\[\]\n]+)\]\(http[^)]*\)", r"\1", folded)
-    return re.sub(r"<!--.*?-->\n?|</?sub>", "", unlinked).replace("<br>\n", "  \n")
+    return re.sub(r"<br>\n?", "  \n", re.sub(r"<!--.*?-->\n?|</?sub>", "", unlinked))

@@ -1,6 +1,8 @@
 """The demo's story. Only the people are scripted: every answer comes from the running service."""
 
-from lemmabot.demo.github import PullRequest, Repository
+import re
+
+from lemmabot.demo.github import PullRequest, Report, Repository
 from lemmabot.demo.github.views import AUTHOR, MAINTAINER
 from lemmabot.demo.rig import Rig
 from lemmabot.demo.screen import Screen
@@ -11,9 +13,8 @@ APPLY = "Apply bodies"
 HARD_OPERATION, HARD_FILE = "Encode", "base62.dfy"
 
 
-def play(rig: Rig, screen: Screen) -> bool:
+def play(rig: Rig, repo: Repository, screen: Screen) -> bool:
     """Whether the pull request ends green."""
-    repo = rig.installed_repository("acme/verified")
     pull = _propose(repo, screen)
     screen.watch(pull, rig.is_settled)
     _show_findings(pull, screen)
@@ -26,7 +27,7 @@ def play(rig: Rig, screen: Screen) -> bool:
         screen.scene(f"The {MAINTAINER} presses “{APPLY}”")
         pull.check("proofs").click(APPLY, by=MAINTAINER)
         screen.watch(pull, rig.is_settled)
-    screen.comment("The same report, edited in place", _report(pull))
+    screen.comment("The same report, edited in place", _report(pull).body)
     return _conclude(pull, screen)
 
 
@@ -46,19 +47,21 @@ def _propose(repo: Repository, screen: Screen) -> PullRequest:
     return repo.open_pull_request(files, title="Add a URL shortener and an election tally")
 
 
-def _report(pull: PullRequest) -> str:
+def _report(pull: PullRequest) -> Report:
     if pull.report is None:
         causes = " ".join(dict.fromkeys(check.summary for check in pull.checks))
         raise LemmabotError(f"The service posted no report. {causes or 'It posted no check.'}")
-    return pull.report.body
+    return pull.report
 
 
 def _show_findings(pull: PullRequest, screen: Screen) -> None:
     screen.scene("lemmabot reports")
-    screen.comment("The report", _report(pull))
-    # The bodies that the other threads suggest are shown once, with the branch.
+    report = _report(pull)
+    screen.comment("The report", report.body)
     for thread in pull.threads:
-        if "A verified body" not in thread.body:
+        # A verified body is suggested in a thread too. It is shown once, with the branch.
+        subject = re.search("`(.+?)`", thread.body)
+        if not subject or report.status_of(subject[1]) != "VERIFIED":
             screen.comment(f"Review · {thread.path}:{thread.line}", thread.body)
 
 
@@ -74,7 +77,7 @@ def _show_side_branch(pull: PullRequest, screen: Screen) -> None:
 
 def _fix(pull: PullRequest, screen: Screen) -> None:
     files = _examples("fixed")
-    if pull.report and pull.report.status_of(HARD_OPERATION) == "VERIFIED":
+    if _report(pull).status_of(HARD_OPERATION) == "VERIFIED":
         del files[HARD_FILE]  # a model wrote it
         screen.scene(f"The {AUTHOR} corrects the lemma")
     else:

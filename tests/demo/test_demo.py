@@ -1,0 +1,114 @@
+"""`lemmabot demo`: once as a newcomer runs it, then its other endings on the shared service."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from lemmabot.demo import story
+from lemmabot.demo.screen import Screen, without_html
+from lemmabot.resources import resource_path
+from tests.support.claims import judge
+from tests.support.dafny import INSTALLATIONS
+from tests.support.synthesis import reply
+
+
+@pytest.fixture
+def surroundings(tmp_path):
+    """One empty folder serves as home, working folder and place for temporary files."""
+    kept = {
+        name: os.environ[name] for name in ("LEMMABOT_DAFNY", "DOTNET_ROOT") if name in os.environ
+    }
+    folders = {"HOME": str(tmp_path), "TMPDIR": str(tmp_path)}
+    environment = {"PATH": INSTALLATIONS.search_path, "COLUMNS": "100", **kept, **folders}
+    return {"cwd": tmp_path, "env": environment, "encoding": "utf-8"}
+
+
+def in_order(text, *parts):
+    for part in parts:
+        assert part in text, text
+        text = text.partition(part)[2]
+
+
+def test_an_installed_wheel_plays_the_story_to_green_and_leaves_nothing_behind(
+    installed_lemmabot, surroundings, tmp_path
+):
+    # An operator's own deployment, which the demo must leave alone.
+    surroundings["env"] |= {
+        "LEMMABOT_DATA_DIR": str(tmp_path / "real"),
+        "LEMMABOT_ACCOUNTS": "other",
+    }
+    done = subprocess.run([installed_lemmabot, "demo"], capture_output=True, **surroundings)
+
+    assert (done.returncode, done.stderr) == (0, ""), done.stdout
+    in_order(
+        done.stdout,
+        "Model: none",
+        "✗ lemmabot / proofs",
+        "✗ lemmabot / claims",
+        "Encode",
+        "SKELETON",
+        "4 of 5 verified",
+        "Review · election.dfy",
+        "lemmabot/pr-1",
+        "invariant",
+        "and writes Encode",
+        "Apply bodies",
+        "✓ lemmabot / proofs",
+        "✓ Green",
+    )
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_demo_that_is_ended_early_cleans_up_and_names_the_model(surroundings, tmp_path, api):
+    api.otherwise(judge(otherwise="No idea."))
+    surroundings["env"] |= api.environment
+    command = [sys.executable, "-m", "lemmabot", "demo"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, **surroundings) as demo:
+        printed = ""
+        while "opens a pull request" not in printed and demo.poll() is None:
+            printed += demo.stdout.readline()
+        demo.terminate()
+        demo.communicate()
+
+    assert f"Model: the real one at {api.url}" in printed
+    assert demo.returncode == 143
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_without_dafny_it_says_how_to_install_it(surroundings):
+    surroundings["env"]["LEMMABOT_DAFNY"] = "no-such-dafny"
+    command = [sys.executable, "-m", "lemmabot", "demo"]
+    done = subprocess.run(command, capture_output=True, **surroundings)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "install" in done.stderr
+
+
+def play_with_a_model(hub, weakened=()):
+    finished = resource_path("examples/fixed/base62.dfy").read_text()
+    encode = finished[finished.index("  method Encode") : finished.rindex("}")]
+    hub.model.otherwise(judge(weakened, otherwise=reply(encode)))
+    return story.play(hub.rig, hub.repo, Screen())
+
+
+def test_when_a_model_writes_the_hard_body_the_author_only_corrects_the_lemma(
+    hub_with_model, capsys
+):
+    assert play_with_a_model(hub_with_model)
+    printed = capsys.readouterr().out
+    in_order(printed, "5 of 5 verified", "corrects the lemma", "✓ lemmabot / claims", "✓ Green")
+    assert "writes Encode" not in printed
+
+
+def test_a_dispute_that_outlives_the_story_keeps_it_from_ending_green(hub_with_model, capsys):
+    assert not play_with_a_model(hub_with_model, weakened=["more votes"])
+    assert "did not end green" in capsys.readouterr().out
+
+
+def test_a_comment_is_shown_with_its_details_folded_and_its_markers_hidden():
+    comment = (
+        "<!-- marker -->\nSee [a.dfy:3](http://127.0.0.1/a)<br>\nnow\n\n"
+        "<details><summary>Why &amp; how</summary>\n\nLong\n\n</details>\n\n<sub>Footer</sub>"
+    )
+    assert without_html(comment) == "See a.dfy:3  \nnow\n\n▸ Why & how\n\nFooter"
