@@ -33,7 +33,7 @@ def ratio(limit: float, ours: float, yardstick: float, unit: str = "s") -> Figur
     return Figure(f"at most {limit:g} times the {what}", measured, times <= limit)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Bench:
     folder: Path
     toolchain: Toolchain

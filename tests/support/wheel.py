@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import sysconfig
 import venv
 from pathlib import Path
 
@@ -29,5 +28,5 @@ def installed_lemmabot(wheel):
     subprocess.run([sys.executable, "-m", "pip", "--python", home, *install], check=True)
     # The .pth files of a folder that is added this way are not read, so the editable one is not.
     [packages] = home.glob("lib/*/site-packages")
-    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "dependencies.pth").write_text(str(Path(pytest.__file__).parents[1]))
     return home / "bin/lemmabot"
