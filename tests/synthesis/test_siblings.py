@@ -74,7 +74,7 @@ async def test_helpers_never_collide_and_unused_ones_are_left_out(bench, api, ve
     merged = program_of(result.verified_files["main.dfy"].decode())
     assert {d.name for d in merged.declarations} == {"One", "Two", "Step2", "Step3"}
     started = verifier.runs_started
-    run = await verifier.run(merged, counterexamples=False)
+    run = await verifier.run(merged)
     assert {run.outcome(d) for d in merged.declarations} == {Outcome.PROVED}
     assert verifier.runs_started == started  # these very bytes had been verified
 

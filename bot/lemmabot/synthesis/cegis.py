@@ -7,7 +7,7 @@ hints for the errors that the whole body draws.
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from lemmabot.config import Config
 from lemmabot.dafny.declarations import Declaration
@@ -110,6 +110,7 @@ class _Loop:
     means: Means
     model: Model
     briefing: Briefing
+    failed: dict[tuple[str, ...], Miss] = field(default_factory=dict)
     with_warnings: Trial | None = None
     """A proof that would fail a default run of Dafny 4. It is used if one more try is no better."""
 
@@ -142,9 +143,11 @@ class _Loop:
                 break
             candidates.add(candidate)
             is_last_try = self.with_warnings is not None
-            miss = await self._try(code, rung.level)
+            miss = self.failed.get(candidate) or await self._try(code, rung.level)
             if miss is None or is_last_try:
                 break
+            if self.with_warnings is None:
+                self.failed[candidate] = miss
             job.keep_if_nearest(miss)
             errors[frozenset(miss.errors)] += 1
             if max(errors.values()) >= SAME_ERROR_LIMIT:
@@ -185,6 +188,7 @@ class _Loop:
             task,
             without_unused_helpers(answer),
             seconds=max(clock.seconds_left(), 1),
+            resource_limit=task.resource_limit,
             counterexamples=True,
         )
         if trial.status is Status.FAILED:

@@ -7,15 +7,15 @@ takes on trust, prove `false`, for every input or for a small one that the preco
 A defect is reported only when Dafny proves it. Finding none says nothing.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from lemmabot.dafny.declarations import Clause, Declaration, DeclarationKind, Parameter
+from lemmabot.dafny.declarations import Clause, Declaration, DeclarationKind
 from lemmabot.dafny.names import inherited
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.run import Diagnostic, Ending, Outcome, Run
+from lemmabot.dafny.scratch import Edit, edited, sibling_name, spell_parameters, type_arguments
 from lemmabot.dafny.source import Span
 from lemmabot.dafny.verifier import CANDIDATE_RESOURCES, Verifier
 from lemmabot.synthesis.gate import is_vacuous
@@ -102,11 +102,11 @@ def contradictory_preconditions(target: Declaration) -> Defect:
 async def _run(
     verifier: Verifier, program: Program, probes: Mapping[Declaration, Sequence[_Probe]]
 ) -> tuple[Run, Program]:
-    source = program.source
-    for target in sorted(probes, key=lambda declaration: declaration.span, reverse=True):
-        added = "".join(f"\n{probe.text}\n" for probe in probes[target])
-        source = source.replace(Span(target.header.end, target.span.end), added)
-    scratch = program.with_source(source)
+    edits = (
+        Edit(target.file, Span(target.header.end, target.span.end), "".join(p.text for p in own))
+        for target, own in probes.items()
+    )
+    scratch = edited(program, edits)
     names = [target.qualified_name for target in probes]
     names += [probe.qualified_name for own in probes.values() for probe in own]
     run = await verifier.run(
@@ -168,8 +168,7 @@ def _probe(
 ) -> _Probe:
     """Sampled parameters become locals, so the call itself must prove the preconditions on them."""
     name = f"{_PREFIX}{target.name}Case{suffix}"
-    scope = f"{target.parent.qualified_name}." if target.parent else ""
-    free = ", ".join(_spell(p) for p in target.parameters if p.name not in values)
+    free = spell_parameters([p for p in target.parameters if p.name not in values])
     static = "static " if "static" in target.modifiers or _constructs(target) else ""
     lines = [f"{static}method {name}{target.type_parameters}({free})"]
     lines += [clause.text for clause in target.clauses if _carries_over(clause, target, values)]
@@ -179,11 +178,8 @@ def _probe(
         for p in target.parameters
         if p.name in values
     ]
-    return _Probe(scope + name, "\n".join([*lines, call, "assert false;", "}"]), defect)
-
-
-def _spell(parameter: Parameter) -> str:
-    return f"{'ghost ' if parameter.ghost else ''}{parameter.name}: {parameter.type}"
+    text = "\n".join(["", *lines, call, "assert false;", "}", ""])
+    return _Probe(sibling_name(target, name), text, defect)
 
 
 def _constructs(target: Declaration) -> bool:
@@ -202,19 +198,14 @@ def _carries_over(clause: Clause, target: Declaration, values: Mapping[str, str]
 def _call(target: Declaration) -> str:
     arguments = ", ".join(parameter.name for parameter in target.parameters)
     if _constructs(target) and target.parent:
-        owner = target.parent.name + _type_arguments(target.parent)
+        owner = target.parent.name + type_arguments(target.parent)
         named = "" if target.qualified_name.endswith("._ctor") else f".{target.name}"
         return f"var probed := new {owner}{named}({arguments});"
-    call = f"{target.name}{_type_arguments(target)}({arguments})"
+    call = f"{target.name}{type_arguments(target)}({arguments})"
     if target.kind.is_function:
         return f"ghost var probed := {call};"
     results = ", ".join(f"probed{number}" for number in range(len(target.results)))
     return f"var {results} := {call};" if results else f"{call};"
-
-
-def _type_arguments(declaration: Declaration) -> str:
-    """`<+K(==), V>` becomes `<K, V>`."""
-    return re.sub(r"\([^)]*\)|[-+*!]", "", declaration.type_parameters)
 
 
 def _sample(target: Declaration, first: int, others: int) -> dict[str, str]:

@@ -32,8 +32,7 @@ _FLAWS_WITH_A_SKELETON = (Flaw.ILL_FORMED, Flaw.UNSATISFIABLE)
 
 async def deliver(jobs: Sequence[Job], means: Means) -> SynthesisResult:
     workspace = means.workspace
-    for beside in by_file(jobs).values():
-        await _recheck(beside, workspace)
+    await _recheck(jobs, workspace)
     verified_files = {
         path: source.raw
         for task in workspace.landed
@@ -62,11 +61,14 @@ async def deliver(jobs: Sequence[Job], means: Means) -> SynthesisResult:
 
 
 async def _recheck(jobs: Sequence[Job], workspace: Workspace) -> None:
-    landed = [job for job in jobs if job.task in workspace.landed]
-    if objections := await workspace.recheck(jobs[0].task.file):
-        for job in landed:
-            job.answer = job.level = None
-            job.note = f"Its body does not verify together with the others. {objections[0]}"
+    """Taking bodies out of one file changes what the others were verified with, so start again."""
+    for file, beside in by_file([job for job in jobs if job.task in workspace.landed]).items():
+        if objections := await workspace.recheck(file):
+            for job in beside:
+                job.answer = job.level = None
+                job.note = f"Its body does not verify together with the others. {objections[0]}"
+            await _recheck(jobs, workspace)
+            return
 
 
 async def _add_skeletons(jobs: Sequence[Job], means: Means) -> tuple[list[Job], dict[str, bytes]]:

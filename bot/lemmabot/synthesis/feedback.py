@@ -46,15 +46,16 @@ class Miss:
     """Postconditions that failed, if they are all that failed."""
     refused: bool = False
     resolves: bool = True
+    by_tactics: bool = False
 
     @property
     def errors(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(complaint.summary for complaint in self.complaints))
 
     @property
-    def distance(self) -> tuple[bool, bool, int]:
-        """Smaller is nearer to a proof."""
-        return self.refused, not self.resolves, len(self.complaints)
+    def distance(self) -> tuple[bool, bool, bool, int]:
+        """Smaller is nearer to a proof. A tactic's guess has few errors because it says little."""
+        return self.refused, not self.resolves, self.by_tactics, len(self.complaints)
 
     @property
     def numbered_code(self) -> str:
@@ -79,6 +80,7 @@ def tactics_miss(near: NearMiss, target: Declaration) -> Miss:
         code=near.body if near.body.strip("{} \n") else "",
         complaints=(*(Complaint(vague[0], clause=c.text) for c in failed if vague), *others),
         unmet=() if others else tuple(clause.expression for clause in failed),
+        by_tactics=True,
     )
 
 

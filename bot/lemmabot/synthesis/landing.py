@@ -16,7 +16,8 @@ _PROVED = (Status.ACCEPTED, Status.WAITS)
 async def settle(job: Job, means: Means, trial: Trial, level: Level, clock: Allowance) -> Trial:
     """For a new answer: tidy it, land it, and remember it."""
     if trial.status in _PROVED:
-        trial = await drop_needless_assertions(means.workspace, job.task, trial, clock)
+        if level is not Level.TACTIC:  # the tactics trim their own, in one batch
+            trial = await drop_needless_assertions(means.workspace, job.task, trial, clock)
         trial = await adopt(job, means, trial, level)
     if job.answer:
         solved = Solved(job.answer, level, job.iterations, job.weak_body)

@@ -8,7 +8,7 @@ from lemmabot.cache import Cache
 from lemmabot.config import Config
 from lemmabot.dafny.declarations import Declaration
 from lemmabot.dafny.program import Program
-from lemmabot.dafny.project import load_program
+from lemmabot.dafny.project import exclusion, load_program
 from lemmabot.dafny.run import Ending, Outcome
 from lemmabot.dafny.source import SourceFile
 from lemmabot.dafny.targets import Gap, gap_of
@@ -103,7 +103,7 @@ def _load(
     programs, breakdowns = [], []
     for path in dict.fromkeys(scope.dafny_paths):
         try:
-            if (request.names or not config.excludes(path)) and scope.head.read(path):
+            if (request.names or not exclusion(scope.head, config, path)) and scope.head.read(path):
                 programs.append(load_program(scope.head, config, path))
         except LemmabotError as error:
             breakdowns.append(str(error))

@@ -13,13 +13,15 @@ from lemmabot.config import Config
 from lemmabot.dafny.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.names import meaning, reach
 from lemmabot.dafny.program import Program, named, the_one
-from lemmabot.dafny.project import load_program
+from lemmabot.dafny.project import exclusion, load_program
 from lemmabot.dafny.targets import Gap, find_targets, gap_of, is_axiom, is_generated
+from lemmabot.dafny.verifier import CANDIDATE_RESOURCES
 from lemmabot.errors import LemmabotError
 from lemmabot.results import SynthesisRequest
 from lemmabot.tree import Scope
 
 UNASKED = SynthesisRequest()
+_PROOF_RESOURCES = 5 * CANDIDATE_RESOURCES
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,11 @@ class Task:
     @property
     def is_repair(self) -> bool:
         return self.gap is None and self.declaration.body is not None
+
+    @property
+    def resource_limit(self) -> int | None:
+        """Unlike a clock, this stops a candidate alike each time. A person's body has none."""
+        return None if self.is_repair else _PROOF_RESOURCES
 
     def contract_key(self) -> str:
         """Changes with the contract or any definition under it, and not with layout or moves."""
@@ -96,7 +103,12 @@ def _task_for(
 ) -> Task:
     program = load_program(scope.head, config, declaration.file)
     gap = gap_of(declaration, config.synthesis.markers)
-    if objection := _objection(program, declaration, gap, config):
+    if exclusion(scope.head, config, program.path) or is_generated(program.outline):
+        raise LemmabotError(
+            f"`{declaration.qualified_name}` is in {program.path}, which is generated or excluded. "
+            "Name a declaration in another file."
+        )
+    if objection := _objection(declaration, gap):
         raise LemmabotError(f"`{declaration.qualified_name}` {objection}")
     return Task(program, declaration, gap, request)
 
@@ -147,13 +159,11 @@ def _unfinished_in_base(scope: Scope, config: Config) -> set[tuple[str, bool]]:
     return found
 
 
-def _objection(program: Program, declaration: Declaration, gap: Gap | None, config: Config) -> str:
+def _objection(declaration: Declaration, gap: Gap | None) -> str:
     if not declaration.kind.is_callable or declaration.kind is DeclarationKind.ITERATOR:
         return (
             f"is declared with `{declaration.kind}`. Name a method, constructor, lemma or function."
         )
-    if config.excludes(program.path) or is_generated(program.outline):
-        return f"is in {program.path}, which is generated or excluded. Change its source instead."
     unwritten = gap is not None or declaration.body is None
     if unwritten and declaration.kind.is_function and not declaration.clauses_named("ensures"):
         return "has no postcondition, so any body would do. Add an `ensures`, or write the body."

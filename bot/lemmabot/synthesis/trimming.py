@@ -49,7 +49,9 @@ async def drop_what_fails(
         if not any(failing) or seconds <= 0:
             return None
         shorter = _without(trial.answer, [cut for cut in failing if cut])
-        trial = await workspace.judge(task, shorter, seconds=seconds)
+        trial = await workspace.judge(
+            task, shorter, seconds=seconds, resource_limit=task.resource_limit
+        )
         if trial.status in (Status.ACCEPTED, Status.WAITS):
             return trial
     return None
