@@ -7,11 +7,12 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
 from weakref import WeakKeyDictionary, proxy
 
-from lemmabot.dafny.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.outline import outline
+from lemmabot.dafny.declarations import DeclarationKind
+from lemmabot.dafny.outline import Include, outline
 from lemmabot.dafny.project_file import PROJECT_FILE, ProjectFile, beside, read_project_file
 from lemmabot.dafny.source import SourceFile
 from lemmabot.errors import LemmabotError
@@ -31,6 +32,20 @@ _CONSTRUCTOR_NAME = re.compile(rf"[=|](?={_GAP}(?:ghost\s+)?{_NAME})")
 Index = dict[str, list[str]]
 
 
+@dataclass(frozen=True)
+class Summary:
+    """What ties a file to others. It is kept, unlike an outline, which is far larger."""
+
+    source: SourceFile
+    includes: tuple[Include, ...]
+    declared: frozenset[str]
+    """At the top level, as written."""
+    offered: frozenset[str]
+    """Words, one of which another file has to write in order to use this one."""
+    used: frozenset[str]
+    has_only_modules: bool
+
+
 class Layout:
     """Each answer is worked out once, when it is first needed."""
 
@@ -38,7 +53,18 @@ class Layout:
         self._tree: Tree = proxy(tree)
         self._projects: dict[str, ProjectFile | None] = {}
         self._indexes: dict[tuple[str, bool], Index] = {}
-        self._names: dict[str, frozenset[str]] = {}
+        self._summaries: dict[SourceFile, Summary] = {}
+        self._offers: dict[str, frozenset[str]] = {}
+
+    def summary(self, path: str) -> Summary | None:
+        """None if there is no such file."""
+        raw = self._tree.read(path)
+        if raw is None:
+            return None
+        source = SourceFile(path, raw)
+        if source not in self._summaries:
+            self._summaries[source] = _summarize(source)
+        return self._summaries[source]
 
     def project_for(self, path: str) -> ProjectFile | None:
         """The nearest dfyconfig.toml above a file."""
@@ -58,24 +84,22 @@ class Layout:
         except LemmabotError:
             return None
 
-    def declarers(self, project: ProjectFile, user: SourceFile) -> set[str]:
+    def declarers(self, project: ProjectFile, user: Summary) -> set[str]:
         """The files of a project that declare, at their top level, a name that `user` mentions."""
         # Inside a module, nothing of the top level can be seen but other modules.
-        only_modules = all(d.kind is DeclarationKind.MODULE for d in top_level(user))
-        index = self._index(project, only_modules)
-        used = {token.text.removesuffix("?") for token in outline(user).tokens}
+        index = self._index(project, user.has_only_modules)
         return {
             path
-            for name in used & index.keys()
+            for name in user.used & index.keys()
             for path in index[name]
-            if name in self._top_level_names(path)
+            if name in self._offered(path)
         }
 
     def users_of(self, path: str) -> set[str]:
         """The files that may need this one directly. It errs towards too many."""
         users = set(self._includers.get(path, ()))
         for project, members in self._under_projects:
-            if project.holds(path) and (names := self._top_level_names(path)):
+            if project.holds(path) and (names := self._offered(path)):
                 word = re.compile(rf"(?<![\w'])(?:{'|'.join(map(re.escape, names))})(?![\w'])")
                 users.update(
                     member
@@ -124,15 +148,14 @@ class Layout:
             self._indexes[project.path, only_modules] = index
         return self._indexes[project.path, only_modules]
 
-    def _top_level_names(self, path: str) -> frozenset[str]:
-        if path not in self._names:
+    def _offered(self, path: str) -> frozenset[str]:
+        if path not in self._offers:
             try:
-                found = top_level(SourceFile(path, self._tree.read(path) or b""))
+                found = self.summary(path)
             except LemmabotError:
-                found = []
-            named = (d for d in found if d.kind is not DeclarationKind.IMPORT)
-            self._names[path] = _bare(name for d in named for name in (d.name, *d.introduces))
-        return self._names[path]
+                found = None
+            self._offers[path] = found.offered if found else frozenset()
+        return self._offers[path]
 
 
 _layouts: WeakKeyDictionary[Tree, Layout] = WeakKeyDictionary()
@@ -144,8 +167,18 @@ def layout_of(tree: Tree) -> Layout:
     return _layouts[tree]
 
 
-def top_level(source: SourceFile) -> list[Declaration]:
-    return [d for d in outline(source).declarations if d.parent is None]
+def _summarize(source: SourceFile) -> Summary:
+    found = outline(source)
+    top = [d for d in found.declarations if d.parent is None]
+    named = [d for d in top if d.kind is not DeclarationKind.IMPORT]
+    return Summary(
+        found.source,
+        found.includes,
+        frozenset(d.name for d in named),
+        _bare(name for d in named for name in (d.name, *d.introduces)),
+        frozenset(token.text.removesuffix("?") for token in found.tokens),
+        all(d.kind is DeclarationKind.MODULE for d in top),
+    )
 
 
 def _bare(names: Iterable[str]) -> frozenset[str]:

@@ -7,13 +7,11 @@ of the project that declares a name which the file uses.
 import re
 
 from lemmabot.config import CONFIG_PATH, Config, matches_any
-from lemmabot.dafny.declarations import DeclarationKind
-from lemmabot.dafny.layout import layout_of, top_level
+from lemmabot.dafny.layout import Layout, Summary, layout_of
 from lemmabot.dafny.options import checked_options
-from lemmabot.dafny.outline import Include, outline
+from lemmabot.dafny.outline import Include
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.project_file import ProjectFile, beside
-from lemmabot.dafny.source import SourceFile
 from lemmabot.errors import LemmabotError
 from lemmabot.tree import Tree, UnreadableFile, is_dafny
 
@@ -23,15 +21,17 @@ _NOT_A_PLAIN_PATH = re.compile(r'^\s*[A-Za-z][\w+.-]*:|%[0-9a-fA-F]{2}|\\u[0-9a-
 
 def load_program(tree: Tree, config: Config, path: str) -> Program:
     """A missing include is left for Dafny to report at its line."""
-    project = layout_of(tree).project_for(path)
-    files: dict[str, SourceFile] = {}
-    _add_with_includes(tree, path, files)
+    layout = layout_of(tree)
+    project = layout.project_for(path)
+    files: dict[str, Summary] = {}
+    _add_with_includes(layout, path, files)
     if path not in files:
         raise LemmabotError(f"{path} does not exist. Check the path.")
-    visible = _add_project_files(tree, project, files) if project else []
+    visible = _add_project_files(layout, project, files) if project else []
     settings = config.dafny_for(path)
     options = (project.options if project else {}) | checked_options(settings.options, CONFIG_PATH)
-    return Program(path, files, visible=tuple(visible), options=options, version=settings.version)
+    sources = {name: summary.source for name, summary in files.items()}
+    return Program(path, sources, visible=tuple(visible), options=options, version=settings.version)
 
 
 def exclusion(tree: Tree, config: Config, path: str) -> str:
@@ -42,19 +42,19 @@ def exclusion(tree: Tree, config: Config, path: str) -> str:
     return project.path if project and matches_any(path, project.excludes) else ""
 
 
-def _add_with_includes(tree: Tree, path: str, files: dict[str, SourceFile]) -> None:
+def _add_with_includes(layout: Layout, path: str, files: dict[str, Summary]) -> None:
     waiting = [(path, "")]
     while waiting:
         current, included_at = waiting.pop()
         try:
-            raw = None if current in files else tree.read(current)
+            found = None if current in files else layout.summary(current)
         except UnreadableFile as error:
             raise UnreadableFile(f"{included_at}{error}") from None
-        if raw is not None:
-            files[current] = SourceFile(current, raw)
+        if found is not None:
+            files[current] = found
             waiting += (
                 (_included(current, include), f"{current}:{include.line}: the include of ")
-                for include in outline(files[current]).includes
+                for include in found.includes
             )
 
 
@@ -69,24 +69,18 @@ def _included(file: str, include: Include) -> str:
     return path
 
 
-def _add_project_files(tree: Tree, project: ProjectFile, files: dict[str, SourceFile]) -> list[str]:
-    layout = layout_of(tree)
+def _add_project_files(
+    layout: Layout, project: ProjectFile, files: dict[str, Summary]
+) -> list[str]:
     added: list[str] = []
     read: set[str] = set()
-    while unread := [source for path, source in files.items() if path not in read]:
+    while unread := [summary for path, summary in files.items() if path not in read]:
         read.update(files)
-        for path in sorted({path for user in unread for path in layout.declarers(project, user)}):
-            if path not in files and not _clashes(SourceFile(path, tree.read(path) or b""), files):
+        needed = {path for user in unread for path in layout.declarers(project, user)}
+        for path in sorted(needed):
+            found = None if path in files else layout.summary(path)
+            # Files that each have a `Main`, say, cannot be run together, project or not.
+            if found and all(found.declared.isdisjoint(other.declared) for other in files.values()):
                 added.append(path)
-                _add_with_includes(tree, path, files)
+                _add_with_includes(layout, path, files)
     return added
-
-
-def _clashes(source: SourceFile, files: dict[str, SourceFile]) -> bool:
-    """Files that each have a `Main`, say, cannot be run together, project or not."""
-    names = {d.name for d in top_level(source) if d.kind is not DeclarationKind.IMPORT}
-    return any(
-        d.name in names and d.kind is not DeclarationKind.IMPORT
-        for other in files.values()
-        for d in top_level(other)
-    )

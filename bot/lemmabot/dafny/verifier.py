@@ -147,8 +147,11 @@ def _with_visible_included(program: Program) -> Program:
     trusted = [path for path in program.visible if path not in program.inputs]
     if not trusted:
         return program
-    includes = SourceFile.from_text(_INCLUDER, "".join(f'include "{path}"\n' for path in trusted))
-    return replace(program.with_source(includes), companions=(*program.companions, _INCLUDER))
+    name = _INCLUDER
+    while name in program.files:
+        name = f"_{name}"
+    includes = SourceFile.from_text(name, "".join(f'include "{path}"\n' for path in trusted))
+    return replace(program.with_source(includes), companions=(*program.companions, name))
 
 
 async def _execute(

@@ -27,11 +27,13 @@ async def work_tree_scope(root: Path, reference: str) -> Scope:
     claims = load_config(head.with_files({CONFIG_PATH: settings})).claims
     patterns = (*claims.requirements, *claims.mappings)
     before = await take_snapshot(Repository(git, commit, _open_submodule), patterns)
-    # A submodule that nothing named is not in the snapshot, and is no change.
+    # A submodule that nothing named is not in the snapshot, and is no change. One that could
+    # not be read may have changed, so its files count as new.
     unread = tuple(
         f"{path}/"
         for path, entry in before.entries.items()
         if entry.mode == SUBMODULE_MODE
+        and path not in before.unfetched
         and not any(name.startswith(f"{path}/") for name in before.files)
     )
     now = [path for path in head.paths if matters(path, patterns) and not path.startswith(unread)]

@@ -100,7 +100,9 @@ def _comparable(tree: Tree, path: str) -> bytes | None:
         content = tree.read(path)
     except UnreadableFile as error:
         return f"\0{error}{error.identity}".encode(errors="replace")
-    return content.replace(b"\r\n", b"\n") if content and b"\r" in content else content
+    if content is None or b"\0" in content:  # in UTF-16, those two bytes are no line end
+        return content
+    return content.replace(b"\r\n", b"\n")
 
 
 def _renames(gone: Mapping[str, bytes], added: Mapping[str, bytes]) -> dict[str, str]:

@@ -136,9 +136,8 @@ def _define(declaration: Declaration) -> str:
     if not declaration.kind.is_function:
         return words(_without_witness(declaration))
     form = _form([declaration])
-    # With a body, its postcondition follows from that, and is a guarantee of its own.
+    # Its clauses are left out: they are a guarantee of its own.
     value = _expressions(declaration.body_tokens, _placeholders(declaration))
-    value = value or ["is any function with", *form.requires, *form.frames, "=>", *form.ensures]
     return " ; ".join((declaration.name, *form.signature, "=", *value))
 
 

@@ -1,13 +1,13 @@
 """The definitions that give a contract its meaning.
 
-This is narrower than `names.reach`: a function with a body means that body, so its own contract
-and the lemmas that it calls are not followed. An edit to those is no edit to what rests on it.
+This is narrower than `names.reach`: a function means its body, so its own contract and the lemmas
+that it calls are not followed. An edit to those is judged where it is, and not again above it.
 """
 
 from collections.abc import Iterable, Sequence
 from weakref import WeakKeyDictionary
 
-from lemmabot.dafny.declarations import Declaration
+from lemmabot.dafny.declarations import Clause, Declaration
 from lemmabot.dafny.lexer import Token
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.symbols import Sighting, module_of, symbols
@@ -21,9 +21,7 @@ def under_contract(program: Program, lineage: Sequence[Declaration]) -> list[Dec
     named = (
         sighting
         for own in lineage
-        for sighting in _named(
-            program, own, viewpoint, _without(own, own.header_tokens, "decreases")
-        )
+        for sighting in _named(program, own, viewpoint, _contract_tokens(own))
     )
     return [found for found in _closure(program, named) if found not in lineage]
 
@@ -58,17 +56,23 @@ def _named(
     return [seen for seen in found if seen[0].kind.is_function or not seen[0].kind.is_callable]
 
 
+def _contract_tokens(declaration: Declaration) -> Sequence[Token]:
+    """In a function's postcondition its own name is its result, not the one that it overrides."""
+    tokens = _without(declaration.header_tokens, declaration.clauses_named("decreases"))
+    if not declaration.kind.is_function:
+        return tokens
+    after = zip(tokens[1:], tokens, strict=False)
+    return [
+        token for token, before in after if token.text != declaration.name or before.text == "."
+    ]
+
+
 def _defining_tokens(declaration: Declaration) -> Sequence[Token]:
-    if not (declaration.kind.is_function and declaration.body):
+    if not declaration.kind.is_function:
         return declaration.own_tokens
-    header = _without(
-        declaration, declaration.header_tokens, "requires", "ensures", "reads", "decreases"
-    )
-    return [*header, *declaration.tokens_in(declaration.body)]
+    body = declaration.tokens_in(declaration.body) if declaration.body else ()
+    return [*_without(declaration.header_tokens, declaration.clauses), *body]
 
 
-def _without(owner: Declaration, tokens: Sequence[Token], *keywords: str) -> Sequence[Token]:
-    spans = [clause.span for clause in owner.clauses if clause.keyword in keywords]
-    return (
-        [t for t in tokens if not any(span.covers(t.start) for span in spans)] if spans else tokens
-    )
+def _without(tokens: Sequence[Token], clauses: Sequence[Clause]) -> Sequence[Token]:
+    return [token for token in tokens if not any(c.span.covers(token.start) for c in clauses)]

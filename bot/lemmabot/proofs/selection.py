@@ -93,7 +93,13 @@ def _load(scope: Scope, config: Config, path: str, selection: Selection) -> Unit
     if scope.base is not None and not _exists(scope.head, path):
         return None
     before = _load_if_checked(scope.base, config, scope.base_path(path))
-    return Unit(load_program(scope.head, config, path), before)
+    return Unit(_parsed(load_program(scope.head, config, path)), before)
+
+
+def _parsed(program: Program) -> Program:
+    """Outlines are dropped unless something holds them, and these are all needed again."""
+    _ = program.outlines
+    return program
 
 
 def _exists(tree: Tree, path: str) -> bool:
@@ -108,7 +114,7 @@ def _load_if_checked(tree: Tree | None, config: Config, path: str) -> Program | 
     try:
         if tree is None or exclusion(tree, config, path):
             return None
-        return load_program(tree, config, path)
+        return _parsed(load_program(tree, config, path))
     except LemmabotError:
         return None
 

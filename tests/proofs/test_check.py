@@ -1,0 +1,92 @@
+"""Files are verified the way their project does it, and once."""
+
+import shlex
+import subprocess
+
+from lemmabot.cache import MemoryCache
+from lemmabot.config import CONFIG_PATH
+from lemmabot.verdict import Conclusion, judge_proofs
+from tests.support.dafny import INSTALLATIONS, write_tree
+from tests.support.proofs import check, summary
+
+PROJECT = {
+    "dfyconfig.toml": 'includes = ["src/*.dfy"]',
+    "src/a.dfy": "module A { const size := 2 }",
+    "src/b.dfy": "module B {\n  import A\n  lemma L() { assert A.size == 2; }\n}",
+}
+
+
+async def test_a_change_that_breaks_a_distant_proof_fails_there_and_can_be_repeated(
+    verifier, tmp_path
+):
+    edits = {"src/a.dfy": "module A { const size := 3 }"}
+
+    result = await check(verifier, PROJECT, edits)
+
+    (finding,) = result.findings
+    assert (finding.name, finding.file, finding.line, finding.new) == ("B.L", "src/b.dfy", 3, True)
+    write_tree(tmp_path, PROJECT | edits)
+    assert "b.dfy(3," in repeat(result.commands[0], tmp_path)
+
+
+def repeat(command, folder):
+    argv = [INSTALLATIONS.executables[0], *shlex.split(command)[1:]]
+    environment = INSTALLATIONS.environment()
+    return subprocess.run(argv, cwd=folder, env=environment, capture_output=True, text=True).stdout
+
+
+async def test_deleting_an_included_file_fails_its_user(verifier):
+    base = {"lib.dfy": "const c := 1", "app.dfy": 'include "lib.dfy"'}
+
+    result = await check(verifier, base, {"lib.dfy": None})
+
+    assert summary(result) == [("app.dfy", "error")]
+
+
+async def test_without_a_base_included_files_are_not_taken_on_trust(verifier):
+    files = {"app.dfy": 'include "lib.dfy"', "lib.dfy": "lemma Wrong() ensures false {}"}
+
+    result = await check(verifier, None, files, named=["app.dfy"])
+
+    assert summary(result) == [("Wrong", "error")]
+
+
+async def test_an_unchanged_run_starts_no_dafny_even_for_probes(fresh_verifier):
+    text = "method M(s: set<int>) returns (r: int) requires 1 in s ensures r > 0 { r := 2; }"
+    base, edits, cache = {"a.dfy": text}, {"a.dfy": text.replace("> 0", "> 1")}, MemoryCache()
+    first = await check(fresh_verifier, base, edits, cache)
+    started = fresh_verifier.runs_started
+
+    assert await check(fresh_verifier, base, edits, cache) == first
+    assert fresh_verifier.runs_started == started > 1
+
+
+async def test_a_file_that_resolves_only_from_the_root_is_verified_from_there(verifier):
+    base = {
+        "root.dfy": 'include "a.dfy"\ninclude "b.dfy"',
+        "a.dfy": "module A { const size := 2 }",
+        "b.dfy": "module B { import A }",
+    }
+
+    result = await check(
+        verifier, base, {"b.dfy": "module B { import A lemma L() ensures A.size == 2 {} }"}
+    )
+
+    assert (summary(result), result.proved) == ([], 1)
+
+
+async def test_checking_only_excluded_files_is_not_a_pass(verifier):
+    result = await check(verifier, None, {CONFIG_PATH: 'exclude = ["a.dfy"]', "a.dfy": ""})
+
+    assert judge_proofs(result).conclusion is Conclusion.ACTION_REQUIRED
+    assert "Nothing was verified" in result.breakdowns[0]
+
+
+async def test_a_pinned_version_that_is_missing_is_named_once(verifier):
+    base = {CONFIG_PATH: '[dafny]\nversion = "4.99"'}
+
+    result = await check(verifier, base, {"a.dfy": "// a", "b.dfy": "// b"})
+
+    (breakdown,) = result.breakdowns
+    assert "pins Dafny 4.99" in breakdown
+    assert list(result.unchecked) == ["a.dfy", "b.dfy"]

@@ -1,0 +1,205 @@
+"""What a change did to each contract. A case is the base, the head and the verdict."""
+
+from lemmabot.findings import Kind, Weight
+from tests.support.proofs import case_of, check, side_by_side, summary
+
+SAME, EQUIVALENT, STRONGER, LOST = "no change", "equivalent", "stronger", "no longer follows"
+
+
+def edit(text, old, new, verdict):
+    assert old in text
+    return text, text.replace(old, new), verdict
+
+
+MAX = "method M(a: int, b: int) returns (r: int) ensures r >= a ensures r >= b { r := if a < b then b else a; }"  # noqa: E501
+CELL = """
+    class Cell {
+      var x: int
+      var y: int
+      method M(other: Cell) modifies this ensures x == old(x) + 1 { x := x + 1; }
+    }"""
+BOX = """
+    class Box {
+      var n: int
+      constructor (k: nat) ensures n == k { n := k; }
+    }"""
+GOOD = """
+    predicate Good(x: int) { x > 5 }
+    method M() returns (r: int) ensures Good(r) { r := 100; }"""
+LIMIT = "const Limit := 10\nmethod M() returns (r: int) ensures r < Limit { r := 0; }"
+SMALL = "type Small = x: int | 0 <= x < 10\n"
+SUM = """
+    function Sum(s: seq<nat>): int { if s == [] then 0 else s[0] + Sum(s[1..]) }
+    lemma M(s: seq<nat>) ensures Sum(s) >= 0 { if s != [] { M(s[1..]); } }"""
+TWICE = (
+    "function Twice(x: int): int { x + x }\nlemma M(x: int) requires x > 0 ensures Twice(x) > x {}"
+)
+ALL = "method M(s: seq<int>) requires forall i :: 0 <= i < |s| ==> s[i] > 0 ensures true {}"
+SHAPE = """
+    trait Shape {
+      function Area(): int ensures Area() >= 0 && Area() < 9
+      method Grow() returns (r: int) ensures r > 1
+    }
+    class Dot extends Shape {
+      function Area(): int ensures Area() == 0 { 0 }
+      method Grow() returns (r: int) ensures r == 2 { r := 2; }
+    }"""
+TWINS = """
+    module A { predicate P(x: int) { x > 0 } }
+    module B { predicate P(x: int) { x < 9 } }
+    import X = A
+    import Y = B
+    method M(x: int) returns (r: int) requires X.P(x) ensures Y.P(r) { r := 1; }"""
+HIDDEN = "predicate P(x: int) { x > 5 }\nclass C { method M() returns (r: int) ensures P(r) { r := 6; } }"  # noqa: E501
+
+CLAUSES = {
+    "Reordered": edit(MAX, "ensures r >= a ensures r >= b", "ensures (r >= b) && r >= a;", SAME),
+    "RenamedParameter": (
+        MAX,
+        MAX.replace(" a ", " z ").replace("(a", "(z").replace(" a;", " z;"),
+        SAME,
+    ),
+    "RenamedBoundVariable": (ALL, ALL.replace(" i ", " k ").replace("[i]", "[k]"), SAME),
+    "Flipped": edit(MAX, "r >= a", "a <= r", EQUIVALENT),
+    "AddedPostcondition": edit(MAX, "r >= b", "r >= b ensures r == a || r == b", STRONGER),
+    "DroppedPostcondition": edit(MAX, "ensures r >= b", "", LOST),
+    "AddedPrecondition": edit(MAX, "ensures r >= a", "requires a > 0 ensures r >= a", LOST),
+    "NarrowedParameter": edit(MAX, "a: int", "a: nat", LOST),
+    "AddedParameter": edit(MAX, "b: int", "b: int, c: int", LOST),
+    "MadeGhost": edit(MAX, "method", "ghost method", LOST),
+    "WiderFrame": edit(CELL, "modifies this", "modifies this, other", LOST),
+    "NarrowerFrame": edit(CELL, "modifies this", "modifies this`x", STRONGER),
+    "WeakerConstructor": edit(BOX, "n == k", "n >= 0", LOST),
+    "StricterFunction": edit(
+        "function F(x: int): int { x }", "int {", "int requires x > 0 {", LOST
+    ),
+    "FunctionInATrait": edit(SHAPE, "Area() >= 0", "0 <= Area()", EQUIVALENT),
+    "MethodInATrait": edit(SHAPE, "r > 1", "r >= 2", EQUIVALENT),
+}
+FOUNDATIONS = {
+    "WeakerPredicate": edit(GOOD, "x > 5", "x > 0", LOST),
+    "StrongerPredicate": edit(GOOD, "x > 5", "x > 50", STRONGER),
+    "RewrittenPredicate": edit(GOOD, "x > 5", "6 <= x", EQUIVALENT),
+    "RewrittenOpaquePredicate": edit(
+        GOOD.replace("predicate", "predicate {:opaque}").replace(
+            "r := 100;", "reveal Good(); r := 9;"
+        ),
+        *("x > 5", "6 <= x", EQUIVALENT),
+    ),
+    "RenamedPredicate": edit(GOOD, "Good", "Fine", SAME),
+    "ContractOfThePredicate": edit(GOOD, "{ x > 5 }", "ensures Good(x) ==> x > 0 { x > 5 }", SAME),
+    "RaisedConstant": edit(LIMIT, "10", "20", LOST),
+    "LoweredConstant": edit(LIMIT, "10", "5", STRONGER),
+    "WiderResultType": edit(SMALL + "method M() returns (r: Small) { r := 0; }", "10", "99", LOST),
+    "WiderParameterType": edit(SMALL + "method M(a: Small) ensures true {}", "10", "99", STRONGER),
+    "Shadowed": edit(HIDDEN, "class C {", "class C { predicate P(x: int) { true }", LOST),
+    "ShadowedAndDropped": (
+        HIDDEN,
+        HIDDEN.replace("class C {", "class C { predicate P(x: int) { true }").replace(
+            "P(r)", "true"
+        ),
+        LOST,
+    ),
+    "SwappedImports": edit(TWINS, "X = A\n    import Y = B", "X = B\n    import Y = A", LOST),
+    "SwappedNamesakes": (
+        TWINS,
+        TWINS.replace("module A", "module T").replace("module B", "module A").replace("e T", "e B"),
+        LOST,
+    ),
+}
+LEMMAS = {
+    "Respelled": edit(SUM, "Sum(s) >= 0", "0 <= Sum(s)", EQUIVALENT),
+    "RenamedRecursiveFunction": edit(SUM, "Sum", "Total", SAME),
+    "RenamedLemma": edit(SUM, "M(", "Positive(", SAME),
+    "Weakened": edit(SUM, "Sum(s) >= 0", "Sum(s) >= -1", LOST),
+    "WeakenedThoughStillProvable": edit(TWICE, "Twice(x) > x", "Twice(x) >= 0", LOST),
+    "Strengthened": edit(TWICE, "Twice(x) > x", "Twice(x) > x && Twice(x) % 2 == 0", STRONGER),
+    "AddedPrecondition": edit(TWICE, "requires x > 0", "requires x > 0 && x < 9", LOST),
+    "SameFunctionRewritten": edit(TWICE, "x + x", "2 * x", EQUIVALENT),
+    "AboutAnotherFunction": edit(TWICE, "x + x", "x + 1", LOST),
+    "WeakerPredicateUnderATruism": edit(
+        "predicate Big(x: int) { x > 10 }\nlemma M(x: int) requires x > 20 ensures Big(x) {}",
+        *("x > 10", "x > 0", LOST),
+    ),
+    "FoldedIntoAPredicate": (
+        TWICE,
+        "predicate Grew(a: int, b: int) { b > a }\n"
+        + TWICE.replace("Twice(x) > x", "Grew(x, Twice(x))"),
+        EQUIVALENT,
+    ),
+}
+
+
+async def assert_verdicts(verifier, cases):
+    base, head = ({"a.dfy": side_by_side(cases, side)} for side in (0, 1))
+
+    result = await check(verifier, base, head)
+
+    assert result.breakdowns == ()
+    assert [f for f in result.findings if f.kind is not Kind.CONTRACT_CHANGE] == []
+    found = dict.fromkeys(cases, SAME)
+    for finding in result.findings:
+        (verdict,) = (word for word in (EQUIVALENT, STRONGER, LOST) if word in finding.message)
+        assert (finding.weight is Weight.NEEDS_ACCEPTING) == (verdict == LOST)
+        found[case_of(finding)] = verdict
+    assert found == {name: case[2] for name, case in cases.items()}
+
+
+async def test_edited_clauses_signatures_and_frames_are_compared_both_ways(verifier):
+    await assert_verdicts(verifier, CLAUSES)
+
+
+async def test_a_contract_changes_through_what_lies_beneath_it(verifier):
+    await assert_verdicts(verifier, FOUNDATIONS)
+
+
+async def test_a_lemma_must_follow_from_its_successor_and_not_merely_be_true(verifier):
+    await assert_verdicts(verifier, LEMMAS)
+
+
+async def test_a_predicate_edited_in_one_file_changes_contracts_in_others_in_one_run(
+    fresh_verifier,
+):
+    user = """
+        include "spec.dfy"
+        module U { import S method M(x: int) returns (r: int) CLAUSES { r := 7; } }"""
+    base = {
+        "spec.dfy": "module S { predicate Good(x: int) { x > 5 } }",
+        "gives.dfy": user.replace("CLAUSES", "ensures S.Good(r)"),
+        "takes.dfy": user.replace("CLAUSES", "requires S.Good(x) ensures r > 0"),
+    }
+
+    result = await check(fresh_verifier, base, {"spec.dfy": base["spec.dfy"].replace("5", "0")})
+
+    gives, takes = result.findings
+    assert (gives.file, takes.file) == ("gives.dfy", "takes.dfy")
+    assert LOST in gives.message
+    assert "`S.Good`" in gives.message
+    assert "- predicate Good(x: int) { x > 5 }" in gives.evidence
+    assert STRONGER in takes.message
+    assert fresh_verifier.runs_started <= 5
+
+
+async def test_a_lemma_may_move_between_files_but_its_removal_needs_accepting(verifier):
+    kept, lost = (
+        "lemma Kept(n: nat) ensures n + 1 > 0 {}\n",
+        "lemma Lost(n: nat) ensures n >= 0 {}\n",
+    )
+
+    result = await check(
+        verifier, {"a.dfy": kept + lost}, {"a.dfy": None, "b.dfy": "// Moved.\n\n" + kept}
+    )
+
+    assert summary(result) == [("Lost", "contract-change to accept")]
+
+
+async def test_an_id_survives_moved_lines_and_lapses_when_the_meaning_changes(verifier):
+    base = {"a.dfy": GOOD}
+    weaker = GOOD.replace("x > 5", "x > 0")
+
+    async def identity(text):
+        (finding,) = (await check(verifier, base, {"a.dfy": text})).findings
+        return finding.id
+
+    assert await identity(weaker) == await identity("\n    // A remark.\n" + weaker)
+    assert await identity(weaker) != await identity(GOOD.replace("x > 5", "x > 1"))

@@ -1,0 +1,99 @@
+"""Whatever Dafny passes without a proof is named."""
+
+import pytest
+
+from lemmabot.dafny.declarations import Parameter
+from lemmabot.dafny.syntax.parser import parse_expression
+from lemmabot.proofs.witnesses import has_witness
+from tests.support.proofs import case_of, check, side_by_side, standing, summary
+
+CASES = {
+    "Proved": ("lemma L(x: nat) requires x > 1 ensures x > 0 {}", []),
+    "Assume": ("lemma L(x: int) ensures x > 0 { assume x > 1; }", ["assumption to accept"]),
+    "Axiom": ("lemma {:axiom} L(x: int) ensures x > 0", ["assumption to accept"]),
+    "Extern": ("method {:extern} M() returns (r: int) ensures r > 0", ["assumption to accept"]),
+    "SwitchedOff": ("lemma {:verify false} L() ensures false {}", ["assumption to accept"]),
+    "ClassSwitchedOff": (
+        "class {:verify false} C { lemma L() ensures true {} }",
+        ["assumption to accept"],
+    ),
+    "BodilessForall": ("lemma L() { forall x: int ensures x > 0 }", ["assumption to accept"]),
+    "Endless": (
+        "method M() ensures false decreases * { while true decreases * {} }",
+        ["assumption to accept"],
+    ),
+    "NoBody": ("method M() returns (r: int) ensures r > 0", ["unfinished"]),
+    "Placeholder": ("lemma L() ensures false { assume false; }", ["unfinished"]),
+    "Marker": ("method M() { // TODO\n }", ["unfinished"]),
+    "EmptyAndWrong": ("lemma L(x: int) ensures x > 0 {}", ["error"]),
+    "TraitMember": ("trait T { method M() returns (r: int) ensures r > 0 }", []),
+    "Uninterpreted": ("function F(x: int): int", []),
+    "Contradictory": ("method M(x: int) requires x > 1 && x < 1 ensures x == 7 {}", ["vacuous"]),
+    "ContradictoryBehindOpacity": (
+        "predicate {:opaque} P(x: int) { x != x }\nlemma L(x: int) requires P(x) ensures x == 7 { reveal P(); }",  # noqa: E501
+        ["vacuous"],
+    ),
+    "Refutation": ("lemma L(x: int) requires x > 1 && x < 1 ensures false {}", []),
+    "Satisfiable": ("lemma L(s: set<int>) requires 3 in s ensures s != {} {}", []),
+}
+
+
+async def test_without_a_base_every_gap_is_new(verifier):
+    result = await check(verifier, None, {"a.dfy": side_by_side(CASES, 0)})
+
+    found = {name: [standing(f) for f in result.findings if case_of(f) == name] for name in CASES}
+    assert found == {name: case[1] for name, case in CASES.items()}
+
+
+async def test_a_new_assumption_names_what_rests_on_it_in_other_files(verifier):
+    base = {
+        "lib.dfy": "lemma Base(x: nat)\n  ensures x >= 0\n{\n}\n",
+        "app.dfy": """
+            include "lib.dfy"
+            lemma Middle() { Base(1); }
+            lemma Top() { Middle(); }
+            lemma Apart() {}
+            """,
+    }
+
+    result = await check(
+        verifier, base, {"lib.dfy": base["lib.dfy"].replace("{\n", "{\n  assume x > 0;\n")}
+    )
+
+    (finding,) = result.findings
+    assert (finding.file, finding.line, standing(finding)) == ("lib.dfy", 4, "assumption to accept")
+    assert finding.message.endswith("Resting on it: `Middle`, `Top`.")
+
+
+async def test_an_abstract_module_may_leave_a_proof_open_but_may_not_drop_one(verifier):
+    base = {"a.dfy": "module A { lemma Was(x: nat) ensures x >= 0 {} }"}
+    head = """
+        abstract module A { lemma Was(x: nat) ensures x >= 0 }
+        abstract module Spec { lemma Open(x: int) ensures x > 0 }
+        abstract module Used { lemma Gap(x: int) ensures x > 0 }
+        module Concrete refines Used {}
+        """
+
+    assert summary(await check(verifier, base, {"a.dfy": head})) == [
+        ("A.Was", "assumption to accept"),
+        ("Concrete", "unfinished"),
+        ("Spec.Open", "assumption noted"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_met"),
+    [
+        ("0 <= i < |s| && |s| > 1000", True),
+        ("i % 7 == 3 ==> n > i", True),
+        ("n < 0", False),
+        ("i > 1 && i < 1", False),
+        ("|s| < 0", False),
+        ("i / 0 == 1", False),
+        ("Unknown(i)", False),
+    ],
+)
+def test_dafny_is_spared_only_where_small_inputs_really_meet_the_precondition(condition, is_met):
+    parameters = [Parameter("i", "int"), Parameter("n", "nat"), Parameter("s", "seq<int>")]
+
+    assert has_witness(parameters, [parse_expression(condition)]) is is_met
