@@ -5,7 +5,7 @@ whatever could be answered still is. Each question is imported when asked, to st
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lemmabot.cache import Cache
 from lemmabot.config import Config
@@ -14,6 +14,7 @@ from lemmabot.dafny.program import Program
 from lemmabot.dafny.source import SourceFile
 from lemmabot.dafny.verifier import Verifier
 from lemmabot.errors import LemmabotError
+from lemmabot.findings import Usage
 from lemmabot.llm import Model
 from lemmabot.report import Report
 from lemmabot.results import (
@@ -63,19 +64,28 @@ async def synthesize(
 async def check_claims(engine: Engine, scope: Scope, request: ClaimsRequest) -> ClaimsResult:
     from lemmabot import claims
 
+    spent_on_fixes: list[Usage] = []
+
     async def prove(program: Program, declaration: Declaration) -> SourceFile | None:
         from lemmabot import synthesis
 
         return await synthesis.prove_one(
-            program, declaration, engine.config, engine.verifier, engine.cache, engine.model
+            program,
+            declaration,
+            engine.config,
+            engine.verifier,
+            engine.cache,
+            engine.model,
+            spent_on_fixes.append,
         )
 
     try:
-        return await claims.check_claims(
+        result = await claims.check_claims(
             scope, engine.config, engine.verifier, engine.cache, engine.model, request, prove
         )
     except LemmabotError as error:
-        return ClaimsResult(breakdowns=(str(error),))
+        result = ClaimsResult(breakdowns=(str(error),))
+    return replace(result, usage=sum(spent_on_fixes, result.usage))
 
 
 async def review(engine: Engine, scope: Scope, progress: Progress | None = None) -> Report:

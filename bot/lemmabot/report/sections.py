@@ -96,11 +96,12 @@ def operation_rows(operations: Sequence[Operation]) -> list[str]:
     width = min(max((len(operation.name) for operation in operations), default=0), 60) + 8
     statuses = [f"{o.status.upper()} ({counted(o.iterations, 'iteration')})" for o in operations]
     status_width = max(map(len, statuses), default=0)
-    level_width = max((len(_LEVELS.get(o.level, "")) for o in operations), default=0)
+    levels = [_LEVELS.get(operation.level, "") for operation in operations]
+    level_width = max(map(len, levels), default=0)
     return [
-        f"{o.name + ' ':.<{width}} {status:<{status_width}}  {_LEVELS.get(o.level, ''):<{level_width}}"
+        f"{o.name + ' ':.<{width}} {status:<{status_width}}  {level:<{level_width}}"
         f"  {o.seconds:5.1f} s  {dollars(o.usage.cost_usd)}"
-        for o, status in zip(operations, statuses, strict=True)
+        for o, status, level in zip(operations, statuses, levels, strict=True)
     ]
 
 
