@@ -4,9 +4,10 @@ SOUND = """\
 lemma Doubling(n: nat)
   ensures n + n >= n
 {
+  assert n >= 0;
 }
 """
-BROKEN = SOUND.replace(">= n", "> n")
+BROKEN = SOUND.replace("n >= n", "n > n")
 
 # A tactic writes this body.
 MAX = """\
@@ -15,24 +16,21 @@ method Max(a: int, b: int) returns (m: int)
   ensures m == a || m == b
 """
 
-# No tactic writes this one: it needs a loop.
-ROOT = """\
-method Root(n: nat) returns (r: nat)
-  ensures r * r <= n < (r + 1) * (r + 1)
+# No tactic writes this one: it takes an idea.
+PAY = """\
+method Pay(n: nat) returns (threes: nat, fives: nat)
+  requires n >= 8
+  ensures 3 * threes + 5 * fives == n
 """
 
 
-def root_with(body):
-    return f"```dafny\n{ROOT}{{\n{body}\n}}\n```"
+def pay_with(fives):
+    """A model's reply."""
+    body = f"  fives := {fives};\n  threes := (n - 5 * fives) / 3;"
+    return f"```dafny\n{PAY}{{\n{body}\n}}\n```"
 
 
-ROOT_SOLVED = root_with(
-    "  r := 0;\n"
-    "  while (r + 1) * (r + 1) <= n\n"
-    "    invariant r * r <= n\n"
-    "    decreases n - r * r\n"
-    "  { r := r + 1; }"
-)
+PAY_SOLVED = pay_with("(2 * n) % 3")
 
 ASSUMED = """\
 lemma Trusted(n: nat)

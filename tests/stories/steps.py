@@ -20,6 +20,10 @@ def ask(hub, pull, command, **options):
     return answer.body
 
 
+def opening_event(deliveries):
+    return next(delivery for delivery in deliveries if delivery.action == "opened")
+
+
 def verdicts(subject):
     return subject.check("proofs").conclusion, subject.check("claims").conclusion
 

@@ -4,7 +4,7 @@ import re
 
 from lemmabot.cache import MemoryCache
 from lemmabot.config import Config
-from lemmabot.proofs import check_proofs
+from lemmabot.pipeline import Engine, check_proofs
 from lemmabot.tree import Scope
 from tests.stories import cast
 from tests.stories.steps import ask, id_to_accept, opened, verdicts
@@ -57,7 +57,7 @@ async def test_a_failed_proof_cannot_be_accepted(hub, verifier, tmp_path):
     pull = opened(hub, {"a.dfy": cast.BROKEN})
     # The report offers no ID for it, but the command line's JSON has one.
     scope = Scope(write_tree(tmp_path, {"a.dfy": cast.BROKEN}), ("a.dfy",))
-    (failure,) = (await check_proofs(scope, Config(), verifier, MemoryCache())).findings
+    (failure,) = (await check_proofs(Engine(Config(), verifier, MemoryCache()), scope)).findings
 
     assert "cannot be accepted" in ask(hub, pull, f"/lemmabot accept {failure.id} Trust me.")
     assert pull.check("proofs").conclusion == "failure"

@@ -44,16 +44,16 @@ def test_a_command_that_comes_to_nothing_says_why(hub):
 
 def test_synthesize_takes_advice_and_keeps_the_other_bodies(hub_with_model):
     hub = hub_with_model
-    files = {"max.dfy": cast.MAX, "root.dfy": cast.ROOT}
+    files = {"max.dfy": cast.MAX, "pay.dfy": cast.PAY}
     pull = opened(hub, files, draft=True)
-    assert (pull.report.status_of("Root"), hub.model.requests) == ("SKELETON", [])
+    assert (pull.report.status_of("Pay"), hub.model.requests) == ("SKELETON", [])
 
-    hub.model.script(cast.ROOT_SOLVED)
-    answer = ask(hub, pull, "/synthesize Root -- count upwards from zero")
+    hub.model.script(cast.PAY_SOLVED)
+    answer = ask(hub, pull, "/synthesize Pay -- think modulo three")
 
-    assert "Verified: `Root`." in answer
-    assert "count upwards from zero" in hub.model.requests[0].text
-    assert [pull.report.status_of(name) for name in ("Max", "Root")] == ["VERIFIED"] * 2
+    assert "Verified: `Pay`." in answer
+    assert "think modulo three" in hub.model.requests[0].text
+    assert [pull.report.status_of(name) for name in ("Max", "Pay")] == ["VERIFIED"] * 2
     assert all(thread.resolved for thread in pull.threads if "SKELETON" in thread.body)
 
     assert "Applied" in ask(hub, pull, "/lemmabot apply")
@@ -145,10 +145,11 @@ def test_commands_wait_for_the_running_job_and_none_is_lost(hub):
     with hub.faults.hold("PATCH", "/check-runs/") as running:
         pull = hub.open_pull_request({"a.dfy": cast.SOUND})
         running.reached()
-        with hub.faults.hold("GET", "/permission", "after") as taken_in:
-            comments = [pull.comment("/synthesize"), pull.comment("/claimcheck")]
-            taken_in.reached()
-        assert comments[0].reactions == ["eyes"]
+        for command in ("/synthesize", "/claimcheck"):
+            with hub.faults.hold("GET", "/permission", "after") as taken_in:
+                comment = pull.comment(command)
+                taken_in.reached()
+            assert comment.reactions == ["eyes"]
     hub.settle()
 
     assert len(pull.replies) == 2
@@ -190,14 +191,13 @@ def test_apply_refuses_a_stranger_a_stale_button_and_tells_of_a_protected_branch
     head = pull.push(cast.PROSE)
     hub.settle()
 
-    pull.check("proofs").click("Apply bodies", by=hub.stranger)
-    stale.click("Apply bodies")
-    hub.faults.refuse("PATCH", "/git/refs", 422, "Protected branch update failed")
-    pull.check("proofs").click("Apply bodies")
-    hub.settle()
+    def answer_to_click(check, **options):
+        check.click("Apply bodies", **options)
+        hub.settle()
+        return pull.replies[-1].body
 
-    stranger, too_late, protected = (reply.body for reply in pull.replies)
-    assert "write permission" in stranger
-    assert "earlier commit" in too_late
-    assert "Protected branch" in protected
+    assert "write permission" in answer_to_click(pull.check("proofs"), by=hub.stranger)
+    assert "earlier commit" in answer_to_click(stale)
+    hub.faults.refuse("PATCH", "/git/refs", 422, "Protected branch update failed")
+    assert "Protected branch" in answer_to_click(pull.check("proofs"))
     assert pull.head_sha == head

@@ -1,7 +1,7 @@
 """Whatever happens to a pull request, and in whatever order it is told."""
 
 from tests.stories import cast
-from tests.stories.steps import ask, id_to_accept, opened, side_branch, verdicts
+from tests.stories.steps import ask, id_to_accept, opened, opening_event, side_branch, verdicts
 from tests.support.claims import judge
 
 
@@ -9,10 +9,12 @@ def test_a_job_that_a_force_push_overtakes_is_cancelled_and_publishes_nothing(hu
     with hub.faults.hold("POST", "git-upload-pack") as fetching:
         pull = hub.open_pull_request({"max.dfy": cast.MAX})
         fetching.reached()
-        first, opening = pull.head_sha, hub.webhooks.deliveries[-1]
+        first = pull.head_sha
         pull.force_push({"a.dfy": cast.BROKEN})
     hub.settle()
-    hub.webhooks.emit(hub.installation, "pull_request", opening.payload)
+    hub.webhooks.emit(
+        hub.installation, "pull_request", opening_event(hub.webhooks.deliveries).payload
+    )
     hub.settle()
 
     assert [check.conclusion for check in hub.repo.checks(first)] == ["cancelled"] * 2

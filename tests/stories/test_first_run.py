@@ -33,26 +33,26 @@ def test_the_model_s_third_try_is_verified_after_the_proofs_check_is_out(hub_wit
 
     def first_try(request):
         verdict_at_first_call.append(pull.check("proofs").conclusion)
-        return cast.root_with("  r := 0;")
+        return cast.pay_with("0")
 
-    hub.model.script(first_try, cast.root_with("  r := n;"), cast.ROOT_SOLVED)
-    pull = hub.open_pull_request({"root.dfy": cast.ROOT})
+    hub.model.script(first_try, cast.pay_with("1"), cast.PAY_SOLVED)
+    pull = hub.open_pull_request({"pay.dfy": cast.PAY})
     hub.settle()
 
     assert verdict_at_first_call == ["failure"]
     assert "VERIFIED (3 iterations" in pull.report.body
     assert "postcondition" in hub.model.requests[1].text
-    assert b"invariant r * r <= n" in hub.repo.read(side_branch(pull), "root.dfy")
+    assert b"(2 * n) % 3" in hub.repo.read(side_branch(pull), "pay.dfy")
 
 
 def test_what_cannot_be_written_gets_a_skeleton_that_apply_leaves_out(hub):
-    pull = opened(hub, {"max.dfy": cast.MAX, "root.dfy": cast.ROOT})
+    pull = opened(hub, {"max.dfy": cast.MAX, "pay.dfy": cast.PAY})
 
-    assert pull.report.status_of("Root") == "SKELETON"
+    assert pull.report.status_of("Pay") == "SKELETON"
     bodies, skeletons = hub.repo.log(side_branch(pull), since=pull.head_sha)
-    assert hub.repo.read(bodies.sha, "root.dfy").decode() == cast.ROOT
-    assert b"TODO" in hub.repo.read(skeletons.sha, "root.dfy")
-    (thread,) = [thread for thread in pull.threads if thread.path == "root.dfy"]
+    assert hub.repo.read(bodies.sha, "pay.dfy").decode() == cast.PAY
+    assert b"TODO" in hub.repo.read(skeletons.sha, "pay.dfy")
+    (thread,) = [thread for thread in pull.threads if thread.path == "pay.dfy"]
     assert (thread.line, len(pull.reviews)) == (1, 1)
 
     pull.check("proofs").click("Apply bodies")
@@ -63,7 +63,7 @@ def test_what_cannot_be_written_gets_a_skeleton_that_apply_leaves_out(hub):
     assert len(hub.repo.log(side_branch(pull), since=pull.head_sha)) == 1
     assert (thread.resolved, len(pull.reviews)) == (False, 1)
 
-    pull.push({"root.dfy": hub.repo.read(side_branch(pull), "root.dfy")})
+    pull.push({"pay.dfy": hub.repo.read(side_branch(pull), "pay.dfy")})
     hub.settle()
 
     assert pull.check("proofs").conclusion == "failure"

@@ -1,7 +1,15 @@
 """A fork gets its verdicts, suggestions and a patch. It gets no branch, and unasked no model."""
 
 from tests.stories import cast
-from tests.stories.steps import ask, id_to_accept, opened, side_branch, verdicts, with_patch_applied
+from tests.stories.steps import (
+    ask,
+    id_to_accept,
+    opened,
+    opening_event,
+    side_branch,
+    verdicts,
+    with_patch_applied,
+)
 from tests.support.claims import judge
 
 
@@ -56,7 +64,7 @@ def test_a_pull_request_whose_fork_is_deleted_is_still_judged(hub):
         pull = hub.open_pull_request({"max.dfy": cast.MAX}, fork=True, by="passer-by")
     pull.delete_fork()
 
-    hub.webhooks.send(held[0])
+    hub.webhooks.send(opening_event(held))
     hub.settle()
 
     assert pull.report.status_of("Max") == "VERIFIED"

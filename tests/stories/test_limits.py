@@ -30,6 +30,34 @@ def test_a_finding_outside_the_diff_becomes_an_annotation(hub):
     assert "Far" in pull.report.body
 
 
+def test_a_thread_stands_on_the_part_of_its_declaration_that_the_diff_shows(hub):
+    remarks = "  //\n" * 10
+    text = cast.STRONG_CLAIM.replace("  ensures", remarks + "  ensures")
+    hub.repo.commit({"tally.dfy": text})
+
+    pull = opened(hub, {"tally.dfy": text.replace(">= Count(votes)", ">= 0")})
+
+    assert [thread.line for thread in pull.threads] == [12]
+
+
+def test_a_body_that_spans_two_hunks_is_not_suggested(hub):
+    text = cast.MAX + "{\n  // TODO\n" + "  //\n" * 10 + "}\n"
+    hub.repo.commit({"max.dfy": text.replace("Max", "Maximum").replace("b\n{", "b \n{")})
+
+    pull = opened(hub, {"max.dfy": text + "// The end.\n"})
+
+    assert pull.report.status_of("Max") == "VERIFIED"
+    assert not [request for request in hub.requests if request.path.endswith("/reviews")]
+
+
+def test_disputes_past_thirty_become_annotations_and_a_re_run_adds_no_more(hub):
+    pull = opened(hub, {"tally.dfy": COUNT + "".join(weak_lemma(f"Weak{n}") for n in range(32))})
+    pull.rerun_all()
+    hub.settle()
+
+    assert (len(pull.threads), len(pull.check("claims").annotations)) == (30, 2)
+
+
 def test_a_refused_review_and_refused_details_still_leave_the_verdicts(hub):
     hub.faults.refuse("POST", "/reviews", 422, "Line could not be resolved")
     hub.faults.refuse("PATCH", "/check-runs/", 422, "Validation Failed")
@@ -70,7 +98,7 @@ def test_the_one_dafny_file_among_3100_is_verified(hub):
 
 def test_a_run_with_ten_findings_takes_at_most_25_requests_even_from_cold(hub):
     tally = COUNT + "".join(weak_lemma(f"Weak{n}", f"Ballot {n} raises a tally.") for n in range(7))
-    files = {"tally.dfy": tally, "max.dfy": cast.MAX, "root.dfy": cast.ROOT}
+    files = {"tally.dfy": tally, "max.dfy": cast.MAX, "pay.dfy": cast.PAY}
     hub.restart()
     earlier = len(hub.requests)
 

@@ -41,7 +41,8 @@ def test_a_solver_that_gives_up_fails_as_undecided(hub):
     hard = (
         "lemma Cubes(a: nat, b: nat, c: nat)\n"
         "  requires a > 0 && b > 0\n"
-        "  ensures a * a * a + b * b * b != c * c * c\n{\n}\n"
+        "  ensures a * a * a + b * b * b != c * c * c\n"
+        "{\n  assert a > 0;\n}\n"
     )
 
     pull = opened(hub, {"cubes.dfy": hard})
@@ -154,6 +155,18 @@ def test_a_dafny_that_is_not_installed_needs_action_on_both_checks(hub):
     assert verdicts(pull) == ("action_required", "action_required")
     assert "4.99" in pull.check("proofs").summary
     assert "Re-run" in pull.check("proofs").summary
+
+
+def test_a_bug_of_ours_needs_action_and_its_command_is_answered(hub):
+    hub.expects_errors = True
+    pull = opened(hub, {"max.dfy": cast.MAX})
+    hub.faults.refuse("POST", "/git/trees", 200, "A reply that no code expects")
+
+    answer = ask(hub, pull, "/synthesize")
+
+    assert verdicts(pull) == ("failure", "action_required")
+    assert "lemmabot has a bug" in pull.check("claims").summary
+    assert "could not be finished" in answer
 
 
 def test_settings_come_from_the_base_so_a_change_cannot_excuse_itself(hub):

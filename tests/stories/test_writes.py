@@ -4,7 +4,7 @@ import pytest
 
 from lemmabot.demo.github import Executable
 from tests.stories import cast
-from tests.stories.steps import opened, side_branch, verdicts, with_patch_applied
+from tests.stories.steps import opened, opening_event, side_branch, verdicts, with_patch_applied
 
 
 def test_every_write_whose_reply_is_lost_still_happens_once(hub):
@@ -22,8 +22,21 @@ def test_every_write_whose_reply_is_lost_still_happens_once(hub):
     assert f"{side_branch(pull)}-2" not in hub.repo.branches
 
 
+def test_a_job_killed_in_the_middle_of_publishing_repeats_nothing(hub):
+    with hub.faults.hold("POST", "/comments", "after") as report_stored:
+        pull = hub.open_pull_request({"max.dfy": cast.MAX})
+        report_stored.reached()
+        tip = hub.repo.branches[side_branch(pull)]
+        hub.restart()
+    hub.settle()
+
+    assert [check.conclusion for check in pull.checks] == ["failure", "success"]
+    assert (len(pull.bot_comments), pull.report.edits, len(pull.reviews)) == (1, 0, 1)
+    assert hub.repo.branches[side_branch(pull)] == tip
+
+
 def test_a_re_run_with_nothing_new_says_nothing_again(hub):
-    pull = opened(hub, {"max.dfy": cast.MAX, "root.dfy": cast.ROOT})
+    pull = opened(hub, {"max.dfy": cast.MAX, "pay.dfy": cast.PAY})
     tip = hub.repo.branches[side_branch(pull)]
     pull.resolve(pull.threads[0])
     earlier = len(hub.requests)
@@ -44,7 +57,7 @@ def test_the_report_is_found_among_many_comments_and_a_copy_of_it(hub):
         copy = pull.comment(other.report.body)
         for number in range(130):
             pull.comment(f"Remark {number}.")
-    hub.webhooks.send(held[0])
+    hub.webhooks.send(opening_event(held))
     hub.settle()
 
     pull.push({"a.dfy": cast.BROKEN})

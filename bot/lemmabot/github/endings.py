@@ -17,6 +17,7 @@ from lemmabot.github.pulls import read_pull_request
 from lemmabot.report import escape
 from lemmabot.verdict import COULD_NOT_RUN
 
+RERUN_ADVICE = "When that is settled, choose **Re-run** on the check."
 SUPERSEDED = Outcome(CANCELLED, "Superseded", "A newer run has taken this one's place.")
 _CLOSED = Outcome(CANCELLED, "Closed", "The pull request was closed or left the merge queue.")
 _INTERRUPTED = "The job ran out of time or kept being interrupted. The operator's log says which."
@@ -26,7 +27,7 @@ async def end(client: Client, job: Job, ending: Ending, cause: str = _INTERRUPTE
     runs = await list_checks(client, job.head_sha)
     explanation = escape.text(cause[:4000])
     if ending is Ending.FAILED:
-        summary = f"{explanation}\n\nWhen that is settled, choose **Re-run**."
+        summary = f"{explanation}\n\n{RERUN_ADVICE}"
         outcome = Outcome(COULD_NOT_RUN.conclusion, COULD_NOT_RUN.title, summary)
         # A required check that never appears blocks the merge with no word of why.
         own = [await open_check(client, job, name, runs) for name in CheckName]

@@ -18,6 +18,7 @@ from lemmabot.github.checks import CheckName, CheckRun, Outcome
 from lemmabot.github.client import Client, Refused
 from lemmabot.github.commands import Verb
 from lemmabot.github.conversation import Conversation
+from lemmabot.github.endings import RERUN_ADVICE
 from lemmabot.github.jobs import Job
 from lemmabot.github.offer import Offer, make_offer
 from lemmabot.github.opinions import Opinions
@@ -65,9 +66,10 @@ class Publisher:
         offer, threaded = Offer(), set[str]()
         if pull and self.conversation:
             offer = await make_offer(self.client, pull, self.checkout, opinions.synthesis)
-            threaded = await self._review(report, self._page(offer))
+            page = self._page(report, offer)
+            threaded = await self._review(report, page)
             if self.conversation.report or not report.is_empty:
-                markdown = report_comment(report, self._page(offer))
+                markdown = report_comment(report, page)
                 await _unless_refused(self.conversation.show_report(self.job.revision, markdown))
             await self._answer(proofs, opinions)
         unfinished = any(finding.kind is Kind.UNFINISHED for finding in proofs.findings)
@@ -81,15 +83,16 @@ class Publisher:
         command = f"lemmabot review --base {self.checkout.merge_base[:12]}"
         return Report(proofs, accepted=tuple(self.accepted.values()), command=command)
 
-    def _page(self, offer: Offer) -> Page:
+    def _page(self, report: Report, offer: Offer) -> Page:
         site = f"{self.client.app.urls.web}/{quote(self.job.repository.full_name)}"
+        advice = [RERUN_ADVICE] if report.breakdowns else []
         return Page(
             head_sha=self.job.head_sha,
             blob_url=f"{site}/blob/{self.job.head_sha}",
             branch=offer.branch,
             can_apply=bool(offer.bodies_sha),
             patch=offer.patch,
-            notices=(*self.checkout.notices, *offer.notices),
+            notices=(*advice, *self.checkout.notices, *offer.notices),
         )
 
     async def _review(self, report: Report, page: Page) -> set[str]:
@@ -111,7 +114,8 @@ class Publisher:
             unfinished = [f for f in findings if f.kind is Kind.UNFINISHED]
             silent = [f for f in unfinished if (f.file, f.name) not in discussed]
             annotations += annotate_findings(silent, accepted)
-        verdict, summary = report.proofs_verdict, proofs_summary(report, self._page(offer))
+        page = self._page(replace(report, claims=None), offer)
+        verdict, summary = report.proofs_verdict, proofs_summary(report, page)
         outcome = Outcome(verdict.conclusion, verdict.title, summary, annotations, offer.bodies_sha)
         await conclude(self.client, self.job, self.checks[CheckName.PROOFS], outcome, self.seen)
 
@@ -120,7 +124,8 @@ class Publisher:
         silent = [claim for claim in open_disputes(report) if claim.id not in threaded]
         annotations = [annotate_dispute(claim) for claim in silent]
         annotations += annotate_findings(report.claims.findings, report.accepted_ids)
-        verdict, summary = report.claims_verdict, claims_summary(report, self._page(Offer()))
+        page = self._page(Report(claims=report.claims), Offer())
+        verdict, summary = report.claims_verdict, claims_summary(report, page)
         outcome = Outcome(verdict.conclusion, verdict.title, summary, annotations)
         await conclude(self.client, self.job, self.checks[CheckName.CLAIMS], outcome, self.seen)
 

@@ -145,7 +145,7 @@ async def _post_review(client: Client, job: Job, remarks: Sequence[Remark]) -> b
     review = {
         "commit_id": job.head_sha,
         "event": "COMMENT",
-        "body": f"{', '.join(counts)}.",
+        "body": f"{', '.join(counts)}. The report lists all that is left to do.",
         "comments": [_comment(remark) for remark in remarks],
     }
     try:

@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from lemmabot import pipeline
+from lemmabot.cache import content_key
 from lemmabot.config import matches_any
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Acceptance
@@ -86,7 +87,7 @@ async def prove(host: Host, client: Client, job: Job) -> Json:
     checkout = await check_out(host.mirrors, client, job)
     async with host.engine(job, checkout.config) as engine:
         proofs = await pipeline.check_proofs(replace(engine, model=None), checkout.scope)
-        await remember(engine.cache, job.id, proofs)
+        await remember(engine.cache, _proofs_key(job, checkout), proofs)
     await _still_wanted(client, job)
     accepted = await _acceptances(client, job, conversation)
     publisher = Publisher(client, job, checkout, conversation, checks, runs, accepted)
@@ -101,7 +102,7 @@ async def prove(host: Host, client: Client, job: Job) -> Json:
 async def deliberate(host: Host, client: Client, job: Job, handoff: Json) -> Json:
     checkout = await check_out(host.mirrors, client, job, handoff["base_sha"])
     async with host.engine(job, checkout.config) as engine:
-        proofs = await recall(engine.cache, ProofsResult, job.id)
+        proofs = await recall(engine.cache, ProofsResult, _proofs_key(job, checkout))
         proofs = proofs or await pipeline.check_proofs(replace(engine, model=None), checkout.scope)
         if judge_proofs(proofs) == COULD_NOT_RUN:
             # Nothing is spent on code that could not even be verified.
@@ -134,6 +135,10 @@ def _is_repeat(job: Job, runs: Sequence[CheckRun], conversation: Conversation | 
         and run.conclusion not in (None, CANCELLED)
         for run in (newest(runs, name) for name in CheckName)
     )
+
+
+def _proofs_key(job: Job, checkout: Checkout) -> str:
+    return content_key(job.id, job.head_sha, checkout.base_sha)
 
 
 def _may_hold_claims(checkout: Checkout) -> bool:
