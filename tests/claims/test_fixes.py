@@ -3,6 +3,7 @@ import pytest
 from lemmabot.claims.restatement import Restatement, restate
 from lemmabot.dafny.syntax.parser import ParseError
 from lemmabot.findings import Basis, ClaimStatus
+from tests.support.anthropic import HttpError
 from tests.support.claims import items_of, judge, question_of
 from tests.support.dafny import program_of
 
@@ -74,6 +75,13 @@ async def test_a_proposal_that_a_probe_or_the_round_trip_disputes_is_dropped(che
     (claim,) = (await check(TALLY, api.model())).claims
     assert claim.suggestion is None
     assert not any("may not hold" in note for note in claim.notes)
+
+
+async def test_an_outage_while_asking_for_a_fix_leaves_the_verdict_standing(check, api):
+    api.script(judge(), judge(), HttpError(402))
+    result = await check(TALLY, api.model())
+    assert (result.claims[0].status, result.breakdowns) == (ClaimStatus.DISPUTED, ())
+    assert result.claims[0].notes[-1].startswith("No fix is offered")
 
 
 async def test_a_fix_that_breaks_a_caller_is_not_suggested(check, api):

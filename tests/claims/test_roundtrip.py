@@ -177,6 +177,16 @@ async def test_a_file_is_split_only_when_it_is_too_large(check, api, monkeypatch
     assert [len(items_of(request)) for request in api.requests[4:]] == [1, 1]
 
 
+async def test_a_false_promise_that_nothing_mentions_confirms_nothing(check, api):
+    api.otherwise(judge())
+    text = """
+        function Impossible(): int ensures false
+        // Requirement: Every number is zero.
+        lemma Zero(x: int) ensures x == 0 {}
+    """
+    assert statuses(await check(text, api.model()))["Zero"] is not ClaimStatus.CONFIRMED
+
+
 async def test_what_is_not_proved_is_never_confirmed(check, api):
     library = """
         function F(x: int): int { x + 1 }

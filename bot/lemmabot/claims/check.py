@@ -5,7 +5,7 @@ Trouble with one file, or with a model, is a breakdown that leaves the other res
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lemmabot.cache import Cache
 from lemmabot.claims import outcome
@@ -115,15 +115,23 @@ class _Checker:
         pairs = {p.case: Pair.of(p.case, p.weaknesses) for p in group if p.run}
         opinions = await self.round_trip.opinions(list(pairs.values()))
         verifiable = [p.case for p in group if p.run and p.run.ending is Ending.FINISHED]
-        fixer = Fixer(self.verifier, self.round_trip, self.sources, self.prove)
         try:
             for case, pair in pairs.items():
                 if pair in opinions:
                     claims[case] = await self._with_opinion(claims[case], case, opinions[pair])
-            claims |= await fixer.offer({case: claims[case] for case in verifiable})
+            claims |= await self._fixes(self.round_trip, {c: claims[c] for c in verifiable})
         except LemmabotError as error:
             self.breakdowns.append(str(error))
         return list(claims.values())
+
+    async def _fixes(self, round_trip: RoundTrip, claims: dict[Case, Claim]) -> dict[Case, Claim]:
+        """A fix is an extra, so a model's failure here is no breakdown: every verdict stands."""
+        asker = Asker(round_trip.asker.model)
+        fixer = Fixer(self.verifier, replace(round_trip, asker=asker), self.sources, self.prove)
+        try:
+            return await fixer.offer(claims)
+        finally:
+            round_trip.asker.usage += asker.usage
 
     async def _with_opinion(self, claim: Claim, case: Case, opinion: Opinion) -> Claim:
         claim = outcome.with_opinion(claim, opinion)

@@ -64,3 +64,9 @@ class Contract:
     def expressions(self, keyword: str) -> list[Expression]:
         """Raises ParseError on a clause that is not an expression."""
         return [parse_expression(clause.tokens) for clause in self.clauses(keyword)]
+
+
+def has_inputs(declaration: Declaration) -> bool:
+    """It takes a parameter, or `this`."""
+    is_member = declaration.parent is not None and declaration.parent.kind.is_type
+    return bool(declaration.parameters) or (is_member and "static" not in declaration.modifiers)

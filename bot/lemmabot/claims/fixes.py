@@ -41,7 +41,7 @@ class Fixer:
     prove: Prove | None
 
     async def offer(self, claims: Mapping[Case, Claim]) -> dict[Case, Claim]:
-        """The weakened lemmas' claims for which there is a suggestion or a note to add."""
+        """The weakened lemmas' claims, each with a suggestion or a note where there is one."""
         # Rewriting a lemma for one requirement could drop what it says for another.
         weak = {
             case: claim
@@ -49,9 +49,13 @@ class Fixer:
             if _is_fixable(case, claim) and case.is_sole_claim
         }
         faithful = await self._faithful(await self._proposals(weak))
+        failures = self.round_trip.asker.failures[:1]
+        notes = [f"No fix is offered, since a model call failed: {cause}" for cause in failures]
         return {
-            case: await self._with_fix(claims[case], case, proposal)
-            for case, proposal in faithful.items()
+            case: await self._with_fix(claim, case, faithful[case])
+            if case in faithful
+            else noting(claim, *notes)
+            for case, claim in weak.items()
         }
 
     async def _proposals(self, weak: Mapping[Case, Claim]) -> dict[Case, Case]:

@@ -7,11 +7,12 @@ they are named, and raise no doubt.
 
 from dataclasses import dataclass
 
-from lemmabot.claims.contract import Contract
+from lemmabot.claims.contract import Contract, has_inputs
 from lemmabot.claims.sources import Sources
 from lemmabot.dafny.declarations import Declaration
 from lemmabot.dafny.escapes import escapes_of
 from lemmabot.dafny.names import inherited, reach
+from lemmabot.dafny.program import Program
 from lemmabot.dafny.run import Ending, Outcome, Run
 from lemmabot.dafny.targets import is_axiom, is_deliberately_bodiless
 from lemmabot.dafny.verifier import Verifier
@@ -36,6 +37,8 @@ async def standing_of(verifier: Verifier, contract: Contract, sources: Sources) 
     if doubt := doubt_about(subject, run):
         return Standing(f"it {doubt}")
     reached = reach(program, subject, proofs=True)
+    if (await verifier.toolchain(program)).is_legacy:
+        reached = list(dict.fromkeys([*reached, *_constant_promises(program)]))
     with_body = (d for d in (subject, *reached) if d.body)
     refined = {base for declaration in with_body for base in inherited(program, declaration)}
     trusts: list[str] = []
@@ -51,6 +54,12 @@ async def standing_of(verifier: Verifier, contract: Contract, sources: Sources) 
         if doubt := doubt_about(support, runs[support.file]):
             return Standing(f"it rests on `{support.qualified_name}`, which {doubt}")
     return Standing(trusts=tuple(trusts))
+
+
+def _constant_promises(program: Program) -> list[Declaration]:
+    """Dafny 2.3 assumes a parameterless function's postconditions even where nothing calls it."""
+    functions = (d for d in program.declarations if d.kind.is_function and not has_inputs(d))
+    return [function for function in functions if function.ensures]
 
 
 def _promises_nothing(declaration: Declaration) -> bool:

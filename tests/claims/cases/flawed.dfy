@@ -39,6 +39,8 @@ lemma Weak14(a: Acct) requires Inv(a) ensures a.n >= 0 {}
 lemma Weak15(a: seq<int>) ensures Sorted(Rev(a)) || true {}
 // Requirement: The count of a list is always positive.
 lemma Weak16(a: seq<int>) ensures Cnt(a) >= 0 {}
+// Requirement: A valid account has one log entry for each deposit.
+lemma Weak17(a: Acct) requires Inv(a) ensures 1 + 1 == 2 {}
 // Requirement: Sorts the input.
 method Open1(s: seq<int>) returns (r: seq<int>) ensures Sorted(r) { r := []; }
 // Requirement: Returns the absolute value of x.

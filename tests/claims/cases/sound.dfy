@@ -37,6 +37,8 @@ lemma Sound6(a: int, b: int) ensures Max(a, b) >= a && Max(a, b) >= b {}
 lemma Sound7(n: int) ensures Parse(n).Ok? || Parse(n).Err? {}
 // Requirement: No even number leaves a remainder.
 lemma Sound8(n: int) requires Even(n) && n % 2 == 1 ensures false {}
+// Requirement: No prime is below two.
+lemma Absurd(p: int) requires Prime(p) && p < 2 ensures 1 < 0 {}
 // Requirement: Zero is no prime.
 lemma Sound9() requires Prime(0) ensures 0 == 1 {}
 // Requirement: The square of a prime is at least the prime.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import islice, product
 
-from lemmabot.claims.contract import Contract
+from lemmabot.claims.contract import Contract, has_inputs
 from lemmabot.claims.probes import shapes
 from lemmabot.claims.probes.constants import constants
 from lemmabot.dafny.declarations import DeclarationKind, Parameter
@@ -59,7 +59,12 @@ def probes_for(contract: Contract) -> Iterator[Probe]:
     """Raises ParseError if a clause cannot be read."""
     declaration = contract.declaration
     shape = shapes.shape_of(contract)
-    if shape.is_refutation or declaration.modifiers & {"least", "greatest", "inductive"}:
+    if declaration.modifiers & {"least", "greatest", "inductive"}:
+        return
+    if shape.is_refutation:
+        # Syntax cannot tell `0 == 1` from `0 < 1`. If it is true, it refutes nothing.
+        if shape.is_closed and contract.parameters and nodes.FALSE not in shape.conclusions:
+            yield _lemma(Kind.BY_TYPES, contract, _written(contract, "ensures"))
         return
     requires = _written(contract, "requires")
     if requires:
@@ -173,11 +178,8 @@ def _unneeded(contract: Contract) -> Iterator[Probe]:
 
 
 def _constant_bodies(contract: Contract) -> Iterator[Probe]:
-    declaration = contract.declaration
-    has_receiver = any(outer.kind.is_type for outer in declaration.enclosing())
-    has_inputs = contract.parameters or (has_receiver and "static" not in declaration.modifiers)
     has_effect = contract.results or contract.clauses("modifies")
-    if not has_inputs or not has_effect or _is_defined_outright(contract):
+    if not has_inputs(contract.lineage[0]) or not has_effect or _is_defined_outright(contract):
         return
     clauses = _written(contract, "requires", "modifies")
     clauses += _written(contract, "ensures") or ["ensures true"]

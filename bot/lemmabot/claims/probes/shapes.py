@@ -13,6 +13,7 @@ from lemmabot.dafny.syntax.walk import conjuncts, walk
 
 ORDERINGS = ("<", "<=", ">", ">=")
 _REFLEXIVE = ("==", "<=", ">=", "<==>", "==>", "<==")
+_VALUES = (nodes.Name, nodes.Member, nodes.Index, nodes.Cardinality, nodes.Call)
 _ARITHMETIC = ("+", "-", "*", "/", "%")
 
 
@@ -33,6 +34,11 @@ class Shape:
     def is_refutation(self) -> bool:
         """It says that its assumptions cannot hold, as `ensures false` does."""
         return any(map(_is_absurd, self.conclusions))
+
+    @property
+    def is_closed(self) -> bool:
+        """Its postconditions name nothing, as `1 + 1 == 2` does."""
+        return not any(map(free_variables, (*self.guards, *self.conclusions)))
 
 
 def shape_of(contract: Contract) -> Shape:
@@ -127,12 +133,12 @@ def is_case_analysis(expression: Expression) -> bool:
 
 
 def is_sign_of_a_value(expression: Expression) -> bool:
-    """`x >= 0` or less, of a variable, a field, an element or a size."""
+    """`x >= 0` or less, of a variable, a field, an element, a size or a call."""
     found = bound(expression)
     if found is None or not isinstance(expression, Binary):
         return False
     term, limit = found
-    is_value = isinstance(term, nodes.Name | nodes.Member | nodes.Index | nodes.Cardinality)
+    is_value = isinstance(term, _VALUES)
     is_low = limit.startswith("-") or (limit == "0" and expression.operator.endswith("="))
     return is_value and is_low and is_lower_bound(expression)
 

@@ -75,6 +75,8 @@ def _triviality(probe: Probe, requirement: str) -> Iterator[Weakness]:
             else "Its postcondition only compares a value with itself."
         )
         yield Weakness(fact, evidence, not wording.is_about_itself(requirement))
+    elif shape.is_closed and probe.contract.parameters:
+        yield Weakness("Its postcondition says nothing of its parameters.", evidence, bool(subject))
     elif all(c in assumed or shapes.is_self_evident(c) for c in shape.conclusions):
         is_logic = not subject and set(assumed) != set(shape.conclusions)
         disputes = not is_logic or wording.is_universal(requirement)

@@ -25,6 +25,7 @@ _SIGN = _any_of(
     r"(?:non-?)?negativ\w+|natural numbers?|nat|unsigned|underflows?|overdra\w+|in the red|in debt",
     r"(?:below|under|beneath|than|least|equal to|from|between|>=|≥|<) ?(?:zero|0)",
     r"(?:zero|0) (?:or|and) (?:more|greater|above|higher|larger|positive|up)|0 ?(?:<=|≤)",
+    r"(?:never|not|cannot|no|\w+n't)\b.*\b(?:zero|0)|deficit|minus",
     r"positive or zero|bounded below|lower bound|(?:whole|counting) number|(?:valid|proper) count",
     _BY_TYPE,
 )
