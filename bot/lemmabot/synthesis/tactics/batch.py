@@ -15,6 +15,7 @@ from enum import Enum, auto
 from lemmabot.dafny.declarations import UNNAMED_CONSTRUCTOR, Declaration
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.run import Diagnostic, Ending, Outcome, Run, Severity
+from lemmabot.dafny.scratch import sibling_name
 from lemmabot.dafny.source import LINE_END, Span
 from lemmabot.dafny.verifier import CANDIDATE_RESOURCES, Verifier
 from lemmabot.synthesis.gate.contracts import excuses
@@ -91,8 +92,8 @@ class Batch:
         alive = [*copies_only, *self.helpers_of(*copies_only)] or self._alive()
         drafts = [draft for draft in alive if draft.state is State.OPEN or not draft.header]
         scratch, first_lines = self._scratch(drafts)
-        prefix = self._target.qualified_name.removesuffix(self._target.name)
-        copies = {draft: scratch.get(prefix + draft.name) for draft in drafts}
+        names = {draft: sibling_name(self._target, draft.name) for draft in drafts}
+        copies = {draft: scratch.get(names[draft]) for draft in drafts}
         only = [copy for draft, copy in copies.items() if copy and draft.state is State.OPEN]
         run = await self._verifier.run(
             scratch, resource_limit=CANDIDATE_RESOURCES, seconds=seconds, only=only
@@ -101,7 +102,7 @@ class Batch:
         if run.ending is Ending.REJECTED and not any(blamed.values()):
             raise FileRejected
         for draft in (draft for draft in drafts if draft.state is State.OPEN):
-            row = run.rows.get(prefix + draft.name)
+            row = run.rows.get(names[draft])
             if blamed[draft]:
                 draft.is_well_typed = run.ending is not Ending.REJECTED
                 _prune(draft, blamed[draft], scratch)

@@ -7,12 +7,14 @@ from itertools import islice
 from lemmabot.dafny.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.dialect import Dialect
 from lemmabot.dafny.program import Program
-from lemmabot.dafny.syntax.nodes import Expression, Name
+from lemmabot.dafny.syntax.nodes import Call, Expression, Name
 from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.scopes import substitute
+from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.synthesis.tactics.contract import recursion
 from lemmabot.synthesis.tactics.contract.inference import Typing
 from lemmabot.synthesis.tactics.contract.scope import Routine, Scope
-from lemmabot.synthesis.tactics.contract.unfold import elaborate, inline, opened
+from lemmabot.synthesis.tactics.contract.unfold import at_call, elaborate, inline, opened
 from lemmabot.synthesis.tactics.families import state
 from lemmabot.synthesis.tactics.families.problem import Problem, Unknown, best
 from lemmabot.synthesis.tactics.families.solver import Solver
@@ -20,10 +22,12 @@ from lemmabot.synthesis.tactics.families.weak import lazy_plans
 from lemmabot.synthesis.tactics.logic import terms
 from lemmabot.synthesis.tactics.plans.context import Context
 from lemmabot.synthesis.tactics.plans.lower import Loops, Lowering
+from lemmabot.synthesis.tactics.plans.naming import Naming, bindings_in
 from lemmabot.synthesis.tactics.plans.render import as_text, body_lines
 from lemmabot.synthesis.tactics.plans.steps import Firmness, Line, Plan, Steps, Unusable, value_of
 from lemmabot.synthesis.tactics.proofs.lemmas import lemma_plans
 from lemmabot.synthesis.tactics.proofs.support import supported
+from lemmabot.synthesis.tactics.proofs.theorem import ground_terms
 from lemmabot.synthesis.tactics.repair.insertion import with_invariants
 
 MAX_PLANS = 8
@@ -141,11 +145,28 @@ def problem_of(goal: Goal) -> tuple[Problem, list[state.Place]]:
     unknowns = [*(r for r in results if r.term not in stored), *state.unknowns_of(places)]
     ensures = [state.about_values(context, places, clause) for clause in ensures]
     ensures += state.fixed_lengths(context, places)
+    context = context.assume(*_promised(context, ensures, unknowns))
     for unknown in unknowns:
         context = context.declare(unknown.name, unknown.type)
     names = [unknown.name for unknown in unknowns]
     formulas = (opened(context.scope, clause, names) for clause in ensures)
     return Problem(context, tuple(unknowns), tuple(formulas), Solver()), places
+
+
+def _promised(
+    context: Context, formulas: Sequence[Expression], unknowns: Sequence[Unknown]
+) -> Iterator[Expression]:
+    """The postconditions of the functions that the contract calls on its inputs."""
+    scope, names = context.scope, [unknown.name for unknown in unknowns]
+    for call in terms.unique(part for formula in formulas for part in ground_terms(formula)):
+        function = scope.called(call)
+        if function and isinstance(call, Call) and not terms.mentions(call, names):
+            result: dict[str, Expression] = {each.name: call for each in function.results}
+            for clause in function.ensures:
+                promise = substitute(at_call(scope, function, call, clause), result)
+                yield from (
+                    p for p in conjuncts(promise) if getattr(p, "operator", "") in terms.ORDERINGS
+                )
 
 
 def _written(
@@ -155,11 +176,14 @@ def _written(
     variables = (*declaration.parameters, *declaration.results)
     fields = scope.fields_of(declaration.parent)
     ghosts = {each.name for each in variables if each.ghost} | {f.name for f in fields if f.ghost}
+    typing = goal.context.typing
+    bindings = dict(pair for clause in goal.target.ensures for pair in bindings_in(typing, clause))
     for loops in Loops:
         lowering = Lowering(goal.dialect, ghosts, goal.target.ghost, loops)
         try:
             if not declaration.kind.is_function:
                 steps = state.with_writes(problem.context, places, plan.steps)
+                steps = Naming(bindings, ghosts).steps(goal.context, steps)
                 yield _candidate(plan, lowering.body(goal.context, steps))
             elif value := value_of(plan.steps, problem.unknowns[0].name):
                 text = show(lowering.expression(goal.context, value))

@@ -9,7 +9,7 @@ from itertools import combinations
 from lemmabot.dafny.declarations import Declaration
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.syntax.nodes import FALSE, TRUE
-from lemmabot.dafny.verifier import Verifier
+from lemmabot.dafny.verifier import WALL_SECONDS, Verifier
 from lemmabot.synthesis.gate import Admission, Answer, Helper, Status, admit
 from lemmabot.synthesis.tactics.batch import Batch, Draft, FileRejected, State
 from lemmabot.synthesis.tactics.candidates import Candidate, Goal, candidates_for, goal_of
@@ -24,8 +24,8 @@ GROUP = 4
 MAX_ADMISSIONS = 3
 FEW_GUESSES = 3
 TRIMMING_SECONDS = 10.0
-ADMISSION_SECONDS = 60.0
-"""The gate verifies the whole file, so it is not held to what is left of the search's time."""
+SMALL_FILE = 20_000
+"""Characters. The gate verifies a whole file, so in a large one no candidate goes there untried."""
 _UNREACHABLE = (Line("{"), Line("  assert false;"), Line("}"))
 
 
@@ -88,7 +88,8 @@ class _Search:
     goal: Goal
     deadline: float
     runs: int = 0
-    refused: list[Answer] = field(default_factory=list)
+    refusals: int = 0
+    judged: set[Candidate] = field(default_factory=set)
 
     @property
     def target(self) -> Declaration:
@@ -100,9 +101,11 @@ class _Search:
 
     async def best_of(self, candidates: Sequence[Candidate]) -> Attempt:
         may_be_vacuous = _may_be_vacuous(self.goal)
-        is_obvious = not may_be_vacuous and _is_obvious(candidates)
-        if is_obvious and (attempt := await self._admitted(candidates[0], candidates[0].body, ())):
-            return attempt
+        is_small = len(self.program.source.text) <= SMALL_FILE
+        if is_small and not may_be_vacuous and _is_obvious(candidates):
+            answer = Answer(candidates[0].body, candidates[0].decreases)
+            if attempt := await self._admitted(answer, candidates[0].tactic, self.seconds_left / 2):
+                return attempt
         batch = Batch(self.verifier, self.program, self.target)
         unreachable = batch.add(_UNREACHABLE) if may_be_vacuous else None
         drafts: dict[Candidate, Draft] = {}
@@ -126,11 +129,13 @@ class _Search:
         proved = [candidate for candidate, draft in drafts.items() if batch.is_proved(draft)]
         lazy = [candidate for candidate in proved if candidate.is_lazy]
         undecided = any(c.is_lazy and draft.state is State.OPEN for c, draft in drafts.items())
-        for candidate in proved:
+        for candidate in (each for each in proved if each not in self.judged):
             if candidate.firmness == Firmness.IMPLIED or not (lazy or undecided):
+                self.judged.add(candidate)
                 draft = await self._trimmed(batch, candidate, drafts[candidate])
-                helpers = [helper.text for helper in batch.helpers_of(draft)]
-                if attempt := await self._admitted(candidate, draft.text, helpers):
+                helpers = tuple(Helper(helper.text) for helper in batch.helpers_of(draft))
+                answer = Answer(draft.text, candidate.decreases, helpers)
+                if attempt := await self._admitted(answer, candidate.tactic, WALL_SECONDS):
                     return attempt
         return Attempt(weak_body=drafts[lazy[0]].text) if lazy else None
 
@@ -167,18 +172,14 @@ class _Search:
             shorter |= await proved_without([spare[:count] for count in range(2, len(spare) + 1)])
         return shorter[max(shorter, key=len)] if shorter else draft
 
-    async def _admitted(
-        self, candidate: Candidate, body: str, helpers: Sequence[str]
-    ) -> Attempt | None:
-        answer = Answer(body, candidate.decreases, helpers=tuple(map(Helper, helpers)))
-        if answer in self.refused or len(self.refused) >= MAX_ADMISSIONS:
+    async def _admitted(self, answer: Answer, tactic: str, seconds: float) -> Attempt | None:
+        if self.refusals >= MAX_ADMISSIONS:
             return None
         self.runs += 1
-        seconds = max(self.seconds_left, ADMISSION_SECONDS)
         verdict = await admit(self.verifier, self.program, self.target, answer, seconds=seconds)
         if verdict.status in (Status.ACCEPTED, Status.WAITS):
-            return Attempt(answer, verdict, candidate.tactic)
-        self.refused.append(answer)
+            return Attempt(answer, verdict, tactic)
+        self.refusals += 1
         return None
 
 

@@ -8,11 +8,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 from lemmabot.dafny.declarations import Declaration, DeclarationKind, Parameter
 from lemmabot.dafny.lexer import Token
 from lemmabot.dafny.program import Program
+from lemmabot.dafny.scratch import type_arguments
 from lemmabot.dafny.syntax.nodes import (
     Call,
     Expression,
@@ -224,15 +224,8 @@ def _routine(declaration: Declaration, ghost: bool) -> Routine:
 
 
 def _type_parameters(declaration: Declaration) -> list[str]:
-    depth, names = 0, []
-    tokens = declaration.header_tokens if declaration.type_parameters else ()
-    for before, token in pairwise(t for t in tokens if t.text not in ("+", "-", "*", "!")):
-        depth += (before.text in ("<", "(")) - (before.text in (">", ")"))
-        if depth == 1 and before.text in ("<", ","):
-            names.append(token.text)
-        if names and depth == 0:
-            break
-    return names
+    listed = type_arguments(declaration).strip("<>").split(",")
+    return [name.split()[0] for name in listed if name.strip()]
 
 
 def _constructors(datatype: Declaration | None) -> Iterator[Constructor]:

@@ -105,10 +105,7 @@ def _opened(problem: Problem, source: Fact) -> Iterator[Fact]:
             guards, variables = (*conjuncts(body), *others), (*source.variables, *names)
             yield from _opened(problem, Fact(source.claim, guards, variables))
             return
-        if (
-            not bounded
-            and (revealed := inline(problem.context.scope, guard, lambda c, _: c == guard)) != guard
-        ):
+        if not bounded and (revealed := _definition(problem, guard)) != guard:
             yield from _opened(problem, replace(source, guards=(*conjuncts(revealed), *others)))
             return
         for name in source.variables if not bounded else ():
@@ -119,6 +116,10 @@ def _opened(problem: Problem, source: Fact) -> Iterator[Fact]:
                 yield from _opened(problem, Fact(member, guards, variables))
                 return
     yield source
+
+
+def _definition(problem: Problem, guard: Expression) -> Expression:
+    return inline(problem.context.scope, guard, lambda call, _: call == guard)
 
 
 def _set(sources: Sequence[Fact]) -> Expression:

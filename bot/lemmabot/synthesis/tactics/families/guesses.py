@@ -155,6 +155,9 @@ def _changes(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Firmn
     before, typing, kind = unknown.before, problem.context.typing, problem.kind(unknown)
     if not problem.facts_about(unknown):
         return [(before, Firmness.IMPLIED)]
+    if isinstance(before, nodes.Index):
+        fillers = unique([*constants(typing, unknown.type)[:1], *_bounds(problem, unknown)])
+        return [(value, Firmness.ARBITRARY) for value in (*fillers, before)]
     values = [nodes.Name(name) for name in typing.variables if name not in problem.pending]
     values = [
         name for name in values if any(terms.mentions(f, [name.name]) for f in problem.formulas)

@@ -19,6 +19,7 @@ from lemmabot.synthesis.tactics.families.pointwise import by_elements, by_length
 from lemmabot.synthesis.tactics.families.problem import Problem, best
 from lemmabot.synthesis.tactics.families.search import by_search
 from lemmabot.synthesis.tactics.families.sorting import by_sorting
+from lemmabot.synthesis.tactics.logic.terms import size
 from lemmabot.synthesis.tactics.plans.steps import Firmness, Plan
 
 Tactic = Callable[[Problem], Iterator[Plan]]
@@ -41,22 +42,23 @@ TACTICS: tuple[Tactic, ...] = (
 LAST_RESORTS: tuple[Tactic, ...] = (by_guards, by_each_constructor, by_guess)
 
 MAX_DEPTH = 40
-MAX_PROBLEMS = 400
+MAX_EFFORT = 50_000
+EFFORT_PER_PROBLEM = 100
 PLANS_PER_TACTIC = 8
 
 
 class Solver:
-    """Counts the problems it has seen, so that its effort is bounded and repeatable."""
+    """Adds up the sizes of the problems it sees, so that its effort is bounded and repeatable."""
 
     def __init__(self) -> None:
-        self._problems = 0
+        self._effort = 0
 
     def __call__(self, problem: Problem) -> Iterator[Plan]:
         if not problem.unknowns:
             yield Plan()
             return
-        self._problems += 1
-        if self._problems > MAX_PROBLEMS or problem.depth > MAX_DEPTH:
+        self._effort += EFFORT_PER_PROBLEM + sum(map(size, problem.formulas))
+        if self._effort > MAX_EFFORT or problem.depth > MAX_DEPTH:
             return
         passed_over = 0
         for tactic in TACTICS:

@@ -105,7 +105,7 @@ def insertion(context: Context, result: Name, item: Expression, order: Expressio
     return (
         Declare(place.name, INT, ZERO),
         seek,
-        hint(equal(result, Binary("+", before, after))),
+        hint(equal(result, Binary("+", before, after)), guess=False),
         assign(result.name, Binary("+", Binary("+", before, singleton("seq", item)), after)),
     )
 
@@ -118,7 +118,7 @@ def _insertion_sort(context: Context, result: Name, source: Expression, order: E
     second = Name(context.declare(first.name, INT).fresh(*BOUND_NAMES))
     size, item = Cardinality(result), simplify(at(source, index))
     done, longer = (simplify(Slice(source, None, plus(index, n))) for n in (0, 1))
-    growth = hint(equal(longer, Binary("+", done, singleton("seq", item))))
+    growth = hint(equal(longer, Binary("+", done, singleton("seq", item))), guess=False)
     pairs = Chain((ZERO, first, second, size), ("<=", "<", "<"))
     clauses = (
         equal(size, index),
@@ -131,4 +131,4 @@ def _insertion_sort(context: Context, result: Name, source: Expression, order: E
     )
     body = (growth, *insertion(context, result, item, order))
     loop = count_up(context, index.name, ZERO, length_of(source), map(invariant, clauses), body)
-    return assign(result.name, terms.EMPTY_SEQUENCE), *loop, hint(equal(done, source))
+    return assign(result.name, terms.EMPTY_SEQUENCE), *loop, hint(equal(done, source), guess=False)

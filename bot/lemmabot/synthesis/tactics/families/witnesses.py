@@ -49,6 +49,11 @@ def existentials(problem: Problem) -> Iterator[Existential]:
     for quantifier in unique(_quantifiers(problem, "exists")):
         names, body = terms.rename_bound(quantifier, problem.context.typing.variables.keys())
         yield Existential(tuple(names), tuple(conjuncts(body)))
+    # `forall k :: P(k) ==> result == e(k)` asks for the same as `exists k :: P(k) && ...`.
+    for fact in (each for each in problem.facts if each.variables and each.guards):
+        values = (solution(fact.claim, unknown.term) for unknown in problem.unknowns)
+        if any(value and mentions(value, fact.variables) for value in values):
+            yield Existential(fact.variables, (*fact.guards, fact.claim))
 
 
 def universals(problem: Problem) -> Iterator[Fact]:

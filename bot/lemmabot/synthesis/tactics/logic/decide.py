@@ -172,7 +172,8 @@ def _facts_of(term: Expression) -> list[Row]:
             row |= {quotient: by, remainder: 1, CONSTANT: -whole.constant}
             flipped = {part: -factor for part, factor in row.items()}
             return [row, flipped, {remainder: -1}, {remainder: 1, CONSTANT: 1 - by}]
-    return [{show(term): -1}] if is_length(term) else []
+    is_remainder = isinstance(term, Binary) and term.operator == "%"
+    return [{show(term): -1}] if is_length(term) or is_remainder else []
 
 
 def _value(literal: Literal) -> float:

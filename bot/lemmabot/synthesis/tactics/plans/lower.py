@@ -11,7 +11,6 @@ from enum import Enum, auto
 
 from lemmabot.dafny.dialect import Dialect
 from lemmabot.dafny.syntax import nodes
-from lemmabot.dafny.syntax.cursor import is_name
 from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Call, Conditional, Expression, Name
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.walk import conjuncts
@@ -25,6 +24,7 @@ from lemmabot.synthesis.tactics.logic.ranges import bounds, membership
 from lemmabot.synthesis.tactics.logic.simplify import simplify, specialise
 from lemmabot.synthesis.tactics.logic.terms import as_tabulation, mentions, negate
 from lemmabot.synthesis.tactics.plans.context import Context
+from lemmabot.synthesis.tactics.plans.naming import name_for
 from lemmabot.synthesis.tactics.plans.steps import (
     Assign,
     Block,
@@ -154,7 +154,8 @@ class Lowering:
         if self.loops is not Loops.PLAIN or self.sparing._wants_loop(context, function):
             return from_the_base(fold) or from_the_top(fold)
         is_plain = all(terms.size(argument) <= PLAIN_SIZE for argument in value.arguments)
-        return from_the_base(fold) if is_plain else None
+        # A call brings the function's postconditions with it.
+        return from_the_base(fold) if is_plain and not function.ensures else None
 
     def _wants_loop(self, context: Context, function: Routine) -> bool:
         if self.all_ghost or not context.scope.is_recursive(function):
@@ -192,7 +193,7 @@ class Lowering:
             if part in hoisted or not self._needs_statements(context, part):
                 return hoisted.get(part, part)
             inside = context.after(before)
-            name = Name(inside.fresh(_name_for(context, part)))
+            name = Name(inside.fresh(name_for(context, part)))
             declaration = Declare(name.name, inside.typing.of(part))
             inside = inside.after([declaration])
             plan = self._loop_for(inside, name, part)
@@ -297,13 +298,6 @@ def _as_conditional(value: Expression) -> Conditional | None:
         case Binary("==>", left, right):
             return Conditional(left, right, TRUE)
     return None
-
-
-def _name_for(context: Context, value: Expression) -> str:
-    if function := context.scope.called(value):
-        lowered = function.name[0].lower() + function.name[1:]
-        return lowered if is_name(lowered) and lowered not in context.taken else f"{lowered}Value"
-    return "items" if as_tabulation(value) else "value"
 
 
 def _is_finite(part: Expression) -> bool:

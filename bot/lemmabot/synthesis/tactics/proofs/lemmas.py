@@ -15,7 +15,7 @@ from lemmabot.synthesis.tactics.contract.scope import Routine, Scope
 from lemmabot.synthesis.tactics.contract.unfold import inline
 from lemmabot.synthesis.tactics.logic import terms
 from lemmabot.synthesis.tactics.plans.context import Context
-from lemmabot.synthesis.tactics.plans.steps import Helper, Line, Plan, Steps
+from lemmabot.synthesis.tactics.plans.steps import Helper, Line, Plan, Steps, all_steps
 from lemmabot.synthesis.tactics.proofs import conjectures
 from lemmabot.synthesis.tactics.proofs.induction import Scheme, schemes
 from lemmabot.synthesis.tactics.proofs.leaves import Case, Library, argued, hypotheses
@@ -65,16 +65,13 @@ def _distinct(whole: Case) -> Iterator[Scheme]:
     """Two schemes that use the same hypotheses differ only in how they spell their tests."""
     seen = set()
     for scheme in schemes(whole):
-        used: set[str] = set()
-        scheme.cases(lambda case, used=used: _note(case, used))  # type: ignore[misc]
-        if used and frozenset(used) not in seen:
-            seen.add(frozenset(used))
+        steps = all_steps(scheme.cases(hypotheses))
+        used = frozenset(
+            step for step in steps if isinstance(step, Line) and "assert" not in step.text
+        )
+        if used and used not in seen:
+            seen.add(used)
             yield scheme
-
-
-def _note(case: Case, used: set[str]) -> Steps:
-    used.update(case.theorem.call(values).text for values in case.smaller)
-    return ()
 
 
 def _by_induction(theorem: Theorem, scheme: Scheme, steps: Steps) -> Plan:

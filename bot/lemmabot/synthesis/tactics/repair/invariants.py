@@ -134,41 +134,35 @@ def _new_lengths(site: Site) -> Iterator[Expression]:
 
 
 def _folds(site: Site, ensures: Sequence[Expression]) -> Iterator[Expression]:
-    context, typing = site.context, site.context.typing
-    unwrapped = inline(context.scope, terms.conjoin(ensures), lambda _, f: not f.opaque)
-    counters = [frontier.variable for frontier in site.frontiers]
+    scope = site.context.scope
+    unwrapped = inline(scope, terms.conjoin(ensures), lambda _, function: not function.opaque)
     for call in unique(term for term in ground_terms(unwrapped) if isinstance(term, Call)):
-        function = context.scope.called(call)
-        if not function or not context.scope.is_recursive(function):
-            continue
-        totals = [
-            Name(n) for n in site.changed if typing.same(typing.of(Name(n)), function.result_type)
-        ]
-        totals = [total for total in totals if total not in counters]
-        stepping = recursion.unfolded(context.scope, function, call)
-        operator = "*" if _multiplies(context.scope, function, stepping) else "+"
-        copies = {value: Name(name) for name in site.changed if (value := site.starts[name])}
-        rest = replace(
-            call,
-            arguments=tuple(copies.get(a, a) if terms.names_in(a) else a for a in call.arguments),
-        )
-        remainders = [rest] if rest != call else []
-        yield from (
-            equal(remainder, call) for remainder in remainders if not totals or len(copies) > 1
-        )
-        ladder = ladder_of(Fold(context, function, call, Name("")))
-        for frontier in site.frontiers[:1] if ladder else ():
-            assert ladder is not None
-            levels = [
-                ladder.call_at(plus(frontier.variable, shift))
-                for shift in _shifts(site, frontier, len(totals))
-            ]
-            if ladder.direction == frontier.direction:
-                yield from (equal(total, level) for total in totals for level in levels)
-            else:
-                remainders += levels[:1]
-        for remainder in unique(remainders):
-            yield from (equal(Binary(operator, total, remainder), call) for total in totals)
+        if (function := scope.called(call)) and scope.is_recursive(function):
+            yield from _fold_equations(site, function, call)
+
+
+def _fold_equations(site: Site, function: Routine, call: Call) -> Iterator[Expression]:
+    """`total == F(i)` if the loop goes the function's way, else `total + F(rest) == F(all)`."""
+    context, typing = site.context, site.context.typing
+    counters = [frontier.variable for frontier in site.frontiers]
+    variables = (Name(name) for name in site.changed if Name(name) not in counters)
+    totals = [each for each in variables if typing.same(typing.of(each), function.result_type)]
+    copies = {v: Name(n) for n in site.changed if (v := site.starts[n]) and terms.names_in(v)}
+    rest = replace(call, arguments=tuple(copies.get(each, each) for each in call.arguments))
+    remainders = [rest] if rest != call else []
+    if not totals or len(copies) > 1:
+        yield from (equal(remainder, call) for remainder in remainders)
+    if site.frontiers and (ladder := ladder_of(Fold(context, function, call, counters[0]))):
+        shifts = _shifts(site, site.frontiers[0], len(totals))
+        levels = [ladder.call_at(plus(counters[0], shift)) for shift in shifts]
+        if ladder.direction == site.frontiers[0].direction:
+            yield from (equal(total, level) for total in totals for level in levels)
+        else:
+            remainders += levels[:1]
+    body = recursion.unfolded(context.scope, function, call)
+    operator = "*" if _multiplies(context.scope, function, body) else "+"
+    for remainder in unique(remainders):
+        yield from (equal(Binary(operator, total, remainder), call) for total in totals)
 
 
 def _shifts(site: Site, frontier: Frontier, totals: int) -> list[int]:
