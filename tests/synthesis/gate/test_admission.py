@@ -34,7 +34,10 @@ async def admitted(verifier, text, name, answer):
         (Answer("{ r := x; }", decreases="x, *"), "allows running for ever"),
         (Answer("{ r := x; }", attributes="{:verify false}"), "`{:verify false}`"),
         (Answer("{ r := x; } const c := 1"), "adds const c"),
-        (Answer("{ r := x; } /*"), "not part of any declaration"),
+        (Answer("{ r := x; } /*"), "never closed"),
+        (Answer("{ r := x; } }"), "not part of any declaration"),
+        (Answer("{ r\u00a0:= x; }"), "U+00A0"),
+        (Answer("{ }" + "".join(f" lemma L{n}() {{}}" for n in range(101))), "limit of 100"),
         (Answer("{ r := x;"), "cannot be read"),
         (Answer(""), "without a body"),
         (Answer("{ }", helpers=(Helper("lemma L() ensures false"),)), "which has no body"),
@@ -42,6 +45,7 @@ async def admitted(verifier, text, name, answer):
         (Answer("{" * 300 + "}" * 300), "nest deeper than the limit"),
         (Answer("{" + " r := x;" * 30_000 + "}"), "more than the limit"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 async def test_the_spliced_file_is_checked_whoever_built_the_answer(fresh_verifier, answer, reason):
     admission = await admitted(fresh_verifier, NEXT, "Next", answer)

@@ -14,15 +14,12 @@ from lemmabot.dafny.syntax.walk import AnyNode, children, map_children, walk
 
 
 def free_variables(node: Node) -> frozenset[str]:
-    return frozenset(name.name for name in free_names(node))
-
-
-def free_names(node: Node) -> list[Name]:
-    """Each place where a free variable is mentioned."""
     if isinstance(node, Name):
-        return [node]
-    scoped = _scoped_children(node)
-    return [name for child, bound in scoped for name in free_names(child) if name.name not in bound]
+        return frozenset({node.name})
+    found: set[str] = set()
+    for child, bound in scoped_children(node):
+        found |= free_variables(child) - bound
+    return frozenset(found)
 
 
 def fresh_name(wanted: str, taken: Container[str]) -> str:
@@ -57,7 +54,7 @@ def pattern_variables(patterns: Iterable[Node]) -> list[Variable]:
 def _substitute(node: Node, active: Mapping[str, Expression], renames: Mapping[str, str]) -> Node:
     if isinstance(node, Name):
         return active.get(node.name, node)
-    scopes = (bound for _, bound in _scoped_children(node))
+    scopes = (bound for _, bound in scoped_children(node))
 
     def visit(child: Node) -> Node:
         bound = next(scopes)
@@ -71,7 +68,7 @@ def _substitute(node: Node, active: Mapping[str, Expression], renames: Mapping[s
     return rebuilt
 
 
-def _scoped_children(node: Node) -> Iterator[tuple[Node, frozenset[str]]]:
+def scoped_children(node: Node) -> Iterator[tuple[Node, frozenset[str]]]:
     """Each child, in order, with the names that `node` binds in it."""
     if isinstance(node, statements.Block):
         declared: frozenset[str] = frozenset()

@@ -30,7 +30,7 @@ from lemmabot.synthesis.gate.evidence import (
     holds_in_isolation,
     owner,
 )
-from lemmabot.synthesis.gate.reading import beyond_limits
+from lemmabot.synthesis.gate.reading import unreadable
 from lemmabot.synthesis.gate.reliance import Reliance, always_assumed, escapes_around, reliance
 from lemmabot.synthesis.gate.rules import refusals
 from lemmabot.synthesis.gate.splicing import splice
@@ -123,7 +123,7 @@ def _read(
     program: Program, after: Program, targets: Sequence[Declaration], is_legacy: bool
 ) -> tuple[list[_Case], list[Refusal]]:
     before, source = targets[0].source, after.files[targets[0].file]
-    if refused := list(beyond_limits(before, source)):
+    if refused := list(unreadable(before, source)):
         return [], refused
     comparison = compare_file(before, source, targets)
     versions = comparison.targets

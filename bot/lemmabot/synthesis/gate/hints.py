@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 
 from lemmabot.dafny.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.syntax import nodes, statements
-from lemmabot.dafny.syntax.scopes import free_names
-from lemmabot.dafny.syntax.walk import last_name, walk
+from lemmabot.dafny.syntax.scopes import scoped_children
+from lemmabot.dafny.syntax.walk import last_name
 
 
 def effects_in_hints(tree: nodes.Node, known: Sequence[Declaration]) -> Iterator[nodes.Node]:
@@ -17,16 +17,26 @@ def effects_in_hints(tree: nodes.Node, known: Sequence[Declaration]) -> Iterator
     # Dafny itself refuses a call of a compiled method here.
     ghosts = [d for d in known if d.kind is DeclarationKind.LEMMA or "ghost" in d.modifiers]
     writers = {declaration.name for declaration in ghosts if declaration.clauses_named("modifies")}
-    for assertion in walk(tree):
-        if isinstance(assertion, statements.Assertion) and assertion.proof:
-            outer = {name.start for name in free_names(assertion.proof)}
-            yield from (node for node in walk(assertion.proof) if _has_effect(node, outer, writers))
+    return _effects(tree, writers, None)
 
 
-def _has_effect(node: nodes.Node, outer: set[int], writers: set[str]) -> bool:
+def _effects(
+    node: nodes.Node, writers: set[str], own: frozenset[str] | None
+) -> Iterator[nodes.Node]:
+    """`own` are the variables of the innermost proof around the node; None outside any."""
+    if own is not None and _has_effect(node, writers, own):
+        yield node
+    for child, bound in scoped_children(node):
+        if isinstance(node, statements.Assertion) and child is node.proof:
+            yield from _effects(child, writers, frozenset())
+        else:
+            yield from _effects(child, writers, own if own is None or not bound else own | bound)
+
+
+def _has_effect(node: nodes.Node, writers: set[str], own: frozenset[str]) -> bool:
     match node:
         case statements.Assign(targets):
-            return any(not isinstance(t, nodes.Name) or t.start in outer for t in targets)
+            return not all(isinstance(t, nodes.Name) and t.name in own for t in targets)
         case nodes.Call(callee):
             return last_name(callee) in writers
         case statements.Command("return" | "yield") | statements.Modify() | nodes.New():

@@ -18,7 +18,7 @@ from lemmabot.synthesis.gate.admission import examine
 from lemmabot.synthesis.gate.answer import Admission, Refusal, Status
 from lemmabot.synthesis.gate.comparison import counterpart, describe
 from lemmabot.synthesis.gate.contracts import words
-from lemmabot.synthesis.gate.reading import beyond_limits, read_file
+from lemmabot.synthesis.gate.reading import read_file, stray_text, unreadable
 from lemmabot.synthesis.gate.reliance import reliance
 from lemmabot.synthesis.gate.splicing import splice
 from lemmabot.synthesis.gate.vacuity import is_vacuous
@@ -32,6 +32,8 @@ async def judge_answer(
     spliced = _read_and_splice(program, target, answer)
     admissions: list[Admission] = []
     if isinstance(spliced, list):
+        if stray := stray_text(target.source):
+            raise LemmabotError(f"{target.file}:{stray.line}: {stray} Correct that first.")
         findings = [_rejection(name, answer.path, found.line, found.message) for found in spliced]
     else:
         admissions += (await examine(verifier, program, *spliced)).values()
@@ -60,7 +62,7 @@ async def judge_answer(
 def _read_and_splice(
     program: Program, target: Declaration, answer: SourceFile
 ) -> tuple[SourceFile, list[Declaration]] | list[Refusal]:
-    if refused := beyond_limits(target.source, answer):
+    if refused := unreadable(target.source, answer):
         return list(refused)
     targets = [target, *_also_answered(program, target, answer)]
     answers = read_file(program, targets, answer)

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 
 from lemmabot.dafny.declarations import Declaration
-from lemmabot.dafny.lexer import one_line
+from lemmabot.dafny.lexer import TokenKind, one_line
 from lemmabot.dafny.outline import outline
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.source import SourceFile, Span
 from lemmabot.errors import LemmabotError
-from lemmabot.synthesis.gate.answer import Answer, Helper, Refusal
+from lemmabot.synthesis.gate.answer import Answer, Helper, Refusal, refusal_at
 from lemmabot.synthesis.gate.comparison import Comparison, compare_excerpt, compare_file
 from lemmabot.synthesis.gate.contracts import added_attributes, new_decreases
 from lemmabot.synthesis.gate.layout import dedented
@@ -22,7 +22,7 @@ MAX_GROWTH = 200_000
 def read_answer(program: Program, target: Declaration, text: str) -> Answer | tuple[Refusal, ...]:
     """The text holds the target and any helpers. It may repeat what surrounds them, unchanged."""
     source = SourceFile.from_text("the answer", writable(text))
-    if refused := beyond_limits(target.source, source):
+    if refused := unreadable(target.source, source):
         return refused
     comparison = compare_excerpt(program, target, source)
     if refused := tuple(refusals(program, comparison)):
@@ -46,14 +46,27 @@ def read_file(
     }
 
 
-def beyond_limits(before: SourceFile, after: SourceFile) -> tuple[Refusal, ...]:
+def unreadable(before: SourceFile, after: SourceFile) -> tuple[Refusal, ...]:
     if len(after.text) > len(before.text) + MAX_GROWTH:
         return (Refusal(f"The answer adds more than the limit of {MAX_GROWTH:,} characters."),)
     try:
-        outline(after)
+        stray = stray_text(after)
     except LemmabotError as error:
         return (Refusal(str(error)),)
-    return ()
+    # Where the person's own file has some, it may be the syntax of a later Dafny.
+    return (stray,) if stray and not stray_text(before) else ()
+
+
+def stray_text(source: SourceFile) -> Refusal | None:
+    """The first thing that is no token, named so that an invisible character can be found."""
+    for token in outline(source).tokens:
+        if token.kind is TokenKind.BROKEN:
+            if token.text.startswith(("/*", '"', '@"')):
+                what = "a comment or string that is never closed"
+            else:
+                what = f"the character U+{ord(token.text[0]):04X} outside a comment or string"
+            return refusal_at(source, token.start, f"Dafny cannot read {what}.")
+    return None
 
 
 def _answer(target: Declaration, version: Declaration, helpers: tuple[Helper, ...]) -> Answer:

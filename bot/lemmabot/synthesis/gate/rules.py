@@ -25,6 +25,7 @@ ALLOWED_ATTRIBUTES = TARGET_HINTS | {
     *("trigger", "autotriggers", "matchinglooprewrite", "nowarn", "opaque", "tailrecursion"),
     *("split_here", "focus", "isolate", "subsumption", "contradiction"),
 }
+MAX_HELPERS = 100
 MAX_REFUSALS = 20
 
 _HELPER_KINDS = ("lemma", "function", "predicate", "method")
@@ -38,6 +39,8 @@ _EXECUTED = (EscapeKind.EXPECT, EscapeKind.NONTERMINATION)
 
 def refusals(program: Program, comparison: Comparison) -> list[Refusal]:
     """All that is wrong with an answer's text. `program` is the person's."""
+    if len(comparison.additions) > MAX_HELPERS * max(len(comparison.targets), 1):
+        return [Refusal(f"The answer adds more than the limit of {MAX_HELPERS} declarations.")]
     found = list(comparison.refusals)
     known = (*program.declarations, *comparison.additions)
     for before, after in comparison.targets.items():
