@@ -11,7 +11,7 @@ from lemmabot.demo.github import PullRequest, Repository
 from lemmabot.demo.rig import Rig, open_rig
 
 KILLS = 20
-LONGEST_LIFE_IN_DAFNY_RUNS = 3
+LONGEST_LIFE_IN_DAFNY_RUNS = 2.5
 """A job with synthesis takes about this long, so kills fall on every part of one."""
 
 
@@ -24,20 +24,22 @@ class Story:
 
 
 def random_kills(bench: Bench) -> Iterator[Figure]:
-    """20 times: a new pull request, then kill -9 at a random moment, then a restart"""
+    """20 times: a new pull request, then kill -9 at a random moment of its job, then a restart"""
     moments = random.Random(bench.seed)
     longest = LONGEST_LIFE_IN_DAFNY_RUNS * bench.one_plain_run(small_file(0))
-    stories, solvers, busy = [], set[int](), 0
+    stories, solvers, kills = list[Story](), set[int](), 0
     with open_rig(bench.new_folder(), bench.environment()) as rig:
         rig.start()
         repository = rig.installed_repository()
-        for number in range(max(4, bench.scaled(KILLS))):
-            stories.append(_begin_story(repository, number))
+        while kills < max(3, bench.scaled(KILLS)):
+            stories.append(_begin_story(repository, len(stories)))
             time.sleep(moments.uniform(0, longest))
-            busy += not rig.service.is_idle()
+            if rig.service.is_idle():
+                continue
+            kills += 1
             solvers |= dafny_runs_of(rig.service.pid)
             rig.service.kill()
-            if number % 5 == 2:  # a command that is sent while nobody listens
+            if kills % 5 == 2:  # a command that is sent while nobody listens
                 stories[-1] = _ask_for_help(rig, stories[-1])
             rig.service.start()
         rig.settle()
@@ -45,8 +47,8 @@ def random_kills(bench: Bench) -> Iterator[Figure]:
         faults += [f"logged: {e}" for e in rig.service.events() if e["level"] == "error"]
     faults += [f"Dafny run {pid} outlived the service" for pid in solvers if is_alive(pid)]
     measured = (
-        f"{len(faults)} faults in {len(stories)} pull requests; {busy} kills interrupted work, "
-        f"and {len(solvers)} Dafny runs"
+        f"{len(faults)} faults in {len(stories)} pull requests; {kills} kills, each during a job, "
+        f"cut off {len(solvers)} Dafny runs"
     )
     yield Figure(
         "all end right, with no duplicates", "\n    ".join([measured, *faults]), not faults

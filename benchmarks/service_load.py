@@ -7,13 +7,21 @@ import math
 import statistics
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from benchmarks.speed_sources import small_file
-from benchmarks.speed_tools import SAMPLE_SECONDS, Bench, Figure, peak_memory_mb, ratio
-from lemmabot.demo.github import PullRequest
+from benchmarks.speed_sources import ENDLESS_PROOF, small_file
+from benchmarks.speed_tools import (
+    SAMPLE_SECONDS,
+    Bench,
+    Figure,
+    dafny_runs_of,
+    is_alive,
+    peak_memory_mb,
+    ratio,
+)
+from lemmabot.demo.github import PullRequest, Repository
 from lemmabot.demo.rig import Rig, open_rig
 
 RATE = 50
@@ -44,16 +52,28 @@ def _time_to_check(rig: Rig, number: int) -> float:
     started = time.perf_counter()
     for delivery in held:
         rig.github.webhooks.send(delivery)
-    runs = repository.record.check_runs
-    while not any(run.name.endswith("proofs") and run.conclusion for run in runs):
-        if time.perf_counter() - started > 120:
-            break
-        time.sleep(SAMPLE_SECONDS)
+    _wait_for(rig, lambda: _has_verdict(repository))
     seconds = time.perf_counter() - started
     rig.settle()
     if not _is_green(pull):
         raise SystemExit(f"The check did not succeed:\n{rig.service.log()[-4000:]}")
     return seconds
+
+
+def newer_push(bench: Bench) -> Iterator[Figure]:
+    """A push while the solver is at work: until that run is gone and its check is closed"""
+    with open_rig(bench.new_folder(), bench.environment()) as rig:
+        rig.start()
+        repository = rig.installed_repository()
+        pull = repository.open_pull_request({"hard.dfy": ENDLESS_PROOF})
+        _wait_for(rig, lambda: bool(dafny_runs_of(rig.service.pid)))
+        time.sleep(bench.one_plain_run(small_file(0)))
+        [run] = dafny_runs_of(rig.service.pid)
+        pull.push({"hard.dfy": None})
+        started = time.perf_counter()
+        _wait_for(rig, lambda: not is_alive(run) and _has_verdict(repository))
+        seconds = time.perf_counter() - started
+    yield Figure("within 2 s", f"{seconds:.2f} s", seconds <= 2)
 
 
 def steady_deliveries(bench: Bench) -> Iterator[Figure]:
@@ -140,6 +160,20 @@ async def _deliver(port: int, secret: str, body: bytes, due: float) -> Answer:
 
 def _padded(payload: dict[str, object]) -> bytes:
     return json.dumps({**payload, "padding": ["x" * 60] * (PAYLOAD_BYTES // 64)}).encode()
+
+
+def _wait_for(rig: Rig, condition: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + 120
+    while not condition():
+        if time.monotonic() > deadline:
+            raise SystemExit(f"The service did not get on:\n{rig.service.log()[-4000:]}")
+        time.sleep(SAMPLE_SECONDS)
+
+
+def _has_verdict(repository: Repository) -> bool:
+    """Read from the stand-in's records, since its other views start git."""
+    runs = repository.record.check_runs
+    return any(run.name.endswith("proofs") and run.conclusion for run in runs)
 
 
 def _is_green(pull: PullRequest) -> bool:

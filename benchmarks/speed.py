@@ -20,6 +20,7 @@ ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "warm": speed_commands.warm_check,
     "scale": speed_commands.larger_repository,
     "latency": service_load.webhook_to_check,
+    "push": service_load.newer_push,
     "load": service_load.steady_deliveries,
     "kills": service_kills.random_kills,
     "synthesize": speed_commands.easy_target,

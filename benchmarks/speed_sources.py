@@ -2,6 +2,15 @@
 
 FILES_PER_PACKAGE = 10
 
+# True, and out of any solver's reach: Z3 works on it until it is stopped.
+ENDLESS_PROOF = """\
+lemma Cubes(x: int, y: int, z: int)
+  requires 0 < x && 0 < y && 0 < z
+  ensures x * x * x + y * y * y != z * z * z
+{
+}
+"""
+
 
 def repository(files: int) -> dict[str, str]:
     """Packages of one library and nine files that include it."""

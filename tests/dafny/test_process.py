@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from benchmarks.speed_sources import ENDLESS_PROOF
 from lemmabot.cache import MemoryCache
 from lemmabot.dafny import process
 from lemmabot.dafny.process import in_background, run_process
@@ -14,7 +15,6 @@ from lemmabot.dafny.toolchain import Installations, discover
 from lemmabot.errors import LemmabotError
 from tests.support.dafny import program_of
 from tests.support.processes import (
-    ENDLESS_PROOF,
     eventually,
     needs_proc,
     wait_for_solver,

@@ -4,10 +4,9 @@ import sqlite3
 import threading
 from contextlib import closing
 
-from benchmarks.speed_sources import small_file
+from benchmarks.speed_sources import ENDLESS_PROOF, small_file
 from tests.support.anthropic import KEY, Says
 from tests.support.processes import (
-    ENDLESS_PROOF,
     eventually,
     needs_proc,
     wait_for_solver,
@@ -134,15 +133,21 @@ def test_sigterm_lets_a_running_stage_finish_and_leaves_the_rest_for_the_next_st
 
 
 @needs_proc
-def test_a_stage_that_outlasts_the_drain_is_resumed_and_one_that_outlasts_its_time_is_closed(rig):
+def test_a_stage_that_outlasts_its_time_or_crashes_too_often_ends_as_action_required(rig):
     service = rig.start(LEMMABOT_DRAIN_SECONDS="0")
     pull = rig.installed_repository().open_pull_request({"a.dfy": ENDLESS_PROOF})
     solving = wait_for_solver(service.pid)
-    assert service.stop() == 0
+    with rig.github.faults.hold("POST", "/check-runs", "after") as check_is_open:
+        crashing = pull.repo.open_pull_request(NO_DAFNY)
+        check_is_open.reached()
+        assert service.stop() == 0
     wait_until_gone(solving)
     assert pull.check("proofs").conclusion is None
+    its_stage = "workflow_uuid LIKE '%/pr-2/%/proofs-0'"
+    query(rig, f"UPDATE workflow_status SET recovery_attempts = 99 WHERE {its_stage}")
 
     service.environment["LEMMABOT_JOB_SECONDS"] = "2"
     service.start()
     rig.settle()
-    assert [check.conclusion for check in pull.checks] == ["action_required", "action_required"]
+    for each in (pull, crashing):
+        assert [check.conclusion for check in each.checks] == ["action_required"] * 2

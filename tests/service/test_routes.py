@@ -9,6 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from lemmabot.demo.rig import open_rig
 from lemmabot.service.routes import MAX_BODY_BYTES
+from tests.support.processes import eventually
 from tests.support.service import environment_for_service, stages
 
 
@@ -113,3 +114,15 @@ def test_a_delivery_runs_once_and_shows_in_the_log_and_the_metrics(rig):
     assert measured(rig, "lemmabot_queue_depth", queue="proofs", state="running") == 0
     assert measured(rig, "lemmabot_stages_total", stage="proofs", outcome="success") == before + 1
     assert measured(rig, "lemmabot_stage_seconds_sum", stage="proofs") > 0
+
+
+def test_a_job_sits_out_an_outage_of_github_without_holding_a_slot(rig):
+    pull, delivery = held_pull_request(rig, "acme/outage")
+    rig.github.faults.refuse("POST", "/check-runs", 503, times=None)
+    rig.github.webhooks.send(delivery)
+    eventually(lambda: rig.service.events("stage postponed"))
+    rig.github.faults.clear()
+    eventually(lambda: not measured(rig, "lemmabot_queue_depth", queue="proofs", state="running"))
+    assert pull.checks == []
+    rig.settle()
+    assert [check.conclusion for check in pull.checks] == ["success", "success"]

@@ -8,15 +8,6 @@ import pytest
 
 needs_proc = pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="needs Linux's /proc")
 
-# True, and out of any solver's reach: Z3 works on it until it is stopped.
-ENDLESS_PROOF = """\
-lemma Cubes(x: int, y: int, z: int)
-  requires 0 < x && 0 < y && 0 < z
-  ensures x * x * x + y * y * y != z * z * z
-{
-}
-"""
-
 
 def eventually(look, seconds=120):
     """What `look` gives, once that is true."""
