@@ -146,7 +146,7 @@ def test_requirements_paths_and_reasons_stay_text(hub):
 
 
 def test_backticks_in_a_suggestion_do_not_close_its_fence(hub):
-    text = cast.MAX.replace("m == b\n", "m == b // ```\n") + "{ // TODO\n} // ````\n"
+    text = cast.MAX.removesuffix("\n") + " { /* TODO */ } // ````\n"
 
     pull = opened(hub, {"max.dfy": text})
 

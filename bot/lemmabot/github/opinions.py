@@ -70,7 +70,8 @@ async def _claims(
     names = _names(commands)
     asked = await pipeline.check_claims(engine, scope, ClaimsRequest(names, everything=not names))
     both = (*(earlier.claims if earlier else ()), *asked.claims)
-    return replace(asked, claims=tuple({claim.id: claim for claim in both}.values())), asked
+    newest = {(claim.id, claim.file, claim.name): claim for claim in both}
+    return replace(asked, claims=tuple(newest.values())), asked
 
 
 async def _synthesis(

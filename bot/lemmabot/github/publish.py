@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from urllib.parse import quote
 
-from lemmabot.findings import Acceptance, Kind
+from lemmabot.findings import Acceptance, Claim, Kind, Operation
 from lemmabot.github import answers
 from lemmabot.github.annotations import annotate_dispute, annotate_findings
 from lemmabot.github.checkout import Checkout
@@ -63,7 +63,7 @@ class Publisher:
         if self.job.commands(Verb.ACCEPT):
             await self._answer(proofs, opinions)  # the receipt comes before what rests on it
         report = replace(self._report(proofs), synthesis=opinions.synthesis, claims=opinions.claims)
-        offer, threaded = Offer(), set[str]()
+        offer, threaded = Offer(), set[Claim | Operation]()
         if pull and self.conversation:
             offer = await make_offer(self.client, pull, self.checkout, opinions.synthesis)
             page = self._page(report, offer)
@@ -95,14 +95,14 @@ class Publisher:
             notices=(*advice, *self.checkout.notices, *offer.notices),
         )
 
-    async def _review(self, report: Report, page: Page) -> set[str]:
-        """Returns the IDs of the claims and operations that have a thread."""
+    async def _review(self, report: Report, page: Page) -> set[Claim | Operation]:
+        """Returns the claims and operations that have a thread."""
         remarks = await remarks_on(report, page, self.checkout)
         keys = await make_threads_match(self.client, self.job, remarks, partial(is_settled, report))
-        return {remark.id for remark in remarks if remark.key in keys}
+        return {remark.subject for remark in remarks if remark.key in keys}
 
     async def _conclude_proofs(
-        self, report: Report, offer: Offer, threaded: Set[str] | None
+        self, report: Report, offer: Offer, threaded: Set[Claim | Operation] | None
     ) -> None:
         """An unfinished declaration is annotated only once it is known to have no thread."""
         assert report.proofs is not None
@@ -110,7 +110,7 @@ class Publisher:
         finished = [f for f in findings if f.kind is not Kind.UNFINISHED]
         annotations = annotate_findings(finished, accepted)
         if threaded is not None:
-            discussed = {(op.file, op.name) for op in report.operations if op.id in threaded}
+            discussed = {(op.file, op.name) for op in report.operations if op in threaded}
             unfinished = [f for f in findings if f.kind is Kind.UNFINISHED]
             silent = [f for f in unfinished if (f.file, f.name) not in discussed]
             annotations += annotate_findings(silent, accepted)
@@ -119,9 +119,9 @@ class Publisher:
         outcome = Outcome(verdict.conclusion, verdict.title, summary, annotations, offer.bodies_sha)
         await conclude(self.client, self.job, self.checks[CheckName.PROOFS], outcome, self.seen)
 
-    async def _conclude_claims(self, report: Report, threaded: Set[str]) -> None:
+    async def _conclude_claims(self, report: Report, threaded: Set[Claim | Operation]) -> None:
         assert report.claims is not None
-        silent = [claim for claim in open_disputes(report) if claim.id not in threaded]
+        silent = [claim for claim in open_disputes(report) if claim not in threaded]
         annotations = [annotate_dispute(claim) for claim in silent]
         annotations += annotate_findings(report.claims.findings, report.accepted_ids)
         page = self._page(Report(claims=report.claims), Offer())

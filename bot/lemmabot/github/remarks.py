@@ -29,15 +29,15 @@ async def remarks_on(report: Report, page: Page, checkout: Checkout) -> list[Rem
         exact = _lines_to_replace(claim.suggestion, claim.file, hunks)
         body = dispute_comment(claim, suggest=exact is not None)
         lines = exact or _line_near(claim, hunks, checkout)
-        remarks.append(Remark(Topic.DISPUTE, claim.id, claim.file, lines, body))
+        remarks.append(Remark(Topic.DISPUTE, claim, lines, body))
     for operation in report.operations:
         if operation.status is TargetStatus.SKELETON:
             lines, body = _line_near(operation, hunks, checkout), skeleton_comment(operation, page)
-            remarks.append(Remark(Topic.SKELETON, operation.id, operation.file, lines, body))
+            remarks.append(Remark(Topic.SKELETON, operation, lines, body))
         elif operation.status is TargetStatus.VERIFIED and operation.suggestion:
             exact = _lines_to_replace(operation.suggestion, operation.file, hunks)
             body = body_comment(operation)
-            remarks.append(Remark(Topic.BODY, operation.id, operation.file, exact, body))
+            remarks.append(Remark(Topic.BODY, operation, exact, body))
     return sorted(remarks, key=lambda remark: list(Topic).index(remark.topic))
 
 

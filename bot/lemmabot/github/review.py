@@ -5,10 +5,12 @@ which loses nothing: the caller is told what was not placed.
 """
 
 import logging
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from lemmabot.findings import Claim, Operation, stable_id
 from lemmabot.github.client import Client, Refused
 from lemmabot.github.events import Json
 from lemmabot.github.jobs import Job
@@ -35,6 +37,7 @@ query($owner: String!, $name: String!, $number: Int!, $after: String) {
   }
 }
 """
+_KEY = re.compile(r"\w+-\w+-\w+")
 log = logging.getLogger(__name__)
 
 
@@ -54,15 +57,15 @@ _NOUNS = {
 @dataclass(frozen=True)
 class Remark:
     topic: Topic
-    id: str
-    file: str
+    subject: Claim | Operation
     lines: tuple[int, int] | None
     """The first and last line that it stands on; None if the diff has no place for it."""
     body: str
 
     @property
     def key(self) -> str:
-        return f"{self.topic}-{self.id}"
+        # Two lemmas that say the same thing share an ID, and each still needs its thread.
+        return f"{self.topic}-{self.subject.id}-{stable_id(self.subject.name)}"
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,7 @@ async def make_threads_match(
     for key, thread in threads.items():
         if key in wanted and thread.resolved_by_us:
             changes[thread.id] = "unresolveReviewThread"
-        elif key not in wanted and not thread.resolved and is_settled(*key.partition("-")[::2]):
+        elif key not in wanted and not thread.resolved and is_settled(*key.split("-")[:2]):
             changes[thread.id] = "resolveReviewThread"
     if changes:
         await _change_threads(client, changes)
@@ -115,7 +118,7 @@ async def _list_threads(client: Client, job: Job) -> dict[str, _Thread]:
             # `resolvedBy` is typed as a user, so an App shows with or without its suffix, or null.
             resolver = (node["resolvedBy"] or {}).get("login")
             by_us = node["isResolved"] and resolver in (None, identity.slug, identity.login)
-            for key in markers("".join(ours), "thread"):
+            for key in filter(_KEY.fullmatch, markers("".join(ours), "thread")):
                 threads[key] = _Thread(node["id"], node["isResolved"], by_us)
         if not page["pageInfo"]["hasNextPage"]:
             return threads
@@ -160,7 +163,7 @@ def _comment(remark: Remark) -> Json:
     assert remark.lines is not None
     first, last = remark.lines
     body = marker("thread", remark.key) + remark.body
-    comment = {"path": remark.file, "body": body, "line": last, "side": "RIGHT"}
+    comment = {"path": remark.subject.file, "body": body, "line": last, "side": "RIGHT"}
     if first < last:
         comment |= {"start_line": first, "start_side": "RIGHT"}
     return comment

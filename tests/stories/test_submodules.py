@@ -1,0 +1,27 @@
+"""Includes that lead into another repository."""
+
+from lemmabot.demo.github import Submodule
+from tests.stories.steps import opened
+
+FACTS = {"facts.dfy": "lemma Fact(n: nat) ensures n + 1 > 0 {}\n"}
+USER = {"user.dfy": 'include "lib/facts.dfy"\nlemma Use() ensures true { Fact(1); }\n'}
+
+
+def with_library(hub, name, *, private):
+    library = hub.github.create_repository(name, FACTS, private=private)
+    modules = f'[submodule "lib"]\n\tpath = lib\n\turl = {library.clone_url}\n'
+    hub.repo.commit({".gitmodules": modules, "lib": Submodule(library.branches["main"]), **USER})
+    return opened(hub, {"user.dfy": f"// Edited.\n{USER['user.dfy']}"})
+
+
+def test_a_public_submodule_on_the_same_host_is_fetched(hub):
+    pull = with_library(hub, "library/open", private=False)
+
+    assert pull.check("proofs").title == "1 declaration proved in 1 file"
+
+
+def test_a_submodule_that_cannot_be_read_is_never_a_pass(hub):
+    pull = with_library(hub, "library/closed", private=True)
+
+    assert pull.check("proofs").conclusion == "action_required"
+    assert "submodule" in pull.check("proofs").summary
