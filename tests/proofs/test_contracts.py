@@ -203,3 +203,20 @@ async def test_an_id_survives_moved_lines_and_lapses_when_the_meaning_changes(ve
 
     assert await identity(weaker) == await identity("\n    // A remark.\n" + weaker)
     assert await identity(weaker) != await identity(GOOD.replace("x > 5", "x > 1"))
+
+
+async def test_an_edited_datatype_is_one_decision_and_a_new_case_is_only_noted(verifier):
+    text = """
+        datatype State = State(n: nat)
+        datatype Event = Tick | Tock
+        lemma First(s: State) ensures s.n >= 0 {}
+        lemma Second(s: State) ensures s.n + 1 > 0 {}
+        lemma Third(e: Event) ensures e == e {}
+        """
+    edited = text.replace("n: nat", "n: nat, m: int").replace("Tock", "Tock | Stop")
+
+    result = await check(verifier, {"a.dfy": text}, {"a.dfy": edited})
+
+    first, second, third = result.findings
+    assert first.id == second.id
+    assert (first.weight, third.weight) == (Weight.NEEDS_ACCEPTING, Weight.NOTE)

@@ -7,7 +7,7 @@ from lemmabot.dafny import outline
 from lemmabot.dafny.lexer import scan
 from lemmabot.errors import LemmabotError
 from lemmabot.proofs.loosening import ignored_options, loosened_settings, trusted_unchecked
-from lemmabot.proofs.selection import MAX_FILES, select
+from lemmabot.proofs.selection import MAX_FILES, absent_submodules, select
 from tests.support.proofs import change
 
 INCLUDES = {
@@ -97,6 +97,17 @@ def test_an_include_that_leaves_the_checkout_stops_only_the_change_that_touches_
     assert "odd.dfy:2" in selected(INCLUDES, outside).breakdowns[0]
     near = selected(INCLUDES | outside, {"base.dfy": ""})
     assert (near.breakdowns, list(near.unchecked)) == ([], ["odd.dfy"])
+
+
+def test_a_submodule_that_is_not_there_is_a_breakdown_and_a_deleted_folder_is_not():
+    def complaints(base, edits):
+        scope = change(base, edits)
+        return list(absent_submodules(scope, select(scope, load_config(scope.base))))
+
+    user = {"user.dfy": 'include "base.dfy"\ninclude "libraries/src/Math.dfy"'}
+
+    assert "user.dfy:2 includes libraries/" in complaints(INCLUDES | user, {"base.dfy": ""})[0]
+    assert complaints(INCLUDES, {"lib/middle.dfy": None}) == []
 
 
 def test_a_change_past_the_limit_is_refused():

@@ -52,7 +52,7 @@ class Layout:
     def __init__(self, tree: Tree) -> None:
         self._tree: Tree = proxy(tree)
         self._projects: dict[str, ProjectFile | None] = {}
-        self._indexes: dict[tuple[str, bool], Index] = {}
+        self._indexes: dict[bool, Index] = {}
         self._summaries: dict[SourceFile, Summary] = {}
         self._offers: dict[str, frozenset[str]] = {}
 
@@ -87,19 +87,19 @@ class Layout:
     def declarers(self, project: ProjectFile, user: Summary) -> set[str]:
         """The files of a project that declare, at their top level, a name that `user` mentions."""
         # Inside a module, nothing of the top level can be seen but other modules.
-        index = self._index(project, user.has_only_modules)
+        index = self._index(user.has_only_modules)
         return {
             path
             for name in user.used & index.keys()
             for path in index[name]
-            if name in self._offered(path)
+            if project.holds(path) and name in self.offered(path)
         }
 
-    def users_of(self, path: str) -> set[str]:
-        """The files that may need this one directly. It errs towards too many."""
+    def users_of(self, path: str, once_offered: frozenset[str] = frozenset()) -> set[str]:
+        """The files that directly need this one or what it once declared, and a few more."""
         users = set(self._includers.get(path, ()))
         for project, members in self._under_projects:
-            if project.holds(path) and (names := self._offered(path)):
+            if project.holds(path) and (names := self.offered(path) | once_offered):
                 word = re.compile(rf"(?<![\w'])(?:{'|'.join(map(re.escape, names))})(?![\w'])")
                 users.update(
                     member
@@ -135,20 +135,20 @@ class Layout:
                 found.setdefault(project.path, (project, []))[1].append(path)
         return list(found.values())
 
-    def _index(self, project: ProjectFile, only_modules: bool) -> Index:
+    def _index(self, only_modules: bool) -> Index:
         """For each name, the files that seem to declare it, at any depth."""
-        if (project.path, only_modules) not in self._indexes:
+        if only_modules not in self._indexes:
             index: Index = defaultdict(list)
-            for path in filter(project.holds, self._texts):
-                text, patterns = self._texts[path], [_MODULE_NAME]
+            for path, text in self._texts.items():
+                patterns = [_MODULE_NAME]
                 if not only_modules:
                     patterns += [_OTHER_NAME, *[_CONSTRUCTOR_NAME] * ("datatype" in text)]
                 for name in _bare(found for each in patterns for found in each.findall(text)):
                     index[name].append(path)
-            self._indexes[project.path, only_modules] = index
-        return self._indexes[project.path, only_modules]
+            self._indexes[only_modules] = index
+        return self._indexes[only_modules]
 
-    def _offered(self, path: str) -> frozenset[str]:
+    def offered(self, path: str) -> frozenset[str]:
         if path not in self._offers:
             try:
                 found = self.summary(path)

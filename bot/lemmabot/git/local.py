@@ -38,7 +38,7 @@ async def work_tree_scope(root: Path, reference: str) -> Scope:
     )
     now = [path for path in head.paths if matters(path, patterns) and not path.startswith(unread)]
     base = head.with_files(dict.fromkeys(now) | dict(before.files))
-    return scope_between(base, head, sorted({*now, *before.files}))
+    return scope_between(base, head.frozen(now), sorted({*now, *before.files}))
 
 
 async def _merge_base(git: Git, reference: str) -> str:

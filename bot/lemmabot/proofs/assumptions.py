@@ -115,10 +115,8 @@ def _finding(
     program: Program, escape: Escape, subject: Subject | None, fingerprint: str
 ) -> Finding:
     owner = escape.declaration
-    # Where nothing is promised, `expect` can only stop the program, as in a test.
-    only_stops = escape.kind is EscapeKind.EXPECT and subject and not subject.form.ensures
     # Compiled code cannot use an abstract module, and a refinement that leaves a gap is reported.
-    is_harmless = only_stops or escape.message == _UNREFINED
+    is_harmless = _only_stops(escape, subject) or escape.message == _UNREFINED
     name = owner.qualified_name if owner else ""
     return Finding(
         stable_id(Kind.ASSUMPTION, name or program.path, fingerprint),
@@ -132,10 +130,15 @@ def _finding(
     )
 
 
+def _only_stops(escape: Escape, subject: Subject | None) -> bool:
+    """Where nothing is promised, `expect` can only stop the program, as in a test."""
+    return escape.kind is EscapeKind.EXPECT and subject is not None and not subject.form.ensures
+
+
 def _fingerprint(escape: Escape, subject: Subject | None) -> str:
     """All that is assumed."""
     text = spelled_by_position(scan(escape.text)[0], escape.declaration)
-    if subject is None:
+    if subject is None or _only_stops(escape, subject):
         return content_key(escape.kind, text)
     owner, program = subject.declaration, subject.program
     named = under_text(program, owner, owner.tokens_in(escape.span))
@@ -146,4 +149,6 @@ def _fingerprint(escape: Escape, subject: Subject | None) -> str:
     inside = spelled_by_position(owner.tokens, owner) if is_total else ""
     constraint = "" if owner.kind.is_callable else definition(owner)
     definitions = sorted(definition(d) for d in named if d != owner)
-    return content_key(escape.kind, text, subject.meaning, definitions, inside, constraint)
+    # Endless running meets any contract alike, so what lies beneath this one makes no difference.
+    served = subject.meaning[:-1] if escape.kind is EscapeKind.NONTERMINATION else subject.meaning
+    return content_key(escape.kind, text, served, definitions, inside, constraint)

@@ -3,10 +3,11 @@
 Equal forms mean the same. Forms that differ still may, which is for Dafny to say.
 """
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from lemmabot.dafny.declarations import Declaration, DeclarationKind, Parameter
@@ -14,6 +15,7 @@ from lemmabot.dafny.lexer import Token, TokenKind, scan
 from lemmabot.dafny.names import inherited
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.scratch import type_arguments
+from lemmabot.dafny.symbols import module_of
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.parser import ParseError, parse_expression
 from lemmabot.dafny.syntax.printer import show
@@ -25,7 +27,8 @@ from lemmabot.proofs.foundation import under_contract
 _TELLING_ATTRIBUTES = ("autoreq", "autocontracts", "compile")
 _TELLING_MODIFIERS = frozenset(("ghost", "static", "twostate", "least", "greatest", "inductive"))
 
-_definitions: WeakKeyDictionary[Declaration, str] = WeakKeyDictionary()
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class Subject:
 
     @cached_property
     def form(self) -> Form:
-        return _form(self.lineage)
+        return _form(self.lineage) if self.lineage[1:] else _own_form(self.declaration)
 
     @cached_property
     def beneath(self) -> Mapping[Declaration, str]:
@@ -78,14 +81,13 @@ class Subject:
         """The imports that choose between namesakes, with what each stands for."""
         if not self.namesakes:
             return {}
-        users = (*self.lineage, *self.beneath)
-        used = {(d.module, token.text) for d in users for token in d.own_tokens}
+        users: dict[str, list[Declaration]] = defaultdict(list)
+        for user in (*self.lineage, *self.beneath):
+            users[module_of(user)].append(user)
         return {
-            d.qualified_name: d.bases
-            for d in self.program.declarations
-            if d.kind is DeclarationKind.IMPORT
-            and d.bases != (d.name,)
-            and (d.module, d.name) in used
+            alias.qualified_name: alias.bases
+            for alias in _aliases_in(self.program)
+            if any(alias.name in _words_in(user) for user in users.get(module_of(alias), ()))
         }
 
     @cached_property
@@ -125,20 +127,42 @@ class Subject:
         return "\n".join(dict.fromkeys(c.text for c in clauses if c.keyword != "decreases"))
 
 
+def _remembered(compute: Callable[[_Key], _Value]) -> Callable[[_Key], _Value]:
+    """Like `functools.cache`, without keeping the files alive in a service that runs for months."""
+    values: WeakKeyDictionary[_Key, _Value] = WeakKeyDictionary()
+
+    def recall(key: _Key) -> _Value:
+        if (value := values.get(key)) is None:
+            value = values[key] = compute(key)
+        return value
+
+    return recall
+
+
+@_remembered
+def _aliases_in(program: Program) -> list[Declaration]:
+    imports = (d for d in program.declarations if d.kind is DeclarationKind.IMPORT)
+    return [found for found in imports if found.bases != (found.name,)]
+
+
+@_remembered
+def _words_in(declaration: Declaration) -> frozenset[str]:
+    return frozenset(token.text for token in declaration.own_tokens)
+
+
+@_remembered
+def _own_form(declaration: Declaration) -> Form:
+    return _form([declaration])
+
+
+@_remembered
 def definition(declaration: Declaration) -> str:
     """What a function, constant, field or type is defined as, with its name."""
-    if declaration not in _definitions:
-        _definitions[declaration] = _define(declaration)
-    return _definitions[declaration]
-
-
-def _define(declaration: Declaration) -> str:
     if not declaration.kind.is_function:
         return words(_without_witness(declaration))
-    form = _form([declaration])
     # Its clauses are left out: they are a guarantee of its own.
     value = _expressions(declaration.body_tokens, _placeholders(declaration))
-    return " ; ".join((declaration.name, *form.signature, "=", *value))
+    return " ; ".join((declaration.name, *_signature([declaration]), "=", *value))
 
 
 def spelled_by_position(tokens: Sequence[Token], owner: Declaration | None) -> str:
@@ -161,8 +185,15 @@ def _form(lineage: Sequence[Declaration]) -> Form:
             parts[keyword] += _expressions(clause.tokens, names)
         elif keyword in parts:
             parts[keyword].append(f"{keyword} {_renamed(clause.tokens, names)}")
+    frames = (*parts["modifies"], *parts["reads"])
+    return Form(_signature(lineage), tuple(parts["requires"]), tuple(parts["ensures"]), frames)
+
+
+def _signature(lineage: Sequence[Declaration]) -> tuple[str, ...]:
+    first = lineage[0]
+    names = _placeholders(first)
     around = (*lineage, *lineage[-1].enclosing())
-    signature = (
+    return (
         "function" if first.kind.is_function else first.kind,
         # Whether a function is ghost does not change its value, and Dafny 4 respelled that.
         *sorted(
@@ -177,8 +208,6 @@ def _form(lineage: Sequence[Declaration]) -> Form:
         *(_types(formals, names) for formals in (first.parameters, first.results)),
         _renamed(scan(first.type_parameters)[0], names),
     )
-    frames = (*parts["modifies"], *parts["reads"])
-    return Form(signature, tuple(parts["requires"]), tuple(parts["ensures"]), frames)
 
 
 def _types(formals: Sequence[Parameter], names: Mapping[str, str]) -> str:

@@ -21,7 +21,7 @@ from lemmabot.proofs.history import History, trace
 from lemmabot.proofs.loosening import ignored_options, loosened_settings, trusted_unchecked
 from lemmabot.proofs.probing import Prober
 from lemmabot.proofs.reliance import conditional_proofs, with_dependents
-from lemmabot.proofs.selection import Selection, Unit, select, within_root
+from lemmabot.proofs.selection import Selection, Unit, absent_submodules, select, within_root
 from lemmabot.proofs.unfinished import unfinished_in
 from lemmabot.proofs.vacuity import find_vacuous
 from lemmabot.results import ProofsResult
@@ -153,6 +153,7 @@ async def _failures(
 def _sum_up(context: _Context, selection: Selection, checked: Sequence[_Checked]) -> ProofsResult:
     scope, history = context.scope, context.history
     breakdowns = [*selection.breakdowns, *(done.breakdown for done in checked if done.breakdown)]
+    breakdowns += absent_submodules(scope, selection)
     findings = [finding for done in checked for finding in done.findings]
     unfinished = {d: finding for done in checked for d, finding in done.unfinished.items()}
     assumptions = find_assumptions(selection, history, unfinished)

@@ -98,6 +98,13 @@ class Difference:
     def successor(self, old: Declaration) -> Declaration | None:
         return self.new.program.get(old.qualified_name)
 
+    def both_versions(self, old: Declaration) -> tuple[str, str, str]:
+        return old.qualified_name, definition(old), self._defined_now(old) or ""
+
+    @property
+    def has_shadowed_names(self) -> bool:
+        return any(d.name in self._shadowed for d in self.old.beneath) or self.has_rebound_alias
+
     def _defined_now(self, old: Declaration) -> str | None:
         found = self.successor(old)
         return definition(found) if found else None

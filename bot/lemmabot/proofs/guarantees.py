@@ -89,10 +89,20 @@ def _changed(difference: Difference, relation: Relation | None) -> Finding:
         message = f"The old guarantee no longer follows: {why}."
     if through := [d for d in difference.edited if d not in difference.reimplemented]:
         message += f" It changed through {listed(through)}."
-    identity = stable_id(
-        Kind.CONTRACT_CHANGE, new.declaration.qualified_name, old.meaning, new.meaning
-    )
+    meaning: object = (new.declaration.qualified_name, old.meaning, new.meaning)
+    if _is_only_about_types(difference):
+        added = set(new.beneath.values()) - set(old.beneath.values())
+        meaning = (sorted(map(difference.both_versions, difference.edited)), sorted(added))
+        message += " Accepting this covers every contract that changed in just that way."
+    identity = stable_id(Kind.CONTRACT_CHANGE, meaning)
     return _finding(identity, weight, new, message, _evidence(difference))
+
+
+def _is_only_about_types(difference: Difference) -> bool:
+    """A field added to a central datatype touches a hundred contracts, and is one decision."""
+    kinds = {d.kind for d in difference.edited if d not in difference.reimplemented}
+    is_incomparable = not kinds.isdisjoint((DeclarationKind.DATATYPE, DeclarationKind.NEWTYPE))
+    return is_incomparable and difference.is_same_text and not difference.has_shadowed_names
 
 
 def _evidence(difference: Difference) -> str:

@@ -16,9 +16,9 @@ def with_dependents(
     trusted: Sequence[tuple[Declaration | None, Finding]], history: History
 ) -> Iterator[Finding]:
     """Each finding; a new one also names the declarations whose proofs can use it."""
-    users = _users(history) if any(finding.new for _, finding in trusted) else {}
+    users = _users(history) if any(_matters(finding) for _, finding in trusted) else {}
     for declaration, finding in trusted:
-        resting = _resting_on(declaration, users) if declaration and finding.new else []
+        resting = _resting_on(declaration, users) if declaration and _matters(finding) else []
         more = f" Resting on it: {listed(resting)}." if resting else ""
         yield replace(finding, message=finding.message + more)
 
@@ -54,6 +54,10 @@ def conditional_proofs(
 
 def listed(declarations: Iterable[Declaration]) -> str:
     return some_of([declaration.qualified_name for declaration in declarations])
+
+
+def _matters(finding: Finding) -> bool:
+    return finding.new and finding.weight is not Weight.NOTE
 
 
 def _users(history: History) -> dict[Declaration, list[Declaration]]:

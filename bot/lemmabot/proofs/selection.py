@@ -1,5 +1,6 @@
 """Choose the files that a change can affect, and load each as it is and as it was."""
 
+import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -7,6 +8,7 @@ from lemmabot.config import Config
 from lemmabot.dafny.layout import layout_of
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.project import exclusion, load_program
+from lemmabot.dafny.project_file import beside
 from lemmabot.errors import LemmabotError
 from lemmabot.text import some_of
 from lemmabot.tree import Scope, Tree, UnreadableFile, is_dafny
@@ -75,6 +77,25 @@ def within_root(tree: Tree, config: Config, program: Program) -> Program | None:
         return None
     visible = (*program.visible, root.path, *root.visible)
     return replace(program, files={**root.files, **program.files}, visible=visible)
+
+
+def absent_submodules(scope: Scope, selection: Selection) -> Iterator[str]:
+    """An include into a folder that neither side has is trouble with the checkout, and not debt."""
+    missing = {
+        target: f"{file}:{include.line}"
+        for unit in selection.units
+        for file, found in unit.program.outlines.items()
+        for include in found.includes
+        if (target := beside(file, include.target)) not in unit.program.files
+    }
+    trees = (scope.head, scope.base or scope.head) if missing else ()
+    folders = {posixpath.dirname(path) for tree in trees for path in tree.paths}
+    if absent := sorted(path for path in missing if posixpath.dirname(path) not in folders):
+        yield (
+            f"{missing[absent[0]]} includes {absent[0]}, whose folder is not in the checkout. If "
+            "it is in a submodule, run `git submodule update --init --recursive`. On a pull "
+            "request, submodules must be public and on the same GitHub host."
+        )
 
 
 def _refuse_too_many(count: int, verb: str) -> None:
@@ -162,7 +183,8 @@ def _affected(scope: Scope) -> set[str]:
     found = {*scope.dafny_paths, *_reconfigured(scope, scope.base)}
     waiting = list(found)
     for path in waiting:
-        users = layout_of(scope.head).users_of(path) | layout_of(scope.base).users_of(path)
+        # The base's users need no search of their own: they are changed, or still the head's.
+        users = layout_of(scope.head).users_of(path, layout_of(scope.base).offered(path))
         waiting += users - found
         found |= users
     return found
