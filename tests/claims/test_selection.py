@@ -104,6 +104,11 @@ def test_layout_proofs_names_and_moves_change_no_claim(change, edits):
     assert (names(found), list(found.findings)) == ([], [])
 
 
+def test_another_spelling_of_an_accent_changes_no_claim(change):
+    base = BASE | {"main.dfy": MAIN.replace("Doubling", "A caf\u00e9")}
+    assert names(change({"main.dfy": MAIN.replace("Doubling", "A cafe\u0301")}, base)) == []
+
+
 def test_a_reworded_requirement_remembers_what_it_was(change):
     (case,) = change({"main.dfy": MAIN.replace("never shrinks", "is defined")}).cases
     assert case.earlier_requirement == "Doubling never shrinks."

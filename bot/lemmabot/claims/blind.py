@@ -6,6 +6,7 @@ the meaning, so a claim's ID is made from it too. The names of definitions and p
 """
 
 import contextlib
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,7 +39,7 @@ class BlindContract:
         return content_key(own, sorted(beneath))
 
     def claim_key(self, requirement: str) -> str:
-        return content_key(requirement.split(), self.key)
+        return content_key(unicodedata.normalize("NFC", requirement).split(), self.key)
 
 
 def blind(contract: Contract) -> BlindContract:

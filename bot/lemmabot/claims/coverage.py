@@ -26,7 +26,7 @@ def uncovered_requirements(
         is_relevant = base is not None or item.file in scope.paths or item.file in in_use
         if is_relevant and item.text not in claimed and (item.id, item.text) not in old:
             message = (
-                f'No declaration claims {item.id}, "{item.text}" '
+                f'No declaration claims {item.id} ("{item.text}"). '
                 f"Write `Requirement: {item.id}` above the lemma that states it."
             )
             identity = stable_id("uncovered requirement", item.id, item.text)

@@ -16,7 +16,7 @@ from lemmabot.findings import Basis, Claim, ClaimStatus, Mismatch
 
 def unchecked(case: Case, why: str) -> Claim:
     declaration = case.declaration
-    reworded = f'This change rewords the requirement, which was "{case.earlier_requirement}".'
+    reworded = f'This change rewords the requirement, which was: "{case.earlier_requirement}"'
     return Claim(
         case.id,
         declaration.qualified_name,
