@@ -106,6 +106,13 @@ def test_a_token_does_not_reach_another_private_repository(site):
     assert site.call("GET", "").status_code == 404
 
 
+def test_a_token_loses_a_repository_that_leaves_the_installation(site):
+    site.github.remove_from_installation(site.installation, site.repo)
+    assert site.call("GET", "").status_code == 404
+    site.github.add_to_installation(site.installation, site.repo)
+    assert site.call("GET", "").status_code == 200
+
+
 def test_a_token_ends_with_its_hour_or_its_installation(site):
     site.github.suspend(site.installation)
     assert (site.call("GET", "").status_code, site.mint().status_code) == (403, 403)

@@ -19,8 +19,6 @@ def check_anchors(pull: Pull, commit: str, anchors: list[Anchor]) -> None:
     for anchor in anchors:
         if anchor.path not in hunks:
             raise unprocessable("Path could not be resolved")
-        if anchor.line is None:
-            continue
         if anchor.start_line is not None and anchor.start_line >= anchor.line:
             raise unprocessable("Pull request review thread start line must precede the end line")
         first = anchor.line if anchor.start_line is None else anchor.start_line
@@ -37,7 +35,7 @@ def unprocessable(reason: str) -> Refusal:
 def current_lines(pull: Pull, anchor: Anchor) -> tuple[int | None, int | None]:
     """The first and last line at the head. Both are None once a push has changed those lines."""
     store = pull.repo.store
-    if anchor.line is None or anchor.commit == pull.head_sha or anchor.side == "LEFT":
+    if anchor.commit == pull.head_sha or anchor.side == "LEFT":
         return anchor.start_line, anchor.line
     changes = store.changes(anchor.commit, pull.head_sha)
     change = next((change for change in changes if change.old_path == anchor.path), None)

@@ -123,7 +123,7 @@ class Faults:
         refused.reply = Reply(
             200, {"data": None, "errors": [{"type": "FORBIDDEN", "message": message}]}
         )
-        self.before("GRAPHQL", "updateRefs|createCommitOnBranch", _raising(refused), times=None)
+        self.before("GRAPHQL", "updateRefs", _raising(refused), times=None)
 
     def trip(self, moment: Moment, request: Request) -> None:
         for switch in list(self._switches):

@@ -99,17 +99,14 @@ def issue(record: Issue) -> Json:
     return _discussion(record)
 
 
-def listed_pull(record: Pull) -> Json:
+def pull(record: Pull) -> Json:
     head_repo = repository(record.head_repo) if record.head_repo else None
     return _discussion(record) | {
         "draft": record.draft,
+        "merged": record.merged,
         "head": {"ref": record.branch, "sha": record.head_sha, "repo": head_repo},
         "base": {"ref": record.base, "sha": record.base_sha, "repo": repository(record.repo)},
     }
-
-
-def pull(record: Pull) -> Json:
-    return listed_pull(record) | {"merged": record.merged}
 
 
 def comment(parent: Issue, record: Comment) -> Json:
@@ -137,7 +134,7 @@ def review(parent: Pull, record: Review) -> Json:
     }
 
 
-def pulls_at(repo: Repo, sha: str) -> list[Pull]:
+def _pulls_at(repo: Repo, sha: str) -> list[Pull]:
     """GitHub links no check and no commit to a pull request from a fork."""
     return [
         record
@@ -155,7 +152,7 @@ def _linked_pulls(repo: Repo, sha: str) -> list[Json]:
             "head": {"ref": record.branch, "sha": record.head_sha, "repo": short},
             "base": {"ref": record.base, "sha": record.base_sha, "repo": short},
         }
-        for record in pulls_at(repo, sha)
+        for record in _pulls_at(repo, sha)
     ]
 
 
@@ -213,12 +210,6 @@ def git_commit(record: Commit) -> Json:
             "reason": "valid" if record.signed else "unsigned",
         },
     }
-
-
-def listed_commit(record: Commit) -> Json:
-    inner = git_commit(record)
-    outer = {key: inner.pop(key) for key in ("sha", "parents")}
-    return outer | {"commit": inner, "author": user(record.author)}
 
 
 def ref(name: str, sha: str) -> Json:

@@ -1,7 +1,5 @@
 """What a person does on GitHub. Each action sends the webhooks that GitHub would send for it."""
 
-from pathlib import Path
-
 from lemmabot.demo.github import records
 from lemmabot.demo.github.gitstore import Commit, Files
 from lemmabot.demo.github.records import Comment, Pull, Repo, Review
@@ -21,7 +19,6 @@ class Repository:
         self.id = record.id
         self.full_name = record.full_name
         self.clone_url = f"{record.url}.git"
-        self.git_dir: Path = record.store.folder
 
     def grant(self, login: str, role: str, association: str = "COLLABORATOR") -> None:
         self.record.roles[login] = role

@@ -72,7 +72,6 @@ class Comment(Record):
     author: str
     body: str
     edits: int = 0
-    minimized: bool = False
     reacted: dict[tuple[str, str], int] = field(default_factory=dict)  # (login, content) to an id
 
     @property
@@ -84,7 +83,7 @@ class Comment(Record):
 class Anchor:
     commit: str
     path: str
-    line: int | None  # None for a comment on the whole file
+    line: int
     start_line: int | None = None
     side: str = "RIGHT"
 
@@ -95,7 +94,6 @@ class Review(Record):
     body: str
     commit: str
     state: str
-    minimized: bool = False
 
 
 @dataclass(eq=False)

@@ -39,22 +39,6 @@ def _installations(call: Call) -> list[Installation]:
     return [one for one in call.world.installations if one.app is app]
 
 
-@route("GET", "/v3/app/installations")
-def list_installations(call: Call) -> Reply:
-    return call.page(_installations(call), payloads.installation)
-
-
-@route("GET", "/v3/app/installations/{id}")
-def get_installation(call: Call) -> Reply:
-    return Reply(200, payloads.installation(call.pick(_installations(call))))
-
-
-@route("GET", "/v3/repos/{owner}/{repo}/installation")
-def find_installation(call: Call) -> Reply:
-    covering = (one for one in _installations(call) if call.repo in one.repositories)
-    return Reply(200, payloads.installation(found(next(covering, None))))
-
-
 @route("POST", "/v3/app/installations/{id}/access_tokens")
 def create_token(call: Call) -> Reply:
     installation = call.pick(_installations(call))
@@ -85,22 +69,6 @@ def _narrowed_repositories(installation: Installation, wanted: TokenRequest) -> 
     return [known[key] for key in keys] or list(installation.repositories)
 
 
-@route("DELETE", "/v3/installation/token")
-def revoke_token(call: Call) -> Reply:
-    call.token.expires_at = 0
-    return Reply(204)
-
-
-@route("GET", "/v3/installation/repositories")
-def list_repositories(call: Call) -> Reply:
-    return call.page(call.token.repositories, payloads.repository, "repositories")
-
-
-@route("GET", "/v3/app/hook/config")
-def get_hook(call: Call) -> Reply:
-    return Reply(200, {"url": call.app.webhook_url or "", "content_type": "json"})
-
-
 def _deliveries(call: Call) -> list[Delivery]:
     app = call.app
     ours = (one for one in call.world.webhooks.deliveries if one.app is app)
@@ -117,12 +85,6 @@ def list_deliveries(call: Call) -> Reply:
     shown = deliveries[: call.page_size]
     link = call.link_to(cursor=shown[-1].id) if len(shown) < len(deliveries) else {}
     return Reply(200, [payloads.delivery(one) for one in shown], link)
-
-
-@route("GET", "/v3/app/hook/deliveries/{id}")
-def get_delivery(call: Call) -> Reply:
-    delivery = call.pick(_deliveries(call))
-    return Reply(200, payloads.delivery(delivery) | {"request": {"payload": delivery.payload}})
 
 
 @route("POST", "/v3/app/hook/deliveries/{id}/attempts")

@@ -116,11 +116,6 @@ def get_run(call: Call) -> Reply:
     return Reply(200, payloads.check_run(call.repo, call.pick(call.repo.check_runs)))
 
 
-@route("GET", "/check-runs/{id}/annotations", needs="checks=read")
-def list_annotations(call: Call) -> Reply:
-    return call.page(call.pick(call.repo.check_runs).annotations, dict)
-
-
 @route("GET", "/commits/{ref}/check-runs", needs="checks=read")
 def list_runs(call: Call) -> Reply:
     query, sha = call.request.query, call.repo.store.resolve(call.parts["ref"])

@@ -33,23 +33,12 @@ def create_comment(call: Call) -> Reply:
     return Reply(201, payloads.comment(call.issue, comment))
 
 
-@route("GET", "/issues/comments/{id}", needs="pull_requests=read")
-def get_comment(call: Call) -> Reply:
-    return Reply(200, payloads.comment(*_locate(call)))
-
-
 @route("PATCH", "/issues/comments/{id}", needs="pull_requests=write")
 def edit_comment(call: Call) -> Reply:
     # GitHub lets an App with this permission edit anyone's comment.
     issue, comment = _locate(call)
     call.world.edit_comment(issue, comment, call.body(Text).body)
     return Reply(200, payloads.comment(issue, comment))
-
-
-@route("DELETE", "/issues/comments/{id}", needs="pull_requests=write")
-def delete_comment(call: Call) -> Reply:
-    call.world.delete_comment(*_locate(call))
-    return Reply(204)
 
 
 @route("POST", "/issues/comments/{id}/reactions", needs="pull_requests=write")

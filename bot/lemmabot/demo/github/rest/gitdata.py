@@ -7,7 +7,6 @@ from pydantic import Field
 
 from lemmabot.demo.github import payloads
 from lemmabot.demo.github.gitstore import NO_COMMIT, Entry, GitRefused, Store
-from lemmabot.demo.github.records import Json
 from lemmabot.demo.github.rest.routing import Body, Call, found, route
 from lemmabot.demo.github.wire import Refusal, Reply, not_found
 
@@ -100,40 +99,12 @@ def create_commit(call: Call) -> Reply:
     return Reply(201, payloads.git_commit(store.commit(sha)))
 
 
-def _commit_named(store: Store, name: str) -> str:
-    sha = store.resolve(name)
-    if not store.holds(sha, "commit"):
-        raise not_found()
-    return sha
-
-
 @route("GET", "/git/commits/{sha}", needs="contents=read")
 def get_commit(call: Call) -> Reply:
-    store = call.repo.store
-    return Reply(200, payloads.git_commit(store.commit(_commit_named(store, call.parts["sha"]))))
-
-
-@route("GET", "/commits/{sha}", needs="contents=read")
-def get_commit_with_account(call: Call) -> Reply:
-    store = call.repo.store
-    return Reply(200, payloads.listed_commit(store.commit(_commit_named(store, call.parts["sha"]))))
-
-
-@route("GET", "/compare/{ref}", needs="contents=read")
-def compare(call: Call) -> Reply:
-    store = call.repo.store
-    base, head = (_commit_named(store, name) for name in call.parts["ref"].split("...", 1))
-    ahead, behind = store.commits(f"{base}..{head}"), store.commits(f"{head}..{base}")
-    statuses = (("identical", "behind"), ("ahead", "diverged"))
-    comparison: Json = {
-        "status": statuses[bool(ahead)][bool(behind)],
-        "ahead_by": len(ahead),
-        "behind_by": len(behind),
-        "total_commits": len(ahead),
-        "merge_base_commit": payloads.listed_commit(store.commit(store.merge_base(base, head))),
-        "commits": [payloads.listed_commit(commit) for commit in ahead[:250]],
-    }
-    return Reply(200, comparison)
+    store, sha = call.repo.store, call.parts["sha"]
+    if not store.holds(sha, "commit"):
+        raise not_found()
+    return Reply(200, payloads.git_commit(store.commit(sha)))
 
 
 @route("GET", "/git/ref/{ref}", needs="contents=read")

@@ -1,16 +1,14 @@
 """GraphQL, checked against schema.graphql. As on GitHub, a failure is a 200 with `errors`."""
 
-import base64
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 from graphql import GraphQLError, GraphQLSchema, build_schema, graphql_sync
 
 from lemmabot.demo.github import anchors, auth, payloads
-from lemmabot.demo.github.gitstore import NO_COMMIT, Entry, GitRefused
-from lemmabot.demo.github.records import Comment, Json, Pull, Repo, Review, ReviewThread
+from lemmabot.demo.github.gitstore import NO_COMMIT, GitRefused
+from lemmabot.demo.github.records import Comment, Json, Pull, Repo, ReviewThread
 from lemmabot.demo.github.rest.routing import Call, ItemT, route
 from lemmabot.demo.github.wire import Refusal, Reply
 
@@ -34,9 +32,7 @@ def execute(call: Call) -> Reply:
         "repository": partial(_repository, call),
         "resolveReviewThread": _mutation(call, partial(_set_resolved, resolved=True)),
         "unresolveReviewThread": _mutation(call, partial(_set_resolved, resolved=False)),
-        "minimizeComment": _mutation(call, _minimize),
         "updateRefs": _mutation(call, _update_refs),
-        "createCommitOnBranch": _mutation(call, _create_commit),
     }
     result = graphql_sync(_schema(), wanted["query"], root, variable_values=wanted.get("variables"))
     content: Json = {"data": result.data}
@@ -110,7 +106,7 @@ def _thread(call: Call, pull: Pull, thread: ReviewThread) -> Json:
         "isResolved": thread.resolved_by is not None,
         "resolvedBy": thread.resolved_by and {"login": thread.resolved_by},
         "path": thread.anchor.path,
-        "isOutdated": lambda _: lines()[1] is None and thread.anchor.line is not None,
+        "isOutdated": lambda _: lines()[1] is None,
         "startLine": lambda _: lines()[0],
         "line": lambda _: lines()[1],
         "comments": _connection(thread.comments, partial(_comment, call, pull)),
@@ -130,30 +126,14 @@ def _comment(call: Call, pull: Pull, comment: Comment) -> Json:
     }
 
 
-def _visible_pulls(call: Call) -> list[Pull]:
-    return [pull for repo in call.token.repositories for pull in repo.pulls]
-
-
 def _set_resolved(call: Call, wanted: Json, resolved: bool) -> Json:
-    for pull in _visible_pulls(call):
+    for pull in (pull for repo in call.token.repositories for pull in repo.pulls):
         for thread in pull.threads:
             if thread.node_id == wanted["threadId"]:
                 auth.require(call.token, pull.repo, "contents=write")
                 thread.resolved_by = call.login if resolved else None
                 return {"thread": _thread(call, pull, thread)}
     raise _missing(wanted["threadId"])
-
-
-def _minimize(call: Call, wanted: Json) -> Json:
-    for pull in _visible_pulls(call):
-        inline = [comment for thread in pull.threads for comment in thread.comments]
-        subjects: list[Comment | Review] = [*pull.comments, *pull.reviews, *inline]
-        for subject in subjects:
-            if subject.node_id == wanted["subjectId"]:
-                auth.require(call.token, pull.repo, "pull_requests=write")
-                subject.minimized = True
-                return {}
-    raise _missing(wanted["subjectId"])
 
 
 def _update_refs(call: Call, wanted: Json) -> Json:
@@ -177,22 +157,3 @@ def _update_refs(call: Call, wanted: Json) -> Json:
         except GitRefused:
             raise Failure("UNPROCESSABLE", "Reference update failed") from None
     return {}
-
-
-def _create_commit(call: Call, wanted: Json) -> Json:
-    branch: dict[str, Any] = wanted["branch"]
-    repo = _repository_named(call, branch["repositoryNameWithOwner"], "contents=write")
-    store, ref = repo.store, f"refs/heads/{branch['branchName']}"
-    if ref not in store.refs:
-        raise _missing(ref)
-    head = store.refs[ref]
-    if head != wanted["expectedHeadOid"]:
-        raise Failure("STALE_DATA", f"Expected branch to point to {wanted['expectedHeadOid']}.")
-    entries = [  # this mutation has no file modes
-        Entry("100644", "blob", store.write_blob(base64.b64decode(file["contents"])), file["path"])
-        for file in wanted.get("fileChanges", {}).get("additions", [])
-    ]
-    message = "\n\n".join(filter(None, wanted["message"].values()))
-    sha = store.commit_tree(store.write_tree(head, entries), [head], call.login, message)
-    call.world.move_ref(repo, ref, sha, call.login)
-    return {"commit": {"oid": sha}}

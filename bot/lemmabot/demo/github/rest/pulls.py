@@ -27,18 +27,6 @@ def get_permission(call: Call) -> Reply:
     return Reply(200, {"permission": permission, "role_name": role, "user": payloads.user(login)})
 
 
-@route("GET", "/pulls", needs="pull_requests=read")
-def list_pulls(call: Call) -> Reply:
-    state = call.request.query.get("state", "open")
-    pulls = [pull for pull in reversed(call.repo.pulls) if state in (pull.state, "all")]
-    return call.page(pulls, payloads.listed_pull)
-
-
-@route("GET", "/commits/{sha}/pulls", needs="pull_requests=read")
-def list_pulls_of_commit(call: Call) -> Reply:
-    return call.page(payloads.pulls_at(call.repo, call.parts["sha"]), payloads.listed_pull)
-
-
 @route("GET", "/pulls/{number}", needs="pull_requests=read")
 def get_pull(call: Call) -> Reply:
     if "diff" not in call.request.headers.get("accept", ""):
@@ -65,9 +53,3 @@ def list_files(call: Call) -> Reply:
 
     changes = store.changes(call.pull.fork_point(), call.pull.head_sha)
     return call.page(changes[:MAX_LISTED_FILES], render)
-
-
-@route("GET", "/pulls/{number}/commits", needs="pull_requests=read")
-def list_commits(call: Call) -> Reply:
-    commits = call.repo.store.commits(f"{call.pull.fork_point()}..{call.pull.head_sha}")
-    return call.page(commits[:250], payloads.listed_commit)
