@@ -119,6 +119,12 @@ class TestAboveTactics:
         assert len(api.requests) == 2
         assert "removes `assert n != 7;`" in operation.note
 
+    async def test_a_named_body_that_assumes_its_goal_is_not_verified(self, bench):
+        cheat = MAX + "{\n  m := a;\n  assume m >= b;\n}\n"
+        (operation,) = (await bench.run(cheat, names=("Max",), model=False)).operations
+        assert operation.status == "pending"
+        assert "assume" in operation.note
+
     async def test_a_named_body_that_verifies_is_left_alone(self, bench):
         result = await bench.run(REPAIRED, names=("Count",))
         assert "nothing was changed" in result.operations[0].note
@@ -146,7 +152,9 @@ class TestAboveTactics:
         arguments = (program, program.get("Max"), Config(), verifier, MemoryCache())
         assert await prove_one(*arguments, None) is None
         api.script(reply(MAX, RIGHT))
-        assert (await prove_one(*arguments, api.model())).text == MAX + RIGHT
+        spent = []
+        assert (await prove_one(*arguments, api.model(), spent.append)).text == MAX + RIGHT
+        assert [usage.calls for usage in spent] == [1]
 
 
 @pytest.mark.parametrize(

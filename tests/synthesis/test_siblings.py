@@ -88,3 +88,16 @@ async def test_a_named_function_is_written_before_the_contract_that_mentions_it(
 
     assert outcomes(result) == {"Twice": "verified", "IsEven": "verified"}
     assert set(result.verified_files) == {"main.dfy", "lib.dfy"}
+
+
+async def test_a_file_is_verified_again_when_a_file_under_it_gets_a_body(bench, api, verifier):
+    right = "{\n  r := if a < 0 then 0 else a;\n}\n"
+    api.script(reply(CLAMP, right), reply(MAX, RIGHT))
+    files = {"main.dfy": f'include "lib.dfy"\n{CLAMP}', "lib.dfy": MAX}
+    await bench.run(files, names=("Clamp",))
+    delivered = (await bench.run(files)).verified_files
+
+    started = verifier.runs_started
+    both = program_of(delivered["main.dfy"].decode(), lib=delivered["lib.dfy"].decode())
+    assert (await verifier.run(both)).outcome(both.get("Clamp")) is Outcome.PROVED
+    assert verifier.runs_started == started

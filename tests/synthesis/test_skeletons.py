@@ -173,3 +173,12 @@ async def test_a_file_that_does_not_resolve_costs_nothing_and_gets_dafnys_messag
 async def test_a_syntax_error_that_hides_every_target_is_not_nothing_to_do(bench):
     (finding,) = (await bench.run(MAX + "{\n  m := ;\n}\n")).findings
     assert (finding.kind, finding.line) == (Kind.ERROR, 5)
+
+
+async def test_a_refining_method_gets_a_skeleton_for_the_contract_that_it_inherits(bench):
+    refining = "module B refines A {\n" + MAX.split("\n")[0] + "\n{ // TODO\n}\n}\n"
+    (operation,) = (
+        await bench.run(f"abstract module A {{\n{MAX}}}\n{refining}", model=False)
+    ).operations
+    assert (operation.name, operation.status) == ("B.Max", "skeleton")
+    assert operation.unmet == ("m >= a && m >= b", "m == a || m == b")

@@ -117,11 +117,12 @@ async def _write_skeletons(jobs: Sequence[Job], means: Means) -> list[Job]:
         workspace.put(job.task, answer)
 
     program = workspace.program(task)
+    targets = [job.task.within(program) for job in jobs]
     run = await means.verifier.run(
         program,
         resource_limit=CANDIDATE_RESOURCES,
         seconds=_SKELETON_SECONDS,
-        only=[job.task.within(program) for job in jobs],
+        only=[*targets, *(base for target in targets for base in inherited(program, target))],
     )
     unproved = (Outcome.FAILED, Outcome.UNDECIDED)
     sound = [job for job in jobs if run.outcome(job.task.within(program)) in unproved]
@@ -136,7 +137,7 @@ async def _write_skeletons(jobs: Sequence[Job], means: Means) -> list[Job]:
 def _operation(job: Job, status: TargetStatus) -> Operation:
     task = job.task
     return Operation(
-        id=stable_id("target", task.file, task.contract_key()),
+        id=stable_id("target", task.file, task.contract_key),
         name=task.name,
         file=task.file,
         line=task.declaration.line,
@@ -192,6 +193,8 @@ def _why_not(job: Job, means: Means) -> str:
         return job.defect.message
     if job.note or means.model:
         return job.note
+    if job.task.is_repair and job.best:
+        return f"No tactic repairs it, and no model was used. {job.best.errors[0]}"
     if job.weak_body:
         return "Tactics met the contract only by ignoring the inputs, and no model was used."
     return "No tactic proves it, and no model was used."
@@ -209,7 +212,7 @@ def _findings(job: Job) -> list[Finding]:
     task, defect = job.task, job.defect
 
     def finding(kind: Kind, weight: Weight, message: str, evidence: str) -> Finding:
-        identity = stable_id(kind, task.file, task.contract_key())
+        identity = stable_id(kind, task.file, task.contract_key)
         place = (task.name, task.file, task.declaration.line)
         return Finding(identity, kind, weight, *place, message, evidence)
 

@@ -8,7 +8,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from lemmabot.dafny.declarations import Declaration
-from lemmabot.dafny.names import reach
+from lemmabot.dafny.names import inherited
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.verifier import Verifier, available_cores
 from lemmabot.findings import Level
@@ -43,9 +43,7 @@ async def run_ladder(jobs: Sequence[Job], means: Means) -> None:
         return earlier.task.file in job.task.program.files
 
     def mentions(job: Job, earlier: Job) -> bool:
-        return earlier.task.declaration in reach(
-            job.task.program, job.task.declaration, proofs=True
-        )
+        return earlier.task.declaration in job.task.relies_on
 
     await _side_by_side(
         jobs, lambda job: _try_free_steps(job, jobs, means), shares_a_program, available_cores()
@@ -102,7 +100,7 @@ async def _try_own_body(job: Job, means: Means, _: Allowance) -> None:
     if not job.task.is_repair:
         return
     trial = await means.workspace.judge_own_body(job.task)
-    if trial.status is Status.FAILED:
+    if trial.status in (Status.FAILED, Status.REFUSED):
         job.best = explain(trial.admission, trial.before, "")
     else:
         await adopt(job, means, trial, None)
@@ -140,7 +138,8 @@ async def _try_tactics(job: Job, means: Means, clock: Allowance) -> None:
     if attempt.vacuous or (may_be_vacuous and await is_vacuous(means.verifier, program, target)):
         job.defect = contradictory_preconditions(job.task.declaration)
         return
-    job.weak_body = attempt.weak_body
+    # A renamed copy refines nothing, so it would meet a contract that the target inherits.
+    job.weak_body = "" if inherited(program, target) else attempt.weak_body
     if attempt.answer and attempt.verdict:
         await settle(
             job, means, Trial(attempt.answer, program, attempt.verdict), Level.TACTIC, clock

@@ -59,4 +59,4 @@ async def remember(cache: Cache, task: Task, record: Solved | GaveUp) -> None:
 
 
 def _key(task: Task) -> str:
-    return content_key(FORMAT_VERSION, task.contract_key())
+    return content_key(FORMAT_VERSION, task.contract_key)

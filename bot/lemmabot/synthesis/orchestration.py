@@ -1,7 +1,7 @@
 """From a scope and a request to verified files, skeletons and the report's operations."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from lemmabot.cache import Cache
@@ -14,7 +14,7 @@ from lemmabot.dafny.source import SourceFile
 from lemmabot.dafny.targets import Gap, gap_of
 from lemmabot.dafny.verifier import Verifier
 from lemmabot.errors import LemmabotError
-from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.findings import Finding, Kind, Usage, Weight, stable_id
 from lemmabot.llm import Allowance, Model
 from lemmabot.results import SynthesisRequest, SynthesisResult
 from lemmabot.synthesis.delivery import deliver
@@ -72,11 +72,14 @@ async def prove_one(
     verifier: Verifier,
     cache: Cache,
     model: Model | None,
+    on_spent: Callable[[Usage], None] | None = None,
 ) -> SourceFile | None:
     """The declaration's file with a verified body for it, or its proof repaired; else None."""
     task = Task(program, declaration, gap_of(declaration, config.synthesis.markers))
     job, means = Job(task), _means(config, verifier, cache, model, None, None)
     await run_ladder([job], means)
+    if on_spent:
+        on_spent(job.usage)
     if job.breakdown:
         raise LemmabotError(job.breakdown)
     return means.workspace.sources[task.file] if task in means.workspace.landed else None

@@ -5,8 +5,9 @@ also be an axiom, or a body whose proof fails.
 """
 
 import contextlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from lemmabot.cache import content_key
 from lemmabot.config import Config
@@ -50,6 +51,11 @@ class Task:
         """Unlike a clock, this stops a candidate alike each time. A person's body has none."""
         return None if self.is_repair else _PROOF_RESOURCES
 
+    @cached_property
+    def relies_on(self) -> frozenset[Declaration]:
+        return frozenset(reach(self.program, self.declaration, proofs=True))
+
+    @cached_property
     def contract_key(self) -> str:
         """Changes with the contract or any definition under it, and not with layout or moves."""
         own_body = [token.text for token in self.declaration.body_tokens] if self.is_repair else []
@@ -119,7 +125,7 @@ def in_dependency_order(tasks: Sequence[Task]) -> list[Task]:
     for task in tasks:
         by_declaration.setdefault(task.declaration, task)
     needs = {
-        task: _tasks_reached(task, by_declaration)
+        task: {by_declaration[d] for d in task.relies_on if d in by_declaration}
         for task in sorted(by_declaration.values(), key=_place)
     }
     ordered: list[Task] = []
@@ -135,13 +141,9 @@ def _place(task: Task) -> tuple[int, str, int]:
     return len(task.program.files), task.file, task.declaration.span.start
 
 
-def _tasks_reached(task: Task, tasks: Mapping[Declaration, Task]) -> set[Task]:
-    return {tasks[d] for d in reach(task.program, task.declaration, proofs=True) if d in tasks}
-
-
 def _fingerprint(task: Task) -> tuple[str, bool]:
     # An empty body in the base may have been a finished one.
-    return task.contract_key(), task.gap is Gap.EMPTY
+    return task.contract_key, task.gap is Gap.EMPTY
 
 
 def _unfinished_in_base(scope: Scope, config: Config) -> set[tuple[str, bool]]:
