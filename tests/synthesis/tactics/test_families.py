@@ -122,6 +122,32 @@ def test_only_the_cells_that_change_are_written():
     assert "data[size] := x;" in first_body("state", "Push")
 
 
+def test_a_stride_splits_the_positions_by_their_remainder():
+    (candidate,) = candidates(
+        """
+        method Interleaved(a: seq<int>, b: seq<int>) returns (r: seq<int>)
+          requires |a| == |b|
+          ensures |r| == 2 * |a|
+          ensures forall i :: 0 <= i < |a| ==> r[2 * i] == a[i] && r[2 * i + 1] == b[i]
+        """,
+        "Interleaved",
+    )
+
+    assert "r[k] == if k % 2 == 0 then a[k / 2] else b[k / 2]" in candidate.body
+
+
+def test_a_binding_of_the_contract_keeps_its_name():
+    (candidate,) = candidates(
+        """
+        method Sign(a: int, b: int) returns (r: int)
+          ensures var gap := a * a - b; (gap > 0 ==> r == gap) && (gap <= 0 ==> r == 0)
+        """,
+        "Sign",
+    )
+
+    assert candidate.body.startswith("{\n  var gap := a * a - b;\n  if gap > 0 {")
+
+
 def test_new_variables_avoid_the_names_in_scope():
     (candidate,) = candidates(
         """

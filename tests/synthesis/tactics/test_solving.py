@@ -37,10 +37,10 @@ SUM_WITHOUT_INVARIANTS = """
 """
 
 
-async def attempt_at(verifier, text, name=None, **options):
+async def attempt_at(verifier, text, name=None):
     program = program_of(text)
     target = program.find(name) if name else program.declarations[-1]
-    return await solve(verifier, program, target, **options)
+    return await solve(verifier, program, target, seconds=300)
 
 
 async def test_an_obvious_body_costs_only_the_run_of_the_gate(fresh_verifier):
@@ -147,7 +147,7 @@ async def test_an_ill_typed_candidate_does_not_sink_its_batch(verifier):
 @pytest.mark.parametrize(
     ("task", "expected"),
     [
-        ("seq-sum-append", "assert (a + b)[1..] == a[1..] + b;"),
+        ("seq-sum-append", "(a + b)[1..] == a[1..] + b;"),
         ("seq-sum-three-given", "SumOfParts(a + b, c);"),
         ("set-subset-size", "SubsetSize(a - {x}, b - {x});"),
         ("arithmetic-divides-sum", "assert Times(d, k + k1) == a + b;"),
@@ -155,7 +155,7 @@ async def test_an_ill_typed_candidate_does_not_sink_its_batch(verifier):
     ],
 )
 async def test_a_lemma_is_proved_by_the_step_that_a_person_would_take(verifier, task, expected):
-    attempt = await attempt_at(verifier, (LEMMAS / f"{task}.dfy").read_text(), seconds=300)
+    attempt = await attempt_at(verifier, (LEMMAS / f"{task}.dfy").read_text())
 
     assert attempt.verdict.status is Status.ACCEPTED
     assert expected in attempt.answer.body

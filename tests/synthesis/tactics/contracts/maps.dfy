@@ -3,10 +3,10 @@ method Gaps(s: seq<int>) returns (r: seq<int>)
   ensures |r| == |s| - 1
   ensures forall i :: 0 < i < |s| ==> s[i] - s[i - 1] == r[i - 1]
 
-method Interleaved(a: array<int>, b: array<int>) returns (r: array<int>)
-  requires a.Length == b.Length
-  ensures r.Length == 2 * a.Length
-  ensures forall i :: 0 <= i < a.Length ==> r[2 * i] == a[i] && r[2 * i + 1] == b[i]
+method Joined(a: array<int>, b: array<int>) returns (r: array<int>)
+  ensures r.Length == a.Length + b.Length
+  ensures forall i :: 0 <= i < a.Length ==> r[i] == a[i]
+  ensures forall i :: 0 <= i < b.Length ==> r[i + a.Length] == b[i]
 
 method Backwards<T>(a: array<T>) returns (r: array<T>)
   ensures r.Length == a.Length

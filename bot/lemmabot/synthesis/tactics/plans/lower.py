@@ -91,7 +91,7 @@ class Lowering:
                 before, ready = self._prepared(context, nodes.Display("tuple", values))
                 return (*before, replace(step, values=getattr(ready, "items", values)))
             case Declare(name, type_, value) if value:
-                filled = self._step(context.after([step]), Assign((Name(name),), (value,)))
+                filled = self.sparing._step(context.after([step]), Assign((Name(name),), (value,)))
                 return (Declare(name, type_), *filled)
             case StoreArray():
                 return self.steps(context, store_array(context, step))
