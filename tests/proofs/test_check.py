@@ -90,3 +90,12 @@ async def test_a_pinned_version_that_is_missing_is_named_once(verifier):
     (breakdown,) = result.breakdowns
     assert "pins Dafny 4.99" in breakdown
     assert list(result.unchecked) == ["a.dfy", "b.dfy"]
+
+
+async def test_a_file_saved_another_way_is_no_change_and_keeps_its_lines(verifier):
+    text = "// é\nlemma {:axiom} A() ensures 1 > 2\n\nlemma L(x: int)\n  ensures x > 0\n{}\n"
+    resaved = text.replace("\n", "\r\n").replace("  ", "\t").rstrip().encode("utf-16")
+
+    result = await check(verifier, {"é.dfy": text}, {"é.dfy": resaved})
+
+    assert [(f.name, f.line, f.new) for f in result.findings] == [("A", 2, False), ("L", 6, False)]

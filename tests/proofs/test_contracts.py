@@ -66,6 +66,7 @@ CLAUSES = {
     "AddedPrecondition": edit(MAX, "ensures r >= a", "requires a > 0 ensures r >= a", LOST),
     "NarrowedParameter": edit(MAX, "a: int", "a: nat", LOST),
     "AddedParameter": edit(MAX, "b: int", "b: int, c: int", LOST),
+    "WiderResult": edit("method M() returns (r: nat) { r := 0; }", "nat", "int", LOST),
     "MadeGhost": edit(MAX, "method", "ghost method", LOST),
     "WiderFrame": edit(CELL, "modifies this", "modifies this, other", LOST),
     "NarrowerFrame": edit(CELL, "modifies this", "modifies this`x", STRONGER),

@@ -5,6 +5,7 @@ import pytest
 from lemmabot.dafny.declarations import Parameter
 from lemmabot.dafny.syntax.parser import parse_expression
 from lemmabot.proofs.witnesses import has_witness
+from lemmabot.verdict import blocking
 from tests.support.proofs import case_of, check, side_by_side, standing, summary
 
 CASES = {
@@ -86,6 +87,9 @@ async def test_an_abstract_module_may_leave_a_proof_open_but_may_not_drop_one(ve
     [
         ("0 <= i < |s| && |s| > 1000", True),
         ("i % 7 == 3 ==> n > i", True),
+        ("forall j, k :: 0 <= j < k < |s| ==> s[j] <= s[k]", True),
+        ("|s| > 0 && forall j :: 0 <= j < |s| ==> false", False),
+        ("forall i :: i <= 0 < 1 ==> false", False),
         ("n < 0", False),
         ("i > 1 && i < 1", False),
         ("|s| < 0", False),
@@ -97,3 +101,11 @@ def test_dafny_is_spared_only_where_small_inputs_really_meet_the_precondition(co
     parameters = [Parameter("i", "int"), Parameter("n", "nat"), Parameter("s", "seq<int>")]
 
     assert has_witness(parameters, [parse_expression(condition)]) is is_met
+
+
+async def test_an_old_only_mark_does_not_let_new_code_through_unchecked(verifier):
+    base = {"a.dfy": "lemma {:only} Focus(n: nat) ensures n >= 0 {}\n"}
+
+    result = await check(verifier, base, {"a.dfy": base["a.dfy"] + "method M() { assert false; }"})
+
+    assert [finding.name for finding in blocking(result.findings)] == ["M"]

@@ -4,6 +4,7 @@ A proof that fails shows nothing, so the last is never called a proven weakening
 """
 
 import asyncio
+import re
 from collections.abc import Iterator
 
 from lemmabot.dafny.declarations import DeclarationKind
@@ -67,7 +68,9 @@ def _has_contract(old: Subject, new: Subject) -> bool:
         return True
     if old.declaration.kind.is_function:
         return old.form.signature == new.form.signature and old.form.requires != new.form.requires
-    return old.form.signature == new.form.signature
+    # A `nat` is a clause in all but name. Any other new signature is simply another method.
+    before, after = (re.sub(r"\bnat\b", "int", repr(side.form.signature)) for side in (old, new))
+    return before == after
 
 
 def _changed(difference: Difference, relation: Relation | None) -> Finding:

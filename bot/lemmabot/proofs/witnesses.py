@@ -84,7 +84,22 @@ def _value(node: nodes.Node, inputs: Mapping[str, object]) -> Any:
             return all(_value(nodes.Binary(*step), inputs) for step in steps)
         case nodes.Binary(symbol, left, right):
             return _binary(symbol, _scalar(left, inputs), lambda: _scalar(right, inputs))
+        case nodes.Quantifier("forall") if _ranges_over_nothing(node, inputs):
+            return True
     raise _Unknown
+
+
+def _ranges_over_nothing(quantifier: nodes.Quantifier, inputs: Mapping[str, object]) -> bool:
+    """As `forall i :: 0 <= i < |s| ==> ...` does when `s` is empty."""
+    guard, body = quantifier.range, quantifier.body
+    if guard is None and isinstance(body, nodes.Binary) and body.operator == "==>":
+        guard = body.left
+    if not isinstance(guard, nodes.Chain) or not set(guard.operators) <= {"<", "<="}:
+        return False
+    bound = {variable.name for variable in quantifier.variables}
+    outer = {name: value for name, value in inputs.items() if name not in bound}
+    low, high = _scalar(guard.operands[0], outer), _scalar(guard.operands[-1], outer)
+    return low > high or (low == high and "<" in guard.operators)
 
 
 def _scalar(node: nodes.Node, inputs: Mapping[str, object]) -> int:
