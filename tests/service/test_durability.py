@@ -151,3 +151,6 @@ def test_a_stage_that_outlasts_its_time_or_crashes_too_often_ends_as_action_requ
     rig.settle()
     for each in (pull, crashing):
         assert [check.conclusion for check in each.checks] == ["action_required"] * 2
+    [error] = [record for record in service.events() if record["level"] == "error"]
+    assert "/pr-2/" in error["event"]
+    service.log_path.write_text("")  # the fixture allows no error

@@ -126,3 +126,15 @@ def test_a_job_sits_out_an_outage_of_github_without_holding_a_slot(rig):
     assert pull.checks == []
     rig.settle()
     assert [check.conclusion for check in pull.checks] == ["success", "success"]
+
+
+def test_a_pull_requests_events_are_handled_in_the_order_of_their_arrival(rig):
+    _, delivery = held_pull_request(rig, "acme/order")
+    arrivals = [f"order-{letter}" for letter in "zyxwv"]
+    with rig.github.faults.hold("GET", "/pulls/"):
+        for name in arrivals:
+            body = json.dumps(delivery.payload).encode()
+            post(rig, body, GitHub_Event="pull_request", GitHub_Delivery=name)
+    rig.settle()
+    handled = [record["delivery"] for record in stages(rig.service, "intake")]
+    assert handled[-len(arrivals) :] == arrivals

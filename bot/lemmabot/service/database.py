@@ -10,6 +10,7 @@ import fcntl
 import sqlite3
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
@@ -196,6 +197,9 @@ def _sqlite_engine(file: Path) -> sa.Engine:
     def configure(connection: sqlite3.Connection, _: object) -> None:
         for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
             connection.execute(f"PRAGMA {pragma}")
+        # Before SQLite 3.42, DBOS dates work by strftime('%s', 'now'), in whole seconds, and a
+        # queue would run all that came in one second in the order of their IDs.
+        connection.create_function("strftime", 2, lambda _format, _moment: time.time())
 
     return engine
 

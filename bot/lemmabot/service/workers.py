@@ -7,6 +7,7 @@ need not agree. A worker that was only frozen finishes its step and is then fenc
 import math
 import time
 from dataclasses import dataclass
+from typing import Any
 
 import sqlalchemy as sa
 import structlog
@@ -85,7 +86,7 @@ async def restart_older_jobs() -> None:
         await DBOS.cancel_workflow_async(work.workflow_id)
 
 
-def _now(connection: sa.Connection) -> sa.ColumnElement[int]:
+def _now(connection: sa.Connection) -> sa.ColumnElement[Any]:
     if connection.dialect.name == "sqlite":
-        return sa.cast(sa.func.strftime("%s", "now"), sa.Integer)
+        return sa.literal(time.time())
     return sa.extract("epoch", sa.func.clock_timestamp())
