@@ -19,6 +19,7 @@ def found(text):
         ("lemma { : axiom } L()", "axiom", "{ : axiom }"),
         ("lemma L() ensures {:axiom} p", "axiom", "{:axiom}"),
         ("type {:axiom} T = x: int | false", "axiom", "{:axiom}"),
+        ("lemma L() { var g := 0; assert g == 1 by { g := 1; } }", "unchecked", "g := 1;"),
         ("@Axiom lemma L()", "axiom", "@Axiom"),
         ('method {:extern "m"} M()', "extern", '{:extern "m"}'),
         ("module {:verify false} M { }", "unchecked", "{:verify false}"),
@@ -51,6 +52,8 @@ def test_an_escape_is_found_once(text, kind, construct):
         "lemma {:verify true} L() ensures forall x :: p ensures q { forall x ensures p { } }",
         "method M() decreases n { while p { a, b := 1, *; } }",
         "method M() { later syntax $ that holds no loop }",
+        "lemma L() { assert p by { var g := 0; g := 1; } }",
+        "function {:inline} F(): int { 1 }",
         "/*\n# A heading\n*/",
     ],
 )

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lemmabot.cache import content_key
-from lemmabot.claims.contract import Contract
+from lemmabot.dafny.contract import Contract
 from lemmabot.dafny.declarations import Clause, Declaration, DeclarationKind
 from lemmabot.dafny.lexer import Token, one_line, scan
 from lemmabot.dafny.source import Span

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lemmabot.claims.blind import BlindContract, blind
-from lemmabot.claims.contract import Contract
+from lemmabot.dafny.contract import Contract
 from lemmabot.dafny.declarations import Declaration
 from lemmabot.findings import stable_id
 

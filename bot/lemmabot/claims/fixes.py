@@ -11,13 +11,13 @@ from itertools import takewhile
 
 from lemmabot.claims.batch import Item, Question
 from lemmabot.claims.case import Case
-from lemmabot.claims.contract import Contract
 from lemmabot.claims.outcome import noting
 from lemmabot.claims.probes import examine, weigh
 from lemmabot.claims.restatement import Restatement, restate
 from lemmabot.claims.roundtrip import Pair, RoundTrip
 from lemmabot.claims.sources import Sources
 from lemmabot.claims.standing import standing_of
+from lemmabot.dafny.contract import Contract
 from lemmabot.dafny.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.run import Ending

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from lemmabot.claims.contract import Contract
 from lemmabot.config import Config, matches_any
+from lemmabot.dafny.contract import Contract
 from lemmabot.dafny.declarations import Declaration
 from lemmabot.dafny.outline import Outline, outline
 from lemmabot.dafny.program import Program

@@ -7,8 +7,8 @@ they are named, and raise no doubt.
 
 from dataclasses import dataclass
 
-from lemmabot.claims.contract import Contract, has_inputs
 from lemmabot.claims.sources import Sources
+from lemmabot.dafny.contract import Contract, has_inputs
 from lemmabot.dafny.declarations import Declaration
 from lemmabot.dafny.escapes import escapes_of
 from lemmabot.dafny.names import inherited, reach

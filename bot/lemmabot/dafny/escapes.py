@@ -15,10 +15,11 @@ from itertools import pairwise
 
 from lemmabot.dafny.declarations import Declaration
 from lemmabot.dafny.lexer import Token, TokenKind, one_line
-from lemmabot.dafny.outline import Outline
+from lemmabot.dafny.outline import Outline, outline
 from lemmabot.dafny.source import SourceFile, Span
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.expression_grammar import starts_operand
+from lemmabot.dafny.syntax.hint_effects import effects_in_hints
 from lemmabot.dafny.syntax.parser import ParseError, parse_definition
 from lemmabot.dafny.syntax.walk import walk
 
@@ -140,6 +141,8 @@ def _marked(declaration: Declaration, tokens: Sequence[Token], at: int) -> Escap
     arguments = [token.text for token in tokens[named + 1 : end - 1] if token.text != "("]
     if mark in ("verify", "termination") and arguments in ([], ["true"]):
         return None
+    if mark == "inline" and not arguments:
+        return None  # only a depth makes 2.3 skip the proof
     # On a module, a class or a declaration with a body, it only chooses the compiled name.
     if mark == "extern" and declaration.body is not None:
         return None
@@ -150,7 +153,7 @@ def _marked(declaration: Declaration, tokens: Sequence[Token], at: int) -> Escap
 def _may_hide_an_escape(declaration: Declaration, texts: Sequence[str]) -> bool:
     if not declaration.kind.is_callable:
         return "ensures" in texts
-    if "while" in texts or "for" in texts:
+    if "while" in texts or "for" in texts or ("by", "{") in pairwise(texts):
         return True
     if "decreases" in texts and any(pair in ((",", "*"), ("}", "*")) for pair in pairwise(texts)):
         return True
@@ -173,6 +176,10 @@ def _parsed_escapes(declaration: Declaration) -> Iterator[Escape]:
             EscapeKind.UNREADABLE, declaration, span, message, one_line(declaration.tokens)
         )
         return
+    for effect in effects_in_hints(definition, outline(declaration.source).declarations):
+        part = declaration.tokens_in(Span(effect.start, effect.end))
+        reason = "inside `assert ... by` has an effect outside that proof"
+        yield _escape(EscapeKind.UNCHECKED, declaration, part, reason)
     for node in walk(definition):
         if suspicion := _suspicion(node):
             part = declaration.tokens_in(Span(node.start, node.end))

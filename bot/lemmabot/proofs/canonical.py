@@ -10,9 +10,9 @@ from functools import cached_property
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
+from lemmabot.dafny.contract import Contract
 from lemmabot.dafny.declarations import Declaration, DeclarationKind, Parameter
 from lemmabot.dafny.lexer import Token, TokenKind, scan
-from lemmabot.dafny.names import inherited
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.scratch import type_arguments
 from lemmabot.dafny.symbols import module_of
@@ -50,16 +50,8 @@ class Form:
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
-    """A declaration, with the program that gives its names their meaning."""
-
-    program: Program
-    declaration: Declaration
-
-    @cached_property
-    def lineage(self) -> tuple[Declaration, ...]:
-        """The declaration after those that it refines. The first has the signature written out."""
-        return (*reversed(inherited(self.program, self.declaration)), self.declaration)
+class Subject(Contract):
+    """A contract that can be compared with another."""
 
     @cached_property
     def form(self) -> Form:

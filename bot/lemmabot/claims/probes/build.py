@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import islice, product
 
-from lemmabot.claims.contract import Contract, has_inputs
 from lemmabot.claims.probes import shapes
 from lemmabot.claims.probes.constants import constants
+from lemmabot.dafny.contract import Contract, has_inputs
 from lemmabot.dafny.declarations import DeclarationKind, Parameter
 from lemmabot.dafny.lexer import one_line
 from lemmabot.dafny.scratch import spell_parameters

@@ -1,6 +1,6 @@
 """Values of a type that can be written down without looking at any input."""
 
-from lemmabot.claims.contract import Contract
+from lemmabot.dafny.contract import Contract
 from lemmabot.dafny.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.names import resolve
 from lemmabot.dafny.syntax.nodes import NamedType, TupleType, Type

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
-from lemmabot.claims.contract import Contract
+from lemmabot.dafny.contract import Contract
 from lemmabot.dafny.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Node

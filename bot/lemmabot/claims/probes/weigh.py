@@ -8,11 +8,11 @@ only a note. Notes also go to the model that compares the two.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from lemmabot.claims.contract import Contract
 from lemmabot.claims.probes import shapes, wording
 from lemmabot.claims.probes.build import Kind, Probe
 from lemmabot.claims.probes.examine import Examination
 from lemmabot.claims.probes.shapes import Shape
+from lemmabot.dafny.contract import Contract
 from lemmabot.dafny.run import Outcome
 from lemmabot.dafny.syntax.nodes import TRUE, Expression
 from lemmabot.text import printable

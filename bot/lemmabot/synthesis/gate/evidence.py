@@ -4,12 +4,13 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+from lemmabot.dafny.contract import has_receiver
 from lemmabot.dafny.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.run import Diagnostic, Ending, Outcome, Run, lies_in
 from lemmabot.dafny.source import Span
 from lemmabot.dafny.verifier import WALL_SECONDS, Verifier
-from lemmabot.synthesis.gate.reliance import ONLY_MARKS, has_receiver
+from lemmabot.synthesis.gate.reliance import ONLY_MARKS
 
 # Up to this many other bodies, one run of the whole file is cheaper than a first look and then it.
 _SMALL_FILE = 12

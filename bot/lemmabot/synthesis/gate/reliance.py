@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from lemmabot.dafny.contract import has_receiver
 from lemmabot.dafny.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.escapes import Escape, EscapeKind, escapes_of
 from lemmabot.dafny.lexer import Token, TokenKind
@@ -70,11 +71,6 @@ def always_assumed(program: Program) -> list[Declaration]:
         return is_constant and (bool(declaration.ensures) or result not in _UNCONSTRAINED_TYPES)
 
     return [d for d in program.declarations if promises_something(d) and not has_receiver(d)]
-
-
-def has_receiver(declaration: Declaration) -> bool:
-    in_type = declaration.parent is not None and declaration.parent.kind.is_type
-    return in_type and "static" not in declaration.modifiers
 
 
 def escapes_around(declaration: Declaration) -> list[Escape]:

@@ -10,6 +10,7 @@ from lemmabot.dafny.lexer import one_line, scan
 from lemmabot.dafny.program import Program
 from lemmabot.dafny.source import Span
 from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.hint_effects import effects_in_hints
 from lemmabot.dafny.syntax.parser import ParseError, parse_definition
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.statements import Definition
@@ -18,7 +19,6 @@ from lemmabot.synthesis.gate.answer import Refusal, refusal_at
 from lemmabot.synthesis.gate.comparison import Comparison, describe
 from lemmabot.synthesis.gate.contracts import TARGET_HINTS, needs_repair, new_decreases
 from lemmabot.synthesis.gate.erasure import executable_change
-from lemmabot.synthesis.gate.hints import effects_in_hints
 from lemmabot.synthesis.gate.reliance import outward_tokens
 
 ALLOWED_ATTRIBUTES = TARGET_HINTS | {
@@ -208,7 +208,9 @@ def _attribute_refusals(
 def _hint_refusals(
     declaration: Declaration, definition: Definition, known: Sequence[Declaration]
 ) -> Iterator[Refusal]:
-    for effect in effects_in_hints(definition, known):
+    """The scanner finds these too, but does not know what the lemmas of other files modify."""
+    found = {escape.span.start for escape in escapes_of(declaration)}
+    for effect in (e for e in effects_in_hints(definition, known) if e.start not in found):
         text = quoted(one_line(declaration.tokens_in(Span(effect.start, effect.end))))
         message = f"{text} inside `assert ... by` has an effect outside that proof"
         yield refusal_at(

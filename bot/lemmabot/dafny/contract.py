@@ -66,7 +66,11 @@ class Contract:
         return [parse_expression(clause.tokens) for clause in self.clauses(keyword)]
 
 
+def has_receiver(declaration: Declaration) -> bool:
+    in_type = declaration.parent is not None and declaration.parent.kind.is_type
+    return in_type and "static" not in declaration.modifiers
+
+
 def has_inputs(declaration: Declaration) -> bool:
     """It takes a parameter, or `this`."""
-    is_member = declaration.parent is not None and declaration.parent.kind.is_type
-    return bool(declaration.parameters) or (is_member and "static" not in declaration.modifiers)
+    return bool(declaration.parameters) or has_receiver(declaration)

@@ -1,4 +1,4 @@
-"""Refuse an `assert ... by` whose proof changes anything outside itself.
+"""Find an `assert ... by` whose proof changes anything outside itself.
 
 Dafny checks the assertion at the end of the proof, and then assumes it in the state before. Dafny 4
 therefore forbids such changes. 2.3 does not, and there `assert g == 1 by { g := 1; }` proves false.
