@@ -89,7 +89,7 @@ class Bench:
     async def _synthesize(self, verifier: Verifier, original: SourceFile) -> SynthesisResult:
         config, cache = Config(), MemoryCache()
         endpoint = read_endpoint() if self.use_model else None
-        model = endpoint and Model.for_run(endpoint, cache, config.budget.pull_request)
+        model = Model.for_run(endpoint, cache, config.budget.pull_request) if endpoint else None
         with tempfile.TemporaryDirectory() as folder:
             await asyncio.to_thread(Path(folder, original.path).write_bytes, original.raw)
             engine = pipeline.Engine(config, verifier, cache, model)

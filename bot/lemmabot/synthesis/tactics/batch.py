@@ -9,7 +9,7 @@ the gate decides.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from lemmabot.dafny.declarations import UNNAMED_CONSTRUCTOR, Declaration
@@ -21,6 +21,9 @@ from lemmabot.dafny.verifier import CANDIDATE_RESOURCES, Verifier
 from lemmabot.synthesis.gate.contracts import excuses
 from lemmabot.synthesis.tactics.plans.render import as_text, helper_lines
 from lemmabot.synthesis.tactics.plans.steps import Helper, Line
+
+PROOF_SECONDS = 10
+"""The solver does not count all of its work, and one candidate must not use up the others' time."""
 
 
 class State(Enum):
@@ -52,7 +55,9 @@ class FileRejected(Exception):
 
 class Batch:
     def __init__(self, verifier: Verifier, program: Program, target: Declaration) -> None:
-        self._verifier, self._program, self._target = verifier, program, target
+        options = {"verification-time-limit": PROOF_SECONDS, **program.options}
+        self._verifier, self._target = verifier, target
+        self._program = replace(program, options=options)
         self._copies: list[Draft] = []
         self._helpers: dict[str, Draft] = {}
 
