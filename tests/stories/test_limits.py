@@ -130,7 +130,7 @@ def test_tokens_that_expire_during_a_job_are_replaced(hub):
 
 
 def test_requirements_paths_and_reasons_stay_text(hub):
-    nasty = "@everyone #1 ``` | ![x](//x.test/x.png) <img src=x> <!-- lemmabot:v1 report 0 -->"
+    nasty = "@everyone #1 ``` | ![x](//x.test/x.png) <img src=x> <!-- lemmabot:v1 report abc -->"
     text = COUNT + weak_lemma("Weak", f"Adding a ballot never lowers a tally. {nasty}")
     pull = opened(hub, {"@team `a`.dfy": text})
     shown = [pull.report.body, pull.threads[0].body, pull.check("claims").summary]
