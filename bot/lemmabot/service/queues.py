@@ -18,7 +18,6 @@ FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 # Work that this process enqueues or unblocks wakes the queue at once. Polling finds a peer's.
 POLL_SECONDS = 0.25
-_RECORDING_SECONDS = 0.02
 
 
 class Queue(StrEnum):
@@ -63,7 +62,8 @@ def placed(queue: Queue, partition: str, workflow_id: str) -> Iterator[None]:
 
 def free_slot(queue: Queue) -> None:
     """Call as a workflow ends: its successor can start once DBOS has recorded the end."""
-    asyncio.get_running_loop().call_later(_RECORDING_SECONDS, _wake, queue)
+    if task := asyncio.current_task():
+        task.add_done_callback(lambda _: _wake(queue))
 
 
 def _wake(queue: Queue) -> None:

@@ -36,6 +36,7 @@ from lemmabot.service.routes import build_app
 from lemmabot.service.settings import OperatorSettings
 
 _THREADS = 48
+_LAST_CHANCE_SECONDS = 15
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 log = structlog.get_logger(__name__)
@@ -160,6 +161,8 @@ def _drain(settings: OperatorSettings, database: Database, worker: str) -> None:
     log.info("draining", seconds=settings.drain_seconds)
     for stop in _STOP_SIGNALS:  # a second signal ends the process at once, which is safe too
         signal.signal(stop, signal.SIG_DFL)
+    # Without its database DBOS retries for ever. The alarm's default action ends the process.
+    signal.alarm(math.ceil(settings.drain_seconds) + _LAST_CHANCE_SECONDS)
     absence = settings.drain_seconds + settings.worker_timeout_seconds
     with contextlib.suppress(sa.exc.SQLAlchemyError), database.engine.begin() as connection:
         workers.promise_to_return(connection, worker, absence)
