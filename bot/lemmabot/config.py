@@ -54,9 +54,6 @@ class Budget(Section):
     usd: float = Field(ge=0)
     seconds: float = Field(ge=0)
 
-    def capped_by(self, cap: "Budget") -> "Budget":
-        return Budget(**{key: min(value, getattr(cap, key)) for key, value in self})
-
 
 class TargetBudget(Budget):
     iterations: int = Field(default=16, ge=0)

@@ -59,9 +59,17 @@ def test_a_missing_body_is_listed_then_written_then_proved(run, tmp_path):
     (target,) = report["targets"]
     assert (status, report["version"], file.read_bytes()) == (0, 1, saved)
     assert target | {"seconds": 0} == {
-        "name": "Max", "file": "max.dfy", "line": 1, "status": "verified", "level": "L0",
-        "iterations": 1, "model_calls": 0, "cost_usd": 0.0, "seconds": 0,
-        "note": "", "waits_for": [],
+        "name": "Max",
+        "file": "max.dfy",
+        "line": 1,
+        "status": "verified",
+        "level": "L0",
+        "iterations": 1,
+        "model_calls": 0,
+        "cost_usd": 0.0,
+        "seconds": 0,
+        "note": "",
+        "waits_for": [],
     }
     git("apply", input=report["diff"].encode())
     patched = file.read_bytes()
