@@ -178,7 +178,7 @@ async def measure_all(bench: Bench, tasks: Sequence[Path], jobs: int) -> list[Me
         async with slots:
             found = await bench.measure(task)
         print(
-            f"{found.task:<28}{found.result:<10}{found.runs:>3} runs{found.seconds:>7.1f} s",
+            f"{found.task:<34}{found.result:<10}{found.runs:>3} runs{found.seconds:>7.1f} s",
             flush=True,
         )
         return found
