@@ -22,7 +22,7 @@ _T = TypeVar("_T")
 def local_engine(root: Path, config: Config, *, use_model: bool) -> Engine:
     cache = FolderCache(cache_folder() / "local" / content_key(str(root))[:16])
     endpoint = read_endpoint() if use_model else None
-    model = endpoint and Model.for_run(endpoint, cache, config.budget.pull_request)
+    model = Model.for_run(endpoint, cache, config.budget.pull_request) if endpoint else None
     return Engine(config, Verifier(read_installations(), cache), cache, model)
 
 

@@ -132,7 +132,7 @@ class SymbolTable:
                 member,
                 viewpoint if module_of(member) in self.lineage(viewpoint) else module_of(member),
             )
-            for member in members.get(name) or members.get(name.removesuffix("?"), ())
+            for member in members.get(name) or members.get(name.removesuffix("?"), [])
         ]
 
     def _failure_members(self, viewpoint: str) -> Iterator[Sighting]:
