@@ -1,5 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# One worker more than there are cores, since tests of the service also wait.
+WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(os.cpu_count() + 1, 8))')
+PYTEST = LEMMABOT_DAFNY="$$(sh scripts/test-dafny.sh)" \
+	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal
 
 .PHONY: setup demo test test-engine lint bench lock
 
@@ -11,11 +15,11 @@ demo: setup
 
 test: setup lint
 	@sh scripts/install-test-tools.sh
-	$(BIN)/pytest -n auto --dist worksteal
+	$(PYTEST)
 
 # With the service's packages made unimportable.
 test-engine: setup
-	$(BIN)/python -m pytest -n auto -p tests.support.engine_only
+	$(PYTEST) -p tests.support.engine_only
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
