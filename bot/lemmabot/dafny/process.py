@@ -41,7 +41,7 @@ _DOTNET = {
     "DOTNET_EnableDiagnostics": "0",  # a killed run would leave its debugger's pipes in /tmp
 }
 
-_in_background = ContextVar("in_background", default=False)
+_niceness = ContextVar("niceness", default=0)
 
 
 @dataclass(frozen=True)
@@ -52,13 +52,13 @@ class Completed:
 
 
 @contextlib.contextmanager
-def in_background() -> Iterator[None]:
-    """Runs started inside get the processor only when other runs leave it."""
-    token = _in_background.set(True)
+def in_background(niceness: int = 19) -> Iterator[None]:
+    """Runs started inside give way to less nice work."""
+    token = _niceness.set(niceness)
     try:
         yield
     finally:
-        _in_background.reset(token)
+        _niceness.reset(token)
 
 
 async def run_process(
@@ -72,7 +72,7 @@ async def run_process(
     """`environment` is all that the program gets, and `folder` all that it may write to."""
     memory_kb = (sandbox.memory_mb + _STACK_MB * (os.cpu_count() or 1)) * 1024
     limits = (str(memory_kb), str(MAX_OUTPUT_BYTES // 512))
-    priority = ("/usr/bin/nice", "-n", "19") if _in_background.get() else ()
+    priority = ("/usr/bin/nice", "-n", str(_niceness.get())) if _niceness.get() else ()
     # A file, not a pipe: a solver that is left holding a pipe would keep the reader waiting.
     with tempfile.TemporaryFile() as output, _lifeline() as lifeline:
         process = await asyncio.create_subprocess_exec(

@@ -25,6 +25,8 @@ from lemmabot.service.queues import UNFINISHED
 
 Json = dict[str, Any]
 
+PROOFS_NICENESS = 10
+"""Behind webhooks, which GitHub will not wait for, and ahead of synthesis."""
 OUTAGE_SECONDS = 30
 PEER_STOP_SECONDS = 1.25
 """DBOS tells another process of a cancellation within a second."""
@@ -55,7 +57,8 @@ async def check_proofs(job: Json) -> Json:
     host = runtime.current().host
     with contextlib.suppress(OSError):  # mirrors are removed by the time of their last use
         os.utime(host.mirrors / f"{job['repository']['id']}.git")
-    return await _stage("proofs", job, lambda: entry.run_proofs(host, job))
+    with in_background(PROOFS_NICENESS):
+        return await _stage("proofs", job, lambda: entry.run_proofs(host, job))
 
 
 @DBOS.step(name="consult_model", preemptible=True)
