@@ -1,11 +1,14 @@
-predicate Divides(d: int, n: int) {
-  exists k :: Times(d, k) == n
-}
+// With this option `predicate` is ghost in Dafny 4, as it is in 2.3.
+module {:options "/functionSyntax:3"} Divisibility {
+  predicate Divides(d: int, n: int) {
+    exists k :: Times(d, k) == n
+  }
 
-function Times(a: int, b: int): int {
-  a * b
-}
+  function Times(a: int, b: int): int {
+    a * b
+  }
 
-lemma DividesSum(d: int, a: int, b: int)
-  requires Divides(d, a) && Divides(d, b)
-  ensures Divides(d, a + b)
+  lemma DividesSum(d: int, a: int, b: int)
+    requires Divides(d, a) && Divides(d, b)
+    ensures Divides(d, a + b)
+}

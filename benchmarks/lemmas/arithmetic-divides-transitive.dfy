@@ -1,11 +1,14 @@
-predicate Divides(d: int, n: int) {
-  exists k :: Times(d, k) == n
-}
+// With this option `predicate` is ghost in Dafny 4, as it is in 2.3.
+module {:options "/functionSyntax:3"} Divisibility {
+  predicate Divides(d: int, n: int) {
+    exists k :: Times(d, k) == n
+  }
 
-function Times(a: int, b: int): int {
-  a * b
-}
+  function Times(a: int, b: int): int {
+    a * b
+  }
 
-lemma DividesTransitive(a: int, b: int, c: int)
-  requires Divides(a, b) && Divides(b, c)
-  ensures Divides(a, c)
+  lemma DividesTransitive(a: int, b: int, c: int)
+    requires Divides(a, b) && Divides(b, c)
+    ensures Divides(a, c)
+}

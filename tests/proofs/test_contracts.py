@@ -1,6 +1,7 @@
 """What a change did to each contract. A case is the base, the head and the verdict."""
 
 from lemmabot.findings import Kind, Weight
+from tests.support.dafny import with_ghost_functions
 from tests.support.proofs import case_of, check, side_by_side, summary
 
 SAME, EQUIVALENT, STRONGER, LOST = "no change", "equivalent", "stronger", "no longer follows"
@@ -155,7 +156,12 @@ async def test_a_contract_changes_through_what_lies_beneath_it(verifier):
 
 
 async def test_a_lemma_must_follow_from_its_successor_and_not_merely_be_true(verifier):
-    await assert_verdicts(verifier, LEMMAS)
+    cases = {
+        name: (*[await with_ghost_functions(verifier, text) for text in texts], verdict)
+        for name, (*texts, verdict) in LEMMAS.items()
+    }
+
+    await assert_verdicts(verifier, cases)
 
 
 async def test_a_predicate_edited_in_one_file_changes_contracts_in_others_in_one_run(

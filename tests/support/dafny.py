@@ -1,6 +1,7 @@
 """Real Dafny for tests. LEMMABOT_DAFNY picks which."""
 
 import os
+import re
 import sys
 from pathlib import Path
 from textwrap import dedent
@@ -28,6 +29,13 @@ def program_of(text, path="main.dfy", **others):
     return Program(
         path, {p: SourceFile.from_text(p, dedent(t).lstrip("\n")) for p, t in texts.items()}
     )
+
+
+async def with_ghost_functions(verifier, text):
+    """A plain `function` or `predicate` is ghost in 2.3 and compiled in Dafny 4."""
+    if (await verifier.toolchain()).is_legacy:
+        return text
+    return re.sub(r"(?m)^( *)(?=function |predicate )", r"\1ghost ", text)
 
 
 def write_tree(root, files):

@@ -64,7 +64,7 @@ async def test_reliance_is_followed_through_proofs_functions_types_and_modules(v
             "ByRefinement": "{ Step(0); }",
             "ByProof": "{ Closed(0); }",
             "ByContract": "{ }",
-            "ByType": "{ var x: Small := *; }",
+            "ByType": "{ var x: Small :| true; }",
             "ByMember": "{ box.Full(); }",
             "ByLocalName": "{ var Open := 1; r := Open; }",
         },

@@ -12,7 +12,7 @@ from lemmabot.dafny.targets import find_targets
 from lemmabot.synthesis.gate import Answer, Helper, Status, examine, splice
 from lemmabot.synthesis.tactics.candidates import candidates_for, goal_of
 from lemmabot.synthesis.tactics.plans.render import as_text, helper_lines
-from tests.support.dafny import program_of
+from tests.support.dafny import program_of, with_ghost_functions
 
 CONTRACTS = sorted((Path(__file__).parent / "contracts").glob("*.dfy"))
 LEGACY = Dialect(functions_are_ghost=True, is_modern=False)
@@ -37,7 +37,7 @@ def first_body(file, name, dialect=LEGACY):
 
 @each_file
 async def test_the_first_candidate_passes_the_gate(verifier, path):
-    filled = program = program_of(path.read_text())
+    filled = program = program_of(await with_ghost_functions(verifier, path.read_text()))
     dialect = await verifier.dialect(program)
     for target in targets_of(program):
         first = candidates_for(goal_of(program, target, dialect))[0]
