@@ -98,6 +98,20 @@ async def test_background_runs_have_the_lowest_priority(tmp_path):
 
 
 @needs_proc
+@pytest.mark.parametrize("has_terminal", [False, True])
+async def test_a_run_leaves_our_session_only_to_lose_a_terminal(
+    has_terminal, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(os, "ctermid", lambda: os.devnull if has_terminal else str(tmp_path / "no"))
+
+    done = await shell("cut -d ' ' -f 5,6 /proc/self/stat", tmp_path, Sandbox())
+
+    group, session = map(int, done.output.split())
+    assert group != os.getpgrp()
+    assert session == (group if has_terminal else os.getsid(0))
+
+
+@needs_proc
 async def test_cancelling_a_run_stops_the_solver(fresh_verifier):
     await fresh_verifier.toolchain()
     run = asyncio.create_task(fresh_verifier.run(program_of(ENDLESS_PROOF)))

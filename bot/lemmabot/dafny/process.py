@@ -73,6 +73,9 @@ async def run_process(
     memory_kb = (sandbox.memory_mb + _STACK_MB * (os.cpu_count() or 1)) * 1024
     limits = (str(memory_kb), str(MAX_OUTPUT_BYTES // 512))
     priority = ("/usr/bin/nice", "-n", str(_niceness.get())) if _niceness.get() else ()
+    # Linux shares the processor between sessions first, so `nice` counts only within one. A session
+    # of its own is still worth more where there is a terminal to keep out of Dafny's reach.
+    own_session = _has_terminal()
     # A file, not a pipe: a solver that is left holding a pipe would keep the reader waiting.
     with tempfile.TemporaryFile() as output, _lifeline() as lifeline:
         process = await asyncio.create_subprocess_exec(
@@ -84,7 +87,8 @@ async def run_process(
             stdin=lifeline,
             stdout=output,
             stderr=output,
-            start_new_session=True,
+            start_new_session=own_session,
+            process_group=None if own_session else 0,
         )
         status = await _wait_then_kill(process, seconds)
         output.seek(0)
@@ -95,6 +99,14 @@ async def run_process(
             "Run it by hand to see what it says."
         )
     return Completed(status, printed.decode("utf-8", "replace"))
+
+
+def _has_terminal() -> bool:
+    try:
+        os.close(os.open(os.ctermid(), os.O_RDONLY))
+    except OSError:
+        return False
+    return True
 
 
 async def _wait_then_kill(process: asyncio.subprocess.Process, seconds: float) -> int | None:
