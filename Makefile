@@ -5,7 +5,7 @@ WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(os.cpu_count() + 1, 8))')
 PYTEST = LEMMABOT_DAFNY="$$(sh scripts/test-dafny.sh)" \
 	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal
 
-.PHONY: setup demo test test-engine lint bench lock
+.PHONY: setup demo test test-tools test-dafny test-engine lint bench lock
 
 setup: .venv/.installed
 	@sh scripts/install-dafny.sh
@@ -13,9 +13,17 @@ setup: .venv/.installed
 demo: setup
 	$(BIN)/lemmabot demo
 
-test: setup lint
-	@sh scripts/install-test-tools.sh
+# On a new machine, apt-get works while pip and mypy do.
+test:
+	@$(MAKE) --no-print-directory --jobs 2 lint test-dafny
 	$(PYTEST)
+
+test-tools:
+	@sh scripts/install-test-tools.sh
+
+test-dafny: test-tools .venv/.installed
+	@sh scripts/install-dafny.sh
+	@sh scripts/test-dafny.sh >/dev/null
 
 # With the service's packages made unimportable.
 test-engine: setup
