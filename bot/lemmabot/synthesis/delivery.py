@@ -19,6 +19,7 @@ from lemmabot.findings import (
 from lemmabot.results import SynthesisResult
 from lemmabot.synthesis.contract_probes import Flaw
 from lemmabot.synthesis.gate import splice
+from lemmabot.synthesis.helpers import words
 from lemmabot.synthesis.job import Job, Means, by_file, noting_breakdown
 from lemmabot.synthesis.skeleton import skeleton
 from lemmabot.synthesis.suggestion import suggestion_between
@@ -196,7 +197,7 @@ def _why_not(job: Job, means: Means) -> str:
     if job.task.is_repair and job.best:
         return f"No tactic repairs it, and no model was used. {job.best.errors[0]}"
     if job.weak_body:
-        return "Tactics met the contract only by ignoring the inputs, and no model was used."
+        return "Tactics met the contract only with an arbitrary result, and no model was used."
     return "No tactic proves it, and no model was used."
 
 
@@ -220,8 +221,11 @@ def _findings(job: Job) -> list[Finding]:
         kind = Kind.VACUOUS if defect.flaw is Flaw.VACUOUS else Kind.ERROR
         return [finding(kind, Weight.BLOCKS, defect.message, defect.evidence)]
     if job.weak_body:
+        inputs = {parameter.name for parameter in task.declaration.parameters}
+        is_blind = inputs.isdisjoint(words(job.weak_body))
+        laziness = "ignores its inputs" if is_blind else "picks all or part of its result at will"
         message = (
-            f"The contract of `{task.name}` is met by a body that ignores its inputs. "
+            f"The contract of `{task.name}` is met by a body that {laziness}. "
             "Add a postcondition that says what the result has to be."
         )
         return [finding(Kind.WEAK_CONTRACT, Weight.NOTE, message, job.weak_body)]

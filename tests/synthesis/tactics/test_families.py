@@ -122,6 +122,26 @@ def test_only_the_cells_that_change_are_written():
     assert "data[size] := x;" in first_body("state", "Push")
 
 
+def test_an_edit_keeps_the_other_keys_and_fields():
+    assert first_body("entries", "Rename") == "{\n  home := home.(title := title);\n}"
+    assert first_body("entries", "Retire").splitlines()[1:-1] == [
+        "  pages := pages[id := pages[id].(stage := Retired)];"
+    ]
+
+
+def test_a_key_is_removed_in_the_syntax_of_each_dafny():
+    assert "pages := pages - {id};" in first_body("entries", "Remove", MODERN)
+    assert "map key | key in pages && key != id :: pages[key]" in first_body("entries", "Remove")
+
+
+def test_no_candidate_for_a_call_about_one_key_empties_a_map():
+    text = (CONTRACTS[0].parent / "entries.dfy").read_text()
+    bodies = [each.body for name in ("Remove", "Visit") for each in candidates(text, name)]
+
+    assert bodies
+    assert [body for body in bodies if "map[]" in body] == []
+
+
 def test_a_stride_splits_the_positions_by_their_remainder():
     (candidate,) = candidates(
         """

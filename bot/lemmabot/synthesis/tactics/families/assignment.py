@@ -74,9 +74,19 @@ def by_parts(problem: Problem) -> Iterator[Plan]:
             parts = parts_for(problem, [("part", item) for item in base.items])
             shape = Display("tuple", tuple(part.term for part in parts))
             return problem.built_from(unknown, parts, shape)
+        if is_existing_record(problem, unknown):
+            continue
         if len(viable := viable_constructors(problem, unknown)) == 1:
             return by_constructor(problem, unknown, viable[0])
     return iter(())
+
+
+def is_existing_record(problem: Problem, unknown: Unknown) -> bool:
+    """Such a value is edited, and not built again."""
+    constructors = problem.context.typing.constructors(unknown.type)
+    if unknown.before is None or len(constructors) != 1:
+        return False
+    return bool(constructors[0].fields) and all(field.name for field in constructors[0].fields)
 
 
 def by_constructor(problem: Problem, unknown: Unknown, constructor: Constructor) -> Iterator[Plan]:

@@ -18,6 +18,7 @@ from lemmabot.dafny.syntax.walk import conjuncts, operands
 from lemmabot.synthesis.tactics.contract.facts import Fact
 from lemmabot.synthesis.tactics.families.assignment import (
     by_constructor,
+    is_existing_record,
     solution,
     viable_constructors,
 )
@@ -193,7 +194,7 @@ def _equations(problem: Problem, formula: Expression) -> dict[str, Expression]:
 
 
 def by_each_constructor(problem: Problem) -> Iterator[Plan]:
-    for unknown in problem.unknowns:
+    for unknown in (each for each in problem.unknowns if not is_existing_record(problem, each)):
         for rank, constructor in enumerate(viable_constructors(problem, unknown)[:2]):
             for plan in by_constructor(problem, unknown, constructor):
                 firmness = Firmness.GUESSED if constructor.fields else Firmness.ARBITRARY

@@ -6,6 +6,7 @@ from itertools import permutations
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Expression, Literal, LiteralKind, Type
 from lemmabot.synthesis.tactics.contract.inference import Typing
+from lemmabot.synthesis.tactics.families.assignment import solution
 from lemmabot.synthesis.tactics.families.problem import Problem, Unknown
 from lemmabot.synthesis.tactics.logic import terms
 from lemmabot.synthesis.tactics.logic.linear import plus
@@ -153,8 +154,6 @@ def _changes(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Firmn
     """Leave a field as it is, or change it by one step."""
     assert unknown.before is not None
     before, typing, kind = unknown.before, problem.context.typing, problem.kind(unknown)
-    if not problem.facts_about(unknown):
-        return [(before, Firmness.IMPLIED)]
     if isinstance(before, nodes.Index):
         fillers = unique([*constants(typing, unknown.type)[:1], *_bounds(problem, unknown)])
         return [(value, Firmness.ARBITRARY) for value in (*fillers, before)]
@@ -177,5 +176,16 @@ def _changes(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Firmn
             for key, value in permutations(values, 2)
             if key in members and typing.same(typing.of(value), value_type)
         ]
-    options += constants(typing, unknown.type)[:1]
+    # Emptying a collection meets most invariants, and is not what a call about one member means.
+    if not members or _is_emptied(problem, unknown):
+        options += constants(typing, unknown.type)[:1]
     return [(option, Firmness.SHAPED) for option in options]
+
+
+def _is_emptied(problem: Problem, unknown: Unknown) -> bool:
+    size = nodes.Cardinality(unknown.term)
+    return any(
+        solution(fact.claim, size) == ZERO
+        or (fact.variables and not fact.guards and getattr(fact.claim, "operator", "") == "!in")
+        for fact in problem.facts_about(unknown)
+    )

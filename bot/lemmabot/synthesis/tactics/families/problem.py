@@ -141,18 +141,19 @@ class Problem:
                 rest = rest.assuming(Binary(operator, unknown.term, value))
         return rest.after(Plan(tuple(steps), firmness, (tactic,), rank), ())
 
-    def built_from(
-        self, unknown: Unknown, parts: Sequence[Unknown], shape: Expression
-    ) -> Iterator[Plan]:
-        """Solve for the parts of a value, such as the fields of a constructor, and assemble it."""
+    def in_parts(self, unknown: Unknown, parts: Sequence[Unknown], shape: Expression) -> "Problem":
         inner = self.with_values({unknown.name: shape})
         typing = self.context.typing.bind({part.name: part.type for part in parts})
         context = replace(self.context, typing=typing)
         formulas = tuple(opened(context.scope, f, [p.name for p in parts]) for f in inner.formulas)
-        inner = replace(
-            inner, context=context, unknowns=(*parts, *inner.unknowns), formulas=formulas
-        )
-        for plan in inner.plans():
+        unknowns = (*parts, *inner.unknowns)
+        return replace(inner, context=context, unknowns=unknowns, formulas=formulas)
+
+    def built_from(
+        self, unknown: Unknown, parts: Sequence[Unknown], shape: Expression
+    ) -> Iterator[Plan]:
+        """Solve for the parts of a value, such as the fields of a constructor, and assemble it."""
+        for plan in self.in_parts(unknown, parts, shape).plans():
             steps = at_every_end(plan.steps, (Assign((unknown.term,), (shape,)),))
             yield replace(plan, steps=without_locals(steps, parts))
 

@@ -12,6 +12,7 @@ from lemmabot.synthesis.tactics.families.cases import (
     by_truth,
 )
 from lemmabot.synthesis.tactics.families.counting import by_counting_up
+from lemmabot.synthesis.tactics.families.edits import by_entries, by_fields, by_leaving_alone
 from lemmabot.synthesis.tactics.families.extrema import by_extremum
 from lemmabot.synthesis.tactics.families.filters import by_members
 from lemmabot.synthesis.tactics.families.guesses import by_guess
@@ -26,11 +27,14 @@ Tactic = Callable[[Problem], Iterator[Plan]]
 
 TACTICS: tuple[Tactic, ...] = (
     by_equation,
+    by_leaving_alone,
     by_truth,
     by_splitting,
     by_length,
     by_sorting,
     by_elements,
+    by_entries,
+    by_fields,
     by_members,
     by_extremum,
     by_counting_up,
@@ -39,6 +43,8 @@ TACTICS: tuple[Tactic, ...] = (
     by_parts,
     by_choice,
 )
+DECISIVE = (by_equation, by_leaving_alone, by_fields)
+"""Nothing else is tried where one of these applies."""
 LAST_RESORTS: tuple[Tactic, ...] = (by_guards, by_each_constructor, by_guess)
 
 MAX_DEPTH = 40
@@ -64,7 +70,7 @@ class Solver:
         for tactic in TACTICS:
             plans = best(tactic(problem), PLANS_PER_TACTIC)
             yield from (replace(plan, rank=plan.rank + passed_over) for plan in plans)
-            if plans and (tactic is by_equation or plans[0].firmness == Firmness.IMPLIED):
+            if plans and (tactic in DECISIVE or plans[0].firmness == Firmness.IMPLIED):
                 return
             passed_over += bool(plans)
         for tactic in LAST_RESORTS if not passed_over else ():

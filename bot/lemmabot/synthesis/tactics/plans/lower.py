@@ -43,6 +43,7 @@ from lemmabot.synthesis.tactics.plans.steps import (
     helper_header,
 )
 from lemmabot.synthesis.tactics.plans.tables import build_sequence, has_table, store_array
+from lemmabot.synthesis.tactics.plans.updates import size_hint, spelled
 
 PLAIN_SIZE = 4
 
@@ -140,7 +141,8 @@ class Lowering:
         ):
             return self.sparing.steps(context, loop)
         before, ready = self._prepared(context, value)
-        return (*before, Assign((target,), (ready,)))
+        hint = size_hint(context, self.dialect, target, value)
+        return (*before, Assign((target,), (ready,)), *hint)
 
     def _loop_for(
         self, context: Context, target: Name, value: Expression, goals: tuple[Expression, ...] = ()
@@ -215,6 +217,7 @@ class Lowering:
         """The value as one expression that compiles."""
         if has_table(value):
             raise Unusable
+        value = spelled(context, self.dialect, value)
         if self.all_ghost:
             return value
 

@@ -1,0 +1,57 @@
+datatype Stage = Draft | Published | Retired
+datatype Page = Page(title: string, stage: Stage, views: nat)
+
+class Site {
+  var pages: map<int, Page>
+  var owners: map<int, string>
+  var credit: map<string, int>
+  var home: Page
+
+  predicate Valid()
+    reads this
+  {
+    pages.Keys == owners.Keys && forall id :: id in pages ==> |pages[id].title| > 0
+  }
+
+  method Remove(id: int)
+    requires Valid() && id in pages
+    modifies this
+    ensures Valid() && id !in pages && id !in owners
+    ensures |pages| == |old(pages)| - 1
+
+  method Visit(id: int) returns (title: string)
+    requires Valid() && id in pages
+    modifies this
+    ensures Valid() && title == old(pages)[id].title
+    ensures id in pages && pages[id].views == old(pages)[id].views + 1
+
+  method Retire(id: int)
+    requires Valid() && id in pages
+    modifies this
+    ensures Valid() && pages.Keys == old(pages).Keys && pages[id].stage == Retired
+    ensures forall other :: other in pages && other != id ==> pages[other] == old(pages)[other]
+
+  method Add(id: int, title: string, owner: string)
+    requires Valid() && |title| > 0
+    modifies this
+    ensures Valid() && id in pages && owners[id] == owner
+    ensures pages[id].title == title && pages[id].stage == Draft && pages[id].views == 0
+
+  method Pay(payer: string, payee: string, amount: nat) returns (paid: bool)
+    requires payer in credit && payee in credit && payer != payee
+    modifies this
+    ensures paid <==> old(credit)[payer] >= amount
+    ensures credit.Keys == old(credit).Keys
+    ensures paid ==> credit[payer] == old(credit)[payer] - amount
+    ensures paid ==> credit[payee] == old(credit)[payee] + amount
+    ensures !paid ==> credit == old(credit)
+
+  method Charge(user: string, amount: int)
+    modifies this
+    ensures user in credit
+    ensures credit[user] == if user in old(credit) then old(credit)[user] - amount else -amount
+
+  method Rename(title: string)
+    modifies this
+    ensures home.title == title
+}
