@@ -5,6 +5,8 @@ class Site {
   var pages: map<int, Page>
   var owners: map<int, string>
   var credit: map<string, int>
+  var tags: map<int, set<string>>
+  var history: seq<Page>
   var home: Page
 
   predicate Valid()
@@ -50,6 +52,21 @@ class Site {
     modifies this
     ensures user in credit
     ensures credit[user] == if user in old(credit) then old(credit)[user] - amount else -amount
+
+  method Tag(id: int, tag: string)
+    requires id in tags
+    modifies this
+    ensures id in tags && tag in tags[id] && old(tags[id]) <= tags[id]
+
+  method Oldest() returns (page: Page)
+    requires history != []
+    modifies this
+    ensures old(history) == [page] + history
+
+  method Back() returns (page: Page)
+    requires history != []
+    modifies this
+    ensures history + [page] == old(history)
 
   method Rename(title: string)
     modifies this

@@ -154,7 +154,7 @@ def _changes(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Firmn
     """Leave a field as it is, or change it by one step."""
     assert unknown.before is not None
     before, typing, kind = unknown.before, problem.context.typing, problem.kind(unknown)
-    if isinstance(before, nodes.Index):
+    if isinstance(before, nodes.Index) and typing.kind_of(before.collection) != "map":
         fillers = unique([*constants(typing, unknown.type)[:1], *_bounds(problem, unknown)])
         return [(value, Firmness.ARBITRARY) for value in (*fillers, before)]
     values = [nodes.Name(name) for name in typing.variables if name not in problem.pending]
@@ -162,7 +162,7 @@ def _changes(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Firmn
         name for name in values if any(terms.mentions(f, [name.name]) for f in problem.formulas)
     ]
     members = [v for v in values if typing.same(typing.of(v), typing.argument(unknown.type))]
-    options: list[Expression] = [before]
+    options = [_with_named_members(problem, unknown, before), before]
     if kind == "int":
         options += [plus(before, 1), plus(before, -1), *_bounds(problem, unknown)]
     elif kind in ("seq", "set", "multiset"):
@@ -180,6 +180,18 @@ def _changes(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Firmn
     if not members or _is_emptied(problem, unknown):
         options += constants(typing, unknown.type)[:1]
     return [(option, Firmness.SHAPED) for option in options]
+
+
+def _with_named_members(problem: Problem, unknown: Unknown, before: Expression) -> Expression:
+    """A set with the members that the facts name put in or taken out."""
+    edited = before
+    for fact in problem.facts_about(unknown) if problem.kind(unknown) == "set" else ():
+        match fact.claim:
+            case Binary("in" | "!in" as test, member, whole) if whole == unknown.term:
+                is_named = fact.unconditional and not problem.is_open(member)
+                if is_named and not problem.context.entails(Binary(test, member, before)):
+                    edited = Binary("+" if test == "in" else "-", edited, singleton("set", member))
+    return edited
 
 
 def _is_emptied(problem: Problem, unknown: Unknown) -> bool:

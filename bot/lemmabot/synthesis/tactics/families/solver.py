@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from lemmabot.synthesis.tactics.families.assignment import by_equation, by_parts
+from lemmabot.synthesis.tactics.families.assignment import by_end, by_equation, by_parts
 from lemmabot.synthesis.tactics.families.cases import (
     by_choice,
     by_each_constructor,
@@ -29,6 +29,7 @@ TACTICS: tuple[Tactic, ...] = (
     by_equation,
     by_leaving_alone,
     by_truth,
+    by_end,
     by_splitting,
     by_length,
     by_sorting,
