@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from rich.text import Text
 
 from lemmabot.demo import story
 from lemmabot.demo.screen import Screen, without_html
@@ -112,3 +113,17 @@ def test_a_comment_is_shown_with_its_details_folded_and_its_markers_hidden():
         "<details><summary>Why &amp; how</summary>\n\nLong\n\n</details>\n\n<sub>Footer</sub>"
     )
     assert without_html(comment) == "See a.dfy:3  \nnow\n\n▸ Why & how\n\nFooter"
+
+
+@pytest.mark.parametrize(("columns", "ending"), [("80", "L0 tactic"), ("100", "3.8 s  $0.00")])
+def test_an_operation_stays_on_one_line(columns, ending, monkeypatch, capsys):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", columns)
+    row = "Shortener.Store.Shorten ....... VERIFIED (1 iteration)   L0 tactic    3.8 s  $0.00"
+
+    Screen().comment("The report", f"```\n{row}\n```")
+
+    lines = Text.from_ansi(capsys.readouterr().out).plain.splitlines()
+    shown = [line.strip("│ ") for line in lines if any(map(str.isdigit, line))]
+    assert shown == [row[: row.index(ending) + len(ending)]]

@@ -20,6 +20,8 @@ MAX_WIDTH = 104
 POLL_SECONDS = 0.2
 
 _MARKS = {"success": ("✓", "green"), "neutral": ("○", "dim"), "action_required": ("!", "yellow")}
+_WIDTH_FOR_TIMES = 90
+_TIME_AND_COST = re.compile(r" +\d+\.\d s  \$[\d.]+$", re.MULTILINE)
 _THEME = Theme({"markdown.code": "cyan", "markdown.h3": "bold", "markdown.h4": "bold underline"})
 _DIFF_STYLES = {"+": "green", "-": "red"}
 
@@ -29,7 +31,8 @@ class Screen:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # not every terminal can show ✓
         self._console = Console(theme=_THEME, highlight=False)
-        self._console.width = min(self._console.width, MAX_WIDTH)
+        room = self._console.width if self._console.is_terminal else MAX_WIDTH
+        self._console.width = min(room, MAX_WIDTH)
         self._started = time.monotonic()
         self._scenes = 0
         self._shown: set[Check] = set()
@@ -74,6 +77,8 @@ class Screen:
         )
 
     def comment(self, title: str, markdown: str) -> None:
+        if self._console.width < _WIDTH_FOR_TIMES:
+            markdown = _TIME_AND_COST.sub("", markdown)  # the totals follow; rows would wrap
         body = Markdown(without_html(markdown), code_theme="ansi_dark")
         self._panel(title, body)
 
