@@ -74,6 +74,12 @@ async def redeliver_missed(host: Host, since: str) -> int:
         )
 
 
+async def learn_identity(host: Host) -> None:
+    """Every job needs the App's login. It is asked for once, and a wrong key shows at start-up."""
+    async with connect(host.app) as client:
+        await client.identity()
+
+
 async def describe_app(app: App) -> Json:
     async with connect(app) as client:
         reply = await client.get("/app")

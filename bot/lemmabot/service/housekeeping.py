@@ -62,6 +62,7 @@ def list_chores(
 
     chores = [
         Chore("heartbeat", beat, heartbeat),
+        Chore("identity", REDELIVERY_SECONDS, lambda: entry.learn_identity(host)),
         Chore("takeover", beat, pulse.adopt_orphans),
         Chore("upgrade", beat, workers.restart_older_jobs),
         Chore(
