@@ -10,13 +10,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from lemmabot.config import Config
-from lemmabot.dafny.declarations import Declaration
 from lemmabot.dafny.lexer import scan
 from lemmabot.findings import Level
 from lemmabot.llm import Allowance, Effort, Failure, Model, Problem, Prompt
 from lemmabot.synthesis.feedback import Miss, explain, explain_warnings, refused
 from lemmabot.synthesis.gate import Answer, Status, read_answer
-from lemmabot.synthesis.helpers import without_unused_helpers, words
+from lemmabot.synthesis.helpers import without_unused_helpers
 from lemmabot.synthesis.job import Job, Means
 from lemmabot.synthesis.landing import settle
 from lemmabot.synthesis.memory import GaveUp, remember
@@ -181,7 +180,8 @@ class _Loop:
         answer = read_answer(task.program, task.declaration, code)
         if not isinstance(answer, Answer):
             return refused(code, (refusal.message for refusal in answer))
-        if self.job.weak_body and _ignores_inputs(answer, task.declaration):
+        must_use_inputs = self.job.weak_body and task.declaration.parameters
+        if must_use_inputs and not task.uses_a_parameter(answer.body):
             return refused(code, ["It ignores the inputs. Write the program that is meant."])
         clock = self.model.tightest_allowance()
         trial = await workspace.judge(
@@ -204,8 +204,3 @@ class _Loop:
 
     async def _settle(self, trial: Trial, level: Level) -> Trial:
         return await settle(self.job, self.means, trial, level, self.model.tightest_allowance())
-
-
-def _ignores_inputs(answer: Answer, target: Declaration) -> bool:
-    names = {parameter.name for parameter in target.parameters}
-    return bool(names) and names.isdisjoint(words(answer.body))

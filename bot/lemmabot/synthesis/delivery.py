@@ -19,7 +19,6 @@ from lemmabot.findings import (
 from lemmabot.results import SynthesisResult
 from lemmabot.synthesis.contract_probes import Flaw
 from lemmabot.synthesis.gate import splice
-from lemmabot.synthesis.helpers import words
 from lemmabot.synthesis.job import Job, Means, by_file, noting_breakdown
 from lemmabot.synthesis.skeleton import skeleton
 from lemmabot.synthesis.suggestion import suggestion_between
@@ -221,8 +220,7 @@ def _findings(job: Job) -> list[Finding]:
         kind = Kind.VACUOUS if defect.flaw is Flaw.VACUOUS else Kind.ERROR
         return [finding(kind, Weight.BLOCKS, defect.message, defect.evidence)]
     if job.weak_body:
-        inputs = {parameter.name for parameter in task.declaration.parameters}
-        is_blind = inputs.isdisjoint(words(job.weak_body))
+        is_blind = not task.uses_a_parameter(job.weak_body)
         laziness = "ignores its inputs" if is_blind else "picks all or part of its result at will"
         message = (
             f"The contract of `{task.name}` is met by a body that {laziness}. "

@@ -19,6 +19,7 @@ from lemmabot.dafny.targets import Gap, find_targets, gap_of, is_axiom, is_gener
 from lemmabot.dafny.verifier import CANDIDATE_RESOURCES
 from lemmabot.errors import LemmabotError
 from lemmabot.results import SynthesisRequest
+from lemmabot.synthesis.helpers import words
 from lemmabot.tree import Scope
 
 UNASKED = SynthesisRequest()
@@ -60,6 +61,9 @@ class Task:
         """Changes with the contract or any definition under it, and not with layout or moves."""
         own_body = [token.text for token in self.declaration.body_tokens] if self.is_repair else []
         return content_key(self.name, meaning(self.program, self.declaration), own_body)
+
+    def uses_a_parameter(self, body: str) -> bool:
+        return not words(body).isdisjoint(each.name for each in self.declaration.parameters)
 
     def within(self, program: Program) -> Declaration:
         """The same declaration, in a version of the program with other bodies."""

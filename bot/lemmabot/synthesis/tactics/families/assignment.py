@@ -17,9 +17,9 @@ from lemmabot.dafny.syntax.nodes import (
 from lemmabot.dafny.syntax.walk import children
 from lemmabot.synthesis.tactics.contract.scope import Constructor
 from lemmabot.synthesis.tactics.families.problem import Problem, Unknown
-from lemmabot.synthesis.tactics.logic.linear import isolate, minus, plus
-from lemmabot.synthesis.tactics.logic.simplify import length_of, simplify, specialise
-from lemmabot.synthesis.tactics.logic.terms import ZERO, at, call, negate, number, unique
+from lemmabot.synthesis.tactics.logic.linear import isolate, minus
+from lemmabot.synthesis.tactics.logic.simplify import specialise
+from lemmabot.synthesis.tactics.logic.terms import ZERO, call, negate, number, unique
 from lemmabot.synthesis.tactics.plans.steps import Firmness, Plan
 
 MAX_EQUATIONS = 2
@@ -27,10 +27,10 @@ MAX_EQUATIONS = 2
 
 def by_equation(problem: Problem) -> Iterator[Plan]:
     for unknown in problem.unknowns:
-        claims = (fact.claim for fact in problem.facts_about(unknown) if fact.unconditional)
+        claims = problem.claims_about(unknown)
         if problem.kind(unknown) not in ("int", "real", "bool"):
             # Only numbers can be moved to the other side.
-            claims = (claim for claim in claims if unknown.term in children(claim))
+            claims = [claim for claim in claims if unknown.term in children(claim)]
         solved = (solution(claim, unknown.term) for claim in claims)
         values = unique(value for value in solved if value and not problem.is_open(value))
         if values:
@@ -64,21 +64,6 @@ def solution(claim: Expression, term: Expression) -> Expression | None:
     factor, rest = solved
     rest = rest if factor > 0 else minus(ZERO, rest)
     return rest if abs(factor) == 1 else Binary("/", rest, number(abs(factor)))
-
-
-def by_end(problem: Problem) -> Iterator[Plan]:
-    """`whole == [first] + rest`, or `whole == front + [last]`."""
-    for unknown in problem.unknowns:
-        alone = Display("seq", (unknown.term,))
-        for fact in (each for each in problem.facts_about(unknown) if each.unconditional):
-            for joined in children(fact.claim):
-                if not (isinstance(joined, Binary) and alone in (joined.left, joined.right)):
-                    continue
-                if (whole := solution(fact.claim, joined)) and not problem.is_open(whole):
-                    end = at(whole, ZERO if joined.left == alone else plus(length_of(whole), -1))
-                    values = {unknown.name: simplify(end)}
-                    return problem.setting(values, "assignment", Firmness.IMPLIED)
-    return iter(())
 
 
 def by_parts(problem: Problem) -> Iterator[Plan]:

@@ -46,17 +46,13 @@ def by_entries(problem: Problem) -> Iterator[Plan]:
             return
 
 
-def _claims(problem: Problem, unknown: Unknown) -> list[Expression]:
-    return [fact.claim for fact in problem.facts_about(unknown) if fact.unconditional]
-
-
 def _as_collections(unknown: Unknown) -> tuple[Expression, Expression]:
     return unknown.term, Member(unknown.term, "Keys")
 
 
 def _keys_gone(problem: Problem, unknown: Unknown, before: Expression) -> list[Expression]:
     absent: list[Expression] = []
-    for claim in _claims(problem, unknown):
+    for claim in problem.claims_about(unknown):
         match solution(claim, Member(unknown.term, "Keys")) or claim:
             case Binary("!in", key, whole) if whole in _as_collections(unknown):
                 absent.append(key)
@@ -67,7 +63,9 @@ def _keys_gone(problem: Problem, unknown: Unknown, before: Expression) -> list[E
 
 
 def _keys_read(problem: Problem, unknown: Unknown) -> list[Expression]:
-    parts = (part for claim in _claims(problem, unknown) for part in terms.subexpressions(claim))
+    parts = (
+        part for claim in problem.claims_about(unknown) for part in terms.subexpressions(claim)
+    )
     keys = (p.indices[0] for p in parts if isinstance(p, Index) and p.collection == unknown.term)
     named = problem.context.taken - problem.pending
     return terms.unique(key for key in keys if terms.names_in(key) <= named)
@@ -112,10 +110,10 @@ def _about_entries(
     settled: Mapping[Expression, Expression],
 ) -> Iterator[Expression]:
     """What the facts say of the written entries. Dafny checks what they say of the others."""
-    others = problem.without([unknown.name])
+    others, about_the_map = problem.without([unknown.name]), problem.facts_about(unknown)
     for fact in problem.facts:
         instances = [fact.formula]
-        if len(fact.variables) == 1 and fact in problem.facts_about(unknown):
+        if len(fact.variables) == 1 and fact in about_the_map:
             body = terms.implies(terms.conjoin(fact.guards), fact.claim)
             instances += (instantiate(body, {fact.variables[0]: key}) for key in written)
         for instance in (simplify(terms.replace_terms(each, settled)) for each in instances):

@@ -185,10 +185,10 @@ def _changes(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Firmn
 def _with_named_members(problem: Problem, unknown: Unknown, before: Expression) -> Expression:
     """A set with the members that the facts name put in or taken out."""
     edited = before
-    for fact in problem.facts_about(unknown) if problem.kind(unknown) == "set" else ():
-        match fact.claim:
+    for claim in problem.claims_about(unknown) if problem.kind(unknown) == "set" else ():
+        match claim:
             case Binary("in" | "!in" as test, member, whole) if whole == unknown.term:
-                is_named = fact.unconditional and not problem.is_open(member)
+                is_named = not problem.is_open(member)
                 if is_named and not problem.context.entails(Binary(test, member, before)):
                     edited = Binary("+" if test == "in" else "-", edited, singleton("set", member))
     return edited

@@ -75,8 +75,8 @@ def by_length(problem: Problem) -> Iterator[Plan]:
     """`result == s[..|result|]`: all that is unknown is the length."""
     for unknown in (each for each in problem.unknowns if problem.kind(each) == "seq"):
         (length,) = parts_for(problem, [("length", INT)])
-        for fact in (each for each in problem.facts_about(unknown) if each.unconditional):
-            if value := solution(fact.claim, unknown.term):
+        for claim in problem.claims_about(unknown):
+            if value := solution(claim, unknown.term):
                 shape = terms.replace_terms(value, {Cardinality(unknown.term): length.term})
                 if isinstance(shape, Slice) and not problem.is_open(shape):
                     natural = problem.requiring(Binary("<=", ZERO, length.term))
@@ -84,19 +84,39 @@ def by_length(problem: Problem) -> Iterator[Plan]:
     return iter(())
 
 
+def by_end(problem: Problem) -> Iterator[Plan]:
+    """`whole == [first] + rest`, or `whole == front + [last]`."""
+    for unknown in problem.unknowns:
+        alone = Display("seq", (unknown.term,))
+        for joined, whole in _joins(problem, unknown, alone):
+            if not problem.is_open(whole):
+                end = at(whole, ZERO if joined.left == alone else plus(length_of(whole), -1))
+                values = {unknown.name: simplify(end)}
+                return problem.setting(values, "assignment", Firmness.IMPLIED)
+    return iter(())
+
+
 def by_splitting(problem: Problem) -> Iterator[Plan]:
     """`front + back == whole`, where one part or its length is known."""
     for unknown in (each for each in problem.unknowns if problem.kind(each) == "seq"):
         length = length_given(problem, unknown)
-        for fact in (each for each in problem.facts_about(unknown) if each.unconditional):
-            for joined in children(fact.claim):
-                if not (isinstance(joined, Binary) and unknown.term in (joined.left, joined.right)):
-                    continue
-                whole = solution(fact.claim, joined)
-                part = whole and _part_of(whole, joined, unknown, length)
-                if part and not problem.is_open(part):
-                    return problem.setting({unknown.name: part}, "assignment", Firmness.IMPLIED)
+        for joined, whole in _joins(problem, unknown, unknown.term):
+            part = _part_of(whole, joined, unknown, length)
+            if not problem.is_open(part):
+                return problem.setting({unknown.name: part}, "assignment", Firmness.IMPLIED)
     return iter(())
+
+
+def _joins(
+    problem: Problem, unknown: Unknown, part: Expression
+) -> Iterator[tuple[Binary, Expression]]:
+    """The sides of each equation in which `part` is joined to something."""
+    for claim in problem.claims_about(unknown):
+        for joined in children(claim):
+            if not (isinstance(joined, Binary) and part in (joined.left, joined.right)):
+                continue
+            if whole := solution(claim, joined):
+                yield joined, whole
 
 
 def _part_of(
@@ -119,8 +139,9 @@ def _equals_something(problem: Problem, unknown: Unknown) -> bool:
 
 
 def length_given(problem: Problem, unknown: Unknown) -> Expression | None:
-    claims = (fact.claim for fact in problem.facts_about(unknown) if fact.unconditional)
-    lengths = (solution(claim, Cardinality(unknown.term)) for claim in claims)
+    lengths = (
+        solution(claim, Cardinality(unknown.term)) for claim in problem.claims_about(unknown)
+    )
     found = next((length for length in lengths if length and not problem.is_open(length)), None)
     return found and specialise(problem.context.known, found)
 

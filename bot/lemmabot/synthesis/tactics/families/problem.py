@@ -83,6 +83,10 @@ class Problem:
     def facts_about(self, unknown: Unknown) -> list[Fact]:
         return [fact for fact in self.facts if mentions(fact.formula, [unknown.name])]
 
+    def claims_about(self, unknown: Unknown) -> list[Expression]:
+        """What holds of it with no guard or quantifier."""
+        return [fact.claim for fact in self.facts_about(unknown) if fact.unconditional]
+
     def is_open(self, expression: Expression) -> bool:
         return mentions(expression, self.pending)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from lemmabot.synthesis.tactics.families.assignment import by_end, by_equation, by_parts
+from lemmabot.synthesis.tactics.families.assignment import by_equation, by_parts
 from lemmabot.synthesis.tactics.families.cases import (
     by_choice,
     by_each_constructor,
@@ -16,7 +16,12 @@ from lemmabot.synthesis.tactics.families.edits import by_entries, by_fields, by_
 from lemmabot.synthesis.tactics.families.extrema import by_extremum
 from lemmabot.synthesis.tactics.families.filters import by_members
 from lemmabot.synthesis.tactics.families.guesses import by_guess
-from lemmabot.synthesis.tactics.families.pointwise import by_elements, by_length, by_splitting
+from lemmabot.synthesis.tactics.families.pointwise import (
+    by_elements,
+    by_end,
+    by_length,
+    by_splitting,
+)
 from lemmabot.synthesis.tactics.families.problem import Problem, best
 from lemmabot.synthesis.tactics.families.search import by_search
 from lemmabot.synthesis.tactics.families.sorting import by_sorting
