@@ -17,7 +17,7 @@ jobs:
   suite:
     name: The suite on Dafny 4.11
     runs-on: ubuntu-22.04 # later images deny bubblewrap its namespaces
-    timeout-minutes: 45
+    timeout-minutes: 30
     env:
       DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: "1"
     steps:

@@ -99,14 +99,13 @@ def test_the_one_dafny_file_among_3100_is_verified(hub):
 def test_a_run_with_ten_findings_takes_at_most_25_requests_even_from_cold(hub):
     tally = COUNT + "".join(weak_lemma(f"Weak{n}", f"Ballot {n} raises a tally.") for n in range(7))
     files = {"tally.dfy": tally, "max.dfy": cast.MAX, "pay.dfy": cast.PAY}
-    hub.restart()
-    hub.settle()
     earlier = len(hub.requests)
+    hub.restart()
 
     pull = opened(hub, {**files, "trusted.dfy": cast.ASSUMED})
 
     assert (len(pull.threads), len(pull.check("proofs").annotations)) == (9, 1)
-    assert len(hub.requests[earlier:]) <= 25
+    assert len([r for r in hub.requests[earlier:] if "/hook/" not in r.path]) <= 25
 
     # The dearest run: it also moves the side branch, and resolves the threads that it replaces.
     hub.restart()
