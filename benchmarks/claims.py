@@ -20,7 +20,7 @@ from lemmabot.cache import MemoryCache
 from lemmabot.claims import check_claims
 from lemmabot.cli.settings import read_endpoint, read_installations
 from lemmabot.config import Config
-from lemmabot.dafny.verifier import Verifier
+from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Claim, ClaimStatus, Usage
 from lemmabot.llm import Model

@@ -4,8 +4,8 @@ import argparse
 import time
 from pathlib import Path
 
-from lemmabot.dafny.outline import outline
-from lemmabot.dafny.source import SourceFile
+from lemmabot.dafny.source.file import SourceFile
+from lemmabot.dafny.source.outline import outline
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lemmabot.cache import MemoryCache
-from lemmabot.dafny.toolchain import Installations, Toolchain, discover
+from lemmabot.dafny.run.toolchain import Installations, Toolchain, discover
 
 SAMPLE_SECONDS = 0.01
 

@@ -23,20 +23,20 @@ from typing import Annotated
 import typer
 
 from lemmabot import pipeline
+from lemmabot.analysis.unfinished import find_targets
 from lemmabot.cache import MemoryCache
 from lemmabot.cli.settings import read_endpoint, read_installations
 from lemmabot.config import Config
-from lemmabot.dafny.process import run_process
-from lemmabot.dafny.program import Program
-from lemmabot.dafny.source import SourceFile
-from lemmabot.dafny.targets import find_targets
-from lemmabot.dafny.toolchain import Toolchain
-from lemmabot.dafny.verifier import Verifier
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.process import run_process
+from lemmabot.dafny.run.toolchain import Toolchain
+from lemmabot.dafny.run.verifier import Verifier
+from lemmabot.dafny.source.file import SourceFile
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Kind, TargetStatus
+from lemmabot.gate import Answer, splice
 from lemmabot.llm import Model
 from lemmabot.results import SynthesisRequest, SynthesisResult
-from lemmabot.synthesis.gate import Answer, splice
 from lemmabot.tree import Scope, Tree
 
 PLAIN_SECONDS = 300

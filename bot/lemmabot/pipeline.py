@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 
 from lemmabot.cache import Cache
 from lemmabot.config import Config
-from lemmabot.dafny.declarations import Declaration
-from lemmabot.dafny.program import Program
-from lemmabot.dafny.source import SourceFile
-from lemmabot.dafny.verifier import Verifier
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.verifier import Verifier
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.file import SourceFile
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Usage
 from lemmabot.llm import Model

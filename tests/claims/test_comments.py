@@ -1,8 +1,8 @@
 import pytest
 
-from lemmabot.claims.comments import stated_requirements
-from lemmabot.dafny.outline import outline
-from lemmabot.dafny.source import SourceFile
+from lemmabot.claims.requirements.comments import stated_requirements
+from lemmabot.dafny.source.file import SourceFile
+from lemmabot.dafny.source.outline import outline
 
 LEMMA = "lemma L(x: int)\n  ensures x == x\n{}\n"
 BEFORE = "lemma Before() {}\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from lemmabot.claims.restatement import Restatement, restate
+from lemmabot.claims.model.restatement import Restatement, restate
 from lemmabot.dafny.syntax.parser import ParseError
 from lemmabot.findings import Basis, ClaimStatus
 from tests.support.anthropic import HttpError

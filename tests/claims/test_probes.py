@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from benchmarks import claims as benchmark
+from lemmabot.analysis.contracts import Contract
 from lemmabot.claims.probes import examine, weigh
-from lemmabot.dafny.contract import Contract
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Basis, ClaimStatus, Kind, Mismatch
 from lemmabot.verdict import Conclusion, judge_claims

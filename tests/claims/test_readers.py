@@ -1,7 +1,7 @@
 import pytest
 
-from lemmabot.claims.catalog import read_items
-from lemmabot.claims.mappings import BadMapping, Entry, is_mapping, read_mapping
+from lemmabot.claims.requirements.mappings import BadMapping, Entry, is_mapping, read_mapping
+from lemmabot.claims.requirements.markdown import read_items
 
 MAPPING = """[
   {"requirement": "A café, // [always]", "lemmaName": "A", "expected": "confirmed"},

@@ -1,6 +1,6 @@
 import pytest
 
-from lemmabot.claims import batch
+from lemmabot.claims.model import batch
 from lemmabot.config import Config, ModelSettings, PullRequestBudget
 from lemmabot.findings import Basis, ClaimStatus, Mismatch
 from lemmabot.verdict import Conclusion, judge_claims

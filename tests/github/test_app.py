@@ -1,7 +1,7 @@
 import pytest
 
 from lemmabot.errors import LemmabotError
-from lemmabot.github.app import App, Urls
+from lemmabot.github.api.app import App, Urls
 
 
 @pytest.mark.parametrize(

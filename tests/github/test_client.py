@@ -5,11 +5,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from lemmabot.demo.github import GitHub
-from lemmabot.github import client as client_module
-from lemmabot.github.app import App, Urls
-from lemmabot.github.client import AccessLost, Refused, TryLater, connect
-from lemmabot.github.deliveries import MAX_REDELIVERIES, redeliver_missed
-from lemmabot.github.events import Repository
+from lemmabot.github.api import client as client_module
+from lemmabot.github.api.app import App, Urls
+from lemmabot.github.api.client import AccessLost, Refused, TryLater, connect
+from lemmabot.github.api.missed_webhooks import MAX_REDELIVERIES, redeliver_missed
+from lemmabot.github.api.webhooks import Repository
 
 
 @pytest.fixture

@@ -2,7 +2,13 @@ import json
 
 import pytest
 
-from lemmabot.github.events import Event, EventKind, MalformedEvent, parse_event, signature_matches
+from lemmabot.github.api.webhooks import (
+    Event,
+    EventKind,
+    MalformedEvent,
+    parse_event,
+    signature_matches,
+)
 
 SIGNATURE = "sha256=91b026cd0dc987f708262af5caebebdf61e71bb87fc7acacb688b5a5c4227b98"
 ORIGIN = {"installation": {"id": 5}, "repository": {"id": 9, "full_name": "acme/proofs"}}

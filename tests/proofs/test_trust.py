@@ -2,9 +2,9 @@
 
 import pytest
 
-from lemmabot.dafny.declarations import Parameter
+from lemmabot.analysis.probes.evaluate import has_witness
+from lemmabot.dafny.source.declarations import Parameter
 from lemmabot.dafny.syntax.parser import parse_expression
-from lemmabot.proofs.witnesses import has_witness
 from lemmabot.verdict import blocking
 from tests.support.proofs import case_of, check, side_by_side, standing, summary
 

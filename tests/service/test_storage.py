@@ -6,9 +6,9 @@ import pytest
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Usage
 from lemmabot.llm import OverBudget
-from lemmabot.service.caches import cache_for
-from lemmabot.service.database import FORMAT_VERSION, deployment, open_database, spending
-from lemmabot.service.ledger import SharedLedger, spent_today, today
+from lemmabot.service.storage.caches import cache_for
+from lemmabot.service.storage.database import FORMAT_VERSION, deployment, open_database, spending
+from lemmabot.service.storage.spending import SharedLedger, spent_today, today
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -9,10 +9,10 @@ from textwrap import dedent
 import pytest
 
 from lemmabot.cache import FolderCache, MemoryCache
-from lemmabot.dafny.program import Program
-from lemmabot.dafny.source import SourceFile
-from lemmabot.dafny.toolchain import Installations
-from lemmabot.dafny.verifier import Verifier
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.toolchain import Installations
+from lemmabot.dafny.run.verifier import Verifier
+from lemmabot.dafny.source.file import SourceFile
 from lemmabot.tree import Tree
 
 INSTALLATIONS = Installations(

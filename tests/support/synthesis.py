@@ -9,7 +9,7 @@ from lemmabot.cache import MemoryCache
 from lemmabot.config import Config
 from lemmabot.results import SynthesisRequest
 from lemmabot.synthesis import synthesize
-from lemmabot.synthesis.tactics import Attempt
+from lemmabot.tactics import Attempt
 from lemmabot.tree import Scope
 from tests.support.dafny import write_tree
 

@@ -8,8 +8,8 @@ import pytest
 
 from lemmabot.cache import MemoryCache
 from lemmabot.config import Config
-from lemmabot.dafny.toolchain import Installations
-from lemmabot.dafny.verifier import Verifier
+from lemmabot.dafny.run.toolchain import Installations
+from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.findings import Kind, Level
 from lemmabot.synthesis import prove_one
 from tests.support.dafny import program_of

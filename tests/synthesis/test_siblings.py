@@ -2,7 +2,7 @@
 
 import pytest
 
-from lemmabot.dafny.run import Outcome
+from lemmabot.dafny.run.result import Outcome
 from tests.support.dafny import program_of
 from tests.support.synthesis import MAX, RIGHT, answering, outcomes, reply
 

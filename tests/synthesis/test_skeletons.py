@@ -2,11 +2,11 @@ from textwrap import dedent
 
 import pytest
 
+from lemmabot.analysis.unfinished import Gap, find_targets
 from lemmabot.config import Config
-from lemmabot.dafny.dialect import Dialect
-from lemmabot.dafny.lexer import scan
-from lemmabot.dafny.run import Ending, Outcome
-from lemmabot.dafny.targets import Gap, find_targets
+from lemmabot.dafny.run.dialect import Dialect
+from lemmabot.dafny.run.result import Ending, Outcome
+from lemmabot.dafny.source.lexer import scan
 from lemmabot.findings import Kind, Level
 from lemmabot.synthesis.skeleton import skeleton
 from tests.support.dafny import program_of

@@ -8,19 +8,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from lemmabot.cache import Cache
-from lemmabot.claims import outcome
-from lemmabot.claims.batch import Asker
-from lemmabot.claims.case import Case
-from lemmabot.claims.fixes import Fixer, Prove
+from lemmabot.claims import status
+from lemmabot.claims.claim import Case
+from lemmabot.claims.model.batch import Asker
+from lemmabot.claims.model.compare import Opinion, Pair, RoundTrip
+from lemmabot.claims.model.fixes import Fixer, Prove
 from lemmabot.claims.probes import Examination, Weakness, examine, weigh
-from lemmabot.claims.roundtrip import Opinion, Pair, RoundTrip
+from lemmabot.claims.requirements.sources import Sources
 from lemmabot.claims.selection import select
-from lemmabot.claims.sources import Sources
 from lemmabot.claims.standing import doubt_about, standing_of
 from lemmabot.config import Config
-from lemmabot.dafny.program import Program
-from lemmabot.dafny.run import Ending, Run
-from lemmabot.dafny.verifier import Verifier
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.result import Ending, Run
+from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Claim, ClaimStatus, Finding, Kind, Usage, Weight, stable_id
 from lemmabot.llm import Model
@@ -88,7 +88,7 @@ class _Checker:
             run = await self.verifier.run(program)
         except LemmabotError as error:
             self.breakdowns.append(str(error))
-            return [_Probed(case, outcome.unchecked(case, _NO_DAFNY)) for case in cases]
+            return [_Probed(case, status.unchecked(case, _NO_DAFNY)) for case in cases]
         self.toolchains.append(run.toolchain)
         if run.ending is Ending.REJECTED:
             self.findings.append(_refusal(program, run))
@@ -100,12 +100,12 @@ class _Checker:
 
     def _weigh(self, case: Case, examination: Examination, run: Run) -> _Probed:
         weaknesses = weigh(examination, case.contract, case.requirement)
-        claim = outcome.unchecked(case, _NO_ANSWER if self.round_trip else _NO_MODEL)
-        claim = outcome.with_probes(claim, weaknesses)
+        claim = status.unchecked(case, _NO_ANSWER if self.round_trip else _NO_MODEL)
+        claim = status.with_probes(claim, weaknesses)
         if not examination.complete and claim.status is not ClaimStatus.DISPUTED:
-            claim = outcome.noting(claim, "Dafny could not finish all of this file's probes.")
+            claim = status.noting(claim, "Dafny could not finish all of this file's probes.")
         if self.round_trip is None and (doubt := doubt_about(case.declaration, run)):
-            claim = outcome.noting(claim, f"It {doubt}.")
+            claim = status.noting(claim, f"It {doubt}.")
         return _Probed(case, claim, weaknesses, run)
 
     async def judge(self, group: Sequence[_Probed]) -> list[Claim]:
@@ -134,11 +134,11 @@ class _Checker:
             round_trip.asker.usage += asker.usage
 
     async def _with_opinion(self, claim: Claim, case: Case, opinion: Opinion) -> Claim:
-        claim = outcome.with_opinion(claim, opinion)
+        claim = status.with_opinion(claim, opinion)
         if claim.status is not ClaimStatus.CONFIRMED:
             return claim
         standing = await standing_of(self.verifier, case.contract, self.sources)
-        return outcome.with_standing(claim, standing)
+        return status.with_standing(claim, standing)
 
 
 def _refusal(program: Program, run: Run) -> Finding:

@@ -5,10 +5,10 @@ Both are notes. Neither is repeated for what the base already had.
 
 from collections.abc import Iterator, Sequence
 
-from lemmabot.claims.inventory import Inventory
-from lemmabot.claims.sources import Sources
-from lemmabot.dafny.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.names import inherited, mentions
+from lemmabot.analysis.names import inherited, mentions
+from lemmabot.claims.requirements.inventory import Inventory
+from lemmabot.claims.requirements.sources import Sources
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.tree import Scope
 

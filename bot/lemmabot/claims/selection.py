@@ -8,10 +8,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from lemmabot.claims.case import Case
+from lemmabot.claims.claim import Case
 from lemmabot.claims.coverage import unclaimed_lemmas, uncovered_requirements
-from lemmabot.claims.inventory import Inventory, Link, take_inventory
-from lemmabot.claims.sources import Sources
+from lemmabot.claims.requirements.inventory import Inventory, Link, take_inventory
+from lemmabot.claims.requirements.sources import Sources
 from lemmabot.config import Config
 from lemmabot.errors import did_you_mean
 from lemmabot.findings import Finding, Kind, Weight, stable_id

@@ -7,15 +7,15 @@ they are named, and raise no doubt.
 
 from dataclasses import dataclass
 
-from lemmabot.claims.sources import Sources
-from lemmabot.dafny.contract import Contract, has_inputs
-from lemmabot.dafny.declarations import Declaration
-from lemmabot.dafny.escapes import escapes_of
-from lemmabot.dafny.names import inherited, reach
-from lemmabot.dafny.program import Program
-from lemmabot.dafny.run import Ending, Outcome, Run
-from lemmabot.dafny.targets import is_axiom, is_deliberately_bodiless
-from lemmabot.dafny.verifier import Verifier
+from lemmabot.analysis.assumptions import escapes_of
+from lemmabot.analysis.contracts import Contract, has_inputs
+from lemmabot.analysis.names import inherited, reach
+from lemmabot.analysis.unfinished import is_axiom, is_deliberately_bodiless
+from lemmabot.claims.requirements.sources import Sources
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.result import Ending, Outcome, Run
+from lemmabot.dafny.run.verifier import Verifier
+from lemmabot.dafny.source.declarations import Declaration
 
 _NOT_PROVED = {
     Outcome.FAILED: "does not verify",

@@ -15,7 +15,7 @@ from lemmabot import __version__
 from lemmabot.cli.output import COULD_NOT_RUN, fail
 from lemmabot.errors import LemmabotError
 
-# Each command is the function of its name in a module here. Only the one that runs is imported.
+# Each command is the function of its name in `commands`. Only the one that runs is imported.
 _MODULES = {
     "check": "check",
     "synthesize": "synthesize",
@@ -56,7 +56,9 @@ def _application(commands: Iterable[str]) -> typer.Typer:
     )
     application.callback()(_lemmabot)
     for name in commands:
-        application.command(name)(getattr(import_module(f"{__name__}.{_MODULES[name]}"), name))
+        application.command(name)(
+            getattr(import_module(f"{__name__}.commands.{_MODULES[name]}"), name)
+        )
     return application
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from lemmabot import git
 from lemmabot.cli.settings import local_engine
 from lemmabot.config import CONFIG_PATH, load_config
-from lemmabot.dafny.outline import outline
-from lemmabot.dafny.source import SourceFile
+from lemmabot.dafny.source.file import SourceFile
+from lemmabot.dafny.source.outline import outline
 from lemmabot.errors import LemmabotError
 from lemmabot.pipeline import Engine
 from lemmabot.tree import Scope, Tree, is_dafny

@@ -9,9 +9,9 @@ from pydantic import PositiveInt, TypeAdapter, ValidationError
 
 from lemmabot.cache import FolderCache, content_key
 from lemmabot.config import Config
-from lemmabot.dafny.sandbox import DEFAULT_MEMORY_MB, SandboxMode, SandboxSettings
-from lemmabot.dafny.toolchain import Installations
-from lemmabot.dafny.verifier import Verifier
+from lemmabot.dafny.run.sandbox import DEFAULT_MEMORY_MB, SandboxMode, SandboxSettings
+from lemmabot.dafny.run.toolchain import Installations
+from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.errors import LemmabotError
 from lemmabot.llm import DEFAULT_BASE_URL, Endpoint, Model, Price
 from lemmabot.pipeline import Engine

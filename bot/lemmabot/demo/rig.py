@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lemmabot.demo.github import App, GitHub, Repository
 from lemmabot.errors import LemmabotError
-from lemmabot.service.child import ServiceProcess
+from lemmabot.service.child_process import ServiceProcess
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from lemmabot.config import CONFIG_PATH, Config, load_config
 from lemmabot.errors import LemmabotError
 from lemmabot.git import GitFailed, Mirror, Remote, Snapshot, scope_between
-from lemmabot.github.client import Client
+from lemmabot.github.api.client import Client
 from lemmabot.github.hunks import commentable_lines
 from lemmabot.github.jobs import Job
 from lemmabot.report import escape

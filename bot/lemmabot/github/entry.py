@@ -8,10 +8,11 @@ import logging
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from lemmabot.github import deliveries, endings, stages
-from lemmabot.github.app import App
-from lemmabot.github.client import AccessLost, Refused, connect
-from lemmabot.github.events import Event, EventKind, Json
+from lemmabot.github import cleanup, stages
+from lemmabot.github.api import missed_webhooks
+from lemmabot.github.api.app import App
+from lemmabot.github.api.client import AccessLost, Refused, connect
+from lemmabot.github.api.webhooks import Event, EventKind, Json
 from lemmabot.github.host import Host
 from lemmabot.github.intake import Plan, plan_for
 from lemmabot.github.jobs import Ending, Job
@@ -61,7 +62,7 @@ async def abandon(host: Host, job: Json, reason: str) -> None:
         return
     try:
         async with connect(host.app, parsed.repository) as client:
-            await endings.end(client, parsed, ending)
+            await cleanup.end(client, parsed, ending)
     except (AccessLost, Refused) as refusal:
         log.warning("The job's checks could not be closed: %s", refusal)
 
@@ -69,7 +70,7 @@ async def abandon(host: Host, job: Json, reason: str) -> None:
 async def redeliver_missed(host: Host, since: str) -> int:
     moment = datetime.fromisoformat(since)
     async with connect(host.app) as client:
-        return await deliveries.redeliver_missed(
+        return await missed_webhooks.redeliver_missed(
             client, moment.replace(tzinfo=moment.tzinfo or UTC)
         )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lemmabot.config import Config
-from lemmabot.github.app import App
+from lemmabot.github.api.app import App
 from lemmabot.github.jobs import Job
 from lemmabot.pipeline import Engine
 

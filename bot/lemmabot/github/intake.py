@@ -8,17 +8,17 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lemmabot.github import answers
-from lemmabot.github.apply import apply_on_click, apply_on_command
-from lemmabot.github.branch import delete_branches
-from lemmabot.github.checks import list_checks
-from lemmabot.github.client import BACKOFF_SECONDS, Client, TryLater
-from lemmabot.github.commands import Verb
-from lemmabot.github.conversation import Conversation, acknowledge
-from lemmabot.github.events import Asking, Event, EventKind
+from lemmabot.github.api.client import BACKOFF_SECONDS, Client, TryLater
+from lemmabot.github.api.pulls import PullRequest, may_write, pushed_since, read_pull_request
+from lemmabot.github.api.webhooks import Asking, Event, EventKind
+from lemmabot.github.branch.apply import apply_on_click, apply_on_command
+from lemmabot.github.branch.commits import delete_branches
+from lemmabot.github.checks.runs import list_checks
+from lemmabot.github.comments import replies
+from lemmabot.github.comments.commands import Verb
+from lemmabot.github.comments.conversation import Conversation, acknowledge
 from lemmabot.github.jobs import Ending, Job
-from lemmabot.github.pulls import PullRequest, may_write, pushed_since, read_pull_request
-from lemmabot.github.queue import queue_job
+from lemmabot.github.merge_queue import queue_job
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ async def _serve(client: Client, event: Event, asking: Asking, pull: PullRequest
     conversation = await Conversation.read(client, event.repository, pull.number)
     if conversation.has_answered(asking):
         return []
-    at_once = [answers.without_running(command) for command in asking.commands]
+    at_once = [replies.without_running(command) for command in asking.commands]
     if objection := await _objection(client, asking, pull):
         said: list[str | None] = [objection]
     elif event.kind is EventKind.APPLY:
@@ -104,7 +104,7 @@ async def _serve(client: Client, event: Event, asking: Asking, pull: PullRequest
     elif all(at_once):
         said = at_once
     elif await pushed_since(client, asking, pull):
-        said = [answers.ENDINGS[Ending.MOVED]]
+        said = [replies.ENDINGS[Ending.MOVED]]
     else:
         return [_job(event, pull)]
     if paragraphs := [paragraph for paragraph in said if paragraph]:
@@ -115,11 +115,11 @@ async def _serve(client: Client, event: Event, asking: Asking, pull: PullRequest
 async def _objection(client: Client, asking: Asking, pull: PullRequest) -> str | None:
     try:
         if not await may_write(client, asking.by):
-            return answers.NEEDS_PERMISSION
+            return replies.NEEDS_PERMISSION
     except TryLater:
         # If all of GitHub is down, saying this fails too, and the whole event is tried again.
-        return answers.PERMISSION_UNKNOWN
-    if len(asking.commands) > answers.MAX_COMMANDS:
-        return answers.TOO_MANY
+        return replies.PERMISSION_UNKNOWN
+    if len(asking.commands) > replies.MAX_COMMANDS:
+        return replies.TOO_MANY
     only_help = {command.verb for command in asking.commands} == {Verb.HELP}
-    return None if pull.is_open or only_help else answers.ENDINGS[Ending.CLOSED]
+    return None if pull.is_open or only_help else replies.ENDINGS[Ending.CLOSED]

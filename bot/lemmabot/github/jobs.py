@@ -5,8 +5,8 @@ from enum import StrEnum
 from pydantic import BaseModel, computed_field
 
 from lemmabot.findings import stable_id
-from lemmabot.github.commands import Command, Verb
-from lemmabot.github.events import Asking, Repository, lane_of
+from lemmabot.github.api.webhooks import Asking, Repository, lane_of
+from lemmabot.github.comments.commands import Command, Verb
 
 
 class Ending(StrEnum):

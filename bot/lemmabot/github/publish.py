@@ -11,21 +11,21 @@ from functools import partial
 from urllib.parse import quote
 
 from lemmabot.findings import Acceptance, Claim, Kind, Operation
-from lemmabot.github import answers
-from lemmabot.github.annotations import annotate_dispute, annotate_findings
+from lemmabot.github.api.client import Client, Refused
+from lemmabot.github.api.pulls import PullRequest
+from lemmabot.github.branch.offer import Offer, make_offer
 from lemmabot.github.checkout import Checkout
-from lemmabot.github.checks import CheckName, CheckRun, Outcome
-from lemmabot.github.client import Client, Refused
-from lemmabot.github.commands import Verb
-from lemmabot.github.conversation import Conversation
-from lemmabot.github.endings import RERUN_ADVICE
+from lemmabot.github.checks.annotations import annotate_dispute, annotate_findings
+from lemmabot.github.checks.runs import CheckName, CheckRun, Outcome
+from lemmabot.github.checks.shared_commit import conclude
+from lemmabot.github.cleanup import RERUN_ADVICE
+from lemmabot.github.comments import replies
+from lemmabot.github.comments.commands import Verb
+from lemmabot.github.comments.conversation import Conversation
+from lemmabot.github.comments.inline import is_settled, open_disputes, remarks_on
+from lemmabot.github.comments.threads import make_threads_match
 from lemmabot.github.jobs import Job
-from lemmabot.github.offer import Offer, make_offer
-from lemmabot.github.opinions import Opinions
-from lemmabot.github.pulls import PullRequest
-from lemmabot.github.remarks import is_settled, open_disputes, remarks_on
-from lemmabot.github.review import make_threads_match
-from lemmabot.github.twins import conclude
+from lemmabot.github.model_stage import Opinions
 from lemmabot.report import Report
 from lemmabot.report.markdown import Page, claims_summary, proofs_summary, report_comment
 from lemmabot.results import ClaimsResult, ProofsResult, SynthesisResult
@@ -48,7 +48,7 @@ class Publisher:
     async def publish_proofs(self, proofs: ProofsResult) -> Verdict:
         # Accepting what the proofs found must not wait in the queue for a model.
         nothing = Opinions(ClaimsResult(), SynthesisResult(), ClaimsResult(), SynthesisResult())
-        if self._only_accepts(answers.acceptable_ids(proofs, nothing.claims).keys()):
+        if self._only_accepts(replies.acceptable_ids(proofs, nothing.claims).keys()):
             await self._answer(proofs, nothing)
         report = self._report(proofs)
         await self._conclude_proofs(report, Offer(), threaded=None)
@@ -140,7 +140,7 @@ class Publisher:
         if asking is None or conversation is None or conversation.has_answered(asking):
             return
         report_url = conversation.report["html_url"] if conversation.report else None
-        said, granted = answers.to_all(asking, proofs, opinions, self.accepted, report_url)
+        said, granted = replies.to_all(asking, proofs, opinions, self.accepted, report_url)
         await _unless_refused(conversation.answer(asking, said, granted))
         self.accepted |= conversation.acceptances
 

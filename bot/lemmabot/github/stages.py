@@ -13,9 +13,12 @@ from lemmabot.cache import content_key
 from lemmabot.config import matches_any
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Acceptance
-from lemmabot.github import endings
+from lemmabot.github import cleanup
+from lemmabot.github.api.client import AccessLost, Client, Refused, TryLater, connect
+from lemmabot.github.api.pulls import PullRequest, read_pull_request
+from lemmabot.github.api.webhooks import Json
 from lemmabot.github.checkout import Checkout, check_out
-from lemmabot.github.checks import (
+from lemmabot.github.checks.runs import (
     CANCELLED,
     CheckName,
     CheckRun,
@@ -24,15 +27,12 @@ from lemmabot.github.checks import (
     newest,
     open_check,
 )
-from lemmabot.github.client import AccessLost, Client, Refused, TryLater, connect
-from lemmabot.github.conversation import Conversation
-from lemmabot.github.events import Json
+from lemmabot.github.comments.conversation import Conversation
 from lemmabot.github.host import Host
 from lemmabot.github.jobs import Ending, Job
-from lemmabot.github.memory import recall, remember
-from lemmabot.github.opinions import Opinions, form_opinions
+from lemmabot.github.model_stage import Opinions, form_opinions
 from lemmabot.github.publish import Publisher
-from lemmabot.github.pulls import PullRequest, read_pull_request
+from lemmabot.github.saved_results import recall, remember
 from lemmabot.report import Report
 from lemmabot.results import ClaimsResult, ProofsResult, SynthesisResult
 from lemmabot.verdict import COULD_NOT_RUN, judge_proofs
@@ -68,7 +68,7 @@ async def guarded(
             )
             log.exception("The job failed")
         try:
-            await endings.end(client, job, ending, cause)
+            await cleanup.end(client, job, ending, cause)
         except (AccessLost, Refused) as refusal:
             log.warning("The job's checks could not be closed: %s", refusal)
     return {"outcome": COULD_NOT_RUN.conclusion.value if ending is Ending.FAILED else CANCELLED}
@@ -82,7 +82,7 @@ async def prove(host: Host, client: Client, job: Job) -> Json:
     for run in runs:
         # Jobs of a lane never overlap, so nobody else will ever finish such a run.
         if run.conclusion is None and run.tag.number == job.number and not run.belongs_to(job):
-            await close_check(client, run, endings.SUPERSEDED)
+            await close_check(client, run, cleanup.SUPERSEDED)
     checks = {name: await open_check(client, job, name, runs) for name in CheckName}
     checkout = await check_out(host.mirrors, client, job)
     async with host.engine(job, checkout.config) as engine:

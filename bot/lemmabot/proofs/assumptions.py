@@ -8,18 +8,18 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_in
+from lemmabot.analysis.dependencies import under_text
+from lemmabot.analysis.fingerprints import Subject, definition, spelled_by_position, words
+from lemmabot.analysis.names import reach
+from lemmabot.analysis.unfinished import is_axiom
 from lemmabot.cache import content_key
-from lemmabot.dafny.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.escapes import Escape, EscapeKind, escapes_in
-from lemmabot.dafny.lexer import scan
-from lemmabot.dafny.names import reach
-from lemmabot.dafny.program import Program
-from lemmabot.dafny.targets import is_axiom
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.lexer import scan
 from lemmabot.findings import Finding, Kind, Weight, stable_id
-from lemmabot.proofs.canonical import Subject, definition, spelled_by_position, words
-from lemmabot.proofs.foundation import under_text
+from lemmabot.proofs.affected_files import Selection
 from lemmabot.proofs.history import History
-from lemmabot.proofs.selection import Selection
 from lemmabot.proofs.unfinished import is_abstract, is_open_in_abstract_module, refined_modules
 
 Assumption = tuple[Declaration | None, Finding]

@@ -5,23 +5,23 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from lemmabot.analysis.probes.runner import Prober
 from lemmabot.cache import Cache
 from lemmabot.config import Config
-from lemmabot.dafny.declarations import Declaration
-from lemmabot.dafny.program import Program
-from lemmabot.dafny.run import Ending, Outcome, Run
-from lemmabot.dafny.verifier import Verifier, available_cores
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.result import Ending, Outcome, Run
+from lemmabot.dafny.run.verifier import Verifier, available_cores
+from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding
+from lemmabot.proofs.affected_files import Selection, Unit, absent_submodules, select, within_root
 from lemmabot.proofs.assumptions import find_assumptions
+from lemmabot.proofs.contract_changes import judge_changes, removed_guarantees
 from lemmabot.proofs.debt import hidden_by_debt, mark_debt, restated_debt
 from lemmabot.proofs.failures import Failure, failures_in
-from lemmabot.proofs.guarantees import judge_changes, removed_guarantees
 from lemmabot.proofs.history import History, trace
-from lemmabot.proofs.loosening import ignored_options, loosened_settings, trusted_unchecked
-from lemmabot.proofs.probing import Prober
 from lemmabot.proofs.reliance import conditional_proofs, with_dependents
-from lemmabot.proofs.selection import Selection, Unit, absent_submodules, select, within_root
+from lemmabot.proofs.settings_changes import ignored_options, loosened_settings, trusted_unchecked
 from lemmabot.proofs.unfinished import unfinished_in
 from lemmabot.proofs.vacuity import find_vacuous
 from lemmabot.results import ProofsResult

@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from lemmabot.dafny.declarations import Declaration
-from lemmabot.dafny.program import Program
-from lemmabot.dafny.run import Ending, Run
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.result import Ending, Run
+from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.failures import Failure, unplaced_failure
 from lemmabot.proofs.history import History

@@ -4,12 +4,12 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from lemmabot.dafny.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.escapes import escapes_of
-from lemmabot.dafny.program import Program
-from lemmabot.dafny.run import Diagnostic, Ending, Note, Outcome, Run, Severity
+from lemmabot.analysis.assumptions import escapes_of
+from lemmabot.analysis.fingerprints import spelled_by_position
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.result import Diagnostic, Ending, Note, Outcome, Run, Severity
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.findings import Finding, Kind, Weight, stable_id
-from lemmabot.proofs.canonical import spelled_by_position
 from lemmabot.text import some_of
 
 _GIVING_UP_ADVICE = "That refutes nothing. Add proof steps, or raise the project's limit."

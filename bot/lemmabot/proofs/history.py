@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
-from lemmabot.dafny.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.program import Program
-from lemmabot.proofs.canonical import Subject, spelled_by_position
-from lemmabot.proofs.selection import Selection
+from lemmabot.analysis.fingerprints import Subject, spelled_by_position
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.proofs.affected_files import Selection
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from lemmabot.dafny.declarations import Declaration
-from lemmabot.dafny.names import inherited, mentions, reach
-from lemmabot.dafny.targets import Gap, gap_of
+from lemmabot.analysis.names import inherited, mentions, reach
+from lemmabot.analysis.unfinished import Gap, gap_of
+from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.history import History
 from lemmabot.text import some_of

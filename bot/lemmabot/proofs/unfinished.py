@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from lemmabot.dafny.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.program import Program
-from lemmabot.dafny.run import Outcome, Run
-from lemmabot.dafny.symbols import symbols
-from lemmabot.dafny.targets import Gap, gap_of, is_axiom
+from lemmabot.analysis.fingerprints import Subject
+from lemmabot.analysis.symbols import symbols
+from lemmabot.analysis.unfinished import Gap, gap_of, is_axiom
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.result import Outcome, Run
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.findings import Finding, Kind, Weight, stable_id
-from lemmabot.proofs.canonical import Subject
 from lemmabot.proofs.history import History
 
 

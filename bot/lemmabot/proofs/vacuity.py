@@ -3,16 +3,16 @@
 import asyncio
 from collections.abc import Sequence
 
-from lemmabot.dafny.declarations import Clause, DeclarationKind
-from lemmabot.dafny.program import Program
-from lemmabot.dafny.scratch import add_after, edited, sibling_name, spell_parameters
+from lemmabot.analysis.fingerprints import Subject, words
+from lemmabot.analysis.probes.evaluate import has_witness
+from lemmabot.analysis.probes.runner import PREFIX, Prober
+from lemmabot.analysis.probes.text import without_proofs
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.project.scratch import add_after, edited, sibling_name, spell_parameters
+from lemmabot.dafny.source.declarations import Clause, DeclarationKind
 from lemmabot.dafny.syntax.parser import ParseError, parse_expression
 from lemmabot.findings import Finding, Kind, Weight, stable_id
-from lemmabot.proofs.canonical import Subject, words
 from lemmabot.proofs.history import History
-from lemmabot.proofs.probe_text import without_proofs
-from lemmabot.proofs.probing import PREFIX, Prober
-from lemmabot.proofs.witnesses import has_witness
 
 
 def _may_be_vacuous(subject: Subject) -> bool:

@@ -8,8 +8,8 @@ import yaml
 from lemmabot.errors import LemmabotError
 from lemmabot.github import entry
 from lemmabot.resources import resource_path
-from lemmabot.service.database import connect, explained, prepare_data_folder, read_format
 from lemmabot.service.settings import OperatorSettings
+from lemmabot.service.storage.database import connect, explained, prepare_data_folder, read_format
 
 _ACCESS = (None, "read", "write", "admin")
 _SENT_UNASKED = {"check_run", "check_suite"}  # they come with the permission to write checks

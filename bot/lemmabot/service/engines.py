@@ -13,17 +13,17 @@ import structlog
 
 from lemmabot.cache import FolderCache
 from lemmabot.config import Config
-from lemmabot.dafny.toolchain import Installations, Toolchain, discover
-from lemmabot.dafny.verifier import Verifier
+from lemmabot.dafny.run.toolchain import Installations, Toolchain, discover
+from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.errors import LemmabotError
 from lemmabot.github.host import EngineFactory
 from lemmabot.github.jobs import Job
 from lemmabot.llm import Endpoint, Model, load_sdk
 from lemmabot.pipeline import Engine
-from lemmabot.service.caches import cache_for
-from lemmabot.service.database import Database
-from lemmabot.service.ledger import SharedLedger
 from lemmabot.service.settings import OperatorSettings
+from lemmabot.service.storage.caches import cache_for
+from lemmabot.service.storage.database import Database
+from lemmabot.service.storage.spending import SharedLedger
 
 log = structlog.get_logger(__name__)
 

@@ -17,12 +17,13 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from lemmabot import __version__
-from lemmabot.github.events import Event, MalformedEvent, parse_event, signature_matches
-from lemmabot.service import jobs, metrics, queues
-from lemmabot.service.database import Database, urgently
-from lemmabot.service.ledger import spent_today
+from lemmabot.github.api.webhooks import Event, MalformedEvent, parse_event, signature_matches
+from lemmabot.service import metrics
+from lemmabot.service.jobs import queues, workflows
+from lemmabot.service.jobs.steps import log_fields
 from lemmabot.service.settings import OperatorSettings
-from lemmabot.service.steps import log_fields
+from lemmabot.service.storage.database import Database, urgently
+from lemmabot.service.storage.spending import spent_today
 
 MAX_BODY_BYTES = 25 * 1024 * 1024
 DATABASE_SECONDS = 8
@@ -96,7 +97,7 @@ async def _receive(request: Request, settings: OperatorSettings) -> str:
         return "not_served"
     try:
         async with asyncio.timeout(DATABASE_SECONDS):
-            await urgently(lambda: jobs.submit(stored))
+            await urgently(lambda: workflows.submit(stored))
     except _DATABASE_DOWN:
         message = "The database does not answer. The delivery will be asked for again."
         raise Refusal(503, "not_stored", message) from None

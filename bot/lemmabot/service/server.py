@@ -23,17 +23,18 @@ import uvicorn
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer
 
 from lemmabot import __version__
-from lemmabot.dafny.toolchain import Installations
+from lemmabot.dafny.run.toolchain import Installations
 from lemmabot.errors import LemmabotError
 from lemmabot.github.host import Host
 from lemmabot.llm import Endpoint
-from lemmabot.service import runtime, workers
-from lemmabot.service.database import FORMAT_VERSION, Database, open_database
+from lemmabot.service import runtime
 from lemmabot.service.engines import engine_factory
-from lemmabot.service.housekeeping import Chore, list_chores
-from lemmabot.service.queues import Queue, register_queues
+from lemmabot.service.jobs import workers
+from lemmabot.service.jobs.housekeeping import Chore, list_chores
+from lemmabot.service.jobs.queues import Queue, register_queues
 from lemmabot.service.routes import build_app
 from lemmabot.service.settings import OperatorSettings
+from lemmabot.service.storage.database import FORMAT_VERSION, Database, open_database
 
 _THREADS = 48
 _LAST_CHANCE_SECONDS = 15

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
 
 from lemmabot.config import Config
 from lemmabot.errors import LemmabotError
-from lemmabot.github.app import App, Urls
+from lemmabot.github.api.app import App, Urls
 
 Dollars = Annotated[float, Field(ge=0)]
 Seconds = Annotated[float, Field(gt=0)]

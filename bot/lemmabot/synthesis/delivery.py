@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lemmabot.dafny.names import inherited, reach
-from lemmabot.dafny.run import Ending, Outcome
-from lemmabot.dafny.targets import Gap
-from lemmabot.dafny.verifier import CANDIDATE_RESOURCES
+from lemmabot.analysis.names import inherited, reach
+from lemmabot.analysis.unfinished import Gap
+from lemmabot.dafny.run.result import Ending, Outcome
+from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES
 from lemmabot.findings import (
     Finding,
     Kind,
@@ -16,10 +16,10 @@ from lemmabot.findings import (
     Weight,
     stable_id,
 )
+from lemmabot.gate import splice
 from lemmabot.results import SynthesisResult
-from lemmabot.synthesis.contract_probes import Flaw
-from lemmabot.synthesis.gate import splice
-from lemmabot.synthesis.job import Job, Means, by_file, noting_breakdown
+from lemmabot.synthesis.contract_defects import Flaw
+from lemmabot.synthesis.progress import Job, Means, by_file, noting_breakdown
 from lemmabot.synthesis.skeleton import skeleton
 from lemmabot.synthesis.suggestion import suggestion_between
 from lemmabot.synthesis.trimming import removed_assertions

@@ -7,26 +7,26 @@ Models take minutes, so those targets go side by side.
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
-from lemmabot.dafny.declarations import Declaration
-from lemmabot.dafny.names import inherited
-from lemmabot.dafny.program import Program
-from lemmabot.dafny.verifier import Verifier, available_cores
+from lemmabot.analysis.names import inherited
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.verifier import Verifier, available_cores
+from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.findings import Level
+from lemmabot.gate import Status, is_vacuous
 from lemmabot.llm import Allowance
-from lemmabot.synthesis.cegis import climb
-from lemmabot.synthesis.contract_probes import (
+from lemmabot.synthesis.contract_defects import (
     Defect,
     contradictory_preconditions,
     find_defects,
     find_rejection,
 )
-from lemmabot.synthesis.feedback import explain, tactics_miss
-from lemmabot.synthesis.gate import Status, is_vacuous
-from lemmabot.synthesis.job import Job, Means, by_file, noting_breakdown
-from lemmabot.synthesis.landing import adopt, circle_among, land_those_waiting, settle
-from lemmabot.synthesis.memory import GaveUp, Solved, recall
-from lemmabot.synthesis.tactics import solve
+from lemmabot.synthesis.keep_answer import adopt, circle_among, land_those_waiting, settle
+from lemmabot.synthesis.model.feedback import explain, tactics_miss
+from lemmabot.synthesis.model.retry_loop import climb
+from lemmabot.synthesis.progress import Job, Means, by_file, noting_breakdown
+from lemmabot.synthesis.saved_answers import GaveUp, Solved, recall
 from lemmabot.synthesis.workspace import Trial
+from lemmabot.tactics import solve
 
 TACTIC_SECONDS = 45.0
 TARGETS_AT_ONCE = 4

@@ -6,11 +6,11 @@ All foreign text goes into `//` comments, one line each, so nothing in it can be
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from lemmabot.dafny.declarations import Declaration
-from lemmabot.dafny.dialect import Dialect
-from lemmabot.dafny.targets import Gap, skeleton_lines
-from lemmabot.synthesis.excerpts import comments_within
-from lemmabot.synthesis.gate import Answer
+from lemmabot.analysis.unfinished import Gap, skeleton_lines
+from lemmabot.dafny.run.dialect import Dialect
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.excerpts import comments_within
+from lemmabot.gate import Answer
 from lemmabot.text import printable
 
 LONGEST_ATTEMPT = 120

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lemmabot.dafny.source import LINE_END, SourceFile
+from lemmabot.dafny.source.file import LINE_END, SourceFile
 from lemmabot.findings import Suggestion
 from lemmabot.text import printable
 

@@ -9,17 +9,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from lemmabot.analysis.names import meaning, reach
+from lemmabot.analysis.unfinished import Gap, find_targets, gap_of, is_axiom, is_generated
 from lemmabot.cache import content_key
 from lemmabot.config import Config
-from lemmabot.dafny.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.names import meaning, reach
-from lemmabot.dafny.program import Program, named, the_one
-from lemmabot.dafny.project import exclusion, load_program
-from lemmabot.dafny.targets import Gap, find_targets, gap_of, is_axiom, is_generated
-from lemmabot.dafny.verifier import CANDIDATE_RESOURCES
+from lemmabot.dafny.project.load import exclusion, load_program
+from lemmabot.dafny.project.program import Program, named, the_one
+from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.errors import LemmabotError
 from lemmabot.results import SynthesisRequest
-from lemmabot.synthesis.helpers import words
+from lemmabot.synthesis.helper_names import words
 from lemmabot.tree import Scope
 
 UNASKED = SynthesisRequest()

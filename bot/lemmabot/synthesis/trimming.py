@@ -7,19 +7,19 @@ body is often only the author's scaffolding. What the person wrote is never take
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from lemmabot.dafny.declarations import Declaration
-from lemmabot.dafny.lexer import one_line, scan
-from lemmabot.dafny.run import Diagnostic
-from lemmabot.dafny.source import Span
+from lemmabot.dafny.run.result import Diagnostic
+from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.file import Span
+from lemmabot.dafny.source.lexer import one_line, scan
 from lemmabot.dafny.syntax.nodes import Clause, Node
 from lemmabot.dafny.syntax.parser import ParseError, parse_block, parse_expression
 from lemmabot.dafny.syntax.statements import Assertion
 from lemmabot.dafny.syntax.walk import walk
-from lemmabot.dafny.verifier import CANDIDATE_RESOURCES
+from lemmabot.gate import Answer, Status
 from lemmabot.llm import Allowance
-from lemmabot.synthesis.feedback import answer_pieces
-from lemmabot.synthesis.gate import Answer, Status
-from lemmabot.synthesis.helpers import name_of, without_unused_helpers
+from lemmabot.synthesis.helper_names import name_of, without_unused_helpers
+from lemmabot.synthesis.model.feedback import answer_pieces
 from lemmabot.synthesis.tasks import Task
 from lemmabot.synthesis.workspace import Trial, Workspace
 

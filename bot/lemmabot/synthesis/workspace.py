@@ -11,13 +11,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from lemmabot.dafny.program import Program
-from lemmabot.dafny.source import SourceFile
-from lemmabot.dafny.verifier import Verifier
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.verifier import Verifier
+from lemmabot.dafny.source.excerpts import excerpt
+from lemmabot.dafny.source.file import SourceFile
 from lemmabot.errors import LemmabotError
-from lemmabot.synthesis.excerpts import excerpt
-from lemmabot.synthesis.gate import Admission, Answer, Status, admit, examine, splice
-from lemmabot.synthesis.helpers import with_fresh_names, words
+from lemmabot.gate import Admission, Answer, Status, admit, examine, splice
+from lemmabot.synthesis.helper_names import with_fresh_names, words
 from lemmabot.synthesis.tasks import Task
 from lemmabot.text import decode
 from lemmabot.tree import Tree, is_dafny

@@ -4,7 +4,7 @@
 requirement, and which are only notes. A probe that fails, or that Dafny refuses, shows nothing.
 """
 
+from lemmabot.claims.probes.disputes import Weakness, weigh
 from lemmabot.claims.probes.examine import Examination, examine
-from lemmabot.claims.probes.weigh import Weakness, weigh
 
 __all__ = ["Examination", "Weakness", "examine", "weigh"]

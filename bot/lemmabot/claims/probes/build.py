@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import islice, product
 
+from lemmabot.analysis.contracts import Contract, has_inputs
+from lemmabot.analysis.probes.samples import constants
 from lemmabot.claims.probes import shapes
-from lemmabot.claims.probes.constants import constants
-from lemmabot.dafny.contract import Contract, has_inputs
-from lemmabot.dafny.declarations import DeclarationKind, Parameter
-from lemmabot.dafny.lexer import one_line
-from lemmabot.dafny.scratch import spell_parameters
+from lemmabot.dafny.project.scratch import spell_parameters
+from lemmabot.dafny.source.declarations import DeclarationKind, Parameter
+from lemmabot.dafny.source.lexer import one_line
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Expression
 from lemmabot.dafny.syntax.parser import parse_type

@@ -9,13 +9,13 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from lemmabot.analysis.contracts import Contract
 from lemmabot.claims.probes.build import Kind, Probe, only_answer, probes_for
 from lemmabot.claims.probes.scratch import scratch_copy
-from lemmabot.dafny.contract import Contract
-from lemmabot.dafny.program import Program
-from lemmabot.dafny.run import Ending, Outcome, Run, lies_in
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.result import Ending, Outcome, Run, lies_in
+from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, Verifier
 from lemmabot.dafny.syntax.parser import ParseError
-from lemmabot.dafny.verifier import CANDIDATE_RESOURCES, Verifier
 from lemmabot.errors import LemmabotError
 
 SECONDS = 300.0

@@ -8,10 +8,10 @@ fact that follows from one of those is a fact about the code, and must not pass 
 from collections.abc import Iterator, Mapping
 
 from lemmabot.claims.probes.build import Probe
-from lemmabot.dafny.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.program import Program
-from lemmabot.dafny.scratch import Edit, add_after, edited, hide_function
-from lemmabot.dafny.source import Span
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.project.scratch import Edit, add_after, edited, hide_function
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.file import Span
 
 
 def scratch_copy(program: Program, probes: Mapping[str, Probe], *, hide: bool) -> Program:

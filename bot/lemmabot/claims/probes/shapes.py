@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
-from lemmabot.dafny.contract import Contract
-from lemmabot.dafny.declarations import Declaration, DeclarationKind
+from lemmabot.analysis.contracts import Contract
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Node
 from lemmabot.dafny.syntax.printer import show

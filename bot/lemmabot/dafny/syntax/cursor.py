@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn, TypeVar
 
-from lemmabot.dafny.lexer import Token, TokenKind
+from lemmabot.dafny.source.lexer import Token, TokenKind
 from lemmabot.dafny.syntax.walk import AnyNode
 from lemmabot.errors import LemmabotError
 

@@ -6,7 +6,7 @@ therefore forbids such changes. 2.3 does not, and there `assert g == 1 by { g :=
 
 from collections.abc import Iterator, Sequence
 
-from lemmabot.dafny.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.scopes import scoped_children
 from lemmabot.dafny.syntax.walk import last_name

@@ -7,9 +7,9 @@ still be wrong for one version of Dafny, or ill-typed: Dafny has the last word.
 
 from collections.abc import Callable, Iterable, Sequence
 
-from lemmabot.dafny.declarations import Declaration
-from lemmabot.dafny.lexer import Token, lex, significant
-from lemmabot.dafny.source import Span
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.file import Span
+from lemmabot.dafny.source.lexer import Token, lex, significant
 from lemmabot.dafny.syntax.cursor import END, MAX_DEPTH, Item, ParseError, too_deep
 from lemmabot.dafny.syntax.expression_grammar import CLAUSE_KEYWORDS
 from lemmabot.dafny.syntax.nodes import Clause, Expression, Node, Type

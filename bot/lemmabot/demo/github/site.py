@@ -10,9 +10,9 @@ from lemmabot.demo.github import auth, payloads
 from lemmabot.demo.github.gitstore import Files
 from lemmabot.demo.github.people import Repository
 from lemmabot.demo.github.records import App, Installation
-from lemmabot.demo.github.server import Server
 from lemmabot.demo.github.views import AUTHOR, MAINTAINER
 from lemmabot.demo.github.world import World
+from lemmabot.demo.http.server import Server
 from lemmabot.resources import resource_path
 
 

@@ -1,0 +1,1 @@
+"""Ask Dafny questions about contracts, in scratch copies of a program."""

@@ -1,0 +1,114 @@
+"""The Dafny text of probes, and of the scratch copy that they stand in."""
+
+from collections.abc import Iterator, Mapping
+
+from lemmabot.analysis.fingerprints import Subject
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.project.scratch import Edit, spell_parameters, type_arguments
+from lemmabot.dafny.run.dialect import Dialect
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.file import Span
+from lemmabot.dafny.source.lexer import scan
+
+_WITH_STATEMENTS = (DeclarationKind.METHOD, DeclarationKind.CONSTRUCTOR, DeclarationKind.LEMMA)
+
+
+def without_proofs(program: Program) -> Iterator[Edit]:
+    """Empty every body of statements, and open the opaque functions that then nothing reveals.
+
+    A question is about contracts, so its answer is still remembered after a proof is edited.
+    """
+    opaque = kept_opaque(program)
+    for declaration in program.declarations:
+        if declaration.kind in _WITH_STATEMENTS and declaration.body:
+            yield Edit(declaration.file, declaration.body, "{}")
+        elif declaration.kind.is_function and declaration not in opaque:
+            yield from (Edit(declaration.file, span) for span in _opacity_marks(declaration))
+
+
+def kept_opaque(program: Program) -> set[Declaration]:
+    """Only what is opaque can be revealed, so these must stay so."""
+    opaque = [d for d in program.declarations if d.kind.is_function and _opacity_marks(d)]
+    revealed: set[str] = set()
+    for declaration in program.declarations if opaque else ():
+        has_statements = declaration.kind in _WITH_STATEMENTS
+        is_revealing = False
+        for token in declaration.header_tokens if has_statements else declaration.own_tokens:
+            is_revealing = token.text.startswith("reveal") or (is_revealing and token.text != ";")
+            if is_revealing:
+                revealed.add(token.text.removeprefix("reveal_"))
+    return {function for function in opaque if function.name in revealed}
+
+
+def transparent_text(program: Program, declaration: Declaration) -> str:
+    """A definition as it is written, less its `by method` and its opacity."""
+    is_defined_function = declaration.kind.is_function and declaration.body is not None
+    end = declaration.body.end if declaration.body and is_defined_function else declaration.span.end
+    marks = _opacity_marks(declaration)
+    pieces, position = [], declaration.span.start
+    for mark in marks if marks and declaration not in kept_opaque(program) else ():
+        pieces.append(declaration.source.text[position : mark.start])
+        position = mark.end
+    return "".join(pieces) + declaration.source.text[position:end]
+
+
+def contract_copy(subject: Subject, name: str, dialect: Dialect, *, preconditions: bool) -> str:
+    """The signature and clauses, inherited ones too, under another name and without a body."""
+    first = subject.lineage[0]
+    modifiers = [word for word in ("static", "twostate") if word in first.modifiers]
+    parameters = spell_parameters(first.parameters, ghosts=not first.kind.is_function)
+    signature = f"{name}{first.type_parameters}({parameters})"
+    clauses = [
+        clause.text
+        for own in subject.lineage
+        for clause in own.clauses
+        if preconditions or clause.keyword != "requires"
+    ]
+    if first.kind.is_function:
+        result = first.results[0] if first.results else None
+        typed = (
+            f"({result.name}: {result.type})" if result and result.name else result and result.type
+        )
+        keyword = "function" if "twostate" in modifiers else dialect.function_keyword(ghost=True)
+        lines = [
+            f"{keyword} {signature}: {typed}",
+            *(renamed(c, {first.name: name}) for c in clauses),
+        ]
+    elif first.kind is DeclarationKind.CONSTRUCTOR:
+        lines = [f"method {signature}", "modifies this", *clauses]
+    else:
+        keyword = "lemma {:induction false}" if first.kind is DeclarationKind.LEMMA else "method"
+        ghost = "ghost " if "ghost" in first.modifiers else ""
+        results = f" returns ({spell_parameters(first.results)})" if first.results else ""
+        lines = [f"{ghost}{keyword} {signature}{results}", *clauses]
+    return " ".join([*modifiers, "\n".join(lines)])
+
+
+def call_of(caller: Declaration, callee: str) -> str:
+    """A body that hands all of the caller's parameters on, and all results back."""
+    call = f"{callee}{type_arguments(caller)}({', '.join(p.name for p in caller.parameters)})"
+    if caller.kind.is_function:
+        return call
+    results = ", ".join(result.name for result in caller.results)
+    return f"{results} := {call};" if results else f"{call};"
+
+
+def renamed(text: str, renames: Mapping[str, str]) -> str:
+    pieces, position = [], 0
+    for token in scan(text)[0]:
+        if token.text in renames:
+            pieces += [text[position : token.start], renames[token.text]]
+            position = token.end
+    return "".join(pieces) + text[position:]
+
+
+def is_in_trait(declaration: Declaration) -> bool:
+    return declaration.parent is not None and declaration.parent.kind is DeclarationKind.TRAIT
+
+
+def _opacity_marks(function: Declaration) -> list[Span]:
+    marks = [a.span for a in function.attributes if a.name.lower() == "opaque"]
+    if "opaque" in function.modifiers:
+        before = function.tokens_in(Span(function.span.start, function.keyword_span.start))
+        marks += (Span(token.start, token.end) for token in before if token.text == "opaque")
+    return sorted(marks)

@@ -1,0 +1,127 @@
+"""Tell unfinished declarations from those that lack a body on purpose."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from lemmabot.analysis.names import inherited, reach
+from lemmabot.config import Config
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.file import Span
+from lemmabot.dafny.source.lexer import scan
+from lemmabot.dafny.source.outline import Outline, outline
+from lemmabot.findings import stable_id
+
+SKELETON_MARK = "// lemmabot skeleton v1"
+
+_PLACEHOLDERS = (
+    ("assume", "false"),
+    ("assume", "{:", "axiom", "}", "false"),
+)
+_GENERATED = re.compile(r"do\W+not\W+(?:modify|edit)|@generated", re.IGNORECASE)
+
+
+class Gap(StrEnum):
+    """How a declaration is unfinished."""
+
+    NO_BODY = "no body"
+    MARKER = "a marker comment for a body"
+    ASSUME_FALSE = "a body that only assumes false"
+    SKELETON = "a skeleton for a body"
+    EMPTY = "an empty body"
+    """Unfinished only if it fails to verify: a quarter of real lemmas need no proof text."""
+
+
+@dataclass(frozen=True)
+class Target:
+    declaration: Declaration
+    gap: Gap
+
+
+def find_targets(program: Program, config: Config) -> list[Target]:
+    """What may be written unasked in the program's main file. `Gap.EMPTY` still needs Dafny."""
+    if config.excludes(program.path) or is_generated(program.outline):
+        return []
+    return [
+        Target(declaration, gap)
+        for declaration in program.outline.declarations
+        if (gap := gap_of(declaration, config.synthesis.markers))
+        and not (declaration.kind.is_function and _is_specification(program, declaration))
+    ]
+
+
+def gap_of(declaration: Declaration, markers: Sequence[str]) -> Gap | None:
+    """How a method, constructor, lemma or function is unfinished; None if it is not."""
+    if not declaration.kind.is_callable or declaration.kind is DeclarationKind.ITERATOR:
+        return None
+    if declaration.body is None:
+        return None if is_deliberately_bodiless(declaration) else Gap.NO_BODY
+    words = tuple(token.text for token in declaration.body_tokens if token.text != ";")
+    if words in _PLACEHOLDERS:
+        return Gap.ASSUME_FALSE
+    if words:
+        return Gap.SKELETON if is_skeleton(declaration) else None
+    comments = outline(declaration.source).comments_in(declaration.body)
+    marked = any(_has_marker(comment.text, marker) for comment in comments for marker in markers)
+    return Gap.MARKER if marked else Gap.EMPTY
+
+
+def is_deliberately_bodiless(declaration: Declaration) -> bool:
+    """Dafny's own exemptions, and uninterpreted functions, whose body would be a specification."""
+    around = list(declaration.enclosing())
+    return (
+        is_axiom(declaration)
+        or any(declaration.attribute(name) for name in ("extern", "synthesize"))
+        or (declaration.kind.is_function and not declaration.ensures)
+        or (bool(around) and around[0].kind is DeclarationKind.TRAIT)
+        or any(outer.modifiers & {"abstract", "replaceable"} for outer in around)
+        or any(outer.kind.is_type and outer.attribute("extern") for outer in around)
+    )
+
+
+def is_axiom(declaration: Declaration) -> bool:
+    on_clauses = (a.name.lower() for clause in declaration.ensures for a in clause.attributes)
+    return declaration.attribute("axiom") is not None or "axiom" in on_clauses
+
+
+def is_generated(found: Outline) -> bool:
+    """Has a do-not-edit notice above its first declaration."""
+    first = found.declarations[0].span.start if found.declarations else 0
+    return any(_GENERATED.search(comment.text) for comment in found.comments_in(Span(0, first)))
+
+
+def skeleton_lines(lines: Sequence[str]) -> list[str]:
+    """The inside of a skeleton's body: `lines` under a mark that shows if anyone edits them."""
+    return [f"{SKELETON_MARK} {_seal(' '.join(lines))}: not proved; replace this body", *lines]
+
+
+def is_skeleton(declaration: Declaration) -> bool:
+    """Is the body a skeleton of ours in which nothing but white space has changed?"""
+    if declaration.body is None:
+        return False
+    inside = declaration.source.slice(declaration.body)[1:-1].lstrip()
+    if not inside.startswith(SKELETON_MARK):
+        return False
+    mark = scan(inside)[1][0]
+    return mark.text.startswith(f"{SKELETON_MARK} {_seal(inside[mark.end :])}:")
+
+
+def _seal(text: str) -> str:
+    return stable_id("".join(text.split()))
+
+
+def _has_marker(comment: str, marker: str) -> bool:
+    return re.search(rf"(?<!\w){re.escape(marker)}(?!\w)", comment, re.IGNORECASE) is not None
+
+
+def _is_specification(program: Program, function: Declaration) -> bool:
+    """Without a postcondition, or under another contract, a body would decide what is promised."""
+    if not any(own.ensures for own in (function, *inherited(program, function))):
+        return True
+    return any(
+        function in reach(program, other)
+        for other in program.declarations
+        if other.kind.is_callable and other.clauses and other != function
+    )

@@ -1,0 +1,32 @@
+"""One claim on its way through the checks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from lemmabot.analysis.contracts import Contract
+from lemmabot.claims.model.blind import BlindContract, blind
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.findings import stable_id
+
+
+@dataclass(frozen=True)
+class Case:
+    requirement: str
+    contract: Contract
+    earlier_requirement: str = ""
+    """What the base required of this declaration, if the change rewords it."""
+    is_sole_claim: bool = True
+    """No other requirement names this declaration."""
+
+    @property
+    def declaration(self) -> Declaration:
+        return self.contract.declaration
+
+    @cached_property
+    def blind(self) -> BlindContract:
+        return blind(self.contract)
+
+    @cached_property
+    def id(self) -> str:
+        """Lasts through renames, moves, layout, comments and proofs; lapses with the meaning."""
+        return stable_id(self.blind.claim_key(self.requirement))

@@ -1,0 +1,132 @@
+"""Compare each requirement with a blind reading of its contract, and keep the verdict.
+
+A dispute goes to the stronger model once, with the Dafny text too, so that it can catch a wrong
+reading. Only a finished verdict is stored: after an outage the claim is asked about again.
+"""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ValidationError
+
+from lemmabot.cache import Cache, content_key
+from lemmabot.claims.claim import Case
+from lemmabot.claims.model.batch import Answer, Asker, Item, Question
+from lemmabot.claims.model.blind import BlindContract
+from lemmabot.claims.model.informalize import informalize
+from lemmabot.claims.probes import Weakness
+from lemmabot.config import ModelSettings
+from lemmabot.findings import Mismatch
+
+CACHE_KIND = "claim-verdict"
+
+
+class Comparison(Answer):
+    # The explanation comes first so that the verdict is written after it.
+    explanation: str
+    verdict: Annotated[
+        Literal["confirmed", "weakened", "strengthened", "divergent"],
+        BeforeValidator(lambda value: str(value).lower()),  # the API may change an enum's case
+    ]
+
+    def is_complete(self) -> bool:
+        return bool(self.explanation) or self.verdict == "confirmed"
+
+    @property
+    def mismatch(self) -> Mismatch | None:
+        return None if self.verdict == "confirmed" else Mismatch(self.verdict)
+
+
+COMPARE = Question("compare.md", Comparison)
+RECONSIDER = Question("reconsider.md", Comparison, effort="high")
+
+
+@dataclass(frozen=True)
+class Pair:
+    requirement: str
+    contract: BlindContract
+    facts: tuple[str, ...] = ()
+    """What the probes proved about the contract."""
+    settled: bool = False
+    """A probe disputes it already, so no second opinion could change the outcome."""
+
+    @classmethod
+    def of(cls, case: Case, weaknesses: Sequence[Weakness]) -> "Pair":
+        facts = tuple(weakness.fact for weakness in weaknesses)
+        return cls(case.requirement, case.blind, facts, any(w.disputes for w in weaknesses))
+
+
+class Opinion(BaseModel, frozen=True):
+    reading: str
+    first: Comparison
+    second: Comparison | None = None
+
+
+@dataclass(frozen=True)
+class RoundTrip:
+    asker: Asker
+    cache: Cache
+    models: ModelSettings
+
+    async def opinions(self, pairs: Sequence[Pair]) -> dict[Pair, Opinion]:
+        """A pair is left out if any model that it needed gave no answer."""
+        known: dict[Pair, Opinion] = {}
+        for pair in pairs:
+            with contextlib.suppress(ValidationError):
+                stored = await self.cache.get(CACHE_KIND, self._key(pair))
+                known[pair] = Opinion.model_validate(stored)
+        unknown = [pair for pair in pairs if pair not in known]
+        for pair, opinion in (await self._first_opinions(unknown)).items():
+            known[pair] = opinion
+            if not _needs_second(pair, opinion):
+                await self._store(pair, opinion)
+        doubted = {pair: known[pair] for pair in pairs if _needs_second(pair, known.get(pair))}
+        for pair, opinion in (await self._second_opinions(doubted)).items():
+            known[pair] = opinion
+            await self._store(pair, opinion)
+        return {pair: found for pair, found in known.items() if not _needs_second(pair, found)}
+
+    async def _first_opinions(self, pairs: Sequence[Pair]) -> dict[Pair, Opinion]:
+        contracts = [pair.contract for pair in pairs]
+        readings = await informalize(self.asker, self.cache, self.models.informalize, contracts)
+        items = {p: _texts(p, readings[p.contract]) for p in pairs if p.contract in readings}
+        answers = await self.asker.ask(self.models.compare, COMPARE, list(items.values()))
+        return {
+            pair: Opinion(reading=readings[pair.contract], first=answers[item])
+            for pair, item in items.items()
+            if item in answers
+        }
+
+    async def _second_opinions(self, doubted: Mapping[Pair, Opinion]) -> dict[Pair, Opinion]:
+        items = {pair: _with_dafny(pair, opinion) for pair, opinion in doubted.items()}
+        answers = await self.asker.ask(self.models.escalate, RECONSIDER, list(items.values()))
+        return {
+            pair: doubted[pair].model_copy(update={"second": answers[item]})
+            for pair, item in items.items()
+            if item in answers
+        }
+
+    async def _store(self, pair: Pair, opinion: Opinion) -> None:
+        await self.cache.put(CACHE_KIND, self._key(pair), opinion.model_dump())
+
+    def _key(self, pair: Pair) -> str:
+        models = (self.models.informalize, self.models.compare, self.models.escalate)
+        return content_key(pair.contract.claim_key(pair.requirement), models)
+
+
+def _needs_second(pair: Pair, opinion: Opinion | None) -> bool:
+    disputed = opinion is not None and opinion.first.mismatch is not None and not opinion.second
+    return disputed and not pair.settled
+
+
+def _texts(pair: Pair, reading: str) -> Item:
+    facts = (("proved_facts", " ".join(pair.facts)),) if pair.facts else ()
+    return Item((("requirement", pair.requirement), ("reading", reading), *facts))
+
+
+def _with_dafny(pair: Pair, opinion: Opinion) -> Item:
+    texts = _texts(pair, opinion.reading)
+    more = (("contract", pair.contract.text), ("objection", opinion.first.explanation))
+    return replace(texts, fields=(*texts.fields, *more), definitions=pair.contract.definitions)

@@ -1,0 +1,159 @@
+"""From a dispute to a fix: a contract that does say the requirement, with its proof.
+
+A proposal faces what the lemma faced: the probes, the blind round trip, and Dafny on the whole
+file. It is only ever a suggestion. One that passes the first two and cannot be proved is worth a
+sentence too, since the requirement itself may be false.
+"""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from lemmabot.analysis.contracts import Contract
+from lemmabot.claims.claim import Case
+from lemmabot.claims.model.batch import Item, Question
+from lemmabot.claims.model.compare import Pair, RoundTrip
+from lemmabot.claims.model.restatement import Restatement, restate
+from lemmabot.claims.probes import examine, weigh
+from lemmabot.claims.requirements.sources import Sources
+from lemmabot.claims.standing import standing_of
+from lemmabot.claims.status import noting
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.result import Ending
+from lemmabot.dafny.run.verifier import Verifier
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.file import LINE_END, SourceFile
+from lemmabot.dafny.syntax.parser import ParseError
+from lemmabot.findings import Claim, ClaimStatus, Mismatch, Suggestion
+from lemmabot.text import printable
+
+Prove = Callable[[Program, Declaration], Awaitable[SourceFile | None]]
+"""Writes a proof of a declaration, and gives its file back; None if it found none."""
+
+RESTATE = Question("restate.md", Restatement, remember=True)
+
+
+@dataclass(frozen=True)
+class Fixer:
+    verifier: Verifier
+    round_trip: RoundTrip
+    sources: Sources
+    prove: Prove | None
+
+    async def offer(self, claims: Mapping[Case, Claim]) -> dict[Case, Claim]:
+        """The weakened lemmas' claims, each with a suggestion or a note where there is one."""
+        # Rewriting a lemma for one requirement could drop what it says for another.
+        weak = {
+            case: claim
+            for case, claim in claims.items()
+            if _is_fixable(case, claim) and case.is_sole_claim
+        }
+        faithful = await self._faithful(await self._proposals(weak))
+        failures = self.round_trip.asker.failures[:1]
+        notes = [f"No fix is offered, since a model call failed: {cause}" for cause in failures]
+        return {
+            case: await self._with_fix(claim, case, faithful[case])
+            if case in faithful
+            else noting(claim, *notes)
+            for case, claim in weak.items()
+        }
+
+    async def _proposals(self, weak: Mapping[Case, Claim]) -> dict[Case, Case]:
+        items = {case: _item(case, claim) for case, claim in weak.items()}
+        asker, model = self.round_trip.asker, self.round_trip.models.compare
+        answers = await asker.ask(model, RESTATE, list(items.values()))
+        proposals = {c: _restated(c, answers[item]) for c, item in items.items() if item in answers}
+        return {case: new for case, new in proposals.items() if new and new.id != case.id}
+
+    async def _faithful(self, proposals: Mapping[Case, Case]) -> dict[Case, Case]:
+        pairs: dict[Case, Pair] = {}
+        for case, proposal in proposals.items():
+            contract = proposal.contract
+            examination = await examine(self.verifier, contract.program, [contract])
+            pair = Pair.of(proposal, weigh(examination, contract, case.requirement))
+            if examination.complete and not pair.settled:
+                pairs[case] = pair
+        opinions = await self.round_trip.opinions(list(pairs.values()))
+        return {
+            case: proposals[case]
+            for case, pair in pairs.items()
+            if pair in opinions and opinions[pair].first.mismatch is None
+        }
+
+    async def _with_fix(self, claim: Claim, case: Case, proposal: Case) -> Claim:
+        said = proposal.contract.quoted
+        proved = await self._proved(proposal.contract)
+        if proved is None:
+            note = f"The requirement may not hold: {said} would state it, and no proof was found."
+        elif await self._breaks_something(case.contract.program, proved.program):
+            note = f"{said} states the requirement and can be proved, but its callers must change."
+        else:
+            before, after = case.declaration.source, proved.declaration.source
+            return replace(claim, suggestion=_changed_lines(before, after))
+        return noting(claim, note)
+
+    async def _proved(self, contract: Contract) -> Contract | None:
+        """With the proof that it has, or else with a new one."""
+        if await self._holds(contract):
+            return contract
+        lemma = contract.declaration
+        if self.prove is None or lemma.body is None:
+            return None
+        emptied = _in_source(contract, lemma.source.replace(lemma.body, "{}"))
+        source = emptied and await self.prove(emptied.program, emptied.declaration)
+        proved = _in_source(contract, source) if source else None
+        return proved if proved and await self._holds(proved) else None
+
+    async def _holds(self, contract: Contract) -> bool:
+        return not (await standing_of(self.verifier, contract, self.sources)).doubt
+
+    async def _breaks_something(self, before: Program, after: Program) -> bool:
+        was, now = await self.verifier.run(before), await self.verifier.run(after)
+        failing = {name for name, row in was.rows.items() if not row.outcome.holds}
+        broken = (name not in failing and not row.outcome.holds for name, row in now.rows.items())
+        return now.ending is not Ending.FINISHED or any(broken)
+
+
+def _is_fixable(case: Case, claim: Claim) -> bool:
+    """An inherited contract is not this lemma's to change."""
+    lemma = case.declaration
+    is_weakened = claim.status is ClaimStatus.DISPUTED and claim.kind is Mismatch.WEAKENED
+    is_plain = lemma.kind is DeclarationKind.LEMMA and lemma.body is not None and not lemma.results
+    return is_weakened and is_plain and len(case.contract.lineage) == 1
+
+
+def _item(case: Case, claim: Claim) -> Item:
+    fields = {
+        "requirement": case.requirement,
+        "contract": case.blind.text,
+        "difference": claim.explanation,
+    }
+    return Item(tuple(fields.items()), case.blind.definitions)
+
+
+def _restated(case: Case, proposal: Restatement) -> Case | None:
+    try:
+        contract = _in_source(case.contract, restate(case.declaration, proposal))
+    except ParseError:
+        return None
+    return Case(case.requirement, contract) if contract else None
+
+
+def _in_source(contract: Contract, source: SourceFile) -> Contract | None:
+    program = contract.program.with_source(source)
+    declaration = program.get(contract.declaration.qualified_name)
+    return Contract(program, declaration) if declaration else None
+
+
+def _changed_lines(before: SourceFile, after: SourceFile) -> Suggestion:
+    old, new = LINE_END.split(before.text), LINE_END.split(after.text)
+    # A suggestion replaces at least one line, so the common ends may not use them all up.
+    shortest = min(len(old), len(new)) - 1
+    head = min(_lines_in_common(old, new), shortest)
+    tail = min(_lines_in_common(old[::-1], new[::-1]), shortest - head)
+    text = "".join(f"{line}\n" for line in new[head : len(new) - tail])
+    return Suggestion(before.path, head + 1, len(old) - tail, printable(text))
+
+
+def _lines_in_common(first: Sequence[str], second: Sequence[str]) -> int:
+    return sum(takewhile(bool, map(str.__eq__, first, second)))

@@ -1,0 +1,48 @@
+"""Pass 1: turn a contract into English without showing the model what it was meant to say.
+
+A reader who has seen the requirement tends to find it in the lemma. So the only input here is a
+BlindContract, and this module imports nothing that holds a requirement.
+
+The result is one model's reading. It can raise a dispute; it proves nothing.
+"""
+
+from collections.abc import Sequence
+
+from lemmabot.cache import Cache, content_key
+from lemmabot.claims.model.batch import Answer, Asker, Item, Question
+from lemmabot.claims.model.blind import BlindContract
+
+CACHE_KIND = "claim-reading"
+
+
+class Reading(Answer):
+    english: str
+
+    def is_complete(self) -> bool:
+        return bool(self.english)
+
+
+INFORMALIZE = Question("informalize.md", Reading, max_tokens=24_000)
+
+
+async def informalize(
+    asker: Asker, cache: Cache, model_name: str, contracts: Sequence[BlindContract]
+) -> dict[BlindContract, str]:
+    """A contract that the model did not answer for is left out."""
+
+    def key(contract: BlindContract) -> str:
+        return content_key(model_name, INFORMALIZE.instructions, contract.key)
+
+    readings: dict[BlindContract, str] = {}
+    unread: dict[BlindContract, Item] = {}
+    for contract in contracts:
+        if isinstance(stored := await cache.get(CACHE_KIND, key(contract)), str):
+            readings[contract] = stored
+        else:
+            unread[contract] = Item((("contract", contract.text),), contract.definitions)
+    answers = await asker.ask(model_name, INFORMALIZE, list(unread.values()))
+    for contract, item in unread.items():
+        if item in answers:
+            readings[contract] = answers[item].english
+            await cache.put(CACHE_KIND, key(contract), readings[contract])
+    return readings

@@ -1,0 +1,75 @@
+"""Put a contract that a model proposed in place of a lemma's own, if it is only a contract.
+
+Each part is parsed alone and printed from its tree, so a reply cannot close the lemma, add a
+declaration, or bring in an attribute or an assumption.
+"""
+
+from collections.abc import Sequence
+
+from lemmabot.claims.model.batch import Answer
+from lemmabot.dafny.project.scratch import spell_parameters
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.file import SourceFile, Span
+from lemmabot.dafny.source.lexer import one_line, scan
+from lemmabot.dafny.source.outline import outline
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.parser import ParseError, parse_expression
+from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.walk import AnyNode, walk
+
+
+class Restatement(Answer):
+    parameters: str
+    requires: list[str]
+    ensures: list[str]
+
+    def is_complete(self) -> bool:
+        return bool(self.ensures)
+
+
+def restate(lemma: Declaration, proposal: Restatement) -> SourceFile:
+    """Raises ParseError if the proposal is anything but parameters and expressions."""
+    parameters = _parameters(proposal.parameters)
+    same_parameters = parameters == _parameters(spell_parameters(lemma.parameters))
+    old = Span(lemma.clauses[0].span.start if lemma.clauses else lemma.header.end, lemma.header.end)
+    lines = [comment.text for comment in outline(lemma.source).comments_in(old)]
+    lines += [f"requires {show(_plain(parse_expression(text)))}" for text in proposal.requires]
+    lines += [f"ensures {show(_plain(parse_expression(text)))}" for text in proposal.ensures]
+    lines += [clause.text for clause in lemma.clauses_named("decreases") if same_parameters]
+
+    source = lemma.source
+    starts_line = source.line_of(old.start) > source.line_of(_parentheses(lemma).end)
+    indent = source.indent_at(old.start) if starts_line else source.indent_at(old.start) + "  "
+    separator = source.newline + indent
+    if not starts_line:
+        old = Span(len(source.text[: old.start].rstrip(" \t")), old.end)
+    restated = source.replace(old, ("" if starts_line else separator) + separator.join(lines))
+    if same_parameters:
+        return restated
+    return restated.replace(_parentheses(lemma), f"({', '.join(parameters)})")
+
+
+def _parameters(text: str) -> Sequence[str]:
+    """A lambda's head has the grammar of a parameter list."""
+    head = _plain(parse_expression(f"({one_line(scan(text)[0])}) => true"))
+    if not isinstance(head, nodes.Lambda) or head.body != nodes.TRUE or head.clauses:
+        raise ParseError("this is not a list of parameters", 0)
+    return [show(variable) for variable in head.variables]
+
+
+def _plain(tree: AnyNode) -> AnyNode:
+    if any(isinstance(part, nodes.Attribute | nodes.Statement) for part in walk(tree)):
+        raise ParseError("a contract has no attributes or statements", 0)
+    return tree
+
+
+def _parentheses(lemma: Declaration) -> Span:
+    """The parameter list. Type parameters may hold parentheses too, so it is found from its end."""
+    end = lemma.clauses[0].span.start if lemma.clauses else lemma.header.end
+    tokens = lemma.tokens_in(Span(lemma.name_span.end, end))
+    depth = 0
+    for token in reversed(tokens):
+        depth += (token.text == ")") - (token.text == "(")
+        if depth == 0:
+            return Span(token.start, tokens[-1].end)
+    raise ParseError("the lemma has no parameter list", end)

@@ -1,0 +1,1 @@
+"""Find requirements, and the declarations that they speak for."""

@@ -1,0 +1,78 @@
+"""Make one result of what Dafny proved and what the models read. Evidence comes before opinion.
+
+A proved dispute stands whatever a model says. A confirmation needs both a model's agreement and
+Dafny's proof of the declaration. Everything between is unchecked, with the reason.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from lemmabot.claims.claim import Case
+from lemmabot.claims.model.compare import Opinion
+from lemmabot.claims.probes import Weakness
+from lemmabot.claims.standing import Standing
+from lemmabot.findings import Basis, Claim, ClaimStatus, Mismatch
+
+
+def unchecked(case: Case, why: str) -> Claim:
+    declaration = case.declaration
+    reworded = f'This change rewords the requirement, which was: "{case.earlier_requirement}"'
+    return Claim(
+        case.id,
+        declaration.qualified_name,
+        declaration.file,
+        declaration.line,
+        case.requirement,
+        ClaimStatus.UNCHECKED,
+        explanation=why,
+        reading=case.contract.quoted,
+        notes=(reworded,) if case.earlier_requirement else (),
+    )
+
+
+def with_probes(claim: Claim, weaknesses: Sequence[Weakness]) -> Claim:
+    for weakness in weaknesses:
+        if weakness.disputes:
+            return replace(
+                claim,
+                status=ClaimStatus.DISPUTED,
+                kind=Mismatch.WEAKENED,
+                basis=Basis.PROVED,
+                explanation=weakness.fact,
+                evidence=weakness.evidence,
+            )
+    return noting(claim, *(weakness.fact for weakness in weaknesses))
+
+
+def with_opinion(claim: Claim, opinion: Opinion) -> Claim:
+    """A confirmation from here is provisional until `with_standing` has seen it."""
+    first, second = opinion.first, opinion.second
+    claim = replace(claim, reading=opinion.reading)
+    if claim.basis is Basis.PROVED:
+        agreed = f"The model's reading agrees: {first.explanation}"
+        return noting(claim, agreed if first.mismatch else "The model saw no difference.")
+    claim = replace(claim, basis=Basis.MODEL, explanation=first.explanation)
+    if first.mismatch is None:
+        return replace(claim, status=ClaimStatus.CONFIRMED)
+    if second and second.mismatch:
+        return replace(
+            claim, status=ClaimStatus.DISPUTED, kind=second.mismatch, explanation=second.explanation
+        )
+    disagreement = (
+        f"The two models disagree, so read this one yourself. The first calls it {first.verdict}: "
+        f"{first.explanation} The stronger one confirms it. {second.explanation if second else ''}"
+    )
+    return replace(claim, explanation=disagreement.strip())
+
+
+def with_standing(claim: Claim, standing: Standing) -> Claim:
+    if standing.doubt:
+        why = f"The contract says what is required, but it is not a guarantee: {standing.doubt}."
+        return replace(claim, status=ClaimStatus.UNCHECKED, explanation=why)
+    if standing.trusts:
+        return noting(claim, f"Its proof trusts the contract of {', '.join(standing.trusts)}.")
+    return claim
+
+
+def noting(claim: Claim, *notes: str) -> Claim:
+    return replace(claim, notes=(*claim.notes, *notes))

@@ -1,0 +1,134 @@
+"""`lemmabot claimcheck`, which also takes the flags of metareflection/claimcheck."""
+
+import asyncio
+import json
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lemmabot import pipeline
+from lemmabot.claims.requirements.mappings import read_mapping
+from lemmabot.cli.options import AsJson, Base, NoModel
+from lemmabot.cli.output import finish, progress
+from lemmabot.cli.project import Project, open_project, relative_path, require_dafny
+from lemmabot.cli.settings import local_engine
+from lemmabot.config import Config
+from lemmabot.errors import LemmabotError
+from lemmabot.report import Report
+from lemmabot.results import ClaimsRequest, ClaimsResult
+from lemmabot.tree import MAX_FILE_BYTES, Scope, Tree
+
+_STDIN = "stdin.claims.json"
+
+
+def claimcheck(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help="Files or folders. By default, this folder.")
+    ] = None,
+    mapping: Annotated[
+        Path | None, typer.Option("--mapping", "-m", help="Read this mapping, and no other.")
+    ] = None,
+    dfy: Annotated[
+        Path | None, typer.Option(help="The file that has the mapping's lemmas.")
+    ] = None,
+    module: Annotated[
+        str, typer.Option(help="Where a name is ambiguous, prefer this module.")
+    ] = "",
+    stdin: Annotated[
+        bool, typer.Option("--stdin", help="Read claims and their code as JSON, and print JSON.")
+    ] = False,
+    informalize_model: Annotated[str, typer.Option(help="The model that reads contracts.")] = "",
+    compare_model: Annotated[str, typer.Option(help="The model that compares.")] = "",
+    base: Base = None,
+    no_model: NoModel = False,
+    as_json: AsJson = False,
+    # claimcheck's scripts pass these. Lemmas are always verified, and no prompt names a domain.
+    _verify: Annotated[bool, typer.Option("--verify", hidden=True)] = False,
+    _domain: Annotated[str, typer.Option("--domain", "-d", hidden=True)] = "",
+    _verbose: Annotated[bool, typer.Option("--verbose", "-v", hidden=True)] = False,
+) -> None:
+    """Do the lemmas say what was meant? Check each against its English requirement."""
+    models = {"informalize": informalize_model, "compare": compare_model}
+    if stdin and (paths or mapping or dfy or base):
+        raise LemmabotError(
+            "--stdin brings its own claims and code. Leave out the files and --base."
+        )
+    with progress("Checking claims"):
+        if stdin:
+            result = asyncio.run(_check_piped(models, use_model=not no_model))
+        else:
+            project = asyncio.run(_open(paths or [], mapping, dfy, base, use_model=not no_model))
+            request = _request(project, mapping, dfy, module)
+            engine = _with_models(project.engine, models)
+            result = asyncio.run(pipeline.check_claims(engine, project.scope, request))
+    finish(Report(claims=result), as_json=as_json or stdin)
+
+
+async def _open(
+    paths: list[Path], mapping: Path | None, dfy: Path | None, base: str | None, *, use_model: bool
+) -> Project:
+    named = [*paths, *([dfy] if dfy else [])]
+    if mapping is None:
+        project = await open_project(named, base=base, use_model=use_model)
+        if not any(path.suffix in (".json", ".md") for path in named):
+            require_dafny(project, named)
+        return project
+    # The root has to hold the mapping, and the files that its entries name.
+    files = _files_named_in(mapping)
+    return await open_project([*named, mapping, *files], base=base, use_model=use_model)
+
+
+def _files_named_in(mapping: Path) -> list[Path]:
+    """Raises LemmabotError for a mapping that was asked for and cannot be read."""
+    raw = Tree(mapping.resolve().parent).read(mapping.resolve().name)
+    if raw is None:
+        raise LemmabotError(f"The mapping {mapping} is not a file. Check the path.")
+    files = (mapping.parent / entry.file for entry in read_mapping(str(mapping), raw))
+    return [file for file in dict.fromkeys(files) if file.is_file()]
+
+
+def _request(
+    project: Project, mapping: Path | None, dfy: Path | None, module: str
+) -> ClaimsRequest:
+    root = project.scope.head.root
+    return ClaimsRequest(
+        mapping=relative_path(root, mapping) if mapping else "",
+        dafny_file=relative_path(root, dfy) if dfy and mapping else "",
+        module=module,
+    )
+
+
+def _with_models(engine: pipeline.Engine, models: dict[str, str]) -> pipeline.Engine:
+    chosen = engine.config.models.model_copy(update={k: v for k, v in models.items() if v})
+    return replace(engine, config=engine.config.model_copy(update={"models": chosen}))
+
+
+async def _check_piped(models: dict[str, str], *, use_model: bool) -> ClaimsResult:
+    """Each claim's code is a file of its own. It is often a fragment, so Dafny may refuse it."""
+    files = _piped_files(sys.stdin.buffer.read(MAX_FILE_BYTES + 1))
+    engine = _with_models(local_engine(Path(_STDIN), Config(), use_model=use_model), models)
+    with tempfile.TemporaryDirectory() as empty:
+        scope = Scope(Tree(Path(empty), files), (_STDIN,))
+        result = await pipeline.check_claims(engine, scope, ClaimsRequest(mapping=_STDIN))
+    return replace(result, findings=tuple(f for f in result.findings if f.file == _STDIN))
+
+
+def _piped_files(raw: bytes) -> dict[str, bytes]:
+    if len(raw) > MAX_FILE_BYTES:
+        raise LemmabotError(f"The input is larger than {MAX_FILE_BYTES // 2**20} MiB. Split it.")
+    entries = read_mapping("standard input", raw)
+    paths: dict[str, str] = {}
+    for number, entry in enumerate(entries, 1):
+        if not entry.code:
+            raise LemmabotError(f'standard input: Entry {number} needs "dafnyCode", as text.')
+        paths.setdefault(entry.code, f"claim{number}.dfy")
+    mapping = [
+        {"requirement": entry.requirement, "lemmaName": entry.name, "file": paths[entry.code]}
+        for entry in entries
+    ]
+    files = {path: code.encode(errors="replace") for code, path in paths.items()}
+    return files | {_STDIN: json.dumps(mapping).encode()}

@@ -1,0 +1,69 @@
+"""`lemmabot targets`."""
+
+import asyncio
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lemmabot.analysis.unfinished import Gap, Target, find_targets
+from lemmabot.cli.options import AsJson
+from lemmabot.cli.output import COULD_NOT_RUN, fail, print_json, print_text
+from lemmabot.cli.project import Project, open_project, require_dafny
+from lemmabot.dafny.project.load import load_program
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.file import SourceFile
+from lemmabot.errors import LemmabotError
+from lemmabot.findings import Operation, TargetStatus, stable_id
+from lemmabot.report import Report
+from lemmabot.report.data import as_data
+from lemmabot.report.escape import single_line
+from lemmabot.results import SynthesisResult
+from lemmabot.text import counted
+
+
+def targets(
+    paths: Annotated[list[Path], typer.Argument(help="Files or folders.")],
+    as_json: AsJson = False,
+) -> None:
+    """List the unfinished declarations, without running anything."""
+    project = asyncio.run(open_project(paths))
+    require_dafny(project, paths)
+    found: list[Operation] = []
+    breakdowns: list[str] = []
+    for path in project.scope.dafny_paths:
+        try:
+            found += map(_pending, _targets_in(project, path))
+        except LemmabotError as error:
+            breakdowns.append(str(error))
+    if as_json:
+        print_json(
+            as_data(Report(synthesis=SynthesisResult(tuple(found), breakdowns=tuple(breakdowns))))
+        )
+    else:
+        lines = [single_line(f"{o.file}:{o.line}: {o.name}: {o.note}") for o in found]
+        files = counted(len(project.scope.dafny_paths), "file")
+        print_text("\n".join([*lines, f"{counted(len(found), 'target')} in {files}"]))
+    for cause in breakdowns:
+        fail(cause, as_json=False)
+    if breakdowns:
+        raise typer.Exit(COULD_NOT_RUN)
+
+
+def _targets_in(project: Project, path: str) -> list[Target]:
+    tree, config = project.scope.head, project.engine.config
+    if config.excludes(path):
+        return []
+    found = find_targets(Program.of(SourceFile(path, tree.read(path) or b"")), config)
+    # Only for a function do other files matter: a contract there may make it specification.
+    if any(target.declaration.kind.is_function for target in found):
+        found = find_targets(load_program(tree, config, path), config)
+    return [target for target in found if target.gap is not Gap.EMPTY]
+
+
+def _pending(target: Target) -> Operation:
+    declaration = target.declaration
+    name, file = declaration.qualified_name, declaration.file
+    return Operation(
+        stable_id(file, name), name, file, declaration.line, TargetStatus.PENDING, note=target.gap
+    )

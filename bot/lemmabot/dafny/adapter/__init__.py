@@ -1,1 +1,0 @@
-"""How each Dafny is called, and how its answer is read."""

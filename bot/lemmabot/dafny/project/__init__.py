@@ -1,0 +1,1 @@
+"""Which files and options make up a run of Dafny."""

@@ -1,0 +1,95 @@
+"""One Dafny run's worth of text: a file, all that it needs, and the options to check it under."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from lemmabot.config import OptionValue
+from lemmabot.dafny.source.declarations import UNNAMED_CONSTRUCTOR, Declaration, DeclarationKind
+from lemmabot.dafny.source.file import SourceFile
+from lemmabot.dafny.source.outline import Outline, outline
+from lemmabot.errors import LemmabotError, did_you_mean
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    path: str
+    """The file that the run is about."""
+    files: Mapping[str, SourceFile]
+    """That file and every file that it needs. Dafny sees no others."""
+    companions: tuple[str, ...] = ()
+    """Files to name to Dafny beside `path`. These are verified; included ones are trusted."""
+    visible: tuple[str, ...] = ()
+    """Files of the project that it uses without an include. They are trusted like includes."""
+    options: Mapping[str, OptionValue] = field(default_factory=dict)
+    """Allow-listed options, by their Dafny 4 names without dashes in front."""
+    version: str | None = None
+    """The Dafny version that the project pins."""
+
+    @classmethod
+    def of(cls, source: SourceFile) -> "Program":
+        return cls(source.path, {source.path: source})
+
+    @property
+    def source(self) -> SourceFile:
+        return self.files[self.path]
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return (self.path, *self.companions)
+
+    @property
+    def outline(self) -> Outline:
+        return self.outlines[self.path]
+
+    @cached_property
+    def outlines(self) -> Mapping[str, Outline]:
+        return {path: outline(source) for path, source in self.files.items()}
+
+    @cached_property
+    def declarations(self) -> tuple[Declaration, ...]:
+        """Of every file. Those of the main file alone are `outline.declarations`."""
+        return tuple(d for found in self.outlines.values() for d in found.declarations)
+
+    def with_source(self, source: SourceFile) -> "Program":
+        """The same program with one file replaced or added. Includes are not followed again."""
+        return replace(self, files={**self.files, source.path: source})
+
+    def get(self, qualified_name: str) -> Declaration | None:
+        return self._by_name.get(qualified_name)
+
+    def find(self, name: str) -> Declaration:
+        """The one declaration that a person means by a name, qualified as far as they chose."""
+        found = named(self.outline.declarations, name) or named(self.declarations, name)
+        return the_one(found, name, self.declarations)
+
+    @cached_property
+    def _by_name(self) -> Mapping[str, Declaration]:
+        # An import shares its name with the module that it names.
+        return {d.qualified_name: d for d in self.declarations if _can_be_named(d)}
+
+
+def named(declarations: tuple[Declaration, ...], name: str) -> list[Declaration]:
+    """Declarations with exactly this qualified name, or else with one that ends in it."""
+    name = name.replace(".constructor", f".{UNNAMED_CONSTRUCTOR}")
+    candidates = [d for d in declarations if _can_be_named(d)]
+    exact = [d for d in candidates if d.qualified_name == name]
+    return exact or [d for d in candidates if d.qualified_name.endswith(f".{name}")]
+
+
+def the_one(found: list[Declaration], name: str, among: tuple[Declaration, ...]) -> Declaration:
+    if len(found) == 1:
+        return found[0]
+    if found:
+        choices = ", ".join(f"{d.qualified_name} ({d.file}:{d.line})" for d in found)
+        raise LemmabotError(f"{name} is ambiguous. Name one of: {choices}.")
+    callables = [d for d in among if d.kind.is_callable]
+    spellings = [d.qualified_name if "." in name else d.name for d in callables]
+    advice = did_you_mean(name, spellings)
+    if not advice and callables:
+        advice = f" Declared are: {', '.join(d.qualified_name for d in callables[:20])}."
+    raise LemmabotError(f"There is no declaration named {name}.{advice}")
+
+
+def _can_be_named(declaration: Declaration) -> bool:
+    return declaration.kind not in (DeclarationKind.IMPORT, DeclarationKind.EXPORT)

@@ -1,0 +1,1 @@
+"""Find Dafny, run it within limits, and read its answer."""

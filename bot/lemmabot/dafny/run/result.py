@@ -1,0 +1,141 @@
+"""What one run of Dafny showed. A declaration is proved only on positive evidence."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from lemmabot.dafny.source.declarations import Declaration
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    GAVE_UP = "gave-up"
+    """The solver ran out of time or resources. That refutes nothing."""
+    WARNING = "warning"
+
+
+@dataclass(frozen=True)
+class Note:
+    """A place that Dafny points to. Columns count characters from 0."""
+
+    file: str
+    line: int
+    column: int
+    message: str
+
+
+@dataclass(frozen=True)
+class Diagnostic(Note):
+    severity: Severity = Severity.ERROR
+    related: tuple[Note, ...] = ()
+    """For a postcondition: the conjunct that failed, then the place inside a predicate."""
+    counterexample: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.message}"
+
+
+class Outcome(StrEnum):
+    PROVED = "proved"
+    NOTHING_TO_PROVE = "nothing-to-prove"
+    """It has no postcondition, and Dafny found no obligation in it."""
+    NOT_CHECKED = "not-checked"
+    """It has no body, was skipped, is only included, or the text was rejected."""
+    UNDECIDED = "undecided"
+    FAILED = "failed"
+
+    @property
+    def holds(self) -> bool:
+        return self in (Outcome.PROVED, Outcome.NOTHING_TO_PROVE)
+
+
+class Ending(StrEnum):
+    FINISHED = "finished"
+    """The verifier looked at everything, whatever it found."""
+    REJECTED = "rejected"
+    """A parse or type error stopped all verification."""
+    STOPPED = "stopped"
+    """The wall clock ran out."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """Dafny's own word on one declaration: the worst of all that it logged for it."""
+
+    outcome: Outcome
+    body: Outcome | None
+    """Of a method's or lemma's body alone. None if only well-formedness was looked at."""
+    resources: int = 0
+
+
+@dataclass(frozen=True)
+class Run:
+    ending: Ending
+    diagnostics: tuple[Diagnostic, ...] = ()
+    rows: Mapping[str, Row] = field(default_factory=dict)
+    """By qualified name. A stopped run of 2.3 has those that finished: hints, never evidence."""
+    inputs: tuple[str, ...] = ()
+    """The files that were verified, and not merely trusted."""
+    only: tuple[str, ...] | None = None
+    """The declarations that were verified, if the others were skipped."""
+    timed_out: bool = False
+    """A clock decided part of this, so another run may differ."""
+    command: str = ""
+    """A plain Dafny command that does the same, from the repository's root."""
+    toolchain: str = ""
+
+    @property
+    def errors(self) -> tuple[Diagnostic, ...]:
+        """Errors, and places where the solver gave up."""
+        return tuple(d for d in self.diagnostics if d.severity is not Severity.WARNING)
+
+    @property
+    def warnings(self) -> tuple[Diagnostic, ...]:
+        return tuple(d for d in self.diagnostics if d.severity is Severity.WARNING)
+
+    @property
+    def is_clean(self) -> bool:
+        """Nothing failed. That is not proof: an empty file is clean too. Ask `outcome`."""
+        proved = all(row.outcome is Outcome.PROVED for row in self.rows.values())
+        return self.ending is Ending.FINISHED and proved and not self.errors
+
+    def errors_in(self, declaration: Declaration) -> tuple[Diagnostic, ...]:
+        return tuple(error for error in self.errors if lies_in(error, declaration))
+
+    def outcome(self, declaration: Declaration) -> Outcome:
+        """What became of a declaration of the program that was run."""
+        if self.ending is not Ending.FINISHED:
+            return Outcome.UNDECIDED if self.ending is Ending.STOPPED else Outcome.NOT_CHECKED
+        row = self.rows.get(declaration.qualified_name)
+        if row and row.outcome is not Outcome.PROVED:
+            return row.outcome
+        if not self._looked_at(declaration):
+            return Outcome.NOT_CHECKED
+        if row is None and (errors := self.errors_in(declaration)):
+            refuted = any(error.severity is Severity.ERROR for error in errors)
+            return Outcome.FAILED if refuted else Outcome.UNDECIDED
+        if not declaration.kind.is_callable:
+            return Outcome.PROVED if row else Outcome.NOTHING_TO_PROVE
+        if row and (row.body or declaration.kind.is_function):
+            return Outcome.PROVED
+        return Outcome.NOT_CHECKED if declaration.ensures else Outcome.NOTHING_TO_PROVE
+
+    def _looked_at(self, declaration: Declaration) -> bool:
+        return (
+            declaration.file in self.inputs
+            and (self.only is None or declaration.qualified_name in self.only)
+            and not (declaration.kind.is_callable and declaration.body is None)
+            and not any(map(_switches_verification_off, (declaration, *declaration.enclosing())))
+        )
+
+
+def lies_in(place: Note, declaration: Declaration) -> bool:
+    if place.file != declaration.file:
+        return False
+    return declaration.span.covers(declaration.source.line_span(place.line).start + place.column)
+
+
+def _switches_verification_off(declaration: Declaration) -> bool:
+    return any(
+        a.name.lower() == "verify" and "false" in a.arguments for a in declaration.attributes
+    )

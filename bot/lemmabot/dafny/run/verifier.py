@@ -1,0 +1,213 @@
+"""Run Dafny on a program, in a scratch folder that holds that program and nothing else.
+
+Runs are remembered by content, so the same text, options and Dafny are never verified twice,
+unless a clock decided the result.
+"""
+
+import asyncio
+import hashlib
+import os
+import re
+import shlex
+import tempfile
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
+
+from lemmabot import __version__
+from lemmabot.cache import Cache, content_key
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run import dafny2, dafny4
+from lemmabot.dafny.run.dialect import Dialect
+from lemmabot.dafny.run.only import restore_places, skip_others
+from lemmabot.dafny.run.output import SIDE_FILE, Request, Transcript
+from lemmabot.dafny.run.process import run_process
+from lemmabot.dafny.run.result import Diagnostic, Ending, Note, Outcome, Row, Run, Severity
+from lemmabot.dafny.run.toolchain import Installations, Toolchain, choose, discover
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.file import SourceFile
+from lemmabot.errors import LemmabotError
+
+CANDIDATE_RESOURCES = 2_000_000
+"""Suits a candidate or a probe: nine in ten real proofs need under a tenth of it."""
+WALL_SECONDS = 900.0
+
+_CACHE_KIND = "dafny-run"
+_INCLUDER = "lemmabot-project.dfy"
+# Dafny decodes %20 and verifies another file; it prints a backslash as a slash.
+_MISREAD_PATH = re.compile(r"%[0-9a-fA-F]{2}|[\\\x00-\x1f\ud800-\udfff]|^[/ ]|(?:^|/)\.\.(?:/|$)")
+
+
+class Verifier:
+    def __init__(
+        self,
+        installations: Installations,
+        cache: Cache,
+        slots: asyncio.Semaphore | None = None,
+        toolchains: Sequence[Toolchain] = (),
+    ) -> None:
+        """`slots` limits the runs at one time; by default to the number of cores.
+
+        `toolchains` spares the search, where `installations` has been searched already.
+        """
+        self.runs_started = 0
+        self._installations = installations
+        self._cache = cache
+        self._slots = slots or asyncio.Semaphore(available_cores())
+        self._toolchains = list(toolchains)
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def toolchain(self, program: Program | None = None) -> Toolchain:
+        """The Dafny that the program pins, or else the default one."""
+        async with self._lock("discovery"):
+            self._toolchains = self._toolchains or await discover(self._installations, self._cache)
+        return choose(self._toolchains, program.version if program else None)
+
+    async def dialect(self, program: Program) -> Dialect:
+        legacy = (await self.toolchain(program)).is_legacy
+        old_functions = str(program.options.get("function-syntax")) == "3"
+        return Dialect(functions_are_ghost=legacy or old_functions, is_modern=not legacy)
+
+    async def run(
+        self,
+        program: Program,
+        *,
+        resource_limit: int | None = None,
+        seconds: float = WALL_SECONDS,
+        only: Sequence[Declaration] | None = None,
+        counterexamples: bool = False,
+        resolve_only: bool = False,
+    ) -> Run:
+        """Raises LemmabotError if Dafny could not run; a wrong program is an ordinary result.
+
+        `resource_limit` can only lower the project's own. `seconds` is a wall clock for the whole
+        run, which starts when Dafny does. `only` trusts every other callable, for a quick search;
+        a verdict needs a run without it.
+        """
+        toolchain = await self.toolchain(program)
+        own_limit = int(program.options.get("resource-limit", 0))
+        time_limit = int(program.options.get("verification-time-limit", Request.time_limit))
+        if own_limit and (4,) <= toolchain.version < dafny4.PLAIN_UNITS_SINCE:
+            own_limit *= 1000
+        request = Request(
+            min(filter(None, (resource_limit, own_limit)), default=None),
+            time_limit,
+            counterexamples,
+            resolve_only,
+        )
+        if only is None:
+            return await self._recall_or_run(toolchain, program, request, seconds)
+        run = await self._recall_or_run(toolchain, skip_others(program, only), request, seconds)
+        return restore_places(run, program, only)
+
+    async def _recall_or_run(
+        self, toolchain: Toolchain, program: Program, request: Request, seconds: float
+    ) -> Run:
+        adapter = dafny2 if toolchain.is_legacy else dafny4
+        all_named = replace(program, companions=(*program.companions, *program.visible))
+        command = shlex.join(["dafny", *adapter.arguments(toolchain, all_named, request)])
+        inputs, program = program.inputs, _with_visible_included(program)
+        arguments: list[str] = adapter.arguments(toolchain, program, request)
+        digests = {path: hashlib.sha256(f.raw).hexdigest() for path, f in program.files.items()}
+        key = content_key(__version__, str(toolchain), arguments, asdict(request), digests)
+        async with self._lock(key):
+            if stored := await self._cache.get(_CACHE_KIND, key):
+                return _revive(stored)
+            argv = [toolchain.executable, *arguments]
+            argv += adapter.reporting_arguments(toolchain, request)
+            async with self._slots:
+                self.runs_started += 1
+                transcript = await _execute(argv, toolchain, program, seconds)
+            run: Run = await asyncio.to_thread(adapter.read, transcript, program, request)
+            run = replace(
+                run,
+                inputs=() if request.resolve_only else inputs,
+                command=command,
+                toolchain=str(toolchain),
+            )
+            if not run.timed_out:
+                await self._cache.put(_CACHE_KIND, key, asdict(run))
+            return run
+
+    def _lock(self, key: str) -> asyncio.Lock:
+        """Makes a second asker wait for the first one's answer."""
+        return self._locks.setdefault(key, asyncio.Lock())
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _with_visible_included(program: Program) -> Program:
+    """Naming those files to Dafny would verify each of them again for every file that uses it."""
+    trusted = [path for path in program.visible if path not in program.inputs]
+    if not trusted:
+        return program
+    name = _INCLUDER
+    while name in program.files:
+        name = f"_{name}"
+    includes = SourceFile.from_text(name, "".join(f'include "{path}"\n' for path in trusted))
+    return replace(program.with_source(includes), companions=(*program.companions, name))
+
+
+async def _execute(
+    argv: Sequence[str], toolchain: Toolchain, program: Program, seconds: float
+) -> Transcript:
+    with tempfile.TemporaryDirectory(prefix="lemmabot-") as name:
+        folder = await asyncio.to_thread(_write_files, program, name)
+        completed = await run_process(
+            argv,
+            folder=folder,
+            environment=toolchain.environment,
+            seconds=seconds,
+            sandbox=toolchain.sandbox,
+        )
+        side_file = await asyncio.to_thread(_read_side_file, folder)
+        return Transcript(completed.status, completed.output, side_file, str(folder))
+
+
+def _write_files(program: Program, name: str) -> Path:
+    folder = Path(name).resolve()
+    for path, source in program.files.items():
+        if _MISREAD_PATH.search(path):
+            raise LemmabotError(
+                f"Dafny would misread the path {path!r}. Rename it, leaving out backslashes, "
+                "control characters, and % before two hex digits."
+            )
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(source.raw)
+    return folder
+
+
+def _read_side_file(folder: Path) -> str:
+    path = folder / SIDE_FILE
+    return path.read_text("utf-8-sig", "replace") if path.is_file() else ""
+
+
+def _revive(stored: dict[str, Any]) -> Run:
+    diagnostics = tuple(
+        Diagnostic(
+            **found
+            | {
+                "severity": Severity(found["severity"]),
+                "related": tuple(Note(**note) for note in found["related"]),
+            }
+        )
+        for found in stored["diagnostics"]
+    )
+    rows = {
+        name: Row(Outcome(row["outcome"]), row["body"] and Outcome(row["body"]), row["resources"])
+        for name, row in stored["rows"].items()
+    }
+    return Run(
+        Ending(stored["ending"]),
+        diagnostics,
+        rows,
+        tuple(stored["inputs"]),
+        command=stored["command"],
+        toolchain=stored["toolchain"],
+    )

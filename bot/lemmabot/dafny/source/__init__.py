@@ -1,0 +1,1 @@
+"""Dafny files as text: bytes, tokens, and the declarations that they hold."""

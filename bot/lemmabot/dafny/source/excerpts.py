@@ -1,0 +1,34 @@
+"""Declarations as text for a prompt or a comment: at column 0, with plain line ends."""
+
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.file import LINE_END, Span
+from lemmabot.dafny.source.outline import outline
+from lemmabot.text import printable
+
+
+def excerpt(declaration: Declaration, span: Span | None = None) -> str:
+    """Line for line what the file has, so that positions carry over."""
+    source = declaration.source
+    indent = source.indent_at(declaration.span.start)
+    lines = LINE_END.split(source.slice(span or declaration.span))
+    return printable("\n".join(line.removeprefix(indent).rstrip() for line in lines))
+
+
+def comment_above(declaration: Declaration) -> str:
+    """The comments that stand directly above a declaration, on lines of their own."""
+    source = declaration.source
+    start = declaration.span.start
+    for comment in reversed(outline(source).comments_in(Span(0, start))):
+        between = source.text[comment.end : start]
+        before = source.text[source.line_span(source.line_of(comment.start)).start : comment.start]
+        if between.strip() or before.strip() or len(LINE_END.findall(between)) > 1:
+            break
+        start = comment.start
+    return excerpt(declaration, Span(start, declaration.span.start))
+
+
+def comments_within(declaration: Declaration) -> list[str]:
+    if declaration.body is None:
+        return []
+    comments = outline(declaration.source).comments_in(declaration.body)
+    return [excerpt(declaration, Span(comment.start, comment.end)) for comment in comments]

@@ -1,0 +1,124 @@
+"""Cut Dafny text into tokens exactly where Dafny does, losing nothing.
+
+Keywords are NAME tokens. `<`, `>` and `!` never fuse into `<<`, `>>`, `<-` or `!!`, since only a
+parser can tell `seq<seq<int>>` from a shift. Text that Dafny cannot lex becomes BROKEN tokens.
+"""
+
+import re
+from collections.abc import Iterable
+from enum import Enum, auto
+from typing import NamedTuple
+
+from lemmabot.dafny.source.preprocessor import blank_dropped_lines
+
+
+class TokenKind(Enum):
+    NAME = auto()
+    NUMBER = auto()
+    STRING = auto()
+    CHAR = auto()
+    SYMBOL = auto()
+    BROKEN = auto()
+    COMMENT = auto()
+    SPACE = auto()
+    """Blanks, line ends, and whatever the preprocessor drops."""
+
+
+class Token(NamedTuple):
+    kind: TokenKind
+    text: str
+    start: int
+    end: int
+
+
+_ID = r"[A-Za-z0-9_'?]"
+_DIGITS = r"[0-9](?:_?[0-9])*"
+# The longest match wins, so 'a' is a character and 'a'b is a name.
+_TOKEN = re.compile(
+    rf"""[ \t\r\n]*+(?:
+      ([A-Za-z_?]{_ID}*|'{_ID}{{3,}})
+    | (//[^\r\n]*|/\*)
+    | (<==>|==>|<==|-->|\.\.\.|!in(?!{_ID})|->|~>|=>|::|:=|:\||:-|==|!=|<=|>=|&&|\|\||\.\.|\{{:
+       |[-(){{}}\[\],;:.|<>=+*/%!&^`\#~⇔⇒⇐∧∨¬≠≤≥∀∃•]|@(?!"))
+    | (0x[0-9a-fA-F](?:_?[0-9a-fA-F])*|{_DIGITS}(?:\.{_DIGITS})?)
+    | ("(?:[^"\\\r\n]|\\[^\r\n])*+"|@"(?:[^"]|"")*+")
+    | ('(?:[^'\\\r\n]|\\['"\\0nrt]|\\u[0-9a-fA-F]{{4}}|\\U\{{[0-9a-fA-F_]+\}})')
+    | ('{_ID}*)
+    | (@".*|"[^\r\n]*|.)
+    | \Z)""",  # noqa: RUF001
+    re.VERBOSE | re.DOTALL,
+)
+_KIND_OF_GROUP = (
+    TokenKind.SPACE,
+    TokenKind.NAME,
+    TokenKind.COMMENT,
+    TokenKind.SYMBOL,
+    TokenKind.NUMBER,
+    TokenKind.STRING,
+    TokenKind.CHAR,
+    TokenKind.NAME,
+    TokenKind.BROKEN,
+)
+_COMMENT_GROUP = _KIND_OF_GROUP.index(TokenKind.COMMENT)
+_COMMENT_BRACKET = re.compile(r"/\*|\*/")
+
+
+def scan(text: str) -> tuple[list[Token], list[Token]]:
+    """The tokens that Dafny's parser sees, and the comments between them."""
+    visible = blank_dropped_lines(text)
+    tokens: list[Token] = []
+    comments: list[Token] = []
+    position = 0
+    new = tuple.__new__  # twice as fast as calling Token, in the outline's hottest loop
+    while (match := _TOKEN.match(visible, position)) and (group := match.lastindex):
+        start, position = match.span(group)
+        if group != _COMMENT_GROUP:
+            tokens.append(
+                new(Token, (_KIND_OF_GROUP[group], text[start:position], start, position))
+            )
+        elif end := position if visible[start + 1] == "/" else _end_of_comment(visible, position):
+            position = end
+            comments.append(Token(TokenKind.COMMENT, text[start:end], start, end))
+        else:
+            position = len(text)
+            tokens.append(Token(TokenKind.BROKEN, text[start:], start, position))
+    return tokens, comments
+
+
+def lex(text: str) -> list[Token]:
+    """Every token, comments and space too. Their texts, joined, are `text`."""
+    tokens, comments = scan(text)
+    everything: list[Token] = []
+    position = 0
+    for token in sorted(tokens + comments, key=lambda token: token.start):
+        if position < token.start:
+            gap = text[position : token.start]
+            everything.append(Token(TokenKind.SPACE, gap, position, token.start))
+        everything.append(token)
+        position = token.end
+    if position < len(text):
+        everything.append(Token(TokenKind.SPACE, text[position:], position, len(text)))
+    return everything
+
+
+def significant(tokens: Iterable[Token]) -> list[Token]:
+    return [token for token in tokens if token.kind not in (TokenKind.SPACE, TokenKind.COMMENT)]
+
+
+def one_line(tokens: Iterable[Token]) -> str:
+    """Tokens as they were written, with each gap, comments included, shrunk to one space."""
+    pieces: list[str] = []
+    previous_end = None
+    for token in tokens:
+        pieces.append(token.text if previous_end in (None, token.start) else f" {token.text}")
+        previous_end = token.end
+    return "".join(pieces)
+
+
+def _end_of_comment(text: str, position: int) -> int | None:
+    depth = 1
+    for bracket in _COMMENT_BRACKET.finditer(text, position):
+        depth += 1 if bracket.group() == "/*" else -1
+        if depth == 0:
+            return bracket.end()
+    return None

@@ -1,0 +1,93 @@
+"""The App itself: its identity, installations, tokens and log of deliveries."""
+
+import time
+from typing import Literal
+
+from pydantic import Field
+
+from lemmabot.demo.github import auth, payloads
+from lemmabot.demo.github.records import Delivery, Installation, Repo, Token
+from lemmabot.demo.github.wire import Refusal, Reply
+from lemmabot.demo.http.rest.routing import Body, Call, found, route
+
+
+class TokenRequest(Body):
+    repositories: list[str] = Field(default_factory=list, max_length=500)
+    repository_ids: list[int] = Field(default_factory=list, max_length=500)
+    permissions: dict[str, Literal["read", "write"]] = Field(default_factory=dict)
+
+
+@route("GET", "/v3/app")
+def get_app(call: Call) -> Reply:
+    count = len(_installations(call))
+    return Reply(200, payloads.app(call.app, call.world.url) | {"installations_count": count})
+
+
+@route("POST", "/v3/app-manifests/{code}/conversions")
+def convert_manifest(call: Call) -> Reply:
+    app = found(call.world.manifest_codes.pop(call.parts["code"], None))
+    credentials = {
+        "pem": app.private_key,
+        "webhook_secret": app.webhook_secret,
+        "client_secret": f"unused-{app.id}",
+    }
+    return Reply(201, payloads.app(app, call.world.url) | credentials)
+
+
+def _installations(call: Call) -> list[Installation]:
+    app = call.app
+    return [one for one in call.world.installations if one.app is app]
+
+
+@route("POST", "/v3/app/installations/{id}/access_tokens")
+def create_token(call: Call) -> Reply:
+    installation = call.pick(_installations(call))
+    if installation.suspended:
+        raise auth.suspended()
+    wanted = call.body(TokenRequest)
+    if not all(auth.grants(installation.permissions, *item) for item in wanted.permissions.items()):
+        raise Refusal(422, "The permissions requested are not granted to this installation.")
+    token = Token(
+        installation,
+        _narrowed_repositories(installation, wanted),
+        dict(wanted.permissions or installation.permissions),
+        time.time() + auth.TOKEN_SECONDS,
+    )
+    text = auth.new_token_text(call.app)
+    call.world.tokens[text] = token
+    expiry = payloads.timestamp(token.expires_at)
+    return Reply(201, {"token": text, "expires_at": expiry, "permissions": token.permissions})
+
+
+def _narrowed_repositories(installation: Installation, wanted: TokenRequest) -> list[Repo]:
+    known: dict[int | str, Repo] = {}
+    for repo in installation.repositories:
+        known[repo.id] = known[repo.full_name.split("/")[1]] = repo
+    keys: list[int | str] = [*wanted.repository_ids, *wanted.repositories]
+    if not all(key in known for key in keys):
+        raise Refusal(422, "There is at least one repository that is not accessible.")
+    return [known[key] for key in keys] or list(installation.repositories)
+
+
+def _deliveries(call: Call) -> list[Delivery]:
+    app = call.app
+    ours = (one for one in call.world.webhooks.deliveries if one.app is app)
+    return sorted(ours, key=lambda one: one.id, reverse=True)
+
+
+@route("GET", "/v3/app/hook/deliveries")
+def list_deliveries(call: Call) -> Reply:
+    deliveries = _deliveries(call)
+    if cursor := call.request.query.get("cursor"):
+        deliveries = [one for one in deliveries if one.id < int(cursor)]
+    if call.request.query.get("status") == "failure":
+        deliveries = [one for one in deliveries if one.status_code >= 400]  # misses timeouts
+    shown = deliveries[: call.page_size]
+    link = call.link_to(cursor=shown[-1].id) if len(shown) < len(deliveries) else {}
+    return Reply(200, [payloads.delivery(one) for one in shown], link)
+
+
+@route("POST", "/v3/app/hook/deliveries/{id}/attempts")
+def redeliver(call: Call) -> Reply:
+    call.world.webhooks.redeliver(call.pick(_deliveries(call)))
+    return Reply(202, {})

@@ -1,0 +1,50 @@
+"""Comments in a pull request's conversation, and reactions to them."""
+
+from typing import Literal
+
+from lemmabot.demo.github import payloads
+from lemmabot.demo.github.records import Comment, Issue, next_id
+from lemmabot.demo.github.wire import Reply
+from lemmabot.demo.http.rest.routing import Body, Call, Markdown, route
+
+
+class Text(Body):
+    body: Markdown
+
+
+class Reaction(Body):
+    content: Literal["+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes"]
+
+
+def _locate(call: Call) -> tuple[Issue, Comment]:
+    issues = {comment: issue for issue in call.repo.issues.values() for comment in issue.comments}
+    comment = call.pick(issues)
+    return issues[comment], comment
+
+
+@route("GET", "/issues/{number}/comments", needs="pull_requests=read")
+def list_comments(call: Call) -> Reply:
+    return call.page(call.issue.comments, lambda comment: payloads.comment(call.issue, comment))
+
+
+@route("POST", "/issues/{number}/comments", needs="pull_requests=write")
+def create_comment(call: Call) -> Reply:
+    comment = call.world.add_comment(call.issue, call.login, call.body(Text).body)
+    return Reply(201, payloads.comment(call.issue, comment))
+
+
+@route("PATCH", "/issues/comments/{id}", needs="pull_requests=write")
+def edit_comment(call: Call) -> Reply:
+    # GitHub lets an App with this permission edit anyone's comment.
+    issue, comment = _locate(call)
+    call.world.edit_comment(issue, comment, call.body(Text).body)
+    return Reply(200, payloads.comment(issue, comment))
+
+
+@route("POST", "/issues/comments/{id}/reactions", needs="pull_requests=write")
+def react(call: Call) -> Reply:
+    _, comment = _locate(call)
+    content = call.body(Reaction).content
+    status = 200 if (call.login, content) in comment.reacted else 201
+    identifier = comment.reacted.setdefault((call.login, content), next_id())
+    return Reply(status, {"id": identifier, "content": content, "user": payloads.user(call.login)})

@@ -1,0 +1,29 @@
+"""The gate: the one way by which a body becomes VERIFIED, whoever wrote it.
+
+Only a body, a finite `decreases`, proof hints and fresh, proved helpers are taken from an answer.
+They are spliced into the person's own bytes, the result is lexed and compared again, and then
+Dafny must give positive evidence. No text check can catch a bug in Dafny or in its solver.
+"""
+
+from lemmabot.gate.admit import admit, examine
+from lemmabot.gate.answer import Admission, Answer, Helper, Refusal, Status
+from lemmabot.gate.header_diff import needs_repair
+from lemmabot.gate.judge_file import judge_answer
+from lemmabot.gate.read_answer import read_answer
+from lemmabot.gate.splice import splice
+from lemmabot.gate.vacuity import is_vacuous
+
+__all__ = [
+    "Admission",
+    "Answer",
+    "Helper",
+    "Refusal",
+    "Status",
+    "admit",
+    "examine",
+    "is_vacuous",
+    "judge_answer",
+    "needs_repair",
+    "read_answer",
+    "splice",
+]

@@ -1,0 +1,175 @@
+"""Answer `lemmabot gate`: does this file, written by anyone, honestly prove the person's target?"""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from lemmabot.analysis.names import reach
+from lemmabot.analysis.trust import reliance
+from lemmabot.analysis.unfinished import gap_of
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.result import Diagnostic, Ending, Note
+from lemmabot.dafny.run.verifier import Verifier
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.file import SourceFile, Span
+from lemmabot.dafny.source.outline import outline
+from lemmabot.errors import LemmabotError
+from lemmabot.findings import Finding, Kind, Operation, TargetStatus, Weight, stable_id
+from lemmabot.gate.admit import examine
+from lemmabot.gate.answer import Admission, Refusal, Status
+from lemmabot.gate.file_diff import counterpart, describe
+from lemmabot.gate.header_diff import words
+from lemmabot.gate.read_answer import read_file, stray_text, unreadable
+from lemmabot.gate.splice import splice
+from lemmabot.gate.vacuity import is_vacuous
+from lemmabot.results import SynthesisResult
+
+
+async def judge_answer(
+    verifier: Verifier, program: Program, target: Declaration, answer: SourceFile
+) -> SynthesisResult:
+    """The answer is the person's whole file. It may also fill in their other targets."""
+    started, name = time.monotonic(), target.qualified_name
+    spliced = _read_and_splice(program, target, answer)
+    admissions: list[Admission] = []
+    if isinstance(spliced, list):
+        if stray := stray_text(target.source):
+            raise LemmabotError(f"{target.file}:{stray.line}: {stray} Correct that first.")
+        findings = [_rejection(name, answer.path, found.line, found.message) for found in spliced]
+    else:
+        admissions += (await examine(verifier, program, *spliced)).values()
+        findings = [found for one in admissions for found in _rejections(one, answer)]
+    if admissions and not admissions[0].is_well_formed:
+        findings += await _beside_syntax(verifier, program, admissions[0], answer)
+    if not findings and await is_vacuous(verifier, program, target):
+        findings.append(_vacuity(target))
+    operation = Operation(
+        stable_id(target.file, name),
+        name,
+        target.file,
+        target.line,
+        TargetStatus.PENDING if findings else TargetStatus.VERIFIED,
+        seconds=time.monotonic() - started,
+        waits_for=admissions[0].waits_for if admissions else (),
+    )
+    notes = [] if findings else list(_notes(target, admissions[0]))
+    return SynthesisResult(
+        (operation,),
+        (*dict.fromkeys(findings), *notes),
+        toolchains=(str(await verifier.toolchain(program)),) if admissions else (),
+    )
+
+
+def _read_and_splice(
+    program: Program, target: Declaration, answer: SourceFile
+) -> tuple[SourceFile, list[Declaration]] | list[Refusal]:
+    if refused := unreadable(target.source, answer):
+        return list(refused)
+    targets = [target, *_also_answered(program, target, answer)]
+    answers = read_file(program, targets, answer)
+    if isinstance(answers, tuple):
+        return list(answers)
+    source = target.source
+    for original, part in answers.items():
+        current = counterpart(original, source) or original
+        source = splice(program.with_source(source), current, part)
+    return source, targets
+
+
+def _also_answered(
+    program: Program, target: Declaration, answer: SourceFile
+) -> Sequence[Declaration]:
+    """A function under a contract is left out: its body would decide what that contract means."""
+    versions = {version.qualified_name: version for version in outline(answer).declarations}
+    answered = [
+        declaration
+        for declaration in outline(target.source).declarations
+        if declaration != target
+        and gap_of(declaration, markers=())
+        and (version := versions.get(declaration.qualified_name))
+        and version.body
+        and (not declaration.body or words(version.body_tokens) != words(declaration.body_tokens))
+    ]
+    if not any(declaration.kind.is_function for declaration in answered):
+        return answered
+    callables = (other for other in program.declarations if other.kind.is_callable)
+    specification = {found for other in callables for found in reach(program, other)}
+    return [
+        declaration
+        for declaration in answered
+        if not declaration.kind.is_function
+        or (declaration.ensures and declaration not in specification)
+    ]
+
+
+async def _beside_syntax(
+    verifier: Verifier, program: Program, admission: Admission, answer: SourceFile
+) -> list[Finding]:
+    """Dafny verified nothing. The text may still show a fault; or else SPEC may be to blame."""
+    target = admission.target
+    unproved = reliance(admission.program, [target]).unproved
+    if names := tuple(declaration.qualified_name for declaration in unproved):
+        waiting = Admission(Status.WAITS, admission.program, target, waits_for=names)
+        return list(_rejections(waiting, answer))
+    run = await verifier.run(program, resolve_only=True)
+    if run.ending is Ending.REJECTED:
+        raise LemmabotError(
+            f"{run.toolchain} cannot read the file with the contract: {run.errors[0]}. "
+            "Correct that first, or use the Dafny version that it was written for."
+        )
+    return []
+
+
+def _rejections(admission: Admission, answer: SourceFile) -> Iterator[Finding]:
+    target = admission.target
+    name, line = target.qualified_name, (counterpart(target, answer) or target).line
+    if admission.status is not Status.FAILED:
+        yield from (_rejection(name, answer.path, line, reason) for reason in admission.reasons)
+    for error in admission.diagnostics:
+        place = _place_in(answer, admission, error)
+        yield _rejection(name, *place, _explained(error, admission.program))
+
+
+def _explained(error: Diagnostic, program: Program) -> str:
+    places = [place for place in (*error.related, error) if place.file in program.files]
+    clause = program.files[places[0].file].line_text(places[0].line).strip() if places else ""
+    quotation = f": `{clause}`" if len(clause) > 1 else "."
+    return f"Dafny does not accept it. {error.message.rstrip('.')}{quotation}"
+
+
+def _place_in(answer: SourceFile, admission: Admission, note: Note) -> tuple[str, int]:
+    """Dafny saw the spliced file. A declaration ends in the same tokens there as in the answer."""
+    source = admission.source
+    if note.file != source.path:
+        return note.file, note.line
+    offset = source.line_span(note.line).start + note.column
+    inside = outline(source).declaration_at(offset)
+    version = inside and counterpart(inside, answer)
+    if not (inside and version):
+        return answer.path, 1
+    from_the_end = len(inside.tokens_in(Span(offset, inside.span.end)))
+    token = version.tokens[-min(max(from_the_end, 1), len(version.tokens))]
+    return answer.path, answer.line_of(token.start)
+
+
+def _rejection(name: str, file: str, line: int, message: str) -> Finding:
+    identity = stable_id(Kind.REJECTED, name, message)
+    return Finding(identity, Kind.REJECTED, Weight.BLOCKS, name, file, max(line, 1), message)
+
+
+def _vacuity(target: Declaration) -> Finding:
+    message = (
+        f"Every body would pass: `false` follows from what {describe(target)} may assume. "
+        "Look for a contradiction in its preconditions, its parameters' types or the axioms."
+    )
+    return _about(target, Kind.VACUOUS, Weight.BLOCKS, message)
+
+
+def _notes(target: Declaration, admission: Admission) -> Iterator[Finding]:
+    for sentence in admission.rests_on:
+        yield _about(target, Kind.ASSUMPTION, Weight.NOTE, sentence)
+
+
+def _about(target: Declaration, kind: Kind, weight: Weight, message: str) -> Finding:
+    name = target.qualified_name
+    identity = stable_id(kind, name, message)
+    return Finding(identity, kind, weight, name, target.file, target.line, message)

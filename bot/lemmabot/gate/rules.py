@@ -1,0 +1,231 @@
+"""What new text may say. Everything here is an allow-list, except the escapes from proof."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_of, quoted
+from lemmabot.analysis.trust import outward_tokens
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.file import Span
+from lemmabot.dafny.source.lexer import one_line, scan
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.hint_effects import effects_in_hints
+from lemmabot.dafny.syntax.parser import ParseError, parse_definition
+from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.statements import Definition
+from lemmabot.dafny.syntax.walk import walk
+from lemmabot.gate.answer import Refusal, refusal_at
+from lemmabot.gate.file_diff import Comparison, describe
+from lemmabot.gate.header_diff import TARGET_HINTS, needs_repair, new_decreases
+from lemmabot.gate.proof_only import executable_change
+
+ALLOWED_ATTRIBUTES = TARGET_HINTS | {
+    *("trigger", "autotriggers", "matchinglooprewrite", "nowarn", "opaque", "tailrecursion"),
+    *("split_here", "focus", "isolate", "subsumption", "contradiction"),
+}
+MAX_HELPERS = 100
+MAX_REFUSALS = 20
+
+_HELPER_KINDS = ("lemma", "function", "predicate", "method")
+_HELPER_MODIFIERS = frozenset(
+    {"ghost", "static", "opaque", "method", "twostate", "least", "greatest", "inductive"}
+)
+# Dafny looks for these by name: the entry point, `:-`, and `{:autocontracts}`.
+_IMPLICIT_NAMES = frozenset({"Main", "IsFailure", "PropagateFailure", "Extract", "Valid", "Repr"})
+_EXECUTED = (EscapeKind.EXPECT, EscapeKind.NONTERMINATION)
+
+
+def refusals(program: Program, comparison: Comparison) -> list[Refusal]:
+    """All that is wrong with an answer's text. `program` is the person's."""
+    if len(comparison.additions) > MAX_HELPERS * max(len(comparison.targets), 1):
+        return [Refusal(f"The answer adds more than the limit of {MAX_HELPERS} declarations.")]
+    found = list(comparison.refusals)
+    known = (*program.declarations, *comparison.additions)
+    for before, after in comparison.targets.items():
+        found += _target_refusals(before, after, known)
+    for addition in comparison.additions:
+        found += _addition_refusals(program, addition, known)
+    return list(dict.fromkeys(found))[:MAX_REFUSALS]
+
+
+def _target_refusals(
+    before: Declaration, after: Declaration, known: Sequence[Declaration]
+) -> Iterator[Refusal]:
+    if obstacle := _obstacle(before):
+        yield Refusal(f"No body can be accepted for {describe(before)}: {obstacle}.", after.line)
+        return
+    if after.body is None:
+        yield Refusal(f"The answer leaves {describe(before)} without a body.", after.line)
+        return
+    yield from _new_escapes(before, after)
+    if _reads_as_ordering(new_decreases(before, after)):
+        message = "Dafny 4 reads `decreases to` as part of the clause before it; add parentheses"
+        yield Refusal(f"In {describe(before)}, {message}.", after.line)
+    try:
+        definition = _definition(after)
+        old = _definition(before) if needs_repair(before) else None
+    except ParseError as error:
+        yield _unreadable(after, error)
+        return
+    written = {show(attribute) for attribute in _attributes(old)} if old else set()
+    contract = [clause.span for clause in after.clauses if clause.keyword != "decreases"]
+    added = [
+        (attribute.name, attribute.start)
+        for attribute in _attributes(definition)
+        if not any(span.covers(attribute.start) for span in contract)
+        and show(attribute) not in written
+    ]
+    yield from _attribute_refusals(after, added)
+    yield from _hint_refusals(after, definition, known)
+    if old and (change := executable_change(before, old, definition, known)):
+        message = f"Only proof text may change in {describe(before)}, but the answer {change}."
+        yield Refusal(message, after.line)
+
+
+def _reads_as_ordering(decreases: str) -> bool:
+    """`requires P` and then `decreases to && true` is a precondition that nothing meets."""
+    return [token.text for token in scan(decreases)[0][:1]] == ["to"]
+
+
+def _obstacle(target: Declaration) -> str | None:
+    if not target.kind.is_callable or target.kind is DeclarationKind.ITERATOR:
+        return "only a method, constructor, lemma or function can be a target"
+    if target.body is None and target.attribute("extern"):
+        return "it is `{:extern}`, so its code lives outside Dafny"
+    if target.body is None and target.parent and target.parent.kind is DeclarationKind.TRAIT:
+        return "a trait leaves that to its classes"
+    around = (target, *target.enclosing())
+    if target.kind.is_function and any(_derives_preconditions(outer) for outer in around):
+        return "`{:autoReq}` would derive new preconditions from it; write them out instead"
+    return None
+
+
+def _derives_preconditions(declaration: Declaration) -> bool:
+    mark = declaration.attribute("autoReq") or declaration.attribute("AutoRequires")
+    return mark is not None and mark.arguments != "false"
+
+
+def _new_escapes(before: Declaration, after: Declaration) -> Iterator[Refusal]:
+    """A repair keeps what executes, so it keeps an `expect`; a person's `assume` has to go."""
+    is_compiled = before.kind is not DeclarationKind.LEMMA and "ghost" not in before.modifiers
+    keeps_code = is_compiled and needs_repair(before)
+    kept = Counter(
+        _identity(escape)
+        for escape in escapes_of(before)
+        if before.header.covers(escape.span.start) or (keeps_code and escape.kind in _EXECUTED)
+    )
+    for escape in escapes_of(after):
+        kept[_identity(escape)] -= 1
+        if kept[_identity(escape)] < 0:
+            yield from _escape_refusal(after, escape)
+
+
+def _identity(escape: Escape) -> tuple[str, bool]:
+    in_header = escape.declaration is not None and escape.declaration.header.covers(
+        escape.span.start
+    )
+    return "".join(escape.text.split()), in_header
+
+
+def _addition_refusals(
+    program: Program, addition: Declaration, known: Sequence[Declaration]
+) -> Iterator[Refusal]:
+    def refusal(what: str) -> Refusal:
+        return Refusal(f"The answer adds {describe(addition)}, {what}.", addition.line)
+
+    for escape in escapes_of(addition):
+        yield from _escape_refusal(addition, escape)
+    if addition.kind not in _HELPER_KINDS or addition.modifiers - _HELPER_MODIFIERS:
+        yield refusal("but only lemmas, functions, predicates and methods may be added")
+        return
+    if addition.name in _IMPLICIT_NAMES:
+        yield refusal("whose name has a meaning of its own to Dafny; choose another")
+    elif user := _user_of(program, addition.name):
+        yield refusal(f"whose name {describe(user)} already uses; it could change meaning there")
+    try:
+        definition = _definition(addition)
+    except ParseError as error:
+        yield _unreadable(addition, error)
+        return
+    if definition.body is None:
+        yield refusal("which has no body, so nothing proves its contract")
+    yield from _attribute_refusals(addition, _all_attributes(addition, definition))
+    yield from _hint_refusals(addition, definition, known)
+
+
+def _user_of(program: Program, name: str) -> Declaration | None:
+    """A person's local variable of the same name hides the helper, and so is no conflict."""
+    for declaration in program.declarations:
+        may_use = name in declaration.source.text and name in declaration.text
+        if may_use and any(token.text == name for token in outward_tokens(declaration)):
+            return declaration
+    return None
+
+
+def _definition(declaration: Declaration) -> Definition:
+    """Raises unless the grammar and the outline agree on the clauses and the body."""
+    definition = parse_definition(declaration)
+    starts = [clause.start for clause in definition.clauses]
+    if starts != [clause.span.start for clause in declaration.clauses]:
+        raise ParseError("it is unclear where each clause ends", declaration.name_span.start)
+    body, braces = definition.body, declaration.body
+    if (body is None) != (braces is None) or (body and braces and not braces.covers(body.start)):
+        raise ParseError("it is unclear which braces are the body", declaration.name_span.start)
+    return definition
+
+
+def _attributes(definition: Definition) -> list[nodes.Attribute]:
+    return [node for node in walk(definition) if isinstance(node, nodes.Attribute)]
+
+
+def _all_attributes(helper: Declaration, definition: Definition) -> Iterator[tuple[str, int]]:
+    """The signature is not parsed, so there every `{:` and `@` counts."""
+    parsed = helper.clauses[0].span if helper.clauses else helper.body
+    signature = helper.tokens_in(
+        Span(helper.span.start, parsed.start if parsed else helper.span.end)
+    )
+    for token, following in pairwise(signature):
+        if token.text in ("{:", "@") or (token.text, following.text) == ("{", ":"):
+            yield ("@" if token.text == "@" else "") + following.text, token.start
+    yield from ((attribute.name, attribute.start) for attribute in _attributes(definition))
+
+
+def _attribute_refusals(
+    declaration: Declaration, attributes: Iterable[tuple[str, int]]
+) -> Iterator[Refusal]:
+    unknown = [(name, offset) for name, offset in attributes if name not in ALLOWED_ATTRIBUTES]
+    escapes = escapes_of(declaration) if unknown else []
+    reported = {token.start for e in escapes for token in declaration.tokens_in(e.span)[:2]}
+    for name, offset in unknown:
+        if offset not in reported:
+            spelling = name if name.startswith("@") else f"{{:{name}}}"
+            message = f"`{spelling}` is not among the allowed proof hints"
+            yield refusal_at(declaration.source, offset, f"In {describe(declaration)}, {message}.")
+
+
+def _hint_refusals(
+    declaration: Declaration, definition: Definition, known: Sequence[Declaration]
+) -> Iterator[Refusal]:
+    """The scanner finds these too, but does not know what the lemmas of other files modify."""
+    found = {escape.span.start for escape in escapes_of(declaration)}
+    for effect in (e for e in effects_in_hints(definition, known) if e.start not in found):
+        text = quoted(one_line(declaration.tokens_in(Span(effect.start, effect.end))))
+        message = f"{text} inside `assert ... by` has an effect outside that proof"
+        yield refusal_at(
+            declaration.source, effect.start, f"In {describe(declaration)}, {message}."
+        )
+
+
+def _escape_refusal(declaration: Declaration, escape: Escape) -> Iterator[Refusal]:
+    if escape.kind is not EscapeKind.UNREADABLE:  # the parser's own message says more
+        message = f"In {describe(declaration)}, {escape.message}."
+        yield refusal_at(declaration.source, escape.span.start, message)
+
+
+def _unreadable(declaration: Declaration, error: ParseError) -> Refusal:
+    line = declaration.source.line_span(declaration.source.line_of(error.offset))
+    where = quoted(one_line(declaration.tokens_in(line)))
+    message = f"The answer's {describe(declaration)} cannot be read at {where}: {error}."
+    return refusal_at(declaration.source, error.offset, message)

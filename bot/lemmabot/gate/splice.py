@@ -1,0 +1,112 @@
+"""Put an answer into the person's own bytes. Nothing is checked here: see `admission`."""
+
+import re
+from collections.abc import Iterator
+
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.file import LINE_END, SourceFile, Span
+from lemmabot.dafny.source.outline import outline
+from lemmabot.gate.answer import Answer
+from lemmabot.gate.header_diff import excuses, needs_repair
+from lemmabot.gate.indentation import dedented, indented, unit_for, with_lines_restored
+
+# Bytes that were not UTF-8 are kept as U+DC80 to U+DCFF. No other surrogate can be written.
+_UNWRITABLE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
+
+Edit = tuple[Span, str]
+
+
+def splice(program: Program, target: Declaration, answer: Answer) -> SourceFile:
+    """The target's file with the answer in it, in that file's indentation and encoding.
+
+    Helpers follow the target, so that the comments above it stay with it.
+    """
+    edits = [*_attribute_edits(target, answer), *_body_edits(target, answer)]
+    for helper in answer.helpers:
+        anchor = _anchor(program, target, helper.scope)
+        margin, newline = _margin(anchor), target.source.newline
+        text = indented(helper.text, margin, unit_for(target), newline)
+        edits.append(_after(anchor.source, anchor.span.end, 2 * newline + margin + text))
+    text, position = target.source.text, 0
+    pieces: list[str] = []
+    for span, new in sorted(edits, key=lambda edit: edit[0].start):
+        pieces += (text[position : span.start], writable(new))
+        position = max(position, span.end)
+    return target.source.with_text("".join(pieces) + text[position:])
+
+
+def writable(text: str) -> str:
+    return _UNWRITABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def _attribute_edits(target: Declaration, answer: Answer) -> Iterator[Edit]:
+    text = target.source.text
+    if answer.attributes:
+        yield Span(target.keyword_span.end, target.keyword_span.end), f" {answer.attributes}"
+    for start, end in excuses(target):
+        line_start = target.source.line_span(target.source.line_of(start)).start
+        before, after = text[line_start:start], text[end : target.span.end]
+        if before.strip():
+            blanks = len(before) - len(before.rstrip())
+            yield Span(start - blanks, end), " " if after[:1].isalpha() else ""
+        else:
+            yield Span(start, end + len(after) - len(after.lstrip())), ""
+
+
+def _body_edits(target: Declaration, answer: Answer) -> Iterator[Edit]:
+    source, header = target.source, target.header
+    margin, unit = _margin(target), unit_for(target)
+    next_line = source.newline + margin
+    body = indented(answer.body, margin, unit, source.newline)
+    clause = indented(f"decreases {answer.decreases}", margin, unit, source.newline)
+    old_clauses = target.clauses_named("decreases") if needs_repair(target) else ()
+    if answer.decreases and old_clauses:
+        yield from ((each.span, clause if each is old_clauses[0] else "") for each in old_clauses)
+    added = next_line + unit + clause if answer.decreases and not old_clauses else ""
+    if target.body is None:
+        is_plain = (
+            not added and not target.clauses and _end_of_line(source, header.end) == header.end
+        )
+        yield _after(source, header.end, f" {body}" if is_plain else added + next_line + body)
+        return
+    if added:
+        shares_line = source.line_of(header.end) == source.line_of(target.body.start)
+        if shares_line and not source.slice(Span(header.end, target.body.start)).strip():
+            yield Span(header.end, target.body.start), added + next_line
+        else:
+            yield _after(source, header.end, added)
+    old = Span(target.body.start, target.span.end)
+    tidied = indented(dedented(source.slice(old), margin), margin, unit, source.newline)
+    yield old, with_lines_restored(body, tidied, source.slice(old))
+
+
+def _after(source: SourceFile, offset: int, text: str) -> Edit:
+    end = _end_of_line(source, offset)
+    return Span(end, end), text
+
+
+def _end_of_line(source: SourceFile, offset: int) -> int:
+    """Past the comments that end the line; but `offset` itself if more code follows on it."""
+    end = offset
+    for comment in outline(source).comments_in(Span(offset, len(source.text))):
+        gap = source.text[end : comment.start]
+        if gap.strip() or LINE_END.search(gap):
+            break
+        end = comment.end
+    rest_of_line = source.text[end : source.line_span(source.line_of(end)).end]
+    return offset if rest_of_line.strip() else end
+
+
+def _margin(declaration: Declaration) -> str:
+    return declaration.source.indent_at(declaration.span.start)
+
+
+def _anchor(program: Program, target: Declaration, scope: str | None) -> Declaration:
+    """The member of `scope` that a helper follows: the one around the target, or else the last."""
+
+    def is_member(declaration: Declaration) -> bool:
+        return scope == (declaration.parent.qualified_name if declaration.parent else "")
+
+    members = [d for d in program.outlines[target.file].declarations if is_member(d)]
+    return next(filter(is_member, (target, *target.enclosing(), *reversed(members))), target)

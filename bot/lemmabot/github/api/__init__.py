@@ -1,0 +1,1 @@
+"""GitHub at the wire: identity, requests, webhooks and our own markers."""

@@ -1,0 +1,69 @@
+"""A pull request as it is now, and whether a command on it can be trusted."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from urllib.parse import quote
+
+from lemmabot.github.api.client import Client, Refused
+from lemmabot.github.api.webhooks import Asking
+from lemmabot.github.checks.runs import list_checks
+from lemmabot.github.jobs import Ending, Job, revision_of
+
+
+@dataclass(frozen=True)
+class PullRequest:
+    number: int
+    is_open: bool
+    draft: bool
+    fork: bool
+    head_sha: str
+    head_ref: str
+    base_ref: str
+    repository_node: str
+    last_push: datetime | None
+    """To any branch of the head's repository."""
+
+    def ends(self, job: Job) -> Ending | None:
+        """Why the job's verdict is no longer wanted, if it is not."""
+        if not self.is_open:
+            return Ending.CLOSED
+        return None if revision_of(self.head_sha, self.base_ref) == job.revision else Ending.MOVED
+
+
+async def read_pull_request(client: Client, number: int) -> PullRequest:
+    pull = await client.get(f"/pulls/{number}")
+    head, base = pull["head"], pull["base"]
+    source = head.get("repo") or {}  # null once a fork is deleted
+    pushed_at = source.get("pushed_at")
+    return PullRequest(
+        number=number,
+        is_open=pull["state"] == "open",
+        draft=bool(pull.get("draft")),
+        fork=source.get("id") != base["repo"]["id"],
+        head_sha=head["sha"],
+        head_ref=head["ref"],
+        base_ref=base["ref"],
+        repository_node=base["repo"]["node_id"],
+        last_push=datetime.fromisoformat(pushed_at) if pushed_at else None,
+    )
+
+
+async def may_write(client: Client, login: str) -> bool:
+    """Asks the API: `author_association` says nothing about permission."""
+    try:
+        reply = await client.get(f"/collaborators/{quote(login, safe='')}/permission")
+    except Refused:
+        return False
+    return reply.get("permission") in ("write", "admin")
+
+
+async def pushed_since(client: Client, asking: Asking, pull: PullRequest) -> bool:
+    """A comment names no commit, and its event can be minutes late.
+
+    If anything was pushed since, the head counts as the one that the person saw only if one of
+    our checks was on it by then.
+    """
+    if asking.at is None or pull.last_push is None or pull.last_push <= asking.at:
+        return False
+    runs = await list_checks(client, pull.head_sha)
+    return not any(run.started_at and run.started_at <= asking.at for run in runs)

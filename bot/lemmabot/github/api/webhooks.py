@@ -1,0 +1,211 @@
+"""Reduce a webhook to the little that lemmabot trusts it for.
+
+Events come late, twice and out of order, so most mean only "look at pull request N". Fields are
+read one by one, because GitHub's payloads differ between servers and years.
+"""
+
+import hashlib
+import hmac
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from pydantic import BaseModel, ValidationError, computed_field
+
+from lemmabot.errors import LemmabotError
+from lemmabot.github.api.markers import CheckTag
+from lemmabot.github.comments.commands import Command, parse_commands
+
+Json = dict[str, Any]
+APPLY_BUTTON = "apply"
+
+
+class MalformedEvent(LemmabotError):
+    """A signed delivery lacks a field that GitHub always sends."""
+
+
+class EventKind(StrEnum):
+    CHANGED = "changed"
+    """The pull request may have a new head or base, or be closed."""
+    RERUN = "rerun"
+    COMMENT = "comment"
+    APPLY = "apply"
+    ENQUEUED = "enqueued"
+    DEQUEUED = "dequeued"
+    UNINSTALLED = "uninstalled"
+
+
+class Repository(BaseModel, frozen=True):
+    id: int
+    full_name: str
+    installation: int
+
+
+class Asking(BaseModel, frozen=True):
+    """A person's comment with commands, or their click on a button."""
+
+    key: str
+    by: str
+    comment_id: int | None = None
+    at: datetime | None = None
+    commands: tuple[Command, ...] = ()
+
+
+class MergeGroup(BaseModel, frozen=True):
+    head_ref: str
+    base_ref: str
+    base_sha: str
+
+
+class Event(BaseModel, frozen=True):
+    kind: EventKind
+    delivery: str
+    installation: int
+    account: str
+    repository: Repository | None = None
+    number: int | None = None
+    head_sha: str = ""
+    previous_sha: str = ""
+    """For a push, the head that it replaced."""
+    asking: Asking | None = None
+    offered_sha: str = ""
+    """The commit behind the Apply button that was clicked."""
+    group: MergeGroup | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def lane(self) -> str:
+        if self.repository is None:
+            return str(self.installation)
+        return lane_of(self.repository, self.number, self.head_sha, queued=self.group is not None)
+
+
+def lane_of(repository: Repository, number: int | None, head_sha: str, *, queued: bool) -> str:
+    """Names what must be handled in order. A lane's name starts with its installation's."""
+    commit = f"queue-{head_sha}" if queued else f"commit-{head_sha}"
+    subject = commit if number is None else f"pr-{number}"
+    return f"{repository.installation}/{repository.id}/{subject}"
+
+
+def signature_matches(secret: str, body: bytes, header: str | None) -> bool:
+    expected = "sha256=" + hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
+    return hmac.compare_digest(expected.encode(), (header or "").encode(errors="replace"))
+
+
+def parse_event(name: str, payload: Mapping[str, Any], delivery: str) -> Event | None:
+    """The event, or None if it calls for nothing."""
+    read = _READERS.get(name)
+    if read is None:
+        return None
+    try:
+        fields = read(payload, delivery) if payload.get("installation") else None
+        if fields is None:
+            return None
+        return Event(delivery=delivery, **_origin(payload), **fields)
+    except (KeyError, TypeError, AttributeError, ValidationError) as error:
+        raise MalformedEvent(
+            f"The {name} event lacks a field that GitHub always sends ({type(error).__name__}). "
+            "Check that nothing between GitHub and lemmabot rewrites the body."
+        ) from error
+
+
+def _origin(payload: Mapping[str, Any]) -> Json:
+    installation = payload["installation"]
+    if "repository" not in payload:
+        # An enterprise has a slug where a user or an organisation has a login.
+        account = installation.get("account") or {}
+        login = account.get("login") or account.get("slug") or ""
+        return {"installation": installation["id"], "account": login}
+    repository = Repository(
+        id=payload["repository"]["id"],
+        full_name=payload["repository"]["full_name"],
+        installation=installation["id"],
+    )
+    account = repository.full_name.partition("/")[0]
+    return {"installation": repository.installation, "account": account, "repository": repository}
+
+
+def _pull_request(payload: Mapping[str, Any], delivery: str) -> Json | None:
+    action = payload.get("action")
+    retargeted = action == "edited" and "base" in (payload.get("changes") or {})
+    if action in ("reopened", "ready_for_review"):
+        # Neither moves the head, yet the side branch or the model's work is now missing.
+        kind = EventKind.RERUN
+    elif retargeted or action in ("opened", "synchronize", "closed"):
+        kind = EventKind.CHANGED
+    else:
+        return None
+    return {
+        "kind": kind,
+        "number": payload["pull_request"]["number"],
+        "previous_sha": payload.get("before") or "",
+    }
+
+
+def _issue_comment(payload: Mapping[str, Any], delivery: str) -> Json | None:
+    if payload.get("action") != "created" or not payload["issue"].get("pull_request"):
+        return None
+    comment = payload["comment"]
+    if not _is_person(comment["user"]):
+        return None
+    commands = parse_commands(comment["body"] or "")
+    if not commands:
+        return None
+    asking = Asking(
+        key=f"comment-{comment['id']}",
+        by=comment["user"]["login"],
+        comment_id=comment["id"],
+        at=comment["created_at"],
+        commands=commands,
+    )
+    return {"kind": EventKind.COMMENT, "number": payload["issue"]["number"], "asking": asking}
+
+
+def _check_run(payload: Mapping[str, Any], delivery: str) -> Json | None:
+    action, run = payload.get("action"), payload["check_run"]
+    # On a fork's pull request the event names no pull request, so our own tag does.
+    tag = CheckTag.read(run.get("external_id"))
+    if tag is None:
+        return None
+    subject = {"number": tag.number, "head_sha": run["head_sha"]}
+    if action == "rerequested":
+        return {"kind": EventKind.RERUN, **subject}
+    clicked = (payload.get("requested_action") or {}).get("identifier")
+    if action != "requested_action" or clicked != APPLY_BUTTON or not _is_person(payload["sender"]):
+        return None
+    asking = Asking(key=f"click-{delivery}", by=payload["sender"]["login"])
+    return {"kind": EventKind.APPLY, "asking": asking, "offered_sha": tag.offered_sha, **subject}
+
+
+def _check_suite(payload: Mapping[str, Any], delivery: str) -> Json | None:
+    if payload.get("action") != "rerequested":
+        return None
+    return {"kind": EventKind.RERUN, "head_sha": payload["check_suite"]["head_sha"]}
+
+
+def _merge_group(payload: Mapping[str, Any], delivery: str) -> Json | None:
+    kinds = {"checks_requested": EventKind.ENQUEUED, "destroyed": EventKind.DEQUEUED}
+    if payload.get("action") not in kinds:
+        return None
+    group = payload["merge_group"]
+    return {"kind": kinds[payload["action"]], "head_sha": group["head_sha"], "group": group}
+
+
+def _installation(payload: Mapping[str, Any], delivery: str) -> Json | None:
+    gone = payload.get("action") in ("deleted", "suspend")
+    return {"kind": EventKind.UNINSTALLED} if gone else None
+
+
+def _is_person(user: Mapping[str, Any] | None) -> bool:
+    return user is not None and user.get("type") != "Bot"
+
+
+_READERS: dict[str, Callable[[Mapping[str, Any], str], Json | None]] = {
+    "pull_request": _pull_request,
+    "issue_comment": _issue_comment,
+    "check_run": _check_run,
+    "check_suite": _check_suite,
+    "merge_group": _merge_group,
+    "installation": _installation,
+}

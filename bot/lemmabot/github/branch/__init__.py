@@ -1,0 +1,1 @@
+"""The side branch that holds delivered bodies."""

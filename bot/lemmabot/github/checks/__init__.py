@@ -1,0 +1,1 @@
+"""The two check runs of a commit."""

@@ -1,0 +1,148 @@
+"""Open and close the two check runs. One that is opened is always closed.
+
+GitHub refuses a whole update for one bad annotation or an oversized summary, and the check then
+runs for ever. So a refused update is followed by the bare verdict.
+"""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
+
+from lemmabot.findings import stable_id
+from lemmabot.github.api.client import Client, Refused
+from lemmabot.github.api.markers import CheckTag
+from lemmabot.github.api.webhooks import APPLY_BUTTON, Json
+from lemmabot.github.jobs import Job
+
+ANNOTATIONS_PER_REQUEST = 50
+MAX_ANNOTATIONS = 500
+CANCELLED = "cancelled"
+
+_APPLY = {
+    "label": "Apply bodies",
+    "description": "Commit the verified bodies to this PR",
+    "identifier": APPLY_BUTTON,
+}
+log = logging.getLogger(__name__)
+
+
+class CheckName(StrEnum):
+    PROOFS = "lemmabot / proofs"
+    CLAIMS = "lemmabot / claims"
+
+
+@dataclass(frozen=True)
+class CheckRun:
+    id: int
+    name: str
+    tag: CheckTag
+    conclusion: str | None
+    title: str
+    annotations: int
+    started_at: datetime | None
+
+    def belongs_to(self, job: Job) -> bool:
+        return self.tag.job == _tag_of(job).job
+
+
+@dataclass(frozen=True)
+class Outcome:
+    conclusion: str
+    title: str
+    summary: str
+    annotations: Sequence[Json] = ()
+    offered_sha: str = ""
+    """The commit that the Apply button stands for. Without one there is no button."""
+
+
+async def list_checks(client: Client, head_sha: str) -> list[CheckRun]:
+    """Our runs on a commit, oldest first."""
+    app_id = (await client.identity()).id
+    path = f"/commits/{head_sha}/check-runs"
+    listed = await client.every(path, "check_runs", app_id=app_id, filter="all")
+    ours = (_read(run) for run in listed if CheckTag.read(run.get("external_id")))
+    return sorted(ours, key=lambda run: run.id)
+
+
+def newest(runs: Iterable[CheckRun], name: CheckName) -> CheckRun | None:
+    return max((run for run in runs if run.name == name), key=lambda run: run.id, default=None)
+
+
+async def open_check(
+    client: Client, job: Job, name: CheckName, existing: Sequence[CheckRun]
+) -> CheckRun:
+    """The job's run of that name, which a replayed job finds among `existing`."""
+    if own := newest((run for run in existing if run.belongs_to(job)), name):
+        return own
+
+    async def stored() -> CheckRun | None:
+        runs = await list_checks(client, job.head_sha)
+        return newest((run for run in runs if run.belongs_to(job)), name)
+
+    body = {
+        "name": name.value,
+        "head_sha": job.head_sha,
+        "status": "in_progress",
+        "external_id": str(_tag_of(job)),
+    }
+    created = await client.write("POST", "/check-runs", body, stored)
+    return created if isinstance(created, CheckRun) else _read(created)
+
+
+async def close_check(client: Client, run: CheckRun, outcome: Outcome) -> None:
+    """Conclude a run, or change its conclusion. Annotations that it has are not sent again."""
+    verdict: Json = {
+        "conclusion": outcome.conclusion,
+        "external_id": str(replace(run.tag, offered_sha=outcome.offered_sha)),
+    }
+    if outcome.offered_sha:
+        verdict["actions"] = [_APPLY]
+    try:
+        await _send_in_batches(client, run, outcome, verdict)
+    except Refused as refusal:
+        if refusal.status != 422:
+            raise
+        log.warning("GitHub refused the details of %s: %s", run.name, refusal.reason)
+        summary = "GitHub refused the details. `lemmabot review` prints them for a checkout."
+        bare = {**verdict, "output": {"title": outcome.title, "summary": summary}}
+        await client.write("PATCH", f"/check-runs/{run.id}", bare)
+
+
+async def _send_in_batches(client: Client, run: CheckRun, outcome: Outcome, verdict: Json) -> None:
+    path = f"/check-runs/{run.id}"
+    annotations = outcome.annotations[:MAX_ANNOTATIONS]
+    # The verdict goes with the first batch, since people wait for it.
+    for start in range(run.annotations, len(annotations), ANNOTATIONS_PER_REQUEST) or [None]:
+        batch = [] if start is None else annotations[start : start + ANNOTATIONS_PER_REQUEST]
+        output: Json = {"title": outcome.title, "summary": outcome.summary}
+        if batch:
+            output["annotations"] = list(batch)
+
+        async def stored(before: int | None = start) -> bool | None:
+            """Each update appends its annotations, so one that was stored is not repeated."""
+            if before is None:
+                return None
+            return _read(await client.get(path)).annotations > before or None
+
+        await client.write("PATCH", path, {**verdict, "output": output}, stored)
+
+
+def _tag_of(job: Job) -> CheckTag:
+    return CheckTag(job.number, job.revision, stable_id(job.id))
+
+
+def _read(run: Json) -> CheckRun:
+    tag = CheckTag.read(run["external_id"])
+    assert tag is not None
+    output, started_at = run.get("output") or {}, run.get("started_at")
+    return CheckRun(
+        id=run["id"],
+        name=run["name"],
+        tag=tag,
+        conclusion=run.get("conclusion"),
+        title=output.get("title") or "",
+        annotations=output.get("annotations_count") or 0,
+        started_at=datetime.fromisoformat(started_at) if started_at else None,
+    )

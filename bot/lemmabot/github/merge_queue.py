@@ -1,0 +1,39 @@
+"""Turn a merge-queue commit into a job.
+
+Such a commit holds every pull request ahead of it too. It is judged against the base branch
+itself: against its parent, a proof broken further ahead would pass as old debt.
+"""
+
+import re
+
+from lemmabot.github.api.client import Client
+from lemmabot.github.api.webhooks import Event
+from lemmabot.github.jobs import Job
+
+_QUEUE_REF = re.compile(r"refs/heads/gh-readonly-queue/(.+)/pr-(\d+)-([0-9a-f]+)")
+
+
+async def queue_job(client: Client, event: Event) -> Job | None:
+    """None if the event's commit is not in a queue."""
+    assert event.repository is not None
+    listed = await client.get("/git/matching-refs/heads/gh-readonly-queue")
+    refs = {ref["object"]["sha"]: ref["ref"] for ref in listed}
+    if event.group:
+        refs[event.head_sha] = event.group.head_ref
+    base_ref = event.group.base_ref.removeprefix("refs/heads/") if event.group else None
+    numbers: list[int] = []
+    sha = event.head_sha
+    while entry := _QUEUE_REF.fullmatch(refs.pop(sha, "")):
+        base_ref, sha = base_ref or entry[1], entry[3]
+        numbers.append(int(entry[2]))
+    if base_ref is None:
+        return None
+    return Job(
+        delivery=event.delivery,
+        repository=event.repository,
+        number=None,
+        head_sha=event.head_sha,
+        base_ref=base_ref,
+        queued=tuple(numbers),
+        again=event.group is None,
+    )

@@ -1,0 +1,104 @@
+"""Run the part of the engine that may cost money: claims, then synthesis.
+
+Unasked, no model is used for a fork or a draft. What was found for a commit is remembered, so a
+command replaces only its own part: `/lemmabot accept` does not undo a `/claimcheck` on a fork, nor
+`/synthesize A` drop B's body. If the memory is lost, the unasked run takes its place.
+"""
+
+from dataclasses import dataclass, replace
+
+from lemmabot import __version__, pipeline
+from lemmabot.cache import content_key
+from lemmabot.findings import ClaimStatus
+from lemmabot.github.checkout import Checkout
+from lemmabot.github.comments.commands import Command, Verb
+from lemmabot.github.jobs import Job
+from lemmabot.github.saved_results import recall, remember
+from lemmabot.pipeline import Engine
+from lemmabot.results import ClaimsRequest, ClaimsResult, SynthesisRequest, SynthesisResult
+from lemmabot.tree import Scope
+
+
+@dataclass(frozen=True)
+class Opinions:
+    claims: ClaimsResult
+    synthesis: SynthesisResult
+    asked_claims: ClaimsResult
+    """What this job's `/claimcheck` alone came to."""
+    asked_synthesis: SynthesisResult
+
+
+async def form_opinions(engine: Engine, checkout: Checkout, job: Job) -> Opinions:
+    withheld = engine.model is not None and (job.fork or job.draft)
+    unasked = replace(engine, model=None) if withheld else engine
+    settings = engine.config.model_dump(mode="json")
+    key = content_key(
+        __version__, job.lane, job.head_sha, checkout.merge_base, settings, unasked.model is None
+    )
+    claims = await recall(engine.cache, ClaimsResult, key)
+    synthesis = await recall(engine.cache, SynthesisResult, key)
+    if job.asking is None:
+        claims = None if claims and claims.breakdowns else claims
+        synthesis = None if synthesis and synthesis.breakdowns else synthesis
+
+    # Claims go first: they take two calls a file, and synthesis can use up the budget.
+    claims, asked_claims = await _claims(engine, unasked, checkout.scope, job, claims)
+    await remember(engine.cache, key, claims)
+    synthesis, asked_synthesis = await _synthesis(engine, unasked, checkout.scope, job, synthesis)
+    await remember(engine.cache, key, synthesis)
+
+    unread = any(c.status is ClaimStatus.UNCHECKED and c.basis is None for c in claims.claims)
+    if withheld and unread:
+        why = "comes from a fork" if job.fork else "is a draft"
+        notice = (
+            f"This pull request {why}, so no model has read its claims. "
+            "Someone with write permission can comment `/claimcheck`."
+        )
+        claims = replace(claims, withheld=notice)
+    return Opinions(claims, synthesis, asked_claims, asked_synthesis)
+
+
+async def _claims(
+    engine: Engine, unasked: Engine, scope: Scope, job: Job, earlier: ClaimsResult | None
+) -> tuple[ClaimsResult, ClaimsResult]:
+    """The result to show, and the result of the asking."""
+    commands = job.commands(Verb.CLAIMCHECK)
+    if not commands:
+        shown = earlier or await pipeline.check_claims(unasked, scope, ClaimsRequest())
+        return shown, ClaimsResult()
+    # Either request covers the changed claims too, so only those asked for earlier are added.
+    names = _names(commands)
+    asked = await pipeline.check_claims(engine, scope, ClaimsRequest(names, everything=not names))
+    both = (*(earlier.claims if earlier else ()), *asked.claims)
+    newest = {(claim.id, claim.file, claim.name): claim for claim in both}
+    return replace(asked, claims=tuple(newest.values())), asked
+
+
+async def _synthesis(
+    engine: Engine, unasked: Engine, scope: Scope, job: Job, earlier: SynthesisResult | None
+) -> tuple[SynthesisResult, SynthesisResult]:
+    """The result to show, and the result of the asking."""
+    commands = job.commands(Verb.SYNTHESIZE)
+    names = _names(commands)
+    automatic = engine.config.synthesis.automatic and job.number is not None
+    if earlier is None and automatic and (names or not commands):
+        earlier = await pipeline.synthesize(unasked, scope, SynthesisRequest())
+    earlier = earlier or SynthesisResult()
+    if not commands:
+        return earlier, SynthesisResult()
+    request = SynthesisRequest(
+        names=names,
+        advice="\n".join(command.text for command in commands if command.text),
+        retry=True,
+        attempt=job.id,
+        also=tuple(operation.name for operation in earlier.operations),
+    )
+    asked = await pipeline.synthesize(engine, scope, request)
+    return asked if asked.operations else earlier, asked
+
+
+def _names(commands: list[Command]) -> tuple[str, ...]:
+    """A command without names asks for everything, whatever the others name."""
+    if not all(command.names for command in commands):
+        return ()
+    return tuple(dict.fromkeys(name for command in commands for name in command.names))

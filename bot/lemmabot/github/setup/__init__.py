@@ -1,0 +1,1 @@
+"""Register the App with GitHub."""

@@ -1,0 +1,1 @@
+"""Durable jobs, their queues and their workers."""

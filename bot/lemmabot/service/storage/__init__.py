@@ -1,0 +1,1 @@
+"""What the service keeps: its database, caches and spending."""

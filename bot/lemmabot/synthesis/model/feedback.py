@@ -1,0 +1,165 @@
+"""Say why a candidate failed, in terms of the candidate alone.
+
+No position in the person's file appears, so the words stay the same when that file's lines move:
+a repair prompt still hits the cache, and a skeleton does not change.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.result import Diagnostic, Note, lies_in
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.excerpts import excerpt
+from lemmabot.gate import Admission, Status
+from lemmabot.tactics import NearMiss
+from lemmabot.text import printable
+
+MOST_COMPLAINTS = 10
+_LONGEST_QUOTE = 400
+
+
+@dataclass(frozen=True)
+class Complaint:
+    message: str
+    line: int = 0
+    """In the candidate; 0 for none."""
+    code: str = ""
+    clause: str = ""
+    parts: tuple[str, ...] = ()
+    """The lines inside definitions that Dafny blames, outermost first."""
+    counterexample: str = ""
+
+    @property
+    def summary(self) -> str:
+        subject = self.clause or self.code
+        return f"{self.message.rstrip('.')}: {subject}" if subject else self.message
+
+
+@dataclass(frozen=True)
+class Miss:
+    """A candidate that was not admitted."""
+
+    code: str
+    complaints: tuple[Complaint, ...]
+    unmet: tuple[str, ...] = ()
+    """Postconditions that failed, if they are all that failed."""
+    refused: bool = False
+    resolves: bool = True
+    by_tactics: bool = False
+
+    @property
+    def errors(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(complaint.summary for complaint in self.complaints))
+
+    @property
+    def distance(self) -> tuple[bool, bool, bool, int]:
+        """Smaller is nearer to a proof. A tactic's guess has few errors because it says little."""
+        return self.refused, not self.resolves, self.by_tactics, len(self.complaints)
+
+    @property
+    def numbered_code(self) -> str:
+        lines = enumerate(self.code.split("\n"), start=1)
+        return "\n".join(f"{number:3} | {line}".rstrip() for number, line in lines)
+
+
+def refused(code: str, reasons: Iterable[str]) -> Miss:
+    return Miss(code, tuple(map(Complaint, reasons))[:MOST_COMPLAINTS], refused=True)
+
+
+def tactics_miss(near: NearMiss, target: Declaration) -> Miss:
+    """Tactics quote the line of a failed postcondition in their scratch copy: find its clause."""
+    failed = [
+        clause
+        for clause in target.ensures
+        if any(excerpt(target, clause.span).split("\n")[0] in line for line in near.unmet)
+    ]
+    vague = [error for error in near.errors if failed and "postcondition" in error]
+    others = [Complaint(error) for error in near.errors if error not in vague]
+    return Miss(
+        code=near.body if near.body.strip("{} \n") else "",
+        complaints=(*(Complaint(vague[0], clause=c.text) for c in failed if vague), *others),
+        unmet=() if others else tuple(clause.expression for clause in failed),
+        by_tactics=True,
+    )
+
+
+def explain(admission: Admission, before: Program, reply: str) -> Miss:
+    """`before` is the program that the answer was spliced into."""
+    if admission.status is Status.REFUSED:
+        return refused(reply, admission.reasons)
+    target = admission.target
+    pieces = answer_pieces(admission.program, target, before)
+    complaints = [_complaint(found, admission.program, pieces) for found in admission.diagnostics]
+    postconditions = {clause.text: clause.expression for clause in target.ensures}
+    only_postconditions = all(complaint.clause in postconditions for complaint in complaints)
+    unmet = (postconditions[c.clause] for c in complaints) if only_postconditions else ()
+    return Miss(
+        code="\n\n".join(map(excerpt, pieces)),
+        complaints=tuple(complaints or map(Complaint, admission.reasons))[:MOST_COMPLAINTS],
+        unmet=tuple(dict.fromkeys(unmet)),
+        resolves=admission.is_well_formed,
+    )
+
+
+def explain_warnings(admission: Admission, before: Program) -> Miss | None:
+    """None if Dafny warns of nothing but the person's own contract."""
+    target = admission.target
+    own = tuple(
+        replace(warning, message=f"Warning, which fails the build: {warning.message}")
+        for warning in admission.warnings
+        if not target.header.covers(target.source.line_span(warning.line).start + warning.column)
+    )
+    return explain(replace(admission, diagnostics=own), before, "") if own else None
+
+
+def answer_pieces(program: Program, target: Declaration, before: Program) -> list[Declaration]:
+    """The target, then the helpers that came with it, as they stand in the spliced file."""
+    declarations = program.outlines[target.file].declarations
+    added = (d for d in declarations if d.kind.is_callable and not before.get(d.qualified_name))
+    return [target, *added]
+
+
+def _complaint(found: Diagnostic, program: Program, pieces: Sequence[Declaration]) -> Complaint:
+    line = _line_in(found, pieces)
+    code = _quote(found, program)
+    quoted = [_quote(note, program) for note in found.related]
+    clause, *parts = [text for text in dict.fromkeys(quoted) if text and text != code] or [""]
+    if not clause and code.startswith(("invariant", "ensures")):
+        clause, code = code, ""
+    return Complaint(
+        message=found.message if line else _elsewhere(found, program),
+        line=line,
+        code=code if code.strip("{} ") else "",
+        clause=clause,
+        parts=tuple(parts),
+        counterexample=found.counterexample.strip()[:_LONGEST_QUOTE],
+    )
+
+
+def _line_in(place: Note, pieces: Sequence[Declaration]) -> int:
+    lines_before = 0
+    for piece in pieces:
+        first, last = (piece.source.line_of(offset) for offset in piece.span)
+        if lies_in(place, piece):
+            return lines_before + place.line - first + 1
+        lines_before += last - first + 2
+    return 0
+
+
+def _elsewhere(found: Diagnostic, program: Program) -> str:
+    owners = [d.qualified_name for d in program.declarations if lies_in(found, d)]
+    return f"in {owners[-1]}: {found.message}" if owners else found.message
+
+
+def _quote(place: Note, program: Program) -> str:
+    """The whole clause at a place, or else its line."""
+    source = program.files.get(place.file)
+    if source is None:
+        return ""
+    offset = source.line_span(place.line).start + place.column
+    owner = program.outlines[place.file].declaration_at(offset)
+    clauses = [c.text for c in owner.clauses if c.span.covers(offset)] if owner else []
+    return (
+        clauses[0] if clauses else printable(source.line_text(place.line).strip())[:_LONGEST_QUOTE]
+    )

@@ -1,0 +1,160 @@
+"""From a scope and a request to verified files, skeletons and the report's operations."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from lemmabot.analysis.unfinished import Gap, gap_of
+from lemmabot.cache import Cache
+from lemmabot.config import Config
+from lemmabot.dafny.project.load import exclusion, load_program
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.result import Ending, Outcome
+from lemmabot.dafny.run.verifier import Verifier
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.file import SourceFile
+from lemmabot.errors import LemmabotError
+from lemmabot.findings import Finding, Kind, Usage, Weight, stable_id
+from lemmabot.llm import Allowance, Model
+from lemmabot.results import SynthesisRequest, SynthesisResult
+from lemmabot.synthesis.delivery import deliver
+from lemmabot.synthesis.ladder import run_ladder
+from lemmabot.synthesis.progress import Job, Means, Progress, noting_breakdown
+from lemmabot.synthesis.saved_answers import Solved, recall
+from lemmabot.synthesis.skeleton import skeleton
+from lemmabot.synthesis.tasks import (
+    Task,
+    in_dependency_order,
+    named_task,
+    tasks_to_keep,
+    unnamed_tasks,
+)
+from lemmabot.synthesis.workspace import Workspace
+from lemmabot.tree import Scope, Tree
+
+
+async def synthesize(
+    scope: Scope,
+    config: Config,
+    verifier: Verifier,
+    cache: Cache,
+    model: Model | None,
+    request: SynthesisRequest,
+    progress: Progress | None = None,
+) -> SynthesisResult:
+    means = _means(config, verifier, cache, model, scope.head, progress)
+    programs, unreadable = _load(scope, config, request)
+    tasks, misnamed = await _choose_tasks(programs, scope, means, request)
+    jobs = [Job(task) for task in in_dependency_order(tasks)]
+    toolchains: list[str] = []
+    for job in jobs:
+        with noting_breakdown(job):
+            toolchains.append(str(await verifier.toolchain(job.task.program)))
+            await _make_placeholder_parse(job.task, means)
+    jobs = [job for job in jobs if not await _is_finished(job, means)]
+
+    await run_ladder(jobs, means)
+    result = await deliver(jobs, means)
+    # Where one file was named and nothing came of it, a syntax error may be hiding its targets.
+    is_suspect = not jobs and scope.base is None and len(programs) == 1 and not misnamed
+    return replace(
+        result,
+        findings=(*result.findings, *(await _rejections(programs[0], means) if is_suspect else ())),
+        breakdowns=(*unreadable, *misnamed, *result.breakdowns),
+        toolchains=tuple(dict.fromkeys(toolchains)),
+    )
+
+
+async def prove_one(
+    program: Program,
+    declaration: Declaration,
+    config: Config,
+    verifier: Verifier,
+    cache: Cache,
+    model: Model | None,
+    on_spent: Callable[[Usage], None] | None = None,
+) -> SourceFile | None:
+    """The declaration's file with a verified body for it, or its proof repaired; else None."""
+    task = Task(program, declaration, gap_of(declaration, config.synthesis.markers))
+    job, means = Job(task), _means(config, verifier, cache, model, None, None)
+    await run_ladder([job], means)
+    if on_spent:
+        on_spent(job.usage)
+    if job.breakdown:
+        raise LemmabotError(job.breakdown)
+    return means.workspace.sources[task.file] if task in means.workspace.landed else None
+
+
+def _means(
+    config: Config,
+    verifier: Verifier,
+    cache: Cache,
+    model: Model | None,
+    tree: Tree | None,
+    progress: Progress | None,
+) -> Means:
+    own = Allowance(config.budget.pull_request, "pull_request")
+    allowance = model.run_allowance if model else own
+    workspace = Workspace(verifier, tree)
+    return Means(config, verifier, cache, model, workspace, allowance, progress or (lambda _: None))
+
+
+def _load(
+    scope: Scope, config: Config, request: SynthesisRequest
+) -> tuple[list[Program], list[str]]:
+    """One unreadable file is a breakdown, and does not stop the others."""
+    programs, breakdowns = [], []
+    for path in dict.fromkeys(scope.dafny_paths):
+        try:
+            if (request.names or not exclusion(scope.head, config, path)) and scope.head.read(path):
+                programs.append(load_program(scope.head, config, path))
+        except LemmabotError as error:
+            breakdowns.append(str(error))
+    return programs, breakdowns
+
+
+async def _choose_tasks(
+    programs: Sequence[Program], scope: Scope, means: Means, request: SynthesisRequest
+) -> tuple[list[Task], list[str]]:
+    """The tasks, and what is wrong with the names that give none."""
+    tasks, breakdowns = [], []
+    for name in request.names:
+        try:
+            tasks.append(named_task(name, programs, scope, means.config, request))
+        except LemmabotError as error:
+            breakdowns.append(str(error))
+    if not request.names:
+        tasks += await asyncio.to_thread(unnamed_tasks, programs, scope, means.config, request)
+    for task in tasks_to_keep(programs, scope, means.config, request):
+        if not task.is_repair or await recall(means.cache, Solved, task):
+            tasks.append(task)
+    return tasks, breakdowns
+
+
+async def _make_placeholder_parse(task: Task, means: Means) -> None:
+    """`{ // TODO }` is no expression. Left in one function, it would block the whole file."""
+    is_unparsable = task.gap in (Gap.MARKER, Gap.EMPTY, Gap.ASSUME_FALSE)
+    if task.declaration.kind.is_function and is_unparsable:
+        dialect = await means.verifier.dialect(task.program)
+        means.workspace.put(task, skeleton(task.declaration, task.gap, dialect))
+
+
+async def _is_finished(job: Job, means: Means) -> bool:
+    """An empty body that nobody named is left alone unless it is seen to fail."""
+    task = job.task
+    if task.gap is not Gap.EMPTY or task.request.names or task.declaration.kind.is_function:
+        return False
+    with noting_breakdown(job):
+        program = means.workspace.program(task)
+        run = await means.verifier.run(program)
+        fails = run.outcome(task.within(program)) in (Outcome.FAILED, Outcome.UNDECIDED)
+        return not (run.ending is Ending.FINISHED and fails)
+    return False
+
+
+async def _rejections(program: Program, means: Means) -> list[Finding]:
+    run = await means.verifier.run(program, resolve_only=True)
+    return [
+        Finding(stable_id(str(e)), Kind.ERROR, Weight.BLOCKS, "", e.file, e.line, e.message)
+        for e in run.errors
+    ]

@@ -1,0 +1,204 @@
+"""From a target to the bodies worth asking Dafny about, best first. No Dafny runs here."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.dialect import Dialect
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.syntax.nodes import Call, Expression, Name
+from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.scopes import substitute
+from lemmabot.dafny.syntax.walk import conjuncts
+from lemmabot.tactics import recursion
+from lemmabot.tactics.context import Context
+from lemmabot.tactics.emit.compile import Loops, Lowering
+from lemmabot.tactics.emit.insertion import with_invariants
+from lemmabot.tactics.emit.naming import Naming, bindings_in
+from lemmabot.tactics.emit.plan import Firmness, Line, Plan, Steps, Unusable, value_of
+from lemmabot.tactics.emit.render import as_text, body_lines
+from lemmabot.tactics.goal import Problem, Unknown, best
+from lemmabot.tactics.inference import Typing
+from lemmabot.tactics.lemmas.index import ground_terms
+from lemmabot.tactics.lemmas.prove import lemma_plans
+from lemmabot.tactics.lemmas.support import supported
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.methods import heap
+from lemmabot.tactics.methods.trivial import lazy_plans
+from lemmabot.tactics.scope import Routine, Scope
+from lemmabot.tactics.search import Solver
+from lemmabot.tactics.unfold import at_call, elaborate, inline, opened
+
+MAX_PLANS = 8
+MAX_CANDIDATES = 12
+MAX_LAZY_PLANS = 4
+
+
+@dataclass(frozen=True)
+class Candidate:
+    lines: tuple[Line, ...]
+    tactic: str
+    firmness: Firmness
+    decreases: str = ""
+
+    @property
+    def body(self) -> str:
+        return as_text(self.lines)
+
+    @property
+    def is_lazy(self) -> bool:
+        return self.firmness == Firmness.ARBITRARY
+
+
+@dataclass(frozen=True)
+class Goal:
+    target: Routine
+    context: Context
+    dialect: Dialect
+
+
+def goal_of(program: Program, target: Declaration, dialect: Dialect) -> Goal | None:
+    """None when the target's contract does not parse."""
+    scope = Scope(program, target, dialect.is_ghost)
+    if (routine := scope.routine(target)) is None:
+        return None
+    variables = (*routine.parameters, *routine.results)
+    typing = Typing(scope, {each.name: each.type for each in variables if each.name})
+    parameters = [Name(name) for name in routine.parameter_names]
+    has_state = target.kind is not DeclarationKind.CONSTRUCTOR
+    fields = [Name(each.name) for each in scope.fields_of(target.parent) if not each.ghost]
+    context = Context(typing, inputs=(*parameters, *(fields if has_state else ())))
+    requires = [elaborate(typing, clause) for clause in routine.requires]
+    unfolded = [
+        inline(scope, clause, lambda _, function: not function.opaque) for clause in requires
+    ]
+    naturals = recursion.natural_bounds(routine.parameters, parameters)
+    return Goal(routine, context.assume(*naturals, *requires, *unfolded), dialect)
+
+
+def candidates_for(goal: Goal, *, repair: bool = False) -> list[Candidate]:
+    if repair:
+        return _repairs(goal)
+    declaration = goal.target.declaration
+    if declaration.kind is DeclarationKind.LEMMA and not declaration.results:
+        proofs = lemma_plans(goal.context, goal.target)
+        return _distinct(_candidate(plan, plan.steps) for plan in proofs)
+    problem, places = problem_of(goal)
+    plans = best(problem.plans(), MAX_PLANS)
+    if _any_body_will_do(goal):
+        plans = [replace(plan, firmness=Firmness.IMPLIED) for plan in plans]
+    lazy = [plan for plan in plans if plan.firmness == Firmness.ARBITRARY]
+    plans = [plan for plan in plans if plan not in lazy]
+    if not plans or any(plan.firmness < Firmness.IMPLIED for plan in plans):
+        lazy = [*lazy[:1], *lazy_plans(problem)]
+    plans[1:1] = [more for plan in plans[:1] for more in supported(problem, plan)]
+    evidence = _distinct(
+        c for plan in lazy for c in islice(_written(goal, problem, places, plan), 1)
+    )
+    lazy_bodies = {candidate.lines for candidate in evidence}
+    real = (
+        candidate
+        for plan in plans
+        for candidate in _written(goal, problem, places, plan)
+        if candidate.firmness == Firmness.IMPLIED or candidate.lines not in lazy_bodies
+    )
+    return [*_distinct(real)[:MAX_CANDIDATES], *evidence[:MAX_LAZY_PLANS]]
+
+
+def _any_body_will_do(goal: Goal) -> bool:
+    """There are no inputs to ignore, or a lemma wants a witness, or unset fields need a value."""
+    target = goal.target
+    if target.declaration.kind is DeclarationKind.CONSTRUCTOR:
+        uses = (terms.mentions(clause, target.parameter_names) for clause in target.ensures)
+        return not target.parameters or any(uses)
+    has_effect = target.results or target.frame or target.declaration.kind.is_function
+    return (
+        not goal.context.inputs
+        or not has_effect
+        or target.declaration.kind is DeclarationKind.LEMMA
+    )
+
+
+def _repairs(goal: Goal) -> list[Candidate]:
+    context, results = goal.context, [each.name for each in goal.target.results]
+    ensures = (elaborate(context.typing, clause) for clause in goal.target.ensures)
+    changing = [*results, *map(show, goal.target.frame)]
+    formulas = [opened(context.scope, clause, changing) for clause in ensures]
+    lines = with_invariants(context, problem_of(goal)[0], formulas)
+    return [Candidate(lines, "invariants", Firmness.IMPLIED)] if lines else []
+
+
+def problem_of(goal: Goal) -> tuple[Problem, list[heap.Place]]:
+    target, context = goal.target, goal.context
+    ensures = [elaborate(context.typing, clause) for clause in target.ensures]
+    results = [Unknown(each.name, each.type) for each in target.results]
+    places: list[heap.Place] = []
+    if target.declaration.kind.is_function:
+        name = results[0].name if results else ""
+        results = [Unknown(name or context.fresh("result"), target.result_type)]
+        own_call: dict[Expression, Expression] = {recursion.generic_call(target): results[0].term}
+        ensures = [terms.replace_terms(clause, own_call) for clause in ensures]
+    else:
+        places = heap.places_of(context, target)
+    stored = {place.location for place in places}
+    unknowns = [*(r for r in results if r.term not in stored), *heap.unknowns_of(places)]
+    ensures = [heap.about_values(context, places, clause) for clause in ensures]
+    ensures += heap.fixed_lengths(context, places)
+    context = context.assume(*_promised(context, ensures, unknowns))
+    for unknown in unknowns:
+        context = context.declare(unknown.name, unknown.type)
+    names = [unknown.name for unknown in unknowns]
+    formulas = (opened(context.scope, clause, names) for clause in ensures)
+    return Problem(context, tuple(unknowns), tuple(formulas), Solver()), places
+
+
+def _promised(
+    context: Context, formulas: Sequence[Expression], unknowns: Sequence[Unknown]
+) -> Iterator[Expression]:
+    """The postconditions of the functions that the contract calls on its inputs."""
+    scope, names = context.scope, [unknown.name for unknown in unknowns]
+    for call in terms.unique(part for formula in formulas for part in ground_terms(formula)):
+        function = scope.called(call)
+        if function and isinstance(call, Call) and not terms.mentions(call, names):
+            result: dict[str, Expression] = {each.name: call for each in function.results}
+            for clause in function.ensures:
+                promise = substitute(at_call(scope, function, call, clause), result)
+                yield from (
+                    p for p in conjuncts(promise) if getattr(p, "operator", "") in terms.ORDERINGS
+                )
+
+
+def _written(
+    goal: Goal, problem: Problem, places: Sequence[heap.Place], plan: Plan
+) -> Iterator[Candidate]:
+    declaration, scope = goal.target.declaration, goal.context.scope
+    variables = (*declaration.parameters, *declaration.results)
+    fields = scope.fields_of(declaration.parent)
+    ghosts = {each.name for each in variables if each.ghost} | {f.name for f in fields if f.ghost}
+    typing = goal.context.typing
+    bindings = dict(pair for clause in goal.target.ensures for pair in bindings_in(typing, clause))
+    for loops in Loops:
+        lowering = Lowering(goal.dialect, ghosts, goal.target.ghost, loops)
+        try:
+            if not declaration.kind.is_function:
+                steps = heap.with_writes(problem.context, places, plan.steps)
+                steps = Naming(bindings, ghosts).steps(goal.context, steps)
+                yield _candidate(plan, lowering.body(goal.context, steps))
+            elif value := value_of(plan.steps, problem.unknowns[0].name):
+                text = show(lowering.expression(goal.context, value))
+                yield _candidate(plan, (Line(text), *lowering.needed_twins()))
+        except Unusable:
+            continue
+
+
+def _candidate(plan: Plan, steps: Steps) -> Candidate:
+    tactic = ", ".join(terms.unique(plan.tactics)) or "empty body"
+    return Candidate(body_lines(steps), tactic, plan.firmness, plan.decreases)
+
+
+def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
+    found: dict[tuple[Line, ...], Candidate] = {}
+    for candidate in candidates:
+        found.setdefault(candidate.lines, candidate)
+    return list(found.values())

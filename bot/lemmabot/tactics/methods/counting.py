@@ -1,0 +1,51 @@
+"""Counting up: step until one clause of the contract holds, and keep the others as invariants.
+
+That finds an integer square root, or the length of a common prefix.
+"""
+
+from collections.abc import Iterator
+
+from lemmabot.dafny.syntax.nodes import Binary, Call, Conversion, Expression
+from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.walk import operands
+from lemmabot.tactics.emit.plan import (
+    Firmness,
+    Line,
+    Loop,
+    Plan,
+    advance,
+    assign,
+    invariant,
+)
+from lemmabot.tactics.goal import Problem, Unknown
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.terms import ZERO, negate
+from lemmabot.tactics.methods.assign import solution
+
+
+def by_counting_up(problem: Problem) -> Iterator[Plan]:
+    for unknown in (each for each in problem.unknowns if problem.kind(each) == "int"):
+        rest = problem.without([unknown.name])
+        facts = [fact for fact in problem.facts_about(unknown) if not rest.is_open(fact.formula)]
+        for goal in (fact for fact in facts if fact.unconditional and len(facts) > 1):
+            kept = [invariant(other.formula, guess=True) for other in facts if other != goal]
+            clauses = (invariant(Binary("<=", ZERO, unknown.term)), *kept)
+            for rank, measure in enumerate(_measures(problem, unknown, goal.claim)):
+                decreases = Line(f"decreases {show(measure)}")
+                step = (advance(unknown.name),)
+                loop = Loop(negate(goal.claim), (*clauses, decreases), step)
+                plan = Plan((assign(unknown.name, ZERO), loop), Firmness.SHAPED, ("search",), rank)
+                yield from problem.after(plan, [unknown.name])
+
+
+def _measures(problem: Problem, unknown: Unknown, goal: Expression) -> Iterator[Expression]:
+    """What shrinks until the goal holds."""
+    match goal:
+        case Binary("<" | "<=", limit, grows) | Binary(">" | ">=", grows, limit):
+            is_whole = not any(isinstance(p, Conversion) for p in terms.subexpressions(grows))
+            if isinstance(grows, Binary | Call) and is_whole and not problem.is_open(limit):
+                yield from (Binary("-", limit, part) for part in (unknown.term, grows))
+        case Binary("||"):
+            ends = [solution(option, unknown.term) for option in operands(goal, "||")]
+            if None in ends:
+                yield from (Binary("-", end, unknown.term) for end in ends[:1] if end)

@@ -1,0 +1,154 @@
+"""Edits: the contract changes single keys of a map or fields of a record, and the rest stays."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from lemmabot.dafny.syntax.nodes import (
+    FALSE,
+    TRUE,
+    Binary,
+    Display,
+    Expression,
+    Index,
+    IndexUpdate,
+    Member,
+)
+from lemmabot.tactics.emit.plan import Firmness, Plan
+from lemmabot.tactics.goal import Problem, Unknown
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.simplify import instantiate, simplify
+from lemmabot.tactics.methods.assign import is_existing_record, parts_for, solution
+from lemmabot.tactics.split import by_guards
+
+
+def by_leaving_alone(problem: Problem) -> Iterator[Plan]:
+    untouched = {
+        unknown.name: unknown.before
+        for unknown in problem.unknowns
+        if unknown.before and not problem.facts_about(unknown)
+    }
+    if untouched:
+        for plan in problem.setting(untouched, "", Firmness.IMPLIED):
+            yield replace(plan, tactics=plan.tactics[1:])
+
+
+def by_entries(problem: Problem) -> Iterator[Plan]:
+    for unknown in problem.unknowns:
+        if not unknown.before or problem.kind(unknown) != "map":
+            continue
+        gone, written = _keys_gone(problem, unknown, unknown.before), _keys_read(problem, unknown)
+        if gone or written:
+            for plan in _edited_map(problem, unknown, unknown.before, gone, written):
+                yield Plan(firmness=Firmness.SHAPED, tactics=("map entries",)).then(plan)
+            return
+        if any(fact.guards and not fact.variables for fact in problem.facts_about(unknown)):
+            yield from by_guards(problem)
+            return
+
+
+def _as_collections(unknown: Unknown) -> tuple[Expression, Expression]:
+    return unknown.term, Member(unknown.term, "Keys")
+
+
+def _keys_gone(problem: Problem, unknown: Unknown, before: Expression) -> list[Expression]:
+    absent: list[Expression] = []
+    for claim in problem.claims_about(unknown):
+        match solution(claim, Member(unknown.term, "Keys")) or claim:
+            case Binary("!in", key, whole) if whole in _as_collections(unknown):
+                absent.append(key)
+            case Binary("-", Member(whole, "Keys"), Display("set", keys)) if whole == before:
+                absent += keys
+    there = (key for key in absent if problem.context.allows(Binary("in", key, before)))
+    return terms.unique(key for key in there if not problem.is_open(key))
+
+
+def _keys_read(problem: Problem, unknown: Unknown) -> list[Expression]:
+    parts = (
+        part for claim in problem.claims_about(unknown) for part in terms.subexpressions(claim)
+    )
+    keys = (p.indices[0] for p in parts if isinstance(p, Index) and p.collection == unknown.term)
+    named = problem.context.taken - problem.pending
+    return terms.unique(key for key in keys if terms.names_in(key) <= named)
+
+
+def _edited_map(
+    problem: Problem,
+    unknown: Unknown,
+    before: Expression,
+    gone: Sequence[Expression],
+    written: Sequence[Expression],
+) -> Iterator[Plan]:
+    value_type = problem.context.typing.argument(unknown.type, -1)
+    entries = parts_for(problem, [("entry", value_type)] * len(written))
+    shape = Binary("-", before, Display("set", tuple(gone))) if gone else before
+    settled: dict[Expression, Expression] = {}
+    for position, key in enumerate(written):
+        if _is_known_key(problem, key, before):
+            entries[position] = replace(entries[position], before=terms.at(before, key))
+        settled[terms.at(unknown.term, key)] = entries[position].term
+        shape = IndexUpdate(shape, key, entries[position].term)
+    for whole in _as_collections(unknown):
+        for key in (*gone, *written):
+            settled[Binary("in", key, whole)] = FALSE if key in gone else TRUE
+            settled[Binary("!in", key, whole)] = TRUE if key in gone else FALSE
+    formulas = _about_entries(problem, unknown, written, settled)
+    return replace(problem, formulas=tuple(formulas)).built_from(unknown, entries, shape)
+
+
+def _is_known_key(problem: Problem, key: Expression, whole: Expression) -> bool:
+    """Directly, or as the key of a map that has the same keys."""
+    known, keys = problem.context.known, Member(whole, "Keys")
+    alike = [other for fact in known if (other := solution(fact, keys))]
+    holders = [whole, keys, *alike, *(m.receiver for m in alike if isinstance(m, Member))]
+    return any(problem.context.entails(Binary("in", key, holder)) for holder in holders)
+
+
+def _about_entries(
+    problem: Problem,
+    unknown: Unknown,
+    written: Sequence[Expression],
+    settled: Mapping[Expression, Expression],
+) -> Iterator[Expression]:
+    """What the facts say of the written entries. Dafny checks what they say of the others."""
+    others, about_the_map = problem.without([unknown.name]), problem.facts_about(unknown)
+    for fact in problem.facts:
+        instances = [fact.formula]
+        if len(fact.variables) == 1 and fact in about_the_map:
+            body = terms.implies(terms.conjoin(fact.guards), fact.claim)
+            instances += (instantiate(body, {fact.variables[0]: key}) for key in written)
+        for instance in (simplify(terms.replace_terms(each, settled)) for each in instances):
+            if others.is_open(instance) or not terms.mentions(instance, [unknown.name]):
+                yield instance
+
+
+def by_fields(problem: Problem) -> Iterator[Plan]:
+    for unknown in problem.unknowns:
+        if not (unknown.before and is_existing_record(problem, unknown)):
+            continue
+        (constructor,) = problem.context.typing.constructors(unknown.type)
+        fields = constructor.fields
+        new = parts_for(problem, [(field.name, field.type) for field in fields])
+        parts = [
+            replace(part, before=Member(unknown.before, field.name))
+            for part, field in zip(new, fields, strict=True)
+        ]
+        whole = terms.call(constructor.name, *(part.term for part in parts))
+        for rank, changed in enumerate(
+            _likely_changes(problem.in_parts(unknown, parts, whole), parts)
+        ):
+            kept = {p.name: p.before for p in parts if p not in changed and p.before}
+            for plan in problem.built_from(unknown, changed, instantiate(whole, kept)):
+                yield Plan(firmness=Firmness.SHAPED, tactics=("fields",), rank=rank).then(plan)
+        return
+
+
+def _likely_changes(inner: Problem, parts: Sequence[Unknown]) -> list[tuple[Unknown, ...]]:
+    """Fields that an equation sets; then also those that follow from them, or have to move."""
+    given, entailed = [], []
+    for part in parts:
+        equations = [fact for fact in inner.facts if solution(fact.claim, part.term)]
+        is_given = any(not any(map(inner.is_open, fact.guards)) for fact in equations)
+        given += [part] if is_given else []
+        may_stay = part.before and inner.context.allows(inner.demands({part.name: part.before}))
+        entailed += [part] if equations or not may_stay else []
+    return terms.unique(tuple(changed) for changed in (given, entailed) if changed)

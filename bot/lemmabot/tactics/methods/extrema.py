@@ -1,0 +1,246 @@
+"""Minimum and maximum: some `forall` compares every candidate with the result.
+
+The loop keeps the best position so far, not its value, so that one invariant serves a contract
+that asks for the index, for the element, or for something computed from it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Expression, Name
+from lemmabot.tactics.context import INDEX_NAMES
+from lemmabot.tactics.emit.plan import (
+    Assign,
+    Branch,
+    Declare,
+    Firmness,
+    Line,
+    Pick,
+    Plan,
+    Step,
+    Steps,
+    assign,
+    invariant,
+)
+from lemmabot.tactics.facts import Fact
+from lemmabot.tactics.goal import Problem, Unknown, branching
+from lemmabot.tactics.inference import BOOL, INT
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.linear import plus
+from lemmabot.tactics.logic.ranges import bound_on
+from lemmabot.tactics.logic.simplify import instantiate
+from lemmabot.tactics.logic.terms import MIRRORED, conjoin, implies, mentions, negate
+from lemmabot.tactics.methods import witnesses
+from lemmabot.tactics.methods.loop import (
+    Domain,
+    Values,
+    Visited,
+    count_up,
+    domain_of,
+    sweep,
+)
+from lemmabot.tactics.methods.witnesses import is_closed
+
+TACTIC = "extremum"
+
+
+@dataclass(frozen=True)
+class Contest:
+    domain: Domain
+    key: Expression
+    order: str
+    """`<=` when every key is at most the best one; `>=` for a minimum."""
+    unknowns: tuple[Unknown, ...]
+    wants_key: bool
+    """The result is the best key itself, and not what has it."""
+
+    def key_at(self, values: Values) -> Expression:
+        return instantiate(self.key, values)
+
+    def beats(self, values: Values, best: Values, *, ties: bool = False) -> Expression:
+        operator = MIRRORED[self.order] if ties else MIRRORED[self.order][0]
+        return Binary(operator, self.key_at(values), self.key_at(best))
+
+
+def by_extremum(problem: Problem) -> Iterator[Plan]:
+    contests = (_contest(problem, fact) for fact in witnesses.universals(problem))
+    for contest in terms.unique(filter(None, contests))[:2]:
+        domain = contest.domain
+        if len(domain.ranges) == 1 and domain.filter == TRUE:
+            yield from _from_the_first(problem, contest)
+        else:
+            yield from _in_general(problem, contest)
+        yield from _from_a_floor(problem, contest)
+
+
+def _contest(problem: Problem, fact: Fact) -> Contest | None:
+    claim = fact.claim
+    if not (isinstance(claim, Binary) and claim.operator in ("<=", ">=")):
+        return None
+    key, rival, order = claim.left, claim.right, claim.operator
+    if mentions(rival, fact.variables):
+        key, rival, order = rival, key, MIRRORED[order]
+    if not mentions(key, fact.variables) or not is_closed(problem, key, *fact.variables):
+        return None
+    if mentions(rival, fact.variables) or is_closed(problem, rival):
+        return None
+    guards = witnesses.closed_guards(problem, fact)
+    if (domain := domain_of(problem.context, fact.variables, guards)) is None:
+        return None
+    compared = [unknown for unknown in problem.unknowns if mentions(rival, [unknown.name])]
+    unknowns = tuple(compared or problem.unknowns[:1])
+    wants_key = rival == unknowns[0].term
+    return Contest(domain, domain.adopt(key), order, unknowns, wants_key)
+
+
+def _tie_break(problem: Problem) -> bool | None:
+    """True if the contract wants the first of equals, False for the last, None if it is silent."""
+    for ends_there, fact in witnesses.sides_of_result(problem):
+        if getattr(fact.claim, "operator", "") in ("<", ">", "!="):
+            return ends_there
+    for fact in witnesses.universals(problem):
+        is_about_ties = any(getattr(guard, "operator", "") == "==" for guard in fact.guards)
+        if is_about_ties and (bound := bound_on(fact.variables[0], fact.claim)):
+            return not bound[0]
+    return None
+
+
+def _results(problem: Problem, contest: Contest, best: Values) -> Iterator[Plan]:
+    reads = witnesses.reads_at(conjoin([contest.domain.filter, contest.key]), [*best])
+    related = [*(instantiate(read, best) for read in reads), contest.key_at(best)]
+    chosen = [*best.values()]
+    if contest.wants_key:
+        outcome = {contest.unknowns[0].name: contest.key_at(best)}
+        yield from problem.setting(outcome, TACTIC, Firmness.SHAPED)
+        return
+    found = witnesses.found_outcomes(problem, problem.context, contest.unknowns, chosen, related)
+    for rank, outcome in enumerate(found[:2]):
+        yield from problem.setting(outcome, TACTIC, Firmness.SHAPED, rank)
+
+
+def _no_result(problem: Problem, contest: Contest) -> Iterator[Plan]:
+    missing = witnesses.missing_outcomes(problem, problem.context, contest.unknowns, None)
+    anything = replace(problem, formulas=())
+    missing = missing or witnesses.missing_outcomes(
+        anything, problem.context, contest.unknowns, None
+    )
+    for rank, outcome in enumerate(missing[:2]):
+        yield from problem.setting(outcome, TACTIC, Firmness.SHAPED, rank)
+
+
+def _from_the_first(problem: Problem, contest: Contest) -> Iterator[Plan]:
+    (whole,) = contest.domain.ranges
+    occupied = Binary("<", whole.low, whole.high)
+    name = problem.context.fresh("largest" if contest.order == "<=" else "smallest")
+    context = problem.context.assume(occupied).declare(name, INT)
+    index = Name(context.fresh(*INDEX_NAMES))
+    best, here = {whole.variable: Name(name)}, {whole.variable: index}
+    seen = replace(whole, high=index)
+    claim = Binary(contest.order, contest.key, contest.key_at(best))
+    clauses = [
+        invariant(seen.holds(Name(name))),
+        invariant(terms.for_all([whole.variable], seen.holds(), claim)),
+    ]
+    first = _tie_break(problem)
+    if first is not None:
+        side = replace(whole, high=Name(name)) if first else replace(seen, low=plus(Name(name), 1))
+        strictly = replace(claim, operator=contest.order[0])
+        clauses.append(invariant(terms.for_all([whole.variable], side.holds(), strictly)))
+    update = Branch(contest.beats(here, best, ties=first is False), (assign(name, index),))
+    loop = count_up(context, index.name, plus(whole.low, 1), whole.high, clauses, (update,))
+    scan = Plan((Declare(name, INT, whole.low), *loop), Firmness.SHAPED)
+    after = replace(problem, context=context.after(loop).assume(whole.holds(Name(name))))
+    found = map(scan.then, _results(after, contest, best))
+    if problem.context.entails(occupied):
+        yield from found
+    else:
+        empty = _no_result(problem.assuming(negate(occupied)), contest)
+        yield from (plan for plan, _, _ in branching(occupied, found, empty, TACTIC))
+
+
+def _first_entrant(problem: Problem, domain: Domain) -> Values | None:
+    """Indices that are known to be in the contest."""
+    for shift in (0, 1) if not domain.pool else ():
+        values: dict[str, Expression] = {}
+        for each in domain.ranges:
+            values[each.variable] = plus(instantiate(each.low, values), shift if values else 0)
+        if problem.context.entails(
+            conjoin([domain.holds(values), instantiate(domain.filter, values)])
+        ):
+            return values
+    return None
+
+
+def _in_general(problem: Problem, contest: Contest) -> Iterator[Plan]:
+    """The best of those that pass a filter, of pairs, or of a set.
+
+    Unless an entrant is known to start from, a flag tells whether there has been one.
+    """
+    context, domain = problem.context, contest.domain
+    first = _first_entrant(problem, domain)
+    flag = (
+        TRUE if first or (domain.pool and domain.filter == TRUE) else Name(context.fresh("found"))
+    )
+    start: list[Step] = [Declare(flag.name, BOOL, FALSE)] if isinstance(flag, Name) else []
+    best: dict[str, Expression] = {}
+    for variable in domain.variables:
+        name = context.after(start).fresh("best", "partner")
+        best[variable] = Name(name)
+        if domain.pool:
+            member_type = context.typing.argument(context.typing.of(domain.pool[1]))
+            start.append(Pick(name, member_type, domain.holds(best)))
+        else:
+            start.append(Declare(name, INT, first[variable] if first else terms.ZERO))
+    is_entrant = conjoin([domain.holds(best), instantiate(domain.filter, best)])
+
+    def clauses(visited: Visited, _: Values) -> Iterator[Line]:
+        yield invariant(implies(flag, is_entrant))
+        claim = conjoin([flag, Binary(contest.order, contest.key, contest.key_at(best))])
+        yield from map(invariant, visited(domain.filter, claim))
+
+    def body(here: Values) -> Steps:
+        better = terms.disjoin([negate(flag), contest.beats(here, best)])
+        update: Steps = (Assign(tuple(best.values()), tuple(here.values())),)
+        update += (assign(flag.name, TRUE),) if isinstance(flag, Name) else ()
+        return (Branch(conjoin([instantiate(domain.filter, here), better]), update),)
+
+    scan = Plan((*start, *sweep(context.after(start), domain, body, clauses)), Firmness.SHAPED)
+    after = replace(problem, context=context.after(scan.steps))
+    arms = _results(after.assuming(is_entrant), contest, best), _no_result(after, contest)
+    plans = (scan.then(plan) for plan, _, _ in branching(flag, *arms, TACTIC))
+    occupied = Binary("!=", domain.pool[1], terms.EMPTY_SET) if domain.pool else TRUE
+    test = TRUE if context.entails(occupied) else occupied
+    yield from (plan for plan, _, _ in branching(test, plans, _no_result(problem, contest), TACTIC))
+
+
+def _from_a_floor(problem: Problem, contest: Contest) -> Iterator[Plan]:
+    """A bound on all keys that need not be one of them, as in `result >= 0` for a best profit."""
+    unknown, domain = contest.unknowns[0], contest.domain
+    floors = [
+        fact.claim.right if fact.claim.left == unknown.term else fact.claim.left
+        for fact in problem.facts_about(unknown)
+        if fact.unconditional and isinstance(fact.claim, Binary)
+        if (fact.claim.operator, fact.claim.right) == (contest.order, unknown.term)
+        or (fact.claim.operator, fact.claim.left) == (MIRRORED[contest.order], unknown.term)
+    ]
+    if not floors or not is_closed(problem, floors[0]):
+        return
+    attained = terms.exists(
+        domain.variables,
+        conjoin([domain.holds({}), domain.filter, terms.equal(unknown.term, contest.key)]),
+    )
+
+    def clauses(visited: Visited, _: Values) -> Iterator[Line]:
+        yield invariant(Binary(contest.order, floors[0], unknown.term))
+        if any(witnesses.existentials(problem)):
+            yield invariant(Binary("||", terms.equal(unknown.term, floors[0]), attained))
+        claim = Binary(contest.order, contest.key, unknown.term)
+        yield from map(invariant, visited(domain.filter, claim))
+
+    def body(here: Values) -> Steps:
+        better = Binary(MIRRORED[contest.order][0], contest.key_at(here), unknown.term)
+        update = assign(unknown.name, contest.key_at(here))
+        return (Branch(conjoin([instantiate(domain.filter, here), better]), (update,)),)
+
+    steps = (assign(unknown.name, floors[0]), *sweep(problem.context, domain, body, clauses))
+    yield from problem.after(Plan(steps, Firmness.SHAPED, (TACTIC,), rank=1), [unknown.name])

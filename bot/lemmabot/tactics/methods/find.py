@@ -1,0 +1,309 @@
+"""Search: find the first or last index, pair of indices or member with a property.
+
+The property is what some `exists` asks for, what some `forall` denies, or what the contract
+says of the element at the result. The invariant is that nothing visited so far has it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from lemmabot.dafny.syntax.nodes import TRUE, Binary, Display, Expression, Index, Name
+from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.walk import conjuncts, operands
+from lemmabot.tactics.context import INDEX_NAMES
+from lemmabot.tactics.emit.plan import (
+    Branch,
+    Declare,
+    Firmness,
+    Line,
+    Loop,
+    Pick,
+    Plan,
+    Steps,
+    advance,
+    assign,
+    invariant,
+)
+from lemmabot.tactics.goal import Problem, branching
+from lemmabot.tactics.inference import INT
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.linear import linear, minus, plus
+from lemmabot.tactics.logic.ranges import bound_on
+from lemmabot.tactics.logic.simplify import instantiate, length_of
+from lemmabot.tactics.logic.terms import ZERO, conjoin, mentions, names_in, negate, unique
+from lemmabot.tactics.methods import witnesses
+from lemmabot.tactics.methods.loop import (
+    Domain,
+    Values,
+    domain_of,
+    index_limits,
+    sweep,
+)
+from lemmabot.tactics.methods.witnesses import Outcome, is_closed
+
+TACTIC = "search"
+MAX_PROPERTIES = 3
+MAX_OUTCOMES = 3
+
+
+@dataclass(frozen=True)
+class Wanted:
+    variables: tuple[str, ...]
+    conditions: tuple[Expression, ...]
+
+
+def sought(problem: Problem) -> list[Domain]:
+    """Where to look, with the property as the filter. Likeliest first."""
+    wanted = [*_existing(problem), *_denied(problem), *_at_result(problem), *_member(problem)]
+    found = (domain_of(problem.context, each.variables, each.conditions) for each in wanted)
+    domains = {
+        (domain.ranges, domain.pool, _unoriented(domain.filter)): domain
+        for domain in found
+        if domain and (domain.filter != TRUE or domain.pool)
+    }
+    return list(domains.values())[:MAX_PROPERTIES]
+
+
+def _unoriented(test: Expression) -> frozenset[Expression]:
+    if isinstance(test, Binary) and test.operator in terms.MIRRORED:
+        return frozenset({test, Binary(terms.MIRRORED[test.operator], test.right, test.left)})
+    return frozenset({test})
+
+
+def by_search(problem: Problem) -> Iterator[Plan]:
+    for rank, domain in enumerate(sought(problem)):
+        if domain.pool:
+            plans = _in_a_set(problem, domain)
+        elif len(domain.ranges) == 1:
+            plans = _linear(problem, domain, backwards=_wants_the_last(problem))
+        else:
+            plans = _nested(problem, domain)
+        yield from (replace(plan, rank=plan.rank + rank) for plan in plans)
+
+
+def _existing(problem: Problem) -> Iterator[Wanted]:
+    for existential in witnesses.existentials(problem):
+        names = existential.variables
+        closed = [part for part in existential.parts if is_closed(problem, part, *names)]
+        yield Wanted(names, tuple(part for part in closed if not _is_about_order(part, names)))
+    for formula in problem.formulas:
+        for part in terms.subexpressions(formula):
+            match part:
+                case Binary("in" | "!in", item, whole) if is_closed(problem, part):
+                    if problem.context.typing.kind_of(whole) == "seq":
+                        name = problem.context.fresh("position")
+                        inside = conjuncts(terms.within(ZERO, Name(name), length_of(whole)))
+                        same = terms.equal(terms.at(whole, Name(name)), item)
+                        yield Wanted((name,), (*inside, same))
+
+
+def _is_about_order(part: Expression, names: Sequence[str]) -> bool:
+    """The "and none before it" of a first occurrence, which a search gives by itself."""
+    return getattr(part, "kind", "") == "forall" and any(
+        (bound := bound_on(variable.name, limit)) and isinstance(bound[1], Name) and bound[0]
+        for variable in getattr(part, "variables", ())
+        for limit in conjuncts(getattr(getattr(part, "body", part), "left", TRUE))
+        if mentions(limit, names)
+    )
+
+
+def _denied(problem: Problem) -> Iterator[Wanted]:
+    for fact in witnesses.universals(problem):
+        if not is_closed(problem, fact.claim, *fact.variables):
+            continue
+        guards = witnesses.closed_guards(problem, fact)
+        yield Wanted(fact.variables, (*guards, *conjuncts(negate(fact.claim))))
+
+
+def _at_result(problem: Problem) -> Iterator[Wanted]:
+    """The claims about `a[result]`, or about `a[i]` and `a[j]` together."""
+    parts = (part for fact in problem.facts for part in terms.subexpressions(fact.formula))
+    reads = {
+        read.indices[0]: read
+        for read in parts
+        if isinstance(read, Index) and is_closed(problem, read.collection)
+        if problem.is_open(read.indices[0]) and names_in(read) <= problem.context.taken
+    }
+    # `a[result + 1]` is at the same result as `a[result]`.
+    positions = unique(
+        term for index in reads for term, _ in linear(index).terms if problem.is_open(term)
+    )
+    if not 0 < len(positions) <= len(INDEX_NAMES):
+        return
+    names = {at: Name(problem.context.fresh(f"position{n}")) for n, at in enumerate(positions)}
+    variables = tuple(name.name for name in names.values())
+    claims = [
+        terms.replace_terms(part, names)
+        for fact in problem.facts
+        if not fact.variables
+        for option in operands(fact.claim, "||")
+        for part in conjuncts(option)
+        if any(terms.contains(part, read) for read in reads.values()) or _orders(part, positions)
+    ]
+    limits = (
+        terms.replace_terms(limit, names)
+        for index, read in reads.items()
+        for limit in conjuncts(terms.within(ZERO, index, witnesses.length_at(problem, read)))
+    )
+    properties = [claim for claim in claims if is_closed(problem, claim, *variables)]
+    if properties:
+        guards = witnesses.without_redundant(problem, [*properties, *limits])
+        yield Wanted(variables, tuple(guards))
+
+
+def _member(problem: Problem) -> Iterator[Wanted]:
+    """The claims about a result that is in some collection."""
+    claims = [fact.claim for fact in problem.facts if not fact.variables]
+    parts = [
+        part for claim in claims for option in operands(claim, "||") for part in conjuncts(option)
+    ]
+    name = problem.context.fresh("candidate")
+    for part in parts:
+        match part:
+            case Binary("in", _, Display()):
+                pass
+            case Binary("in", item, whole) if problem.is_open(item) and is_closed(problem, whole):
+                about = (
+                    terms.replace_terms(p, {item: Name(name)})
+                    for p in parts
+                    if terms.contains(p, item)
+                )
+                tests = (p for p in about if is_closed(problem, p, name) and not _is_sentinel(p))
+                yield Wanted((name,), tuple(unique(tests)))
+
+
+def _is_sentinel(test: Expression) -> bool:
+    """`result == -1` stands for "not found", and is no property of the element."""
+    match test:
+        case Binary("==", Name(), value):
+            return not names_in(value)
+    return False
+
+
+def _orders(claim: Expression, positions: Sequence[Expression]) -> bool:
+    return isinstance(claim, Binary) and claim.left in positions and claim.right in positions
+
+
+def _wants_the_last(problem: Problem) -> bool:
+    return {ends_there for ends_there, _ in witnesses.sides_of_result(problem)} == {False}
+
+
+def _scan(
+    problem: Problem, domain: Domain, index: Name, *, backwards: bool
+) -> tuple[Plan, Expression]:
+    """A loop that stops at the first hit, and the test that tells whether it found one."""
+    (whole,) = domain.ranges
+    context, top = problem.context, plus(whole.high, -1)
+    start, last = (top, whole.low) if backwards else (whole.low, top)
+    passed = replace(whole, low=plus(index, 1)) if backwards else replace(whole, high=index)
+    inside: Expression = Binary(">=", index, last) if backwards else Binary("<", index, whole.high)
+    limits = index_limits(context, whole.low, index, whole.high)
+    if backwards:
+        is_range = context.entails(Binary("<=", whole.low, whole.high))
+        limits = (
+            terms.within(plus(last, -1), index, whole.high)
+            if is_range
+            else Binary("<=", index, top)
+        )
+    clauses = [invariant(terms.for_all([whole.variable], passed.holds(), negate(domain.filter)))]
+    if context.entails(
+        conjoin([whole.holds(last), instantiate(domain.filter, {whole.variable: last})])
+    ):
+        # The last one is a hit, so the loop cannot run off the end.
+        inside, limits = TRUE, whole.holds(index)
+        clauses.append(
+            Line(f"decreases {show(minus(index, last) if backwards else minus(last, index))}")
+        )
+    guard = conjoin([inside, negate(instantiate(domain.filter, {whole.variable: index}))])
+    loop = Loop(
+        guard, (invariant(limits), *clauses), (advance(index.name, -1 if backwards else 1),)
+    )
+    return Plan((Declare(index.name, INT, start), loop), Firmness.SHAPED, (TACTIC,)), inside
+
+
+def _linear(problem: Problem, domain: Domain, *, backwards: bool) -> Iterator[Plan]:
+    (whole,) = domain.ranges
+    index = Name(problem.context.fresh(*INDEX_NAMES))
+    here = {whole.variable: index}
+    search, inside = _scan(problem, domain, index, backwards=backwards)
+    after = replace(problem, context=problem.context.declare(index.name, INT))
+    hit = after.assuming(whole.holds(index), instantiate(domain.filter, here))
+    miss = after if inside == TRUE else after.assuming(negate(inside))
+    related = [instantiate(read, here) for read in witnesses.reads_at(domain.filter, [*here])]
+    end = plus(whole.low, -1) if backwards else whole.high
+    for rank, (found, missing) in enumerate(_outcomes(hit, miss, [index], related, end)):
+        if [*found.values()] == [index] and [*missing.values()] == [end]:
+            yield from map(search.then, after.setting(found, TACTIC, Firmness.SHAPED, rank))
+            continue
+        arms = (
+            hit.setting(found, TACTIC, Firmness.SHAPED, rank),
+            miss.setting(missing, TACTIC, Firmness.SHAPED),
+        )
+        yield from (search.then(plan) for plan, _, _ in branching(inside, *arms, TACTIC))
+
+
+def _outcomes(
+    hit: Problem,
+    miss: Problem,
+    chosen: Sequence[Expression],
+    related: Sequence[Expression],
+    end: Expression | None,
+) -> list[tuple[Outcome, Outcome]]:
+    unknowns = [unknown for unknown in hit.unknowns if unknown.before is None]
+    unknowns = [
+        u for u in unknowns if witnesses.found_outcomes(hit, hit.context, [u], chosen, related)
+    ]
+    if not unknowns:
+        return []
+    found = witnesses.found_outcomes(hit, hit.context, unknowns, chosen, related)
+    missing = witnesses.missing_outcomes(miss, miss.context, unknowns, end)
+    # Where the preconditions promise a hit, no answer fits a miss and any will do.
+    anything = replace(miss, formulas=())
+    missing = missing or witnesses.missing_outcomes(anything, miss.context, unknowns, end)
+    return witnesses.pairings(found, missing)[:MAX_OUTCOMES]
+
+
+def _in_a_set(problem: Problem, domain: Domain) -> Iterator[Plan]:
+    assert domain.pool is not None
+    variable, pool = domain.pool
+    member = Name(problem.context.fresh("item", "member"))
+    member_type = problem.context.typing.argument(problem.context.typing.of(pool))
+    is_hit = conjoin([domain.holds({}), domain.filter])
+    pick = Pick(member.name, member_type, instantiate(is_hit, {variable: member}))
+    hit = replace(problem, context=problem.context.after([pick]).assume(pick.condition))
+    for rank, (found, missing) in enumerate(_outcomes(hit, problem, [member], [], None)):
+        picked = Plan((pick,), Firmness.SHAPED)
+        then = map(picked.then, hit.setting(found, TACTIC, Firmness.SHAPED, rank))
+        otherwise = problem.setting(missing, TACTIC, Firmness.SHAPED)
+        any_hit = terms.exists([variable], is_hit)
+        yield from (plan for plan, _, _ in branching(any_hit, then, otherwise, TACTIC))
+
+
+def _nested(problem: Problem, domain: Domain) -> Iterator[Plan]:
+    """The inner loop returns, so this only serves where it settles every result."""
+    if any(unknown.local for unknown in problem.unknowns):
+        return
+    context = problem.context
+    here: dict[str, Expression] = {}
+    for variable in domain.variables:
+        name = context.fresh(*INDEX_NAMES)
+        context, here[variable] = context.declare(name, INT), Name(name)
+    hit = replace(problem, context=context.assume(domain.holds(here)))
+    related = [instantiate(read, here) for read in witnesses.reads_at(domain.filter, [*here])]
+    outcomes = _outcomes(hit, problem, [*here.values()], related, None)
+    for rank, (found, missing) in enumerate(outcomes):
+        if found.keys() != problem.pending:
+            continue
+
+        def body(values: Values, found: Outcome = found) -> Steps:
+            leave: Steps = (*(assign(*pair) for pair in found.items()), Line("return;"))
+            return (Branch(instantiate(domain.filter, values), leave),)
+
+        loops = sweep(
+            problem.context,
+            domain,
+            body,
+            lambda visited, _: map(invariant, visited(TRUE, negate(domain.filter))),
+        )
+        steps = (*loops, *(assign(*pair) for pair in missing.items()))
+        yield Plan(steps, Firmness.SHAPED, (TACTIC,), rank)

@@ -1,0 +1,126 @@
+"""The loops of a person's body, with what each changes and what holds when it starts."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from lemmabot.dafny.syntax import nodes, statements
+from lemmabot.dafny.syntax.nodes import Binary, Expression, Name, Node, Variable
+from lemmabot.dafny.syntax.walk import children, conjuncts, walk
+from lemmabot.tactics.context import Context
+from lemmabot.tactics.inference import INT
+from lemmabot.tactics.logic.linear import offset, plus
+from lemmabot.tactics.logic.ranges import bound_on
+from lemmabot.tactics.logic.terms import mentions, unique
+
+
+@dataclass(frozen=True)
+class Frontier:
+    """A variable that moves towards a limit, and so divides what is done from what is not."""
+
+    variable: Name
+    direction: int
+    limit: Expression
+    """Going up, the first value at which the loop stops; going down, the last at which it runs."""
+
+
+@dataclass(frozen=True)
+class Site:
+    loop: statements.While | statements.For
+    body: statements.Block
+    context: Context
+    starts: Mapping[str, Expression | None]
+    """Each variable that has a value when the loop starts, with that value if it is known."""
+
+    @property
+    def changed(self) -> list[str]:
+        return [name for name in assigned_in(self.body) if name in self.starts]
+
+    @property
+    def written_arrays(self) -> list[Expression]:
+        targets = _targets(self.body)
+        return unique(target.collection for target in targets if isinstance(target, nodes.Index))
+
+    @property
+    def frontiers(self) -> list[Frontier]:
+        loop = self.loop
+        if isinstance(loop, statements.For):
+            return [
+                Frontier(Name(loop.variable.name), 1 if loop.direction == "to" else -1, loop.limit)
+            ]
+        found = []
+        for test, name in ((t, n) for t in conjuncts(loop.guard) for n in self.changed):
+            if isinstance(test, Binary) and test.operator == "!=" and test.left == Name(name):
+                direction = self._step_of(Name(name))
+                limit = test.right if direction > 0 else plus(test.right, 1)
+                found.append(Frontier(Name(name), direction, limit))
+            elif bound := bound_on(name, test):
+                found.append(Frontier(Name(name), 1 if bound[0] else -1, bound[1]))
+        return [each for each in found if self.context.typing.kind_of(each.variable) == "int"]
+
+    def _step_of(self, variable: Name) -> int:
+        for step in walk(self.body):
+            if isinstance(step, statements.Assign):
+                value = dict(zip(step.targets, step.values, strict=False)).get(variable)
+                if value and (offset(value, variable) or 0) < 0:
+                    return -1
+        return 1
+
+
+def _targets(node: Node) -> Iterator[Expression]:
+    return (t for step in walk(node) if isinstance(step, statements.Assign) for t in step.targets)
+
+
+def assigned_in(node: Node) -> list[str]:
+    return unique(target.name for target in _targets(node) if isinstance(target, Name))
+
+
+def sites_in(
+    node: Node, context: Context, starts: Mapping[str, Expression | None]
+) -> Iterator[Site]:
+    if isinstance(node, statements.Block):
+        for statement in node.statements:
+            yield from sites_in(statement, context, starts)
+            context, starts = _after(statement, context, starts)
+    elif isinstance(node, statements.While | statements.For) and node.body:
+        inner = _forgetting(starts, assigned_in(node.body))
+        if isinstance(node, statements.For):
+            context = context.declare(node.variable.name, INT)
+            starts, inner = ({**known, node.variable.name: None} for known in (starts, inner))
+        yield Site(node, node.body, context, starts)
+        yield from sites_in(node.body, context, inner)
+    elif not isinstance(node, Expression):
+        for child in children(node):
+            yield from sites_in(child, context, starts)
+
+
+def _after(
+    statement: Node, context: Context, starts: Mapping[str, Expression | None]
+) -> tuple[Context, Mapping[str, Expression | None]]:
+    values: dict[str, Expression | None] = dict.fromkeys(assigned_in(statement))
+    starts = _forgetting(starts, list(values))
+    if isinstance(statement, statements.Declare):
+        given = dict(enumerate(statement.values if statement.operator == ":=" else ()))
+        for position, variable in enumerate(statement.patterns):
+            if isinstance(variable, Variable):
+                value = given.get(position)
+                context = context.declare(variable.name, variable.type or _type_of(context, value))
+                values |= {variable.name: value} if statement.operator else {}
+    elif isinstance(statement, statements.Assign) and statement.operator == ":=":
+        pairs = zip(statement.targets, statement.values, strict=False)
+        values |= {t.name: v for t, v in pairs if isinstance(t, Name) and not mentions(v, values)}
+    return context, {**starts, **values}
+
+
+def _type_of(context: Context, value: Expression | None) -> nodes.Type | None:
+    if isinstance(value, nodes.New) and value.sizes and value.type:
+        return nodes.NamedType("array", (value.type,))
+    return context.typing.of(value) if value else None
+
+
+def _forgetting(
+    starts: Mapping[str, Expression | None], changed: list[str]
+) -> dict[str, Expression | None]:
+    return {
+        name: None if name in changed or (value and mentions(value, changed)) else value
+        for name, value in starts.items()
+    }

@@ -1,0 +1,203 @@
+"""Guesses, for an unknown that no fact defines: small terms of its type, for Dafny to judge."""
+
+from collections.abc import Iterator
+from itertools import permutations
+
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Expression, Literal, LiteralKind, Type
+from lemmabot.tactics.emit.plan import Firmness, Plan
+from lemmabot.tactics.goal import Problem, Unknown
+from lemmabot.tactics.inference import Typing
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.linear import plus
+from lemmabot.tactics.logic.ranges import bound_on
+from lemmabot.tactics.logic.simplify import length_of
+from lemmabot.tactics.logic.terms import ONE, ZERO, singleton, unique
+from lemmabot.tactics.methods.assign import solution
+
+REAL = nodes.NamedType("real")
+MAX_GUESSES = 5
+MAX_NESTING = 3
+PLAIN_VALUES: dict[str, list[Expression]] = {
+    "int": [ZERO, ONE, terms.number(-1)],
+    "bool": [FALSE, TRUE],
+    "real": [Literal(LiteralKind.REAL, "0.0"), Literal(LiteralKind.REAL, "1.0")],
+    "char": [Literal(LiteralKind.CHAR, "' '")],
+    "seq": [nodes.Display("seq")],
+    "set": [nodes.Display("set")],
+    "multiset": [nodes.Display("multiset")],
+    "map": [nodes.MapDisplay("map")],
+}
+
+
+def constants(typing: Typing, type_: Type | None, depth: int = 0) -> list[Expression]:
+    """The plainest values of a type."""
+    base, kind = typing.base(type_), typing.kind(type_)
+    if type_ == nodes.NamedType("nat") or kind.startswith("bv"):
+        return [ZERO, ONE]
+    if type_ == nodes.NamedType("string"):
+        return [Literal(LiteralKind.STRING, '""')]
+    if getattr(type_, "name", "").endswith("?"):
+        return [Literal(LiteralKind.NULL, "null")]
+    if kind in PLAIN_VALUES or depth > MAX_NESTING:
+        return PLAIN_VALUES.get(kind, [])
+    if isinstance(base, nodes.TupleType):
+        items = [constants(typing, item, depth + 1) for item in base.items]
+        return [nodes.Display("tuple", tuple(item[0] for item in items))] if all(items) else []
+    found: list[Expression] = []
+    for constructor in sorted(typing.constructors(type_), key=lambda each: len(each.fields))[:2]:
+        fields = [constants(typing, field.type, depth + 1) for field in constructor.fields]
+        if all(fields):
+            built = terms.call(constructor.name, *(field[0] for field in fields))
+            found.append(built if fields else nodes.Name(constructor.name))
+    return found
+
+
+def inputs_of_type(problem: Problem, type_: Type | None) -> list[Expression]:
+    typing = problem.context.typing
+    arrays = (each for each in problem.context.inputs if typing.kind_of(each) == "array")
+    offered = [*problem.context.inputs, *map(nodes.Slice, arrays)]
+    return [each for each in offered if typing.same(typing.of(each), type_)]
+
+
+def by_guess(problem: Problem) -> Iterator[Plan]:
+    return guessing(problem, problem.unknowns[0])
+
+
+def guessing(problem: Problem, unknown: Unknown) -> Iterator[Plan]:
+    options = _changes(problem, unknown) if unknown.before else _values(problem, unknown)
+    viable = (
+        (value, firmness)
+        for value, firmness in dict(options).items()
+        if problem.context.allows(problem.demands({unknown.name: value}))
+    )
+    for rank, (value, firmness) in zip(range(MAX_GUESSES), viable, strict=False):
+        yield from problem.setting({unknown.name: value}, "guess", firmness, rank)
+        if problem.context.entails(problem.demands({unknown.name: value})) and all(
+            not problem.without([unknown.name]).is_open(fact.formula)
+            for fact in problem.facts_about(unknown)
+        ):
+            return
+
+
+def _values(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Firmness]]:
+    typing = problem.context.typing
+    plain = constants(typing, unknown.type)
+    inputs = inputs_of_type(problem, unknown.type)
+    fields = [each for each in inputs if not terms.mentions(each, typing.variables)]
+    bounds = _bounds(problem, unknown)
+    if not problem.facts_about(unknown):
+        return [(value, Firmness.ARBITRARY) for value in (*plain, *inputs)[:1]]
+    derived = [*fields, *_derived(problem, unknown), *_rounded(problem, unknown)]
+    options = [
+        (value, Firmness.GUESSED if value in fields else Firmness.SHAPED) for value in derived
+    ]
+    for value in unique([*plain[:1], *bounds, *inputs, *plain[1:]]):
+        computed = isinstance(value, Binary) and terms.names_in(value)
+        if value not in derived:
+            options.append((value, Firmness.GUESSED if computed else Firmness.ARBITRARY))
+    return options
+
+
+def _bounds(problem: Problem, unknown: Unknown) -> list[Expression]:
+    """The least and greatest values that the facts allow, and the members of sets they name."""
+    found = []
+    for fact in problem.facts_about(unknown):
+        match fact.claim:
+            case Binary("<=" | ">=", left, right) if unknown.term in (left, right):
+                found.append(right if left == unknown.term else left)
+            case Binary("in", item, whole) if item == unknown.term:
+                is_sequence = problem.context.typing.kind_of(whole) == "seq"
+                found += [terms.at(whole, ZERO)] if is_sequence else []
+            case claim if problem.kind(unknown) == "int" and (
+                bound := bound_on(unknown.name, claim)
+            ):
+                found.append(plus(bound[1], -1) if bound[0] else bound[1])
+    free = problem.context.taken - problem.pending
+    return [value for value in found if terms.names_in(value) <= free]
+
+
+def _derived(problem: Problem, unknown: Unknown) -> Iterator[Expression]:
+    """Quotients, where the facts multiply; sizes of fields, where they need a new key."""
+    typing = problem.context.typing
+    for fact in problem.facts:
+        for part in terms.subexpressions(fact.claim):
+            match part:
+                case Binary("*", left, right) if unknown.term in (left, right):
+                    divisor = right if left == unknown.term else left
+                    dividends = inputs_of_type(problem, unknown.type)
+                    if not problem.is_open(divisor):
+                        yield from (Binary("/", n, divisor) for n in dividends if n != divisor)
+                case Binary("!in", item, whole) if item == unknown.term:
+                    if problem.kind(unknown) == "int" and not terms.mentions(
+                        whole, typing.variables
+                    ):
+                        yield length_of(whole)
+
+
+def _rounded(problem: Problem, unknown: Unknown) -> Iterator[Expression]:
+    """The floor and the ceiling of a real, where the result is whole and lies next to it."""
+    typing, facts = problem.context.typing, problem.facts_about(unknown)
+    parts = [part for fact in facts for part in terms.subexpressions(fact.formula)]
+    if not any(isinstance(p, nodes.Conversion) or getattr(p, "name", "") == "Floor" for p in parts):
+        return
+    for real in inputs_of_type(problem, REAL):
+        if real in parts and problem.kind(unknown) in ("int", "real"):
+            floor = nodes.Member(real, "Floor")
+            ceiling = nodes.Unary("-", nodes.Member(nodes.Unary("-", real), "Floor"))
+            is_real = typing.same(unknown.type, REAL)
+            yield from (nodes.Conversion("as", n, REAL) if is_real else n for n in (floor, ceiling))
+            return
+
+
+def _changes(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Firmness]]:
+    """Leave a field as it is, or change it by one step."""
+    assert unknown.before is not None
+    before, typing, kind = unknown.before, problem.context.typing, problem.kind(unknown)
+    if isinstance(before, nodes.Index) and typing.kind_of(before.collection) != "map":
+        fillers = unique([*constants(typing, unknown.type)[:1], *_bounds(problem, unknown)])
+        return [(value, Firmness.ARBITRARY) for value in (*fillers, before)]
+    values = [nodes.Name(name) for name in typing.variables if name not in problem.pending]
+    values = [
+        name for name in values if any(terms.mentions(f, [name.name]) for f in problem.formulas)
+    ]
+    members = [v for v in values if typing.same(typing.of(v), typing.argument(unknown.type))]
+    options = [_with_named_members(problem, unknown, before), before]
+    if kind == "int":
+        options += [plus(before, 1), plus(before, -1), *_bounds(problem, unknown)]
+    elif kind in ("seq", "set", "multiset"):
+        options += [Binary("+", before, singleton(kind, member)) for member in members]
+        if kind != "seq":
+            options += [Binary("-", before, singleton(kind, member)) for member in members]
+    elif kind == "map":
+        value_type = typing.argument(unknown.type, -1)
+        options += [
+            nodes.IndexUpdate(before, key, value)
+            for key, value in permutations(values, 2)
+            if key in members and typing.same(typing.of(value), value_type)
+        ]
+    # Emptying a collection meets most invariants, and is not what a call about one member means.
+    if not members or _is_emptied(problem, unknown):
+        options += constants(typing, unknown.type)[:1]
+    return [(option, Firmness.SHAPED) for option in options]
+
+
+def _with_named_members(problem: Problem, unknown: Unknown, before: Expression) -> Expression:
+    """A set with the members that the facts name put in or taken out."""
+    edited = before
+    for claim in problem.claims_about(unknown) if problem.kind(unknown) == "set" else ():
+        match claim:
+            case Binary("in" | "!in" as test, member, whole) if whole == unknown.term:
+                is_named = not problem.is_open(member)
+                if is_named and not problem.context.entails(Binary(test, member, before)):
+                    edited = Binary("+" if test == "in" else "-", edited, singleton("set", member))
+    return edited
+
+
+def _is_emptied(problem: Problem, unknown: Unknown) -> bool:
+    size = nodes.Cardinality(unknown.term)
+    return any(
+        solution(fact.claim, size) == ZERO
+        or (fact.variables and not fact.guards and getattr(fact.claim, "operator", "") == "!in")
+        for fact in problem.facts_about(unknown)
+    )

@@ -1,0 +1,209 @@
+"""Likely invariants of a given loop. They are those that the families would have written.
+
+There are deliberately too many: the verifier prunes them until they are inductive.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from lemmabot.dafny.syntax import statements
+from lemmabot.dafny.syntax.nodes import (
+    Binary,
+    Call,
+    Cardinality,
+    Chain,
+    Expression,
+    Member,
+    Name,
+    New,
+    Old,
+)
+from lemmabot.dafny.syntax.scopes import substitute
+from lemmabot.dafny.syntax.walk import conjuncts, walk
+from lemmabot.tactics import recursion
+from lemmabot.tactics.context import BOUND_NAMES
+from lemmabot.tactics.goal import Problem
+from lemmabot.tactics.lemmas.index import ground_terms
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.linear import linear, plus
+from lemmabot.tactics.logic.ranges import Range
+from lemmabot.tactics.logic.simplify import instantiate
+from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, mentions, unique
+from lemmabot.tactics.methods.find import sought
+from lemmabot.tactics.methods.folds import Fold, ladder_of
+from lemmabot.tactics.methods.given_loops import Frontier, Site
+from lemmabot.tactics.methods.loop import cut, unshadowed
+from lemmabot.tactics.scope import Routine, Scope
+from lemmabot.tactics.unfold import inline
+
+MAX_GUESSES = 20
+
+
+def likely_invariants(
+    site: Site, problem: Problem, ensures: Sequence[Expression]
+) -> list[Expression]:
+    """Bounds come first, since the others are well-formed only within them."""
+    guesses = unique(
+        unshadowed(site.context, guess)
+        for guess in (
+            *_bounds(site),
+            *_cut_postconditions(site, ensures),
+            *_folds(site, ensures),
+            *_none_so_far(site, problem),
+            *_untouched(site),
+        )
+    )
+    unassigned = site.context.typing.variables.keys() - site.starts.keys()
+    stated = [part for clause in site.loop.clauses for part in clause.expressions]
+    moving = [*site.changed, *(each.variable.name for each in site.frontiers)]
+
+    def is_useful(guess: Expression) -> bool:
+        is_affected = mentions(guess, moving) or any(
+            terms.contains(guess, a) for a in site.written_arrays
+        )
+        is_readable = terms.names_in(guess) <= site.context.taken | {"this"}
+        return (
+            is_affected and is_readable and not mentions(guess, unassigned) and guess not in stated
+        )
+
+    return [guess for guess in guesses if is_useful(guess)][:MAX_GUESSES]
+
+
+def _bounds(site: Site) -> Iterator[Expression]:
+    for frontier in site.frontiers if isinstance(site.loop, statements.While) else ():
+        start, variable = site.starts.get(frontier.variable.name), frontier.variable
+        far = frontier.limit if frontier.direction > 0 else plus(frontier.limit, -1)
+        low, high = (start, far) if frontier.direction > 0 else (far, start)
+        yield from [Binary("<=", low, variable)] if low else ()
+        yield from [Binary("<=", variable, high)] if high else ()
+    counters = [frontier.variable for frontier in site.frontiers]
+    for name in site.changed:
+        start, variable = site.starts[name], Name(name)
+        kind = site.context.typing.kind_of(variable)
+        if kind == "int" and start and variable not in counters and _is_an_index(site, variable):
+            yield Binary("<=", start, variable)
+            yield from (Binary("<=", variable, counter) for counter in counters[:1])
+        elif kind == "seq":
+            yield from (Binary("<=", Cardinality(variable), counter) for counter in counters[:1])
+
+
+def _is_an_index(site: Site, variable: Name) -> bool:
+    reads = (part for part in terms.subexpressions(site.body) if hasattr(part, "indices"))
+    return any(variable in getattr(read, "indices", ()) for read in reads)
+
+
+def _cut_postconditions(site: Site, ensures: Sequence[Expression]) -> Iterator[Expression]:
+    """Each whole and cut at the frontier, of the results or of locals that stand for them."""
+    typing = site.context.typing
+    results = [each.name for each in site.context.scope.target.results]
+    counters = [frontier.variable.name for frontier in site.frontiers]
+    renamings: list[dict[str, Expression]] = [{}]
+    for result in (name for name in results if name not in site.changed):
+        alike = (n for n in site.starts if typing.same(typing.of(Name(n)), typing.of(Name(result))))
+        locals_ = [n for n in alike if n in site.changed or Name(n) in site.written_arrays]
+        renamings += [{result: Name(n)} for n in locals_ if n not in (*counters, *results)]
+    for renaming in renamings:
+        for clause in (substitute(part, renaming) for each in ensures for part in conjuncts(each)):
+            cuts = [_cut(site, clause, frontier) for frontier in site.frontiers[:1]]
+            yield from cuts
+            if not any(hasattr(part, "variables") for part in terms.subexpressions(clause)):
+                yield from () if getattr(clause, "operator", "") == "==" and cuts else [clause]
+
+
+def _cut(site: Site, clause: Expression, frontier: Frontier) -> Expression:
+    index = frontier.variable
+    if frontier.direction > 0:
+        context = site.context.assume(*_new_lengths(site))
+        (shift,) = _shifts(site, frontier, 0)
+        shortened = cut(context, clause, plus(frontier.limit, shift), index, site.changed)
+        return instantiate(shortened, {index.name: plus(index, shift)})
+    first_done = plus(index, _shifts(site, frontier, 0)[0])
+
+    def raised(node: Expression) -> Expression | None:
+        if isinstance(node, Chain) and node.operands[0] == ZERO and len(node.operands) > 2:
+            return replace(node, operands=(first_done, *node.operands[1:]))
+        return None
+
+    return terms.transform(clause, raised)
+
+
+def _new_lengths(site: Site) -> Iterator[Expression]:
+    for name, value in site.starts.items():
+        if isinstance(value, New) and value.sizes:
+            yield equal(Member(Name(name), "Length"), value.sizes[0])
+
+
+def _folds(site: Site, ensures: Sequence[Expression]) -> Iterator[Expression]:
+    scope = site.context.scope
+    unwrapped = inline(scope, terms.conjoin(ensures), lambda _, function: not function.opaque)
+    for call in unique(term for term in ground_terms(unwrapped) if isinstance(term, Call)):
+        if (function := scope.called(call)) and scope.is_recursive(function):
+            yield from _fold_equations(site, function, call)
+
+
+def _fold_equations(site: Site, function: Routine, call: Call) -> Iterator[Expression]:
+    """`total == F(i)` if the loop goes the function's way, else `total + F(rest) == F(all)`."""
+    context, typing = site.context, site.context.typing
+    counters = [frontier.variable for frontier in site.frontiers]
+    variables = (Name(name) for name in site.changed if Name(name) not in counters)
+    totals = [each for each in variables if typing.same(typing.of(each), function.result_type)]
+    copies = {v: Name(n) for n in site.changed if (v := site.starts[n]) and terms.names_in(v)}
+    rest = replace(call, arguments=tuple(copies.get(each, each) for each in call.arguments))
+    remainders = [rest] if rest != call else []
+    if not totals or len(copies) > 1:
+        yield from (equal(remainder, call) for remainder in remainders)
+    if site.frontiers and (ladder := ladder_of(Fold(context, function, call, counters[0]))):
+        shifts = _shifts(site, site.frontiers[0], len(totals))
+        levels = [ladder.call_at(plus(counters[0], shift)) for shift in shifts]
+        if ladder.direction == site.frontiers[0].direction:
+            yield from (equal(total, level) for total in totals for level in levels)
+        else:
+            remainders += levels[:1]
+    body = recursion.unfolded(context.scope, function, call)
+    operator = "*" if _multiplies(context.scope, function, body) else "+"
+    for remainder in unique(remainders):
+        yield from (equal(Binary(operator, total, remainder), call) for total in totals)
+
+
+def _shifts(site: Site, frontier: Frontier, totals: int) -> list[int]:
+    """A loop may count from 1 or down to -1, and may keep two neighbouring values."""
+    if frontier.direction < 0:
+        return [1] if frontier.limit == ZERO and isinstance(site.loop, statements.While) else [0]
+    if totals > 1:
+        return [0, -1, 1]
+    return [-1] if linear(frontier.limit).constant > 0 else [0]
+
+
+def _multiplies(scope: Scope, function: Routine, body: Expression) -> bool:
+    products = (p for p in terms.subexpressions(body) if getattr(p, "operator", "") == "*")
+    return any(recursion.calls_of(scope, function, product) for product in products)
+
+
+def _none_so_far(site: Site, problem: Problem) -> Iterator[Expression]:
+    """For a loop that leaves as soon as it finds something."""
+    leaves_early = any(isinstance(p, statements.Command | statements.Jump) for p in walk(site.body))
+    guard = getattr(site.loop, "guard", ZERO)
+    if not leaves_early and len(conjuncts(guard)) < 2 and len(site.frontiers) < 2:
+        return
+    for domain in (each for each in sought(problem) if len(each.ranges) == 1):
+        (whole,) = domain.ranges
+        for frontier in site.frontiers:
+            passed = replace(whole, high=frontier.variable)
+            if frontier.direction < 0:
+                is_inclusive = site.starts.get(frontier.variable.name) == plus(whole.high, -1)
+                passed = Range(
+                    whole.variable, plus(frontier.variable, int(is_inclusive)), whole.high
+                )
+            yield for_all([whole.variable], passed.holds(), terms.negate(domain.filter))
+
+
+def _untouched(site: Site) -> Iterator[Expression]:
+    bound = Name(site.context.fresh(*BOUND_NAMES))
+    for array in (each for each in site.written_arrays if each in site.context.inputs):
+        for frontier in site.frontiers[:1]:
+            ahead = terms.within(frontier.variable, bound, Member(array, "Length"))
+            if frontier.direction < 0:
+                ahead = terms.within(
+                    ZERO, bound, plus(frontier.variable, _shifts(site, frontier, 0)[0])
+                )
+            yield for_all([bound.name], ahead, equal(at(array, bound), Old(at(array, bound))))

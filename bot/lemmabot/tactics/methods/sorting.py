@@ -1,0 +1,134 @@
+"""Sorting: the contract orders a sequence and gives its multiset. Insert one element at a time."""
+
+from collections.abc import Iterator
+
+from lemmabot.dafny.syntax.nodes import (
+    Binary,
+    Builtin,
+    Cardinality,
+    Chain,
+    Expression,
+    Index,
+    Name,
+    Slice,
+)
+from lemmabot.tactics.context import BOUND_NAMES, INDEX_NAMES, Context
+from lemmabot.tactics.emit.plan import (
+    Declare,
+    Firmness,
+    Loop,
+    Plan,
+    Steps,
+    advance,
+    assign,
+    hint,
+    invariant,
+)
+from lemmabot.tactics.facts import Fact
+from lemmabot.tactics.goal import Problem, Unknown
+from lemmabot.tactics.inference import INT
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.linear import plus
+from lemmabot.tactics.logic.simplify import length_of, simplify
+from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, singleton, within
+from lemmabot.tactics.methods.assign import solution
+from lemmabot.tactics.methods.loop import count_up
+
+EARLIER, LATER = Name("earlier'"), Name("later'")
+
+
+def by_sorting(problem: Problem) -> Iterator[Plan]:
+    for unknown in (each for each in problem.unknowns if problem.kind(each) == "seq"):
+        facts = problem.facts_about(unknown)
+        order = order_of(problem, unknown)
+        source = next(filter(None, (_source(problem, fact, unknown) for fact in facts)), None)
+        if order and source:
+            steps = _insertion_sort(problem.context, unknown.term, source, order)
+            yield from problem.after(Plan(steps, Firmness.IMPLIED, ("sort",)), [unknown.name])
+
+
+def _multiset(sequence: Expression) -> Expression:
+    return Builtin("multiset", (sequence,))
+
+
+def _source(problem: Problem, fact: Fact, unknown: Unknown) -> Expression | None:
+    """The sequence that has the same elements."""
+    members = _multiset(unknown.term)
+    claim = fact.claim
+    if len(fact.variables) == 1 and isinstance(claim, Binary):
+        sides = (getattr(side, "collection", side) for side in (claim.left, claim.right))
+        claim = Binary(claim.operator, *sides)
+
+    def parts(whole: Expression | None) -> Expression | None:
+        match whole:
+            case Builtin("multiset", (sequence,)) if not problem.is_open(sequence):
+                return sequence if problem.context.typing.kind_of(sequence) == "seq" else None
+            case Binary("+", left, right) if (first := parts(left)) and (second := parts(right)):
+                return Binary("+", first, second)
+        return None
+
+    return parts(solution(claim, members))
+
+
+def order_of(problem: Problem, unknown: Unknown) -> Expression | None:
+    """What must hold of an `EARLIER` element and a `LATER` one."""
+    for fact in problem.facts_about(unknown):
+        parts = terms.subexpressions(fact.claim)
+        reads = terms.unique(
+            p for p in parts if isinstance(p, Index) and p.collection == unknown.term
+        )
+        if len(reads) != 2 or getattr(fact.claim, "operator", "") not in terms.ORDERINGS:
+            continue
+        context = problem.context.assume(*fact.guards)
+        for first, second in (reads, reads[::-1]):
+            if context.entails(Binary("<=", first.indices[0], second.indices[0])):
+                return terms.replace_terms(fact.claim, {first: EARLIER, second: LATER})
+    return None
+
+
+def _precedes(order: Expression, earlier: Expression, later: Expression) -> Expression:
+    return terms.replace_terms(order, {EARLIER: earlier, LATER: later})
+
+
+def insertion(context: Context, result: Name, item: Expression, order: Expression) -> Steps:
+    place, bound = Name(context.fresh("place")), Name(context.fresh(*BOUND_NAMES))
+    size = Cardinality(result)
+    passed = for_all(
+        [bound.name], within(ZERO, bound, place), _precedes(order, at(result, bound), item)
+    )
+    seek = Loop(
+        terms.conjoin([Binary("<", place, size), _precedes(order, at(result, place), item)]),
+        (invariant(terms.between(ZERO, place, size)), invariant(passed)),
+        (advance(place.name),),
+    )
+    before, after = Slice(result, None, place), Slice(result, place)
+    return (
+        Declare(place.name, INT, ZERO),
+        seek,
+        hint(equal(result, Binary("+", before, after)), guess=False),
+        assign(result.name, Binary("+", Binary("+", before, singleton("seq", item)), after)),
+    )
+
+
+def _insertion_sort(context: Context, result: Name, source: Expression, order: Expression) -> Steps:
+    if isinstance(source, Binary):
+        named = Declare(context.fresh("unsorted"), context.typing.of(source), source)
+        return named, *_insertion_sort(context.after([named]), result, Name(named.name), order)
+    index, first = Name(context.fresh(*INDEX_NAMES)), Name(context.fresh(*BOUND_NAMES))
+    second = Name(context.declare(first.name, INT).fresh(*BOUND_NAMES))
+    size, item = Cardinality(result), simplify(at(source, index))
+    done, longer = (simplify(Slice(source, None, plus(index, n))) for n in (0, 1))
+    growth = hint(equal(longer, Binary("+", done, singleton("seq", item))), guess=False)
+    pairs = Chain((ZERO, first, second, size), ("<=", "<", "<"))
+    clauses = (
+        equal(size, index),
+        for_all(
+            [first.name, second.name],
+            pairs,
+            _precedes(order, at(result, first), at(result, second)),
+        ),
+        equal(_multiset(result), _multiset(done)),
+    )
+    body = (growth, *insertion(context, result, item, order))
+    loop = count_up(context, index.name, ZERO, length_of(source), map(invariant, clauses), body)
+    return assign(result.name, terms.EMPTY_SEQUENCE), *loop, hint(equal(done, source), guess=False)

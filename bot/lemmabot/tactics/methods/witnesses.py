@@ -1,0 +1,238 @@
+"""What the results are once a loop has found its element, or has found none."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+
+from lemmabot.dafny.syntax.nodes import (
+    FALSE,
+    TRUE,
+    Binary,
+    Display,
+    Expression,
+    Index,
+    Name,
+    Quantifier,
+    TupleType,
+    Type,
+)
+from lemmabot.dafny.syntax.walk import conjuncts
+from lemmabot.tactics.context import Context
+from lemmabot.tactics.facts import Fact, facts_of
+from lemmabot.tactics.goal import Problem, Unknown
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.ranges import bound_on, bounds
+from lemmabot.tactics.logic.simplify import instantiate, length_of
+from lemmabot.tactics.logic.terms import mentions, names_in, unique
+from lemmabot.tactics.methods.assign import solution
+from lemmabot.tactics.methods.guesses import constants
+from lemmabot.tactics.methods.loop import contents
+
+Outcome = dict[str, Expression]
+
+
+@dataclass(frozen=True)
+class Existential:
+    variables: tuple[str, ...]
+    parts: tuple[Expression, ...]
+
+
+def _quantifiers(problem: Problem, kind: str) -> Iterator[Quantifier]:
+    for formula in problem.formulas:
+        for part in terms.subexpressions(formula):
+            if isinstance(part, Quantifier) and part.kind == kind:
+                yield part
+
+
+def existentials(problem: Problem) -> Iterator[Existential]:
+    """Every `exists` in the contract, however deep."""
+    for quantifier in unique(_quantifiers(problem, "exists")):
+        names, body = terms.rename_bound(quantifier, problem.context.typing.variables.keys())
+        yield Existential(tuple(names), tuple(conjuncts(body)))
+    # `forall k :: P(k) ==> result == e(k)` asks for the same as `exists k :: P(k) && ...`.
+    for fact in (each for each in problem.facts if each.variables and each.guards):
+        values = (solution(fact.claim, unknown.term) for unknown in problem.unknowns)
+        if any(value and mentions(value, fact.variables) for value in values):
+            yield Existential(fact.variables, (*fact.guards, fact.claim))
+
+
+def universals(problem: Problem) -> Iterator[Fact]:
+    """Every `forall` in the contract, however deep, as it is written."""
+    taken = set(problem.context.typing.variables)
+    for quantifier in unique(_quantifiers(problem, "forall")):
+        yield from facts_of([quantifier], set(), taken)
+
+
+def is_closed(problem: Problem, expression: Expression, *bound: str) -> bool:
+    """Whether a body can evaluate it before it has any result."""
+    return names_in(expression) <= (problem.context.taken - problem.pending) | {*bound}
+
+
+def found_outcomes(
+    problem: Problem,
+    context: Context,
+    unknowns: Sequence[Unknown],
+    witnesses: Sequence[Expression],
+    related: Sequence[Expression],
+) -> list[Outcome]:
+    """Values made of the witnesses (indices or members) and of terms `related` to them."""
+    offered = unique([*_equated(problem, witnesses, related), *related, *witnesses])
+    if len(unknowns) == len(witnesses) > 1:
+        return [dict(zip((unknown.name for unknown in unknowns), witnesses, strict=True))]
+    choices = []
+    for unknown in unknowns:
+        ordered = unique([*witnesses, *offered]) if _is_position(problem, unknown) else offered
+        values = _of_type(context, unknown.type, ordered, witnesses)
+        is_index = _is_position(problem, unknown) and problem.kind(unknown) == "int"
+        choices.append(values[:1] if is_index else values)
+    return _viable(problem, context, unknowns, choices)
+
+
+def _equated(
+    problem: Problem, witnesses: Sequence[Expression], related: Sequence[Expression]
+) -> Iterator[Expression]:
+    """The `e` of each `exists k :: ... && result == e`, at the witness."""
+    for existential in existentials(problem):
+        members = terms.unique(
+            part.left
+            for part in existential.parts
+            if isinstance(part, Binary) and part.operator == "in"
+        )
+        is_member = Name(existential.variables[0]) in members
+        chosen = related[:1] if is_member and related else witnesses
+        values = dict(zip(existential.variables, chosen, strict=False))
+        for part in existential.parts:
+            if isinstance(part, Binary) and part.operator == "==":
+                for side, other in ((part.left, part.right), (part.right, part.left)):
+                    if problem.is_open(side) and is_closed(problem, other, *values):
+                        yield instantiate(other, values)
+
+
+def _is_position(problem: Problem, unknown: Unknown) -> bool:
+    limits = (guard for _, fact in sides_of_result(problem) for guard in fact.guards)
+    return any(mentions(limit, [unknown.name]) for limit in limits) or any(
+        isinstance(part, Index) and mentions(part.indices[0], [unknown.name])
+        for formula in problem.formulas
+        for part in terms.subexpressions(formula)
+    )
+
+
+def _of_type(
+    context: Context,
+    type_: Type | None,
+    offered: Sequence[Expression],
+    witnesses: Sequence[Expression],
+    depth: int = 0,
+) -> list[Expression]:
+    typing = context.typing
+    if typing.kind(type_) == "bool":
+        return [TRUE, FALSE]
+    found = [value for value in offered if typing.same(typing.of(value), type_)]
+    base = typing.base(type_)
+    if isinstance(base, TupleType):
+        columns = [_of_type(context, item, offered, witnesses, depth) for item in base.items]
+        rows = [row for row in product(*columns) if len(set(row)) == len(row)]
+        found += [Display("tuple", row) for row in rows[:4]]
+    elif typing.kind(type_) == "seq" and len(witnesses) > 1:
+        found.append(Display("seq", tuple(witnesses)))
+    for constructor in typing.constructors(type_) if depth == 0 else ():
+        fields = (field.type for field in constructor.fields)
+        columns = [_of_type(context, field, offered, witnesses, 1) for field in fields]
+        rows = [row for row in product(*columns) if row and len(set(row)) == len(row)]
+        found += [terms.call(constructor.name, *row) for row in rows[:4]]
+    return found
+
+
+def missing_outcomes(
+    problem: Problem, context: Context, unknowns: Sequence[Unknown], end: Expression | None
+) -> list[Outcome]:
+    """Values that the contract compares the results with, or else the usual ones for "none"."""
+    choices = []
+    for unknown in unknowns:
+        parts = (part for formula in problem.formulas for part in terms.subexpressions(formula))
+        tests = (terms.negate(p) if getattr(p, "operator", "") == "!=" else p for p in parts)
+        named = unique(solution(test, unknown.term) for test in tests if isinstance(test, Binary))
+        values = [value for value in named if value and is_closed(problem, value)]
+        if problem.kind(unknown) == "bool":
+            values = [FALSE, TRUE]
+        elif problem.kind(unknown) == "int" and _is_position(problem, unknown) and not values:
+            is_natural = getattr(unknown.type, "name", "") == "nat"
+            values = [*([] if is_natural else [terms.number(-1)]), *([end] if end else [])]
+        choices.append(values or constants(context.typing, unknown.type)[:1])
+    return _viable(problem, context, unknowns, choices)
+
+
+def _viable(
+    problem: Problem,
+    context: Context,
+    unknowns: Sequence[Unknown],
+    choices: Sequence[Sequence[Expression]],
+) -> list[Outcome]:
+    names = [unknown.name for unknown in unknowns]
+    outcomes = (dict(zip(names, row, strict=True)) for row in islice(product(*choices), 12))
+    return [outcome for outcome in outcomes if context.allows(problem.demands(outcome))]
+
+
+def pairings(found: Sequence[Outcome], missing: Sequence[Outcome]) -> list[tuple[Outcome, Outcome]]:
+    """Likely pairs first. Finding and not finding never give the same answer."""
+    ranked = sorted(product(enumerate(found), enumerate(missing)), key=lambda p: p[0][0] + p[1][0])
+    return [(hit, miss) for (_, hit), (_, miss) in ranked if _differ(hit, miss)]
+
+
+def _differ(hit: Mapping[str, Expression], miss: Mapping[str, Expression]) -> bool:
+    return all(value != miss[name] for name, value in hit.items())
+
+
+def reads_at(expression: Expression, variables: Sequence[str]) -> list[Index]:
+    """The elements that an expression reads at its variables: `a[k]` in `a[k] > 0`."""
+    return unique(
+        part
+        for part in terms.subexpressions(expression)
+        if isinstance(part, Index) and isinstance(part.indices[0], Name)
+        if part.indices[0].name in variables and names_in(part) <= names_in(expression)
+    )
+
+
+def closed_guards(problem: Problem, fact: Fact) -> list[Expression]:
+    """A `forall` that stops at the result may have to go as far as the result can."""
+    guards = [guard for guard in fact.guards if is_closed(problem, guard, *fact.variables)]
+    if len(guards) == len(fact.guards) or len(fact.variables) != 1:
+        return guards
+    variable = Name(fact.variables[0])
+    for read in reads_at(fact.claim, fact.variables)[:1]:
+        guards += conjuncts(terms.within(terms.ZERO, variable, length_at(problem, read)))
+    if not bounds(variable.name, guards, upper=True) or not bounds(
+        variable.name, guards, upper=False
+    ):
+        for unknown in problem.unknowns:
+            claims = (each.claim for each in problem.facts_about(unknown) if not each.variables)
+            limits = (claim for claim in claims if bound_on(unknown.name, claim))
+            renamed = (instantiate(limit, {unknown.name: variable}) for limit in limits)
+            guards += [limit for limit in renamed if is_closed(problem, limit, variable.name)]
+    return without_redundant(problem, guards)
+
+
+def length_at(problem: Problem, read: Index) -> Expression:
+    return length_of(contents(problem.context, read.collection))
+
+
+def without_redundant(problem: Problem, guards: Sequence[Expression]) -> list[Expression]:
+    kept = unique(guards)
+    for guard in reversed(list(kept)):
+        others = [other for other in kept if other != guard]
+        kept = others if problem.context.assume(*others).entails(guard) else kept
+    return kept
+
+
+def sides_of_result(problem: Problem) -> Iterator[tuple[bool, Fact]]:
+    """Each `forall` that ends at the result (True) or starts at it (False)."""
+    for fact in (each for each in universals(problem) if len(each.variables) == 1):
+        for bound in filter(None, (bound_on(fact.variables[0], guard) for guard in fact.guards)):
+            if not is_closed(problem, bound[1], *fact.variables) and _is_result(problem, bound[1]):
+                yield bound[0], fact
+
+
+def _is_result(problem: Problem, limit: Expression) -> bool:
+    """A result or a witness, as opposed to the variable of a `forall` further out."""
+    witnessed = (name for each in existentials(problem) for name in each.variables)
+    return problem.is_open(limit) or mentions(limit, witnessed)

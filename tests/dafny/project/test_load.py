@@ -1,0 +1,106 @@
+"""A file is loaded with what its project gives it: other files, options and a version."""
+
+import pytest
+
+from lemmabot.config import CONFIG_PATH, load_config
+from lemmabot.dafny.project.load import load_program
+from lemmabot.dafny.project.options import flags
+from lemmabot.errors import LemmabotError
+from tests.support.proofs import tree_of
+
+
+def load(files, path="a.dfy"):
+    tree = tree_of({"a.dfy": ""} | files)
+    return load_program(tree, load_config(tree), path)
+
+
+def test_includes_are_followed_through_cycles_and_not_through_comments():
+    program = load(
+        {
+            "a.dfy": 'include "lib\\\\b.dfy"\n// include "c.dfy"',
+            "lib/b.dfy": 'include "../a.dfy"',
+            "c.dfy": "",
+        }
+    )
+
+    assert sorted(program.files) == ["a.dfy", "lib/b.dfy"]
+
+
+@pytest.mark.parametrize(
+    "target", ["../b.dfy", "/b.dfy", "file:///b.dfy", "x/%2e%2e/b.dfy", "C:/b.dfy", "b.txt"]
+)
+def test_an_include_that_could_leave_the_checkout_is_refused_at_its_line(target):
+    with pytest.raises(LemmabotError, match=r"a\.dfy:2: the include of"):
+        load({"a.dfy": f'\n// First.\ninclude "{target}"', "b.txt": ""})
+
+
+def test_in_a_project_a_file_gets_the_files_whose_names_it_uses():
+    files = {
+        "dfyconfig.toml": 'includes = ["*.dfy", "src/**/*.dfy"]\nexcludes = ["src/old/*.dfy"]',
+        "a.dfy": "module A { import Std.B  const c := Loose }",
+        "src/b.dfy": 'module {:extern "b"} /* why */ Std.B refines C {}',
+        "src/c.dfy": "abstract module C {}",
+        "src/old/c.dfy": "abstract module C {}",
+        "src/unused.dfy": "module Unused { module C {} }",
+        "loose.dfy": "const Loose := Red",
+        "color.dfy": "datatype Color = Red | Green",
+    }
+
+    assert sorted(load(files).visible) == ["src/b.dfy", "src/c.dfy"]
+    assert load(files, "loose.dfy").visible == ("color.dfy",)
+
+
+def test_options_come_from_the_base_project_then_the_project_then_each_directory():
+    program = load(
+        {
+            "shared.toml": "[options]\nresource-limit = 5e6\nfunction-syntax=3\nunicode-char=true",
+            "src/dfyconfig.toml": 'base = "../shared.toml"\n[options]\nunicode-char = false',
+            CONFIG_PATH: """
+                [dafny]
+                version = "4.8"
+                [[directory]]
+                path = "src"
+                version = "4.9.1"
+                options = { resource-limit = 1000, allow-warnings = true }
+                """,
+            "src/a.dfy": "",
+        },
+        "src/a.dfy",
+    )
+
+    assert (program.version, program.options["resource-limit"]) == ("4.9.1", 1000)
+    assert flags(program.options, (4, 9, 1)) == ["--function-syntax=3", "--unicode-char=false"]
+
+
+def test_options_that_run_programs_or_skip_proofs_never_reach_dafny():
+    unsafe = 'plugin = ["x.dll"]\nsolver-path = "x"\nfilter-symbol = "X"\nprelude = "x.bpl"'
+
+    assert load({"dfyconfig.toml": f"[options]\n{unsafe}"}).options == {}
+    with pytest.raises(LemmabotError, match="does not pass plugin to Dafny"):
+        load({CONFIG_PATH: '[dafny.options]\nplugin = "x.dll"'})
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "complaint"),
+    [
+        ("dfyconfig.toml", "exclude = []", "unknown key exclude. Did you mean excludes"),
+        (
+            "dfyconfig.toml",
+            "[options]\nresource-limt = 1",
+            "resource-limt. Did you mean resource-limit",
+        ),
+        ("dfyconfig.toml", '[options]\nfunction-syntax = "4 --plugin=x"', "Write 3 or 4"),
+        ("dfyconfig.toml", "[options]\nresource-limit = nan", "Write a whole number"),
+        ("dfyconfig.toml", 'base = "dfyconfig.toml"', "leads back to it"),
+        ("dfyconfig.toml", 'base = "gone.toml"', "gone.toml does not exist"),
+        ("dfyconfig.toml", "includes = 3", "paths in quotes"),
+        ("dfyconfig.toml", "includes = [", "not valid TOML"),
+        (CONFIG_PATH, "[dafny.options]\nunicode-chars = true", "Did you mean unicode-char"),
+    ],
+)
+def test_a_mistake_in_the_settings_gets_its_file_and_a_next_step(file, text, complaint):
+    with pytest.raises(LemmabotError) as raised:
+        load({file: text})
+
+    assert file in str(raised.value)
+    assert complaint in str(raised.value)

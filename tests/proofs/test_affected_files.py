@@ -1,0 +1,164 @@
+"""Which files a change can affect, and what loosens the settings. No Dafny is needed to tell."""
+
+import pytest
+
+from lemmabot.config import CONFIG_PATH, load_config
+from lemmabot.dafny.source import outline
+from lemmabot.dafny.source.lexer import scan
+from lemmabot.errors import LemmabotError
+from lemmabot.proofs.affected_files import MAX_FILES, absent_submodules, select
+from lemmabot.proofs.settings_changes import ignored_options, loosened_settings, trusted_unchecked
+from tests.support.proofs import change
+
+INCLUDES = {
+    "base.dfy": "const base := 1",
+    "lib/middle.dfy": 'include "../base.dfy"',
+    "top.dfy": 'include "lib/middle.dfy"'.encode("utf-16"),
+    "mentions.dfy": '// include "base.dfy"',
+    "apart.dfy": "",
+}
+PROJECT = {
+    "dfyconfig.toml": 'includes = ["src/**/*.dfy"]\nexcludes = ["src/gen/*.dfy"]\n[options]\n',
+    "src/a.dfy": "module A {}",
+    "src/b.dfy": "module B { import A }",
+    "src/c.dfy": "module C { import B }",
+    "src/d.dfy": "module D { /* not A */ }",
+    "test/t.dfy": "module T { import A }",
+}
+
+
+def selected(base, edits):
+    scope = change(base, edits)
+    return select(scope, load_config(scope.base))
+
+
+def paths(selection):
+    assert selection.breakdowns == []
+    return [unit.path for unit in selection.units]
+
+
+@pytest.mark.parametrize(
+    ("edits", "affected"),
+    [
+        ({"base.dfy": "const base := 2"}, ["base.dfy", "lib/middle.dfy", "top.dfy"]),
+        ({"top.dfy": ""}, ["top.dfy"]),
+        ({"base.dfy": None}, ["lib/middle.dfy", "top.dfy"]),
+        ({"base.dfy": None, "z.dfy": INCLUDES["base.dfy"]}, ["lib/middle.dfy", "top.dfy", "z.dfy"]),
+        ({"pyproject.toml": "x = 1"}, []),
+    ],
+)
+def test_a_change_affects_its_files_and_all_that_include_them(edits, affected):
+    assert paths(selected(INCLUDES, edits)) == affected
+
+
+def test_in_a_project_imports_count_and_files_outside_it_are_named():
+    selection = selected(PROJECT, {"src/a.dfy": "module A { const c := 1 }", "src/gen/g.dfy": "//"})
+
+    assert paths(selection) == ["src/a.dfy", "src/b.dfy", "src/c.dfy"]
+    assert selection.unchecked == {
+        "src/gen/g.dfy": "excluded by `dfyconfig.toml`",
+        "test/t.dfy": "not among the includes of `dfyconfig.toml`",
+    }
+
+
+def test_a_file_outside_the_project_is_verified_when_the_project_includes_it():
+    base = PROJECT | {"src/d.dfy": 'include "../extra.dfy"', "extra.dfy": ""}
+
+    assert paths(selected(base, {"extra.dfy": "// edited"})) == ["extra.dfy", "src/d.dfy"]
+
+
+def test_new_options_affect_the_whole_project_and_a_comment_in_its_file_does_not():
+    settings = PROJECT["dfyconfig.toml"]
+
+    assert paths(selected(PROJECT, {"dfyconfig.toml": f"{settings}# A remark."})) == []
+    assert len(paths(selected(PROJECT, {"dfyconfig.toml": f"{settings}resource-limit = 9"}))) == 4
+
+
+@pytest.mark.parametrize("project", [{}, {"dfyconfig.toml": ""}])
+def test_files_that_the_change_cannot_affect_are_not_parsed(project, monkeypatch):
+    scanned = []
+    monkeypatch.setattr(outline, "scan", lambda text: scanned.append(text) or scan(text))
+    edited, apart = f"module Edited {{}} // {project}", f"module Apart {{}} // {project}"
+
+    assert paths(selected(project | {"apart.dfy": apart}, {"a.dfy": edited})) == ["a.dfy"]
+    assert edited in scanned
+    assert apart not in scanned
+
+
+def test_a_file_moved_to_where_it_is_not_checked_counts_as_deleted():
+    selection = selected(PROJECT, {"src/d.dfy": None, "src/gen/d.dfy": PROJECT["src/d.dfy"]})
+
+    assert [program.path for program in selection.deleted] == ["src/d.dfy"]
+
+
+def test_an_include_that_leaves_the_checkout_stops_only_the_change_that_touches_it():
+    outside = {"odd.dfy": 'include "base.dfy"\ninclude "../out.dfy"'}
+
+    assert "odd.dfy:2" in selected(INCLUDES, outside).breakdowns[0]
+    near = selected(INCLUDES | outside, {"base.dfy": ""})
+    assert (near.breakdowns, list(near.unchecked)) == ([], ["odd.dfy"])
+
+
+def test_a_submodule_that_is_not_there_is_a_breakdown_and_a_deleted_folder_is_not():
+    def complaints(base, edits):
+        scope = change(base, edits)
+        return list(absent_submodules(scope, select(scope, load_config(scope.base))))
+
+    user = {"user.dfy": 'include "base.dfy"\ninclude "libraries/src/Math.dfy"'}
+
+    assert "user.dfy:2 includes libraries/" in complaints(INCLUDES | user, {"base.dfy": ""})[0]
+    assert complaints(INCLUDES, {"lib/middle.dfy": None}) == []
+
+
+def test_a_change_past_the_limit_is_refused():
+    with pytest.raises(LemmabotError, match=f"the limit is {MAX_FILES}"):
+        selected({}, {f"{number}.dfy": "" for number in range(MAX_FILES + 1)})
+
+
+def with_project(text):
+    return {"dfyconfig.toml": PROJECT["dfyconfig.toml"] + text}
+
+
+@pytest.mark.parametrize(
+    ("edits", "said"),
+    [
+        (with_project("relax-definite-assignment = true"), "sets `relax-definite-assignment`"),
+        (with_project('filter-symbol = "Easy"'), "sets `filter-symbol` to `Easy`"),
+        (with_project("function-syntax = 3"), "changes `function-syntax` to `3`"),
+        ({"dfyconfig.toml": 'includes = ["src/a.dfy"]'}, "leaves `src/b.dfy`"),
+        (
+            {"src/new/dfyconfig.toml": "includes = []", "src/new/n.dfy": "//"},
+            "leaves `src/new/n.dfy`",
+        ),
+        ({"dfyconfig.toml": 'excludes = ["src/gen/*.dfy", "later"]'}, "excludes `later`"),
+        ({CONFIG_PATH: 'exclude = ["src/d.dfy"]'}, "leaves `src/d.dfy`"),
+        ({CONFIG_PATH: 'exclude = ["later"]'}, "excludes `later`"),
+        (with_project("resource-limit = 9\nenforce-determinism = true"), None),
+    ],
+)
+def test_loosened_settings_need_accepting(edits, said):
+    scope = change(PROJECT, edits)
+
+    findings = loosened_settings(scope, load_config(scope.base))
+
+    assert [said in finding.message for finding in findings] == ([True] if said else [])
+
+
+def test_an_edit_to_an_excluded_file_that_others_trust_needs_accepting():
+    scope = change(
+        INCLUDES | {CONFIG_PATH: 'exclude = ["base.dfy"]'}, {"base.dfy": "const base := 2"}
+    )
+
+    (finding,) = trusted_unchecked(scope, select(scope, load_config(scope.base)))
+
+    assert finding.file == "base.dfy"
+    assert "`lib/middle.dfy`, `top.dfy`" in finding.message
+
+
+def test_options_that_dafny_is_not_given_are_named():
+    options = 'warn-shadowing = true\nlibrary = ["x.doo"]\nboogie = "-x"'
+    scope = change(PROJECT | with_project(options), {"src/d.dfy": ""})
+
+    ignored = ignored_options(scope, select(scope, load_config(scope.base)))
+
+    assert ignored == {"dfyconfig.toml": "Dafny was not given `library`, `boogie`"}

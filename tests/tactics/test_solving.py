@@ -1,0 +1,173 @@
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.file import SourceFile
+from lemmabot.gate import Status
+from lemmabot.tactics import solve
+from lemmabot.tactics.batch import Batch, State
+from lemmabot.tactics.emit.plan import Line
+from tests.support.dafny import program_of
+
+LEMMAS = Path(__file__).parents[2] / "benchmarks" / "lemmas"
+MAX = """
+    method Max(a: int, b: int) returns (m: int)
+      ensures m >= a && m >= b
+      ensures m == a || m == b
+"""
+SUM_WITHOUT_INVARIANTS = """
+    function Sum(s: seq<int>): int {
+      if |s| == 0 then 0 else s[0] + Sum(s[1..])
+    }
+
+    method Total(s: seq<int>) returns (total: int)
+      ensures total == Sum(s)
+    {
+      var sum := 0;  // so far
+
+      var i := 0;
+      while i < |s| {
+        sum := sum + s[i];
+        i := i + 1;
+      }
+      return sum;
+    }
+"""
+
+
+async def attempt_at(verifier, text, name=None):
+    program = program_of(text)
+    target = program.find(name) if name else program.declarations[-1]
+    return await solve(verifier, program, target, seconds=300)
+
+
+async def test_an_obvious_body_costs_only_the_run_of_the_gate(fresh_verifier):
+    attempt = await attempt_at(fresh_verifier, MAX)
+
+    assert attempt.verdict.status is Status.ACCEPTED
+    assert attempt.answer.body == "{\n  if a >= b {\n    m := a;\n  } else {\n    m := b;\n  }\n}"
+    assert fresh_verifier.runs_started == attempt.runs == 1
+
+
+async def test_without_a_candidate_no_dafny_is_started(fresh_verifier):
+    attempt = await attempt_at(
+        fresh_verifier, "method Leak(ghost g: int) returns (r: int) ensures r == g"
+    )
+
+    assert (attempt.answer, attempt.candidates, fresh_verifier.runs_started) == (None, 0, 0)
+
+
+async def test_a_search_that_may_always_give_up_is_weak_and_gets_no_body(verifier):
+    attempt = await attempt_at(
+        verifier,
+        """
+        method Find(s: seq<int>, x: int) returns (r: int)
+          ensures r == -1 || (0 <= r < |s| && s[r] == x)
+        """,
+    )
+
+    assert attempt.answer is None
+    assert attempt.weak_body == "{\n  r := -1;\n}"
+
+
+async def test_a_contract_that_gives_a_few_examples_is_weak(verifier):
+    attempt = await attempt_at(
+        verifier,
+        """
+        method Catalan(n: nat) returns (r: int)
+          ensures n == 0 ==> r == 1
+          ensures n == 3 ==> r == 5
+        """,
+    )
+
+    assert attempt.answer is None
+    assert "r := 5;" in attempt.weak_body
+
+
+async def test_contradictory_preconditions_get_no_body(verifier):
+    attempt = await attempt_at(
+        verifier, "method M(x: int) returns (r: int) requires x > 0 && x < 0 ensures r == x"
+    )
+
+    assert attempt.vacuous
+    assert attempt.answer is None
+
+
+async def test_the_nearest_miss_names_the_clause_that_it_fails(verifier):
+    attempt = await attempt_at(
+        verifier,
+        """
+        method Half(n: int) returns (r: int)
+          ensures r == n / 2
+          ensures r < n
+        """,
+    )
+
+    assert attempt.answer is None
+    assert attempt.nearest.body == "{\n  r := n / 2;\n}"
+    assert attempt.nearest.unmet == ("ensures r < n",)
+
+
+async def test_a_class_invariant_decides_what_the_contract_leaves_open(verifier):
+    attempt = await attempt_at(
+        verifier,
+        """
+        class Links {
+          var urls: map<nat, string>
+          var next: nat
+          predicate Valid() reads this { forall code :: code in urls ==> code < next }
+          method Add(url: string) returns (code: nat)
+            requires Valid()
+            modifies this
+            ensures Valid() && code !in old(urls) && urls == old(urls)[code := url]
+        }
+        """,
+        "Add",
+    )
+
+    assert "code := next;" in attempt.answer.body
+    assert "next := next + 1;" in attempt.answer.body
+
+
+async def test_an_ill_typed_candidate_does_not_sink_its_batch(verifier):
+    program = program_of("method M(x: int) returns (r: int) ensures r == x")
+    batch = Batch(verifier, program, program.find("M"))
+    ill_typed, wrong, right = (
+        batch.add([Line("{"), Line(f"r := {value};"), Line("}")]) for value in ("true", "0", "x")
+    )
+
+    while not batch.is_settled:
+        await batch.run(seconds=120)
+
+    assert (ill_typed.state, wrong.state, right.state) == (State.FAILED, State.FAILED, State.PROVED)
+
+
+@pytest.mark.parametrize(
+    ("task", "expected"),
+    [
+        ("seq-sum-append", "(a + b)[1..] == a[1..] + b;"),
+        ("seq-sum-three-given", "SumOfParts(a + b, c);"),
+        ("set-subset-size", "SubsetSize(a - {x}, b - {x});"),
+        ("arithmetic-divides-sum", "assert Times(d, k + k1) == a + b;"),
+        ("tree-inorder-sum", "SumDistributes("),
+    ],
+)
+async def test_a_lemma_is_proved_by_the_step_that_a_person_would_take(verifier, task, expected):
+    attempt = await attempt_at(verifier, (LEMMAS / f"{task}.dfy").read_text())
+
+    assert attempt.verdict.status is Status.ACCEPTED
+    assert expected in attempt.answer.body
+
+
+async def test_repair_keeps_the_code_and_only_the_invariants_that_hold(verifier):
+    text = dedent(SUM_WITHOUT_INVARIANTS).replace("  ", "\t").replace("\n", "\r\n")
+    program = Program.of(SourceFile("main.dfy", text.encode("utf-16")))
+
+    attempt = await solve(verifier, program, program.find("Total"), repair=True, seconds=300)
+
+    repaired = attempt.verdict.source.text
+    assert "\t\tinvariant sum + Sum(s[i..]) == Sum(s)\r\n" in repaired
+    assert "Sum(s[..i])" not in repaired
+    assert "\tvar sum := 0;\t// so far\r\n\r\n\tvar i := 0;\r\n" in repaired
