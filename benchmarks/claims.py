@@ -26,7 +26,7 @@ from lemmabot.findings import Claim, ClaimStatus, Usage
 from lemmabot.llm import Model
 from lemmabot.results import ClaimsRequest, ClaimsResult
 from lemmabot.text import counted, read_prose
-from lemmabot.tree import Scope, Tree
+from lemmabot.tree import FileSelection, Tree
 from lemmabot.verdict import blocking
 
 OWN_PAIRS = Path(__file__).parent / "claim_pairs"
@@ -101,7 +101,7 @@ async def _check(
     folder: Path, file: str, pairs: Sequence[Pair], verifier: Verifier, model: Model | None
 ) -> ClaimsResult:
     entries = [{"requirement": pair.requirement, "lemmaName": pair.lemma} for pair in pairs]
-    scope = Scope(Tree(folder, {_MAPPING: json.dumps(entries).encode()}), (_MAPPING,))
+    scope = FileSelection(Tree(folder, {_MAPPING: json.dumps(entries).encode()}), (_MAPPING,))
     request = ClaimsRequest(mapping=_MAPPING, dafny_file=file)
     return await check_claims(scope, Config(), verifier, MemoryCache(), model, request)
 

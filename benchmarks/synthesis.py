@@ -37,7 +37,7 @@ from lemmabot.findings import Kind, TargetStatus
 from lemmabot.gate import Answer, splice
 from lemmabot.llm import Model
 from lemmabot.results import SynthesisRequest, SynthesisResult
-from lemmabot.tree import Scope, Tree
+from lemmabot.tree import FileSelection, Tree
 
 PLAIN_SECONDS = 300
 EMPTY_PROOF_SECONDS = 30
@@ -93,7 +93,7 @@ class Bench:
         with tempfile.TemporaryDirectory() as folder:
             await asyncio.to_thread(Path(folder, original.path).write_bytes, original.raw)
             engine = pipeline.Engine(config, verifier, cache, model)
-            scope = Scope(Tree(Path(folder)), (original.path,))
+            scope = FileSelection(Tree(Path(folder)), (original.path,))
             return await pipeline.synthesize(engine, scope, SynthesisRequest())
 
     async def _judge(self, found: SynthesisResult, name: str) -> Result:

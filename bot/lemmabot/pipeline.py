@@ -24,7 +24,7 @@ from lemmabot.results import (
     SynthesisRequest,
     SynthesisResult,
 )
-from lemmabot.tree import Scope
+from lemmabot.tree import FileSelection
 
 Progress = Callable[[str], None]
 
@@ -39,7 +39,7 @@ class Engine:
     model: Model | None = None
 
 
-async def check_proofs(engine: Engine, scope: Scope) -> ProofsResult:
+async def check_proofs(engine: Engine, scope: FileSelection) -> ProofsResult:
     from lemmabot import proofs
 
     try:
@@ -49,7 +49,10 @@ async def check_proofs(engine: Engine, scope: Scope) -> ProofsResult:
 
 
 async def synthesize(
-    engine: Engine, scope: Scope, request: SynthesisRequest, progress: Progress | None = None
+    engine: Engine,
+    scope: FileSelection,
+    request: SynthesisRequest,
+    progress: Progress | None = None,
 ) -> SynthesisResult:
     from lemmabot import synthesis
 
@@ -61,7 +64,9 @@ async def synthesize(
         return SynthesisResult(breakdowns=(str(error),))
 
 
-async def check_claims(engine: Engine, scope: Scope, request: ClaimsRequest) -> ClaimsResult:
+async def check_claims(
+    engine: Engine, scope: FileSelection, request: ClaimsRequest
+) -> ClaimsResult:
     from lemmabot import claims
 
     spent_on_fixes: list[Usage] = []
@@ -88,7 +93,7 @@ async def check_claims(engine: Engine, scope: Scope, request: ClaimsRequest) -> 
     return replace(result, usage=sum(spent_on_fixes, result.usage))
 
 
-async def review(engine: Engine, scope: Scope, progress: Progress | None = None) -> Report:
+async def review(engine: Engine, scope: FileSelection, progress: Progress | None = None) -> Report:
     """What a pull request gets unasked. Claims go first, since they use the least budget."""
     proofs = await check_proofs(engine, scope)
     claims = await check_claims(engine, scope, ClaimsRequest())

@@ -111,7 +111,7 @@ class Tree:
 
 
 @dataclass(frozen=True)
-class Scope:
+class FileSelection:
     """What a run is about: some files of a tree, and what the tree was before, if that is known."""
 
     head: Tree

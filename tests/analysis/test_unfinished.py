@@ -1,6 +1,6 @@
 import pytest
 
-from lemmabot.analysis.unfinished import Gap, find_targets, skeleton_lines
+from lemmabot.analysis.unfinished import UnfinishedReason, find_targets, skeleton_lines
 from lemmabot.config import Config
 from tests.support.dafny import program_of
 
@@ -13,14 +13,14 @@ def gaps(text, **settings):
 @pytest.mark.parametrize(
     ("text", "gap"),
     [
-        ("method M() returns (x: int) ensures x > 0", Gap.NO_BODY),
-        ("class C { constructor () }", Gap.NO_BODY),
-        ("function F(): (r: int) ensures r > 0", Gap.NO_BODY),
-        ("method M() { // YOUR CODE HERE\n }", Gap.MARKER),
-        ("lemma L() { /* todo: induction */ }", Gap.MARKER),
-        ("lemma L() { assume false; }", Gap.ASSUME_FALSE),
-        ("lemma L() { assume {:axiom} false; // TODO\n }", Gap.ASSUME_FALSE),
-        ("lemma L() ensures 1 > 0 { // see the mastodon\n }", Gap.EMPTY),
+        ("method M() returns (x: int) ensures x > 0", UnfinishedReason.NO_BODY),
+        ("class C { constructor () }", UnfinishedReason.NO_BODY),
+        ("function F(): (r: int) ensures r > 0", UnfinishedReason.NO_BODY),
+        ("method M() { // YOUR CODE HERE\n }", UnfinishedReason.MARKER),
+        ("lemma L() { /* todo: induction */ }", UnfinishedReason.MARKER),
+        ("lemma L() { assume false; }", UnfinishedReason.ASSUME_FALSE),
+        ("lemma L() { assume {:axiom} false; // TODO\n }", UnfinishedReason.ASSUME_FALSE),
+        ("lemma L() ensures 1 > 0 { // see the mastodon\n }", UnfinishedReason.EMPTY),
     ],
 )
 def test_an_unfinished_declaration_is_a_target(text, gap):
@@ -48,12 +48,14 @@ def test_what_is_deliberate_or_a_persons_code_is_not_a_target(text):
 
 
 def test_markers_and_excludes_can_be_configured():
-    assert gaps("lemma L() { /*{*/ /*}*/ }", synthesis={"markers": ["/*{*/"]}) == [Gap.MARKER]
+    assert gaps("lemma L() { /*{*/ /*}*/ }", synthesis={"markers": ["/*{*/"]}) == [
+        UnfinishedReason.MARKER
+    ]
     assert gaps("lemma L()", exclude=["*.dfy"]) == []
 
 
 def test_a_skeleton_is_ours_until_a_person_writes_in_it():
     lines = skeleton_lines(["// TODO: prove x > 0", "assert false;"])
     skeleton = "lemma L() {\n  " + "\n  ".join(lines) + "\n}"
-    assert gaps(skeleton) == gaps(skeleton.replace("\n  ", "\r\n\t")) == [Gap.SKELETON]
+    assert gaps(skeleton) == gaps(skeleton.replace("\n  ", "\r\n\t")) == [UnfinishedReason.SKELETON]
     assert gaps(skeleton.replace("x > 0", "x > 0, by induction")) == []

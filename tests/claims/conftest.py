@@ -4,7 +4,7 @@ from lemmabot.cache import MemoryCache
 from lemmabot.claims import check_claims
 from lemmabot.config import Config
 from lemmabot.results import ClaimsRequest
-from lemmabot.tree import Scope
+from lemmabot.tree import FileSelection
 from tests.support.dafny import write_tree
 
 
@@ -15,7 +15,7 @@ def check(tmp_path, verifier):
 
     async def run(files, model=None, prove=None, config=None):
         files = {"main.dfy": files} if isinstance(files, str | bytes) else files
-        scope = Scope(write_tree(tmp_path, files), tuple(files))
+        scope = FileSelection(write_tree(tmp_path, files), tuple(files))
         config = config or Config()
         return await check_claims(scope, config, verifier, cache, model, ClaimsRequest(), prove)
 

@@ -1,13 +1,16 @@
 import pytest
 
-from lemmabot.claims.requirements.mappings import BadMapping, Entry, is_mapping, read_mapping
+from lemmabot.claims.requirements.mappings import BadMapping, MappingEntry, is_mapping, read_mapping
 from lemmabot.claims.requirements.markdown import read_items
 
 MAPPING = """[
   {"requirement": "A café, // [always]", "lemmaName": "A", "expected": "confirmed"},
   {"requirement": "Two", "lemmaName": "B", "file": "src\\\\b.dfy"}
 ]"""
-ENTRIES = [Entry("A café, // [always]", "A", 2), Entry("Two", "B", 3, file="src/b.dfy")]
+ENTRIES = [
+    MappingEntry("A café, // [always]", "A", 2),
+    MappingEntry("Two", "B", 3, file="src/b.dfy"),
+]
 
 
 @pytest.mark.parametrize(

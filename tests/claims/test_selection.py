@@ -8,7 +8,7 @@ from lemmabot.claims.selection import select
 from lemmabot.config import Config
 from lemmabot.findings import Kind, Weight
 from lemmabot.results import ClaimsRequest
-from lemmabot.tree import Scope, Tree
+from lemmabot.tree import FileSelection, Tree
 
 LIB = "function Double(x: int): int { Add(x, x) }\nfunction Add(a: int, b: int): int { a + b }\n"
 MAIN = """include "lib.dfy"
@@ -42,7 +42,7 @@ def tree(tmp_path):
 @pytest.fixture
 def change(tree):
     def run(edits, base=BASE, **request):
-        scope = Scope(tree(base | edits), tuple(edits), tree(base))
+        scope = FileSelection(tree(base | edits), tuple(edits), tree(base))
         return select(scope, Config(), ClaimsRequest(**request))
 
     return run
@@ -51,7 +51,7 @@ def change(tree):
 @pytest.fixture
 def whole(tree):
     def run(files, **request):
-        return select(Scope(tree(files), tuple(files)), Config(), ClaimsRequest(**request))
+        return select(FileSelection(tree(files), tuple(files)), Config(), ClaimsRequest(**request))
 
     return run
 

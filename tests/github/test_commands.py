@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lemmabot.github.comments.commands import Command, Verb, parse_commands
+from lemmabot.github.comments.commands import SlashCommand, Verb, parse_commands
 from lemmabot.resources import render
 
 
 def command(verb, *names, text=""):
-    return Command(verb=verb, names=names, text=text)
+    return SlashCommand(verb=verb, names=names, text=text)
 
 
 @pytest.mark.parametrize(

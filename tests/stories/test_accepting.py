@@ -5,7 +5,7 @@ import re
 from lemmabot.cache import MemoryCache
 from lemmabot.config import Config
 from lemmabot.pipeline import Engine, check_proofs
-from lemmabot.tree import Scope
+from lemmabot.tree import FileSelection
 from tests.stories import cast
 from tests.stories.steps import ask, id_to_accept, opened, verdicts
 from tests.support.dafny import write_tree
@@ -56,7 +56,7 @@ def test_an_accepted_dispute_passes_and_its_thread_is_resolved(hub):
 async def test_a_failed_proof_cannot_be_accepted(hub, verifier, tmp_path):
     pull = opened(hub, {"a.dfy": cast.BROKEN})
     # The report offers no ID for it, but the command line's JSON has one.
-    scope = Scope(write_tree(tmp_path, {"a.dfy": cast.BROKEN}), ("a.dfy",))
+    scope = FileSelection(write_tree(tmp_path, {"a.dfy": cast.BROKEN}), ("a.dfy",))
     (failure,) = (await check_proofs(Engine(Config(), verifier, MemoryCache()), scope)).findings
 
     assert "cannot be accepted" in ask(hub, pull, f"/lemmabot accept {failure.id} Trust me.")

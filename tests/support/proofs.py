@@ -9,7 +9,7 @@ from lemmabot.config import load_config
 from lemmabot.findings import Weight
 from lemmabot.git import scope_between
 from lemmabot.proofs import check_proofs
-from lemmabot.tree import Scope, Tree
+from lemmabot.tree import FileSelection, Tree
 
 
 def tree_of(files):
@@ -28,7 +28,11 @@ def change(base, edits):
 
 async def check(verifier, base, edits, cache=None, named=None):
     """With no base, the edited files are checked as `lemmabot check PATH...` would."""
-    scope = Scope(tree_of(edits), tuple(named or edits)) if base is None else change(base, edits)
+    scope = (
+        FileSelection(tree_of(edits), tuple(named or edits))
+        if base is None
+        else change(base, edits)
+    )
     config = load_config(scope.base or scope.head)
     return await check_proofs(scope, config, verifier, cache or MemoryCache())
 

@@ -10,7 +10,7 @@ from lemmabot.config import Config
 from lemmabot.results import SynthesisRequest
 from lemmabot.synthesis import synthesize
 from lemmabot.tactics import Attempt
-from lemmabot.tree import Scope
+from lemmabot.tree import FileSelection
 from tests.support.dafny import write_tree
 
 MAX = """\
@@ -40,7 +40,7 @@ class Bench:
     async def run(self, files, *, base=None, model=True, settings=None, **request):
         files = {"main.dfy": files} if isinstance(files, str | bytes) else files
         head = write_tree(self.folder / "head", files)
-        scope = Scope(head, tuple(files), base and write_tree(self.folder / "base", base))
+        scope = FileSelection(head, tuple(files), base and write_tree(self.folder / "base", base))
         config = Config.model_validate(settings or {})
         return await synthesize(
             scope,

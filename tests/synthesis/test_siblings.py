@@ -2,7 +2,7 @@
 
 import pytest
 
-from lemmabot.dafny.run.result import Outcome
+from lemmabot.dafny.run.result import ProofOutcome
 from tests.support.dafny import program_of
 from tests.support.synthesis import MAX, RIGHT, answering, outcomes, reply
 
@@ -75,7 +75,7 @@ async def test_helpers_never_collide_and_unused_ones_are_left_out(bench, api, ve
     assert {d.name for d in merged.declarations} == {"One", "Two", "Step2", "Step3"}
     started = verifier.runs_started
     run = await verifier.run(merged)
-    assert {run.outcome(d) for d in merged.declarations} == {Outcome.PROVED}
+    assert {run.outcome(d) for d in merged.declarations} == {ProofOutcome.PROVED}
     assert verifier.runs_started == started  # these very bytes had been verified
 
 
@@ -99,5 +99,5 @@ async def test_a_file_is_verified_again_when_a_file_under_it_gets_a_body(bench, 
 
     started = verifier.runs_started
     both = program_of(delivered["main.dfy"].decode(), lib=delivered["lib.dfy"].decode())
-    assert (await verifier.run(both)).outcome(both.get("Clamp")) is Outcome.PROVED
+    assert (await verifier.run(both)).outcome(both.get("Clamp")) is ProofOutcome.PROVED
     assert verifier.runs_started == started

@@ -2,10 +2,10 @@ from textwrap import dedent
 
 import pytest
 
-from lemmabot.analysis.unfinished import Gap, find_targets
+from lemmabot.analysis.unfinished import UnfinishedReason, find_targets
 from lemmabot.config import Config
 from lemmabot.dafny.run.dialect import Dialect
-from lemmabot.dafny.run.result import Ending, Outcome
+from lemmabot.dafny.run.result import ProofOutcome, RunStatus
 from lemmabot.dafny.source.lexer import scan
 from lemmabot.findings import Kind, Level
 from lemmabot.synthesis.skeleton import skeleton
@@ -65,10 +65,10 @@ async def test_every_kind_of_target_gets_a_skeleton_that_resolves_and_fails(benc
     assert "// Note: TODO: pair it with a leaf" in text
     program = program_of(text)
     run = await verifier.run(program)
-    assert run.ending is Ending.FINISHED
-    assert {run.outcome(program.get(name)) for name in names} == {Outcome.FAILED}
+    assert run.ending is RunStatus.FINISHED
+    assert {run.outcome(program.get(name)) for name in names} == {ProofOutcome.FAILED}
     gaps = {t.declaration.qualified_name: t.gap for t in find_targets(program, Config())}
-    assert {gaps[name] for name in names} == {Gap.SKELETON}
+    assert {gaps[name] for name in names} == {UnfinishedReason.SKELETON}
 
 
 async def test_a_skeleton_lists_what_is_unmet_the_errors_and_the_best_attempt(bench, api):
@@ -98,7 +98,7 @@ def test_foreign_text_cannot_leave_its_comment(line_end):
     target = program_of(MAX).get("Max")
     body = skeleton(
         target,
-        Gap.NO_BODY,
+        UnfinishedReason.NO_BODY,
         Dialect(functions_are_ghost=True, is_modern=False),
         reason=hostile,
         unmet=[hostile],

@@ -193,7 +193,7 @@ def _suspicion(node: nodes.Node) -> tuple[EscapeKind, str] | None:
             return EscapeKind.BODILESS_STATEMENT, "is a loop without a body, so it is assumed"
         case statements.Forall(body=None, clauses=clauses) if clauses:
             return EscapeKind.BODILESS_STATEMENT, "is a `forall` without a body, so it is assumed"
-        case nodes.Clause("decreases", expressions) if nodes.Wildcard() in expressions:
+        case nodes.ClauseNode("decreases", expressions) if nodes.Wildcard() in expressions:
             return EscapeKind.NONTERMINATION, "allows running for ever"
     return None
 

@@ -32,7 +32,7 @@ _Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
-class Form:
+class NormalizedContract:
     """What a declaration's own text promises. Clauses are cut into their conjuncts."""
 
     signature: tuple[str, ...]
@@ -40,7 +40,7 @@ class Form:
     ensures: tuple[str, ...]
     frames: tuple[str, ...]
 
-    def implies(self, other: "Form") -> bool:
+    def implies(self, other: "NormalizedContract") -> bool:
         """Does it ask no more and give no less, word for word?"""
         return (
             (self.signature, self.frames) == (other.signature, other.frames)
@@ -50,11 +50,11 @@ class Form:
 
 
 @dataclass(frozen=True, eq=False)
-class Subject(Contract):
+class ComparableContract(Contract):
     """A contract that can be compared with another."""
 
     @cached_property
-    def form(self) -> Form:
+    def form(self) -> NormalizedContract:
         return _form(self.lineage) if self.lineage[1:] else _own_form(self.declaration)
 
     @cached_property
@@ -105,7 +105,7 @@ class Subject(Contract):
 
         return (self.form.signature, *map(blanked, self.meaning[1:]))
 
-    def means_the_same_as(self, other: "Subject") -> bool:
+    def means_the_same_as(self, other: "ComparableContract") -> bool:
         if self.meaning == other.meaning:
             return True
         is_renaming = {d.name for d in self.beneath} != {d.name for d in other.beneath}
@@ -143,7 +143,7 @@ def _words_in(declaration: Declaration) -> frozenset[str]:
 
 
 @_remembered
-def _own_form(declaration: Declaration) -> Form:
+def _own_form(declaration: Declaration) -> NormalizedContract:
     return _form([declaration])
 
 
@@ -167,7 +167,7 @@ def words(tokens: Sequence[Token]) -> str:
     return " ".join(token.text for token in tokens if token.text != ";")
 
 
-def _form(lineage: Sequence[Declaration]) -> Form:
+def _form(lineage: Sequence[Declaration]) -> NormalizedContract:
     first = lineage[0]
     names = _placeholders(first)
     parts: dict[str, list[str]] = {"requires": [], "ensures": [], "modifies": [], "reads": []}
@@ -178,7 +178,9 @@ def _form(lineage: Sequence[Declaration]) -> Form:
         elif keyword in parts:
             parts[keyword].append(f"{keyword} {_renamed(clause.tokens, names)}")
     frames = (*parts["modifies"], *parts["reads"])
-    return Form(_signature(lineage), tuple(parts["requires"]), tuple(parts["ensures"]), frames)
+    return NormalizedContract(
+        _signature(lineage), tuple(parts["requires"]), tuple(parts["ensures"]), frames
+    )
 
 
 def _signature(lineage: Sequence[Declaration]) -> tuple[str, ...]:

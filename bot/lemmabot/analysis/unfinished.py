@@ -23,7 +23,7 @@ _PLACEHOLDERS = (
 _GENERATED = re.compile(r"do\W+not\W+(?:modify|edit)|@generated", re.IGNORECASE)
 
 
-class Gap(StrEnum):
+class UnfinishedReason(StrEnum):
     """How a declaration is unfinished."""
 
     NO_BODY = "no body"
@@ -37,7 +37,7 @@ class Gap(StrEnum):
 @dataclass(frozen=True)
 class Target:
     declaration: Declaration
-    gap: Gap
+    gap: UnfinishedReason
 
 
 def find_targets(program: Program, config: Config) -> list[Target]:
@@ -52,20 +52,20 @@ def find_targets(program: Program, config: Config) -> list[Target]:
     ]
 
 
-def gap_of(declaration: Declaration, markers: Sequence[str]) -> Gap | None:
+def gap_of(declaration: Declaration, markers: Sequence[str]) -> UnfinishedReason | None:
     """How a method, constructor, lemma or function is unfinished; None if it is not."""
     if not declaration.kind.is_callable or declaration.kind is DeclarationKind.ITERATOR:
         return None
     if declaration.body is None:
-        return None if is_deliberately_bodiless(declaration) else Gap.NO_BODY
+        return None if is_deliberately_bodiless(declaration) else UnfinishedReason.NO_BODY
     words = tuple(token.text for token in declaration.body_tokens if token.text != ";")
     if words in _PLACEHOLDERS:
-        return Gap.ASSUME_FALSE
+        return UnfinishedReason.ASSUME_FALSE
     if words:
-        return Gap.SKELETON if is_skeleton(declaration) else None
+        return UnfinishedReason.SKELETON if is_skeleton(declaration) else None
     comments = outline(declaration.source).comments_in(declaration.body)
     marked = any(_has_marker(comment.text, marker) for comment in comments for marker in markers)
-    return Gap.MARKER if marked else Gap.EMPTY
+    return UnfinishedReason.MARKER if marked else UnfinishedReason.EMPTY
 
 
 def is_deliberately_bodiless(declaration: Declaration) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from lemmabot.cache import Cache
 from lemmabot.claims import status
-from lemmabot.claims.claim import Case
+from lemmabot.claims.claim import ClaimToCheck
 from lemmabot.claims.model.batch import Asker
 from lemmabot.claims.model.compare import Opinion, Pair, RoundTrip
 from lemmabot.claims.model.fixes import Fixer, Prove
@@ -19,13 +19,13 @@ from lemmabot.claims.selection import select
 from lemmabot.claims.standing import doubt_about, standing_of
 from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import Ending, Run
+from lemmabot.dafny.run.result import Run, RunStatus
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Claim, ClaimStatus, Finding, Kind, Usage, Weight, stable_id
 from lemmabot.llm import Model
 from lemmabot.results import ClaimsRequest, ClaimsResult
-from lemmabot.tree import Scope
+from lemmabot.tree import FileSelection
 
 _NO_MODEL = "Not checked by a model."
 _NO_ANSWER = "The model gave no answer."
@@ -33,7 +33,7 @@ _NO_DAFNY = "Dafny could not run."
 
 
 async def check_claims(
-    scope: Scope,
+    scope: FileSelection,
     config: Config,
     verifier: Verifier,
     cache: Cache,
@@ -45,7 +45,7 @@ async def check_claims(
     asker = Asker(model) if model else None
     round_trip = RoundTrip(asker, cache, config.models) if asker else None
     checker = _Checker(selection.sources, verifier, round_trip, prove)
-    by_file: dict[str, list[Case]] = {}
+    by_file: dict[str, list[ClaimToCheck]] = {}
     for case in selection.cases:
         by_file.setdefault(case.declaration.file, []).append(case)
     groups = [await checker.probe(cases) for cases in by_file.values()]
@@ -63,7 +63,7 @@ async def check_claims(
 
 @dataclass(frozen=True)
 class _Probed:
-    case: Case
+    case: ClaimToCheck
     claim: Claim
     weaknesses: Sequence[Weakness] = ()
     run: Run | None = None
@@ -80,7 +80,7 @@ class _Checker:
     breakdowns: list[str] = field(default_factory=list)
     toolchains: list[str] = field(default_factory=list)
 
-    async def probe(self, cases: Sequence[Case]) -> list[_Probed]:
+    async def probe(self, cases: Sequence[ClaimToCheck]) -> list[_Probed]:
         """The cases are those of one file."""
         program = cases[0].contract.program
         try:
@@ -90,7 +90,7 @@ class _Checker:
             self.breakdowns.append(str(error))
             return [_Probed(case, status.unchecked(case, _NO_DAFNY)) for case in cases]
         self.toolchains.append(run.toolchain)
-        if run.ending is Ending.REJECTED:
+        if run.ending is RunStatus.REJECTED:
             self.findings.append(_refusal(program, run))
             examination = Examination()
         else:
@@ -98,7 +98,7 @@ class _Checker:
             examination = await examine(self.verifier, program, contracts)
         return await asyncio.to_thread(lambda: [self._weigh(c, examination, run) for c in cases])
 
-    def _weigh(self, case: Case, examination: Examination, run: Run) -> _Probed:
+    def _weigh(self, case: ClaimToCheck, examination: Examination, run: Run) -> _Probed:
         weaknesses = weigh(examination, case.contract, case.requirement)
         claim = status.unchecked(case, _NO_ANSWER if self.round_trip else _NO_MODEL)
         claim = status.with_probes(claim, weaknesses)
@@ -114,7 +114,7 @@ class _Checker:
             return list(claims.values())
         pairs = {p.case: Pair.of(p.case, p.weaknesses) for p in group if p.run}
         opinions = await self.round_trip.opinions(list(pairs.values()))
-        verifiable = [p.case for p in group if p.run and p.run.ending is Ending.FINISHED]
+        verifiable = [p.case for p in group if p.run and p.run.ending is RunStatus.FINISHED]
         try:
             for case, pair in pairs.items():
                 if pair in opinions:
@@ -124,7 +124,9 @@ class _Checker:
             self.breakdowns.append(str(error))
         return list(claims.values())
 
-    async def _fixes(self, round_trip: RoundTrip, claims: dict[Case, Claim]) -> dict[Case, Claim]:
+    async def _fixes(
+        self, round_trip: RoundTrip, claims: dict[ClaimToCheck, Claim]
+    ) -> dict[ClaimToCheck, Claim]:
         """A fix is an extra, so a model's failure here is no breakdown: every verdict stands."""
         asker = Asker(round_trip.asker.model)
         fixer = Fixer(self.verifier, replace(round_trip, asker=asker), self.sources, self.prove)
@@ -133,7 +135,7 @@ class _Checker:
         finally:
             round_trip.asker.usage += asker.usage
 
-    async def _with_opinion(self, claim: Claim, case: Case, opinion: Opinion) -> Claim:
+    async def _with_opinion(self, claim: Claim, case: ClaimToCheck, opinion: Opinion) -> Claim:
         claim = status.with_opinion(claim, opinion)
         if claim.status is not ClaimStatus.CONFIRMED:
             return claim

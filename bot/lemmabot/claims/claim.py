@@ -10,7 +10,7 @@ from lemmabot.findings import stable_id
 
 
 @dataclass(frozen=True)
-class Case:
+class ClaimToCheck:
     requirement: str
     contract: Contract
     earlier_requirement: str = ""

@@ -10,11 +10,11 @@ from lemmabot.claims.requirements.inventory import Inventory
 from lemmabot.claims.requirements.sources import Sources
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.findings import Finding, Kind, Weight, stable_id
-from lemmabot.tree import Scope
+from lemmabot.tree import FileSelection
 
 
 def uncovered_requirements(
-    head: Inventory, base: Inventory | None, scope: Scope
+    head: Inventory, base: Inventory | None, scope: FileSelection
 ) -> Iterator[Finding]:
     if not head.sources.files:  # a repository with no Dafny may have a requirements.md too
         return
@@ -35,7 +35,9 @@ def uncovered_requirements(
             )
 
 
-def unclaimed_lemmas(head: Inventory, base: Inventory | None, scope: Scope) -> Iterator[Finding]:
+def unclaimed_lemmas(
+    head: Inventory, base: Inventory | None, scope: FileSelection
+) -> Iterator[Finding]:
     sources = head.sources
     claimed = {link.declaration for link in head.links}
     for path in scope.dafny_paths:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from lemmabot.claims.claim import Case
+from lemmabot.claims.claim import ClaimToCheck
 from lemmabot.claims.coverage import unclaimed_lemmas, uncovered_requirements
 from lemmabot.claims.requirements.inventory import Inventory, Link, take_inventory
 from lemmabot.claims.requirements.sources import Sources
@@ -16,22 +16,22 @@ from lemmabot.config import Config
 from lemmabot.errors import did_you_mean
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.results import ClaimsRequest
-from lemmabot.tree import Scope
+from lemmabot.tree import FileSelection
 
 
 @dataclass(frozen=True)
-class Selection:
+class ClaimSelection:
     sources: Sources
-    cases: Sequence[Case] = ()
+    cases: Sequence[ClaimToCheck] = ()
     findings: Sequence[Finding] = ()
 
 
-def select(scope: Scope, config: Config, request: ClaimsRequest) -> Selection:
+def select(scope: FileSelection, config: Config, request: ClaimsRequest) -> ClaimSelection:
     sources = Sources(scope.head, config, scope.paths)
     patterns = (*config.claims.requirements, *config.claims.mappings)
     touches_claims = scope.dafny_paths or set(sources.matching(patterns)) & set(scope.paths)
     if not (touches_claims or request.names or request.mapping):
-        return Selection(sources)
+        return ClaimSelection(sources)
     head = take_inventory(sources, request)
     base = take_inventory(Sources(scope.base, config), request) if scope.base else None
     links = list(dict.fromkeys(head.links))
@@ -62,7 +62,7 @@ def select(scope: Scope, config: Config, request: ClaimsRequest) -> Selection:
         *uncovered_requirements(head, base, scope),
         *unclaimed_lemmas(head, base, scope),
     ]
-    return Selection(sources, cases, findings)
+    return ClaimSelection(sources, cases, findings)
 
 
 def _match(links: Sequence[Link], base: Inventory | None) -> tuple[dict[Link, Link], list[Link]]:
@@ -86,22 +86,22 @@ def _match(links: Sequence[Link], base: Inventory | None) -> tuple[dict[Link, Li
     return earlier, remaining
 
 
-def _changed(link: Link, old: Link, head: Sources, base: Sources, scope: Scope) -> bool:
+def _changed(link: Link, old: Link, head: Sources, base: Sources, scope: FileSelection) -> bool:
     if link == old and head.program(link.declaration.file).files.keys().isdisjoint(scope.paths):
         return False
     return _case(link, None, head).id != _case(old, None, base).id
 
 
-def _case(link: Link, old: Link | None, sources: Sources) -> Case:
+def _case(link: Link, old: Link | None, sources: Sources) -> ClaimToCheck:
     reworded = old.requirement if old and old.requirement != link.requirement else ""
-    return Case(link.requirement, sources.contract(link.declaration), reworded)
+    return ClaimToCheck(link.requirement, sources.contract(link.declaration), reworded)
 
 
 def _is_called(link: Link, name: str) -> bool:
     return f".{link.declaration.qualified_name}".endswith(f".{name}")
 
 
-def _problems(head: Inventory, base: Inventory | None, scope: Scope) -> Iterator[Finding]:
+def _problems(head: Inventory, base: Inventory | None, scope: FileSelection) -> Iterator[Finding]:
     """A deleted lemma breaks a mapping that the change did not touch, so new ones always count."""
     old = {problem.id for problem in base.problems} if base else set()
     for problem in head.problems:
@@ -111,7 +111,7 @@ def _problems(head: Inventory, base: Inventory | None, scope: Scope) -> Iterator
             yield problem
 
 
-def _may_concern(problem: Finding, sources: Sources, scope: Scope) -> bool:
+def _may_concern(problem: Finding, sources: Sources, scope: FileSelection) -> bool:
     """A mapping's entry that has no declaration may have been meant for a file in the scope."""
     if problem.file in sources.files or not problem.name:
         return False

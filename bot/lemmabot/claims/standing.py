@@ -13,29 +13,29 @@ from lemmabot.analysis.names import inherited, reach
 from lemmabot.analysis.unfinished import is_axiom, is_deliberately_bodiless
 from lemmabot.claims.requirements.sources import Sources
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import Ending, Outcome, Run
+from lemmabot.dafny.run.result import ProofOutcome, Run, RunStatus
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
 
 _NOT_PROVED = {
-    Outcome.FAILED: "does not verify",
-    Outcome.UNDECIDED: "was left undecided by the solver",
-    Outcome.NOT_CHECKED: "was not checked by Dafny",
+    ProofOutcome.FAILED: "does not verify",
+    ProofOutcome.UNDECIDED: "was left undecided by the solver",
+    ProofOutcome.NOT_CHECKED: "was not checked by Dafny",
 }
 
 
 @dataclass(frozen=True)
-class Standing:
+class ProofStatus:
     doubt: str = ""
     """Why it is no guarantee."""
     trusts: tuple[str, ...] = ()
 
 
-async def standing_of(verifier: Verifier, contract: Contract, sources: Sources) -> Standing:
+async def standing_of(verifier: Verifier, contract: Contract, sources: Sources) -> ProofStatus:
     program, subject = contract.program, contract.declaration
     run = await verifier.run(program)
     if doubt := doubt_about(subject, run):
-        return Standing(f"it {doubt}")
+        return ProofStatus(f"it {doubt}")
     reached = reach(program, subject, proofs=True)
     if (await verifier.toolchain(program)).is_legacy:
         reached = list(dict.fromkeys([*reached, *_constant_promises(program)]))
@@ -52,8 +52,8 @@ async def standing_of(verifier: Verifier, contract: Contract, sources: Sources) 
         if support.file not in runs:  # Dafny trusts included files
             runs[support.file] = await verifier.run(sources.program(support.file))
         if doubt := doubt_about(support, runs[support.file]):
-            return Standing(f"it rests on `{support.qualified_name}`, which {doubt}")
-    return Standing(trusts=tuple(trusts))
+            return ProofStatus(f"it rests on `{support.qualified_name}`, which {doubt}")
+    return ProofStatus(trusts=tuple(trusts))
 
 
 def _constant_promises(program: Program) -> list[Declaration]:
@@ -77,6 +77,6 @@ def doubt_about(declaration: Declaration, run: Run) -> str:
         return "is an axiom" if is_axiom(declaration) else "has no body"
     if escapes := escapes_of(declaration):
         return f"is not fully proved ({escapes[0].message})"
-    if run.ending is Ending.REJECTED and run.errors:
+    if run.ending is RunStatus.REJECTED and run.errors:
         return f"is in a file that Dafny refuses ({run.errors[0]})"
     return _NOT_PROVED.get(run.outcome(declaration), "")

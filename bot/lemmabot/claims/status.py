@@ -7,14 +7,14 @@ Dafny's proof of the declaration. Everything between is unchecked, with the reas
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lemmabot.claims.claim import Case
+from lemmabot.claims.claim import ClaimToCheck
 from lemmabot.claims.model.compare import Opinion
 from lemmabot.claims.probes import Weakness
-from lemmabot.claims.standing import Standing
+from lemmabot.claims.standing import ProofStatus
 from lemmabot.findings import Basis, Claim, ClaimStatus, Mismatch
 
 
-def unchecked(case: Case, why: str) -> Claim:
+def unchecked(case: ClaimToCheck, why: str) -> Claim:
     declaration = case.declaration
     reworded = f'This change rewords the requirement, which was: "{case.earlier_requirement}"'
     return Claim(
@@ -65,7 +65,7 @@ def with_opinion(claim: Claim, opinion: Opinion) -> Claim:
     return replace(claim, explanation=disagreement.strip())
 
 
-def with_standing(claim: Claim, standing: Standing) -> Claim:
+def with_standing(claim: Claim, standing: ProofStatus) -> Claim:
     if standing.doubt:
         why = f"The contract says what is required, but it is not a guarantee: {standing.doubt}."
         return replace(claim, status=ClaimStatus.UNCHECKED, explanation=why)

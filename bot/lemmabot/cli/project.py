@@ -12,12 +12,12 @@ from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.source.outline import outline
 from lemmabot.errors import LemmabotError
 from lemmabot.pipeline import Engine
-from lemmabot.tree import Scope, Tree, is_dafny
+from lemmabot.tree import FileSelection, Tree, is_dafny
 
 
 @dataclass(frozen=True)
 class Project:
-    scope: Scope
+    scope: FileSelection
     engine: Engine
 
 
@@ -28,7 +28,7 @@ async def open_project(
     root = find_root(paths or [Path.cwd()])
     if base is None:
         tree = await _tree_at(root)
-        scope = Scope(tree, _files_under(tree, paths or [Path.cwd()]))
+        scope = FileSelection(tree, _files_under(tree, paths or [Path.cwd()]))
     elif (root / ".git").exists():
         scope = await git.work_tree_scope(root, base)
         if paths:

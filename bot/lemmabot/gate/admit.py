@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from lemmabot.analysis.assumptions import EscapeKind
 from lemmabot.analysis.trust import Reliance, always_assumed, escapes_around, reliance
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import Diagnostic, Ending, Run, Severity, lies_in
+from lemmabot.dafny.run.result import Diagnostic, Run, RunStatus, Severity, lies_in
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import SourceFile
@@ -27,7 +27,7 @@ from lemmabot.gate.splice import splice
 from lemmabot.gate.termination import unchecked_cycles
 from lemmabot.gate.verify import (
     Limits,
-    Survey,
+    VerificationSet,
     failing,
     gather,
     holds,
@@ -100,7 +100,7 @@ async def examine(
             )
             for target in targets
         }
-    survey = Survey(source.path, tuple(d for case in cases for d in case.trusted))
+    survey = VerificationSet(source.path, tuple(d for case in cases for d in case.trusted))
     run = await gather(verifier, after, survey, [case.new for case in cases], limits)
     passing = [case for case in cases if all(holds(run, new) for new in case.new)]
     broken = await _newly_broken(verifier, program, after, survey, cases, run) if passing else ()
@@ -182,10 +182,10 @@ def _new_cycles(
 def _own_errors(case: _Case, run: Run) -> tuple[Diagnostic, ...]:
     """Never empty."""
     own = tuple(error for declaration in case.new for error in run.errors_in(declaration))
-    if run.ending is Ending.REJECTED:
+    if run.ending is RunStatus.REJECTED:
         return (*own, *(error for error in run.errors if error not in own))
     unproved = next(declaration for declaration in case.new if not holds(run, declaration))
-    if run.ending is Ending.STOPPED:
+    if run.ending is RunStatus.STOPPED:
         return own or (_about(unproved, "Dafny ran out of time before it had proved"),)
     return own or (_about(unproved, "Dafny gave no evidence that it proved"),)
 
@@ -201,7 +201,7 @@ async def _newly_broken(
     verifier: Verifier,
     before: Program,
     after: Program,
-    survey: Survey,
+    survey: VerificationSet,
     cases: Sequence[_Case],
     run: Run,
 ) -> tuple[Diagnostic, ...]:
@@ -238,7 +238,7 @@ def _conclude(
     warnings = tuple(w for w in run.warnings if any(lies_in(w, d) for d in case.new))
     found = Admission(Status.FAILED, program, case.target, diagnostics=errors, warnings=warnings)
     if errors:
-        return replace(found, is_well_formed=run.ending is not Ending.REJECTED)
+        return replace(found, is_well_formed=run.ending is not RunStatus.REJECTED)
     if alarms := [warning for warning in warnings if _is_alarming(warning, case)]:
         reasons = tuple(Refusal(f"Dafny warns: {w.message}", w.line) for w in alarms)
         return replace(found, status=Status.REFUSED, refusals=reasons)

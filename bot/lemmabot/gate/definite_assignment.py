@@ -203,7 +203,7 @@ def _keeping_flags(loop: statements.While | statements.WhileCase, flags: Flags) 
     for name in sorted(flags & changed):
         flag, before = Name(name + _FLAG), f"{name}'before'{loop.start}"
         copies.append(statements.Declare((nodes.Variable(before),), ":=", (flag,), ghost=True))
-        invariants.append(nodes.Clause("invariant", (nodes.Binary("==>", Name(before), flag),)))
+        invariants.append(nodes.ClauseNode("invariant", (nodes.Binary("==>", Name(before), flag),)))
     return Block((*copies, replace(loop, clauses=(*loop.clauses, *invariants))))
 
 

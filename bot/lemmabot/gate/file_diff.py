@@ -21,7 +21,7 @@ _NAMESPACES = (DeclarationKind.IMPORT, DeclarationKind.EXPORT)
 
 
 @dataclass
-class Comparison:
+class FileDiff:
     targets: dict[Declaration, Declaration] = field(default_factory=dict)
     """Each of the person's targets, and the answer's version of it."""
     additions: list[Declaration] = field(default_factory=list)
@@ -31,7 +31,7 @@ class Comparison:
 
 def compare_file(
     before: SourceFile, after: SourceFile, targets: Collection[Declaration]
-) -> Comparison:
+) -> FileDiff:
     """`after` must hold all of `before`."""
     old, new = outline(before), outline(after)
     unmatched: dict[tuple[str, bool], list[Declaration]] = defaultdict(list)
@@ -55,13 +55,13 @@ def compare_file(
     return found
 
 
-def compare_excerpt(program: Program, target: Declaration, after: SourceFile) -> Comparison:
+def compare_excerpt(program: Program, target: Declaration, after: SourceFile) -> FileDiff:
     """`after` needs only the target, with as much of what surrounds it as its author liked."""
     new = outline(after)
     namesakes = [d for d in new.declarations if _is_suffix(d.qualified_name, target.qualified_name)]
     version = max(namesakes, key=lambda d: len(d.qualified_name), default=None)
     if version is None:
-        return Comparison(refusals=[Refusal(f"The answer does not declare {describe(target)}.")])
+        return FileDiff(refusals=[Refusal(f"The answer does not declare {describe(target)}.")])
     pairs = {d: _original(program, target, d) for d in new.declarations} | {version: target}
     return _compare(outline(target.source), new, pairs, [target], may_abridge=True)
 
@@ -81,8 +81,8 @@ def _compare(
     pairs: dict[Declaration, Declaration | None],
     targets: Collection[Declaration],
     may_abridge: bool,
-) -> Comparison:
-    found = Comparison(refusals=list(_new_directives(old.source, new.source)))
+) -> FileDiff:
+    found = FileDiff(refusals=list(_new_directives(old.source, new.source)))
     for run in surplus(_loose_text(new), _loose_text(old)):
         what = "" if run[0].text == "include" else ", which is not part of any declaration"
         message = f"The answer adds {quoted(one_line(run))}{what}."

@@ -7,7 +7,7 @@ from lemmabot.analysis.names import reach
 from lemmabot.analysis.trust import reliance
 from lemmabot.analysis.unfinished import gap_of
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import Diagnostic, Ending, Note
+from lemmabot.dafny.run.result import Diagnostic, Note, RunStatus
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import SourceFile, Span
@@ -111,7 +111,7 @@ async def _beside_syntax(
         waiting = Admission(Status.WAITS, admission.program, target, waits_for=names)
         return list(_rejections(waiting, answer))
     run = await verifier.run(program, resolve_only=True)
-    if run.ending is Ending.REJECTED:
+    if run.ending is RunStatus.REJECTED:
         raise LemmabotError(
             f"{run.toolchain} cannot read the file with the contract: {run.errors[0]}. "
             "Correct that first, or use the Dafny version that it was written for."

@@ -128,7 +128,7 @@ class _Eraser:
         return statement
 
     def _erase_compound(self, statement: Statement, scope: Locals) -> Statement | None:
-        endless: tuple[nodes.Clause, ...] = ()
+        endless: tuple[nodes.ClauseNode, ...] = ()
         if isinstance(statement, statements.If) and statement.otherwise:
             otherwise = self._erase(statement.otherwise, scope)
             then = self.inside(statement.then, scope)

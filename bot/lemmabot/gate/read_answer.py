@@ -9,7 +9,7 @@ from lemmabot.dafny.source.lexer import TokenKind, one_line
 from lemmabot.dafny.source.outline import outline
 from lemmabot.errors import LemmabotError
 from lemmabot.gate.answer import Answer, Helper, Refusal, refusal_at
-from lemmabot.gate.file_diff import Comparison, compare_excerpt, compare_file
+from lemmabot.gate.file_diff import FileDiff, compare_excerpt, compare_file
 from lemmabot.gate.header_diff import added_attributes, new_decreases
 from lemmabot.gate.indentation import dedented
 from lemmabot.gate.rules import refusals
@@ -75,7 +75,7 @@ def _answer(target: Declaration, version: Declaration, helpers: tuple[Helper, ..
     return Answer(_text(version, start), new_decreases(target, version), helpers, " ".join(hints))
 
 
-def _helpers(target: Declaration, comparison: Comparison, left_out: str) -> tuple[Helper, ...]:
+def _helpers(target: Declaration, comparison: FileDiff, left_out: str) -> tuple[Helper, ...]:
     own_comments = {comment.text for comment in outline(target.source).comments}
     home = comparison.targets[target].parent
     return tuple(

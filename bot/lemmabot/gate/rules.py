@@ -17,7 +17,7 @@ from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.statements import Definition
 from lemmabot.dafny.syntax.walk import walk
 from lemmabot.gate.answer import Refusal, refusal_at
-from lemmabot.gate.file_diff import Comparison, describe
+from lemmabot.gate.file_diff import FileDiff, describe
 from lemmabot.gate.header_diff import TARGET_HINTS, needs_repair, new_decreases
 from lemmabot.gate.proof_only import executable_change
 
@@ -37,7 +37,7 @@ _IMPLICIT_NAMES = frozenset({"Main", "IsFailure", "PropagateFailure", "Extract",
 _EXECUTED = (EscapeKind.EXPECT, EscapeKind.NONTERMINATION)
 
 
-def refusals(program: Program, comparison: Comparison) -> list[Refusal]:
+def refusals(program: Program, comparison: FileDiff) -> list[Refusal]:
     """All that is wrong with an answer's text. `program` is the person's."""
     if len(comparison.additions) > MAX_HELPERS * max(len(comparison.targets), 1):
         return [Refusal(f"The answer adds more than the limit of {MAX_HELPERS} declarations.")]
@@ -176,8 +176,8 @@ def _definition(declaration: Declaration) -> Definition:
     return definition
 
 
-def _attributes(definition: Definition) -> list[nodes.Attribute]:
-    return [node for node in walk(definition) if isinstance(node, nodes.Attribute)]
+def _attributes(definition: Definition) -> list[nodes.AttributeNode]:
+    return [node for node in walk(definition) if isinstance(node, nodes.AttributeNode)]
 
 
 def _all_attributes(helper: Declaration, definition: Definition) -> Iterator[tuple[str, int]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from lemmabot.analysis.contracts import has_receiver
 from lemmabot.analysis.trust import ONLY_MARKS
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import Diagnostic, Ending, Outcome, Run, lies_in
+from lemmabot.dafny.run.result import Diagnostic, ProofOutcome, Run, RunStatus, lies_in
 from lemmabot.dafny.run.verifier import WALL_SECONDS, Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
@@ -27,7 +27,7 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Survey:
+class VerificationSet:
     """What must be verified: one whole file, and the part of other files that it relies on."""
 
     file: str
@@ -49,7 +49,7 @@ class Survey:
 async def gather(
     verifier: Verifier,
     program: Program,
-    survey: Survey,
+    survey: VerificationSet,
     answers: Sequence[Sequence[Declaration]],
     limits: Limits,
 ) -> Run:
@@ -66,7 +66,7 @@ async def gather(
     else:
         first = await survey.run(verifier, program, limits)
         is_limited = limits.resources is not None or limits.seconds is not None
-        if not (is_limited and any(first.outcome(d) is Outcome.UNDECIDED for d in others)):
+        if not (is_limited and any(first.outcome(d) is ProofOutcome.UNDECIDED for d in others)):
             return first
     if not any(all(holds(first, declaration) for declaration in answer) for answer in answers):
         return first
@@ -122,7 +122,10 @@ def holds(run: Run, declaration: Declaration) -> bool:
     outcome = run.outcome(declaration)
     if declaration.kind.is_callable and declaration.body is not None:
         return outcome.holds
-    return run.ending is Ending.FINISHED and outcome not in (Outcome.FAILED, Outcome.UNDECIDED)
+    return run.ending is RunStatus.FINISHED and outcome not in (
+        ProofOutcome.FAILED,
+        ProofOutcome.UNDECIDED,
+    )
 
 
 def _has_obligations(declaration: Declaration) -> bool:

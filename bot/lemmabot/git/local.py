@@ -6,8 +6,8 @@ from lemmabot.config import CONFIG_PATH, load_config
 from lemmabot.errors import LemmabotError
 from lemmabot.git.objects import SUBMODULE_MODE
 from lemmabot.git.process import Git, GitFailed, split_names
-from lemmabot.git.snapshot import Repository, matters, scope_between, take_snapshot
-from lemmabot.tree import Scope, Tree
+from lemmabot.git.snapshot import GitFolder, matters, scope_between, take_snapshot
+from lemmabot.tree import FileSelection, Tree
 
 
 async def work_tree(root: Path) -> Tree:
@@ -16,7 +16,7 @@ async def work_tree(root: Path) -> Tree:
     return Tree(root, listing=_expand(root, split_names(listed)))
 
 
-async def work_tree_scope(root: Path, reference: str) -> Scope:
+async def work_tree_scope(root: Path, reference: str) -> FileSelection:
     git = Git(root, personal=True)
     commit = await _merge_base(git, reference)
     head = await work_tree(root)
@@ -26,7 +26,7 @@ async def work_tree_scope(root: Path, reference: str) -> Scope:
         settings = None
     claims = load_config(head.with_files({CONFIG_PATH: settings})).claims
     patterns = (*claims.requirements, *claims.mappings)
-    before = await take_snapshot(Repository(git, commit, _open_submodule), patterns)
+    before = await take_snapshot(GitFolder(git, commit, _open_submodule), patterns)
     # A submodule that nothing named is not in the snapshot, and is no change. One that could
     # not be read may have changed, so its files count as new.
     unread = tuple(
@@ -59,11 +59,11 @@ async def _merge_base(git: Git, reference: str) -> str:
         ) from None
 
 
-async def _open_submodule(parent: Repository, path: str, commit: str) -> Repository:
+async def _open_submodule(parent: GitFolder, path: str, commit: str) -> GitFolder:
     folder = parent.git.folder / path
     if not (folder / ".git").exists():
         raise GitFailed("It is not checked out. Run `git submodule update --init --recursive`.")
-    return Repository(Git(folder, personal=True), commit, _open_submodule)
+    return GitFolder(Git(folder, personal=True), commit, _open_submodule)
 
 
 def _expand(root: Path, names: list[str]) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from lemmabot.cache import content_key
 from lemmabot.git.process import Git, GitFailed, Remote, split_names
-from lemmabot.git.snapshot import Repository, Snapshot, take_snapshot
+from lemmabot.git.snapshot import GitFolder, Snapshot, take_snapshot
 
 _SHA = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 _SCP_ADDRESS = re.compile(r"[\w.-]+@([\w.-]+):/?(.*)")
@@ -53,7 +53,7 @@ class Mirror:
     async def snapshot(self, commit: str, patterns: Sequence[str] = ()) -> Snapshot:
         """`patterns` name files to read besides Dafny and TOML."""
         opener = partial(_open_submodule, self.folder / "submodules.git", self.remote)
-        return await take_snapshot(Repository(self._git, commit, opener, self.remote.url), patterns)
+        return await take_snapshot(GitFolder(self._git, commit, opener, self.remote.url), patterns)
 
     async def read(self, commit: str, path: str) -> bytes | None:
         output = await self._git("cat-file", "--batch", stdin=f"{commit}:{path}\n".encode())
@@ -121,8 +121,8 @@ def same_host_url(written: str, parent_url: str) -> str | None:
 
 
 async def _open_submodule(
-    folder: Path, remote: Remote, parent: Repository, path: str, commit: str
-) -> Repository:
+    folder: Path, remote: Remote, parent: GitFolder, path: str, commit: str
+) -> GitFolder:
     listing = await parent.git(
         "config", "-z", "--list", "--no-includes", "--blob", f"{parent.commit}:.gitmodules"
     )
@@ -139,7 +139,7 @@ async def _open_submodule(
     async with _exclusive(folder):
         if not await _has(git, commit):
             await _fetch(git, Remote(url, remote.token), [commit], "--depth=1")
-    return Repository(git, commit, parent.open_submodule, url)
+    return GitFolder(git, commit, parent.open_submodule, url)
 
 
 async def _fetch(git: Git, remote: Remote, sources: Sequence[str], *options: str) -> None:

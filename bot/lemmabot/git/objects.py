@@ -10,18 +10,18 @@ SUBMODULE_MODE = "160000"
 
 
 @dataclass(frozen=True)
-class Entry:
+class TreeEntry:
     mode: str
     sha: str
     size: int
 
 
-async def list_files(git: Git, commit: str) -> dict[str, Entry]:
-    entries: dict[str, Entry] = {}
+async def list_files(git: Git, commit: str) -> dict[str, TreeEntry]:
+    entries: dict[str, TreeEntry] = {}
     for record in split_names(await git("ls-tree", "-r", "-z", "-l", "--full-tree", commit)):
         details, _, path = record.partition("\t")
         mode, _, sha, size = details.split()
-        entries[path] = Entry(mode, sha, int(size) if size.isdigit() else 0)
+        entries[path] = TreeEntry(mode, sha, int(size) if size.isdigit() else 0)
     return entries
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from lemmabot.config import matches_any
 from lemmabot.errors import LemmabotError
-from lemmabot.git.objects import LINK_MODE, SUBMODULE_MODE, Entry, list_files, read_blobs
+from lemmabot.git.objects import LINK_MODE, SUBMODULE_MODE, TreeEntry, list_files, read_blobs
 from lemmabot.git.process import Git, GitFailed
-from lemmabot.tree import MAX_FILE_BYTES, Content, Scope, Tree, UnreadableFile, is_dafny
+from lemmabot.tree import MAX_FILE_BYTES, Content, FileSelection, Tree, UnreadableFile, is_dafny
 
 MAX_TOTAL_BYTES = 256 * 1024 * 1024
 _MAX_LINK_HOPS = 16
@@ -18,12 +18,12 @@ _MAX_LINKED_FILES = 50_000
 _MAX_SUBMODULE_DEPTH = 4
 _MAX_RENAME_PAIRS = 40_000
 
-OpenSubmodule = Callable[["Repository", str, str], Awaitable["Repository"]]
+OpenSubmodule = Callable[["GitFolder", str, str], Awaitable["GitFolder"]]
 """Given a repository, the path of a submodule in it and that submodule's commit."""
 
 
 @dataclass(frozen=True)
-class Repository:
+class GitFolder:
     git: Git
     commit: str
     open_submodule: OpenSubmodule
@@ -32,7 +32,7 @@ class Repository:
 
 @dataclass(frozen=True)
 class Snapshot:
-    entries: Mapping[str, Entry]
+    entries: Mapping[str, TreeEntry]
     """The commit's own files, of every type."""
     files: Mapping[str, Content]
     unfetched: Mapping[str, str] = field(default_factory=dict)
@@ -47,14 +47,12 @@ def matters(path: str, patterns: Sequence[str]) -> bool:
     return is_dafny(path) or path.endswith(".toml") or matches_any(path, patterns)
 
 
-async def take_snapshot(
-    repository: Repository, patterns: Sequence[str], depth: int = 0
-) -> Snapshot:
+async def take_snapshot(repository: GitFolder, patterns: Sequence[str], depth: int = 0) -> Snapshot:
     git = repository.git
     entries = await list_files(git, repository.commit)
     sources = await _follow_links(git, entries)
     wanted = {path: source for path, source in sources.items() if matters(path, patterns)}
-    readable = {e for e in wanted.values() if isinstance(e, Entry) and e.size <= MAX_FILE_BYTES}
+    readable = {e for e in wanted.values() if isinstance(e, TreeEntry) and e.size <= MAX_FILE_BYTES}
     if sum(entry.size for entry in readable) > MAX_TOTAL_BYTES:
         raise LemmabotError(
             f"The Dafny files come to more than the limit of {MAX_TOTAL_BYTES // 2**20} MiB. "
@@ -78,17 +76,17 @@ async def take_snapshot(
     return Snapshot(entries, files, unfetched)
 
 
-def scope_between(base: Tree, head: Tree, paths: Sequence[str] | None = None) -> Scope:
+def scope_between(base: Tree, head: Tree, paths: Sequence[str] | None = None) -> FileSelection:
     """What differs among `paths`; by default, among all files of both trees."""
     paths = sorted({*base.paths, *head.paths}) if paths is None else paths
     before, after = ({path: _comparable(tree, path) for path in paths} for tree in (base, head))
     changed = tuple(path for path in paths if before[path] != after[path])
     gone = {p: old for p in changed if is_dafny(p) and after[p] is None and (old := before[p])}
     added = {p: new for p in changed if is_dafny(p) and before[p] is None and (new := after[p])}
-    return Scope(head, changed, base, _renames(gone, added))
+    return FileSelection(head, changed, base, _renames(gone, added))
 
 
-def _content(path: str, source: Entry | UnreadableFile, blobs: Mapping[str, bytes]) -> Content:
+def _content(path: str, source: TreeEntry | UnreadableFile, blobs: Mapping[str, bytes]) -> Content:
     if isinstance(source, UnreadableFile):
         return source
     return blobs[source.sha] if source.sha in blobs else UnreadableFile.too_large(path, source.sha)
@@ -135,13 +133,13 @@ def _is_named(submodule: str, files: Mapping[str, Content]) -> bool:
 
 
 async def _follow_links(
-    git: Git, entries: Mapping[str, Entry]
-) -> dict[str, Entry | UnreadableFile]:
+    git: Git, entries: Mapping[str, TreeEntry]
+) -> dict[str, TreeEntry | UnreadableFile]:
     plain = {p: e for p, e in entries.items() if e.mode not in (LINK_MODE, SUBMODULE_MODE)}
     links = {p: e.sha for p, e in entries.items() if e.mode == LINK_MODE and e.size < 4096}
     texts = await read_blobs(git, links.values())
     targets = {path: texts[sha].decode("utf-8", "surrogateescape") for path, sha in links.items()}
-    sources: dict[str, Entry | UnreadableFile] = dict(plain)
+    sources: dict[str, TreeEntry | UnreadableFile] = dict(plain)
     for link in links:
         target = _resolve(link, targets)
         if target is None:

@@ -14,9 +14,9 @@ from lemmabot.errors import LemmabotError
 from lemmabot.git import GitFailed, Mirror, Remote, Snapshot, scope_between
 from lemmabot.github.api.client import Client
 from lemmabot.github.hunks import commentable_lines
-from lemmabot.github.jobs import Job
+from lemmabot.github.jobs import CommitJob
 from lemmabot.report import escape
-from lemmabot.tree import Scope, Tree
+from lemmabot.tree import FileSelection, Tree
 
 _MAX_NOTICES = 5
 
@@ -28,7 +28,7 @@ class Checkout:
     base_sha: str
     merge_base: str
     head: Snapshot
-    scope: Scope
+    scope: FileSelection
     config: Config
 
     @property
@@ -54,7 +54,7 @@ class Checkout:
         return commentable_lines(diff)
 
 
-async def check_out(mirrors: Path, client: Client, job: Job, base_sha: str = "") -> Checkout:
+async def check_out(mirrors: Path, client: Client, job: CommitJob, base_sha: str = "") -> Checkout:
     """A later stage gives the `base_sha` that the first one found."""
     base = base_sha or job.base_ref
     try:
@@ -85,6 +85,6 @@ async def check_out(mirrors: Path, client: Client, job: Job, base_sha: str = "")
     return Checkout(mirror, job.head_sha, base_sha, merge_base, head, scope, config)
 
 
-async def _mirror(mirrors: Path, client: Client, job: Job) -> Mirror:
+async def _mirror(mirrors: Path, client: Client, job: CommitJob) -> Mirror:
     url = f"{client.app.urls.web}/{quote(job.repository.full_name)}.git"
     return Mirror(mirrors / f"{job.repository.id}.git", Remote(url, await client.git_token()))

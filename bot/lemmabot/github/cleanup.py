@@ -6,33 +6,35 @@ from lemmabot.github.branch.commits import delete_branches
 from lemmabot.github.checks.runs import (
     CANCELLED,
     CheckName,
-    Outcome,
+    CheckResult,
     close_check,
     list_checks,
     open_check,
 )
 from lemmabot.github.comments import replies
 from lemmabot.github.comments.conversation import Conversation
-from lemmabot.github.jobs import Ending, Job
+from lemmabot.github.jobs import CommitJob, StopReason
 from lemmabot.report import escape
 from lemmabot.verdict import COULD_NOT_RUN
 
 RERUN_ADVICE = "When that is settled, choose **Re-run** on the check."
-SUPERSEDED = Outcome(CANCELLED, "Superseded", "A newer run has taken this one's place.")
-_CLOSED = Outcome(CANCELLED, "Closed", "The pull request was closed or left the merge queue.")
+SUPERSEDED = CheckResult(CANCELLED, "Superseded", "A newer run has taken this one's place.")
+_CLOSED = CheckResult(CANCELLED, "Closed", "The pull request was closed or left the merge queue.")
 _INTERRUPTED = "The job ran out of time or kept being interrupted. The operator's log says which."
 
 
-async def end(client: Client, job: Job, ending: Ending, cause: str = _INTERRUPTED) -> None:
+async def end(
+    client: Client, job: CommitJob, ending: StopReason, cause: str = _INTERRUPTED
+) -> None:
     runs = await list_checks(client, job.head_sha)
     explanation = escape.text(cause[:4000])
-    if ending is Ending.FAILED:
+    if ending is StopReason.FAILED:
         summary = f"{explanation}\n\n{RERUN_ADVICE}"
-        outcome = Outcome(COULD_NOT_RUN.conclusion, COULD_NOT_RUN.title, summary)
+        outcome = CheckResult(COULD_NOT_RUN.conclusion, COULD_NOT_RUN.title, summary)
         # A required check that never appears blocks the merge with no word of why.
         own = [await open_check(client, job, name, runs) for name in CheckName]
     else:
-        outcome = SUPERSEDED if ending is Ending.MOVED else _CLOSED
+        outcome = SUPERSEDED if ending is StopReason.MOVED else _CLOSED
         own = [run for run in runs if run.belongs_to(job)]
     for run in own:
         if run.conclusion is None:
@@ -40,10 +42,10 @@ async def end(client: Client, job: Job, ending: Ending, cause: str = _INTERRUPTE
     if job.number is None:
         return
     if job.asking:
-        said = [replies.ENDINGS[ending]] + ([explanation] if ending is Ending.FAILED else [])
+        said = [replies.ENDINGS[ending]] + ([explanation] if ending is StopReason.FAILED else [])
         conversation = await Conversation.read(client, job.repository, job.number)
         await conversation.answer(job.asking, said)
-    if ending is Ending.CLOSED and not job.fork:
+    if ending is StopReason.CLOSED and not job.fork:
         # The job may have written its branch just after the closing event looked for one.
         pull = await read_pull_request(client, job.number)
         if not pull.is_open:

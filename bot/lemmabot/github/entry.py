@@ -14,16 +14,16 @@ from lemmabot.github.api.app import App
 from lemmabot.github.api.client import AccessLost, Refused, connect
 from lemmabot.github.api.webhooks import Event, EventKind, Json
 from lemmabot.github.host import Host
-from lemmabot.github.intake import Plan, plan_for
-from lemmabot.github.jobs import Ending, Job
+from lemmabot.github.intake import IntakePlan, plan_for
+from lemmabot.github.jobs import CommitJob, StopReason
 
 log = logging.getLogger(__name__)
 
 
 async def intake(host: Host, event: Json, active: Sequence[Json]) -> Json:
     """Which of the lane's `active` jobs the event supersedes, and which jobs it starts."""
-    parsed, jobs = Event.model_validate(event), [Job.model_validate(job) for job in active]
-    plan = Plan(cancel=[(job, Ending.UNINSTALLED) for job in jobs])
+    parsed, jobs = Event.model_validate(event), [CommitJob.model_validate(job) for job in active]
+    plan = IntakePlan(cancel=[(job, StopReason.UNINSTALLED) for job in jobs])
     if parsed.kind is EventKind.UNINSTALLED:
         host.app.forget_installation(parsed.installation)
     else:
@@ -34,7 +34,7 @@ async def intake(host: Host, event: Json, active: Sequence[Json]) -> Json:
             log.info("%s", loss)
         except Refused as refusal:
             log.warning("The event is dropped: %s", refusal)
-            plan = Plan()
+            plan = IntakePlan()
     return {
         "start": [job.model_dump(mode="json") for job in plan.start],
         "cancel": [
@@ -46,19 +46,19 @@ async def intake(host: Host, event: Json, active: Sequence[Json]) -> Json:
 
 async def run_proofs(host: Host, job: Json) -> Json:
     """Publish the proofs check, without a model. `next` says whether `run_model` must follow."""
-    handoff = await stages.guarded(host, Job.model_validate(job), stages.prove)
+    handoff = await stages.guarded(host, CommitJob.model_validate(job), stages.prove)
     return {"next": False, **handoff}
 
 
 async def run_model(host: Host, job: Json, handoff: Json) -> Json:
     """Check claims, synthesize, and publish all the rest. It may run on another host."""
-    return await stages.guarded(host, Job.model_validate(job), stages.deliberate, handoff)
+    return await stages.guarded(host, CommitJob.model_validate(job), stages.deliberate, handoff)
 
 
 async def abandon(host: Host, job: Json, reason: str) -> None:
     """Close the checks of a job that will not finish, and answer its command."""
-    parsed, ending = Job.model_validate(job), Ending(reason)
-    if ending is Ending.UNINSTALLED:
+    parsed, ending = CommitJob.model_validate(job), StopReason(reason)
+    if ending is StopReason.UNINSTALLED:
         return
     try:
         async with connect(host.app, parsed.repository) as client:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from lemmabot.config import Config
 from lemmabot.github.api.app import App
-from lemmabot.github.jobs import Job
+from lemmabot.github.jobs import CommitJob
 from lemmabot.pipeline import Engine
 
-EngineFactory = Callable[[Job, Config], AbstractAsyncContextManager[Engine]]
+EngineFactory = Callable[[CommitJob, Config], AbstractAsyncContextManager[Engine]]
 
 
 @dataclass(frozen=True)

@@ -17,35 +17,35 @@ from lemmabot.github.checks.runs import list_checks
 from lemmabot.github.comments import replies
 from lemmabot.github.comments.commands import Verb
 from lemmabot.github.comments.conversation import Conversation, acknowledge
-from lemmabot.github.jobs import Ending, Job
+from lemmabot.github.jobs import CommitJob, StopReason
 from lemmabot.github.merge_queue import queue_job
 
 
 @dataclass(frozen=True)
-class Plan:
-    start: Sequence[Job] = ()
-    cancel: Sequence[tuple[Job, Ending]] = ()
+class IntakePlan:
+    start: Sequence[CommitJob] = ()
+    cancel: Sequence[tuple[CommitJob, StopReason]] = ()
 
 
-async def plan_for(client: Client, event: Event, active: Sequence[Job]) -> Plan:
+async def plan_for(client: Client, event: Event, active: Sequence[CommitJob]) -> IntakePlan:
     if event.kind is EventKind.DEQUEUED:
-        return Plan(cancel=[(job, Ending.CLOSED) for job in active])
+        return IntakePlan(cancel=[(job, StopReason.CLOSED) for job in active])
     if event.number is None:
-        return Plan(start=await _jobs_for_commit(client, event))
+        return IntakePlan(start=await _jobs_for_commit(client, event))
     if event.asking:
         await acknowledge(client, event.asking)
     pull = await _read_after(client, event, event.number)
     cancel = [(job, ending) for job in active if (ending := pull.ends(job))]
     if event.asking:
-        return Plan(await _serve(client, event, event.asking, pull), cancel)
+        return IntakePlan(await _serve(client, event, event.asking, pull), cancel)
     if pull.is_open:
         job = _job(event, pull)
         # A job that is still waiting will see all that this one would. A running one may not.
         waiting = sum(other.revision == job.revision for other in active) > 1
-        return Plan([] if waiting and not job.again else [job], cancel)
+        return IntakePlan([] if waiting and not job.again else [job], cancel)
     if not pull.fork:
         await delete_branches(client, pull)
-    return Plan(cancel=cancel)
+    return IntakePlan(cancel=cancel)
 
 
 async def _read_after(client: Client, event: Event, number: int) -> PullRequest:
@@ -59,7 +59,7 @@ async def _read_after(client: Client, event: Event, number: int) -> PullRequest:
     return pull
 
 
-async def _jobs_for_commit(client: Client, event: Event) -> list[Job]:
+async def _jobs_for_commit(client: Client, event: Event) -> list[CommitJob]:
     """A suite's event names only the commit. Our checks on it know what they were for."""
     numbers: set[int | None] = {None}
     if event.kind is EventKind.RERUN:
@@ -73,9 +73,9 @@ async def _jobs_for_commit(client: Client, event: Event) -> list[Job]:
     return [job for job in jobs if job]
 
 
-def _job(event: Event, pull: PullRequest) -> Job:
+def _job(event: Event, pull: PullRequest) -> CommitJob:
     assert event.repository is not None
-    return Job(
+    return CommitJob(
         delivery=event.delivery,
         repository=event.repository,
         number=pull.number,
@@ -88,7 +88,9 @@ def _job(event: Event, pull: PullRequest) -> Job:
     )
 
 
-async def _serve(client: Client, event: Event, asking: Asking, pull: PullRequest) -> list[Job]:
+async def _serve(
+    client: Client, event: Event, asking: Asking, pull: PullRequest
+) -> list[CommitJob]:
     """Answer now, or start the job that will."""
     assert event.repository is not None
     conversation = await Conversation.read(client, event.repository, pull.number)
@@ -104,7 +106,7 @@ async def _serve(client: Client, event: Event, asking: Asking, pull: PullRequest
     elif all(at_once):
         said = at_once
     elif await pushed_since(client, asking, pull):
-        said = [replies.ENDINGS[Ending.MOVED]]
+        said = [replies.ENDINGS[StopReason.MOVED]]
     else:
         return [_job(event, pull)]
     if paragraphs := [paragraph for paragraph in said if paragraph]:
@@ -122,4 +124,4 @@ async def _objection(client: Client, asking: Asking, pull: PullRequest) -> str |
     if len(asking.commands) > replies.MAX_COMMANDS:
         return replies.TOO_MANY
     only_help = {command.verb for command in asking.commands} == {Verb.HELP}
-    return None if pull.is_open or only_help else replies.ENDINGS[Ending.CLOSED]
+    return None if pull.is_open or only_help else replies.ENDINGS[StopReason.CLOSED]

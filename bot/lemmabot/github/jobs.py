@@ -6,10 +6,10 @@ from pydantic import BaseModel, computed_field
 
 from lemmabot.findings import stable_id
 from lemmabot.github.api.webhooks import Asking, Repository, lane_of
-from lemmabot.github.comments.commands import Command, Verb
+from lemmabot.github.comments.commands import SlashCommand, Verb
 
 
-class Ending(StrEnum):
+class StopReason(StrEnum):
     """Why a job did not finish."""
 
     MOVED = "moved"
@@ -23,7 +23,7 @@ def revision_of(head_sha: str, base_ref: str) -> str:
     return stable_id(head_sha, base_ref)
 
 
-class Job(BaseModel, frozen=True):
+class CommitJob(BaseModel, frozen=True):
     delivery: str
     repository: Repository
     number: int | None
@@ -57,6 +57,6 @@ class Job(BaseModel, frozen=True):
     def revision(self) -> str:
         return revision_of(self.head_sha, self.base_ref)
 
-    def commands(self, verb: Verb) -> list[Command]:
+    def commands(self, verb: Verb) -> list[SlashCommand]:
         asked = self.asking.commands if self.asking else ()
         return [command for command in asked if command.verb is verb]

@@ -8,12 +8,12 @@ import re
 
 from lemmabot.github.api.client import Client
 from lemmabot.github.api.webhooks import Event
-from lemmabot.github.jobs import Job
+from lemmabot.github.jobs import CommitJob
 
 _QUEUE_REF = re.compile(r"refs/heads/gh-readonly-queue/(.+)/pr-(\d+)-([0-9a-f]+)")
 
 
-async def queue_job(client: Client, event: Event) -> Job | None:
+async def queue_job(client: Client, event: Event) -> CommitJob | None:
     """None if the event's commit is not in a queue."""
     assert event.repository is not None
     listed = await client.get("/git/matching-refs/heads/gh-readonly-queue")
@@ -28,7 +28,7 @@ async def queue_job(client: Client, event: Event) -> Job | None:
         numbers.append(int(entry[2]))
     if base_ref is None:
         return None
-    return Job(
+    return CommitJob(
         delivery=event.delivery,
         repository=event.repository,
         number=None,

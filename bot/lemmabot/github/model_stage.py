@@ -11,12 +11,12 @@ from lemmabot import __version__, pipeline
 from lemmabot.cache import content_key
 from lemmabot.findings import ClaimStatus
 from lemmabot.github.checkout import Checkout
-from lemmabot.github.comments.commands import Command, Verb
-from lemmabot.github.jobs import Job
+from lemmabot.github.comments.commands import SlashCommand, Verb
+from lemmabot.github.jobs import CommitJob
 from lemmabot.github.saved_results import recall, remember
 from lemmabot.pipeline import Engine
 from lemmabot.results import ClaimsRequest, ClaimsResult, SynthesisRequest, SynthesisResult
-from lemmabot.tree import Scope
+from lemmabot.tree import FileSelection
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Opinions:
     asked_synthesis: SynthesisResult
 
 
-async def form_opinions(engine: Engine, checkout: Checkout, job: Job) -> Opinions:
+async def form_opinions(engine: Engine, checkout: Checkout, job: CommitJob) -> Opinions:
     withheld = engine.model is not None and (job.fork or job.draft)
     unasked = replace(engine, model=None) if withheld else engine
     settings = engine.config.model_dump(mode="json")
@@ -59,7 +59,11 @@ async def form_opinions(engine: Engine, checkout: Checkout, job: Job) -> Opinion
 
 
 async def _claims(
-    engine: Engine, unasked: Engine, scope: Scope, job: Job, earlier: ClaimsResult | None
+    engine: Engine,
+    unasked: Engine,
+    scope: FileSelection,
+    job: CommitJob,
+    earlier: ClaimsResult | None,
 ) -> tuple[ClaimsResult, ClaimsResult]:
     """The result to show, and the result of the asking."""
     commands = job.commands(Verb.CLAIMCHECK)
@@ -75,7 +79,11 @@ async def _claims(
 
 
 async def _synthesis(
-    engine: Engine, unasked: Engine, scope: Scope, job: Job, earlier: SynthesisResult | None
+    engine: Engine,
+    unasked: Engine,
+    scope: FileSelection,
+    job: CommitJob,
+    earlier: SynthesisResult | None,
 ) -> tuple[SynthesisResult, SynthesisResult]:
     """The result to show, and the result of the asking."""
     commands = job.commands(Verb.SYNTHESIZE)
@@ -97,7 +105,7 @@ async def _synthesis(
     return asked if asked.operations else earlier, asked
 
 
-def _names(commands: list[Command]) -> tuple[str, ...]:
+def _names(commands: list[SlashCommand]) -> tuple[str, ...]:
     """A command without names asks for everything, whatever the others name."""
     if not all(command.names for command in commands):
         return ()

@@ -16,7 +16,7 @@ from lemmabot.github.api.pulls import PullRequest
 from lemmabot.github.branch.offer import Offer, make_offer
 from lemmabot.github.checkout import Checkout
 from lemmabot.github.checks.annotations import annotate_dispute, annotate_findings
-from lemmabot.github.checks.runs import CheckName, CheckRun, Outcome
+from lemmabot.github.checks.runs import CheckName, CheckResult, CheckRun
 from lemmabot.github.checks.shared_commit import conclude
 from lemmabot.github.cleanup import RERUN_ADVICE
 from lemmabot.github.comments import replies
@@ -24,7 +24,7 @@ from lemmabot.github.comments.commands import Verb
 from lemmabot.github.comments.conversation import Conversation
 from lemmabot.github.comments.inline import is_settled, open_disputes, remarks_on
 from lemmabot.github.comments.threads import make_threads_match
-from lemmabot.github.jobs import Job
+from lemmabot.github.jobs import CommitJob
 from lemmabot.github.model_stage import Opinions
 from lemmabot.report import Report
 from lemmabot.report.markdown import Page, claims_summary, proofs_summary, report_comment
@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 @dataclass
 class Publisher:
     client: Client
-    job: Job
+    job: CommitJob
     checkout: Checkout
     conversation: Conversation | None
     """None in a merge queue, where there are only the checks."""
@@ -116,7 +116,9 @@ class Publisher:
             annotations += annotate_findings(silent, accepted)
         page = self._page(replace(report, claims=None), offer)
         verdict, summary = report.proofs_verdict, proofs_summary(report, page)
-        outcome = Outcome(verdict.conclusion, verdict.title, summary, annotations, offer.bodies_sha)
+        outcome = CheckResult(
+            verdict.conclusion, verdict.title, summary, annotations, offer.bodies_sha
+        )
         await conclude(self.client, self.job, self.checks[CheckName.PROOFS], outcome, self.seen)
 
     async def _conclude_claims(self, report: Report, threaded: Set[Claim | Operation]) -> None:
@@ -126,7 +128,7 @@ class Publisher:
         annotations += annotate_findings(report.claims.findings, report.accepted_ids)
         page = self._page(Report(claims=report.claims), Offer())
         verdict, summary = report.claims_verdict, claims_summary(report, page)
-        outcome = Outcome(verdict.conclusion, verdict.title, summary, annotations)
+        outcome = CheckResult(verdict.conclusion, verdict.title, summary, annotations)
         await conclude(self.client, self.job, self.checks[CheckName.CLAIMS], outcome, self.seen)
 
     def _only_accepts(self, acceptable: Set[str]) -> bool:

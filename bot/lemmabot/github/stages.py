@@ -29,7 +29,7 @@ from lemmabot.github.checks.runs import (
 )
 from lemmabot.github.comments.conversation import Conversation
 from lemmabot.github.host import Host
-from lemmabot.github.jobs import Ending, Job
+from lemmabot.github.jobs import CommitJob, StopReason
 from lemmabot.github.model_stage import Opinions, form_opinions
 from lemmabot.github.publish import Publisher
 from lemmabot.github.saved_results import recall, remember
@@ -41,12 +41,12 @@ log = logging.getLogger(__name__)
 
 
 class _Overtaken(Exception):
-    def __init__(self, ending: Ending) -> None:
+    def __init__(self, ending: StopReason) -> None:
         self.ending = ending
 
 
 async def guarded(
-    host: Host, job: Job, stage: Callable[..., Awaitable[Json]], *arguments: Json
+    host: Host, job: CommitJob, stage: Callable[..., Awaitable[Json]], *arguments: Json
 ) -> Json:
     """Run a stage, and close its checks if it cannot."""
     async with connect(host.app, job.repository) as client:
@@ -57,11 +57,11 @@ async def guarded(
         except _Overtaken as overtaken:
             ending, cause = overtaken.ending, ""
         except LemmabotError as error:
-            ending, cause = Ending.FAILED, str(error)
+            ending, cause = StopReason.FAILED, str(error)
             log.warning("The job could not run: %s", error)
         except Exception as error:
             # Its text could hold anything, so it goes to the log alone.
-            ending = Ending.FAILED
+            ending = StopReason.FAILED
             cause = (
                 f"lemmabot has a bug ({type(error).__name__}). "
                 f"The operator's log has the details, under delivery {job.delivery}."
@@ -71,10 +71,10 @@ async def guarded(
             await cleanup.end(client, job, ending, cause)
         except (AccessLost, Refused) as refusal:
             log.warning("The job's checks could not be closed: %s", refusal)
-    return {"outcome": COULD_NOT_RUN.conclusion.value if ending is Ending.FAILED else CANCELLED}
+    return {"outcome": COULD_NOT_RUN.conclusion.value if ending is StopReason.FAILED else CANCELLED}
 
 
-async def prove(host: Host, client: Client, job: Job) -> Json:
+async def prove(host: Host, client: Client, job: CommitJob) -> Json:
     runs = await list_checks(client, job.head_sha)
     conversation = await _conversation(client, job)
     if _is_repeat(job, runs, conversation):
@@ -99,7 +99,7 @@ async def prove(host: Host, client: Client, job: Job) -> Json:
     return {"outcome": verdict.conclusion.value, "next": True, "base_sha": checkout.base_sha}
 
 
-async def deliberate(host: Host, client: Client, job: Job, handoff: Json) -> Json:
+async def deliberate(host: Host, client: Client, job: CommitJob, handoff: Json) -> Json:
     checkout = await check_out(host.mirrors, client, job, handoff["base_sha"])
     async with host.engine(job, checkout.config) as engine:
         proofs = await recall(engine.cache, ProofsResult, _proofs_key(job, checkout))
@@ -123,7 +123,7 @@ async def deliberate(host: Host, client: Client, job: Job, handoff: Json) -> Jso
     return {"outcome": verdict.conclusion.value}
 
 
-def _is_repeat(job: Job, runs: Sequence[CheckRun], conversation: Conversation | None) -> bool:
+def _is_repeat(job: CommitJob, runs: Sequence[CheckRun], conversation: Conversation | None) -> bool:
     """Whether another job has already published all that this one would."""
     if job.again or job.asking or any(run.belongs_to(job) for run in runs):
         return False
@@ -137,7 +137,7 @@ def _is_repeat(job: Job, runs: Sequence[CheckRun], conversation: Conversation | 
     )
 
 
-def _proofs_key(job: Job, checkout: Checkout) -> str:
+def _proofs_key(job: CommitJob, checkout: Checkout) -> str:
     return content_key(job.id, job.head_sha, checkout.base_sha)
 
 
@@ -147,7 +147,7 @@ def _may_hold_claims(checkout: Checkout) -> bool:
     return bool(scope.dafny_paths) or any(matches_any(path, patterns) for path in scope.paths)
 
 
-async def _still_wanted(client: Client, job: Job) -> PullRequest | None:
+async def _still_wanted(client: Client, job: CommitJob) -> PullRequest | None:
     if job.number is None:
         return None
     pull = await read_pull_request(client, job.number)
@@ -156,14 +156,14 @@ async def _still_wanted(client: Client, job: Job) -> PullRequest | None:
     return pull
 
 
-async def _conversation(client: Client, job: Job) -> Conversation | None:
+async def _conversation(client: Client, job: CommitJob) -> Conversation | None:
     if job.number is None:
         return None
     return await Conversation.read(client, job.repository, job.number)
 
 
 async def _acceptances(
-    client: Client, job: Job, conversation: Conversation | None
+    client: Client, job: CommitJob, conversation: Conversation | None
 ) -> dict[str, Acceptance]:
     accepted = conversation.acceptances if conversation else {}
     for number in job.queued:

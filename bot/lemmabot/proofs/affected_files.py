@@ -11,7 +11,7 @@ from lemmabot.dafny.project.load import exclusion, load_program
 from lemmabot.dafny.project.program import Program
 from lemmabot.errors import LemmabotError
 from lemmabot.text import some_of
-from lemmabot.tree import Scope, Tree, UnreadableFile, is_dafny
+from lemmabot.tree import FileSelection, Tree, UnreadableFile, is_dafny
 
 MAX_FILES = 2000
 
@@ -29,7 +29,7 @@ class Unit:
 
 
 @dataclass
-class Selection:
+class AffectedFiles:
     units: list[Unit] = field(default_factory=list)
     deleted: list[Program] = field(default_factory=list)
     """Files of the base that are gone, or were moved to where they are not checked."""
@@ -38,9 +38,9 @@ class Selection:
     breakdowns: list[str] = field(default_factory=list)
 
 
-def select(scope: Scope, config: Config) -> Selection:
+def select(scope: FileSelection, config: Config) -> AffectedFiles:
     _refuse_too_many(len(scope.dafny_paths), "names" if scope.base is None else "changes")
-    selection, changed = Selection(), frozenset(scope.paths)
+    selection, changed = AffectedFiles(), frozenset(scope.paths)
     paths = sorted(_affected(scope) if scope.base else scope.dafny_paths)
     _refuse_too_many(len(paths), "can affect")
     for path in paths:
@@ -79,7 +79,7 @@ def within_root(tree: Tree, config: Config, program: Program) -> Program | None:
     return replace(program, files={**root.files, **program.files}, visible=visible)
 
 
-def absent_submodules(scope: Scope, selection: Selection) -> Iterator[str]:
+def absent_submodules(scope: FileSelection, selection: AffectedFiles) -> Iterator[str]:
     """An include into a folder that neither side has is trouble with the checkout, and not debt."""
     missing = {
         target: f"{file}:{include.line}"
@@ -106,7 +106,7 @@ def _refuse_too_many(count: int, verb: str) -> None:
         )
 
 
-def _load(scope: Scope, config: Config, path: str, selection: Selection) -> Unit | None:
+def _load(scope: FileSelection, config: Config, path: str, selection: AffectedFiles) -> Unit | None:
     if by := exclusion(scope.head, config, path):
         if _exists(scope.head, path):
             selection.unchecked[path] = f"excluded by `{by}`"
@@ -140,7 +140,7 @@ def _load_if_checked(tree: Tree | None, config: Config, path: str) -> Program | 
         return None
 
 
-def _was_unreadable_too(scope: Scope, config: Config, path: str) -> bool:
+def _was_unreadable_too(scope: FileSelection, config: Config, path: str) -> bool:
     """An untouched file that never could be loaded must not stop every change near it."""
     is_untouched = scope.base is not None and path not in scope.paths
     return is_untouched and _load_if_checked(scope.base, config, path) is None
@@ -153,7 +153,7 @@ def _is_touched(unit: Unit, changed: frozenset[str]) -> bool:
     return not changed.isdisjoint(now.files)
 
 
-def _leave_out_strays(scope: Scope, selection: Selection) -> None:
+def _leave_out_strays(scope: FileSelection, selection: AffectedFiles) -> None:
     """A file that its project neither lists nor reaches is one that the project never verifies."""
     layout = layout_of(scope.head)
     strays = {
@@ -169,7 +169,7 @@ def _leave_out_strays(scope: Scope, selection: Selection) -> None:
     selection.units = [unit for unit in selection.units if unit.path not in selection.unchecked]
 
 
-def _note_deletions(scope: Scope, config: Config, selection: Selection) -> None:
+def _note_deletions(scope: FileSelection, config: Config, selection: AffectedFiles) -> None:
     carried_on = {scope.base_path(unit.path) for unit in selection.units}
     for path in scope.dafny_paths if scope.base else ():
         is_gone = path not in carried_on and not _exists(scope.head, path)
@@ -177,7 +177,7 @@ def _note_deletions(scope: Scope, config: Config, selection: Selection) -> None:
             selection.deleted.append(before)
 
 
-def _affected(scope: Scope) -> set[str]:
+def _affected(scope: FileSelection) -> set[str]:
     """Changed files, files under a changed project file, and all that may use any of them."""
     assert scope.base is not None
     found = {*scope.dafny_paths, *_reconfigured(scope, scope.base)}
@@ -190,7 +190,7 @@ def _affected(scope: Scope) -> set[str]:
     return found
 
 
-def _reconfigured(scope: Scope, base: Tree) -> Iterator[str]:
+def _reconfigured(scope: FileSelection, base: Tree) -> Iterator[str]:
     changed = {path for path in scope.paths if path.endswith(".toml")}
     for tree in (scope.head, base) if changed else ():
         for path in filter(is_dafny, tree.paths):
@@ -201,7 +201,7 @@ def _reconfigured(scope: Scope, base: Tree) -> Iterator[str]:
                 yield path  # loading it will say what is wrong
 
 
-def _is_newly_misconfigured(scope: Scope, base: Tree, path: str) -> bool:
+def _is_newly_misconfigured(scope: FileSelection, base: Tree, path: str) -> bool:
     def complaint(tree: Tree) -> str:
         try:
             layout_of(tree).project_for(path)

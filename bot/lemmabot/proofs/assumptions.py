@@ -10,7 +10,12 @@ from dataclasses import replace
 
 from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_in
 from lemmabot.analysis.dependencies import under_text
-from lemmabot.analysis.fingerprints import Subject, definition, spelled_by_position, words
+from lemmabot.analysis.fingerprints import (
+    ComparableContract,
+    definition,
+    spelled_by_position,
+    words,
+)
 from lemmabot.analysis.names import reach
 from lemmabot.analysis.unfinished import is_axiom
 from lemmabot.cache import content_key
@@ -18,7 +23,7 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.lexer import scan
 from lemmabot.findings import Finding, Kind, Weight, stable_id
-from lemmabot.proofs.affected_files import Selection
+from lemmabot.proofs.affected_files import AffectedFiles
 from lemmabot.proofs.history import History
 from lemmabot.proofs.unfinished import is_abstract, is_open_in_abstract_module, refined_modules
 
@@ -29,7 +34,7 @@ _PROOF_DROPPED = "Its body was removed, so its contract is no longer proved here
 
 
 def find_assumptions(
-    selection: Selection, history: History, unfinished: Collection[Declaration]
+    selection: AffectedFiles, history: History, unfinished: Collection[Declaration]
 ) -> list[Assumption]:
     """`unfinished` callables are reported as that, and their `assume false` not again."""
     programs = [unit.program for unit in selection.units]
@@ -58,7 +63,7 @@ def find_assumptions(
 
 def _all_in(
     programs: list[Program], history: History | None
-) -> Iterator[tuple[Program, Escape, Subject | None]]:
+) -> Iterator[tuple[Program, Escape, ComparableContract | None]]:
     """`history` is given for the head's programs."""
     refined = {
         name
@@ -71,7 +76,7 @@ def _all_in(
         for escape in (*escapes_in(program.outline), *_bodiless(program, refined, history)):
             subject = None
             if owner := escape.declaration:
-                subject = history.subjects[owner] if history else Subject(program, owner)
+                subject = history.subjects[owner] if history else ComparableContract(program, owner)
             yield program, escape, subject
 
 
@@ -112,7 +117,7 @@ def _why_trusted(program: Program, declaration: Declaration, refined: Collection
 
 
 def _finding(
-    program: Program, escape: Escape, subject: Subject | None, fingerprint: str
+    program: Program, escape: Escape, subject: ComparableContract | None, fingerprint: str
 ) -> Finding:
     owner = escape.declaration
     # Compiled code cannot use an abstract module, and a refinement that leaves a gap is reported.
@@ -130,12 +135,12 @@ def _finding(
     )
 
 
-def _only_stops(escape: Escape, subject: Subject | None) -> bool:
+def _only_stops(escape: Escape, subject: ComparableContract | None) -> bool:
     """Where nothing is promised, `expect` can only stop the program, as in a test."""
     return escape.kind is EscapeKind.EXPECT and subject is not None and not subject.form.ensures
 
 
-def _fingerprint(escape: Escape, subject: Subject | None) -> str:
+def _fingerprint(escape: Escape, subject: ComparableContract | None) -> str:
     """All that is assumed."""
     text = spelled_by_position(scan(escape.text)[0], escape.declaration)
     if subject is None or _only_stops(escape, subject):

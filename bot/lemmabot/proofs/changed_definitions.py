@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lemmabot.analysis.dependencies import under_definition
-from lemmabot.analysis.fingerprints import Subject, definition
+from lemmabot.analysis.fingerprints import ComparableContract, definition
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -14,8 +14,8 @@ from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 class Difference:
     """A contract that differs from the base's, in its own text or beneath it."""
 
-    old: Subject
-    new: Subject
+    old: ComparableContract
+    new: ComparableContract
     dialect: Dialect
 
     @cached_property

@@ -9,28 +9,34 @@ from lemmabot.analysis.probes.runner import Prober
 from lemmabot.cache import Cache
 from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import Ending, Outcome, Run
+from lemmabot.dafny.run.result import ProofOutcome, Run, RunStatus
 from lemmabot.dafny.run.verifier import Verifier, available_cores
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding
-from lemmabot.proofs.affected_files import Selection, Unit, absent_submodules, select, within_root
+from lemmabot.proofs.affected_files import (
+    AffectedFiles,
+    Unit,
+    absent_submodules,
+    select,
+    within_root,
+)
 from lemmabot.proofs.assumptions import find_assumptions
 from lemmabot.proofs.contract_changes import judge_changes, removed_guarantees
 from lemmabot.proofs.debt import hidden_by_debt, mark_debt, restated_debt
-from lemmabot.proofs.failures import Failure, failures_in
+from lemmabot.proofs.failures import ProofFailure, failures_in
 from lemmabot.proofs.history import History, trace
 from lemmabot.proofs.reliance import conditional_proofs, with_dependents
 from lemmabot.proofs.settings_changes import ignored_options, loosened_settings, trusted_unchecked
 from lemmabot.proofs.unfinished import unfinished_in
 from lemmabot.proofs.vacuity import find_vacuous
 from lemmabot.results import ProofsResult
-from lemmabot.tree import Scope, Tree
+from lemmabot.tree import FileSelection, Tree
 
 
 @dataclass
 class _Context:
-    scope: Scope
+    scope: FileSelection
     config: Config
     verifier: Verifier
     history: History
@@ -56,12 +62,12 @@ class _Checked:
 
     @property
     def is_newly_unreadable(self) -> bool:
-        is_rejected = self.run is not None and self.run.ending is Ending.REJECTED
+        is_rejected = self.run is not None and self.run.ending is RunStatus.REJECTED
         return is_rejected and any(finding.new for finding in self.findings)
 
 
 async def check_proofs(
-    scope: Scope, config: Config, verifier: Verifier, cache: Cache
+    scope: FileSelection, config: Config, verifier: Verifier, cache: Cache
 ) -> ProofsResult:
     selection = await asyncio.to_thread(select, scope, config)
     history = await asyncio.to_thread(trace, selection)
@@ -85,7 +91,7 @@ async def _check_file(context: _Context, unit: Unit) -> _Checked:
             program, run = await _verify(context, context.scope.head, unit.program)
         finally:
             context.count_down()
-        if run.ending is not Ending.FINISHED or program is not unit.program:
+        if run.ending is not RunStatus.FINISHED or program is not unit.program:
             examining.cancel()
         markers = context.config.synthesis.markers
         checked.run = run
@@ -93,7 +99,7 @@ async def _check_file(context: _Context, unit: Unit) -> _Checked:
             unfinished_in, unit.program, run, markers, context.history
         )
         checked.findings += await _failures(context, checked, program, run)
-        if run.ending is Ending.FINISHED:
+        if run.ending is RunStatus.FINISHED:
             is_alone = program is unit.program
             checked.findings += await (
                 examining if is_alone else _examine_contracts(context, program)
@@ -118,11 +124,11 @@ async def _examine_contracts(context: _Context, program: Program) -> list[Findin
 async def _verify(context: _Context, tree: Tree, program: Program) -> tuple[Program, Run]:
     """Some projects verify from one root, and their other files do not resolve alone."""
     run = await context.verifier.run(program)
-    if run.ending is Ending.REJECTED and (
+    if run.ending is RunStatus.REJECTED and (
         whole := await asyncio.to_thread(within_root, tree, context.config, program)
     ):
         second = await context.verifier.run(whole)
-        if second.ending is not Ending.REJECTED:
+        if second.ending is not RunStatus.REJECTED:
             return whole, second
     return program, run
 
@@ -132,25 +138,27 @@ async def _failures(
 ) -> list[Finding]:
     unit, history = checked.unit, context.history
     failures = await asyncio.to_thread(failures_in, program, run)
-    if run.ending is Ending.FINISHED:
+    if run.ending is RunStatus.FINISHED:
         failures = [f for f in failures if f.declaration not in checked.unfinished]
     # Dafny runs on the base only here, and only for what the base had.
     own = [f.declaration for f in failures if f.declaration and f.declaration.file == unit.path]
     earlier = {history.earlier[d].program for d in own if d in history.earlier}
-    if unit.before and (len(own) < len(failures) or run.ending is not Ending.FINISHED):
+    if unit.before and (len(own) < len(failures) or run.ending is not RunStatus.FINISHED):
         earlier.add(unit.before)
-    on_base: list[Failure] = []
+    on_base: list[ProofFailure] = []
     for before in earlier:
         assert context.scope.base is not None
         with suppress(LemmabotError):  # a base that cannot run excuses nothing
             on_base += failures_in(*await _verify(context, context.scope.base, before))
     findings = await asyncio.to_thread(mark_debt, failures, run, on_base, history)
-    if run.ending is not Ending.FINISHED and not any(finding.new for finding in findings):
+    if run.ending is not RunStatus.FINISHED and not any(finding.new for finding in findings):
         findings += await asyncio.to_thread(hidden_by_debt, program, findings, history)
     return findings
 
 
-def _sum_up(context: _Context, selection: Selection, checked: Sequence[_Checked]) -> ProofsResult:
+def _sum_up(
+    context: _Context, selection: AffectedFiles, checked: Sequence[_Checked]
+) -> ProofsResult:
     scope, history = context.scope, context.history
     breakdowns = [*selection.breakdowns, *(done.breakdown for done in checked if done.breakdown)]
     breakdowns += absent_submodules(scope, selection)
@@ -176,7 +184,7 @@ def _sum_up(context: _Context, selection: Selection, checked: Sequence[_Checked]
         tuple(sorted(dict.fromkeys(findings), key=lambda finding: (finding.file, finding.line))),
         tuple(done.unit.path for done in checked),
         sum(
-            run.outcome(d) is Outcome.PROVED and d not in trusted
+            run.outcome(d) is ProofOutcome.PROVED and d not in trusted
             for program, run in runs
             for d in program.outline.declarations
         ),
@@ -190,8 +198,8 @@ def _sum_up(context: _Context, selection: Selection, checked: Sequence[_Checked]
 def _without_verdict(checked: Sequence[_Checked]) -> dict[str, str]:
     reasons = {
         None: "Dafny could not run",
-        Ending.REJECTED: "a parse or type error stopped Dafny",
-        Ending.STOPPED: "Dafny was stopped before it finished",
+        RunStatus.REJECTED: "a parse or type error stopped Dafny",
+        RunStatus.STOPPED: "Dafny was stopped before it finished",
     }
     endings = {done.unit.path: done.run.ending if done.run else None for done in checked}
     return {path: reasons[ending] for path, ending in endings.items() if ending in reasons}

@@ -7,7 +7,7 @@ import asyncio
 import re
 from collections.abc import Iterator
 
-from lemmabot.analysis.fingerprints import Subject
+from lemmabot.analysis.fingerprints import ComparableContract
 from lemmabot.analysis.probes.runner import Prober
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.dialect import Dialect
@@ -59,7 +59,7 @@ def removed_guarantees(history: History) -> Iterator[Finding]:
             yield _finding(identity, Weight.NEEDS_ACCEPTING, before, message, before.contract_text)
 
 
-def _has_contract(old: Subject, new: Subject) -> bool:
+def _has_contract(old: ComparableContract, new: ComparableContract) -> bool:
     """What promises nothing can only come to ask more of its callers.
 
     A function without a postcondition is a definition, and counts through those that use it.
@@ -120,7 +120,7 @@ def _evidence(difference: Difference) -> str:
     return "\n".join([*gone, *(f"+ {line}" for line in after if line not in before)])
 
 
-def _lines(subject: Subject) -> list[str]:
+def _lines(subject: ComparableContract) -> list[str]:
     first = subject.lineage[0]
     end = first.clauses[0].span.start if first.clauses else first.header.end
     signature = one_line(first.tokens_in(Span(first.span.start, end)))
@@ -128,7 +128,7 @@ def _lines(subject: Subject) -> list[str]:
 
 
 def _finding(
-    identity: str, weight: Weight, subject: Subject, message: str, evidence: str
+    identity: str, weight: Weight, subject: ComparableContract, message: str, evidence: str
 ) -> Finding:
     declaration = subject.declaration
     name, file, line = declaration.qualified_name, declaration.file, declaration.line

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import Ending, Run
+from lemmabot.dafny.run.result import Run, RunStatus
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.findings import Finding, Kind, Weight, stable_id
-from lemmabot.proofs.failures import Failure, unplaced_failure
+from lemmabot.proofs.failures import ProofFailure, unplaced_failure
 from lemmabot.proofs.history import History
 
 # Dafny stops at five errors in a declaration, so a sixth could be hiding.
@@ -20,7 +20,7 @@ _ERROR_LIMIT = 5
 
 
 def mark_debt(
-    failures: Sequence[Failure], run: Run, on_base: Sequence[Failure], history: History
+    failures: Sequence[ProofFailure], run: Run, on_base: Sequence[ProofFailure], history: History
 ) -> list[Finding]:
     unmatched = Counter((failure.finding.name, failure.likeness) for failure in on_base)
     counts = Counter(failure.declaration for failure in failures)
@@ -31,7 +31,7 @@ def mark_debt(
         name = before.declaration.qualified_name if before else failure.finding.name
         is_old = unmatched[name, failure.likeness] > 0
         unmatched[name, failure.likeness] -= 1
-        if declaration and declaration in history.subjects and run.ending is Ending.FINISHED:
+        if declaration and declaration in history.subjects and run.ending is RunStatus.FINISHED:
             then = [f for f in on_base if before and f.declaration == before.declaration]
             is_undecided = any(f.finding.kind is Kind.UNDECIDED for f in (failure, *then))
             if not then or not history.is_edited(declaration):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from lemmabot.analysis.assumptions import escapes_of
 from lemmabot.analysis.fingerprints import spelled_by_position
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import Diagnostic, Ending, Note, Outcome, Run, Severity
+from lemmabot.dafny.run.result import Diagnostic, Note, ProofOutcome, Run, RunStatus, Severity
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.text import some_of
@@ -20,19 +20,19 @@ _ANCHOR_TOKENS = 40
 
 
 @dataclass(frozen=True)
-class Failure:
+class ProofFailure:
     finding: Finding
     declaration: Declaration | None
     likeness: str
     """The same for the same failure on another line, in another layout, or in another commit."""
 
 
-def failures_in(program: Program, run: Run) -> list[Failure]:
-    if run.ending is Ending.STOPPED:
+def failures_in(program: Program, run: Run) -> list[ProofFailure]:
+    if run.ending is RunStatus.STOPPED:
         message = f"Undecided: Dafny was stopped before it finished. {_GIVING_UP_ADVICE}"
         return [unplaced_failure(program, None, Kind.UNDECIDED, message)]
     found = [_diagnosed(program, error) for error in run.errors]
-    if run.ending is Ending.FINISHED:
+    if run.ending is RunStatus.FINISHED:
         places = (place for error in run.errors for place in (error, *error.related))
         blamed = [d for place in places if (d := _declaration_at(program, place))]
         found += _without_evidence(program, run, blamed)
@@ -41,15 +41,15 @@ def failures_in(program: Program, run: Run) -> list[Failure]:
 
 def unplaced_failure(
     program: Program, declaration: Declaration | None, kind: Kind, message: str
-) -> Failure:
+) -> ProofFailure:
     """One for which Dafny named no line."""
     name, line = (declaration.qualified_name, declaration.line) if declaration else ("", 1)
     identity = stable_id(kind, program.path, name, message)
     finding = Finding(identity, kind, Weight.BLOCKS, name, program.path, line, message)
-    return Failure(finding, declaration, message)
+    return ProofFailure(finding, declaration, message)
 
 
-def _diagnosed(program: Program, error: Diagnostic) -> Failure:
+def _diagnosed(program: Program, error: Diagnostic) -> ProofFailure:
     declaration = _declaration_at(program, error)
     gave_up = error.severity is Severity.GAVE_UP
     kind = Kind.UNDECIDED if gave_up else Kind.ERROR
@@ -67,12 +67,12 @@ def _diagnosed(program: Program, error: Diagnostic) -> Failure:
     name = declaration.qualified_name if declaration else ""
     identity = stable_id(kind, error.file, name, likeness)
     finding = Finding(identity, kind, Weight.BLOCKS, name, error.file, error.line, message, shown)
-    return Failure(finding, declaration, likeness)
+    return ProofFailure(finding, declaration, likeness)
 
 
 def _without_evidence(
     program: Program, run: Run, blamed: Sequence[Declaration]
-) -> Iterator[Failure]:
+) -> Iterator[ProofFailure]:
     """What Dafny neither proved nor complained of."""
     # The error of an inherited or overriding member can lie in the one of the same name above it.
     names = {declaration.name for declaration in blamed}
@@ -82,13 +82,15 @@ def _without_evidence(
         outcome, name = run.outcome(declaration), declaration.qualified_name
         if declaration.kind in (DeclarationKind.MODULE, DeclarationKind.IMPORT):
             continue
-        if outcome in (Outcome.FAILED, Outcome.UNDECIDED):
+        if outcome in (ProofOutcome.FAILED, ProofOutcome.UNDECIDED):
             if declaration.name not in names and name in run.rows:
-                kind = Kind.ERROR if outcome is Outcome.FAILED else Kind.UNDECIDED
+                kind = Kind.ERROR if outcome is ProofOutcome.FAILED else Kind.UNDECIDED
                 message = "Dafny did not prove this, and named no line."
                 yield unplaced_failure(program, declaration, kind, message)
         elif declaration.kind.is_callable and declaration.body:
-            is_skipped = outcome is Outcome.NOT_CHECKED or (is_selective and name not in run.rows)
+            is_skipped = outcome is ProofOutcome.NOT_CHECKED or (
+                is_selective and name not in run.rows
+            )
             if is_skipped and not _opts_out(declaration):
                 message = (
                     "Undecided: Dafny gave no evidence that it checked this. "

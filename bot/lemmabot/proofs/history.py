@@ -4,19 +4,19 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
-from lemmabot.analysis.fingerprints import Subject, spelled_by_position
+from lemmabot.analysis.fingerprints import ComparableContract, spelled_by_position
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
-from lemmabot.proofs.affected_files import Selection
+from lemmabot.proofs.affected_files import AffectedFiles
 
 
 @dataclass(frozen=True)
 class History:
-    subjects: dict[Declaration, Subject]
+    subjects: dict[Declaration, ComparableContract]
     """The declarations of every file that is verified."""
-    earlier: dict[Declaration, Subject]
+    earlier: dict[Declaration, ComparableContract]
     """By the head's declaration."""
-    removed: list[Subject]
+    removed: list[ComparableContract]
 
     def is_edited(self, declaration: Declaration) -> bool:
         """Is it new, or does its own text differ by more than layout, comments and names?"""
@@ -42,16 +42,16 @@ class History:
         return before is not None and before.form.implies(self.subjects[declaration].form)
 
 
-def trace(selection: Selection) -> History:
+def trace(selection: AffectedFiles) -> History:
     new = _subjects(unit.program for unit in selection.units)
     old = _subjects([*(unit.before for unit in selection.units if unit.before), *selection.deleted])
     old_paths = {unit.path: unit.before.path for unit in selection.units if unit.before}
 
-    def file_and_name(subject: Subject) -> Hashable:
+    def file_and_name(subject: ComparableContract) -> Hashable:
         file = subject.declaration.file
         return old_paths.get(file, file), subject.declaration.qualified_name
 
-    earlier: dict[Declaration, Subject] = {}
+    earlier: dict[Declaration, ComparableContract] = {}
     waiting, left = new, old
     for key in (file_and_name, _qualified_name, _name_and_contract, _name, _whole_text, _contract):
         pairs = _pair(waiting, left, key)
@@ -61,15 +61,19 @@ def trace(selection: Selection) -> History:
     return History({subject.declaration: subject for subject in new}, earlier, left)
 
 
-def _subjects(programs: Iterable[Program]) -> list[Subject]:
-    return [Subject(program, d) for program in programs for d in program.outline.declarations]
+def _subjects(programs: Iterable[Program]) -> list[ComparableContract]:
+    return [
+        ComparableContract(program, d) for program in programs for d in program.outline.declarations
+    ]
 
 
 def _pair(
-    new: Sequence[Subject], old: Sequence[Subject], key: Callable[[Subject], Hashable]
-) -> list[tuple[Subject, Subject]]:
+    new: Sequence[ComparableContract],
+    old: Sequence[ComparableContract],
+    key: Callable[[ComparableContract], Hashable],
+) -> list[tuple[ComparableContract, ComparableContract]]:
     """Those that share a key and a kind, in order. A key of None pairs with nothing."""
-    candidates: dict[Hashable, list[Subject]] = defaultdict(list)
+    candidates: dict[Hashable, list[ComparableContract]] = defaultdict(list)
     for before in old if new else ():
         candidates[_family(before), key(before)].append(before)
     return [
@@ -79,31 +83,31 @@ def _pair(
     ]
 
 
-def _family(subject: Subject) -> DeclarationKind:
+def _family(subject: ComparableContract) -> DeclarationKind:
     kind = subject.declaration.kind
     return DeclarationKind.FUNCTION if kind.is_function else kind
 
 
-def _text(subject: Subject) -> str:
+def _text(subject: ComparableContract) -> str:
     return spelled_by_position(subject.declaration.own_tokens, subject.declaration)
 
 
-def _whole_text(subject: Subject) -> Hashable:
+def _whole_text(subject: ComparableContract) -> Hashable:
     return _text(subject) if subject.declaration.kind.is_callable else None
 
 
-def _qualified_name(subject: Subject) -> Hashable:
+def _qualified_name(subject: ComparableContract) -> Hashable:
     return subject.declaration.qualified_name
 
 
-def _name(subject: Subject) -> Hashable:
+def _name(subject: ComparableContract) -> Hashable:
     is_unnamed = subject.declaration.kind is DeclarationKind.CONSTRUCTOR
     return None if is_unnamed else subject.declaration.name
 
 
-def _contract(subject: Subject) -> Hashable:
+def _contract(subject: ComparableContract) -> Hashable:
     return repr(subject.meaning) if subject.form.ensures else None
 
 
-def _name_and_contract(subject: Subject) -> Hashable:
+def _name_and_contract(subject: ComparableContract) -> Hashable:
     return subject.declaration.name, subject.form

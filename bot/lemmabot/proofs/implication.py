@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
 
-from lemmabot.analysis.fingerprints import Subject
+from lemmabot.analysis.fingerprints import ComparableContract
 from lemmabot.analysis.probes.runner import PREFIX, Prober
 from lemmabot.analysis.probes.text import (
     call_of,
@@ -261,7 +261,7 @@ def _probes(question: _Question, sight: _Sight, renames: Mapping[str, str]) -> d
     old, new = difference.old, difference.new
     first = new.lineage[0]
 
-    def copy(subject: Subject, role: str, callee: str = "", then: str = "") -> str:
+    def copy(subject: ComparableContract, role: str, callee: str = "", then: str = "") -> str:
         name, own = question.name(role), subject.lineage[0]
         dialect = difference.dialect.inside(new.declaration)
         text = contract_copy(subject, name, dialect, preconditions=not role.endswith("Bare"))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from lemmabot.analysis.names import inherited, mentions, reach
-from lemmabot.analysis.unfinished import Gap, gap_of
+from lemmabot.analysis.unfinished import UnfinishedReason, gap_of
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.history import History
@@ -39,7 +39,12 @@ def conditional_proofs(
             if (place := (used.file, used.qualified_name)) not in reported
             and (
                 place in failing
-                or gap_of(used, markers) in (Gap.NO_BODY, Gap.ASSUME_FALSE, Gap.SKELETON)
+                or gap_of(used, markers)
+                in (
+                    UnfinishedReason.NO_BODY,
+                    UnfinishedReason.ASSUME_FALSE,
+                    UnfinishedReason.SKELETON,
+                )
             )
         ]
         if unproved:

@@ -10,9 +10,9 @@ from lemmabot.dafny.project.file_index import layout_of
 from lemmabot.dafny.project.options import checked_options
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Weight, stable_id
-from lemmabot.proofs.affected_files import Selection
+from lemmabot.proofs.affected_files import AffectedFiles
 from lemmabot.text import some_of
-from lemmabot.tree import Scope, Tree, is_dafny
+from lemmabot.tree import FileSelection, Tree, is_dafny
 
 _LOOSE_WHEN_SET = (
     *("allow-axioms", "allow-external-contracts", "allow-warnings", "boogie", "filter-position"),
@@ -46,7 +46,7 @@ class _Settings:
         return project.path if project and not project.lists(path) else ""
 
 
-def loosened_settings(scope: Scope, config: Config) -> list[Finding]:
+def loosened_settings(scope: FileSelection, config: Config) -> list[Finding]:
     """Raises LemmabotError if the change breaks a settings file, which would break the next one."""
     if scope.base is None or not any(path.endswith(".toml") for path in scope.paths):
         return []
@@ -84,7 +84,7 @@ def loosened_settings(scope: Scope, config: Config) -> list[Finding]:
     ]
 
 
-def trusted_unchecked(scope: Scope, selection: Selection) -> Iterator[Finding]:
+def trusted_unchecked(scope: FileSelection, selection: AffectedFiles) -> Iterator[Finding]:
     """Dafny believes an included file. So an edit to one that nobody verifies is an assumption."""
     for path in selection.unchecked.keys() & scope.paths if scope.base else ():
         if users := [unit for unit in selection.units if path in unit.program.files]:
@@ -96,7 +96,7 @@ def trusted_unchecked(scope: Scope, selection: Selection) -> Iterator[Finding]:
             yield _finding(path, message, [token.text for token in tokens])
 
 
-def ignored_options(scope: Scope, selection: Selection) -> dict[str, str]:
+def ignored_options(scope: FileSelection, selection: AffectedFiles) -> dict[str, str]:
     """For each project file in use that has any, the options that Dafny was not given."""
     projects = (layout_of(scope.head).project_for(unit.path) for unit in selection.units)
     return {

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from lemmabot.analysis.fingerprints import Subject
+from lemmabot.analysis.fingerprints import ComparableContract
 from lemmabot.analysis.symbols import symbols
-from lemmabot.analysis.unfinished import Gap, gap_of, is_axiom
+from lemmabot.analysis.unfinished import UnfinishedReason, gap_of, is_axiom
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import Outcome, Run
+from lemmabot.dafny.run.result import ProofOutcome, Run
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.history import History
@@ -20,7 +20,12 @@ def unfinished_in(
         subject, before = history.subjects[declaration], history.earlier.get(declaration)
         gap = _gap(declaration, markers)
         is_lemma = declaration.kind is DeclarationKind.LEMMA
-        if gap is Gap.MARKER and is_lemma and run and run.outcome(declaration) is Outcome.PROVED:
+        if (
+            gap is UnfinishedReason.MARKER
+            and is_lemma
+            and run
+            and run.outcome(declaration) is ProofOutcome.PROVED
+        ):
             continue  # the empty proof is a proof
         if gap:
             is_debt = (
@@ -60,13 +65,13 @@ def refined_modules(program: Program, module: Declaration) -> list[str]:
     return symbols(program).lineage(module.qualified_name)[1:]
 
 
-def _gap(declaration: Declaration, markers: Sequence[str]) -> Gap | None:
+def _gap(declaration: Declaration, markers: Sequence[str]) -> UnfinishedReason | None:
     """An empty body that fails is Dafny's to report."""
     gap = gap_of(declaration, markers)
-    return None if gap is Gap.EMPTY else gap
+    return None if gap is UnfinishedReason.EMPTY else gap
 
 
-def _left_open(subject: Subject) -> list[str]:
+def _left_open(subject: ComparableContract) -> list[str]:
     module, program = subject.declaration, subject.program
     if module.kind is not DeclarationKind.MODULE or not module.bases or is_abstract(module):
         return []

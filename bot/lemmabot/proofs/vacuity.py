@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from lemmabot.analysis.fingerprints import Subject, words
+from lemmabot.analysis.fingerprints import ComparableContract, words
 from lemmabot.analysis.probes.evaluate import has_witness
 from lemmabot.analysis.probes.runner import PREFIX, Prober
 from lemmabot.analysis.probes.text import without_proofs
@@ -15,7 +15,7 @@ from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.history import History
 
 
-def _may_be_vacuous(subject: Subject) -> bool:
+def _may_be_vacuous(subject: ComparableContract) -> bool:
     declaration = subject.declaration
     # Such a lemma says that its preconditions are contradictory.
     refutes = declaration.kind is DeclarationKind.LEMMA and "false" in subject.form.ensures
@@ -41,7 +41,7 @@ async def find_vacuous(prober: Prober, program: Program, history: History) -> li
     names = {subject: f"{PREFIX}Vacuous{at}" for at, subject in enumerate(subjects)}
     qualified = {subject: sibling_name(subject.declaration, names[subject]) for subject in subjects}
 
-    def build(batch: Sequence[Subject]) -> tuple[Program, list[str]]:
+    def build(batch: Sequence[ComparableContract]) -> tuple[Program, list[str]]:
         probes = (add_after(s.declaration, _probe(s, names[s])) for s in batch)
         return edited(program, [*without_proofs(program), *probes]), [
             qualified[subject] for subject in batch
@@ -51,11 +51,11 @@ async def find_vacuous(prober: Prober, program: Program, history: History) -> li
     return [_finding(subject) for subject in subjects if qualified[subject] in proved]
 
 
-def _requires(subject: Subject) -> list[Clause]:
+def _requires(subject: ComparableContract) -> list[Clause]:
     return [clause for declaration in subject.lineage for clause in declaration.requires]
 
 
-def _probe(subject: Subject, name: str) -> str:
+def _probe(subject: ComparableContract, name: str) -> str:
     first = subject.lineage[0]
     modifiers = [word for word in ("static", "twostate") if word in first.modifiers]
     parameters = spell_parameters(first.parameters, ghosts=False)
@@ -64,7 +64,7 @@ def _probe(subject: Subject, name: str) -> str:
     return "\n".join([" ".join([*modifiers, header]), *clauses, "ensures false", "{}"])
 
 
-def _finding(subject: Subject) -> Finding:
+def _finding(subject: ComparableContract) -> Finding:
     declaration = subject.declaration
     return Finding(
         stable_id(Kind.VACUOUS, declaration.qualified_name, subject.meaning),

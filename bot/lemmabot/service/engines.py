@@ -17,7 +17,7 @@ from lemmabot.dafny.run.toolchain import Installations, Toolchain, discover
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.errors import LemmabotError
 from lemmabot.github.host import EngineFactory
-from lemmabot.github.jobs import Job
+from lemmabot.github.jobs import CommitJob
 from lemmabot.llm import Endpoint, Model, load_sdk
 from lemmabot.pipeline import Engine
 from lemmabot.service.settings import OperatorSettings
@@ -42,7 +42,7 @@ def engine_factory(
         load_sdk()
 
     @contextlib.asynccontextmanager
-    async def engine_for(job: Job, wanted: Config) -> AsyncIterator[Engine]:
+    async def engine_for(job: CommitJob, wanted: Config) -> AsyncIterator[Engine]:
         config = settings.capped(wanted)
         cache = cache_for(job.repository.id, database, settings)
         ledger = SharedLedger(database, settings, job.lane)

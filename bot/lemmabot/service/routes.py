@@ -35,7 +35,7 @@ _DATABASE_DOWN = (TimeoutError, sa.exc.SQLAlchemyError)
 log = structlog.get_logger(__name__)
 
 
-class Refusal(Exception):
+class RefusedRequest(Exception):
     def __init__(self, status: int, result: str, message: str) -> None:
         super().__init__(message)
         self.status = status
@@ -53,7 +53,7 @@ def build_app(
         with metrics.webhook_seconds.time():
             try:
                 status, body = 202, {"result": await _receive(request, settings)}
-            except Refusal as refusal:
+            except RefusedRequest as refusal:
                 status, body = refusal.status, {"result": refusal.result, "message": str(refusal)}
                 log.warning("delivery refused", status=status, cause=str(refusal))
         metrics.deliveries.labels(body["result"]).inc()
@@ -100,13 +100,15 @@ async def _receive(request: Request, settings: OperatorSettings) -> str:
             await urgently(lambda: workflows.submit(stored))
     except _DATABASE_DOWN:
         message = "The database does not answer. The delivery will be asked for again."
-        raise Refusal(503, "not_stored", message) from None
+        raise RefusedRequest(503, "not_stored", message) from None
     log.info("delivery stored", kind=stored["kind"], **log_fields(stored))
     return "stored"
 
 
 async def _read_body(request: Request) -> bytes:
-    too_large = Refusal(413, "too_large", "The body is larger than the 25 MB that GitHub sends.")
+    too_large = RefusedRequest(
+        413, "too_large", "The body is larger than the 25 MB that GitHub sends."
+    )
     if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
         raise too_large
     body = bytearray()
@@ -116,7 +118,9 @@ async def _read_body(request: Request) -> bytes:
             if len(body) > MAX_BODY_BYTES:
                 raise too_large
     except ClientDisconnect:
-        raise Refusal(400, "malformed", "The sender hung up before the end of the body.") from None
+        raise RefusedRequest(
+            400, "malformed", "The sender hung up before the end of the body."
+        ) from None
     return bytes(body)
 
 
@@ -124,19 +128,19 @@ def _event_in(body: bytes, request: Request, settings: OperatorSettings) -> Even
     secret = settings.webhook_secret.get_secret_value()
     if not signature_matches(secret, body, request.headers.get("x-hub-signature-256")):
         message = "The signature is wrong. The App's secret and LEMMABOT_WEBHOOK_SECRET must match."
-        raise Refusal(401, "bad_signature", message)
+        raise RefusedRequest(401, "bad_signature", message)
     name = request.headers.get("x-github-event")
     delivery = request.headers.get("x-github-delivery", "")
     if not name or not re.fullmatch(r"[\w-]{1,100}", delivery, re.ASCII):
-        raise Refusal(400, "malformed", "X-GitHub-Event or X-GitHub-Delivery is missing.")
+        raise RefusedRequest(400, "malformed", "X-GitHub-Event or X-GitHub-Delivery is missing.")
     try:
         payload = json.loads(body)
     except (ValueError, RecursionError):
         payload = None
     if not isinstance(payload, dict):
         message = "The body is not a JSON object. Set the webhook's content type to JSON."
-        raise Refusal(400, "malformed", message)
+        raise RefusedRequest(400, "malformed", message)
     try:
         return parse_event(name, payload, delivery)
     except MalformedEvent as error:
-        raise Refusal(400, "malformed", str(error)) from None
+        raise RefusedRequest(400, "malformed", str(error)) from None

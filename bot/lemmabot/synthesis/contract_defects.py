@@ -20,7 +20,7 @@ from lemmabot.dafny.project.scratch import (
     spell_parameters,
     type_arguments,
 )
-from lemmabot.dafny.run.result import Diagnostic, Ending, Outcome, Run
+from lemmabot.dafny.run.result import Diagnostic, ProofOutcome, Run, RunStatus
 from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, Verifier
 from lemmabot.dafny.source.declarations import Clause, Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
@@ -64,7 +64,7 @@ async def find_defects(
     """The targets are all in the program's main file."""
     probes = {t: [] if inherited(program, t) else list(_probes(t)) for t in targets}
     run, scratch = await _run(verifier, program, probes)
-    if run.ending is Ending.REJECTED:
+    if run.ending is RunStatus.REJECTED:
         if defects := await find_rejection(verifier, program, targets):
             return defects
         # A probe of ours does not resolve, which must not cost the others their answers.
@@ -85,7 +85,7 @@ async def find_rejection(
 ) -> dict[Declaration, Defect]:
     """A parse or type error anywhere stops every target. Empty if there is none."""
     run = await verifier.run(program, resolve_only=True)
-    if run.ending is not Ending.REJECTED:
+    if run.ending is not RunStatus.REJECTED:
         return {}
     message = f"Dafny rejects the file ({run.errors[0]}). Fix that first."
     defects = dict.fromkeys(targets, Defect(Flaw.FILE_REJECTED, message))
@@ -132,10 +132,12 @@ def _defect(
     target: Declaration, probes: Sequence[_Probe], run: Run, scratch: Program
 ) -> Defect | None:
     bare = scratch.get(target.qualified_name)
-    if bare and run.outcome(bare) is Outcome.FAILED and run.errors_in(bare):
+    if bare and run.outcome(bare) is ProofOutcome.FAILED and run.errors_in(bare):
         return _ill_formed(Flaw.ILL_FORMED, run.errors_in(bare)[0], bare)
     declared = _declared(probes, scratch)
-    return next((p.defect for p in declared if run.outcome(declared[p]) is Outcome.PROVED), None)
+    return next(
+        (p.defect for p in declared if run.outcome(declared[p]) is ProofOutcome.PROVED), None
+    )
 
 
 def _ill_formed(flaw: Flaw, error: Diagnostic, target: Declaration) -> Defect:

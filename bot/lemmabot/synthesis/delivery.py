@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lemmabot.analysis.names import inherited, reach
-from lemmabot.analysis.unfinished import Gap
-from lemmabot.dafny.run.result import Ending, Outcome
+from lemmabot.analysis.unfinished import UnfinishedReason
+from lemmabot.dafny.run.result import ProofOutcome, RunStatus
 from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES
 from lemmabot.findings import (
     Finding,
@@ -19,7 +19,7 @@ from lemmabot.findings import (
 from lemmabot.gate import splice
 from lemmabot.results import SynthesisResult
 from lemmabot.synthesis.contract_defects import Flaw
-from lemmabot.synthesis.progress import Job, Means, by_file, noting_breakdown
+from lemmabot.synthesis.progress import SynthesisContext, TargetProgress, by_file, noting_breakdown
 from lemmabot.synthesis.skeleton import skeleton
 from lemmabot.synthesis.suggestion import suggestion_between
 from lemmabot.synthesis.trimming import removed_assertions
@@ -30,7 +30,7 @@ _SKELETON_SECONDS = 120.0
 _FLAWS_WITH_A_SKELETON = (Flaw.ILL_FORMED, Flaw.UNSATISFIABLE)
 
 
-async def deliver(jobs: Sequence[Job], means: Means) -> SynthesisResult:
+async def deliver(jobs: Sequence[TargetProgress], means: SynthesisContext) -> SynthesisResult:
     workspace = means.workspace
     await _recheck(jobs, workspace)
     verified_files = {
@@ -60,7 +60,7 @@ async def deliver(jobs: Sequence[Job], means: Means) -> SynthesisResult:
     )
 
 
-async def _recheck(jobs: Sequence[Job], workspace: Workspace) -> None:
+async def _recheck(jobs: Sequence[TargetProgress], workspace: Workspace) -> None:
     """Taking bodies out of one file changes what the others were verified with, so start again."""
     for file, beside in by_file([job for job in jobs if job.task in workspace.landed]).items():
         if objections := await workspace.recheck(file):
@@ -71,11 +71,13 @@ async def _recheck(jobs: Sequence[Job], workspace: Workspace) -> None:
             return
 
 
-async def _add_skeletons(jobs: Sequence[Job], means: Means) -> tuple[list[Job], dict[str, bytes]]:
+async def _add_skeletons(
+    jobs: Sequence[TargetProgress], means: SynthesisContext
+) -> tuple[list[TargetProgress], dict[str, bytes]]:
     """The jobs that end in a skeleton, and the files that this changes."""
     workspace = means.workspace
     delivered = {task.file: workspace.sources[task.file] for task in workspace.landed}
-    skeletons: list[Job] = []
+    skeletons: list[TargetProgress] = []
     for beside in by_file([job for job in jobs if _gets_skeleton(job)]).values():
         with noting_breakdown(*beside):
             skeletons += await _write_skeletons(beside, means)
@@ -87,12 +89,14 @@ async def _add_skeletons(jobs: Sequence[Job], means: Means) -> tuple[list[Job], 
     }
 
 
-def _gets_skeleton(job: Job) -> bool:
+def _gets_skeleton(job: TargetProgress) -> bool:
     flaw_allows = job.defect is None or job.defect.flaw in _FLAWS_WITH_A_SKELETON
     return job.task.gap is not None and flaw_allows and not (job.answer or job.breakdown)
 
 
-async def _write_skeletons(jobs: Sequence[Job], means: Means) -> list[Job]:
+async def _write_skeletons(
+    jobs: Sequence[TargetProgress], means: SynthesisContext
+) -> list[TargetProgress]:
     """Those of one file's jobs whose skeleton Dafny has been seen to resolve and then refuse."""
     if not jobs:
         return []
@@ -103,7 +107,7 @@ async def _write_skeletons(jobs: Sequence[Job], means: Means) -> list[Job]:
         declaration = job.task.declaration
         still_fits = all(line in declaration.text for line in dialect.unfinished_body(declaration))
         # A skeleton that is already there may hold more than a run without a model knows.
-        if job.task.gap is Gap.SKELETON and still_fits and not job.model_replied:
+        if job.task.gap is UnfinishedReason.SKELETON and still_fits and not job.model_replied:
             continue
         answer = skeleton(
             declaration,
@@ -124,17 +128,17 @@ async def _write_skeletons(jobs: Sequence[Job], means: Means) -> list[Job]:
         seconds=_SKELETON_SECONDS,
         only=[*targets, *(base for target in targets for base in inherited(program, target))],
     )
-    unproved = (Outcome.FAILED, Outcome.UNDECIDED)
+    unproved = (ProofOutcome.FAILED, ProofOutcome.UNDECIDED)
     sound = [job for job in jobs if run.outcome(job.task.within(program)) in unproved]
     if len(sound) == len(jobs):
         return sound
     workspace.sources[task.file] = before
-    if run.ending is Ending.REJECTED:
+    if run.ending is RunStatus.REJECTED:
         sound = [job for job in jobs if not run.errors_in(job.task.within(program))]
     return await _write_skeletons(sound, means) if len(sound) < len(jobs) else []
 
 
-def _operation(job: Job, status: TargetStatus) -> Operation:
+def _operation(job: TargetProgress, status: TargetStatus) -> Operation:
     task = job.task
     return Operation(
         id=stable_id("target", task.file, task.contract_key),
@@ -149,7 +153,7 @@ def _operation(job: Job, status: TargetStatus) -> Operation:
     )
 
 
-def _verified(job: Job, trial: Trial, workspace: Workspace) -> Operation:
+def _verified(job: TargetProgress, trial: Trial, workspace: Workspace) -> Operation:
     task, admission = job.task, trial.admission
     notes = list(admission.rests_on)
     notes += [f"Dafny warns: {warning.message}" for warning in admission.warnings]
@@ -171,7 +175,7 @@ def _verified(job: Job, trial: Trial, workspace: Workspace) -> Operation:
     )
 
 
-def _unproved(job: Job, means: Means, *, has_skeleton: bool) -> Operation:
+def _unproved(job: TargetProgress, means: SynthesisContext, *, has_skeleton: bool) -> Operation:
     status = TargetStatus.SKELETON if has_skeleton else TargetStatus.PENDING
     return replace(
         _operation(job, status),
@@ -183,7 +187,7 @@ def _unproved(job: Job, means: Means, *, has_skeleton: bool) -> Operation:
     )
 
 
-def _why_not(job: Job, means: Means) -> str:
+def _why_not(job: TargetProgress, means: SynthesisContext) -> str:
     if job.breakdown:
         return "It could not be tried."
     if job.waits_for:
@@ -200,7 +204,7 @@ def _why_not(job: Job, means: Means) -> str:
     return "No tactic proves it, and no model was used."
 
 
-def _unmet(job: Job) -> tuple[str, ...]:
+def _unmet(job: TargetProgress) -> tuple[str, ...]:
     """Dafny assumes a failed assertion or invariant, so after one no postcondition is proved."""
     declaration = job.task.declaration
     contracts = (*inherited(job.task.program, declaration), declaration)
@@ -208,7 +212,7 @@ def _unmet(job: Job) -> tuple[str, ...]:
     return (job.best.unmet if job.best else ()) or everything
 
 
-def _findings(job: Job) -> list[Finding]:
+def _findings(job: TargetProgress) -> list[Finding]:
     task, defect = job.task, job.defect
 
     def finding(kind: Kind, weight: Weight, message: str, evidence: str) -> Finding:

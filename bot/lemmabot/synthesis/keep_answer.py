@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from lemmabot.findings import Level
 from lemmabot.gate import Status
 from lemmabot.llm import Allowance
-from lemmabot.synthesis.progress import Job, Means, by_file, noting_breakdown
+from lemmabot.synthesis.progress import SynthesisContext, TargetProgress, by_file, noting_breakdown
 from lemmabot.synthesis.saved_answers import Solved, remember
 from lemmabot.synthesis.trimming import drop_needless_assertions
 from lemmabot.synthesis.workspace import Trial
@@ -13,7 +13,9 @@ from lemmabot.synthesis.workspace import Trial
 _PROVED = (Status.ACCEPTED, Status.WAITS)
 
 
-async def settle(job: Job, means: Means, trial: Trial, level: Level, clock: Allowance) -> Trial:
+async def settle(
+    job: TargetProgress, means: SynthesisContext, trial: Trial, level: Level, clock: Allowance
+) -> Trial:
     """For a new answer: tidy it, land it, and remember it."""
     if trial.status in _PROVED:
         if level is not Level.TACTIC:  # the tactics trim their own, in one batch
@@ -25,7 +27,9 @@ async def settle(job: Job, means: Means, trial: Trial, level: Level, clock: Allo
     return trial
 
 
-async def adopt(job: Job, means: Means, trial: Trial, level: Level | None) -> Trial:
+async def adopt(
+    job: TargetProgress, means: SynthesisContext, trial: Trial, level: Level | None
+) -> Trial:
     trial = await means.workspace.land(job.task, trial)
     proved = trial.status in _PROVED
     job.answer, job.level = (trial.answer, level) if proved else (None, None)
@@ -35,7 +39,7 @@ async def adopt(job: Job, means: Means, trial: Trial, level: Level | None) -> Tr
     return trial
 
 
-async def land_those_waiting(jobs: Sequence[Job], means: Means) -> None:
+async def land_those_waiting(jobs: Sequence[TargetProgress], means: SynthesisContext) -> None:
     """Judge again each answer whose siblings have been proved since."""
     while ready := [job for job in jobs if _is_ready(job, means)]:
         for job in ready:
@@ -49,7 +53,7 @@ async def land_those_waiting(jobs: Sequence[Job], means: Means) -> None:
                 return  # no progress: Dafny could not run, or the name means another
 
 
-def circle_among(jobs: Sequence[Job]) -> list[Job]:
+def circle_among(jobs: Sequence[TargetProgress]) -> list[TargetProgress]:
     """Jobs of one file whose answers wait for nothing but each other."""
     for beside in by_file(jobs).values():
         waiting = [job for job in beside if job.answer and job.waits_for]
@@ -65,7 +69,7 @@ def circle_among(jobs: Sequence[Job]) -> list[Job]:
     return []
 
 
-def _is_ready(job: Job, means: Means) -> bool:
+def _is_ready(job: TargetProgress, means: SynthesisContext) -> bool:
     files = job.task.program.files
     proved = {task.name for task in means.workspace.landed if task.file in files}
     return job.answer is not None and bool(job.waits_for) and proved >= set(job.waits_for)

@@ -23,7 +23,7 @@ from lemmabot.synthesis.contract_defects import (
 from lemmabot.synthesis.keep_answer import adopt, circle_among, land_those_waiting, settle
 from lemmabot.synthesis.model.feedback import explain, tactics_miss
 from lemmabot.synthesis.model.retry_loop import climb
-from lemmabot.synthesis.progress import Job, Means, by_file, noting_breakdown
+from lemmabot.synthesis.progress import SynthesisContext, TargetProgress, by_file, noting_breakdown
 from lemmabot.synthesis.saved_answers import GaveUp, Solved, recall
 from lemmabot.synthesis.workspace import Trial
 from lemmabot.tactics import solve
@@ -36,13 +36,13 @@ DefectFinder = Callable[
 ]
 
 
-async def run_ladder(jobs: Sequence[Job], means: Means) -> None:
+async def run_ladder(jobs: Sequence[TargetProgress], means: SynthesisContext) -> None:
     """`jobs` are in dependency order."""
 
-    def shares_a_program(job: Job, earlier: Job) -> bool:
+    def shares_a_program(job: TargetProgress, earlier: TargetProgress) -> bool:
         return earlier.task.file in job.task.program.files
 
-    def mentions(job: Job, earlier: Job) -> bool:
+    def mentions(job: TargetProgress, earlier: TargetProgress) -> bool:
         return earlier.task.declaration in job.task.relies_on
 
     await _side_by_side(
@@ -62,28 +62,30 @@ async def run_ladder(jobs: Sequence[Job], means: Means) -> None:
 
 
 async def _side_by_side(
-    jobs: Sequence[Job],
-    step: Callable[[Job], Awaitable[None]],
-    follows: Callable[[Job, Job], bool],
+    jobs: Sequence[TargetProgress],
+    step: Callable[[TargetProgress], Awaitable[None]],
+    follows: Callable[[TargetProgress, TargetProgress], bool],
     at_once: int,
 ) -> None:
     slots = asyncio.Semaphore(at_once)
 
-    async def run(job: Job, after: Sequence[asyncio.Task[None]]) -> None:
+    async def run(job: TargetProgress, after: Sequence[asyncio.Task[None]]) -> None:
         for earlier in after:
             await earlier
         async with slots:
             with job.timed(), noting_breakdown(job):
                 await step(job)
 
-    started: dict[Job, asyncio.Task[None]] = {}
+    started: dict[TargetProgress, asyncio.Task[None]] = {}
     async with asyncio.TaskGroup() as group:
         for job in jobs:
             after = [task for earlier, task in started.items() if follows(job, earlier)]
             started[job] = group.create_task(run(job, after))
 
 
-async def _try_free_steps(job: Job, jobs: Sequence[Job], means: Means) -> None:
+async def _try_free_steps(
+    job: TargetProgress, jobs: Sequence[TargetProgress], means: SynthesisContext
+) -> None:
     clock = Allowance(means.config.budget.target, "target")
     clock = min(clock, means.allowance, key=Allowance.seconds_left)
     for step in (_try_own_body, _try_remembered_body, _try_tactics):
@@ -95,7 +97,7 @@ async def _try_free_steps(job: Job, jobs: Sequence[Job], means: Means) -> None:
         await _mark_defects(beside, means, find_rejection)
 
 
-async def _try_own_body(job: Job, means: Means, _: Allowance) -> None:
+async def _try_own_body(job: TargetProgress, means: SynthesisContext, _: Allowance) -> None:
     """It may verify already. If not, its errors are where the repair starts."""
     if not job.task.is_repair:
         return
@@ -106,7 +108,7 @@ async def _try_own_body(job: Job, means: Means, _: Allowance) -> None:
         await adopt(job, means, trial, None)
 
 
-async def _try_remembered_body(job: Job, means: Means, _: Allowance) -> None:
+async def _try_remembered_body(job: TargetProgress, means: SynthesisContext, _: Allowance) -> None:
     solved = await recall(means.cache, Solved, job.task)
     if solved is None:
         return
@@ -118,7 +120,7 @@ async def _try_remembered_body(job: Job, means: Means, _: Allowance) -> None:
         job.iterations, job.weak_body = solved.iterations, solved.weak_body
 
 
-async def _try_tactics(job: Job, means: Means, clock: Allowance) -> None:
+async def _try_tactics(job: TargetProgress, means: SynthesisContext, clock: Allowance) -> None:
     if clock.seconds_left() <= 0:
         job.note = str(clock.out_of_time())
         return
@@ -148,7 +150,7 @@ async def _try_tactics(job: Job, means: Means, clock: Allowance) -> None:
         job.keep_if_nearest(tactics_miss(near, job.task.declaration))
 
 
-async def _probe_contracts(jobs: Sequence[Job], means: Means) -> None:
+async def _probe_contracts(jobs: Sequence[TargetProgress], means: SynthesisContext) -> None:
     """`jobs` are those of one file."""
     if means.allowance.seconds_left() > 0:
         means.progress(f"{jobs[0].task.file}: checking that the contracts can be met")
@@ -156,14 +158,18 @@ async def _probe_contracts(jobs: Sequence[Job], means: Means) -> None:
             await _mark_defects(jobs, means, find_defects)
 
 
-async def _mark_defects(jobs: Sequence[Job], means: Means, find: DefectFinder) -> None:
+async def _mark_defects(
+    jobs: Sequence[TargetProgress], means: SynthesisContext, find: DefectFinder
+) -> None:
     program = means.workspace.program(jobs[0].task)
     by_target = {job.task.within(program): job for job in jobs}
     for target, defect in (await find(means.verifier, program, list(by_target))).items():
         by_target[target].defect = defect
 
 
-async def _ask_models(job: Job, means: Means, forbidden: Sequence[str] = ()) -> None:
+async def _ask_models(
+    job: TargetProgress, means: SynthesisContext, forbidden: Sequence[str] = ()
+) -> None:
     earlier = await recall(means.cache, GaveUp, job.task)
     if earlier and (means.model is None or earlier.answers(job.task.request)):
         job.iterations, job.note, job.best = earlier.iterations, earlier.note, earlier.best
@@ -171,7 +177,7 @@ async def _ask_models(job: Job, means: Means, forbidden: Sequence[str] = ()) -> 
         await climb(job, means, means.model, forbidden)
 
 
-async def _resolve_circle(circle: Sequence[Job], means: Means) -> None:
+async def _resolve_circle(circle: Sequence[TargetProgress], means: SynthesisContext) -> None:
     """Mutual recursion that terminates is a proof. Otherwise one of them has to stand alone."""
     if await means.workspace.land_together({job.task: job.answer for job in circle if job.answer}):
         for job in circle:

@@ -21,7 +21,7 @@ Progress = Callable[[str], None]
 
 
 @dataclass(frozen=True)
-class Means:
+class SynthesisContext:
     """What the jobs of one run share."""
 
     config: Config
@@ -34,7 +34,7 @@ class Means:
 
 
 @dataclass(eq=False)
-class Job:
+class TargetProgress:
     task: Task
     level: Level | None = None
     """Where `answer` came from."""
@@ -72,15 +72,15 @@ class Job:
             self.seconds += time.monotonic() - started
 
 
-def by_file(jobs: Sequence[Job]) -> dict[str, list[Job]]:
-    files: dict[str, list[Job]] = {}
+def by_file(jobs: Sequence[TargetProgress]) -> dict[str, list[TargetProgress]]:
+    files: dict[str, list[TargetProgress]] = {}
     for job in jobs:
         files.setdefault(job.task.file, []).append(job)
     return files
 
 
 @contextmanager
-def noting_breakdown(*jobs: Job) -> Iterator[None]:
+def noting_breakdown(*jobs: TargetProgress) -> Iterator[None]:
     """Dafny may be unable to run for one file, and that must not cost the others their results."""
     try:
         yield

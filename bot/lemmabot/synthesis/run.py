@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from lemmabot.analysis.unfinished import Gap, gap_of
+from lemmabot.analysis.unfinished import UnfinishedReason, gap_of
 from lemmabot.cache import Cache
 from lemmabot.config import Config
 from lemmabot.dafny.project.load import exclusion, load_program
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import Ending, Outcome
+from lemmabot.dafny.run.result import ProofOutcome, RunStatus
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import SourceFile
@@ -19,7 +19,7 @@ from lemmabot.llm import Allowance, Model
 from lemmabot.results import SynthesisRequest, SynthesisResult
 from lemmabot.synthesis.delivery import deliver
 from lemmabot.synthesis.ladder import run_ladder
-from lemmabot.synthesis.progress import Job, Means, Progress, noting_breakdown
+from lemmabot.synthesis.progress import Progress, SynthesisContext, TargetProgress, noting_breakdown
 from lemmabot.synthesis.saved_answers import Solved, recall
 from lemmabot.synthesis.skeleton import skeleton
 from lemmabot.synthesis.tasks import (
@@ -30,11 +30,11 @@ from lemmabot.synthesis.tasks import (
     unnamed_tasks,
 )
 from lemmabot.synthesis.workspace import Workspace
-from lemmabot.tree import Scope, Tree
+from lemmabot.tree import FileSelection, Tree
 
 
 async def synthesize(
-    scope: Scope,
+    scope: FileSelection,
     config: Config,
     verifier: Verifier,
     cache: Cache,
@@ -45,7 +45,7 @@ async def synthesize(
     means = _means(config, verifier, cache, model, scope.head, progress)
     programs, unreadable = _load(scope, config, request)
     tasks, misnamed = await _choose_tasks(programs, scope, means, request)
-    jobs = [Job(task) for task in in_dependency_order(tasks)]
+    jobs = [TargetProgress(task) for task in in_dependency_order(tasks)]
     toolchains: list[str] = []
     for job in jobs:
         with noting_breakdown(job):
@@ -76,7 +76,7 @@ async def prove_one(
 ) -> SourceFile | None:
     """The declaration's file with a verified body for it, or its proof repaired; else None."""
     task = Task(program, declaration, gap_of(declaration, config.synthesis.markers))
-    job, means = Job(task), _means(config, verifier, cache, model, None, None)
+    job, means = TargetProgress(task), _means(config, verifier, cache, model, None, None)
     await run_ladder([job], means)
     if on_spent:
         on_spent(job.usage)
@@ -92,15 +92,17 @@ def _means(
     model: Model | None,
     tree: Tree | None,
     progress: Progress | None,
-) -> Means:
+) -> SynthesisContext:
     own = Allowance(config.budget.pull_request, "pull_request")
     allowance = model.run_allowance if model else own
     workspace = Workspace(verifier, tree)
-    return Means(config, verifier, cache, model, workspace, allowance, progress or (lambda _: None))
+    return SynthesisContext(
+        config, verifier, cache, model, workspace, allowance, progress or (lambda _: None)
+    )
 
 
 def _load(
-    scope: Scope, config: Config, request: SynthesisRequest
+    scope: FileSelection, config: Config, request: SynthesisRequest
 ) -> tuple[list[Program], list[str]]:
     """One unreadable file is a breakdown, and does not stop the others."""
     programs, breakdowns = [], []
@@ -114,7 +116,10 @@ def _load(
 
 
 async def _choose_tasks(
-    programs: Sequence[Program], scope: Scope, means: Means, request: SynthesisRequest
+    programs: Sequence[Program],
+    scope: FileSelection,
+    means: SynthesisContext,
+    request: SynthesisRequest,
 ) -> tuple[list[Task], list[str]]:
     """The tasks, and what is wrong with the names that give none."""
     tasks, breakdowns = [], []
@@ -131,28 +136,36 @@ async def _choose_tasks(
     return tasks, breakdowns
 
 
-async def _make_placeholder_parse(task: Task, means: Means) -> None:
+async def _make_placeholder_parse(task: Task, means: SynthesisContext) -> None:
     """`{ // TODO }` is no expression. Left in one function, it would block the whole file."""
-    is_unparsable = task.gap in (Gap.MARKER, Gap.EMPTY, Gap.ASSUME_FALSE)
+    is_unparsable = task.gap in (
+        UnfinishedReason.MARKER,
+        UnfinishedReason.EMPTY,
+        UnfinishedReason.ASSUME_FALSE,
+    )
     if task.declaration.kind.is_function and is_unparsable:
         dialect = await means.verifier.dialect(task.program)
         means.workspace.put(task, skeleton(task.declaration, task.gap, dialect))
 
 
-async def _is_finished(job: Job, means: Means) -> bool:
+async def _is_finished(job: TargetProgress, means: SynthesisContext) -> bool:
     """An empty body that nobody named is left alone unless it is seen to fail."""
     task = job.task
-    if task.gap is not Gap.EMPTY or task.request.names or task.declaration.kind.is_function:
+    if (
+        task.gap is not UnfinishedReason.EMPTY
+        or task.request.names
+        or task.declaration.kind.is_function
+    ):
         return False
     with noting_breakdown(job):
         program = means.workspace.program(task)
         run = await means.verifier.run(program)
-        fails = run.outcome(task.within(program)) in (Outcome.FAILED, Outcome.UNDECIDED)
-        return not (run.ending is Ending.FINISHED and fails)
+        fails = run.outcome(task.within(program)) in (ProofOutcome.FAILED, ProofOutcome.UNDECIDED)
+        return not (run.ending is RunStatus.FINISHED and fails)
     return False
 
 
-async def _rejections(program: Program, means: Means) -> list[Finding]:
+async def _rejections(program: Program, means: SynthesisContext) -> list[Finding]:
     run = await means.verifier.run(program, resolve_only=True)
     return [
         Finding(stable_id(str(e)), Kind.ERROR, Weight.BLOCKS, "", e.file, e.line, e.message)

@@ -6,7 +6,7 @@ All foreign text goes into `//` comments, one line each, so nothing in it can be
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from lemmabot.analysis.unfinished import Gap, skeleton_lines
+from lemmabot.analysis.unfinished import UnfinishedReason, skeleton_lines
 from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.excerpts import comments_within
@@ -20,7 +20,7 @@ _NOTE = "// Note: "
 
 def skeleton(
     declaration: Declaration,
-    gap: Gap | None,
+    gap: UnfinishedReason | None,
     dialect: Dialect,
     *,
     reason: str = "",
@@ -39,17 +39,21 @@ def skeleton(
     return Answer("\n".join(["{", *(f"  {line}" for line in skeleton_lines(lines)), "}"]))
 
 
-def persons_notes(declaration: Declaration, gap: Gap | None) -> list[str]:
+def persons_notes(declaration: Declaration, gap: UnfinishedReason | None) -> list[str]:
     """What the person wrote in a placeholder's comments. A skeleton keeps it, as notes."""
     if gap is None:
         return []
     comments = comments_within(declaration)
-    if gap is Gap.SKELETON:
+    if gap is UnfinishedReason.SKELETON:
         return [comment.removeprefix(_NOTE) for comment in comments if comment.startswith(_NOTE)]
     inner = (text[2:-2] if text.startswith("/*") else text[2:] for text in comments)
     lines = (line.strip(" \t*/") for text in inner for line in text.split("\n"))
     # A bare marker says nothing that the skeleton does not.
-    return [line for line in lines if len(line.split()) > 1 or (line and gap is not Gap.MARKER)]
+    return [
+        line
+        for line in lines
+        if len(line.split()) > 1 or (line and gap is not UnfinishedReason.MARKER)
+    ]
 
 
 def _comment(lead: str, text: str) -> list[str]:

@@ -10,7 +10,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lemmabot.analysis.names import meaning, reach
-from lemmabot.analysis.unfinished import Gap, find_targets, gap_of, is_axiom, is_generated
+from lemmabot.analysis.unfinished import (
+    UnfinishedReason,
+    find_targets,
+    gap_of,
+    is_axiom,
+    is_generated,
+)
 from lemmabot.cache import content_key
 from lemmabot.config import Config
 from lemmabot.dafny.project.load import exclusion, load_program
@@ -20,7 +26,7 @@ from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.errors import LemmabotError
 from lemmabot.results import SynthesisRequest
 from lemmabot.synthesis.helper_names import words
-from lemmabot.tree import Scope
+from lemmabot.tree import FileSelection
 
 UNASKED = SynthesisRequest()
 _PROOF_RESOURCES = 5 * CANDIDATE_RESOURCES
@@ -31,7 +37,7 @@ class Task:
     program: Program
     """As the person wrote it."""
     declaration: Declaration
-    gap: Gap | None
+    gap: UnfinishedReason | None
     """None where the person's own text must stay unless a proof replaces it."""
     request: SynthesisRequest = UNASKED
 
@@ -74,7 +80,7 @@ class Task:
 
 
 def unnamed_tasks(
-    programs: Iterable[Program], scope: Scope, config: Config, request: SynthesisRequest
+    programs: Iterable[Program], scope: FileSelection, config: Config, request: SynthesisRequest
 ) -> list[Task]:
     """Those with an empty body are not yet known to be unfinished."""
     tasks = [
@@ -89,7 +95,11 @@ def unnamed_tasks(
 
 
 def named_task(
-    name: str, programs: Sequence[Program], scope: Scope, config: Config, request: SynthesisRequest
+    name: str,
+    programs: Sequence[Program],
+    scope: FileSelection,
+    config: Config,
+    request: SynthesisRequest,
 ) -> Task:
     """Raises LemmabotError, with the candidates, for a name that is unknown or ambiguous."""
     own = tuple(d for program in programs for d in program.outline.declarations)
@@ -99,7 +109,7 @@ def named_task(
 
 
 def tasks_to_keep(
-    programs: Sequence[Program], scope: Scope, config: Config, request: SynthesisRequest
+    programs: Sequence[Program], scope: FileSelection, config: Config, request: SynthesisRequest
 ) -> Iterator[Task]:
     """What earlier runs delivered. A name that has gone since is no error."""
     found = (program.get(name) for name in request.also for program in programs)
@@ -109,7 +119,7 @@ def tasks_to_keep(
 
 
 def _task_for(
-    declaration: Declaration, scope: Scope, config: Config, request: SynthesisRequest
+    declaration: Declaration, scope: FileSelection, config: Config, request: SynthesisRequest
 ) -> Task:
     program = load_program(scope.head, config, declaration.file)
     gap = gap_of(declaration, config.synthesis.markers)
@@ -147,10 +157,10 @@ def _place(task: Task) -> tuple[int, str, int]:
 
 def _fingerprint(task: Task) -> tuple[str, bool]:
     # An empty body in the base may have been a finished one.
-    return task.contract_key, task.gap is Gap.EMPTY
+    return task.contract_key, task.gap is UnfinishedReason.EMPTY
 
 
-def _unfinished_in_base(scope: Scope, config: Config) -> set[tuple[str, bool]]:
+def _unfinished_in_base(scope: FileSelection, config: Config) -> set[tuple[str, bool]]:
     """From every changed file, so that a target that only moved is not new."""
     if scope.base is None:
         return set()
@@ -165,7 +175,7 @@ def _unfinished_in_base(scope: Scope, config: Config) -> set[tuple[str, bool]]:
     return found
 
 
-def _objection(declaration: Declaration, gap: Gap | None) -> str:
+def _objection(declaration: Declaration, gap: UnfinishedReason | None) -> str:
     if not declaration.kind.is_callable or declaration.kind is DeclarationKind.ITERATOR:
         return (
             f"is declared with `{declaration.kind}`. Name a method, constructor, lemma or function."

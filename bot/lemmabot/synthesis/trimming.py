@@ -12,7 +12,7 @@ from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.source.lexer import one_line, scan
-from lemmabot.dafny.syntax.nodes import Clause, Node
+from lemmabot.dafny.syntax.nodes import ClauseNode, Node
 from lemmabot.dafny.syntax.parser import ParseError, parse_block, parse_expression
 from lemmabot.dafny.syntax.statements import Assertion
 from lemmabot.dafny.syntax.walk import walk
@@ -126,7 +126,7 @@ def _proof_text(declaration: Declaration) -> Iterator[tuple[Span, bool]]:
     for node in _nodes(declaration):
         if isinstance(node, Assertion) and node.keyword == "assert":
             yield Span(node.start, node.end), True
-        elif isinstance(node, Clause) and node.keyword == "invariant":
+        elif isinstance(node, ClauseNode) and node.keyword == "invariant":
             yield Span(node.start, node.end), False
 
 

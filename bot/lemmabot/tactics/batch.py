@@ -14,7 +14,7 @@ from enum import Enum, auto
 
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import sibling_name
-from lemmabot.dafny.run.result import Diagnostic, Ending, Outcome, Run, Severity
+from lemmabot.dafny.run.result import Diagnostic, ProofOutcome, Run, RunStatus, Severity
 from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, Verifier
 from lemmabot.dafny.source.declarations import UNNAMED_CONSTRUCTOR, Declaration
 from lemmabot.dafny.source.file import LINE_END, Span
@@ -104,17 +104,17 @@ class Batch:
             scratch, resource_limit=CANDIDATE_RESOURCES, seconds=seconds, only=only
         )
         blamed = {draft: list(self._errors(run, draft, first_lines[draft])) for draft in drafts}
-        if run.ending is Ending.REJECTED and not any(blamed.values()):
+        if run.ending is RunStatus.REJECTED and not any(blamed.values()):
             raise FileRejected
         for draft in (draft for draft in drafts if draft.state is State.OPEN):
             row = run.rows.get(names[draft])
             if blamed[draft]:
-                draft.is_well_typed = run.ending is not Ending.REJECTED
+                draft.is_well_typed = run.ending is not RunStatus.REJECTED
                 _prune(draft, blamed[draft], scratch)
-            elif run.ending is Ending.FINISHED:
+            elif run.ending is RunStatus.FINISHED:
                 copy = copies[draft]
                 draft.state = State.PROVED if copy and run.outcome(copy).holds else State.FAILED
-            elif row and row.body is Outcome.PROVED:
+            elif row and row.body is ProofOutcome.PROVED:
                 draft.state = State.PROVED
         self._drop_failed_helpers()
 

@@ -16,7 +16,7 @@ from lemmabot.tactics.context import Context
 from lemmabot.tactics.emit.compile import Loops, Lowering
 from lemmabot.tactics.emit.insertion import with_invariants
 from lemmabot.tactics.emit.naming import Naming, bindings_in
-from lemmabot.tactics.emit.plan import Firmness, Line, Plan, Steps, Unusable, value_of
+from lemmabot.tactics.emit.plan import Confidence, Line, Plan, Steps, Unusable, value_of
 from lemmabot.tactics.emit.render import as_text, body_lines
 from lemmabot.tactics.goal import Problem, Unknown, best
 from lemmabot.tactics.inference import Typing
@@ -26,7 +26,7 @@ from lemmabot.tactics.lemmas.support import supported
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.methods import heap
 from lemmabot.tactics.methods.trivial import lazy_plans
-from lemmabot.tactics.scope import Routine, Scope
+from lemmabot.tactics.scope import Routine, VisibleNames
 from lemmabot.tactics.search import Solver
 from lemmabot.tactics.unfold import at_call, elaborate, inline, opened
 
@@ -39,7 +39,7 @@ MAX_LAZY_PLANS = 4
 class Candidate:
     lines: tuple[Line, ...]
     tactic: str
-    firmness: Firmness
+    firmness: Confidence
     decreases: str = ""
 
     @property
@@ -48,7 +48,7 @@ class Candidate:
 
     @property
     def is_lazy(self) -> bool:
-        return self.firmness == Firmness.ARBITRARY
+        return self.firmness == Confidence.ARBITRARY
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Goal:
 
 def goal_of(program: Program, target: Declaration, dialect: Dialect) -> Goal | None:
     """None when the target's contract does not parse."""
-    scope = Scope(program, target, dialect.is_ghost)
+    scope = VisibleNames(program, target, dialect.is_ghost)
     if (routine := scope.routine(target)) is None:
         return None
     variables = (*routine.parameters, *routine.results)
@@ -87,10 +87,10 @@ def candidates_for(goal: Goal, *, repair: bool = False) -> list[Candidate]:
     problem, places = problem_of(goal)
     plans = best(problem.plans(), MAX_PLANS)
     if _any_body_will_do(goal):
-        plans = [replace(plan, firmness=Firmness.IMPLIED) for plan in plans]
-    lazy = [plan for plan in plans if plan.firmness == Firmness.ARBITRARY]
+        plans = [replace(plan, firmness=Confidence.IMPLIED) for plan in plans]
+    lazy = [plan for plan in plans if plan.firmness == Confidence.ARBITRARY]
     plans = [plan for plan in plans if plan not in lazy]
-    if not plans or any(plan.firmness < Firmness.IMPLIED for plan in plans):
+    if not plans or any(plan.firmness < Confidence.IMPLIED for plan in plans):
         lazy = [*lazy[:1], *lazy_plans(problem)]
     plans[1:1] = [more for plan in plans[:1] for more in supported(problem, plan)]
     evidence = _distinct(
@@ -101,7 +101,7 @@ def candidates_for(goal: Goal, *, repair: bool = False) -> list[Candidate]:
         candidate
         for plan in plans
         for candidate in _written(goal, problem, places, plan)
-        if candidate.firmness == Firmness.IMPLIED or candidate.lines not in lazy_bodies
+        if candidate.firmness == Confidence.IMPLIED or candidate.lines not in lazy_bodies
     )
     return [*_distinct(real)[:MAX_CANDIDATES], *evidence[:MAX_LAZY_PLANS]]
 
@@ -126,7 +126,7 @@ def _repairs(goal: Goal) -> list[Candidate]:
     changing = [*results, *map(show, goal.target.frame)]
     formulas = [opened(context.scope, clause, changing) for clause in ensures]
     lines = with_invariants(context, problem_of(goal)[0], formulas)
-    return [Candidate(lines, "invariants", Firmness.IMPLIED)] if lines else []
+    return [Candidate(lines, "invariants", Confidence.IMPLIED)] if lines else []
 
 
 def problem_of(goal: Goal) -> tuple[Problem, list[heap.Place]]:

@@ -10,7 +10,7 @@ from lemmabot.tactics.emit.plan import Declare, Pick, Step
 from lemmabot.tactics.inference import Typing
 from lemmabot.tactics.logic.decide import entails, possible
 from lemmabot.tactics.logic.terms import unique
-from lemmabot.tactics.scope import Scope
+from lemmabot.tactics.scope import VisibleNames
 
 INDEX_NAMES = ("i", "j", "m", "p")
 BOUND_NAMES = ("k", "l", "q", "t")
@@ -24,7 +24,7 @@ class Context:
     """The parameters, and then the fields."""
 
     @property
-    def scope(self) -> Scope:
+    def scope(self) -> VisibleNames:
         return self.typing.scope
 
     @property

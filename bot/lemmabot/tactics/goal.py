@@ -11,8 +11,8 @@ from lemmabot.tactics.context import Context
 from lemmabot.tactics.emit.plan import (
     Assign,
     Branch,
+    Confidence,
     Declare,
-    Firmness,
     Line,
     Loop,
     Plan,
@@ -124,7 +124,7 @@ class Problem:
         return (plan.then(more) for more in rest.plans())
 
     def setting(
-        self, values: Mapping[str, Expression], tactic: str, firmness: Firmness, rank: int = 0
+        self, values: Mapping[str, Expression], tactic: str, firmness: Confidence, rank: int = 0
     ) -> Iterator[Plan]:
         """Give the unknowns these values, and solve for the others."""
         rest = self
@@ -214,4 +214,4 @@ def best(plans: Iterable[Plan], count: int) -> list[Plan]:
 
 
 def _preference(plan: Plan) -> tuple[bool, int]:
-    return plan.firmness == Firmness.ARBITRARY, plan.rank
+    return plan.firmness == Confidence.ARBITRARY, plan.rank

@@ -8,7 +8,7 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Expression, NamedType, Node, Type, Variable
 from lemmabot.dafny.syntax.walk import AnyNode, children, rewrite, walk
 from lemmabot.tactics.logic.terms import as_tabulation, is_formula, is_length
-from lemmabot.tactics.scope import Constructor, Scope
+from lemmabot.tactics.scope import Constructor, VisibleNames
 
 INT = NamedType("int")
 BOOL = NamedType("bool")
@@ -23,7 +23,7 @@ def collection_of(kind: str, *arguments: Type | None) -> Type:
 
 @dataclass(frozen=True, eq=False)
 class Typing:
-    scope: Scope
+    scope: VisibleNames
     variables: Mapping[str, Type | None]
 
     def bind(self, variables: Mapping[str, Type | None]) -> "Typing":

@@ -18,7 +18,7 @@ from lemmabot.dafny.syntax.nodes import (
 )
 from lemmabot.dafny.syntax.walk import children, walk
 from lemmabot.tactics.logic.terms import ZERO, conjoin, negate, unique
-from lemmabot.tactics.scope import Routine, Scope
+from lemmabot.tactics.scope import Routine, VisibleNames
 from lemmabot.tactics.unfold import at_call, without_matches
 
 
@@ -28,7 +28,7 @@ class Path:
     value: Expression
 
 
-def calls_of(scope: Scope, function: Routine, node: Node) -> list[Call]:
+def calls_of(scope: VisibleNames, function: Routine, node: Node) -> list[Call]:
     return unique(p for p in walk(node) if isinstance(p, Call) and scope.called(p) is function)
 
 
@@ -36,14 +36,14 @@ def generic_call(function: Routine) -> Call:
     return Call(Name(function.name), tuple(map(Name, function.parameter_names)))
 
 
-def unfolded(scope: Scope, function: Routine, call: Call) -> Expression:
+def unfolded(scope: VisibleNames, function: Routine, call: Call) -> Expression:
     """The body at a call, with every test that guards a recursive call as a conditional."""
     assert function.body is not None
     body = without_matches(scope, at_call(scope, function, call, function.body))
     return _as_tree(scope, function, body)
 
 
-def _as_tree(scope: Scope, function: Routine, value: Expression) -> Expression:
+def _as_tree(scope: VisibleNames, function: Routine, value: Expression) -> Expression:
     match value:
         case Conditional(condition, then, otherwise):
             arms = (_as_tree(scope, function, arm) for arm in (then, otherwise))
@@ -70,12 +70,12 @@ def natural_bounds(variables: Sequence[Variable], values: Sequence[Expression]) 
     return [Binary("<=", ZERO, value) for each, value in pairs if each.type == NamedType("nat")]
 
 
-def precondition(scope: Scope, routine: Routine, call: Call) -> Expression:
+def precondition(scope: VisibleNames, routine: Routine, call: Call) -> Expression:
     stated = (at_call(scope, routine, call, clause) for clause in routine.requires)
     return conjoin([*natural_bounds(routine.parameters, call.arguments), *stated])
 
 
-def changing_positions(scope: Scope, function: Routine) -> list[int]:
+def changing_positions(scope: VisibleNames, function: Routine) -> list[int]:
     """The parameters that some recursive call passes a new value for."""
     own = generic_call(function)
     recursive = calls_of(scope, function, unfolded(scope, function, own))
@@ -86,7 +86,7 @@ def changing_positions(scope: Scope, function: Routine) -> list[int]:
     ]
 
 
-def is_exponential(scope: Scope, function: Routine) -> bool:
+def is_exponential(scope: VisibleNames, function: Routine) -> bool:
     """It calls itself twice in one go, and not on the parts of a tree."""
     if not scope.is_recursive(function):
         return False
@@ -96,7 +96,7 @@ def is_exponential(scope: Scope, function: Routine) -> bool:
     return _most_calls(scope, function, unfolded(scope, function, generic_call(function))) > 1
 
 
-def _most_calls(scope: Scope, function: Routine, value: Node) -> int:
+def _most_calls(scope: VisibleNames, function: Routine, value: Node) -> int:
     if isinstance(value, Conditional | Match):
         return max(_most_calls(scope, function, part) for part in children(value))
     return len(calls_of(scope, function, value))

@@ -86,7 +86,7 @@ class Field:
     """It is a constant with a value of its own."""
 
 
-class Scope:
+class VisibleNames:
     def __init__(
         self, program: Program, target: Declaration, is_ghost: Callable[[Declaration], bool]
     ) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from lemmabot.tactics.emit.plan import Firmness, Plan
+from lemmabot.tactics.emit.plan import Confidence, Plan
 from lemmabot.tactics.goal import Problem, best
 from lemmabot.tactics.logic.terms import size
 from lemmabot.tactics.methods.assign import by_equation, by_parts
@@ -76,7 +76,7 @@ class Solver:
         for tactic in TACTICS:
             plans = best(tactic(problem), PLANS_PER_TACTIC)
             yield from (replace(plan, rank=plan.rank + passed_over) for plan in plans)
-            if plans and (tactic in DECISIVE or plans[0].firmness == Firmness.IMPLIED):
+            if plans and (tactic in DECISIVE or plans[0].firmness == Confidence.IMPLIED):
                 return
             passed_over += bool(plans)
         for tactic in LAST_RESORTS if not passed_over else ():

@@ -13,7 +13,7 @@ from lemmabot.dafny.syntax.nodes import FALSE, TRUE
 from lemmabot.gate import Admission, Answer, Helper, Status, admit
 from lemmabot.tactics.batch import Batch, Draft, FileRejected, State
 from lemmabot.tactics.candidates import Candidate, Goal, candidates_for, goal_of
-from lemmabot.tactics.emit.plan import Firmness, Line
+from lemmabot.tactics.emit.plan import Confidence, Line
 from lemmabot.tactics.logic.decide import surely_possible
 from lemmabot.tactics.logic.terms import conjoin
 
@@ -130,7 +130,7 @@ class _Search:
         lazy = [candidate for candidate in proved if candidate.is_lazy]
         undecided = any(c.is_lazy and draft.state is State.OPEN for c, draft in drafts.items())
         for candidate in (each for each in proved if each not in self.judged):
-            if candidate.firmness == Firmness.IMPLIED or not (lazy or undecided):
+            if candidate.firmness == Confidence.IMPLIED or not (lazy or undecided):
                 self.judged.add(candidate)
                 draft = await self._trimmed(batch, candidate, drafts[candidate])
                 helpers = tuple(Helper(helper.text) for helper in batch.helpers_of(draft))

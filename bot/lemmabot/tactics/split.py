@@ -16,7 +16,7 @@ from lemmabot.dafny.syntax.nodes import (
 )
 from lemmabot.dafny.syntax.walk import conjuncts, operands
 from lemmabot.tactics.context import Context
-from lemmabot.tactics.emit.plan import Assign, Branch, Firmness, Plan, all_steps
+from lemmabot.tactics.emit.plan import Assign, Branch, Confidence, Plan, all_steps
 from lemmabot.tactics.facts import Fact
 from lemmabot.tactics.goal import Problem, Unknown, branching
 from lemmabot.tactics.logic import terms
@@ -52,7 +52,7 @@ def by_guards(problem: Problem, *, equations_only: bool = False) -> Iterator[Pla
     then, otherwise = problem.assuming(condition), problem.assuming(negate(condition))
     for plan, first, second in branching(condition, then.plans(), otherwise.plans(), TACTIC):
         if _covers_the_main_case(problem.context, condition, first, second):
-            plan = replace(plan, firmness=Firmness.SHAPED)
+            plan = replace(plan, firmness=Confidence.SHAPED)
         yield plan
 
 
@@ -98,9 +98,9 @@ def _covers_the_main_case(context: Context, condition: Expression, then: Plan, o
     That is a contract with a corner that nobody cares about. One that only gives the answer
     for a few values, such as `n == 0`, is weak.
     """
-    if then.firmness == Firmness.ARBITRARY:
+    if then.firmness == Confidence.ARBITRARY:
         condition, then, other = negate(condition), other, then
-    if other.firmness != Firmness.ARBITRARY or then.firmness < Firmness.SHAPED:
+    if other.firmness != Confidence.ARBITRARY or then.firmness < Confidence.SHAPED:
         return False
     if any(_is_corner(part) for part in conjuncts(condition)):
         return False
@@ -132,7 +132,7 @@ def by_choice(problem: Problem) -> Iterator[Plan]:
             continue
         if always := [values for values, condition in viable if condition == TRUE]:
             forced = len(viable) == 1 and len(options) > 1
-            firmness = Firmness.SHAPED if forced else Firmness.ARBITRARY
+            firmness = Confidence.SHAPED if forced else Confidence.ARBITRARY
             if unknown.before is None or forced:
                 yield from problem.setting(always[0], TACTIC, firmness)
                 return
@@ -153,7 +153,7 @@ def _try_first(
     problem: Problem, unknown: Unknown, values: dict[str, Expression], test: Expression, rank: int
 ) -> Iterator[Plan]:
     value = values[unknown.name]
-    taken = problem.assuming(test).setting(values, TACTIC, Firmness.SHAPED, rank)
+    taken = problem.assuming(test).setting(values, TACTIC, Confidence.SHAPED, rank)
     excluded = negate(conjoin(equal(Name(name), each) for name, each in values.items()))
     if problem.kind(unknown) == "bool":
         excluded = negate(unknown.term) if value == TRUE else unknown.term
@@ -197,5 +197,5 @@ def by_each_constructor(problem: Problem) -> Iterator[Plan]:
     for unknown in (each for each in problem.unknowns if not is_existing_record(problem, each)):
         for rank, constructor in enumerate(viable_constructors(problem, unknown)[:2]):
             for plan in by_constructor(problem, unknown, constructor):
-                firmness = Firmness.GUESSED if constructor.fields else Firmness.ARBITRARY
+                firmness = Confidence.GUESSED if constructor.fields else Confidence.ARBITRARY
                 yield Plan(firmness=firmness, rank=rank).then(plan)

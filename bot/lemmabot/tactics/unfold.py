@@ -20,7 +20,7 @@ from lemmabot.tactics.logic.terms import (
     size,
     transform,
 )
-from lemmabot.tactics.scope import Routine, Scope
+from lemmabot.tactics.scope import Routine, VisibleNames
 
 MAX_SIZE = 3000
 """Unfolding can double an expression at each level, so it stops at this many nodes."""
@@ -61,7 +61,7 @@ def elaborate(typing: Typing, expression: Expression) -> Expression:
 
 
 def _without_let(
-    scope: Scope, pairs: Iterable[tuple[nodes.Pattern, Expression]], body: Expression
+    scope: VisibleNames, pairs: Iterable[tuple[nodes.Pattern, Expression]], body: Expression
 ) -> Expression | None:
     bindings: Bindings = {}
     for pattern, value in pairs:
@@ -71,13 +71,13 @@ def _without_let(
     return substitute(body, bindings)
 
 
-def in_own_terms(scope: Scope, routine: Routine, part: Expression) -> Expression:
+def in_own_terms(scope: VisibleNames, routine: Routine, part: Expression) -> Expression:
     """A part of a routine, elaborated under the routine's own parameters."""
     variables = {each.name: each.type for each in (*routine.parameters, *routine.results)}
     return elaborate(Typing(scope, variables), part)
 
 
-def at_call(scope: Scope, function: Routine, call: Call, part: Expression) -> Expression:
+def at_call(scope: VisibleNames, function: Routine, call: Call, part: Expression) -> Expression:
     """A part of a function, such as its body or a precondition, as it reads at a call."""
     part = in_own_terms(scope, function, part)
     bindings = function.bind(call.arguments)
@@ -89,7 +89,7 @@ def at_call(scope: Scope, function: Routine, call: Call, part: Expression) -> Ex
 
 
 def inline(
-    scope: Scope, expression: Expression, wanted: Callable[[Call, Routine], bool]
+    scope: VisibleNames, expression: Expression, wanted: Callable[[Call, Routine], bool]
 ) -> Expression:
     """Replace the wanted calls of functions that are not recursive by their bodies."""
     room = MAX_SIZE
@@ -108,7 +108,7 @@ def inline(
     return reduce(scope, transform(expression, expand))
 
 
-def opened(scope: Scope, formula: Expression, unknowns: Iterable[str]) -> Expression:
+def opened(scope: VisibleNames, formula: Expression, unknowns: Iterable[str]) -> Expression:
     """Inline the calls that are passed an unknown, as opposed to an element of or at one."""
     names = set(unknowns)
 
@@ -120,7 +120,7 @@ def opened(scope: Scope, formula: Expression, unknowns: Iterable[str]) -> Expres
     return without_matches(scope, inline(scope, formula, lambda call, _: is_passed(call)))
 
 
-def without_matches(scope: Scope, expression: Expression) -> Expression:
+def without_matches(scope: VisibleNames, expression: Expression) -> Expression:
     """Each `match` as a chain of conditionals, where every field has a name."""
 
     def step(node: Node) -> Node:
@@ -129,7 +129,7 @@ def without_matches(scope: Scope, expression: Expression) -> Expression:
     return rewrite(expression, step)
 
 
-def _as_conditional(scope: Scope, match: nodes.Match) -> Expression | None:
+def _as_conditional(scope: VisibleNames, match: nodes.Match) -> Expression | None:
     value: Expression | None = None
     for case in reversed(match.cases):
         if (matched := match_pattern(scope, case.pattern, match.subject)) is None:
@@ -140,7 +140,7 @@ def _as_conditional(scope: Scope, match: nodes.Match) -> Expression | None:
 
 
 def match_pattern(
-    scope: Scope, pattern: nodes.Pattern, subject: Expression
+    scope: VisibleNames, pattern: nodes.Pattern, subject: Expression
 ) -> tuple[Expression, Bindings] | None:
     """When the pattern matches, and what it binds. None if a field has no name to get it by."""
     if isinstance(pattern, nodes.Literal):
@@ -173,7 +173,7 @@ def match_pattern(
     return conjoin(conditions), bindings
 
 
-def reduce(scope: Scope, expression: Expression) -> Expression:
+def reduce(scope: VisibleNames, expression: Expression) -> Expression:
     """Simplify, and evaluate whatever looks into a value that a constructor has just built."""
 
     def step(node: Node) -> Node:
@@ -196,7 +196,9 @@ def reduce(scope: Scope, expression: Expression) -> Expression:
     return simplify(rewrite(expression, step))
 
 
-def _same_construction(scope: Scope, left: Expression, right: Expression) -> Expression | None:
+def _same_construction(
+    scope: VisibleNames, left: Expression, right: Expression
+) -> Expression | None:
     literals = [side for side in (left, right) if getattr(side, "kind", "") in ("string", "char")]
     if len(literals) == 2:
         return TRUE if left == right else FALSE
@@ -209,5 +211,7 @@ def _same_construction(scope: Scope, left: Expression, right: Expression) -> Exp
     return conjoin(equal(*pair) for pair in pairs)
 
 
-def assign_in(scope: Scope, formula: Expression, values: Mapping[str, Expression]) -> Expression:
+def assign_in(
+    scope: VisibleNames, formula: Expression, values: Mapping[str, Expression]
+) -> Expression:
     return reduce(scope, substitute(formula, values))

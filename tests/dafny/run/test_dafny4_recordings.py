@@ -10,8 +10,8 @@ import pytest
 from lemmabot.cache import MemoryCache
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run import dafny4
-from lemmabot.dafny.run.output import DafnyBroke, Request, Transcript
-from lemmabot.dafny.run.result import Ending, Outcome
+from lemmabot.dafny.run.output import DafnyBroke, RunRequest, Transcript
+from lemmabot.dafny.run.result import ProofOutcome, RunStatus
 from lemmabot.dafny.run.sandbox import SandboxSettings
 from lemmabot.dafny.run.toolchain import Installations, Toolchain
 from lemmabot.dafny.run.verifier import Verifier
@@ -19,8 +19,8 @@ from lemmabot.dafny.source.file import SourceFile
 from tests.support.dafny import program_of
 
 RECORDINGS = Path(__file__).parent / "recordings"
-PROVED, FAILED, UNDECIDED = Outcome.PROVED, Outcome.FAILED, Outcome.UNDECIDED
-NOTHING, UNCHECKED = Outcome.NOTHING_TO_PROVE, Outcome.NOT_CHECKED
+PROVED, FAILED, UNDECIDED = ProofOutcome.PROVED, ProofOutcome.FAILED, ProofOutcome.UNDECIDED
+NOTHING, UNCHECKED = ProofOutcome.NOTHING_TO_PROVE, ProofOutcome.NOT_CHECKED
 
 OUTCOMES = {
     "counterexample": {"Max": FAILED, "Second": FAILED},
@@ -58,7 +58,7 @@ def recorded(name):
 
 def read(name, **changes):
     program, transcript = recorded(name)
-    run = dafny4.read(replace(transcript, **changes), program, Request())
+    run = dafny4.read(replace(transcript, **changes), program, RunRequest())
     return program, replace(run, inputs=program.inputs)
 
 
@@ -76,7 +76,7 @@ def test_each_declaration_gets_the_outcome_that_dafny_recorded(name):
 @pytest.mark.parametrize("name", REJECTIONS)
 def test_a_rejected_file_has_errors_at_their_lines_and_nothing_proved(name):
     program, run = read(name)
-    assert run.ending is Ending.REJECTED
+    assert run.ending is RunStatus.REJECTED
     assert [(error.line, error.message) for error in run.errors] == REJECTIONS[name]
     assert not any(run.outcome(declaration).holds for declaration in program.declarations)
 
@@ -131,7 +131,7 @@ def test_a_postcondition_without_a_row_is_not_proved():
 def test_absolute_paths_and_utf16_columns_are_brought_home():
     program = program_of("/* 😀 */ lemma L() {", path="a (1)/b.dfy")
     output = "/src/a (1)/b.dfy[M](1,9): Error: x\n1 parse errors detected in b.dfy\n"
-    (error,) = dafny4.read(Transcript(2, output, folder="/src"), program, Request()).errors
+    (error,) = dafny4.read(Transcript(2, output, folder="/src"), program, RunRequest()).errors
     assert (error.file, error.column) == ("a (1)/b.dfy", 8)
 
 
@@ -144,7 +144,7 @@ def test_absolute_paths_and_utf16_columns_are_brought_home():
     ],
 )
 def test_each_version_gets_only_options_that_it_knows(version, expected):
-    toolchain, request = Toolchain("dafny", version), Request(200_000, counterexamples=True)
+    toolchain, request = Toolchain("dafny", version), RunRequest(200_000, counterexamples=True)
     argv = dafny4.arguments(toolchain, program_of("", path="@a.dfy"), request)
     argv += dafny4.reporting_arguments(toolchain, request)
     common = [
@@ -158,7 +158,7 @@ def test_each_version_gets_only_options_that_it_knows(version, expected):
 
 def test_resolving_passes_no_option_that_only_verifying_knows():
     options = {"function-syntax": "3", "isolate-assertions": True}
-    program, request = replace(program_of(""), options=options), Request(1, resolve_only=True)
+    program, request = replace(program_of(""), options=options), RunRequest(1, resolve_only=True)
     assert dafny4.arguments(Toolchain("dafny", (4, 11, 0)), program, request) == [
         *("resolve", "./main.dfy", "--function-syntax=3", "--allow-warnings")
     ]

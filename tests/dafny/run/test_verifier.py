@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from lemmabot.cache import MemoryCache
-from lemmabot.dafny.run.result import Ending, Outcome
+from lemmabot.dafny.run.result import ProofOutcome, RunStatus
 from lemmabot.dafny.run.toolchain import Installations
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.errors import LemmabotError
@@ -39,20 +39,20 @@ async def test_only_positive_evidence_counts_as_proved(verifier):
         **{"données/lib": "lemma Trusted() ensures false {}"},
     )
     assert outcomes(await verifier.run(program), program) == {
-        "My_Shop.Inner.Holds'?": Outcome.PROVED,
-        "My_Shop.Box._ctor": Outcome.PROVED,
-        "Wrong": Outcome.FAILED,
-        "Bodiless": Outcome.NOT_CHECKED,
-        "Skipped": Outcome.NOT_CHECKED,
-        "Nothing": Outcome.NOTHING_TO_PROVE,
-        "Trusted": Outcome.NOT_CHECKED,
+        "My_Shop.Inner.Holds'?": ProofOutcome.PROVED,
+        "My_Shop.Box._ctor": ProofOutcome.PROVED,
+        "Wrong": ProofOutcome.FAILED,
+        "Bodiless": ProofOutcome.NOT_CHECKED,
+        "Skipped": ProofOutcome.NOT_CHECKED,
+        "Nothing": ProofOutcome.NOTHING_TO_PROVE,
+        "Trusted": ProofOutcome.NOT_CHECKED,
     }
 
 
 async def test_running_out_of_resources_is_undecided_though_the_summary_has_no_errors(verifier):
     program = program_of(CUBES)
     run = await verifier.run(program, resource_limit=10_000)
-    assert outcomes(run, program) == {"Cubes": Outcome.UNDECIDED}
+    assert outcomes(run, program) == {"Cubes": ProofOutcome.UNDECIDED}
     assert [error.line for error in run.errors] == [1]
 
 
@@ -61,8 +61,8 @@ async def test_a_run_stopped_by_the_clock_is_undecided_and_is_not_remembered(fre
     for _ in range(2):
         run = await fresh_verifier.run(program, seconds=0.05)
         assert (run.ending, outcomes(run, program)) == (
-            Ending.STOPPED,
-            {"Cubes": Outcome.UNDECIDED},
+            RunStatus.STOPPED,
+            {"Cubes": ProofOutcome.UNDECIDED},
         )
     assert fresh_verifier.runs_started == 2
 
@@ -89,7 +89,7 @@ async def test_only_the_chosen_declaration_is_verified_and_its_columns_do_not_mo
 
 async def test_a_file_that_does_not_parse_gets_dafnys_message_at_its_line(verifier):
     run = await verifier.run(program_of("method M() {\n  var x := ;\n}"))
-    assert run.ending is Ending.REJECTED
+    assert run.ending is RunStatus.REJECTED
     assert [(error.line, error.message) for error in run.errors] == [(2, "invalid Rhs")]
 
 
@@ -115,7 +115,7 @@ async def test_skeleton_bodies_resolve_and_fail(verifier):
     program = program_of(
         "\n".join(f"{h} {{ {' '.join(b)} }}" for h, b in zip(headers, bodies, strict=True))
     )
-    assert set(outcomes(await verifier.run(program), program).values()) == {Outcome.FAILED}
+    assert set(outcomes(await verifier.run(program), program).values()) == {ProofOutcome.FAILED}
 
 
 async def test_a_missing_dafny_gets_the_command_that_installs_it(tmp_path):

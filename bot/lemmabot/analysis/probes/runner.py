@@ -15,7 +15,7 @@ from lemmabot import __version__
 from lemmabot.cache import Cache, content_key
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import Edit, edited
-from lemmabot.dafny.run.result import Ending, Outcome, Run
+from lemmabot.dafny.run.result import ProofOutcome, Run, RunStatus
 from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, Verifier, available_cores
 from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.source.file import SourceFile, Span
@@ -37,7 +37,7 @@ Build = Callable[[Sequence[_Question]], tuple[Program, Sequence[str]]]
 
 @dataclass(frozen=True)
 class _Answer:
-    ending: Ending
+    ending: RunStatus
     proved: Sequence[str] = ()
     timed_out: bool = False
 
@@ -75,7 +75,7 @@ class Prober:
             batches = [
                 half
                 for batch, answer in zip(batches, answers, strict=True)
-                if answer.ending is Ending.REJECTED and len(batch) > 1
+                if answer.ending is RunStatus.REJECTED and len(batch) > 1
                 for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :])
             ][:room]
             room -= len(batches)
@@ -86,7 +86,7 @@ class Prober:
         toolchain = str(await self._verifier.toolchain(program))
         key = content_key(__version__, toolchain, dict(program.options), texts, probes)
         if stored := await self._cache.get(_CACHE_KIND, key):
-            return _Answer(Ending(stored["ending"]), stored["proved"])
+            return _Answer(RunStatus(stored["ending"]), stored["proved"])
         job = _Job(program, probes)
         if not self._waiting:
             self._tasks.create_task(self._dispatch())
@@ -112,7 +112,7 @@ class Prober:
                 if not job.answer.done():
                     job.answer.set_exception(error)
             return
-        if len(jobs) > 1 and answers[0].ending is not Ending.FINISHED:
+        if len(jobs) > 1 and answers[0].ending is not RunStatus.FINISHED:
             await asyncio.gather(*(self._settle([job]) for job in jobs))
             return
         for job, answer in zip(jobs, answers, strict=True):
@@ -144,8 +144,8 @@ class Prober:
 
 def _is_proved(run: Run, probe: str) -> bool:
     """A probe's own contract may be ill-formed once definitions are hidden. Its body decides."""
-    row = run.rows.get(probe) if run.ending is Ending.FINISHED else None
-    return row is not None and (row.body or row.outcome) is Outcome.PROVED
+    row = run.rows.get(probe) if run.ending is RunStatus.FINISHED else None
+    return row is not None and (row.body or row.outcome) is ProofOutcome.PROVED
 
 
 def _groups(jobs: Sequence[_Job]) -> Iterator[list[_Job]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from lemmabot.analysis.fingerprints import Subject
+from lemmabot.analysis.fingerprints import ComparableContract
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import Edit, spell_parameters, type_arguments
 from lemmabot.dafny.run.dialect import Dialect
@@ -52,7 +52,9 @@ def transparent_text(program: Program, declaration: Declaration) -> str:
     return "".join(pieces) + declaration.source.text[position:end]
 
 
-def contract_copy(subject: Subject, name: str, dialect: Dialect, *, preconditions: bool) -> str:
+def contract_copy(
+    subject: ComparableContract, name: str, dialect: Dialect, *, preconditions: bool
+) -> str:
     """The signature and clauses, inherited ones too, under another name and without a body."""
     first = subject.lineage[0]
     modifiers = [word for word in ("static", "twostate") if word in first.modifiers]

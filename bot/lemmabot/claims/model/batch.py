@@ -21,7 +21,7 @@ MOST_CHARACTERS = 200_000
 TRIES = 3
 
 
-class Answer(BaseModel):
+class ModelAnswer(BaseModel):
     model_config = ConfigDict(str_strip_whitespace=True)
 
     id: str
@@ -30,11 +30,11 @@ class Answer(BaseModel):
         return True
 
 
-AnyAnswer = TypeVar("AnyAnswer", bound=Answer)
+AnyAnswer = TypeVar("AnyAnswer", bound=ModelAnswer)
 
 
 @dataclass(frozen=True)
-class Item:
+class BatchItem:
     fields: tuple[tuple[str, str], ...]
     definitions: tuple[str, ...] = ()
     """Dafny text that items share. Each is sent once a call."""
@@ -66,10 +66,10 @@ class Asker:
     failures: list[str] = field(default_factory=list)
 
     async def ask(
-        self, name: str, question: Question[AnyAnswer], items: Sequence[Item]
-    ) -> dict[Item, AnyAnswer]:
+        self, name: str, question: Question[AnyAnswer], items: Sequence[BatchItem]
+    ) -> dict[BatchItem, AnyAnswer]:
         """Items that got no usable answer are left out, and the cause is added to `failures`."""
-        answers: dict[Item, AnyAnswer] = {}
+        answers: dict[BatchItem, AnyAnswer] = {}
         waiting = [(batch, 1) for batch in _batches(list(dict.fromkeys(items)))]
         while waiting:
             batch, attempt = waiting.pop(0)
@@ -92,8 +92,8 @@ class Asker:
         return answers
 
     async def _ask_once(
-        self, name: str, question: Question[AnyAnswer], batch: Sequence[Item], attempt: int
-    ) -> Mapping[Item, AnyAnswer] | Failure:
+        self, name: str, question: Question[AnyAnswer], batch: Sequence[BatchItem], attempt: int
+    ) -> Mapping[BatchItem, AnyAnswer] | Failure:
         schema = create_model("Answers", answers=(list[question.answer], ...))  # type: ignore[name-defined]
         prompt = Prompt(
             name,
@@ -114,8 +114,8 @@ class Asker:
         return {item: usable[item.id] for item in batch if item.id in usable}
 
 
-def _batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    batch: list[Item] = []
+def _batches(items: Sequence[BatchItem]) -> Iterator[Sequence[BatchItem]]:
+    batch: list[BatchItem] = []
     for item in items:
         if batch and (len(batch) == MOST_ITEMS or len(_as_json([*batch, item])) > MOST_CHARACTERS):
             yield batch
@@ -125,7 +125,7 @@ def _batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
         yield batch
 
 
-def _as_json(batch: Sequence[Item]) -> str:
+def _as_json(batch: Sequence[BatchItem]) -> str:
     texts = dict.fromkeys(text for item in batch for text in item.definitions)
     labels = {text: f"D{number}" for number, text in enumerate(texts, 1)}
     items: list[dict[str, object]] = [{"id": item.id, **dict(item.fields)} for item in batch]

@@ -12,8 +12,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from lemmabot.cache import Cache, content_key
-from lemmabot.claims.claim import Case
-from lemmabot.claims.model.batch import Answer, Asker, Item, Question
+from lemmabot.claims.claim import ClaimToCheck
+from lemmabot.claims.model.batch import Asker, BatchItem, ModelAnswer, Question
 from lemmabot.claims.model.blind import BlindContract
 from lemmabot.claims.model.informalize import informalize
 from lemmabot.claims.probes import Weakness
@@ -23,7 +23,7 @@ from lemmabot.findings import Mismatch
 CACHE_KIND = "claim-verdict"
 
 
-class Comparison(Answer):
+class Comparison(ModelAnswer):
     # The explanation comes first so that the verdict is written after it.
     explanation: str
     verdict: Annotated[
@@ -53,7 +53,7 @@ class Pair:
     """A probe disputes it already, so no second opinion could change the outcome."""
 
     @classmethod
-    def of(cls, case: Case, weaknesses: Sequence[Weakness]) -> "Pair":
+    def of(cls, case: ClaimToCheck, weaknesses: Sequence[Weakness]) -> "Pair":
         facts = tuple(weakness.fact for weakness in weaknesses)
         return cls(case.requirement, case.blind, facts, any(w.disputes for w in weaknesses))
 
@@ -121,12 +121,12 @@ def _needs_second(pair: Pair, opinion: Opinion | None) -> bool:
     return disputed and not pair.settled
 
 
-def _texts(pair: Pair, reading: str) -> Item:
+def _texts(pair: Pair, reading: str) -> BatchItem:
     facts = (("proved_facts", " ".join(pair.facts)),) if pair.facts else ()
-    return Item((("requirement", pair.requirement), ("reading", reading), *facts))
+    return BatchItem((("requirement", pair.requirement), ("reading", reading), *facts))
 
 
-def _with_dafny(pair: Pair, opinion: Opinion) -> Item:
+def _with_dafny(pair: Pair, opinion: Opinion) -> BatchItem:
     texts = _texts(pair, opinion.reading)
     more = (("contract", pair.contract.text), ("objection", opinion.first.explanation))
     return replace(texts, fields=(*texts.fields, *more), definitions=pair.contract.definitions)

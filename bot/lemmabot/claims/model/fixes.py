@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.claims.claim import Case
-from lemmabot.claims.model.batch import Item, Question
+from lemmabot.claims.claim import ClaimToCheck
+from lemmabot.claims.model.batch import BatchItem, Question
 from lemmabot.claims.model.compare import Pair, RoundTrip
 from lemmabot.claims.model.restatement import Restatement, restate
 from lemmabot.claims.probes import examine, weigh
@@ -19,7 +19,7 @@ from lemmabot.claims.requirements.sources import Sources
 from lemmabot.claims.standing import standing_of
 from lemmabot.claims.status import noting
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import Ending
+from lemmabot.dafny.run.result import RunStatus
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import LINE_END, SourceFile
@@ -40,7 +40,7 @@ class Fixer:
     sources: Sources
     prove: Prove | None
 
-    async def offer(self, claims: Mapping[Case, Claim]) -> dict[Case, Claim]:
+    async def offer(self, claims: Mapping[ClaimToCheck, Claim]) -> dict[ClaimToCheck, Claim]:
         """The weakened lemmas' claims, each with a suggestion or a note where there is one."""
         # Rewriting a lemma for one requirement could drop what it says for another.
         weak = {
@@ -58,15 +58,19 @@ class Fixer:
             for case, claim in weak.items()
         }
 
-    async def _proposals(self, weak: Mapping[Case, Claim]) -> dict[Case, Case]:
+    async def _proposals(
+        self, weak: Mapping[ClaimToCheck, Claim]
+    ) -> dict[ClaimToCheck, ClaimToCheck]:
         items = {case: _item(case, claim) for case, claim in weak.items()}
         asker, model = self.round_trip.asker, self.round_trip.models.compare
         answers = await asker.ask(model, RESTATE, list(items.values()))
         proposals = {c: _restated(c, answers[item]) for c, item in items.items() if item in answers}
         return {case: new for case, new in proposals.items() if new and new.id != case.id}
 
-    async def _faithful(self, proposals: Mapping[Case, Case]) -> dict[Case, Case]:
-        pairs: dict[Case, Pair] = {}
+    async def _faithful(
+        self, proposals: Mapping[ClaimToCheck, ClaimToCheck]
+    ) -> dict[ClaimToCheck, ClaimToCheck]:
+        pairs: dict[ClaimToCheck, Pair] = {}
         for case, proposal in proposals.items():
             contract = proposal.contract
             examination = await examine(self.verifier, contract.program, [contract])
@@ -80,7 +84,7 @@ class Fixer:
             if pair in opinions and opinions[pair].first.mismatch is None
         }
 
-    async def _with_fix(self, claim: Claim, case: Case, proposal: Case) -> Claim:
+    async def _with_fix(self, claim: Claim, case: ClaimToCheck, proposal: ClaimToCheck) -> Claim:
         said = proposal.contract.quoted
         proved = await self._proved(proposal.contract)
         if proved is None:
@@ -111,10 +115,10 @@ class Fixer:
         was, now = await self.verifier.run(before), await self.verifier.run(after)
         failing = {name for name, row in was.rows.items() if not row.outcome.holds}
         broken = (name not in failing and not row.outcome.holds for name, row in now.rows.items())
-        return now.ending is not Ending.FINISHED or any(broken)
+        return now.ending is not RunStatus.FINISHED or any(broken)
 
 
-def _is_fixable(case: Case, claim: Claim) -> bool:
+def _is_fixable(case: ClaimToCheck, claim: Claim) -> bool:
     """An inherited contract is not this lemma's to change."""
     lemma = case.declaration
     is_weakened = claim.status is ClaimStatus.DISPUTED and claim.kind is Mismatch.WEAKENED
@@ -122,21 +126,21 @@ def _is_fixable(case: Case, claim: Claim) -> bool:
     return is_weakened and is_plain and len(case.contract.lineage) == 1
 
 
-def _item(case: Case, claim: Claim) -> Item:
+def _item(case: ClaimToCheck, claim: Claim) -> BatchItem:
     fields = {
         "requirement": case.requirement,
         "contract": case.blind.text,
         "difference": claim.explanation,
     }
-    return Item(tuple(fields.items()), case.blind.definitions)
+    return BatchItem(tuple(fields.items()), case.blind.definitions)
 
 
-def _restated(case: Case, proposal: Restatement) -> Case | None:
+def _restated(case: ClaimToCheck, proposal: Restatement) -> ClaimToCheck | None:
     try:
         contract = _in_source(case.contract, restate(case.declaration, proposal))
     except ParseError:
         return None
-    return Case(case.requirement, contract) if contract else None
+    return ClaimToCheck(case.requirement, contract) if contract else None
 
 
 def _in_source(contract: Contract, source: SourceFile) -> Contract | None:

@@ -9,13 +9,13 @@ The result is one model's reading. It can raise a dispute; it proves nothing.
 from collections.abc import Sequence
 
 from lemmabot.cache import Cache, content_key
-from lemmabot.claims.model.batch import Answer, Asker, Item, Question
+from lemmabot.claims.model.batch import Asker, BatchItem, ModelAnswer, Question
 from lemmabot.claims.model.blind import BlindContract
 
 CACHE_KIND = "claim-reading"
 
 
-class Reading(Answer):
+class Reading(ModelAnswer):
     english: str
 
     def is_complete(self) -> bool:
@@ -34,12 +34,12 @@ async def informalize(
         return content_key(model_name, INFORMALIZE.instructions, contract.key)
 
     readings: dict[BlindContract, str] = {}
-    unread: dict[BlindContract, Item] = {}
+    unread: dict[BlindContract, BatchItem] = {}
     for contract in contracts:
         if isinstance(stored := await cache.get(CACHE_KIND, key(contract)), str):
             readings[contract] = stored
         else:
-            unread[contract] = Item((("contract", contract.text),), contract.definitions)
+            unread[contract] = BatchItem((("contract", contract.text),), contract.definitions)
     answers = await asker.ask(model_name, INFORMALIZE, list(unread.values()))
     for contract, item in unread.items():
         if item in answers:

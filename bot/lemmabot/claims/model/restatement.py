@@ -6,7 +6,7 @@ declaration, or bring in an attribute or an assumption.
 
 from collections.abc import Sequence
 
-from lemmabot.claims.model.batch import Answer
+from lemmabot.claims.model.batch import ModelAnswer
 from lemmabot.dafny.project.scratch import spell_parameters
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import SourceFile, Span
@@ -18,7 +18,7 @@ from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.walk import AnyNode, walk
 
 
-class Restatement(Answer):
+class Restatement(ModelAnswer):
     parameters: str
     requires: list[str]
     ensures: list[str]
@@ -58,7 +58,7 @@ def _parameters(text: str) -> Sequence[str]:
 
 
 def _plain(tree: AnyNode) -> AnyNode:
-    if any(isinstance(part, nodes.Attribute | nodes.Statement) for part in walk(tree)):
+    if any(isinstance(part, nodes.AttributeNode | nodes.Statement) for part in walk(tree)):
         raise ParseError("a contract has no attributes or statements", 0)
     return tree
 

@@ -20,7 +20,7 @@ from lemmabot.dafny.syntax.walk import walk
 MOST_OF_A_KIND = 6
 
 
-class Kind(Enum):
+class ProbeKind(Enum):
     CONTRADICTORY = auto()
     NEVER_APPLIES = auto()
     BY_TYPES = auto()
@@ -33,7 +33,7 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Probe:
-    kind: Kind
+    kind: ProbeKind
     contract: Contract
     keyword: str
     signature: str
@@ -46,7 +46,7 @@ class Probe:
 
     @property
     def hides_functions(self) -> bool:
-        return self.kind in (Kind.BY_TYPES, Kind.HIDDEN)
+        return self.kind in (ProbeKind.BY_TYPES, ProbeKind.HIDDEN)
 
     def text(self, name: str) -> str:
         modifiers = sorted(self.contract.declaration.modifiers & {"static", "twostate"})
@@ -64,11 +64,11 @@ def probes_for(contract: Contract) -> Iterator[Probe]:
     if shape.is_refutation:
         # Syntax cannot tell `0 == 1` from `0 < 1`. If it is true, it refutes nothing.
         if shape.is_closed and contract.parameters and nodes.FALSE not in shape.conclusions:
-            yield _lemma(Kind.BY_TYPES, contract, _written(contract, "ensures"))
+            yield _lemma(ProbeKind.BY_TYPES, contract, _written(contract, "ensures"))
         return
     requires = _written(contract, "requires")
     if requires:
-        yield _lemma(Kind.CONTRADICTORY, contract, [*requires, "ensures false"])
+        yield _lemma(ProbeKind.CONTRADICTORY, contract, [*requires, "ensures false"])
     if declaration.kind is DeclarationKind.LEMMA and not contract.results:
         yield from _never_applies(contract)
         yield from _hidden(contract)
@@ -86,7 +86,7 @@ def only_answer(constant: Probe) -> Probe:
     same = same or [f"unchanged({frame})" for frame in frames]
     met = " && ".join(f"({clause.expression})" for clause in contract.clauses("ensures"))
     return Probe(
-        Kind.ONLY_ANSWER,
+        ProbeKind.ONLY_ANSWER,
         contract,
         "method",
         _signature(contract, (*contract.parameters, *contract.results)),
@@ -107,7 +107,7 @@ def _equals(result: str, value: str) -> str:
     )
 
 
-def _lemma(kind: Kind, contract: Contract, clauses: Sequence[str], detail: str = "") -> Probe:
+def _lemma(kind: ProbeKind, contract: Contract, clauses: Sequence[str], detail: str = "") -> Probe:
     # Only a lemma's own signature is sure to suit a lemma, and it may say `new`.
     is_lemma = contract.declaration.kind is DeclarationKind.LEMMA
     signature = (
@@ -133,7 +133,7 @@ def _never_applies(contract: Contract) -> Iterator[Probe]:
     ]
     if conditions and len(conditions) == len(ensures):
         denied = [f"ensures {show(nodes.Unary('!', condition))}" for condition in conditions]
-        yield _lemma(Kind.NEVER_APPLIES, contract, [*_written(contract, "requires"), *denied])
+        yield _lemma(ProbeKind.NEVER_APPLIES, contract, [*_written(contract, "requires"), *denied])
 
 
 def _hidden(contract: Contract) -> Iterator[Probe]:
@@ -144,17 +144,17 @@ def _hidden(contract: Contract) -> Iterator[Probe]:
             return
     requires = _written(contract, "requires")
     ensures = _written(contract, "ensures") or ["ensures true"]
-    yield _lemma(Kind.BY_TYPES, contract, ensures)
+    yield _lemma(ProbeKind.BY_TYPES, contract, ensures)
     # A two-state lemma may rightly follow from `reads` clauses, which hiding leaves in place.
     if requires and "twostate" not in contract.declaration.modifiers:
-        yield _lemma(Kind.HIDDEN, contract, [*requires, *ensures])
+        yield _lemma(ProbeKind.HIDDEN, contract, [*requires, *ensures])
 
 
 def _tighter(contract: Contract) -> Iterator[Probe]:
     for part in shapes.parts(contract.expressions("ensures")):
         if isinstance(part, Binary) and (tighter := _tightened(part)):
             clauses = [*_written(contract, "requires"), f"ensures {show(tighter)}"]
-            yield _lemma(Kind.TIGHTER, contract, clauses, show(tighter))
+            yield _lemma(ProbeKind.TIGHTER, contract, clauses, show(tighter))
 
 
 def _tightened(comparison: Binary) -> Expression | None:
@@ -174,7 +174,7 @@ def _unneeded(contract: Contract) -> Iterator[Probe]:
     requires, ensures = contract.clauses("requires"), _written(contract, "ensures")
     for dropped in requires if ensures else ():
         kept = [clause.text for clause in requires if clause is not dropped]
-        yield _lemma(Kind.UNNEEDED, contract, [*kept, *ensures], dropped.expression)
+        yield _lemma(ProbeKind.UNNEEDED, contract, [*kept, *ensures], dropped.expression)
 
 
 def _constant_bodies(contract: Contract) -> Iterator[Probe]:
@@ -188,7 +188,13 @@ def _constant_bodies(contract: Contract) -> Iterator[Probe]:
         body = tuple(f"{r.name} := {v};" for r, v in zip(contract.results, values, strict=True))
         signature = one_line(contract.signature)
         yield Probe(
-            Kind.CONSTANT_BODY, contract, "method", signature, tuple(clauses), body, values=values
+            ProbeKind.CONSTANT_BODY,
+            contract,
+            "method",
+            signature,
+            tuple(clauses),
+            body,
+            values=values,
         )
 
 

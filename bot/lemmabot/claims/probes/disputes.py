@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 from lemmabot.analysis.contracts import Contract
 from lemmabot.claims.probes import shapes, wording
-from lemmabot.claims.probes.build import Kind, Probe
+from lemmabot.claims.probes.build import Probe, ProbeKind
 from lemmabot.claims.probes.examine import Examination
 from lemmabot.claims.probes.shapes import Shape
-from lemmabot.dafny.run.result import Outcome
+from lemmabot.dafny.run.result import ProofOutcome
 from lemmabot.dafny.syntax.nodes import TRUE, Expression
 from lemmabot.text import printable
 
@@ -40,19 +40,25 @@ def weigh(examination: Examination, contract: Contract, requirement: str) -> lis
 
 def _weaknesses(found: Examination, contract: Contract, requirement: str) -> Iterator[Weakness]:
     for kind, fact in (
-        (Kind.CONTRADICTORY, "Its preconditions contradict each other, so it applies to nothing."),
-        (Kind.NEVER_APPLIES, "The condition of its postcondition never holds, so it says nothing."),
+        (
+            ProbeKind.CONTRADICTORY,
+            "Its preconditions contradict each other, so it applies to nothing.",
+        ),
+        (
+            ProbeKind.NEVER_APPLIES,
+            "The condition of its postcondition never holds, so it says nothing.",
+        ),
     ):
         for probe in found.proved(contract, kind):
             yield Weakness(fact, _shown(probe), not wording.calls_it_impossible(requirement))
             return
-    trivial = found.proved(contract, Kind.BY_TYPES) or found.proved(contract, Kind.HIDDEN)
+    trivial = found.proved(contract, ProbeKind.BY_TYPES) or found.proved(contract, ProbeKind.HIDDEN)
     for probe in trivial:
         yield from _triviality(probe, requirement)
     yield from _constant_body(found, contract, requirement)
-    for probe in found.proved(contract, Kind.TIGHTER):
+    for probe in found.proved(contract, ProbeKind.TIGHTER):
         yield Weakness(f"A tighter bound also holds: `{printable(probe.detail)}`.", _shown(probe))
-    for probe in found.proved(contract, Kind.UNNEEDED):
+    for probe in found.proved(contract, ProbeKind.UNNEEDED):
         fact = f"It also holds without the precondition `{printable(probe.detail)}`."
         yield Weakness(fact, _shown(probe))
 
@@ -83,7 +89,7 @@ def _triviality(probe: Probe, requirement: str) -> Iterator[Weakness]:
         yield Weakness("It assumes what it concludes.", evidence, disputes)
     elif any(shapes.names_in(part, shape.constants) for part in shape.conclusions):
         return  # constants are not hidden, so this may well be a fact about one
-    elif probe.kind is Kind.BY_TYPES and not shape.guards:
+    elif probe.kind is ProbeKind.BY_TYPES and not shape.guards:
         disputes = _types_are_not_enough(shape, requirement)
         if subject or disputes:
             yield Weakness(f"It is true by types alone{whatever}.", evidence, disputes)
@@ -134,8 +140,10 @@ def _assumes_too_much(shape: Shape, requirement: str) -> bool:
 
 
 def _constant_body(found: Examination, contract: Contract, requirement: str) -> Iterator[Weakness]:
-    bodies = found.proved(contract, Kind.CONSTANT_BODY)
-    if len(bodies) > 1 or (bodies and found.ended(contract, Kind.ONLY_ANSWER, Outcome.FAILED)):
+    bodies = found.proved(contract, ProbeKind.CONSTANT_BODY)
+    if len(bodies) > 1 or (
+        bodies and found.ended(contract, ProbeKind.ONLY_ANSWER, ProofOutcome.FAILED)
+    ):
         body = " ".join(bodies[0].body)
         does = f"ignores its inputs (`{body}`)" if body else "does nothing"
         yield Weakness(

@@ -10,10 +10,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.claims.probes.build import Kind, Probe, only_answer, probes_for
+from lemmabot.claims.probes.build import Probe, ProbeKind, only_answer, probes_for
 from lemmabot.claims.probes.scratch import scratch_copy
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import Ending, Outcome, Run, lies_in
+from lemmabot.dafny.run.result import ProofOutcome, Run, RunStatus, lies_in
 from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, Verifier
 from lemmabot.dafny.syntax.parser import ParseError
 from lemmabot.errors import LemmabotError
@@ -26,14 +26,14 @@ _NAME = "LemmabotProbe"
 
 @dataclass(frozen=True)
 class Examination:
-    outcomes: Mapping[Probe, Outcome] = field(default_factory=dict)
+    outcomes: Mapping[Probe, ProofOutcome] = field(default_factory=dict)
     complete: bool = True
     """False if Dafny crashed or ran out of time, so that some probes have no outcome."""
 
-    def proved(self, contract: Contract, kind: Kind) -> list[Probe]:
-        return self.ended(contract, kind, Outcome.PROVED)
+    def proved(self, contract: Contract, kind: ProbeKind) -> list[Probe]:
+        return self.ended(contract, kind, ProofOutcome.PROVED)
 
-    def ended(self, contract: Contract, kind: Kind, outcome: Outcome) -> list[Probe]:
+    def ended(self, contract: Contract, kind: ProbeKind, outcome: ProofOutcome) -> list[Probe]:
         return [
             probe
             for probe, found in self.outcomes.items()
@@ -55,7 +55,7 @@ async def examine(
     found = await _run(verifier, program, [p for p in probes if not p.hides_functions], hide=False)
     found |= await _run(verifier, program, [p for p in probes if p.hides_functions], hide=True)
     # Two constant bodies show that the result is open. With one, Dafny has to be asked.
-    bodies = (found.proved(contract, Kind.CONSTANT_BODY) for contract in contracts)
+    bodies = (found.proved(contract, ProbeKind.CONSTANT_BODY) for contract in contracts)
     follow_ups = [only_answer(proved[0]) for proved in bodies if len(proved) == 1]
     return found | await _run(verifier, program, follow_ups, hide=False)
 
@@ -81,10 +81,10 @@ async def _run(
             waiting += _halves(named)
             continue
         refused = {d.name for d in placed if any(lies_in(error, d) for error in run.errors)}
-        if run.ending is Ending.FINISHED:
+        if run.ending is RunStatus.FINISHED:
             outcomes = {named[d.name]: _outcome(run, d.qualified_name, hide=hide) for d in placed}
             found |= Examination(outcomes)
-        elif run.ending is Ending.REJECTED and refused:
+        elif run.ending is RunStatus.REJECTED and refused:
             waiting.append({name: probe for name, probe in named.items() if name not in refused})
         else:
             break
@@ -96,9 +96,9 @@ def _halves(named: Mapping[str, Probe]) -> list[dict[str, Probe]]:
     return [dict(pairs[:middle]), dict(pairs[middle:])] if middle else []
 
 
-def _outcome(run: Run, name: str, *, hide: bool) -> Outcome:
+def _outcome(run: Run, name: str, *, hide: bool) -> ProofOutcome:
     """With functions hidden, an index may no longer be provably in range. That is no objection."""
     row = run.rows.get(name)
     if row is None or row.body is None:
-        return Outcome.NOT_CHECKED
+        return ProofOutcome.NOT_CHECKED
     return row.body if hide else row.outcome

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from lemmabot.claims.requirements.comments import stated_requirements
 from lemmabot.claims.requirements.lookup import declaration_for
-from lemmabot.claims.requirements.mappings import BadMapping, Entry, is_mapping, read_mapping
-from lemmabot.claims.requirements.markdown import ID, Item, read_items
+from lemmabot.claims.requirements.mappings import BadMapping, MappingEntry, is_mapping, read_mapping
+from lemmabot.claims.requirements.markdown import ID, RequirementItem, read_items
 from lemmabot.claims.requirements.sources import Sources, shared_folders
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.errors import LemmabotError, did_you_mean
@@ -31,8 +31,8 @@ class Link:
 @dataclass
 class Inventory:
     sources: Sources
-    items: list[Item] = field(default_factory=list)
-    cited: set[Item] = field(default_factory=set)
+    items: list[RequirementItem] = field(default_factory=list)
+    cited: set[RequirementItem] = field(default_factory=set)
     links: list[Link] = field(default_factory=list)
     problems: list[Finding] = field(default_factory=list)
     broken_files: set[str] = field(default_factory=set)
@@ -86,7 +86,7 @@ def _add_mapping(inventory: Inventory, path: str, request: ClaimsRequest) -> Non
             _add_error(inventory, entry.name, entry.requirement, path, entry.line, error)
 
 
-def _entries(inventory: Inventory, path: str, *, is_named: bool) -> list[Entry]:
+def _entries(inventory: Inventory, path: str, *, is_named: bool) -> list[MappingEntry]:
     raw = inventory.sources.read(path)
     if raw is None or not (is_named or is_mapping(path, raw)):
         return []
@@ -108,7 +108,7 @@ def _link(inventory: Inventory, text: str, declaration: Declaration, origin: str
     inventory.links += links or [Link(" ".join(text.split()), declaration, files)]
 
 
-def _cited_items(inventory: Inventory, text: str, origin: str) -> list[Item]:
+def _cited_items(inventory: Inventory, text: str, origin: str) -> list[RequirementItem]:
     """The items that a requirement cites; none if it is a sentence of its own."""
     citation = _CITATIONS.match(text)
     if citation is None:
@@ -123,7 +123,7 @@ def _cited_items(inventory: Inventory, text: str, origin: str) -> list[Item]:
     return [_item(inventory, identifier, origin) for identifier in identifiers]
 
 
-def _item(inventory: Inventory, identifier: str, origin: str) -> Item:
+def _item(inventory: Inventory, identifier: str, origin: str) -> RequirementItem:
     items = [item for item in inventory.items if item.id.lower() == identifier.lower()]
     if not items:
         advice = did_you_mean(identifier, (item.id for item in inventory.items))

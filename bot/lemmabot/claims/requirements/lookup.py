@@ -8,7 +8,7 @@ tie is an error: checking the wrong lemma would confirm what nobody checked.
 import posixpath
 from collections.abc import Callable
 
-from lemmabot.claims.requirements.mappings import Entry
+from lemmabot.claims.requirements.mappings import MappingEntry
 from lemmabot.claims.requirements.sources import Sources, shared_folders
 from lemmabot.dafny.project.program import named, the_one
 from lemmabot.dafny.source.declarations import Declaration
@@ -17,7 +17,7 @@ from lemmabot.results import ClaimsRequest
 
 
 def declaration_for(
-    entry: Entry, mapping: str, sources: Sources, request: ClaimsRequest
+    entry: MappingEntry, mapping: str, sources: Sources, request: ClaimsRequest
 ) -> Declaration:
     """Raises LemmabotError, with the nearest names, unless there is exactly one."""
     file = file_for(entry, mapping, request)
@@ -47,7 +47,7 @@ def declaration_for(
     return the_one(found, entry.name, among)
 
 
-def file_for(entry: Entry, mapping: str, request: ClaimsRequest) -> str:
+def file_for(entry: MappingEntry, mapping: str, request: ClaimsRequest) -> str:
     if entry.file:
         return posixpath.normpath(posixpath.join(posixpath.dirname(mapping), entry.file))
     return request.dafny_file

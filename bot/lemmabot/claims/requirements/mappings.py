@@ -29,7 +29,7 @@ class BadMapping(LemmabotError):
 
 
 @dataclass(frozen=True)
-class Entry:
+class MappingEntry:
     requirement: str
     name: str
     line: int
@@ -45,7 +45,7 @@ def is_mapping(path: str, raw: bytes) -> bool:
     return path.endswith(".claims.json") or own_key is not None
 
 
-def read_mapping(path: str, raw: bytes) -> list[Entry]:
+def read_mapping(path: str, raw: bytes) -> list[MappingEntry]:
     text = read_prose(raw)
     for decoration in (_FENCE, _COMMENT, _TRAILING_COMMA):
         text = _blank(decoration, text)
@@ -63,7 +63,7 @@ def read_mapping(path: str, raw: bytes) -> list[Entry]:
     return [_entry(path, next(lines, 1), number, item) for number, item in enumerate(items, 1)]
 
 
-def _entry(path: str, line: int, number: int, item: Any) -> Entry:
+def _entry(path: str, line: int, number: int, item: Any) -> MappingEntry:
     if not isinstance(item, tuple):
         raise BadMapping(path, line, f"Entry {number} is not an object. Write {_SHAPE}.")
     keys = [key for key, _ in item]
@@ -81,7 +81,7 @@ def _entry(path: str, line: int, number: int, item: Any) -> Entry:
         advice = f' Rename "{near[0]}" if that is it.' if near and key not in keys else ""
         raise BadMapping(path, line, f'Entry {number} needs "{key}", as text.{advice}')
 
-    return Entry(
+    return MappingEntry(
         requirement=field("requirement", required=True),
         name=field("lemmaName", required=True),
         line=line,

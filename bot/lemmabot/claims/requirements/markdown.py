@@ -29,14 +29,14 @@ _TEXT_COLUMNS = ("requirement", "description", "statement", "text", "guarantee")
 
 
 @dataclass(frozen=True)
-class Item:
+class RequirementItem:
     id: str
     text: str
     file: str
     line: int
 
 
-def read_items(path: str, raw: bytes) -> list[Item]:
+def read_items(path: str, raw: bytes) -> list[RequirementItem]:
     from markdown_it.tree import SyntaxTreeNode
 
     text = read_prose(raw).replace("\N{NO-BREAK SPACE}", " ")  # pasted from a word processor
@@ -53,7 +53,7 @@ def _parser() -> "MarkdownIt":
     return MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
-def _items_among(blocks: "list[SyntaxTreeNode]", path: str) -> Iterator[Item]:
+def _items_among(blocks: "list[SyntaxTreeNode]", path: str) -> Iterator[RequirementItem]:
     for position, block in enumerate(blocks):
         if block.type == "table":
             yield from _rows(block, path)
@@ -64,7 +64,9 @@ def _items_among(blocks: "list[SyntaxTreeNode]", path: str) -> Iterator[Item]:
             details = _details(block, blocks[position + 1 :], text)
             if block.type == "heading" and text and details and text[-1] not in ".:":
                 text += ":"
-            yield Item(identifier, " ".join([text, *details]).strip(), path, _line(block))
+            yield RequirementItem(
+                identifier, " ".join([text, *details]).strip(), path, _line(block)
+            )
 
 
 def _details(block: "SyntaxTreeNode", following: "list[SyntaxTreeNode]", text: str) -> list[str]:
@@ -84,7 +86,7 @@ def _details(block: "SyntaxTreeNode", following: "list[SyntaxTreeNode]", text: s
     return details
 
 
-def _rows(table: "SyntaxTreeNode", path: str) -> Iterator[Item]:
+def _rows(table: "SyntaxTreeNode", path: str) -> Iterator[RequirementItem]:
     header, *rows = (node for node in table.walk() if node.type == "tr")
     titles = [_plain(cell).lower() for cell in header.children]
     for row in rows:
@@ -95,7 +97,7 @@ def _rows(table: "SyntaxTreeNode", path: str) -> Iterator[Item]:
         later = range(labels[0] + 1, len(cells))
         named = [column for column in later if titles[column].startswith(_TEXT_COLUMNS)]
         for column in (named or later)[:1]:
-            yield Item(cells[labels[0]], cells[column], path, _line(row))
+            yield RequirementItem(cells[labels[0]], cells[column], path, _line(row))
 
 
 def _split_label(block: "SyntaxTreeNode") -> tuple[str, str] | None:

@@ -20,7 +20,7 @@ from lemmabot.config import Config
 from lemmabot.errors import LemmabotError
 from lemmabot.report import Report
 from lemmabot.results import ClaimsRequest, ClaimsResult
-from lemmabot.tree import MAX_FILE_BYTES, Scope, Tree
+from lemmabot.tree import MAX_FILE_BYTES, FileSelection, Tree
 
 _STDIN = "stdin.claims.json"
 
@@ -112,7 +112,7 @@ async def _check_piped(models: dict[str, str], *, use_model: bool) -> ClaimsResu
     files = _piped_files(sys.stdin.buffer.read(MAX_FILE_BYTES + 1))
     engine = _with_models(local_engine(Path(_STDIN), Config(), use_model=use_model), models)
     with tempfile.TemporaryDirectory() as empty:
-        scope = Scope(Tree(Path(empty), files), (_STDIN,))
+        scope = FileSelection(Tree(Path(empty), files), (_STDIN,))
         result = await pipeline.check_claims(engine, scope, ClaimsRequest(mapping=_STDIN))
     return replace(result, findings=tuple(f for f in result.findings if f.file == _STDIN))
 

@@ -19,7 +19,7 @@ from lemmabot.cli.settings import read_endpoint, read_installations
 from lemmabot.config import CONFIG_PATH, Config, load_config
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.process import MAX_OUTPUT_BYTES
-from lemmabot.dafny.run.result import Outcome
+from lemmabot.dafny.run.result import ProofOutcome
 from lemmabot.dafny.run.toolchain import Toolchain, choose, discover, install_advice, parse_version
 from lemmabot.dafny.run.verifier import WALL_SECONDS, Verifier
 from lemmabot.dafny.source.file import SourceFile
@@ -48,7 +48,7 @@ Observation = tuple[Health, str]
 
 
 @dataclass
-class Examination:
+class Checkup:
     """The checks, in order. Later ones use what earlier ones found."""
 
     toolchains: tuple[Toolchain, ...] = ()
@@ -112,7 +112,7 @@ class Examination:
 def doctor(env_file: EnvFile = None) -> None:
     """Check Dafny, its sandbox and whatever settings exist."""
     load_env_file(env_file)
-    examination = Examination()
+    examination = Checkup()
     checks = {
         "Dafny": examination.dafny,
         "git": examination.git,
@@ -154,7 +154,7 @@ async def _two_lemmas(verifier: Verifier) -> Observation:
     program = Program.of(SourceFile.from_text("doctor.dfy", _TWO_LEMMAS))
     run = await verifier.run(program, seconds=120)
     true, false = (run.outcome(program.find(name)) for name in ("IsTrue", "IsFalse"))
-    if (true, false) == (Outcome.PROVED, Outcome.FAILED):
+    if (true, false) == (ProofOutcome.PROVED, ProofOutcome.FAILED):
         return Health.OK, "It proved a true lemma and refuted a false one."
     return Health.FAILED, (
         f"A true lemma came out {true} and a false one {false}, so this Dafny or its solver is "

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lemmabot.analysis.unfinished import Gap, Target, find_targets
+from lemmabot.analysis.unfinished import Target, UnfinishedReason, find_targets
 from lemmabot.cli.options import AsJson
 from lemmabot.cli.output import COULD_NOT_RUN, fail, print_json, print_text
 from lemmabot.cli.project import Project, open_project, require_dafny
@@ -58,7 +58,7 @@ def _targets_in(project: Project, path: str) -> list[Target]:
     # Only for a function do other files matter: a contract there may make it specification.
     if any(target.declaration.kind.is_function for target in found):
         found = find_targets(load_program(tree, config, path), config)
-    return [target for target in found if target.gap is not Gap.EMPTY]
+    return [target for target in found if target.gap is not UnfinishedReason.EMPTY]
 
 
 def _pending(target: Target) -> Operation:

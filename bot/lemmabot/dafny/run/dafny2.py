@@ -11,13 +11,21 @@ from lemmabot.dafny.run.output import (
     SIDE_FILE,
     SUMMARY,
     DafnyBroke,
-    Request,
+    RunRequest,
     Transcript,
     merge,
     output_lines,
     read_diagnostics,
 )
-from lemmabot.dafny.run.result import Diagnostic, Ending, Outcome, Row, Run, Severity, lies_in
+from lemmabot.dafny.run.result import (
+    Diagnostic,
+    ProofOutcome,
+    Row,
+    Run,
+    RunStatus,
+    Severity,
+    lies_in,
+)
 from lemmabot.dafny.run.toolchain import Toolchain
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.outline import string_value
@@ -43,7 +51,7 @@ class _Procedure:
     lines: list[str]
 
 
-def arguments(toolchain: Toolchain, program: Program, request: Request) -> list[str]:
+def arguments(toolchain: Toolchain, program: Program, request: RunRequest) -> list[str]:
     argv = ["/compile:0", *flags(program.options, toolchain.version)]
     if request.resolve_only:
         argv.append("/noVerify")
@@ -54,21 +62,21 @@ def arguments(toolchain: Toolchain, program: Program, request: Request) -> list[
     return [*argv, *(f"./{path}" for path in program.inputs)]
 
 
-def reporting_arguments(toolchain: Toolchain, request: Request) -> list[str]:
+def reporting_arguments(toolchain: Toolchain, request: RunRequest) -> list[str]:
     argv = ["/nologo", "/trace", "/errorTrace:0"]
     if toolchain.solver:
         argv.append(f"/z3exe:{toolchain.solver}")
     return [*argv, f"/mv:{SIDE_FILE}"] if request.counterexamples else argv
 
 
-def read(transcript: Transcript, program: Program, request: Request) -> Run:
+def read(transcript: Transcript, program: Program, request: RunRequest) -> Run:
     lines = output_lines(transcript.output.rstrip())
     preamble, procedures = _split(lines)
     diagnostics = _diagnostics(preamble, program, transcript)
     summary = SUMMARY.fullmatch(lines[-1])
     rejected = any(found.severity is Severity.ERROR for found in diagnostics)
     if rejected and transcript.status == 2 and not procedures:
-        return Run(Ending.REJECTED, tuple(diagnostics))
+        return Run(RunStatus.REJECTED, tuple(diagnostics))
     rows: dict[str, list[Row]] = defaultdict(list)
     names, timed_out = _qualified_names(program), transcript.status is None
     for procedure in procedures:
@@ -76,16 +84,16 @@ def read(transcript: Transcript, program: Program, request: Request) -> Run:
         # With Debian's solver, a time-out is reported as an ordinary error.
         late = procedure.result == "timed out" or 0 < request.time_limit <= procedure.seconds
         outcome = _outcome(procedure, found, late)
-        timed_out |= late and outcome is not Outcome.PROVED
+        timed_out |= late and outcome is not ProofOutcome.PROVED
         for name in names.get(procedure.name, [procedure.name]):
             rows[name].append(Row(outcome, outcome if procedure.phase == "Impl" else None))
-            if outcome is Outcome.UNDECIDED:
+            if outcome is ProofOutcome.UNDECIDED:
                 found = [_gave_up(program.get(name), name, found, program, late)]
         diagnostics += found
     if transcript.status is not None and not _agrees(summary, procedures, transcript.status):
         raise DafnyBroke.saying(transcript.output, transcript.status)
     return Run(
-        Ending.STOPPED if transcript.status is None else Ending.FINISHED,
+        RunStatus.STOPPED if transcript.status is None else RunStatus.FINISHED,
         tuple(dict.fromkeys(_with_counterexamples(diagnostics, transcript.side_file, program))),
         {name: merge(parts) for name, parts in rows.items()},
         timed_out=timed_out,
@@ -121,12 +129,12 @@ def _diagnostics(lines: list[str], program: Program, transcript: Transcript) -> 
     return read_diagnostics(unindented, program, transcript.folder, "utf-8")
 
 
-def _outcome(procedure: _Procedure, found: Sequence[Diagnostic], late: bool) -> Outcome:
+def _outcome(procedure: _Procedure, found: Sequence[Diagnostic], late: bool) -> ProofOutcome:
     if procedure.result == "verified":
-        return Outcome.PROVED
+        return ProofOutcome.PROVED
     located = any(diagnostic.severity is Severity.ERROR for diagnostic in found)
     refuted = procedure.result in ("error", "errors") and located and not late
-    return Outcome.FAILED if refuted else Outcome.UNDECIDED
+    return ProofOutcome.FAILED if refuted else ProofOutcome.UNDECIDED
 
 
 def _gave_up(

@@ -12,13 +12,21 @@ from lemmabot.dafny.run.output import (
     SIDE_FILE,
     SUMMARY,
     DafnyBroke,
-    Request,
+    RunRequest,
     Transcript,
     merge,
     output_lines,
     read_diagnostics,
 )
-from lemmabot.dafny.run.result import Diagnostic, Ending, Outcome, Row, Run, Severity, lies_in
+from lemmabot.dafny.run.result import (
+    Diagnostic,
+    ProofOutcome,
+    Row,
+    Run,
+    RunStatus,
+    Severity,
+    lies_in,
+)
 from lemmabot.dafny.run.toolchain import Toolchain
 
 _ROW_NAME = re.compile(r"(.*?)#? \((.*?)\)")
@@ -33,7 +41,7 @@ PLAIN_UNITS_SINCE = (4, 5)
 """Before it, a resource limit counted thousands, and warnings were always allowed."""
 
 
-def arguments(toolchain: Toolchain, program: Program, request: Request) -> list[str]:
+def arguments(toolchain: Toolchain, program: Program, request: RunRequest) -> list[str]:
     """What decides the verdict. A person can repeat the run with these alone."""
     newer = toolchain.version >= PLAIN_UNITS_SINCE
     # An argument that starts with @ would be read as a file of more arguments.
@@ -45,12 +53,12 @@ def arguments(toolchain: Toolchain, program: Program, request: Request) -> list[
         return [word for word in argv if not word.startswith(_UNKNOWN_TO_RESOLVE)]
     if limit := request.resource_limit:
         argv.append(f"--resource-limit={limit if newer else max(limit // 1000, 1)}")
-    if request.time_limit != Request.time_limit:
+    if request.time_limit != RunRequest.time_limit:
         argv.append(f"--verification-time-limit={request.time_limit}")
     return argv
 
 
-def reporting_arguments(toolchain: Toolchain, request: Request) -> list[str]:
+def reporting_arguments(toolchain: Toolchain, request: RunRequest) -> list[str]:
     argv = ["--show-snippets=false"]
     if request.resolve_only:
         return argv
@@ -62,26 +70,26 @@ def reporting_arguments(toolchain: Toolchain, request: Request) -> list[str]:
     return argv
 
 
-def read(transcript: Transcript, program: Program, request: Request) -> Run:
+def read(transcript: Transcript, program: Program, request: RunRequest) -> Run:
     lines = output_lines(transcript.output)
     diagnostics = tuple(read_diagnostics(lines, program, transcript.folder, "utf-16-le"))
     if transcript.status is None:
-        return Run(Ending.STOPPED, diagnostics, timed_out=True)
+        return Run(RunStatus.STOPPED, diagnostics, timed_out=True)
     has_errors = any(found.severity is not Severity.WARNING for found in diagnostics)
     broke = DafnyBroke.saying(transcript.output, transcript.status)
     if any(line.startswith("CLI: Error") for line in lines):
         raise broke
     if has_errors and any(REJECTION.match(line) for line in lines):
-        return Run(Ending.REJECTED, diagnostics)
+        return Run(RunStatus.REJECTED, diagnostics)
     if request.resolve_only and transcript.status == 0:
-        return Run(Ending.FINISHED, diagnostics)
+        return Run(RunStatus.FINISHED, diagnostics)
     summary = next((found for line in reversed(lines) if (found := SUMMARY.fullmatch(line))), None)
     if summary is None and has_errors and transcript.status in (1, 2):
-        return Run(Ending.REJECTED, diagnostics)
+        return Run(RunStatus.REJECTED, diagnostics)
     if summary is None or transcript.status not in (0, 2, 4):
         raise broke
     rows = _read_log(transcript.side_file, program, diagnostics)
-    run = Run(Ending.FINISHED, diagnostics, rows, timed_out="time out" in summary[3])
+    run = Run(RunStatus.FINISHED, diagnostics, rows, timed_out="time out" in summary[3])
     trouble = transcript.status == 4 or int(summary[2]) > 0 or bool(summary[3].strip())
     if (trouble and run.is_clean) or (int(summary[1]) > 0 and not rows):
         raise broke  # the log and the summary disagree, so neither is evidence
@@ -94,22 +102,22 @@ def _read_log(log: str, program: Program, diagnostics: Sequence[Diagnostic]) -> 
         if display := _ROW_NAME.match(record.get("TestResult.DisplayName") or ""):
             name, phase = display.groups()
             passed = record.get("TestResult.Outcome") == "Passed"
-            outcome = Outcome.PROVED if passed else _how_it_failed(name, program, diagnostics)
+            outcome = ProofOutcome.PROVED if passed else _how_it_failed(name, program, diagnostics)
             resources = record.get("TestResult.ResourceCount") or ""
             used = int(resources) if resources.isdigit() else 0
             rows[name].append(Row(outcome, outcome if phase == "correctness" else None, used))
     return {name: merge(parts) for name, parts in rows.items()}
 
 
-def _how_it_failed(name: str, program: Program, diagnostics: Sequence[Diagnostic]) -> Outcome:
+def _how_it_failed(name: str, program: Program, diagnostics: Sequence[Diagnostic]) -> ProofOutcome:
     """The log says only "Failed". The text tells a wrong proof from a solver that gave up."""
     declaration = program.get(name)
     inside = [found for found in diagnostics if declaration and lies_in(found, declaration)]
     if any(found.severity is Severity.ERROR for found in inside):
-        return Outcome.FAILED
+        return ProofOutcome.FAILED
     gave_up = any(
         found.severity is Severity.GAVE_UP
         and (found in inside or f"({name})" in found.message or f"'{name}'" in found.message)
         for found in diagnostics
     )
-    return Outcome.UNDECIDED if gave_up else Outcome.FAILED
+    return ProofOutcome.UNDECIDED if gave_up else ProofOutcome.FAILED

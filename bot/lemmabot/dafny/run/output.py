@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import Diagnostic, Note, Outcome, Row, Severity
+from lemmabot.dafny.run.result import Diagnostic, Note, ProofOutcome, Row, Severity
 from lemmabot.errors import LemmabotError
 
 SIDE_FILE = "lemmabot.out"
@@ -22,7 +22,7 @@ _GAVE_UP = re.compile(
     r"Verification (?:of '.*' timed out|out of (?:resource|memory)|inconclusive|encountered solver)"
     r"|(?:Out of resource|Timed out) on"
 )
-_WORST_LAST = (Outcome.PROVED, Outcome.UNDECIDED, Outcome.FAILED)
+_WORST_LAST = (ProofOutcome.PROVED, ProofOutcome.UNDECIDED, ProofOutcome.FAILED)
 
 
 class DafnyBroke(LemmabotError):
@@ -40,7 +40,7 @@ class DafnyBroke(LemmabotError):
 
 
 @dataclass(frozen=True)
-class Request:
+class RunRequest:
     resource_limit: int | None = None
     """For each proof, in the units of Dafny 4.5 and later."""
     time_limit: int = 30

@@ -35,7 +35,7 @@ class Diagnostic(Note):
         return f"{self.file}:{self.line}: {self.message}"
 
 
-class Outcome(StrEnum):
+class ProofOutcome(StrEnum):
     PROVED = "proved"
     NOTHING_TO_PROVE = "nothing-to-prove"
     """It has no postcondition, and Dafny found no obligation in it."""
@@ -46,10 +46,10 @@ class Outcome(StrEnum):
 
     @property
     def holds(self) -> bool:
-        return self in (Outcome.PROVED, Outcome.NOTHING_TO_PROVE)
+        return self in (ProofOutcome.PROVED, ProofOutcome.NOTHING_TO_PROVE)
 
 
-class Ending(StrEnum):
+class RunStatus(StrEnum):
     FINISHED = "finished"
     """The verifier looked at everything, whatever it found."""
     REJECTED = "rejected"
@@ -62,15 +62,15 @@ class Ending(StrEnum):
 class Row:
     """Dafny's own word on one declaration: the worst of all that it logged for it."""
 
-    outcome: Outcome
-    body: Outcome | None
+    outcome: ProofOutcome
+    body: ProofOutcome | None
     """Of a method's or lemma's body alone. None if only well-formedness was looked at."""
     resources: int = 0
 
 
 @dataclass(frozen=True)
 class Run:
-    ending: Ending
+    ending: RunStatus
     diagnostics: tuple[Diagnostic, ...] = ()
     rows: Mapping[str, Row] = field(default_factory=dict)
     """By qualified name. A stopped run of 2.3 has those that finished: hints, never evidence."""
@@ -96,29 +96,33 @@ class Run:
     @property
     def is_clean(self) -> bool:
         """Nothing failed. That is not proof: an empty file is clean too. Ask `outcome`."""
-        proved = all(row.outcome is Outcome.PROVED for row in self.rows.values())
-        return self.ending is Ending.FINISHED and proved and not self.errors
+        proved = all(row.outcome is ProofOutcome.PROVED for row in self.rows.values())
+        return self.ending is RunStatus.FINISHED and proved and not self.errors
 
     def errors_in(self, declaration: Declaration) -> tuple[Diagnostic, ...]:
         return tuple(error for error in self.errors if lies_in(error, declaration))
 
-    def outcome(self, declaration: Declaration) -> Outcome:
+    def outcome(self, declaration: Declaration) -> ProofOutcome:
         """What became of a declaration of the program that was run."""
-        if self.ending is not Ending.FINISHED:
-            return Outcome.UNDECIDED if self.ending is Ending.STOPPED else Outcome.NOT_CHECKED
+        if self.ending is not RunStatus.FINISHED:
+            return (
+                ProofOutcome.UNDECIDED
+                if self.ending is RunStatus.STOPPED
+                else ProofOutcome.NOT_CHECKED
+            )
         row = self.rows.get(declaration.qualified_name)
-        if row and row.outcome is not Outcome.PROVED:
+        if row and row.outcome is not ProofOutcome.PROVED:
             return row.outcome
         if not self._looked_at(declaration):
-            return Outcome.NOT_CHECKED
+            return ProofOutcome.NOT_CHECKED
         if row is None and (errors := self.errors_in(declaration)):
             refuted = any(error.severity is Severity.ERROR for error in errors)
-            return Outcome.FAILED if refuted else Outcome.UNDECIDED
+            return ProofOutcome.FAILED if refuted else ProofOutcome.UNDECIDED
         if not declaration.kind.is_callable:
-            return Outcome.PROVED if row else Outcome.NOTHING_TO_PROVE
+            return ProofOutcome.PROVED if row else ProofOutcome.NOTHING_TO_PROVE
         if row and (row.body or declaration.kind.is_function):
-            return Outcome.PROVED
-        return Outcome.NOT_CHECKED if declaration.ensures else Outcome.NOTHING_TO_PROVE
+            return ProofOutcome.PROVED
+        return ProofOutcome.NOT_CHECKED if declaration.ensures else ProofOutcome.NOTHING_TO_PROVE
 
     def _looked_at(self, declaration: Declaration) -> bool:
         return (

@@ -22,9 +22,9 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run import dafny2, dafny4
 from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.run.only import restore_places, skip_others
-from lemmabot.dafny.run.output import SIDE_FILE, Request, Transcript
+from lemmabot.dafny.run.output import SIDE_FILE, RunRequest, Transcript
 from lemmabot.dafny.run.process import run_process
-from lemmabot.dafny.run.result import Diagnostic, Ending, Note, Outcome, Row, Run, Severity
+from lemmabot.dafny.run.result import Diagnostic, Note, ProofOutcome, Row, Run, RunStatus, Severity
 from lemmabot.dafny.run.toolchain import Installations, Toolchain, choose, discover
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import SourceFile
@@ -88,10 +88,10 @@ class Verifier:
         """
         toolchain = await self.toolchain(program)
         own_limit = int(program.options.get("resource-limit", 0))
-        time_limit = int(program.options.get("verification-time-limit", Request.time_limit))
+        time_limit = int(program.options.get("verification-time-limit", RunRequest.time_limit))
         if own_limit and (4,) <= toolchain.version < dafny4.PLAIN_UNITS_SINCE:
             own_limit *= 1000
-        request = Request(
+        request = RunRequest(
             min(filter(None, (resource_limit, own_limit)), default=None),
             time_limit,
             counterexamples,
@@ -103,7 +103,7 @@ class Verifier:
         return restore_places(run, program, only)
 
     async def _recall_or_run(
-        self, toolchain: Toolchain, program: Program, request: Request, seconds: float
+        self, toolchain: Toolchain, program: Program, request: RunRequest, seconds: float
     ) -> Run:
         adapter = dafny2 if toolchain.is_legacy else dafny4
         all_named = replace(program, companions=(*program.companions, *program.visible))
@@ -200,11 +200,15 @@ def _revive(stored: dict[str, Any]) -> Run:
         for found in stored["diagnostics"]
     )
     rows = {
-        name: Row(Outcome(row["outcome"]), row["body"] and Outcome(row["body"]), row["resources"])
+        name: Row(
+            ProofOutcome(row["outcome"]),
+            row["body"] and ProofOutcome(row["body"]),
+            row["resources"],
+        )
         for name, row in stored["rows"].items()
     }
     return Run(
-        Ending(stored["ending"]),
+        RunStatus(stored["ending"]),
         diagnostics,
         rows,
         tuple(stored["inputs"]),

@@ -5,7 +5,7 @@ No expression is parsed, so that syntax from a later Dafny does not hide a decla
 
 from lemmabot.dafny.source.declarations import Clause, DeclarationKind
 from lemmabot.dafny.source.lexer import TokenKind
-from lemmabot.dafny.source.token_cursor import Cursor
+from lemmabot.dafny.source.token_cursor import TokenCursor
 
 KEYWORDS = {kind.value: kind for kind in DeclarationKind} | {
     "codatatype": DeclarationKind.DATATYPE,
@@ -29,7 +29,7 @@ _WORDS_BEFORE_AN_OPERAND = _CLAUSE_KEYWORDS | {
 _MAX_MODIFIERS = 8
 
 
-def starts_declaration(cursor: Cursor, at: int) -> bool:
+def starts_declaration(cursor: TokenCursor, at: int) -> bool:
     if at > 0 and cursor.text(at - 1) in (".", "`"):
         return False
     if cursor.text(at) == "@":
@@ -44,13 +44,13 @@ def starts_declaration(cursor: Cursor, at: int) -> bool:
     return cursor.text(at) in KEYWORDS or cursor.text(at) == "include"
 
 
-def end_of_declaration(cursor: Cursor, at: int, limit: int) -> int:
+def end_of_declaration(cursor: TokenCursor, at: int, limit: int) -> int:
     while at < limit and not starts_declaration(cursor, at):
         at = cursor.step(at)
     return min(at, limit)
 
 
-def read_clauses(cursor: Cursor, at: int, limit: int) -> tuple[list[Clause], int]:
+def read_clauses(cursor: TokenCursor, at: int, limit: int) -> tuple[list[Clause], int]:
     """The clauses from `at` on, and where they end: at the body, or at what follows."""
     clauses: list[Clause] = []
     while at < limit and _starts_clause(cursor, at):
@@ -73,7 +73,7 @@ def _modifies(modifier: str, keyword: str) -> bool:
     return modifier not in ("least", "greatest") or keyword in ("lemma", "predicate")
 
 
-def _declares_fields(cursor: Cursor, at: int) -> bool:
+def _declares_fields(cursor: TokenCursor, at: int) -> bool:
     """A field has a type and no value. Any other `var` is a let expression."""
     at = cursor.attributes(at)[1]
     while cursor.is_name(at) and cursor.text(at + 1) == ":":
@@ -84,7 +84,7 @@ def _declares_fields(cursor: Cursor, at: int) -> bool:
     return False
 
 
-def _starts_clause(cursor: Cursor, at: int) -> bool:
+def _starts_clause(cursor: TokenCursor, at: int) -> bool:
     if cursor.text(at - 1) == ".":
         return False  # f.requires(x)
     if (cursor.text(at), cursor.text(at + 1)) == ("decreases", "to") and _is_operand(
@@ -96,12 +96,12 @@ def _starts_clause(cursor: Cursor, at: int) -> bool:
     return cursor.text(at) in _CLAUSE_KEYWORDS
 
 
-def _is_operand(cursor: Cursor, at: int) -> bool:
+def _is_operand(cursor: TokenCursor, at: int) -> bool:
     is_word = cursor.text(at)[:1].isalnum() and cursor.text(at) not in _CLAUSE_KEYWORDS
     return is_word and not starts_declaration(cursor, at)
 
 
-def _end_of_expression(cursor: Cursor, at: int, limit: int) -> int:
+def _end_of_expression(cursor: TokenCursor, at: int, limit: int) -> int:
     matches = 0  # each waits for its first `case`, or for braces
     statements = 0  # each waits for its semicolon, or for `by`
     after_operand = False
@@ -130,14 +130,14 @@ def _end_of_expression(cursor: Cursor, at: int, limit: int) -> int:
     return min(at, limit)
 
 
-def _ends_clause(cursor: Cursor, at: int, after_operand: bool) -> bool:
+def _ends_clause(cursor: TokenCursor, at: int, after_operand: bool) -> bool:
     wants_operand = not after_operand and cursor.text(at - 1) != "|"
     if wants_operand and cursor.text(at) in ("least", "greatest"):
         return False
     return _starts_clause(cursor, at) or starts_declaration(cursor, at)
 
 
-def _ends_operand(cursor: Cursor, at: int, after_operand: bool) -> bool:
+def _ends_operand(cursor: TokenCursor, at: int, after_operand: bool) -> bool:
     text = cursor.text(at)
     if text == "*":
         return cursor.text(at - 1) in (",", "}", *_CLAUSE_KEYWORDS) and not after_operand
@@ -146,7 +146,7 @@ def _ends_operand(cursor: Cursor, at: int, after_operand: bool) -> bool:
     return text not in _WORDS_BEFORE_AN_OPERAND or cursor.text(at - 1) == "."
 
 
-def _follows_closing_bar(cursor: Cursor, at: int, limit: int) -> bool:
+def _follows_closing_bar(cursor: TokenCursor, at: int, limit: int) -> bool:
     """No expression ends in a bar and a display, so if nothing follows, these are a body."""
     after = cursor.step(at)
     return cursor.text(at - 1) == "|" and (

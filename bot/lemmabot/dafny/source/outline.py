@@ -25,7 +25,7 @@ from lemmabot.dafny.source.declarations import (
 )
 from lemmabot.dafny.source.file import SourceFile, Span
 from lemmabot.dafny.source.lexer import Token, TokenKind, scan
-from lemmabot.dafny.source.token_cursor import Cursor
+from lemmabot.dafny.source.token_cursor import TokenCursor
 
 _NOT_A_NAME = ("provides", "reveals", "extends", "requires", "ensures", "modifies", "decreases")
 
@@ -82,7 +82,7 @@ def string_value(literal: str) -> str:
 class _Reader:
     def __init__(self, source: SourceFile, tokens: Sequence[Token]) -> None:
         self.source = source
-        self.cursor = Cursor(source, tokens)
+        self.cursor = TokenCursor(source, tokens)
         self.includes: list[Include] = []
         self.found: list[Declaration] = []
 

@@ -15,7 +15,7 @@ _ARROWS = ("->", "-->", "~>")
 _IN_TYPE_ARGUMENTS = frozenset((",", ".", "(", "+", "-", "*", "!", *_ARROWS))
 
 
-class Cursor:
+class TokenCursor:
     """Positions are indices into `tokens`. Looking past the end is safe, and finds ""."""
 
     def __init__(self, source: SourceFile, tokens: Sequence[Token]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.cursor import END, Item, is_label, is_name
-from lemmabot.dafny.syntax.nodes import Attribute, Clause, Expression, Statement, Variable
+from lemmabot.dafny.syntax.nodes import AttributeNode, ClauseNode, Expression, Statement, Variable
 from lemmabot.dafny.syntax.operator_grammar import (
     IN_CLAUSE,
     IN_STATEMENT,
@@ -22,7 +22,7 @@ _BUILTINS = frozenset({"fresh", "unchanged", "allocated", "multiset", "seq"})
 _NOT_AN_OPERAND = (frozenset(LEVELS) - {"-", "|", "&&", "||"}) | CLAUSE_KEYWORDS
 _NOT_AN_OPERAND |= {END, ")", "]", "}", ",", ";", "..", ":", ":=", ":|", "then", "else"}
 
-Domain = tuple[tuple[Variable, ...], Expression | None, tuple[Attribute, ...]]
+Domain = tuple[tuple[Variable, ...], Expression | None, tuple[AttributeNode, ...]]
 
 
 def starts_operand(text: str) -> bool:
@@ -49,7 +49,7 @@ class ExpressionGrammar(OperatorGrammar):
             atom = self.placed(self._atom(), first)
         return self.with_suffixes(atom, first)
 
-    def attributes(self) -> tuple[Attribute, ...]:
+    def attributes(self) -> tuple[AttributeNode, ...]:
         found = []
         while self.peek() == "{:":
             first = self.position
@@ -57,10 +57,10 @@ class ExpressionGrammar(OperatorGrammar):
             name = self.advance()
             arguments = () if self.peek() == "}" else self.separated(self.expression)
             self.expect("}")
-            found.append(self.placed(Attribute(name, arguments), first))
+            found.append(self.placed(AttributeNode(name, arguments), first))
         return tuple(found)
 
-    def clauses(self, keywords: Container[str], place: Place = IN_CLAUSE) -> tuple[Clause, ...]:
+    def clauses(self, keywords: Container[str], place: Place = IN_CLAUSE) -> tuple[ClauseNode, ...]:
         found = []
         while self.peek(1 if self.peek() == "free" else 0) in keywords:
             found.append(self._clause(place))
@@ -118,7 +118,7 @@ class ExpressionGrammar(OperatorGrammar):
             return starts_operand(following)
         return word in ("assert", "assume", "calc")
 
-    def _clause(self, place: Place) -> Clause:
+    def _clause(self, place: Place) -> ClauseNode:
         first = self.position
         free = bool(self.accept("free"))
         keyword, attributes = self.advance(), self.attributes()
@@ -127,7 +127,7 @@ class ExpressionGrammar(OperatorGrammar):
             expressions = self.separated(lambda: self.frame(place))
         else:
             expressions = (self.expression(place),)
-        return self.placed(Clause(keyword, expressions, attributes, label, free), first)
+        return self.placed(ClauseNode(keyword, expressions, attributes, label, free), first)
 
     def _endless(self, place: Place) -> Expression | None:
         word = self.peek()

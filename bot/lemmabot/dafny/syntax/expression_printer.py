@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from lemmabot.dafny.syntax import nodes, statements
-from lemmabot.dafny.syntax.nodes import Attribute, Expression, Node
-from lemmabot.dafny.syntax.operators import LEVELS, UNMIXED, Level
+from lemmabot.dafny.syntax.nodes import AttributeNode, Expression, Node
+from lemmabot.dafny.syntax.operators import LEVELS, UNMIXED, Precedence
 from lemmabot.dafny.syntax.walk import walk
 
 # These run on to the right for as far as they can.
@@ -27,7 +27,7 @@ _OPERATOR = "an operator"
 def show_inline(node: Node, before: str = "") -> str:
     """`before` is the token that will come next, where it could continue an expression."""
     if isinstance(node, Expression):
-        return _operand(node, Level.ANY, before)
+        return _operand(node, Precedence.ANY, before)
     return _type(node) if isinstance(node, nodes.Type) else _part(node)
 
 
@@ -46,7 +46,7 @@ def words(*parts: str | None) -> str:
     return " ".join(part for part in parts if part)
 
 
-def attributes(found: Iterable[Attribute]) -> str:
+def attributes(found: Iterable[AttributeNode]) -> str:
     return words(*map(_part, found))
 
 
@@ -83,14 +83,16 @@ def _type_arguments(types: Sequence[nodes.Type]) -> str:
 
 def _part(node: Node) -> str:
     match node:
-        case Attribute(name, arguments) if name.startswith("@"):
+        case AttributeNode(name, arguments) if name.startswith("@"):
             return f"{name}({listed(arguments)})" if arguments else name
-        case Attribute(name, arguments):
+        case AttributeNode(name, arguments):
             return "{:" + words(name, listed(arguments)) + "}"
-        case nodes.Clause(keyword, expressions, marks, label, free):
+        case nodes.ClauseNode(keyword, expressions, marks, label, free):
             start = words("free" if free else "", keyword, attributes(marks), label and f"{label}:")
             # As an operand, a lambda gets the parentheses that it needs in a clause.
-            parts = (_operand(expression, Level.EQUIVALENCE, ",") for expression in expressions)
+            parts = (
+                _operand(expression, Precedence.EQUIVALENCE, ",") for expression in expressions
+            )
             return words(start, ", ".join(parts))
         case nodes.Variable(name, declared, source, marks, condition):
             origin = "" if source is None else f"<- {_without_bars(source, _OPERATOR)}"
@@ -109,17 +111,17 @@ def _part(node: Node) -> str:
     raise TypeError(node)
 
 
-def _level(node: Expression) -> Level:
+def _level(node: Expression) -> Precedence:
     match node:
         case nodes.Binary(operator) | nodes.Conversion(operator):
             return LEVELS[operator]
         case nodes.Chain() | nodes.PrefixEquality():
-            return Level.RELATION
+            return Precedence.RELATION
         case nodes.Unary():
-            return Level.UNARY
+            return Precedence.UNARY
         case nodes.Literal(_, text) if text.startswith("-"):
-            return Level.UNARY
-    return Level.PRIMARY
+            return Precedence.UNARY
+    return Precedence.PRIMARY
 
 
 def _operand(node: Expression, lowest: int, before: str = _OPERATOR) -> str:
@@ -136,7 +138,7 @@ def _runs_on(node: Expression, lowest: int, before: str) -> bool:
     match node:
         case nodes.StatementExpression(statements.CallStatement()):
             return True  # Its semicolon would end the statement or clause around it.
-        case nodes.Lambda() if lowest > Level.ANY or before == "=>":
+        case nodes.Lambda() if lowest > Precedence.ANY or before == "=>":
             return True
         case nodes.SetComprehension(term=None) if before in (",", "::"):
             return True
@@ -151,17 +153,19 @@ def _operation(node: Expression, before: str) -> str:
             return _binary(node, before)
         case nodes.Chain(operands, operators):
             links = [
-                f"{_operand(operand, Level.SHIFT)} {operator}"
+                f"{_operand(operand, Precedence.SHIFT)} {operator}"
                 for operand, operator in zip(operands, operators, strict=False)
             ]
-            return words(*links, _operand(operands[-1], Level.SHIFT, before))
+            return words(*links, _operand(operands[-1], Precedence.SHIFT, before))
         case nodes.PrefixEquality(operator, depth, left, right):
             sign = f"{operator}#[{show_inline(depth)}]"
-            return words(_operand(left, Level.SHIFT), sign, _operand(right, Level.SHIFT, before))
+            return words(
+                _operand(left, Precedence.SHIFT), sign, _operand(right, Precedence.SHIFT, before)
+            )
         case nodes.Conversion(operator, operand, target):
-            return words(_operand(operand, Level.CONVERSION), operator, _type(target))
+            return words(_operand(operand, Precedence.CONVERSION), operator, _type(target))
         case nodes.Unary(operator, operand):
-            return operator + _operand(operand, Level.PRIMARY)
+            return operator + _operand(operand, Precedence.PRIMARY)
         case nodes.NamedArgument(name, value):
             return f"{name} := {show_inline(value, before)}"
         case nodes.GhostArgument(value):
@@ -178,7 +182,7 @@ def _binary(node: nodes.Binary, before: str) -> str:
 
     def lowest(side: Expression, associates: bool) -> int:
         is_same = isinstance(side, nodes.Binary) and side.operator == node.operator
-        may_follow = level != Level.RELATION and (is_same or level not in UNMIXED)
+        may_follow = level != Precedence.RELATION and (is_same or level not in UNMIXED)
         return level if associates and may_follow else level + 1
 
     to_the_right = node.operator == "==>"
@@ -214,7 +218,7 @@ def _suffixed(node: Expression) -> str | None:
             suffix = f".({listed(updates)})"
         case _:
             return None
-    return _operand(base, Level.PRIMARY) + suffix
+    return _operand(base, Precedence.PRIMARY) + suffix
 
 
 def _atom(node: Expression) -> str:
@@ -262,8 +266,8 @@ def _may_take_a_bar(node: Expression) -> bool:
 
 def _without_bars(node: Expression, before: str) -> str:
     operators = (part.operator for part in walk(node) if isinstance(part, nodes.Binary))
-    is_closed = _level(node) == Level.PRIMARY and not isinstance(node, _ENDLESS)
-    if not is_closed and any(LEVELS[operator] == Level.BITWISE for operator in operators):
+    is_closed = _level(node) == Precedence.PRIMARY and not isinstance(node, _ENDLESS)
+    if not is_closed and any(LEVELS[operator] == Precedence.BITWISE for operator in operators):
         return f"({show_inline(node)})"
     return show_inline(node, before)
 

@@ -57,7 +57,7 @@ class ArrowType(Type):
 
 
 @dataclass(frozen=True)
-class Attribute(Node):
+class AttributeNode(Node):
     """`{:name arguments}`, or `@Name(arguments)`, whose name keeps its `@`."""
 
     name: str
@@ -65,12 +65,12 @@ class Attribute(Node):
 
 
 @dataclass(frozen=True)
-class Clause(Node):
+class ClauseNode(Node):
     """`requires`, `ensures`, `invariant`, `decreases`, `modifies` or `reads`, and what follows."""
 
     keyword: str
     expressions: tuple[Expression, ...]
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
     label: str | None = None
     free: bool = False
 
@@ -85,7 +85,7 @@ class Variable(Node):
     name: str
     type: Type | None = None
     domain: Expression | None = None
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
     range: Expression | None = None
 
 
@@ -345,7 +345,7 @@ class BindingGuard(Expression):
 
     variables: tuple[Variable, ...]
     condition: Expression
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -356,7 +356,7 @@ class Quantifier(Expression):
     variables: tuple[Variable, ...]
     range: Expression | None
     body: Expression
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -367,7 +367,7 @@ class SetComprehension(Expression):
     variables: tuple[Variable, ...]
     range: Expression | None
     term: Expression | None = None
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -379,14 +379,14 @@ class MapComprehension(Expression):
     range: Expression | None
     key: Expression | None
     value: Expression
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)
 class Lambda(Expression):
     variables: tuple[Variable, ...]
     body: Expression
-    clauses: tuple[Clause, ...] = ()
+    clauses: tuple[ClauseNode, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -398,21 +398,21 @@ class Let(Expression):
     values: tuple[Expression, ...]
     body: Expression
     ghost: bool = False
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)
 class MatchCase(Node):
     pattern: Pattern
     body: Expression
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)
 class Match(Expression):
     subject: Expression
     cases: tuple[MatchCase, ...]
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.cursor import is_name
 from lemmabot.dafny.syntax.nodes import Expression
-from lemmabot.dafny.syntax.operators import LEVELS, UNMIXED, Level
+from lemmabot.dafny.syntax.operators import LEVELS, UNMIXED, Precedence
 from lemmabot.dafny.syntax.type_grammar import TypeGrammar
 
 
@@ -35,9 +35,9 @@ class OperatorGrammar(TypeGrammar, ABC):
 
     def expression(self, place: Place = ENCLOSED) -> Expression:
         first = self.position
-        value = self.operation(Level.EQUIVALENCE, place)
+        value = self.operation(Precedence.EQUIVALENCE, place)
         if place.ordering and (keyword := self._decreases_to()):
-            after = self.operation(Level.EQUIVALENCE, place)
+            after = self.operation(Precedence.EQUIVALENCE, place)
             value = self.placed(nodes.DecreasesTo(keyword, (value,), (after,)), first)
         if place.lemma and isinstance(value, nodes.Call) and self.accept(";"):
             call = self.placed(statements.CallStatement(value), first)
@@ -57,7 +57,7 @@ class OperatorGrammar(TypeGrammar, ABC):
     def operation(self, lowest: int, place: Place) -> Expression:
         first = self.position
         with self.nested():
-            if lowest <= Level.LOGIC:
+            if lowest <= Precedence.LOGIC:
                 self.accept("&&", "||")
             left = self._unary(place)
             previous = ""
@@ -114,7 +114,7 @@ class OperatorGrammar(TypeGrammar, ABC):
         text = self.peek()
         if text in ("<", ">", "!") and self.at_joined(text, text):
             return text * 2
-        if text not in LEVELS or (LEVELS[text] == Level.BITWISE and not place.bitwise):
+        if text not in LEVELS or (LEVELS[text] == Precedence.BITWISE and not place.bitwise):
             return None
         return text
 
@@ -123,24 +123,24 @@ class OperatorGrammar(TypeGrammar, ABC):
 
     def _continue(self, left: Expression, operator: str, place: Place) -> Expression:
         level = LEVELS[operator]
-        if level == Level.RELATION:
+        if level == Precedence.RELATION:
             return self._comparisons(left, place)
         self._skip_operator(operator)
-        if level == Level.CONVERSION:
+        if level == Precedence.CONVERSION:
             return nodes.Conversion(operator, left, self.type(in_expression=True))
         right_level = level if operator == "==>" else level + 1
         return nodes.Binary(operator, left, self.operation(right_level, place))
 
     def _comparisons(self, left: Expression, place: Place) -> Expression:
         operands, operators = [left], []
-        while (operator := self._next_operator(place)) and LEVELS[operator] == Level.RELATION:
+        while (operator := self._next_operator(place)) and LEVELS[operator] == Precedence.RELATION:
             self._skip_operator(operator)
             if len(operands) == 1 and self.accept("#"):
                 depth = self.depth()
-                right = self.operation(Level.SHIFT, place)
+                right = self.operation(Precedence.SHIFT, place)
                 return nodes.PrefixEquality(operator, depth, left, right)
             operators.append(operator)
-            operands.append(self.operation(Level.SHIFT, place))
+            operands.append(self.operation(Precedence.SHIFT, place))
         if len(operators) == 1:
             return nodes.Binary(operators[0], *operands)
         return nodes.Chain(tuple(operands), tuple(operators))

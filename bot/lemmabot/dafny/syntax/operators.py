@@ -3,7 +3,7 @@
 from enum import IntEnum
 
 
-class Level(IntEnum):
+class Precedence(IntEnum):
     ANY = 0
     EQUIVALENCE = 1
     IMPLICATION = 2
@@ -21,18 +21,18 @@ class Level(IntEnum):
 LEVELS = {
     operator: level
     for level, operators in {
-        Level.EQUIVALENCE: "<==>",
-        Level.IMPLICATION: "==> <==",
-        Level.LOGIC: "&& ||",
-        Level.RELATION: "== != < <= > >= in !in !!",
-        Level.SHIFT: "<< >>",
-        Level.SUM: "+ -",
-        Level.PRODUCT: "* / %",
-        Level.BITWISE: "& | ^",
-        Level.CONVERSION: "as is",
+        Precedence.EQUIVALENCE: "<==>",
+        Precedence.IMPLICATION: "==> <==",
+        Precedence.LOGIC: "&& ||",
+        Precedence.RELATION: "== != < <= > >= in !in !!",
+        Precedence.SHIFT: "<< >>",
+        Precedence.SUM: "+ -",
+        Precedence.PRODUCT: "* / %",
+        Precedence.BITWISE: "& | ^",
+        Precedence.CONVERSION: "as is",
     }.items()
     for operator in operators.split()
 }
 
-UNMIXED = frozenset({Level.IMPLICATION, Level.LOGIC, Level.BITWISE})
+UNMIXED = frozenset({Precedence.IMPLICATION, Precedence.LOGIC, Precedence.BITWISE})
 """Two different operators of one of these levels need parentheses between them."""

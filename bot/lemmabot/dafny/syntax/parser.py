@@ -12,7 +12,7 @@ from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.source.lexer import Token, lex, significant
 from lemmabot.dafny.syntax.cursor import END, MAX_DEPTH, Item, ParseError, too_deep
 from lemmabot.dafny.syntax.expression_grammar import CLAUSE_KEYWORDS
-from lemmabot.dafny.syntax.nodes import Clause, Expression, Node, Type
+from lemmabot.dafny.syntax.nodes import ClauseNode, Expression, Node, Type
 from lemmabot.dafny.syntax.statement_grammar import StatementGrammar
 from lemmabot.dafny.syntax.statements import Block, Definition
 from lemmabot.dafny.syntax.walk import AnyNode, children
@@ -44,7 +44,7 @@ def parse_block(text: Text) -> Block:
     return _shallow(_read_all(text, StatementGrammar.block))
 
 
-def parse_clauses(text: Text) -> tuple[Clause, ...]:
+def parse_clauses(text: Text) -> tuple[ClauseNode, ...]:
     """Any number of clauses, each with its keyword."""
     return tuple(map(_shallow, _read_all(text, lambda grammar: grammar.clauses(CLAUSE_KEYWORDS))))
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.cursor import END, is_name
 from lemmabot.dafny.syntax.expression_grammar import Domain, ExpressionGrammar
-from lemmabot.dafny.syntax.nodes import Attribute, Expression, Statement
+from lemmabot.dafny.syntax.nodes import AttributeNode, Expression, Statement
 from lemmabot.dafny.syntax.operator_grammar import ENCLOSED, IN_CLAUSE, IN_STATEMENT, Place
 from lemmabot.dafny.syntax.statements import Block
 
@@ -15,7 +15,7 @@ _ASSIGNMENTS = (":=", ":|", ":-")
 _STATEMENT_STARTS = (nodes.Name, nodes.Member, nodes.Index, nodes.Call, nodes.Slice)
 _LEFT_SIDE = Place(lemma=False, function=False, bitwise=False)
 
-_RightSide = tuple[str | None, tuple[Expression, ...], tuple[Attribute, ...]]
+_RightSide = tuple[str | None, tuple[Expression, ...], tuple[AttributeNode, ...]]
 
 
 class StatementGrammar(ExpressionGrammar):
@@ -31,11 +31,11 @@ class StatementGrammar(ExpressionGrammar):
         with self.nested():
             return self.placed(self._rule()(), first)
 
-    def at_attribute(self) -> Attribute:
+    def at_attribute(self) -> AttributeNode:
         first = self.position
         name = self.expect("@") + self.name()
         arguments = self.arguments() if self.peek() == "(" else ()
-        return self.placed(Attribute(name, arguments), first)
+        return self.placed(AttributeNode(name, arguments), first)
 
     def forall_statement(self, domain: Domain) -> statements.Forall:
         variables, condition, attributes = domain
@@ -127,7 +127,7 @@ class StatementGrammar(ExpressionGrammar):
     def _declaration(self) -> Statement:
         ghost = bool(self.accept("ghost"))
         self.expect("var")
-        early: list[Attribute] = []
+        early: list[AttributeNode] = []
 
         def pattern() -> nodes.Pattern:
             early.extend(self.attributes())
@@ -162,7 +162,7 @@ class StatementGrammar(ExpressionGrammar):
         values = self.separated(lambda: self._value(attributes))
         return keyword, values, tuple(attributes)
 
-    def _value(self, attributes: list[Attribute]) -> Expression:
+    def _value(self, attributes: list[AttributeNode]) -> Expression:
         """One right-hand side. The attributes that follow it are added to the statement's."""
         first = self.position
         value = self.placed(self._new(), first) if self.accept("new") else self.wild(IN_STATEMENT)

@@ -11,7 +11,7 @@ from lemmabot.dafny.syntax.expression_printer import (
     show_inline,
     words,
 )
-from lemmabot.dafny.syntax.nodes import Clause, Expression, Statement, StatementExpression
+from lemmabot.dafny.syntax.nodes import ClauseNode, Expression, Statement, StatementExpression
 from lemmabot.dafny.syntax.statements import Block, GuardedCase, StatementCase
 
 INDENT = "  "
@@ -130,7 +130,7 @@ def _calc(node: statements.Calc) -> list[str]:
     return [*lines, "}"]
 
 
-def _opening(head: str, clauses: Sequence[Clause]) -> list[str]:
+def _opening(head: str, clauses: Sequence[ClauseNode]) -> list[str]:
     return [head, *_indented(map(show_inline, clauses)), "{"] if clauses else [f"{head} {{"]
 
 

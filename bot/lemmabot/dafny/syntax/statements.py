@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from lemmabot.dafny.syntax.nodes import (
-    Attribute,
-    Clause,
+    AttributeNode,
+    ClauseNode,
     Expression,
     Node,
     Pattern,
@@ -29,7 +29,7 @@ class Assign(Statement):
     values: tuple[Expression, ...]
     keyword: str | None = None
     """The `assume`, `assert` or `expect` right after `:|` or `:-`."""
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
     proof: Block | None = None
 
 
@@ -42,14 +42,14 @@ class Declare(Statement):
     values: tuple[Expression, ...] = ()
     ghost: bool = False
     keyword: str | None = None
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
     proof: Block | None = None
 
 
 @dataclass(frozen=True)
 class CallStatement(Statement):
     call: Expression
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
     proof: Block | None = None
 
 
@@ -59,7 +59,7 @@ class Assertion(Statement):
 
     keyword: str
     condition: Expression
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
     label: str | None = None
     message: Expression | None = None
     proof: Block | None = None
@@ -71,7 +71,7 @@ class Command(Statement):
 
     keyword: str
     values: tuple[Expression, ...] = ()
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Jump(Statement):
     """Its words: `break`, `break break`, `continue outer`."""
 
     words: tuple[str, ...]
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Labelled(Statement):
 class Attributed(Statement):
     """A statement after an `@Attribute`."""
 
-    attribute: Attribute
+    attribute: AttributeNode
     statement: Statement
 
 
@@ -108,35 +108,35 @@ class If(Statement):
     guard: Expression
     then: Block
     otherwise: Statement | None = None
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)
 class GuardedCase(Node):
     guard: Expression
     body: Block
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)
 class IfCase(Statement):
     cases: tuple[GuardedCase, ...]
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)
 class While(Statement):
     guard: Expression
-    clauses: tuple[Clause, ...]
+    clauses: tuple[ClauseNode, ...]
     body: Block | None
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)
 class WhileCase(Statement):
-    clauses: tuple[Clause, ...]
+    clauses: tuple[ClauseNode, ...]
     cases: tuple[GuardedCase, ...]
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -147,32 +147,32 @@ class For(Statement):
     first: Expression
     direction: str
     limit: Expression
-    clauses: tuple[Clause, ...]
+    clauses: tuple[ClauseNode, ...]
     body: Block | None
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)
 class StatementCase(Node):
     pattern: Pattern
     body: Block
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)
 class MatchStatement(Statement):
     subject: Expression
     cases: tuple[StatementCase, ...]
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)
 class Forall(Statement):
     variables: tuple[Variable, ...]
     range: Expression | None
-    clauses: tuple[Clause, ...]
+    clauses: tuple[ClauseNode, ...]
     body: Block | None
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -195,19 +195,19 @@ class CalcStep(Node):
 class Calc(Statement):
     operator: CalcOperator | None
     steps: tuple[CalcStep, ...]
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)
 class Modify(Statement):
     frames: tuple[Expression, ...]
     body: Block | None = None
-    attributes: tuple[Attribute, ...] = ()
+    attributes: tuple[AttributeNode, ...] = ()
 
 
 @dataclass(frozen=True)
 class OpaqueBlock(Statement):
-    clauses: tuple[Clause, ...]
+    clauses: tuple[ClauseNode, ...]
     body: Block
 
 
@@ -215,6 +215,6 @@ class OpaqueBlock(Statement):
 class Definition(Node):
     """All of a method, lemma or function that follows its signature."""
 
-    clauses: tuple[Clause, ...]
+    clauses: tuple[ClauseNode, ...]
     body: Block | Expression | None = None
     by_method: Block | None = None

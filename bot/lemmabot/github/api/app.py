@@ -48,7 +48,7 @@ class Identity:
 
 
 @dataclass(frozen=True)
-class Token:
+class InstallationToken:
     value: str = field(repr=False)
     minted_at: float
     """By the monotonic clock: GitHub's own clock may differ from ours."""
@@ -65,7 +65,7 @@ class App:
         self.id = app_id
         self.urls = urls
         self.identity: Identity | None = None
-        self.tokens: dict[tuple[int, int, bool], Token] = {}
+        self.tokens: dict[tuple[int, int, bool], InstallationToken] = {}
         self._key = _load_key(private_key)
 
     def jwt(self) -> str:

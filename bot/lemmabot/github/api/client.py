@@ -21,7 +21,7 @@ from githubkit.exception import RequestError, RequestFailed
 
 from lemmabot import __version__
 from lemmabot.errors import LemmabotError
-from lemmabot.github.api.app import App, Identity, Token
+from lemmabot.github.api.app import App, Identity, InstallationToken
 from lemmabot.github.api.webhooks import Json, Repository
 from lemmabot.text import printable
 
@@ -173,7 +173,7 @@ class Client:
         token = self.app.tokens.get(self._token_key(read_only=False))
         return token is not None and token.age < REPLICATION_LAG_SECONDS
 
-    async def _token(self, read_only: bool = False) -> Token:
+    async def _token(self, read_only: bool = False) -> InstallationToken:
         key = installation, repository_id, _ = self._token_key(read_only)
         token = self.app.tokens.get(key)
         if token and token.age < TOKEN_RENEWAL_SECONDS:
@@ -187,7 +187,7 @@ class Client:
         except Refused as refusal:
             raise AccessLost(f"Installation {installation} gives no token: {refusal}") from None
         fresh = {k: t for k, t in self.app.tokens.items() if t.age < TOKEN_RENEWAL_SECONDS}
-        self.app.tokens = {**fresh, key: Token(reply["token"], time.monotonic())}
+        self.app.tokens = {**fresh, key: InstallationToken(reply["token"], time.monotonic())}
         return self.app.tokens[key]
 
     def _token_key(self, read_only: bool) -> tuple[int, int, bool]:

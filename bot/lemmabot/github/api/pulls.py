@@ -7,7 +7,7 @@ from urllib.parse import quote
 from lemmabot.github.api.client import Client, Refused
 from lemmabot.github.api.webhooks import Asking
 from lemmabot.github.checks.runs import list_checks
-from lemmabot.github.jobs import Ending, Job, revision_of
+from lemmabot.github.jobs import CommitJob, StopReason, revision_of
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,13 @@ class PullRequest:
     last_push: datetime | None
     """To any branch of the head's repository."""
 
-    def ends(self, job: Job) -> Ending | None:
+    def ends(self, job: CommitJob) -> StopReason | None:
         """Why the job's verdict is no longer wanted, if it is not."""
         if not self.is_open:
-            return Ending.CLOSED
-        return None if revision_of(self.head_sha, self.base_ref) == job.revision else Ending.MOVED
+            return StopReason.CLOSED
+        return (
+            None if revision_of(self.head_sha, self.base_ref) == job.revision else StopReason.MOVED
+        )
 
 
 async def read_pull_request(client: Client, number: int) -> PullRequest:

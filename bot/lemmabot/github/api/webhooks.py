@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError, computed_field
 
 from lemmabot.errors import LemmabotError
 from lemmabot.github.api.markers import CheckTag
-from lemmabot.github.comments.commands import Command, parse_commands
+from lemmabot.github.comments.commands import SlashCommand, parse_commands
 
 Json = dict[str, Any]
 APPLY_BUTTON = "apply"
@@ -49,7 +49,7 @@ class Asking(BaseModel, frozen=True):
     by: str
     comment_id: int | None = None
     at: datetime | None = None
-    commands: tuple[Command, ...] = ()
+    commands: tuple[SlashCommand, ...] = ()
 
 
 class MergeGroup(BaseModel, frozen=True):

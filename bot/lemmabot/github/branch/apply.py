@@ -10,7 +10,7 @@ from lemmabot.github.api.webhooks import Asking, Event
 from lemmabot.github.branch.commits import fast_forward
 from lemmabot.github.checks.runs import CheckName, list_checks, newest
 from lemmabot.github.comments.replies import ENDINGS
-from lemmabot.github.jobs import Ending
+from lemmabot.github.jobs import StopReason
 from lemmabot.report import escape
 
 
@@ -27,7 +27,7 @@ async def apply_on_command(client: Client, pull: PullRequest, asking: Asking) ->
     if offer is None:
         return "Nothing to do: no verified bodies wait for this head."
     if await pushed_since(client, asking, pull):
-        return ENDINGS[Ending.MOVED]
+        return ENDINGS[StopReason.MOVED]
     sha = offer.tag.offered_sha
     return await _apply(client, pull, sha) or f"Applied the verified bodies as {sha}."
 

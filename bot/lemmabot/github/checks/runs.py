@@ -14,7 +14,7 @@ from lemmabot.findings import stable_id
 from lemmabot.github.api.client import Client, Refused
 from lemmabot.github.api.markers import CheckTag
 from lemmabot.github.api.webhooks import APPLY_BUTTON, Json
-from lemmabot.github.jobs import Job
+from lemmabot.github.jobs import CommitJob
 
 ANNOTATIONS_PER_REQUEST = 50
 MAX_ANNOTATIONS = 500
@@ -43,12 +43,12 @@ class CheckRun:
     annotations: int
     started_at: datetime | None
 
-    def belongs_to(self, job: Job) -> bool:
+    def belongs_to(self, job: CommitJob) -> bool:
         return self.tag.job == _tag_of(job).job
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CheckResult:
     conclusion: str
     title: str
     summary: str
@@ -71,7 +71,7 @@ def newest(runs: Iterable[CheckRun], name: CheckName) -> CheckRun | None:
 
 
 async def open_check(
-    client: Client, job: Job, name: CheckName, existing: Sequence[CheckRun]
+    client: Client, job: CommitJob, name: CheckName, existing: Sequence[CheckRun]
 ) -> CheckRun:
     """The job's run of that name, which a replayed job finds among `existing`."""
     if own := newest((run for run in existing if run.belongs_to(job)), name):
@@ -91,7 +91,7 @@ async def open_check(
     return created if isinstance(created, CheckRun) else _read(created)
 
 
-async def close_check(client: Client, run: CheckRun, outcome: Outcome) -> None:
+async def close_check(client: Client, run: CheckRun, outcome: CheckResult) -> None:
     """Conclude a run, or change its conclusion. Annotations that it has are not sent again."""
     verdict: Json = {
         "conclusion": outcome.conclusion,
@@ -110,7 +110,9 @@ async def close_check(client: Client, run: CheckRun, outcome: Outcome) -> None:
         await client.write("PATCH", f"/check-runs/{run.id}", bare)
 
 
-async def _send_in_batches(client: Client, run: CheckRun, outcome: Outcome, verdict: Json) -> None:
+async def _send_in_batches(
+    client: Client, run: CheckRun, outcome: CheckResult, verdict: Json
+) -> None:
     path = f"/check-runs/{run.id}"
     annotations = outcome.annotations[:MAX_ANNOTATIONS]
     # The verdict goes with the first batch, since people wait for it.
@@ -129,7 +131,7 @@ async def _send_in_batches(client: Client, run: CheckRun, outcome: Outcome, verd
         await client.write("PATCH", path, {**verdict, "output": output}, stored)
 
 
-def _tag_of(job: Job) -> CheckTag:
+def _tag_of(job: CommitJob) -> CheckTag:
     return CheckTag(job.number, job.revision, stable_id(job.id))
 
 

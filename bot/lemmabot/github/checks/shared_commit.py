@@ -10,8 +10,8 @@ from dataclasses import replace
 
 from lemmabot.github.api.client import Client
 from lemmabot.github.api.pulls import read_pull_request
-from lemmabot.github.checks.runs import CheckRun, Outcome, close_check, list_checks
-from lemmabot.github.jobs import Job, revision_of
+from lemmabot.github.checks.runs import CheckResult, CheckRun, close_check, list_checks
+from lemmabot.github.jobs import CommitJob, revision_of
 from lemmabot.verdict import Conclusion
 
 _PASSING = (Conclusion.SUCCESS, Conclusion.NEUTRAL)
@@ -20,7 +20,7 @@ _HELD = "Does not pass in another pull request"
 
 
 async def conclude(
-    client: Client, job: Job, run: CheckRun, outcome: Outcome, seen: Sequence[CheckRun]
+    client: Client, job: CommitJob, run: CheckRun, outcome: CheckResult, seen: Sequence[CheckRun]
 ) -> None:
     """`seen` are the runs that were on the commit when this stage last looked."""
     shared = job.number and any(other.tag.number not in (job.number, None) for other in seen)
@@ -35,7 +35,7 @@ async def conclude(
                 await close_check(client, other, _held(job.number))
 
 
-async def _other_verdicts(client: Client, job: Job, name: str) -> list[CheckRun]:
+async def _other_verdicts(client: Client, job: CommitJob, name: str) -> list[CheckRun]:
     runs = await list_checks(client, job.head_sha)
     latest = {run.tag.number: run for run in runs if run.name == name and run.conclusion}
     verdicts = []
@@ -47,9 +47,9 @@ async def _other_verdicts(client: Client, job: Job, name: str) -> list[CheckRun]
     return verdicts
 
 
-def _held(number: int | None) -> Outcome:
+def _held(number: int | None) -> CheckResult:
     summary = (
         f"This commit is also the head of #{number}, where this check does not pass, and GitHub "
         "keeps one verdict for a commit. Settle or close that pull request, then choose Re-run."
     )
-    return Outcome(Conclusion.ACTION_REQUIRED, _HELD, summary)
+    return CheckResult(Conclusion.ACTION_REQUIRED, _HELD, summary)

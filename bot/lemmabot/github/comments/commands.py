@@ -35,7 +35,7 @@ class Verb(StrEnum):
     UNKNOWN = "unknown"
 
 
-class Command(BaseModel, frozen=True):
+class SlashCommand(BaseModel, frozen=True):
     verb: Verb
     names: tuple[str, ...] = ()
     """Declarations; for `accept`, the ID; for an unknown command, its first word."""
@@ -43,7 +43,7 @@ class Command(BaseModel, frozen=True):
     """The advice, or the reason for accepting."""
 
 
-def parse_commands(body: str) -> tuple[Command, ...]:
+def parse_commands(body: str) -> tuple[SlashCommand, ...]:
     if not _COMMAND.search(body):
         return ()
     text = re.sub(r"\r\n?", "\n", printable(body).lstrip("\N{ZERO WIDTH NO-BREAK SPACE}"))
@@ -71,7 +71,7 @@ def _command_lines(text: str) -> Iterator[int]:
                     yield number
 
 
-def _read(line: str, following: list[str]) -> Command:
+def _read(line: str, following: list[str]) -> SlashCommand:
     word, rest = _first_word(line[1:])
     if word.lower() == "lemmabot":
         word, rest = _first_word(rest)
@@ -79,19 +79,19 @@ def _read(line: str, following: list[str]) -> Command:
         case "synthesize":
             names, *advice = _BEFORE_ADVICE.split(rest, maxsplit=1)
             text = "\n".join([*advice, *following]).strip() if advice else ""
-            return Command(verb=Verb.SYNTHESIZE, names=_names(names), text=text)
+            return SlashCommand(verb=Verb.SYNTHESIZE, names=_names(names), text=text)
         case "claimcheck":
-            return Command(verb=Verb.CLAIMCHECK, names=_names(rest))
+            return SlashCommand(verb=Verb.CLAIMCHECK, names=_names(rest))
         case "accept":
             finding, reason = _first_word(rest)
             ids = _names(finding.lower().rstrip(":"))
             paragraph = "\n".join([reason, *following]).strip().partition("\n\n")[0]
-            return Command(verb=Verb.ACCEPT, names=ids, text=paragraph)
+            return SlashCommand(verb=Verb.ACCEPT, names=ids, text=paragraph)
         case "apply":
-            return Command(verb=Verb.APPLY)
+            return SlashCommand(verb=Verb.APPLY)
         case "help" | "":
-            return Command(verb=Verb.HELP)
-    return Command(verb=Verb.UNKNOWN, names=(word,))
+            return SlashCommand(verb=Verb.HELP)
+    return SlashCommand(verb=Verb.UNKNOWN, names=(word,))
 
 
 def _first_word(text: str) -> tuple[str, str]:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from lemmabot.errors import did_you_mean
 from lemmabot.findings import Acceptance, ClaimStatus, TargetStatus, Weight
 from lemmabot.github.api.webhooks import Asking
-from lemmabot.github.comments.commands import Command, Verb
-from lemmabot.github.jobs import Ending
+from lemmabot.github.comments.commands import SlashCommand, Verb
+from lemmabot.github.jobs import StopReason
 from lemmabot.github.model_stage import Opinions
 from lemmabot.report import escape
 from lemmabot.resources import render
@@ -24,16 +24,16 @@ PERMISSION_UNKNOWN = (
 )
 TOO_MANY = f"A comment can hold {MAX_COMMANDS} commands at most. Nothing was started: split it."
 ENDINGS = {
-    Ending.MOVED: (
+    StopReason.MOVED: (
         "The pull request's head or base has changed since you asked, so that was not done. "
         "Look at what is new, then ask again."
     ),
-    Ending.CLOSED: "This pull request is closed, so there is nothing to do.",
-    Ending.FAILED: "That could not be finished. Ask again when this is settled:",
+    StopReason.CLOSED: "This pull request is closed, so there is nothing to do.",
+    StopReason.FAILED: "That could not be finished. Ask again when this is settled:",
 }
 
 
-def without_running(command: Command) -> str | None:
+def without_running(command: SlashCommand) -> str | None:
     """The answer to a command that needs no run of the engine; None for one that does."""
     match command.verb:
         case Verb.HELP:
@@ -83,7 +83,7 @@ def to_all(
 
 
 def _to_accept(
-    command: Command,
+    command: SlashCommand,
     by: str,
     proofs: ProofsResult,
     claims: ClaimsResult,

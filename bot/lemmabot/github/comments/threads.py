@@ -14,7 +14,7 @@ from lemmabot.findings import Claim, Operation, stable_id
 from lemmabot.github.api.client import Client, Refused
 from lemmabot.github.api.markers import marker, markers
 from lemmabot.github.api.webhooks import Json
-from lemmabot.github.jobs import Job
+from lemmabot.github.jobs import CommitJob
 from lemmabot.text import counted
 
 # More would bury the conversation, and GitHub times out on large reviews.
@@ -76,7 +76,10 @@ class _Thread:
 
 
 async def make_threads_match(
-    client: Client, job: Job, remarks: Sequence[Remark], is_settled: Callable[[str, str], bool]
+    client: Client,
+    job: CommitJob,
+    remarks: Sequence[Remark],
+    is_settled: Callable[[str, str], bool],
 ) -> set[str]:
     """Returns the keys of the remarks that have a thread.
 
@@ -105,7 +108,7 @@ async def make_threads_match(
     return set(threads)
 
 
-async def _list_threads(client: Client, job: Job) -> dict[str, _Thread]:
+async def _list_threads(client: Client, job: CommitJob) -> dict[str, _Thread]:
     identity = await client.identity()
     owner, _, name = job.repository.full_name.partition("/")
     variables: Json = {"owner": owner, "name": name, "number": job.number, "after": None}
@@ -139,7 +142,7 @@ async def _change_threads(client: Client, changes: Mapping[str, str]) -> None:
         log.warning("Review threads were left as they are: %s", refusal.reason)
 
 
-async def _post_review(client: Client, job: Job, remarks: Sequence[Remark]) -> bool:
+async def _post_review(client: Client, job: CommitJob, remarks: Sequence[Remark]) -> bool:
     async def stored() -> bool | None:
         return remarks[0].key in await _list_threads(client, job) or None
 

@@ -19,7 +19,7 @@ from lemmabot.dafny.run.process import in_background
 from lemmabot.errors import LemmabotError
 from lemmabot.github import entry
 from lemmabot.github.api.client import TryLater
-from lemmabot.github.jobs import Ending
+from lemmabot.github.jobs import StopReason
 from lemmabot.service import metrics, runtime
 from lemmabot.service.jobs.queues import UNFINISHED
 
@@ -74,7 +74,7 @@ async def close_checks(job: Json, reason: str) -> Json:
 
     async def work() -> Json:
         here = runtime.current()
-        stopped = reason == Ending.FAILED or await here.interrupt(job["id"])
+        stopped = reason == StopReason.FAILED or await here.interrupt(job["id"])
         if not stopped and here.settings.database_url:
             await asyncio.sleep(PEER_STOP_SECONDS)
         await entry.abandon(here.host, job, reason)

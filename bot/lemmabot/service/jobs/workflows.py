@@ -12,7 +12,7 @@ from typing import Any
 
 from dbos import DBOS
 
-from lemmabot.github.jobs import Ending
+from lemmabot.github.jobs import StopReason
 from lemmabot.service import runtime
 from lemmabot.service.jobs import steps
 from lemmabot.service.jobs.queues import Queue, enqueue, free_slot, placed
@@ -54,7 +54,7 @@ async def run_job(job: Json) -> None:
         handoff = result
         result = await _patiently(lambda tries: _run_stage(Queue.MODEL, tries, model, job, handoff))
     if result.get("broke"):
-        await _patiently(lambda _: steps.close_checks(job, Ending.FAILED.value))
+        await _patiently(lambda _: steps.close_checks(job, StopReason.FAILED.value))
     free_slot(Queue.JOBS)
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from lemmabot.analysis.assumptions import escapes_in
 from lemmabot.analysis.names import inherited, mentions, reach
-from lemmabot.analysis.unfinished import Gap, gap_of
+from lemmabot.analysis.unfinished import UnfinishedReason, gap_of
 from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -33,7 +33,7 @@ _LEAST_SIMILARITY = 0.35
 
 
 @dataclass(frozen=True)
-class Context:
+class PromptContext:
     """Each field but `omitted` is Dafny text."""
 
     target: str
@@ -44,12 +44,12 @@ class Context:
     similar: str = ""
 
 
-def gather_context(task: Task, tree: Tree | None, config: Config, *, lean: bool) -> Context:
+def gather_context(task: Task, tree: Tree | None, config: Config, *, lean: bool) -> PromptContext:
     """`lean` is for a model that found the usual context too large."""
     program, target = task.program, task.declaration
     needed = _definitions(task)
     shown = _as_many_as_fit(needed, DEFINITION_CHARACTERS // (10 if lean else 1))
-    context = Context(
+    context = PromptContext(
         target=_target_text(task),
         definitions=_listing(shown, _definition),
         omitted=tuple(d.qualified_name for d in needed[len(shown) :][:50]),
@@ -58,7 +58,7 @@ def gather_context(task: Task, tree: Tree | None, config: Config, *, lean: bool)
         return context
     markers = config.synthesis.markers
     related = _related_callables(program, target, needed)
-    gaps = {d for d in related if gap_of(d, markers) not in (None, Gap.EMPTY)}
+    gaps = {d for d in related if gap_of(d, markers) not in (None, UnfinishedReason.EMPTY)}
     sources = [*program.files.values(), *(_nearby_files(tree, config, program) if tree else ())]
     return replace(
         context,

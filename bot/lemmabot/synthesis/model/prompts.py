@@ -11,7 +11,7 @@ from enum import StrEnum
 
 from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.resources import render
-from lemmabot.synthesis.model.context import Context
+from lemmabot.synthesis.model.context import PromptContext
 from lemmabot.synthesis.model.examples import examples_for, hints_for
 from lemmabot.synthesis.model.feedback import Miss
 from lemmabot.synthesis.tasks import Task
@@ -35,7 +35,7 @@ class Briefing:
 
     task: Task
     dialect: Dialect
-    context: Context
+    context: PromptContext
     weak_body: str = ""
     forbidden: Sequence[str] = ()
 

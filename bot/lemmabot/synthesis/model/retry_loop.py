@@ -16,10 +16,10 @@ from lemmabot.gate import Answer, Status, read_answer
 from lemmabot.llm import Allowance, Effort, Failure, Model, Problem, Prompt
 from lemmabot.synthesis.helper_names import without_unused_helpers
 from lemmabot.synthesis.keep_answer import settle
-from lemmabot.synthesis.model.context import Context, gather_context
+from lemmabot.synthesis.model.context import PromptContext, gather_context
 from lemmabot.synthesis.model.feedback import Miss, explain, explain_warnings, refused
 from lemmabot.synthesis.model.prompts import Briefing, Strategy, code_in
-from lemmabot.synthesis.progress import Job, Means
+from lemmabot.synthesis.progress import SynthesisContext, TargetProgress
 from lemmabot.synthesis.saved_answers import GaveUp, remember
 from lemmabot.synthesis.trimming import drop_what_fails
 from lemmabot.synthesis.workspace import Trial
@@ -59,7 +59,9 @@ def iterations_for(budget: int, used: int, rungs_after: int) -> int:
     return min(left, max(_SHORTEST_RUNG, left // rungs_after))
 
 
-async def climb(job: Job, means: Means, model: Model, forbidden: Sequence[str] = ()) -> None:
+async def climb(
+    job: TargetProgress, means: SynthesisContext, model: Model, forbidden: Sequence[str] = ()
+) -> None:
     """Leaves an answer in `job`, or a note that says why there is none."""
     budget = means.config.budget.target
     if job.allowance is None:
@@ -89,7 +91,9 @@ async def climb(job: Job, means: Means, model: Model, forbidden: Sequence[str] =
     await _give_up(job, means, list(failures.values()))
 
 
-async def _give_up(job: Job, means: Means, failures: Sequence[Failure]) -> None:
+async def _give_up(
+    job: TargetProgress, means: SynthesisContext, failures: Sequence[Failure]
+) -> None:
     tried = [f"No proof was found in {counted(job.iterations, 'iteration')}."]
     reasons = [*(tried if job.iterations or not failures else ()), *(f.message for f in failures)]
     job.note = " ".join(dict.fromkeys(reasons))
@@ -98,15 +102,15 @@ async def _give_up(job: Job, means: Means, failures: Sequence[Failure]) -> None:
         await remember(means.cache, job.task, record)
 
 
-async def _context(job: Job, means: Means, *, lean: bool) -> Context:
+async def _context(job: TargetProgress, means: SynthesisContext, *, lean: bool) -> PromptContext:
     tree = means.workspace.tree
     return await asyncio.to_thread(gather_context, job.task, tree, means.config, lean=lean)
 
 
 @dataclass
 class _Loop:
-    job: Job
-    means: Means
+    job: TargetProgress
+    means: SynthesisContext
     model: Model
     briefing: Briefing
     failed: dict[tuple[str, ...], Miss] = field(default_factory=dict)

@@ -93,7 +93,7 @@ Step = Assign | Declare | Pick | StoreArray | Branch | Loop | Block | Line
 Steps = tuple[Step, ...]
 
 
-class Firmness(IntEnum):
+class Confidence(IntEnum):
     """How far the contract dictates a plan."""
 
     ARBITRARY = 0
@@ -107,7 +107,7 @@ class Firmness(IntEnum):
 @dataclass(frozen=True)
 class Plan:
     steps: Steps = ()
-    firmness: Firmness = Firmness.IMPLIED
+    firmness: Confidence = Confidence.IMPLIED
     tactics: tuple[str, ...] = ()
     rank: int = 0
     """How many better-looking options were passed over on the way to it."""

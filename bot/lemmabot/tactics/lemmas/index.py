@@ -10,7 +10,7 @@ from lemmabot.tactics.emit.plan import Helper, Line
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import linear
 from lemmabot.tactics.recursion import natural_bounds
-from lemmabot.tactics.scope import Routine, Scope
+from lemmabot.tactics.scope import Routine, VisibleNames
 from lemmabot.tactics.unfold import assign_in, in_own_terms
 
 Values = Mapping[str, Expression]
@@ -27,7 +27,7 @@ class Theorem:
     """Its declaration, when the tactics made it up."""
 
     @classmethod
-    def of(cls, scope: Scope, lemma: Routine) -> "Theorem":
+    def of(cls, scope: VisibleNames, lemma: Routine) -> "Theorem":
         requires = tuple(in_own_terms(scope, lemma, clause) for clause in lemma.requires)
         ensures = tuple(in_own_terms(scope, lemma, clause) for clause in lemma.ensures)
         generics = lemma.declaration.type_parameters
@@ -40,11 +40,11 @@ class Theorem:
     def arguments(self, values: Values) -> list[Expression]:
         return [values.get(name, Name(name)) for name in self.names]
 
-    def precondition(self, scope: Scope, values: Values) -> Expression:
+    def precondition(self, scope: VisibleNames, values: Values) -> Expression:
         naturals = natural_bounds(self.parameters, self.arguments(values))
         return terms.conjoin([*naturals, *(assign_in(scope, f, values) for f in self.requires)])
 
-    def conclusion(self, scope: Scope, values: Values) -> Expression:
+    def conclusion(self, scope: VisibleNames, values: Values) -> Expression:
         return terms.conjoin(assign_in(scope, clause, values) for clause in self.ensures)
 
     def call(self, values: Values) -> Line:
@@ -75,7 +75,7 @@ def _shell(node: Node) -> Node:
     return map_children(node, lambda _: Node())
 
 
-def is_notable(scope: Scope, term: Expression) -> bool:
+def is_notable(scope: VisibleNames, term: Expression) -> bool:
     """Whether it is a term that the solver needs lemmas about."""
     match term:
         case Call():
@@ -87,7 +87,7 @@ def is_notable(scope: Scope, term: Expression) -> bool:
     return isinstance(term, Cardinality) and isinstance(term.operand, Name)
 
 
-def instances(scope: Scope, theorem: Theorem, pool: Sequence[Expression]) -> list[Values]:
+def instances(scope: VisibleNames, theorem: Theorem, pool: Sequence[Expression]) -> list[Values]:
     """Ways to fill in a theorem's parameters so that it speaks of terms in the pool."""
     variables = set(theorem.names)
 

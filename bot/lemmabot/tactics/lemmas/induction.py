@@ -21,7 +21,7 @@ from lemmabot.dafny.syntax.printer import show
 from lemmabot.tactics import recursion
 from lemmabot.tactics.emit.plan import Block, Branch, Pick, Steps, hint
 from lemmabot.tactics.lemmas.index import Values, ground_terms
-from lemmabot.tactics.lemmas.leaves import Case
+from lemmabot.tactics.lemmas.leaves import ProofCase
 from lemmabot.tactics.lemmas.slices import End, ends_taken, is_occupied
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import minus, plus
@@ -31,7 +31,7 @@ from lemmabot.tactics.logic.terms import negate, singleton, unique
 from lemmabot.tactics.scope import Constructor, Routine
 from lemmabot.tactics.unfold import assign_in, at_call
 
-Leaf = Callable[[Case], Steps]
+Leaf = Callable[[ProofCase], Steps]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Scheme:
     measure: tuple[Expression, ...]
 
 
-def schemes(whole: Case) -> Iterator[Scheme]:
+def schemes(whole: ProofCase) -> Iterator[Scheme]:
     """Likeliest first."""
     context, parameters = whole.context, whole.theorem.parameters
     calls = _recursive_calls(whole)
@@ -61,7 +61,7 @@ def schemes(whole: Case) -> Iterator[Scheme]:
             yield from _on_a_number(whole, Name(parameter.name))
 
 
-def _recursive_calls(whole: Case) -> list[tuple[Routine, Call]]:
+def _recursive_calls(whole: ProofCase) -> list[tuple[Routine, Call]]:
     scope = whole.context.scope
     parts = unique([*ground_terms(whole.goal), *ground_terms(terms.conjoin(whole.context.known))])
     calls = ((scope.called(part), part) for part in parts if isinstance(part, Call))
@@ -70,7 +70,7 @@ def _recursive_calls(whole: Case) -> list[tuple[Routine, Call]]:
     ]
 
 
-def _interest(whole: Case, calls: list[tuple[Routine, Call]], parameter: Variable) -> int:
+def _interest(whole: ProofCase, calls: list[tuple[Routine, Call]], parameter: Variable) -> int:
     """How many calls would have to take this parameter apart to be unfolded."""
     context = whole.context
     score = 0
@@ -88,7 +88,7 @@ def _interest(whole: Case, calls: list[tuple[Routine, Call]], parameter: Variabl
     return 3 * score + 2 * any(map(terms.names_in, floors))
 
 
-def _changes(whole: Case, function: Routine, call: Call, value: Expression) -> list[Values]:
+def _changes(whole: ProofCase, function: Routine, call: Call, value: Expression) -> list[Values]:
     """What the recursive calls in a value do to the parameters that the call passes."""
     names = whole.theorem.names
     found = []
@@ -100,7 +100,7 @@ def _changes(whole: Case, function: Routine, call: Call, value: Expression) -> l
     return [changes for changes in found if changes]
 
 
-def _following(whole: Case, function: Routine, call: Call) -> Scheme | None:
+def _following(whole: ProofCase, function: Routine, call: Call) -> Scheme | None:
     context, scope = whole.context, whole.context.scope
     changing = [call.arguments[n] for n in recursion.changing_positions(scope, function)]
     if not changing or any(context.typing.constructors(context.typing.of(a)) for a in changing):
@@ -118,7 +118,7 @@ def _following(whole: Case, function: Routine, call: Call) -> Scheme | None:
             ):
                 return None
 
-    def cases(leaf: Leaf, case: Case, value: Expression) -> Steps:
+    def cases(leaf: Leaf, case: ProofCase, value: Expression) -> Steps:
         if isinstance(value, Conditional):
             arms = ((value.condition, value.then), (negate(value.condition), value.otherwise))
             steps = (cases(leaf, _assuming(case, test), arm) for test, arm in arms)
@@ -138,11 +138,11 @@ def _branch(condition: Expression, then: Steps, otherwise: Steps) -> Steps:
     return then if then == otherwise else (Branch(condition, then, otherwise),)
 
 
-def _assuming(case: Case, condition: Expression) -> Case:
+def _assuming(case: ProofCase, condition: Expression) -> ProofCase:
     return replace(case, context=case.context.assume(condition))
 
 
-def _shortening(case: Case, sequence: Expression, end: End) -> Case:
+def _shortening(case: ProofCase, sequence: Expression, end: End) -> ProofCase:
     """Indices into a sequence move down when its first element goes."""
     assert isinstance(sequence, Name)
     changes: dict[str, Expression] = {sequence.name: end.rest(sequence)}
@@ -160,7 +160,7 @@ def _shortening(case: Case, sequence: Expression, end: End) -> Case:
     return replace(case, smaller=tuple(variants), taken=end.element(sequence), rejoined=rejoined)
 
 
-def _on_a_sequence(whole: Case, sequence: Name, end: End) -> Scheme:
+def _on_a_sequence(whole: ProofCase, sequence: Name, end: End) -> Scheme:
     occupied = is_occupied(sequence)
 
     def cases(leaf: Leaf) -> Steps:
@@ -172,7 +172,7 @@ def _on_a_sequence(whole: Case, sequence: Name, end: End) -> Scheme:
     return Scheme(cases, (sequence,))
 
 
-def _on_a_set(whole: Case, parameter: Variable) -> Scheme:
+def _on_a_set(whole: ProofCase, parameter: Variable) -> Scheme:
     context, subject = whole.context, Name(parameter.name)
     member = Name(context.fresh("x", "member"))
     pick = Pick(member.name, context.typing.argument(parameter.type), Binary("in", member, subject))
@@ -185,7 +185,7 @@ def _on_a_set(whole: Case, parameter: Variable) -> Scheme:
     return Scheme(lambda leaf: _branch(is_empty, leaf(whole), (pick, *leaf(step))), (subject,))
 
 
-def _on_a_number(whole: Case, number: Name) -> Iterator[Scheme]:
+def _on_a_number(whole: ProofCase, number: Name) -> Iterator[Scheme]:
     context = whole.context
     floors = bounds(number.name, context.known, upper=False)
     if not floors:
@@ -206,7 +206,7 @@ def _on_a_number(whole: Case, number: Name) -> Iterator[Scheme]:
     yield Scheme(lambda leaf: _branch(base, facts + leaf(bottom), leaf(step)), (measure,))
 
 
-def _structural(whole: Case, parameter: Variable) -> Scheme:
+def _structural(whole: ProofCase, parameter: Variable) -> Scheme:
     def cases(leaf: Leaf) -> Steps:
         constructors = whole.context.typing.constructors(parameter.type)
         arms = (_arm(whole, parameter, constructor, leaf) for constructor in constructors)
@@ -215,7 +215,7 @@ def _structural(whole: Case, parameter: Variable) -> Scheme:
     return Scheme(cases, (Name(parameter.name),))
 
 
-def _arm(whole: Case, parameter: Variable, constructor: Constructor, leaf: Leaf) -> Block:
+def _arm(whole: ProofCase, parameter: Variable, constructor: Constructor, leaf: Leaf) -> Block:
     context, scope = whole.context, whole.context.scope
     parts: list[Name] = []
     for field in constructor.fields:

@@ -36,7 +36,7 @@ Library = Callable[[Sequence[Expression]], Sequence[Theorem]]
 
 
 @dataclass(frozen=True)
-class Case:
+class ProofCase:
     context: Context
     theorem: Theorem
     shapes: Values
@@ -55,7 +55,7 @@ class Case:
         return inline(scope, goal, lambda _, function: not function.opaque)
 
 
-def hypotheses(case: Case) -> Steps:
+def hypotheses(case: ProofCase) -> Steps:
     return tuple(_applied(case.context, case.theorem, values) for values in case.smaller)
 
 
@@ -69,7 +69,7 @@ def _applied(context: Context, theorem: Theorem, values: Values) -> Step:
     return call if needed == TRUE else Branch(needed, (call,))
 
 
-def argued(case: Case, library: Library) -> Steps:
+def argued(case: ProofCase, library: Library) -> Steps:
     pool = _terms(case)
     splits = dict(slices.splits([*ground_terms(case.goal)]))
     if case.rejoined and _needs_rejoining(case, pool):
@@ -115,7 +115,7 @@ def _compound(formula: Expression) -> Iterator[Expression]:
     return (call for call in calls if any(isinstance(a, Binary) for a in call.arguments))
 
 
-def _terms(case: Case) -> list[Expression]:
+def _terms(case: ProofCase) -> list[Expression]:
     """The terms of the goal and the premises, also with their calls unfolded once."""
     premises = case.theorem.precondition(case.context.scope, case.shapes)
     found = unique([*ground_terms(case.goal), *ground_terms(premises)])
@@ -147,7 +147,7 @@ def _values(context: Context, term: Expression) -> Iterator[Expression]:
         yield from () if is_stuck else (path.value for path in paths[:MAX_VARIANTS])
 
 
-def _needs_rejoining(case: Case, pool: Sequence[Expression]) -> bool:
+def _needs_rejoining(case: ProofCase, pool: Sequence[Expression]) -> bool:
     """Multisets, and functions that start from the other end, do not follow the induction."""
     ends = {end for term in pool for _, end in _shortened(case.context, term)}
     return len(ends) > 1 or any(getattr(term, "name", "") == "multiset" for term in pool)
@@ -159,7 +159,7 @@ def _shortened(context: Context, term: Expression) -> Iterator[tuple[Expression,
             yield term.arguments[position], end
 
 
-def _slice_facts(case: Case, pool: Sequence[Expression]) -> Iterator[Expression]:
+def _slice_facts(case: ProofCase, pool: Sequence[Expression]) -> Iterator[Expression]:
     """Of slices, only the goal's own: unfolding makes slices of slices for ever."""
     for term in pool:
         for sequence, end in _shortened(case.context, term):
@@ -173,7 +173,7 @@ def _is_rest(sequence: Expression) -> bool:
     return inner is not None and sequence in (end.rest(inner) for end in slices.End)
 
 
-def _set_facts(case: Case) -> Iterator[Expression]:
+def _set_facts(case: ProofCase) -> Iterator[Expression]:
     """How each comprehension that the goal counts differs from that of the hypothesis."""
     for term in unique(ground_terms(case.goal)):
         if not (isinstance(term, Cardinality) and hasattr(term.operand, "variables")):

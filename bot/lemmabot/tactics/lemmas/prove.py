@@ -16,10 +16,10 @@ from lemmabot.tactics.inference import Typing
 from lemmabot.tactics.lemmas import helpers
 from lemmabot.tactics.lemmas.index import Theorem
 from lemmabot.tactics.lemmas.induction import Scheme, schemes
-from lemmabot.tactics.lemmas.leaves import Case, Library, argued, hypotheses
+from lemmabot.tactics.lemmas.leaves import Library, ProofCase, argued, hypotheses
 from lemmabot.tactics.lemmas.witnesses import by_witness
 from lemmabot.tactics.logic import terms
-from lemmabot.tactics.scope import Routine, Scope
+from lemmabot.tactics.scope import Routine, VisibleNames
 from lemmabot.tactics.unfold import inline
 
 MAX_SCHEMES = 3
@@ -36,13 +36,13 @@ def lemma_plans(context: Context, lemma: Routine) -> Iterator[Plan]:
         yield replace(plan, steps=reveals + plan.steps, decreases=decreases)
 
 
-def _reveals(scope: Scope, theorem: Theorem) -> Steps:
+def _reveals(scope: VisibleNames, theorem: Theorem) -> Steps:
     reached = scope.reached(*theorem.requires, *theorem.ensures)
     return tuple(Line(f"reveal {each.name}();", guess=True) for each in reached if each.opaque)
 
 
 def _proofs(context: Context, theorem: Theorem) -> Iterator[Plan]:
-    whole = Case(context, theorem, {})
+    whole = ProofCase(context, theorem, {})
     written = written_lemmas(context.scope)
     inventive = _library(context, whole, written, depth=1)
     inductions = list(islice(_distinct(whole), MAX_SCHEMES))
@@ -61,7 +61,7 @@ def _proofs(context: Context, theorem: Theorem) -> Iterator[Plan]:
         yield _by_induction(theorem, scheme, scheme.cases(partial(argued, library=inventive)))
 
 
-def _distinct(whole: Case) -> Iterator[Scheme]:
+def _distinct(whole: ProofCase) -> Iterator[Scheme]:
     """Two schemes that use the same hypotheses differ only in how they spell their tests."""
     seen = set()
     for scheme in schemes(whole):
@@ -81,7 +81,7 @@ def _by_induction(theorem: Theorem, scheme: Scheme, steps: Steps) -> Plan:
     return Plan(steps, tactics=("induction",), decreases=measure)
 
 
-def written_lemmas(scope: Scope) -> list[Theorem]:
+def written_lemmas(scope: VisibleNames) -> list[Theorem]:
     """The finished lemmas that the target can call by their plain names."""
     target = scope.target
     around = [*target.enclosing(), *([] if target.module else [None])]
@@ -98,7 +98,7 @@ def written_lemmas(scope: Scope) -> list[Theorem]:
     return [Theorem.of(scope, routine) for routine in routines]
 
 
-def _library(context: Context, whole: Case, written: Sequence[Theorem], depth: int) -> Library:
+def _library(context: Context, whole: ProofCase, written: Sequence[Theorem], depth: int) -> Library:
     made: dict[Theorem, Theorem] = {}
     signs = [t for part in conjuncts(whole.goal) for t in helpers.about_signs(context, part)]
 
@@ -119,7 +119,7 @@ def proved(context: Context, theorem: Theorem, depth: int = 1) -> Theorem:
     typing = Typing(scope, {parameter.name: parameter.type for parameter in theorem.parameters})
     premises = theorem.precondition(scope, {})
     own = Context(typing).assume(premises, inline(scope, premises, lambda _, f: not f.opaque))
-    whole = Case(own, theorem, {})
+    whole = ProofCase(own, theorem, {})
     leaf = partial(argued, library=_library(own, whole, written_lemmas(scope), depth + 1))
     scheme = next(_distinct(whole), None)
     plan = _by_induction(theorem, scheme, scheme.cases(leaf)) if scheme else Plan(leaf(whole))

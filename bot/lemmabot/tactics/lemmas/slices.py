@@ -23,7 +23,7 @@ from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.logic.simplify import decided, length_of, simplify
 from lemmabot.tactics.logic.terms import EMPTY_SEQUENCE, ONE, ZERO, at, equal, singleton
-from lemmabot.tactics.scope import Routine, Scope
+from lemmabot.tactics.scope import Routine, VisibleNames
 
 Equation = tuple[Expression, Expression, Expression]
 """A condition, and two sequences that are equal under it."""
@@ -48,7 +48,7 @@ class End(Enum):
         return Binary("+", *(parts if self is End.FRONT else parts[::-1]))
 
 
-def ends_taken(scope: Scope, function: Routine) -> dict[int, End]:
+def ends_taken(scope: VisibleNames, function: Routine) -> dict[int, End]:
     """The sequence parameters that a recursive function shortens, by position."""
     if not scope.is_recursive(function):
         return {}

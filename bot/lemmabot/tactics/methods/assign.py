@@ -15,7 +15,7 @@ from lemmabot.dafny.syntax.nodes import (
     Unary,
 )
 from lemmabot.dafny.syntax.walk import children
-from lemmabot.tactics.emit.plan import Firmness, Plan
+from lemmabot.tactics.emit.plan import Confidence, Plan
 from lemmabot.tactics.goal import Problem, Unknown
 from lemmabot.tactics.logic.linear import isolate, minus
 from lemmabot.tactics.logic.simplify import specialise
@@ -38,7 +38,7 @@ def by_equation(problem: Problem) -> Iterator[Plan]:
                 problem.setting(
                     {unknown.name: specialise(problem.context.known, value)},
                     "assignment",
-                    Firmness.IMPLIED,
+                    Confidence.IMPLIED,
                     rank,
                 )
                 for rank, value in enumerate(values[:MAX_EQUATIONS])
@@ -92,7 +92,7 @@ def is_existing_record(problem: Problem, unknown: Unknown) -> bool:
 def by_constructor(problem: Problem, unknown: Unknown, constructor: Constructor) -> Iterator[Plan]:
     parts, shape = _shape(problem, constructor)
     if not parts:
-        return problem.setting({unknown.name: shape}, "assignment", Firmness.IMPLIED)
+        return problem.setting({unknown.name: shape}, "assignment", Confidence.IMPLIED)
     return problem.built_from(unknown, parts, shape)
 
 

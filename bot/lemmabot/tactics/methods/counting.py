@@ -9,7 +9,7 @@ from lemmabot.dafny.syntax.nodes import Binary, Call, Conversion, Expression
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.walk import operands
 from lemmabot.tactics.emit.plan import (
-    Firmness,
+    Confidence,
     Line,
     Loop,
     Plan,
@@ -34,7 +34,9 @@ def by_counting_up(problem: Problem) -> Iterator[Plan]:
                 decreases = Line(f"decreases {show(measure)}")
                 step = (advance(unknown.name),)
                 loop = Loop(negate(goal.claim), (*clauses, decreases), step)
-                plan = Plan((assign(unknown.name, ZERO), loop), Firmness.SHAPED, ("search",), rank)
+                plan = Plan(
+                    (assign(unknown.name, ZERO), loop), Confidence.SHAPED, ("search",), rank
+                )
                 yield from problem.after(plan, [unknown.name])
 
 

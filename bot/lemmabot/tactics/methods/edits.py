@@ -13,7 +13,7 @@ from lemmabot.dafny.syntax.nodes import (
     IndexUpdate,
     Member,
 )
-from lemmabot.tactics.emit.plan import Firmness, Plan
+from lemmabot.tactics.emit.plan import Confidence, Plan
 from lemmabot.tactics.goal import Problem, Unknown
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.simplify import instantiate, simplify
@@ -28,7 +28,7 @@ def by_leaving_alone(problem: Problem) -> Iterator[Plan]:
         if unknown.before and not problem.facts_about(unknown)
     }
     if untouched:
-        for plan in problem.setting(untouched, "", Firmness.IMPLIED):
+        for plan in problem.setting(untouched, "", Confidence.IMPLIED):
             yield replace(plan, tactics=plan.tactics[1:])
 
 
@@ -39,7 +39,7 @@ def by_entries(problem: Problem) -> Iterator[Plan]:
         gone, written = _keys_gone(problem, unknown, unknown.before), _keys_read(problem, unknown)
         if gone or written:
             for plan in _edited_map(problem, unknown, unknown.before, gone, written):
-                yield Plan(firmness=Firmness.SHAPED, tactics=("map entries",)).then(plan)
+                yield Plan(firmness=Confidence.SHAPED, tactics=("map entries",)).then(plan)
             return
         if any(fact.guards and not fact.variables for fact in problem.facts_about(unknown)):
             yield from by_guards(problem)
@@ -138,7 +138,7 @@ def by_fields(problem: Problem) -> Iterator[Plan]:
         ):
             kept = {p.name: p.before for p in parts if p not in changed and p.before}
             for plan in problem.built_from(unknown, changed, instantiate(whole, kept)):
-                yield Plan(firmness=Firmness.SHAPED, tactics=("fields",), rank=rank).then(plan)
+                yield Plan(firmness=Confidence.SHAPED, tactics=("fields",), rank=rank).then(plan)
         return
 
 

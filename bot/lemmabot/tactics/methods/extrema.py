@@ -12,8 +12,8 @@ from lemmabot.tactics.context import INDEX_NAMES
 from lemmabot.tactics.emit.plan import (
     Assign,
     Branch,
+    Confidence,
     Declare,
-    Firmness,
     Line,
     Pick,
     Plan,
@@ -111,11 +111,11 @@ def _results(problem: Problem, contest: Contest, best: Values) -> Iterator[Plan]
     chosen = [*best.values()]
     if contest.wants_key:
         outcome = {contest.unknowns[0].name: contest.key_at(best)}
-        yield from problem.setting(outcome, TACTIC, Firmness.SHAPED)
+        yield from problem.setting(outcome, TACTIC, Confidence.SHAPED)
         return
     found = witnesses.found_outcomes(problem, problem.context, contest.unknowns, chosen, related)
     for rank, outcome in enumerate(found[:2]):
-        yield from problem.setting(outcome, TACTIC, Firmness.SHAPED, rank)
+        yield from problem.setting(outcome, TACTIC, Confidence.SHAPED, rank)
 
 
 def _no_result(problem: Problem, contest: Contest) -> Iterator[Plan]:
@@ -125,7 +125,7 @@ def _no_result(problem: Problem, contest: Contest) -> Iterator[Plan]:
         anything, problem.context, contest.unknowns, None
     )
     for rank, outcome in enumerate(missing[:2]):
-        yield from problem.setting(outcome, TACTIC, Firmness.SHAPED, rank)
+        yield from problem.setting(outcome, TACTIC, Confidence.SHAPED, rank)
 
 
 def _from_the_first(problem: Problem, contest: Contest) -> Iterator[Plan]:
@@ -148,7 +148,7 @@ def _from_the_first(problem: Problem, contest: Contest) -> Iterator[Plan]:
         clauses.append(invariant(terms.for_all([whole.variable], side.holds(), strictly)))
     update = Branch(contest.beats(here, best, ties=first is False), (assign(name, index),))
     loop = count_up(context, index.name, plus(whole.low, 1), whole.high, clauses, (update,))
-    scan = Plan((Declare(name, INT, whole.low), *loop), Firmness.SHAPED)
+    scan = Plan((Declare(name, INT, whole.low), *loop), Confidence.SHAPED)
     after = replace(problem, context=context.after(loop).assume(whole.holds(Name(name))))
     found = map(scan.then, _results(after, contest, best))
     if problem.context.entails(occupied):
@@ -204,7 +204,7 @@ def _in_general(problem: Problem, contest: Contest) -> Iterator[Plan]:
         update += (assign(flag.name, TRUE),) if isinstance(flag, Name) else ()
         return (Branch(conjoin([instantiate(domain.filter, here), better]), update),)
 
-    scan = Plan((*start, *sweep(context.after(start), domain, body, clauses)), Firmness.SHAPED)
+    scan = Plan((*start, *sweep(context.after(start), domain, body, clauses)), Confidence.SHAPED)
     after = replace(problem, context=context.after(scan.steps))
     arms = _results(after.assuming(is_entrant), contest, best), _no_result(after, contest)
     plans = (scan.then(plan) for plan, _, _ in branching(flag, *arms, TACTIC))
@@ -243,4 +243,4 @@ def _from_a_floor(problem: Problem, contest: Contest) -> Iterator[Plan]:
         return (Branch(conjoin([instantiate(domain.filter, here), better]), (update,)),)
 
     steps = (assign(unknown.name, floors[0]), *sweep(problem.context, domain, body, clauses))
-    yield from problem.after(Plan(steps, Firmness.SHAPED, (TACTIC,), rank=1), [unknown.name])
+    yield from problem.after(Plan(steps, Confidence.SHAPED, (TACTIC,), rank=1), [unknown.name])

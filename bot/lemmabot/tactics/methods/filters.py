@@ -14,8 +14,8 @@ from lemmabot.dafny.syntax.walk import conjuncts, operands
 from lemmabot.tactics.context import Context
 from lemmabot.tactics.emit.plan import (
     Branch,
+    Confidence,
     Declare,
-    Firmness,
     Line,
     Plan,
     Steps,
@@ -58,7 +58,7 @@ def by_members(problem: Problem) -> Iterator[Plan]:
             yield from _collected(problem, unknown, sources)
         elif value := _set(sources) if kind == "set" else _map(problem, unknown, sources):
             rank = MAX_GUESSES if unknown.before else 0
-            yield from problem.setting({unknown.name: value}, TACTIC, Firmness.SHAPED, rank)
+            yield from problem.setting({unknown.name: value}, TACTIC, Confidence.SHAPED, rank)
         return
 
 
@@ -193,7 +193,7 @@ def _collected(problem: Problem, unknown: Unknown, sources: Sequence[Fact]) -> I
             steps += kept.loop(context, domain)
             inside = conjoin([domain.holds({}), domain.filter])
             finished.append(for_all(domain.variables, inside, Binary("in", member, unknown.term)))
-        plan = Plan(steps, Firmness.SHAPED, (TACTIC,), rank)
+        plan = Plan(steps, Confidence.SHAPED, (TACTIC,), rank)
         yield from problem.after(plan, [unknown.name])
 
 

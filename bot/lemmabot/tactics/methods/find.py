@@ -13,8 +13,8 @@ from lemmabot.dafny.syntax.walk import conjuncts, operands
 from lemmabot.tactics.context import INDEX_NAMES
 from lemmabot.tactics.emit.plan import (
     Branch,
+    Confidence,
     Declare,
-    Firmness,
     Line,
     Loop,
     Pick,
@@ -218,7 +218,7 @@ def _scan(
     loop = Loop(
         guard, (invariant(limits), *clauses), (advance(index.name, -1 if backwards else 1),)
     )
-    return Plan((Declare(index.name, INT, start), loop), Firmness.SHAPED, (TACTIC,)), inside
+    return Plan((Declare(index.name, INT, start), loop), Confidence.SHAPED, (TACTIC,)), inside
 
 
 def _linear(problem: Problem, domain: Domain, *, backwards: bool) -> Iterator[Plan]:
@@ -233,11 +233,11 @@ def _linear(problem: Problem, domain: Domain, *, backwards: bool) -> Iterator[Pl
     end = plus(whole.low, -1) if backwards else whole.high
     for rank, (found, missing) in enumerate(_outcomes(hit, miss, [index], related, end)):
         if [*found.values()] == [index] and [*missing.values()] == [end]:
-            yield from map(search.then, after.setting(found, TACTIC, Firmness.SHAPED, rank))
+            yield from map(search.then, after.setting(found, TACTIC, Confidence.SHAPED, rank))
             continue
         arms = (
-            hit.setting(found, TACTIC, Firmness.SHAPED, rank),
-            miss.setting(missing, TACTIC, Firmness.SHAPED),
+            hit.setting(found, TACTIC, Confidence.SHAPED, rank),
+            miss.setting(missing, TACTIC, Confidence.SHAPED),
         )
         yield from (search.then(plan) for plan, _, _ in branching(inside, *arms, TACTIC))
 
@@ -272,9 +272,9 @@ def _in_a_set(problem: Problem, domain: Domain) -> Iterator[Plan]:
     pick = Pick(member.name, member_type, instantiate(is_hit, {variable: member}))
     hit = replace(problem, context=problem.context.after([pick]).assume(pick.condition))
     for rank, (found, missing) in enumerate(_outcomes(hit, problem, [member], [], None)):
-        picked = Plan((pick,), Firmness.SHAPED)
-        then = map(picked.then, hit.setting(found, TACTIC, Firmness.SHAPED, rank))
-        otherwise = problem.setting(missing, TACTIC, Firmness.SHAPED)
+        picked = Plan((pick,), Confidence.SHAPED)
+        then = map(picked.then, hit.setting(found, TACTIC, Confidence.SHAPED, rank))
+        otherwise = problem.setting(missing, TACTIC, Confidence.SHAPED)
         any_hit = terms.exists([variable], is_hit)
         yield from (plan for plan, _, _ in branching(any_hit, then, otherwise, TACTIC))
 
@@ -306,4 +306,4 @@ def _nested(problem: Problem, domain: Domain) -> Iterator[Plan]:
             lambda visited, _: map(invariant, visited(TRUE, negate(domain.filter))),
         )
         steps = (*loops, *(assign(*pair) for pair in missing.items()))
-        yield Plan(steps, Firmness.SHAPED, (TACTIC,), rank)
+        yield Plan(steps, Confidence.SHAPED, (TACTIC,), rank)

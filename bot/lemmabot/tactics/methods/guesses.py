@@ -5,7 +5,7 @@ from itertools import permutations
 
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Expression, Literal, LiteralKind, Type
-from lemmabot.tactics.emit.plan import Firmness, Plan
+from lemmabot.tactics.emit.plan import Confidence, Plan
 from lemmabot.tactics.goal import Problem, Unknown
 from lemmabot.tactics.inference import Typing
 from lemmabot.tactics.logic import terms
@@ -80,22 +80,22 @@ def guessing(problem: Problem, unknown: Unknown) -> Iterator[Plan]:
             return
 
 
-def _values(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Firmness]]:
+def _values(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Confidence]]:
     typing = problem.context.typing
     plain = constants(typing, unknown.type)
     inputs = inputs_of_type(problem, unknown.type)
     fields = [each for each in inputs if not terms.mentions(each, typing.variables)]
     bounds = _bounds(problem, unknown)
     if not problem.facts_about(unknown):
-        return [(value, Firmness.ARBITRARY) for value in (*plain, *inputs)[:1]]
+        return [(value, Confidence.ARBITRARY) for value in (*plain, *inputs)[:1]]
     derived = [*fields, *_derived(problem, unknown), *_rounded(problem, unknown)]
     options = [
-        (value, Firmness.GUESSED if value in fields else Firmness.SHAPED) for value in derived
+        (value, Confidence.GUESSED if value in fields else Confidence.SHAPED) for value in derived
     ]
     for value in unique([*plain[:1], *bounds, *inputs, *plain[1:]]):
         computed = isinstance(value, Binary) and terms.names_in(value)
         if value not in derived:
-            options.append((value, Firmness.GUESSED if computed else Firmness.ARBITRARY))
+            options.append((value, Confidence.GUESSED if computed else Confidence.ARBITRARY))
     return options
 
 
@@ -150,13 +150,13 @@ def _rounded(problem: Problem, unknown: Unknown) -> Iterator[Expression]:
             return
 
 
-def _changes(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Firmness]]:
+def _changes(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Confidence]]:
     """Leave a field as it is, or change it by one step."""
     assert unknown.before is not None
     before, typing, kind = unknown.before, problem.context.typing, problem.kind(unknown)
     if isinstance(before, nodes.Index) and typing.kind_of(before.collection) != "map":
         fillers = unique([*constants(typing, unknown.type)[:1], *_bounds(problem, unknown)])
-        return [(value, Firmness.ARBITRARY) for value in (*fillers, before)]
+        return [(value, Confidence.ARBITRARY) for value in (*fillers, before)]
     values = [nodes.Name(name) for name in typing.variables if name not in problem.pending]
     values = [
         name for name in values if any(terms.mentions(f, [name.name]) for f in problem.formulas)
@@ -179,7 +179,7 @@ def _changes(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Firmn
     # Emptying a collection meets most invariants, and is not what a call about one member means.
     if not members or _is_emptied(problem, unknown):
         options += constants(typing, unknown.type)[:1]
-    return [(option, Firmness.SHAPED) for option in options]
+    return [(option, Confidence.SHAPED) for option in options]
 
 
 def _with_named_members(problem: Problem, unknown: Unknown, before: Expression) -> Expression:

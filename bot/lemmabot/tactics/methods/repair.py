@@ -33,7 +33,7 @@ from lemmabot.tactics.methods.find import sought
 from lemmabot.tactics.methods.folds import Fold, ladder_of
 from lemmabot.tactics.methods.given_loops import Frontier, Site
 from lemmabot.tactics.methods.loop import cut, unshadowed
-from lemmabot.tactics.scope import Routine, Scope
+from lemmabot.tactics.scope import Routine, VisibleNames
 from lemmabot.tactics.unfold import inline
 
 MAX_GUESSES = 20
@@ -174,7 +174,7 @@ def _shifts(site: Site, frontier: Frontier, totals: int) -> list[int]:
     return [-1] if linear(frontier.limit).constant > 0 else [0]
 
 
-def _multiplies(scope: Scope, function: Routine, body: Expression) -> bool:
+def _multiplies(scope: VisibleNames, function: Routine, body: Expression) -> bool:
     products = (p for p in terms.subexpressions(body) if getattr(p, "operator", "") == "*")
     return any(recursion.calls_of(scope, function, product) for product in products)
 

@@ -21,7 +21,7 @@ from lemmabot.dafny.syntax.nodes import (
 from lemmabot.dafny.syntax.walk import children, conjuncts, operands
 from lemmabot.tactics.context import BOUND_NAMES, INDEX_NAMES
 from lemmabot.tactics.emit.plan import (
-    Firmness,
+    Confidence,
     Plan,
     assign,
     at_every_end,
@@ -92,7 +92,7 @@ def by_end(problem: Problem) -> Iterator[Plan]:
             if not problem.is_open(whole):
                 end = at(whole, ZERO if joined.left == alone else plus(length_of(whole), -1))
                 values = {unknown.name: simplify(end)}
-                return problem.setting(values, "assignment", Firmness.IMPLIED)
+                return problem.setting(values, "assignment", Confidence.IMPLIED)
     return iter(())
 
 
@@ -103,7 +103,7 @@ def by_splitting(problem: Problem) -> Iterator[Plan]:
         for joined, whole in _joins(problem, unknown, unknown.term):
             part = _part_of(whole, joined, unknown, length)
             if not problem.is_open(part):
-                return problem.setting({unknown.name: part}, "assignment", Firmness.IMPLIED)
+                return problem.setting({unknown.name: part}, "assignment", Confidence.IMPLIED)
     return iter(())
 
 
@@ -177,7 +177,7 @@ def _mapped(problem: Problem, unknown: Unknown, length: Expression) -> Iterator[
     inner = replace(inner, inputs=(*inputs, *context.inputs))
     each = replace(problem, context=inner, unknowns=(element,), formulas=formulas)
     for plan in best(each.plans(), 3):
-        firmness = Firmness.ARBITRARY if plan.firmness == Firmness.GUESSED else plan.firmness
+        firmness = Confidence.ARBITRARY if plan.firmness == Confidence.GUESSED else plan.firmness
         value = value_of(plan.steps, name)
         if unknown.before and value == before:
             found = problem.setting({unknown.name: unknown.before}, TACTIC, firmness, plan.rank)

@@ -14,8 +14,8 @@ from lemmabot.dafny.syntax.nodes import (
 )
 from lemmabot.tactics.context import BOUND_NAMES, INDEX_NAMES, Context
 from lemmabot.tactics.emit.plan import (
+    Confidence,
     Declare,
-    Firmness,
     Loop,
     Plan,
     Steps,
@@ -44,7 +44,7 @@ def by_sorting(problem: Problem) -> Iterator[Plan]:
         source = next(filter(None, (_source(problem, fact, unknown) for fact in facts)), None)
         if order and source:
             steps = _insertion_sort(problem.context, unknown.term, source, order)
-            yield from problem.after(Plan(steps, Firmness.IMPLIED, ("sort",)), [unknown.name])
+            yield from problem.after(Plan(steps, Confidence.IMPLIED, ("sort",)), [unknown.name])
 
 
 def _multiset(sequence: Expression) -> Expression:

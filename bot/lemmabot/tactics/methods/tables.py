@@ -120,7 +120,7 @@ def _new_array(context: Context, store: StoreArray, element: nodes.Type) -> Step
         return Declare(items.name, collection_of("seq", element), value), replace(
             store, contents=items
         )
-    defined = nodes.Clause("requires", (within(ZERO, index, Cardinality(value)),))
+    defined = nodes.ClauseNode("requires", (within(ZERO, index, Cardinality(value)),))
     copy = nodes.Lambda((nodes.Variable(index.name),), at(value, index), (defined,))
     allocation = Assign((array,), (nodes.New(element, (Cardinality(value),), (copy,)),))
     return (allocation, hint(equal(Slice(array), value))) if is_variable else (allocation,)

@@ -8,7 +8,7 @@ from itertools import islice, product
 
 from lemmabot.dafny.syntax.nodes import Expression
 from lemmabot.tactics.context import INDEX_NAMES
-from lemmabot.tactics.emit.plan import Firmness, Plan, assign
+from lemmabot.tactics.emit.plan import Confidence, Plan, assign
 from lemmabot.tactics.goal import Problem, Unknown
 from lemmabot.tactics.inference import collection_of
 from lemmabot.tactics.logic import terms
@@ -30,7 +30,7 @@ def lazy_plans(problem: Problem) -> Iterator[Plan]:
         context = problem.context
         if context.allows(demands) and not surely_possible(context.known, terms.negate(demands)):
             steps = tuple(assign(name, value) for name, value in values.items())
-            yield Plan(steps, Firmness.ARBITRARY, ("lazy",))
+            yield Plan(steps, Confidence.ARBITRARY, ("lazy",))
 
 
 def _lazy_values(problem: Problem, unknown: Unknown) -> list[Expression]:
