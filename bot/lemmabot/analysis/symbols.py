@@ -69,7 +69,7 @@ class SymbolTable:
                     found, modules = [], []
                 else:
                     found = self._lookup(name, declaration, viewpoint)
-                    modules = self._find_modules(name, viewpoint)
+                    modules = self._visible_modules(name, viewpoint)
                     constructs = before == "new"
                 yield from (seen for seen in found if seen[0].kind not in _NAMESPACES)
                 if constructs and following != ".":
@@ -164,7 +164,7 @@ class SymbolTable:
         first, *rest = path.split(".")
         found, modules = (
             self._lookup(first, inside, viewpoint),
-            self._find_modules(first, viewpoint),
+            self._visible_modules(first, viewpoint),
         )
         for part in rest:
             found, modules = self._step(found, modules, part, viewpoint)
@@ -197,6 +197,15 @@ class SymbolTable:
         for part in rest:
             modules = [inner for module in modules for inner in self._submodules(module, part)]
         return modules
+
+    def _visible_modules(self, name: str, viewpoint: str) -> list[str]:
+        found = list(self._find_modules(name, viewpoint))
+        for module in self.lineage(viewpoint):
+            for opened in self._opened.get(module, ()):
+                alias = self._in_module(viewpoint, opened.name.rpartition(".")[2])
+                for imported in self._modules_behind(alias):
+                    found += self._submodules(imported, name)
+        return found
 
     def _find_modules(self, name: str, scope: str) -> list[str]:
         while not (found := self._submodules(scope, name)) and scope:
