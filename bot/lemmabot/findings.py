@@ -58,6 +58,8 @@ class Finding:
     """Dafny text or verifier output, shown as code."""
     new: bool = True
     """False for debt: the base had it too."""
+    former_ids: tuple[str, ...] = ()
+    """What earlier releases called this very finding. An acceptance of any of them counts."""
 
 
 @dataclass(frozen=True)
@@ -169,3 +171,5 @@ class Claim:
     notes: tuple[str, ...] = ()
     suggestion: Suggestion | None = None
     """A contract that does say the requirement, with its verified proof."""
+    former_ids: tuple[str, ...] = ()
+    """What earlier releases called this very claim. An acceptance of any of them counts."""

@@ -49,6 +49,7 @@ def _target(operation: Operation) -> dict[str, Any]:
 def _claim(claim: Claim) -> dict[str, Any]:
     return {
         "id": claim.id,
+        "former_ids": list(claim.former_ids),
         "name": claim.name,
         "file": claim.file,
         "line": claim.line,
@@ -67,6 +68,7 @@ def _claim(claim: Claim) -> dict[str, Any]:
 def _finding(finding: Finding) -> dict[str, Any]:
     return {
         "id": finding.id,
+        "former_ids": list(finding.former_ids),
         "kind": finding.kind,
         "weight": finding.weight,
         "name": finding.name,

@@ -1,6 +1,7 @@
 """All that one run found."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from lemmabot.findings import Acceptance, Claim, Finding, Operation, Usage
 from lemmabot.results import ClaimsResult, ProofsResult, SynthesisResult
@@ -35,9 +36,24 @@ class Report:
             **({"claims": self.claims_verdict} if self.claims else {}),
         }
 
-    @property
+    @cached_property
+    def in_force(self) -> tuple[tuple[Acceptance, Finding | Claim], ...]:
+        """Each finding or claim that was accepted, under its ID or a former one."""
+        by_id = {acceptance.id: acceptance for acceptance in self.accepted}
+        findings = [finding for part in self._parts for finding in part.findings]
+        subjects: list[Finding | Claim] = [*findings, *self.all_claims]
+        found = {
+            subject.id: (by_id[known_as], subject)
+            for subject in subjects
+            for known_as in (*subject.former_ids, subject.id)
+            if known_as in by_id
+        }
+        return tuple(found.values())
+
+    @cached_property
     def accepted_ids(self) -> frozenset[str]:
-        return frozenset(acceptance.id for acceptance in self.accepted)
+        given = (acceptance.id for acceptance in self.accepted)
+        return frozenset((*given, *(subject.id for _, subject in self.in_force)))
 
     @property
     def operations(self) -> tuple[Operation, ...]:

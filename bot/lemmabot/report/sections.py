@@ -75,15 +75,13 @@ class Sections:
 def arrange(report: Report) -> Sections:
     findings, accepted = report.findings, report.accepted_ids
     notes = [f for f in findings if f.new and f.weight is Weight.NOTE]
-    acceptable: list[Finding | Claim] = [*findings, *report.all_claims]
-    by_id = {item.id: item for item in acceptable}
     return Sections(
         breakdowns=report.breakdowns,
         verified=[o for o in report.operations if o.status is TargetStatus.VERIFIED],
         steps=_steps(report),
         to_accept=awaiting_acceptance(findings, accepted),
         guarantees=[f for f in notes if f.kind in _GUARANTEE_KINDS],
-        accepted=[(a, by_id[a.id]) for a in report.accepted if a.id in by_id],
+        accepted=report.in_force,
         operations=report.operations,
         claims=report.all_claims,
         notes=[f for f in notes if f.kind not in _GUARANTEE_KINDS],
