@@ -5,7 +5,7 @@ WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(os.cpu_count() + 1, 8))')
 PYTEST = LEMMABOT_DAFNY="$$(sh scripts/test-dafny.sh)" \
 	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal
 
-.PHONY: setup demo test test-tools test-dafny test-engine lint bench lock
+.PHONY: setup demo test test-fast test-tools test-dafny test-engine lint bench lock
 
 setup: .venv/.installed
 	@sh scripts/install-dafny.sh
@@ -17,6 +17,9 @@ demo: setup
 test:
 	@$(MAKE) --no-print-directory --jobs 2 lint test-dafny
 	$(PYTEST)
+
+test-fast: .venv/.installed
+	$(BIN)/python -m pytest -n auto --dist worksteal -m "not slow"
 
 test-tools:
 	@sh scripts/install-test-tools.sh

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.support.dafny"]
+pytest_plugins = ["tests.support.dafny", "tests.support.tiers"]
 if find_spec("dbos"):
     pytest_plugins += ["tests.support.hub", "tests.support.postgres", "tests.support.wheel"]
 else:

@@ -1,0 +1,41 @@
+"""Sort tests into the fast and the slow tier, and skip those that need a newer Dafny."""
+
+import asyncio
+from functools import cache
+
+import pytest
+
+from lemmabot.cache import MemoryCache
+from lemmabot.dafny.run.verifier import Verifier
+from tests.support.dafny import INSTALLATIONS
+
+SLOW_FIXTURES = {
+    *("dafny_cache", "fresh_verifier", "hub_rig", "hub_rig_with_model", "postgres", "wheel"),
+    "browser",
+}
+NEEDS_DAFNY_4 = "needs Dafny 4"
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("dafny4") or SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("dafny4") and has_only_legacy_dafny():
+        pytest.skip(NEEDS_DAFNY_4)
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if config.getoption("markexpr") != "not slow":
+        skipped = terminalreporter.stats.get("skipped", [])
+        count = sum(NEEDS_DAFNY_4 in report.longreprtext for report in skipped)
+        advice = " LEMMABOT_DAFNY names one." if count else ""
+        terminalreporter.write_line(f"{count} tests were skipped for want of Dafny 4.{advice}")
+
+
+@cache
+def has_only_legacy_dafny():
+    return asyncio.run(Verifier(INSTALLATIONS, MemoryCache()).toolchain()).is_legacy
