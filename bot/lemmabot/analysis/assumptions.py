@@ -234,3 +234,9 @@ def _end_of_group(tokens: Sequence[Token], start: int) -> int:
         if depth <= 0:
             return at + 1
     return limit
+
+
+def may_be_empty(declaration: Declaration) -> bool:
+    """Return whether this is a type that Dafny does not know to have a value."""
+    words = (token.text for token in declaration.own_tokens)
+    return declaration.kind.is_type and ("witness", "*") in pairwise(words)

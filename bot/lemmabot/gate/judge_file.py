@@ -40,7 +40,7 @@ async def judge_answer(
         findings = [found for one in admissions for found in _rejections(one, answer)]
     if admissions and not admissions[0].is_well_formed:
         findings += await _beside_syntax(verifier, program, admissions[0], answer)
-    if not findings and await is_vacuous(verifier, program, target):
+    if not findings and await is_vacuous(verifier, program, target, ask_all=True):
         findings.append(_vacuity(target))
     operation = Operation(
         stable_id(target.file, name),

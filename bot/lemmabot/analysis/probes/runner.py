@@ -1,33 +1,32 @@
-"""Put questions to Dafny at little cost: many in one scratch program, and many of those in one run.
+"""Run probes: declarations added to a scratch copy in order to put a question to Dafny.
 
-Starting Dafny costs more than a dozen small proofs. So the scratch programs of different files,
-each wrapped in a module of its own, share runs. Answers are remembered for each program alone.
+Many probes share one run, and one that Dafny refuses or crashes on costs the others no answer.
+A probe is proved only if its contract is well-formed too: Dafny assumes an ill-formed contract's
+side conditions while it checks the body.
 """
 
 import asyncio
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from enum import StrEnum
 from typing import TypeVar
 
 from lemmabot import __version__
-from lemmabot.cache import Cache, content_key
+from lemmabot.analysis.probes.sharing import PREFIX, ProbeProgram, merged_program, sharing_groups
+from lemmabot.cache import Cache, MemoryCache, content_key
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import Edit, edited
-from lemmabot.dafny.run.result import ProofOutcome, Run, RunStatus
-from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, Verifier, available_cores
-from lemmabot.dafny.source.declarations import DeclarationKind
-from lemmabot.dafny.source.file import SourceFile, Span
-from lemmabot.dafny.source.outline import Outline
+from lemmabot.dafny.run.output import DafnyBroke
+from lemmabot.dafny.run.result import Diagnostic, ProofOutcome, Run, RunStatus, lies_in
+from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, Verifier
+from lemmabot.dafny.source.declarations import Declaration
 
-PREFIX = "LemmabotProbe"
+__all__ = ["PREFIX", "Build", "ProbeOutcome", "ProbeResult", "Prober"]
 
-_CACHE_KIND = "probes"
+_CACHE_KIND, _CACHE_VERSION = "probes", 2
 _BASE_SECONDS, _SECONDS_A_PROBE = 120.0, 5.0
 _MOST_HALVINGS = 31
-_MOST_SHARED_BYTES = 200_000
-_WORTH_A_CORE = 40
+_MOST_CUTS = 6
 _GATHERING_SECONDS = 0.05
 _Question = TypeVar("_Question")
 
@@ -35,160 +34,219 @@ Build = Callable[[Sequence[_Question]], tuple[Program, Sequence[str]]]
 """Makes the scratch program for some questions, and names the probes to verify in it."""
 
 
+class ProbeOutcome(StrEnum):
+    PROVED = "proved"
+    NOT_PROVED = "not-proved"
+    """Dafny found no proof, which refutes nothing. Also a well-formed probe without a body."""
+    UNDECIDED = "undecided"
+    """The solver gave up."""
+    ILL_FORMED = "ill-formed"
+    """Its own contract may be undefined, so it proves nothing, whatever became of its body."""
+    REJECTED = "rejected"
+    """It, or the program around it, has a parse or type error."""
+    NOT_RUN = "not-run"
+    """Dafny crashed, or the wall clock ran out."""
+
+
 @dataclass(frozen=True)
-class _Answer:
-    ending: RunStatus
-    proved: Sequence[str] = ()
-    timed_out: bool = False
+class ProbeResult:
+    outcome: ProbeOutcome
+    reason: str = ""
+    """Dafny's message."""
+    code: str = ""
+    """The line that the message is about."""
 
 
-@dataclass(frozen=True, eq=False)
-class _Job:
-    program: Program
-    probes: Sequence[str]
-    answer: asyncio.Future[_Answer] = field(default_factory=asyncio.Future)
+@dataclass(frozen=True)
+class _Reply:
+    """What became of one scratch program."""
 
-    @property
-    def size(self) -> int:
-        return sum(len(source.raw) for source in self.program.files.values())
+    results: Mapping[str, ProbeResult]
+    obstacle: str = ""
+    """The error that stopped the run, if no probe could be blamed for it."""
+    is_repeatable: bool = True
 
 
 class Prober:
-    """Holds questions back until `release`, so that more of them can share a run."""
-
-    def __init__(self, verifier: Verifier, cache: Cache, tasks: asyncio.TaskGroup) -> None:
-        self._verifier, self._cache, self._tasks = verifier, cache, tasks
+    def __init__(
+        self, verifier: Verifier, cache: Cache | None = None, tasks: asyncio.TaskGroup | None = None
+    ) -> None:
+        """With `tasks`, questions are held back until `release`, so that more can share a run."""
+        self._verifier, self._cache, self._tasks = verifier, cache or MemoryCache(), tasks
         self._released = asyncio.Event()
-        self._waiting: list[_Job] = []
+        self._waiting: dict[ProbeProgram, asyncio.Future[_Reply]] = {}
 
     def release(self) -> None:
         self._released.set()
 
     async def proved(self, questions: Sequence[_Question], build: Build[_Question]) -> set[str]:
-        """The probes that Dafny proved. A batch that it rejects is halved, a few times."""
-        proved: set[str] = set()
-        batches, room = [questions] if questions else [], _MOST_HALVINGS
-        while batches:
-            built = [await asyncio.to_thread(build, batch) for batch in batches]
-            answers = await asyncio.gather(*(self._ask(*scratch) for scratch in built))
-            proved.update(name for answer in answers for name in answer.proved)
-            batches = [
-                half
-                for batch, answer in zip(batches, answers, strict=True)
-                if answer.ending is RunStatus.REJECTED and len(batch) > 1
-                for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :])
-            ][:room]
-            room -= len(batches)
-        return proved
+        """Return the names of the probes that Dafny proved."""
+        results = await self.results(questions, build)
+        return {name for name, found in results.items() if found.outcome is ProbeOutcome.PROVED}
 
-    async def _ask(self, program: Program, probes: Sequence[str]) -> _Answer:
+    async def results(
+        self, questions: Sequence[_Question], build: Build[_Question]
+    ) -> dict[str, ProbeResult]:
+        """Return the result of every probe, by its qualified name.
+
+        A batch that stops Dafny is halved. Where the halves keep stopping it in the same way,
+        the program around them is to blame.
+        """
+        results: dict[str, ProbeResult] = {}
+        room = _MOST_HALVINGS
+
+        async def ask(batch: Sequence[_Question]) -> str:
+            reply = await self._recall_or_ask(ProbeProgram(*await asyncio.to_thread(build, batch)))
+            results.update(reply.results)
+            return reply.obstacle
+
+        async def halve(batch: Sequence[_Question]) -> None:
+            nonlocal room
+            if len(batch) > 1 and room > 0:
+                room -= 2
+                halves = (batch[: len(batch) // 2], batch[len(batch) // 2 :])
+                first, second = await asyncio.gather(*map(ask, halves))
+                if first != second or len(batch) * 4 > len(questions):
+                    stopped = zip(halves, (first, second), strict=True)
+                    await asyncio.gather(*(halve(half) for half, why in stopped if why))
+
+        if questions and await ask(questions):
+            await halve(questions)
+        return results
+
+    async def _recall_or_ask(self, job: ProbeProgram) -> _Reply:
+        program = job.program
         texts = {path: source.text for path, source in program.files.items()}
-        toolchain = str(await self._verifier.toolchain(program))
-        key = content_key(__version__, toolchain, dict(program.options), texts, probes)
+        versions = (__version__, _CACHE_VERSION, str(await self._verifier.toolchain(program)))
+        key = content_key(versions, dict(program.options), texts, job.probes)
         if stored := await self._cache.get(_CACHE_KIND, key):
-            return _Answer(RunStatus(stored["ending"]), stored["proved"])
-        job = _Job(program, probes)
-        if not self._waiting:
-            self._tasks.create_task(self._dispatch())
-        self._waiting.append(job)
-        answer = await job.answer
-        if not answer.timed_out:
-            await self._cache.put(
-                _CACHE_KIND, key, {"ending": answer.ending, "proved": answer.proved}
-            )
-        return answer
+            return _revived(stored["results"], stored["obstacle"])
+        if self._tasks is None:
+            reply = await self._run_alone(job)
+        else:
+            if not self._waiting:
+                self._tasks.create_task(self._dispatch())
+            reply = await self._waiting.setdefault(job, asyncio.Future())
+        if reply.is_repeatable:
+            await self._cache.put(_CACHE_KIND, key, asdict(reply))
+        return reply
 
     async def _dispatch(self) -> None:
         await self._released.wait()
         await asyncio.sleep(_GATHERING_SECONDS)
-        jobs, self._waiting = [job for job in self._waiting if not job.answer.done()], []
-        await asyncio.gather(*map(self._settle, _groups(jobs)))
+        waiting, self._waiting = self._waiting, {}
 
-    async def _settle(self, jobs: Sequence[_Job]) -> None:
-        try:
-            answers = await self._run(jobs)
-        except Exception as error:  # whoever asked is waiting, and reports it
-            for job in jobs:
-                if not job.answer.done():
-                    job.answer.set_exception(error)
-            return
-        if len(jobs) > 1 and answers[0].ending is not RunStatus.FINISHED:
-            await asyncio.gather(*(self._settle([job]) for job in jobs))
-            return
-        for job, answer in zip(jobs, answers, strict=True):
-            if not job.answer.done():
-                job.answer.set_result(answer)
+        async def settle(jobs: Sequence[ProbeProgram]) -> None:
+            try:
+                replies = await self._run_together(jobs)
+            except Exception as error:  # whoever asked is waiting, and reports it
+                for job in jobs:
+                    if not waiting[job].done():
+                        waiting[job].set_exception(error)
+                return
+            for job, reply in zip(jobs, replies, strict=True):
+                if not waiting[job].done():
+                    waiting[job].set_result(reply)
 
-    async def _run(self, jobs: Sequence[_Job]) -> list[_Answer]:
-        if len(jobs) == 1:
-            program, names = jobs[0].program, [{name: name for name in jobs[0].probes}]
-        else:
-            program, names = await asyncio.to_thread(_merged, jobs)
-        probes = await asyncio.to_thread(
-            lambda: [
-                found for own in names for name in own.values() if (found := program.get(name))
-            ]
-        )
+        wanted = [job for job, reply in waiting.items() if not reply.done()]
+        await asyncio.gather(*map(settle, sharing_groups(wanted)))
+
+    async def _run_together(self, jobs: Sequence[ProbeProgram]) -> list[_Reply]:
+        if len(jobs) > 1:
+            program, names = await asyncio.to_thread(merged_program, jobs)
+            try:
+                run = await self._verify(program, [new for own in names for new in own.values()])
+            except DafnyBroke:
+                run = None
+            if run and run.ending is RunStatus.FINISHED:
+                return [
+                    _Reply(
+                        {old: _result(run, program, new) for old, new in own.items()},
+                        is_repeatable=not run.timed_out,
+                    )
+                    for own in names
+                ]
+        return await asyncio.gather(*map(self._run_alone, jobs))
+
+    async def _run_alone(self, job: ProbeProgram) -> _Reply:
+        """Run one program, cutting out the probes that Dafny refuses until it reads the rest."""
+        program, left = job.program, list(job.probes)
+        refused: dict[str, ProbeResult] = {}
+        for cuts in range(_MOST_CUTS + 1):
+            try:
+                run = await self._verify(program, left)
+            except DafnyBroke as error:
+                crashed = dict.fromkeys(left, ProbeResult(ProbeOutcome.NOT_RUN, str(error)))
+                return _Reply(refused | crashed, str(error), is_repeatable=False)
+            blamed = _refused_probes(run, program)
+            if not blamed or cuts == _MOST_CUTS:
+                break
+            for probe, error_in_it in blamed.items():
+                if probe.qualified_name in left:
+                    left.remove(probe.qualified_name)
+                    refused[probe.qualified_name] = _as(ProbeOutcome.REJECTED, error_in_it, program)
+            if not left:
+                return _Reply(refused)
+            program = edited(program, (Edit(probe.file, probe.span) for probe in blamed))
+        results = refused | {name: _result(run, program, name) for name in left}
+        is_rejected = run.ending is RunStatus.REJECTED and bool(run.errors)
+        return _Reply(results, run.errors[0].message if is_rejected else "", not run.timed_out)
+
+    async def _verify(self, program: Program, names: Sequence[str]) -> Run:
+        probes = await asyncio.to_thread(lambda: [d for name in names if (d := program.get(name))])
         others = dict.fromkeys(probe.file for probe in probes if probe.file != program.path)
-        run = await self._verifier.run(
+        return await self._verifier.run(
             replace(program, companions=tuple(others)),
             resource_limit=CANDIDATE_RESOURCES,
             seconds=_BASE_SECONDS + _SECONDS_A_PROBE * len(probes),
             only=probes,
         )
-        return [
-            _Answer(run.ending, [name for name in own if _is_proved(run, own[name])], run.timed_out)
-            for own in names
-        ]
 
 
-def _is_proved(run: Run, probe: str) -> bool:
-    """A probe's own contract may be ill-formed once definitions are hidden. Its body decides."""
-    row = run.rows.get(probe) if run.ending is RunStatus.FINISHED else None
-    return row is not None and (row.body or row.outcome) is ProofOutcome.PROVED
+def _refused_probes(run: Run, program: Program) -> dict[Declaration, Diagnostic]:
+    if run.ending is not RunStatus.REJECTED:
+        return {}
+    added = (d for d in program.declarations if d.kind.is_callable and d.name.startswith(PREFIX))
+    return {probe: errors[0] for probe in added if (errors := run.errors_in(probe))}
 
 
-def _groups(jobs: Sequence[_Job]) -> Iterator[list[_Job]]:
-    """Jobs that can share a run: the same Dafny and options, and not too much text."""
-    alike: dict[str, list[_Job]] = defaultdict(list)
-    for job in jobs:
-        alike[content_key(job.program.version, dict(job.program.options))].append(job)
-    for members in alike.values():
-        probes = sum(len(job.probes) for job in members)
-        shares = min(available_cores(), 1 + probes // _WORTH_A_CORE)
-        for share in (members[first::shares] for first in range(shares)):
-            group: list[_Job] = []
-            for job in share:
-                if group and sum(other.size for other in (*group, job)) > _MOST_SHARED_BYTES:
-                    yield group
-                    group = []
-                group.append(job)
-            if group:
-                yield group
+def _result(run: Run, program: Program, name: str) -> ProbeResult:
+    probe, row = program.get(name), run.rows.get(name)
+    if run.ending is RunStatus.STOPPED:
+        return ProbeResult(ProbeOutcome.NOT_RUN, "Dafny ran out of time")
+    if run.ending is RunStatus.REJECTED or probe is None:
+        return _as(ProbeOutcome.REJECTED, next(iter(run.errors), None), program)
+    errors = run.errors_in(probe)
+    first = next(iter(errors), None)
+    if row and row.outcome is ProofOutcome.UNDECIDED:
+        return _as(ProbeOutcome.UNDECIDED, first, program)
+    if row and row.outcome is ProofOutcome.FAILED:
+        in_contract = next((error for error in errors if _is_in_clauses(error, probe)), None)
+        if in_contract or probe.body is None or row.body is ProofOutcome.PROVED:
+            return _as(ProbeOutcome.ILL_FORMED, in_contract or first, program)
+    if row and run.outcome(probe) is ProofOutcome.PROVED:
+        return ProbeResult(ProbeOutcome.PROVED)
+    return _as(ProbeOutcome.NOT_PROVED, first, program)
 
 
-def _merged(jobs: Sequence[_Job]) -> tuple[Program, list[dict[str, str]]]:
-    """One file with a module for each job, and what each job's probes are called in it."""
-    texts, names = [], []
-    for number, job in enumerate(jobs):
-        # Dafny 2.3 names only the innermost module of what it verifies.
-        module, prefix = f"LemmabotShare{number}", f"{PREFIX}{number}x"
-        cuts = (edit for found in job.program.outlines.values() for edit in _unmergeable(found))
-        inside = "\n".join(source.text for source in edited(job.program, cuts).files.values())
-        texts.append(f"module {module} {{\n{inside.replace(PREFIX, prefix)}\n}}\n")
-        names.append({name: f"{module}.{name.replace(PREFIX, prefix)}" for name in job.probes})
-    first = jobs[0].program
-    merged = Program.of(SourceFile.from_text("probes.dfy", "".join(texts)))
-    return replace(merged, options=first.options, version=first.version), names
+def _is_in_clauses(error: Diagnostic, probe: Declaration) -> bool:
+    offset = probe.source.line_span(error.line).start + error.column
+    return lies_in(error, probe) and any(clause.span.covers(offset) for clause in probe.clauses)
 
 
-def _unmergeable(found: Outline) -> Iterator[Edit]:
-    """Includes, and the compiled names of modules, which would clash between two copies."""
-    path = found.source.path
-    for keyword, target in pairwise(found.tokens[: 2 * len(found.includes)]):
-        if keyword.text == "include":
-            yield Edit(path, Span(keyword.start, target.end))
-    for declaration in found.declarations:
-        extern = declaration.attribute("extern")
-        if extern and declaration.kind is DeclarationKind.MODULE:
-            yield Edit(path, extern.span)
+def _as(outcome: ProbeOutcome, error: Diagnostic | None, program: Program) -> ProbeResult:
+    if error is None:
+        return ProbeResult(outcome)
+    source = program.files.get(error.file)
+    code = source.line_text(error.line).strip() if source else ""
+    return ProbeResult(outcome, error.message, code)
+
+
+def _revived(results: Mapping[str, Mapping[str, str]], obstacle: str) -> _Reply:
+    return _Reply(
+        {
+            name: ProbeResult(ProbeOutcome(found["outcome"]), found["reason"], found["code"])
+            for name, found in results.items()
+        },
+        obstacle,
+    )

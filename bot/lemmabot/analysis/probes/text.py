@@ -1,10 +1,16 @@
-"""The Dafny text of probes, and of the scratch copy that they stand in."""
+"""Write the Dafny text of probes, and edit the scratch copy that they stand in."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
-from lemmabot.analysis.fingerprints import ComparableContract
+from lemmabot.analysis.contracts import Contract
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.project.scratch import Edit, spell_parameters, type_arguments
+from lemmabot.dafny.project.scratch import (
+    Edit,
+    add_after,
+    hide_function,
+    spell_parameters,
+    type_arguments,
+)
 from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
@@ -26,8 +32,35 @@ def without_proofs(program: Program) -> Iterator[Edit]:
             yield from (Edit(declaration.file, span) for span in _opacity_marks(declaration))
 
 
+def without_definitions(program: Program, functions: Iterable[Declaration]) -> Iterator[Edit]:
+    """Hide what these functions compute and promise. Use it together with `without_proofs`."""
+    opaque = kept_opaque(program)
+    for function in functions:
+        if function in opaque:  # hidden already, and a `reveal` of it must still resolve
+            yield from (Edit(function.file, clause.span) for clause in function.ensures)
+            continue
+        yield from hide_function(function)
+        if function.body and is_in_trait(function):  # or else every class would have to define it
+            yield add_after(function, f"{{ {call_of(function, function.name)} }}")
+
+
+def without_constraints(program: Program) -> Iterator[Edit]:
+    """Let each subset type and newtype have all the values of its base type."""
+    for declared in program.declarations:
+        if declared.kind not in (DeclarationKind.TYPE, DeclarationKind.NEWTYPE):
+            continue
+        if bar := next((token for token in declared.header_tokens if token.text == "|"), None):
+            native = (a for a in declared.attributes if a.name.lower().startswith("native"))
+            yield from (Edit(declared.file, attribute.span) for attribute in native)
+            # The constraint stays in the text, since the base type may be inferred from it.
+            yield Edit(declared.file, Span(bar.end, bar.end), " if true then true else")
+
+
 def kept_opaque(program: Program) -> set[Declaration]:
-    """Only what is opaque can be revealed, so these must stay so."""
+    """Return the opaque functions that a `reveal` still names once proofs are emptied.
+
+    Dafny rejects `reveal` of a transparent function.
+    """
     opaque = [d for d in program.declarations if d.kind.is_function and _opacity_marks(d)]
     revealed: set[str] = set()
     for declaration in program.declarations if opaque else ():
@@ -41,7 +74,7 @@ def kept_opaque(program: Program) -> set[Declaration]:
 
 
 def transparent_text(program: Program, declaration: Declaration) -> str:
-    """A definition as it is written, less its `by method` and its opacity."""
+    """Return a definition as it is written, less its `by method` and its opacity."""
     is_defined_function = declaration.kind.is_function and declaration.body is not None
     end = declaration.body.end if declaration.body and is_defined_function else declaration.span.end
     marks = _opacity_marks(declaration)
@@ -52,10 +85,8 @@ def transparent_text(program: Program, declaration: Declaration) -> str:
     return "".join(pieces) + declaration.source.text[position:end]
 
 
-def contract_copy(
-    subject: ComparableContract, name: str, dialect: Dialect, *, preconditions: bool
-) -> str:
-    """The signature and clauses, inherited ones too, under another name and without a body."""
+def contract_copy(subject: Contract, name: str, dialect: Dialect, *, preconditions: bool) -> str:
+    """Write the signature and clauses, inherited ones too, under another name and with no body."""
     first = subject.lineage[0]
     modifiers = [word for word in ("static", "twostate") if word in first.modifiers]
     parameters = spell_parameters(first.parameters, ghosts=not first.kind.is_function)
@@ -87,7 +118,7 @@ def contract_copy(
 
 
 def call_of(caller: Declaration, callee: str) -> str:
-    """A body that hands all of the caller's parameters on, and all results back."""
+    """Write a body that hands all of the caller's parameters on, and all results back."""
     call = f"{callee}{type_arguments(caller)}({', '.join(p.name for p in caller.parameters)})"
     if caller.kind.is_function:
         return call

@@ -1,0 +1,80 @@
+"""Let the scratch programs of different files share one run, each wrapped in a module of its own.
+
+Starting Dafny costs more than a dozen small proofs.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from lemmabot.cache import content_key
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.project.scratch import Edit, edited
+from lemmabot.dafny.run.verifier import available_cores
+from lemmabot.dafny.source.declarations import DeclarationKind
+from lemmabot.dafny.source.file import SourceFile, Span
+from lemmabot.dafny.source.outline import Outline
+
+PREFIX = "LemmabotProbe"
+"""The name of every probe, and of whatever is added only for probes to use, starts with it."""
+
+_MOST_SHARED_BYTES = 200_000
+_WORTH_A_CORE = 40
+
+
+@dataclass(frozen=True, eq=False)
+class ProbeProgram:
+    program: Program
+    probes: Sequence[str]
+    """The qualified names of the declarations to verify in it."""
+
+    @property
+    def size(self) -> int:
+        return sum(len(source.raw) for source in self.program.files.values())
+
+
+def sharing_groups(jobs: Sequence[ProbeProgram]) -> Iterator[list[ProbeProgram]]:
+    """Group the programs that can share a run: the same Dafny and options, and little text."""
+    alike: dict[str, list[ProbeProgram]] = defaultdict(list)
+    for job in jobs:
+        alike[content_key(job.program.version, dict(job.program.options))].append(job)
+    for members in alike.values():
+        probes = sum(len(job.probes) for job in members)
+        shares = min(available_cores(), 1 + probes // _WORTH_A_CORE)
+        for share in (members[first::shares] for first in range(shares)):
+            group: list[ProbeProgram] = []
+            for job in share:
+                if group and sum(other.size for other in (*group, job)) > _MOST_SHARED_BYTES:
+                    yield group
+                    group = []
+                group.append(job)
+            if group:
+                yield group
+
+
+def merged_program(jobs: Sequence[ProbeProgram]) -> tuple[Program, list[dict[str, str]]]:
+    """Return one file with a module for each job, and the new names of each job's probes."""
+    texts, names = [], []
+    for number, job in enumerate(jobs):
+        # Dafny 2.3 names only the innermost module of what it verifies.
+        module, prefix = f"LemmabotShare{number}", f"{PREFIX}{number}x"
+        cuts = (edit for found in job.program.outlines.values() for edit in _unmergeable(found))
+        inside = "\n".join(source.text for source in edited(job.program, cuts).files.values())
+        texts.append(f"module {module} {{\n{inside.replace(PREFIX, prefix)}\n}}\n")
+        names.append({name: f"{module}.{name.replace(PREFIX, prefix)}" for name in job.probes})
+    first = jobs[0].program
+    merged = Program.of(SourceFile.from_text("probes.dfy", "".join(texts)))
+    return replace(merged, options=first.options, version=first.version), names
+
+
+def _unmergeable(found: Outline) -> Iterator[Edit]:
+    """Cut out includes, and the compiled names of modules, which would clash between two copies."""
+    path = found.source.path
+    for keyword, target in pairwise(found.tokens[: 2 * len(found.includes)]):
+        if keyword.text == "include":
+            yield Edit(path, Span(keyword.start, target.end))
+    for declaration in found.declarations:
+        extern = declaration.attribute("extern")
+        if extern and declaration.kind is DeclarationKind.MODULE:
+            yield Edit(path, extern.span)

@@ -1,0 +1,108 @@
+"""Decide whether a contract is vacuous: `false` follows on entry, so that every body meets it.
+
+The cause may be the preconditions, a parameter type with no values, or the axioms that they name.
+Only a proof by Dafny makes a contract vacuous. Two kinds are contradictory on purpose, and exempt:
+one that states the contradiction, and an override that can never be called.
+"""
+
+import asyncio
+from collections.abc import Sequence
+
+from lemmabot.analysis.assumptions import may_be_empty
+from lemmabot.analysis.contracts import Contract
+from lemmabot.analysis.names import resolve
+from lemmabot.analysis.probes.evaluate import has_witness
+from lemmabot.analysis.probes.runner import PREFIX, Prober
+from lemmabot.analysis.probes.text import without_proofs
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.project.scratch import add_after, edited, sibling_name, spell_parameters
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.lexer import one_line
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.parser import ParseError
+from lemmabot.dafny.syntax.scopes import free_variables
+from lemmabot.dafny.syntax.walk import conjuncts
+
+
+async def vacuous_among(
+    prober: Prober, program: Program, declarations: Sequence[Declaration], *, ask_all: bool = False
+) -> list[Declaration]:
+    """Return the declarations that Dafny proves vacuous.
+
+    `ask_all` asks even where small inputs meet the preconditions, which finds axioms that
+    contradict each other.
+    """
+
+    def is_asked(contract: Contract) -> bool:
+        return not _is_exempt(contract) if ask_all else may_be_vacuous(contract)
+
+    contracts = (Contract(program, declaration) for declaration in declarations)
+    asked = await asyncio.to_thread(lambda: list(filter(is_asked, contracts)))
+    names = {contract: f"{PREFIX}Vacuous{at}" for at, contract in enumerate(asked)}
+    qualified = {c: sibling_name(c.declaration, name) for c, name in names.items()}
+
+    def build(batch: Sequence[Contract]) -> tuple[Program, list[str]]:
+        probes = (add_after(c.declaration, vacuity_probe(c, names[c])) for c in batch)
+        return edited(program, [*without_proofs(program), *probes]), [qualified[c] for c in batch]
+
+    proved = await prober.proved(asked, build)
+    return [contract.declaration for contract in asked if qualified[contract] in proved]
+
+
+def may_be_vacuous(contract: Contract) -> bool:
+    """Return whether Dafny has to be asked: it is not exempt, and no small input meets it."""
+    if _is_exempt(contract):
+        return False
+    if any(map(may_be_empty, contract.definitions)):
+        return True
+    try:
+        conditions = contract.expressions("requires")
+    except ParseError:
+        return True
+    return not has_witness(contract.parameters, conditions)
+
+
+def states_contradiction(contract: Contract) -> bool:
+    """Return whether it says that it cannot be called, as `ensures false` or `ensures 0 == 1` does.
+
+    A lemma may conclude more beside that. Code that also promises a result is not exempt.
+    """
+    try:
+        parts = [part for clause in contract.expressions("ensures") for part in conjuncts(clause)]
+    except ParseError:
+        return False
+    if contract.declaration.kind is DeclarationKind.LEMMA:
+        return any(map(_is_false, parts))
+    return bool(parts) and all(map(_is_false, parts))
+
+
+def vacuity_probe(contract: Contract, name: str) -> str:
+    """Write the lemma that Dafny proves if the contract is vacuous. It goes after the contract."""
+    first = contract.lineage[0]
+    modifiers = [word for word in ("static", "twostate") if word in first.modifiers]
+    signature = f"{first.type_parameters}({spell_parameters(first.parameters, ghosts=False)})"
+    if first.kind is DeclarationKind.LEMMA and "twostate" in modifiers:
+        signature = one_line(contract.signature)  # only this keeps `new` before a parameter
+    header = " ".join([*modifiers, "lemma {:induction false}", name + signature])
+    clauses = [clause.text for clause in contract.clauses("requires")]
+    return "\n".join([header, *clauses, "ensures false", "{}"])
+
+
+def _is_exempt(contract: Contract) -> bool:
+    return states_contradiction(contract) or _is_unreachable_override(contract)
+
+
+def _is_unreachable_override(contract: Contract) -> bool:
+    """Dafny checks that an override asks no more than its trait, so the trait's is never met."""
+    own = contract.declaration
+    traits = [
+        trait
+        for base in (own.parent.bases if own.parent and own.parent.kind.is_type else ())
+        for trait in resolve(contract.program, base, own)
+    ]
+    members = (contract.program.get(f"{trait.qualified_name}.{own.name}") for trait in traits)
+    return any(member and member.requires for member in members)
+
+
+def _is_false(expression: nodes.Expression) -> bool:
+    return not free_variables(expression) and has_witness((), [nodes.Unary("!", expression)])
