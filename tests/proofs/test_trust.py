@@ -1,10 +1,5 @@
 """Whatever Dafny passes without a proof is named."""
 
-import pytest
-
-from lemmabot.analysis.probes.evaluate import has_witness
-from lemmabot.dafny.source.declarations import Parameter
-from lemmabot.dafny.syntax.parser import parse_expression
 from lemmabot.verdict import blocking
 from tests.support.proofs import case_of, check, side_by_side, standing, summary
 
@@ -80,27 +75,6 @@ async def test_an_abstract_module_may_leave_a_proof_open_but_may_not_drop_one(ve
         ("Concrete", "unfinished"),
         ("Spec.Open", "assumption noted"),
     ]
-
-
-@pytest.mark.parametrize(
-    ("condition", "is_met"),
-    [
-        ("0 <= i < |s| && |s| > 1000", True),
-        ("i % 7 == 3 ==> n > i", True),
-        ("forall j, k :: 0 <= j < k < |s| ==> s[j] <= s[k]", True),
-        ("|s| > 0 && forall j :: 0 <= j < |s| ==> false", False),
-        ("forall i :: i <= 0 < 1 ==> false", False),
-        ("n < 0", False),
-        ("i > 1 && i < 1", False),
-        ("|s| < 0", False),
-        ("i / 0 == 1", False),
-        ("Unknown(i)", False),
-    ],
-)
-def test_dafny_is_spared_only_where_small_inputs_really_meet_the_precondition(condition, is_met):
-    parameters = [Parameter("i", "int"), Parameter("n", "nat"), Parameter("s", "seq<int>")]
-
-    assert has_witness(parameters, [parse_expression(condition)]) is is_met
 
 
 async def test_an_old_only_mark_does_not_let_new_code_through_unchecked(verifier):

@@ -1,66 +1,289 @@
-"""Values of a type that can be written down without looking at any input."""
+"""The one table of small values of a type, and small inputs for a contract."""
 
-from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.names import resolve
-from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.syntax.nodes import NamedType, TupleType, Type
-from lemmabot.dafny.syntax.parser import ParseError, parse_type
-from lemmabot.dafny.syntax.printer import show
+import random
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import chain, count, islice, product, zip_longest
+from math import prod
+from typing import TypeVar
 
+from lemmabot.analysis.contracts import Contract, has_receiver
+from lemmabot.analysis.probes.evaluate import Evaluator
+from lemmabot.analysis.probes.interpreter.definitions import INT, Site, ValueType, type_parameters
+from lemmabot.analysis.probes.interpreter.operations import LARGEST, bit_width, read_literal
+from lemmabot.analysis.probes.values import (
+    TUPLE,
+    Array,
+    Bits,
+    Char,
+    Data,
+    Function,
+    InfiniteSet,
+    Instance,
+    Map,
+    Multiset,
+    String,
+    Unknown,
+    Value,
+)
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.parser import ParseError, parse_expression
+from lemmabot.dafny.syntax.scopes import free_variables
+from lemmabot.dafny.syntax.walk import walk
+
+Item = TypeVar("Item")
+
+MOST = 40
+"""Values of one type."""
 _DEEPEST = 4
-_BUILT_IN = {
-    "bool": ["false", "true"],
-    "int": ["0", "1", "-1"],
-    "nat": ["0", "1"],
-    "real": ["0.0", "1.0"],
-    "char": ["'a'", "'b'"],
-    "string": ['""', '"a"'],
-}
-_DISPLAYS = {"seq": "[{}]", "set": "{{{}}}", "iset": "iset{{{}}}", "multiset": "multiset{{{}}}"}
+_INTEGERS = (0, 1, 2, -1, 3, 5, -2, 4, 7, 10, -5)
+_REALS = tuple(map(Fraction, ("0", "1", "-1", "1/2", "2", "5/2", "-3/2")))
+_CHARS = "abA0 z"
+# Sequences, as positions in the list of their elements' values: sorted or not, with repeats or not.
+_SHAPES = (
+    *("", "0", "1", "01", "10", "00", "2", "12", "21", "11", "012", "210", "120", "101", "3"),
+    *("13", "31", "001", "011", "110", "102", "213", "4", "24", "42", "1021", "0124", "4210"),
+    *("2415", "1212", "33", "30142"),
+)
+_WITNESS_STEPS = 60_000
 
 
-def constants(contract: Contract, type_: Type, depth: int = 0) -> list[str]:
-    """Distinct values, plainest first; none for a type that is abstract or a class."""
-    if depth > _DEEPEST:
-        return []
-    if isinstance(type_, TupleType):
-        items = [constants(contract, item, depth + 1) for item in type_.items]
-        return [f"({', '.join(row)})" for row in zip(*items, strict=False)]
-    if not isinstance(type_, NamedType):
-        return []
-    name = type_.name
-    if name in _BUILT_IN:
-        return _BUILT_IN[name]
-    if name.startswith("bv") and name[2:].isdigit():
-        return _BUILT_IN["nat"]
-    if name in ("map", "imap"):
-        return [f"{name}[]"]
-    if name in _DISPLAYS and type_.arguments:
-        elements = ["", *constants(contract, type_.arguments[0], depth + 1)[:1]]
-        return [_DISPLAYS[name].format(element) for element in elements]
-    if name == "array" and type_.arguments:
-        return [f"new {show(type_.arguments[0])}[0]"]
-    if name.endswith("?"):
-        return ["null"]
-    declared = resolve(contract.program, name, contract.declaration)
-    return _of_declared(contract, declared[0], name, depth) if declared else []
+class Samples:
+    """Small values, plainest first, each known to meet the constraints of its type.
+
+    A type parameter is read as `int`. Literals in `hints` add their own values and neighbours.
+    """
+
+    def __init__(self, evaluator: Evaluator, hints: Iterable[nodes.Node] = ()) -> None:
+        self.evaluator = evaluator
+        self._hints = _literals(hints)
+        self._known: dict[tuple[ValueType, int], list[Value]] = {}
+
+    def of(self, type_: ValueType, depth: int = 0) -> list[Value]:
+        """Empty for a type that is abstract, or has no small values."""
+        if (type_, depth) not in self._known:
+            try:
+                found = self._values(type_, depth, self._hints) if depth <= _DEEPEST else ()
+                self._known[type_, depth] = list(islice(_distinct(found), MOST))
+            except Unknown:
+                self._known[type_, depth] = []
+        return self._known[type_, depth]
+
+    def assignments(self, types: Mapping[str, ValueType]) -> Iterator[dict[str, Value]]:
+        """Yield values for several variables. No two of them are the same array or object."""
+        for values in combinations([self.of(type_) for type_ in types.values()]):
+            yield dict(zip(types, map(unshared, values), strict=True))
+
+    def _values(self, type_: ValueType, depth: int, hints: Sequence[Value]) -> Iterable[Value]:
+        definitions = self.evaluator.definitions
+        if synonym := definitions.synonym(type_):
+            more = _literals([synonym.constraint] if synonym.constraint else [])
+            found = self._values(synonym.base, depth, [*hints, *more])
+            return (v for v in islice(found, 20 * MOST) if self.evaluator.admits(type_, v))
+        if variants := definitions.variants(type_):
+            return _interleaved(
+                [Data(variant, fields) for fields in self._rows(types, depth)]
+                for variant, types in sorted(variants, key=lambda pair: bool(pair[1]))
+            )
+        if type_.name.endswith("?"):
+            return [*self.of(replace(type_, name=type_.name[:-1]), depth), None]
+        if type_.site:
+            return self._instances(type_, depth) if type_.site.declaration.kind == "class" else ()
+        if type_.name == "tuple":
+            return (Data(TUPLE, row) for row in self._rows(type_.arguments, depth))
+        if type_.name == "arrow":
+            return self._functions(type_, depth)
+        if type_.name == "string":
+            return self._collections(ValueType("seq", (ValueType("char"),)), depth, hints)
+        if type_.arguments:
+            return self._collections(type_, depth, hints)
+        generic = type_.name in type_parameters(self.evaluator.site.declaration)
+        return _scalars("int" if generic else type_.name, hints)
+
+    def _rows(self, types: Sequence[ValueType], depth: int) -> Iterator[tuple[Value, ...]]:
+        return islice(combinations([self.of(type_, depth + 1) for type_ in types]), 4 * MOST)
+
+    def _collections(self, type_: ValueType, depth: int, hints: Sequence[Value]) -> Iterable[Value]:
+        name, element = type_.name, type_.arguments[0]
+        items = self.of(element, depth + 1)
+        rows = [tuple(items[int(at) % len(items)] for at in shape) for shape in _SHAPES if items]
+        lengths = [n for n in _near(hints) if 3 < n <= LARGEST]
+        hinted: list[tuple[Value, ...]] = [(item,) for item in items if item in hints]
+        hinted += [tuple(items[at % len(items)] for at in range(n)) for n in lengths if items]
+        is_text = self.evaluator.definitions.base(element).name == "char"
+        hinted = [hint for hint in hints if is_text and isinstance(hint, String)] + hinted
+        rows = [(), *rows[:14], *hinted[:8], *rows[14:]]
+        match name:
+            case "seq":
+                return map(String, rows) if is_text else rows
+            case "set" | "iset":
+                return map(frozenset if name == "set" else InfiniteSet, rows)
+            case "multiset":
+                return map(Multiset.of, rows)
+            case "array":
+                return [Array.of(row, element.text) for row in _distinct(rows)]
+            case "array2":
+                shapes = {0: (0, 0), 1: (1, 1), 2: (1, 2), 3: (3, 1), 4: (2, 2)}
+                return [Array(r, shapes[len(r)], element.text) for r in rows if len(r) in shapes]
+            case "map" | "imap":
+                keys = list(_distinct(tuple(dict.fromkeys(row)) for row in rows))
+                values = self.of(type_.arguments[-1], depth + 1)
+                choices: list[Sequence[Value]] = [keys, range(len(values))]
+                pairs = islice(combinations(choices), 4 * MOST)
+                maps = (dict(zip(row, [*values[at:], *values], strict=False)) for row, at in pairs)
+                return (Map(entries, name) for entries in chain([{}], maps))
+        return ()
+
+    def _instances(self, type_: ValueType, depth: int) -> Iterator[Value]:
+        fields = dict(self.evaluator.definitions.fields(type_))
+        footprints = [name for name, held in fields.items() if held.text == "set<object>"]
+        for row in self._rows(list(fields.values()), depth):
+            contents = dict(zip(fields, row, strict=True)) | dict.fromkeys(footprints, _FOOTPRINT)
+            yield unshared(Instance(type_.name, contents, type_.site))
+
+    def _functions(self, type_: ValueType, depth: int) -> Iterator[Value]:
+        *parameters, result = type_.arguments
+        names = [f"x{at}" for at in range(len(parameters))]
+        bodies = [name for name, given in zip(names, parameters, strict=True) if given == result]
+        bodies += map(self.evaluator.literal, self.of(result, depth + 1)[:2])
+        if parameters and self.of(parameters[0], depth + 1) == self.of(INT, depth + 1):
+            other = names[1] if parameters[1:2] == parameters[:1] else "1"
+            bodies += {"bool": [f"x0 <= {other}"], "int": [f"x0 + {other}"]}.get(result.name, [])
+        for body in bodies:
+            text = f"({', '.join(names)}) => {body}"
+            yield Function(self.evaluator.value(parse_expression(text), {}).apply, text)
 
 
-def _of_declared(contract: Contract, declared: Declaration, name: str, depth: int) -> list[str]:
-    words = [token.text for token in declared.header_tokens]
-    if declared.kind is DeclarationKind.DATATYPE:
-        around = zip(words, words[1:], [*words[2:], ""], strict=False)
-        return [
-            f"{name}.{word}"
-            for before, word, after in around
-            if before in ("=", "|") and after != "(" and word in declared.introduces
-        ][:3]
-    if declared.kind not in (DeclarationKind.TYPE, DeclarationKind.NEWTYPE) or "=" not in words:
-        return []
-    base = words[words.index("=") + 1 :]
-    if "|" in base:
-        base = base[2 : base.index("|")] or ["int"]  # `x: T | ...`, or `x | ...`
+class _Footprint(frozenset[Value]):
+    """A `Repr`: the object itself and what its fields refer to."""
+
+
+_FOOTPRINT = _Footprint()
+
+
+def unshared(value: Value) -> Value:
+    """Copy an array or an object, so that it is equal to no other."""
+    if isinstance(value, Array):
+        return replace(value)
+    if not isinstance(value, Instance):
+        return value
+    contents = {name: unshared(inner) for name, inner in value.contents.items()}
+    copy = replace(value, contents=contents)
+    held = [inner for inner in contents.values() if isinstance(inner, Array | Instance)]
+    for name in [name for name, inner in contents.items() if isinstance(inner, _Footprint)]:
+        contents[name] = _Footprint([copy, *held])
+    return copy
+
+
+def _scalars(name: str, hints: Sequence[Value]) -> Iterable[Value]:
+    integers = [*_INTEGERS[:6], *_near(hints)[:21], *_INTEGERS[6:]]
+    if width := bit_width(name):
+        return [Bits(width, number % (1 << width)) for number in integers]
+    characters = [hint for hint in hints if isinstance(hint, Char)]
+    table: dict[str, Iterable[Value]] = {
+        "bool": (False, True),
+        "int": integers,
+        "nat": [number for number in integers if number >= 0],
+        "real": [*_REALS, *(h + d for h in hints if isinstance(h, Fraction) for d in (0, 1, -1))],
+        "char": [*String.of(_CHARS[:2]), *characters, *String.of(_CHARS[2:])],
+    }
+    return table.get(name, ())
+
+
+def _near(hints: Sequence[Value]) -> list[int]:
+    numbers = (hint + step for hint in hints if type(hint) is int for step in (0, 1, -1))
+    return list(_distinct(number for number in numbers if number not in _INTEGERS[:5]))
+
+
+def _literals(trees: Iterable[nodes.Node]) -> list[Value]:
+    found = []
+    for node in (node for tree in trees for node in walk(tree)):
+        match node:
+            case nodes.Literal(kind, text) if len(text) < 80 and (
+                kind != "real" or "e" not in text
+            ):
+                found.append(read_literal(kind, text))
+            case nodes.Unary("-", nodes.Literal(nodes.LiteralKind.INT, text)) if len(text) < 80:
+                found.append(-read_literal(nodes.LiteralKind.INT, text))
+    return [value for value in found if not isinstance(value, bool)]
+
+
+def _distinct(values: Iterable[Item]) -> Iterator[Item]:
+    seen = set()
+    for value in values:
+        if value not in seen:
+            seen.add(value)
+            yield value
+
+
+def _interleaved(lists: Iterable[Iterable[Item]]) -> Iterator[Item]:
+    return (item for row in zip_longest(*lists) for item in row if item is not None)
+
+
+def combinations(choices: Sequence[Sequence[Item]]) -> Iterator[tuple[Item, ...]]:
+    """Yield every combination once: the plainest first, then mixed with seeded random ones."""
+    sizes = [len(choice) for choice in choices]
+    chance = random.Random(0)
+    plain = _distinct(
+        row
+        for top in range(max(sizes, default=1))
+        for row in product(*(range(min(size, top + 1)) for size in sizes))
+    )
+    drawn = (tuple(map(chance.randrange, sizes)) for _ in count())
+    rows = chain(islice(plain, 32), chain.from_iterable(zip(plain, drawn, strict=False)))
+    for row in islice(_distinct(rows), min(prod(sizes), 1 << 30)):
+        yield tuple(choice[at] for choice, at in zip(choices, row, strict=True))
+
+
+def input_types(contract: Contract, evaluator: Evaluator) -> dict[str, ValueType]:
+    """Return the types of a declaration's parameters, after that of `this` if it has one."""
+    types = {parameter.name: evaluator.type(parameter.type) for parameter in contract.parameters}
+    owner = contract.declaration.parent
+    if owner and has_receiver(contract.declaration) and contract.declaration.kind != "constructor":
+        arguments = tuple(ValueType(name, text=name) for name in type_parameters(owner))
+        return {"this": ValueType(owner.name, arguments, Site.of(owner), owner.name), **types}
+    return types
+
+
+def valid_inputs(
+    contract: Contract, samples: Samples, steps: int = 300_000
+) -> Iterator[dict[str, Value]]:
+    """Yield small inputs that are known to meet the precondition, until the steps are spent.
+
+    Steps that the caller takes with the same evaluator count too.
+    """
+    evaluator = samples.evaluator
     try:
-        return constants(contract, parse_type(" ".join(base)), depth + 1)
+        requires, types = contract.expressions("requires"), input_types(contract, evaluator)
     except ParseError:
-        return []
+        return
+    last = evaluator.steps + steps
+    for tried, inputs in enumerate(samples.assignments(types)):
+        if evaluator.steps + 10 * tried > last:
+            return
+        if all(evaluator.holds(condition, inputs) for condition in requires):
+            yield inputs
+
+
+def has_witness(contract: Contract) -> bool:
+    """Whether small inputs meet the precondition, which is then no contradiction.
+
+    Most preconditions are that simple, and asking Dafny about each would double a check's cost.
+    A parameter that no precondition mentions is not looked at, so its type may be empty.
+    """
+    evaluator = Evaluator(contract.program, contract.declaration, fuel=_WITNESS_STEPS // 3)
+    try:
+        requires, types = contract.expressions("requires"), input_types(contract, evaluator)
+    except ParseError:
+        return False
+    used = {name for condition in requires for name in free_variables(condition)}
+    needed = {name: t for name, t in types.items() if name in used or (name == "this" and used)}
+    samples = Samples(evaluator, requires)
+    needed = {name: t for name, t in needed.items() if name != "this" or samples.of(t)}
+    for tried, inputs in enumerate(samples.assignments(needed)):
+        if evaluator.steps + 10 * tried > _WITNESS_STEPS:
+            break
+        if all(evaluator.holds(condition, inputs) for condition in requires):
+            return True
+    return False

@@ -11,14 +11,14 @@ from collections.abc import Sequence
 from lemmabot.analysis.assumptions import may_be_empty
 from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.names import resolve
-from lemmabot.analysis.probes.evaluate import has_witness
+from lemmabot.analysis.probes.evaluate import Evaluator
 from lemmabot.analysis.probes.runner import PREFIX, Prober
+from lemmabot.analysis.probes.samples import has_witness
 from lemmabot.analysis.probes.text import without_proofs
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import add_after, edited, sibling_name, spell_parameters
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.lexer import one_line
-from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.parser import ParseError
 from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import conjuncts
@@ -55,11 +55,7 @@ def may_be_vacuous(contract: Contract) -> bool:
         return False
     if any(map(may_be_empty, contract.definitions)):
         return True
-    try:
-        conditions = contract.expressions("requires")
-    except ParseError:
-        return True
-    return not has_witness(contract.parameters, conditions)
+    return not has_witness(contract)
 
 
 def states_contradiction(contract: Contract) -> bool:
@@ -71,9 +67,11 @@ def states_contradiction(contract: Contract) -> bool:
         parts = [part for clause in contract.expressions("ensures") for part in conjuncts(clause)]
     except ParseError:
         return False
+    evaluator = Evaluator(contract.program, contract.declaration)
+    is_false = [not free_variables(part) and evaluator.holds(part, {}) is False for part in parts]
     if contract.declaration.kind is DeclarationKind.LEMMA:
-        return any(map(_is_false, parts))
-    return bool(parts) and all(map(_is_false, parts))
+        return any(is_false)
+    return bool(parts) and all(is_false)
 
 
 def vacuity_probe(contract: Contract, name: str) -> str:
@@ -102,7 +100,3 @@ def _is_unreachable_override(contract: Contract) -> bool:
     ]
     members = (contract.program.get(f"{trait.qualified_name}.{own.name}") for trait in traits)
     return any(member and member.requires for member in members)
-
-
-def _is_false(expression: nodes.Expression) -> bool:
-    return not free_variables(expression) and has_witness((), [nodes.Unary("!", expression)])

@@ -6,14 +6,15 @@ from enum import Enum, auto
 from itertools import islice, product
 
 from lemmabot.analysis.contracts import Contract, has_inputs
-from lemmabot.analysis.probes.samples import constants
+from lemmabot.analysis.probes.evaluate import Evaluator
+from lemmabot.analysis.probes.samples import Samples
+from lemmabot.analysis.probes.values import Unknown
 from lemmabot.claims.probes import shapes
 from lemmabot.dafny.project.scratch import spell_parameters
 from lemmabot.dafny.source.declarations import DeclarationKind, Parameter
 from lemmabot.dafny.source.lexer import one_line
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Expression
-from lemmabot.dafny.syntax.parser import parse_type
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.walk import walk
 
@@ -183,7 +184,7 @@ def _constant_bodies(contract: Contract) -> Iterator[Probe]:
         return
     clauses = _written(contract, "requires", "modifies")
     clauses += _written(contract, "ensures") or ["ensures true"]
-    choices = [constants(contract, parse_type(result.type)) for result in contract.results]
+    choices = [_constants(contract, result.type) for result in contract.results]
     for values in product(*choices):
         body = tuple(f"{r.name} := {v};" for r, v in zip(contract.results, values, strict=True))
         signature = one_line(contract.signature)
@@ -207,3 +208,11 @@ def _is_defined_outright(contract: Contract) -> bool:
         for side in (part.left, part.right)
     }
     return bool(contract.results) and all(nodes.Name(r.name) in defined for r in contract.results)
+
+
+def _constants(contract: Contract, type_text: str) -> list[str]:
+    evaluator = Evaluator(contract.program, contract.declaration)
+    try:
+        return [evaluator.literal(v) for v in Samples(evaluator).of(evaluator.type(type_text))[:4]]
+    except Unknown:
+        return []
