@@ -1,12 +1,13 @@
 """A repository's settings, from .github/lemmabot.toml. Every key is optional."""
 
+import posixpath
 import re
 import tomllib
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from lemmabot.errors import LemmabotError, did_you_mean
 from lemmabot.text import read_prose
@@ -76,12 +77,24 @@ class BudgetSettings(Section):
 
 class Config(Section):
     exclude: tuple[str, ...] = ()
+    accepted: str | None = None
+    """The folder whose files can accept findings. Without one, no file can."""
     dafny: DafnySettings = DafnySettings()
     directory: tuple[DirectorySettings, ...] = ()
     synthesis: SynthesisSettings = SynthesisSettings()
     claims: ClaimsSettings = ClaimsSettings()
     models: ModelSettings = ModelSettings()
     budget: BudgetSettings = BudgetSettings()
+
+    @field_validator("accepted")
+    @classmethod
+    def _folder_in_the_repository(cls, written: str | None) -> str | None:
+        if written is None:
+            return None
+        folder = posixpath.normpath(written.strip().replace("\\", "/")).lstrip("/")
+        if folder.partition("/")[0] in ("", ".", ".."):
+            raise ValueError('write a folder of the repository, like ".github/lemmabot-accepted"')
+        return folder
 
     def excludes(self, path: str) -> bool:
         return matches_any(path, self.exclude)
@@ -97,14 +110,18 @@ class Config(Section):
 
 
 def load_config(tree: Tree) -> Config:
-    raw = tree.read(CONFIG_PATH)
+    return parse_config(tree.read(CONFIG_PATH))
+
+
+def parse_config(raw: bytes | None, path: str = CONFIG_PATH) -> Config:
+    """Read a settings file's bytes. None gives the defaults, and errors name `path`."""
     if raw is None:
         return Config()
     try:
-        return Config.model_validate(read_toml(raw, CONFIG_PATH))
+        return Config.model_validate(read_toml(raw, path))
     except ValidationError as error:
         problems = dict.fromkeys(_explain(e["loc"], e["type"], e["msg"]) for e in error.errors())
-        raise LemmabotError(f"{CONFIG_PATH}: {' '.join(problems)}") from None
+        raise LemmabotError(f"{path}: {' '.join(problems)}") from None
 
 
 def read_toml(raw: bytes, path: str) -> dict[str, Any]:
@@ -132,7 +149,7 @@ def _explain(location: Sequence[str | int], problem: str, message: str) -> str:
     keys = [key for key in location if isinstance(key, str)]
     if problem != "extra_forbidden":
         wanted = "Input should be a list" if problem == "tuple_type" else message
-        return f"{'.'.join(keys)}: {wanted}."
+        return f"{'.'.join(keys)}: {wanted.removeprefix('Value error, ')}."
     section: Any = Config
     for key in keys[:-1]:
         annotation = section.model_fields[key].annotation

@@ -12,6 +12,10 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+# `decode` keeps stray byte N as the surrogate U+DC00 + N.
+_FOR_SURROGATES = dict.fromkeys(range(0xD800, 0xE000), "\N{REPLACEMENT CHARACTER}") | dict(
+    enumerate(bytes(range(0x80, 0x100)).decode("cp1252", "replace"), 0xDC80)
+)
 
 
 @dataclass(frozen=True)
@@ -35,10 +39,8 @@ def decode(raw: bytes) -> tuple[str, Encoding]:
 
 
 def printable(text: str) -> str:
-    """Text that can be sent anywhere: stray bytes are read as Windows-1252."""
-    if text.isascii():
-        return text
-    return "".join(_unescape(char) if "\ud800" <= char <= "\udfff" else char for char in text)
+    """Return text that can be sent anywhere: stray bytes are read as Windows-1252."""
+    return text.translate(_FOR_SURROGATES)
 
 
 def read_prose(raw: bytes) -> str:
@@ -58,9 +60,3 @@ def some_of(names: Sequence[str], most: int = 6) -> str:
 
 def _error_handler(codec: str) -> str:
     return "surrogateescape" if codec == "utf-8" else "surrogatepass"
-
-
-def _unescape(surrogate: str) -> str:
-    if "\udc80" <= surrogate <= "\udcff":
-        return bytes([ord(surrogate) - 0xDC00]).decode("cp1252", "replace")
-    return "\N{REPLACEMENT CHARACTER}"

@@ -106,7 +106,9 @@ class Tree:
         for folder, subfolders, names in os.walk(self.root):
             subfolders[:] = [name for name in subfolders if name not in (".git", ".venv")]
             prefix = Path(folder).relative_to(self.root)
-            found.extend((prefix / name).as_posix() for name in names)
+            # Editors mark an open file with a link that leads nowhere.
+            present = (name for name in names if os.path.exists(os.path.join(folder, name)))
+            found.extend((prefix / name).as_posix() for name in present)
         return found
 
 
@@ -121,6 +123,8 @@ class FileSelection:
     """Without a base there is no debt and no earlier contract: everything is new."""
     renames: Mapping[str, str] = field(default_factory=dict)
     """From a file's path in the head to its path in the base."""
+    unasked: frozenset[str] = frozenset()
+    """Dafny files to leave alone even if the change affects them, as other paths were named."""
 
     @property
     def dafny_paths(self) -> tuple[str, ...]:

@@ -1,13 +1,10 @@
 """The commands as a person runs them: files in a folder, output, and an exit status."""
 
-import json
-import subprocess
-
 import pytest
 
-from lemmabot.cli import main
 from lemmabot.cli.edits import write_files
 from lemmabot.errors import LemmabotError
+from tests.support.checkout import git
 from tests.support.dafny import write_tree
 
 MAX = """\
@@ -25,28 +22,7 @@ lemma Grows(s: seq<int>, x: int)
 """
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    (tmp_path / "project").mkdir()
-    monkeypatch.chdir(tmp_path / "project")
-    monkeypatch.setenv("LEMMABOT_CACHE_DIR", str(tmp_path / "cache"))
-
-    def run(*arguments, files=None):
-        write_tree(tmp_path / "project", files or {})
-        with pytest.raises(SystemExit) as ending:
-            main(list(arguments))
-        printed = capsys.readouterr()
-        text = printed.out + printed.err
-        return ending.value.code, json.loads(printed.out) if "--json" in arguments else text
-
-    return run
-
-
-def git(*arguments, **options):
-    identity = ["-c", "user.name=author", "-c", "user.email=author@example.test"]
-    subprocess.run(["git", *identity, *arguments], check=True, capture_output=True, **options)
-
-
+@pytest.mark.slow
 def test_a_missing_body_is_listed_then_written_then_proved(run, tmp_path):
     file = tmp_path / "project/max.dfy"
     saved = b"\xef\xbb\xbf" + MAX.replace("\n", "\r\n").encode()
@@ -83,6 +59,7 @@ def test_a_missing_body_is_listed_then_written_then_proved(run, tmp_path):
     assert "proofs: success (1 declaration proved in 1 file)" in text
 
 
+@pytest.mark.slow
 def test_review_answers_all_three_questions_about_what_changed(run):
     run("targets", ".", files={"old.dfy": "lemma Old() ensures false\n"})
     for command in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "Start"]):
@@ -100,6 +77,7 @@ def test_review_answers_all_three_questions_about_what_changed(run):
     ]
 
 
+@pytest.mark.slow
 def test_a_file_that_does_not_parse_is_annotated_at_its_line_in_github_actions(run, monkeypatch):
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     status, text = run("check", "a.dfy", files={"a.dfy": "method M() {\n  var x := ;\n}\n"})
@@ -108,6 +86,7 @@ def test_a_file_that_does_not_parse_is_annotated_at_its_line_in_github_actions(r
     assert text.splitlines()[-1] == "::error file=a.dfy,line=2,title=error%3A M::Invalid Rhs."
 
 
+@pytest.mark.slow
 def test_outside_git_an_include_from_a_neighbouring_folder_is_found_and_verified(run):
     files = {"a.dfy": 'include "../lib/b.dfy"\n', "../lib/b.dfy": "lemma B() ensures false {}\n"}
     status, report = run("check", "a.dfy", "--json", files=files)

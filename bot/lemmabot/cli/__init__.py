@@ -3,16 +3,18 @@
 Exit status: 0 all is well, 1 there is something for a person to do, 2 it could not run.
 """
 
+import signal
 import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from lemmabot import __version__
-from lemmabot.cli.output import COULD_NOT_RUN, fail
+from lemmabot.cli.output import COULD_NOT_RUN, fail, guarded_standard_error
 from lemmabot.errors import LemmabotError
 
 # Each command is the function of its name in `commands`. Only the one that runs is imported.
@@ -21,6 +23,7 @@ _MODULES = {
     "synthesize": "synthesize",
     "claimcheck": "claimcheck",
     "review": "review",
+    "accept": "accept",
     "targets": "targets",
     "gate": "gate",
     "demo": "demo",
@@ -34,17 +37,36 @@ _MODULES = {
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     chosen = [name for name in arguments[:1] if name in _MODULES]
+    is_service = any(_MODULES[name] == "serve" for name in chosen)
+    with guarded_standard_error(), nullcontext() if is_service else _unwinding_on_signals():
+        try:
+            _application(chosen or _MODULES)(arguments, prog_name="lemmabot")
+        except Exception as error:
+            # Python's own exit status, 1, would read as a verdict.
+            fail(_cause_of(error), as_json="--json" in arguments)
+            sys.exit(COULD_NOT_RUN)
+
+
+def _cause_of(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, LemmabotError):
+        return str(error)
+    traceback.print_exception(error)
+    return f"This is a bug in lemmabot ({error!r}). Please report it with the trace above."
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """Leave by an exception when told to stop, so that solvers end and scratch folders go."""
+    endings = [s for s in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(s) is signal.SIG_DFL]
+    for ending in endings:
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
     try:
-        _application(chosen or _MODULES)(arguments, prog_name="lemmabot")
-    except LemmabotError as error:
-        fail(str(error), as_json="--json" in arguments)
-        sys.exit(COULD_NOT_RUN)
-    except Exception as error:
-        # Python's own exit status, 1, would read as a verdict.
-        traceback.print_exc()
-        cause = f"This is a bug in lemmabot ({error!r}). Please report it with the trace above."
-        fail(cause, as_json="--json" in arguments)
-        sys.exit(COULD_NOT_RUN)
+        yield
+    finally:
+        for ending in endings:
+            signal.signal(ending, signal.SIG_DFL)
 
 
 def _application(commands: Iterable[str]) -> typer.Typer:

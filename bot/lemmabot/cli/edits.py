@@ -11,12 +11,11 @@ from typing import NoReturn
 
 import typer
 
-from lemmabot.cli.output import exit_status, print_json, print_text
+from lemmabot.cli.output import exit_status, print_json, print_report, print_text
 from lemmabot.errors import LemmabotError
 from lemmabot.report import Report
 from lemmabot.report.data import as_data
 from lemmabot.report.escape import harmless
-from lemmabot.report.terminal import as_text
 from lemmabot.text import decode, printable
 from lemmabot.tree import Tree
 
@@ -30,7 +29,7 @@ def finish_with_edits(report: Report, head: Tree, *, write: bool, as_json: bool)
     if as_json:
         print_json(as_data(report) | {"diff": diff, "written": sorted(files) if write else []})
     else:
-        print_text(as_text(report))
+        print_report(report)
         if files and write:
             print_text(harmless(f"\nWrote {', '.join(sorted(files))}."))
         elif files:

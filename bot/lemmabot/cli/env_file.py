@@ -35,9 +35,14 @@ def load_env_file(path: Path | None) -> None:
 
 
 def read_setting_file(path: Path, setting: str) -> str:
+    return read_prose(read_named_file(path, setting)).replace("\0", "")
+
+
+def read_named_file(path: Path, setting: str) -> bytes:
+    """Read a small file that a flag or a variable names. Errors name that `setting`."""
     try:
         with path.expanduser().open("rb") as file:
-            return read_prose(file.read(_MAX_BYTES)).replace("\0", "")
+            return file.read(_MAX_BYTES)
     except OSError as error:
         raise LemmabotError(
             f"The file that {setting} names cannot be read: {error.strerror}. Check the path."

@@ -1,5 +1,6 @@
 """Flags that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,4 +14,22 @@ Base = Annotated[
         metavar="REF",
         help="Judge only what the work tree changed since it branched from REF.",
     ),
+]
+Accepted = Annotated[
+    Path | None,
+    typer.Option(
+        "--accepted",
+        metavar="FOLDER",
+        help="Honour the acceptances that the change adds to this folder.",
+    ),
+]
+Settings = Annotated[
+    Path | None,
+    typer.Option(
+        "--settings", metavar="FILE", help="Use these settings in place of .github/lemmabot.toml."
+    ),
+]
+Sarif = Annotated[
+    Path | None,
+    typer.Option("--sarif", metavar="FILE", help="Also write the findings to FILE, as SARIF."),
 ]

@@ -1,17 +1,25 @@
-"""Print a report, and end with the exit status that it calls for."""
+"""Print a report, and end with the exit status that it calls for.
 
+All output goes through here, so that in GitHub Actions no repository text reads as a command.
+"""
+
+import io
 import json
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, NoReturn
+from contextlib import contextmanager, redirect_stderr
+from pathlib import Path
+from typing import Any, NoReturn, TextIO, cast
 
 import typer
 
+from lemmabot.cli.settings import in_github_actions
+from lemmabot.errors import LemmabotError
 from lemmabot.findings import Kind, TargetStatus
-from lemmabot.report import Report
+from lemmabot.report import Report, actions
 from lemmabot.report.data import as_data
 from lemmabot.report.escape import harmless, single_line
+from lemmabot.report.sarif import as_sarif
 from lemmabot.report.terminal import as_text
 from lemmabot.verdict import Conclusion, blocking
 
@@ -19,21 +27,23 @@ ALL_IS_WELL = 0
 SOMETHING_TO_DO = 1
 COULD_NOT_RUN = 2
 
+PASSING = (Conclusion.SUCCESS, Conclusion.NEUTRAL)
 
-def finish(report: Report, *, as_json: bool) -> NoReturn:
+
+def finish(report: Report, *, as_json: bool, sarif: Path | None = None) -> NoReturn:
+    write_sarif(report, sarif)
     if as_json:
         print_json(as_data(report))
     else:
-        print_text(as_text(report))
+        print_report(report)
     raise typer.Exit(exit_status(report))
 
 
 def exit_status(report: Report) -> int:
     if report.breakdowns:
         return COULD_NOT_RUN
-    passing = (Conclusion.SUCCESS, Conclusion.NEUTRAL)
     to_do = (
-        any(verdict.conclusion not in passing for verdict in report.verdicts.values())
+        any(verdict.conclusion not in PASSING for verdict in report.verdicts.values())
         or any(operation.status is not TargetStatus.VERIFIED for operation in report.operations)
         or any(finding.kind is Kind.WEAK_CONTRACT for finding in report.findings)
         or blocking(report.findings)
@@ -47,19 +57,76 @@ def fail(cause: str, *, as_json: bool) -> None:
         print_json(as_data(Report()) | {"breakdowns": [harmless(cause)]})
 
 
+def write_sarif(report: Report, file: Path | None) -> None:
+    if file is None:
+        return
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(as_sarif(report), indent=2) + "\n")
+    except OSError as error:
+        raise LemmabotError(
+            f"{file} cannot be written: {error.strerror}. Give --sarif another path. "
+            "Finished work is cached."
+        ) from None
+
+
+def print_report(report: Report) -> None:
+    """Print the report as text, and in GitHub Actions its annotations too."""
+    if in_github_actions():
+        _print("\n".join([actions.fenced(as_text(report)), *actions.annotations(report)]))
+    else:
+        _print(as_text(report))
+
+
 def print_json(data: dict[str, Any]) -> None:
-    print(json.dumps(data, indent=2))
+    # A fence would spoil the JSON. No line of it starts with a colon, and this is the same value.
+    print(json.dumps(data, indent=2).replace("##[", "##\\u005b"))
 
 
 def print_text(text: str) -> None:
+    _print(actions.fenced(text) if in_github_actions() and actions.could_be_obeyed(text) else text)
+
+
+def _print(text: str) -> None:
     """A terminal that cannot show a character gets a question mark, not a crash."""
     encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding))
+    print(text.encode(encoding, "replace").decode(encoding), flush=True)
+
+
+@contextmanager
+def guarded_standard_error() -> Iterator[None]:
+    """In GitHub Actions, defuse errors, traces and logs, whoever prints them.
+
+    A fence would not do: the runner reads the two streams in no fixed order.
+    """
+    if not in_github_actions():
+        yield
+        return
+    with _DefusingStream(sys.stderr) as stream, redirect_stderr(cast(TextIO, stream)):
+        yield
+
+
+class _DefusingStream(io.TextIOBase):
+    """Passes on whole lines, since a command could be written in two pieces."""
+
+    def __init__(self, target: TextIO) -> None:
+        self._target = target
+        self._unfinished = ""
+
+    def write(self, text: str) -> int:
+        lines, line_end, self._unfinished = (self._unfinished + text).rpartition("\n")
+        self._target.write(actions.defused(lines + line_end))
+        return len(text)
+
+    def close(self) -> None:
+        if self._unfinished:
+            self.write("\n")
+        super().close()
 
 
 @contextmanager
 def progress(first_step: str) -> Iterator[Callable[[str], None]]:
-    """A spinner with the latest step, on a terminal only."""
+    """Show a spinner with the latest step, on a terminal only."""
     if not sys.stderr.isatty():
         yield lambda _: None
         return

@@ -1,17 +1,23 @@
-"""Turn the paths on a command line into a scope: its root folder, and the files that count."""
+"""Open the project that a command line names: its root, its settings and the files that count."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lemmabot import git
+from lemmabot.acceptances import accepted_in_files
+from lemmabot.cli.env_file import read_named_file
+from lemmabot.cli.named_paths import is_under, narrowed
 from lemmabot.cli.settings import local_engine
-from lemmabot.config import CONFIG_PATH, load_config
+from lemmabot.config import CONFIG_PATH, Config, load_config, parse_config
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.source.outline import outline
 from lemmabot.errors import LemmabotError
+from lemmabot.findings import Acceptance
+from lemmabot.git.local import settings_at, work_tree, work_tree_scope
 from lemmabot.pipeline import Engine
+from lemmabot.report import Report
+from lemmabot.results import ClaimsResult, ProofsResult
 from lemmabot.tree import FileSelection, Tree, is_dafny
 
 
@@ -19,32 +25,89 @@ from lemmabot.tree import FileSelection, Tree, is_dafny
 class Project:
     scope: FileSelection
     engine: Engine
+    base: str = ""
+    acceptances: tuple[Acceptance, ...] = ()
+
+    def honouring(self, folder: str) -> "Project":
+        """Return the project with the acceptances that the change adds to this folder."""
+        config = self.engine.config.model_copy(update={"accepted": folder})
+        acceptances = accepted_in_files(self.scope, folder)
+        return replace(self, engine=replace(self.engine, config=config), acceptances=acceptances)
+
+    def report(
+        self, proofs: ProofsResult | None = None, claims: ClaimsResult | None = None
+    ) -> Report:
+        return self.with_acceptances(Report(proofs, claims=claims))
+
+    def with_acceptances(self, report: Report) -> Report:
+        return replace(report, accepted=self.acceptances, base=self.base)
 
 
 async def open_project(
-    paths: Sequence[Path], *, base: str | None = None, use_model: bool = False
+    paths: Sequence[Path],
+    *,
+    base: str | None = None,
+    use_model: bool = False,
+    settings: Path | None = None,
+    accepted: Path | None = None,
 ) -> Project:
     """No paths means the current folder; with `base`, it means the whole change."""
     root = find_root(paths or [Path.cwd()])
+    config = read_settings(settings) if settings else None
     if base is None:
-        tree = await _tree_at(root)
+        tree = await tree_at(root)
         scope = FileSelection(tree, _files_under(tree, paths or [Path.cwd()]))
-    elif (root / ".git").exists():
-        scope = await git.work_tree_scope(root, base)
-        if paths:
-            wanted = [relative_path(root, path) for path in paths]
-            scope = replace(scope, paths=tuple(p for p in scope.paths if _is_under(p, wanted)))
-    else:
+        config = config or load_config(tree)
+    elif not (root / ".git").exists():
         raise LemmabotError(
             f"--base needs a git repository, and {root} is not in one. Leave it out."
         )
-    # As on a pull request, a change cannot loosen the settings that it is judged by.
-    config = load_config(scope.base or scope.head)
-    return Project(scope, local_engine(root, config, use_model=use_model))
+    elif config is None:
+        scope, config = await _change_and_its_settings(root, base)
+    else:
+        scope = await work_tree_scope(root, base, config)
+    project = Project(scope, local_engine(root, config, use_model=use_model), base or "")
+    if folder := _accepted_folder(root, accepted) if accepted else config.accepted:
+        project = project.honouring(folder)
+    if base is not None and paths:
+        named = [relative_path(root, path) for path in paths]
+        project = replace(project, scope=narrowed(scope, config, named))
+    return project
+
+
+def read_settings(file: Path) -> Config:
+    return parse_config(read_named_file(file, "--settings"), str(file))
+
+
+async def _change_and_its_settings(root: Path, base: str) -> tuple[FileSelection, Config]:
+    """Read the change, and the settings at the tip of the base, which a change cannot loosen.
+
+    Broken ones stop every change but the one that mends them.
+    """
+    raw = await settings_at(root, base)
+    try:
+        config = parse_config(raw)
+    except LemmabotError as error:
+        scope = await work_tree_scope(root, base, Config())
+        if scope.paths != (CONFIG_PATH,):
+            raise LemmabotError(f"On {base}, {error}") from None
+        return scope, Config()
+    return await work_tree_scope(root, base, config), config
+
+
+def _accepted_folder(root: Path, named: Path) -> str:
+    """Git keeps no empty folder, so one that does not exist is no error. It is under the root."""
+    folder = (named if named.exists() else root / named).resolve()
+    if folder.is_file() or folder == root or not folder.is_relative_to(root):
+        raise LemmabotError(
+            f"--accepted {named} is not a folder inside {root}. "
+            "Name one, like .github/lemmabot-accepted."
+        )
+    return folder.relative_to(root).as_posix()
 
 
 def find_root(paths: Sequence[Path]) -> Path:
-    """The git checkout around the paths. Outside git, the least folder with all that they need."""
+    """Return the git checkout around the paths, or else the least folder with all they need."""
     for path in paths:
         if not path.exists():
             raise LemmabotError(f"{path} does not exist. Check the path.")
@@ -68,15 +131,15 @@ def relative_path(root: Path, path: Path) -> str:
     return absolute.relative_to(root).as_posix()
 
 
-async def _tree_at(root: Path) -> Tree:
-    return await git.work_tree(root) if (root / ".git").exists() else Tree(root)
+async def tree_at(root: Path) -> Tree:
+    return await work_tree(root) if (root / ".git").exists() else Tree(root)
 
 
 def _files_under(tree: Tree, paths: Sequence[Path]) -> tuple[str, ...]:
     found: list[str] = []
     for path in paths:
         name = relative_path(tree.root, path)
-        inside = [p for p in tree.paths if _is_under(p, [name])] if path.is_dir() else [name]
+        inside = [p for p in tree.paths if is_under(p, [name])] if path.is_dir() else [name]
         if path.is_dir() and not inside:  # named on purpose, though git ignores it
             inside = [f"{name}/{file}" for file in Tree(path).paths]
         found += inside
@@ -84,16 +147,12 @@ def _files_under(tree: Tree, paths: Sequence[Path]) -> tuple[str, ...]:
 
 
 def require_dafny(project: Project, paths: Sequence[Path]) -> None:
-    """Passing because the wrong path was given would be a green result on nothing."""
+    """Raise if no Dafny file was named: a pass would be a green result on nothing."""
     if project.scope.base is None and not project.scope.dafny_paths:
         where = ", ".join(map(str, paths)) or "this folder"
         raise LemmabotError(
             f"There is no .dfy file in {where}. Name a Dafny file, or a folder of them."
         )
-
-
-def _is_under(path: str, folders: Sequence[str]) -> bool:
-    return any(folder in (".", path) or path.startswith(f"{folder}/") for folder in folders)
 
 
 def _absolute(path: Path) -> Path:

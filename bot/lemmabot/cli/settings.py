@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from pydantic import PositiveInt, TypeAdapter, ValidationError
 
-from lemmabot.cache import FolderCache, content_key
+from lemmabot.cache import Cache, FolderCache, MemoryCache, content_key
 from lemmabot.config import Config
 from lemmabot.dafny.run.sandbox import DEFAULT_MEMORY_MB, SandboxMode, SandboxSettings
 from lemmabot.dafny.run.toolchain import Installations
@@ -20,7 +20,8 @@ _T = TypeVar("_T")
 
 
 def local_engine(root: Path, config: Config, *, use_model: bool) -> Engine:
-    cache = FolderCache(cache_folder() / "local" / content_key(str(root))[:16])
+    folder = cache_folder() / "local" / content_key(str(root))[:16]
+    cache: Cache = FolderCache(folder) if _can_trust_stored_results() else MemoryCache()
     endpoint = read_endpoint() if use_model else None
     model = Model.for_run(endpoint, cache, config.budget.pull_request) if endpoint else None
     return Engine(config, Verifier(read_installations(), cache), cache, model)
@@ -61,6 +62,14 @@ def cache_folder() -> Path:
 
 def in_github_actions() -> bool:
     return _get("GITHUB_ACTIONS") == "true"
+
+
+def _can_trust_stored_results() -> bool:
+    """In GitHub Actions, whoever pushes to a ref can fill the cache that its next run restores."""
+    if not in_github_actions():
+        return True
+    runs_the_ref_itself = _get("GITHUB_EVENT_NAME") in ("push", "schedule", "workflow_dispatch")
+    return runs_the_ref_itself and _get("GITHUB_REF_PROTECTED") == "true"
 
 
 def _get(name: str) -> str:

@@ -1,31 +1,54 @@
 """A person's own checkout: its files as they are on disk, and how they differ from a commit."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from lemmabot.config import CONFIG_PATH, load_config
+from lemmabot.config import CONFIG_PATH, Config, parse_config
 from lemmabot.errors import LemmabotError
-from lemmabot.git.objects import SUBMODULE_MODE
+from lemmabot.git.objects import SUBMODULE_MODE, read_blobs
 from lemmabot.git.process import Git, GitFailed, split_names
 from lemmabot.git.snapshot import GitFolder, matters, scope_between, take_snapshot
 from lemmabot.tree import FileSelection, Tree
 
+_IF_SHALLOW = (
+    "If this clone is shallow, run `git fetch --unshallow` "
+    "(in GitHub Actions, check out with `fetch-depth: 0`)."
+)
+
 
 async def work_tree(root: Path) -> Tree:
-    """Tracked and untracked files, without those that git ignores."""
-    listed = await Git(root, personal=True)("ls-files", "-z", "-co", "--exclude-standard")
-    return Tree(root, listing=_expand(root, split_names(listed)))
+    """List the tracked and untracked files, without those that git ignores."""
+    git = Git(root, personal=True)
+    tracked = split_names(await git("ls-files", "-z", "--cached"))
+    others = split_names(await git("ls-files", "-z", "--others", "--exclude-standard"))
+    # Editors mark an open file with a link that leads nowhere.
+    return Tree(
+        root, listing=_expand(root, [*tracked, *(n for n in others if (root / n).exists())])
+    )
 
 
-async def work_tree_scope(root: Path, reference: str) -> FileSelection:
+async def settings_at(root: Path, reference: str) -> bytes | None:
+    """Read the settings file of the commit that `reference` names, if it has one."""
+    git = Git(root, personal=True)
+    commit = await _commit(git, reference)
+    try:
+        return await git("cat-file", "blob", f"{commit}:{CONFIG_PATH}")
+    except GitFailed:
+        return None
+
+
+async def work_tree_scope(
+    root: Path, reference: str, config: Config | None = None
+) -> FileSelection:
+    """Compare the work tree with the commit at which it branched from `reference`.
+
+    `config` says which requirement files count. By default, it is that of `reference`.
+    """
     git = Git(root, personal=True)
     commit = await _merge_base(git, reference)
-    head = await work_tree(root)
-    try:
-        settings = await git("cat-file", "blob", f"{commit}:{CONFIG_PATH}")
-    except GitFailed:
-        settings = None
-    claims = load_config(head.with_files({CONFIG_PATH: settings})).claims
+    claims = (config or parse_config(await settings_at(root, reference))).claims
     patterns = (*claims.requirements, *claims.mappings)
+    head = (await work_tree(root)).with_files(await _outside_sparse_checkout(git, patterns))
     before = await take_snapshot(GitFolder(git, commit, _open_submodule), patterns)
     # A submodule that nothing named is not in the snapshot, and is no change. One that could
     # not be read may have changed, so its files count as new.
@@ -41,22 +64,47 @@ async def work_tree_scope(root: Path, reference: str) -> FileSelection:
     return scope_between(base, head.frozen(now), sorted({*now, *before.files}))
 
 
-async def _merge_base(git: Git, reference: str) -> str:
+async def find_commit(root: Path, reference: str) -> str | None:
+    """Return the commit that `reference` names, or None if this clone does not have it."""
     try:
-        commit = await git.line(
+        return await _commit(Git(root, personal=True), reference)
+    except GitFailed:
+        return None
+
+
+async def _commit(git: Git, reference: str) -> str:
+    await git("rev-parse", "--git-dir")  # fails in git's own words if it distrusts the folder
+    try:
+        return await git.line(
             "rev-parse", "--verify", "--end-of-options", f"{reference}^{{commit}}"
         )
     except GitFailed:
-        raise LemmabotError(
-            f"git knows no commit called {reference}. Check the name, or fetch it."
+        raise GitFailed(
+            f"git knows no commit called {reference}. Check the name, or fetch it. {_IF_SHALLOW}"
         ) from None
+
+
+async def _merge_base(git: Git, reference: str) -> str:
+    commit = await _commit(git, reference)
     try:
         return await git.line("merge-base", commit, "HEAD")
     except GitFailed:
         raise LemmabotError(
-            f"{reference} and HEAD have no commit in common here. If this clone is shallow, "
-            "run `git fetch --unshallow` (in GitHub Actions, check out with `fetch-depth: 0`)."
+            f"{reference} and HEAD have no commit in common here. {_IF_SHALLOW}"
         ) from None
+
+
+async def _outside_sparse_checkout(git: Git, patterns: Sequence[str]) -> dict[str, bytes]:
+    """Read from the index the files that git left off the disk. They are not deleted."""
+    shas: dict[str, str] = {}
+    for record in split_names(await git("ls-files", "-z", "-t", "--stage")):
+        details, _, path = record.partition("\t")
+        tag, mode, sha, _ = details.split()
+        is_left_out = tag == "S" and mode.startswith("100") and not (git.folder / path).exists()
+        if is_left_out and matters(path, patterns):
+            shas[path] = sha
+    blobs = await read_blobs(git, shas.values())
+    return {path: blobs[sha] for path, sha in shas.items()}
 
 
 async def _open_submodule(parent: GitFolder, path: str, commit: str) -> GitFolder:
@@ -67,7 +115,10 @@ async def _open_submodule(parent: GitFolder, path: str, commit: str) -> GitFolde
 
 
 def _expand(root: Path, names: list[str]) -> tuple[str, ...]:
-    """Git lists a submodule, or a link to a folder, as one name; and a deleted file still."""
+    """Return the files that exist for git's names.
+
+    Git lists a submodule, or a link to a folder, as one name; and a deleted file still.
+    """
     paths: list[str] = []
     for name in dict.fromkeys(name.rstrip("/") for name in names):
         place = root / name

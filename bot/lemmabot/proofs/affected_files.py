@@ -41,7 +41,7 @@ class AffectedFiles:
 def select(scope: FileSelection, config: Config) -> AffectedFiles:
     _refuse_too_many(len(scope.dafny_paths), "names" if scope.base is None else "changes")
     selection, changed = AffectedFiles(), frozenset(scope.paths)
-    paths = sorted(_affected(scope) if scope.base else scope.dafny_paths)
+    paths = sorted(_affected(scope) - scope.unasked if scope.base else scope.dafny_paths)
     _refuse_too_many(len(paths), "can affect")
     for path in paths:
         try:

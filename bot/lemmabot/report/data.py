@@ -16,6 +16,15 @@ def as_data(report: Report) -> dict[str, Any]:
         "targets": [_target(operation) for operation in report.operations],
         "claims": [_claim(claim) for claim in report.all_claims],
         "findings": [_finding(finding) for finding in report.findings],
+        "accepted": [
+            {
+                "id": subject.id,
+                "name": subject.name,
+                "by": acceptance.by,
+                "reason": printable(acceptance.reason),
+            }
+            for acceptance, subject in report.in_force
+        ],
         "checks": {
             name: {"conclusion": verdict.conclusion, "title": verdict.title}
             for name, verdict in report.verdicts.items()

@@ -1,5 +1,6 @@
 """All that one run found."""
 
+import shlex
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,6 +19,14 @@ class Report:
     accepted: tuple[Acceptance, ...] = ()
     command: str = ""
     """The lemmabot command that repeats the run."""
+    base: str = ""
+    """What to give `lemmabot accept` as its base. Empty where a comment accepts instead."""
+
+    def accept_command(self, subject_id: str) -> str:
+        """Return what a person types to accept a finding or a claim."""
+        if self.base:
+            return f"lemmabot accept {subject_id} REASON --base {shlex.quote(self.base)}"
+        return f"/lemmabot accept {subject_id} <reason>"
 
     @property
     def proofs_verdict(self) -> Verdict:

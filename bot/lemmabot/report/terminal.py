@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from textwrap import indent
 
-from lemmabot.findings import Claim, ClaimStatus, Finding
+from lemmabot.findings import Acceptance, Claim, ClaimStatus, Finding
 from lemmabot.report.escape import harmless, single_line
 from lemmabot.report.model import Report
 from lemmabot.report.sections import (
@@ -26,6 +26,8 @@ def as_text(report: Report) -> str:
         _block("Could not run", map(single_line, found.breakdowns)),
         _block("To do", map(_step, found.steps)),
         _block("Guarantees changed, to accept", map(_finding, found.to_accept)),
+        _block("To accept one, and then commit the file", _accept_commands(report)),
+        _block("Accepted", (_accepted(*pair) for pair in found.accepted)),
         _block("Guarantees changed", map(_finding, found.guarantees)),
         _block("Operations", _operations(report)),
         _block("Claims", map(_claim, found.claims)),
@@ -60,6 +62,20 @@ def _step(step: Step) -> str:
 def _finding(finding: Finding) -> str:
     heading = f"{_place(finding.file, finding.line)} {finding.name} ({finding.kind} {finding.id})"
     return _entry(heading, [finding.message], finding.evidence)
+
+
+def _accept_commands(report: Report) -> Iterator[str]:
+    found = arrange(report)
+    disputes = [step.dispute for step in found.steps if step.dispute]
+    waiting: list[Finding | Claim] = [*found.to_accept, *disputes] if report.base else []
+    for subject in waiting:
+        yield single_line(f"{report.accept_command(subject.id)}  # {subject.name or subject.file}")
+
+
+def _accepted(acceptance: Acceptance, subject: Finding | Claim) -> str:
+    heading = f"{_place(subject.file, subject.line)} {subject.name} ({subject.id})"
+    what = subject.message if isinstance(subject, Finding) else subject.explanation
+    return _entry(heading, [what, f"Why: {acceptance.reason}", f"By {acceptance.by}"])
 
 
 def _debt(findings: Sequence[Finding]) -> Iterator[str]:

@@ -12,9 +12,9 @@ import typer
 
 from lemmabot import pipeline
 from lemmabot.claims.requirements.mappings import read_mapping
-from lemmabot.cli.options import AsJson, Base, NoModel
+from lemmabot.cli.options import Accepted, AsJson, Base, NoModel, Sarif, Settings
 from lemmabot.cli.output import finish, progress
-from lemmabot.cli.project import Project, open_project, relative_path, require_dafny
+from lemmabot.cli.project import Project, open_project, read_settings, relative_path, require_dafny
 from lemmabot.cli.settings import local_engine
 from lemmabot.config import Config
 from lemmabot.errors import LemmabotError
@@ -44,6 +44,9 @@ def claimcheck(
     informalize_model: Annotated[str, typer.Option(help="The model that reads contracts.")] = "",
     compare_model: Annotated[str, typer.Option(help="The model that compares.")] = "",
     base: Base = None,
+    accepted: Accepted = None,
+    settings: Settings = None,
+    sarif: Sarif = None,
     no_model: NoModel = False,
     as_json: AsJson = False,
     # claimcheck's scripts pass these. Lemmas are always verified, and no prompt names a domain.
@@ -59,27 +62,26 @@ def claimcheck(
         )
     with progress("Checking claims"):
         if stdin:
-            result = asyncio.run(_check_piped(models, use_model=not no_model))
+            config = read_settings(settings) if settings else Config()
+            report = Report(
+                claims=asyncio.run(_check_piped(config, models, use_model=not no_model))
+            )
         else:
-            project = asyncio.run(_open(paths or [], mapping, dfy, base, use_model=not no_model))
+            named = [*(paths or []), *([dfy] if dfy else [])]
+            # The root has to hold the mapping, and the files that its entries name.
+            held = [*named, mapping, *_files_named_in(mapping)] if mapping else named
+            project = asyncio.run(
+                open_project(
+                    held, base=base, use_model=not no_model, settings=settings, accepted=accepted
+                )
+            )
+            if not mapping and not any(path.suffix in (".json", ".md") for path in named):
+                require_dafny(project, named)
             request = _request(project, mapping, dfy, module)
             engine = _with_models(project.engine, models)
             result = asyncio.run(pipeline.check_claims(engine, project.scope, request))
-    finish(Report(claims=result), as_json=as_json or stdin)
-
-
-async def _open(
-    paths: list[Path], mapping: Path | None, dfy: Path | None, base: str | None, *, use_model: bool
-) -> Project:
-    named = [*paths, *([dfy] if dfy else [])]
-    if mapping is None:
-        project = await open_project(named, base=base, use_model=use_model)
-        if not any(path.suffix in (".json", ".md") for path in named):
-            require_dafny(project, named)
-        return project
-    # The root has to hold the mapping, and the files that its entries name.
-    files = _files_named_in(mapping)
-    return await open_project([*named, mapping, *files], base=base, use_model=use_model)
+            report = project.report(claims=result)
+    finish(report, as_json=as_json or stdin, sarif=sarif)
 
 
 def _files_named_in(mapping: Path) -> list[Path]:
@@ -107,10 +109,10 @@ def _with_models(engine: pipeline.Engine, models: dict[str, str]) -> pipeline.En
     return replace(engine, config=engine.config.model_copy(update={"models": chosen}))
 
 
-async def _check_piped(models: dict[str, str], *, use_model: bool) -> ClaimsResult:
+async def _check_piped(config: Config, models: dict[str, str], *, use_model: bool) -> ClaimsResult:
     """Each claim's code is a file of its own. It is often a fragment, so Dafny may refuse it."""
     files = _piped_files(sys.stdin.buffer.read(MAX_FILE_BYTES + 1))
-    engine = _with_models(local_engine(Path(_STDIN), Config(), use_model=use_model), models)
+    engine = _with_models(local_engine(Path(_STDIN), config, use_model=use_model), models)
     with tempfile.TemporaryDirectory() as empty:
         scope = FileSelection(Tree(Path(empty), files), (_STDIN,))
         result = await pipeline.check_claims(engine, scope, ClaimsRequest(mapping=_STDIN))

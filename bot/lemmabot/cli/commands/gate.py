@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lemmabot.cli.options import AsJson
+from lemmabot.cli.options import AsJson, Settings
 from lemmabot.cli.output import exit_status, print_json, print_text, progress
 from lemmabot.cli.project import open_project, relative_path
 from lemmabot.dafny.project.load import load_program
@@ -27,13 +27,14 @@ def gate(
     target: Annotated[
         str, typer.Option("--target", metavar="NAME", help="The declaration to be proved.")
     ],
+    settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
     """Does ANSWER, written by anyone, honestly prove SPEC's target?"""
     if spec.is_dir() or not is_dafny(spec.name):
         raise LemmabotError(f"{spec} is not a .dfy file. Name the file that holds the contract.")
     with progress(f"Checking {target}"):
-        result = asyncio.run(_judge(spec, answer, target))
+        result = asyncio.run(_judge(spec, answer, target, settings))
     report = Report(synthesis=result)
     if as_json:
         print_json(as_data(report))
@@ -42,8 +43,8 @@ def gate(
     raise typer.Exit(exit_status(report))
 
 
-async def _judge(spec: Path, answer: Path, name: str) -> SynthesisResult:
-    project = await open_project([spec])
+async def _judge(spec: Path, answer: Path, name: str, settings: Path | None) -> SynthesisResult:
+    project = await open_project([spec], settings=settings)
     tree, engine = project.scope.head, project.engine
     program = load_program(tree, engine.config, relative_path(tree.root, spec))
     target = program.find(name)

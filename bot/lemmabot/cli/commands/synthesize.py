@@ -10,7 +10,7 @@ import typer
 
 from lemmabot import pipeline
 from lemmabot.cli.edits import finish_with_edits
-from lemmabot.cli.options import AsJson, NoModel
+from lemmabot.cli.options import AsJson, NoModel, Settings
 from lemmabot.cli.output import progress
 from lemmabot.cli.project import open_project, require_dafny
 from lemmabot.report import Report
@@ -32,10 +32,11 @@ def synthesize(
         bool, typer.Option("--retry", help="Ask the model afresh where an earlier run gave up.")
     ] = False,
     no_model: NoModel = False,
+    settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
     """Write missing bodies against their contracts. Without --write, print a diff."""
-    project = asyncio.run(open_project(paths, use_model=not no_model))
+    project = asyncio.run(open_project(paths, use_model=not no_model, settings=settings))
     require_dafny(project, paths)
     # An edit made during a long run must not be mistaken for what was verified, or overwritten.
     head = project.scope.head.frozen(project.scope.dafny_paths)

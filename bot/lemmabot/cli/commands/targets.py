@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from lemmabot.analysis.unfinished import Target, UnfinishedReason, find_targets
-from lemmabot.cli.options import AsJson
+from lemmabot.cli.options import AsJson, Settings
 from lemmabot.cli.output import COULD_NOT_RUN, fail, print_json, print_text
 from lemmabot.cli.project import Project, open_project, require_dafny
-from lemmabot.dafny.project.load import load_program
+from lemmabot.dafny.project.load import exclusion, load_program
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.errors import LemmabotError
@@ -24,10 +24,11 @@ from lemmabot.text import counted
 
 def targets(
     paths: Annotated[list[Path], typer.Argument(help="Files or folders.")],
+    settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
     """List the unfinished declarations, without running anything."""
-    project = asyncio.run(open_project(paths))
+    project = asyncio.run(open_project(paths, settings=settings))
     require_dafny(project, paths)
     found: list[Operation] = []
     breakdowns: list[str] = []
@@ -52,7 +53,7 @@ def targets(
 
 def _targets_in(project: Project, path: str) -> list[Target]:
     tree, config = project.scope.head, project.engine.config
-    if config.excludes(path):
+    if exclusion(tree, config, path):
         return []
     found = find_targets(Program.of(SourceFile(path, tree.read(path) or b"")), config)
     # Only for a function do other files matter: a contract there may make it specification.

@@ -1,0 +1,118 @@
+"""`lemmabot accept`."""
+
+import asyncio
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from lemmabot import pipeline
+from lemmabot.acceptances import DEFAULT_FOLDER, file_text, new_file_name
+from lemmabot.cli.options import Accepted, AsJson, NoModel, Settings
+from lemmabot.cli.output import print_json, print_text, progress
+from lemmabot.cli.project import Project, open_project
+from lemmabot.config import CONFIG_PATH
+from lemmabot.errors import LemmabotError, did_you_mean
+from lemmabot.findings import Acceptance, Claim, ClaimStatus, Finding, Weight
+from lemmabot.report import Report
+from lemmabot.report.data import as_data
+from lemmabot.report.escape import harmless, single_line
+from lemmabot.results import ClaimsRequest
+
+
+def accept(
+    wanted: Annotated[
+        str, typer.Argument(metavar="ID", help="The ID of a finding or a claim, from the report.")
+    ],
+    reason: Annotated[str, typer.Argument(help="Why it may stand, in quotes.")],
+    base: Annotated[
+        str, typer.Option("--base", metavar="REF", help="The branch that the change is for.")
+    ],
+    accepted: Accepted = None,
+    settings: Settings = None,
+    no_model: NoModel = False,
+    as_json: AsJson = False,
+) -> None:
+    """Let a changed guarantee, an assumption or a disputed claim stand, by writing a file."""
+    if not (reason := reason.strip()):
+        raise LemmabotError("The reason is empty. Say why this may stand, for whoever reviews it.")
+    project = asyncio.run(
+        open_project([], base=base, use_model=not no_model, settings=settings, accepted=accepted)
+    )
+    is_honoured = project.engine.config.accepted is not None
+    project = project.honouring(project.engine.config.accepted or DEFAULT_FOLDER)
+    with progress("Looking for it"):
+        report, subject = asyncio.run(_find(project, wanted.strip().lower()))
+    earlier = [given.by for given, item in report.in_force if item.id == subject.id]
+    path = earlier[0] if earlier else _write(project, subject, reason)
+    if as_json:
+        given = (
+            report.accepted if earlier else (*report.accepted, Acceptance(subject.id, path, reason))
+        )
+        print_json(
+            as_data(replace(report, accepted=given)) | {"written": [] if earlier else [path]}
+        )
+        return
+    what = single_line(f"{subject.id} ({subject.name or subject.file})")
+    if earlier:
+        print_text(harmless(f"{what} is already accepted, by {path}."))
+    else:
+        print_text(harmless(f"Accepted {what} while its meaning stays the same.\nCommit {path}"))
+    if not is_honoured:
+        print_text(
+            f"It counts with `--accepted {DEFAULT_FOLDER}`, or once {CONFIG_PATH} on the base "
+            f'says `accepted = "{DEFAULT_FOLDER}"`.'
+        )
+
+
+async def _find(project: Project, wanted: str) -> tuple[Report, Finding | Claim]:
+    """Check the proofs, and the claims only if need be. Raises if the ID cannot be accepted."""
+    report = project.report(proofs=await pipeline.check_proofs(project.engine, project.scope))
+    if wanted not in _by_id(report):
+        claims = await pipeline.check_claims(project.engine, project.scope, ClaimsRequest())
+        report = replace(report, claims=claims)
+    subjects = _by_id(report)
+    if subject := subjects.get(wanted):
+        if objection := _objection(subject):
+            raise LemmabotError(f"{wanted} ({subject.name or subject.file}) {objection}")
+        return report, subject
+    if report.breakdowns:
+        raise LemmabotError(f"{wanted} could not be looked for. {report.breakdowns[0]}")
+    waiting = {s.id: s.name or s.file for s in subjects.values() if not _objection(s)}
+    listed = ", ".join(f"{key} ({name})" for key, name in list(waiting.items())[:10])
+    advice = did_you_mean(wanted, waiting) or (
+        f" An ID changes with the meaning. These can be accepted: {listed}."
+        if waiting
+        else " Nothing in it waits to be accepted: check --base."
+    )
+    raise LemmabotError(f"The change against {project.base} has no ID {wanted}.{advice}")
+
+
+def _by_id(report: Report) -> dict[str, Finding | Claim]:
+    subjects: list[Finding | Claim] = [*report.findings, *report.all_claims]
+    return {key: subject for subject in subjects for key in (*subject.former_ids, subject.id)}
+
+
+def _objection(subject: Finding | Claim) -> str:
+    if isinstance(subject, Claim):
+        # One that is unchecked here may be disputed in CI, which has a model's key.
+        return "needs no accepting: it is confirmed." * (subject.status is ClaimStatus.CONFIRMED)
+    if subject.weight is Weight.BLOCKS:
+        return "cannot be accepted: only a fix clears an error, or a failed or missing proof."
+    if subject.weight is Weight.NOTE or not subject.new:
+        return "needs no accepting: it does not block."
+    return ""
+
+
+def _write(project: Project, subject: Finding | Claim, reason: str) -> str:
+    assert project.engine.config.accepted is not None
+    path = new_file_name(project.scope, project.engine.config.accepted, subject)
+    file = project.scope.head.root / path
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(file_text(subject, reason).encode())
+    except OSError as error:
+        raise LemmabotError(
+            f"{path} cannot be written: {error.strerror}. Check the folder and the disk."
+        ) from None
+    return path

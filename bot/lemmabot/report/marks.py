@@ -1,0 +1,54 @@
+"""Reduce a report to marks on lines of files, which annotations and SARIF both show."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from lemmabot.findings import Acceptance, Claim, ClaimStatus, Finding, Weight
+from lemmabot.report.model import Report
+
+DISPUTED_CLAIM = "disputed-claim"
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+@dataclass(frozen=True)
+class LineMark:
+    subject: Finding | Claim
+    rule: str
+    """A finding's kind, or DISPUTED_CLAIM."""
+    severity: Severity
+    message: str
+    is_new: bool
+    acceptance: Acceptance | None
+
+
+def line_marks(report: Report) -> list[LineMark]:
+    """Return a mark for each finding and dispute. Debt and what was accepted are only notes."""
+    in_force = {subject.id: acceptance for acceptance, subject in report.in_force}
+    disputes = [claim for claim in report.all_claims if claim.status is ClaimStatus.DISPUTED]
+    subjects: list[Finding | Claim] = [*report.findings, *disputes]
+    return [_mark(report, subject, in_force.get(subject.id)) for subject in subjects]
+
+
+def _mark(report: Report, subject: Finding | Claim, acceptance: Acceptance | None) -> LineMark:
+    if isinstance(subject, Claim):
+        rule, severity, is_new, is_acceptable = DISPUTED_CLAIM, Severity.ERROR, True, True
+        lines = [subject.explanation, f"Requirement: {subject.requirement}"]
+    else:
+        rule, is_new, lines = subject.kind.value, subject.new, [subject.message]
+        is_acceptable = subject.weight is Weight.NEEDS_ACCEPTING
+        severity = Severity.WARNING if is_acceptable else Severity.ERROR
+        if subject.weight is Weight.NOTE or not is_new:
+            severity = Severity.NOTE
+    if not is_acceptable:
+        acceptance = None
+    elif acceptance:
+        severity = Severity.NOTE
+        lines.append(f"Accepted: {acceptance.reason}")
+    elif is_new and report.base:
+        lines.append(f"If this is meant, run: {report.accept_command(subject.id)}")
+    return LineMark(subject, rule, severity, "\n".join(filter(None, lines)), is_new, acceptance)

@@ -1,0 +1,79 @@
+"""The report as SARIF 2.1.0, for code scanning and editors."""
+
+from typing import Any
+from urllib.parse import quote
+
+from lemmabot import __version__
+from lemmabot.config import CONFIG_PATH
+from lemmabot.findings import Kind
+from lemmabot.report.escape import harmless
+from lemmabot.report.marks import DISPUTED_CLAIM, LineMark, line_marks
+from lemmabot.report.model import Report
+
+_RULES: dict[str, str] = {
+    Kind.ERROR: "Dafny refused the text or a proof",
+    Kind.UNDECIDED: "The solver gave up on a proof",
+    Kind.UNFINISHED: "A body is missing or is a placeholder",
+    Kind.ASSUMPTION: "Something is trusted instead of proved",
+    Kind.VACUOUS: "The preconditions contradict each other",
+    Kind.WEAK_CONTRACT: "A body that ignores its inputs meets the contract",
+    Kind.CONTRACT_CHANGE: "A guarantee changed",
+    Kind.REJECTED: "An answer does not honestly prove its target",
+    Kind.COVERAGE: "A requirement or a lemma has no counterpart",
+    DISPUTED_CLAIM: "A contract does not say what its requirement says",
+}
+
+
+def as_sarif(report: Report) -> dict[str, Any]:
+    """Paths are relative to the project's root, which code scanning takes for the checkout."""
+    marks = line_marks(report)
+    rules = [
+        {"id": rule, "shortDescription": _message(_RULES.get(rule, rule))}
+        for rule in sorted({mark.rule for mark in marks})
+    ]
+    invocation = {
+        "executionSuccessful": not report.breakdowns,
+        "toolExecutionNotifications": [
+            {"level": "error", "message": _message(cause)} for cause in report.breakdowns
+        ],
+    }
+    run = {
+        "tool": {"driver": {"name": "lemmabot", "version": __version__, "rules": rules}},
+        "invocations": [invocation],
+        "results": [_result(mark) for mark in marks],
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return {"$schema": schema, "version": "2.1.0", "runs": [run]}
+
+
+def _result(mark: LineMark) -> dict[str, Any]:
+    subject = mark.subject
+    location: dict[str, Any] = {
+        "physicalLocation": {
+            # Code scanning refuses a result that is in no file.
+            "artifactLocation": {
+                "uri": quote(subject.file or CONFIG_PATH, errors="surrogateescape"),
+                "uriBaseId": "%SRCROOT%",
+            },
+            "region": {"startLine": max(subject.line, 1)},
+        }
+    }
+    if subject.name:
+        location["logicalLocations"] = [{"fullyQualifiedName": harmless(subject.name)}]
+    reasons = [harmless(mark.acceptance.reason)] if mark.acceptance else []
+    return {
+        "ruleId": mark.rule,
+        "level": mark.severity,
+        "message": _message(f"{subject.name}: {mark.message}" if subject.name else mark.message),
+        "locations": [location],
+        "partialFingerprints": {"lemmabotId/v1": subject.id},
+        "baselineState": "new" if mark.is_new else "unchanged",
+        "suppressions": [
+            {"kind": "external", "status": "accepted", "justification": why} for why in reasons
+        ],
+    }
+
+
+def _message(text: str) -> dict[str, str]:
+    """SARIF reads `[text](target)` as a link, even in plain text."""
+    return {"text": harmless(text).replace("](", "] (")}
