@@ -15,6 +15,7 @@ from pathlib import Path
 from lemmabot.errors import LemmabotError
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
+SUBMODULE_LIST = ".gitmodules"
 
 
 class UnreadableFile(LemmabotError):
@@ -136,3 +137,7 @@ class FileSelection:
 
 def is_dafny(path: str) -> bool:
     return path.lower().endswith(".dfy")
+
+
+def is_compiled_library(path: str) -> bool:
+    return path.lower().endswith(".doo")

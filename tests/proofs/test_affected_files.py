@@ -7,6 +7,7 @@ from lemmabot.dafny.source import outline
 from lemmabot.dafny.source.lexer import scan
 from lemmabot.errors import LemmabotError
 from lemmabot.proofs.affected_files import MAX_FILES, absent_submodules, select
+from lemmabot.proofs.duplicate_names import duplicate_names
 from lemmabot.proofs.settings_changes import ignored_options, loosened_settings, trusted_unchecked
 from tests.support.proofs import change
 
@@ -99,15 +100,93 @@ def test_an_include_that_leaves_the_checkout_stops_only_the_change_that_touches_
     assert (near.breakdowns, list(near.unchecked)) == ([], ["odd.dfy"])
 
 
-def test_a_submodule_that_is_not_there_is_a_breakdown_and_a_deleted_folder_is_not():
-    def complaints(base, edits):
-        scope = change(base, edits)
-        return list(absent_submodules(scope, select(scope, load_config(scope.base))))
+SUBMODULES = {".gitmodules": '[submodule "x"]\r\n\tpath = libs/math\r\n\turl = ../math\r\n'}
 
-    user = {"user.dfy": 'include "base.dfy"\ninclude "libraries/src/Math.dfy"'}
 
-    assert "user.dfy:2 includes libraries/" in complaints(INCLUDES | user, {"base.dfy": ""})[0]
-    assert complaints(INCLUDES, {"lib/middle.dfy": None}) == []
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"base.dfy": 'include "libs/math/src/Math.dfy"'},
+        {"dfyconfig.toml": '[options]\nlibrary = ["libs/math/dfyconfig.toml"]'},
+        {"dfyconfig.toml": '[options]\nlibrary = ["libs/math/math.doo"]'},
+        {"dfyconfig.toml": 'includes = ["*.dfy", "libs/math/**/*.dfy"]'},
+        {"dfyconfig.toml": 'base = "libs/math/options.toml"'},
+    ],
+)
+def test_an_absent_submodule_is_named_with_its_command(files):
+    selection = selected(INCLUDES | SUBMODULES | files, {"top.dfy": 'include "base.dfy"'})
+
+    (complaint,) = [*selection.breakdowns, *absent_submodules(selection)]
+
+    assert "`git submodule update --init --recursive libs/math`" in complaint
+
+
+def test_a_file_that_is_gone_from_a_present_submodule_is_left_for_dafny_to_report():
+    base = SUBMODULES | {"libs/math/Other.dfy": ""}
+
+    assert absent_submodules(selected(base, {"a.dfy": 'include "libs/math/Math.dfy"'})) == []
+
+
+def test_an_edited_file_that_no_project_lists_is_verified_with_its_users():
+    base = PROJECT | {"test/u.dfy": "module U { import T }", "test/v.dfy": "module V {}"}
+
+    assert paths(selected(base, {"test/t.dfy": "module T {}"})) == ["test/t.dfy", "test/u.dfy"]
+
+
+def test_a_file_is_verified_once_for_each_way_in_which_projects_list_it():
+    listing = 'includes = ["../src/d.dfy"]\n[options]\n'
+    base = PROJECT | {"ci/same.toml": listing, "ci/strict.toml": f"{listing}resource-limit = 9"}
+
+    units = selected(base, {"src/d.dfy": "module D {}"}).units
+
+    assert [(unit.program.project, unit.before.options) for unit in units] == [
+        ("dfyconfig.toml", {}),
+        ("ci/strict.toml", {"resource-limit": 9}),
+    ]
+
+
+@pytest.mark.parametrize("edit", ["includes = [", 'includes = ["*.dfy"]\nbase = "gone.toml"'])
+def test_a_project_file_that_the_change_breaks_is_a_breakdown(edit):
+    selection = selected({"ci.toml": 'includes = ["*.dfy"]', "a.dfy": ""}, {"ci.toml": edit})
+
+    assert ["ci.toml" in complaint for complaint in selection.breakdowns] == [True]
+
+
+def test_a_file_that_the_project_passed_over_is_new_once_it_is_included():
+    selection = selected(PROJECT | {"x.dfy": "//"}, {"src/d.dfy": 'include "../x.dfy"'})
+
+    assert {unit.path: unit.before is None for unit in selection.units} == {
+        "src/d.dfy": False,
+        "x.dfy": True,
+    }
+
+
+@pytest.mark.parametrize(("user", "expected"), [("", ["drafts.dfy"]), ('include "drafts.dfy"', [])])
+def test_an_excluded_file_needs_accepting_when_it_is_first_included(user, expected):
+    base = {CONFIG_PATH: 'exclude = ["drafts.dfy"]', "drafts.dfy": "//", "old.dfy": user}
+    scope = change(base, {"new.dfy": 'include "drafts.dfy"'})
+
+    findings = trusted_unchecked(scope, select(scope, load_config(scope.base)))
+
+    assert [finding.file for finding in findings] == expected
+
+
+def test_a_changed_compiled_library_needs_accepting_and_its_users_are_verified():
+    base = {"dfyconfig.toml": '[options]\nlibrary = "lib.doo"', "lib.doo": b"\0old", "a.dfy": ""}
+    scope = change(base, {"lib.doo": b"\0new"})
+    selection = select(scope, load_config(scope.base))
+
+    assert paths(selection) == ["a.dfy"]
+    assert [finding.file for finding in trusted_unchecked(scope, selection)] == ["lib.doo"]
+
+
+@pytest.mark.parametrize(("old", "expected"), [("", ["A"]), ("module B {}", [])])
+def test_a_second_declaration_of_a_name_fails_a_project_that_had_no_such_clash(old, expected):
+    scope = change(PROJECT | {"src/old.dfy": old}, {"src/new.dfy": "module A {} module New {}"})
+
+    findings = duplicate_names(scope, select(scope, load_config(scope.base)))
+
+    assert [finding.name for finding in findings] == expected
 
 
 def test_a_change_past_the_limit_is_refused():
@@ -156,9 +235,9 @@ def test_an_edit_to_an_excluded_file_that_others_trust_needs_accepting():
 
 
 def test_options_that_dafny_is_not_given_are_named():
-    options = 'warn-shadowing = true\nlibrary = ["x.doo"]\nboogie = "-x"'
+    options = 'warn-shadowing = true\nboogie = "-x"'
     scope = change(PROJECT | with_project(options), {"src/d.dfy": ""})
 
     ignored = ignored_options(scope, select(scope, load_config(scope.base)))
 
-    assert ignored == {"dfyconfig.toml": "Dafny was not given `library`, `boogie`"}
+    assert ignored == {"dfyconfig.toml": "Dafny was not given `boogie`"}

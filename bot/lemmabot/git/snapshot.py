@@ -10,7 +10,16 @@ from lemmabot.config import matches_any
 from lemmabot.errors import LemmabotError
 from lemmabot.git.objects import LINK_MODE, SUBMODULE_MODE, TreeEntry, list_files, read_blobs
 from lemmabot.git.process import Git, GitFailed
-from lemmabot.tree import MAX_FILE_BYTES, Content, FileSelection, Tree, UnreadableFile, is_dafny
+from lemmabot.tree import (
+    MAX_FILE_BYTES,
+    SUBMODULE_LIST,
+    Content,
+    FileSelection,
+    Tree,
+    UnreadableFile,
+    is_compiled_library,
+    is_dafny,
+)
 
 MAX_TOTAL_BYTES = 256 * 1024 * 1024
 _MAX_LINK_HOPS = 16
@@ -43,8 +52,9 @@ class Snapshot:
 
 
 def matters(path: str, patterns: Sequence[str]) -> bool:
-    """`patterns` name the requirement and mapping files."""
-    return is_dafny(path) or path.endswith(".toml") or matches_any(path, patterns)
+    """Return whether lemmabot may read a file. `patterns` name requirement and mapping files."""
+    is_input = is_dafny(path) or is_compiled_library(path)
+    return is_input or path.endswith((".toml", SUBMODULE_LIST)) or matches_any(path, patterns)
 
 
 async def take_snapshot(repository: GitFolder, patterns: Sequence[str], depth: int = 0) -> Snapshot:

@@ -24,10 +24,16 @@ from lemmabot.proofs.affected_files import (
 from lemmabot.proofs.assumptions import find_assumptions
 from lemmabot.proofs.contract_changes import judge_changes, removed_guarantees
 from lemmabot.proofs.debt import hidden_by_debt, mark_debt, restated_debt
+from lemmabot.proofs.duplicate_names import duplicate_names
 from lemmabot.proofs.failures import ProofFailure, failures_in
 from lemmabot.proofs.history import History, trace
 from lemmabot.proofs.reliance import conditional_proofs, with_dependents
-from lemmabot.proofs.settings_changes import ignored_options, loosened_settings, trusted_unchecked
+from lemmabot.proofs.settings_changes import (
+    ignored_options,
+    loosened_settings,
+    moved_under_looser_options,
+    trusted_unchecked,
+)
 from lemmabot.proofs.unfinished import unfinished_in
 from lemmabot.proofs.vacuity import find_vacuous
 from lemmabot.results import ProofsResult
@@ -161,7 +167,7 @@ def _sum_up(
 ) -> ProofsResult:
     scope, history = context.scope, context.history
     breakdowns = [*selection.breakdowns, *(done.breakdown for done in checked if done.breakdown)]
-    breakdowns += absent_submodules(scope, selection)
+    breakdowns += absent_submodules(selection)
     findings = [finding for done in checked for finding in done.findings]
     unfinished = {d: finding for done in checked for d, finding in done.unfinished.items()}
     assumptions = find_assumptions(selection, history, unfinished)
@@ -174,6 +180,8 @@ def _sum_up(
     if not selection.breakdowns:
         findings += (f for f in removed_guarantees(history) if f.file not in unreadable)
     findings += trusted_unchecked(scope, selection)
+    findings += moved_under_looser_options(history)
+    findings += duplicate_names(scope, selection)
     try:
         findings += loosened_settings(scope, context.config)
     except LemmabotError as error:
@@ -182,7 +190,7 @@ def _sum_up(
     trusted = {*unfinished, *(declaration for declaration, _ in assumptions)}
     return ProofsResult(
         tuple(sorted(dict.fromkeys(findings), key=lambda finding: (finding.file, finding.line))),
-        tuple(done.unit.path for done in checked),
+        tuple(dict.fromkeys(done.unit.path for done in checked)),
         sum(
             run.outcome(d) is ProofOutcome.PROVED and d not in trusted
             for program, run in runs

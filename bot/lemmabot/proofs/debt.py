@@ -23,7 +23,7 @@ def mark_debt(
     failures: Sequence[ProofFailure], run: Run, on_base: Sequence[ProofFailure], history: History
 ) -> list[Finding]:
     unmatched = Counter((failure.finding.name, failure.likeness) for failure in on_base)
-    counts = Counter(failure.declaration for failure in failures)
+    counts = Counter(failure.declaration for failure in failures if not failure.is_warning)
     findings = []
     for failure in failures:
         declaration = failure.declaration
@@ -31,8 +31,10 @@ def mark_debt(
         name = before.declaration.qualified_name if before else failure.finding.name
         is_old = unmatched[name, failure.likeness] > 0
         unmatched[name, failure.likeness] -= 1
-        if declaration and declaration in history.subjects and run.ending is RunStatus.FINISHED:
-            then = [f for f in on_base if before and f.declaration == before.declaration]
+        is_of_proof = run.ending is RunStatus.FINISHED and not failure.is_warning
+        if declaration and declaration in history.subjects and is_of_proof:
+            unproved = (f for f in on_base if not f.is_warning)
+            then = [f for f in unproved if before and f.declaration == before.declaration]
             is_undecided = any(f.finding.kind is Kind.UNDECIDED for f in (failure, *then))
             if not then or not history.is_edited(declaration):
                 is_old = bool(then) and (is_old or is_undecided)

@@ -2,10 +2,11 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lemmabot.analysis.assumptions import escapes_of
 from lemmabot.analysis.fingerprints import spelled_by_position
+from lemmabot.dafny.project.options import refuses_warnings
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Diagnostic, Note, ProofOutcome, Run, RunStatus, Severity
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -25,6 +26,7 @@ class ProofFailure:
     declaration: Declaration | None
     likeness: str
     """The same for the same failure on another line, in another layout, or in another commit."""
+    is_warning: bool = False
 
 
 def failures_in(program: Program, run: Run) -> list[ProofFailure]:
@@ -36,6 +38,9 @@ def failures_in(program: Program, run: Run) -> list[ProofFailure]:
         places = (place for error in run.errors for place in (error, *error.related))
         blamed = [d for place in places if (d := _declaration_at(program, place))]
         found += _without_evidence(program, run, blamed)
+    if refuses_warnings(program.options):
+        own = (warning for warning in run.warnings if warning.file == program.path)
+        found += (_refused_warning(program, warning) for warning in own)
     return found
 
 
@@ -68,6 +73,12 @@ def _diagnosed(program: Program, error: Diagnostic) -> ProofFailure:
     identity = stable_id(kind, error.file, name, likeness)
     finding = Finding(identity, kind, Weight.BLOCKS, name, error.file, error.line, message, shown)
     return ProofFailure(finding, declaration, likeness)
+
+
+def _refused_warning(program: Program, warning: Diagnostic) -> ProofFailure:
+    failure = _diagnosed(program, warning)
+    message = f"{failure.finding.message} The project's options make this warning an error."
+    return replace(failure, finding=replace(failure.finding, message=message), is_warning=True)
 
 
 def _without_evidence(

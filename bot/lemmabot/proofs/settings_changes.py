@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any
 
 from lemmabot.config import CONFIG_PATH, Config, load_config
 from lemmabot.dafny.project.dfyconfig import ProjectFile
-from lemmabot.dafny.project.file_index import layout_of
+from lemmabot.dafny.project.membership import projects_of
 from lemmabot.dafny.project.options import checked_options
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Weight, stable_id
-from lemmabot.proofs.affected_files import AffectedFiles
+from lemmabot.proofs.affected_files import AffectedFiles, Unit
+from lemmabot.proofs.history import History
 from lemmabot.text import some_of
-from lemmabot.tree import FileSelection, Tree, is_dafny
+from lemmabot.tree import FileSelection, Tree, is_compiled_library, is_dafny
 
 _LOOSE_WHEN_SET = (
     *("allow-axioms", "allow-external-contracts", "allow-warnings", "boogie", "filter-position"),
@@ -35,19 +37,23 @@ class _Settings:
     tree: Tree
     config: Config
 
-    def project(self, path: str) -> ProjectFile | None:
-        return layout_of(self.tree).readable_project_for(path)
+    def projects(self, path: str) -> dict[str, ProjectFile]:
+        return {project.path: project for project in projects_of(self.tree).governing(path)}
 
     def leaving_out(self, path: str) -> str:
-        """The settings file under which this path is not verified, whether or not it exists."""
+        """Return the settings file under which a path is not verified, whether or not it exists."""
         if self.config.excludes(path):
             return CONFIG_PATH
-        project = self.project(path)
-        return project.path if project and not project.lists(path) else ""
+        projects = projects_of(self.tree)
+        project = projects.passing_over(path) or projects.excluding(path)
+        return project.path if project else ""
 
 
 def loosened_settings(scope: FileSelection, config: Config) -> list[Finding]:
-    """Raises LemmabotError if the change breaks a settings file, which would break the next one."""
+    """Report each way in which a change loosens a settings file or a project file.
+
+    Raises LemmabotError if it breaks the settings, which would break the next check.
+    """
     if scope.base is None or not any(path.endswith(".toml") for path in scope.paths):
         return []
     old, new = _Settings(scope.base, config), _Settings(scope.head, config)
@@ -63,9 +69,9 @@ def loosened_settings(scope: FileSelection, config: Config) -> list[Finding]:
         if (by := new.leaving_out(path)) and not old.leaving_out(path):
             dropped.setdefault(by, []).append(path)
         changes |= dict.fromkeys(_option_changes(old, new, path))
-        if project := new.project(path):
-            before = old.project(path)
-            patterns[project.path] = set(project.excludes) - set(before.excludes if before else ())
+        for file, project in new.projects(path).items():
+            known = (glob for before in old.projects(path).values() for glob in before.excludes)
+            patterns[file] = set(project.excludes).difference(known)
     return [
         *(
             _finding(file, f"It {change}, which loosens what Dafny checks.", change)
@@ -84,26 +90,55 @@ def loosened_settings(scope: FileSelection, config: Config) -> list[Finding]:
     ]
 
 
-def trusted_unchecked(scope: FileSelection, selection: AffectedFiles) -> Iterator[Finding]:
-    """Dafny believes an included file. So an edit to one that nobody verifies is an assumption."""
-    for path in selection.unchecked.keys() & scope.paths if scope.base else ():
-        if users := [unit for unit in selection.units if path in unit.program.files]:
+def moved_under_looser_options(history: History) -> Iterator[Finding]:
+    """Report each file that takes over declarations from one that was checked more strictly."""
+    moves = {
+        (before.program, history.subjects[declaration].program): None
+        for declaration, before in history.earlier.items()
+        if before.declaration.file != declaration.file
+    }
+    for then, now in moves:
+        if changes := list(_looser(then.options, now.options)):
             message = (
-                f"This file changed and is not verified ({selection.unchecked[path]}). "
-                f"Taking it on trust: {some_of([unit.path for unit in users])}."
+                f"Code moved here from `{then.path}`, and the move {' and '.join(changes)}, which "
+                "loosens what Dafny checks."
+            )
+            yield _finding(now.path, message, [then.path, *changes])
+
+
+def trusted_unchecked(scope: FileSelection, selection: AffectedFiles) -> Iterator[Finding]:
+    """Report files that nobody verifies and that Dafny believes, if they are edited or new to it."""
+    edited = selection.unchecked.keys() & scope.paths if scope.base else set()
+    for path in sorted(edited | selection.newly_trusted):
+        if users := [unit for unit in selection.units if path in unit.program.files]:
+            news = "changed" if path in edited else "is newly included"
+            message = (
+                f"This file {news} and is not verified ({selection.unchecked[path]}). "
+                f"Taking it on trust: {_paths_of(users)}."
             )
             tokens = users[0].program.outlines[path].tokens
             yield _finding(path, message, [token.text for token in tokens])
+    for path in filter(is_compiled_library, scope.paths if scope.base else ()):
+        if users := [unit for unit in selection.units if path in unit.program.libraries]:
+            message = (
+                "This compiled library changed, and lemmabot cannot compare its contracts. "
+                f"Taking it on trust: {_paths_of(users)}."
+            )
+            yield _finding(path, message, sha256(users[0].program.libraries[path]).hexdigest())
 
 
 def ignored_options(scope: FileSelection, selection: AffectedFiles) -> dict[str, str]:
-    """For each project file in use that has any, the options that Dafny was not given."""
-    projects = (layout_of(scope.head).project_for(unit.path) for unit in selection.units)
+    """Return, for each project file in use that has any, the options that Dafny was not given."""
+    paths = dict.fromkeys(filter(None, (unit.program.project for unit in selection.units)))
     return {
         project.path: f"Dafny was not given {some_of(project.ignored_options)}"
-        for project in projects
-        if project and project.ignored_options
+        for project in map(projects_of(scope.head).read, paths)
+        if project.ignored_options
     }
+
+
+def _paths_of(units: list[Unit]) -> str:
+    return some_of(list(dict.fromkeys(unit.path for unit in units)))
 
 
 def _config_or_default(tree: Tree) -> Config:
@@ -114,10 +149,17 @@ def _config_or_default(tree: Tree) -> Config:
 
 
 def _option_changes(old: _Settings, new: _Settings, path: str) -> Iterator[tuple[str, str]]:
-    before, after = old.project(path), new.project(path)
-    if project := after or before:
-        then, now = (found.written_options if found else {} for found in (before, after))
-        yield from ((project.path, change) for change in _looser(then, now))
+    before, after = old.projects(path), new.projects(path)
+    pairs: list[tuple[ProjectFile | None, ProjectFile | None]] = [
+        (project, after.get(file) or next(iter(after.values()), None))
+        for file, project in before.items()
+    ]
+    # One more project that verifies a file takes nothing away.
+    pairs = pairs or [(None, project) for project in after.values()]
+    for then, now in pairs:
+        if project := now or then:
+            written = (found.written_options if found else {} for found in (then, now))
+            yield from ((project.path, change) for change in _looser(*written))
     changes = _looser(old.config.dafny_for(path).options, new.config.dafny_for(path).options)
     yield from ((CONFIG_PATH, change) for change in changes)
 

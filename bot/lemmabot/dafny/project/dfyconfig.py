@@ -1,21 +1,22 @@
-"""Read a dfyconfig.toml. Dafny is never handed the file itself, which can name plugins to run."""
+"""Read a Dafny project file. Dafny is never handed one, since it can name plugins to run."""
 
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from lemmabot.config import OptionValue, matches_any, read_toml
 from lemmabot.dafny.project.options import checked_options, is_allowed, is_known, refuse_typo
+from lemmabot.dafny.project.submodules import absent_submodule
 from lemmabot.errors import LemmabotError, did_you_mean
-from lemmabot.tree import Tree, is_dafny
+from lemmabot.tree import Tree
 
 PROJECT_FILE = "dfyconfig.toml"
 
 _KEYS = ("base", "includes", "excludes", "options")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ProjectFile:
     """Globs and paths are from the root of the tree."""
 
@@ -24,8 +25,11 @@ class ProjectFile:
     excludes: tuple[str, ...]
     written_options: Mapping[str, Any]
     libraries: tuple[str, ...]
+    """Source files, folders, `.doo` files and other project files."""
     sources: tuple[str, ...]
     """This file, and those that it inherits from."""
+    has_includes: bool
+    """False if it lists its whole folder only because it says nothing else."""
 
     @property
     def options(self) -> dict[str, OptionValue]:
@@ -34,25 +38,43 @@ class ProjectFile:
 
     @property
     def ignored_options(self) -> list[str]:
-        """Those that bear on verification, and that Dafny is not given."""
-        names = [name for name in self.written_options if not is_known(name)]
-        has_only_sources = all(map(is_dafny, self.libraries))
-        return [name for name in names if not (name == "library" and has_only_sources)]
+        """The options that bear on verification, and that Dafny is not given."""
+        return [name for name in self.written_options if not is_known(name) and name != "library"]
 
     def lists(self, path: str) -> bool:
-        """Does the project verify this file?"""
-        return matches_any(path, self.includes) and not matches_any(path, self.excludes)
+        """Return whether the project verifies this file."""
+        return _matches(path, self.includes) and not self.leaves_out(path)
 
-    def holds(self, path: str) -> bool:
-        """Can the project's other files use this one without an include?"""
-        return self.lists(path) or matches_any(path, self.libraries)
+    def leaves_out(self, path: str) -> bool:
+        return _matches(path, self.excludes)
+
+
+def is_project_file(tree: Tree, path: str) -> bool:
+    """Return whether a file is meant for Dafny, by its name or else by its keys.
+
+    Dafny takes any `.toml` file that it is given as a project.
+    """
+    if path.lower().endswith(PROJECT_FILE):
+        return True
+    try:
+        table = read_toml(tree.read(path) or b"", path) if path.endswith(".toml") else {}
+        globs = [glob for key in ("includes", "excludes") for glob in _paths(table, key, path)]
+    except LemmabotError:
+        return False
+    options = table.get("options")
+    return table.keys() <= set(_KEYS) and (
+        any(glob.lower().endswith(".dfy") for glob in globs)
+        or str(table.get("base")).endswith(".toml")
+        or (isinstance(options, dict) and any(is_allowed(n) or n == "library" for n in options))
+    )
 
 
 def read_project_file(tree: Tree, path: str, heirs: tuple[str, ...] = ()) -> ProjectFile:
     raw = tree.read(path)
     if raw is None or path in heirs:
         problem = "does not exist" if raw is None else "leads back to it"
-        raise LemmabotError(f"{(*heirs, path)[-2:][0]}: its base {path} {problem}. Correct `base`.")
+        advice = absent_submodule(tree, path) or f"{problem}. Correct `base`."
+        raise LemmabotError(f"{(*heirs, path)[-2:][0]}: its base {path} {advice}")
     table = read_toml(raw, path)
     for key in table.keys() - _KEYS:
         advice = did_you_mean(key, _KEYS) or f" The keys are {', '.join(_KEYS)}."
@@ -68,19 +90,31 @@ def read_project_file(tree: Tree, path: str, heirs: tuple[str, ...] = ()) -> Pro
         base = read_project_file(tree, base_path, (*heirs, path))
         includes += [glob for glob in base.includes if glob not in excludes]
         excludes += [glob for glob in base.excludes if glob not in includes]
+        libraries = libraries if "library" in options else list(base.libraries)
         options = {**base.written_options, **options}
-        libraries = libraries or list(base.libraries)
         sources += base.sources
-    if not heirs and not includes and "includes" not in table:
+    has_includes = bool(includes) or "includes" in table
+    if not heirs and not has_includes:
         includes = [posixpath.join(posixpath.dirname(path), "**/*.dfy")]
     return ProjectFile(
-        path, tuple(includes), tuple(excludes), options, tuple(libraries), tuple(sources)
+        path,
+        tuple(includes),
+        tuple(excludes),
+        options,
+        tuple(libraries),
+        tuple(sources),
+        has_includes,
     )
 
 
 def beside(file: str, written: str) -> str:
-    """A path as it is written in `file`, made relative to the root."""
+    """Make a path that is written in `file` relative to the root."""
     return posixpath.normpath(posixpath.join(posixpath.dirname(file), written.replace("\\", "/")))
+
+
+def _matches(path: str, globs: Iterable[str]) -> bool:
+    """Dafny's globs ignore letter case on every system."""
+    return matches_any(path.lower(), map(str.lower, globs))
 
 
 def _paths(table: Mapping[str, Any], key: str, file: str) -> list[str]:
@@ -88,4 +122,6 @@ def _paths(table: Mapping[str, Any], key: str, file: str) -> list[str]:
     values = [value] if isinstance(value, str) else value
     if not isinstance(values, list) or not all(isinstance(item, str) for item in values):
         raise LemmabotError(f'{file}: {key} should hold paths in quotes, like ["src/**/*.dfy"].')
+    if key == "library":
+        values = [path.strip() for item in values for path in item.split(",")]
     return [beside(file, item) for item in values]

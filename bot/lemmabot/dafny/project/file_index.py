@@ -1,113 +1,113 @@
-"""Which files of a tree belong together, found without parsing the others.
+"""Find which files of a tree use which, without parsing the others.
 
 Patterns over the raw text find every file that could matter, and a few more. Only those are parsed.
 """
 
-import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from weakref import WeakKeyDictionary, proxy
 
-from lemmabot.dafny.project.dfyconfig import PROJECT_FILE, ProjectFile, beside, read_project_file
-from lemmabot.dafny.source.declarations import DeclarationKind
+from lemmabot.dafny.project.dfyconfig import beside
+from lemmabot.dafny.project.file_summary import FileSummary, last_word, prefixes, summarize
+from lemmabot.dafny.project.membership import projects_of
 from lemmabot.dafny.source.file import SourceFile
-from lemmabot.dafny.source.outline import Include, outline
 from lemmabot.errors import LemmabotError
 from lemmabot.text import decode
 from lemmabot.tree import Tree, is_dafny
 
 _QUOTED_DAFNY_PATH = re.compile(r'"([^"\r\n]*\.dfy)(?=")', re.IGNORECASE)
 _GAP = r"(?:\s|\{:[^{}]*\}|//[^\r\n]*|/\*(?s:.{0,1000}?)\*/)*+"
-_NAME = r"([A-Za-z_][\w'?.]*)"
-_MODULE_NAME = re.compile(rf"\bmodule\b(?={_GAP}{_NAME})")
+_NAME = r"([\w'?]+)"
+_MODULE_NAME = re.compile(rf"\bmodule\b(?={_GAP}([\w'?]+(?:\s*\.\s*[\w'?]+)*))")
 _OTHER_NAME = re.compile(
     r"\b(?:class|trait|iterator|const|method|function|\w*(?:type|lemma|predicate))\b"
     rf"(?={_GAP}{_NAME})"
 )
 _CONSTRUCTOR_NAME = re.compile(rf"[=|](?={_GAP}(?:ghost\s+)?{_NAME})")
 
+_WORD = re.compile(r"[\w'?]+")
+
 Index = dict[str, list[str]]
 
 
-@dataclass(frozen=True)
-class Summary:
-    """What ties a file to others. It is kept, unlike an outline, which is far larger."""
-
-    source: SourceFile
-    includes: tuple[Include, ...]
-    declared: frozenset[str]
-    """At the top level, as written."""
-    offered: frozenset[str]
-    """Words, one of which another file has to write in order to use this one."""
-    used: frozenset[str]
-    has_only_modules: bool
-
-
-class Layout:
-    """Each answer is worked out once, when it is first needed."""
+class FileIndex:
+    """The Dafny files of one tree. Each answer is worked out when it is first needed."""
 
     def __init__(self, tree: Tree) -> None:
         self._tree: Tree = proxy(tree)
-        self._projects: dict[str, ProjectFile | None] = {}
-        self._indexes: dict[bool, Index] = {}
-        self._summaries: dict[SourceFile, Summary] = {}
-        self._offers: dict[str, frozenset[str]] = {}
+        self._projects = projects_of(tree)
+        self._summaries: dict[str, FileSummary | None] = {}
 
-    def summary(self, path: str) -> Summary | None:
-        """None if there is no such file."""
-        raw = self._tree.read(path)
-        if raw is None:
-            return None
-        source = SourceFile(path, raw)
-        if source not in self._summaries:
-            self._summaries[source] = _summarize(source)
-        return self._summaries[source]
+    def summary(self, path: str) -> FileSummary | None:
+        """Return None if there is no such file. Raises LemmabotError if it cannot be read."""
+        if path not in self._summaries:
+            raw = self._tree.read(path)
+            self._summaries[path] = None if raw is None else summarize(SourceFile(path, raw))
+        return self._summaries[path]
 
-    def project_for(self, path: str) -> ProjectFile | None:
-        """The nearest dfyconfig.toml above a file."""
-        folder = posixpath.dirname(path)
-        if folder not in self._projects:
-            candidate = posixpath.join(folder, PROJECT_FILE)
-            if self._tree.read(candidate) is not None:
-                self._projects[folder] = read_project_file(self._tree, candidate)
-            else:
-                self._projects[folder] = self.project_for(folder) if folder else None
-        return self._projects[folder]
-
-    def readable_project_for(self, path: str) -> ProjectFile | None:
-        """None under a broken project file too. Loading a file under it says what is wrong."""
+    def readable_summary(self, path: str) -> FileSummary | None:
         try:
-            return self.project_for(path)
+            return self.summary(path)
         except LemmabotError:
-            return None
+            return None  # it is reported when it is verified itself
 
-    def declarers(self, project: ProjectFile, user: Summary) -> set[str]:
-        """The files of a project that declare, at their top level, a name that `user` mentions."""
+    def declarers(self, user: FileSummary, is_offered: Callable[[str], bool]) -> Iterator[str]:
+        """Yield the offered files that declare, at their top level, something that `user` needs."""
+        for path, name in self._module_candidates(user):
+            if (
+                is_offered(path)
+                and (found := self.readable_summary(path))
+                and name in found.modules
+            ):
+                yield path
         # Inside a module, nothing of the top level can be seen but other modules.
-        index = self._index(user.has_only_modules)
+        for word in () if user.has_only_modules else user.words & self._by_word_declared.keys():
+            for path in filter(is_offered, self._by_word_declared[word]):
+                if (found := self.readable_summary(path)) and word in found.offered:
+                    yield path
+
+    def namesakes(self, path: str) -> set[str]:
+        """Return the other files that declare one of this file's top-level names."""
+        own = self.readable_summary(path)
+        if own is None:
+            return set()
+        candidates = {p for name in own.modules for p in self._by_module.get(name, ())}
+        for name in own.declared - own.modules:
+            candidates.update(self._by_word_declared.get(name, ()))
         return {
-            path
-            for name in user.used & index.keys()
-            for path in index[name]
-            if project.holds(path) and name in self.offered(path)
+            other
+            for other in candidates - {path}
+            if (found := self.readable_summary(other)) and found.declared & own.declared
         }
 
-    def users_of(self, path: str, once_offered: frozenset[str] = frozenset()) -> set[str]:
-        """The files that directly need this one or what it once declared, and a few more."""
+    def users_of(self, path: str, before: FileSummary | None = None) -> set[str]:
+        """Return the files that directly need this one, as it is or was, and a few more."""
         users = set(self._includers.get(path, ()))
-        for project, members in self._under_projects:
-            if project.holds(path) and (names := self.offered(path) | once_offered):
-                word = re.compile(rf"(?<![\w'])(?:{'|'.join(map(re.escape, names))})(?![\w'])")
-                users.update(
-                    member
-                    for member in members
-                    if any(name in self._texts[member] for name in names)
-                    and word.search(self._texts[member])
-                )
+        if self._projects.readable or self._projects.governing(path):
+            now = self.readable_summary(path)
+            words = {word for version in (now, before) if version for word in version.offered}
+            # With its last submodule, a parent that no file declares is gone too.
+            for name in before.modules - (now.modules if now else set()) if before else ():
+                words.update(last_word(p) for p in prefixes(name) if p not in self._submodules)
+            writers = {user for word in words for user in self._by_word_written.get(word, ())}
+            users.update(user for user in writers if self._may_use(user, path))
         return users - {path}
+
+    def _may_use(self, user: str, path: str) -> bool:
+        projects = self._projects
+        return any(projects.offers(project, user, path) for project in projects.governing(user))
+
+    def _module_candidates(self, user: FileSummary) -> Iterator[tuple[str, str]]:
+        """Importing a module brings all its submodules, wherever they are declared."""
+        names = {outer for name in user.imported for outer in prefixes(name)}
+        names.update(outer for name in user.modules for outer in prefixes(name)[:-1])
+        names.update(inner for name in user.imported for inner in self._submodules.get(name, ()))
+        own = user.modules if user.has_only_modules else (*user.modules, *user.words)
+        beneath = (inner for name in own for inner in self._submodules.get(name, ()))
+        names.update(inner for inner in beneath if last_word(inner) in user.words)
+        return ((path, name) for name in names for path in self._by_module.get(name, ()))
 
     @cached_property
     def _texts(self) -> dict[str, str]:
@@ -119,68 +119,52 @@ class Layout:
                 continue  # it is reported when it is verified itself
         return texts
 
+    def _index(self, keys_of: Callable[[str, str], Iterable[str]]) -> Index:
+        index: Index = defaultdict(list)
+        for path, text in self._texts.items():
+            for key in set(keys_of(path, text)):
+                index[key].append(path)
+        return dict(index)
+
     @cached_property
     def _includers(self) -> Index:
-        includers: Index = defaultdict(list)
-        for path, text in self._texts.items():
-            for written in _QUOTED_DAFNY_PATH.findall(text):
-                includers[beside(path, written)].append(path)
-        return includers
+        return self._index(
+            lambda path, text: (beside(path, found) for found in _QUOTED_DAFNY_PATH.findall(text))
+        )
 
     @cached_property
-    def _under_projects(self) -> list[tuple[ProjectFile, list[str]]]:
-        found: dict[str, tuple[ProjectFile, list[str]]] = {}
-        for path in self._texts:
-            if project := self.readable_project_for(path):
-                found.setdefault(project.path, (project, []))[1].append(path)
-        return list(found.values())
+    def _by_module(self) -> Index:
+        """For each dotted name, the files that seem to declare such a module, at any depth."""
+        return self._index(
+            lambda _, text: ("".join(name.split()) for name in _MODULE_NAME.findall(text))
+        )
 
-    def _index(self, only_modules: bool) -> Index:
-        """For each name, the files that seem to declare it, at any depth."""
-        if only_modules not in self._indexes:
-            index: Index = defaultdict(list)
-            for path, text in self._texts.items():
-                patterns = [_MODULE_NAME]
-                if not only_modules:
-                    patterns += [_OTHER_NAME, *[_CONSTRUCTOR_NAME] * ("datatype" in text)]
-                for name in _bare(found for each in patterns for found in each.findall(text)):
-                    index[name].append(path)
-            self._indexes[only_modules] = index
-        return self._indexes[only_modules]
+    @cached_property
+    def _submodules(self) -> Index:
+        """For each module, the dotted names beneath it."""
+        index: Index = defaultdict(list)
+        for name in self._by_module:
+            for outer in prefixes(name)[:-1]:
+                index[outer].append(name)
+        return dict(index)
 
-    def offered(self, path: str) -> frozenset[str]:
-        if path not in self._offers:
-            try:
-                found = self.summary(path)
-            except LemmabotError:
-                found = None
-            self._offers[path] = found.offered if found else frozenset()
-        return self._offers[path]
+    @cached_property
+    def _by_word_declared(self) -> Index:
+        def declared(_: str, text: str) -> Iterator[str]:
+            patterns = [_MODULE_NAME, _OTHER_NAME, *[_CONSTRUCTOR_NAME] * ("datatype" in text)]
+            return (last_word(name).strip() for each in patterns for name in each.findall(text))
+
+        return self._index(declared)
+
+    @cached_property
+    def _by_word_written(self) -> Index:
+        return self._index(lambda _, text: map(last_word, set(_WORD.findall(text))))
 
 
-_layouts: WeakKeyDictionary[Tree, Layout] = WeakKeyDictionary()
+_indexes: WeakKeyDictionary[Tree, FileIndex] = WeakKeyDictionary()
 
 
-def layout_of(tree: Tree) -> Layout:
-    if tree not in _layouts:
-        _layouts[tree] = Layout(tree)
-    return _layouts[tree]
-
-
-def _summarize(source: SourceFile) -> Summary:
-    found = outline(source)
-    top = [d for d in found.declarations if d.parent is None]
-    named = [d for d in top if d.kind is not DeclarationKind.IMPORT]
-    return Summary(
-        found.source,
-        found.includes,
-        frozenset(d.name for d in named),
-        _bare(name for d in named for name in (d.name, *d.introduces)),
-        frozenset(token.text.removesuffix("?") for token in found.tokens),
-        all(d.kind is DeclarationKind.MODULE for d in top),
-    )
-
-
-def _bare(names: Iterable[str]) -> frozenset[str]:
-    """Whoever uses `module A.B` has to write `B`."""
-    return frozenset(name.rpartition(".")[2].removesuffix("?") for name in names) - {""}
+def file_index(tree: Tree) -> FileIndex:
+    if tree not in _indexes:
+        _indexes[tree] = FileIndex(tree)
+    return _indexes[tree]

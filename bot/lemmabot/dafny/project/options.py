@@ -18,35 +18,59 @@ _SWITCH = ("true", "false")
 @dataclass(frozen=True)
 class _Option:
     choices: tuple[str, ...] = _SWITCH
+    since: tuple[int, ...] = (4,)
+    """The first release whose `verify` takes it."""
     legacy_flag: str = ""
     """What 2.3 calls it when it is true. 2.3 goes without the others."""
 
 
+_FUNCTION_SYNTAXES = (
+    *("3", "4", "migration3to4", "experimentalDefaultGhost", "experimentalDefaultCompiled"),
+    "experimentalPredicateAlwaysGhost",
+)
+# These decide which warnings there are, which matters only where warnings fail a run.
+_ABOUT_WARNINGS = {
+    "allow-axioms": _Option(since=(4, 5)),
+    "allow-deprecation": _Option(since=(4, 5)),
+    "allow-external-contracts": _Option(since=(4, 7)),
+    "ignore-indentation": _Option(since=(4, 11)),
+    "warn-contradictory-assumptions": _Option(since=(4, 4)),
+    "warn-missing-constructor-parentheses": _Option(),
+    "warn-redundant-assumptions": _Option(since=(4, 4)),
+    "warn-shadowing": _Option(),
+}
+# lemmabot judges warnings itself, so that old ones count as debt.
+_NOT_FLAGS = (*LIMITS, "allow-warnings", "warn-as-errors")
 _ALLOWED = {
     **dict.fromkeys(LIMITS, _Option(choices=())),
-    "default-function-opacity": _Option(("transparent", "autorevealdependencies", "opaque")),
+    **_ABOUT_WARNINGS,
+    "allow-warnings": _Option(),
+    "default-function-opacity": _Option(
+        ("transparent", "autoRevealDependencies", "opaque"), since=(4, 3)
+    ),
     "disable-nonlinear-arithmetic": _Option(legacy_flag="/noNLarith"),
-    "enforce-determinism": _Option(legacy_flag="/definiteAssignment:3"),
-    "function-syntax": _Option(("3", "4", "migration3to4")),
-    "general-newtypes": _Option(),
-    "general-traits": _Option(("legacy", "datatype", "full")),
+    "enforce-determinism": _Option(since=(4, 8), legacy_flag="/definiteAssignment:3"),
+    "function-syntax": _Option(_FUNCTION_SYNTAXES),
+    "general-newtypes": _Option(since=(4, 5)),
+    "general-traits": _Option(("legacy", "datatype", "full"), since=(4, 2)),
     "isolate-assertions": _Option(),
     "manual-lemma-induction": _Option(legacy_flag="/induction:1"),
-    "manual-triggers": _Option(legacy_flag="/autoTriggers:0"),
+    "manual-triggers": _Option(since=(4, 4), legacy_flag="/autoTriggers:0"),
     "quantifier-syntax": _Option(("3", "4")),
-    "reads-clauses-on-methods": _Option(),
+    "reads-clauses-on-methods": _Option(since=(4, 4)),
     "relax-definite-assignment": _Option(),
-    "standard-libraries": _Option(),
+    "standard-libraries": _Option(since=(4, 4)),
     "track-print-effects": _Option(),
-    "type-system-refresh": _Option(),
+    "type-system-refresh": _Option(since=(4, 1)),
     "unicode-char": _Option(),
+    "warn-as-errors": _Option(),
 }
 
-# About warnings, output and compilation. No proof depends on these, so they are dropped unsaid.
+# About output and compilation. No proof depends on these, so they are dropped unsaid.
 _WITHOUT_BEARING = (
-    *("allow-", "analyze-proofs", "compile-suffix", "cores", "error-limit", "ignore-indentation"),
-    *("include-runtime", "log-", "no-verify", "output", "progress", "show-", "spill-translation"),
-    *("target", "verbose", "verify-included-files", "warn-"),
+    *("analyze-proofs", "compile-suffix", "cores", "error-limit", "include-runtime", "log-"),
+    *("no-verify", "output", "progress", "show-", "spill-translation", "target", "verbose"),
+    *("verify-included-files", "warn-deprecation"),
 )
 
 
@@ -59,18 +83,18 @@ def is_known(name: str) -> bool:
 
 
 def refuse_typo(name: str, file: str) -> None:
-    """Dafny has many more options than are listed here, so only a near miss counts as a typo."""
+    """Raise on a name that nearly matches an option. Dafny has many that are not listed here."""
     if not is_known(name) and (nearest := get_close_matches(name, _ALLOWED, n=1, cutoff=0.82)):
         raise LemmabotError(f"{file}: unknown option {name}. Did you mean {nearest[0]}?")
 
 
 def checked_options(written: Mapping[str, Any], file: str) -> dict[str, OptionValue]:
-    """Options in one spelling each. Raises on a name or a value that is not allowed."""
+    """Return the options in one spelling each. Raises on a name or a value that is not allowed."""
     options: dict[str, OptionValue] = {}
     for key, value in written.items():
         name = key.removeprefix("--").replace("_", "-")
-        if name in ("allow-warnings", "verify-included-files"):
-            continue  # warnings never fail a run here, and every affected file is verified
+        if name == "verify-included-files":
+            continue  # every affected file is verified
         if name not in _ALLOWED:
             advice = did_you_mean(name, _ALLOWED) or f" It passes {', '.join(_ALLOWED)}."
             raise LemmabotError(f"{file}: lemmabot does not pass {key} to Dafny.{advice}")
@@ -78,12 +102,22 @@ def checked_options(written: Mapping[str, Any], file: str) -> dict[str, OptionVa
     return options
 
 
+def refuses_warnings(options: Mapping[str, OptionValue]) -> bool:
+    """Return whether the project says that a warning fails a run."""
+    return options.get("allow-warnings") is False or options.get("warn-as-errors") is True
+
+
 def flags(options: Mapping[str, OptionValue], version: tuple[int, ...]) -> list[str]:
-    """Flags for all but the limits, which each adapter spells in its own units."""
-    chosen = {name: value for name, value in sorted(options.items()) if name not in LIMITS}
+    """Return the flags that this Dafny takes, but for the limits, whose units differ by release."""
+    unwanted = {*_NOT_FLAGS, *(() if refuses_warnings(options) else _ABOUT_WARNINGS)}
+    chosen = {name: value for name, value in sorted(options.items()) if name not in unwanted}
     if version < (4,):
         return [flag for name, on in chosen.items() if on and (flag := _ALLOWED[name].legacy_flag)]
-    return [f"--{name}={str(value).lower()}" for name, value in chosen.items()]
+    return [
+        f"--{name}={str(value).lower() if isinstance(value, bool) else value}"
+        for name, value in chosen.items()
+        if version >= _ALLOWED[name].since
+    ]
 
 
 def _limit(name: str, value: object, file: str) -> int:
@@ -97,7 +131,8 @@ def _limit(name: str, value: object, file: str) -> int:
 
 
 def _choice(name: str, value: object, file: str) -> OptionValue:
-    text, choices = str(value).lower(), _ALLOWED[name].choices
-    if text not in choices:
+    choices = _ALLOWED[name].choices
+    chosen = next((choice for choice in choices if choice.lower() == str(value).lower()), None)
+    if chosen is None:
         raise LemmabotError(f"{file}: {name} is {value!r}. Write {' or '.join(choices)}.")
-    return text == "true" if choices == _SWITCH else text
+    return chosen == "true" if choices == _SWITCH else chosen

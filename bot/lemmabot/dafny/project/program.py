@@ -25,6 +25,12 @@ class Program:
     """Allow-listed options, by their Dafny 4 names without dashes in front."""
     version: str | None = None
     """The Dafny version that the project pins."""
+    libraries: Mapping[str, bytes] = field(default_factory=dict)
+    """The `.doo` files that it is verified against. Dafny trusts them, and we do not read them."""
+    project: str = ""
+    """The project file that gave it its options, if one did."""
+    shortfall: str = ""
+    """Why Dafny cannot read it in this checkout, with the next step: a submodule is absent."""
 
     @classmethod
     def of(cls, source: SourceFile) -> "Program":
