@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from lemmabot.config import Config
-from lemmabot.dafny.project.file_index import layout_of
+from lemmabot.dafny.project.file_index import file_index
 from lemmabot.dafny.project.load import load_program
+from lemmabot.dafny.project.membership import projects_of
 from lemmabot.errors import LemmabotError
 from lemmabot.tree import FileSelection, Tree, is_dafny
 
@@ -38,7 +39,7 @@ def _used_by(tree: Tree, config: Config, named: Sequence[str]) -> set[str]:
         used.add(path)
         with suppress(LemmabotError):  # the check says why, if the file is affected
             used.update(load_program(tree, config, path).files)
-        if project := layout_of(tree).readable_project_for(path):
+        for project in projects_of(tree).governing(path):
             used.update(project.sources)
     return used
 
@@ -47,7 +48,7 @@ def _with_users(head: Tree, base: Tree, paths: Sequence[str]) -> set[str]:
     waiting = list(filter(is_dafny, paths))
     found = set(waiting)
     for path in waiting:
-        users = layout_of(head).users_of(path, layout_of(base).offered(path))
+        users = file_index(head).users_of(path, file_index(base).readable_summary(path))
         waiting += users - found
         found |= users
     return found

@@ -107,7 +107,7 @@ def moved_under_looser_options(history: History) -> Iterator[Finding]:
 
 
 def trusted_unchecked(scope: FileSelection, selection: AffectedFiles) -> Iterator[Finding]:
-    """Report files that nobody verifies and that Dafny believes, if they are edited or new to it."""
+    """Report edited or newly included files that nobody verifies, and that Dafny believes."""
     edited = selection.unchecked.keys() & scope.paths if scope.base else set()
     for path in sorted(edited | selection.newly_trusted):
         if users := [unit for unit in selection.units if path in unit.program.files]:

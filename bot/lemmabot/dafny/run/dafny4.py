@@ -30,7 +30,8 @@ from lemmabot.dafny.run.result import (
 from lemmabot.dafny.run.toolchain import Toolchain
 
 _ROW_NAME = re.compile(r"(.*?)#? \((.*?)\)")
-_COUNTEREXAMPLES_SINCE = (4, 6)
+_COUNTEREXAMPLES_SINCE = _FILTER_SINCE = (4, 6)
+_DEFAULT_TIME_LIMIT_SINCE = (4, 9, 2)
 _UNKNOWN_TO_RESOLVE = (
     *("--default-function-opacity", "--disable-nonlinear-arithmetic", "--isolate-assertions"),
     *("--manual-lemma-induction", "--manual-triggers", "--relax-definite-assignment"),
@@ -53,8 +54,11 @@ def arguments(toolchain: Toolchain, program: Program, request: RunRequest) -> li
         return [word for word in argv if not word.startswith(_UNKNOWN_TO_RESOLVE)]
     if limit := request.resource_limit:
         argv.append(f"--resource-limit={limit if newer else max(limit // 1000, 1)}")
-    if request.time_limit != RunRequest.time_limit:
+    default = RunRequest.time_limit if toolchain.version >= _DEFAULT_TIME_LIMIT_SINCE else 0
+    if request.time_limit != default:
         argv.append(f"--verification-time-limit={request.time_limit}")
+    if request.symbol_filter and toolchain.version >= _FILTER_SINCE:
+        argv.append(f"--filter-symbol={request.symbol_filter}")
     return argv
 
 

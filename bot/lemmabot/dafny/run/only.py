@@ -1,58 +1,141 @@
-"""Verify some declarations alone, by marking the others `{:verify false}` in a scratch copy.
+"""Make Dafny verify chosen declarations and pass over the others. No line moves.
 
-Dafny's own filters differ by version, take one name, and match parts of other names.
+Three means add up. Other callables are marked `{:verify false}`, which works in every version and
+for any number of names. `--filter-symbol` takes one substring, so it gets what the names share, and
+spares the translation of whole modules. An excerpt spares resolution too.
 """
 
-from collections.abc import Sequence
-from dataclasses import replace
+import os
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import Note, Run, Severity
-from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.run.excerpt import Excerpt, excerpt
+from lemmabot.dafny.run.result import Note, Run, Severity, lies_in
+from lemmabot.dafny.source.declarations import UNNAMED_CONSTRUCTOR, Declaration, DeclarationKind
+from lemmabot.dafny.source.file import LINE_END, SourceFile, Span
 
 _MARK = " {:verify false}"
 _N = TypeVar("_N", bound=Note)
 
 
-def skip_others(program: Program, only: Sequence[Declaration]) -> Program:
-    """No line moves."""
-    marked = program
-    for path, offsets in _insertions(program, only).items():
-        source = program.files[path]
-        cuts = zip([0, *offsets], [*offsets, len(source.text)], strict=True)
-        marked = marked.with_source(source.with_text(_MARK.join(source.text[a:b] for a, b in cuts)))
-    return marked
+@dataclass(frozen=True)
+class Narrowed:
+    """A copy of a program in which Dafny verifies little but `only`."""
 
+    original: Program
+    only: Sequence[Declaration]
+    program: Program
+    marks: dict[str, list[int]]
+    """By file, the offsets in the original at which a mark went in."""
+    is_excerpt: bool
 
-def restore_places(run: Run, program: Program, only: Sequence[Declaration]) -> Run:
-    """The run of the marked copy, as if it had been of the program itself."""
-    insertions = _insertions(program, only)
+    @property
+    def symbol_filter(self) -> str:
+        names = [d.qualified_name.removesuffix(f".{UNNAMED_CONSTRUCTOR}") for d in self.only]
+        return os.path.commonprefix(names).rstrip(".")  # noqa: RUF071 (they are no paths)
 
-    def restore(place: _N) -> _N:
-        if place.file not in insertions:
+    def may_be_at_fault(self, run: Run) -> bool:
+        """Did Dafny reject text that the excerpt may have broken?"""
+        outside = (not any(lies_in(error, d) for d in self.only) for error in run.errors)
+        return self.is_excerpt and any(outside)
+
+    def restore(self, run: Run) -> Run:
+        """Return the run of the copy as if it had been of the original."""
+        diagnostics = tuple(
+            replace(self._restore(found), related=tuple(map(self._restore, found.related)))
+            for found in run.diagnostics
+            if not (found.severity is Severity.WARNING and _MARK.strip() in found.message)
+        )
+        names = tuple(declaration.qualified_name for declaration in self.only)
+        return replace(run, diagnostics=diagnostics, only=names, inputs=self.original.inputs)
+
+    def _restore(self, place: _N) -> _N:
+        if place.file not in self.marks:
             return place
-        line, column = program.files[place.file].line_span(place.line), place.column
-        for offset in filter(line.covers, insertions[place.file]):
+        line, column = self.original.files[place.file].line_span(place.line), place.column
+        for offset in filter(line.covers, self.marks[place.file]):
             if column > offset - line.start:
                 column = max(column - len(_MARK), offset - line.start)
         return replace(place, column=column)
 
-    diagnostics = tuple(
-        replace(restore(found), related=tuple(map(restore, found.related)))
-        for found in run.diagnostics
-        if not (found.severity is Severity.WARNING and _MARK.strip() in found.message)
-    )
-    return replace(run, diagnostics=diagnostics, only=tuple(d.qualified_name for d in only))
 
-
-def _insertions(program: Program, only: Sequence[Declaration]) -> dict[str, list[int]]:
-    kept = {declaration.qualified_name for declaration in only}
-    return {
-        path: [
-            declaration.keyword_span.end
-            for declaration in program.outlines[path].declarations
-            if declaration.kind.is_callable and declaration.qualified_name not in kept
+def narrow(program: Program, only: Sequence[Declaration], *, resolve_all: bool) -> Narrowed:
+    kept = _with_refined(program, only)
+    cut = Excerpt() if resolve_all else excerpt(program, kept)
+    # A file that is merely included is not translated for its own sake.
+    files = {declaration.file for declaration in only}
+    inputs = [path for path in program.inputs if path in files] or [program.path]
+    sources, marks = dict(program.files), {}
+    for path, found in program.outlines.items():
+        # Blanking could take one half of an `#if` and leave the other.
+        here = Excerpt() if "#if" in found.source.text else cut
+        marks[path] = [
+            d.keyword_span.end
+            for d in found.declarations
+            if d.kind.is_callable and d not in kept and d not in here.dropped
+            if path in inputs or d in here.emptied
         ]
-        for path in program.inputs
+        blanks = list(_blanks(found.declarations, here))
+        sources[path] = _rewritten(found.source, marks[path], blanks)
+    copy = replace(
+        program,
+        path=inputs[0],
+        companions=tuple(inputs[1:]),
+        visible=tuple(p for p in (*program.inputs, *program.visible) if p not in inputs),
+        files=sources,
+    )
+    return Narrowed(program, only, copy, marks, is_excerpt=bool(cut.dropped or cut.emptied))
+
+
+def _with_refined(program: Program, only: Sequence[Declaration]) -> set[Declaration]:
+    """Add what the chosen declarations may refine, since a refinement inherits the mark."""
+    chosen = {declaration.qualified_name for declaration in only}
+    refining = {d.name for d in only if any(_refines(outer) for outer in d.enclosing())}
+    modules = _refined_modules(program, [d for d in only if _refines(d)])
+    return {
+        d
+        for d in program.declarations
+        if d.qualified_name in chosen or d.name in refining or not modules.isdisjoint(d.enclosing())
     }
+
+
+def _refines(declaration: Declaration) -> bool:
+    return declaration.kind is DeclarationKind.MODULE and bool(declaration.bases)
+
+
+def _refined_modules(program: Program, heirs: Collection[Declaration]) -> set[Declaration]:
+    """Go by the last part of each name, through aliases too, and so find some too many."""
+    found: set[Declaration] = set()
+    while names := {base.rpartition(".")[2] for heir in heirs for base in heir.bases}:
+        heirs = {
+            d
+            for d in program.declarations
+            if d.kind in ("module", "import") and d.name.rpartition(".")[2] in names
+        } - found
+        found |= heirs
+    return found
+
+
+def _blanks(declarations: Sequence[Declaration], cut: Excerpt) -> Iterator[Span]:
+    for declaration in declarations:
+        if declaration in cut.dropped:
+            yield declaration.span
+        elif declaration in cut.emptied and declaration.body and declaration.body_tokens:
+            yield Span(declaration.body.start + 1, declaration.body.end - 1)
+
+
+def _rewritten(source: SourceFile, marks: Sequence[int], blanks: Sequence[Span]) -> SourceFile:
+    if not marks and not blanks:
+        return source
+    pieces, position = [], 0
+    for span in sorted([*blanks, *(Span(offset, offset) for offset in marks)]):
+        pieces.append(source.text[position : span.start])
+        if span.start == span.end:
+            pieces.append(_MARK)
+        else:
+            *lines, last = LINE_END.split(source.slice(span))
+            pieces.append(" \n" * len(lines) + " " * len(last))
+        position = span.end
+    return source.with_text("".join(pieces) + source.text[position:])

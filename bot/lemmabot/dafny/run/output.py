@@ -47,6 +47,8 @@ class RunRequest:
     """For each proof, in seconds; 0 for none."""
     counterexamples: bool = False
     resolve_only: bool = False
+    symbol_filter: str = ""
+    """Part of the name of all that has to be verified. A Dafny without filters verifies more."""
 
 
 @dataclass(frozen=True)

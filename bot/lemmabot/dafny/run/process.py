@@ -7,6 +7,7 @@ end closes. That works after `kill -9`, with or without bubblewrap.
 
 import asyncio
 import contextlib
+import math
 import os
 import signal
 import tempfile
@@ -49,6 +50,26 @@ class Completed:
     status: int | None
     """None if the wall clock ran out."""
     output: str
+
+
+def available_cores(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
+    """Count the cores that this process may use. A container's quota does not show in affinity."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([cores or 1, *_quotas(cgroups)])
+
+
+def _quotas(cgroups: Path) -> Iterator[int]:
+    """In whole cores: of this process's group and each above it (version 2), and of version 1."""
+    own = cgroups
+    with contextlib.suppress(OSError):
+        own /= Path("/proc/self/cgroup").read_text().partition("0::/")[2].strip()
+    limits = [[group / "cpu.max"] for group in (own, *own.parents) if group.is_relative_to(cgroups)]
+    limits.append([cgroups / "cpu/cpu.cfs_quota_us", cgroups / "cpu/cpu.cfs_period_us"])
+    for files in limits:
+        with contextlib.suppress(OSError, ValueError):  # no such file, or "max"
+            quota, period = map(int, " ".join(file.read_text() for file in files).split())
+            if quota > 0:
+                yield math.ceil(quota / period)
 
 
 @contextlib.contextmanager

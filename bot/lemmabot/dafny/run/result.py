@@ -78,6 +78,8 @@ class Run:
     """The files that were verified, and not merely trusted."""
     only: tuple[str, ...] | None = None
     """The declarations that were verified, if the others were skipped."""
+    cached: frozenset[str] = frozenset()
+    """Those of `only` that an earlier run proved, from the same inputs."""
     timed_out: bool = False
     """A clock decided part of this, so another run may differ."""
     command: str = ""

@@ -6,14 +6,12 @@ unless a clock decided the result.
 
 import asyncio
 import hashlib
-import os
 import re
 import shlex
 import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 from weakref import WeakValueDictionary
 
 from lemmabot import __version__
@@ -21,14 +19,17 @@ from lemmabot.cache import Cache, content_key
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run import dafny2, dafny4
 from lemmabot.dafny.run.dialect import Dialect
-from lemmabot.dafny.run.only import restore_places, skip_others
+from lemmabot.dafny.run.only import narrow
 from lemmabot.dafny.run.output import SIDE_FILE, RunRequest, Transcript
-from lemmabot.dafny.run.process import run_process
-from lemmabot.dafny.run.result import Diagnostic, Note, ProofOutcome, Row, Run, RunStatus, Severity
+from lemmabot.dafny.run.process import available_cores, run_process
+from lemmabot.dafny.run.result import Run, RunStatus
+from lemmabot.dafny.run.stored import FORMAT, revive_run, store_run
 from lemmabot.dafny.run.toolchain import Installations, Toolchain, choose, discover
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.errors import LemmabotError
+
+__all__ = ["CANDIDATE_RESOURCES", "WALL_SECONDS", "Verifier", "available_cores"]
 
 CANDIDATE_RESOURCES = 2_000_000
 """Suits a candidate or a probe: nine in ten real proofs need under a tenth of it."""
@@ -54,7 +55,7 @@ class Verifier:
         """
         self.runs_started = 0
         self._installations = installations
-        self._cache = cache
+        self.cache = cache
         self._slots = slots or asyncio.Semaphore(available_cores())
         self._toolchains = list(toolchains)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -62,7 +63,7 @@ class Verifier:
     async def toolchain(self, program: Program | None = None) -> Toolchain:
         """The Dafny that the program pins, or else the default one."""
         async with self._lock("discovery"):
-            self._toolchains = self._toolchains or await discover(self._installations, self._cache)
+            self._toolchains = self._toolchains or await discover(self._installations, self.cache)
         return choose(self._toolchains, program.version if program else None)
 
     async def dialect(self, program: Program) -> Dialect:
@@ -77,14 +78,15 @@ class Verifier:
         resource_limit: int | None = None,
         seconds: float = WALL_SECONDS,
         only: Sequence[Declaration] | None = None,
+        resolve_all: bool = False,
         counterexamples: bool = False,
         resolve_only: bool = False,
     ) -> Run:
-        """Raises LemmabotError if Dafny could not run; a wrong program is an ordinary result.
+        """Run Dafny. Raises LemmabotError if it cannot; a wrong program is an ordinary result.
 
         `resource_limit` can only lower the project's own. `seconds` is a wall clock for the whole
-        run, which starts when Dafny does. `only` trusts every other callable, for a quick search;
-        a verdict needs a run without it.
+        run, which starts when Dafny does. `only` trusts every other callable. Dafny then reads an
+        excerpt, and misses type errors in unrelated text, unless `resolve_all` is set.
         """
         toolchain = await self.toolchain(program)
         own_limit = int(program.options.get("resource-limit", 0))
@@ -99,8 +101,15 @@ class Verifier:
         )
         if only is None:
             return await self._recall_or_run(toolchain, program, request, seconds)
-        run = await self._recall_or_run(toolchain, skip_others(program, only), request, seconds)
-        return restore_places(run, program, only)
+        narrowed = await asyncio.to_thread(narrow, program, only, resolve_all=resolve_all)
+        request = replace(request, symbol_filter=narrowed.symbol_filter)
+        run = await self._recall_or_run(toolchain, narrowed.program, request, seconds)
+        run = narrowed.restore(run)
+        if run.ending is RunStatus.REJECTED and narrowed.may_be_at_fault(run):
+            narrowed = await asyncio.to_thread(narrow, program, only, resolve_all=True)
+            run = await self._recall_or_run(toolchain, narrowed.program, request, seconds)
+            run = narrowed.restore(run)
+        return run
 
     async def _recall_or_run(
         self, toolchain: Toolchain, program: Program, request: RunRequest, seconds: float
@@ -108,13 +117,14 @@ class Verifier:
         adapter = dafny2 if toolchain.is_legacy else dafny4
         all_named = replace(program, companions=(*program.companions, *program.visible))
         command = shlex.join(["dafny", *adapter.arguments(toolchain, all_named, request)])
-        inputs, program = program.inputs, _with_visible_included(program)
+        inputs = program.inputs
+        program = _without_unused_standard_libraries(_with_visible_included(program))
         arguments: list[str] = adapter.arguments(toolchain, program, request)
         digests = {path: hashlib.sha256(f.raw).hexdigest() for path, f in program.files.items()}
-        key = content_key(__version__, str(toolchain), arguments, asdict(request), digests)
+        key = content_key(FORMAT, __version__, str(toolchain), arguments, asdict(request), digests)
         async with self._lock(key):
-            if stored := await self._cache.get(_CACHE_KIND, key):
-                return _revive(stored)
+            if stored := revive_run(await self.cache.get(_CACHE_KIND, key)):
+                return stored
             argv = [toolchain.executable, *arguments]
             argv += adapter.reporting_arguments(toolchain, request)
             async with self._slots:
@@ -128,7 +138,7 @@ class Verifier:
                 toolchain=str(toolchain),
             )
             if not run.timed_out:
-                await self._cache.put(_CACHE_KIND, key, asdict(run))
+                await self.cache.put(_CACHE_KIND, key, store_run(run))
             return run
 
     def _lock(self, key: str) -> asyncio.Lock:
@@ -136,10 +146,14 @@ class Verifier:
         return self._locks.setdefault(key, asyncio.Lock())
 
 
-def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+def _without_unused_standard_libraries(program: Program) -> Program:
+    """Dafny takes some 15 seconds to read them, and all that they declare is under `Std`."""
+    if not program.options.get("standard-libraries") or any(
+        "Std" in source.text for source in program.files.values()
+    ):
+        return program
+    options = {k: value for k, value in program.options.items() if k != "standard-libraries"}
+    return replace(program, options=options)
 
 
 def _with_visible_included(program: Program) -> Program:
@@ -157,17 +171,23 @@ def _with_visible_included(program: Program) -> Program:
 async def _execute(
     argv: Sequence[str], toolchain: Toolchain, program: Program, seconds: float
 ) -> Transcript:
-    with tempfile.TemporaryDirectory(prefix="lemmabot-") as name:
-        folder = await asyncio.to_thread(_write_files, program, name)
-        completed = await run_process(
-            argv,
-            folder=folder,
-            environment=toolchain.environment,
-            seconds=seconds,
-            sandbox=toolchain.sandbox,
-        )
-        side_file = await asyncio.to_thread(_read_side_file, folder)
-        return Transcript(completed.status, completed.output, side_file, str(folder))
+    try:
+        with tempfile.TemporaryDirectory(prefix="lemmabot-") as name:
+            folder = await asyncio.to_thread(_write_files, program, name)
+            completed = await run_process(
+                argv,
+                folder=folder,
+                environment=toolchain.environment,
+                seconds=seconds,
+                sandbox=toolchain.sandbox,
+            )
+            side_file = await asyncio.to_thread(_read_side_file, folder)
+            return Transcript(completed.status, completed.output, side_file, str(folder))
+    except OSError as error:
+        raise LemmabotError(
+            f"Dafny's scratch files could not be written: {error.strerror or error}. "
+            "Free some disk space, or point TMPDIR at a folder that can be written to."
+        ) from None
 
 
 def _write_files(program: Program, name: str) -> Path:
@@ -186,32 +206,3 @@ def _write_files(program: Program, name: str) -> Path:
 def _read_side_file(folder: Path) -> str:
     path = folder / SIDE_FILE
     return path.read_text("utf-8-sig", "replace") if path.is_file() else ""
-
-
-def _revive(stored: dict[str, Any]) -> Run:
-    diagnostics = tuple(
-        Diagnostic(
-            **found
-            | {
-                "severity": Severity(found["severity"]),
-                "related": tuple(Note(**note) for note in found["related"]),
-            }
-        )
-        for found in stored["diagnostics"]
-    )
-    rows = {
-        name: Row(
-            ProofOutcome(row["outcome"]),
-            row["body"] and ProofOutcome(row["body"]),
-            row["resources"],
-        )
-        for name, row in stored["rows"].items()
-    }
-    return Run(
-        RunStatus(stored["ending"]),
-        diagnostics,
-        rows,
-        tuple(stored["inputs"]),
-        command=stored["command"],
-        toolchain=stored["toolchain"],
-    )

@@ -76,7 +76,7 @@ def _modifies(modifier: str, keyword: str) -> bool:
 def _declares_fields(cursor: TokenCursor, at: int) -> bool:
     """A field has a type and no value. Any other `var` is a let expression."""
     at = cursor.attributes(at)[1]
-    while cursor.is_name(at) and cursor.text(at + 1) == ":":
+    while cursor.is_member_name(at) and cursor.text(at + 1) == ":":
         at = cursor.after_type(at + 2)
         if cursor.text(at) != ",":
             return cursor.text(at) not in (":=", ":|", ":-", "{:")

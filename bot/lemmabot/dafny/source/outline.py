@@ -192,7 +192,7 @@ class _Reader:
         parameters: list[Parameter] = []
         for start, end in cursor.items(group):
             first = colon = cursor.attributes(start)[1]
-            while cursor.is_name(colon) or cursor.text(colon).isdigit():
+            while cursor.is_member_name(colon):
                 colon += 1
             if first < colon < end and cursor.text(colon) == ":":
                 type_text = cursor.written(colon + 1, cursor.after_type(colon + 1))
@@ -255,6 +255,6 @@ class _Reader:
                 names += (parameter.name for parameter in self._read_parameters(at)[0])
             elif cursor.text(at) in ("=", "|"):
                 name = cursor.attributes(at + 1 + (cursor.text(at + 1) == "ghost"))[1]
-                names += [cursor.text(name)] if cursor.is_name(name) else []
+                names += [cursor.text(name)] if cursor.is_member_name(name) else []
             at = cursor.step(at)
         return tuple(dict.fromkeys(names))

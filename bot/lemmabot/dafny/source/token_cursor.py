@@ -29,6 +29,10 @@ class TokenCursor:
     def is_name(self, at: int) -> bool:
         return at < len(self.tokens) and self.tokens[at].kind is TokenKind.NAME
 
+    def is_member_name(self, at: int) -> bool:
+        """Fields, destructors, constructors and callables may be named by digits."""
+        return self.is_name(at) or self.text(at).replace("_", "").isdigit()
+
     def step(self, at: int) -> int:
         """The position after one token, or after the whole group that it opens."""
         return self._after_group.get(at, at + 1)

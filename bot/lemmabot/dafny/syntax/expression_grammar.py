@@ -63,7 +63,7 @@ class ExpressionGrammar(OperatorGrammar):
     def clauses(self, keywords: Container[str], place: Place = IN_CLAUSE) -> tuple[ClauseNode, ...]:
         found = []
         while self.peek(1 if self.peek() == "free" else 0) in keywords:
-            found.append(self._clause(place))
+            found.append(self.clause(place))
             self.accept(";")
         return tuple(found)
 
@@ -118,7 +118,7 @@ class ExpressionGrammar(OperatorGrammar):
             return starts_operand(following)
         return word in ("assert", "assume", "calc")
 
-    def _clause(self, place: Place) -> ClauseNode:
+    def clause(self, place: Place) -> ClauseNode:
         first = self.position
         free = bool(self.accept("free"))
         keyword, attributes = self.advance(), self.attributes()
@@ -151,7 +151,7 @@ class ExpressionGrammar(OperatorGrammar):
 
     def _atom(self) -> Expression:
         word = self.peek()
-        if literal_kind(word):
+        if literal_kind(word) or word == ".":
             return self.literal()
         if self.accept("this"):
             return nodes.Name(word)

@@ -174,8 +174,10 @@ class OperatorGrammar(TypeGrammar, ABC):
         if not (is_name(text) or text in ("requires", "reads") or text[:1].isdigit()):
             self.fail("a member's name")
         # The `0.1` of `pair.0.1` is lexed as one number.
+        start, end = self.tokens[first].start, self.tokens[self.position].start - 1
         for name in self.advance().split("."):
-            receiver = self.placed(nodes.Member(receiver, name), first)
+            end += 1 + len(name)
+            receiver = nodes.Member(receiver, name, start=start, end=end)
         return self.after_name(receiver, first)
 
     def _field_update(self) -> nodes.NamedArgument:

@@ -1,4 +1,4 @@
-"""Read Dafny's types, expressions, clauses and blocks, as 4.11 and 2.3 write them.
+"""Read Dafny's types, expressions, clauses, blocks and declarations, as 4.11 and 2.3 write them.
 
 The gate has to know whether a `{` opens a loop's body or a set, which takes the whole grammar.
 Each function reads all of its input or raises `ParseError`; none guesses. What is read here may
@@ -6,14 +6,17 @@ still be wrong for one version of Dafny, or ill-typed: Dafny has the last word.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.source.lexer import Token, lex, significant
 from lemmabot.dafny.syntax.cursor import END, MAX_DEPTH, Item, ParseError, too_deep
+from lemmabot.dafny.syntax.declaration_grammar import DeclarationGrammar
 from lemmabot.dafny.syntax.expression_grammar import CLAUSE_KEYWORDS
 from lemmabot.dafny.syntax.nodes import ClauseNode, Expression, Node, Type
-from lemmabot.dafny.syntax.statement_grammar import StatementGrammar
+from lemmabot.dafny.syntax.signatures import DeclarationSyntax, ExportSyntax
 from lemmabot.dafny.syntax.statements import Block, Definition
 from lemmabot.dafny.syntax.walk import AnyNode, children
 
@@ -21,27 +24,34 @@ __all__ = [
     "ParseError",
     "parse_block",
     "parse_clauses",
+    "parse_declaration",
     "parse_definition",
+    "parse_export",
     "parse_expression",
+    "parse_signature",
     "parse_type",
 ]
 
 Text = str | Sequence[Token]
 """Positions in the tree are offsets into the string, or else the tokens' own."""
 
+# Programs that share a file share its declarations, and so these trees.
+_signatures: WeakKeyDictionary[Declaration, DeclarationSyntax] = WeakKeyDictionary()
+_definitions: WeakKeyDictionary[Declaration, Definition] = WeakKeyDictionary()
+
 
 def parse_type(text: Text) -> Type:
-    return _shallow(_read_all(text, StatementGrammar.type))
+    return _shallow(_read_all(text, DeclarationGrammar.type))
 
 
 def parse_expression(text: Text) -> Expression:
     """An expression, such as what stands between a function's braces."""
-    return _shallow(_read_all(text, StatementGrammar.expression))
+    return _shallow(_read_all(text, DeclarationGrammar.expression))
 
 
 def parse_block(text: Text) -> Block:
     """Statements, with the braces around them."""
-    return _shallow(_read_all(text, StatementGrammar.block))
+    return _shallow(_read_all(text, DeclarationGrammar.block))
 
 
 def parse_clauses(text: Text) -> tuple[ClauseNode, ...]:
@@ -51,28 +61,43 @@ def parse_clauses(text: Text) -> tuple[ClauseNode, ...]:
 
 def parse_definition(declaration: Declaration) -> Definition:
     """A callable's clauses and body, read as one text, so the grammar says where they meet."""
+    if (found := _definitions.get(declaration)) is None:
+        tokens = declaration.tokens_in(Span(_end_of_signature(declaration), declaration.span.end))
+        is_function = declaration.kind.is_function
+        found = _shallow(_read_all(tokens, lambda grammar: grammar.definition(is_function)))
+        _definitions[declaration] = found
+    return found
 
-    def read(grammar: StatementGrammar) -> Definition:
-        clauses = grammar.clauses(CLAUSE_KEYWORDS)
-        while grammar.accept("yield"):
-            clauses += grammar.clauses(CLAUSE_KEYWORDS)
-        if grammar.peek() == END:
-            return Definition(clauses)
-        if not declaration.kind.is_function:
-            return Definition(clauses, grammar.block())
-        grammar.expect("{")
-        value = grammar.expression()
-        grammar.expect("}")
-        by_method = grammar.accept("by") and grammar.expect("method")
-        return Definition(clauses, value, grammar.block() if by_method else None)
 
+def parse_signature(declaration: Declaration) -> DeclarationSyntax:
+    """A declaration without the clauses and body of a callable, which are dearer to read."""
+    if (found := _signatures.get(declaration)) is None:
+        tokens = declaration.tokens_in(Span(declaration.span.start, _end_of_signature(declaration)))
+        found = _shallow(_read_all(tokens, lambda grammar: grammar.signature(declaration)))
+        _signatures[declaration] = found
+    return found
+
+
+def parse_declaration(declaration: Declaration) -> DeclarationSyntax:
+    """All of a declaration's own text. Its members are declarations of their own."""
+    signature = parse_signature(declaration)
+    if not declaration.kind.is_callable:
+        return signature
+    rest = parse_definition(declaration)
+    return replace(signature, clauses=rest.clauses, body=rest.body, by_method=rest.by_method)
+
+
+def parse_export(declaration: Declaration) -> ExportSyntax:
+    return _read_all(declaration.tokens, lambda grammar: grammar.export_set(declaration))
+
+
+def _end_of_signature(declaration: Declaration) -> int:
     first = declaration.clauses[0].span if declaration.clauses else declaration.body
-    tokens = declaration.tokens_in(Span(first.start, declaration.span.end)) if first else ()
-    return _shallow(_read_all(tokens, read))
+    return first.start if first else declaration.span.end
 
 
-def _read_all(text: Text, rule: Callable[[StatementGrammar], Item]) -> Item:
-    grammar = StatementGrammar(significant(lex(text) if isinstance(text, str) else text))
+def _read_all(text: Text, rule: Callable[[DeclarationGrammar], Item]) -> Item:
+    grammar = DeclarationGrammar(significant(lex(text) if isinstance(text, str) else text))
     result = rule(grammar)
     if grammar.peek() != END:
         grammar.fail("nothing more")

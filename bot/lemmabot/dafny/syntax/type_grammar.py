@@ -19,7 +19,7 @@ _AFTER_TYPE_ARGUMENTS = frozenset(
 
 
 def literal_kind(text: str) -> LiteralKind | None:
-    if text[:1].isdigit():
+    if text.removeprefix(".")[:1].isdigit():
         is_real = not text.startswith("0x") and ("." in text or "e" in text)
         return LiteralKind.REAL if is_real else LiteralKind.INT
     if text.startswith(('"', '@"')):
@@ -62,9 +62,10 @@ class TypeGrammar(Cursor):
 
     def literal(self) -> nodes.Literal:
         first = self.position
-        sign = self.accept("-") or ""
-        kind = literal_kind(self.peek()) or self.fail("a literal")
-        return self.placed(nodes.Literal(kind, sign + self.advance()), first)
+        text = (self.accept("-") or "") + (self.accept(".") or "") + self.peek()
+        kind = literal_kind(text.removeprefix("-")) or self.fail("a literal")
+        self.advance()
+        return self.placed(nodes.Literal(kind, text), first)
 
     def declared_pattern(self) -> Pattern:
         """What follows `var`."""
@@ -97,7 +98,7 @@ class TypeGrammar(Cursor):
 
     def _single_pattern(self) -> Pattern:
         first = self.position
-        if self.peek() == "-" or literal_kind(self.peek()):
+        if self.peek() in ("-", ".") or literal_kind(self.peek()):
             return self.literal()
         if self.peek() == "(" or self.peek(1) == "(":
             name = "" if self.peek() == "(" else self.name()

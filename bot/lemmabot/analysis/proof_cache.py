@@ -1,0 +1,114 @@
+"""Verify declarations one by one, and remember each proof by all that it could depend on.
+
+Only proofs are remembered. A failure has places that move with every edit, and a clock may have
+decided it. A remembered proof says nothing about what it rests on: trust is worked out afresh.
+"""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from lemmabot import __version__
+from lemmabot.cache import content_key
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.result import Row, Run, RunStatus
+from lemmabot.dafny.run.stored import FORMAT, revive_rows, store_rows
+from lemmabot.dafny.run.toolchain import Toolchain
+from lemmabot.dafny.run.verifier import WALL_SECONDS, Verifier
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+
+_CACHE_KIND = "proof"
+
+
+def proof_keys(
+    program: Program, declarations: Iterable[Declaration], toolchain: Toolchain
+) -> dict[Declaration, str]:
+    """Hash, for each declaration, all that can bear on Dafny's verdict on it."""
+    text = {path: [t.text for t in found.tokens] for path, found in program.outlines.items()}
+    setting = content_key(str(toolchain), dict(program.options), text)
+    return {d: content_key(setting, d.qualified_name) for d in declarations}
+
+
+async def verify_declarations(
+    verifier: Verifier,
+    program: Program,
+    declarations: Sequence[Declaration],
+    *,
+    resource_limit: int | None = None,
+    seconds: float = WALL_SECONDS,
+    counterexamples: bool = False,
+    resolve_all: bool = True,
+    salt: str = "",
+) -> Run:
+    """Verify declarations of any file of the program, with one run for all that are not cached.
+
+    A refining module stands for the members that it inherits. With `resolve_all`, Dafny checks the
+    types of the whole program, even if nothing is left to prove. Proofs are shared only between
+    calls with the same `salt`.
+    """
+    toolchain = await verifier.toolchain(program)
+    plain_keys = await asyncio.to_thread(proof_keys, program, declarations, toolchain)
+    keys = {
+        declaration: content_key(FORMAT, __version__, key, resource_limit, salt)
+        for declaration, key in plain_keys.items()
+    }
+    stored = {d: revive_rows(await verifier.cache.get(_CACHE_KIND, keys[d])) for d in keys}
+    hits = {d: rows for d, rows in stored.items() if rows is not None}
+    misses = [declaration for declaration in keys if declaration not in hits]
+    program = _with_inputs(program, keys)
+    if misses:
+        run = await verifier.run(
+            program,
+            only=misses,
+            resource_limit=resource_limit,
+            seconds=seconds,
+            counterexamples=counterexamples,
+            resolve_all=resolve_all,
+        )
+        for declaration, rows in _proofs(program, run, misses).items():
+            await verifier.cache.put(_CACHE_KIND, keys[declaration], store_rows(rows))
+    elif resolve_all:
+        run = await verifier.run(program, seconds=seconds, resolve_only=True)
+    else:
+        run = Run(RunStatus.FINISHED, toolchain=str(toolchain))
+    if run.ending is not RunStatus.FINISHED:
+        return run
+    return replace(
+        run,
+        rows={name: row for rows in hits.values() for name, row in rows.items()} | dict(run.rows),
+        inputs=program.inputs,
+        only=tuple(declaration.qualified_name for declaration in keys),
+        cached=frozenset(declaration.qualified_name for declaration in hits),
+    )
+
+
+def _with_inputs(program: Program, declarations: Iterable[Declaration]) -> Program:
+    """Name their files to Dafny, which trusts a file that is only included."""
+    files = dict.fromkeys(d.file for d in declarations if d.file not in program.inputs)
+    if not files:
+        return program
+    visible = tuple(path for path in program.visible if path not in files)
+    return replace(program, companions=(*program.companions, *files), visible=visible)
+
+
+def _proofs(
+    program: Program, run: Run, declarations: Sequence[Declaration]
+) -> dict[Declaration, dict[str, Row]]:
+    """Return the rows of each declaration that holds beyond doubt."""
+    if run.ending is not RunStatus.FINISHED:
+        return {}
+    owned: dict[Declaration, dict[str, Row]] = {declaration: {} for declaration in declarations}
+    by_name = {d.qualified_name: d for d in declarations if d.kind is not DeclarationKind.IMPORT}
+    for name, row in run.rows.items():
+        # An inherited member, or a datatype's constructor, counts with what encloses it.
+        owner = name
+        while owner and owner not in by_name and not (owner == name and program.get(name)):
+            owner = owner.rpartition(".")[0]
+        if owner in by_name:
+            owned[by_name[owner]][name] = row
+    return {
+        declaration: rows
+        for declaration, rows in owned.items()
+        if run.outcome(declaration).holds and all(row.outcome.holds for row in rows.values())
+        if not run.errors_in(declaration) and (rows or not run.errors)
+    }

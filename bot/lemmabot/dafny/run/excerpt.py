@@ -1,0 +1,93 @@
+"""Find the text that Dafny need not read in order to verify some declarations.
+
+On real projects, resolving and translating the neighbours of a proof costs more than the proof.
+The choice goes by spelling alone, so it does not depend on how lemmabot resolves names: whatever
+kept text spells, under any qualifier, is kept too.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.lexer import Token
+
+_CALLED_BY_ELEPHANT = ("IsFailure", "PropagateFailure", "Extract")
+_DROPPABLE = ("lemma", "method", "function", "predicate")
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    dropped: frozenset[Declaration] = frozenset()
+    """Callables that nothing kept mentions."""
+    emptied: frozenset[Declaration] = frozenset()
+    """Lemmas and methods of which only the contract matters."""
+
+
+def excerpt(program: Program, wanted: Collection[Declaration]) -> Excerpt:
+    declarations = program.declarations
+    by_name: dict[str, list[Declaration]] = defaultdict(list)
+    for declaration in declarations:
+        for name in _names_of(declaration):
+            by_name[name].append(declaration)
+    spelled = {d: _mentions(d, d.own_tokens) & by_name.keys() for d in declarations}
+    # A body that leads back to a wanted declaration puts it under termination checks.
+    recursive = _leading_to(wanted, spelled)
+    kept = {d for d in declarations if d in wanted or not _can_be_dropped(d)}
+    waiting, emptied, seen = list(kept), set(), set[str]()
+    for declaration in waiting:
+        names = spelled[declaration]
+        if _has_private_body(declaration) and declaration not in recursive:
+            emptied.add(declaration)
+            names = _mentions(declaration, declaration.header_tokens) & by_name.keys()
+        found = {other for name in names - seen for other in by_name[name]} - kept
+        seen |= names
+        kept |= found
+        waiting += found
+    return Excerpt(frozenset(declarations) - kept, frozenset(emptied))
+
+
+def _can_be_dropped(declaration: Declaration) -> bool:
+    # Dafny 2.3 assumes what a function without parameters promises, even where nothing calls it.
+    is_ambient = declaration.kind.is_function and not declaration.parameters
+    return declaration.kind in _DROPPABLE and not is_ambient
+
+
+def _has_private_body(declaration: Declaration) -> bool:
+    return declaration.kind in ("lemma", "method") and declaration.body is not None
+
+
+def _names_of(declaration: Declaration) -> Iterable[str]:
+    """The words by which other text can reach it."""
+    yield from (declaration.name, *declaration.introduces)
+    if declaration.kind is DeclarationKind.CONSTRUCTOR and declaration.parent:
+        yield declaration.parent.name
+    if declaration.kind is DeclarationKind.ITERATOR:
+        yield "MoveNext"
+
+
+def _mentions(declaration: Declaration, tokens: Sequence[Token]) -> set[str]:
+    words = {token.text for token in tokens}
+    words |= {w.removeprefix("reveal_").removesuffix("?") for w in words}
+    if ":-" in words:
+        words.update(_CALLED_BY_ELEPHANT)
+    if any(owner.attribute("autocontracts") for owner in (declaration, *declaration.enclosing())):
+        words.add("Valid")
+    return words
+
+
+def _leading_to(
+    targets: Iterable[Declaration], spelled: Mapping[Declaration, set[str]]
+) -> set[Declaration]:
+    users: dict[str, list[Declaration]] = defaultdict(list)
+    for declaration, names in spelled.items():
+        for name in names if declaration.kind not in ("module", "import", "export") else ():
+            users[name].append(declaration)
+    waiting = list(targets)
+    found = set(waiting)
+    for declaration in waiting:
+        new = {user for name in _names_of(declaration) for user in users.pop(name, ())} - found
+        found |= new
+        waiting += new
+    return found

@@ -1,0 +1,80 @@
+"""A narrow run says of the chosen declarations what a whole one would."""
+
+import pytest
+
+from lemmabot.dafny.run.excerpt import excerpt
+from lemmabot.dafny.run.only import narrow
+from lemmabot.dafny.run.result import ProofOutcome, RunStatus
+from tests.support.dafny import program_of
+
+
+def cut(text, wanted="Goal"):
+    program = program_of(text)
+    found = excerpt(program, {program.find(wanted)})
+    return sorted(d.name for d in found.dropped), sorted(d.name for d in found.emptied)
+
+
+def test_an_excerpt_keeps_the_contracts_that_are_called_and_the_definitions_under_them():
+    assert cut("""
+        function F(x: int): int { G(x) }
+        function G(x: int): int { x }
+        function Unused(x: int): int { x }
+        function Ambient(): int { 0 }
+        lemma Deep() {}
+        lemma Called(x: int) ensures F(x) == x { Deep(); }
+        lemma Goal() { Called(1); }
+    """) == (["Deep", "Unused"], ["Called"])
+
+
+def test_an_excerpt_keeps_every_body_that_could_lead_back():
+    assert cut("""
+        function F(x: int): int { Third(); x }
+        lemma Third() { Goal(); }
+        lemma Second() { var y := F(1); }
+        lemma Goal() { Second(); }
+    """) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("use", "declaration"),
+    [
+        ("var x :- R;", "datatype T = R { predicate IsFailure(x: int) { true } }"),
+        ("reveal_F();", "function {:opaque} F(x: int): int { x }"),
+        ("", "class {:autocontracts} C { predicate Valid(x: int) { true } }"),
+        ("", "module M { export provides F function F(x: int): int { x } }"),
+    ],
+)
+def test_an_excerpt_keeps_what_is_used_without_a_call(use, declaration):
+    assert cut(f"{declaration}\nlemma Goal() {{ {use} }}") == ([], [])
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_nothing_moves_in_an_excerpt(newline):
+    text = "lemma A() {\n  // é\n} lemma Goal() { B(); }\nlemma B() {\n A(); }\nconst c := 1"
+    program = program_of("")
+    program = program.with_source(program.source.with_text(text.replace("\n", newline)))
+    copy = narrow(program, [program.find("Goal")], resolve_all=False).program
+    assert [(d.name, d.line) for d in copy.declarations] == [("Goal", 3), ("B", 4), ("c", 6)]
+    assert copy.source.line_text(3) == "  lemma Goal() { B(); }"
+
+
+async def test_a_cycle_through_other_lemmas_is_still_found(verifier):
+    program = program_of("lemma A() ensures false { B(); }\nlemma B() ensures false { A(); }")
+    run = await verifier.run(program, only=[program.find("A")])
+    assert run.outcome(program.find("A")) is ProofOutcome.FAILED
+
+
+async def test_a_refinement_does_not_inherit_the_mark_that_skips_its_base(verifier):
+    program = program_of("""
+        abstract module Base { lemma L(x: int) ensures x > 0  lemma Other() { L(1); } }
+        module Heir refines Base { lemma L(x: int) {} }
+    """)
+    run = await verifier.run(program, only=[program.find("Heir.L")])
+    assert run.outcome(program.find("Heir.L")) is ProofOutcome.FAILED
+
+
+async def test_a_type_error_elsewhere_is_seen_only_when_everything_is_resolved(verifier):
+    program = program_of("lemma Goal() ensures true {}\nlemma Other() { assert 1; }")
+    goal = program.find("Goal")
+    assert (await verifier.run(program, only=[goal])).outcome(goal) is ProofOutcome.PROVED
+    assert (await verifier.run(program, only=[goal], resolve_all=True)).ending is RunStatus.REJECTED
