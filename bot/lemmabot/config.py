@@ -31,6 +31,15 @@ class DirectorySettings(DafnySettings):
     path: str
 
 
+class ProofsSettings(Section):
+    all: bool = False
+    """Verify every file whole, whatever changed."""
+    stability: bool = False
+    seeds: int = Field(default=3, ge=1, le=50)
+    cost_limit: int = Field(default=2_000_000, ge=0)
+    cost_growth: float = Field(default=3.0, ge=1)
+
+
 class SynthesisSettings(Section):
     automatic: bool = True
     markers: tuple[str, ...] = ("TODO", "FIXME", "YOUR CODE HERE")
@@ -81,6 +90,7 @@ class Config(Section):
     """The folder whose files can accept findings. Without one, no file can."""
     dafny: DafnySettings = DafnySettings()
     directory: tuple[DirectorySettings, ...] = ()
+    proofs: ProofsSettings = ProofsSettings()
     synthesis: SynthesisSettings = SynthesisSettings()
     claims: ClaimsSettings = ClaimsSettings()
     models: ModelSettings = ModelSettings()

@@ -32,6 +32,8 @@ class Kind(StrEnum):
     CONTRACT_CHANGE = "contract-change"
     REJECTED = "rejected"
     """The gate refused an answer."""
+    PROOF_COST = "proof-cost"
+    """A proof is dear, has become much dearer, or depends on the solver's seed."""
     COVERAGE = "coverage"
     """A requirement without a declaration, a lemma without a requirement, or a removed claim."""
 

@@ -7,6 +7,16 @@ from lemmabot.findings import Claim, Finding, Operation, Usage
 
 
 @dataclass(frozen=True)
+class DeclarationCounts:
+    """The declarations with a body in the affected files, by where their verdict came from."""
+
+    verified: int = 0
+    cached: int = 0
+    untouched: int = 0
+    """The change cannot break these, so they were not looked at. They may be failing."""
+
+
+@dataclass(frozen=True)
 class ProofsResult:
     findings: tuple[Finding, ...] = ()
     files: tuple[str, ...] = ()
@@ -21,6 +31,7 @@ class ProofsResult:
     """The Dafny and solver versions that were used."""
     commands: tuple[str, ...] = ()
     """Plain Dafny commands that repeat the runs that did not pass."""
+    declarations: DeclarationCounts = field(default_factory=DeclarationCounts)
 
 
 @dataclass(frozen=True)

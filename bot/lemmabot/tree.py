@@ -126,6 +126,8 @@ class FileSelection:
     """From a file's path in the head to its path in the base."""
     unasked: frozenset[str] = frozenset()
     """Dafny files to leave alone even if the change affects them, as other paths were named."""
+    whole_files: bool = False
+    """Verify the affected files whole, and not just what the change can break."""
 
     @property
     def dafny_paths(self) -> tuple[str, ...]:

@@ -48,6 +48,11 @@ def judge_proofs(result: ProofsResult, accepted: Set[str] = frozenset()) -> Verd
     title = (
         f"{counted(result.proved, 'declaration')} proved in {counted(len(result.files), 'file')}"
     )
+    counts = result.declarations
+    if counts.untouched and not (counts.verified or counts.cached or result.proved):
+        title = f"The change can break no proof in {counted(len(result.files), 'file')}"
+    elif counts.untouched:
+        title += f"; {counts.untouched} untouched"
     if old := debt(result.findings):
         title += f"; {counted(len(old), 'older problem')} left"
     return Verdict(Conclusion.SUCCESS, title)

@@ -1,6 +1,8 @@
 import pytest
 
-from lemmabot.analysis.names import inherited, meaning, reach
+from lemmabot.analysis.dependencies import reach
+from lemmabot.analysis.names import inherited
+from lemmabot.analysis.proof_keys import statement_key
 from lemmabot.errors import LemmabotError
 from tests.support.dafny import program_of
 
@@ -69,7 +71,7 @@ def test_a_refining_lemma_inherits_its_contract_and_gives_it_its_own_definitions
 def test_meaning_ignores_layout_and_proofs_but_not_a_definition_beneath():
     def meaning_of(text):
         program = program_of(text)
-        return meaning(program, program.find("L"))
+        return statement_key(program, program.find("L"))
 
     original = meaning_of("predicate P() { 1 > 0 } lemma L() ensures P() {}")
     assert (

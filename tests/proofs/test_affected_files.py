@@ -6,7 +6,7 @@ from lemmabot.config import CONFIG_PATH, load_config
 from lemmabot.dafny.source import outline
 from lemmabot.dafny.source.lexer import scan
 from lemmabot.errors import LemmabotError
-from lemmabot.proofs.affected_files import MAX_FILES, absent_submodules, select
+from lemmabot.proofs.affected_files import MAX_FILES, select
 from lemmabot.proofs.duplicate_names import duplicate_names
 from lemmabot.proofs.settings_changes import ignored_options, loosened_settings, trusted_unchecked
 from tests.support.proofs import change

@@ -64,6 +64,7 @@ _MARKS = {
     "ignore": _SKIPS_CHECKS,
     "inline": _SKIPS_CHECKS,
     "verifiedunder": _SKIPS_CHECKS,
+    "smtoption": (EscapeKind.UNCHECKED, "sets an option of the solver, which can make it unsound"),
     "assumeconcurrent": (EscapeKind.AXIOM, "asks for trust that it is safe to run concurrently"),
     "termination": _MAY_LOOP,
     "assumecrossmoduletermination": _MAY_LOOP,
@@ -144,10 +145,16 @@ def _marked(declaration: Declaration, tokens: Sequence[Token], at: int) -> Escap
     if mark == "inline" and not arguments:
         return None  # only a depth makes 2.3 skip the proof
     # On a module, a class or a declaration with a body, it only chooses the compiled name.
-    if mark == "extern" and declaration.body is not None:
+    if mark == "extern" and declaration.body is not None and not _is_model(declaration):
         return None
     kind, effect = _MARKS[mark]
     return _escape(kind, declaration, tokens[at:end], effect, mark)
+
+
+def _is_model(declaration: Declaration) -> bool:
+    """Return whether its body is verified but never compiled, so that other code runs instead."""
+    marks = (owner.attribute("compile") for owner in (declaration, *declaration.enclosing()))
+    return declaration.kind.is_callable and any(m and "false" in m.arguments for m in marks)
 
 
 def _may_hide_an_escape(declaration: Declaration, texts: Sequence[str]) -> bool:
@@ -191,6 +198,10 @@ def _suspicion(node: nodes.Node) -> tuple[EscapeKind, str] | None:
     match node:
         case statements.While(body=None) | statements.For(body=None):
             return EscapeKind.BODILESS_STATEMENT, "is a loop without a body, so it is assumed"
+        case statements.For(limit=nodes.Wildcard(), clauses=clauses) if not any(
+            clause.keyword == "decreases" for clause in clauses
+        ):
+            return EscapeKind.NONTERMINATION, "may run for ever"
         case statements.Forall(body=None, clauses=clauses) if clauses:
             return EscapeKind.BODILESS_STATEMENT, "is a `forall` without a body, so it is assumed"
         case nodes.ClauseNode("decreases", expressions) if nodes.Wildcard() in expressions:

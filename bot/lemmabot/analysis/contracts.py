@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from lemmabot.analysis.names import inherited, reach
+from lemmabot.analysis.dependencies import reach
+from lemmabot.analysis.names import inherited
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Clause, Declaration, Parameter
 from lemmabot.dafny.source.file import Span

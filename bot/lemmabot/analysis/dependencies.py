@@ -1,78 +1,182 @@
-"""The definitions that give a contract its meaning.
+"""The one graph of what depends on what. Each question follows its own kind of edge."""
 
-This is narrower than `names.reach`: a function means its body, so its own contract and the lemmas
-that it calls are not followed. An edit to those is judged where it is, and not again above it.
-"""
-
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from enum import Enum, auto
 from weakref import WeakKeyDictionary
 
-from lemmabot.analysis.symbols import Sighting, module_of, symbols
+from lemmabot.analysis.digests import Cycles
+from lemmabot.analysis.names import Names, names
+from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.source.declarations import Clause, Declaration
-from lemmabot.dafny.source.lexer import Token
-
-_steps: WeakKeyDictionary[Program, dict[Sighting, list[Sighting]]] = WeakKeyDictionary()
-
-
-def under_contract(program: Program, lineage: Sequence[Declaration]) -> list[Declaration]:
-    """`lineage` is a declaration after those that it refines. Nearest first."""
-    viewpoint = module_of(lineage[-1])
-    named = (
-        sighting
-        for own in lineage
-        for sighting in _named(program, own, viewpoint, _contract_tokens(own))
-    )
-    return [found for found in _closure(program, named) if found not in lineage]
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.file import Span
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.parser import ParseError, parse_declaration
+from lemmabot.dafny.syntax.walk import walk
 
 
-def under_text(program: Program, owner: Declaration, tokens: Sequence[Token]) -> list[Declaration]:
-    return _closure(program, _named(program, owner, module_of(owner), tokens))
+class Edge(Enum):
+    CONTRACT = auto()
+    """From a callable to the definitions that its signature and clauses are stated in."""
+    VALUE = auto()
+    """From a function, constant or type to those that it is defined by. Proof hints are none."""
+    INTERFACE = auto()
+    """To all that a user's proof can see through it: all but the body of a method or lemma."""
+    PROOF = auto()
+    """To all that its own proof can use."""
+    CALL = auto()
+    """To what it names, or dispatches to, in its own module. Recursion is made of these."""
 
 
-def under_definition(program: Program, declaration: Declaration) -> list[Declaration]:
-    return _closure(program, [(declaration, module_of(declaration))])
+def is_definition(declaration: Declaration) -> bool:
+    """Return whether a contract can be stated in terms of it."""
+    return declaration.kind not in ("method", "constructor", "lemma")
 
 
-def _closure(program: Program, starts: Iterable[Sighting]) -> list[Declaration]:
-    steps = _steps.setdefault(program, {})
-    queue = list(dict.fromkeys(starts))
-    seen = set(queue)
-    for sighting in queue:
-        if (following := steps.get(sighting)) is None:
-            declaration, viewpoint = sighting
-            following = _named(program, declaration, viewpoint, _defining_tokens(declaration))
-            steps[sighting] = following
-        fresh = [other for other in following if other not in seen]
-        seen.update(fresh)
-        queue += fresh
-    return list(dict.fromkeys(declaration for declaration, _ in queue))
+def private_text(declaration: Declaration) -> Span | None:
+    """Return the part that no other proof can see: a body of statements."""
+    return declaration.by_method if declaration.kind.is_function else _statements(declaration)
 
 
-def _named(
-    program: Program, owner: Declaration, viewpoint: str, tokens: Sequence[Token]
-) -> list[Sighting]:
-    found = dict.fromkeys(symbols(program).mentioned(owner, viewpoint, tokens))
-    return [seen for seen in found if seen[0].kind.is_function or not seen[0].kind.is_callable]
+def _statements(declaration: Declaration) -> Span | None:
+    return declaration.body if declaration.kind.is_callable else None
 
 
-def _contract_tokens(declaration: Declaration) -> Sequence[Token]:
-    """In a function's postcondition its own name is its result, not the one that it overrides."""
-    tokens = _without(declaration.header_tokens, declaration.clauses_named("decreases"))
-    if not declaration.kind.is_function:
-        return tokens
-    after = zip(tokens[1:], tokens, strict=False)
-    return [
-        token for token, before in after if token.text != declaration.name or before.text == "."
-    ]
+class Dependencies:
+    def __init__(self, found: Names) -> None:
+        self._names, self._table = found, found.table
+        self._edges: dict[tuple[Symbol, Edge], list[Symbol]] = {}
+        self._cycles = Cycles[Symbol](lambda symbol: self.edges(symbol, Edge.CALL))
+
+    def cycle(self, symbol: Symbol) -> tuple[Symbol, ...]:
+        """Return all that is mutually recursive with a symbol, itself too; nothing if it is not."""
+        found = self._cycles.around(symbol)
+        return found if found[1:] or symbol in self.edges(symbol, Edge.CALL) else ()
+
+    def edges(self, symbol: Symbol, edge: Edge) -> list[Symbol]:
+        if (found := self._edges.get((symbol, edge))) is None:
+            targets = [*self._written(symbol, edge), *self._implied(symbol, edge)]
+            if edge in (Edge.CONTRACT, Edge.VALUE):
+                targets = [t for t in targets if is_definition(t.declaration)]
+            elif edge is Edge.CALL:
+                targets = [t for t in targets if t.module == symbol.module]
+            found = self._edges[symbol, edge] = list(dict.fromkeys(targets))
+        return found
+
+    def closure(self, starts: Iterable[Symbol], edge: Edge) -> list[Symbol]:
+        """Return the starts and all that they lead to, nearest first."""
+        found = list(dict.fromkeys(starts))
+        seen = set(found)
+        for symbol in found:
+            fresh = [target for target in self.edges(symbol, edge) if target not in seen]
+            seen.update(fresh)
+            found += fresh
+        return found
+
+    def under_contract(self, symbol: Symbol) -> list[Symbol]:
+        """Return the definitions that give a contract its meaning.
+
+        In a function's postcondition its own name is just its result, so it is not among them.
+        """
+        stated_in = (target for target in self.edges(symbol, Edge.CONTRACT) if target != symbol)
+        return [found for found in self.closure(stated_in, Edge.VALUE) if found != symbol]
+
+    def named_in(self, symbol: Symbol, span: Span) -> list[Symbol]:
+        """Return the definitions that some of a declaration's text names."""
+        referents = self._names.resolution(symbol.declaration, symbol).referents
+        found = (referents.get(token.start) for token in symbol.declaration.tokens_in(span))
+        return [s for each in found if each for s in each.symbols if is_definition(s.declaration)]
+
+    def users(self, among: Iterable[Symbol], edge: Edge) -> dict[Symbol, list[Symbol]]:
+        """Return the edges that leave some symbols, turned round."""
+        found: dict[Symbol, list[Symbol]] = {}
+        for user in among:
+            for used in self.edges(user, edge):
+                found.setdefault(used, []).append(user)
+        return found
+
+    def _written(self, symbol: Symbol, edge: Edge) -> Iterator[Symbol]:
+        for version in self._table.versions(symbol):
+            left_out = _left_out(version, edge)
+            uses = sorted(self._names.uses(version, symbol), key=lambda use: use[0])
+            yield from (s for at, s in uses if not any(span.covers(at) for span in left_out))
+
+    def _implied(self, symbol: Symbol, edge: Edge) -> Iterator[Symbol]:
+        """Yield what Dafny brings in without a name in the text."""
+        table, declaration = self._table, symbol.declaration
+        if edge in (Edge.PROOF, Edge.CALL) or (
+            edge is Edge.INTERFACE and is_definition(declaration)
+        ):
+            yield from table.overrides(symbol)
+        if edge is not Edge.CALL and (owner := table.owner(symbol)):
+            if "static" not in declaration.modifiers or edge in (Edge.INTERFACE, Edge.PROOF):
+                yield owner
+            has_implicit_clauses = any(v.attribute("autocontracts") for v in table.versions(owner))
+            if has_implicit_clauses and declaration.kind.is_callable and edge is not Edge.VALUE:
+                members = table.members(owner)
+                yield from (m for m in members if m.declaration.name in ("Valid", "Repr"))
+                yield from _fields(members) if edge is not Edge.CONTRACT else ()
+            elif declaration.kind is DeclarationKind.CONSTRUCTOR and edge is Edge.PROOF:
+                for each in (owner, *table.traits_of(owner)):  # it has to give them values
+                    yield from _fields(table.members(each))
+        if edge in (Edge.INTERFACE, Edge.PROOF):
+            yield from table.overridden(symbol)
 
 
-def _defining_tokens(declaration: Declaration) -> Sequence[Token]:
-    if not declaration.kind.is_function:
-        return declaration.own_tokens
-    body = declaration.tokens_in(declaration.body) if declaration.body else ()
-    return [*_without(declaration.header_tokens, declaration.clauses), *body]
+def _fields(members: Iterable[Symbol]) -> Iterator[Symbol]:
+    return (member for member in members if member.declaration.kind in ("var", "const"))
 
 
-def _without(tokens: Sequence[Token], clauses: Sequence[Clause]) -> Sequence[Token]:
-    return [token for token in tokens if not any(c.span.covers(token.start) for c in clauses)]
+def _left_out(declaration: Declaration, edge: Edge) -> Sequence[Span]:
+    if edge in (Edge.PROOF, Edge.CALL):
+        return ()
+    if edge is Edge.INTERFACE:
+        return list(filter(None, [private_text(declaration)]))
+    if edge is Edge.CONTRACT:
+        spans = [clause.span for clause in declaration.clauses_named("decreases")]
+        spans += filter(None, (_statements(declaration), declaration.by_method))
+    else:
+        is_stated = not declaration.kind.is_function  # an iterator is its clauses
+        spans = [clause.span for clause in declaration.clauses if not is_stated]
+        spans += filter(None, [private_text(declaration)])
+    return [*spans, *_hints(declaration)]
+
+
+def _hints(declaration: Declaration) -> Iterator[Span]:
+    """Yield what only helps the solver: attributes, witnesses, and statements in expressions."""
+    try:
+        syntax = parse_declaration(declaration)
+    except ParseError:
+        return
+    value = syntax.body if isinstance(syntax.body, nodes.Expression) else None
+    for part in (syntax.constraint, *syntax.clauses, *syntax.attributes, value):
+        for node in walk(part) if part else ():
+            if isinstance(node, nodes.StatementExpression):
+                yield Span(node.start, node.value.start)
+            elif isinstance(node, nodes.AttributeNode):
+                yield Span(node.start, node.end)
+    if syntax.witness:
+        yield Span(syntax.witness.start, syntax.witness.end)
+
+
+_graphs: WeakKeyDictionary[Program, Dependencies] = WeakKeyDictionary()
+
+
+def dependencies(program: Program) -> Dependencies:
+    if program not in _graphs:
+        _graphs[program] = Dependencies(names(program))
+    return _graphs[program]
+
+
+def reach(program: Program, start: Declaration, *, proofs: bool = False) -> list[Declaration]:
+    """Return all that a contract mentions, and all that can be seen through that, nearest first.
+
+    With `proofs`, every body is followed, `start`'s first: all that its proof relies on.
+    """
+    graph, symbol = dependencies(program), Symbol.of(start)
+    first, then = (Edge.PROOF, Edge.PROOF) if proofs else (Edge.CONTRACT, Edge.INTERFACE)
+    found = graph.closure((s for s in graph.edges(symbol, first) if s != symbol), then)
+    versions = names(program).table.versions
+    reached = (d for each in (symbol, *found) for d in reversed(versions(each)))
+    skipped = (start,) if proofs else versions(symbol)
+    return [d for d in dict.fromkeys(reached) if d not in skipped]

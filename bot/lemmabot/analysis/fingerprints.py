@@ -1,47 +1,60 @@
-"""Contracts and definitions without their layout, parentheses, proof hints and parameter names.
+"""Say whether a contract or a definition has changed, by what its names refer to.
 
-Equal forms mean the same. Forms that differ still may, which is for Dafny to say.
+Equal fingerprints mean the same. Those that differ still may, which is for Dafny to say. Text that
+cannot be parsed counts token for token.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass
+from functools import cache, cached_property
 from weakref import WeakKeyDictionary
 
+from lemmabot.analysis.canonical import Canonical
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.dependencies import under_contract
-from lemmabot.analysis.symbols import module_of
+from lemmabot.analysis.dependencies import Dependencies, Edge, dependencies
+from lemmabot.analysis.digests import Digests
+from lemmabot.analysis.names import Names, names
+from lemmabot.analysis.renaming import UNRENAMED, Renaming
+from lemmabot.analysis.symbols import Symbol
+from lemmabot.cache import content_key
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.project.scratch import type_arguments
-from lemmabot.dafny.source.declarations import Declaration, DeclarationKind, Parameter
-from lemmabot.dafny.source.lexer import Token, TokenKind, scan
-from lemmabot.dafny.syntax import nodes
-from lemmabot.dafny.syntax.parser import ParseError, parse_expression
-from lemmabot.dafny.syntax.printer import show
-from lemmabot.dafny.syntax.scopes import free_variables, pattern_variables, substitute
-from lemmabot.dafny.syntax.walk import conjuncts, rewrite, walk
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.lexer import Token
+from lemmabot.dafny.syntax.nodes import Expression
+from lemmabot.dafny.syntax.parser import parse_declaration
+from lemmabot.dafny.syntax.signatures import DeclarationSyntax, Formal
 
-# These add clauses that the text does not show, or take the code out of the program.
-_TELLING_ATTRIBUTES = ("autoreq", "autocontracts", "compile")
+_AUTO_REQUIRES = ("autoreq", "autorequires")
+_ADDING_CLAUSES = (*_AUTO_REQUIRES, "autocontracts")
+# Dafny's other attributes steer the solver or the compiler, or are reported as assumptions.
+_TELLING_ATTRIBUTES = (*_ADDING_CLAUSES, "compile", "concurrent")
 _TELLING_MODIFIERS = frozenset(("ghost", "static", "twostate", "least", "greatest", "inductive"))
 
-_Key = TypeVar("_Key")
-_Value = TypeVar("_Value")
+
+@dataclass(frozen=True)
+class Signature:
+    marks: tuple[str, ...]
+    """Its kind, and the modifiers and attributes that bear on its meaning."""
+    generics: tuple[str, ...]
+    parameters: tuple[str, ...]
+    results: tuple[str, ...]
+
+    @property
+    def has_implicit_clauses(self) -> bool:
+        return any(mark.startswith(_ADDING_CLAUSES) for mark in self.marks)
 
 
 @dataclass(frozen=True)
 class NormalizedContract:
-    """What a declaration's own text promises. Clauses are cut into their conjuncts."""
+    """What a declaration promises, implicit clauses too. Clauses are cut into their conjuncts."""
 
-    signature: tuple[str, ...]
+    signature: Signature
     requires: tuple[str, ...]
     ensures: tuple[str, ...]
     frames: tuple[str, ...]
 
     def implies(self, other: "NormalizedContract") -> bool:
-        """Does it ask no more and give no less, word for word?"""
+        """Return whether it asks no more and gives no less, word for word."""
         return (
             (self.signature, self.frames) == (other.signature, other.frames)
             and set(self.requires) <= set(other.requires)
@@ -49,228 +62,236 @@ class NormalizedContract:
         )
 
 
+class Fingerprints:
+    def __init__(self, found: Names, graph: Dependencies, renaming: Renaming) -> None:
+        self._names, self._table, self._graph = found, found.table, graph
+        self.renaming = renaming
+        self.contract = cache(self._contract)
+        self.definition = cache(self._definition)
+        self.meaning = cache(self._meaning)
+        self._digests = Digests[Symbol](
+            lambda symbol: graph.edges(symbol, Edge.VALUE),
+            lambda symbol: (self.label(symbol), self.definition(symbol)),
+        )
+
+    def label(self, symbol: Symbol) -> str:
+        return self.renaming.label(self._table, symbol)
+
+    def value(self, definition: Symbol) -> str:
+        """Hash a definition with all the definitions beneath it."""
+        return self._digests.of(definition)
+
+    def foundation(self, symbol: Symbol) -> list[str]:
+        """Hash each definition that a contract is stated in."""
+        stated_in = self._graph.edges(symbol, Edge.CONTRACT)
+        return sorted(self.value(each) for each in stated_in if each != symbol)
+
+    def text(self, symbol: Symbol, tokens: Sequence[Token] | None = None) -> str:
+        """Spell a declaration's tokens, proof and all, whatever its variables and it are called."""
+        declaration = symbol.declaration
+        writer = self._writer(declaration, symbol)
+        found = self._names.resolution(declaration, symbol)
+        words = []
+        for token in declaration.own_tokens if tokens is None else tokens:
+            referent = found.referents.get(token.start)
+            if token.start in found.locals:
+                words.append(writer.variable(found.locals[token.start]))
+            elif referent and referent.symbols:
+                words.append(writer.reference(referent))
+            elif token.text != ";" and not declaration.name_span.covers(token.start):
+                words.append(token.text)
+        return " ".join(words)
+
+    def constructors(self, datatype: Symbol) -> frozenset[str]:
+        """Return each case of a datatype, whatever their order and that of their named fields."""
+        writer, declaration = self._writer(datatype.declaration, datatype), datatype.declaration
+
+        def field(at: int, formal: Formal) -> str:
+            name = self.renaming.part(declaration, formal.name or str(at))
+            return f"{name}:{writer.of(formal.type)}={writer.of(formal.default)}"
+
+        return frozenset(
+            f"{self.renaming.part(declaration, case.name)}"
+            f"{sorted(field(at, formal) for at, formal in enumerate(case.fields))}"
+            for case in self._names.types.signature(datatype).constructors
+        )
+
+    def defaults(self, symbol: Symbol) -> list[str]:
+        """Return the default value of each parameter."""
+        first = self._table.versions(symbol)[0]
+        writer, parameters = (
+            self._writer(first, symbol),
+            self._names.types.signature(symbol).parameters,
+        )
+        return self._in_order(symbol, [writer.of(formal.default) for formal in parameters])
+
+    def _meaning(self, symbol: Symbol) -> str:
+        """Hash a contract with all the definitions beneath it."""
+        if not symbol.declaration.kind.is_callable:
+            return self.value(symbol)
+        return content_key(astuple(self.contract(symbol)), self.foundation(symbol))
+
+    def _contract(self, symbol: Symbol) -> NormalizedContract:
+        parts: dict[str, set[str]] = {"requires": set(), "ensures": set(), "frames": set()}
+        for writer, version, syntax in self._versions(symbol):
+            if syntax is None:
+                parts["frames"].add(
+                    self.text(Symbol(version, symbol.module), version.header_tokens)
+                )
+                parts["ensures"].update(clause.text for clause in version.ensures)
+                continue
+            for clause in syntax.clauses:
+                when, _, keyword = clause.keyword.rpartition(" ")
+                if keyword in ("requires", "ensures"):
+                    parts[keyword].update(when + c for c in writer.conjuncts(clause.expressions[0]))
+                elif keyword != "decreases":
+                    parts["frames"].update(keyword + writer.of(e) for e in clause.expressions)
+        signature = self._signature(symbol)
+        if any(mark.startswith("autocontracts") for mark in signature.marks):
+            parts["ensures"].update(() if symbol.declaration.kind.is_function else ["Valid"])
+        if self._has_auto_requires(symbol):
+            parts["requires"].update(self._inferred_preconditions(symbol))
+        return NormalizedContract(signature, *(tuple(sorted(part)) for part in parts.values()))
+
+    def _inferred_preconditions(self, function: Symbol) -> Iterator[str]:
+        """Yield what Dafny makes them from: the body, and the preconditions of what it calls."""
+        for each in self._graph.closure([function], Edge.VALUE):
+            if self._has_auto_requires(each):
+                yield self.definition(each)
+            elif each.declaration.kind.is_function:
+                yield from self.contract(each).requires
+
+    def _has_auto_requires(self, symbol: Symbol) -> bool:
+        marks = self._signature(symbol).marks if symbol.declaration.kind.is_function else ()
+        return any(mark.startswith(_AUTO_REQUIRES) for mark in marks)
+
+    def _signature(self, symbol: Symbol) -> Signature:
+        versions, whole = self._table.versions(symbol), self._names.types.signature(symbol)
+        is_callable = symbol.declaration.kind.is_callable
+        first = versions[0] if is_callable else versions[-1]
+        writer = self._writer(first, symbol)
+        # Whether a function is ghost does not change its value, and Dafny 4 respelled that.
+        silent = {"nameonly", "ghost"} if first.kind.is_function else {"nameonly"}
+
+        def typed(formal: Formal) -> str:
+            return " ".join([*sorted(set(formal.modifiers) - silent), writer.of(formal.type)])
+
+        attributes = {
+            f"{attribute.name.lower()} {attribute.arguments}"
+            for version in (versions if is_callable else ())
+            for around in (version, *version.enclosing())
+            for attribute in around.attributes
+            if attribute.name.lower() in _TELLING_ATTRIBUTES
+        }
+        marks = (
+            "function" if first.kind.is_function else first.kind.value,
+            *sorted(first.modifiers & _TELLING_MODIFIERS - silent if is_callable else ()),
+            *sorted(first.modifiers & {"greatest"} if first.kind.is_type else ()),
+            *sorted(attributes),
+            *whole.characteristics,
+        )
+        return Signature(
+            marks,
+            tuple(f"{g.characteristics}{[writer.of(b) for b in g.bounds]}" for g in whole.generics),
+            tuple(self._in_order(symbol, [typed(formal) for formal in whole.parameters])),
+            tuple(typed(formal) for formal in (*whole.results, *whole.fields)),
+        )
+
+    def _definition(self, symbol: Symbol) -> str:
+        """Spell what a function, constant, field or type is defined as. Its name is left out."""
+        parts: list[object] = [astuple(self._signature(symbol)), self.defaults(symbol)]
+        for writer, version, syntax in self._versions(symbol):
+            if syntax is None:
+                parts.append(self.text(Symbol(version, symbol.module)))
+                continue
+            if isinstance(syntax.body, Expression):
+                parts.append(sorted(writer.conjuncts(syntax.body)))
+            if version.kind.is_type:
+                constraint = syntax.constraint and sorted(writer.conjuncts(syntax.constraint))
+                parts += [
+                    sorted(map(writer.of, syntax.extends)),
+                    writer.of(syntax.base),
+                    constraint,
+                ]
+        if symbol.declaration.kind is DeclarationKind.ITERATOR:
+            parts.append(astuple(self.contract(symbol)))
+        return repr([*parts, sorted(self.constructors(symbol))])
+
+    def _in_order(self, symbol: Symbol, items: Sequence[str]) -> list[str]:
+        order = self.renaming.order(symbol.declaration, len(items))
+        return [item for _, item in sorted(zip(order, items, strict=False))]
+
+    def _versions(
+        self, symbol: Symbol
+    ) -> Iterator[tuple[Canonical, Declaration, DeclarationSyntax | None]]:
+        for version in self._table.versions(symbol):
+            is_readable = self._names.resolution(version, symbol).is_readable
+            syntax = parse_declaration(version) if is_readable else None
+            yield self._writer(version, symbol), version, syntax
+
+    def _writer(self, version: Declaration, symbol: Symbol) -> Canonical:
+        return Canonical(self._names, self.renaming, version, symbol)
+
+
+_plain: WeakKeyDictionary[Program, Fingerprints] = WeakKeyDictionary()
+
+
+def fingerprints(program: Program, renaming: Renaming = UNRENAMED) -> Fingerprints:
+    if renaming is not UNRENAMED:
+        return Fingerprints(names(program), dependencies(program), renaming)
+    if program not in _plain:
+        _plain[program] = Fingerprints(names(program), dependencies(program), UNRENAMED)
+    return _plain[program]
+
+
 @dataclass(frozen=True, eq=False)
 class ComparableContract(Contract):
     """A contract that can be compared with another."""
 
-    @cached_property
+    prints: Fingerprints
+    symbol: Symbol
+
+    @classmethod
+    def of(
+        cls, program: Program, symbol: Symbol, prints: Fingerprints | None = None
+    ) -> "ComparableContract":
+        return cls(program, symbol.declaration, prints or fingerprints(program), symbol)
+
+    @property
     def form(self) -> NormalizedContract:
-        return _form(self.lineage) if self.lineage[1:] else _own_form(self.declaration)
+        return self.prints.contract(self.symbol)
+
+    @property
+    def meaning(self) -> str:
+        return self.prints.meaning(self.symbol)
 
     @cached_property
-    def beneath(self) -> Mapping[Declaration, str]:
-        """The functions, constants, fields and types under the contract, each in canonical form."""
-        return {d: definition(d) for d in under_contract(self.program, self.lineage)}
+    def beneath(self) -> Mapping[str, Symbol]:
+        """The functions, constants, fields and types under the contract, by their labels."""
+        found = dependencies(self.program).under_contract(self.symbol)
+        return {self.prints.label(symbol): symbol for symbol in found}
 
     @cached_property
-    def namesakes(self) -> list[Declaration]:
-        """Definitions beneath it that only their scopes tell apart."""
-        counts = Counter(name for name, _ in {(d.name, text) for d, text in self.beneath.items()})
-        return [d for d in self.beneath if counts[d.name] > 1]
+    def constrained_results(self) -> list[str]:
+        """The result types that are a guarantee in themselves, as `form` spells them."""
+        types = names(self.program).types
+        results = zip(
+            types.signature(self.symbol).results, self.form.signature.results, strict=False
+        )
+        return [
+            text for r, text in results if types.is_constrained(types.read(r.type, self.symbol))
+        ]
 
     @cached_property
-    def aliases(self) -> Mapping[str, tuple[str, ...]]:
-        """The imports that choose between namesakes, with what each stands for."""
-        if not self.namesakes:
-            return {}
-        users: dict[str, list[Declaration]] = defaultdict(list)
-        for user in (*self.lineage, *self.beneath):
-            users[module_of(user)].append(user)
-        return {
-            alias.qualified_name: alias.bases
-            for alias in _aliases_in(self.program)
-            if any(alias.name in _words_in(user) for user in users.get(module_of(alias), ()))
-        }
-
-    @cached_property
-    def meaning(self) -> tuple[object, ...]:
-        form = self.form
-        clauses = (sorted(set(part)) for part in (form.requires, form.ensures, form.frames))
-        scoped = {f"{d.qualified_name}: {self.beneath[d]}" for d in self.namesakes}
-        scoped |= {f"{name} = {bases}" for name, bases in self.aliases.items()}
-        return (form.signature, *clauses, sorted({*self.beneath.values(), *scoped}))
-
-    @cached_property
-    def nameless_meaning(self) -> object:
-        """Survives the renaming of a function. One without a body is nothing but its name."""
-        named = [d.name for d in self.beneath if d.kind.is_function and d.body]
-        counts = Counter(d.name for d in self.beneath)
-        numbers = {name: f"_F{at}" for at, name in enumerate(named) if counts[name] == 1}
-
-        def blanked(part: object) -> list[str]:
-            assert isinstance(part, tuple | list)
-            return sorted(
-                " ".join(numbers.get(t.text, t.text) for t in scan(text)[0]) for text in part
-            )
-
-        return (self.form.signature, *map(blanked, self.meaning[1:]))
-
-    def means_the_same_as(self, other: "ComparableContract") -> bool:
-        if self.meaning == other.meaning:
-            return True
-        is_renaming = {d.name for d in self.beneath} != {d.name for d in other.beneath}
-        is_renaming &= len(self.beneath) == len(other.beneath)
-        return is_renaming and self.nameless_meaning == other.nameless_meaning
+    def under_results(self) -> set[Symbol]:
+        """The declared types that its results have."""
+        types = names(self.program).types
+        results = (types.read(r.type, self.symbol) for r in types.signature(self.symbol).results)
+        parts = (part for result in results for part in result.parts())
+        return {layer.symbol for part in parts for layer in types.layers(part) if layer.symbol}
 
     @property
     def contract_text(self) -> str:
         """The clauses as written, for a person."""
         clauses = (clause for own in self.lineage for clause in own.clauses)
         return "\n".join(dict.fromkeys(c.text for c in clauses if c.keyword != "decreases"))
-
-
-def _remembered(compute: Callable[[_Key], _Value]) -> Callable[[_Key], _Value]:
-    """Like `functools.cache`, without keeping the files alive in a service that runs for months."""
-    values: WeakKeyDictionary[_Key, _Value] = WeakKeyDictionary()
-
-    def recall(key: _Key) -> _Value:
-        if (value := values.get(key)) is None:
-            value = values[key] = compute(key)
-        return value
-
-    return recall
-
-
-@_remembered
-def _aliases_in(program: Program) -> list[Declaration]:
-    imports = (d for d in program.declarations if d.kind is DeclarationKind.IMPORT)
-    return [found for found in imports if found.bases != (found.name,)]
-
-
-@_remembered
-def _words_in(declaration: Declaration) -> frozenset[str]:
-    return frozenset(token.text for token in declaration.own_tokens)
-
-
-@_remembered
-def _own_form(declaration: Declaration) -> NormalizedContract:
-    return _form([declaration])
-
-
-@_remembered
-def definition(declaration: Declaration) -> str:
-    """What a function, constant, field or type is defined as, with its name."""
-    if not declaration.kind.is_function:
-        return words(_without_witness(declaration))
-    # Its clauses are left out: they are a guarantee of its own.
-    value = _expressions(declaration.body_tokens, _placeholders(declaration))
-    return " ; ".join((declaration.name, *_signature([declaration]), "=", *value))
-
-
-def spelled_by_position(tokens: Sequence[Token], owner: Declaration | None) -> str:
-    """Some of a declaration's text, whatever its layout and the names of it and its parameters."""
-    names = {owner.name: "_self"} | _placeholders(owner) if owner and owner.kind.is_callable else {}
-    return _renamed([token for token in tokens if token.text != ";"], names)
-
-
-def words(tokens: Sequence[Token]) -> str:
-    return " ".join(token.text for token in tokens if token.text != ";")
-
-
-def _form(lineage: Sequence[Declaration]) -> NormalizedContract:
-    first = lineage[0]
-    names = _placeholders(first)
-    parts: dict[str, list[str]] = {"requires": [], "ensures": [], "modifies": [], "reads": []}
-    for clause in (clause for own in lineage for clause in own.clauses):
-        keyword = clause.keyword.rpartition(" ")[2]
-        if keyword in ("requires", "ensures"):
-            parts[keyword] += _expressions(clause.tokens, names)
-        elif keyword in parts:
-            parts[keyword].append(f"{keyword} {_renamed(clause.tokens, names)}")
-    frames = (*parts["modifies"], *parts["reads"])
-    return NormalizedContract(
-        _signature(lineage), tuple(parts["requires"]), tuple(parts["ensures"]), frames
-    )
-
-
-def _signature(lineage: Sequence[Declaration]) -> tuple[str, ...]:
-    first = lineage[0]
-    names = _placeholders(first)
-    around = (*lineage, *lineage[-1].enclosing())
-    return (
-        "function" if first.kind.is_function else first.kind,
-        # Whether a function is ghost does not change its value, and Dafny 4 respelled that.
-        *sorted(
-            first.modifiers & _TELLING_MODIFIERS - ({"ghost"} if first.kind.is_function else set())
-        ),
-        *(
-            f"{a.name} {a.arguments}"
-            for d in around
-            for a in d.attributes
-            if a.name.lower() in _TELLING_ATTRIBUTES
-        ),
-        *(_types(formals, names) for formals in (first.parameters, first.results)),
-        _renamed(scan(first.type_parameters)[0], names),
-    )
-
-
-def _types(formals: Sequence[Parameter], names: Mapping[str, str]) -> str:
-    return ", ".join("ghost " * p.ghost + _renamed(scan(p.type)[0], names) for p in formals)
-
-
-def _placeholders(declaration: Declaration) -> dict[str, str]:
-    """A name for each parameter, result and type parameter that tells only its position."""
-    type_names = [t.text for t in scan(type_arguments(declaration))[0] if t.kind is TokenKind.NAME]
-    formals = [formal.name for formal in (*declaration.parameters, *declaration.results)]
-    names = {name: f"_{at}" for at, name in enumerate(formals) if name}
-    own = {declaration.name: "_self"} if declaration.kind.is_function else {}
-    return own | {name: f"_T{at}" for at, name in enumerate(type_names)} | names
-
-
-def _expressions(tokens: Sequence[Token], names: Mapping[str, str]) -> list[str]:
-    if not tokens:
-        return []
-    try:
-        tree = substitute(parse_expression(tokens), {a: nodes.Name(b) for a, b in names.items()})
-    except ParseError:
-        return [words(tokens)]
-    return [show(_bound_by_position(part)) for part in conjuncts(rewrite(tree, _without_hints))]
-
-
-def _bound_by_position(tree: nodes.Expression) -> nodes.Expression:
-    """A name in a `case` is left alone, since only resolution tells it from a constructor."""
-    parts = list(walk(tree))
-    bound = dict.fromkeys(part.name for part in parts if isinstance(part, nodes.Variable))
-    if not bound:
-        return tree
-    cases = (part.pattern for part in parts if isinstance(part, nodes.MatchCase))
-    kept = free_variables(tree) | {variable.name for variable in pattern_variables(cases)} | {"_"}
-    names = {name: f"_B{at}" for at, name in enumerate(bound) if name not in kept}
-
-    def rename(node: nodes.Node) -> nodes.Node:
-        if isinstance(node, nodes.Name | nodes.Variable) and node.name in names:
-            return replace(node, name=names[node.name])
-        return node
-
-    return rewrite(tree, rename)
-
-
-def _without_hints(node: nodes.Node) -> nodes.Node:
-    if isinstance(node, nodes.StatementExpression):
-        return node.value
-    if isinstance(node, nodes.Quantifier):
-        return replace(node, attributes=())
-    return node
-
-
-def _renamed(tokens: Sequence[Token], names: Mapping[str, str]) -> str:
-    texts = [token.text for token in tokens]
-    after_dot = [False, *(text in (".", "`") for text in texts)]
-    return " ".join(
-        t if kept else names.get(t, t) for t, kept in zip(texts, after_dot, strict=False)
-    )
-
-
-def _without_witness(declaration: Declaration) -> list[Token]:
-    """Attributes and a witness help Dafny, and do not change which values a type has."""
-    tokens = [
-        token
-        for token in declaration.header_tokens
-        if not any(attribute.span.covers(token.start) for attribute in declaration.attributes)
-    ]
-    texts = [token.text for token in tokens]
-    constrained = declaration.kind in (DeclarationKind.TYPE, DeclarationKind.NEWTYPE)
-    if constrained and "witness" in texts:
-        end = texts.index("witness")
-        return tokens[: end - (texts[end - 1] == "ghost")]
-    return tokens

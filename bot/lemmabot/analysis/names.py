@@ -1,68 +1,76 @@
-"""Which declarations a declaration mentions, directly and through other definitions.
+"""What the names of a program refer to. Each declaration is resolved when it is first asked for."""
 
-Names are resolved through classes, traits, imports and refinement, but without types: `x.f` may
-mean any member called `f`, and a bound variable may be taken for the declaration that it hides.
-So the answer can hold too much, and is meant never to hold too little.
-"""
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
-from collections.abc import Sequence
-
-from lemmabot.analysis.symbols import module_of, symbols
+from lemmabot.analysis.lookup import Lookup, Referent
+from lemmabot.analysis.resolver import Resolution, Resolver
+from lemmabot.analysis.symbols import Symbol, SymbolTable, symbols
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.dafny.source.lexer import Token
+from lemmabot.dafny.source.lexer import TokenKind
+from lemmabot.dafny.syntax.parser import ParseError, parse_declaration
 
 
-def reach(
-    program: Program, start: Declaration, *, values: bool = False, proofs: bool = False
-) -> list[Declaration]:
-    """All that `start`'s contract depends on for its meaning, nearest first.
+class Names:
+    def __init__(self, table: SymbolTable) -> None:
+        self.table, self.lookup = table, Lookup(table)
+        self.types = self.lookup.types
+        self._resolutions: dict[tuple[Declaration, Symbol], Resolution] = {}
 
-    That is its signature and clauses, inherited ones too, then the functions, constants and types
-    under them. With `values`, `start`'s own body counts if it is a function. With `proofs`, every
-    body is followed, `start`'s first: all that its proof relies on.
-    """
-    table = symbols(program)
-    queue = [(own, module_of(start)) for own in (start, *table.inherited(start))]
-    seen, contract_only = set(queue), len(queue)
-    for position, (declaration, viewpoint) in enumerate(queue):
-        defines = declaration.kind.is_function or not declaration.kind.is_callable
-        whole = proofs or (defines and (values or position >= contract_only))
-        tokens = declaration.own_tokens if whole else declaration.header_tokens
-        for found in table.mentioned(declaration, viewpoint, tokens):
-            if found not in seen:
-                seen.add(found)
-                queue.append(found)
-    skipped = contract_only if not proofs else 1
-    return [d for d in dict.fromkeys(d for d, _ in queue[skipped:]) if d != start]
+    def resolution(self, text: Declaration, place: Symbol) -> Resolution:
+        """Resolve the text of a declaration as a part of `place`, which may refine it."""
+        if (found := self._resolutions.get((text, place))) is None:
+            try:
+                found = Resolver(self.lookup, place).declaration(parse_declaration(text))
+            except ParseError:
+                words = (token for token in text.own_tokens if token.kind is TokenKind.NAME)
+                guesses = {word.start: self.lookup.guess(word.text, place) for word in words}
+                found = Resolution(guesses, is_readable=False)
+                if any(token.text == ":-" for token in text.own_tokens):
+                    found.implicit += [
+                        (text.span.start, self.lookup.guess(name, place))
+                        for name in ("IsFailure", "PropagateFailure", "Extract")
+                    ]
+            self._resolutions[text, place] = found
+        return found
+
+    def uses(self, text: Declaration, place: Symbol) -> Iterator[tuple[int, Symbol]]:
+        """Yield each symbol that the text may refer to, with the offset at which it does."""
+        found = self.resolution(text, place)
+        for offset, referent in (*found.referents.items(), *found.implicit):
+            yield from ((offset, symbol) for symbol in referent.symbols)
+
+    def dotted(self, path: str, place: Symbol) -> Referent:
+        """Look up a name, perhaps dotted, that starts with no variable."""
+        first, *rest = path.split(".")
+        found = self.lookup.bare(first, place, is_qualifier=bool(rest))
+        for left, part in zip(range(len(rest), 0, -1), rest, strict=True):
+            found = self.lookup.qualified(found, part, place, is_qualifier=left > 1)
+        return found
 
 
-def mentions(
-    program: Program, declaration: Declaration, tokens: Sequence[Token] | None = None
-) -> list[Declaration]:
-    """What some of a declaration's tokens name directly; by default all its tokens."""
-    tokens = declaration.own_tokens if tokens is None else tokens
-    found = symbols(program).mentioned(declaration, module_of(declaration), tokens)
-    return [d for d in dict.fromkeys(d for d, _ in found) if d != declaration]
+_names: WeakKeyDictionary[Program, Names] = WeakKeyDictionary()
+
+
+def names(program: Program) -> Names:
+    if program not in _names:
+        _names[program] = Names(symbols(program))
+    return _names[program]
+
+
+def mentions(program: Program, declaration: Declaration) -> list[Declaration]:
+    """Return what a declaration's own text names, in order."""
+    uses = sorted(names(program).uses(declaration, Symbol.of(declaration)), key=lambda use: use[0])
+    return [d for d in dict.fromkeys(symbol.declaration for _, symbol in uses) if d != declaration]
 
 
 def resolve(program: Program, name: str, inside: Declaration) -> list[Declaration]:
-    """What a name, perhaps dotted, means inside a declaration. Refining declarations come first."""
-    found = symbols(program).resolve(name, inside, module_of(inside))
-    return list(dict.fromkeys(declaration for declaration, _ in found))
+    """Return what a name, perhaps dotted, means inside a declaration."""
+    found = names(program).dotted(name, Symbol.of(inside))
+    return [] if found.is_guess else [symbol.declaration for symbol in found.symbols]
 
 
 def inherited(program: Program, declaration: Declaration) -> list[Declaration]:
-    """The declarations that this one refines, nearest first. It inherits their contracts."""
+    """Return the declarations that this one refines, nearest first. It inherits their contracts."""
     return symbols(program).inherited(declaration)
-
-
-def meaning(program: Program, declaration: Declaration) -> list[list[str]]:
-    """The tokens of a contract and of all under it: equal across layout, comments and moves."""
-    own = [d.header_tokens for d in (declaration, *inherited(program, declaration))]
-    beneath = [
-        d.own_tokens if d.kind.is_function else d.header_tokens for d in reach(program, declaration)
-    ]
-    return [[token.text for token in tokens] for tokens in own] + sorted(
-        [token.text for token in tokens] for tokens in beneath
-    )

@@ -1,32 +1,24 @@
 """Verify declarations one by one, and remember each proof by all that it could depend on.
 
-Only proofs are remembered. A failure has places that move with every edit, and a clock may have
-decided it. A remembered proof says nothing about what it rests on: trust is worked out afresh.
+Only proofs without warnings are remembered. A message has places that move with every edit, and a
+clock may have decided a failure. A remembered proof says nothing about what it rests on: trust is
+worked out afresh.
 """
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from lemmabot import __version__
+from lemmabot.analysis.proof_keys import proof_keys
 from lemmabot.cache import content_key
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import Row, Run, RunStatus
+from lemmabot.dafny.run.result import Row, Run, RunStatus, lies_in
 from lemmabot.dafny.run.stored import FORMAT, revive_rows, store_rows
-from lemmabot.dafny.run.toolchain import Toolchain
 from lemmabot.dafny.run.verifier import WALL_SECONDS, Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 
 _CACHE_KIND = "proof"
-
-
-def proof_keys(
-    program: Program, declarations: Iterable[Declaration], toolchain: Toolchain
-) -> dict[Declaration, str]:
-    """Hash, for each declaration, all that can bear on Dafny's verdict on it."""
-    text = {path: [t.text for t in found.tokens] for path, found in program.outlines.items()}
-    setting = content_key(str(toolchain), dict(program.options), text)
-    return {d: content_key(setting, d.qualified_name) for d in declarations}
 
 
 async def verify_declarations(
@@ -47,15 +39,17 @@ async def verify_declarations(
     calls with the same `salt`.
     """
     toolchain = await verifier.toolchain(program)
-    plain_keys = await asyncio.to_thread(proof_keys, program, declarations, toolchain)
-    keys = {
-        declaration: content_key(FORMAT, __version__, key, resource_limit, salt)
-        for declaration, key in plain_keys.items()
-    }
+    setting = (FORMAT, __version__, str(toolchain), resource_limit, salt)
+
+    def key_of(declaration: Declaration) -> str:
+        own = proof_keys(program).of(declaration, is_legacy=toolchain.is_legacy)
+        return content_key(setting, own)
+
+    keys = await asyncio.to_thread(lambda: {d: key_of(d) for d in declarations})
     stored = {d: revive_rows(await verifier.cache.get(_CACHE_KIND, keys[d])) for d in keys}
     hits = {d: rows for d, rows in stored.items() if rows is not None}
     misses = [declaration for declaration in keys if declaration not in hits]
-    program = _with_inputs(program, keys)
+    program = program.verifying(declaration.file for declaration in keys)
     if misses:
         run = await verifier.run(
             program,
@@ -77,18 +71,9 @@ async def verify_declarations(
         run,
         rows={name: row for rows in hits.values() for name, row in rows.items()} | dict(run.rows),
         inputs=program.inputs,
-        only=tuple(declaration.qualified_name for declaration in keys),
+        only=frozenset(declaration.qualified_name for declaration in keys),
         cached=frozenset(declaration.qualified_name for declaration in hits),
     )
-
-
-def _with_inputs(program: Program, declarations: Iterable[Declaration]) -> Program:
-    """Name their files to Dafny, which trusts a file that is only included."""
-    files = dict.fromkeys(d.file for d in declarations if d.file not in program.inputs)
-    if not files:
-        return program
-    visible = tuple(path for path in program.visible if path not in files)
-    return replace(program, companions=(*program.companions, *files), visible=visible)
 
 
 def _proofs(
@@ -111,4 +96,5 @@ def _proofs(
         for declaration, rows in owned.items()
         if run.outcome(declaration).holds and all(row.outcome.holds for row in rows.values())
         if not run.errors_in(declaration) and (rows or not run.errors)
+        if not any(lies_in(warning, declaration) for warning in run.warnings)
     }

@@ -1,19 +1,40 @@
-"""A symbol table: what a name can mean in a module, a type, or after a dot."""
+"""The symbol table: what each module and type declares, inherits and imports."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.source.declarations import UNNAMED_CONSTRUCTOR, Declaration, DeclarationKind
-from lemmabot.dafny.source.lexer import Token, TokenKind
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.syntax.parser import ParseError, parse_export
 
-_NAMESPACES = (DeclarationKind.MODULE, DeclarationKind.IMPORT)
 _DEFAULT_MODULE = ""
 
-# A declaration, and the module that its names are read in. For an inherited declaration that is
-# the refining module, where its abstract types and functions have their definitions.
-Sighting = tuple[Declaration, str]
+
+class Symbol(NamedTuple):
+    """A declaration, as a member of the module that its names are read in.
+
+    For an inherited declaration that is the refining module, where the abstract types and
+    functions that it mentions have their definitions.
+    """
+
+    declaration: Declaration
+    module: str
+
+    @classmethod
+    def of(cls, declaration: Declaration) -> "Symbol":
+        return cls(declaration, module_of(declaration))
+
+    @property
+    def is_inherited(self) -> bool:
+        return self.module != module_of(self.declaration)
+
+    @property
+    def qualified_name(self) -> str:
+        return _join(self.module, _name_in_module(self.declaration))
 
 
 def module_of(declaration: Declaration) -> str:
@@ -21,157 +42,143 @@ def module_of(declaration: Declaration) -> str:
     return module.qualified_name if module else _DEFAULT_MODULE
 
 
+def _name_in_module(declaration: Declaration) -> str:
+    owner = declaration.parent
+    return f"{owner.name}.{declaration.name}" if owner and owner.kind.is_type else declaration.name
+
+
 def _join(scope: str, name: str) -> str:
     return f"{scope}.{name}" if scope else name
 
 
 class SymbolTable:
+    """Where a refining module declares a name again, lookups give its declaration alone."""
+
     def __init__(self, declarations: Sequence[Declaration]) -> None:
-        self._members: dict[tuple[str, str], list[Declaration]] = defaultdict(list)
-        self._members_of_any_type: dict[str, list[Declaration]] = defaultdict(list)
-        self._opened: dict[str, list[Declaration]] = defaultdict(list)
+        self._named: dict[tuple[str, str], list[Declaration]] = defaultdict(list)
+        self._contents: dict[str, list[Declaration]] = defaultdict(list)
+        self._spelled: dict[str, list[Declaration]] = defaultdict(list)
+        self._datatypes: dict[tuple[str, str], list[Declaration]] = defaultdict(list)
         self._modules: dict[str, Declaration | None] = {_DEFAULT_MODULE: None}
         self._lineages: dict[str, list[str]] = {}
         self._imported: dict[Declaration, list[str]] = {}
+        self.opened = cache(self._opened)
+        self.exports = cache(self._exports)
+        self.traits_of = cache(self._traits_of)
         for declaration in declarations:
             self._add(declaration)
 
     def _add(self, declaration: Declaration) -> None:
-        parent = declaration.parent
+        parent, kind = declaration.parent, declaration.kind
         scope = parent.qualified_name if parent else _DEFAULT_MODULE
-        if declaration.kind is DeclarationKind.MODULE:
+        self._contents[scope].append(declaration)
+        if kind is DeclarationKind.MODULE:
             for part in declaration.name.split("."):  # `module A.B` implies a module A
                 scope = _join(scope, part)
                 self._modules.setdefault(scope, None)
             self._modules[scope] = declaration
-        elif declaration.kind is not DeclarationKind.EXPORT:
-            if "opened" in declaration.modifiers:
-                self._opened[scope].append(declaration)
-            for name in (declaration.name.rpartition(".")[2], *declaration.introduces):
-                self._members[scope, name].append(declaration)
-                if name != declaration.name or (parent and parent.kind.is_type):
-                    self._members_of_any_type[name].append(declaration)
+        elif kind is DeclarationKind.IMPORT:
+            self._named[scope, declaration.name.rpartition(".")[2]].append(declaration)
+        elif kind is not DeclarationKind.EXPORT:
+            self._named[scope, declaration.name].append(declaration)
+            self._spelled[declaration.name].append(declaration)
+            parts = self._datatypes if kind is DeclarationKind.DATATYPE else self._named
+            for name in declaration.introduces:
+                parts[scope, name].append(declaration)
+                self._spelled[name].append(declaration)
 
-    def mentioned(
-        self, declaration: Declaration, viewpoint: str, tokens: Sequence[Token]
-    ) -> Iterator[Sighting]:
-        formals = {formal.name for formal in (*declaration.parameters, *declaration.results)}
-        found: list[Sighting] = []
-        modules: list[str] = []
-        constructs, before = False, ""
-        for at, token in enumerate(tokens):
-            following = tokens[at + 1].text if at + 1 < len(tokens) else ""
-            if token.kind is TokenKind.NAME and token.start != declaration.name_span.start:
-                name = token.text
-                if before in (".", "`"):
-                    found, modules = self._step(found, modules, name, viewpoint)
-                elif name in formals and following not in ("(", "<") and before != ":":
-                    found, modules = [], []
-                else:
-                    found = self._lookup(name, declaration, viewpoint)
-                    modules = self._visible_modules(name, viewpoint)
-                    constructs = before == "new"
-                yield from (seen for seen in found if seen[0].kind not in _NAMESPACES)
-                if constructs and following != ".":
-                    yield from self._in_types(found, UNNAMED_CONSTRUCTOR)
-            elif token.text != ".":
-                found, modules = [], []
-                if token.text == ":-":
-                    yield from self._failure_members(viewpoint)
-            before = token.text
+    def declared_in(self, module: str, name: str) -> list[Symbol]:
+        """Return the types, callables and constants of that name at the top of a module."""
+        found = self._most_refined(module, "", name)
+        return [symbol for symbol in found if symbol.declaration.kind is not DeclarationKind.IMPORT]
 
-    def _lookup(self, name: str, inside: Declaration, viewpoint: str) -> list[Sighting]:
-        owner = inside.parent
-        if owner and owner.kind.is_type and (found := self._in_type(owner, name, viewpoint)):
-            return found
-        if found := self._in_module(viewpoint, name):
-            return found
-        for module in self.lineage(viewpoint):
-            for opened in self._opened.get(module, ()):
-                alias = self._in_module(viewpoint, opened.name.rpartition(".")[2])
-                for imported in self._modules_behind(alias):
-                    found += self._in_module(imported, name)
-        return found
-
-    def _in_types(self, owners: list[Sighting], name: str) -> list[Sighting]:
+    def datatypes_with(self, module: str, name: str) -> list[Symbol]:
+        """Return a module's datatypes that have a constructor or destructor of that name."""
         return [
-            member
-            for owner, viewpoint in owners
-            if owner.kind.is_type
-            for member in self._in_type(owner, name, viewpoint)
+            self.seen_from(module, datatype)
+            for scope in self.lineage(module)
+            for datatype in self._datatypes.get((scope, name), ())
         ]
 
-    def inherited(self, declaration: Declaration) -> list[Declaration]:
-        module = module_of(declaration)
-        owner = declaration.parent
-        within = owner.name if owner and owner.kind.is_type else ""
+    def member(self, owner: Symbol, name: str) -> list[Symbol]:
+        """Return a type's member of that name: its own, or else that of its nearest traits."""
+        for candidate in (owner, *self.traits_of(owner)):
+            if found := self._most_refined(candidate.module, candidate.declaration.name, name):
+                return found
+        return []
+
+    def members(self, owner: Symbol) -> list[Symbol]:
+        """Return what a type declares or inherits by refinement, without its traits' members."""
+        return self._all_in(owner.module, owner.declaration.name)
+
+    def contents(self, module: str) -> list[Symbol]:
+        """Return all that a module declares or inherits, with the members of its types."""
+        top = self._all_in(module, "")
+        types = (symbol for symbol in top if symbol.declaration.kind.is_type)
+        return [*top, *(member for owner in types for member in self.members(owner))]
+
+    def owner(self, member: Symbol) -> Symbol | None:
+        """Return the type that a symbol is a member of."""
+        parent = member.declaration.parent
+        return self.seen_from(member.module, parent) if parent and parent.kind.is_type else None
+
+    def overridden(self, member: Symbol) -> list[Symbol]:
+        """Return the members of traits that this one implements."""
+        owner = self.owner(member)
         return [
             found
-            for base in self.lineage(module)[1:]
-            for found in self._members.get(
-                (_join(base, within) if within else base, declaration.name), ()
+            for trait in (self.traits_of(owner) if owner else ())
+            for found in self._most_refined(
+                trait.module, trait.declaration.name, member.declaration.name
             )
         ]
 
-    def _step(
-        self, qualifier: list[Sighting], modules: list[str], name: str, viewpoint: str
-    ) -> tuple[list[Sighting], list[str]]:
-        """Follow one dot, after some declarations or modules, or after a value of unknown type."""
-        modules = [*modules, *self._modules_behind(qualifier)]
-        found = [seen for module in modules for seen in self._in_module(module, name)]
-        inner = [path for module in modules for path in self._submodules(module, name)]
-        found += self._in_types(qualifier, name)
-        if not found and not inner:
-            found = self._any_member(name, viewpoint)
-        return found, inner
-
-    def _any_member(self, name: str, viewpoint: str) -> list[Sighting]:
-        members = self._members_of_any_type
+    def overrides(self, member: Symbol) -> list[Symbol]:
+        """Return the members that implement this one of a trait, anywhere in the program."""
+        parent = member.declaration.parent
+        if parent is None or parent.kind is not DeclarationKind.TRAIT:
+            return []
+        namesakes = map(Symbol.of, self._spelled[member.declaration.name])
         return [
-            (
-                member,
-                viewpoint if module_of(member) in self.lineage(viewpoint) else module_of(member),
-            )
-            for member in members.get(name) or members.get(name.removesuffix("?"), [])
+            other
+            for other in namesakes
+            if any(found.declaration == member.declaration for found in self.overridden(other))
         ]
 
-    def _failure_members(self, viewpoint: str) -> Iterator[Sighting]:
-        """`:-` calls these without naming them."""
-        for name in ("IsFailure", "PropagateFailure", "Extract"):
-            yield from self._any_member(name, viewpoint)
-
-    def _in_module(self, module: str, name: str) -> list[Sighting]:
-        found = [
-            (member, module)
-            for scope in self.lineage(module)
-            for member in self._members.get((scope, name), ())
+    def spelled(self, name: str, viewpoint: str) -> list[Symbol]:
+        """Return all that a word could name anywhere, for text whose meaning is not known."""
+        words = dict.fromkeys((name, name.removesuffix("?"), name.removeprefix("reveal_")))
+        found = [d for word in words for d in self._spelled.get(word, ())]
+        lineage = self.lineage(viewpoint)
+        return [
+            self.seen_from(viewpoint, d) if module_of(d) in lineage else Symbol.of(d) for d in found
         ]
-        if not found and name.endswith("?"):  # a nullable class, or a discriminator
-            return self._in_module(module, name[:-1])
-        return found
 
-    def _in_type(self, owner: Declaration, name: str, viewpoint: str) -> list[Sighting]:
-        found: list[Sighting] = []
-        queue = [(owner, viewpoint), *self._in_module(viewpoint, owner.name)]
-        for current, module in queue:
-            found += [(d, module) for d in self._members.get((current.qualified_name, name), ())]
-            for base in current.bases if current.kind.is_type else ():
-                traits = self._in_module(module, base) or self.resolve(base, current, module)
-                queue += [trait for trait in traits if trait not in queue]
-        return list(dict.fromkeys(found))
+    def seen_from(self, module: str, declaration: Declaration) -> Symbol:
+        """Return what a declaration of an abstract module has become in one that refines it."""
+        if module == module_of(declaration):
+            return Symbol(declaration, module)
+        owner, _, name = _name_in_module(declaration).rpartition(".")
+        return next(iter(self._most_refined(module, owner, name)), Symbol(declaration, module))
 
-    def resolve(self, path: str, inside: Declaration, viewpoint: str) -> list[Sighting]:
-        first, *rest = path.split(".")
-        found, modules = (
-            self._lookup(first, inside, viewpoint),
-            self._visible_modules(first, viewpoint),
-        )
-        for part in rest:
-            found, modules = self._step(found, modules, part, viewpoint)
-        return found
+    def inherited(self, declaration: Declaration) -> list[Declaration]:
+        """Return the declarations that this one refines, nearest first."""
+        owner, _, name = _name_in_module(declaration).rpartition(".")
+        return [
+            found
+            for base in self.lineage(module_of(declaration))[1:]
+            for found in self._named.get((_join(base, owner) if owner else base, name), ())
+        ]
+
+    def versions(self, symbol: Symbol) -> tuple[Declaration, ...]:
+        """Return a declaration after those that it refines. The first has the whole signature."""
+        return (*reversed(self.inherited(symbol.declaration)), symbol.declaration)
+
+    def module(self, name: str) -> Declaration | None:
+        return self._modules.get(name)
 
     def lineage(self, module: str) -> list[str]:
-        """A module, then those that it refines."""
+        """Return a module, then those that it refines."""
         if module not in self._lineages:
             lineage = self._lineages[module] = [module]
             declaration = self._modules.get(module)
@@ -180,42 +187,110 @@ class SymbolTable:
                     lineage += [name for name in self.lineage(found) if name not in lineage]
         return self._lineages[module]
 
-    def _modules_behind(self, found: list[Sighting]) -> list[str]:
-        """The modules that the imports among `found` stand for; the most refined import wins."""
-        for declaration, _ in found:
-            if declaration.kind is DeclarationKind.IMPORT:
-                if declaration not in self._imported:
-                    self._imported[declaration] = []  # `import A` must not find itself
-                    path, scope = declaration.bases[0], module_of(declaration)
-                    self._imported[declaration] = self._module_path(path, scope)
-                return self._imported[declaration]
-        return []
+    def imports(self, module: str) -> list[Declaration]:
+        """Return a module's imports, inherited ones too."""
+        return list(self._of_kind(module, DeclarationKind.IMPORT))
 
-    def _module_path(self, path: str, scope: str) -> list[str]:
-        first, *rest = path.split(".")
-        modules = self._find_modules(first, scope)
-        for part in rest:
-            modules = [inner for module in modules for inner in self._submodules(module, part)]
-        return modules
+    def imported_by(self, statement: Declaration) -> list[str]:
+        """Return the module that an import names; nothing if it lies outside the program."""
+        if statement not in self._imported:
+            self._imported[statement] = []  # `import A` must not find itself
+            self._imported[statement] = self._module_path(statement.bases[0], module_of(statement))
+        return self._imported[statement]
 
-    def _visible_modules(self, name: str, viewpoint: str) -> list[str]:
-        found = list(self._find_modules(name, viewpoint))
-        for module in self.lineage(viewpoint):
-            for opened in self._opened.get(module, ()):
-                alias = self._in_module(viewpoint, opened.name.rpartition(".")[2])
-                for imported in self._modules_behind(alias):
-                    found += self._submodules(imported, name)
-        return found
-
-    def _find_modules(self, name: str, scope: str) -> list[str]:
-        while not (found := self._submodules(scope, name)) and scope:
-            scope = scope.rpartition(".")[0]
-        return found
-
-    def _submodules(self, module: str, name: str) -> list[str]:
+    def submodules(self, module: str, name: str) -> list[str]:
+        """Return the module that `name` means after `module.`: a nested one, or an import."""
         nested = [_join(scope, name) for scope in self.lineage(module)]
         found = [path for path in nested if path in self._modules]
-        return found or self._modules_behind(self._in_module(module, name))
+        statements = (symbol.declaration for symbol in self._most_refined(module, "", name))
+        return found[:1] or [
+            imported
+            for statement in statements
+            if statement.kind is DeclarationKind.IMPORT
+            for imported in self.imported_by(statement)
+        ]
+
+    def visible_modules(self, name: str, viewpoint: str) -> list[str]:
+        """Return the module that a bare name means in an expression or a type."""
+        return self.submodules(viewpoint, name) or [
+            found for module in self.opened(viewpoint) for found in self.submodules(module, name)
+        ]
+
+    def through_opened(self, found: Iterable[Symbol]) -> list[Symbol]:
+        """Of namesakes from opened modules, drop those that their export sets keep private."""
+        distinct = list(dict.fromkeys(found))
+        return [s for s in distinct if len(distinct) == 1 or self._is_exported(s)] or distinct
+
+    def types_named(self, path: str, viewpoint: str) -> list[Symbol]:
+        """Return the type that a name, perhaps dotted, means in a module."""
+        *qualifiers, name = path.split(".")
+
+        def types_in(modules: Iterable[str]) -> list[Symbol]:
+            names = dict.fromkeys((name, name.removesuffix("?")))
+            found = (s for module in modules for n in names for s in self.declared_in(module, n))
+            return [s for s in found if s.declaration.kind.is_type or _is_iterator(s)]
+
+        if not qualifiers:
+            return types_in([viewpoint]) or self.through_opened(types_in(self.opened(viewpoint)))
+        modules = self.visible_modules(qualifiers[0], viewpoint)
+        for part in qualifiers[1:]:
+            modules = [inner for module in modules for inner in self.submodules(module, part)]
+        return types_in(modules)
+
+    def _opened(self, module: str) -> list[str]:
+        statements = (found for found in self.imports(module) if "opened" in found.modifiers)
+        aliases = dict.fromkeys(statement.name.rpartition(".")[2] for statement in statements)
+        return [imported for alias in aliases for imported in self.submodules(module, alias)]
+
+    def _exports(self, module: str) -> list[Declaration]:
+        return list(self._of_kind(module, DeclarationKind.EXPORT))
+
+    def _traits_of(self, owner: Symbol) -> list[Symbol]:
+        """Return every trait that a type extends, nearest first."""
+        found = [owner]
+        for current in found:
+            bases = (base for version in self.versions(current) for base in version.bases)
+            traits = (trait for base in bases for trait in self.types_named(base, current.module))
+            found += [trait for trait in dict.fromkeys(traits) if trait not in found]
+        return found[1:]
+
+    def _is_exported(self, symbol: Symbol) -> bool:
+        exports = self.exports(symbol.module)
+        with suppress(ParseError):
+            listed = (found.provides | found.reveals for found in map(parse_export, exports))
+            return not exports or any(names & {"*", symbol.declaration.name} for names in listed)
+        return True
+
+    def _of_kind(self, module: str, kind: DeclarationKind) -> Iterator[Declaration]:
+        for scope in self.lineage(module):
+            yield from (d for d in self._contents.get(scope, ()) if d.kind is kind)
+
+    def _most_refined(self, module: str, owner: str, name: str) -> list[Symbol]:
+        for scope in self.lineage(module):
+            if found := self._named.get((_join(scope, owner) if owner else scope, name)):
+                return [Symbol(declaration, module) for declaration in found]
+        return []
+
+    def _all_in(self, module: str, owner: str) -> list[Symbol]:
+        found: dict[str, Symbol] = {}
+        for scope in self.lineage(module):
+            for declaration in self._contents.get(_join(scope, owner) if owner else scope, ()):
+                if declaration.kind not in ("module", "import", "export"):
+                    found.setdefault(declaration.name, Symbol(declaration, module))
+        return list(found.values())
+
+    def _module_path(self, path: str, scope: str) -> list[str]:
+        """Follow the path of an import or a `refines`, which may start in any enclosing module."""
+        first, *rest = path.split(".")
+        while not (modules := self.submodules(scope, first)) and scope:
+            scope = scope.rpartition(".")[0]
+        for part in rest:
+            modules = [inner for module in modules for inner in self.submodules(module, part)]
+        return modules
+
+
+def _is_iterator(symbol: Symbol) -> bool:
+    return symbol.declaration.kind is DeclarationKind.ITERATOR
 
 
 _tables: WeakKeyDictionary[Program, SymbolTable] = WeakKeyDictionary()

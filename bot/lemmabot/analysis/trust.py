@@ -4,22 +4,16 @@ Dafny checks a declaration against the contracts of whatever it mentions, proved
 search follows every name, through bodies too, and errs towards finding too much.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_of
 from lemmabot.analysis.contracts import has_receiver
-from lemmabot.analysis.symbols import Sighting, module_of, symbols
-from lemmabot.analysis.unfinished import is_axiom, is_deliberately_bodiless
+from lemmabot.analysis.dependencies import Edge, dependencies
+from lemmabot.analysis.symbols import Symbol, module_of, symbols
+from lemmabot.analysis.unfinished import is_axiom, is_deliberately_bodiless, is_left_to_classes
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.source.lexer import Token, TokenKind
-from lemmabot.dafny.syntax import nodes
-from lemmabot.dafny.syntax.parser import ParseError, parse_definition
-from lemmabot.dafny.syntax.scopes import free_variables
-from lemmabot.dafny.syntax.walk import walk
 
 ONLY_MARKS = ("only", "verifyonly")
 _UNCONSTRAINED_TYPES = ("int", "real", "bool", "char", "string")
@@ -35,26 +29,27 @@ class Reliance:
 
 
 def reliance(program: Program, starts: Sequence[Declaration], inclusive: bool = False) -> Reliance:
-    sightings = _reach(program, starts)
-    if inclusive:
-        sightings += [(start, module_of(start)) for start in starts]
-    declarations = tuple(dict.fromkeys(declaration for declaration, _ in sightings))
-    table = symbols(program)
-    refined = {base for d in declarations if d.body for base in table.inherited(d)}
-    refined.update(base for start in starts for base in table.inherited(start))
-    unproved = [
-        declaration
-        for declaration, viewpoint in sightings
-        if (declaration not in refined and _lacks_body(program, declaration, viewpoint))
-        or any(map(_is_unfinished, escapes_around(declaration)))
-    ]
-    assumptions = [
-        sentence
-        for declaration in declarations
-        if declaration not in refined and declaration not in unproved
-        for sentence in _assumptions(declaration)
-    ]
-    return Reliance(declarations, tuple(dict.fromkeys(unproved)), tuple(dict.fromkeys(assumptions)))
+    graph, table = dependencies(program), symbols(program)
+    own = [Symbol.of(start) for start in starts]
+    first = own if inclusive else [s for start in own for s in graph.edges(start, Edge.PROOF)]
+    reached = {symbol: table.versions(symbol) for symbol in graph.closure(first, Edge.PROOF)}
+    # A start inherits the abstract module's word on its contract, and any proof begun there.
+    inherited = [base for start in starts for base in table.inherited(start)]
+    declarations = [*(d for versions in reached.values() for d in reversed(versions)), *inherited]
+    unproved = [d for d in declarations if any(map(_is_unfinished, escapes_around(d)))]
+    unproved += (
+        symbol.declaration
+        for symbol, versions in reached.items()
+        if _lacks_body(program, *symbol) and not any(version.body for version in versions)
+    )
+    given_a_body = {d for vs in reached.values() if any(v.body for v in vs) for d in vs}
+    settled = {*unproved, *(d for d in (*given_a_body, *inherited) if d.body is None)}
+    assumptions = (s for d in declarations if d not in settled for s in _assumptions(d))
+    return Reliance(
+        tuple(dict.fromkeys(declarations)),
+        tuple(dict.fromkeys(unproved)),
+        tuple(dict.fromkeys(assumptions)),
+    )
 
 
 def always_assumed(program: Program) -> list[Declaration]:
@@ -86,43 +81,6 @@ def escapes_around(declaration: Declaration) -> list[Escape]:
     ]
 
 
-def outward_tokens(declaration: Declaration) -> Sequence[Token]:
-    """Its own tokens, with the names of its parameters and local variables blanked."""
-    tokens = declaration.own_tokens
-    if not declaration.kind.is_callable:
-        return tokens
-    try:
-        definition = parse_definition(declaration)
-    except ParseError:
-        return tokens
-    formals = Counter(formal.name for formal in (*declaration.parameters, *declaration.results))
-    outward = free_variables(definition) - formals.keys()
-    named = (node for node in walk(definition) if isinstance(node, nodes.Name | nodes.Variable))
-    local = {node.start for node in named if node.name not in outward}
-    for token, following in pairwise(tokens):
-        if formals[token.text] and following.text == ":":
-            formals[token.text] -= 1
-            local.add(token.start)
-    blank = Token(TokenKind.SYMBOL, "_", 0, 0)
-    return [blank if token.start in local else token for token in tokens]
-
-
-def _reach(program: Program, starts: Iterable[Declaration]) -> list[Sighting]:
-    table = symbols(program)
-    queue = [(start, module_of(start)) for start in starts]
-    visited = set(queue)
-    found: dict[Sighting, None] = {}
-    for declaration, viewpoint in queue:
-        inherited = [(base, viewpoint) for base in table.inherited(declaration)]
-        mentioned = table.mentioned(declaration, viewpoint, outward_tokens(declaration))
-        for sighting in (*inherited, *mentioned):
-            found[sighting] = None
-            if sighting not in visited:
-                visited.add(sighting)
-                queue.append(sighting)
-    return list(found)
-
-
 def _lacks_body(program: Program, declaration: Declaration, viewpoint: str) -> bool:
     if not declaration.kind.is_callable or declaration.body is not None:
         return False
@@ -144,7 +102,7 @@ def _why_bodiless(declaration: Declaration) -> str | None:
         outer.attribute("extern") for outer in (declaration, *around[:1]) if outer.kind != "module"
     ):
         return "is implemented outside Dafny"
-    if around and around[0].kind is DeclarationKind.TRAIT:
+    if is_left_to_classes(declaration):
         return "is left to the classes of a trait"
     if declaration.kind.is_function and not declaration.ensures:
         return "is uninterpreted"

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from lemmabot.analysis.names import inherited, reach
+from lemmabot.analysis.dependencies import reach
+from lemmabot.analysis.names import inherited
 from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -75,10 +76,16 @@ def is_deliberately_bodiless(declaration: Declaration) -> bool:
         is_axiom(declaration)
         or any(declaration.attribute(name) for name in ("extern", "synthesize"))
         or (declaration.kind.is_function and not declaration.ensures)
-        or (bool(around) and around[0].kind is DeclarationKind.TRAIT)
+        or is_left_to_classes(declaration)
         or any(outer.modifiers & {"abstract", "replaceable"} for outer in around)
         or any(outer.kind.is_type and outer.attribute("extern") for outer in around)
     )
+
+
+def is_left_to_classes(declaration: Declaration) -> bool:
+    """Return whether it is a trait's member that classes can implement. A static one is not."""
+    in_trait = declaration.parent is not None and declaration.parent.kind is DeclarationKind.TRAIT
+    return in_trait and "static" not in declaration.modifiers
 
 
 def is_axiom(declaration: Declaration) -> bool:

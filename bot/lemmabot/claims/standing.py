@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 from lemmabot.analysis.assumptions import escapes_of
 from lemmabot.analysis.contracts import Contract, has_inputs
-from lemmabot.analysis.names import inherited, reach
+from lemmabot.analysis.dependencies import reach
+from lemmabot.analysis.names import inherited
 from lemmabot.analysis.unfinished import is_axiom, is_deliberately_bodiless
 from lemmabot.claims.requirements.sources import Sources
 from lemmabot.dafny.project.program import Program

@@ -6,7 +6,7 @@ All output goes through here, so that in GitHub Actions no repository text reads
 import io
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any, NoReturn, TextIO, cast
@@ -18,7 +18,7 @@ from lemmabot.errors import LemmabotError
 from lemmabot.findings import Kind, TargetStatus
 from lemmabot.report import Report, actions
 from lemmabot.report.data import as_data
-from lemmabot.report.escape import harmless, single_line
+from lemmabot.report.escape import harmless
 from lemmabot.report.sarif import as_sarif
 from lemmabot.report.terminal import as_text
 from lemmabot.verdict import Conclusion, blocking
@@ -122,16 +122,3 @@ class _DefusingStream(io.TextIOBase):
         if self._unfinished:
             self.write("\n")
         super().close()
-
-
-@contextmanager
-def progress(first_step: str) -> Iterator[Callable[[str], None]]:
-    """Show a spinner with the latest step, on a terminal only."""
-    if not sys.stderr.isatty():
-        yield lambda _: None
-        return
-    from rich.console import Console
-    from rich.text import Text
-
-    with Console(stderr=True).status(Text(first_step)) as status:
-        yield lambda step: status.update(Text(single_line(step)))

@@ -34,6 +34,13 @@ class Project:
         acceptances = accepted_in_files(self.scope, folder)
         return replace(self, engine=replace(self.engine, config=config), acceptances=acceptances)
 
+    def switching_on(self, **flags: bool) -> "Project":
+        """Return the project with each `proofs` setting whose flag was given."""
+        config = self.engine.config
+        proofs = config.proofs.model_copy(update={name: True for name, on in flags.items() if on})
+        config = config.model_copy(update={"proofs": proofs})
+        return replace(self, engine=replace(self.engine, config=config))
+
     def report(
         self, proofs: ProofsResult | None = None, claims: ClaimsResult | None = None
     ) -> Report:

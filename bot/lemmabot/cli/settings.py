@@ -8,6 +8,7 @@ from typing import TypeVar
 from pydantic import PositiveInt, TypeAdapter, ValidationError
 
 from lemmabot.cache import Cache, FolderCache, MemoryCache, content_key
+from lemmabot.cli.progress import RUNS
 from lemmabot.config import Config
 from lemmabot.dafny.run.sandbox import DEFAULT_MEMORY_MB, SandboxMode, SandboxSettings
 from lemmabot.dafny.run.toolchain import Installations
@@ -24,7 +25,7 @@ def local_engine(root: Path, config: Config, *, use_model: bool) -> Engine:
     cache: Cache = FolderCache(folder) if _can_trust_stored_results() else MemoryCache()
     endpoint = read_endpoint() if use_model else None
     model = Model.for_run(endpoint, cache, config.budget.pull_request) if endpoint else None
-    return Engine(config, Verifier(read_installations(), cache), cache, model)
+    return Engine(config, Verifier(read_installations(), cache, progress=RUNS), cache, model)
 
 
 def read_installations() -> Installations:

@@ -11,7 +11,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from lemmabot.analysis.assumptions import EscapeKind
+from lemmabot.analysis.termination import unchecked_cycles
 from lemmabot.analysis.trust import Reliance, always_assumed, escapes_around, reliance
+from lemmabot.dafny.project.options import refuses_warnings
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Diagnostic, Run, RunStatus, Severity, lies_in
 from lemmabot.dafny.run.verifier import Verifier
@@ -24,15 +26,16 @@ from lemmabot.gate.header_diff import needs_repair
 from lemmabot.gate.read_answer import unreadable
 from lemmabot.gate.rules import refusals
 from lemmabot.gate.splice import splice
-from lemmabot.gate.termination import unchecked_cycles
 from lemmabot.gate.verify import (
     Limits,
-    VerificationSet,
+    compiled_library_calls,
+    disturbed,
     failing,
     gather,
     holds,
     holds_in_isolation,
     owner,
+    verify,
 )
 
 # A second opinion, from Dafny's own parser, on what the rules should have refused already.
@@ -100,13 +103,15 @@ async def examine(
             )
             for target in targets
         }
-    survey = VerificationSet(source.path, tuple(d for case in cases for d in case.trusted))
-    run = await gather(verifier, after, survey, [case.new for case in cases], limits)
+    relied_on = [declaration for case in cases for declaration in case.trusted]
+    run = await gather(verifier, after, [case.new for case in cases], relied_on, limits)
     passing = [case for case in cases if all(holds(run, new) for new in case.new)]
-    broken = await _newly_broken(verifier, program, after, survey, cases, run) if passing else ()
+    broken = await _newly_broken(verifier, program, after, cases) if passing else ()
     admissions = {}
     for case in cases:
         errors = broken if case in passing else _own_errors(case, run)
+        if not errors and case.is_repair and (old := program.get(case.target.qualified_name)):
+            errors = await compiled_library_calls(verifier, after, old, case.target)
         if not errors and is_legacy:
             written = case.helpers if case.is_repair else case.new
             errors = await unassigned_reads(verifier, after, written, limits)
@@ -201,14 +206,18 @@ async def _newly_broken(
     verifier: Verifier,
     before: Program,
     after: Program,
-    survey: VerificationSet,
     cases: Sequence[_Case],
-    run: Run,
 ) -> tuple[Diagnostic, ...]:
-    """A new body or `decreases` can close a cycle of calls, and the error shows at the far end."""
-    names = failing(run, after) - {d.qualified_name for case in cases for d in case.new}
-    if names:
-        names -= failing(await survey.run(verifier, before, _NO_LIMITS), before)
+    """Return the errors in declarations that verified before the answers were added."""
+    new = [declaration for case in cases for declaration in case.new]
+    if not (others := await asyncio.to_thread(disturbed, before, after, new)):
+        return ()
+    run = await verify(verifier, after, others, _NO_LIMITS, resolve_all=False)
+    if run.ending is not RunStatus.FINISHED:
+        return (_about(others[0], "Dafny gave no evidence that it still proves"),)
+    if names := failing(run, after) - {declaration.qualified_name for declaration in new}:
+        earlier = filter(None, (before.get(d.qualified_name) for d in others))
+        names -= failing(await verify(verifier, before, earlier, _NO_LIMITS), before)
     errors = [error for error in run.errors if owner(error, after) in names]
     return tuple(
         replace(error, message=f"{error.message} (in {owner(error, after)}, which verified before)")
@@ -242,6 +251,10 @@ def _conclude(
     if alarms := [warning for warning in warnings if _is_alarming(warning, case)]:
         reasons = tuple(Refusal(f"Dafny warns: {w.message}", w.line) for w in alarms)
         return replace(found, status=Status.REFUSED, refusals=reasons)
+    if warnings and refuses_warnings(program.options):
+        return replace(
+            found, diagnostics=tuple(replace(w, severity=Severity.ERROR) for w in warnings)
+        )
     if names := tuple(dict.fromkeys(declaration.qualified_name for declaration in waits_for)):
         return replace(found, status=Status.WAITS, waits_for=names)
     own = [f"In {case.target.qualified_name}, {e.message}." for e in escapes_around(case.target)]

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 
-from lemmabot.analysis.names import reach
+from lemmabot.analysis.dependencies import reach
 from lemmabot.analysis.trust import reliance
 from lemmabot.analysis.unfinished import gap_of
 from lemmabot.dafny.project.program import Program

@@ -5,7 +5,7 @@ branches and loops that hold nothing else. A variable counts as ghost only if it
 Dafny itself then checks that no ghost value reaches the code that is left.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import cast
@@ -44,9 +44,25 @@ def executable_change(
             ghost_names[name] = ghost_names.get(name, True) and _is_ghost(declaration)
     formals = {formal.name: formal.ghost for formal in (*target.parameters, *target.results)}
     effectful = (d for d in known if d.kind is DeclarationKind.METHOD and not _is_ghost(d))
-    eraser = _Eraser(ghost_names, frozenset(method.name for method in effectful))
+    library = frozenset(last_name(call.callee) for call in library_calls(old, new, known))
+    eraser = _Eraser(
+        ghost_names | dict.fromkeys(library, True), frozenset(m.name for m in effectful)
+    )
     before, after = (_executable(side, eraser, formals) for side in (old, new))
     return None if before == after else _first_difference(before, after)
+
+
+def library_calls(
+    old: Definition, new: Definition, known: Sequence[Declaration]
+) -> list[nodes.Call]:
+    """Return the added calls of what the program does not declare, and a library then must.
+
+    They count as proof text, so Dafny has to confirm that each is ghost.
+    """
+    taken = {node.name for node in walk(old) if isinstance(node, nodes.Name | nodes.Member)}
+    taken.update(declaration.name for declaration in known)
+    calls = (node.call for node in walk(new) if isinstance(node, statements.CallStatement))
+    return [c for c in calls if isinstance(c, nodes.Call) and last_name(c.callee) not in taken]
 
 
 def _is_ghost(declaration: Declaration) -> bool:
@@ -89,13 +105,23 @@ class _Eraser:
         if not isinstance(node, Block):
             return map_children(node, lambda child: self.inside(child, scope))
         kept: list[Statement] = []
-        for statement in node.statements:
-            statement = self._unwrapped(statement)
+        for statement in self._flattened(node):
             kept += filter(None, [self._erase(statement, scope)])
             if isinstance(statement, statements.Declare):
                 declared = pattern_variables(statement.patterns)
                 scope = {**scope, **{variable.name: statement.ghost for variable in declared}}
         return Block(tuple(kept))
+
+    def _flattened(self, block: Block) -> Iterator[Statement]:
+        """An `opaque` block that declares nothing executes as its statements do."""
+        for statement in map(self._unwrapped, block.statements):
+            inner = (
+                statement.body.statements if isinstance(statement, statements.OpaqueBlock) else ()
+            )
+            if inner and not any(isinstance(each, statements.Declare) for each in inner):
+                yield from self._flattened(Block(inner))
+            else:
+                yield statement
 
     def _unwrapped(self, statement: Statement) -> Statement:
         while isinstance(statement, statements.Attributed) or (

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_of, quoted
-from lemmabot.analysis.trust import outward_tokens
+from lemmabot.analysis.names import names
+from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
@@ -159,8 +160,11 @@ def _user_of(program: Program, name: str) -> Declaration | None:
     """A person's local variable of the same name hides the helper, and so is no conflict."""
     for declaration in program.declarations:
         may_use = name in declaration.source.text and name in declaration.text
-        if may_use and any(token.text == name for token in outward_tokens(declaration)):
-            return declaration
+        if may_use:
+            found = names(program).resolution(declaration, Symbol.of(declaration))
+            local = found.locals if declaration.kind.is_callable else {}
+            if any(t.text == name and t.start not in local for t in declaration.own_tokens):
+                return declaration
     return None
 
 

@@ -1,7 +1,7 @@
-"""Put an answer into the person's own bytes. Nothing is checked here: see `admission`."""
+"""Put an answer into the person's own bytes. Nothing is checked here: see `admit`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration
@@ -23,11 +23,16 @@ def splice(program: Program, target: Declaration, answer: Answer) -> SourceFile:
     Helpers follow the target, so that the comments above it stay with it.
     """
     edits = [*_attribute_edits(target, answer), *_body_edits(target, answer)]
+    first_members: dict[Declaration, list[str]] = {}
     for helper in answer.helpers:
+        if (owner := program.get(helper.scope or "")) and _is_bare_type(owner, target):
+            first_members.setdefault(owner, []).append(helper.text)
+            continue
         anchor = _anchor(program, target, helper.scope)
         margin, newline = _margin(anchor), target.source.newline
         text = indented(helper.text, margin, unit_for(target), newline)
         edits.append(_after(anchor.source, anchor.span.end, 2 * newline + margin + text))
+    edits += (_members_edit(owner, texts, target) for owner, texts in first_members.items())
     text, position = target.source.text, 0
     pieces: list[str] = []
     for span, new in sorted(edits, key=lambda edit: edit[0].start):
@@ -38,6 +43,20 @@ def splice(program: Program, target: Declaration, answer: Answer) -> SourceFile:
 
 def writable(text: str) -> str:
     return _UNWRITABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def _is_bare_type(owner: Declaration, target: Declaration) -> bool:
+    return owner.kind.is_type and owner.file == target.file and not owner.body_tokens
+
+
+def _members_edit(owner: Declaration, texts: Sequence[str], target: Declaration) -> Edit:
+    """Give a type its first members, and the braces around them."""
+    newline, unit, margin = owner.source.newline, unit_for(target), _margin(owner)
+    members = (margin + unit + indented(text, margin + unit, unit, newline) for text in texts)
+    inside = newline + (2 * newline).join(members) + newline + margin
+    if owner.body:
+        return Span(owner.body.end - 1, owner.body.end - 1), inside
+    return Span(owner.span.end, owner.span.end), f" {{{inside}}}"
 
 
 def _attribute_edits(target: Declaration, answer: Answer) -> Iterator[Edit]:

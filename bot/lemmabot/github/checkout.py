@@ -5,7 +5,7 @@ by its ID, and compared with its merge base here. Settings come from the tip of 
 """
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -77,6 +77,8 @@ async def check_out(mirrors: Path, client: Client, job: CommitJob, base_sha: str
         mirror.snapshot(merge_base, patterns), mirror.snapshot(job.head_sha, patterns)
     )
     scope = await asyncio.to_thread(lambda: scope_between(before.tree(), head.tree()))
+    # Two changes that each leave a proof alone can still sway the solver together.
+    scope = replace(scope, whole_files=job.number is None)
     # Invalid settings would block every pull request, so they are kept out, and can be mended.
     if CONFIG_PATH in scope.paths:
         load_config(scope.head)

@@ -45,12 +45,14 @@ def select(scope: FileSelection, config: Config) -> AffectedFiles:
     _refuse_too_many(len(scope.dafny_paths), "names" if scope.base is None else "changes")
     selection, changed = AffectedFiles(), frozenset(scope.paths)
     affected = _affected(scope, scope.base) - scope.unasked if scope.base else scope.dafny_paths
+    if scope.base and config.proofs.all:
+        affected = {*affected, *filter(is_dafny, scope.head.paths)} - scope.unasked
     paths = sorted(affected)
     _refuse_too_many(len(paths), "can affect")
     queued = set(paths)
     for path in paths:
         for unit in _units_of(scope, config, path, selection):
-            if _is_touched(unit, changed):
+            if config.proofs.all or _is_touched(unit, changed):
                 selection.units.append(unit)
             # Dafny trusts what a file includes, and no base has vouched for that.
             if scope.base is None and (included := unit.program.files.keys() - queued):
@@ -79,11 +81,6 @@ def within_root(tree: Tree, config: Config, program: Program) -> Program | None:
         return None
     visible = (*program.visible, root.path, *root.visible)
     return replace(program, files={**root.files, **program.files}, visible=visible)
-
-
-def absent_submodules(selection: AffectedFiles) -> list[str]:
-    """Return the first complaint of an absent submodule: trouble with the checkout, not debt."""
-    return [unit.program.shortfall for unit in selection.units if unit.program.shortfall][:1]
 
 
 def _refuse_too_many(count: int, verb: str) -> None:

@@ -1,30 +1,28 @@
 """Find what is trusted instead of proved, and tell what the change added from what was there.
 
-An assumption's ID covers all that it assumes: its text, the definitions that it names, and the
-contract that it serves. So an old axiom is new again when a predicate under it changes.
+An assumption's ID covers all that it assumes: its text, the definitions that it names, the code
+that gives its variables their values, and the contract that it serves. So an old axiom is new
+again when a predicate under it changes.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
-from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_in
-from lemmabot.analysis.dependencies import under_text
-from lemmabot.analysis.fingerprints import (
-    ComparableContract,
-    definition,
-    spelled_by_position,
-    words,
-)
-from lemmabot.analysis.names import reach
-from lemmabot.analysis.unfinished import is_axiom
+from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_in, may_be_empty
+from lemmabot.analysis.dependencies import dependencies, reach
+from lemmabot.analysis.fingerprints import ComparableContract
+from lemmabot.analysis.history import History
+from lemmabot.analysis.released import ids as released
+from lemmabot.analysis.slices import deciding_code
+from lemmabot.analysis.termination import cycles_through_refinement
+from lemmabot.analysis.unfinished import is_axiom, is_left_to_classes
 from lemmabot.cache import content_key
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.source.lexer import scan
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.affected_files import AffectedFiles
-from lemmabot.proofs.history import History
+from lemmabot.proofs.reliance import Users
 from lemmabot.proofs.unfinished import is_abstract, is_open_in_abstract_module, refined_modules
 
 Assumption = tuple[Declaration | None, Finding]
@@ -36,54 +34,76 @@ _PROOF_DROPPED = "Its body was removed, so its contract is no longer proved here
 def find_assumptions(
     selection: AffectedFiles, history: History, unfinished: Collection[Declaration]
 ) -> list[Assumption]:
-    """`unfinished` callables are reported as that, and their `assume false` not again."""
-    programs = [unit.program for unit in selection.units]
-    earlier = [*(unit.before for unit in selection.units if unit.before), *selection.deleted]
+    """Return those of every affected file. `unfinished` callables are reported as that instead."""
+    earlier = {s.declaration: s for s in (*history.earlier.values(), *history.removed)}
+    befores = [*(unit.before for unit in selection.units if unit.before), *selection.deleted]
     unmatched = Counter(
-        (escape.declaration or program.path, _fingerprint(escape, subject))
-        for program, escape, subject in _all_in(earlier, None)
+        (escape.declaration or program.path, _Fingerprint(escape, earlier).key)
+        for program, escape in _all_in(befores, None)
     )
     old_paths = {unit.path: unit.before.path for unit in selection.units if unit.before}
     assumptions: list[Assumption] = []
-    for program, escape, subject in _all_in(programs, history):
+    users = Users(history)
+    for program, escape in _all_in((unit.program for unit in selection.units), history):
         owner = escape.declaration
         if owner and owner.kind.is_callable and owner in unfinished:
             continue
         before = history.earlier.get(owner) if owner else None
-        fingerprint = _fingerprint(escape, subject)
+        fingerprint = _Fingerprint(escape, history.subjects)
         key = (
             before.declaration if before else owner or old_paths.get(program.path, ""),
-            fingerprint,
+            fingerprint.key,
         )
-        finding = _finding(program, escape, subject, fingerprint)
-        assumptions.append((owner, replace(finding, new=unmatched[key] <= 0)))
+        finding = replace(_finding(program, escape, fingerprint), new=unmatched[key] <= 0)
         unmatched[key] -= 1
+        if (
+            finding.new
+            and owner
+            and escape.message == _UNREFINED
+            and _undermines(owner, users, history)
+        ):
+            finding = replace(finding, weight=Weight.NEEDS_ACCEPTING)
+        if finding.new and finding.weight is Weight.NEEDS_ACCEPTING:
+            finding = replace(finding, former_ids=(released.of_assumption(program, escape),))
+        assumptions.append((owner, finding))
     return assumptions
 
 
+def _undermines(promise: Declaration, users: Users, history: History) -> bool:
+    """Return whether a guarantee that the base had proved now rests on it."""
+    earlier = (history.earlier.get(user) for user in users.resting_on(promise))
+    return any(old and old.declaration.body and old.form.ensures for old in earlier)
+
+
 def _all_in(
-    programs: list[Program], history: History | None
-) -> Iterator[tuple[Program, Escape, ComparableContract | None]]:
+    programs: Iterable[Program], history: History | None
+) -> Iterator[tuple[Program, Escape]]:
     """`history` is given for the head's programs."""
+    by_path = {program.path: program for program in programs}
     refined = {
         name
-        for program in programs
+        for program in by_path.values()
         for module in program.outline.declarations
         if module.kind is DeclarationKind.MODULE and module.bases and not is_abstract(module)
         for name in refined_modules(program, module)
     }
-    for program in programs:
-        for escape in (*escapes_in(program.outline), *_bodiless(program, refined, history)):
-            subject = None
-            if owner := escape.declaration:
-                subject = history.subjects[owner] if history else ComparableContract(program, owner)
-            yield program, escape, subject
+    for program in by_path.values():
+        unmarked = (*_bodiless(program, refined, history), *_circular(program))
+        yield from ((program, escape) for escape in (*escapes_in(program.outline), *unmarked))
+
+
+def _circular(program: Program) -> Iterator[Escape]:
+    refining = (d for d in program.outline.declarations if d.module and d.module.bases)
+    for declaration in (d for d in refining if d.kind.is_callable):
+        if way := next(cycles_through_refinement(program, declaration), None):
+            why = f"It calls itself {way}, and Dafny does not check that this ends"
+            yield Escape(EscapeKind.UNCHECKED, declaration, declaration.name_span, why, why)
 
 
 def _bodiless(
     program: Program, refined: Collection[str], history: History | None
 ) -> Iterator[Escape]:
-    """Promises without a body that carry no mark of their own."""
+    """Yield the promises without a body that carry no mark of their own."""
     for declaration in program.outline.declarations:
         if declaration.body or is_axiom(declaration) or declaration.attribute("extern"):
             continue
@@ -96,9 +116,8 @@ def _bodiless(
 def _why_trusted(program: Program, declaration: Declaration, refined: Collection[str]) -> str:
     module, owner = declaration.module, declaration.parent
     if module and is_open_in_abstract_module(declaration):
-        is_refined = module.qualified_name in refined
-        return "" if is_refined else _UNREFINED
-    if is_abstract(declaration) or (owner and owner.kind is DeclarationKind.TRAIT):
+        return "" if module.qualified_name in refined else _UNREFINED
+    if is_abstract(declaration) or is_left_to_classes(declaration):
         return ""
     if declaration.kind is DeclarationKind.ITERATOR:
         return "An iterator without a body is taken to meet its contract"
@@ -106,25 +125,65 @@ def _why_trusted(program: Program, declaration: Declaration, refined: Collection
         return "Its class is `{:extern}`, so its contract is trusted"
     is_undefined_value = (declaration.kind.is_function and not declaration.ensures) or (
         declaration.kind is DeclarationKind.CONST
-        and ":=" not in words(declaration.tokens)
-        and not (owner and owner.kind.is_type)
+        and all(token.text != ":=" for token in declaration.tokens)
+        and not (owner and owner.kind.is_type and "static" not in declaration.modifiers)
     )
-    if is_undefined_value and any(
-        "witness *" in words(d.own_tokens) for d in reach(program, declaration)
-    ):
+    if is_undefined_value and any(map(may_be_empty, reach(program, declaration))):
         return "It has no definition, so it takes on trust that its type has a value"
     return ""
 
 
-def _finding(
-    program: Program, escape: Escape, subject: ComparableContract | None, fingerprint: str
-) -> Finding:
-    owner = escape.declaration
+class _Fingerprint:
+    """All that an escape assumes."""
+
+    def __init__(self, escape: Escape, subjects: dict[Declaration, ComparableContract]) -> None:
+        self._escape = escape
+        self.subject = subjects.get(escape.declaration) if escape.declaration else None
+
+    @property
+    def only_stops(self) -> bool:
+        """Where nothing is promised, `expect` can only stop the program, as in a test."""
+        subject = self.subject
+        if self._escape.kind is not EscapeKind.EXPECT or subject is None:
+            return False
+        is_function = subject.declaration.kind.is_function  # `by method` promises the value
+        return not (subject.form.ensures or subject.constrained_results or is_function)
+
+    @property
+    def key(self) -> str:
+        escape, subject = self._escape, self.subject
+        if subject is None:
+            return content_key(escape.kind, "".join(escape.text.split()))
+        owner, prints, symbol = subject.declaration, subject.prints, subject.symbol
+        text = prints.text(symbol, owner.tokens_in(escape.span))
+        # Endless running meets any contract alike, so it makes no difference which.
+        if self.only_stops or escape.kind is EscapeKind.NONTERMINATION:
+            return content_key(escape.kind, text)
+        # With checks off, or after `assume false`, whatever is written inside is assumed.
+        is_total = escape.kind is EscapeKind.UNCHECKED or (
+            escape.kind is EscapeKind.ASSUME and text.rstrip(" )").endswith(" false")
+        )
+        is_statement = escape.kind in (EscapeKind.ASSUME, EscapeKind.EXPECT) and not is_total
+        spans = deciding_code(subject.program, owner, escape.span) if is_statement else []
+        graph = dependencies(subject.program)
+        named = {s for span in (escape.span, *spans) for s in graph.named_in(symbol, span)}
+        return content_key(
+            escape.kind,
+            text,
+            subject.meaning,
+            sorted(prints.value(each) for each in named if each != symbol),
+            [prints.text(symbol, owner.tokens_in(span)) for span in spans],
+            prints.text(symbol, owner.tokens) if is_total else "",
+        )
+
+
+def _finding(program: Program, escape: Escape, fingerprint: _Fingerprint) -> Finding:
+    owner, subject = escape.declaration, fingerprint.subject
     # Compiled code cannot use an abstract module, and a refinement that leaves a gap is reported.
-    is_harmless = _only_stops(escape, subject) or escape.message == _UNREFINED
+    is_harmless = fingerprint.only_stops or escape.message == _UNREFINED
     name = owner.qualified_name if owner else ""
     return Finding(
-        stable_id(Kind.ASSUMPTION, name or program.path, fingerprint),
+        stable_id(Kind.ASSUMPTION, name or program.path, fingerprint.key),
         Kind.ASSUMPTION,
         Weight.NOTE if is_harmless else Weight.NEEDS_ACCEPTING,
         name,
@@ -133,27 +192,3 @@ def _finding(
         f"{escape.message}.",
         subject.contract_text if subject and owner and owner.body is None else "",
     )
-
-
-def _only_stops(escape: Escape, subject: ComparableContract | None) -> bool:
-    """Where nothing is promised, `expect` can only stop the program, as in a test."""
-    return escape.kind is EscapeKind.EXPECT and subject is not None and not subject.form.ensures
-
-
-def _fingerprint(escape: Escape, subject: ComparableContract | None) -> str:
-    """All that is assumed."""
-    text = spelled_by_position(scan(escape.text)[0], escape.declaration)
-    if subject is None or _only_stops(escape, subject):
-        return content_key(escape.kind, text)
-    owner, program = subject.declaration, subject.program
-    named = under_text(program, owner, owner.tokens_in(escape.span))
-    # With checks off, or after `assume false`, whatever is written inside is assumed.
-    is_total = escape.kind is EscapeKind.UNCHECKED or (
-        escape.kind is EscapeKind.ASSUME and text.rstrip(" )").endswith(" false")
-    )
-    inside = spelled_by_position(owner.tokens, owner) if is_total else ""
-    constraint = "" if owner.kind.is_callable else definition(owner)
-    definitions = sorted(definition(d) for d in named if d != owner)
-    # Endless running meets any contract alike, so what lies beneath this one makes no difference.
-    served = subject.meaning[:-1] if escape.kind is EscapeKind.NONTERMINATION else subject.meaning
-    return content_key(escape.kind, text, served, definitions, inside, constraint)

@@ -1,13 +1,20 @@
 """Work out which definitions under a contract were edited, and how each must be treated."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import astuple, dataclass
 from functools import cached_property
 
-from lemmabot.analysis.dependencies import under_definition
-from lemmabot.analysis.fingerprints import ComparableContract, definition
+from lemmabot.analysis.canonical import REFERENCE
+from lemmabot.analysis.dependencies import Edge, dependencies
+from lemmabot.analysis.fingerprints import ComparableContract
+from lemmabot.analysis.history import History
+from lemmabot.analysis.symbols import Symbol, symbols
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+
+_REFERENCES = re.compile(f"{REFERENCE}([^{REFERENCE}]*){REFERENCE}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,76 +23,59 @@ class Difference:
 
     old: ComparableContract
     new: ComparableContract
+    history: History
+    program: Program
+    """Where questions about it are put to Dafny."""
     dialect: Dialect
+    equivalent: frozenset[Symbol] = frozenset()
+    """The base's definitions whose edits Dafny proves to change no value."""
 
     @cached_property
-    def edited(self) -> list[Declaration]:
-        """The base's definitions whose names now mean something else, or nothing."""
-        now = set(self.new.beneath.values())
+    def edited(self) -> list[Symbol]:
+        """The base's definitions under the old contract that are now defined otherwise, or gone."""
+        old, new = self.old.prints, self.new.prints
         return [
-            d
-            for d, text in self.old.beneath.items()
-            if d.name in self._shadowed
-            or (text != self._defined_now(d) if self.successor(d) else text not in now)
+            symbol
+            for symbol in self.old.beneath.values()
+            if (now := self.successor(symbol)) is None
+            or old.definition(symbol) != new.definition(now)
         ]
 
     @cached_property
-    def _shadowed(self) -> set[str]:
-        """Names of the old contract that could find another definition in the head."""
-        old, new = self.old, self.new
-        texts, known = set(old.beneath.values()), {d.qualified_name for d in old.beneath}
-        names = {
-            d.name
-            for d, text in new.beneath.items()
-            if text not in texts and d.qualified_name not in known
-        }
-        # What the new contract no longer names, the old one could still find changed.
-        dropped = {d.name for d in old.beneath} - {d.name for d in new.beneath}
-        has_new_imports = dropped and _imports(old.program) != _imports(new.program)
-        return names | {
-            d.name
-            for d in (new.program.declarations if dropped else ())
-            if d.name in dropped and d.qualified_name not in known
-            if has_new_imports or old.program.get(d.qualified_name) is None
-        }
-
-    @property
-    def has_rebound_alias(self) -> bool:
-        """Then the old text cannot be written down in the head at all."""
-        now = _imports(self.new.program)
-        return any(now.get(name) != bases for name, bases in self.old.aliases.items())
+    def causes(self) -> list[Symbol]:
+        """The edited definitions that the new contract still rests on."""
+        return [s for s in self.edited if self.old.prints.label(s) in self.new.beneath]
 
     @cached_property
-    def reimplemented(self) -> list[Declaration]:
+    def reimplemented(self) -> list[Symbol]:
         """Edits that leave a guarantee as it was: it is now about the new code, and proved again.
 
-        Those are a compiled function that a lemma is about, and a datatype that only gained cases.
+        Those are compiled code that a lemma is about, and a datatype that only gained cases.
         """
+        specification = self._specification if self.is_lemma else set(self.edited)
         return [
-            d
-            for d in self.edited
-            if d.name not in self._shadowed
-            and (d in self._code_under_a_lemma or self._gained_cases(d))
+            symbol
+            for symbol in self.edited
+            if (symbol not in specification and self._is_compiled(symbol))
+            or self._gained_cases(symbol)
         ]
 
     @cached_property
-    def _code_under_a_lemma(self) -> set[Declaration]:
-        """A function that a predicate, a type or a constant rests on is specification too."""
-        code = {d for d in self.edited if self.is_lemma and self._is_code(d)}
-        stating = (d for d in self.old.beneath if is_predicate(d) or not d.kind.is_function)
-        program = self.old.program
-        return code - {
-            d for top in (stating if code else ()) for d in under_definition(program, top)
-        }
+    def redefined(self) -> list[Symbol]:
+        """The edits that can have changed what the old contract says."""
+        harmless = {*self.reimplemented, *self.equivalent}
+        return [symbol for symbol in self.edited if symbol not in harmless]
 
     @cached_property
-    def copied(self) -> list[Declaration]:
+    def copied(self) -> list[Symbol]:
         """The base's definitions that the old contract needs its own copies of."""
-        roots = {d for d in self.edited if d not in self.reimplemented}
-        program = self.old.program
-        candidates = self.old.beneath if roots else ()
-        names = {d.name for d in candidates if not roots.isdisjoint(under_definition(program, d))}
-        return [d for d in self.old.beneath if d.name in names]
+        code = self._code if self.is_lemma else set()
+        beneath = [s for s in self.old.beneath.values() if s not in code or s in self.redefined]
+        names = {
+            symbol.declaration.name
+            for symbol in resting_on(self.old.program, self.redefined, beneath)
+        }
+        return [symbol for symbol in self.old.beneath.values() if symbol.declaration.name in names]
 
     @property
     def is_lemma(self) -> bool:
@@ -93,53 +83,95 @@ class Difference:
 
     @property
     def is_same_text(self) -> bool:
-        return self.old.meaning[:-1] == self.new.meaning[:-1]
+        return self.old.form == self.new.form
 
-    def successor(self, old: Declaration) -> Declaration | None:
-        return self.new.program.get(old.qualified_name)
+    @cached_property
+    def replaced(self) -> tuple[tuple[str, str], ...]:
+        """Each definition with the one in its place, if the contract differs in nothing else."""
+        old, new = (repr(astuple(side.form)) for side in (self.old, self.new))
+        if _REFERENCES.sub("", old) != _REFERENCES.sub("", new):
+            return ()
+        pairs = zip(_REFERENCES.findall(old), _REFERENCES.findall(new), strict=True)
+        return tuple(sorted({(before, after) for before, after in pairs if before != after}))
 
-    def both_versions(self, old: Declaration) -> tuple[str, str, str]:
-        return old.qualified_name, definition(old), self._defined_now(old) or ""
+    def successor(self, old: Symbol) -> Symbol | None:
+        """Return what a definition of the base has become, whether or not the contract uses it."""
+        label, program = self.old.prints.label(old), self.new.program
+        if found := self.new.beneath.get(label):
+            return found
+        now = self.history.later.get(old.declaration) or program.get(old.declaration.qualified_name)
+        if now is None or program.files.get(now.file) != now.source:
+            return None
+        found = symbols(program).seen_from(old.module, now) if old.is_inherited else Symbol.of(now)
+        return found if self.new.prints.label(found) == label else None
 
-    @property
-    def has_shadowed_names(self) -> bool:
-        return any(d.name in self._shadowed for d in self.old.beneath) or self.has_rebound_alias
+    @cached_property
+    def _specification(self) -> set[Symbol]:
+        """What states the lemma: predicates, types and constants outside code, and all beneath."""
+        graph, subject = dependencies(self.old.program), self.old.symbol
+        outside = list(graph.edges(subject, Edge.CONTRACT))
+        seen = set(outside)
+        for symbol in outside:
+            if not self._is_subject_matter(symbol):
+                outside += (fresh := [s for s in graph.edges(symbol, Edge.VALUE) if s not in seen])
+                seen.update(fresh)
+        stating = (
+            s for s in outside if is_predicate(s.declaration) or not s.declaration.kind.is_function
+        )
+        return set(graph.closure(stating, Edge.VALUE))
 
-    def _defined_now(self, old: Declaration) -> str | None:
-        found = self.successor(old)
-        return definition(found) if found else None
+    @cached_property
+    def _code(self) -> set[Symbol]:
+        return {
+            s
+            for s in self.old.beneath.values()
+            if s not in self._specification and self._is_compiled(s)
+        }
 
-    def _is_code(self, old: Declaration) -> bool:
-        new = self.successor(old)
-        return all(
-            found is not None
-            and found.body is not None
-            and bool(found.parameters)
-            and not is_predicate(found)
-            and found.kind.is_function
-            and not self.dialect.is_ghost(found)
-            for found in (old, new)
+    def _is_subject_matter(self, symbol: Symbol) -> bool:
+        declaration = symbol.declaration
+        return (
+            declaration.kind.is_function
+            and not is_predicate(declaration)
+            and self._is_compiled(symbol)
         )
 
-    def _gained_cases(self, old: Declaration) -> bool:
-        now = self._defined_now(old)
-        if old.kind is not DeclarationKind.DATATYPE or now is None:
+    def _is_compiled(self, old: Symbol) -> bool:
+        """Return whether it is code in both commits. A function without inputs is a constant."""
+        if old.declaration.kind is DeclarationKind.CONST:
+            return "ghost" not in old.declaration.modifiers
+        new = self.successor(old) or old
+        return all(
+            found.kind.is_function
+            and found.body is not None
+            and (bool(found.parameters) or bool(found.parent and found.parent.kind.is_type))
+            and not self.dialect.inside(found).is_ghost(found)
+            for found in (old.declaration, new.declaration)
+        )
+
+    def _gained_cases(self, old: Symbol) -> bool:
+        now = self.successor(old)
+        if old.declaration.kind is not DeclarationKind.DATATYPE or now is None:
             return False
-        (name, before), (new_name, after) = (_cases(text) for text in (definition(old), now))
+        is_grown = self.old.prints.constructors(old) < self.new.prints.constructors(now)
+        is_alike = old.declaration.modifiers == now.declaration.modifiers
         # A result with more cases could be one that callers never had to expect.
-        return name == new_name and before < after and not self.old.lineage[0].results
+        return is_grown and is_alike and not self.old.lineage[0].results
+
+
+def resting_on(program: Program, roots: Iterable[Symbol], among: Iterable[Symbol]) -> list[Symbol]:
+    """Return the roots, and those of the others that are defined in terms of them."""
+    found = list(roots)
+    users: Mapping[Symbol, list[Symbol]] = dependencies(program).users(
+        among if found else (), Edge.VALUE
+    )
+    seen = set(found)
+    for symbol in found:
+        found += (fresh := [user for user in users.get(symbol, ()) if user not in seen])
+        seen.update(fresh)
+    return found
 
 
 def is_predicate(declaration: Declaration) -> bool:
     results = declaration.results
     return declaration.kind.is_function and bool(results) and results[0].type == "bool"
-
-
-def _imports(program: Program) -> dict[str, tuple[str, ...]]:
-    imports = (d for d in program.declarations if d.kind is DeclarationKind.IMPORT)
-    return {d.qualified_name: d.bases for d in imports}
-
-
-def _cases(datatype: str) -> tuple[str, set[str]]:
-    name, _, cases = datatype.partition(" = ")
-    return name, {case.strip() for case in cases.split("|")} - {""}

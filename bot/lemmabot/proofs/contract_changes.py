@@ -1,135 +1,175 @@
-"""Say what a change did to each contract: equivalent, stronger, or no longer following.
+"""Say what a change did to each guarantee: equivalent, stronger, or no longer following.
 
-A proof that fails shows nothing, so the last is never called a proven weakening.
+A contract whose own text changed gets a finding. An edited definition gets one for all the
+contracts that rest on it. A proof that fails shows nothing, so none is called a proven weakening.
 """
 
 import asyncio
-import re
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from lemmabot.analysis.fingerprints import ComparableContract
+from lemmabot.analysis.history import History, has_same_tokens
 from lemmabot.analysis.probes.runner import Prober
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.dialect import Dialect
-from lemmabot.dafny.source.declarations import DeclarationKind
-from lemmabot.dafny.source.file import Span
-from lemmabot.dafny.source.lexer import one_line
-from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.findings import Finding
+from lemmabot.proofs.change_findings import (
+    about_contract,
+    about_definition,
+    about_removal,
+    about_replacement,
+)
 from lemmabot.proofs.changed_definitions import Difference
-from lemmabot.proofs.history import History
-from lemmabot.proofs.implication import Relation, compare
-from lemmabot.proofs.reliance import listed
+from lemmabot.proofs.equivalence import equivalent_edits
+from lemmabot.proofs.implication import Relation, Relations, compare
 
-_NOT_DERIVED = "Dafny could not derive it from the new contract"
-_NOT_COMPARABLE = "its signature or a definition changed in a way that Dafny cannot compare across"
+_FIRST_ASKED = 4
+"""Of the contracts on one definition. Once one no longer follows, the others change nothing."""
 
 
 async def judge_changes(
-    prober: Prober, program: Program, dialect: Dialect, history: History
+    prober: Prober,
+    programs: Mapping[Declaration, Program],
+    dialects: Mapping[Program, Dialect],
+    history: History,
 ) -> list[Finding]:
-    differences = await asyncio.to_thread(_differences, program, dialect, history)
-    relations = await compare(prober, program, [d for d in differences if _needs_comparing(d)])
-    return [_changed(difference, relations.get(difference)) for difference in differences]
-
-
-def _differences(program: Program, dialect: Dialect, history: History) -> list[Difference]:
-    """One for each declaration of the file whose promise is not what it was."""
-    differences = (
-        Difference(before, now, dialect)
-        for declaration in program.outline.declarations
-        if declaration.kind.is_callable
-        and (before := history.earlier.get(declaration))
-        and _has_contract(before, now := history.subjects[declaration])
-        and history.has_new_meaning(declaration)
-    )
-    return [d for d in differences if _needs_comparing(d) or d.reimplemented]
-
-
-def _needs_comparing(difference: Difference) -> bool:
-    return bool(difference.copied) or not difference.is_same_text or difference.has_rebound_alias
+    """Judge the contracts of the declarations in `programs`, which Dafny can read there."""
+    differences = await asyncio.to_thread(lambda: list(_differences(programs, dialects, history)))
+    if equivalent := await equivalent_edits(prober, differences):
+        differences = [replace(each, equivalent=equivalent) for each in differences]
+    own, shared = await asyncio.to_thread(_sorted_by_cause, differences)
+    open_ones = {cause: list(filter(_needs_asking, group)) for cause, group in shared.items()}
+    first = [each for group in open_ones.values() for each in group[:_FIRST_ASKED]]
+    relations = await compare(prober, [*filter(_needs_asking, own), *first], both_ways=own)
+    undecided = (group for group in open_ones.values() if not _is_lost(group, relations))
+    rest = [each for group in undecided for each in group if each not in relations]
+    relations |= await compare(prober, rest, both_ways=())
+    relations |= {each: _by_text(each) for each in differences if not _needs_asking(each)}
+    return await asyncio.to_thread(_findings, own, shared, relations)
 
 
 def removed_guarantees(history: History) -> Iterator[Finding]:
     for before in history.removed:
-        declaration = before.declaration
-        is_lemma = declaration.kind is DeclarationKind.LEMMA
-        if declaration.kind.is_callable and (is_lemma or before.form.ensures):
-            message = f"This {declaration.kind} was removed, and its guarantee with it."
-            identity = stable_id(Kind.CONTRACT_CHANGE, declaration.qualified_name, before.meaning)
-            yield _finding(identity, Weight.NEEDS_ACCEPTING, before, message, before.contract_text)
+        kind = before.declaration.kind
+        if kind.is_callable and (kind is DeclarationKind.LEMMA or before.form.ensures):
+            yield about_removal(before)
 
 
-def _has_contract(old: ComparableContract, new: ComparableContract) -> bool:
-    """What promises nothing can only come to ask more of its callers.
+def _differences(
+    programs: Mapping[Declaration, Program], dialects: Mapping[Program, Dialect], history: History
+) -> Iterator[Difference]:
+    for declaration, program in programs.items():
+        before, now = history.earlier.get(declaration), history.subjects[declaration]
+        pairs: list[tuple[ComparableContract, ComparableContract]] = []
+        if declaration.kind is DeclarationKind.MODULE:
+            pairs = [
+                pair for pair in history.inherited_pairs(declaration) if _is_news(*pair, history)
+            ]
+        elif before and declaration.kind.is_callable and history.has_new_meaning(declaration):
+            pairs = [(before, now)]
+        for old, new in pairs:
+            difference = Difference(old, new, history, program, dialects[program])
+            if _has_guarantee(difference):
+                yield difference
 
-    A function without a postcondition is a definition, and counts through those that use it.
+
+def _is_news(old: ComparableContract, new: ComparableContract, history: History) -> bool:
+    """An edit to an inherited contract's own text is reported where it is written."""
+    is_reworded = not has_same_tokens(old.declaration, new.declaration)
+    if is_reworded and new.declaration in history.earlier and old.symbol.is_inherited:
+        was, now = history.earlier[new.declaration], history.subjects[new.declaration]
+        if was.form != now.form:
+            return False
+    return old.meaning != new.meaning
+
+
+def _has_guarantee(difference: Difference) -> bool:
+    """Return whether callers could lose something.
+
+    Without a postcondition, a callable promises its result types and that it can be called. Any
+    other new signature is simply another callable, and a function's value counts through its users.
     """
+    old, new = difference.old, difference.new
     if old.form.ensures:
         return True
+    before, after = old.form.signature, new.form.signature
+    promised = old.constrained_results
+    if Counter(promised) - Counter(after.results):
+        return True
+    if promised and any(
+        s in old.under_results
+        for s in difference.redefined
+        if s.declaration.kind in ("type", "newtype")
+    ):
+        return True
     if old.declaration.kind.is_function:
-        return old.form.signature == new.form.signature and old.form.requires != new.form.requires
-    # A `nat` is a clause in all but name. Any other new signature is simply another method.
-    before, after = (re.sub(r"\bnat\b", "int", repr(side.form.signature)) for side in (old, new))
-    return before == after
+        is_alike = (before.parameters, before.results) == (after.parameters, after.results)
+        return is_alike and old.form.requires != new.form.requires
+    # A `nat` is a clause in all but name.
+    is_alike = repr(before).replace("nat[]", "int[]") == repr(after).replace("nat[]", "int[]")
+    return is_alike and (not difference.is_same_text or bool(old.form.requires))
 
 
-def _changed(difference: Difference, relation: Relation | None) -> Finding:
+def _sorted_by_cause(
+    differences: Sequence[Difference],
+) -> tuple[list[Difference], dict[Hashable, list[Difference]]]:
+    """Return the contracts that get their own finding, and the others by what changed them."""
+    own: list[Difference] = []
+    shared: dict[Hashable, list[Difference]] = defaultdict(list)
+    for each in differences:
+        if each.causes and (each.is_same_text or _is_adapted(each)):
+            for cause in each.causes:
+                shared[cause.declaration].append(each)
+        elif each.replaced:
+            shared[each.replaced].append(each)
+        else:
+            own.append(each)
+    alone = [
+        cause for cause, group in shared.items() if isinstance(cause, tuple) and len(group) == 1
+    ]
+    own += (shared.pop(cause)[0] for cause in alone if not shared[cause][0].new.symbol.is_inherited)
+    return own, shared
+
+
+def _is_adapted(difference: Difference) -> bool:
+    """Return whether its text only grew, or had to follow a definition's new signature."""
     old, new = difference.old, difference.new
-    weight = Weight.NOTE
-    has_same_terms = not difference.copied and not difference.has_rebound_alias
-    if not _needs_comparing(difference):
-        code = listed(difference.reimplemented)
-        message = f"Its text is the same, and it is now about the edited {code}."
-    elif relation and relation.old_follows and relation.new_follows:
-        message = "The contract changed, and Dafny proves the new one equivalent to the old."
-    elif (relation and relation.old_follows) or (has_same_terms and new.form.implies(old.form)):
-        message = (
-            "The contract is stronger: the old one follows from it, and the reverse was not shown."
-        )
-    else:
-        weight = Weight.NEEDS_ACCEPTING
-        why = _NOT_DERIVED if relation else _NOT_COMPARABLE
-        message = f"The old guarantee no longer follows: {why}."
-    if through := [d for d in difference.edited if d not in difference.reimplemented]:
-        message += f" It changed through {listed(through)}."
-    meaning: object = (new.declaration.qualified_name, old.meaning, new.meaning)
-    if _is_only_about_types(difference):
-        added = set(new.beneath.values()) - set(old.beneath.values())
-        meaning = (sorted(map(difference.both_versions, difference.edited)), sorted(added))
-        message += " Accepting this covers every contract that changed in just that way."
-    identity = stable_id(Kind.CONTRACT_CHANGE, meaning)
-    return _finding(identity, weight, new, message, _evidence(difference))
+    if not difference.redefined:
+        return False
+    if new.form.implies(old.form):
+        return True
+    return len(new.form.ensures) >= len(old.form.ensures) and any(
+        (now := difference.successor(cause)) is not None
+        and cause.declaration.kind.is_function
+        and old.prints.contract(cause).signature != new.prints.contract(now).signature
+        for cause in difference.causes
+    )
 
 
-def _is_only_about_types(difference: Difference) -> bool:
-    """A field added to a central datatype touches a hundred contracts, and is one decision."""
-    kinds = {d.kind for d in difference.edited if d not in difference.reimplemented}
-    is_incomparable = not kinds.isdisjoint((DeclarationKind.DATATYPE, DeclarationKind.NEWTYPE))
-    return is_incomparable and difference.is_same_text and not difference.has_shadowed_names
+def _needs_asking(difference: Difference) -> bool:
+    return bool(difference.redefined) or not difference.is_same_text
 
 
-def _evidence(difference: Difference) -> str:
-    """The lines that differ, as in a diff."""
-    before, after = _lines(difference.old), _lines(difference.new)
-    for old in difference.edited[:3]:
-        if old not in difference.reimplemented:
-            successor = difference.successor(old)
-            before.append(one_line(old.own_tokens))
-            after += [one_line(successor.own_tokens)] if successor else []
-    gone = [f"- {line}" for line in before if line not in after]
-    return "\n".join([*gone, *(f"+ {line}" for line in after if line not in before)])
+def _by_text(difference: Difference) -> Relation:
+    """Every edit beneath it is harmless. If none is known, something unaccounted for changed."""
+    is_explained = bool(difference.edited)
+    return Relation(is_explained, is_explained, was_asked=False)
 
 
-def _lines(subject: ComparableContract) -> list[str]:
-    first = subject.lineage[0]
-    end = first.clauses[0].span.start if first.clauses else first.header.end
-    signature = one_line(first.tokens_in(Span(first.span.start, end)))
-    return [signature, *subject.contract_text.splitlines()]
+def _is_lost(group: Sequence[Difference], relations: Relations) -> bool:
+    return any(each in relations and not relations[each].old_follows for each in group)
 
 
-def _finding(
-    identity: str, weight: Weight, subject: ComparableContract, message: str, evidence: str
-) -> Finding:
-    declaration = subject.declaration
-    name, file, line = declaration.qualified_name, declaration.file, declaration.line
-    return Finding(identity, Kind.CONTRACT_CHANGE, weight, name, file, line, message, evidence)
+def _findings(
+    own: Sequence[Difference], shared: Mapping[Hashable, Sequence[Difference]], relations: Relations
+) -> list[Finding]:
+    findings = [about_contract(each, relations[each]) for each in own]
+    for cause, group in shared.items():
+        if isinstance(cause, Declaration):
+            findings.append(about_definition(cause, group, relations))
+        else:
+            findings.append(about_replacement(group, relations))
+    return findings

@@ -8,12 +8,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from lemmabot.analysis.history import History
+from lemmabot.analysis.released import ids as released
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Run, RunStatus
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.failures import ProofFailure, unplaced_failure
-from lemmabot.proofs.history import History
 
 # Dafny stops at five errors in a declaration, so a sixth could be hiding.
 _ERROR_LIMIT = 5
@@ -46,7 +47,7 @@ def mark_debt(
 
 
 def hidden_by_debt(program: Program, debt: Sequence[Finding], history: History) -> list[Finding]:
-    """An old error that stops Dafny must not wave a change through unverified."""
+    """Report changes that went unverified because an existing error stopped Dafny."""
     if not any(map(history.is_edited, program.outline.declarations)):
         return []
     place = f" at `{debt[0].file}:{debt[0].line}`" if debt else ""
@@ -73,6 +74,7 @@ def restated_debt(findings: Sequence[Finding], history: History) -> list[Finding
             d.file,
             d.line,
             message,
+            former_ids=(released.of_contract(Kind.ASSUMPTION, d.name, history.subjects[d]),),
         )
         for d in _among(history, unproved)
         if history.subjects[d].form.ensures and history.has_new_foundation(d)

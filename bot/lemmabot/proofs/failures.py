@@ -1,15 +1,17 @@
 """Turn a run of Dafny into findings: what it refused, and what it passed over in silence."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from lemmabot.analysis.assumptions import escapes_of
-from lemmabot.analysis.fingerprints import spelled_by_position
+from lemmabot.analysis.fingerprints import fingerprints
+from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.options import refuses_warnings
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Diagnostic, Note, ProofOutcome, Run, RunStatus, Severity
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.lexer import one_line
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.text import some_of
 
@@ -29,7 +31,8 @@ class ProofFailure:
     is_warning: bool = False
 
 
-def failures_in(program: Program, run: Run) -> list[ProofFailure]:
+def failures_in(program: Program, run: Run, files: Collection[str]) -> list[ProofFailure]:
+    """Return what went wrong in a run that was to verify `files`."""
     if run.ending is RunStatus.STOPPED:
         message = f"Undecided: Dafny was stopped before it finished. {_GIVING_UP_ADVICE}"
         return [unplaced_failure(program, None, Kind.UNDECIDED, message)]
@@ -37,9 +40,9 @@ def failures_in(program: Program, run: Run) -> list[ProofFailure]:
     if run.ending is RunStatus.FINISHED:
         places = (place for error in run.errors for place in (error, *error.related))
         blamed = [d for place in places if (d := _declaration_at(program, place))]
-        found += _without_evidence(program, run, blamed)
+        found += _without_evidence(program, run, files, blamed)
     if refuses_warnings(program.options):
-        own = (warning for warning in run.warnings if warning.file == program.path)
+        own = (warning for warning in run.warnings if warning.file in files)
         found += (_refused_warning(program, warning) for warning in own)
     return found
 
@@ -49,8 +52,10 @@ def unplaced_failure(
 ) -> ProofFailure:
     """One for which Dafny named no line."""
     name, line = (declaration.qualified_name, declaration.line) if declaration else ("", 1)
-    identity = stable_id(kind, program.path, name, message)
-    finding = Finding(identity, kind, Weight.BLOCKS, name, program.path, line, message)
+    file = declaration.file if declaration else program.path
+    finding = Finding(
+        stable_id(kind, file, name, message), kind, Weight.BLOCKS, name, file, line, message
+    )
     return ProofFailure(finding, declaration, message)
 
 
@@ -82,14 +87,16 @@ def _refused_warning(program: Program, warning: Diagnostic) -> ProofFailure:
 
 
 def _without_evidence(
-    program: Program, run: Run, blamed: Sequence[Declaration]
+    program: Program, run: Run, files: Collection[str], blamed: Sequence[Declaration]
 ) -> Iterator[ProofFailure]:
     """What Dafny neither proved nor complained of."""
     # The error of an inherited or overriding member can lie in the one of the same name above it.
     names = {declaration.name for declaration in blamed}
-    own = program.outline.declarations
-    is_selective = any(d.attribute("only") or d.attribute("verifyonly") for d in own)
+    own = [d for path in files if path in run.inputs for d in program.outlines[path].declarations]
+    marked = {d.file for d in own if d.attribute("only") or d.attribute("verifyonly")}
     for declaration in own:
+        if run.only is not None and declaration.qualified_name not in run.only:
+            continue
         outcome, name = run.outcome(declaration), declaration.qualified_name
         if declaration.kind in (DeclarationKind.MODULE, DeclarationKind.IMPORT):
             continue
@@ -100,7 +107,7 @@ def _without_evidence(
                 yield unplaced_failure(program, declaration, kind, message)
         elif declaration.kind.is_callable and declaration.body:
             is_skipped = outcome is ProofOutcome.NOT_CHECKED or (
-                is_selective and name not in run.rows
+                declaration.file in marked and name not in run.rows
             )
             if is_skipped and not _opts_out(declaration):
                 message = (
@@ -146,7 +153,7 @@ def _anchor(program: Program, place: Note) -> str:
         last += 1
     around = found.declaration_at(offset)
     near = [t for t in tokens[first:last] if around is None or around.span.covers(t.start)]
-    return spelled_by_position(near, around)
+    return fingerprints(program).text(Symbol.of(around), near) if around else one_line(near)
 
 
 def _line(program: Program, place: Note) -> str:

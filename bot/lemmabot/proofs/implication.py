@@ -9,20 +9,21 @@ without the preconditions, or else where Dafny cannot prove it unaided.
 """
 
 import asyncio
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import partial
 
+from lemmabot.analysis.contracts import has_inputs
 from lemmabot.analysis.fingerprints import ComparableContract
 from lemmabot.analysis.probes.runner import PREFIX, Prober
 from lemmabot.analysis.probes.text import (
     call_of,
     contract_copy,
     is_in_trait,
-    kept_opaque,
     renamed,
-    transparent_text,
+    without_definitions,
     without_proofs,
 )
 from lemmabot.dafny.project.program import Program
@@ -30,15 +31,12 @@ from lemmabot.dafny.project.scratch import (
     Edit,
     add_after,
     edited,
-    hide_function,
     sibling_name,
-    spell_parameters,
-    type_arguments,
 )
-from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.proofs.changed_definitions import Difference, is_predicate
+from lemmabot.proofs.restatement import OLD, can_restate, copy_edits, new_spellings
 
-_OLD = "_lemmabot_old"
 _DIRECTIONS = ("Keeps", "Adds")
 """The old contract follows from the new; the new from the old."""
 _ORDINARY = frozenset(("ghost", "static", "twostate", "method", "opaque", "protected"))
@@ -58,12 +56,17 @@ class Relation:
 
     old_follows: bool = False
     new_follows: bool = False
+    was_asked: bool = True
+
+
+Relations = dict[Difference, Relation]
 
 
 @dataclass(frozen=True, eq=False)
 class _Question:
     difference: Difference
     number: int
+    directions: tuple[str, ...]
 
     @property
     def has_preconditions(self) -> bool:
@@ -77,16 +80,31 @@ class _Question:
 
 
 async def compare(
-    prober: Prober, program: Program, differences: Sequence[Difference]
-) -> dict[Difference, Relation]:
-    """Leaves out those that cannot be put to Dafny."""
-    askable = await asyncio.to_thread(lambda: list(filter(_can_be_asked, differences)))
-    questions = [_Question(difference, at) for at, difference in enumerate(askable)]
-    lemmas, others = await asyncio.gather(
-        _compare_lemmas(prober, program, [q for q in questions if q.difference.is_lemma]),
-        _compare_others(prober, program, [q for q in questions if not q.difference.is_lemma]),
+    prober: Prober, differences: Sequence[Difference], *, both_ways: Collection[Difference]
+) -> Relations:
+    """Ask whether each old contract follows from the new, and for some also the reverse."""
+    unique, mutual = dict.fromkeys(differences), set(both_ways)
+    askable = await asyncio.to_thread(lambda: list(filter(_can_be_asked, unique)))
+    batches: dict[tuple[Program, bool], list[_Question]] = defaultdict(list)
+    for each in askable:
+        batch = batches[each.program, each.is_lemma]
+        batch.append(
+            _Question(each, len(batch), _DIRECTIONS if each in mutual else _DIRECTIONS[:1])
+        )
+    answers = await asyncio.gather(
+        *(
+            (_compare_lemmas if is_lemma else _compare_others)(prober, program, batch)
+            for (program, is_lemma), batch in batches.items()
+        )
     )
-    return dict.fromkeys(askable, Relation()) | lemmas | others
+    relations = dict.fromkeys(unique, Relation(was_asked=False)) | dict.fromkeys(
+        askable, Relation()
+    )
+    relations |= {each: relation for answer in answers for each, relation in answer.items()}
+    for each in unique:
+        if not each.redefined and each.new.form.implies(each.old.form):
+            relations[each] = replace(relations[each], old_follows=True)
+    return relations
 
 
 async def _compare_others(
@@ -104,7 +122,6 @@ async def _compare_others(
 async def _compare_lemmas(
     prober: Prober, program: Program, questions: Sequence[_Question]
 ) -> dict[Difference, Relation]:
-    questions = await _about_the_same_functions(prober, program, questions)
     blind = await prober.proved(questions, partial(_build, program, _Sight.NOTHING))
 
     def follows_blindly(question: _Question, role: str) -> bool:
@@ -115,7 +132,7 @@ async def _compare_lemmas(
         has_hope = question.probe(role) in blind or _has_predicates(question.difference)
         return has_hope and not follows_blindly(question, role)
 
-    again = [q for q in questions if any(is_open(q, role) for role in _DIRECTIONS)]
+    again = [q for q in questions if any(is_open(q, role) for role in q.directions)]
     sighted = await prober.proved(again, partial(_build, program, _Sight.PREDICATES))
 
     def follows(question: _Question, role: str) -> bool:
@@ -129,85 +146,44 @@ async def _compare_lemmas(
 
 def _can_be_asked(difference: Difference) -> bool:
     old, new = difference.old.lineage[0], difference.new.lineage[0]
-    marks = [subject.form.signature[:-3] for subject in (difference.old, difference.new)]
+    before, after = difference.old.form.signature, difference.new.form.signature
     return (
-        marks[0] == marks[1]
-        and not difference.has_rebound_alias
+        before.marks == after.marks
+        # A probe would get the head's implicit clauses on both sides.
+        and not (before.has_implicit_clauses and (difference.copied or old.kind.is_function))
+        and not difference.new.symbol.is_inherited
         and (len(old.parameters), len(old.results)) == (len(new.parameters), len(new.results))
         and old.modifiers <= _ORDINARY
         and old.kind is not DeclarationKind.ITERATOR
-        and all(_can_be_copied(d, difference) for d in difference.copied)
+        and not (difference.is_lemma and _has_other_subject_matter(difference))
+        and can_restate(difference, difference.copied, contract=True)
     )
 
 
-def _can_be_copied(old: Declaration, difference: Difference) -> bool:
-    """A copy of a class or a datatype would be another type altogether."""
-    is_value = old.kind.is_function or old.kind in (DeclarationKind.CONST, DeclarationKind.TYPE)
-    return is_value and _place_for(old, difference) is not None
+def _has_other_subject_matter(lemma: Difference) -> bool:
+    """Return whether it is about a value that has changed. The old lemma is true, but not of that.
 
-
-def _place_for(old: Declaration, difference: Difference) -> Declaration | None:
-    """A declaration of the head in the same scope, after which the copy can stand."""
-    scope = old.qualified_name.removesuffix(old.name)
-    program = difference.new.program
-    neighbours = (d for d in program.declarations if d.qualified_name == scope + d.name)
-    return difference.successor(old) or next(neighbours, None)
+    A constant is a bound like any other, unless the lemma was reworded to suit it.
+    """
+    return any(
+        not is_predicate(d) and (has_inputs(d) or not lemma.is_same_text)
+        for d in (symbol.declaration for symbol in lemma.redefined)
+        if d.kind.is_function or d.kind is DeclarationKind.CONST
+    )
 
 
 def _has_predicates(difference: Difference) -> bool:
-    return any(map(is_predicate, (*difference.old.beneath, *difference.new.beneath)))
-
-
-def _subject_matter(difference: Difference) -> list[Declaration]:
-    """Functions that a lemma is about, whose values the change may have altered."""
-    return [
-        d
-        for d in (difference.copied if difference.is_lemma else ())
-        if d.kind.is_function and not is_predicate(d)
-        if d.parameters or (d.parent and d.parent.kind.is_type)  # else it is a constant
-    ]
-
-
-async def _about_the_same_functions(
-    prober: Prober, program: Program, lemmas: Sequence[_Question]
-) -> list[_Question]:
-    """The lemmas whose edited functions Dafny proves to compute what they did."""
-
-    def names(question: _Question) -> dict[Declaration, str]:
-        functions = _subject_matter(question.difference)
-        return {d: f"{question.name('Same')}x{at}" for at, d in enumerate(functions)}
-
-    def build(batch: Sequence[_Question]) -> tuple[Program, list[str]]:
-        renames = _renames(batch, with_subject_matter=True)
-        probes = [
-            add_after(successor, _same_values(old, name, renames))
-            for question in batch
-            for old, name in names(question).items()
-            if (successor := question.difference.successor(old))
-        ]
-        asked = [sibling_name(old, name) for q in batch for old, name in names(q).items()]
-        return edited(program, [*without_proofs(program), *_copies(batch, renames), *probes]), asked
-
-    proved = await prober.proved([q for q in lemmas if names(q)], build)
-    return [q for q in lemmas if all(sibling_name(d, n) in proved for d, n in names(q).items())]
-
-
-def _same_values(function: Declaration, name: str, renames: Mapping[str, str]) -> str:
-    arguments = f"{type_arguments(function)}({', '.join(p.name for p in function.parameters)})"
-    parameters = spell_parameters(function.parameters, ghosts=False)
-    header = f"lemma {name}{function.type_parameters}({parameters})"
-    clauses = (c.text for c in function.clauses if c.keyword in ("requires", "decreases"))
-    before = renamed("\n".join([header, *clauses, f"ensures {function.name}{arguments}"]), renames)
-    static = "static " if "static" in function.modifiers else ""
-    return f"{static}{before} == {function.name}{arguments}\n{{}}"
+    beneath = (*difference.old.beneath.values(), *difference.new.beneath.values())
+    return any(is_predicate(symbol.declaration) for symbol in beneath)
 
 
 def _build(
     program: Program, sight: _Sight, batch: Sequence[_Question]
 ) -> tuple[Program, list[str]]:
-    renames = _renames(batch, with_subject_matter=False)
+    copies = [(q.difference, old) for q in batch for old in q.difference.copied]
+    renames = new_spellings(copies, (question.difference for question in batch))
     edits = [*without_proofs(program), *_hiding(program, batch, sight, renames)]
-    edits += _copies(batch, renames)
+    edits += copy_edits(copies, renames)
     asked: list[str] = []
     for question in batch:
         probes = _probes(question, sight, renames)
@@ -216,43 +192,35 @@ def _build(
     return edited(program, edits), asked
 
 
-def _renames(batch: Sequence[_Question], *, with_subject_matter: bool) -> dict[str, str]:
-    return {
-        old.name: old.name + _OLD
-        for question in batch
-        for old in question.difference.copied
-        if with_subject_matter or old not in _subject_matter(question.difference)
-    }
-
-
-def _copies(batch: Sequence[_Question], renames: Mapping[str, str]) -> list[Edit]:
-    copies: dict[str, Edit] = {}
-    for question in batch:
-        for old in question.difference.copied:
-            if old.name in renames and (place := _place_for(old, question.difference)):
-                text = renamed(transparent_text(question.difference.old.program, old), renames)
-                copies[old.qualified_name] = add_after(place, text)
-    return list(copies.values())
-
-
 def _hiding(
     program: Program, batch: Sequence[_Question], sight: _Sight, renames: Mapping[str, str]
 ) -> Iterator[Edit]:
     if sight is _Sight.EVERYTHING:
         return
-    known = {d.qualified_name for question in batch for d in question.difference.old.beneath}
-    opaque = kept_opaque(program)
+    known = {
+        now.declaration
+        for question in batch
+        for old in question.difference.old.beneath.values()
+        if (now := question.difference.successor(old))
+    }
+    hidden = []
     for function in program.declarations:
-        is_shared = function.qualified_name in known and function.name not in renames
+        is_shared = function in known and renames.get(function.name) != function.name + OLD
         is_visible = sight is _Sight.PREDICATES and is_predicate(function)
-        if not function.kind.is_function or not is_shared or is_visible:
-            continue
-        if function in opaque:  # hidden already, and a `reveal` of it must still resolve
-            yield from (Edit(function.file, clause.span) for clause in function.ensures)
-            continue
-        yield from hide_function(function)
-        if function.body and is_in_trait(function):
-            yield add_after(function, f"{{ {call_of(function, function.name)} }}")
+        if function.kind.is_function and is_shared and not is_visible:
+            hidden.append(function)
+    yield from without_definitions(program, hidden)
+
+
+def _forwarding(difference: Difference, caller: ComparableContract, callee: str) -> str:
+    """Write the call from one version to the other, whose parameters may be in another order."""
+    own = caller.lineage[0]
+    other = (difference.new if caller is difference.old else difference.old).lineage[0]
+    if difference.new.declaration in difference.history.renaming.positions:
+        own = replace(own, parameters=other.parameters)
+    if difference.old.form.signature.generics != difference.new.form.signature.generics:
+        own = replace(own, type_parameters="")  # Dafny infers them
+    return call_of(own, callee)
 
 
 def _probes(question: _Question, sight: _Sight, renames: Mapping[str, str]) -> dict[str, str]:
@@ -266,7 +234,7 @@ def _probes(question: _Question, sight: _Sight, renames: Mapping[str, str]) -> d
         dialect = difference.dialect.inside(new.declaration)
         text = contract_copy(subject, name, dialect, preconditions=not role.endswith("Bare"))
         if callee:
-            text += f"\n{{ {call_of(own, question.name(callee))} {then} }}"
+            text += f"\n{{ {_forwarding(difference, subject, question.name(callee))} {then} }}"
         elif role.endswith("Alone"):
             text += "\n{}"
         elif is_in_trait(new.declaration):  # or else every class would have to define it
@@ -278,9 +246,11 @@ def _probes(question: _Question, sight: _Sight, renames: Mapping[str, str]) -> d
         probes[f"Old{kind}"] = copy(old, f"Old{kind}")
         probes[f"New{kind}"] = copy(new, f"New{kind}")
         probes[f"Keeps{kind}"] = copy(old, f"Keeps{kind}", f"New{kind}")
-        probes[f"Adds{kind}"] = copy(new, f"Adds{kind}", f"Old{kind}")
+        if "Adds" in question.directions:
+            probes[f"Adds{kind}"] = copy(new, f"Adds{kind}", f"Old{kind}")
     if first.kind is DeclarationKind.CONSTRUCTOR:
         probes["Absurd"] = copy(new, "Absurd", "New", "assert false;")
     if sight is _Sight.PREDICATES:
-        probes |= {"KeepsAlone": copy(old, "KeepsAlone"), "AddsAlone": copy(new, "AddsAlone")}
+        sides = zip(question.directions, (old, new), strict=False)
+        probes |= {f"{role}Alone": copy(side, f"{role}Alone") for role, side in sides}
     return probes

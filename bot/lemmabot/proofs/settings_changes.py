@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
+from lemmabot.analysis.history import History
 from lemmabot.config import CONFIG_PATH, Config, load_config
 from lemmabot.dafny.project.dfyconfig import ProjectFile
 from lemmabot.dafny.project.membership import projects_of
@@ -12,7 +13,6 @@ from lemmabot.dafny.project.options import checked_options
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.affected_files import AffectedFiles, Unit
-from lemmabot.proofs.history import History
 from lemmabot.text import some_of
 from lemmabot.tree import FileSelection, Tree, is_compiled_library, is_dafny
 
@@ -93,17 +93,17 @@ def loosened_settings(scope: FileSelection, config: Config) -> list[Finding]:
 def moved_under_looser_options(history: History) -> Iterator[Finding]:
     """Report each file that takes over declarations from one that was checked more strictly."""
     moves = {
-        (before.program, history.subjects[declaration].program): None
+        (before.declaration.file, declaration.file): (before, history.subjects[declaration])
         for declaration, before in history.earlier.items()
         if before.declaration.file != declaration.file
     }
-    for then, now in moves:
-        if changes := list(_looser(then.options, now.options)):
+    for (old_path, path), (then, now) in moves.items():
+        if changes := list(_looser(then.program.options, now.program.options)):
             message = (
-                f"Code moved here from `{then.path}`, and the move {' and '.join(changes)}, which "
+                f"Code moved here from `{old_path}`, and the move {' and '.join(changes)}, which "
                 "loosens what Dafny checks."
             )
-            yield _finding(now.path, message, [then.path, *changes])
+            yield _finding(path, message, [old_path, *changes])
 
 
 def trusted_unchecked(scope: FileSelection, selection: AffectedFiles) -> Iterator[Finding]:

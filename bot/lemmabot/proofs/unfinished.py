@@ -3,30 +3,27 @@
 from collections.abc import Iterator, Sequence
 
 from lemmabot.analysis.fingerprints import ComparableContract
+from lemmabot.analysis.history import History
 from lemmabot.analysis.symbols import symbols
-from lemmabot.analysis.unfinished import UnfinishedReason, gap_of, is_axiom
+from lemmabot.analysis.unfinished import UnfinishedReason, gap_of, is_axiom, is_left_to_classes
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import ProofOutcome, Run
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.findings import Finding, Kind, Weight, stable_id
-from lemmabot.proofs.history import History
 
 
 def unfinished_in(
-    program: Program, run: Run | None, markers: Sequence[str], history: History
+    declarations: Sequence[Declaration], run: Run, markers: Sequence[str], history: History
 ) -> dict[Declaration, Finding]:
     found: dict[Declaration, Finding] = {}
-    for declaration in program.outline.declarations:
+    for declaration in declarations:
         subject, before = history.subjects[declaration], history.earlier.get(declaration)
         gap = _gap(declaration, markers)
         is_lemma = declaration.kind is DeclarationKind.LEMMA
-        if (
-            gap is UnfinishedReason.MARKER
-            and is_lemma
-            and run
-            and run.outcome(declaration) is ProofOutcome.PROVED
-        ):
-            continue  # the empty proof is a proof
+        is_untouched = run.only is not None and declaration.qualified_name not in run.only
+        is_proved = run.outcome(declaration) is ProofOutcome.PROVED
+        if gap is UnfinishedReason.MARKER and is_lemma and (is_proved or is_untouched):
+            continue  # the empty proof may be a proof
         if gap:
             is_debt = (
                 before
@@ -45,12 +42,11 @@ def unfinished_in(
 
 def is_open_in_abstract_module(declaration: Declaration) -> bool:
     """Does it promise something that only a refining module can prove?"""
-    around = list(declaration.enclosing())
     return (
         declaration.body is None
         and bool(declaration.ensures)
         and is_abstract(declaration)
-        and around[0].kind is not DeclarationKind.TRAIT
+        and not is_left_to_classes(declaration)
         and not is_axiom(declaration)
         and not declaration.attribute("extern")
     )

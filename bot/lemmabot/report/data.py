@@ -1,9 +1,11 @@
 """The report as JSON. This is a public format: it may gain fields, and never loses one."""
 
+from dataclasses import asdict
 from typing import Any
 
 from lemmabot.findings import Claim, Finding, Operation
 from lemmabot.report.model import Report
+from lemmabot.results import DeclarationCounts
 from lemmabot.text import printable
 
 FORMAT_VERSION = 1
@@ -31,6 +33,7 @@ def as_data(report: Report) -> dict[str, Any]:
         },
         "breakdowns": [printable(cause) for cause in report.breakdowns],
         "files": list(proofs.files) if proofs else [],
+        "declarations": asdict(proofs.declarations if proofs else DeclarationCounts()),
         "unchecked": dict(proofs.unchecked) if proofs else {},
         "commands": list(proofs.commands) if proofs else [],
         "toolchains": list(report.toolchains),

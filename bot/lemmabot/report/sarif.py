@@ -19,6 +19,7 @@ _RULES: dict[str, str] = {
     Kind.WEAK_CONTRACT: "A body that ignores its inputs meets the contract",
     Kind.CONTRACT_CHANGE: "A guarantee changed",
     Kind.REJECTED: "An answer does not honestly prove its target",
+    Kind.PROOF_COST: "A proof is dear or brittle",
     Kind.COVERAGE: "A requirement or a lemma has no counterpart",
     DISPUTED_CLAIM: "A contract does not say what its requirement says",
 }

@@ -18,6 +18,7 @@ from lemmabot.findings import (
     Weight,
 )
 from lemmabot.report.model import Report
+from lemmabot.results import DeclarationCounts
 from lemmabot.text import counted
 from lemmabot.verdict import awaiting_acceptance, blocking, debt
 
@@ -186,3 +187,13 @@ def _why_unfinished(operation: Operation) -> str:
     unnamed = [name for name in operation.waits_for if name not in operation.note]
     waits = f"It waits for {', '.join(f'`{name}`' for name in unnamed)}." if unnamed else ""
     return f"{operation.note} {waits}".strip() or "No verified body was found."
+
+
+def declaration_counts(counts: DeclarationCounts) -> str:
+    """Say where the verdicts came from. What was untouched was not looked at."""
+    if counts == DeclarationCounts():
+        return ""
+    return (
+        f"Declarations: {counts.verified} verified, {counts.cached} from the cache, "
+        f"{counts.untouched} untouched."
+    )

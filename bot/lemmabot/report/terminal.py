@@ -10,6 +10,7 @@ from lemmabot.report.sections import (
     Step,
     arrange,
     claim_standing,
+    declaration_counts,
     operation_rows,
     operation_totals,
     spent,
@@ -115,6 +116,8 @@ def _claim(claim: Claim) -> str:
 def _verdicts(report: Report) -> Iterator[str]:
     for name, verdict in report.verdicts.items():
         yield f"{name}: {verdict.conclusion.replace('_', ' ')} ({verdict.title})"
+    if report.proofs and (counts := declaration_counts(report.proofs.declarations)):
+        yield counts
     means = [*report.toolchains, *([spent(report.usage)] if report.usage.calls else [])]
     if means:
         yield "; ".join(means)

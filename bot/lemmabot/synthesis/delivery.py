@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lemmabot.analysis.names import inherited, reach
+from lemmabot.analysis.dependencies import reach
+from lemmabot.analysis.names import inherited
 from lemmabot.analysis.unfinished import UnfinishedReason
 from lemmabot.dafny.run.result import ProofOutcome, RunStatus
 from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES

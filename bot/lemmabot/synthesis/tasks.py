@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from lemmabot.analysis.names import meaning, reach
+from lemmabot.analysis.dependencies import reach
+from lemmabot.analysis.proof_keys import statement_key
 from lemmabot.analysis.unfinished import (
     UnfinishedReason,
     find_targets,
@@ -66,7 +67,7 @@ class Task:
     def contract_key(self) -> str:
         """Changes with the contract or any definition under it, and not with layout or moves."""
         own_body = [token.text for token in self.declaration.body_tokens] if self.is_repair else []
-        return content_key(self.name, meaning(self.program, self.declaration), own_body)
+        return content_key(self.name, statement_key(self.program, self.declaration), own_body)
 
     def uses_a_parameter(self, body: str) -> bool:
         return not words(body).isdisjoint(each.name for each in self.declaration.parameters)

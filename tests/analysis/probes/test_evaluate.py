@@ -165,7 +165,7 @@ def test_old_reads_an_array_as_it_was(evaluator):
 
 
 def test_a_member_reads_the_state_that_it_is_called_in(evaluator):
-    account = Instance("Account", {"balance": 1}, evaluator.type("Account").site)
+    account = Instance("Account", {"balance": 1}, evaluator.type("Account").symbol)
     became_rich = parse_expression("a.Rich() && !old(a.Rich())")
 
     assert evaluator.holds(became_rich, {"a": account}, {account: {"balance": 50}}) is True

@@ -151,6 +151,7 @@ def test_each_version_gets_only_options_that_it_knows(version, expected):
         "verify",
         "./@a.dfy",
         "--show-snippets=false",
+        "--verification-time-limit=30",
         "--log-format=csv;LogFileName=lemmabot.out",
     ]
     assert sorted(argv) == sorted(common + expected)

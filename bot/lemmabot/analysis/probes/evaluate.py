@@ -6,7 +6,7 @@ does not check types, so what it finds is a candidate, for Dafny to confirm.
 
 from collections.abc import Callable, Mapping
 
-from lemmabot.analysis.probes.interpreter.definitions import Definitions, Site, ValueType
+from lemmabot.analysis.probes.interpreter.definitions import Definitions
 from lemmabot.analysis.probes.interpreter.machine import Frame
 from lemmabot.analysis.probes.interpreter.operations import truth
 from lemmabot.analysis.probes.interpreter.terms import Terms
@@ -18,12 +18,12 @@ from lemmabot.analysis.probes.values import (
     Variant,
     literal,
 )
+from lemmabot.analysis.symbols import Symbol
+from lemmabot.analysis.types import ValueType
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.syntax.nodes import Expression, Type
 from lemmabot.dafny.syntax.parser import ParseError
-
-__all__ = ["Evaluator", "ValueType"]
 
 FUEL = 20_000
 
@@ -33,7 +33,7 @@ class Evaluator:
 
     def __init__(self, program: Program, inside: Declaration, fuel: int = FUEL) -> None:
         self.definitions = Definitions(program)
-        self.site = Site.of(inside)
+        self.site = Symbol.of(inside)
         self.fuel = fuel
         self.steps = 0
         """All the steps taken so far, by which a search can limit itself without a clock."""
@@ -82,7 +82,7 @@ class Evaluator:
         imports = [d.name for d in self.definitions.program.declarations if d.kind == "import"]
         for path in (words[-1:], words[-2:], *([alias, *words[-2:]] for alias in imports)):
             found = self.definitions.lookup(".".join(path[:-1] or path), self.site)
-            if {site.declaration.qualified_name for site in found} == {variant.datatype}:
+            if {site.qualified_name for site in found} == {variant.datatype}:
                 return ".".join(path)
         return ".".join(words)
 

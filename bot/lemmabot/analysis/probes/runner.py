@@ -7,7 +7,7 @@ side conditions while it checks the body.
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import TypeVar
 
@@ -71,13 +71,9 @@ class Prober:
     def __init__(
         self, verifier: Verifier, cache: Cache | None = None, tasks: asyncio.TaskGroup | None = None
     ) -> None:
-        """With `tasks`, questions are held back until `release`, so that more can share a run."""
+        """With `tasks`, questions that are asked at about the same time share a run."""
         self._verifier, self._cache, self._tasks = verifier, cache or MemoryCache(), tasks
-        self._released = asyncio.Event()
         self._waiting: dict[ProbeProgram, asyncio.Future[_Reply]] = {}
-
-    def release(self) -> None:
-        self._released.set()
 
     async def proved(self, questions: Sequence[_Question], build: Build[_Question]) -> set[str]:
         """Return the names of the probes that Dafny proved."""
@@ -132,7 +128,6 @@ class Prober:
         return reply
 
     async def _dispatch(self) -> None:
-        await self._released.wait()
         await asyncio.sleep(_GATHERING_SECONDS)
         waiting, self._waiting = self._waiting, {}
 
@@ -194,9 +189,8 @@ class Prober:
 
     async def _verify(self, program: Program, names: Sequence[str]) -> Run:
         probes = await asyncio.to_thread(lambda: [d for name in names if (d := program.get(name))])
-        others = dict.fromkeys(probe.file for probe in probes if probe.file != program.path)
         return await self._verifier.run(
-            replace(program, companions=tuple(others)),
+            program.verifying(probe.file for probe in probes),
             resource_limit=CANDIDATE_RESOURCES,
             seconds=_BASE_SECONDS + _SECONDS_A_PROBE * len(probes),
             only=probes,

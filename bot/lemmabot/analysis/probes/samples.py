@@ -10,7 +10,6 @@ from typing import TypeVar
 
 from lemmabot.analysis.contracts import Contract, has_receiver
 from lemmabot.analysis.probes.evaluate import Evaluator
-from lemmabot.analysis.probes.interpreter.definitions import INT, Site, ValueType, type_parameters
 from lemmabot.analysis.probes.interpreter.operations import LARGEST, bit_width, read_literal
 from lemmabot.analysis.probes.values import (
     TUPLE,
@@ -27,6 +26,8 @@ from lemmabot.analysis.probes.values import (
     Unknown,
     Value,
 )
+from lemmabot.analysis.symbols import Symbol
+from lemmabot.analysis.types import INT, ValueType
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.parser import ParseError, parse_expression
 from lemmabot.dafny.syntax.scopes import free_variables
@@ -88,8 +89,8 @@ class Samples:
             )
         if type_.name.endswith("?"):
             return [*self.of(replace(type_, name=type_.name[:-1]), depth), None]
-        if type_.site:
-            return self._instances(type_, depth) if type_.site.declaration.kind == "class" else ()
+        if type_.symbol:
+            return self._instances(type_, depth) if type_.symbol.declaration.kind == "class" else ()
         if type_.name == "tuple":
             return (Data(TUPLE, row) for row in self._rows(type_.arguments, depth))
         if type_.name == "arrow":
@@ -98,8 +99,7 @@ class Samples:
             return self._collections(ValueType("seq", (ValueType("char"),)), depth, hints)
         if type_.arguments:
             return self._collections(type_, depth, hints)
-        generic = type_.name in type_parameters(self.evaluator.site.declaration)
-        return _scalars("int" if generic else type_.name, hints)
+        return _scalars("int" if type_.is_parameter else type_.name, hints)
 
     def _rows(self, types: Sequence[ValueType], depth: int) -> Iterator[tuple[Value, ...]]:
         return islice(combinations([self.of(type_, depth + 1) for type_ in types]), 4 * MOST)
@@ -140,7 +140,7 @@ class Samples:
         footprints = [name for name, held in fields.items() if held.text == "set<object>"]
         for row in self._rows(list(fields.values()), depth):
             contents = dict(zip(fields, row, strict=True)) | dict.fromkeys(footprints, _FOOTPRINT)
-            yield unshared(Instance(type_.name, contents, type_.site))
+            yield unshared(Instance(type_.name, contents, type_.symbol))
 
     def _functions(self, type_: ValueType, depth: int) -> Iterator[Value]:
         *parameters, result = type_.arguments
@@ -241,8 +241,7 @@ def input_types(contract: Contract, evaluator: Evaluator) -> dict[str, ValueType
     types = {parameter.name: evaluator.type(parameter.type) for parameter in contract.parameters}
     owner = contract.declaration.parent
     if owner and has_receiver(contract.declaration) and contract.declaration.kind != "constructor":
-        arguments = tuple(ValueType(name, text=name) for name in type_parameters(owner))
-        return {"this": ValueType(owner.name, arguments, Site.of(owner), owner.name), **types}
+        return {"this": evaluator.definitions.types.itself(Symbol.of(owner)), **types}
     return types
 
 

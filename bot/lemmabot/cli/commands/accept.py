@@ -9,7 +9,8 @@ import typer
 from lemmabot import pipeline
 from lemmabot.acceptances import DEFAULT_FOLDER, file_text, new_file_name
 from lemmabot.cli.options import Accepted, AsJson, NoModel, Settings
-from lemmabot.cli.output import print_json, print_text, progress
+from lemmabot.cli.output import print_json, print_text
+from lemmabot.cli.progress import progress
 from lemmabot.cli.project import Project, open_project
 from lemmabot.config import CONFIG_PATH
 from lemmabot.errors import LemmabotError, did_you_mean

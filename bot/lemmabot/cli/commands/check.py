@@ -8,7 +8,8 @@ import typer
 
 from lemmabot import pipeline
 from lemmabot.cli.options import Accepted, AsJson, Base, Sarif, Settings
-from lemmabot.cli.output import finish, progress
+from lemmabot.cli.output import finish
+from lemmabot.cli.progress import progress
 from lemmabot.cli.project import open_project, require_dafny
 
 
@@ -17,6 +18,12 @@ def check(
         list[Path] | None, typer.Argument(help="Files or folders. By default, this folder.")
     ] = None,
     base: Base = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Verify every file whole, whatever changed.")
+    ] = False,
+    stability: Annotated[
+        bool, typer.Option("--stability", help="Also verify changed proofs under other seeds.")
+    ] = False,
     accepted: Accepted = None,
     settings: Settings = None,
     sarif: Sarif = None,
@@ -27,6 +34,7 @@ def check(
         open_project(paths or [], base=base, settings=settings, accepted=accepted)
     )
     require_dafny(project, paths or [])
+    project = project.switching_on(all=everything, stability=stability)
     with progress("Verifying"):
         proofs = asyncio.run(pipeline.check_proofs(project.engine, project.scope))
     finish(project.report(proofs), as_json=as_json, sarif=sarif)

@@ -13,7 +13,8 @@ import typer
 from lemmabot import pipeline
 from lemmabot.claims.requirements.mappings import read_mapping
 from lemmabot.cli.options import Accepted, AsJson, Base, NoModel, Sarif, Settings
-from lemmabot.cli.output import finish, progress
+from lemmabot.cli.output import finish
+from lemmabot.cli.progress import progress
 from lemmabot.cli.project import Project, open_project, read_settings, relative_path, require_dafny
 from lemmabot.cli.settings import local_engine
 from lemmabot.config import Config

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from lemmabot.cli.options import AsJson, Settings
-from lemmabot.cli.output import exit_status, print_json, print_text, progress
+from lemmabot.cli.output import exit_status, print_json, print_text
+from lemmabot.cli.progress import progress
 from lemmabot.cli.project import open_project, relative_path
 from lemmabot.dafny.project.load import load_program
 from lemmabot.dafny.source.file import SourceFile

@@ -5,7 +5,8 @@ import asyncio
 from lemmabot import pipeline
 from lemmabot.cli.edits import finish_with_edits
 from lemmabot.cli.options import Accepted, AsJson, Base, NoModel, Sarif, Settings
-from lemmabot.cli.output import progress, write_sarif
+from lemmabot.cli.output import write_sarif
+from lemmabot.cli.progress import progress
 from lemmabot.cli.project import open_project, require_dafny
 
 

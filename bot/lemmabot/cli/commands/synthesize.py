@@ -11,7 +11,7 @@ import typer
 from lemmabot import pipeline
 from lemmabot.cli.edits import finish_with_edits
 from lemmabot.cli.options import AsJson, NoModel, Settings
-from lemmabot.cli.output import progress
+from lemmabot.cli.progress import progress
 from lemmabot.cli.project import open_project, require_dafny
 from lemmabot.report import Report
 from lemmabot.results import SynthesisRequest

@@ -1,6 +1,6 @@
 """One Dafny run's worth of text: a file, all that it needs, and the options to check it under."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -60,6 +60,14 @@ class Program:
     def with_source(self, source: SourceFile) -> "Program":
         """The same program with one file replaced or added. Includes are not followed again."""
         return replace(self, files={**self.files, source.path: source})
+
+    def verifying(self, paths: Iterable[str]) -> "Program":
+        """Return the program with these files named to Dafny, which trusts those only included."""
+        added = dict.fromkeys(path for path in paths if path not in self.inputs)
+        if not added:
+            return self
+        visible = tuple(path for path in self.visible if path not in added)
+        return replace(self, companions=(*self.companions, *added), visible=visible)
 
     def get(self, qualified_name: str) -> Declaration | None:
         return self._by_name.get(qualified_name)

@@ -1,6 +1,7 @@
 """Dafny 4.0 to 4.11, through the text and the CSV log, whose shapes all of them share."""
 
 import csv
+import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -35,9 +36,11 @@ _DEFAULT_TIME_LIMIT_SINCE = (4, 9, 2)
 _UNKNOWN_TO_RESOLVE = (
     *("--default-function-opacity", "--disable-nonlinear-arithmetic", "--isolate-assertions"),
     *("--manual-lemma-induction", "--manual-triggers", "--relax-definite-assignment"),
+    *("--warn-contradictory-assumptions", "--warn-redundant-assumptions"),
     "--enforce-determinism",  # only later releases take it there
 )
 
+JSON_LOG_SINCE = (4, 6)
 PLAIN_UNITS_SINCE = (4, 5)
 """Before it, a resource limit counted thousands, and warnings were always allowed."""
 
@@ -48,6 +51,7 @@ def arguments(toolchain: Toolchain, program: Program, request: RunRequest) -> li
     # An argument that starts with @ would be read as a file of more arguments.
     argv = ["resolve" if request.resolve_only else "verify", *(f"./{p}" for p in program.inputs)]
     argv += flags(program.options, toolchain.version)
+    argv += (f"--library=./{path}" for path in program.libraries)
     if newer and not any(flag.startswith("--allow-warnings") for flag in argv):
         argv.append("--allow-warnings")
     if request.resolve_only:
@@ -57,6 +61,10 @@ def arguments(toolchain: Toolchain, program: Program, request: RunRequest) -> li
     default = RunRequest.time_limit if toolchain.version >= _DEFAULT_TIME_LIMIT_SINCE else 0
     if request.time_limit != default:
         argv.append(f"--verification-time-limit={request.time_limit}")
+    if request.by_assertion:
+        argv.append("--isolate-assertions")
+    if request.seed:
+        argv += ["--boogie", f"-randomSeed:{request.seed}"]
     if request.symbol_filter and toolchain.version >= _FILTER_SINCE:
         argv.append(f"--filter-symbol={request.symbol_filter}")
     return argv
@@ -66,7 +74,7 @@ def reporting_arguments(toolchain: Toolchain, request: RunRequest) -> list[str]:
     argv = ["--show-snippets=false"]
     if request.resolve_only:
         return argv
-    argv.append(f"--log-format=csv;LogFileName={SIDE_FILE}")
+    argv.append(f"--log-format={'json' if request.by_assertion else 'csv'};LogFileName={SIDE_FILE}")
     if toolchain.solver:
         argv.append(f"--solver-path={toolchain.solver}")
     if request.counterexamples and toolchain.version >= _COUNTEREXAMPLES_SINCE:
@@ -92,7 +100,10 @@ def read(transcript: Transcript, program: Program, request: RunRequest) -> Run:
         return Run(RunStatus.REJECTED, diagnostics)
     if summary is None or transcript.status not in (0, 2, 4):
         raise broke
-    rows = _read_log(transcript.side_file, program, diagnostics)
+    if request.by_assertion:
+        rows = _read_assertions(transcript.side_file)
+    else:
+        rows = _read_log(transcript.side_file, program, diagnostics)
     run = Run(RunStatus.FINISHED, diagnostics, rows, timed_out="time out" in summary[3])
     trouble = transcript.status == 4 or int(summary[2]) > 0 or bool(summary[3].strip())
     if (trouble and run.is_clean) or (int(summary[1]) > 0 and not rows):
@@ -111,6 +122,26 @@ def _read_log(log: str, program: Program, diagnostics: Sequence[Diagnostic]) -> 
             used = int(resources) if resources.isdigit() else 0
             rows[name].append(Row(outcome, outcome if phase == "correctness" else None, used))
     return {name: merge(parts) for name, parts in rows.items()}
+
+
+def _read_assertions(log: str) -> dict[str, Row]:
+    batches: dict[str, list[tuple[int, int, bool]]] = defaultdict(list)
+    for result in json.loads(log or "{}").get("verificationResults", ()):
+        if display := _ROW_NAME.match(result["name"]):
+            batches[display[1]] += (
+                (batch["resourceCount"], assertion["line"], batch["outcome"] == "Valid")
+                for batch in result["vcResults"]
+                for assertion in batch["assertions"][:1]
+            )
+    return {
+        name: Row(
+            ProofOutcome.PROVED if all(valid for *_, valid in found) else ProofOutcome.FAILED,
+            None,
+            sum(cost for cost, *_ in found),
+            max(found, default=(0, 0))[1],
+        )
+        for name, found in batches.items()
+    }
 
 
 def _how_it_failed(name: str, program: Program, diagnostics: Sequence[Diagnostic]) -> ProofOutcome:

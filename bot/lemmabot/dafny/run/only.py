@@ -48,7 +48,7 @@ class Narrowed:
             for found in run.diagnostics
             if not (found.severity is Severity.WARNING and _MARK.strip() in found.message)
         )
-        names = tuple(declaration.qualified_name for declaration in self.only)
+        names = frozenset(declaration.qualified_name for declaration in self.only)
         return replace(run, diagnostics=diagnostics, only=names, inputs=self.original.inputs)
 
     def _restore(self, place: _N) -> _N:

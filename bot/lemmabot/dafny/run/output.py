@@ -48,6 +48,10 @@ class RunRequest:
     counterexamples: bool = False
     resolve_only: bool = False
     symbol_filter: str = ""
+    seed: int = 0
+    """For the solver's random choices; 0 leaves them as they are by default."""
+    by_assertion: bool = False
+    """Verify each assertion alone, to learn which is the dearest."""
     """Part of the name of all that has to be verified. A Dafny without filters verifies more."""
 
 

@@ -66,6 +66,8 @@ class Row:
     body: ProofOutcome | None
     """Of a method's or lemma's body alone. None if only well-formedness was looked at."""
     resources: int = 0
+    dearest_line: int = 0
+    """Of the assertion that took the most resources, if they were verified one by one."""
 
 
 @dataclass(frozen=True)
@@ -76,10 +78,12 @@ class Run:
     """By qualified name. A stopped run of 2.3 has those that finished: hints, never evidence."""
     inputs: tuple[str, ...] = ()
     """The files that were verified, and not merely trusted."""
-    only: tuple[str, ...] | None = None
+    only: frozenset[str] | None = None
     """The declarations that were verified, if the others were skipped."""
     cached: frozenset[str] = frozenset()
     """Those of `only` that an earlier run proved, from the same inputs."""
+    is_recalled: bool = field(default=False, compare=False)
+    """All of it comes from the cache."""
     timed_out: bool = False
     """A clock decided part of this, so another run may differ."""
     command: str = ""

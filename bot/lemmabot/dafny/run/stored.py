@@ -53,6 +53,7 @@ def _rows(stored: Any) -> dict[str, Row]:
             ProofOutcome(row["outcome"]),
             None if row["body"] is None else ProofOutcome(row["body"]),
             int(row["resources"]),
+            int(row["dearest_line"]),
         )
         for name, row in stored.items()
     }

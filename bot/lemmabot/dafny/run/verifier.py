@@ -28,6 +28,7 @@ from lemmabot.dafny.run.toolchain import Installations, Toolchain, choose, disco
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.errors import LemmabotError
+from lemmabot.progress import Progress
 
 __all__ = ["CANDIDATE_RESOURCES", "WALL_SECONDS", "Verifier", "available_cores"]
 
@@ -48,12 +49,14 @@ class Verifier:
         cache: Cache,
         slots: asyncio.Semaphore | None = None,
         toolchains: Sequence[Toolchain] = (),
+        progress: Progress | None = None,
     ) -> None:
         """`slots` limits the runs at one time; by default to the number of cores.
 
         `toolchains` spares the search, where `installations` has been searched already.
         """
         self.runs_started = 0
+        self.progress = progress or Progress()
         self._installations = installations
         self.cache = cache
         self._slots = slots or asyncio.Semaphore(available_cores())
@@ -81,6 +84,8 @@ class Verifier:
         resolve_all: bool = False,
         counterexamples: bool = False,
         resolve_only: bool = False,
+        seed: int = 0,
+        by_assertion: bool = False,
     ) -> Run:
         """Run Dafny. Raises LemmabotError if it cannot; a wrong program is an ordinary result.
 
@@ -88,6 +93,8 @@ class Verifier:
         run, which starts when Dafny does. `only` trusts every other callable. Dafny then reads an
         excerpt, and misses type errors in unrelated text, unless `resolve_all` is set.
         """
+        if program.shortfall:
+            raise LemmabotError(program.shortfall)
         toolchain = await self.toolchain(program)
         own_limit = int(program.options.get("resource-limit", 0))
         time_limit = int(program.options.get("verification-time-limit", RunRequest.time_limit))
@@ -98,6 +105,8 @@ class Verifier:
             time_limit,
             counterexamples,
             resolve_only,
+            seed=seed,
+            by_assertion=by_assertion and toolchain.version >= dafny4.JSON_LOG_SINCE,
         )
         if only is None:
             return await self._recall_or_run(toolchain, program, request, seconds)
@@ -120,16 +129,20 @@ class Verifier:
         inputs = program.inputs
         program = _without_unused_standard_libraries(_with_visible_included(program))
         arguments: list[str] = adapter.arguments(toolchain, program, request)
-        digests = {path: hashlib.sha256(f.raw).hexdigest() for path, f in program.files.items()}
+        digests = {
+            path: hashlib.sha256(raw).hexdigest() for path, raw in _contents(program).items()
+        }
         key = content_key(FORMAT, __version__, str(toolchain), arguments, asdict(request), digests)
         async with self._lock(key):
             if stored := revive_run(await self.cache.get(_CACHE_KIND, key)):
-                return stored
+                return replace(stored, is_recalled=True)
             argv = [toolchain.executable, *arguments]
             argv += adapter.reporting_arguments(toolchain, request)
-            async with self._slots:
-                self.runs_started += 1
-                transcript = await _execute(argv, toolchain, program, seconds)
+            with self.progress.step() as start:
+                async with self._slots:
+                    self.runs_started += 1
+                    start(_activity(request, inputs))
+                    transcript = await _execute(argv, toolchain, program, seconds)
             run: Run = await asyncio.to_thread(adapter.read, transcript, program, request)
             run = replace(
                 run,
@@ -144,6 +157,17 @@ class Verifier:
     def _lock(self, key: str) -> asyncio.Lock:
         """Makes a second asker wait for the first one's answer."""
         return self._locks.setdefault(key, asyncio.Lock())
+
+
+def _activity(request: RunRequest, inputs: Sequence[str]) -> str:
+    where = inputs[0] + (f" and {len(inputs) - 1} more" if inputs[1:] else "")
+    if request.resolve_only:
+        return f"Resolving {where}"
+    return (
+        f"Verifying {request.symbol_filter} in {where}"
+        if request.symbol_filter
+        else f"Verifying {where}"
+    )
 
 
 def _without_unused_standard_libraries(program: Program) -> Program:
@@ -190,16 +214,20 @@ async def _execute(
         ) from None
 
 
+def _contents(program: Program) -> dict[str, bytes]:
+    return {path: source.raw for path, source in program.files.items()} | dict(program.libraries)
+
+
 def _write_files(program: Program, name: str) -> Path:
     folder = Path(name).resolve()
-    for path, source in program.files.items():
+    for path, raw in _contents(program).items():
         if _MISREAD_PATH.search(path):
             raise LemmabotError(
                 f"Dafny would misread the path {path!r}. Rename it, leaving out backslashes, "
                 "control characters, and % before two hex digits."
             )
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(source.raw)
+        (folder / path).write_bytes(raw)
     return folder
 
 

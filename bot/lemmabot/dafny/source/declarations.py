@@ -109,7 +109,7 @@ class Declaration:
     """Further names: a datatype's constructors and destructors, or the rest of `var a, b`."""
 
     def __eq__(self, other: object) -> bool:
-        return (
+        return self is other or (
             isinstance(other, Declaration)
             and self.span == other.span
             and self.source == other.source

@@ -123,3 +123,13 @@ def _end_of_comment(text: str, position: int) -> int | None:
         if depth == 0:
             return bracket.end()
     return None
+
+
+def spelling(tokens: Iterable[Token]) -> list[str]:
+    """Return all that Dafny reads of tokens: their texts, and which signs touch, as in `<-`."""
+    texts, end = [], -1
+    for token in tokens:
+        is_sign = token.text in ("<", ">", "!", "-")
+        texts.append(f"~{token.text}" if is_sign and token.start == end else token.text)
+        end = token.end if is_sign else -1
+    return texts

@@ -82,8 +82,7 @@ class DeclarationGrammar(StatementGrammar):
         if self.accept("..."):
             return DeclarationSyntax(inherits_signature=True)
         generics = self._generics()
-        if self.peek() == "[":
-            self.bracketed("[", self.advance, "]")
+        depth = self.bracketed("[", self.advance, "]") if self.peek() == "[" else ()
         # Dafny 2.3 lets a predicate leave out its parentheses.
         parameters = self._formals() if self.peek() == "(" else ()
         results: tuple[Formal, ...] = ()
@@ -94,7 +93,9 @@ class DeclarationGrammar(StatementGrammar):
             results = self._formals() if is_named else (Formal("", self.type()),)
         elif kind is DeclarationKind.PREDICATE:
             results = (Formal("", nodes.NamedType("bool")),)
-        return DeclarationSyntax(generics=generics, parameters=parameters, results=results)
+        return DeclarationSyntax(
+            generics=generics, parameters=parameters, results=results, characteristics=depth
+        )
 
     def _formals(self) -> tuple[Formal, ...]:
         return self.bracketed("(", self._formal, ")")
@@ -106,23 +107,25 @@ class DeclarationGrammar(StatementGrammar):
         first = self.position
         name, type_ = self.label_before(":") or "", self.type()
         default = self.expression() if self.accept(":=") else None
-        return self.placed(Formal(name, type_, default, "ghost" in modifiers, attributes), first)
+        return self.placed(Formal(name, type_, default, tuple(modifiers), attributes), first)
 
     def _generics(self) -> tuple[Generic, ...]:
         return self.bracketed("<", self._generic, ">") if self.peek() == "<" else ()
 
     def _generic(self) -> Generic:
-        self.accept("*", "+", "!", "-")
+        variance = self.accept("*", "+", "!", "-") or ""
         first, name, bounds = self.position, self.name(), []
-        self._characteristics()
+        characteristics = (variance, *self._characteristics())
         while self.accept("extends"):
             bounds.append(self.type())
-        return self.placed(Generic(name, tuple(bounds)), first)
+        return self.placed(Generic(name, tuple(bounds), characteristics), first)
 
-    def _characteristics(self) -> None:
+    def _characteristics(self) -> tuple[str, ...]:
+        words = []
         while self.accept("("):
-            while self.advance() != ")":
-                pass
+            while (word := self.advance()) != ")":
+                words.append(word)
+        return tuple(sorted(set(words) - {","}))
 
     def _fields(self) -> DeclarationSyntax:
         def field() -> Formal:
@@ -136,12 +139,17 @@ class DeclarationGrammar(StatementGrammar):
         return DeclarationSyntax(fields=fields, body=value)
 
     def _type_declaration(self, kind: DeclarationKind) -> DeclarationSyntax:
-        self._characteristics()
+        characteristics = self._characteristics()
         generics = self._generics()
         extends = self.separated(self.type) if self.accept("extends") else ()
         is_defined = self.accept("=")
         inherits = bool(self.accept("...")) and not is_defined
-        found = DeclarationSyntax(generics=generics, extends=extends, inherits_signature=inherits)
+        found = DeclarationSyntax(
+            generics=generics,
+            extends=extends,
+            characteristics=characteristics,
+            inherits_signature=inherits,
+        )
         if is_defined and kind is DeclarationKind.DATATYPE:
             self.accept("|")
             constructors = [self._constructor()]

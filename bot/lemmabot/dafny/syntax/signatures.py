@@ -16,7 +16,8 @@ class Formal(Node):
     type: Type | None
     """None only for a constant whose type is inferred."""
     default: Expression | None = None
-    ghost: bool = False
+    modifiers: tuple[str, ...] = ()
+    """`ghost`, `new`, `nameonly` and `older`."""
     attributes: tuple[AttributeNode, ...] = ()
 
 
@@ -26,6 +27,8 @@ class Generic(Node):
 
     name: str
     bounds: tuple[Type, ...] = ()
+    characteristics: tuple[str, ...] = ()
+    """Its variance, and the `==`, `0`, `00` and `!new` in parentheses after it."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,8 @@ class DeclarationSyntax(Node):
     variable: Variable | None = None
     constraint: Expression | None = None
     witness: Expression | None = None
+    characteristics: tuple[str, ...] = ()
+    """Those of a type, or the `nat` in `least predicate P[nat]`."""
     inherits_signature: bool = False
     """It has `...` in the place of its signature."""
 

@@ -11,7 +11,7 @@ AnyNode = TypeVar("AnyNode", bound=Node)
 
 
 def children(node: Node) -> Iterator[Node]:
-    for name in _field_names(node):
+    for name in field_names(node):
         value = getattr(node, name)
         if isinstance(value, Node):
             yield value
@@ -31,7 +31,7 @@ def walk(node: Node) -> Iterator[Node]:
 def map_children(node: AnyNode, change: Callable[[Node], Node]) -> AnyNode:
     """The node with `change` applied to each direct child."""
     changes: dict[str, object] = {}
-    for name in _field_names(node):
+    for name in field_names(node):
         value = getattr(node, name)
         if isinstance(value, Node):
             changes[name] = change(value)
@@ -80,6 +80,6 @@ def last_name(expression: Expression) -> str:
     return ""
 
 
-def _field_names(node: Node) -> tuple[str, ...]:
-    """A dataclass lists its positional fields for `match`, and those are all but the position."""
+def field_names(node: Node) -> tuple[str, ...]:
+    """Return all of a node's fields but its position: those that a dataclass lists for `match`."""
     return node.__match_args__

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from lemmabot.analysis.assumptions import escapes_in
-from lemmabot.analysis.names import inherited, mentions, reach
+from lemmabot.analysis.dependencies import reach
+from lemmabot.analysis.names import inherited, mentions
 from lemmabot.analysis.unfinished import UnfinishedReason, gap_of
 from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program

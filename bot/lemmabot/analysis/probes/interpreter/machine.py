@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from lemmabot.analysis.probes.interpreter import operations
-from lemmabot.analysis.probes.interpreter.definitions import Definitions, Routine, Site, ValueType
+from lemmabot.analysis.probes.interpreter.definitions import Definitions, Routine
 from lemmabot.analysis.probes.interpreter.operations import truth
 from lemmabot.analysis.probes.values import (
     TUPLE,
@@ -23,6 +23,8 @@ from lemmabot.analysis.probes.values import (
     Value,
     Variant,
 )
+from lemmabot.analysis.symbols import Symbol
+from lemmabot.analysis.types import ValueType
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Expression
 
@@ -43,7 +45,7 @@ _PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
 
 class Frame(NamedTuple):
     variables: Mapping[str, Value]
-    site: Site
+    site: Symbol
     heap: Heap
     old: Heap
 
@@ -57,7 +59,7 @@ class Frame(NamedTuple):
 class Machine(ABC):
     def __init__(self, definitions: Definitions) -> None:
         self.definitions = definitions
-        self._results: dict[tuple[Site, Value, tuple[Value, ...]], Value] = {}
+        self._results: dict[tuple[Symbol, Value, tuple[Value, ...]], Value] = {}
 
     @abstractmethod
     def run(self, node: Expression, frame: Frame) -> Value: ...
@@ -92,7 +94,7 @@ class Machine(ABC):
             return self._declared(qualified, callee.name, arguments, frame)
         return self.select(self.run(callee.receiver, frame), callee.name, arguments, frame)
 
-    def _is_own(self, name: str, found: Sequence[Site], frame: Frame) -> bool:
+    def _is_own(self, name: str, found: Sequence[Symbol], frame: Frame) -> bool:
         """Whether a bare name is a member of `this`."""
         this = frame.variables["this"]
         if isinstance(this, Data) and (name in this.variant.fields or name.endswith("?")):
@@ -100,7 +102,7 @@ class Machine(ABC):
         parents = (site.declaration.parent for site in found[:1])
         return any(parent is not None and parent.kind.is_type for parent in parents)
 
-    def _qualified(self, member: nodes.Member, frame: Frame) -> Sequence[Site] | None:
+    def _qualified(self, member: nodes.Member, frame: Frame) -> Sequence[Symbol] | None:
         """What `Module.name` or `Type.name` means; None if the receiver is a value."""
         path = _dotted(member.receiver)
         if not path or path.partition(".")[0] in frame.variables:
@@ -117,7 +119,11 @@ class Machine(ABC):
         return self.definitions.lookup(f"{path}.{member.name}", frame.site)
 
     def _declared(
-        self, found: Sequence[Site], name: str, arguments: Sequence[Expression] | None, frame: Frame
+        self,
+        found: Sequence[Symbol],
+        name: str,
+        arguments: Sequence[Expression] | None,
+        frame: Frame,
     ) -> Value:
         for site in found:
             if site.declaration.kind.is_function or site.declaration.kind == "const":
@@ -164,7 +170,7 @@ class Machine(ABC):
         return value.apply(tuple(self.run(argument, frame) for argument in arguments))
 
     def _routine(
-        self, site: Site, this: Value, arguments: Sequence[Expression] | None, frame: Frame
+        self, site: Symbol, this: Value, arguments: Sequence[Expression] | None, frame: Frame
     ) -> Value:
         if not (site.declaration.kind.is_function or site.declaration.kind == "const"):
             raise Unknown(f"{site.declaration.name} is no function")
@@ -223,10 +229,10 @@ class Machine(ABC):
         name = type_.name
         if name in ("int", "nat"):
             return operations.as_int(value) >= 0 or name == "int"
-        if type_.site and (synonym := self.definitions.synonym(type_)):
+        if type_.symbol and (synonym := self.definitions.synonym(type_)):
             if not self.admits(synonym.base, value):
                 return False
-            frame = Frame({synonym.variable: value}, type_.site, {}, {})
+            frame = Frame({synonym.variable: value}, type_.symbol, {}, {})
             return synonym.constraint is None or truth(self.run(synonym.constraint, frame))
         if not issubclass(type(value), _PYTHON_TYPES.get(name, object)):
             raise Unknown(f"a value is no {name}")

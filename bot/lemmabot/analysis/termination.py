@@ -1,0 +1,55 @@
+"""Find recursion that Dafny does not check, by which a declaration could prove itself.
+
+Dafny refuses a cycle of calls that might not end, except under `decreases *`, through a trait that
+is implemented in another module, and through a body that a refining module inherits.
+"""
+
+from collections.abc import Iterator
+
+from lemmabot.analysis.assumptions import EscapeKind, escapes_of
+from lemmabot.analysis.dependencies import Edge, dependencies
+from lemmabot.analysis.names import names
+from lemmabot.analysis.symbols import Symbol, symbols
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.declarations import Declaration
+
+
+def unchecked_cycles(program: Program, declaration: Declaration) -> Iterator[str]:
+    """Yield a phrase for each way in which the declaration may call itself without end."""
+    graph, table, symbol = dependencies(program), symbols(program), Symbol.of(declaration)
+    if graph.cycle(symbol) and any(map(_may_run_for_ever, table.versions(symbol))):
+        yield "under `decreases *`"
+    yield from cycles_through_refinement(program, declaration)
+    # An override's edge to the member that it implements is no call.
+    called = (s for s in graph.edges(symbol, Edge.PROOF) if _is_named_by(program, symbol, s))
+    for member in graph.closure(called, Edge.PROOF):
+        elsewhere = [other for other in table.overrides(member) if other.module != member.module]
+        if symbol in graph.closure(elsewhere, Edge.PROOF):
+            yield f"through {member.qualified_name}, whose trait is in another module"
+
+
+def cycles_through_refinement(program: Program, declaration: Declaration) -> Iterator[str]:
+    """Yield a phrase for each inherited body on a cycle that only the refinement closes.
+
+    Dafny checked that body where the call was not yet recursive, and does not check it again.
+    """
+    table, graph = symbols(program), dependencies(program)
+    if declaration.body is None or not table.inherited(declaration):
+        return
+    for member in graph.cycle(Symbol.of(declaration)):
+        if member.is_inherited and member.declaration.kind.is_callable and member.declaration.body:
+            there = {s.declaration for s in graph.cycle(Symbol.of(member.declaration))}
+            if there.isdisjoint(table.inherited(declaration)):
+                yield f"through the inherited {member.declaration.qualified_name}"
+
+
+def _is_named_by(program: Program, user: Symbol, used: Symbol) -> bool:
+    uses = names(program).uses(user.declaration, user)
+    return used not in symbols(program).overridden(user) or any(s == used for _, s in uses)
+
+
+def _may_run_for_ever(declaration: Declaration) -> bool:
+    return any(
+        escape.kind is EscapeKind.NONTERMINATION and declaration.header.covers(escape.span.start)
+        for escape in escapes_of(declaration)
+    )

@@ -1,0 +1,67 @@
+"""Show long work on standard error: a bar on a terminal, and elsewhere a line now and then."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from lemmabot.progress import Progress
+from lemmabot.report.escape import single_line
+
+RUNS = Progress()
+"""Every run of Dafny that this command starts."""
+
+SECONDS_BETWEEN_LINES = 30.0
+_SECONDS_BETWEEN_FRAMES = 0.2
+
+
+@contextmanager
+def progress(first_step: str) -> Iterator[Callable[[str], None]]:
+    """Yield a function that names the current step. Dafny's runs show beside it."""
+    steps, started, runs = [first_step], time.monotonic(), RUNS
+
+    def caption() -> str:
+        parts = [] if runs.activity and steps == [first_step] else steps[-1:]
+        return single_line(": ".join(filter(None, [*parts, runs.activity])))
+
+    def print_line() -> None:
+        figures = (
+            f"{runs.done} of {runs.total} runs of Dafny done, {time.monotonic() - started:.0f} s"
+        )
+        print(f"lemmabot: {caption()} ({figures})", file=sys.stderr, flush=True)
+
+    if not sys.stderr.isatty():
+        with _every(SECONDS_BETWEEN_LINES, print_line):
+            yield steps.append
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    text = bars.TextColumn("{task.description}", markup=False)
+    columns = (bars.BarColumn(20), bars.MofNCompleteColumn(), bars.TimeElapsedColumn(), text)
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(first_step, total=None)
+
+        def draw() -> None:
+            bar.update(task, description=caption(), completed=runs.done, total=runs.total or None)
+
+        with _every(_SECONDS_BETWEEN_FRAMES, draw):
+            yield steps.append
+
+
+@contextmanager
+def _every(seconds: float, action: Callable[[], None]) -> Iterator[None]:
+    over = threading.Event()
+
+    def repeat() -> None:
+        while not over.wait(seconds):
+            action()
+
+    thread = threading.Thread(target=repeat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()

@@ -1,0 +1,119 @@
+"""Note the proofs that are dear, that have become much dearer, or that depend on luck."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from lemmabot.analysis.proof_cache import verify_declarations
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.result import ProofOutcome, Run
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.errors import LemmabotError
+from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.proofs.verification import Verification, Verified
+
+# Below this a proof takes a blink under any seed, so a swing in its cost is no news.
+_NEGLIGIBLE = 200_000
+
+
+async def cost_notes(verification: Verification, verified: Sequence[Verified]) -> list[Finding]:
+    finished = [(done, done.run) for done in verified if done.run and done.is_finished]
+    jobs = [_dear(verification, done, run) for done, run in finished]
+    if verification.config.proofs.stability:
+        jobs += (_unstable(verification, done, run) for done, run in finished)
+    return [finding for notes in await asyncio.gather(*jobs) for finding in notes]
+
+
+def _costs(run: Run, declarations: Sequence[Declaration]) -> dict[Declaration, int]:
+    rows = ((d, run.rows.get(d.qualified_name)) for d in declarations if d.kind.is_callable)
+    return {d: row.resources for d, row in rows if row and row.outcome is ProofOutcome.PROVED}
+
+
+async def _dear(verification: Verification, done: Verified, run: Run) -> list[Finding]:
+    settings, history = verification.config.proofs, verification.change.history
+    costs = _costs(run, done.batch.declarations)
+    dear = {d: cost for d, cost in costs.items() if cost > settings.cost_limit}
+    before = await _costs_on_base(verification, [d for d in dear if d in history.earlier])
+    figures = {}
+    for declaration, cost in dear.items():
+        if declaration not in history.earlier:
+            figures[declaration] = (
+                f"{cost:,} resource units, above the limit of {settings.cost_limit:,}"
+            )
+        elif declaration in before and cost >= settings.cost_growth * before[declaration]:
+            figures[declaration] = (
+                f"{cost:,} resource units, and took {before[declaration]:,} on the base"
+            )
+    # Without a base everything is new, and a second run of each dear proof would double the wait.
+    asked = list(figures) if verification.scope.base else []
+    program, verifier = done.batch.program, verification.verifier
+    rows = (await verifier.run(program, only=asked, by_assertion=True)).rows if asked else {}
+    notes = []
+    for declaration, figure in figures.items():
+        message = f"Its proof takes {figure}. Dear proofs tend to break on unrelated edits."
+        row, evidence = rows.get(declaration.qualified_name), ""
+        if row and row.dearest_line:
+            message += f" The dearest assertion is on line {row.dearest_line}."
+            evidence = declaration.source.line_text(row.dearest_line).strip()
+        notes.append(replace(_note(declaration, "cost", message), evidence=evidence))
+    return notes
+
+
+async def _costs_on_base(
+    verification: Verification, declarations: Sequence[Declaration]
+) -> dict[Declaration, int]:
+    """Return what each cost on the base, by the head's declaration, if it was proved there."""
+    earlier: dict[Program, dict[Declaration, Declaration]] = defaultdict(dict)
+    for declaration in declarations:
+        before = verification.change.history.earlier[declaration]
+        earlier[before.program][before.declaration] = declaration
+    found: dict[Declaration, int] = {}
+    for program, later in earlier.items():
+        with suppress(LemmabotError):  # a base that cannot run gives nothing to compare with
+            old = list(later)
+            run = await verify_declarations(verification.verifier, program, old, resolve_all=False)
+            found |= {later[declaration]: cost for declaration, cost in _costs(run, old).items()}
+    return found
+
+
+async def _unstable(verification: Verification, done: Verified, first: Run) -> list[Finding]:
+    batch, settings = done.batch, verification.config.proofs
+    asked = batch.declarations if batch.wanted is None else batch.wanted
+    if not (costs := _costs(first, asked)):
+        return []
+    seeds = range(1, settings.seeds + 1)
+    run = verification.verifier.run
+    runs = await asyncio.gather(*(run(batch.program, only=[*costs], seed=seed) for seed in seeds))
+    return list(_swings(costs, dict(zip(seeds, runs, strict=True)), settings.cost_growth))
+
+
+def _swings(
+    costs: Mapping[Declaration, int], runs: Mapping[int, Run], factor: float
+) -> Iterator[Finding]:
+    others = {seed: _costs(run, list(costs)) for seed, run in runs.items()}
+    for declaration, cost in costs.items():
+        lost = [seed for seed, proved in others.items() if declaration not in proved]
+        spent = [
+            cost,
+            *(proved[declaration] for proved in others.values() if declaration in proved),
+        ]
+        if lost:
+            message = (
+                f"Its proof is brittle: Dafny does not find it under {len(lost)} of {len(runs)} "
+                f"other random seeds, such as {lost[0]}. Add proof steps."
+            )
+            yield _note(declaration, "stability", message)
+        elif max(spent) > max(factor * min(spent), _NEGLIGIBLE):
+            message = (
+                f"Its proof is brittle: under {len(spent)} random seeds it takes from "
+                f"{min(spent):,} to {max(spent):,} resource units."
+            )
+            yield _note(declaration, "stability", message)
+
+
+def _note(declaration: Declaration, topic: str, message: str) -> Finding:
+    name, file, line = declaration.qualified_name, declaration.file, declaration.line
+    identity = stable_id(Kind.PROOF_COST, file, name, topic)
+    return Finding(identity, Kind.PROOF_COST, Weight.NOTE, name, file, line, message)
