@@ -20,3 +20,5 @@ default_events:
   - issue_comment
   - merge_group
   - pull_request
+  - pull_request_review_comment
+  - push

@@ -33,6 +33,10 @@ def selected(base, edits):
     return select(scope, load_config(scope.base))
 
 
+def shortfalls(selection):
+    return {unit.program.shortfall for unit in selection.units} - {""}
+
+
 def paths(selection):
     assert selection.breakdowns == []
     return [unit.path for unit in selection.units]
@@ -116,7 +120,7 @@ SUBMODULES = {".gitmodules": '[submodule "x"]\r\n\tpath = libs/math\r\n\turl = .
 def test_an_absent_submodule_is_named_with_its_command(files):
     selection = selected(INCLUDES | SUBMODULES | files, {"top.dfy": 'include "base.dfy"'})
 
-    (complaint,) = [*selection.breakdowns, *absent_submodules(selection)]
+    (complaint,) = {*selection.breakdowns, *shortfalls(selection)}
 
     assert "`git submodule update --init --recursive libs/math`" in complaint
 
@@ -124,7 +128,7 @@ def test_an_absent_submodule_is_named_with_its_command(files):
 def test_a_file_that_is_gone_from_a_present_submodule_is_left_for_dafny_to_report():
     base = SUBMODULES | {"libs/math/Other.dfy": ""}
 
-    assert absent_submodules(selected(base, {"a.dfy": 'include "libs/math/Math.dfy"'})) == []
+    assert shortfalls(selected(base, {"a.dfy": 'include "libs/math/Math.dfy"'})) == set()
 
 
 def test_an_edited_file_that_no_project_lists_is_verified_with_its_users():

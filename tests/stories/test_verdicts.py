@@ -203,3 +203,8 @@ def test_a_commit_does_not_pass_through_a_second_pull_request(hub):
     assert pull.check("proofs").conclusion == "action_required"
     assert f"#{pull.number}" in pull.check("proofs").summary
     assert side_branch(twin) not in hub.repo.branches
+
+    pull.close()
+    hub.settle()
+
+    assert verdicts(twin) == ("success", "success")

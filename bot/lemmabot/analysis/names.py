@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 from lemmabot.analysis.lookup import Lookup, Referent
 from lemmabot.analysis.resolver import Resolution, Resolver
 from lemmabot.analysis.symbols import Symbol, SymbolTable, symbols
+from lemmabot.cancellation import checkpoint
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.lexer import TokenKind
@@ -20,6 +21,7 @@ class Names:
 
     def resolution(self, text: Declaration, place: Symbol) -> Resolution:
         """Resolve the text of a declaration as a part of `place`, which may refine it."""
+        checkpoint()
         if (found := self._resolutions.get((text, place))) is None:
             try:
                 found = Resolver(self.lookup, place).declaration(parse_declaration(text))

@@ -4,6 +4,7 @@ import asyncio
 import fcntl
 import posixpath
 import re
+import shutil
 import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -21,6 +22,7 @@ _SCP_ADDRESS = re.compile(r"[\w.-]+@([\w.-]+):/?(.*)")
 _REPOSITORY_PATH = re.compile(r"/[\w.-]+/[\w.-]+")
 # A commit can reach GitHub's git servers after the webhook that announces it.
 _RETRY_SECONDS = (0.2, 1.0, 3.0)
+_MUTEX = "lemmabot.mutex"
 _PLAIN_DIFF = ("--text", "--no-ext-diff", "--no-textconv", "--no-color")
 
 
@@ -43,6 +45,14 @@ class Mirror:
                 await _fetch(self._git, self.remote, [head, source])
                 return await self._git.line("rev-parse", _kept_as(source))
         return base
+
+    async def discard_if_damaged(self) -> None:
+        """Empty the mirror unless git finds it sound. The next fetch fills it again."""
+        async with _exclusive(self.folder):
+            try:
+                await self._git("fsck", "--no-dangling", "--no-progress")
+            except GitFailed:
+                await asyncio.to_thread(_empty, self.folder)
 
     async def merge_base(self, one: str, other: str) -> str:
         try:
@@ -178,7 +188,7 @@ async def _has(git: Git, *commits: str) -> bool:
 async def _exclusive(folder: Path) -> AsyncIterator[None]:
     """Hold a mirror, creating it if need be. The lock ends with the process, however that ends."""
     await asyncio.to_thread(_prepare, folder)
-    with await asyncio.to_thread(open, folder / "lemmabot.mutex", "wb") as mutex:
+    with await asyncio.to_thread(open, folder / _MUTEX, "wb") as mutex:
         while not _try_lock(mutex.fileno()):  # noqa: ASYNC110 - the holder is another process
             await asyncio.sleep(0.05)
         await asyncio.to_thread(_remove_stale_locks, folder)
@@ -194,6 +204,14 @@ def _prepare(folder: Path) -> None:
             with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as draft:
                 draft.write(content)
             Path(draft.name).replace(folder / name)
+
+
+def _empty(folder: Path) -> None:
+    for entry in folder.iterdir():
+        if entry.is_dir():
+            shutil.rmtree(entry, ignore_errors=True)
+        elif entry.name != _MUTEX:  # others are waiting on this very file
+            entry.unlink(missing_ok=True)
 
 
 def _try_lock(descriptor: int) -> bool:

@@ -84,7 +84,11 @@ class Git:
             # Inside a hook these name the outer repository, also for a submodule.
             located = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
             return {name: value for name, value in os.environ.items() if name not in located}
-        return {name: os.environ[name] for name in _NETWORK_VARIABLES if name in os.environ} | {
+        network = {name: os.environ[name] for name in _NETWORK_VARIABLES if name in os.environ}
+        # Python's clients read this variable for a private CA, and git may not.
+        if authorities := network.get("SSL_CERT_FILE"):
+            network.setdefault("GIT_SSL_CAINFO", authorities)
+        return network | {
             "GIT_DIR": ".",
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GIT_CONFIG_NOSYSTEM": "1",

@@ -58,13 +58,17 @@ async def check_out(mirrors: Path, client: Client, job: CommitJob, base_sha: str
     """A later stage gives the `base_sha` that the first one found."""
     base = base_sha or job.base_ref
     try:
-        mirror = await _mirror(mirrors, client, job)
-        base_sha = await mirror.fetch(job.head_sha, base)
+        return await _read(await _mirror(mirrors, client, job), job, base)
     except GitFailed:
-        # git does not say reliably when it is the token that has expired.
+        # git does not say reliably whether the token has expired or the mirror is damaged.
         client.forget_tokens()
         mirror = await _mirror(mirrors, client, job)
-        base_sha = await mirror.fetch(job.head_sha, base)
+        await mirror.discard_if_damaged()
+        return await _read(mirror, job, base)
+
+
+async def _read(mirror: Mirror, job: CommitJob, base: str) -> Checkout:
+    base_sha = await mirror.fetch(job.head_sha, base)
     merge_base, settings = await asyncio.gather(
         mirror.merge_base(base_sha, job.head_sha), mirror.read(base_sha, CONFIG_PATH)
     )

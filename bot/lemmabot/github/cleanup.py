@@ -3,13 +3,12 @@
 from lemmabot.github.api.client import Client
 from lemmabot.github.api.pulls import read_pull_request
 from lemmabot.github.branch.commits import delete_branches
+from lemmabot.github.checks.conclude import conclude
 from lemmabot.github.checks.runs import (
     CANCELLED,
-    CheckName,
     CheckResult,
-    close_check,
     list_checks,
-    open_check,
+    open_checks,
 )
 from lemmabot.github.comments import replies
 from lemmabot.github.comments.conversation import Conversation
@@ -32,13 +31,13 @@ async def end(
         summary = f"{explanation}\n\n{RERUN_ADVICE}"
         outcome = CheckResult(COULD_NOT_RUN.conclusion, COULD_NOT_RUN.title, summary)
         # A required check that never appears blocks the merge with no word of why.
-        own = [await open_check(client, job, name, runs) for name in CheckName]
+        own = list((await open_checks(client, job, runs)).values())
     else:
         outcome = SUPERSEDED if ending is StopReason.MOVED else _CLOSED
         own = [run for run in runs if run.belongs_to(job)]
     for run in own:
         if run.conclusion is None:
-            await close_check(client, run, outcome)
+            await conclude(client, job, run, outcome)
     if job.number is None:
         return
     if job.asking:

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from lemmabot.github import cleanup, stages
 from lemmabot.github.api import missed_webhooks
 from lemmabot.github.api.app import App
-from lemmabot.github.api.client import AccessLost, Refused, connect
+from lemmabot.github.api.client import AccessLost, Refused, TryLater, connect
 from lemmabot.github.api.webhooks import Event, EventKind, Json
 from lemmabot.github.host import Host
 from lemmabot.github.intake import IntakePlan, plan_for
@@ -33,7 +33,10 @@ async def intake(host: Host, event: Json, active: Sequence[Json]) -> Json:
         except AccessLost as loss:
             log.info("%s", loss)
         except Refused as refusal:
-            log.warning("The event is dropped: %s", refusal)
+            # GitHub will not send the event again, and without it an old verdict would stand.
+            if parsed.asking is None or refusal.status == 404:
+                raise TryLater(1, str(refusal)) from None
+            log.warning("The command is dropped: %s", refusal)
             plan = IntakePlan()
     return {
         "start": [job.model_dump(mode="json") for job in plan.start],

@@ -8,17 +8,18 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lemmabot.github.api.client import BACKOFF_SECONDS, Client, TryLater
+from lemmabot.github.api.client import BACKOFF_SECONDS, Client, Refused, TryLater
 from lemmabot.github.api.pulls import PullRequest, may_write, pushed_since, read_pull_request
 from lemmabot.github.api.webhooks import Asking, Event, EventKind
 from lemmabot.github.branch.apply import apply_on_click, apply_on_command
 from lemmabot.github.branch.commits import delete_branches
-from lemmabot.github.checks.runs import list_checks
+from lemmabot.github.checks.runs import is_showing, list_checks, open_checks
 from lemmabot.github.comments import replies
 from lemmabot.github.comments.commands import Verb
 from lemmabot.github.comments.conversation import Conversation, acknowledge
 from lemmabot.github.jobs import CommitJob, StopReason
-from lemmabot.github.merge_queue import queue_job
+from lemmabot.github.merge_queue import queue_job, queue_jobs_holding
+from lemmabot.github.moved_base import outdated_by
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,23 @@ class IntakePlan:
 
 
 async def plan_for(client: Client, event: Event, active: Sequence[CommitJob]) -> IntakePlan:
+    """Return the jobs to start and to stop. A verdict that the event outdates turns pending now.
+
+    The job may wait long for a slot, and until then GitHub would merge on the old verdict.
+    """
+    plan = await _plan(client, event, active)
+    for job in (job for job in plan.start if job.asking is None):
+        runs = await list_checks(client, job.head_sha)
+        if job.again or not is_showing(job, runs):
+            await open_checks(client, job, runs)
+    return plan
+
+
+async def _plan(client: Client, event: Event, active: Sequence[CommitJob]) -> IntakePlan:
     if event.kind is EventKind.DEQUEUED:
         return IntakePlan(cancel=[(job, StopReason.CLOSED) for job in active])
+    if event.push:
+        return IntakePlan([_job(event, pull) for pull in await outdated_by(client, event.push)])
     if event.number is None:
         return IntakePlan(start=await _jobs_for_commit(client, event))
     if event.asking:
@@ -38,14 +54,26 @@ async def plan_for(client: Client, event: Event, active: Sequence[CommitJob]) ->
     cancel = [(job, ending) for job in active if (ending := pull.ends(job))]
     if event.asking:
         return IntakePlan(await _serve(client, event, event.asking, pull), cancel)
-    if pull.is_open:
-        job = _job(event, pull)
-        # A job that is still waiting will see all that this one would. A running one may not.
-        waiting = sum(other.revision == job.revision for other in active) > 1
-        return IntakePlan([] if waiting and not job.again else [job], cancel)
-    if not pull.fork:
+    start = [_job(event, pull)] if pull.is_open else []
+    if event.kind is EventKind.WITHDRAWN:
+        start += await queue_jobs_holding(client, event, pull.number)
+    if left := event.previous_sha if pull.is_open else pull.head_sha:
+        start += await _jobs_for_sharers(client, event, left)
+    if not pull.is_open and not pull.fork:
         await delete_branches(client, pull)
-    return IntakePlan(cancel=cancel)
+    return IntakePlan(start, cancel)
+
+
+async def _jobs_for_sharers(client: Client, event: Event, head_sha: str) -> list[CommitJob]:
+    """A pull request has left a commit, on which its verdict may still stand in another's way."""
+    try:
+        runs = await list_checks(client, head_sha)
+    except Refused:  # GitHub has forgotten the commit, so it is nobody's head
+        return []
+    numbers = {run.tag.number for run in runs} - {event.number}
+    pulls = [await read_pull_request(client, number) for number in numbers if number]
+    sharers = (pull for pull in pulls if pull.is_open and pull.head_sha == head_sha)
+    return [_job(event, pull).model_copy(update={"again": True}) for pull in sharers]
 
 
 async def _read_after(client: Client, event: Event, number: int) -> PullRequest:
@@ -83,7 +111,8 @@ def _job(event: Event, pull: PullRequest) -> CommitJob:
         base_ref=pull.base_ref,
         fork=pull.fork,
         draft=pull.draft,
-        again=event.kind is EventKind.RERUN and event.head_sha in ("", pull.head_sha),
+        again=event.kind in (EventKind.WITHDRAWN, EventKind.PUSHED)
+        or (event.kind is EventKind.RERUN and event.head_sha in ("", pull.head_sha)),
         asking=event.asking,
     )
 

@@ -5,7 +5,7 @@ succeed; a comment that GitHub refuses, as in a locked conversation, does not co
 """
 
 import logging
-from collections.abc import Awaitable, Mapping, Sequence, Set
+from collections.abc import Awaitable, Mapping, Set
 from dataclasses import dataclass, replace
 from functools import partial
 from urllib.parse import quote
@@ -16,8 +16,8 @@ from lemmabot.github.api.pulls import PullRequest
 from lemmabot.github.branch.offer import Offer, make_offer
 from lemmabot.github.checkout import Checkout
 from lemmabot.github.checks.annotations import annotate_dispute, annotate_findings
+from lemmabot.github.checks.conclude import conclude
 from lemmabot.github.checks.runs import CheckName, CheckResult, CheckRun
-from lemmabot.github.checks.shared_commit import conclude
 from lemmabot.github.cleanup import RERUN_ADVICE
 from lemmabot.github.comments import replies
 from lemmabot.github.comments.commands import Verb
@@ -42,7 +42,6 @@ class Publisher:
     conversation: Conversation | None
     """None in a merge queue, where there are only the checks."""
     checks: Mapping[CheckName, CheckRun]
-    seen: Sequence[CheckRun]
     accepted: dict[str, Acceptance]
 
     async def publish_proofs(self, proofs: ProofsResult) -> Verdict:
@@ -119,7 +118,7 @@ class Publisher:
         outcome = CheckResult(
             verdict.conclusion, verdict.title, summary, annotations, offer.bodies_sha
         )
-        await conclude(self.client, self.job, self.checks[CheckName.PROOFS], outcome, self.seen)
+        await conclude(self.client, self.job, self.checks[CheckName.PROOFS], outcome)
 
     async def _conclude_claims(self, report: Report, threaded: Set[Claim | Operation]) -> None:
         assert report.claims is not None
@@ -129,7 +128,7 @@ class Publisher:
         page = self._page(Report(claims=report.claims), Offer())
         verdict, summary = report.claims_verdict, claims_summary(report, page)
         outcome = CheckResult(verdict.conclusion, verdict.title, summary, annotations)
-        await conclude(self.client, self.job, self.checks[CheckName.CLAIMS], outcome, self.seen)
+        await conclude(self.client, self.job, self.checks[CheckName.CLAIMS], outcome)
 
     def _only_accepts(self, acceptable: Set[str]) -> bool:
         commands = self.job.asking.commands if self.job.asking else ()
@@ -144,7 +143,7 @@ class Publisher:
         report_url = conversation.report["html_url"] if conversation.report else None
         said, granted = replies.to_all(asking, proofs, opinions, self.accepted, report_url)
         await _unless_refused(conversation.answer(asking, said, granted))
-        self.accepted |= conversation.acceptances
+        self.accepted |= await conversation.acceptances()
 
 
 async def _unless_refused(comment: Awaitable[None]) -> None:

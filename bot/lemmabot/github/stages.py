@@ -18,14 +18,15 @@ from lemmabot.github.api.client import AccessLost, Client, Refused, TryLater, co
 from lemmabot.github.api.pulls import PullRequest, read_pull_request
 from lemmabot.github.api.webhooks import Json
 from lemmabot.github.checkout import Checkout, check_out
+from lemmabot.github.checks.conclude import conclude
+from lemmabot.github.checks.progress import showing_progress
 from lemmabot.github.checks.runs import (
     CANCELLED,
     CheckName,
     CheckRun,
-    close_check,
+    is_showing,
     list_checks,
-    newest,
-    open_check,
+    open_checks,
 )
 from lemmabot.github.comments.conversation import Conversation
 from lemmabot.github.host import Host
@@ -76,21 +77,25 @@ async def guarded(
 
 async def prove(host: Host, client: Client, job: CommitJob) -> Json:
     runs = await list_checks(client, job.head_sha)
-    conversation = await _conversation(client, job)
-    if _is_repeat(job, runs, conversation):
+    if await _is_repeat(client, job, runs):
         return {"outcome": "repeat"}
+    checks = await open_checks(client, job, runs)
     for run in runs:
-        # Jobs of a lane never overlap, so nobody else will ever finish such a run.
-        if run.conclusion is None and run.tag.number == job.number and not run.belongs_to(job):
-            await close_check(client, run, cleanup.SUPERSEDED)
-    checks = {name: await open_check(client, job, name, runs) for name in CheckName}
+        # Jobs of a lane never overlap, so nobody else will ever finish an older run of it.
+        is_older = run.tag.number == job.number and run.id < checks[CheckName(run.name)].id
+        if is_older and run.conclusion is None:
+            await conclude(client, job, run, cleanup.SUPERSEDED)
     checkout = await check_out(host.mirrors, client, job)
-    async with host.engine(job, checkout.config) as engine:
+    async with (
+        host.engine(job, checkout.config) as engine,
+        showing_progress(client, checks[CheckName.PROOFS], engine.verifier.progress),
+    ):
         proofs = await pipeline.check_proofs(replace(engine, model=None), checkout.scope)
         await remember(engine.cache, _proofs_key(job, checkout), proofs)
     await _still_wanted(client, job)
+    conversation = await _conversation(client, job)
     accepted = await _acceptances(client, job, conversation)
-    publisher = Publisher(client, job, checkout, conversation, checks, runs, accepted)
+    publisher = Publisher(client, job, checkout, conversation, checks, accepted)
     verdict = await publisher.publish_proofs(proofs)
     nothing_to_say = job.asking is None and not (conversation and conversation.report)
     if nothing_to_say and Report(proofs).is_empty and not _may_hold_claims(checkout):
@@ -101,7 +106,11 @@ async def prove(host: Host, client: Client, job: CommitJob) -> Json:
 
 async def deliberate(host: Host, client: Client, job: CommitJob, handoff: Json) -> Json:
     checkout = await check_out(host.mirrors, client, job, handoff["base_sha"])
-    async with host.engine(job, checkout.config) as engine:
+    checks = await _own_checks(client, job)
+    async with (
+        host.engine(job, checkout.config) as engine,
+        showing_progress(client, checks[CheckName.CLAIMS], engine.verifier.progress),
+    ):
         proofs = await recall(engine.cache, ProofsResult, _proofs_key(job, checkout))
         proofs = proofs or await pipeline.check_proofs(replace(engine, model=None), checkout.scope)
         if judge_proofs(proofs) == COULD_NOT_RUN:
@@ -114,27 +123,28 @@ async def deliberate(host: Host, client: Client, job: CommitJob, handoff: Json) 
         else:
             opinions = await form_opinions(engine, checkout, job)
     pull = await _still_wanted(client, job)
-    runs = await list_checks(client, job.head_sha)
-    checks = {name: await open_check(client, job, name, runs) for name in CheckName}
     conversation = await _conversation(client, job)
     accepted = await _acceptances(client, job, conversation)
-    publisher = Publisher(client, job, checkout, conversation, checks, runs, accepted)
+    publisher = Publisher(client, job, checkout, conversation, checks, accepted)
     verdict = await publisher.publish_rest(pull, proofs, opinions)
     return {"outcome": verdict.conclusion.value}
 
 
-def _is_repeat(job: CommitJob, runs: Sequence[CheckRun], conversation: Conversation | None) -> bool:
-    """Whether another job has already published all that this one would."""
+async def _is_repeat(client: Client, job: CommitJob, runs: Sequence[CheckRun]) -> bool:
+    """Return whether another job has already published all that this one would."""
     if job.again or job.asking or any(run.belongs_to(job) for run in runs):
         return False
-    if conversation and conversation.reported_revision not in (None, job.revision):
+    is_running = any(run.conclusion is None for run in runs if run.tag.number == job.number)
+    if is_running or not is_showing(job, runs):
         return False
-    return all(
-        run is not None
-        and (run.tag.number, run.tag.revision) == (job.number, job.revision)
-        and run.conclusion not in (None, CANCELLED)
-        for run in (newest(runs, name) for name in CheckName)
-    )
+    conversation = await _conversation(client, job)
+    return conversation is None or conversation.reported_revision in (None, job.revision)
+
+
+async def _own_checks(client: Client, job: CommitJob) -> dict[CheckName, CheckRun]:
+    """Return the runs that the first stage opened."""
+    runs = await list_checks(client, job.head_sha)
+    return await open_checks(client, job, [run for run in runs if run.belongs_to(job)])
 
 
 def _proofs_key(job: CommitJob, checkout: Checkout) -> str:
@@ -165,7 +175,7 @@ async def _conversation(client: Client, job: CommitJob) -> Conversation | None:
 async def _acceptances(
     client: Client, job: CommitJob, conversation: Conversation | None
 ) -> dict[str, Acceptance]:
-    accepted = conversation.acceptances if conversation else {}
+    accepted = await conversation.acceptances() if conversation else {}
     for number in job.queued:
-        accepted |= (await Conversation.read(client, job.repository, number)).acceptances
+        accepted |= await (await Conversation.read(client, job.repository, number)).acceptances()
     return accepted

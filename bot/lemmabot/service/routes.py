@@ -62,6 +62,7 @@ def build_app(
     async def health(_: Request) -> Response:
         try:
             async with asyncio.timeout(DATABASE_SECONDS):
+                await urgently(database.prove_writable)
                 idle = has_recovered() and await queues.is_empty()
         except _DATABASE_DOWN:
             return JSONResponse({"status": "no database", "version": __version__}, 503)

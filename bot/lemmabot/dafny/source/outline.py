@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from weakref import WeakValueDictionary
 
+from lemmabot.cancellation import checkpoint
 from lemmabot.dafny.source.boundaries import (
     KEYWORDS,
     MODIFIERS,
@@ -61,6 +62,7 @@ _recent: deque[Outline] = deque(maxlen=16)
 
 
 def outline(source: SourceFile) -> Outline:
+    checkpoint()
     found = _in_use.get(source)
     if found is None:
         tokens, comments = scan(source.text)

@@ -3,7 +3,7 @@
 import time
 import zlib
 
-from lemmabot.demo.github.gitstore import Commit
+from lemmabot.demo.github.gitstore import NO_COMMIT, Commit
 from lemmabot.demo.github.records import (
     App,
     CheckRun,
@@ -170,6 +170,7 @@ def check_run(repo: Repo, run: CheckRun) -> Json:
         "conclusion": run.conclusion,
         "external_id": run.external_id,
         "html_url": f"{repo.url}/runs/{run.id}",
+        "details_url": run.details_url,
         "started_at": timestamp(run.created_at),
         "output": {
             "title": run.title or None,
@@ -230,4 +231,20 @@ def delivery(record: Delivery) -> Json:
         "action": record.action,
         "installation_id": record.payload.get("installation", {}).get("id"),
         "repository_id": record.payload.get("repository", {}).get("id"),
+    }
+
+
+def push(repo: Repo, name: str, before: str | None, after: str | None) -> Json:
+    """All that a push changes is listed under its last commit."""
+    changes = repo.store.changes(before, after) if before and after else []
+    ways = {"added": "A", "modified": "MT", "removed": "D"}
+    files = {way: [c.path for c in changes if c.status in kinds] for way, kinds in ways.items()}
+    return {
+        "ref": name,
+        "before": before or NO_COMMIT,
+        "after": after or NO_COMMIT,
+        "created": before is None,
+        "deleted": after is None,
+        "forced": bool(before and after and not repo.store.is_ancestor(before, after)),
+        "commits": [{"id": after, **files}] if changes else [],
     }

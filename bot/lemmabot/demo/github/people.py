@@ -1,6 +1,6 @@
 """What a person does on GitHub. Each action sends the webhooks that GitHub would send for it."""
 
-from lemmabot.demo.github import records
+from lemmabot.demo.github import payloads, records
 from lemmabot.demo.github.gitstore import Commit, Files
 from lemmabot.demo.github.records import Comment, Pull, Repo, Review
 from lemmabot.demo.github.views import AUTHOR, MAINTAINER, Check, Report, Thread, is_report
@@ -236,6 +236,18 @@ class PullRequest(Issue):
 
     def resolve(self, thread: Thread, by: str = MAINTAINER) -> None:
         thread.record.resolved_by = by
+
+    def reply(self, thread: Thread, body: str, by: str = MAINTAINER) -> Comment:
+        with self._world.lock:
+            comment = Comment(by, body, created_at=self._world.now())
+            thread.record.comments.append(comment)
+            payload = {
+                "action": "created",
+                "comment": payloads.comment(self.record, comment),
+                "pull_request": payloads.pull(self.record),
+            }
+            self._world.notify(self.record.repo, "pull_request_review_comment", payload, by)
+            return comment
 
     def enqueue(self, by: str = MAINTAINER) -> "MergeGroup":
         """Add it to the merge queue, which asks for checks on a merge with all that is ahead."""

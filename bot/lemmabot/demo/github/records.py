@@ -71,8 +71,16 @@ class Token:
 class Comment(Record):
     author: str
     body: str
-    edits: int = 0
+    earlier: list[str] = field(default_factory=list, kw_only=True)  # its bodies before each edit
     reacted: dict[tuple[str, str], int] = field(default_factory=dict)  # (login, content) to an id
+
+    @property
+    def edits(self) -> int:
+        return len(self.earlier)
+
+    def edit(self, body: str) -> None:
+        self.earlier.append(self.body)
+        self.body = body
 
     @property
     def reactions(self) -> list[str]:

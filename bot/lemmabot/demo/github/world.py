@@ -92,8 +92,8 @@ class World:
         return comment
 
     def edit_comment(self, issue: Issue, comment: Comment, body: str) -> None:
-        before, comment.body = comment.body, body
-        comment.edits += 1
+        before = comment.body
+        comment.edit(body)
         self.notify_comment(issue, comment, "edited", changes={"body": {"from": before}})
 
     def delete_comment(self, issue: Issue, comment: Comment) -> None:
@@ -115,6 +115,7 @@ class World:
             else:
                 self.set_head(pull, sha)
                 self.notify_pull(pull, "synchronize", sender, before=before, after=sha)
+        self.notify(repo, "push", payloads.push(repo, ref, before, sha), sender)
         if sha is not None:
             self.notify_suites(repo, sha, "requested", sender)
 

@@ -113,6 +113,7 @@ class Client:
         read: Callable[[httpx.Response], Any],
     ) -> Any:
         backoff, waited = iter(BACKOFF_SECONDS), 0.0
+        doubts = iter(BACKOFF_SECONDS[:2])
         while True:
             reply = await self._send(method, url, body)
             if reply is not None and (wait := _rate_limit_wait(reply)) is not None:
@@ -121,7 +122,7 @@ class Client:
                     raise TryLater(wait, "GitHub's rate limit is reached.")
                 log.warning("GitHub's rate limit is reached; waiting %.0f seconds", wait)
                 await asyncio.sleep(wait)
-            elif reply is None or reply.is_server_error:
+            elif reply is None or reply.is_server_error or reply.status_code == 408:
                 pause = next(backoff, None)
                 await asyncio.sleep(pause or 0)
                 if stored and (found := await stored()) is not None:
@@ -135,6 +136,8 @@ class Client:
                 if not self._token_is_new() or pause == BACKOFF_SECONDS[-1]:
                     self.forget_tokens()
                 await asyncio.sleep(pause)
+            elif reply.status_code == 404 and (pause := next(doubts, None)):
+                await asyncio.sleep(pause)  # what is new may not have reached every server yet
             elif reply.status_code == 401 or _reason(reply) == "Integration not found":
                 # An event must outlive a key that the operator has yet to put right.
                 raise TryLater(

@@ -11,7 +11,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-_CHECK_TAG = re.compile(r"v1:(\d*):(\w*):(\w*):([0-9a-f]*)", re.ASCII)
+RECEIPT = "receipt"
+
+_CHECK_TAG = re.compile(r"v[12]:(\d*):(\w*):(\w*):([0-9a-f]*)(?::(\w+))?", re.ASCII)
 _MARKER = re.compile(r"<!-- lemmabot:v1 (\w+) ([\w.=-]+) -->\r?\n", re.ASCII)
 
 
@@ -23,16 +25,19 @@ class CheckTag:
     revision: str
     job: str
     offered_sha: str = ""
+    held: str = ""
+    """The passing conclusion that waits for another pull request. Version 2 added it."""
 
     def __str__(self) -> str:
-        return f"v1:{self.number or ''}:{self.revision}:{self.job}:{self.offered_sha}"
+        fields = f"{self.number or ''}:{self.revision}:{self.job}:{self.offered_sha}"
+        return f"v2:{fields}:{self.held}" if self.held else f"v1:{fields}"
 
     @staticmethod
     def read(external_id: str | None) -> "CheckTag | None":
         found = _CHECK_TAG.fullmatch(external_id or "")
         if found is None:
             return None
-        return CheckTag(int(found[1]) if found[1] else None, found[2], found[3], found[4])
+        return CheckTag(int(found[1]) if found[1] else None, *found.groups("")[1:])
 
 
 def marker(kind: str, value: str) -> str:

@@ -5,7 +5,7 @@ from datetime import datetime
 from urllib.parse import quote
 
 from lemmabot.github.api.client import Client, Refused
-from lemmabot.github.api.webhooks import Asking
+from lemmabot.github.api.webhooks import Asking, Json
 from lemmabot.github.checks.runs import list_checks
 from lemmabot.github.jobs import CommitJob, StopReason, revision_of
 
@@ -33,12 +33,19 @@ class PullRequest:
 
 
 async def read_pull_request(client: Client, number: int) -> PullRequest:
-    pull = await client.get(f"/pulls/{number}")
+    return _read(await client.get(f"/pulls/{number}"))
+
+
+async def open_pull_requests(client: Client, base: str) -> list[PullRequest]:
+    return [_read(pull) for pull in await client.every("/pulls", state="open", base=base)]
+
+
+def _read(pull: Json) -> PullRequest:
     head, base = pull["head"], pull["base"]
     source = head.get("repo") or {}  # null once a fork is deleted
     pushed_at = source.get("pushed_at")
     return PullRequest(
-        number=number,
+        number=pull["number"],
         is_open=pull["state"] == "open",
         draft=bool(pull.get("draft")),
         fork=source.get("id") != base["repo"]["id"],

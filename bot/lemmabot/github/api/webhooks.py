@@ -13,12 +13,16 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError, computed_field
 
+from lemmabot.config import CONFIG_PATH
 from lemmabot.errors import LemmabotError
-from lemmabot.github.api.markers import CheckTag
+from lemmabot.github.api.markers import RECEIPT, CheckTag, markers
 from lemmabot.github.comments.commands import SlashCommand, parse_commands
 
 Json = dict[str, Any]
 APPLY_BUTTON = "apply"
+
+_NEVER_A_BASE = ("gh-readonly-queue/", "lemmabot/pr-")
+_MOST_LISTED_COMMITS = 2048
 
 
 class MalformedEvent(LemmabotError):
@@ -30,6 +34,10 @@ class EventKind(StrEnum):
     """The pull request may have a new head or base, or be closed."""
     RERUN = "rerun"
     COMMENT = "comment"
+    WITHDRAWN = "withdrawn"
+    """A comment that held a receipt was edited or deleted."""
+    PUSHED = "pushed"
+    """A branch moved, which may be the base of pull requests."""
     APPLY = "apply"
     ENQUEUED = "enqueued"
     DEQUEUED = "dequeued"
@@ -50,6 +58,15 @@ class Asking(BaseModel, frozen=True):
     comment_id: int | None = None
     at: datetime | None = None
     commands: tuple[SlashCommand, ...] = ()
+    in_thread: bool = False
+    """It is a reply in a review thread."""
+
+
+class Push(BaseModel, frozen=True):
+    branch: str
+    before: str
+    after: str
+    may_change_settings: bool
 
 
 class MergeGroup(BaseModel, frozen=True):
@@ -72,6 +89,7 @@ class Event(BaseModel, frozen=True):
     offered_sha: str = ""
     """The commit behind the Apply button that was clicked."""
     group: MergeGroup | None = None
+    push: Push | None = None
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -144,22 +162,53 @@ def _pull_request(payload: Mapping[str, Any], delivery: str) -> Json | None:
 
 
 def _issue_comment(payload: Mapping[str, Any], delivery: str) -> Json | None:
-    if payload.get("action") != "created" or not payload["issue"].get("pull_request"):
+    if not payload["issue"].get("pull_request"):
         return None
-    comment = payload["comment"]
-    if not _is_person(comment["user"]):
+    comment, number = payload["comment"], payload["issue"]["number"]
+    if payload.get("action") == "created":
+        return _commands_in(comment, number, in_thread=False)
+    before = ((payload.get("changes") or {}).get("body") or {}).get("from") or comment["body"] or ""
+    had_receipt = not _is_person(comment["user"]) and markers(before, RECEIPT)
+    return {"kind": EventKind.WITHDRAWN, "number": number} if had_receipt else None
+
+
+def _review_comment(payload: Mapping[str, Any], delivery: str) -> Json | None:
+    if payload.get("action") != "created":
         return None
-    commands = parse_commands(comment["body"] or "")
+    return _commands_in(payload["comment"], payload["pull_request"]["number"], in_thread=True)
+
+
+def _commands_in(comment: Mapping[str, Any], number: int, *, in_thread: bool) -> Json | None:
+    commands = parse_commands(comment["body"] or "") if _is_person(comment["user"]) else ()
     if not commands:
         return None
     asking = Asking(
-        key=f"comment-{comment['id']}",
+        key=f"{'reply' if in_thread else 'comment'}-{comment['id']}",
+        in_thread=in_thread,
         by=comment["user"]["login"],
         comment_id=comment["id"],
         at=comment["created_at"],
         commands=commands,
     )
-    return {"kind": EventKind.COMMENT, "number": payload["issue"]["number"], "asking": asking}
+    return {"kind": EventKind.COMMENT, "number": number, "asking": asking}
+
+
+def _push(payload: Mapping[str, Any], delivery: str) -> Json | None:
+    kind, _, branch = payload["ref"].removeprefix("refs/").partition("/")
+    if kind != "heads" or payload.get("deleted") or branch.startswith(_NEVER_A_BASE):
+        return None
+    commits = payload.get("commits") or []
+    lists = (
+        commit.get(way) or () for commit in commits for way in ("added", "modified", "removed")
+    )
+    is_listed_whole = not payload.get("forced") and len(commits) < _MOST_LISTED_COMMITS
+    push = Push(
+        branch=branch,
+        before=payload["before"],
+        after=payload["after"],
+        may_change_settings=not is_listed_whole or any(CONFIG_PATH in paths for paths in lists),
+    )
+    return {"kind": EventKind.PUSHED, "head_sha": push.after, "push": push}
 
 
 def _check_run(payload: Mapping[str, Any], delivery: str) -> Json | None:
@@ -204,6 +253,8 @@ def _is_person(user: Mapping[str, Any] | None) -> bool:
 _READERS: dict[str, Callable[[Mapping[str, Any], str], Json | None]] = {
     "pull_request": _pull_request,
     "issue_comment": _issue_comment,
+    "pull_request_review_comment": _review_comment,
+    "push": _push,
     "check_run": _check_run,
     "check_suite": _check_suite,
     "merge_group": _merge_group,

@@ -46,10 +46,10 @@ async def apply_on_click(client: Client, pull: PullRequest, event: Event) -> str
 
 async def _apply(client: Client, pull: PullRequest, sha: str) -> str | None:
     try:
-        await fast_forward(client, pull, sha)
+        is_applied = await fast_forward(client, pull, sha)
     except Refused as refusal:
         return (
             f"GitHub refused to move {escape.code(pull.head_ref)}: {escape.code(refusal.reason)}. "
             f"You can take the bodies yourself with `git pull origin {sha}`."
         )
-    return None
+    return None if is_applied else ENDINGS[StopReason.MOVED]

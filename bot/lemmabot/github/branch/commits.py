@@ -72,10 +72,20 @@ async def delete_branches(client: Client, pull: PullRequest) -> None:
                 await _swap(client, pull, name, sha, _NO_COMMIT)
 
 
-async def fast_forward(client: Client, pull: PullRequest, sha: str) -> None:
-    """Move the pull request's own branch. GitHub refuses anything but a fast-forward."""
-    path = f"/git/refs/heads/{quote(pull.head_ref)}"
-    await client.write("PATCH", path, {"sha": sha, "force": False})
+async def fast_forward(client: Client, pull: PullRequest, sha: str) -> bool:
+    """Move the pull request's own branch on from its head. Return False if that has moved.
+
+    A plain fast-forward would also pass after a force push to an ancestor, and undo it.
+    """
+    try:
+        await _swap(client, pull, pull.head_ref, pull.head_sha, sha, force=False)
+    except Refused:
+        refs = await client.get(f"/git/matching-refs/heads/{quote(pull.head_ref)}")
+        now = [ref["object"]["sha"] for ref in refs if ref["ref"] == f"refs/heads/{pull.head_ref}"]
+        if now == [pull.head_sha]:
+            raise
+        return now == [sha]
+    return True
 
 
 def _name(number: int, attempt: int) -> str:
@@ -169,7 +179,9 @@ async def _move(
     return True
 
 
-async def _swap(client: Client, pull: PullRequest, name: str, before: str, after: str) -> None:
-    update = {"name": f"refs/heads/{name}", "beforeOid": before, "afterOid": after, "force": True}
+async def _swap(
+    client: Client, pull: PullRequest, name: str, before: str, after: str, *, force: bool = True
+) -> None:
+    update = {"name": f"refs/heads/{name}", "beforeOid": before, "afterOid": after, "force": force}
     swap = {"repositoryId": pull.repository_node, "refUpdates": [update]}
     await client.graphql(_UPDATE_REFS, {"input": swap})

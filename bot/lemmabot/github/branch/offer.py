@@ -66,7 +66,12 @@ async def _as_patch(checkout: Checkout, result: SynthesisResult, *notices: str) 
 def _changes(result: SynthesisResult, modes: Mapping[str, str]) -> list[Change]:
     kinds = (
         ("Add verified bodies", TargetStatus.VERIFIED, result.verified_files),
-        ("Add skeletons, which are not proved", TargetStatus.SKELETON, result.skeleton_files),
+        # Skeletons would fail the team's own CI. The bodies may become the head, and must run it.
+        (
+            "Add skeletons, which are not proved [skip ci]",
+            TargetStatus.SKELETON,
+            result.skeleton_files,
+        ),
     )
     changes = []
     for subject, status, files in kinds:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
+from urllib.parse import quote
 
 from lemmabot.findings import stable_id
 from lemmabot.github.api.client import Client, Refused
@@ -40,6 +41,7 @@ class CheckRun:
     tag: CheckTag
     conclusion: str | None
     title: str
+    summary: str
     annotations: int
     started_at: datetime | None
 
@@ -55,6 +57,7 @@ class CheckResult:
     annotations: Sequence[Json] = ()
     offered_sha: str = ""
     """The commit that the Apply button stands for. Without one there is no button."""
+    held: str = ""
 
 
 async def list_checks(client: Client, head_sha: str) -> list[CheckRun]:
@@ -73,29 +76,55 @@ def newest(runs: Iterable[CheckRun], name: CheckName) -> CheckRun | None:
 async def open_check(
     client: Client, job: CommitJob, name: CheckName, existing: Sequence[CheckRun]
 ) -> CheckRun:
-    """The job's run of that name, which a replayed job finds among `existing`."""
-    if own := newest((run for run in existing if run.belongs_to(job)), name):
+    """Return the job's run of that name: the one among `existing`, or else a new one.
+
+    An existing run will not do if a newer one has a conclusion, which GitHub would go on showing.
+    """
+    own, last = (
+        newest((run for run in existing if run.belongs_to(job)), name),
+        newest(existing, name),
+    )
+    if own and last and own.conclusion != CANCELLED and (own is last or last.conclusion is None):
         return own
 
     async def stored() -> CheckRun | None:
         runs = await list_checks(client, job.head_sha)
-        return newest((run for run in runs if run.belongs_to(job)), name)
+        found = newest((run for run in runs if run.belongs_to(job)), name)
+        return found if found and (own is None or found.id > own.id) else None
 
+    page = f"commit/{job.head_sha}" if job.number is None else f"pull/{job.number}"
     body = {
         "name": name.value,
         "head_sha": job.head_sha,
         "status": "in_progress",
         "external_id": str(_tag_of(job)),
+        "details_url": f"{client.app.urls.web}/{quote(job.repository.full_name)}/{page}",
     }
     created = await client.write("POST", "/check-runs", body, stored)
     return created if isinstance(created, CheckRun) else _read(created)
 
 
+async def open_checks(
+    client: Client, job: CommitJob, existing: Sequence[CheckRun]
+) -> dict[CheckName, CheckRun]:
+    return {name: await open_check(client, job, name, existing) for name in CheckName}
+
+
+def is_showing(job: CommitJob, runs: Sequence[CheckRun]) -> bool:
+    """Return whether the runs that GitHub counts are about the job's head and base, done or not."""
+    return all(
+        run is not None
+        and (run.tag.number, run.tag.revision) == (job.number, job.revision)
+        and run.conclusion != CANCELLED
+        for run in (newest(runs, name) for name in CheckName)
+    )
+
+
 async def close_check(client: Client, run: CheckRun, outcome: CheckResult) -> None:
-    """Conclude a run, or change its conclusion. Annotations that it has are not sent again."""
+    """Write a conclusion, for `conclude` alone. Annotations that the run has are not sent again."""
     verdict: Json = {
         "conclusion": outcome.conclusion,
-        "external_id": str(replace(run.tag, offered_sha=outcome.offered_sha)),
+        "external_id": str(replace(run.tag, offered_sha=outcome.offered_sha, held=outcome.held)),
     }
     if outcome.offered_sha:
         verdict["actions"] = [_APPLY]
@@ -145,6 +174,7 @@ def _read(run: Json) -> CheckRun:
         tag=tag,
         conclusion=run.get("conclusion"),
         title=output.get("title") or "",
+        summary=output.get("summary") or "",
         annotations=output.get("annotations_count") or 0,
         started_at=datetime.fromisoformat(started_at) if started_at else None,
     )

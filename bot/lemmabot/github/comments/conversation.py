@@ -1,8 +1,6 @@
 """The bot's comments on a pull request: one report, and one answer to each command.
 
-A comment is ours by its author and its marker together, since anyone can copy a marker. An
-answer to `accept` carries a signed receipt, which is the only record of that acceptance: editing
-the answer cannot change it, and deleting the answer withdraws it.
+A comment is ours by its author and its marker together, since anyone can copy a marker.
 """
 
 import contextlib
@@ -11,8 +9,9 @@ from dataclasses import dataclass
 
 from lemmabot.findings import Acceptance
 from lemmabot.github.api.client import Client, Refused
-from lemmabot.github.api.markers import marker, markers, signed, verified
+from lemmabot.github.api.markers import marker, markers
 from lemmabot.github.api.webhooks import Asking, Json, Repository
+from lemmabot.github.comments.receipts import acceptances_in, receipt_for
 
 
 @dataclass
@@ -36,16 +35,8 @@ class Conversation:
     def reported_revision(self) -> str | None:
         return markers(self.report["body"], "report")[0] if self.report else None
 
-    @property
-    def acceptances(self) -> dict[str, Acceptance]:
-        found: dict[str, Acceptance] = {}
-        for comment in self.ours:
-            for text in markers(comment["body"], "receipt"):
-                receipt = verified(self.client.app.signing_key, text)
-                # A receipt copied from another pull request is signed, but not for this one.
-                if receipt and receipt["for"] == [self.repository.id, self.number]:
-                    found[receipt["id"]] = Acceptance(receipt["id"], receipt["by"], receipt["why"])
-        return found
+    async def acceptances(self) -> dict[str, Acceptance]:
+        return await acceptances_in(self.client, self.repository, self.number, self.ours)
 
     def has_answered(self, asking: Asking) -> bool:
         return self._find("answer", asking.key) is not None
@@ -70,18 +61,11 @@ class Conversation:
     ) -> None:
         if self.has_answered(asking):
             return
-        hidden = marker("answer", asking.key) + "".join(map(self._receipt, accepted))
+        hidden = marker("answer", asking.key) + "".join(
+            receipt_for(self.client, self.repository, self.number, each) for each in accepted
+        )
         text = "\n\n".join(dict.fromkeys(paragraphs))
         await self._post(f"{hidden}@{asking.by} {text}", "answer", asking.key)
-
-    def _receipt(self, acceptance: Acceptance) -> str:
-        receipt = {
-            "for": [self.repository.id, self.number],
-            "id": acceptance.id,
-            "by": acceptance.by,
-            "why": acceptance.reason,
-        }
-        return marker("receipt", signed(self.client.app.signing_key, receipt))
 
     async def _post(self, body: str, kind: str, value: str | None) -> None:
         async def stored() -> Json | None:
@@ -110,5 +94,6 @@ async def acknowledge(client: Client, asking: Asking) -> None:
     if asking.comment_id is not None:
         # The comment may be deleted, or the conversation locked. The command stands all the same.
         with contextlib.suppress(Refused):
-            path = f"/issues/comments/{asking.comment_id}/reactions"
+            place = "pulls" if asking.in_thread else "issues"
+            path = f"/{place}/comments/{asking.comment_id}/reactions"
             await client.write("POST", path, {"content": "eyes"})

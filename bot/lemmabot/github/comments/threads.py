@@ -1,4 +1,4 @@
-"""Keep one review thread for each finding: open it once, and resolve it when the finding goes.
+"""Keep one review thread for each finding: open it once, reword it, and resolve it at the end.
 
 A thread that a person resolved stays resolved. One bad anchor makes GitHub refuse a whole review,
 which loses nothing: the caller is told what was not placed.
@@ -15,7 +15,7 @@ from lemmabot.github.api.client import Client, Refused
 from lemmabot.github.api.markers import marker, markers
 from lemmabot.github.api.webhooks import Json
 from lemmabot.github.jobs import CommitJob
-from lemmabot.text import counted
+from lemmabot.text import counted, printable
 
 # More would bury the conversation, and GitHub times out on large reviews.
 MAX_OPEN_THREADS = 30
@@ -30,7 +30,9 @@ query($owner: String!, $name: String!, $number: Int!, $after: String) {
           id
           isResolved
           resolvedBy { login }
-          comments(first: 1) { nodes { body viewerDidAuthor } }
+          line
+          startLine
+          comments(first: 1) { nodes { fullDatabaseId body viewerDidAuthor } }
         }
       }
     }
@@ -38,6 +40,7 @@ query($owner: String!, $name: String!, $number: Int!, $after: String) {
 }
 """
 _KEY = re.compile(r"\w+-\w+-\w+")
+_SUGGESTION = re.compile(r"^(`{3,})suggestion$", re.MULTILINE)
 log = logging.getLogger(__name__)
 
 
@@ -73,6 +76,9 @@ class _Thread:
     id: str
     resolved: bool
     resolved_by_us: bool
+    comment_id: str
+    body: str
+    lines: tuple[int | None, int | None]
 
 
 async def make_threads_match(
@@ -100,6 +106,8 @@ async def make_threads_match(
             changes[thread.id] = "resolveReviewThread"
     if changes:
         await _change_threads(client, changes)
+    for key in wanted.keys() & threads.keys():
+        await _reword(client, threads[key], wanted[key])
     still_open = sum(key in wanted and not thread.resolved for key, thread in threads.items())
     new = [remark for key, remark in wanted.items() if remark.lines and key not in threads]
     new = new[: max(0, MAX_OPEN_THREADS - still_open)]
@@ -122,10 +130,29 @@ async def _list_threads(client: Client, job: CommitJob) -> dict[str, _Thread]:
             resolver = (node["resolvedBy"] or {}).get("login")
             by_us = node["isResolved"] and resolver in (None, identity.slug, identity.login)
             for key in filter(_KEY.fullmatch, markers("".join(ours), "thread")):
-                threads[key] = _Thread(node["id"], node["isResolved"], by_us)
+                threads[key] = _Thread(
+                    node["id"],
+                    node["isResolved"],
+                    by_us,
+                    node["comments"]["nodes"][0]["fullDatabaseId"],
+                    ours[0],
+                    (node["startLine"] or node["line"], node["line"]),
+                )
         if not page["pageInfo"]["hasNextPage"]:
             return threads
         variables["after"] = page["pageInfo"]["endCursor"]
+
+
+async def _reword(client: Client, thread: _Thread, remark: Remark) -> None:
+    """Make a thread say what its finding says now."""
+    body = marker("thread", remark.key) + remark.body
+    if thread.lines != remark.lines:  # a thread cannot move, and the click would hit other lines
+        body = _SUGGESTION.sub(r"\1dafny", body)
+    if printable(body).strip() != thread.body.strip():
+        try:
+            await client.write("PATCH", f"/pulls/comments/{thread.comment_id}", {"body": body})
+        except Refused as refusal:
+            log.warning("A review thread keeps its old text: %s", refusal.reason)
 
 
 async def _change_threads(client: Client, changes: Mapping[str, str]) -> None:

@@ -15,6 +15,7 @@ import sqlalchemy as sa
 import structlog
 from dbos import DBOS
 
+from lemmabot.cancellation import ending_its_threads
 from lemmabot.dafny.run.process import in_background
 from lemmabot.errors import LemmabotError
 from lemmabot.github import entry
@@ -96,7 +97,8 @@ async def _attempt(stage: str, subject: Json, work: Callable[[], Awaitable[Json]
         log.info("stage started")
         try:
             async with asyncio.timeout(runtime.current().settings.job_seconds) as limit:
-                result = await work()
+                with ending_its_threads():
+                    result = await work()
         except Exception as error:
             result = {"outcome": "timed_out", "broke": True} if limit.expired() else _ending(error)
         finally:

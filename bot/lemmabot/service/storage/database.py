@@ -23,7 +23,7 @@ import sqlalchemy as sa
 from lemmabot.errors import LemmabotError
 from lemmabot.service.settings import OperatorSettings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Raise it when a table changes, or a job's steps or arguments do."""
 
 _SETUP_LOCK = 0x6C656D6D61  # any number that other users of the database are unlikely to pick
@@ -81,6 +81,12 @@ class Database:
                 return work(connection)
 
         return await asyncio.to_thread(run)
+
+    def prove_writable(self) -> None:
+        """Raise unless a write would be stored. A full disk still answers reads."""
+        with self.engine.begin() as connection:
+            for version in (0, FORMAT_VERSION):  # SQLite skips a write that changes nothing
+                connection.execute(deployment.update().values(format=version))
 
     async def execute(self, statement: sa.Executable) -> None:
         await self.transact(lambda connection: connection.execute(statement))
@@ -199,7 +205,8 @@ def _sqlite_engine(file: Path) -> sa.Engine:
             connection.execute(f"PRAGMA {pragma}")
         # Before SQLite 3.42, DBOS dates work by strftime('%s', 'now'), in whole seconds, and a
         # queue would run all that came in one second in the order of their IDs.
-        connection.create_function("strftime", 2, lambda _format, _moment: time.time())
+        if sqlite3.sqlite_version_info < (3, 42):
+            connection.create_function("strftime", 2, lambda _format, _moment: time.time())
 
     return engine
 

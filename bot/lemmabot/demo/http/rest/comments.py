@@ -1,4 +1,4 @@
-"""Comments in a pull request's conversation, and reactions to them."""
+"""Comments in a pull request's conversation and threads, and reactions to them."""
 
 from typing import Literal
 
@@ -43,7 +43,28 @@ def edit_comment(call: Call) -> Reply:
 
 @route("POST", "/issues/comments/{id}/reactions", needs="pull_requests=write")
 def react(call: Call) -> Reply:
-    _, comment = _locate(call)
+    return _react(call, _locate(call)[1])
+
+
+def _in_thread(call: Call) -> tuple[Issue, Comment]:
+    pulls = {c: pull for pull in call.repo.pulls for t in pull.threads for c in t.comments}
+    comment = call.pick(pulls)
+    return pulls[comment], comment
+
+
+@route("PATCH", "/pulls/comments/{id}", needs="pull_requests=write")
+def edit_review_comment(call: Call) -> Reply:
+    pull, comment = _in_thread(call)
+    comment.edit(call.body(Text).body)
+    return Reply(200, payloads.comment(pull, comment))
+
+
+@route("POST", "/pulls/comments/{id}/reactions", needs="pull_requests=write")
+def react_in_thread(call: Call) -> Reply:
+    return _react(call, _in_thread(call)[1])
+
+
+def _react(call: Call, comment: Comment) -> Reply:
     content = call.body(Reaction).content
     status = 200 if (call.login, content) in comment.reacted else 201
     identifier = comment.reacted.setdefault((call.login, content), next_id())

@@ -30,6 +30,7 @@ def execute(call: Call) -> Reply:
     wanted = call.request.json()
     root = {
         "repository": partial(_repository, call),
+        "node": partial(_node, call),
         "resolveReviewThread": _mutation(call, partial(_set_resolved, resolved=True)),
         "unresolveReviewThread": _mutation(call, partial(_set_resolved, resolved=False)),
         "updateRefs": _mutation(call, _update_refs),
@@ -97,6 +98,18 @@ def _repository(call: Call, _: object, owner: str, name: str) -> Json:
         return {"id": pull.node_id, "headRefOid": pull.head_sha, "reviewThreads": threads}
 
     return {"id": repo.node_id, "pullRequest": pull_request}
+
+
+def _node(call: Call, _: object, **arguments: str) -> Json:
+    wanted = arguments["id"]
+    issues = (issue for repo in call.token.repositories for issue in repo.issues.values())
+    for comment in (comment for issue in issues for comment in issue.comments):
+        if comment.node_id == wanted:
+            # Newest first. Once a comment is edited, its first text is in the history too.
+            versions = [comment.body, *reversed(comment.earlier)] if comment.earlier else []
+            edits = _connection(versions, lambda text: {"diff": text, "deletedAt": None})
+            return {"__typename": "IssueComment", "id": wanted, "userContentEdits": edits}
+    raise _missing(wanted)
 
 
 def _thread(call: Call, pull: Pull, thread: ReviewThread) -> Json:
