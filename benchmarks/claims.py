@@ -18,7 +18,8 @@ from pathlib import Path
 
 from lemmabot.cache import MemoryCache
 from lemmabot.claims import check_claims
-from lemmabot.cli.settings import read_endpoint, read_installations
+from lemmabot.cli.model_settings import read_endpoint
+from lemmabot.cli.settings import read_installations
 from lemmabot.config import Config
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.errors import LemmabotError

@@ -25,7 +25,8 @@ import typer
 from lemmabot import pipeline
 from lemmabot.analysis.unfinished import find_targets
 from lemmabot.cache import MemoryCache
-from lemmabot.cli.settings import read_endpoint, read_installations
+from lemmabot.cli.model_settings import read_endpoint
+from lemmabot.cli.settings import read_installations
 from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.process import run_process

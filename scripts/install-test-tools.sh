@@ -1,8 +1,14 @@
 #!/bin/sh
-# Install what some tests need: PostgreSQL, a browser and bubblewrap.
+# Install what some tests need: PostgreSQL, a browser, bubblewrap and actionlint.
 set -eu
 cd "$(dirname "$0")/.."
 . scripts/apt.sh
+
+# Only conda-forge builds it. Without that, its one test is skipped.
+if ! has actionlint && [ ! -x .tools/actionlint/bin/actionlint ] && has micromamba; then
+  micromamba create --quiet --yes --prefix "$PWD/.tools/actionlint" -c conda-forge actionlint ||
+    echo "actionlint could not be installed." >&2
+fi
 
 missing=""
 has initdb || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing="$missing postgresql"

@@ -15,7 +15,10 @@ settings.load_profile("seeded")
 
 # No test, and no command that a test starts, may meet real credentials or a real service.
 for name in list(os.environ):
-    if name.startswith(("ANTHROPIC_", "LEMMABOT_", "GITHUB_")) and name != "LEMMABOT_DAFNY":
+    if (
+        name.startswith(("ANTHROPIC_", "LEMMABOT_", "GITHUB_", "AWS_", "CLOUD", "GOOGLE_"))
+        and name != "LEMMABOT_DAFNY"
+    ):
         del os.environ[name]
 
 

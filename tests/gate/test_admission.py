@@ -86,14 +86,14 @@ async def test_a_right_answer_costs_one_run_and_loses_the_axiom_mark(fresh_verif
     assert fresh_verifier.runs_started == 1
 
 
-async def test_a_large_file_is_verified_whole_and_its_old_failure_does_not_count(fresh_verifier):
+async def test_what_an_answer_neither_uses_nor_can_break_is_not_verified(fresh_verifier):
     others = "".join(f"lemma Easy{number}() {{ }}\n" for number in range(13))
     text = f"{NEXT}{others}lemma Broken() ensures false {{ }}"
 
     admission = await admitted(fresh_verifier, text, "Next", Answer("{ r := x + 1; }"))
 
     assert admission.status is Status.ACCEPTED
-    assert fresh_verifier.runs_started == 3  # the target, the file, and the file as it was
+    assert fresh_verifier.runs_started == 1
 
 
 async def test_an_unused_helper_has_to_be_proved_too(verifier):

@@ -86,7 +86,7 @@ async def test_a_repair_replaces_a_wrong_decreases_and_the_mark_that_hid_it(veri
     body = "{\n  if a >= b then 0 else 1 + Gap(a + 1, b)\n}\n"
     bad = good.replace("b - a", "a").replace("function", "function {:verify false}")
     program = program_of(bad + body)
-    target = program.find("UnfinishedReason")
+    target = program.find("Gap")
 
     admission = await admit(verifier, program, target, read_answer(program, target, good + body))
 

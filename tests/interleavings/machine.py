@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import ClassVar
 
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
@@ -54,7 +55,7 @@ def running_service(folder, workers=0, **settings):
 
 
 class Interleavings(RuleBasedStateMachine):
-    steps = Counter()
+    steps: ClassVar = Counter()
     """How often each rule ran, over all examples."""
 
     def __init__(self, rig, model):
@@ -171,7 +172,9 @@ class Interleavings(RuleBasedStateMachine):
 
     @rule(number=picks, overtaken=st.booleans())
     def apply(self, number, overtaken):
-        offers = [(p, c) for p in self.pulls if p.record.state == "open" for c in p.checks if c.buttons]
+        offers = [
+            (p, c) for p in self.pulls if p.record.state == "open" for c in p.checks if c.buttons
+        ]
         if not offers:
             return
         pull, check = offers[number % len(offers)]

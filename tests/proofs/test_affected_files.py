@@ -211,7 +211,7 @@ def with_project(text):
         ({"dfyconfig.toml": 'includes = ["src/a.dfy"]'}, "leaves `src/b.dfy`"),
         (
             {"src/new/dfyconfig.toml": "includes = []", "src/new/n.dfy": "//"},
-            "leaves `src/new/n.dfy`",
+            None,
         ),
         ({"dfyconfig.toml": 'excludes = ["src/gen/*.dfy", "later"]'}, "excludes `later`"),
         ({CONFIG_PATH: 'exclude = ["src/d.dfy"]'}, "leaves `src/d.dfy`"),

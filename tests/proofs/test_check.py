@@ -2,6 +2,7 @@
 
 import shlex
 import subprocess
+from dataclasses import replace
 
 from lemmabot.cache import MemoryCache
 from lemmabot.config import CONFIG_PATH
@@ -57,7 +58,10 @@ async def test_an_unchanged_run_starts_no_dafny_even_for_probes(fresh_verifier):
     first = await check(fresh_verifier, base, edits, cache)
     started = fresh_verifier.runs_started
 
-    assert await check(fresh_verifier, base, edits, cache) == first
+    second = await check(fresh_verifier, base, edits, cache)
+
+    assert replace(second, declarations=first.declarations) == first
+    assert (first.declarations.verified, second.declarations.cached) == (1, 1)
     assert fresh_verifier.runs_started == started > 1
 
 
@@ -98,4 +102,4 @@ async def test_a_file_saved_another_way_is_no_change_and_keeps_its_lines(verifie
 
     result = await check(verifier, {"é.dfy": text}, {"é.dfy": resaved})
 
-    assert [(f.name, f.line, f.new) for f in result.findings] == [("A", 2, False), ("L", 6, False)]
+    assert [(f.name, f.line, f.new) for f in result.findings] == [("A", 2, False)]

@@ -51,6 +51,9 @@ TWINS = """
     import X = A
     import Y = B
     method M(x: int) returns (r: int) requires X.P(x) ensures Y.P(r) { r := 1; }"""
+COLOUR = (
+    "datatype Colour = Red | Green\nmethod M() returns (c: Colour) ensures c == Red { c := Red; }"
+)
 HIDDEN = "predicate P(x: int) { x > 5 }\nclass C { method M() returns (r: int) ensures P(r) { r := 6; } }"  # noqa: E501
 
 CLAUSES = {
@@ -90,6 +93,21 @@ FOUNDATIONS = {
     ),
     "RenamedPredicate": edit(GOOD, "Good", "Fine", SAME),
     "ContractOfThePredicate": edit(GOOD, "{ x > 5 }", "ensures Good(x) ==> x > 0 { x > 5 }", SAME),
+    "RenamedConstant": edit(LIMIT, "Limit", "Most", SAME),
+    "RenamedType": edit(SMALL + "method M() returns (r: Small) { r := 0; }", "Small", "Tiny", SAME),
+    "RenamedField": (CELL, CELL.replace("x", "count"), SAME),
+    "AnotherField": (
+        CELL,
+        CELL.replace("x == old(x) + 1 { x := x", "y == old(y) + 1 { y := y"),
+        LOST,
+    ),
+    "ReorderedCases": edit(COLOUR, "Red | Green", "Green | Red", SAME),
+    "RenamedCase": edit(COLOUR, "Red", "Crimson", SAME),
+    "SwappedCases": (
+        COLOUR,
+        COLOUR.replace("Red | Green", "Green | Red").replace("= Red", "= Green"),
+        LOST,
+    ),
     "RaisedConstant": edit(LIMIT, "10", "20", LOST),
     "LoweredConstant": edit(LIMIT, "10", "5", STRONGER),
     "WiderResultType": edit(SMALL + "method M() returns (r: Small) { r := 0; }", "10", "99", LOST),
@@ -122,6 +140,15 @@ LEMMAS = {
     "WeakerPredicateUnderATruism": edit(
         "predicate Big(x: int) { x > 10 }\nlemma M(x: int) requires x > 20 ensures Big(x) {}",
         *("x > 10", "x > 0", LOST),
+    ),
+    "WeakerPredicateUnderAClosedFact": edit(
+        "predicate Big(x: int) { x > 10 }\nlemma M() ensures Big(20) {}", "x > 10", "x > 0", LOST
+    ),
+    "ReorderedParameters": edit(
+        "lemma M(a: nat, b: bool) ensures b ==> a >= 0 {}",
+        "a: nat, b: bool",
+        "b: bool, a: nat",
+        SAME,
     ),
     "FoldedIntoAPredicate": (
         TWICE,
@@ -164,7 +191,7 @@ async def test_a_lemma_must_follow_from_its_successor_and_not_merely_be_true(ver
     await assert_verdicts(verifier, cases)
 
 
-async def test_a_predicate_edited_in_one_file_changes_contracts_in_others_in_one_run(
+async def test_a_predicate_edited_in_one_file_is_one_finding_for_the_contracts_in_others(
     fresh_verifier,
 ):
     user = """
@@ -178,13 +205,15 @@ async def test_a_predicate_edited_in_one_file_changes_contracts_in_others_in_one
 
     result = await check(fresh_verifier, base, {"spec.dfy": base["spec.dfy"].replace("5", "0")})
 
-    gives, takes = result.findings
-    assert (gives.file, takes.file) == ("gives.dfy", "takes.dfy")
-    assert LOST in gives.message
-    assert "`S.Good`" in gives.message
-    assert "- predicate Good(x: int) { x > 5 }" in gives.evidence
-    assert STRONGER in takes.message
-    assert fresh_verifier.runs_started <= 5
+    (finding,) = result.findings
+    assert (finding.name, finding.file, finding.weight) == (
+        "S.Good",
+        "spec.dfy",
+        Weight.NEEDS_ACCEPTING,
+    )
+    assert f"of `U.M` {LOST}" in finding.message
+    assert "- predicate Good(x: int) { x > 5 }" in finding.evidence
+    assert fresh_verifier.runs_started <= 6
 
 
 async def test_a_lemma_may_move_between_files_but_its_removal_needs_accepting(verifier):
@@ -224,6 +253,9 @@ async def test_an_edited_datatype_is_one_decision_and_a_new_case_is_only_noted(v
 
     result = await check(verifier, {"a.dfy": text}, {"a.dfy": edited})
 
-    first, second, third = result.findings
-    assert first.id == second.id
-    assert (first.weight, third.weight) == (Weight.NEEDS_ACCEPTING, Weight.NOTE)
+    assert summary(result) == [
+        ("Event", "contract-change noted"),
+        ("State", "contract-change to accept"),
+    ]
+    assert "`First`" in result.findings[0].message
+    assert "`Second`" in result.findings[0].message

@@ -11,8 +11,8 @@ UNCHECKED = "method {:verify false} M() returns (r: int) ensures r > 0 { r := 1;
 USER = "\nlemma User(x: int) ensures x > 0 { L(x); }"
 
 CASES = {
-    "Moved": (WRONG, f"\n\n{WRONG}", ["old error"]),
-    "Reformatted": (WRONG, WRONG.replace("r > x", "r >\n x").replace("\n{\n", " {"), ["old error"]),
+    "Moved": (WRONG, f"\n\n{WRONG}", []),
+    "Reformatted": (WRONG, WRONG.replace("r > x", "r >\n x").replace("\n{\n", " {"), []),
     "RenamedParameter": (WRONG, WRONG.replace("x", "y"), ["old error"]),
     "BodyEdited": (WRONG, WRONG.replace(":= x", ":= x - 1"), ["old error"]),
     "Broken": (WRONG.replace(":= x", ":= x + 1"), WRONG, ["error"]),
@@ -55,7 +55,9 @@ async def test_only_what_is_new_counts(verifier):
 
 
 async def test_debt_follows_a_renamed_file(verifier):
-    result = await check(verifier, {"a.dfy": WRONG}, {"a.dfy": None, "src/b.dfy": WRONG})
+    edited = WRONG.replace(":= x", ":= x - 1")
+
+    result = await check(verifier, {"a.dfy": WRONG}, {"a.dfy": None, "src/b.dfy": edited})
 
     assert summary(result) == [("M", "old error")]
 
@@ -75,7 +77,7 @@ async def test_an_old_type_error_is_debt_until_the_file_is_edited(verifier):
     extended = await check(verifier, base, {"a.dfy": base["a.dfy"] + "lemma L() ensures false {}"})
     shortened = await check(verifier, base, {"a.dfy": "const c: bool := 1\n"})
 
-    assert summary(remarked) == [("c", "old error")]
-    assert "type error" in remarked.unchecked["a.dfy"]
+    assert (summary(remarked), remarked.proved) == ([], 0)
+    assert "type error" in extended.unchecked["a.dfy"]
     assert summary(extended) == [("a.dfy", "undecided"), ("c", "old error")]
     assert summary(shortened) == [("Kept", "contract-change to accept"), ("c", "old error")]

@@ -1,5 +1,6 @@
 """Hash each node of a graph together with all that it reaches, in time linear in the graph."""
 
+import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Generic, TypeVar
 
@@ -17,11 +18,13 @@ class Cycles(Generic[_Node]):
     def __init__(self, successors: Callable[[_Node], Iterable[_Node]]) -> None:
         self._successors = successors
         self._components: dict[_Node, tuple[_Node, ...]] = {}
+        self._lock = threading.Lock()  # several threads may read one program
 
     def around(self, node: _Node) -> tuple[_Node, ...]:
         """Return the node and all that share a cycle with it."""
-        for _ in self.discover(node):
-            pass
+        with self._lock:
+            for _ in self.discover(node):
+                pass
         return self._components[node]
 
     def discover(self, start: _Node) -> Iterator[tuple[_Node, ...]]:
@@ -59,8 +62,13 @@ class Digests(Generic[_Node]):
         self._successors, self._text = successors, text
         self._cycles = Cycles(successors)
         self._digests: dict[_Node, str] = {}
+        self._lock = threading.Lock()
 
     def of(self, node: _Node) -> str:
+        with self._lock:
+            return self._of(node)
+
+    def _of(self, node: _Node) -> str:
         for component in self._cycles.discover(node):
             texts = sorted(repr(self._text(member)) for member in component)
             beneath = {self._digests.get(s, "") for m in component for s in self._successors(m)}

@@ -6,6 +6,7 @@ worked out afresh.
 """
 
 import asyncio
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,7 +15,7 @@ from lemmabot.analysis.proof_keys import proof_keys
 from lemmabot.cache import content_key
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Row, Run, RunStatus, lies_in
-from lemmabot.dafny.run.stored import FORMAT, revive_rows, store_rows
+from lemmabot.dafny.run.stored import FORMAT, revive_rows, revive_run, store_rows, store_run
 from lemmabot.dafny.run.verifier import WALL_SECONDS, Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 
@@ -61,8 +62,12 @@ async def verify_declarations(
         )
         for declaration, rows in _proofs(program, run, misses).items():
             await verifier.cache.put(_CACHE_KIND, keys[declaration], store_rows(rows))
+        if resolve_all and run.ending is RunStatus.FINISHED:
+            resolved = Run(run.ending, run.warnings, toolchain=run.toolchain)
+            await verifier.cache.put(_CACHE_KIND, _text_key(setting, program), store_run(resolved))
     elif resolve_all:
-        run = await verifier.run(program, seconds=seconds, resolve_only=True)
+        known = revive_run(await verifier.cache.get(_CACHE_KIND, _text_key(setting, program)))
+        run = known or await verifier.run(program, seconds=seconds, resolve_only=True)
     else:
         run = Run(RunStatus.FINISHED, toolchain=str(toolchain))
     if run.ending is not RunStatus.FINISHED:
@@ -71,9 +76,17 @@ async def verify_declarations(
         run,
         rows={name: row for rows in hits.values() for name, row in rows.items()} | dict(run.rows),
         inputs=program.inputs,
+        command=await verifier.command(program, declarations) if declarations else run.command,
         only=frozenset(declaration.qualified_name for declaration in keys),
         cached=frozenset(declaration.qualified_name for declaration in hits),
     )
+
+
+def _text_key(setting: object, program: Program) -> str:
+    """Hash a whole program, to remember that it resolves."""
+    files = {path: source.raw for path, source in program.files.items()} | dict(program.libraries)
+    digests = {path: hashlib.sha256(raw).hexdigest() for path, raw in files.items()}
+    return content_key(setting, dict(program.options), digests)
 
 
 def _proofs(

@@ -1,5 +1,6 @@
 """The symbol table: what each module and type declares, inherits and imports."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -62,6 +63,7 @@ class SymbolTable:
         self._modules: dict[str, Declaration | None] = {_DEFAULT_MODULE: None}
         self._lineages: dict[str, list[str]] = {}
         self._imported: dict[Declaration, list[str]] = {}
+        self._lock = threading.RLock()  # no other thread may see those two half filled
         self.opened = cache(self._opened)
         self.exports = cache(self._exports)
         self.traits_of = cache(self._traits_of)
@@ -179,13 +181,14 @@ class SymbolTable:
 
     def lineage(self, module: str) -> list[str]:
         """Return a module, then those that it refines."""
-        if module not in self._lineages:
-            lineage = self._lineages[module] = [module]
-            declaration = self._modules.get(module)
-            for base in declaration.bases if declaration else ():
-                for found in self._module_path(base, module.rpartition(".")[0]):
-                    lineage += [name for name in self.lineage(found) if name not in lineage]
-        return self._lineages[module]
+        with self._lock:
+            if module not in self._lineages:
+                lineage = self._lineages[module] = [module]
+                declaration = self._modules.get(module)
+                for base in declaration.bases if declaration else ():
+                    for found in self._module_path(base, module.rpartition(".")[0]):
+                        lineage += [name for name in self.lineage(found) if name not in lineage]
+            return self._lineages[module]
 
     def imports(self, module: str) -> list[Declaration]:
         """Return a module's imports, inherited ones too."""
@@ -193,10 +196,12 @@ class SymbolTable:
 
     def imported_by(self, statement: Declaration) -> list[str]:
         """Return the module that an import names; nothing if it lies outside the program."""
-        if statement not in self._imported:
-            self._imported[statement] = []  # `import A` must not find itself
-            self._imported[statement] = self._module_path(statement.bases[0], module_of(statement))
-        return self._imported[statement]
+        with self._lock:
+            if statement not in self._imported:
+                self._imported[statement] = []  # `import A` must not find itself
+                path, scope = statement.bases[0], module_of(statement)
+                self._imported[statement] = self._module_path(path, scope)
+            return self._imported[statement]
 
     def submodules(self, module: str, name: str) -> list[str]:
         """Return the module that `name` means after `module.`: a nested one, or an import."""

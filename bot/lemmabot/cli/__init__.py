@@ -26,6 +26,9 @@ _MODULES = {
     "accept": "accept",
     "targets": "targets",
     "gate": "gate",
+    "init": "init",
+    "install-dafny": "install_dafny",
+    "action": "action",
     "demo": "demo",
     "doctor": "doctor",
     "setup": "setup",
@@ -79,7 +82,7 @@ def _application(commands: Iterable[str]) -> typer.Typer:
     application.callback()(_lemmabot)
     for name in commands:
         application.command(name)(
-            getattr(import_module(f"{__name__}.commands.{_MODULES[name]}"), name)
+            getattr(import_module(f"{__name__}.commands.{_MODULES[name]}"), name.replace("-", "_"))
         )
     return application
 

@@ -23,7 +23,7 @@ from lemmabot.tree import Tree
 def finish_with_edits(report: Report, head: Tree, *, write: bool, as_json: bool) -> NoReturn:
     result = report.synthesis
     files = {**result.verified_files, **result.skeleton_files} if result else {}
-    diff = "".join(_diff(path, head.read(path) or b"", files[path]) for path in sorted(files))
+    diff = patch_of(head, files)
     if write:
         write_files(head, files)
     if as_json:
@@ -36,6 +36,10 @@ def finish_with_edits(report: Report, head: Tree, *, write: bool, as_json: bool)
             shown = harmless(diff) if sys.stdout.isatty() else diff
             print_text("\n" + shown.removesuffix("\n"))
     raise typer.Exit(exit_status(report))
+
+
+def patch_of(head: Tree, files: Mapping[str, bytes]) -> str:
+    return "".join(_diff(path, head.read(path) or b"", files[path]) for path in sorted(files))
 
 
 def _diff(path: str, before: bytes, after: bytes) -> str:

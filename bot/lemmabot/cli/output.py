@@ -15,7 +15,7 @@ import typer
 
 from lemmabot.cli.settings import in_github_actions
 from lemmabot.errors import LemmabotError
-from lemmabot.findings import Kind, TargetStatus
+from lemmabot.findings import TargetStatus
 from lemmabot.report import Report, actions
 from lemmabot.report.data import as_data
 from lemmabot.report.escape import harmless
@@ -45,7 +45,6 @@ def exit_status(report: Report) -> int:
     to_do = (
         any(verdict.conclusion not in PASSING for verdict in report.verdicts.values())
         or any(operation.status is not TargetStatus.VERIFIED for operation in report.operations)
-        or any(finding.kind is Kind.WEAK_CONTRACT for finding in report.findings)
         or blocking(report.findings)
     )
     return SOMETHING_TO_DO if to_do else ALL_IS_WELL

@@ -1,23 +1,22 @@
-"""The engine's settings, from the environment. A variable that is empty counts as unset."""
+"""The engine's settings, from the environment."""
 
 import os
 import sys
 from pathlib import Path
-from typing import TypeVar
 
-from pydantic import PositiveInt, TypeAdapter, ValidationError
+from pydantic import PositiveInt, TypeAdapter
 
 from lemmabot.cache import Cache, FolderCache, MemoryCache, content_key
+from lemmabot.cli.model_settings import read_endpoint
 from lemmabot.cli.progress import RUNS
+from lemmabot.cli.variables import parsed, variable
 from lemmabot.config import Config
+from lemmabot.dafny.run import releases
 from lemmabot.dafny.run.sandbox import DEFAULT_MEMORY_MB, SandboxMode, SandboxSettings
 from lemmabot.dafny.run.toolchain import Installations
 from lemmabot.dafny.run.verifier import Verifier
-from lemmabot.errors import LemmabotError
-from lemmabot.llm import DEFAULT_BASE_URL, Endpoint, Model, Price
+from lemmabot.llm import Model
 from lemmabot.pipeline import Engine
-
-_T = TypeVar("_T")
 
 
 def local_engine(root: Path, config: Config, *, use_model: bool) -> Engine:
@@ -29,62 +28,49 @@ def local_engine(root: Path, config: Config, *, use_model: bool) -> Engine:
 
 
 def read_installations() -> Installations:
-    named = [os.path.expanduser(name) for name in _get("LEMMABOT_DAFNY").split(os.pathsep) if name]
+    named = [
+        os.path.expanduser(name) for name in variable("LEMMABOT_DAFNY").split(os.pathsep) if name
+    ]
     # `make setup` links a Dafny that it installed beside the interpreter.
-    search_path = [_get("PATH") or os.defpath, str(Path(sys.executable).parent)]
+    search_path = [variable("PATH") or os.defpath, str(Path(sys.executable).parent)]
     sandbox = SandboxSettings(
-        _parse("LEMMABOT_SANDBOX", TypeAdapter(SandboxMode), "auto"),
-        _parse("LEMMABOT_DAFNY_MEMORY_MB", TypeAdapter(PositiveInt), DEFAULT_MEMORY_MB),
+        parsed("LEMMABOT_SANDBOX", TypeAdapter(SandboxMode), "auto"),
+        parsed("LEMMABOT_DAFNY_MEMORY_MB", TypeAdapter(PositiveInt), DEFAULT_MEMORY_MB),
     )
+    installed = [str(program) for program in releases.installed(dafny_folder())]
+    others = [] if named or not installed else ["dafny"]
     return Installations(
-        tuple(named or ["dafny"]),
+        (*named, *installed) or ("dafny",),
         os.pathsep.join(search_path),
-        _get("DOTNET_ROOT") or None,
+        variable("DOTNET_ROOT") or None,
         sandbox,
+        optional=tuple(others),
     )
 
 
-def read_endpoint() -> Endpoint | None:
-    """None without a key: lemmabot then works with the solver alone."""
-    if not (key := _get("ANTHROPIC_API_KEY")):
-        return None
-    base_url = _get("ANTHROPIC_BASE_URL") or DEFAULT_BASE_URL
-    if not base_url.startswith(("https://", "http://")):
-        raise LemmabotError(
-            "ANTHROPIC_BASE_URL should start with https://. Correct it, or unset it."
-        )
-    return Endpoint(key, base_url, _parse("LEMMABOT_PRICES", TypeAdapter(dict[str, Price]), {}))
+def dafny_folder() -> Path:
+    """Return where `install-dafny` puts each release."""
+    default = Path(variable("XDG_DATA_HOME") or "~/.local/share") / "lemmabot" / "dafny"
+    return Path(variable("LEMMABOT_DAFNY_DIR") or default).expanduser()
+
+
+def release_source() -> releases.Source:
+    mirror = variable("LEMMABOT_DAFNY_RELEASES").rstrip("/")
+    return releases.Source(mirror, "") if mirror else releases.Source()
 
 
 def cache_folder() -> Path:
-    default = Path(_get("XDG_CACHE_HOME") or "~/.cache") / "lemmabot"
-    return Path(_get("LEMMABOT_CACHE_DIR") or default).expanduser()
+    default = Path(variable("XDG_CACHE_HOME") or "~/.cache") / "lemmabot"
+    return Path(variable("LEMMABOT_CACHE_DIR") or default).expanduser()
 
 
 def in_github_actions() -> bool:
-    return _get("GITHUB_ACTIONS") == "true"
+    return variable("GITHUB_ACTIONS") == "true"
 
 
 def _can_trust_stored_results() -> bool:
     """In GitHub Actions, whoever pushes to a ref can fill the cache that its next run restores."""
     if not in_github_actions():
         return True
-    runs_the_ref_itself = _get("GITHUB_EVENT_NAME") in ("push", "schedule", "workflow_dispatch")
-    return runs_the_ref_itself and _get("GITHUB_REF_PROTECTED") == "true"
-
-
-def _get(name: str) -> str:
-    return os.environ.get(name, "").strip()
-
-
-def _parse(name: str, reader: TypeAdapter[_T], default: _T) -> _T:
-    if not (value := _get(name)):
-        return default
-    try:
-        return (
-            reader.validate_json(value) if value.startswith("{") else reader.validate_strings(value)
-        )
-    except ValidationError as error:
-        problem = error.errors()[0]
-        where = "".join(f"[{key}]" for key in problem["loc"])
-        raise LemmabotError(f"{name}{where}: {problem['msg']}. Correct it, or unset it.") from None
+    runs_the_ref_itself = variable("GITHUB_EVENT_NAME") in ("push", "schedule", "workflow_dispatch")
+    return runs_the_ref_itself and variable("GITHUB_REF_PROTECTED") == "true"

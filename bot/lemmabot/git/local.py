@@ -1,6 +1,7 @@
 """A person's own checkout: its files as they are on disk, and how they differ from a commit."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from lemmabot.config import CONFIG_PATH, Config, parse_config
@@ -70,6 +71,15 @@ async def find_commit(root: Path, reference: str) -> str | None:
         return await _commit(Git(root, personal=True), reference)
     except GitFailed:
         return None
+
+
+async def default_branch(root: Path) -> str:
+    """Return the branch that the origin starts clones on, or else the one that is checked out."""
+    for reference in ("refs/remotes/origin/HEAD", "HEAD"):
+        with suppress(GitFailed):
+            name = await Git(root, personal=True).line("symbolic-ref", "--short", reference)
+            return name.removeprefix("origin/")
+    return "main"
 
 
 async def _commit(git: Git, reference: str) -> str:

@@ -12,6 +12,7 @@ from lemmabot.llm.messages import (
     Failure,
     Problem,
     Prompt,
+    Provider,
     Reply,
 )
 from lemmabot.llm.model import Model, check_access, load_sdk
@@ -29,6 +30,7 @@ __all__ = [
     "Price",
     "Problem",
     "Prompt",
+    "Provider",
     "Reply",
     "check_access",
     "load_sdk",

@@ -21,6 +21,8 @@ class Remedy(Enum):
     """What might make the same request succeed."""
 
     WAIT = auto()
+    OUTLAST = auto()
+    """The service is overloaded for everybody, which takes longer to pass."""
     MORE_ROOM = auto()
     ANOTHER_SAMPLE = auto()
     PLAIN_REQUEST = auto()

@@ -14,12 +14,27 @@ Effort = Literal["low", "medium", "high"]
 Value = TypeVar("Value")
 
 
+class Provider(StrEnum):
+    ANTHROPIC = "anthropic"
+    BEDROCK = "bedrock"
+    VERTEX = "vertex"
+    FOUNDRY = "foundry"
+
+
 @dataclass(frozen=True)
 class Endpoint:
     api_key: str = field(repr=False)
+    """Empty where a cloud's own credentials sign the requests."""
     base_url: str = DEFAULT_BASE_URL
+    """Empty for a cloud's usual address."""
     prices: Mapping[str, Price] = field(default_factory=dict)
     """The operator's own rates, by model id."""
+    provider: Provider = Provider.ANTHROPIC
+    region: str = ""
+    project: str = ""
+    """The Google Cloud project, or the Foundry resource."""
+    invoke_url: str = ""
+    """The address of Bedrock's older API, if that is not the usual one."""
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from lemmabot.text import printable
 Schema = TypeVar("Schema", bound=BaseModel)
 
 CACHE_KIND = "model-reply"
-RETRY_DELAYS = (0.5, 2.0)
+RETRY_DELAYS = {Remedy.WAIT: (0.5, 2.0), Remedy.OUTLAST: (1.0, 4.0, 10.0, 20.0, 40.0)}
 LONGEST_WAIT = 60.0
 MOST_ROOM = 64_000
 _FRAMING_TOKENS = 500
@@ -54,6 +54,8 @@ class Model:
     allowances: tuple[Allowance, ...]
     ledger: Ledger | None = None
     cashier: Cashier = field(default_factory=Cashier)
+    barred: list[Setback] = field(default_factory=list)
+    """A bad key or an empty account fails every request, so after one the run sends no more."""
 
     @classmethod
     def for_run(
@@ -114,13 +116,13 @@ class Model:
             return None
         times_tried = remedies.count(setback.remedy)
         remedies.append(setback.remedy)
-        if times_tried >= (len(RETRY_DELAYS) if setback.remedy is Remedy.WAIT else 1):
+        if times_tried >= len(RETRY_DELAYS.get(setback.remedy, [0])):
             return None
         match setback.remedy:
-            case Remedy.WAIT:
+            case Remedy.WAIT | Remedy.OUTLAST:
                 delay = setback.retry_after
                 if delay is None:
-                    delay = RETRY_DELAYS[times_tried]
+                    delay = RETRY_DELAYS[setback.remedy][times_tried]
                 if delay > min(LONGEST_WAIT, self.tightest_allowance().seconds_left()):
                     return None
                 await asyncio.sleep(delay)
@@ -132,9 +134,13 @@ class Model:
 
     async def _exchange(self, request: Request) -> tuple[str | Setback, Usage]:
         await asyncio.to_thread(load_sdk)
+        from lemmabot.llm.providers import is_regional
         from lemmabot.llm.sdk import send
 
-        price = price_of(request.prompt.model, self.endpoint.prices)
+        if self.barred:
+            return self.barred[0], Usage()
+        name = request.prompt.model
+        price = price_of(name, self.endpoint.prices, is_regional=is_regional(self.endpoint, name))
         prompt_tokens = _most_prompt_tokens(request)
         ledgers: list[Ledger] = [*self.allowances, *([self.ledger] if self.ledger else [])]
         tightest, meter, hold = self.tightest_allowance(), Meter(), None
@@ -156,6 +162,8 @@ class Model:
             spent = bill(meter.tokens, price) if meter.tokens else Usage()
             if hold is not None:
                 await asyncio.shield(self.cashier.release(hold, spent))
+        if isinstance(outcome, Setback) and outcome.failure.problem is Problem.ACCOUNT:
+            self.barred.append(outcome)
         return outcome, spent
 
     def tightest_allowance(self) -> Allowance:

@@ -10,7 +10,7 @@ from lemmabot.findings import Usage
 
 _CACHE_WRITE_FACTOR = 1.25
 _CACHE_READ_FACTOR = 0.1
-_US_ONLY_FACTOR = 1.1
+_REGIONAL_FACTOR = 1.1
 
 
 class Price(BaseModel):
@@ -62,13 +62,21 @@ PRICES: Mapping[str, Price] = {
 UNLISTED = max(PRICES.values(), key=lambda price: price.output)
 
 
-def price_of(model: str, overrides: Mapping[str, Price]) -> Price:
-    return overrides.get(model) or PRICES.get(family_of(model), UNLISTED)
+def price_of(model: str, overrides: Mapping[str, Price], *, is_regional: bool = False) -> Price:
+    """Return a model's rates. An operator's own are taken as they are."""
+    listed = PRICES.get(family_of(model), UNLISTED)
+    rates = listed.model_dump(
+        include={"input", "output", "cache_write", "cache_read"}, exclude_none=True
+    )
+    factor = _REGIONAL_FACTOR if is_regional else 1
+    return overrides.get(model) or listed.model_copy(
+        update={k: v * factor for k, v in rates.items()}
+    )
 
 
 def family_of(model: str) -> str:
-    """The id without a platform's prefix or a snapshot's date."""
-    return re.sub(r"^(\w+\.)*anthropic\.|[-@]\d{8}$", "", model)
+    """Return the id without a platform's ARN, prefix or version, or a snapshot's date."""
+    return re.sub(r"^(arn:.*/)?([\w-]+\.)*anthropic\.|([-@]\d{8})?(-v\d+(:\d+)?)?$", "", model)
 
 
 def bill(tokens: Tokens, price: Price) -> Usage:
@@ -86,7 +94,7 @@ def bill(tokens: Tokens, price: Price) -> Usage:
     if price.long_prompt_tokens is not None and tokens.prompt > price.long_prompt_tokens:
         dollars *= price.long_prompt_factor
     if tokens.us_only:
-        dollars *= _US_ONLY_FACTOR
+        dollars *= _REGIONAL_FACTOR
     return Usage(calls=1, tokens=tokens.prompt + tokens.output, cost_usd=dollars)
 
 

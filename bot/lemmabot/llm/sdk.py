@@ -6,8 +6,10 @@ limit refused, and miss errors that arrive inside a stream.
 
 import json
 import logging
+import re
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import anthropic
@@ -15,8 +17,17 @@ import httpx2
 from anthropic.types import Message
 
 from lemmabot.llm.exchange import Meter, Remedy, Request, Setback
-from lemmabot.llm.messages import Endpoint, Failure, Problem
+from lemmabot.llm.messages import Endpoint, Failure, Problem, Provider
 from lemmabot.llm.prices import Tokens, family_of
+from lemmabot.llm.providers import (
+    ADDRESSES,
+    CREDENTIALS,
+    UNKNOWN_MODEL,
+    Client,
+    client_for,
+    missing_extra,
+    model_id,
+)
 from lemmabot.text import printable
 
 _log = logging.getLogger(__name__)
@@ -25,6 +36,9 @@ _TRANSPORT_ERRORS = (anthropic.APIError, httpx2.HTTPError, httpx2.InvalidURL)
 _LOOK_UP_SECONDS = 10
 _WITHOUT_EFFORT = ("claude-haiku-4-5",)
 _TRANSIENT_TYPES = ("overloaded_error", "api_error", "rate_limit_error", "timeout_error")
+_TRANSIENT_ON_AWS = re.compile(
+    r"(throttling|serviceUnavailable|internalServer|modelStreamError|modelTimeout)Exception", re.I
+)
 _SPENDING_LIMIT_CODES = ("enforced_spend_limit_reached", "contract_spend_limit_reached")
 _TOKENS_PER_SECOND = 100
 _QUOTED_CHARACTERS = 300
@@ -33,40 +47,70 @@ _LATER = "Try again later."
 
 async def send(endpoint: Endpoint, request: Request, meter: Meter) -> str | Setback:
     model = request.prompt.model
+    if extra := missing_extra(endpoint, model):
+        return _lacking(extra)
     try:
-        message = await _stream(endpoint, _parameters(request), meter)
+        parameters = _parameters(request) | {"model": model_id(endpoint, model)}
+        message = await _stream(client_for(endpoint, model), parameters, meter)
     except _TRANSPORT_ERRORS as error:
         return _read_exception(error, endpoint, model)
-    except (ValueError, RuntimeError, LookupError):
-        # What the SDK raises on events that are malformed or out of order.
-        message = None
+    except Exception as error:
+        if meter.tokens is None and not endpoint.api_key:
+            return _without_credentials(endpoint, error)
+        if not isinstance(error, ValueError | RuntimeError | LookupError):
+            raise
+        message = None  # the SDK raises those on events that are malformed or out of order
     return _read_message(message, model)
 
 
 async def look_up(endpoint: Endpoint, model: str) -> Failure | None:
+    """Ask for something that is free. The clouds cannot describe a model, but can count tokens."""
+    if extra := missing_extra(endpoint, model):
+        return _lacking(extra).failure
     try:
-        async with _client(endpoint) as client:
-            await client.models.retrieve(model, timeout=_LOOK_UP_SECONDS)
+        async with client_for(endpoint, model) as client:
+            if endpoint.provider is Provider.ANTHROPIC:
+                assert isinstance(client, anthropic.AsyncAnthropic)
+                await client.models.retrieve(model, timeout=_LOOK_UP_SECONDS)
+            else:
+                await client.messages.count_tokens(
+                    model=model_id(endpoint, model),
+                    messages=[{"role": "user", "content": "Hello."}],
+                    timeout=_LOOK_UP_SECONDS,
+                )
     except _TRANSPORT_ERRORS as error:
         return _read_exception(error, endpoint, model).failure
+    except Exception as error:
+        if endpoint.api_key:
+            raise
+        return _without_credentials(endpoint, error).failure
     return None
 
 
-def _client(endpoint: Endpoint) -> anthropic.AsyncAnthropic:
-    return anthropic.AsyncAnthropic(
-        api_key=endpoint.api_key, base_url=endpoint.base_url, max_retries=0
+def _lacking(extra: str) -> Setback:
+    advice = f"Install lemmabot again with it: `pip install 'lemmabot[{extra}]'`."
+    return _final(Problem.ACCOUNT, f"The optional extra `{extra}` is not installed. {advice}")
+
+
+def _without_credentials(endpoint: Endpoint, error: Exception) -> Setback:
+    """Each cloud's library has exceptions of its own for this, whose text may hold a secret."""
+    cause = (
+        f"No credentials for {endpoint.provider.title()} could be used ({type(error).__name__})."
     )
+    return _final(Problem.ACCOUNT, f"{cause} Check {CREDENTIALS[endpoint.provider]}.")
 
 
 def _read_exception(error: Exception, endpoint: Endpoint, model: str) -> Setback:
     if not isinstance(error, anthropic.APIStatusError):
         return _outage(
             "The model's service could not be reached. "
-            "Check the network and ANTHROPIC_BASE_URL, or try again later."
+            f"Check the network and {ADDRESSES[endpoint.provider]}, or try again later."
         )
     _log.info("%s answered %s to request %s", model, error.status_code, error.request_id)
-    said = str(error.api_message or "").replace(endpoint.api_key, "[the key]")
-    return _read_error(error, model, " ".join(said.split())[:_QUOTED_CHARACTERS])
+    is_cloud = endpoint.provider is not Provider.ANTHROPIC  # their errors have shapes of their own
+    said = str(error.api_message or (error.body if is_cloud else None) or "")
+    said = said.replace(endpoint.api_key, "[the key]") if endpoint.api_key else said
+    return _read_error(error, endpoint.provider, model, " ".join(said.split())[:_QUOTED_CHARACTERS])
 
 
 def _parameters(request: Request) -> dict[str, Any]:
@@ -98,11 +142,9 @@ def _block(text: str, *, cached: bool) -> dict[str, Any]:
     return block
 
 
-async def _stream(
-    endpoint: Endpoint, parameters: Mapping[str, Any], meter: Meter
-) -> Message | None:
+async def _stream(client: Client, parameters: Mapping[str, Any], meter: Meter) -> Message | None:
     message: Message | None = None
-    client, started = _client(endpoint), time.monotonic()
+    started = time.monotonic()
     try:
         async with client, client.messages.stream(**parameters) as stream:
             async for _ in stream:
@@ -154,7 +196,9 @@ def _read_message(message: Message | None, model: str) -> str | Setback:
             return Setback(Failure(Problem.UNUSABLE, said), Remedy.ANOTHER_SAMPLE)
 
 
-def _read_error(error: anthropic.APIStatusError, model: str, said: str) -> Setback:
+def _read_error(
+    error: anthropic.APIStatusError, provider: Provider, model: str, said: str
+) -> Setback:
     status, words = error.status_code, said.lower()
     if _out_of_money(error, words):
         return _final(
@@ -162,23 +206,33 @@ def _read_error(error: anthropic.APIStatusError, model: str, said: str) -> Setba
             "The model's account is out of credit or at its spending limit. "
             "Add credit or raise the limit with the vendor.",
         )
-    if status == 401:
-        return _final(Problem.ACCOUNT, "The model's key was refused. Check ANTHROPIC_API_KEY.")
-    if status in (408, 409, 429) or status >= 500 or error.type in _TRANSIENT_TYPES:
+    is_about_token = provider is Provider.BEDROCK and re.search("token|api key|signature", words)
+    if status == 401 or (status == 403 and is_about_token):
+        return _final(
+            Problem.ACCOUNT, f"The model's key was refused. Check {CREDENTIALS[provider]}."
+        )
+    is_passing = error.type in _TRANSIENT_TYPES or _TRANSIENT_ON_AWS.search(
+        f"{error.type} {error.body}"
+    )
+    if status in (408, 409, 429) or status >= 500 or is_passing:
         cause = error.type if status == 200 else f"HTTP {status}"
-        return _outage(
+        outage = _outage(
             f"The model's service had an outage ({cause}). {_LATER}", _retry_after(error)
         )
+        is_overload = status in (503, 529) or error.type == "overloaded_error"
+        return replace(outage, remedy=Remedy.OUTLAST) if is_overload else outage
     if status == 413 or "prompt is too long" in words:
         return _too_large(model)
     advice = "Choose another under [models] in .github/lemmabot.toml."
     if status == 404:
-        return _final(Problem.REJECTED, f"The model {model} is unknown or retired. {advice}")
+        return _final(Problem.REJECTED, f"The model {model} {UNKNOWN_MODEL[provider]}. {advice}")
     failure = Failure(
         Problem.REJECTED,
         f"The model {model} did not take the request (HTTP {status}: {said}). {advice}",
     )
     about_output = status == 400 and ("output_config" in words or "effort" in words)
+    # A cloud may forbid structured outputs by policy, and say so in any words.
+    about_output |= provider is not Provider.ANTHROPIC and status in (400, 403)
     return Setback(failure, Remedy.PLAIN_REQUEST if about_output else None)
 
 

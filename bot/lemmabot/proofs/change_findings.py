@@ -54,10 +54,10 @@ def about_definition(
         )
     elif affected:
         message = (
-            "This definition changed, and Dafny proves that every old guarantee still follows."
+            "This definition changed. Each contract is stronger or the same: the old one follows."
         )
     elif causes[first] in first.equivalent:
-        message = "This definition was rewritten, and Dafny proves that it means what it did."
+        message = "This definition was rewritten, and Dafny proves it equivalent to the old."
     else:
         message = (
             "This code changed. The contracts about it read as before, and are verified again."
@@ -86,7 +86,7 @@ def about_replacement(group: Sequence[Difference], relations: Relations) -> Find
     message = f"The contracts of {_subjects(group)} now have {swaps}. " + (
         f"The old guarantee of {_subjects(lost)} no longer follows: {_why_not(relations[lost[0]])}."
         if lost
-        else "Dafny proves that every old guarantee still follows."
+        else "Each is stronger or the same: the old one follows."
     )
     evidence = _diff([*map(_contract_lines, group[:_MOST_QUOTED]), *_definition_lines(first)])
     meaning = sorted((each.old.meaning, each.new.meaning) for each in group)

@@ -126,7 +126,8 @@ async def _compare_lemmas(
 
     def follows_blindly(question: _Question, role: str) -> bool:
         roles = (role, f"{role}Bare") if question.has_preconditions else (role,)
-        return all(question.probe(each) in blind for each in roles)
+        is_truism = question.probe(f"{role}Alone") in blind
+        return all(question.probe(each) in blind for each in roles) and not is_truism
 
     def is_open(question: _Question, role: str) -> bool:
         has_hope = question.probe(role) in blind or _has_predicates(question.difference)
@@ -250,7 +251,9 @@ def _probes(question: _Question, sight: _Sight, renames: Mapping[str, str]) -> d
             probes[f"Adds{kind}"] = copy(new, f"Adds{kind}", f"Old{kind}")
     if first.kind is DeclarationKind.CONSTRUCTOR:
         probes["Absurd"] = copy(new, "Absurd", "New", "assert false;")
-    if sight is _Sight.PREDICATES:
+    # The copy of an old definition is never hidden, so a closed fact about it needs no help.
+    is_closed = sight is _Sight.NOTHING and difference.copied and not question.has_preconditions
+    if sight is _Sight.PREDICATES or is_closed:
         sides = zip(question.directions, (old, new), strict=False)
         probes |= {f"{role}Alone": copy(side, f"{role}Alone") for role, side in sides}
     return probes

@@ -11,9 +11,10 @@ from pathlib import Path
 import typer
 
 from lemmabot.cache import MemoryCache
+from lemmabot.cli.model_settings import read_endpoint
 from lemmabot.cli.options import NoModel
 from lemmabot.cli.output import SOMETHING_TO_DO
-from lemmabot.cli.settings import read_endpoint, read_installations
+from lemmabot.cli.settings import read_installations
 from lemmabot.dafny.run.toolchain import discover
 from lemmabot.errors import LemmabotError
 
@@ -22,6 +23,8 @@ from lemmabot.errors import LemmabotError
 _SETTINGS_KEPT = (
     "LEMMABOT_DAFNY",
     "LEMMABOT_DAFNY_MEMORY_MB",
+    "LEMMABOT_DAFNY_DIR",
+    "LEMMABOT_MODEL_PROVIDER",
     "LEMMABOT_PRICES",
     "LEMMABOT_SANDBOX",
 )
@@ -45,7 +48,9 @@ def demo(no_model: NoModel = False) -> None:
     screen.say("lemmabot demo", "bold")
     screen.say(f"The real service, git and {toolchain}, with a stand-in for GitHub on loopback.")
     if endpoint:
-        screen.say(f"Model: the real one at {endpoint.base_url}, for at most ${MOST_USD}.")
+        screen.say(
+            f"Model: the real one at {endpoint.base_url or endpoint.provider}, for at most ${MOST_USD}."
+        )
     else:
         reason = "--no-model was given" if no_model else "ANTHROPIC_API_KEY is not set"
         screen.say(f"Model: none, as {reason}. Tactics and the solver do all the work.")
@@ -74,6 +79,7 @@ def _service_environment(*, use_model: bool) -> dict[str, str]:
     }
     if not use_model:
         environment.pop("ANTHROPIC_API_KEY", None)
+        environment.pop("LEMMABOT_MODEL_PROVIDER", None)
     # A proxy may be the way to the model, but it cannot reach the stand-in.
     exceptions = environment.get("no_proxy") or environment.get("NO_PROXY")
     no_proxy = f"{exceptions},127.0.0.1" if exceptions else "127.0.0.1"

@@ -14,8 +14,9 @@ import typer
 
 from lemmabot.cache import MemoryCache
 from lemmabot.cli.env_file import EnvFile, load_env_file
+from lemmabot.cli.model_settings import read_endpoint
 from lemmabot.cli.output import COULD_NOT_RUN, print_text
-from lemmabot.cli.settings import read_endpoint, read_installations
+from lemmabot.cli.settings import read_installations
 from lemmabot.config import CONFIG_PATH, Config, load_config
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.process import MAX_OUTPUT_BYTES
@@ -84,14 +85,21 @@ class Checkup:
 
     async def model(self) -> AsyncIterator[Observation]:
         if (endpoint := read_endpoint()) is None:
-            yield Health.NOTE, "ANTHROPIC_API_KEY is not set, so only tactics and probes run."
+            yield (
+                Health.NOTE,
+                "ANTHROPIC_API_KEY is not set, so only tactics and probes run.",
+            )
             return
         models = list(dict.fromkeys(model for _, model in self.config.models))
         problems = await check_access(endpoint, models)
         for problem in problems:
             yield Health.FAILED, problem
         if not problems:
-            yield Health.OK, f"The key gives access to {', '.join(models)}. Asking cost nothing."
+            yield (
+                Health.OK,
+                f"{endpoint.provider.title()} gives access to {', '.join(models)}. "
+                "Asking cost nothing.",
+            )
 
     async def app(self) -> AsyncIterator[Observation]:
         if not any(_APP_SETTINGS.match(name) and value for name, value in os.environ.items()):

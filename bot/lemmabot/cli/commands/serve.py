@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from lemmabot.cli.env_file import EnvFile, load_env_file
-from lemmabot.cli.settings import read_endpoint, read_installations
+from lemmabot.cli.model_settings import read_endpoint
+from lemmabot.cli.settings import read_installations
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 picks one.")]

@@ -69,6 +69,12 @@ class Program:
         visible = tuple(path for path in self.visible if path not in added)
         return replace(self, companions=(*self.companions, *added), visible=visible)
 
+    def verifying_only(self, paths: Iterable[str]) -> "Program":
+        """Return the program with just these files verified, and all the others trusted."""
+        first, *others = inputs = list(dict.fromkeys(paths)) or [self.path]
+        trusted = tuple(path for path in (*self.inputs, *self.visible) if path not in inputs)
+        return replace(self, path=first, companions=tuple(others), visible=trusted)
+
     def get(self, qualified_name: str) -> Declaration | None:
         return self._by_name.get(qualified_name)
 

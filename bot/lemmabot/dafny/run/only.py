@@ -31,11 +31,6 @@ class Narrowed:
     """By file, the offsets in the original at which a mark went in."""
     is_excerpt: bool
 
-    @property
-    def symbol_filter(self) -> str:
-        names = [d.qualified_name.removesuffix(f".{UNNAMED_CONSTRUCTOR}") for d in self.only]
-        return os.path.commonprefix(names).rstrip(".")  # noqa: RUF071 (they are no paths)
-
     def may_be_at_fault(self, run: Run) -> bool:
         """Did Dafny reject text that the excerpt may have broken?"""
         outside = (not any(lies_in(error, d) for d in self.only) for error in run.errors)
@@ -61,12 +56,17 @@ class Narrowed:
         return replace(place, column=column)
 
 
+def symbol_filter(only: Sequence[Declaration]) -> str:
+    """Return a substring that all the names share."""
+    names = [d.qualified_name.removesuffix(f".{UNNAMED_CONSTRUCTOR}") for d in only]
+    return os.path.commonprefix(names).rstrip(".")  # noqa: RUF071 (they are no paths)
+
+
 def narrow(program: Program, only: Sequence[Declaration], *, resolve_all: bool) -> Narrowed:
     kept = _with_refined(program, only)
     cut = Excerpt() if resolve_all else excerpt(program, kept)
     # A file that is merely included is not translated for its own sake.
-    files = {declaration.file for declaration in only}
-    inputs = [path for path in program.inputs if path in files] or [program.path]
+    copy = program.verifying_only(d.file for d in only if d.file in program.inputs)
     sources, marks = dict(program.files), {}
     for path, found in program.outlines.items():
         # Blanking could take one half of an `#if` and leave the other.
@@ -75,17 +75,11 @@ def narrow(program: Program, only: Sequence[Declaration], *, resolve_all: bool) 
             d.keyword_span.end
             for d in found.declarations
             if d.kind.is_callable and d not in kept and d not in here.dropped
-            if path in inputs or d in here.emptied
+            if path in copy.inputs or d in here.emptied
         ]
         blanks = list(_blanks(found.declarations, here))
         sources[path] = _rewritten(found.source, marks[path], blanks)
-    copy = replace(
-        program,
-        path=inputs[0],
-        companions=tuple(inputs[1:]),
-        visible=tuple(p for p in (*program.inputs, *program.visible) if p not in inputs),
-        files=sources,
-    )
+    copy = replace(copy, files=sources)
     return Narrowed(program, only, copy, marks, is_excerpt=bool(cut.dropped or cut.emptied))
 
 

@@ -1,10 +1,12 @@
 """Find the installed Dafnys, each with its solver, and pick the one that a project pins."""
 
+import asyncio
 import os
 import re
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -19,12 +21,8 @@ _SHIPPED_SOLVER = "z3-4.12.1"
 _VERSION = re.compile(r"^(?:Dafny |Z3 version )?(\d+\.\d+\.\d+)", re.MULTILINE)
 
 
-def install_advice(version: str = PREFERRED_VERSION) -> str:
-    return (
-        f"Install it with `dotnet tool install --global dafny --version {version}` and put a z3 "
-        "on PATH (`pipx install z3-solver==4.12.1.0`), or with `brew install dafny`, or with "
-        "`apt-get install dafny` (the old 2.3). LEMMABOT_DAFNY names one that is not on PATH."
-    )
+def install_advice() -> str:
+    return "Run `lemmabot install-dafny`, or name your own Dafny 4 in LEMMABOT_DAFNY."
 
 
 @dataclass(frozen=True)
@@ -36,6 +34,8 @@ class Installations:
     search_path: str = os.defpath
     dotnet_root: str | None = None
     sandbox: SandboxSettings = field(default_factory=SandboxSettings)
+    optional: tuple[str, ...] = ()
+    """Further ones, which are passed over if they are missing or unusable."""
 
     def environment(self) -> dict[str, str]:
         """All that Dafny is told of its surroundings."""
@@ -68,36 +68,43 @@ class Toolchain:
 
 
 async def discover(installations: Installations, cache: Cache) -> list[Toolchain]:
-    return [await _inspect(name, installations, cache) for name in installations.executables]
+    found = [await inspect(name, installations, cache) for name in installations.executables]
+    for name in installations.optional:
+        with suppress(LemmabotError):
+            found.append(await inspect(name, installations, cache))
+    return found
 
 
 def choose(toolchains: Sequence[Toolchain], pinned: str | None) -> Toolchain:
     """A pin of "4.8" is met by any 4.8.x; one of "4.8.1" by that release alone."""
     if pinned is None:
         return toolchains[0]
-    if not re.fullmatch(r"v?\d{1,4}(\.\d{1,4}){0,2}", pinned):
-        raise LemmabotError(f'{pinned!r} is not a Dafny version. Write one like "4.11.0".')
-    wanted = parse_version(pinned.removeprefix("v"))
+    wanted = parse_pin(pinned)
     if matching := [found for found in toolchains if found.version[: len(wanted)] == wanted]:
         return max(matching, key=lambda found: found.version)
-    release = ".".join(map(str, (*wanted, 0, 0)[:3]))
     raise LemmabotError(
         f"The project pins Dafny {pinned}, and only {' and '.join(map(str, toolchains))} is "
-        f"installed. Run `dotnet tool install --tool-path DIR dafny --version {release}`, and "
-        f"add DIR/dafny to LEMMABOT_DAFNY (entries are separated by {os.pathsep!r})."
+        f"installed. Run `lemmabot install-dafny {pinned}`, or add your own to LEMMABOT_DAFNY "
+        f"(entries are separated by {os.pathsep!r})."
     )
+
+
+def parse_pin(pinned: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"v?\d{1,4}(\.\d{1,4}){0,2}", pinned):
+        raise LemmabotError(f'{pinned!r} is not a Dafny version. Write one like "4.11.0".')
+    return parse_version(pinned.removeprefix("v"))
 
 
 def parse_version(text: str) -> tuple[int, ...]:
     return tuple(int(part) for part in text.split("."))
 
 
-async def _inspect(name: str, installations: Installations, cache: Cache) -> Toolchain:
+async def inspect(name: str, installations: Installations, cache: Cache) -> Toolchain:
     found = shutil.which(name, path=installations.search_path)
     if found is None:
         raise LemmabotError(f"Dafny was not found (looked for {name}). {install_advice()}")
     executable, environment = _absolute(found), installations.environment()
-    solver = _find_solver(executable, installations.search_path)
+    solver = await _find_solver(executable, installations, cache)
     for sandbox in sandboxes_to_try(installations.sandbox, executable, solver, environment):
         ask = partial(_ask_version, environment=environment, sandbox=sandbox, cache=cache)
         # 2.3 has no such switch, and prints its version above the complaint about the second.
@@ -121,17 +128,40 @@ def _absolute(path: str) -> str:
     return os.path.abspath(path)
 
 
-def _find_solver(executable: str, search_path: str) -> str | None:
-    """The solver that ships beside Dafny, since hard proofs are tuned to it; else any."""
-    folder = Path(executable).resolve().parent
-    beside = [
-        folder / "z3/bin" / _SHIPPED_SOLVER,
-        *sorted(folder.glob("z3/bin/z3*")),
-        folder / "z3",
-    ]
-    shipped = next((str(path) for path in beside if path.is_file()), None)
-    found = shipped or shutil.which("z3", path=search_path)
+async def _find_solver(executable: str, installations: Installations, cache: Cache) -> str | None:
+    """Return the solver that Dafny itself would use: the one that it ships with, or else PATH's."""
+    program = await asyncio.to_thread(Path(executable).resolve)
+    beside = (program.parent / name for name in (f"z3/bin/{_SHIPPED_SOLVER}", "z3/bin/z3", "z3"))
+    found = next((str(path) for path in beside if path.is_file()), None)
+    if found is None and _is_script(program):
+        found = await _ask_for_solver(executable, installations, cache)
+    found = found or shutil.which("z3", path=installations.search_path)
     return found and _absolute(found)
+
+
+def _is_script(program: Path) -> bool:
+    with suppress(OSError), program.open("rb") as file:
+        return file.read(2) == b"#!"
+    return False
+
+
+async def _ask_for_solver(executable: str, installations: Installations, cache: Cache) -> str:
+    """A wrapper does not show where the real Dafny is, but Dafny 4 can say which solver it runs."""
+    key = content_key("solver", executable, *_identity(executable), installations.search_path)
+    if (remembered := await cache.get("version", key)) is None:
+        remembered = ""
+        with suppress(OSError), tempfile.TemporaryDirectory(prefix="lemmabot-") as folder:
+            await asyncio.to_thread(Path(folder, "a.dfy").write_text, "lemma L() ensures 1 < 2 {}")
+            completed = await run_process(
+                [executable, "verify", "a.dfy", "--boogie=-trace"],
+                folder=Path(folder),
+                environment=installations.environment(),
+                seconds=60,
+                sandbox=Sandbox(),
+            )
+            named = re.search(r"Using prover: (.+)", completed.output)
+            await cache.put("version", key, remembered := named[1].strip() if named else "")
+    return shutil.which(str(remembered), path=installations.search_path) or ""
 
 
 async def _ask_version(

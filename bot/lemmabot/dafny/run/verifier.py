@@ -19,10 +19,10 @@ from lemmabot.cache import Cache, content_key
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run import dafny2, dafny4
 from lemmabot.dafny.run.dialect import Dialect
-from lemmabot.dafny.run.only import narrow
+from lemmabot.dafny.run.only import narrow, symbol_filter
 from lemmabot.dafny.run.output import SIDE_FILE, RunRequest, Transcript
 from lemmabot.dafny.run.process import available_cores, run_process
-from lemmabot.dafny.run.result import Run, RunStatus
+from lemmabot.dafny.run.result import Diagnostic, Run, RunStatus
 from lemmabot.dafny.run.stored import FORMAT, revive_run, store_run
 from lemmabot.dafny.run.toolchain import Installations, Toolchain, choose, discover
 from lemmabot.dafny.source.declarations import Declaration
@@ -63,15 +63,21 @@ class Verifier:
         self._toolchains = list(toolchains)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def toolchain(self, program: Program | None = None) -> Toolchain:
-        """The Dafny that the program pins, or else the default one."""
+    async def toolchains(self) -> Sequence[Toolchain]:
         async with self._lock("discovery"):
             self._toolchains = self._toolchains or await discover(self._installations, self.cache)
-        return choose(self._toolchains, program.version if program else None)
+        return self._toolchains
+
+    async def toolchain(self, program: Program | None = None) -> Toolchain:
+        """Return the Dafny that the program pins, or else the default one."""
+        return choose(await self.toolchains(), program.version if program else None)
 
     async def dialect(self, program: Program) -> Dialect:
         legacy = (await self.toolchain(program)).is_legacy
-        old_functions = str(program.options.get("function-syntax")) == "3"
+        old_functions = str(program.options.get("function-syntax")) in (
+            "3",
+            "experimentalDefaultGhost",
+        )
         return Dialect(functions_are_ghost=legacy or old_functions, is_modern=not legacy)
 
     async def run(
@@ -96,22 +102,17 @@ class Verifier:
         if program.shortfall:
             raise LemmabotError(program.shortfall)
         toolchain = await self.toolchain(program)
-        own_limit = int(program.options.get("resource-limit", 0))
-        time_limit = int(program.options.get("verification-time-limit", RunRequest.time_limit))
-        if own_limit and (4,) <= toolchain.version < dafny4.PLAIN_UNITS_SINCE:
-            own_limit *= 1000
-        request = RunRequest(
-            min(filter(None, (resource_limit, own_limit)), default=None),
-            time_limit,
-            counterexamples,
-            resolve_only,
+        request = replace(
+            _limits(toolchain, program, resource_limit),
+            counterexamples=counterexamples,
+            resolve_only=resolve_only,
             seed=seed,
             by_assertion=by_assertion and toolchain.version >= dafny4.JSON_LOG_SINCE,
         )
         if only is None:
             return await self._recall_or_run(toolchain, program, request, seconds)
         narrowed = await asyncio.to_thread(narrow, program, only, resolve_all=resolve_all)
-        request = replace(request, symbol_filter=narrowed.symbol_filter)
+        request = replace(request, symbol_filter=symbol_filter(only))
         run = await self._recall_or_run(toolchain, narrowed.program, request, seconds)
         run = narrowed.restore(run)
         if run.ending is RunStatus.REJECTED and narrowed.may_be_at_fault(run):
@@ -120,12 +121,17 @@ class Verifier:
             run = narrowed.restore(run)
         return run
 
+    async def command(self, program: Program, only: Sequence[Declaration]) -> str:
+        """Return a plain Dafny command that verifies at least these declarations."""
+        toolchain = await self.toolchain(program)
+        request = replace(_limits(toolchain, program, None), symbol_filter=symbol_filter(only))
+        return _command(toolchain, program.verifying_only(d.file for d in only), request)
+
     async def _recall_or_run(
         self, toolchain: Toolchain, program: Program, request: RunRequest, seconds: float
     ) -> Run:
         adapter = dafny2 if toolchain.is_legacy else dafny4
-        all_named = replace(program, companions=(*program.companions, *program.visible))
-        command = shlex.join(["dafny", *adapter.arguments(toolchain, all_named, request)])
+        command = _command(toolchain, program, request)
         inputs = program.inputs
         program = _without_unused_standard_libraries(_with_visible_included(program))
         arguments: list[str] = adapter.arguments(toolchain, program, request)
@@ -150,6 +156,12 @@ class Verifier:
                 command=command,
                 toolchain=str(toolchain),
             )
+            if (
+                toolchain.is_legacy
+                and run.ending is RunStatus.REJECTED
+                and "parse error" in transcript.output
+            ):
+                run = replace(run, diagnostics=tuple(map(_with_advice, run.diagnostics)))
             if not run.timed_out:
                 await self.cache.put(_CACHE_KIND, key, store_run(run))
             return run
@@ -157,6 +169,25 @@ class Verifier:
     def _lock(self, key: str) -> asyncio.Lock:
         """Makes a second asker wait for the first one's answer."""
         return self._locks.setdefault(key, asyncio.Lock())
+
+
+def _limits(toolchain: Toolchain, program: Program, resource_limit: int | None) -> RunRequest:
+    own_limit = int(program.options.get("resource-limit", 0))
+    if own_limit and (4,) <= toolchain.version < dafny4.PLAIN_UNITS_SINCE:
+        own_limit *= 1000
+    time_limit = int(program.options.get("verification-time-limit", RunRequest.time_limit))
+    return RunRequest(min(filter(None, (resource_limit, own_limit)), default=None), time_limit)
+
+
+def _command(toolchain: Toolchain, program: Program, request: RunRequest) -> str:
+    adapter = dafny2 if toolchain.is_legacy else dafny4
+    all_named = replace(program, companions=(*program.companions, *program.visible))
+    return shlex.join(["dafny", *adapter.arguments(toolchain, all_named, request)])
+
+
+def _with_advice(error: Diagnostic) -> Diagnostic:
+    advice = "This is Dafny 2.3; for Dafny 4 code, run `lemmabot install-dafny`"
+    return replace(error, message=f"{error.message}. {advice}")
 
 
 def _activity(request: RunRequest, inputs: Sequence[str]) -> str:

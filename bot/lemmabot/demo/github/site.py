@@ -24,6 +24,7 @@ class GitHub:
         self.url = f"http://127.0.0.1:{self._server.server_address[1]}"
         self._world = self._server.world = World(self.url, folder.absolute())
         self.apps = self._world.apps
+        self.lock = self._world.lock
         self.webhooks = self._world.webhooks
         self.faults = self._world.faults
         self.requests = self._server.requests

@@ -1,7 +1,7 @@
 """A long run of the stateful test, and proof that it can fail.
 
-    python -m benchmarks.interleavings sqlite|postgres [EXAMPLES]
-    python -m benchmarks.interleavings without-fix [NAME...]
+python -m tests.interleavings.long_run sqlite|postgres [EXAMPLES]
+python -m tests.interleavings.long_run without-fix [NAME...]
 """
 
 import shutil
@@ -25,14 +25,20 @@ WITHOUT_FIX = {
     "shared-head": [
         ("github/checks/conclude.py", "if pull.is_open and pull.head_sha == head_sha:", "if False:")
     ],
-    "pending-at-once": [("github/intake.py", "if job.again or not is_showing(job, runs):", "if False:")],
+    "pending-at-once": [
+        ("github/intake.py", "if job.again or not is_showing(job, runs):", "if False:")
+    ],
     "lost-event": [
         ("github/api/client.py", " or reply.status_code == 408", ""),
         ("github/api/client.py", "iter(BACKOFF_SECONDS[:2])", "iter(())"),
         ("github/entry.py", "if parsed.asking is None or refusal.status == 404:", "if False:"),
     ],
     "force-push": [
-        ("github/branch/commits.py", "pull.head_ref, pull.head_sha, sha,", "pull.head_ref, None, sha,")
+        (
+            "github/branch/commits.py",
+            "pull.head_ref, pull.head_sha, sha,",
+            "pull.head_ref, None, sha,",
+        )
     ],
 }
 
@@ -87,6 +93,6 @@ if __name__ == "__main__":
     mode, *rest = sys.argv[1:] or ["sqlite"]
     started = time.monotonic()
     if mode == "without-fix":
-        sys.exit(not all([is_found_without(name) for name in rest or WITHOUT_FIX]))
+        sys.exit(not all(is_found_without(name) for name in rest or WITHOUT_FIX))
     (on_postgres if mode == "postgres" else explore)(int(rest[0]) if rest else 20)
     print(f"passed in {time.monotonic() - started:.0f} s")

@@ -1,0 +1,65 @@
+"""`lemmabot install-dafny`."""
+
+import asyncio
+import re
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lemmabot.cache import MemoryCache
+from lemmabot.cli.output import print_text
+from lemmabot.cli.progress import progress
+from lemmabot.cli.project import find_root, tree_at
+from lemmabot.cli.settings import dafny_folder, read_installations, release_source
+from lemmabot.cli.variables import variable
+from lemmabot.config import load_config
+from lemmabot.dafny.project.survey import pinned_version
+from lemmabot.dafny.run import releases
+from lemmabot.dafny.run.toolchain import PREFERRED_VERSION, inspect
+from lemmabot.errors import LemmabotError
+
+
+def install_dafny(
+    version: Annotated[
+        str | None,
+        typer.Argument(help="By default the one that this project pins, or else the newest."),
+    ] = None,
+    sha256: Annotated[
+        str, typer.Option("--sha256", metavar="DIGEST", help="Refuse an archive with any other.")
+    ] = "",
+) -> None:
+    """Install an official Dafny release, with its Z3, where lemmabot finds it."""
+    if sha256 and not re.fullmatch(r"[0-9a-fA-F]{64}", sha256):
+        raise LemmabotError("--sha256 takes 64 hexadecimal digits. Copy them from the release.")
+    install(version or asyncio.run(_pin()), sha256)
+    if variable("LEMMABOT_DAFNY"):
+        print_text("LEMMABOT_DAFNY is set, so that one stays the default. Unset it to use this.")
+
+
+def install(pin: str, digest: str = "") -> None:
+    """Install the release that meets a pin, unless it is there, and say what was done."""
+    version, folder = releases.release_for(pin), dafny_folder()
+    program = releases.program_of(folder, version)
+    if program.exists():
+        print_text(f"Dafny {version} is installed already, as {program}.")
+        return
+    with progress(f"Downloading Dafny {version}"):
+        checked = releases.install(folder, version, release_source(), digest)
+    try:
+        toolchain = asyncio.run(inspect(str(program), read_installations(), MemoryCache()))
+    except LemmabotError:
+        shutil.rmtree(folder / version)
+        raise LemmabotError(
+            f"Dafny {version} does not start on this system, so it was removed again. Run "
+            f"`dotnet tool install --global dafny --version {version}`, and put a z3 on PATH."
+        ) from None
+    digest_note = "Its SHA-256 was checked." if checked else "No digest is known for it."
+    print_text(f"Installed {toolchain} as {program}. {digest_note}")
+
+
+async def _pin() -> str:
+    tree = await tree_at(find_root([Path.cwd()]))
+    found = pinned_version(tree)
+    return load_config(tree).dafny.version or (str(found.value) if found else PREFERRED_VERSION)

@@ -1,0 +1,27 @@
+"""Read one environment variable. One that is empty counts as unset."""
+
+import os
+from typing import TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from lemmabot.errors import LemmabotError
+
+_T = TypeVar("_T")
+
+
+def variable(name: str) -> str:
+    return os.environ.get(name, "").strip()
+
+
+def parsed(name: str, reader: TypeAdapter[_T], default: _T) -> _T:
+    if not (value := variable(name)):
+        return default
+    try:
+        return (
+            reader.validate_json(value) if value.startswith("{") else reader.validate_strings(value)
+        )
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = "".join(f"[{key}]" for key in problem["loc"])
+        raise LemmabotError(f"{name}{where}: {problem['msg']}. Correct it, or unset it.") from None

@@ -1,0 +1,160 @@
+"""Install Dafny's official releases, each with its own Z3 and runtime, and list those installed."""
+
+import hashlib
+import platform
+import re
+import stat
+import tempfile
+import zipfile
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from lemmabot.dafny.run.toolchain import PREFERRED_VERSION, parse_pin, parse_version
+from lemmabot.errors import LemmabotError
+
+DOWNLOADS = "https://github.com/dafny-lang/dafny/releases/download"
+DESCRIPTIONS = "https://api.github.com/repos/dafny-lang/dafny/releases/tags"
+MAX_BYTES = 2 * 2**30
+"""Of an archive, packed or not. A release unpacks to about a tenth of it."""
+
+_LAST_PATCHES = {(4, 8): 1, (4, 9): 1}
+_PROCESSORS = {"x86_64": "x64", "amd64": "x64", "arm64": "arm64", "aarch64": "arm64"}
+_PROGRAM = "dafny/dafny"
+
+
+@dataclass(frozen=True)
+class Source:
+    downloads: str = DOWNLOADS
+    descriptions: str = DESCRIPTIONS
+    """GitHub's API, which gives the digest of each recent archive. A mirror has none."""
+
+
+def release_for(pin: str) -> str:
+    """Return the newest supported release that meets a pin such as "4.8"."""
+    wanted, newest = parse_pin(pin), parse_version(PREFERRED_VERSION)
+    if wanted[0] != 4:
+        raise LemmabotError(
+            f"Dafny {pin} cannot be installed. Name a 4.x, like {PREFERRED_VERSION}."
+        )
+    if len(wanted) == 2:
+        wanted = (*wanted, _LAST_PATCHES.get((wanted[0], wanted[1]), 0))
+    return ".".join(map(str, newest if len(wanted) == 1 else wanted))
+
+
+def archive_name(version: str, system: str, machine: str) -> str:
+    is_recent = parse_version(version) >= (4, 11)
+    systems = {
+        "Linux": "ubuntu-22.04" if is_recent else "ubuntu-20.04",
+        "Darwin": "macos-13" if is_recent else "macos-11",
+    }
+    processor = _PROCESSORS.get(machine.lower())
+    if system not in systems or processor is None or (system, processor) == ("Linux", "arm64"):
+        raise LemmabotError(
+            f"Dafny has no release for {system} on {machine}. Run `dotnet tool install --global "
+            f"dafny --version {version}`, and put a z3 on PATH."
+        )
+    return f"dafny-{version}-{processor}-{systems[system]}.zip"
+
+
+def installed(folder: Path) -> list[Path]:
+    """Return each installed release's program, newest first."""
+    programs = folder.glob(f"*/{_PROGRAM}")
+    versions = {
+        p: p.parents[1].name for p in programs if re.fullmatch(r"[\d.]+\d", p.parents[1].name)
+    }
+    return sorted(versions, key=lambda program: parse_version(versions[program]), reverse=True)
+
+
+def program_of(folder: Path, version: str) -> Path:
+    return folder / version / _PROGRAM
+
+
+def install(folder: Path, version: str, source: Source, digest: str = "") -> str:
+    """Install a release whole, or leave nothing. Return the digest that it was checked against."""
+    name = archive_name(version, platform.system(), platform.machine())
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".installing-") as scratch:
+            archive, unpacked = Path(scratch, name), Path(scratch, "unpacked")
+            found = _download(f"{source.downloads}/v{version}/{name}", archive)
+            digest = digest.lower() or _published_digest(source, version, name)
+            if digest and digest != found:
+                raise LemmabotError(
+                    f"{name} has the SHA-256 {found}, and should have {digest}. Nothing was "
+                    "installed. Try again, and check any proxy or mirror on the way."
+                )
+            _unpack(archive, unpacked)
+            if not program_of(folder, version).exists():  # another process may have been quicker
+                unpacked.rename(folder / version)
+    except OSError as error:
+        raise LemmabotError(
+            f"Dafny cannot be installed in {folder}: {error.strerror or error}. "
+            "Free some disk space, or set LEMMABOT_DAFNY_DIR to a folder that can be written to."
+        ) from None
+    return digest
+
+
+def _download(url: str, file: Path) -> str:
+    import httpx  # only this command needs it, and it is slow to import
+
+    digest = hashlib.sha256()
+    try:
+        with (
+            httpx.stream("GET", url, follow_redirects=True, timeout=60) as reply,
+            file.open("wb") as out,
+        ):
+            if reply.status_code == 404:
+                raise LemmabotError(f"There is no release at {url}. Check the version.")
+            reply.raise_for_status()
+            for chunk in reply.iter_bytes():
+                if out.tell() > MAX_BYTES:
+                    raise _unsafe(file, "it is too large")
+                out.write(chunk)
+                digest.update(chunk)
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise LemmabotError(
+            f"{url} could not be downloaded ({type(error).__name__}). Check the network, or set "
+            "LEMMABOT_DAFNY_RELEASES to a mirror."
+        ) from None
+    return digest.hexdigest()
+
+
+def _published_digest(source: Source, version: str, name: str) -> str:
+    import httpx
+
+    if source.descriptions:
+        with suppress(httpx.HTTPError, ValueError, LookupError):
+            assets = httpx.get(f"{source.descriptions}/v{version}", timeout=20).json()["assets"]
+            digests = {asset["name"]: asset.get("digest") or "" for asset in assets}
+            return str(digests[name]).removeprefix("sha256:")
+    return ""
+
+
+def _unpack(archive: Path, folder: Path) -> None:
+    try:
+        with zipfile.ZipFile(archive) as packed:
+            entries = packed.infolist()
+            for entry in entries:
+                path = PurePosixPath(entry.filename)
+                if (
+                    path.is_absolute()
+                    or ".." in path.parts
+                    or stat.S_ISLNK(entry.external_attr >> 16)
+                ):
+                    raise _unsafe(archive, f"{entry.filename!r} could lead outside its folder")
+            if sum(entry.file_size for entry in entries) > MAX_BYTES:
+                raise _unsafe(archive, "it unpacks to too much")
+            packed.extractall(folder)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise _unsafe(archive, f"it is damaged ({error})") from None
+    programs = [folder / _PROGRAM, *folder.glob("dafny/z3/bin/z3*")]
+    if not programs[0].is_file() or not programs[1:]:
+        raise _unsafe(archive, "it lacks Dafny or Z3")
+    for program in programs:  # zipfile drops the modes
+        program.chmod(0o755)
+
+
+def _unsafe(archive: Path, why: str) -> LemmabotError:
+    return LemmabotError(f"{archive.name} was refused: {why}. Nothing was installed. Try again.")

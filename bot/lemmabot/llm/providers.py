@@ -1,0 +1,106 @@
+"""Where Claude is bought: each provider's client, model IDs and advice."""
+
+import re
+from importlib.util import find_spec
+from typing import Any
+
+import anthropic
+
+from lemmabot.llm.messages import Endpoint, Provider
+
+Client = (
+    anthropic.AsyncAnthropic
+    | anthropic.AsyncAnthropicBedrock
+    | anthropic.AsyncAnthropicBedrockMantle
+    | anthropic.AsyncAnthropicVertex
+)
+
+# An ARN, an inference profile or a versioned ID: only Bedrock's older API takes these.
+_INVOKE_MODEL_ID = re.compile(r"^arn:|^[a-z-]+\.anthropic\.|-v\d+(:\d+)?$")
+
+CREDENTIALS = {
+    Provider.ANTHROPIC: "ANTHROPIC_API_KEY",
+    Provider.BEDROCK: "AWS_BEARER_TOKEN_BEDROCK, or your AWS credentials",
+    Provider.VERTEX: "CLOUDSDK_AUTH_ACCESS_TOKEN, or your application default credentials",
+    Provider.FOUNDRY: "ANTHROPIC_FOUNDRY_API_KEY",
+}
+ADDRESSES = {
+    Provider.ANTHROPIC: "ANTHROPIC_BASE_URL",
+    Provider.BEDROCK: "AWS_REGION",
+    Provider.VERTEX: "CLOUD_ML_REGION",
+    Provider.FOUNDRY: "ANTHROPIC_FOUNDRY_RESOURCE",
+}
+UNKNOWN_MODEL = {
+    Provider.ANTHROPIC: "is unknown or retired",
+    Provider.BEDROCK: "is not offered to this AWS account in this region",
+    Provider.VERTEX: "is not enabled for this Google Cloud project in this region",
+    Provider.FOUNDRY: "is not the name of a deployment in this Foundry resource",
+}
+
+
+def model_id(endpoint: Endpoint, model: str) -> str:
+    """Return what the provider calls a model. An ID in the provider's own form is kept."""
+    if endpoint.provider is Provider.BEDROCK and model.startswith("claude-"):
+        return f"global.anthropic.{model}" if _invokes(endpoint, model) else f"anthropic.{model}"
+    if endpoint.provider is Provider.VERTEX:
+        return re.sub(r"-(\d{8})$", r"@\1", model)
+    return model
+
+
+def is_regional(endpoint: Endpoint, model: str) -> bool:
+    """Return whether requests stay in one geography, which costs a tenth more."""
+    if endpoint.provider is Provider.VERTEX:
+        return endpoint.region != "global"
+    is_on_bedrock = endpoint.provider is Provider.BEDROCK or bool(_INVOKE_MODEL_ID.search(model))
+    return is_on_bedrock and "global.anthropic." not in model_id(endpoint, model)
+
+
+def missing_extra(endpoint: Endpoint, model: str) -> str:
+    """Return the name of the optional extra that this request needs and that is not installed."""
+    signs_itself = not endpoint.api_key
+    if endpoint.provider is Provider.BEDROCK and (signs_itself or _invokes(endpoint, model)):
+        return (
+            "" if find_spec("botocore") and (find_spec("boto3") or not signs_itself) else "bedrock"
+        )
+    if endpoint.provider is Provider.VERTEX and signs_itself:
+        return "" if find_spec("google") and find_spec("google.auth") else "vertex"
+    return ""
+
+
+def client_for(endpoint: Endpoint, model: str) -> Client:
+    key, common = endpoint.api_key or None, dict[str, Any](max_retries=0)
+    match endpoint.provider:
+        case Provider.BEDROCK if _invokes(endpoint, model):
+            return anthropic.AsyncAnthropicBedrock(
+                api_key=key,
+                aws_region=endpoint.region,
+                base_url=endpoint.invoke_url or None,
+                **common,
+            )
+        case Provider.BEDROCK:
+            return anthropic.AsyncAnthropicBedrockMantle(
+                api_key=key,
+                aws_region=endpoint.region,
+                base_url=endpoint.base_url or None,
+                **common,
+            )
+        case Provider.VERTEX:
+            return anthropic.AsyncAnthropicVertex(
+                access_token=key,
+                project_id=endpoint.project,
+                region=endpoint.region,
+                base_url=endpoint.base_url or None,
+                **common,
+            )
+        case Provider.FOUNDRY if endpoint.base_url:
+            return anthropic.AsyncAnthropicFoundry(
+                api_key=key, base_url=endpoint.base_url, **common
+            )
+        case Provider.FOUNDRY:
+            return anthropic.AsyncAnthropicFoundry(api_key=key, resource=endpoint.project, **common)
+    return anthropic.AsyncAnthropic(api_key=key, base_url=endpoint.base_url, **common)
+
+
+def _invokes(endpoint: Endpoint, model: str) -> bool:
+    """Return whether a Bedrock request goes to the older InvokeModel API."""
+    return bool(_INVOKE_MODEL_ID.search(model) or (endpoint.invoke_url and not endpoint.base_url))

@@ -1,0 +1,118 @@
+"""`install-dafny` against a server on loopback, with a small stand-in for the archive."""
+
+import hashlib
+import io
+import json
+import platform
+import threading
+import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from lemmabot.cli import main
+from lemmabot.cli.settings import read_installations
+from lemmabot.dafny.run import releases
+from lemmabot.errors import LemmabotError
+
+RELEASE = {
+    "dafny/dafny": "#!/bin/sh\necho 4.8.1\n",
+    "dafny/z3/bin/z3-4.12.1": "#!/bin/sh\necho Z3 version 4.12.1\n",
+}
+ARCHIVE = "dafny-4.8.1-x64-ubuntu-20.04.zip"
+
+
+class Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    (tmp_path / "site/v4.8.1").mkdir(parents=True)
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=tmp_path / "site"))
+    threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+    server.url, server.folder = f"http://127.0.0.1:{server.server_port}", tmp_path / "installed"
+    monkeypatch.setenv("LEMMABOT_DAFNY_RELEASES", server.url)
+    monkeypatch.setenv("LEMMABOT_DAFNY_DIR", str(server.folder))
+    monkeypatch.setenv("LEMMABOT_SANDBOX", "off")
+    monkeypatch.delenv("LEMMABOT_DAFNY", raising=False)
+    monkeypatch.setattr(platform, "system", lambda: "Linux")
+    monkeypatch.setattr(platform, "machine", lambda: "x86_64")
+    monkeypatch.chdir(tmp_path)
+
+    def publish(files, cut=None):
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            for name, text in files.items():
+                archive.writestr(name, text)
+        (tmp_path / "site/v4.8.1" / ARCHIVE).write_bytes(packed.getvalue()[:cut])
+        return hashlib.sha256(packed.getvalue()).hexdigest()
+
+    server.publish = publish
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def run(*arguments):
+    with pytest.raises(SystemExit) as ending:
+        main(["install-dafny", *arguments])
+    return ending.value.code
+
+
+def test_the_pinned_release_is_installed_and_then_found_unaided(site, tmp_path, capsys):
+    digest = site.publish(RELEASE)
+    (tmp_path / "project.properties").write_text("dafnyVersion=4.8.1\n")
+
+    assert (run("--sha256", digest), run("4.8")) == (0, 0)
+
+    said = capsys.readouterr().out
+    assert "Installed Dafny 4.8.1, Z3 4.12.1" in said
+    assert "installed already" in said
+    assert read_installations().executables == (str(site.folder / "4.8.1/dafny/dafny"),)
+
+
+@pytest.mark.parametrize(
+    ("files", "cut", "arguments", "cause"),
+    [
+        (RELEASE | {"../escape": ""}, None, [], "outside its folder"),
+        (RELEASE, 100, [], "damaged"),
+        ({"dafny/dafny": ""}, None, [], "lacks Dafny or Z3"),
+        (RELEASE | {"dafny/dafny": "#!/bin/sh\nexit 1\n"}, None, [], "does not start"),
+        (RELEASE, None, ["--sha256", "0" * 64], "should have"),
+    ],
+)
+def test_a_bad_archive_leaves_nothing(site, capsys, files, cut, arguments, cause):
+    site.publish(files, cut)
+
+    assert run("4.8.1", *arguments) == 2
+
+    assert cause in capsys.readouterr().err
+    assert list(site.folder.iterdir()) == []
+
+
+def test_the_digest_that_github_publishes_is_checked(site, tmp_path):
+    site.publish(RELEASE)
+    (tmp_path / "site/tags").mkdir()
+    assets = {"assets": [{"name": ARCHIVE, "digest": f"sha256:{'1' * 64}"}]}
+    (tmp_path / "site/tags/v4.8.1").write_text(json.dumps(assets))
+
+    with pytest.raises(LemmabotError, match=f"should have {'1' * 64}"):
+        releases.install(site.folder, "4.8.1", releases.Source(site.url, f"{site.url}/tags"))
+
+
+@pytest.mark.parametrize(
+    ("version", "cause"),
+    [("4.7.0", "There is no release"), ("3.9", "Name a 4.x"), ("new", "not a Dafny version")],
+)
+def test_a_version_that_cannot_be_had_is_explained(site, capsys, version, cause):
+    assert run(version) == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_each_platform_gets_its_archive():
+    assert releases.archive_name("4.11.0", "Linux", "x86_64") == "dafny-4.11.0-x64-ubuntu-22.04.zip"
+    assert releases.archive_name("4.9.1", "Darwin", "arm64") == "dafny-4.9.1-arm64-macos-11.zip"
+    with pytest.raises(LemmabotError, match="dotnet tool install"):
+        releases.archive_name("4.11.0", "Linux", "aarch64")
