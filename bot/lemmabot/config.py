@@ -49,6 +49,7 @@ class ClaimsSettings(Section):
     requirements: tuple[str, ...] = ("**/REQUIREMENTS.md", "**/requirements.md")
     mappings: tuple[str, ...] = ("**/mapping*.json", "**/mappings/*.json", "**/*.claims.json")
     ordinary_comments: bool = False
+    duvet: bool = False
 
 
 class ModelSettings(Section):

@@ -147,6 +147,14 @@ class Mismatch(StrEnum):
     DIVERGENT = "divergent"
 
 
+class AtFault(StrEnum):
+    """Which side of a disputed claim should change."""
+
+    CONTRACT = "contract"
+    TEXT = "text"
+    UNKNOWN = "unknown"
+
+
 class Basis(StrEnum):
     PROVED = "proved"
     MODEL = "model"
@@ -175,3 +183,6 @@ class Claim:
     """A contract that does say the requirement, with its verified proof."""
     former_ids: tuple[str, ...] = ()
     """What earlier releases called this very claim. An acceptance of any of them counts."""
+    at_fault: AtFault | None = None
+    corrected_requirement: str = ""
+    """The sentence that the contract does state, where the text is at fault."""

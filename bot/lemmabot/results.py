@@ -87,3 +87,5 @@ class ClaimsResult:
     toolchains: tuple[str, ...] = ()
     withheld: str = ""
     """Why a model that is configured was not asked, and how to ask it."""
+    unchanged: int = 0
+    """The claims in the scope's files that mean what they did on the base, and were not checked."""

@@ -27,6 +27,7 @@ class Verdict:
 
 
 COULD_NOT_RUN = Verdict(Conclusion.ACTION_REQUIRED, "Could not run")
+NO_REQUIREMENTS = Verdict(Conclusion.SUCCESS, "No requirements found")
 
 _BLOCKER_NOUNS = {
     Kind.UNFINISHED: "unfinished declaration",
@@ -75,7 +76,8 @@ def judge_claims(result: ClaimsResult, accepted: Set[str] = frozenset()) -> Verd
         why = "not confirmed" if all(c.basis for c in unchecked) else "not checked by a model"
         return Verdict(Conclusion.NEUTRAL, f"{counted(len(unchecked), 'claim')} {why}")
     if not result.claims:
-        return Verdict(Conclusion.SUCCESS, "No claims changed")
+        unchanged = f"{counted(result.unchanged, 'claim')} unchanged"
+        return Verdict(Conclusion.SUCCESS, unchanged) if result.unchanged else NO_REQUIREMENTS
     confirmed = sum(claim.status is ClaimStatus.CONFIRMED for claim in result.claims)
     title = f"{counted(confirmed, 'claim')} confirmed"
     if confirmed < len(result.claims):

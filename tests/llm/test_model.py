@@ -12,6 +12,7 @@ from lemmabot.cache import MemoryCache
 from lemmabot.config import PullRequestBudget
 from lemmabot.findings import Usage
 from lemmabot.llm import Endpoint, Model, Problem, Prompt, Reply, check_access
+from lemmabot.llm.model import RETRY_DELAYS
 from tests.support.anthropic import KEY, Disconnect, HttpError, Raw, Says
 
 PROMPT = Prompt("claude-sonnet-5-6", system="Be brief.", text="Say hello.")
@@ -139,7 +140,7 @@ FAILURES = [
 async def test_every_stop_reason_and_error_is_named_and_not_remembered(
     api, monkeypatch, answer, problem, requests, words
 ):
-    monkeypatch.setattr("lemmabot.llm.model.RETRY_DELAYS", (0, 0))
+    monkeypatch.setattr("lemmabot.llm.model.RETRY_DELAYS", dict.fromkeys(RETRY_DELAYS, (0, 0)))
     api.otherwise(answer)
     model = api.model()
     failure = await model.ask(PROMPT)

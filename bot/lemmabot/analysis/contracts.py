@@ -1,6 +1,6 @@
 """A declaration's whole contract: its own clauses, and those that it inherits by refinement."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from lemmabot.analysis.dependencies import reach
@@ -18,6 +18,12 @@ from lemmabot.text import printable
 class Contract:
     program: Program
     declaration: Declaration
+    clause: Span | None = field(default=None, kw_only=True)
+    """If given, the one clause that matters. Other postconditions are then left out."""
+
+    @property
+    def is_one_clause(self) -> bool:
+        return self.clause is not None
 
     @cached_property
     def lineage(self) -> tuple[Declaration, ...]:
@@ -53,6 +59,7 @@ class Contract:
             for declaration in self.lineage
             for clause in declaration.clauses
             if clause.keyword in keywords
+            if self.clause in (None, clause.span) or not clause.keyword.endswith("ensures")
         }
         return list(found.values())
 

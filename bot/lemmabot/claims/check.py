@@ -5,15 +5,21 @@ Trouble with one file, or with a model, is a breakdown that leaves the other res
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from lemmabot.analysis.contracts import Contract
+from lemmabot.analysis.probes.runner import Prober
+from lemmabot.analysis.proof_cache import verify_declarations
 from lemmabot.cache import Cache
 from lemmabot.claims import status
 from lemmabot.claims.claim import ClaimToCheck
+from lemmabot.claims.loose_contracts import loose_contracts
 from lemmabot.claims.model.batch import Asker
 from lemmabot.claims.model.compare import Opinion, Pair, RoundTrip
-from lemmabot.claims.model.fixes import Fixer, Prove
+from lemmabot.claims.model.fixes import Evidence, Fixer, Prove
 from lemmabot.claims.probes import Examination, Weakness, examine, weigh
+from lemmabot.claims.probes.examples import ExampleResults, check_examples
 from lemmabot.claims.requirements.sources import Sources
 from lemmabot.claims.selection import select
 from lemmabot.claims.standing import doubt_about, standing_of
@@ -44,11 +50,12 @@ async def check_claims(
     selection = await asyncio.to_thread(select, scope, config, request)
     asker = Asker(model) if model else None
     round_trip = RoundTrip(asker, cache, config.models) if asker else None
-    checker = _Checker(selection.sources, verifier, round_trip, prove)
+    checker = _Checker(selection.sources, verifier, Prober(verifier, cache), round_trip, prove)
     by_file: dict[str, list[ClaimToCheck]] = {}
     for case in selection.cases:
         by_file.setdefault(case.declaration.file, []).append(case)
-    groups = [await checker.probe(cases) for cases in by_file.values()]
+    groups = await asyncio.gather(*map(checker.probe, by_file.values()))
+    await checker.note_loose(selection.unclaimed)
     if request.mapping:  # claimcheck makes two calls a mapping, however many files it names
         groups = [[probed for group in groups for probed in group]]
     claims = [claim for group in groups for claim in await checker.judge(group)]
@@ -58,6 +65,7 @@ async def check_claims(
         asker.usage if asker else Usage(),
         tuple(dict.fromkeys([*checker.breakdowns, *(asker.failures if asker else ())])),
         tuple(dict.fromkeys(checker.toolchains)),
+        unchanged=selection.unchanged,
     )
 
 
@@ -74,6 +82,7 @@ class _Probed:
 class _Checker:
     sources: Sources
     verifier: Verifier
+    prober: Prober
     round_trip: RoundTrip | None
     prove: Prove | None
     findings: list[Finding] = field(default_factory=list)
@@ -84,22 +93,37 @@ class _Checker:
         """The cases are those of one file."""
         program = cases[0].contract.program
         try:
-            # On a pull request the proofs check has made this run, so it comes from the cache.
-            run = await self.verifier.run(program)
+            # On a pull request the proofs check has proved these, so they come from the cache.
+            claimed = list(dict.fromkeys(case.declaration for case in cases))
+            run = await verify_declarations(self.verifier, program, claimed)
         except LemmabotError as error:
             self.breakdowns.append(str(error))
             return [_Probed(case, status.unchecked(case, _NO_DAFNY)) for case in cases]
         self.toolchains.append(run.toolchain)
         if run.ending is RunStatus.REJECTED:
             self.findings.append(_refusal(program, run))
-            examination = Examination()
+            examination, tried = Examination(), ExampleResults({}, ())
         else:
-            contracts = list(dict.fromkeys(case.contract for case in cases))
-            examination = await examine(self.verifier, program, contracts)
-        return await asyncio.to_thread(lambda: [self._weigh(c, examination, run) for c in cases])
+            examination, tried = await asyncio.gather(
+                examine(self.prober, program, {case.contract: case.requirement for case in cases}),
+                check_examples(
+                    self.prober, program, {e: c.contract for c in cases for e in c.examples}
+                ),
+            )
+        self.findings += tried.errors
+        return await asyncio.to_thread(
+            lambda: [self._weigh(c, examination, tried, run) for c in cases]
+        )
 
-    def _weigh(self, case: ClaimToCheck, examination: Examination, run: Run) -> _Probed:
-        weaknesses = weigh(examination, case.contract, case.requirement)
+    async def note_loose(self, contracts: Sequence[Contract]) -> None:
+        with suppress(LemmabotError):  # a note is an extra, and the proofs check says what broke
+            self.findings += await loose_contracts(self.prober, contracts)
+
+    def _weigh(
+        self, case: ClaimToCheck, examination: Examination, tried: ExampleResults, run: Run
+    ) -> _Probed:
+        weaknesses = [tried.weaknesses[e] for e in case.examples if e in tried.weaknesses]
+        weaknesses += weigh(examination, case.contract, case.requirement)
         claim = status.unchecked(case, _NO_ANSWER if self.round_trip else _NO_MODEL)
         claim = status.with_probes(claim, weaknesses)
         if not examination.complete and claim.status is not ClaimStatus.DISPUTED:
@@ -119,19 +143,26 @@ class _Checker:
             for case, pair in pairs.items():
                 if pair in opinions:
                     claims[case] = await self._with_opinion(claims[case], case, opinions[pair])
-            claims |= await self._fixes(self.round_trip, {c: claims[c] for c in verifiable})
+            evidence = {
+                p.case: [c for w in p.weaknesses if w.disputes for c in w.outcomes] for p in group
+            }
+            claims |= await self._fixes(
+                self.round_trip, {c: claims[c] for c in verifiable}, evidence
+            )
         except LemmabotError as error:
             self.breakdowns.append(str(error))
         return list(claims.values())
 
     async def _fixes(
-        self, round_trip: RoundTrip, claims: dict[ClaimToCheck, Claim]
+        self, round_trip: RoundTrip, claims: dict[ClaimToCheck, Claim], evidence: Evidence
     ) -> dict[ClaimToCheck, Claim]:
         """A fix is an extra, so a model's failure here is no breakdown: every verdict stands."""
         asker = Asker(round_trip.asker.model)
-        fixer = Fixer(self.verifier, replace(round_trip, asker=asker), self.sources, self.prove)
+        fixer = Fixer(
+            self.verifier, self.prober, replace(round_trip, asker=asker), self.sources, self.prove
+        )
         try:
-            return await fixer.offer(claims)
+            return await fixer.offer(claims, evidence)
         finally:
             round_trip.asker.usage += asker.usage
 

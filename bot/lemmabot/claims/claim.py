@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.claims.model.blind import BlindContract, blind
+from lemmabot.claims.model.blind import BlindContract, blind, blind_as_released
+from lemmabot.claims.requirements.comments import Example
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.findings import stable_id
 
@@ -17,6 +18,7 @@ class ClaimToCheck:
     """What the base required of this declaration, if the change rewords it."""
     is_sole_claim: bool = True
     """No other requirement names this declaration."""
+    examples: tuple[Example, ...] = ()
 
     @property
     def declaration(self) -> Declaration:
@@ -29,4 +31,13 @@ class ClaimToCheck:
     @cached_property
     def id(self) -> str:
         """Lasts through renames, moves, layout, comments and proofs; lapses with the meaning."""
-        return stable_id(self.blind.claim_key(self.requirement))
+        examples = sorted("".join(example.text.split()) for example in self.examples)
+        return stable_id(self.blind.claim_key(self.requirement), *examples)
+
+    @cached_property
+    def former_ids(self) -> tuple[str, ...]:
+        """Release 4fdb14b read no examples, so what it accepted does not cover them."""
+        former = stable_id(blind_as_released(self.contract).claim_key(self.requirement))
+        return (
+            () if former == self.id or self.examples or self.contract.is_one_clause else (former,)
+        )

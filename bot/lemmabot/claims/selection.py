@@ -7,12 +7,16 @@ definition's, a mapping or a requirements file. With no base, the named files' c
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
+from lemmabot.analysis.contracts import Contract
 from lemmabot.claims.claim import ClaimToCheck
 from lemmabot.claims.coverage import unclaimed_lemmas, uncovered_requirements
+from lemmabot.claims.loose_contracts import unclaimed_methods
+from lemmabot.claims.requirements.duvet import CITATION
 from lemmabot.claims.requirements.inventory import Inventory, Link, take_inventory
 from lemmabot.claims.requirements.sources import Sources
-from lemmabot.config import Config
+from lemmabot.config import CONFIG_PATH, Config
 from lemmabot.errors import did_you_mean
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.results import ClaimsRequest
@@ -24,6 +28,9 @@ class ClaimSelection:
     sources: Sources
     cases: Sequence[ClaimToCheck] = ()
     findings: Sequence[Finding] = ()
+    unclaimed: Sequence[Contract] = ()
+    """New and changed methods that no requirement speaks for."""
+    unchanged: int = 0
 
 
 def select(scope: FileSelection, config: Config, request: ClaimsRequest) -> ClaimSelection:
@@ -38,6 +45,7 @@ def select(scope: FileSelection, config: Config, request: ClaimsRequest) -> Clai
     earlier, removed = _match(links, base)
     in_scope = {link for link in head.links if not link.files.isdisjoint(scope.paths)}
 
+    @cache
     def is_wanted(link: Link) -> bool:
         if any(_is_called(link, name) for name in request.names):
             return True
@@ -61,8 +69,25 @@ def select(scope: FileSelection, config: Config, request: ClaimsRequest) -> Clai
         *_unknown_names(request.names, links),
         *uncovered_requirements(head, base, scope),
         *unclaimed_lemmas(head, base, scope),
+        *_unread_citations(sources),
     ]
-    return ClaimSelection(sources, cases, findings)
+    claimed = {link.declaration for link in links}
+    is_general = not (request.names or request.mapping)
+    unclaimed = (
+        unclaimed_methods(sources, base.sources if base else None, claimed) if is_general else ()
+    )
+    unchanged = sum(not is_wanted(link) for link in in_scope) if base else 0
+    return ClaimSelection(sources, cases, findings, list(unclaimed), unchanged)
+
+
+def _unread_citations(sources: Sources) -> Iterator[Finding]:
+    citing = (path for path, source in sources.files.items() if CITATION.search(source.text))
+    if not sources.config.claims.duvet and (path := next(citing, None)):
+        message = (
+            "This repository has Duvet citations, which are not checked. To check them as "
+            f"requirements, set `claims.duvet = true` in {CONFIG_PATH}."
+        )
+        yield Finding(stable_id("duvet"), Kind.COVERAGE, Weight.NOTE, "", path, 1, message)
 
 
 def _match(links: Sequence[Link], base: Inventory | None) -> tuple[dict[Link, Link], list[Link]]:
@@ -94,7 +119,9 @@ def _changed(link: Link, old: Link, head: Sources, base: Sources, scope: FileSel
 
 def _case(link: Link, old: Link | None, sources: Sources) -> ClaimToCheck:
     reworded = old.requirement if old and old.requirement != link.requirement else ""
-    return ClaimToCheck(link.requirement, sources.contract(link.declaration), reworded)
+    contract = sources.contract(link.declaration, link.clause)
+    examples = tuple(sources.examples(link.declaration.file).get(link.declaration, ()))
+    return ClaimToCheck(link.requirement, contract, reworded, examples=examples)
 
 
 def _is_called(link: Link, name: str) -> bool:
@@ -133,6 +160,9 @@ def _removal(old: Link, base: Sources) -> Finding:
         declaration.file,
         declaration.line,
         f'The claim "{old.requirement}" was removed. Restore it, or accept its removal.',
+        former_ids=tuple(
+            stable_id("removed claim", was) for was in _case(old, None, base).former_ids
+        ),
     )
 
 

@@ -8,12 +8,12 @@ they are named, and raise no doubt.
 from dataclasses import dataclass
 
 from lemmabot.analysis.assumptions import escapes_of
-from lemmabot.analysis.contracts import Contract, has_inputs
-from lemmabot.analysis.dependencies import reach
+from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.names import inherited
+from lemmabot.analysis.proof_cache import verify_declarations
+from lemmabot.analysis.trust import always_assumed, reliance
 from lemmabot.analysis.unfinished import is_axiom, is_deliberately_bodiless
 from lemmabot.claims.requirements.sources import Sources
-from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import ProofOutcome, Run, RunStatus
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
@@ -34,33 +34,21 @@ class ProofStatus:
 
 async def standing_of(verifier: Verifier, contract: Contract, sources: Sources) -> ProofStatus:
     program, subject = contract.program, contract.declaration
-    run = await verifier.run(program)
+    starts = [subject]
+    if (await verifier.toolchain(program)).is_legacy:
+        starts += (d for d in always_assumed(program) if d.ensures)
+    reached = reliance(program, starts, inclusive=True).declarations
+    refined = {base for d in reached if d.body for base in inherited(program, d)}
+    supports = [d for d in reached if d.body or not (d in refined or _promises_nothing(d))]
+    trusted = [d for d in supports if _is_trusted_by_design(d) or sources.is_excluded(d.file)]
+    checked = [d for d in supports if d not in trusted and d != subject]
+    run = await verify_declarations(verifier, program, [subject, *checked])
     if doubt := doubt_about(subject, run):
         return ProofStatus(f"it {doubt}")
-    reached = reach(program, subject, proofs=True)
-    if (await verifier.toolchain(program)).is_legacy:
-        reached = list(dict.fromkeys([*reached, *_constant_promises(program)]))
-    with_body = (d for d in (subject, *reached) if d.body)
-    refined = {base for declaration in with_body for base in inherited(program, declaration)}
-    trusts: list[str] = []
-    runs = dict.fromkeys(program.inputs, run)
-    for support in reached:
-        if support.body is None and (support in refined or _promises_nothing(support)):
-            continue
-        if _is_trusted_by_design(support) or sources.is_excluded(support.file):
-            trusts += [support.qualified_name] if support.ensures else []
-            continue
-        if support.file not in runs:  # Dafny trusts included files
-            runs[support.file] = await verifier.run(sources.program(support.file))
-        if doubt := doubt_about(support, runs[support.file]):
+    for support in checked:
+        if doubt := doubt_about(support, run):
             return ProofStatus(f"it rests on `{support.qualified_name}`, which {doubt}")
-    return ProofStatus(trusts=tuple(trusts))
-
-
-def _constant_promises(program: Program) -> list[Declaration]:
-    """Dafny 2.3 assumes a parameterless function's postconditions even where nothing calls it."""
-    functions = (d for d in program.declarations if d.kind.is_function and not has_inputs(d))
-    return [function for function in functions if function.ensures]
+    return ProofStatus(trusts=tuple(d.qualified_name for d in trusted if d.ensures))
 
 
 def _promises_nothing(declaration: Declaration) -> bool:

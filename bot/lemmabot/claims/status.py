@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lemmabot.claims.claim import ClaimToCheck
-from lemmabot.claims.model.compare import Opinion
+from lemmabot.claims.model.compare import Comparison, Opinion
 from lemmabot.claims.probes import Weakness
 from lemmabot.claims.standing import ProofStatus
-from lemmabot.findings import Basis, Claim, ClaimStatus, Mismatch
+from lemmabot.findings import AtFault, Basis, Claim, ClaimStatus
 
 
 def unchecked(case: ClaimToCheck, why: str) -> Claim:
@@ -27,6 +27,7 @@ def unchecked(case: ClaimToCheck, why: str) -> Claim:
         explanation=why,
         reading=case.contract.quoted,
         notes=(reworded,) if case.earlier_requirement else (),
+        former_ids=case.former_ids,
     )
 
 
@@ -36,7 +37,8 @@ def with_probes(claim: Claim, weaknesses: Sequence[Weakness]) -> Claim:
             return replace(
                 claim,
                 status=ClaimStatus.DISPUTED,
-                kind=Mismatch.WEAKENED,
+                kind=weakness.mismatch,
+                at_fault=weakness.at_fault,
                 basis=Basis.PROVED,
                 explanation=weakness.fact,
                 evidence=weakness.evidence,
@@ -50,19 +52,25 @@ def with_opinion(claim: Claim, opinion: Opinion) -> Claim:
     claim = replace(claim, reading=opinion.reading)
     if claim.basis is Basis.PROVED:
         agreed = f"The model's reading agrees: {first.explanation}"
+        claim = _blaming(claim, first) if first.mismatch and first.at_fault != "unknown" else claim
         return noting(claim, agreed if first.mismatch else "The model saw no difference.")
     claim = replace(claim, basis=Basis.MODEL, explanation=first.explanation)
     if first.mismatch is None:
         return replace(claim, status=ClaimStatus.CONFIRMED)
     if second and second.mismatch:
-        return replace(
-            claim, status=ClaimStatus.DISPUTED, kind=second.mismatch, explanation=second.explanation
-        )
+        claim = replace(claim, kind=second.mismatch, explanation=second.explanation)
+        return _blaming(replace(claim, status=ClaimStatus.DISPUTED), second)
     disagreement = (
         f"The two models disagree, so read this one yourself. The first calls it {first.verdict}: "
         f"{first.explanation} The stronger one confirms it. {second.explanation if second else ''}"
     )
     return replace(claim, explanation=disagreement.strip())
+
+
+def _blaming(claim: Claim, comparison: Comparison) -> Claim:
+    at_fault = AtFault(comparison.at_fault)
+    corrected = comparison.corrected_requirement if at_fault is AtFault.TEXT else ""
+    return replace(claim, at_fault=at_fault, corrected_requirement=corrected)
 
 
 def with_standing(claim: Claim, standing: ProofStatus) -> Claim:

@@ -69,6 +69,8 @@ def _claim(claim: Claim) -> dict[str, Any]:
         "status": claim.status,
         "kind": claim.kind,
         "basis": claim.basis,
+        "at_fault": claim.at_fault,
+        "corrected_requirement": printable(claim.corrected_requirement),
         "explanation": printable(claim.explanation),
         "reading": printable(claim.reading),
         "evidence": printable(claim.evidence),

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from lemmabot.findings import Acceptance, Claim, Finding, Operation, Usage
 from lemmabot.results import ClaimsResult, ProofsResult, SynthesisResult
-from lemmabot.verdict import Verdict, judge_claims, judge_proofs
+from lemmabot.verdict import NO_REQUIREMENTS, Verdict, judge_claims, judge_proofs
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,10 @@ class Report:
     @property
     def usage(self) -> Usage:
         return sum((part.usage for part in (self.synthesis, self.claims) if part), Usage())
+
+    @property
+    def found_no_requirements(self) -> bool:
+        return self.claims is not None and self.claims_verdict == NO_REQUIREMENTS
 
     @property
     def is_empty(self) -> bool:

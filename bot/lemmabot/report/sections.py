@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from lemmabot.findings import (
     Acceptance,
+    AtFault,
     Basis,
     Claim,
     ClaimStatus,
@@ -36,6 +37,11 @@ _LEVELS: dict[Level | None, str] = {
     Level.SKELETON: "L4",
 }
 _GUARANTEE_KINDS = (Kind.ASSUMPTION, Kind.CONTRACT_CHANGE)
+
+HOW_TO_WRITE_A_REQUIREMENT = (
+    "No requirements were found, so nothing was compared. To state one, write a comment such as "
+    "`// Requirement: A larger order never costs less.` above a lemma, method or function."
+)
 
 
 @dataclass(frozen=True)
@@ -197,3 +203,12 @@ def declaration_counts(counts: DeclarationCounts) -> str:
         f"Declarations: {counts.verified} verified, {counts.cached} from the cache, "
         f"{counts.untouched} untouched."
     )
+
+
+def whose_fault(claim: Claim) -> str:
+    if claim.at_fault is not AtFault.TEXT:
+        return ""
+    corrected = (
+        f' It could say: "{claim.corrected_requirement}"' if claim.corrected_requirement else ""
+    )
+    return f"The requirement's text seems to be at fault, and the contract right.{corrected}"

@@ -7,6 +7,7 @@ from lemmabot.findings import Acceptance, Claim, ClaimStatus, Finding
 from lemmabot.report.escape import harmless, single_line
 from lemmabot.report.model import Report
 from lemmabot.report.sections import (
+    HOW_TO_WRITE_A_REQUIREMENT,
     Step,
     arrange,
     claim_standing,
@@ -14,6 +15,7 @@ from lemmabot.report.sections import (
     operation_rows,
     operation_totals,
     spent,
+    whose_fault,
 )
 
 _DEBT_SHOWN = 10
@@ -32,6 +34,12 @@ def as_text(report: Report) -> str:
         _block("Guarantees changed", map(_finding, found.guarantees)),
         _block("Operations", _operations(report)),
         _block("Claims", map(_claim, found.claims)),
+        _block(
+            "Claims",
+            [HOW_TO_WRITE_A_REQUIREMENT]
+            if report.found_no_requirements and not report.proofs
+            else [],
+        ),
         _block("Notes", map(_finding, found.notes)),
         _block("Already in the base, and not blocking", _debt(found.debt)),
         _block("Not checked", (single_line(f"{path}: {why}") for path, why in unchecked.items())),
@@ -103,6 +111,7 @@ def _claim(claim: Claim) -> str:
         f"Requirement: {claim.requirement}",
         f"It says: {claim.reading}" if disputed and claim.reading else "",
         claim.explanation if claim.status is not ClaimStatus.CONFIRMED else "",
+        whose_fault(claim),
         *claim.notes,
     ]
     heading = f"{_place(claim.file, claim.line)} {claim.name}: {claim_standing(claim)}"

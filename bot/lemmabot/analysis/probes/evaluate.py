@@ -92,6 +92,8 @@ class Evaluator:
             return compute()
         except RecursionError:
             raise OutOfFuel("the recursion is too deep") from None
+        except (TypeError, AttributeError) as error:  # Dafny has not always seen the text yet
+            raise Unknown("it is ill-typed") from error
         except ParseError as error:
             raise Unknown("a definition cannot be read") from error
         finally:

@@ -31,6 +31,11 @@ class Comparison(ModelAnswer):
         BeforeValidator(lambda value: str(value).lower()),  # the API may change an enum's case
     ]
 
+    at_fault: Annotated[
+        Literal["contract", "text", "unknown"], BeforeValidator(lambda value: str(value).lower())
+    ] = "unknown"
+    corrected_requirement: str = ""
+
     def is_complete(self) -> bool:
         return bool(self.explanation) or self.verdict == "confirmed"
 
@@ -54,7 +59,7 @@ class Pair:
 
     @classmethod
     def of(cls, case: ClaimToCheck, weaknesses: Sequence[Weakness]) -> "Pair":
-        facts = tuple(weakness.fact for weakness in weaknesses)
+        facts = tuple(weakness.fact for weakness in weaknesses if weakness.evidence)
         return cls(case.requirement, case.blind, facts, any(w.disputes for w in weaknesses))
 
 

@@ -10,6 +10,9 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from lemmabot.analysis.contracts import Contract
+from lemmabot.analysis.probes import instances
+from lemmabot.analysis.probes.instances import Call
+from lemmabot.analysis.probes.runner import ProbeOutcome, Prober
 from lemmabot.claims.claim import ClaimToCheck
 from lemmabot.claims.model.batch import BatchItem, Question
 from lemmabot.claims.model.compare import Pair, RoundTrip
@@ -24,11 +27,14 @@ from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import LINE_END, SourceFile
 from lemmabot.dafny.syntax.parser import ParseError
-from lemmabot.findings import Claim, ClaimStatus, Mismatch, Suggestion
+from lemmabot.findings import AtFault, Claim, ClaimStatus, Mismatch, Suggestion
 from lemmabot.text import printable
 
 Prove = Callable[[Program, Declaration], Awaitable[SourceFile | None]]
 """Writes a proof of a declaration, and gives its file back; None if it found none."""
+
+Evidence = Mapping[ClaimToCheck, Sequence[Call]]
+"""The outcomes that show each contract to be too loose."""
 
 RESTATE = Question("restate.md", Restatement, remember=True)
 
@@ -36,19 +42,26 @@ RESTATE = Question("restate.md", Restatement, remember=True)
 @dataclass(frozen=True)
 class Fixer:
     verifier: Verifier
+    prober: Prober
     round_trip: RoundTrip
     sources: Sources
     prove: Prove | None
 
-    async def offer(self, claims: Mapping[ClaimToCheck, Claim]) -> dict[ClaimToCheck, Claim]:
-        """The weakened lemmas' claims, each with a suggestion or a note where there is one."""
+    async def offer(
+        self, claims: Mapping[ClaimToCheck, Claim], evidence: Evidence
+    ) -> dict[ClaimToCheck, Claim]:
+        """Return the weakened claims, each with a suggestion or a note where there is one."""
         # Rewriting a lemma for one requirement could drop what it says for another.
         weak = {
             case: claim
             for case, claim in claims.items()
             if _is_fixable(case, claim) and case.is_sole_claim
         }
-        faithful = await self._faithful(await self._proposals(weak))
+        proposals = await self._proposals(weak)
+        excluding = {
+            c: new for c, new in proposals.items() if await self._rules_out(new, evidence[c])
+        }
+        faithful = await self._faithful(excluding)
         failures = self.round_trip.asker.failures[:1]
         notes = [f"No fix is offered, since a model call failed: {cause}" for cause in failures]
         return {
@@ -67,13 +80,22 @@ class Fixer:
         proposals = {c: _restated(c, answers[item]) for c, item in items.items() if item in answers}
         return {case: new for case, new in proposals.items() if new and new.id != case.id}
 
+    async def _rules_out(self, proposal: ClaimToCheck, outcomes: Sequence[Call]) -> bool:
+        """Return whether Dafny proves that it forbids one of the outcomes, if there are any."""
+        contract = proposal.contract
+        asked = [
+            (replace(call, contract=contract), instances.Question.RULED_OUT) for call in outcomes
+        ]
+        answers = await instances.ask(self.prober, contract.program, asked)
+        return not asked or any(answer.outcome is ProbeOutcome.PROVED for answer in answers)
+
     async def _faithful(
         self, proposals: Mapping[ClaimToCheck, ClaimToCheck]
     ) -> dict[ClaimToCheck, ClaimToCheck]:
         pairs: dict[ClaimToCheck, Pair] = {}
         for case, proposal in proposals.items():
             contract = proposal.contract
-            examination = await examine(self.verifier, contract.program, [contract])
+            examination = await examine(self.prober, contract.program, {contract: case.requirement})
             pair = Pair.of(proposal, weigh(examination, contract, case.requirement))
             if examination.complete and not pair.settled:
                 pairs[case] = pair
@@ -97,11 +119,11 @@ class Fixer:
         return noting(claim, note)
 
     async def _proved(self, contract: Contract) -> Contract | None:
-        """With the proof that it has, or else with a new one."""
+        """Return it with the body that it has. A lemma may get a new proof, and code never."""
         if await self._holds(contract):
             return contract
         lemma = contract.declaration
-        if self.prove is None or lemma.body is None:
+        if self.prove is None or lemma.body is None or lemma.kind is DeclarationKind.METHOD:
             return None
         emptied = _in_source(contract, lemma.source.replace(lemma.body, "{}"))
         source = emptied and await self.prove(emptied.program, emptied.declaration)
@@ -119,11 +141,13 @@ class Fixer:
 
 
 def _is_fixable(case: ClaimToCheck, claim: Claim) -> bool:
-    """An inherited contract is not this lemma's to change."""
+    """An inherited contract is not this declaration's to change."""
     lemma = case.declaration
     is_weakened = claim.status is ClaimStatus.DISPUTED and claim.kind is Mismatch.WEAKENED
-    is_plain = lemma.kind is DeclarationKind.LEMMA and lemma.body is not None and not lemma.results
-    return is_weakened and is_plain and len(case.contract.lineage) == 1
+    is_lemma = lemma.kind is DeclarationKind.LEMMA and not lemma.results
+    is_plain = (is_lemma or lemma.kind is DeclarationKind.METHOD) and lemma.body is not None
+    is_own = len(case.contract.lineage) == 1 and not case.contract.is_one_clause
+    return is_weakened and is_plain and is_own and claim.at_fault is not AtFault.TEXT
 
 
 def _item(case: ClaimToCheck, claim: Claim) -> BatchItem:

@@ -1,4 +1,4 @@
-"""Put a contract that a model proposed in place of a lemma's own, if it is only a contract.
+"""Put a contract that a model proposed in place of a declaration's own, if it is only a contract.
 
 Each part is parsed alone and printed from its tree, so a reply cannot close the lemma, add a
 declaration, or bring in an attribute or an assumption.
@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from lemmabot.claims.model.batch import ModelAnswer
 from lemmabot.dafny.project.scratch import spell_parameters
-from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import SourceFile, Span
 from lemmabot.dafny.source.lexer import one_line, scan
 from lemmabot.dafny.source.outline import outline
@@ -29,6 +29,8 @@ class Restatement(ModelAnswer):
 
 def restate(lemma: Declaration, proposal: Restatement) -> SourceFile:
     """Raises ParseError if the proposal is anything but parameters and expressions."""
+    if lemma.kind is DeclarationKind.METHOD:
+        return _strengthened(lemma, proposal)
     parameters = _parameters(proposal.parameters)
     same_parameters = parameters == _parameters(spell_parameters(lemma.parameters))
     old = Span(lemma.clauses[0].span.start if lemma.clauses else lemma.header.end, lemma.header.end)
@@ -47,6 +49,17 @@ def restate(lemma: Declaration, proposal: Restatement) -> SourceFile:
     if same_parameters:
         return restated
     return restated.replace(_parentheses(lemma), f"({', '.join(parameters)})")
+
+
+def _strengthened(method: Declaration, proposal: Restatement) -> SourceFile:
+    """Add the new postconditions. A method has callers, so all else stays."""
+    source, known = method.source, [parse_expression(clause.tokens) for clause in method.ensures]
+    proposed = dict.fromkeys(_plain(parse_expression(text)) for text in proposal.ensures)
+    last = method.ensures[-1].span if method.ensures else method.header
+    starts_line = source.line_of(last.start) > method.line
+    separator = source.newline + source.indent_at(last.start) + ("" if starts_line else "  ")
+    added = (f"{separator}ensures {show(clause)}" for clause in proposed if clause not in known)
+    return source.replace(Span(last.end, last.end), "".join(added))
 
 
 def _parameters(text: str) -> Sequence[str]:

@@ -70,12 +70,14 @@ def probes_for(contract: Contract) -> Iterator[Probe]:
     requires = _written(contract, "requires")
     if requires:
         yield _lemma(ProbeKind.CONTRADICTORY, contract, [*requires, "ensures false"])
+    if contract.is_one_clause and not contract.clauses("ensures"):
+        return
     if declaration.kind is DeclarationKind.LEMMA and not contract.results:
         yield from _never_applies(contract)
         yield from _hidden(contract)
         yield from islice(_tighter(contract), MOST_OF_A_KIND)
         yield from islice(_unneeded(contract), MOST_OF_A_KIND)
-    elif declaration.kind is DeclarationKind.METHOD:
+    elif declaration.kind is DeclarationKind.METHOD and not contract.is_one_clause:
         yield from islice(_constant_bodies(contract), MOST_OF_A_KIND)
 
 

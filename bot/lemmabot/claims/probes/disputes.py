@@ -9,12 +9,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.claims.probes import shapes, wording
+from lemmabot.analysis.probes.instances import Call
+from lemmabot.analysis.probes.runner import ProbeOutcome
+from lemmabot.claims.probes import purpose, shapes, wording
 from lemmabot.claims.probes.build import Probe, ProbeKind
 from lemmabot.claims.probes.examine import Examination
 from lemmabot.claims.probes.shapes import Shape
-from lemmabot.dafny.run.result import ProofOutcome
+from lemmabot.claims.probes.two_results import Slack, TwoResults
 from lemmabot.dafny.syntax.nodes import TRUE, Expression
+from lemmabot.findings import AtFault, Mismatch
 from lemmabot.text import printable
 
 _HIDING = "// Verifies with every function's body and clauses removed."
@@ -26,6 +29,10 @@ class Weakness:
     """A sentence that Dafny proved."""
     evidence: str
     disputes: bool = False
+    mismatch: Mismatch = Mismatch.WEAKENED
+    at_fault: AtFault = AtFault.CONTRACT
+    outcomes: tuple[Call, ...] = ()
+    """Concrete outcomes that the contract allows, of which a fix must rule one out."""
 
 
 def weigh(examination: Examination, contract: Contract, requirement: str) -> list[Weakness]:
@@ -55,12 +62,27 @@ def _weaknesses(found: Examination, contract: Contract, requirement: str) -> Ite
     trivial = found.proved(contract, ProbeKind.BY_TYPES) or found.proved(contract, ProbeKind.HIDDEN)
     for probe in trivial:
         yield from _triviality(probe, requirement)
+    for pair in found.two_results.get(contract, ()):
+        disputes = _is_too_loose(pair, contract, requirement)
+        if disputes or not purpose.leaves_a_choice(requirement):
+            yield Weakness(pair.fact, pair.evidence, disputes, outcomes=(pair.first, pair.second))
     yield from _constant_body(found, contract, requirement)
     for probe in found.proved(contract, ProbeKind.TIGHTER):
         yield Weakness(f"A tighter bound also holds: `{printable(probe.detail)}`.", _shown(probe))
     for probe in found.proved(contract, ProbeKind.UNNEEDED):
         fact = f"It also holds without the precondition `{printable(probe.detail)}`."
         yield Weakness(fact, _shown(probe))
+
+
+def _is_too_loose(pair: TwoResults, contract: Contract, requirement: str) -> bool:
+    is_decided = {
+        Slack.SUBSTANCE: True,
+        Slack.TIE: purpose.breaks_ties(requirement),
+        Slack.ORDER: purpose.asks_for_an_order(requirement),
+        Slack.FAILURE: False,
+    }
+    name = contract.declaration.name
+    return is_decided[pair.slack] and purpose.asks_for_one_result(requirement, name)
 
 
 def _triviality(probe: Probe, requirement: str) -> Iterator[Weakness]:
@@ -72,7 +94,8 @@ def _triviality(probe: Probe, requirement: str) -> Iterator[Weakness]:
     whatever = f", whatever the definition of {names}" if subject else ""
     if not shape.conclusions:
         # A lemma that is a test states its claim in assertions.
-        asserts = any(t.text in ("assert", "calc") for t in probe.contract.declaration.body_tokens)
+        body = probe.contract.declaration.body_tokens
+        asserts = any(token.text in ("assert", "calc", "ensures") for token in body)
         yield Weakness("It has no postcondition, so it guarantees nothing.", evidence, not asserts)
     elif all(map(shapes.is_self_evident, shape.conclusions)):
         fact = (
@@ -87,7 +110,7 @@ def _triviality(probe: Probe, requirement: str) -> Iterator[Weakness]:
         is_logic = not subject and set(assumed) != set(shape.conclusions)
         disputes = not is_logic or wording.is_universal(requirement)
         yield Weakness("It assumes what it concludes.", evidence, disputes)
-    elif any(shapes.names_in(part, shape.constants) for part in shape.conclusions):
+    elif any(shapes.names_in(part, shape.constants) for part in (*assumed, *shape.conclusions)):
         return  # constants are not hidden, so this may well be a fact about one
     elif probe.kind is ProbeKind.BY_TYPES and not shape.guards:
         disputes = _types_are_not_enough(shape, requirement)
@@ -142,7 +165,7 @@ def _assumes_too_much(shape: Shape, requirement: str) -> bool:
 def _constant_body(found: Examination, contract: Contract, requirement: str) -> Iterator[Weakness]:
     bodies = found.proved(contract, ProbeKind.CONSTANT_BODY)
     if len(bodies) > 1 or (
-        bodies and found.ended(contract, ProbeKind.ONLY_ANSWER, ProofOutcome.FAILED)
+        bodies and found.ended(contract, ProbeKind.ONLY_ANSWER, ProbeOutcome.NOT_PROVED)
     ):
         body = " ".join(bodies[0].body)
         does = f"ignores its inputs (`{body}`)" if body else "does nothing"

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
 from lemmabot.analysis.contracts import Contract
+from lemmabot.analysis.probes.evaluate import Evaluator
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Node
@@ -52,10 +53,13 @@ def shape_of(contract: Contract) -> Shape:
             pending[:0] = parts([part.right])
         else:
             conclusions.append(part)
+    # A true statement about nothing, such as `1 + 1 == 2`, must not excuse those beside it.
+    evaluator = Evaluator(contract.program, contract.declaration)
+    telling = [c for c in conclusions if free_variables(c) or not evaluator.holds(c, {})]
     return Shape(
         tuple(parts(contract.expressions("requires"))),
         tuple(guards),
-        tuple(conclusions),
+        tuple(telling or conclusions),
         frozenset(d.name for d in contract.definitions if d.kind.is_function and d.body),
         frozenset(d.name for d in contract.definitions if _has_a_value(d)),
     )

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from lemmabot.claims.requirements.markdown import ID
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.source.file import LINE_END
+from lemmabot.dafny.source.file import LINE_END, Span
 from lemmabot.dafny.source.lexer import Token
 from lemmabot.dafny.source.outline import Outline
 from lemmabot.text import printable
@@ -23,7 +23,14 @@ _LABEL = re.compile(
 _OTHER_LABEL = re.compile(
     r"@\w|(?:TODO|FIXME)\b|(?i:proof|note|see|example|rationale|hint|author)(?: \w+)?:"
 )
+_EXAMPLE = re.compile(r"example(?: \d+)?:(.*)", re.IGNORECASE)
 _RULER = "-=*/#~_ \t\N{BOX DRAWINGS LIGHT HORIZONTAL}"
+
+
+@dataclass(frozen=True)
+class Example:
+    text: str
+    line: int
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,21 @@ class Stated:
     owner: Declaration | None
     """None where the comment stands by nothing that has a contract."""
     labelled: bool = True
+    clause: Span | None = None
+    """The one clause that it speaks for, if not for the whole contract."""
+
+
+def stated_examples(outline: Outline) -> dict[Declaration, list[Example]]:
+    """Return the `Example:` lines in the comments of each method and function that has results."""
+    found: dict[Declaration, list[Example]] = {}
+    for block in _blocks(outline) if _EXAMPLE.search(outline.source.text) else ():
+        lines = (line for comment in block for line in _lines(comment))
+        first_line = outline.source.line_of(block[0].start)
+        labels = ((number, _EXAMPLE.match(line)) for number, line in enumerate(lines, first_line))
+        examples = [Example(label[1].strip(), number) for number, label in labels if label]
+        if examples and (owner := _owner(outline, block)) and owner.results:
+            found.setdefault(owner, []).extend(examples)
+    return found
 
 
 def stated_requirements(outline: Outline, *, ordinary: bool = False) -> list[Stated]:

@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass, field
 
 from lemmabot.claims.requirements.comments import stated_requirements
+from lemmabot.claims.requirements.duvet import CITATION, cited_requirements
 from lemmabot.claims.requirements.lookup import declaration_for
 from lemmabot.claims.requirements.mappings import BadMapping, MappingEntry, is_mapping, read_mapping
 from lemmabot.claims.requirements.markdown import ID, RequirementItem, read_items
 from lemmabot.claims.requirements.sources import Sources, shared_folders
 from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.file import Span
 from lemmabot.errors import LemmabotError, did_you_mean
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.results import ClaimsRequest
@@ -26,6 +28,7 @@ class Link:
     declaration: Declaration
     files: frozenset[str] = field(compare=False)
     """Where the declaration, the claim and the requirement are written."""
+    clause: Span | None = None
 
 
 @dataclass
@@ -49,6 +52,12 @@ def take_inventory(sources: Sources, request: ClaimsRequest) -> Inventory:
     for path, source in sources.files.items():
         if settings.ordinary_comments or _MENTIONS_REQUIREMENT.search(source.text):
             _add_comments(inventory, path)
+        if settings.duvet and CITATION.search(source.text):
+            inventory.links += (
+                Link(cited.text, cited.owner, frozenset({path}), cited.clause)
+                for cited in cited_requirements(sources.outline(path))
+                if cited.owner
+            )
     for path in [request.mapping] if request.mapping else sources.matching(settings.mappings):
         _add_mapping(inventory, path, request)
     return inventory

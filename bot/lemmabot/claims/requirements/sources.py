@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from lemmabot.analysis.contracts import Contract
+from lemmabot.claims.requirements.comments import Example, stated_examples
 from lemmabot.config import Config, matches_any
 from lemmabot.dafny.project.load import exclusion, load_program
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.dafny.source.file import SourceFile
+from lemmabot.dafny.source.file import SourceFile, Span
 from lemmabot.dafny.source.outline import Outline, outline
 from lemmabot.tree import Tree, UnreadableFile, is_dafny
 
@@ -22,8 +23,9 @@ class Sources:
     named: Sequence[str] = ()
     """Files that the run is about. One of these that cannot be read is an error."""
     _outlines: dict[str, Outline] = field(default_factory=dict)
+    _examples: dict[str, dict[Declaration, list[Example]]] = field(default_factory=dict)
     _programs: dict[str, Program] = field(default_factory=dict)
-    _contracts: dict[Declaration, Contract] = field(default_factory=dict)
+    _contracts: dict[tuple[Declaration, Span | None], Contract] = field(default_factory=dict)
 
     @cached_property
     def paths(self) -> list[str]:
@@ -56,6 +58,11 @@ class Sources:
             self._outlines[path] = outline(self.files[path])
         return self._outlines[path]
 
+    def examples(self, path: str) -> dict[Declaration, list[Example]]:
+        if path not in self._examples:
+            self._examples[path] = stated_examples(self.outline(path))
+        return self._examples[path]
+
     def mentioning(self, word: str) -> list[str]:
         return [path for path, source in self.files.items() if word in source.text]
 
@@ -68,10 +75,12 @@ class Sources:
             self._programs[path] = load_program(self.tree, self.config, path)
         return self._programs[path]
 
-    def contract(self, declaration: Declaration) -> Contract:
-        if declaration not in self._contracts:
-            self._contracts[declaration] = Contract(self.program(declaration.file), declaration)
-        return self._contracts[declaration]
+    def contract(self, declaration: Declaration, clause: Span | None = None) -> Contract:
+        if (key := (declaration, clause)) not in self._contracts:
+            self._contracts[key] = Contract(
+                self.program(declaration.file), declaration, clause=clause
+            )
+        return self._contracts[key]
 
 
 def shared_folders(first: str, second: str) -> int:

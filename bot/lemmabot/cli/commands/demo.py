@@ -49,7 +49,8 @@ def demo(no_model: NoModel = False) -> None:
     screen.say(f"The real service, git and {toolchain}, with a stand-in for GitHub on loopback.")
     if endpoint:
         screen.say(
-            f"Model: the real one at {endpoint.base_url or endpoint.provider}, for at most ${MOST_USD}."
+            f"Model: the real one at {endpoint.base_url or endpoint.provider}, "
+            f"for at most ${MOST_USD}."
         )
     else:
         reason = "--no-model was given" if no_model else "ANTHROPIC_API_KEY is not set"

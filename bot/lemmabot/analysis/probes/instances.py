@@ -1,0 +1,229 @@
+"""Put one concrete call to Dafny: do these values meet the precondition, and the postcondition?
+
+The evaluator's findings are only candidates. They become evidence when Dafny proves such a probe.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from lemmabot.analysis.contracts import Contract
+from lemmabot.analysis.probes.evaluate import Evaluator
+from lemmabot.analysis.probes.runner import PREFIX, ProbeOutcome, Prober, ProbeResult
+from lemmabot.analysis.probes.text import renamed, without_proofs
+from lemmabot.analysis.probes.values import Array, Heap, Instance, Map, Unknown, Value, in_order
+from lemmabot.analysis.types import signature_of
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.project.scratch import add_after, edited, sibling_name
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.nodes import Expression
+from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.walk import rewrite
+
+UNNAMED_RESULT = "result"
+
+
+class Question(Enum):
+    ALLOWED = auto()
+    """The inputs meet the precondition, and the outcome meets the postcondition."""
+    RULED_OUT = auto()
+    """The inputs meet the precondition, and the outcome breaks the postcondition."""
+    REFUSED = auto()
+    """The inputs break the precondition."""
+    DETERMINED = auto()
+    """For these inputs the postcondition allows no other results."""
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    contract: Contract
+    inputs: Mapping[str, Value]
+    results: Mapping[str, Value] = field(default_factory=dict)
+    heap: Heap = field(default_factory=dict)
+    """What the call leaves in the arrays and objects that it changes."""
+
+    def shown_inputs(self) -> dict[str, str]:
+        """Spell each input, and an object field by field."""
+        return dict(_Writer(self).described(self.inputs, {}))
+
+    def shown_outcome(self) -> dict[str, str]:
+        changed = {name: value for name, value in self.inputs.items() if _is_in(value, self.heap)}
+        return dict(_Writer(self).described({**self.results, **changed}, self.heap))
+
+
+def result_names(contract: Contract) -> list[str]:
+    return [result.name or UNNAMED_RESULT for result in contract.results]
+
+
+def postconditions(contract: Contract) -> list[Expression]:
+    """Return them with a function's call of itself replaced by the name of its result."""
+    clauses, declaration = contract.expressions("ensures"), contract.declaration
+    if not declaration.kind.is_function:
+        return clauses
+    arguments = tuple(nodes.Name(parameter.name) for parameter in contract.parameters)
+    itself, result = nodes.Call(nodes.Name(declaration.name), arguments), result_names(contract)[0]
+    if not clauses and declaration.body:  # its body is all that it promises
+        return [nodes.Binary("==", nodes.Name(result), itself)]
+    return [
+        rewrite(c, lambda node: nodes.Name(result) if node == itself else node) for c in clauses
+    ]
+
+
+def probe_text(call: Call, question: Question, name: str = "Probe") -> str:
+    """Raises `Unknown` if a value cannot be written down."""
+    return _Writer(call).probe(question, name)
+
+
+async def ask(
+    prober: Prober, program: Program, asked: Sequence[tuple[Call, Question]]
+) -> list[ProbeResult]:
+    """Return Dafny's answer to each question, in order."""
+    texts: dict[int, str] = {}
+    for at, (call, question) in enumerate(asked):
+        try:
+            texts[at] = probe_text(call, question, f"{PREFIX}Call{at}")
+        except Unknown:
+            continue
+    owners = {at: asked[at][0].contract.declaration for at in texts}
+    names = {at: sibling_name(owner, f"{PREFIX}Call{at}") for at, owner in owners.items()}
+
+    def build(batch: Sequence[int]) -> tuple[Program, list[str]]:
+        probes = (add_after(owners[at], texts[at]) for at in batch)
+        return edited(program, [*without_proofs(program), *probes]), [names[at] for at in batch]
+
+    results = await prober.results(list(texts), build)
+    unasked = ProbeResult(ProbeOutcome.NOT_RUN, "a value cannot be written as Dafny text")
+    return [results.get(names.get(at, ""), unasked) for at in range(len(asked))]
+
+
+def _is_reference(value: Value) -> bool:
+    return isinstance(value, Array | Instance)
+
+
+def _is_in(value: Value, heap: Heap) -> bool:
+    if not _is_reference(value):
+        return False
+    inside = value.contents.values() if isinstance(value, Instance) else ()
+    return value in heap or any(_is_in(inner, heap) for inner in inside)
+
+
+class _Writer:
+    """Arrays and objects are the probe's parameters. Values are assigned, so types are checked."""
+
+    def __init__(self, call: Call) -> None:
+        self._call, self._contract = call, call.contract
+        self._literal = Evaluator(call.contract.program, call.contract.declaration).literal
+        self._paths: dict[Array | Instance, str] = {}
+        for name, value in call.inputs.items():
+            self._find_references(name, value)
+
+    def probe(self, question: Question, name: str) -> str:
+        call, contract, first = self._call, self._contract, self._contract.lineage[0]
+        types = {parameter.name: parameter.type for parameter in contract.parameters}
+        given = [f"{n}: {types[n]}" for n in types if _is_reference(call.inputs[n])]
+        clauses = [f"requires {fact}" for fact in self._first_state()]
+        clauses += [f"modifies {self._paths[changed]}" for changed in call.heap]
+        body = [line for n in types for line in self._declared(n, types[n], call.inputs[n], {})]
+        body += self._asserted(question)
+        static = "static " if "static" in first.modifiers else ""
+        lines = [f"{static}method {name}({', '.join(given)})", *(f"  {c}" for c in clauses)]
+        text = "\n".join([*lines, "{", *(f"  {line}" for line in body), "}"])
+        return renamed(text, dict.fromkeys(signature_of(first).type_parameters, "int"))
+
+    def described(self, values: Mapping[str, Value], heap: Heap) -> Iterator[tuple[str, str]]:
+        for name, value in values.items():
+            contents = heap.get(value, value.contents) if _is_reference(value) else value
+            if isinstance(value, Instance):
+                prefix = "" if name == "this" else f"{name}."
+                fields = {prefix + n: v for n, v in contents.items() if not self._is_footprint(v)}
+                yield from self.described(fields, heap)
+            else:
+                yield name, self._literal(contents)
+
+    def _asserted(self, question: Question) -> Iterator[str]:
+        call, contract = self._call, self._contract
+        requires = [show(clause) for clause in contract.expressions("requires")]
+        if question is Question.REFUSED:
+            yield f"assert !({_all_of(requires)});"
+            return
+        yield from (f"assert {clause};" for clause in requires)
+        ensures = [show(clause) for clause in postconditions(contract)]
+        types = dict(zip(result_names(contract), (r.type for r in contract.results), strict=True))
+        if question is Question.DETERMINED:
+            same = _all_of([f"{n} == {self._literal(v)}" for n, v in call.results.items()])
+            variables = ", ".join(f"{name}: {written}" for name, written in types.items())
+            yield f"forall {variables} | {_all_of(ensures)} ensures {same} {{ }}"
+            return
+        yield from self._changes()
+        for name, written in types.items():
+            yield from self._declared(name, written, call.results[name], None)
+        if question is Question.ALLOWED:
+            yield from (f"assert {clause};" for clause in ensures or ["true"])
+        else:
+            yield f"assert !({_all_of(ensures)});"
+
+    def _find_references(self, path: str, value: Value) -> None:
+        if _is_reference(value) and value not in self._paths:
+            self._paths[value] = path
+            for name, inner in value.contents.items() if isinstance(value, Instance) else ():
+                self._find_references(f"{path}.{name}", inner)
+
+    def _first_state(self) -> Iterator[str]:
+        if "this" in self._call.inputs and not _is_reference(self._call.inputs["this"]):
+            yield f"this == {self._literal(self._call.inputs['this'])}"
+        if len(self._paths) > 1:
+            objects = [f"{{{path} as object}}" for path in self._paths.values()]
+            yield " !! ".join(objects)
+        for reference, path in self._paths.items():
+            if isinstance(reference, Array):
+                yield f"{path}.Length == {len(reference.contents)}"
+                yield from (
+                    f"{path}[{at}] == {self._literal(v)}" for at, v in enumerate(reference.contents)
+                )
+            else:
+                values = ((n, v) for n, v in reference.contents.items() if not _is_reference(v))
+                yield from (f"{path}.{name} == {self._spelled(value)}" for name, value in values)
+
+    def _changes(self) -> Iterator[str]:
+        for reference, contents in self._call.heap.items():
+            path = self._paths[reference]
+            if isinstance(reference, Array):
+                yield from (f"{path}[{at}] := {self._literal(v)};" for at, v in enumerate(contents))
+                yield f"assert {path}[..] == {self._literal(tuple(contents))};"
+            else:
+                changed = (name for name in contents if contents[name] != reference.contents[name])
+                yield from (
+                    f"{path}.{name} := {self._literal(contents[name])};" for name in changed
+                )
+
+    def _declared(self, name: str, written: str, value: Value, heap: Heap | None) -> Iterator[str]:
+        """Declare a variable, and mention its elements, which quantifiers need as witnesses."""
+        if isinstance(value, Array):
+            if heap is None:
+                yield f"var {name}: {written} := {self._literal(value)};"
+            yield f"assert {name}[..] == {self._literal(value.contents)};"
+            value = value.contents
+        elif not isinstance(value, Instance):
+            yield f"ghost var {name}: {written} := {self._literal(value)};"
+        elif heap is None:
+            raise Unknown("a new object")
+        facts = []
+        if isinstance(value, tuple):
+            facts = [f"{name}[{at}] == {self._literal(item)}" for at, item in enumerate(value)]
+        elif isinstance(value, Map | frozenset):
+            members = in_order(value.entries if isinstance(value, Map) else value)
+            facts = [f"{self._literal(member)} in {name}" for member in members]
+        if facts:
+            yield f"assert {' && '.join(facts)};"
+
+    def _is_footprint(self, value: Value) -> bool:
+        return isinstance(value, frozenset) and any(map(_is_reference, value))
+
+    def _spelled(self, value: Value) -> str:
+        if self._is_footprint(value):
+            return f"{{{', '.join(sorted(self._paths[each] for each in value))}}}"
+        return self._literal(value)
+
+
+def _all_of(clauses: Sequence[str]) -> str:
+    return " && ".join(f"({clause})" for clause in clauses) or "true"

@@ -1,0 +1,59 @@
+"""Note the new and changed contracts that no requirement speaks for, and that are plainly loose."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+from lemmabot.analysis.contracts import Contract
+from lemmabot.analysis.probes.runner import Prober
+from lemmabot.claims.model.blind import blind
+from lemmabot.claims.probes.two_results import Slack, TwoResults, candidates_for, confirmed
+from lemmabot.claims.requirements.sources import Sources
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.lexer import spelling
+from lemmabot.findings import Finding, Kind, Weight, stable_id
+
+_PLAINLY = 0.8
+"""The share of inputs whose result is left open. Special cases are often left open on purpose."""
+
+
+def unclaimed_methods(
+    head: Sources, base: Sources | None, claimed: Collection[Declaration]
+) -> Iterator[Contract]:
+    """Yield the new and changed methods that promise something of their results."""
+    paths = [path for path in head.named if path in head.files]
+    known = {tuple(spelling(d.header_tokens)) for d in (base.callables(paths) if base else ())}
+    for method in head.callables(paths):
+        is_stated = method.kind is DeclarationKind.METHOD and method.results and method.ensures
+        # Without a body of its own it is an interface, which has to leave room.
+        is_new = method not in claimed and tuple(spelling(method.header_tokens)) not in known
+        if is_stated and method.body and method.parameters and is_new:
+            yield head.contract(method)
+
+
+async def loose_contracts(prober: Prober, contracts: Collection[Contract]) -> list[Finding]:
+    def candidates() -> dict[Program, list[TwoResults]]:
+        found: dict[Program, list[TwoResults]] = defaultdict(list)
+        for pair in (pair for contract in contracts for pair in candidates_for(contract)):
+            if pair.slack is Slack.SUBSTANCE and pair.share >= _PLAINLY:
+                found[pair.first.contract.program].append(pair)
+        return found
+
+    batches = (await asyncio.to_thread(candidates)).items()
+    answers = await asyncio.gather(*(confirmed(prober, *batch) for batch in batches))
+    return [_note(contract, pairs[0]) for found in answers for contract, pairs in found.items()]
+
+
+def _note(contract: Contract, pair: TwoResults) -> Finding:
+    method = contract.declaration
+    return Finding(
+        stable_id(Kind.WEAK_CONTRACT, method.qualified_name, blind(contract).key),
+        Kind.WEAK_CONTRACT,
+        Weight.NOTE,
+        method.qualified_name,
+        method.file,
+        method.line,
+        f"Its contract does not say which result is right. {pair.fact}",
+        pair.evidence,
+    )
