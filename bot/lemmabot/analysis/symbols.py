@@ -194,6 +194,12 @@ class SymbolTable:
         """Return a module's imports, inherited ones too."""
         return list(self._of_kind(module, DeclarationKind.IMPORT))
 
+    def nested(self, module: str) -> list[str]:
+        """Return the names of the modules right inside one."""
+        scopes = self.lineage(module)
+        parts = (path.rpartition(".") for path in self._modules if path)
+        return [name for outer, _, name in parts if outer in scopes]
+
     def imported_by(self, statement: Declaration) -> list[str]:
         """Return the module that an import names; nothing if it lies outside the program."""
         with self._lock:
@@ -224,7 +230,7 @@ class SymbolTable:
     def through_opened(self, found: Iterable[Symbol]) -> list[Symbol]:
         """Of namesakes from opened modules, drop those that their export sets keep private."""
         distinct = list(dict.fromkeys(found))
-        return [s for s in distinct if len(distinct) == 1 or self._is_exported(s)] or distinct
+        return [s for s in distinct if len(distinct) == 1 or self.is_exported(s)] or distinct
 
     def types_named(self, path: str, viewpoint: str) -> list[Symbol]:
         """Return the type that a name, perhaps dotted, means in a module."""
@@ -259,7 +265,7 @@ class SymbolTable:
             found += [trait for trait in dict.fromkeys(traits) if trait not in found]
         return found[1:]
 
-    def _is_exported(self, symbol: Symbol) -> bool:
+    def is_exported(self, symbol: Symbol) -> bool:
         exports = self.exports(symbol.module)
         with suppress(ParseError):
             listed = (found.provides | found.reveals for found in map(parse_export, exports))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from lemmabot.analysis.symbols import Symbol, SymbolTable
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.syntax import nodes
-from lemmabot.dafny.syntax.parser import ParseError, parse_signature
+from lemmabot.dafny.syntax.parser import ParseError, parse_declaration, parse_signature
 from lemmabot.dafny.syntax.signatures import ConstructorSyntax, DeclarationSyntax, Formal, Generic
 
 _LONGEST_SYNONYM_CHAIN = 32
@@ -45,6 +45,14 @@ def signature_of(declaration: Declaration) -> DeclarationSyntax:
     """Return a declaration's signature, or an empty one if it cannot be read."""
     try:
         return parse_signature(declaration)
+    except ParseError:
+        return DeclarationSyntax()
+
+
+def syntax_of(declaration: Declaration) -> DeclarationSyntax:
+    """Return it with its clauses and body, or empty if it cannot be read."""
+    try:
+        return parse_declaration(declaration)
     except ParseError:
         return DeclarationSyntax()
 

@@ -7,7 +7,6 @@ Models take minutes, so those targets go side by side.
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
-from lemmabot.analysis.names import inherited
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.verifier import Verifier, available_cores
 from lemmabot.dafny.source.declarations import Declaration
@@ -26,9 +25,8 @@ from lemmabot.synthesis.model.retry_loop import climb
 from lemmabot.synthesis.progress import SynthesisContext, TargetProgress, by_file, noting_breakdown
 from lemmabot.synthesis.saved_answers import GaveUp, Solved, recall
 from lemmabot.synthesis.workspace import Trial
-from lemmabot.tactics import solve
+from lemmabot.tactics import SECONDS, solve
 
-TACTIC_SECONDS = 45.0
 TARGETS_AT_ONCE = 4
 
 DefectFinder = Callable[
@@ -104,6 +102,7 @@ async def _try_own_body(job: TargetProgress, means: SynthesisContext, _: Allowan
     trial = await means.workspace.judge_own_body(job.task)
     if trial.status in (Status.FAILED, Status.REFUSED):
         job.best = explain(trial.admission, trial.before, "")
+        job.own_errors = trial.admission.diagnostics
     else:
         await adopt(job, means, trial, None)
 
@@ -130,18 +129,17 @@ async def _try_tactics(job: TargetProgress, means: SynthesisContext, clock: Allo
         means.verifier,
         program,
         job.task.within(program),
-        repair=job.task.is_repair,
-        seconds=min(TACTIC_SECONDS, clock.seconds_left()),
+        errors=job.own_errors if job.task.is_repair else None,
+        seconds=min(SECONDS, clock.seconds_left()),
     )
-    job.iterations = 1 if attempt.candidates else 0
+    job.iterations, job.tactics_tried = int(bool(attempt.tried)), attempt.tried
     target = job.task.within(program)
     # The tactics' own probe is a statement, so it covers no function.
     may_be_vacuous = attempt.answer and target.kind.is_function and target.requires
     if attempt.vacuous or (may_be_vacuous and await is_vacuous(means.verifier, program, target)):
         job.defect = contradictory_preconditions(job.task.declaration)
         return
-    # A renamed copy refines nothing, so it would meet a contract that the target inherits.
-    job.weak_body = "" if inherited(program, target) else attempt.weak_body
+    job.weak_body = attempt.weak_body
     if attempt.answer and attempt.verdict:
         await settle(
             job, means, Trial(attempt.answer, program, attempt.verdict), Level.TACTIC, clock

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from lemmabot.cache import Cache
 from lemmabot.config import Config
+from lemmabot.dafny.run.result import Diagnostic
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Level, Usage
@@ -45,6 +46,9 @@ class TargetProgress:
     usage: Usage = field(default_factory=Usage)
     seconds: float = 0.0
     best: Miss | None = None
+    own_errors: tuple[Diagnostic, ...] = ()
+    """Those of the person's body, where that is to be repaired."""
+    tactics_tried: tuple[str, ...] = ()
     weak_body: str = ""
     defect: Defect | None = None
     note: str = ""

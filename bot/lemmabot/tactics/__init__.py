@@ -1,10 +1,9 @@
 """L0: write a body from the shape of its contract, with no model.
 
-`contract` reads the target, `families` and `proofs` propose plans, `plans` writes them as Dafny,
-and `batch` has Dafny try them all at once. None of that is trusted: a body is delivered only
-when the gate admits it.
+`methods`, `lemmas` and `hints` propose bodies, `emit` writes them as Dafny, and `batch` has Dafny
+try many at once. None of that is trusted: a body is delivered only when the gate admits it.
 """
 
-from lemmabot.tactics.solve import Attempt, NearMiss, solve
+from lemmabot.tactics.solve import SECONDS, Attempt, NearMiss, solve
 
-__all__ = ["Attempt", "NearMiss", "solve"]
+__all__ = ["SECONDS", "Attempt", "NearMiss", "solve"]

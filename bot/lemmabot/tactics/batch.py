@@ -12,6 +12,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
+from lemmabot.analysis.contracts import Contract
+from lemmabot.dafny.project.options import refuses_warnings
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import sibling_name
 from lemmabot.dafny.run.result import Diagnostic, ProofOutcome, Run, RunStatus, Severity
@@ -39,10 +41,12 @@ class Draft:
     name: str
     header: str
     lines: list[Line]
+    decreases: str = ""
     state: State = State.OPEN
     errors: list[str] = field(default_factory=list)
     unmet: list[str] = field(default_factory=list)
-    is_well_typed: bool = True
+    is_judged: bool = False
+    """The solver has looked at all of it, and did not give up."""
 
     @property
     def text(self) -> str:
@@ -54,19 +58,32 @@ class FileRejected(Exception):
 
 
 class Batch:
-    def __init__(self, verifier: Verifier, program: Program, target: Declaration) -> None:
+    def __init__(
+        self,
+        verifier: Verifier,
+        program: Program,
+        target: Declaration,
+        resources: int = CANDIDATE_RESOURCES,
+    ) -> None:
         options = {"verification-time-limit": PROOF_SECONDS, **program.options}
-        self._verifier, self._target = verifier, target
+        self._verifier, self._target, self._resources = verifier, target, resources
+        self.runs = 0
+        self._added = 0
         self._program = replace(program, options=options)
         self._copies: list[Draft] = []
         self._helpers: dict[str, Draft] = {}
 
     def add(self, lines: Sequence[Line], decreases: str = "") -> Draft:
-        name = f"{self._target.name.strip('_')}Candidate{len(self._copies)}"
-        header = _renamed_header(self._target, name) + (decreases and f"decreases {decreases}\n")
-        self._copies.append(Draft(name, header, list(lines)))
+        name = f"{self._target.name.strip('_')}Candidate{self._added}"
+        self._added += 1
+        header = _copied_header(self._program, self._target, name, decreases)
+        self._copies.append(Draft(name, header, list(lines), decreases))
         self._add_helpers(lines)
         return self._copies[-1]
+
+    def forget(self, drafts: Sequence[Draft]) -> None:
+        """Leave these out of later rounds."""
+        self._copies = [copy for copy in self._copies if copy not in drafts]
 
     def _add_helpers(self, lines: Sequence[Line]) -> None:
         for helper in _called(lines):
@@ -100,16 +117,18 @@ class Batch:
         names = {draft: sibling_name(self._target, draft.name) for draft in drafts}
         copies = {draft: scratch.get(names[draft]) for draft in drafts}
         only = [copy for draft, copy in copies.items() if copy and draft.state is State.OPEN]
+        self.runs += 1
         run = await self._verifier.run(
-            scratch, resource_limit=CANDIDATE_RESOURCES, seconds=seconds, only=only
+            scratch, resource_limit=self._resources, seconds=seconds, only=only, every_error=True
         )
         blamed = {draft: list(self._errors(run, draft, first_lines[draft])) for draft in drafts}
         if run.ending is RunStatus.REJECTED and not any(blamed.values()):
             raise FileRejected
         for draft in (draft for draft in drafts if draft.state is State.OPEN):
             row = run.rows.get(names[draft])
+            gave_up = any(error.severity is Severity.GAVE_UP for _, error in blamed[draft])
+            draft.is_judged = run.ending is RunStatus.FINISHED and not gave_up
             if blamed[draft]:
-                draft.is_well_typed = run.ending is not RunStatus.REJECTED
                 _prune(draft, blamed[draft], scratch)
             elif run.ending is RunStatus.FINISHED:
                 copy = copies[draft]
@@ -135,10 +154,14 @@ class Batch:
 
     def _errors(self, run: Run, draft: Draft, first: int) -> Iterator[tuple[int, Diagnostic]]:
         """The draft's errors, each with the position of its line, which is negative in a header."""
-        for error in run.errors:
-            inside = -draft.header.count("\n") <= error.line - first < len(draft.lines)
-            if error.file == self._target.file and inside:
-                yield error.line - first, error
+        owners = [at for at, line in enumerate(draft.lines) for _ in line.text.split("\n")]
+        is_strict = refuses_warnings(self._program.options)
+        for error in (*run.errors, *(run.warnings if is_strict else ())):
+            row = error.line - first
+            if error.file == self._target.file and 0 <= row < len(owners):
+                yield owners[row], error
+            elif error.file == self._target.file and -draft.header.count("\n") <= row < 0:
+                yield from [(row, error)] if error in run.errors else ()
 
     def _drop_failed_helpers(self) -> None:
         failed = {name for name, helper in self._helpers.items() if helper.state is State.FAILED}
@@ -157,12 +180,12 @@ def _prune(draft: Draft, errors: Sequence[tuple[int, Diagnostic]], scratch: Prog
     wrong_guesses = {
         position
         for position, error in errors
-        if position >= 0 and draft.lines[position].guess and error.severity is Severity.ERROR
+        if position >= 0 and draft.lines[position].guess and error.severity is not Severity.GAVE_UP
     }
     fatal = [(position, error) for position, error in errors if position not in wrong_guesses]
     draft.errors, draft.unmet = [], []
     for position, error in fatal:
-        place = draft.lines[position].text.strip() if position >= 0 else ""
+        place = " ".join(draft.lines[position].text.split()) if position >= 0 else ""
         draft.errors.append(f"`{place}`: {error.message}" if len(place) > 1 else error.message)
         if "postcondition" in error.message.lower():
             for note in error.related[:1]:
@@ -173,8 +196,18 @@ def _prune(draft: Draft, errors: Sequence[tuple[int, Diagnostic]], scratch: Prog
         draft.state = State.FAILED
 
 
-def _renamed_header(target: Declaration, name: str) -> str:
-    edits = [(Span(*span), "") for span in excuses(target)]
+def _copied_header(program: Program, target: Declaration, name: str, decreases: str) -> str:
+    """A copy refines nothing, so it spells out what the target inherits."""
+    first, *later = Contract(program, target).lineage
+    replaced = first.clauses_named("decreases") if decreases else ()
+    added = [clause.text for version in later for clause in version.clauses]
+    added += [f"decreases {decreases}"] if decreases else []
+    header = _renamed_header(first, name, [clause.span for clause in replaced])
+    return LINE_END.sub("\n", "\n".join([header, *added])) + "\n"
+
+
+def _renamed_header(target: Declaration, name: str, left_out: Sequence[Span]) -> str:
+    edits = [(Span(*span), "") for span in (*excuses(target), *left_out)]
     if target.name == UNNAMED_CONSTRUCTOR:
         opening = next(
             t for t in target.header_tokens if t.text in ("(", "<") and _is_own(target, t.start)
@@ -188,7 +221,7 @@ def _renamed_header(target: Declaration, name: str) -> str:
     text, start = target.source.slice(target.header), target.header.start
     for span, new in sorted(edits, reverse=True):
         text = text[: span.start - start] + new + text[span.end - start :]
-    return LINE_END.sub("\n", text) + "\n"
+    return text
 
 
 def _is_own(target: Declaration, offset: int) -> bool:

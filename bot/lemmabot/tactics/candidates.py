@@ -14,14 +14,12 @@ from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics import recursion
 from lemmabot.tactics.context import Context
 from lemmabot.tactics.emit.compile import Loops, Lowering
-from lemmabot.tactics.emit.insertion import with_invariants
 from lemmabot.tactics.emit.naming import Naming, bindings_in
 from lemmabot.tactics.emit.plan import Confidence, Line, Plan, Steps, Unusable, value_of
 from lemmabot.tactics.emit.render import as_text, body_lines
 from lemmabot.tactics.goal import Problem, Unknown, best
 from lemmabot.tactics.inference import Typing
 from lemmabot.tactics.lemmas.index import ground_terms
-from lemmabot.tactics.lemmas.prove import lemma_plans
 from lemmabot.tactics.lemmas.support import supported
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.methods import heap
@@ -77,13 +75,8 @@ def goal_of(program: Program, target: Declaration, dialect: Dialect) -> Goal | N
     return Goal(routine, context.assume(*naturals, *requires, *unfolded), dialect)
 
 
-def candidates_for(goal: Goal, *, repair: bool = False) -> list[Candidate]:
-    if repair:
-        return _repairs(goal)
-    declaration = goal.target.declaration
-    if declaration.kind is DeclarationKind.LEMMA and not declaration.results:
-        proofs = lemma_plans(goal.context, goal.target)
-        return _distinct(_candidate(plan, plan.steps) for plan in proofs)
+def candidates_for(goal: Goal) -> list[Candidate]:
+    """Return bodies that compute a result."""
     problem, places = problem_of(goal)
     plans = best(problem.plans(), MAX_PLANS)
     if _any_body_will_do(goal):
@@ -93,8 +86,8 @@ def candidates_for(goal: Goal, *, repair: bool = False) -> list[Candidate]:
     if not plans or any(plan.firmness < Confidence.IMPLIED for plan in plans):
         lazy = [*lazy[:1], *lazy_plans(problem)]
     plans[1:1] = [more for plan in plans[:1] for more in supported(problem, plan)]
-    evidence = _distinct(
-        c for plan in lazy for c in islice(_written(goal, problem, places, plan), 1)
+    evidence = list(
+        distinct(c for plan in lazy for c in islice(_written(goal, problem, places, plan), 1))
     )
     lazy_bodies = {candidate.lines for candidate in evidence}
     real = (
@@ -103,7 +96,7 @@ def candidates_for(goal: Goal, *, repair: bool = False) -> list[Candidate]:
         for candidate in _written(goal, problem, places, plan)
         if candidate.firmness == Confidence.IMPLIED or candidate.lines not in lazy_bodies
     )
-    return [*_distinct(real)[:MAX_CANDIDATES], *evidence[:MAX_LAZY_PLANS]]
+    return [*islice(distinct(real), MAX_CANDIDATES), *evidence[:MAX_LAZY_PLANS]]
 
 
 def _any_body_will_do(goal: Goal) -> bool:
@@ -118,15 +111,6 @@ def _any_body_will_do(goal: Goal) -> bool:
         or not has_effect
         or target.declaration.kind is DeclarationKind.LEMMA
     )
-
-
-def _repairs(goal: Goal) -> list[Candidate]:
-    context, results = goal.context, [each.name for each in goal.target.results]
-    ensures = (elaborate(context.typing, clause) for clause in goal.target.ensures)
-    changing = [*results, *map(show, goal.target.frame)]
-    formulas = [opened(context.scope, clause, changing) for clause in ensures]
-    lines = with_invariants(context, problem_of(goal)[0], formulas)
-    return [Candidate(lines, "invariants", Confidence.IMPLIED)] if lines else []
 
 
 def problem_of(goal: Goal) -> tuple[Problem, list[heap.Place]]:
@@ -184,21 +168,22 @@ def _written(
             if not declaration.kind.is_function:
                 steps = heap.with_writes(problem.context, places, plan.steps)
                 steps = Naming(bindings, ghosts).steps(goal.context, steps)
-                yield _candidate(plan, lowering.body(goal.context, steps))
+                yield candidate_of(plan, lowering.body(goal.context, steps))
             elif value := value_of(plan.steps, problem.unknowns[0].name):
                 text = show(lowering.expression(goal.context, value))
-                yield _candidate(plan, (Line(text), *lowering.needed_twins()))
+                yield candidate_of(plan, (Line(text), *lowering.needed_twins()))
         except Unusable:
             continue
 
 
-def _candidate(plan: Plan, steps: Steps) -> Candidate:
+def candidate_of(plan: Plan, steps: Steps) -> Candidate:
     tactic = ", ".join(terms.unique(plan.tactics)) or "empty body"
     return Candidate(body_lines(steps), tactic, plan.firmness, plan.decreases)
 
 
-def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
-    found: dict[tuple[Line, ...], Candidate] = {}
+def distinct(candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+    seen = set()
     for candidate in candidates:
-        found.setdefault(candidate.lines, candidate)
-    return list(found.values())
+        if (text := (candidate.body, candidate.decreases)) not in seen:
+            seen.add(text)
+            yield candidate

@@ -2,12 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
+from itertools import chain, islice
 
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.verifier import WALL_SECONDS, Verifier
+from lemmabot.dafny.run.result import Diagnostic
+from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, WALL_SECONDS, Verifier
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.syntax.nodes import FALSE, TRUE
 from lemmabot.gate import Admission, Answer, Helper, Status, admit
@@ -16,16 +17,20 @@ from lemmabot.tactics.candidates import Candidate, Goal, candidates_for, goal_of
 from lemmabot.tactics.emit.plan import Confidence, Line
 from lemmabot.tactics.logic.decide import surely_possible
 from lemmabot.tactics.logic.terms import conjoin
+from lemmabot.tactics.proof_candidates import is_proof, proofs_for
+from lemmabot.tactics.repairs import repairs_for
+from lemmabot.tactics.trimming import trimmed
 
-SECONDS = 45.0
-MAX_ROUNDS = 7
+SECONDS = 70.0
+"""With the probes that follow a miss, tactics give up within a minute and a half."""
+MAX_ROUNDS = 12
 GROUP = 4
 """How many candidates join at each round. Most targets are solved by the first few."""
+PROOF_GROUP = 7
 MAX_ADMISSIONS = 3
-FEW_GUESSES = 3
-TRIMMING_SECONDS = 10.0
-SMALL_FILE = 20_000
-"""Characters. The gate verifies a whole file, so in a large one no candidate goes there untried."""
+SMALL_PROGRAM = 20_000
+"""Characters. In a larger one, candidates take so long to find that the first is tried alone."""
+_REPAIR_RESOURCES = 4 * CANDIDATE_RESOURCES
 _UNREACHABLE = (Line("{"), Line("  assert false;"), Line("}"))
 
 
@@ -48,7 +53,8 @@ class Attempt:
     vacuous: bool = False
     """The preconditions are contradictory, so any body would verify."""
     nearest: NearMiss | None = None
-    candidates: int = 0
+    tried: tuple[str, ...] = ()
+    """The tactics whose candidates Dafny saw."""
     runs: int = 0
 
 
@@ -57,10 +63,10 @@ async def solve(
     program: Program,
     target: Declaration,
     *,
-    repair: bool = False,
+    errors: Sequence[Diagnostic] | None = None,
     seconds: float = SECONDS,
 ) -> Attempt:
-    """Write the target's body, or with `repair` the invariants that its loops lack.
+    """Write the target's body; or, given the `errors` of the body that it has, repair its proof.
 
     Without a candidate no Dafny is started. Raises LemmabotError only when Dafny could not run.
     """
@@ -68,17 +74,25 @@ async def solve(
     dialect = await verifier.dialect(program)
     try:
         goal = await asyncio.to_thread(goal_of, program, target, dialect)
-        candidates = await asyncio.to_thread(candidates_for, goal, repair=repair) if goal else []
-    except RecursionError:
-        return Attempt()  # a contract nested that deeply has no shape that a tactic knows
-    if goal is None or not candidates:
+        if goal is None:
+            return Attempt()
+        resources = CANDIDATE_RESOURCES if errors is None else _REPAIR_RESOURCES
+        batch = Batch(verifier, program, target, resources)
+        search = _Search(verifier, program, goal, batch, deadline, is_repair=errors is not None)
+        if errors is not None:
+            attempt = await search.best_of(repairs_for(program, goal, errors))
+        elif is_proof(target):
+            attempt = await search.best_of(proofs_for(program, goal))
+        else:
+            attempt = await search.best_body(await asyncio.to_thread(candidates_for, goal))
+    except (FileRejected, RecursionError):  # nothing nested that deeply has a shape that we know
         return Attempt()
-    search = _Search(verifier, program, goal, deadline)
-    try:
-        attempt = await search.best_of(candidates)
-    except FileRejected:
-        attempt = Attempt()
-    return replace(attempt, candidates=len(candidates), runs=search.runs)
+    tried = tuple(dict.fromkeys(candidate.tactic for candidate in search.drafts))
+    return replace(
+        attempt,
+        tried=tried or (attempt.tactic,) * bool(attempt.answer),
+        runs=search.runs + batch.runs,
+    )
 
 
 @dataclass
@@ -86,9 +100,12 @@ class _Search:
     verifier: Verifier
     program: Program
     goal: Goal
+    batch: Batch
     deadline: float
+    is_repair: bool
     runs: int = 0
     refusals: int = 0
+    drafts: dict[Candidate, Draft] = field(default_factory=dict)
     judged: set[Candidate] = field(default_factory=set)
 
     @property
@@ -99,93 +116,68 @@ class _Search:
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()
 
-    async def best_of(self, candidates: Sequence[Candidate]) -> Attempt:
-        may_be_vacuous = _may_be_vacuous(self.goal)
-        is_small = len(self.program.source.text) <= SMALL_FILE
-        if is_small and not may_be_vacuous and _is_obvious(candidates):
+    @property
+    def is_small(self) -> bool:
+        return sum(len(source.text) for source in self.program.files.values()) <= SMALL_PROGRAM
+
+    async def best_body(self, candidates: Sequence[Candidate]) -> Attempt:
+        if candidates and not _may_be_vacuous(self.goal) and _is_obvious(candidates):
             answer = Answer(candidates[0].body, candidates[0].decreases)
             if attempt := await self._admitted(answer, candidates[0].tactic, self.seconds_left / 2):
                 return attempt
-        batch = Batch(self.verifier, self.program, self.target)
-        unreachable = batch.add(_UNREACHABLE) if may_be_vacuous else None
-        drafts: dict[Candidate, Draft] = {}
-        waiting = sorted(candidates, key=lambda candidate: not candidate.is_lazy)
-        group = GROUP + sum(candidate.is_lazy for candidate in candidates)
-        for _ in range(MAX_ROUNDS):
-            newcomers, waiting = waiting[:group], waiting[group:]
-            drafts |= {each: batch.add(each.lines, each.decreases) for each in newcomers}
-            group = GROUP
+        lazy = [candidate for candidate in candidates if candidate.is_lazy]
+        rest = (candidate for candidate in candidates if not candidate.is_lazy)
+        return await self._in_rounds(chain(lazy, rest), GROUP + len(lazy), GROUP)
+
+    async def best_of(self, proofs: Iterator[Candidate]) -> Attempt:
+        is_first_alone = not (self.is_small or self.is_repair)
+        group = GROUP if self.is_repair else PROOF_GROUP
+        return await self._in_rounds(proofs, 1 if is_first_alone else group, group)
+
+    async def _in_rounds(self, waiting: Iterator[Candidate], first: int, later: int) -> Attempt:
+        batch, unreachable = self.batch, None
+        for count in (first, *[later] * (MAX_ROUNDS - 1)):
+            newcomers = await asyncio.to_thread(list, islice(waiting, count))
+            if newcomers and not self.drafts and _may_be_vacuous(self.goal):
+                unreachable = batch.add(_UNREACHABLE)
+            self.drafts |= {each: batch.add(each.lines, each.decreases) for each in newcomers}
             if batch.is_settled or self.seconds_left <= 0:
                 break
-            self.runs += 1
             await batch.run(self.seconds_left)
             if unreachable and unreachable.state is State.PROVED:
                 return Attempt(vacuous=True)
-            if attempt := await self._conclusion(batch, drafts):
+            if attempt := await self._conclusion():
                 return attempt
-        return Attempt(nearest=_nearest(drafts))
+        return Attempt(nearest=_nearest(self.drafts))
 
-    async def _conclusion(self, batch: Batch, drafts: dict[Candidate, Draft]) -> Attempt | None:
+    async def _conclusion(self) -> Attempt | None:
+        batch, drafts = self.batch, self.drafts
         proved = [candidate for candidate, draft in drafts.items() if batch.is_proved(draft)]
+        if is_proof(self.target) and not self.is_repair:
+            proved.sort(
+                key=lambda c: sum(len(d.lines) for d in (drafts[c], *batch.helpers_of(drafts[c])))
+            )
         lazy = [candidate for candidate in proved if candidate.is_lazy]
         undecided = any(c.is_lazy and draft.state is State.OPEN for c, draft in drafts.items())
         for candidate in (each for each in proved if each not in self.judged):
-            if candidate.firmness == Confidence.IMPLIED or not (lazy or undecided):
+            is_due = candidate.firmness == Confidence.IMPLIED or not (lazy or undecided)
+            if is_due and self.refusals < MAX_ADMISSIONS:
                 self.judged.add(candidate)
-                draft = await self._trimmed(batch, candidate, drafts[candidate])
-                helpers = tuple(Helper(helper.text) for helper in batch.helpers_of(draft))
-                answer = Answer(draft.text, candidate.decreases, helpers)
-                if attempt := await self._admitted(answer, candidate.tactic, WALL_SECONDS):
-                    return attempt
+                forms = await trimmed(batch, drafts[candidate], needs_a_guess=not self.is_repair)
+                for draft in forms[:2]:
+                    helpers = tuple(Helper(helper.text) for helper in batch.helpers_of(draft))
+                    answer = Answer(draft.text, candidate.decreases, helpers)
+                    if attempt := await self._admitted(answer, candidate.tactic, WALL_SECONDS):
+                        return attempt
         return Attempt(weak_body=drafts[lazy[0]].text) if lazy else None
 
-    async def _trimmed(self, batch: Batch, candidate: Candidate, draft: Draft) -> Draft:
-        """Take out proof lines that are true but not needed.
-
-        Of a few, every choice is tried in one run. Of many, each alone, and then most together.
-        """
-        own_call = f"{self.target.name}("
-        optional = [
-            position
-            for position, line in enumerate(draft.lines)
-            if line.guess and own_call not in line.text
-        ]
-
-        async def proved_without(choices: Sequence[Sequence[int]]) -> dict[Sequence[int], Draft]:
-            if not choices or self.seconds_left < TRIMMING_SECONDS:
-                return {}
-            trials = {
-                gone: batch.add(_without(draft, gone), candidate.decreases) for gone in choices
-            }
-            self.runs += 1
-            await batch.run(self.seconds_left, list(trials.values()))
-            return {gone: trial for gone, trial in trials.items() if batch.is_proved(trial)}
-
-        if len(optional) <= FEW_GUESSES:
-            counts = range(1, len(optional) + 1)
-            has_assertion = any("assert " in draft.lines[position].text for position in optional)
-            choices = [gone for count in counts for gone in combinations(optional, count)]
-            shorter = await proved_without(choices if has_assertion else [])
-        else:
-            shorter = await proved_without([(position,) for position in optional])
-            spare = tuple(gone[0] for gone in reversed(shorter))
-            shorter |= await proved_without([spare[:count] for count in range(2, len(spare) + 1)])
-        return shorter[max(shorter, key=len)] if shorter else draft
-
     async def _admitted(self, answer: Answer, tactic: str, seconds: float) -> Attempt | None:
-        if self.refusals >= MAX_ADMISSIONS:
-            return None
         self.runs += 1
         verdict = await admit(self.verifier, self.program, self.target, answer, seconds=seconds)
         if verdict.status in (Status.ACCEPTED, Status.WAITS):
             return Attempt(answer, verdict, tactic)
         self.refusals += 1
         return None
-
-
-def _without(draft: Draft, positions: Sequence[int]) -> list[Line]:
-    kept = (line for position, line in enumerate(draft.lines) if position not in positions)
-    return [replace(line, guess=False) for line in kept]
 
 
 def _may_be_vacuous(goal: Goal) -> bool:
@@ -203,7 +195,7 @@ def _is_obvious(candidates: Sequence[Candidate]) -> bool:
 
 
 def _nearest(drafts: dict[Candidate, Draft]) -> NearMiss | None:
-    tried = [d for c, d in drafts.items() if d.errors and d.is_well_typed and not c.is_lazy]
+    tried = [d for c, d in drafts.items() if d.errors and d.is_judged and not c.is_lazy]
     if not tried:
         return None
     draft = min(tried, key=lambda each: len(each.errors))

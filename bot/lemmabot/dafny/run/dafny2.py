@@ -57,6 +57,8 @@ def arguments(toolchain: Toolchain, program: Program, request: RunRequest) -> li
         argv.append("/noVerify")
     elif request.resource_limit:
         argv.append(f"/rlimit:{_PRELUDE_RESOURCES + _RESOURCE_FACTOR * request.resource_limit}")
+    if request.every_error:
+        argv.append("/errorLimit:100")
     if request.seed:
         argv.append(f"/z3opt:smt.random_seed={request.seed}")
     if request.time_limit:

@@ -63,6 +63,8 @@ def arguments(toolchain: Toolchain, program: Program, request: RunRequest) -> li
         argv.append(f"--verification-time-limit={request.time_limit}")
     if request.by_assertion:
         argv.append("--isolate-assertions")
+    if request.every_error and newer:
+        argv.append("--error-limit=0")
     if request.seed:
         argv += ["--boogie", f"-randomSeed:{request.seed}"]
     if request.symbol_filter and toolchain.version >= _FILTER_SINCE:

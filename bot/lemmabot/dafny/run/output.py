@@ -48,11 +48,13 @@ class RunRequest:
     counterexamples: bool = False
     resolve_only: bool = False
     symbol_filter: str = ""
+    """Part of the name of all that has to be verified. A Dafny without filters verifies more."""
     seed: int = 0
     """For the solver's random choices; 0 leaves them as they are by default."""
     by_assertion: bool = False
     """Verify each assertion alone, to learn which is the dearest."""
-    """Part of the name of all that has to be verified. A Dafny without filters verifies more."""
+    every_error: bool = False
+    """By itself Dafny stops at the fifth error of a proof."""
 
 
 @dataclass(frozen=True)

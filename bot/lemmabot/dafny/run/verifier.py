@@ -92,6 +92,7 @@ class Verifier:
         resolve_only: bool = False,
         seed: int = 0,
         by_assertion: bool = False,
+        every_error: bool = False,
     ) -> Run:
         """Run Dafny. Raises LemmabotError if it cannot; a wrong program is an ordinary result.
 
@@ -107,6 +108,7 @@ class Verifier:
             counterexamples=counterexamples,
             resolve_only=resolve_only,
             seed=seed,
+            every_error=every_error,
             by_assertion=by_assertion and toolchain.version >= dafny4.JSON_LOG_SINCE,
         )
         if only is None:

@@ -1,42 +1,67 @@
-"""Add proof lines to a person's body, and leave every line of theirs as it is."""
+"""Choose the lines to add to the loops of a person's body, and where each goes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
+from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.dafny.source.file import LINE_END, Span
+from lemmabot.dafny.syntax import statements
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Slice
-from lemmabot.dafny.syntax.parser import ParseError, parse_block
+from lemmabot.dafny.syntax.printer import show
 from lemmabot.tactics.context import Context
 from lemmabot.tactics.emit.plan import Line, hint, invariant
 from lemmabot.tactics.goal import Problem
+from lemmabot.tactics.hints.written_proof import Insertion
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.methods.given_loops import Site, sites_in
 from lemmabot.tactics.methods.loop import contents
-from lemmabot.tactics.methods.repair import likely_invariants
+from lemmabot.tactics.methods.repair import likely_invariants, likely_measures
+from lemmabot.tactics.unfold import elaborate, opened
 
-Insertion = tuple[int, list[Line]]
+_MOST_MEASURES = 4
 
 
-def with_invariants(
-    context: Context, problem: Problem, ensures: Sequence[Expression]
-) -> tuple[Line, ...] | None:
-    """None if the body has no loop, or does not parse."""
+def invariants_for(context: Context, problem: Problem, *, is_bold: bool) -> Iterator[Insertion]:
+    """Yield guesses for every loop. An inner loop has to keep those of the loops around it."""
     target = context.scope.target
-    if target.body is None or target.kind.is_function:
-        return None
-    try:
-        body = parse_block(target.tokens_in(target.body))
-    except ParseError:
-        return None
-    starts = dict.fromkeys(parameter.name for parameter in target.parameters)
-    insertions: list[Insertion] = []
-    for site in sites_in(body, context, starts):
-        insertions += _for_loop(target, site, likely_invariants(site, problem, ensures))
-    insertions = sorted((each for each in insertions if each[1]), key=lambda each: each[0])
-    return tuple(_merged(target, target.body, insertions)) if insertions else None
+    routine = context.scope.routine(target)
+    assert routine is not None
+    changing = [*(each.name for each in routine.results), *map(show, routine.frame)]
+    ensures = [
+        opened(context.scope, elaborate(context.typing, e), changing) for e in routine.ensures
+    ]
+    guesses: dict[int, list[Expression]] = {}
+    for site in _sites(context):
+        around = guesses[site.outer[-1].loop.start] if site.outer else []
+        guesses[site.loop.start] = likely_invariants(
+            site, problem, ensures, around, is_bold=is_bold
+        )
+        yield from (each for each in _for_loop(target, site, guesses[site.loop.start]) if each[1])
+
+
+def loop_measures(context: Context, lines: Collection[int]) -> Iterator[list[Insertion]]:
+    """Yield some choices of a `decreases` clause for each loop that starts on one of the lines."""
+    source = context.scope.target.source
+    sites = [
+        (site, measures)
+        for site in _sites(context)
+        if source.line_of(site.loop.start) in lines
+        if not any(clause.keyword == "decreases" for clause in site.loop.clauses)
+        if (measures := likely_measures(site))
+    ]
+    for rank in range(min(max((len(each) for _, each in sites), default=0), _MOST_MEASURES)):
+        yield [
+            (site.body.start, [Line(f"{source.indent_at(site.loop.start)}  decreases {text}")])
+            for site, measures in sites
+            for text in [show(measures[min(rank, len(measures) - 1)])]
+        ]
+
+
+def _sites(context: Context) -> Iterator[Site]:
+    target = context.scope.target
+    if isinstance(body := syntax_of(target).body, statements.Block):
+        yield from sites_in(body, context, dict.fromkeys(each.name for each in target.parameters))
 
 
 def _for_loop(
@@ -70,20 +95,3 @@ def _slice_hints(site: Site, guesses: Sequence[Expression]) -> tuple[list[Line],
             elif part.high is None and part.low:
                 ends.append(hint(terms.equal(Slice(part.collection, terms.ZERO), whole)))
     return growth, terms.unique(ends)
-
-
-def _merged(target: Declaration, body: Span, insertions: Sequence[Insertion]) -> Iterator[Line]:
-    """The body's lines without the target's margin, broken where something goes in."""
-    source = target.source
-    margin = source.indent_at(target.span.start)
-    cuts = [body.start, *(offset for offset, _ in insertions), body.end]
-    for number, (start, end) in enumerate(pairwise(cuts)):
-        texts = LINE_END.split(source.text[start:end])
-        if number:
-            texts[0] = source.indent_at(start) + texts[0].lstrip()
-        # A piece that starts or ends at the edge of a line leaves a blank that is not the author's.
-        edges = (0, len(texts) - 1)
-        kept = [text for at, text in enumerate(texts) if text.strip() or at not in edges]
-        yield from (Line(text.removeprefix(margin).rstrip() or " ") for text in kept)
-        for line in insertions[number][1] if number < len(insertions) else ():
-            yield replace(line, text=line.text.removeprefix(margin))

@@ -80,6 +80,21 @@ class Line:
     """The body may verify without this line, so it goes if Dafny objects to it."""
     helper: Helper | None = None
     """The declaration that the line calls, or that the body needs if the line is empty."""
+    plainer: tuple[str, ...] = ()
+    """Texts that do the same wherever Dafny accepts them, the plainest first."""
+    is_given: bool = False
+    """A person wrote it, so it stays as long as Dafny does not object."""
+
+    def changed(self, change: Callable[[str], str]) -> Line:
+        """Change each line of its texts."""
+
+        def whole(text: str) -> str:
+            return "\n".join(map(change, text.split("\n")))
+
+        return replace(self, text=whole(self.text), plainer=tuple(map(whole, self.plainer)))
+
+    def without(self, margin: str) -> Line:
+        return self.changed(lambda text: text.removeprefix(margin))
 
 
 @dataclass(frozen=True)

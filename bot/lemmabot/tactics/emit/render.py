@@ -37,9 +37,9 @@ def helper_lines(helper: Helper) -> tuple[Line, ...]:
 
 
 def as_text(lines: Iterable[Line]) -> str:
-    """Without the branches that pruning has left empty."""
+    """Without the branches that pruning has left empty, and with like guards joined."""
     kept: list[str] = []
-    for text in (line.text for line in lines if line.text):
+    for text in (text for line in _joined(lines) if line.text for text in line.text.split("\n")):
         margin = text.removesuffix("}")
         if text.strip() == "}" and kept and kept[-1] == f"{margin}}} else {{":
             kept.pop()
@@ -55,10 +55,20 @@ def as_text(lines: Iterable[Line]) -> str:
     return "\n".join(kept)
 
 
-def indented(lines: Iterable[Line]) -> Iterator[Line]:
+def _joined(lines: Iterable[Line]) -> list[Line]:
+    kept: list[Line] = []
     for line in lines:
-        for text in line.text.split("\n"):
-            yield replace(line, text=text and INDENT + text)
+        opening, *rest = line.text.split("\n")
+        before = kept[-1].text.split("\n") if kept else []
+        if rest and opening.lstrip().startswith("if ") and before[1:] and before[0] == opening:
+            kept[-1] = Line("\n".join([*before[:-1], *rest]))
+        else:
+            kept.append(line)
+    return kept
+
+
+def indented(lines: Iterable[Line]) -> Iterator[Line]:
+    return (line.changed(lambda text: text and INDENT + text) for line in lines)
 
 
 def _with_plain_slices(line: Line) -> Line:
@@ -78,7 +88,7 @@ def _lines(steps: Steps) -> Iterator[Line]:
             case Branch():
                 yield from _branch(step, "if")
             case Loop(guard, clauses, body):
-                yield from (Line(f"while {_before_brace(guard)}"), *indented(clauses))
+                yield from (Line(f"while {before_brace(guard)}"), *indented(clauses))
                 yield from (Line("{"), *indented(_lines(body)), Line("}"))
             case Block():
                 yield from _block(step)
@@ -114,7 +124,7 @@ def _branch(branch: Branch, opening: str) -> Iterator[Line]:
         return
     if not then or (otherwise and _is_one_branch(then) and not _is_one_branch(otherwise)):
         condition, then, otherwise = negate(condition), otherwise, then
-    yield Line(f"{opening} {_before_brace(condition)} {{")
+    yield Line(f"{opening} {before_brace(condition)} {{")
     yield from indented(_lines(then))
     if len(otherwise) == 1 and isinstance(otherwise[0], Branch):
         yield from _branch(otherwise[0], "} else if")
@@ -133,7 +143,7 @@ def _block(block: Block) -> Iterator[Line]:
     yield from (*opening, *indented(_lines(block.body)), Line("}"))
 
 
-def _before_brace(guard: Expression) -> str:
+def before_brace(guard: Expression) -> str:
     """A `match` without braces would take the block for its own."""
     has_match = any(isinstance(part, nodes.Match) for part in subexpressions(guard))
     return f"({show(guard)})" if has_match else show(guard)

@@ -28,10 +28,10 @@ MAX_HELPER_DEPTH = 2
 
 
 def lemma_plans(context: Context, lemma: Routine) -> Iterator[Plan]:
+    yield Plan(tactics=("empty proof",))
     theorem = Theorem.of(context.scope, lemma)
     reveals = _reveals(context.scope, theorem)
-    yield Plan(tactics=("empty proof",))
-    for plan in (Plan(), *_proofs(context, theorem)):
+    for plan in _proofs(context, theorem):
         decreases = "" if lemma.decreases else plan.decreases
         yield replace(plan, steps=reveals + plan.steps, decreases=decreases)
 
@@ -46,10 +46,10 @@ def _proofs(context: Context, theorem: Theorem) -> Iterator[Plan]:
     written = written_lemmas(context.scope)
     inventive = _library(context, whole, written, depth=1)
     inductions = list(islice(_distinct(whole), MAX_SCHEMES))
-    yield Plan(argued(whole, lambda _: written), tactics=("lemma calls",))
-    yield from by_witness(context, theorem)
     for scheme in inductions[:1]:
         yield _by_induction(theorem, scheme, scheme.cases(hypotheses))
+    yield Plan(argued(whole, lambda _: written), tactics=("lemma calls",))
+    yield from by_witness(context, theorem)
     for scheme in inductions:
         yield _by_induction(
             theorem, scheme, scheme.cases(partial(argued, library=lambda _: written))
@@ -88,7 +88,7 @@ def written_lemmas(scope: VisibleNames) -> list[Theorem]:
 
     def is_usable(lemma: Declaration) -> bool:
         calls_target = any(token.text == target.name for token in lemma.body_tokens)
-        is_finished = lemma.body is not None and gap_of(lemma, ()) is None
+        is_finished = bool(lemma.body_tokens) and gap_of(lemma, ()) is None
         return lemma != target and is_finished and not lemma.results and not calls_target
 
     opened = scope.opened_modules()

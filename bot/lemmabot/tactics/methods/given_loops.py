@@ -30,6 +30,30 @@ class Site:
     context: Context
     starts: Mapping[str, Expression | None]
     """Each variable that has a value when the loop starts, with that value if it is known."""
+    outer: tuple["Site", ...] = ()
+    """The loops around it, outermost first."""
+
+    def first_value(self, frontier: Frontier) -> Expression | None:
+        if isinstance(self.loop, statements.For):
+            return self.loop.first if frontier.direction > 0 else plus(self.loop.first, -1)
+        return self.starts.get(frontier.variable.name)
+
+    def sizes_indexed_by(self, number: Name) -> list[Expression]:
+        whole = (self.outer[0] if self.outer else self).loop
+        reads = (p for p in walk(whole) if isinstance(p, nodes.Index) and p.indices == (number,))
+        kinds = ((read.collection, self.context.typing.kind_of(read.collection)) for read in reads)
+        return unique(
+            nodes.Member(each, "Length") if kind == "array" else nodes.Cardinality(each)
+            for each, kind in kinds
+            if kind in ("array", "seq")
+        )
+
+    @property
+    def changes_objects(self) -> bool:
+        """It calls something, or assigns to what is no variable of the body."""
+        targets = (t for t in _targets(self.body) if not isinstance(t, nodes.Index))
+        is_field = any(not isinstance(t, Name) or self.context.scope.field(t.name) for t in targets)
+        return is_field or any(isinstance(p, statements.CallStatement) for p in walk(self.body))
 
     @property
     def changed(self) -> list[str]:
@@ -75,22 +99,25 @@ def assigned_in(node: Node) -> list[str]:
 
 
 def sites_in(
-    node: Node, context: Context, starts: Mapping[str, Expression | None]
+    node: Node,
+    context: Context,
+    starts: Mapping[str, Expression | None],
+    outer: tuple[Site, ...] = (),
 ) -> Iterator[Site]:
     if isinstance(node, statements.Block):
         for statement in node.statements:
-            yield from sites_in(statement, context, starts)
+            yield from sites_in(statement, context, starts, outer)
             context, starts = _after(statement, context, starts)
     elif isinstance(node, statements.While | statements.For) and node.body:
         inner = _forgetting(starts, assigned_in(node.body))
         if isinstance(node, statements.For):
             context = context.declare(node.variable.name, INT)
             starts, inner = ({**known, node.variable.name: None} for known in (starts, inner))
-        yield Site(node, node.body, context, starts)
-        yield from sites_in(node.body, context, inner)
+        yield (site := Site(node, node.body, context, starts, outer))
+        yield from sites_in(node.body, context, inner, (*outer, site))
     elif not isinstance(node, Expression):
         for child in children(node):
-            yield from sites_in(child, context, starts)
+            yield from sites_in(child, context, starts, outer)
 
 
 def _after(

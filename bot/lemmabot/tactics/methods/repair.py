@@ -5,14 +5,18 @@ There are deliberately too many: the verifier prunes them until they are inducti
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 
 from lemmabot.dafny.syntax import statements
 from lemmabot.dafny.syntax.nodes import (
+    TRUE,
     Binary,
     Call,
     Cardinality,
     Chain,
     Expression,
+    Index,
+    Literal,
     Member,
     Name,
     New,
@@ -25,10 +29,11 @@ from lemmabot.tactics.context import BOUND_NAMES
 from lemmabot.tactics.goal import Problem
 from lemmabot.tactics.lemmas.index import ground_terms
 from lemmabot.tactics.logic import terms
-from lemmabot.tactics.logic.linear import linear, plus
+from lemmabot.tactics.logic.linear import linear, minus, plus
 from lemmabot.tactics.logic.ranges import Range
 from lemmabot.tactics.logic.simplify import instantiate
 from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, mentions, unique
+from lemmabot.tactics.methods import observed
 from lemmabot.tactics.methods.find import sought
 from lemmabot.tactics.methods.folds import Fold, ladder_of
 from lemmabot.tactics.methods.given_loops import Frontier, Site
@@ -37,22 +42,29 @@ from lemmabot.tactics.scope import Routine, VisibleNames
 from lemmabot.tactics.unfold import inline
 
 MAX_GUESSES = 20
+MAX_BOLD_GUESSES = 45
 
 
 def likely_invariants(
-    site: Site, problem: Problem, ensures: Sequence[Expression]
+    site: Site,
+    problem: Problem,
+    ensures: Sequence[Expression],
+    around: Sequence[Expression],
+    *,
+    is_bold: bool,
 ) -> list[Expression]:
-    """Bounds come first, since the others are well-formed only within them."""
-    guesses = unique(
-        unshadowed(site.context, guess)
-        for guess in (
-            *_bounds(site),
-            *_cut_postconditions(site, ensures),
-            *_folds(site, ensures),
-            *_none_so_far(site, problem),
-            *_untouched(site),
-        )
-    )
+    """Bounds come first, since the others are well-formed only within them.
+
+    `around` are the guesses for the enclosing loop. Bold ones may swamp the solver.
+    """
+    found = [*_bounds(site), *(observed.limits(site) if is_bold else ())]
+    found += [*(observed.in_step(site) if is_bold else ()), *around]
+    found += [*_cut_postconditions(site, ensures), *_folds(site, ensures)]
+    found += [*_none_so_far(site, problem), *_untouched(site)]
+    if is_bold:
+        found += [*observed.so_far(site), *_kept(site, ensures)]
+        found += observed.in_order(site) if any(map(_compares_elements, ensures)) else ()
+    guesses = unique(unshadowed(site.context, guess) for guess in found if guess != TRUE)
     unassigned = site.context.typing.variables.keys() - site.starts.keys()
     stated = [part for clause in site.loop.clauses for part in clause.expressions]
     moving = [*site.changed, *(each.variable.name for each in site.frontiers)]
@@ -61,12 +73,44 @@ def likely_invariants(
         is_affected = mentions(guess, moving) or any(
             terms.contains(guess, a) for a in site.written_arrays
         )
+        is_affected |= site.changes_objects and not isinstance(guess, Literal)
         is_readable = terms.names_in(guess) <= site.context.taken | {"this"}
         return (
             is_affected and is_readable and not mentions(guess, unassigned) and guess not in stated
         )
 
-    return [guess for guess in guesses if is_useful(guess)][:MAX_GUESSES]
+    return [guess for guess in guesses if is_useful(guess)][
+        : MAX_BOLD_GUESSES if is_bold else MAX_GUESSES
+    ]
+
+
+def likely_measures(site: Site) -> list[Expression]:
+    """Return what may get smaller: the way left to a limit, or a variable that changes."""
+    measures = [
+        minus(each.limit, each.variable) if each.direction > 0 else minus(each.variable, each.limit)
+        for each in site.frontiers
+    ]
+    variables = [
+        Name(name) for name in site.changed if mentions(getattr(site.loop, "guard", ZERO), [name])
+    ]
+    numbers = [each for each in variables if site.context.typing.kind_of(each) == "int"]
+    totals = [reduce(plus, each) for each in (measures, numbers) if len(each) > 1]
+    others = (Name(name) for name in site.changed)
+    return unique([*totals, *measures, *variables, *others])
+
+
+def _kept(site: Site, ensures: Sequence[Expression]) -> Iterator[Expression]:
+    """What holds before the loop, or has to hold after it, may hold all along."""
+    routine = site.context.scope.routine(site.context.scope.target)
+    for clause in (*(routine.requires if routine else ()), *ensures):
+        yield from conjuncts(clause)
+
+
+def _compares_elements(formula: Expression) -> bool:
+    comparisons = (
+        p for p in walk(formula) if isinstance(p, Binary) and p.operator in terms.ORDERINGS
+    )
+    return any(isinstance(c.left, Index) and isinstance(c.right, Index) for c in comparisons)
 
 
 def _bounds(site: Site) -> Iterator[Expression]:

@@ -1,0 +1,50 @@
+"""Run a benchmark's cases side by side, each in a process of its own and with an empty cache."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from typing import Annotated, TypeVar
+
+import typer
+
+from lemmabot import pipeline
+from lemmabot.cache import MemoryCache
+from lemmabot.cli.settings import read_installations
+from lemmabot.config import Config
+from lemmabot.dafny.run.toolchain import Toolchain
+from lemmabot.dafny.run.verifier import Verifier
+
+Case = TypeVar("Case")
+Outcome = TypeVar("Outcome")
+Jobs = Annotated[int, typer.Option(min=1, help="Cases at a time.")]
+
+
+@cache
+def toolchain() -> Toolchain:
+    return asyncio.run(Verifier(read_installations(), MemoryCache()).toolchain())
+
+
+def cold_engine() -> pipeline.Engine:
+    """Return an engine with no model, that remembers nothing."""
+    store = MemoryCache()
+    return pipeline.Engine(
+        Config(), Verifier(read_installations(), store, None, [toolchain()]), store
+    )
+
+
+def side_by_side(
+    measure: Callable[[Case], Coroutine[None, None, Outcome]], cases: Sequence[Case], jobs: int
+) -> Iterator[Outcome]:
+    print(toolchain(), flush=True)
+    with ProcessPoolExecutor(jobs) as pool:
+        yield from pool.map(partial(_run, measure), cases)
+
+
+def _run(measure: Callable[[Case], Coroutine[None, None, Outcome]], case: Case) -> Outcome:
+    toolchain()
+    return asyncio.run(measure(case))
+
+
+def share(count: int, total: int) -> str:
+    return f"{count} of {total} ({count / max(total, 1):.0%})"

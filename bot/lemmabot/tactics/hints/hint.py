@@ -1,0 +1,105 @@
+"""One step of a proof, with the condition under which it applies, and its text."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.nodes import Expression, Member, Name, Node, Variable
+from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.walk import conjuncts, rewrite
+from lemmabot.tactics.emit.plan import Line
+from lemmabot.tactics.emit.render import INDENT, before_brace
+from lemmabot.tactics.hints.spelling import is_speakable
+from lemmabot.tactics.logic import terms
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where in a formula a term stands: under which quantifiers, and in which branch."""
+
+    binders: tuple[Variable, ...] = ()
+    guards: tuple[Expression, ...] = ()
+
+    def assuming(self, *conditions: Expression) -> "Place":
+        parts = (part for each in conditions for part in conjuncts(each) if part != nodes.TRUE)
+        return replace(self, guards=tuple(terms.unique([*self.guards, *parts])))
+
+    def binding(self, variables: Sequence[Variable], limit: Expression | None) -> "Place":
+        plain = tuple(Variable(each.name, each.type) for each in variables)
+        limits = terms.binder_limits([replace(each, type=None) for each in variables], limit)
+        return replace(self, binders=self.binders + plain).assuming(limits)
+
+    def joined(self, other: "Place") -> "Place":
+        return Place(tuple(terms.unique(self.binders + other.binders)), self.guards).assuming(
+            *other.guards
+        )
+
+    def around(self, term: Node) -> "Place":
+        """Leave out the variables that a term does not use, and the guards on them."""
+        used = terms.names_in(term)
+        unused = [each.name for each in self.binders if each.name not in used]
+        guards = (g for g in self.guards if is_speakable(g) and not terms.mentions(g, unused))
+        return Place(tuple(each for each in self.binders if each.name in used), tuple(guards))
+
+    def inside(self, outer: "Place") -> "Place":
+        """Leave out what an enclosing place already gives."""
+        given = {each.name for each in outer.binders}
+        binders = tuple(each for each in self.binders if each.name not in given)
+        return Place(binders, tuple(each for each in self.guards if each not in outer.guards))
+
+
+@dataclass(frozen=True)
+class Hint:
+    keyword: str
+    """`assert` or `reveal`; empty for a call."""
+    term: Expression
+    place: Place = Place()
+    needs: tuple[Expression, ...] = ()
+    """A lemma's preconditions. As guards, they let a call stand where it does not apply."""
+
+    def line(self, outer: Place) -> Line:
+        """Write it with all of its guards, and keep the ways to write it with fewer."""
+        own = self.place.around(self.term)
+        place, full = own.inside(outer), own.assuming(*self.needs).inside(outer)
+        choices = terms.unique(
+            [(), *((guard,) for guard in place.guards[:3]), place.guards[:2], place.guards]
+        )
+        cautious = self._text(place.binders, full.guards)
+        plainer = (self._text(place.binders, guards) for guards in choices)
+        return Line(cautious, guess=True, plainer=tuple(t for t in plainer if t != cautious))
+
+    def _text(self, binders: Sequence[Variable], guards: Collection[Expression]) -> str:
+        condition = terms.rechain(terms.conjoin(guards))
+        if binders and self.keyword == "assert":
+            whole = nodes.Quantifier(
+                "forall", tuple(binders), condition if guards else None, self.term
+            )
+            return f"assert {written(whole)};"
+        statement = f"{self.keyword} {written(self.term)};".lstrip()
+        if binders:
+            return f"{forall_header(binders, guards)} {{\n{INDENT}{statement}\n}}"
+        if guards:
+            return f"if {before_brace(_plain(condition))} {{\n{INDENT}{statement}\n}}"
+        return statement
+
+
+def forall_header(
+    binders: Iterable[Variable], guards: Collection[Expression], attributes: Iterable[Node] = ()
+) -> str:
+    header = " ".join(["forall", ", ".join(map(show, binders)), *map(show, attributes)])
+    limit = _plain(terms.rechain(terms.conjoin(guards)))
+    return f"{header} | {before_brace(limit)}" if guards else header
+
+
+def written(term: Expression) -> str:
+    return show(_plain(term))
+
+
+def _plain(term: Expression) -> Expression:
+    """People leave `this.` out."""
+
+    def step(node: Node) -> Node:
+        is_own = isinstance(node, Member) and node.receiver == Name("this")
+        return Name(node.name) if is_own and isinstance(node, Member) else node
+
+    return rewrite(term, step)

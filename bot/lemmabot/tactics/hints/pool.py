@@ -1,0 +1,182 @@
+"""Collect the terms that a proof will meet: the goal's, the premises', and their definitions'."""
+
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from lemmabot.analysis.symbols import Symbol
+from lemmabot.cancellation import checkpoint
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.nodes import Binary, Call, Expression, Member, Node
+from lemmabot.dafny.syntax.walk import children, conjuncts, last_name, walk
+from lemmabot.tactics.hints.hint import Place
+from lemmabot.tactics.hints.reader import LARGEST_TERM
+from lemmabot.tactics.hints.vocabulary import Vocabulary
+from lemmabot.tactics.logic import terms
+
+GOAL, PREMISE = 1.0, 0.7
+
+_FADING = 0.75
+_LEAST_WEIGHT = 0.28
+_MOST_UNFOLDINGS = 60
+_MOST_TERMS = 1500
+_MOST_BRANCHES = 12
+_SHORT_GUARD = 14
+
+
+@dataclass(frozen=True)
+class Found:
+    term: Expression
+    place: Place
+    weight: float
+    """1 in the goal itself, and less with every definition that lies between."""
+    inside: Symbol | None = None
+    """The recursive function whose body it comes from."""
+
+
+def head_of(term: Node) -> Hashable:
+    """Return what two terms must share in order to match."""
+    if isinstance(term, Call):
+        return last_name(term.callee).rpartition("?")[2], len(term.arguments)
+    return type(term).__name__, getattr(term, "operator", getattr(term, "name", ""))
+
+
+def placed_terms(node: Node, place: Place) -> Iterator[tuple[Expression, Place]]:
+    """Yield every part of a formula with its place, outermost first."""
+    if isinstance(node, nodes.AttributeNode | nodes.Type | nodes.Variable):
+        return
+    if isinstance(node, Expression) and not isinstance(node, nodes.Literal):
+        yield node, place
+    match node:
+        case nodes.Conditional(condition, then, otherwise):
+            parts = [(condition, place), (then, place.assuming(condition))]
+            parts.append((otherwise, _otherwise(place, condition, otherwise)))
+        case Binary("==>", left, right):
+            parts = [(left, place), (right, place.assuming(left))]
+        case Binary("&&" | "||" as operator, left, right):
+            tests = conjuncts(left if operator == "&&" else terms.negate(left))
+            parts = [(left, place), (right, place.assuming(*filter(_may_guard, tests)))]
+        case nodes.Chain() if len(links := conjuncts(node)) > 1:
+            parts = [(link, place) for link in links]
+        case Call(callee, arguments):
+            receivers = [callee.receiver] if isinstance(callee, Member) else []
+            parts = [(part, place) for part in (*receivers, *arguments)]
+        case _:
+            limit, variables = getattr(node, "range", None), getattr(node, "variables", ())
+            inner = place.binding(variables, limit) if variables else place
+            parts = [
+                (child, place.binding(variables, None) if child is limit else inner)
+                for child in children(node)
+                if isinstance(child, Expression)
+            ]
+    for part, where in parts:
+        yield from placed_terms(part, where)
+
+
+def _otherwise(place: Place, condition: Expression, rest: Expression) -> Place:
+    """One case of a `match` need not say that it is none of the earlier ones."""
+    is_case = isinstance(rest, nodes.Conditional) and _subject(rest.condition) == _subject(
+        condition
+    )
+    return place if is_case and _subject(condition) else place.assuming(terms.negate(condition))
+
+
+def _subject(test: Expression) -> Expression | None:
+    return test.receiver if isinstance(test, Member) and test.name.endswith("?") else None
+
+
+def _may_guard(test: Expression) -> bool:
+    """What follows a short test may be well-formed only after it."""
+    is_plain = not any(isinstance(part, Call | nodes.Quantifier) for part in walk(test))
+    return is_plain and terms.size(test) <= _SHORT_GUARD
+
+
+class Pool:
+    def __init__(self, words: Vocabulary) -> None:
+        self.words = words
+        self.found: dict[Expression, Found] = {}
+        self.by_head: dict[Hashable, list[Found]] = defaultdict(list)
+        self.opaque: dict[Symbol, Expression] = {}
+        self.goals: set[Expression] = set()
+        self.is_quantified = False
+        self._waiting: deque[Found] = deque()
+        self._unfoldings = 0
+
+    def add(self, formula: Expression, place: Place, weight: float) -> None:
+        self.goals.update(conjuncts(formula) if weight > PREMISE else ())
+        self._note(Found(formula, place, weight))
+
+    def unfold(self) -> None:
+        """Follow the definitions of all that was added, nearest first."""
+        limit = self._unfoldings + _MOST_UNFOLDINGS
+        while self._waiting and self._unfoldings < limit:
+            checkpoint()
+            self._unfold(self._waiting.popleft())
+        self._waiting.clear()
+
+    def _note(self, whole: Found) -> None:
+        for term, place in islice(placed_terms(whole.term, whole.place), _MOST_TERMS):
+            self.is_quantified |= isinstance(term, nodes.Quantifier)
+            is_logic = getattr(term, "operator", "") in ("&&", "||", "==>", "<==>")
+            if is_logic or isinstance(term, nodes.Conditional | nodes.Quantifier):
+                continue
+            if any(islice(walk(term), LARGEST_TERM, None)):
+                continue
+            if known := self.found.get(term):
+                self._widen(known, place)
+            elif len(self.found) < _MOST_TERMS:
+                self.found[term] = found = replace(whole, term=term, place=place)
+                self.by_head[head_of(term)].append(found)
+                if isinstance(term, Call):
+                    self._waiting.append(found)
+
+    def _widen(self, known: Found, place: Place) -> None:
+        """A term that stands in two branches needs only the guards that they share."""
+        shared = tuple(guard for guard in known.place.guards if guard in place.guards)
+        if shared != known.place.guards and known.place.binders == place.binders:
+            wider = replace(known, place=replace(place, guards=shared))
+            alike = self.by_head[head_of(known.term)]
+            self.found[known.term] = alike[alike.index(known)] = wider
+
+    def _unfold(self, found: Found) -> None:
+        call, weight = found.term, found.weight * _FADING
+        if weight < _LEAST_WEIGHT or not isinstance(call, Call):
+            return
+        if body := self._body(call, found):
+            self._note(replace(body, weight=weight))
+        applied = self.words.applied(call)
+        for promise in (
+            self.words.clauses(applied, "ensures") if applied and not found.inside else ()
+        ):
+            self._note(
+                Found(promise, found.place, weight * _FADING, applied.symbol if applied else None)
+            )
+        for position, argument in enumerate(call.arguments):
+            if inner := self._body(argument, found):
+                for value, place in islice(_branches(inner.term, found.place), _MOST_BRANCHES):
+                    arguments = (*call.arguments[:position], value, *call.arguments[position + 1 :])
+                    self._note(Found(Call(call.callee, arguments), place, weight, inner.inside))
+
+    def _body(self, term: Expression, around: Found) -> Found | None:
+        applied = self.words.applied(term)
+        if applied is None or not isinstance(term, Call):
+            return None
+        symbol, inside = applied.symbol, around.inside
+        if "opaque" in symbol.declaration.modifiers or symbol.declaration.attribute("opaque"):
+            self.opaque.setdefault(symbol, term.callee)
+        if self.words.is_recursive(symbol):
+            if inside:
+                return None
+            inside = symbol
+        self._unfoldings += 1
+        body = self.words.body(applied)
+        return replace(around, term=body, inside=inside) if body else None
+
+
+def _branches(value: Expression, place: Place) -> Iterator[tuple[Expression, Place]]:
+    if isinstance(value, nodes.Conditional):
+        yield from _branches(value.then, place.assuming(value.condition))
+        yield from _branches(value.otherwise, _otherwise(place, value.condition, value.otherwise))
+    else:
+        yield value, place

@@ -1,0 +1,169 @@
+"""Translate the text of one declaration into the target's words, for given arguments.
+
+The result has one spelling for each thing: names as the target writes them, `<` for `>`, no
+`var`, and conditionals in the place of `match`. So two terms mean the same if they are equal.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, cast
+
+from lemmabot.analysis.lookup import Referent
+from lemmabot.analysis.resolver import name_offset
+from lemmabot.analysis.symbols import Symbol
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Call, Expression, Member, Name, Node, Variable
+from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.scopes import free_variables, fresh_name, pattern_variables
+from lemmabot.dafny.syntax.walk import map_children, walk
+from lemmabot.tactics.hints.spelling import is_speakable, unspeakable
+from lemmabot.tactics.logic import terms
+
+if TYPE_CHECKING:
+    from lemmabot.tactics.hints.vocabulary import Vocabulary
+
+THIS = Name("this")
+LARGEST_TERM = 150
+"""In nodes. Nobody would want to read a larger one in a proof."""
+Values = Mapping[str, Expression]
+
+_MIRRORED = {">": "<", ">=": "<=", "<==": "==>"}
+
+
+class Reader:
+    def __init__(
+        self, words: "Vocabulary", symbol: Symbol, referents: Mapping[int, Referent]
+    ) -> None:
+        self._words, self._symbol, self._referents = words, symbol, referents
+
+    def read(self, expression: Expression, values: Values) -> Expression:
+        return cast(Expression, self._read(expression, values))
+
+    def _read(self, node: Node, values: Values) -> Node:
+        match node:
+            case Name() | Member():
+                return self._name(node, values)
+            case nodes.Instantiation(plain) | nodes.StatementExpression(_, plain):
+                return self._read(plain, values)
+            case nodes.Let():
+                return self.read(node.body, self.declared(node, values))
+            case nodes.Match(subject, cases) if cases:
+                arms = list(self.arms(self.read(subject, values), cases, values))
+                value = self.read(arms[-1][1].body, arms[-1][2]) if arms else unspeakable("")
+                for test, case, inner in reversed(arms[:-1]):
+                    value = terms.conditional(test, self.read(case.body, inner), value)
+                return value
+            case nodes.Conditional(condition, then, otherwise):
+                values = self.bind(getattr(condition, "variables", ()), values)[1]
+                parts = (self.read(part, values) for part in (condition, then, otherwise))
+                return terms.conditional(*parts)
+            case nodes.Binary(operator, left, right) if operator in _MIRRORED:
+                return self._read(nodes.Binary(_MIRRORED[operator], right, left), values)
+            case nodes.NamedType():
+                return self._type(node)
+        if variables := getattr(node, "variables", ()):
+            bound, inner = self.bind(variables, values)
+            rest = map_children(replace(node, variables=()), lambda c: self._read(c, inner))  # type: ignore[call-arg]
+            return replace(rest, variables=bound)  # type: ignore[call-arg]
+        return map_children(node, lambda child: self._read(child, values))
+
+    def bind(
+        self, variables: Sequence[Variable], values: Values
+    ) -> tuple[tuple[Variable, ...], Values]:
+        """Rename bound variables so that they capture nothing."""
+        taken = {*self._words.formals, *(n for v in values.values() for n in free_variables(v))}
+        bound = []
+        for variable in variables:
+            name = fresh_name(variable.name, taken)
+            taken.add(name)
+            values = {**values, variable.name: Name(name)}
+            found = map_children(replace(variable, name=name), lambda c: self._read(c, values))  # noqa: B023
+            is_lost = found.type and not is_speakable(found.type)
+            bound.append(replace(found, type=None) if is_lost else found)
+        return tuple(bound), values
+
+    def declared(self, node: Node, values: Values) -> Values:
+        """Return the values after a `var`, whether it is an expression or a statement."""
+        patterns, given = getattr(node, "patterns", ()), getattr(node, "values", ())
+        operator = getattr(node, "operator", None)
+        found = {**values, **{v.name: unspeakable(v.name) for v in pattern_variables(patterns)}}
+        if operator in (":=", ":-") and len(patterns) == len(given):
+            for pattern, value in zip(patterns, given, strict=True):
+                read = self.read(value, values)
+                read = Call(Member(read, "Extract")) if operator == ":-" else read
+                if terms.size(read) <= LARGEST_TERM:
+                    self._match(pattern, read, found)
+        return found
+
+    def arms(
+        self, subject: Expression, cases: Sequence[Node], values: Values
+    ) -> Iterator[tuple[Expression, nodes.MatchCase, Values]]:
+        """Yield the cases that can apply, each with its test and the values inside it."""
+        for case in cast(Sequence[nodes.MatchCase], cases):
+            inner = dict(values)
+            if (test := self._match(case.pattern, subject, inner)) != FALSE:
+                yield test, case, inner
+            if test == TRUE:
+                return
+
+    def _match(self, pattern: Node, value: Expression, bound: dict[str, Expression]) -> Expression:
+        if isinstance(pattern, nodes.Literal):
+            return terms.equal(value, pattern)
+        if isinstance(pattern, nodes.AlternativePattern):
+            return terms.disjoin(self._match(option, value, bound) for option in pattern.options)
+        name, parts = getattr(pattern, "name", ""), getattr(pattern, "arguments", None) or ()
+        found = self._referents.get(pattern.start, Referent()) if name else Referent()
+        if name and not parts and not found.is_found:
+            bound[name] = value
+            return TRUE
+        constructor = (
+            self._words.types.constructor(found.symbols[0], name) if found.symbols else None
+        )
+        fields = [each.name for each in constructor.fields] if constructor else range(len(parts))
+        tests = [self._member(value, f"{name}?")] if name else []
+        is_built = isinstance(value, Call) and value.callee in self._words.constructors
+        for position, (part, field) in enumerate(zip(parts, fields, strict=False)):
+            if is_built and isinstance(value, Call) and position < len(value.arguments):
+                inner = value.arguments[position]
+            else:
+                inner = self._member(value, str(field)) if field != "" else unspeakable(name)
+            tests.append(self._match(part, inner, bound))
+        return terms.conjoin(tests)
+
+    def _name(self, node: Name | Member, values: Values) -> Expression:
+        found = self._referents.get(name_offset(node))
+        if found and (spelled := self._words.named(found)):
+            return spelled
+        if isinstance(node, Member):
+            return self._member(self.read(node.receiver, values), node.name)
+        if found and found.only:
+            return self._member(values.get(THIS.name, THIS), node.name)
+        return values.get(node.name, node)
+
+    def _member(self, value: Expression, name: str) -> Expression:
+        """Look into a value that is built on the spot."""
+        arguments = value.arguments if isinstance(value, Call) else ()
+        if built := self._words.constructors.get(
+            value.callee if isinstance(value, Call) else value
+        ):
+            if name.endswith("?"):
+                return TRUE if name == f"{built.name}?" else FALSE
+            fields = dict(zip((field.name for field in built.fields), arguments, strict=False))
+            return fields.get(name, Member(value, name))
+        match value:
+            case nodes.FieldUpdate(before, updates) if name[0].islower():
+                changed = {update.name: update.value for update in updates}
+                return changed.get(name) or self._member(before, name)
+            case nodes.Display("tuple", items) if name.isdigit() and int(name) < len(items):
+                return items[int(name)]
+        return Member(value, name)
+
+    def _type(self, written: nodes.NamedType) -> Node:
+        if self._symbol == self._words.place:
+            return written
+        generics = self._words.types.generics(self._symbol)
+        if any(getattr(part, "name", "") in generics for part in walk(written)):
+            return nodes.NamedType(unspeakable(written.name).name)
+        found = self._referents.get(written.start, Referent()).only
+        named = replace(written, name=show(self._words.spelling.of(found))) if found else written
+        return map_children(named, lambda argument: self._read(argument, {}))

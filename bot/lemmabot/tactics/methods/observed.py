@@ -1,0 +1,235 @@
+"""Invariants that say what a loop's own statements have done so far."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from lemmabot.dafny.syntax import nodes, statements
+from lemmabot.dafny.syntax.nodes import (
+    Binary,
+    Cardinality,
+    Expression,
+    Index,
+    Member,
+    Name,
+    Node,
+    Old,
+)
+from lemmabot.dafny.syntax.scopes import substitute
+from lemmabot.dafny.syntax.walk import conjuncts, walk
+from lemmabot.tactics.context import BOUND_NAMES
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.linear import constant_value, minus, plus, tidy
+from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, mentions, negate, within
+from lemmabot.tactics.methods.given_loops import Frontier, Site
+
+_LAX = {"<": "<=", ">": ">="}
+Guarded = tuple[Node, tuple[Expression, ...]]
+
+
+def limits(site: Site) -> Iterator[Expression]:
+    """Yield how the numbers that change lie to where they began, and to each other."""
+    numbers = [Name(n) for n in site.changed if site.context.typing.kind_of(Name(n)) == "int"]
+    counters = [frontier.variable for frontier in site.frontiers]
+    for number in numbers:
+        start = site.starts[number.name]
+        yield Binary("<=", start if start and constant_value(start) is not None else ZERO, number)
+        if start and terms.names_in(start):
+            yield from (Binary("<=", number, start), Binary("<=", start, number))
+        for size in site.sizes_indexed_by(number):
+            yield from (Binary("<=", number, size), Binary("<", number, size))
+        for counter in counters[:1] if number not in counters else ():
+            yield Binary("<=", number, counter)
+    for frontier in site.frontiers if isinstance(site.loop, statements.While) else ():
+        start, variable = site.starts.get(frontier.variable.name), frontier.variable
+        if start and frontier.direction > 0 and start != ZERO:
+            yield Binary("||", Binary("<=", variable, frontier.limit), equal(variable, start))
+        yield from (Binary("<=", variable, o.variable) for f in site.outer for o in f.frontiers[:1])
+
+
+def in_step(site: Site) -> Iterator[Expression]:
+    """Relate the things that move by the same amount in every round."""
+    moves = dict(_moves(site))
+    counters = [(c, move) for c, move in moves.items() if constant_value(move[1]) in (1, -1)]
+    for counter, (first, step) in counters[:2]:
+        rounds = minus(counter, first) if step == terms.ONE else minus(first, counter)
+        for term, (start, amount) in moves.items():
+            if term != counter:
+                yield equal(term, tidy(Binary("+", start, Binary("*", amount, rounds))))
+
+
+def _moves(site: Site) -> Iterator[tuple[Expression, tuple[Expression, Expression]]]:
+    if isinstance(loop := site.loop, statements.For):
+        yield (
+            Name(loop.variable.name),
+            (loop.first, terms.number(1 if loop.direction == "to" else -1)),
+        )
+    for target, value, _ in _assignments(site):
+        start = site.starts.get(target.name) if isinstance(target, Name) else None
+        if start is None or not isinstance(value, Binary):
+            continue
+        if site.context.typing.kind_of(target) == "int":
+            if not mentions(amount := minus(value, target), site.changed):
+                yield target, (start, amount)
+        elif start == terms.EMPTY_SEQUENCE and _appended(target, value):
+            yield Cardinality(target), (ZERO, terms.ONE)
+
+
+def so_far(site: Site) -> Iterator[Expression]:
+    """Yield what was written, tested and passed over at each position behind the frontier."""
+    bound = Name(site.context.fresh(*BOUND_NAMES))
+    for frontier in site.frontiers[:2]:
+        counter = frontier.variable
+        spans = list(_behind(site, frontier, bound))
+        for claim in terms.unique([*_written(site, counter), *_passed(site, frontier)]):
+            if mentions(claim, [counter.name]):
+                earlier = substitute(claim, {counter.name: bound})
+                yield from (for_all([bound.name], span, earlier) for span in spans)
+        for target, value, guards in _assignments(site):
+            if isinstance(target, Name) and guards and mentions(value, [counter.name]):
+                if isinstance(value, Index):
+                    found = equal(substitute(value, {counter.name: bound}), target)
+                    yield terms.exists([bound.name], terms.conjoin([spans[-1], found]))
+                elif value == counter and len(guards) == 1:
+                    held = substitute(guards[0], {counter.name: target})
+                    if start := site.starts.get(target.name):
+                        yield terms.implies(Binary("!=", target, start), held)
+
+
+def _behind(site: Site, frontier: Frontier, bound: Name) -> Iterator[Expression]:
+    start, counter = site.first_value(frontier), frontier.variable
+    if frontier.direction < 0:
+        yield from [nodes.Chain((counter, bound, start), ("<", "<="))] if start else ()
+        return
+    if start and start != ZERO:
+        yield within(start, bound, counter)
+        if terms.names_in(start):
+            yield within(plus(start, -1), bound, counter)
+            return
+    yield within(ZERO, bound, counter)
+
+
+def _written(site: Site, counter: Name) -> Iterator[Expression]:
+    def before(value: Expression) -> Expression:
+        def step(node: Expression) -> Expression | None:
+            is_input = isinstance(node, Index) and node.collection in site.context.inputs
+            return (
+                Old(node)
+                if is_input and getattr(node, "collection", None) in site.written_arrays
+                else None
+            )
+
+        return terms.transform(value, step)
+
+    others = [name for name in site.changed if name != counter.name]
+    for target, value, guards in _assignments(site):
+        condition = before(terms.conjoin(guards))
+        if isinstance(target, Index) and not mentions(Binary("==", target, value), others):
+            yield terms.implies(condition, equal(target, before(value)))
+            if guards:
+                yield terms.implies(negate(condition), equal(target, Old(target)))
+        elif (item := _appended(target, value)) and not mentions(item, others):
+            found = Binary("in", item, target) if guards else equal(at(target, counter), item)
+            yield terms.implies(condition, found)
+
+
+def _passed(site: Site, frontier: Frontier) -> Iterator[Expression]:
+    """A test that ends the loop has failed so far. One that moves a best value would fail now."""
+    yield from (part for part in conjuncts(getattr(site.loop, "guard", ZERO))[1:] if _reads(part))
+    for node, guards in _guarded(site.body, (), {}):
+        if not guards or not _reads(test := terms.conjoin(guards)):
+            continue
+        if isinstance(node, statements.Jump) or getattr(node, "keyword", "") == "return":
+            yield negate(test)
+        elif isinstance(node, statements.Assign):
+            for target, value in zip(node.targets, node.values, strict=False):
+                if value in (nodes.TRUE, nodes.FALSE):
+                    yield terms.implies(
+                        negate(target) if value == nodes.TRUE else target, negate(test)
+                    )
+                elif isinstance(target, Name) and mentions(test, [target.name]):
+                    yield _lax(negate(test))
+                elif mentions(value, [frontier.variable.name]) and isinstance(target, Name):
+                    start = site.starts.get(target.name)
+                    yield from [terms.implies(equal(target, start), negate(test))] if start else ()
+
+
+def _lax(test: Expression) -> Expression:
+    return (
+        replace(test, operator=_LAX.get(test.operator, test.operator))
+        if isinstance(test, Binary)
+        else test
+    )
+
+
+def _reads(test: Expression) -> bool:
+    parts = list(walk(test))
+    is_divisibility = any(getattr(part, "operator", "") == "%" for part in parts)
+    return is_divisibility or any(isinstance(part, Index | nodes.Call) for part in parts)
+
+
+def in_order(site: Site) -> Iterator[Expression]:
+    """Yield the parts of an array that a loop which moves its elements may have sorted."""
+    names = [site.context.fresh(BOUND_NAMES[0])]
+    names.append(site.context.declare(names[0], None).fresh(*BOUND_NAMES[1:]))
+    low, high = map(Name, names)
+    counters = [f.variable for each in (site, *reversed(site.outer)) for f in each.frontiers[:1]]
+    for array in site.written_arrays[:1] if counters else ():
+        length, ordered = Member(array, "Length"), Binary("<=", at(array, low), at(array, high))
+
+        def among(*operands: Expression, signs: str) -> Expression:
+            return nodes.Chain(operands, tuple(signs.split()))
+
+        edge = counters[-1]
+        spans = [
+            among(ZERO, low, high, edge, signs="<= < <"),
+            among(ZERO, low, edge, high, length, signs="<= < <= <"),
+            among(edge, low, high, length, signs="<= < <"),
+            among(ZERO, low, edge, high, length, signs="<= <= < <"),
+        ]
+        if site.outer:
+            moving = counters[0]
+            for gap in (moving, plus(moving, 1)):
+                prefix = among(ZERO, low, high, edge, signs="<= < <=")
+                spans.append(terms.conjoin([prefix, Binary("!=", high, gap)]))
+            carried = Binary("<=", at(array, low), at(array, moving))
+            yield for_all(names[:1], within(ZERO, low, moving), carried)
+        yield from (for_all(names, span, ordered) for span in spans)
+
+
+def _appended(target: Expression, value: Expression) -> Expression | None:
+    match value:
+        case Binary("+", left, nodes.Display("seq", (item,))) if left == target:
+            return item
+    return None
+
+
+def _assignments(site: Site) -> Iterator[tuple[Expression, Expression, Sequence[Expression]]]:
+    for node, guards in _guarded(site.body, (), {}):
+        if isinstance(node, statements.Assign) and node.operator == ":=":
+            yield from ((t, v, guards) for t, v in zip(node.targets, node.values, strict=False))
+
+
+def _guarded(
+    node: Node, guards: tuple[Expression, ...], values: dict[str, Expression]
+) -> Iterator[Guarded]:
+    """Yield each simple statement with the tests above it, and with local variables written out."""
+    match node:
+        case statements.Block(steps):
+            values = dict(values)
+            for step in steps:
+                if isinstance(step, statements.Declare) and step.operator == ":=":
+                    pairs = zip(step.patterns, step.values, strict=False)
+                    values |= {
+                        p.name: substitute(v, values)
+                        for p, v in pairs
+                        if isinstance(p, nodes.Variable)
+                    }
+                yield from _guarded(step, guards, values)
+        case statements.If(guard, then, otherwise) if not isinstance(
+            guard, nodes.Wildcard | nodes.BindingGuard
+        ):
+            test = substitute(guard, values)
+            yield from _guarded(then, (*guards, test), values)
+            yield from _guarded(otherwise, (*guards, negate(test)), values) if otherwise else ()
+        case statements.Assign() | statements.Jump() | statements.Command():
+            yield substitute(node, values), guards

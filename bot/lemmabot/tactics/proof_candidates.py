@@ -1,0 +1,41 @@
+"""From a lemma to the proofs worth asking Dafny about, best first. Each is made when it is due."""
+
+from collections.abc import Iterator
+from itertools import chain, zip_longest
+
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.tactics.candidates import Candidate, Goal, candidate_of, distinct
+from lemmabot.tactics.emit.plan import Confidence
+from lemmabot.tactics.emit.render import body_lines
+from lemmabot.tactics.hints.proofs import Prover
+from lemmabot.tactics.hints.vocabulary import Vocabulary
+from lemmabot.tactics.lemmas.prove import lemma_plans
+
+
+def is_proof(target: Declaration) -> bool:
+    """Return whether its body has nothing to compute."""
+    return target.kind is DeclarationKind.LEMMA and not target.results
+
+
+def proofs_for(program: Program, goal: Goal) -> Iterator[Candidate]:
+    """Yield the empty proof; then, in turns, two made of hints and one from a scheme."""
+    planned = (candidate_of(plan, plan.steps) for plan in lemma_plans(goal.context, goal.target))
+    hinted = _hinted(program, goal.target.declaration)
+    turns = chain.from_iterable(zip_longest(planned, hinted, hinted))
+    return distinct(filter(None, chain([next(planned)], turns)))
+
+
+def _hinted(program: Program, target: Declaration) -> Iterator[Candidate]:
+    prover = Prover(Vocabulary(program, target))
+    own = (
+        Candidate(body_lines(proof.steps), proof.tactic, Confidence.IMPLIED, proof.decreases)
+        for proof in prover.proofs()
+    )
+    for position, candidate in enumerate(own):
+        yield candidate
+        if position == 5:
+            yield from (
+                Candidate(lines, "a neighbour's proof", Confidence.IMPLIED)
+                for lines in prover.borrowed()
+            )

@@ -1,0 +1,74 @@
+"""From a body whose proof fails to the repairs worth trying, the smallest edits first."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+
+from lemmabot.analysis.types import syntax_of
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.result import Diagnostic
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.syntax import statements
+from lemmabot.tactics.candidates import Candidate, Goal, distinct, problem_of
+from lemmabot.tactics.emit.insertion import invariants_for, loop_measures
+from lemmabot.tactics.emit.plan import Confidence, Line
+from lemmabot.tactics.emit.render import INDENT
+from lemmabot.tactics.hints.measures import recursion_measures
+from lemmabot.tactics.hints.proofs import Prover
+from lemmabot.tactics.hints.vocabulary import Vocabulary
+from lemmabot.tactics.hints.written_proof import Insertion, missing_cases, proof_lines
+from lemmabot.tactics.proof_candidates import is_proof, proofs_for
+
+
+def repairs_for(program: Program, goal: Goal, errors: Sequence[Diagnostic]) -> Iterator[Candidate]:
+    target = goal.target.declaration
+    if target.body is None or syntax_of(target).body is None:
+        return iter(())
+    afresh = [_afresh(program, goal)] if is_proof(target) else []
+    return distinct(chain(_edits(Vocabulary(program, target), goal, errors), *afresh))
+
+
+def _afresh(program: Program, goal: Goal) -> Iterator[Candidate]:
+    yield from proofs_for(program, goal)
+
+
+def _edits(words: Vocabulary, goal: Goal, errors: Sequence[Diagnostic]) -> Iterator[Candidate]:
+    target, cases = words.target, list(missing_cases(words))
+
+    def edited(tactic: str, *insertions: Insertion, decreases: str = "") -> Candidate:
+        lines = proof_lines(target, [*insertions, *cases])
+        return Candidate(lines, tactic, Confidence.IMPLIED, decreases)
+
+    endless = {e.line for e in errors if "terminat" in e.message or "decreases" in e.message}
+    problem = problem_of(goal)[0]
+    few, many = (
+        list(invariants_for(goal.context, problem, is_bold=bold)) for bold in (False, True)
+    )
+    if is_proof(target):
+        yield edited("the old proof without its failing steps")
+    yield from (edited("invariants", *found) for found in (few, many) if found)
+    for measures in loop_measures(goal.context, endless):
+        yield edited("termination measures", *many, *measures)
+    if endless:
+        for measure in recursion_measures(words):
+            yield edited("termination measures", *few, decreases=measure)
+    for proof in Prover(words, follows_body=True).proofs():
+        if steps := _at_the_start(target, proof.steps):
+            measure = "" if words.is_recursive(words.place) else proof.decreases
+            yield edited(proof.tactic, steps, *many, decreases=measure)
+
+
+def _at_the_start(target: Declaration, steps: Sequence[Line]) -> Insertion | None:
+    """A function's body can begin only with a plain call, reveal or assertion."""
+    assert target.body is not None
+    body = syntax_of(target).body
+    if isinstance(body, statements.Block):
+        first = body.statements[0].start if body.statements else None
+    else:
+        first = body.start if body else None
+        bare = (replace(s, text=(s.plainer or (s.text,))[0], plainer=()) for s in steps)
+        steps = [step for step in bare if step.text.endswith(";")]
+    outer = target.source.indent_at(target.span.start)
+    margin = max(target.source.indent_at(first) if first else "", outer + INDENT, key=len)
+    lines = [step.changed(lambda text: margin + text) for step in steps]
+    return (target.body.start + 1, lines) if lines else None
