@@ -47,6 +47,19 @@ class Weight(StrEnum):
 
 
 @dataclass(frozen=True)
+class Breakage:
+    """Why a declaration that verified on the base fails now."""
+
+    edits: tuple[str, ...]
+    """The qualified names of the edited declarations that caused it."""
+    is_certain: bool = True
+    """False if those are only the candidates."""
+    diff: str = ""
+    counterexample: tuple[tuple[str, str], ...] | None = None
+    """Parameters and literals that Dafny proved to meet the precondition and break the rest."""
+
+
+@dataclass(frozen=True)
 class Finding:
     id: str
     kind: Kind
@@ -62,6 +75,7 @@ class Finding:
     """False for debt: the base had it too."""
     former_ids: tuple[str, ...] = ()
     """What earlier releases called this very finding. An acceptance of any of them counts."""
+    breakage: Breakage | None = None
 
 
 @dataclass(frozen=True)

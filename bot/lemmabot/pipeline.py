@@ -98,5 +98,6 @@ async def review(engine: Engine, scope: FileSelection, progress: Progress | None
     proofs = await check_proofs(engine, scope)
     claims = await check_claims(engine, scope, ClaimsRequest())
     automatic = engine.config.synthesis.automatic
-    synthesis = await synthesize(engine, scope, SynthesisRequest(), progress) if automatic else None
+    request = SynthesisRequest(broken=proofs.broken)
+    synthesis = await synthesize(engine, scope, request, progress) if automatic else None
     return Report(proofs, synthesis, claims)

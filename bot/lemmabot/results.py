@@ -17,6 +17,15 @@ class DeclarationCounts:
 
 
 @dataclass(frozen=True)
+class BrokenProof:
+    """A declaration that verified on the base, and fails now."""
+
+    file: str
+    name: str
+    is_false: bool
+
+
+@dataclass(frozen=True)
 class ProofsResult:
     findings: tuple[Finding, ...] = ()
     files: tuple[str, ...] = ()
@@ -33,6 +42,15 @@ class ProofsResult:
     """Plain Dafny commands that repeat the runs that did not pass."""
     declarations: DeclarationCounts = field(default_factory=DeclarationCounts)
 
+    @property
+    def broken(self) -> tuple[BrokenProof, ...]:
+        found = (
+            BrokenProof(each.file, each.name, each.breakage.counterexample is not None)
+            for each in self.findings
+            if each.breakage
+        )
+        return tuple(dict.fromkeys(found))
+
 
 @dataclass(frozen=True)
 class SynthesisRequest:
@@ -45,6 +63,10 @@ class SynthesisRequest:
     """A person asked: try again even where an earlier run gave up."""
     attempt: str = ""
     """Identifies the asking, so that a new one gets fresh replies and a replayed one does not."""
+    broken: tuple[BrokenProof, ...] = ()
+    """Mended beside the unnamed targets, unless false. None of them ever gets a skeleton."""
+    repair: bool = False
+    """Mend every failing proof in scope, in the place of writing the missing bodies."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,13 @@ from lemmabot.github.comments.commands import SlashCommand, Verb
 from lemmabot.github.jobs import CommitJob
 from lemmabot.github.saved_results import recall, remember
 from lemmabot.pipeline import Engine
-from lemmabot.results import ClaimsRequest, ClaimsResult, SynthesisRequest, SynthesisResult
+from lemmabot.results import (
+    BrokenProof,
+    ClaimsRequest,
+    ClaimsResult,
+    SynthesisRequest,
+    SynthesisResult,
+)
 from lemmabot.tree import FileSelection
 
 
@@ -28,7 +34,9 @@ class Opinions:
     asked_synthesis: SynthesisResult
 
 
-async def form_opinions(engine: Engine, checkout: Checkout, job: CommitJob) -> Opinions:
+async def form_opinions(
+    engine: Engine, checkout: Checkout, job: CommitJob, broken: tuple[BrokenProof, ...]
+) -> Opinions:
     withheld = engine.model is not None and (job.fork or job.draft)
     unasked = replace(engine, model=None) if withheld else engine
     settings = engine.config.model_dump(mode="json")
@@ -44,7 +52,9 @@ async def form_opinions(engine: Engine, checkout: Checkout, job: CommitJob) -> O
     # Claims go first: they take two calls a file, and synthesis can use up the budget.
     claims, asked_claims = await _claims(engine, unasked, checkout.scope, job, claims)
     await remember(engine.cache, key, claims)
-    synthesis, asked_synthesis = await _synthesis(engine, unasked, checkout.scope, job, synthesis)
+    synthesis, asked_synthesis = await _synthesis(
+        engine, unasked, checkout.scope, job, synthesis, broken
+    )
     await remember(engine.cache, key, synthesis)
 
     unread = any(c.status is ClaimStatus.UNCHECKED and c.basis is None for c in claims.claims)
@@ -84,13 +94,14 @@ async def _synthesis(
     scope: FileSelection,
     job: CommitJob,
     earlier: SynthesisResult | None,
+    broken: tuple[BrokenProof, ...],
 ) -> tuple[SynthesisResult, SynthesisResult]:
     """The result to show, and the result of the asking."""
     commands = job.commands(Verb.SYNTHESIZE)
     names = _names(commands)
     automatic = engine.config.synthesis.automatic and job.number is not None
     if earlier is None and automatic and (names or not commands):
-        earlier = await pipeline.synthesize(unasked, scope, SynthesisRequest())
+        earlier = await pipeline.synthesize(unasked, scope, SynthesisRequest(broken=broken))
     earlier = earlier or SynthesisResult()
     if not commands:
         return earlier, SynthesisResult()
@@ -98,6 +109,7 @@ async def _synthesis(
         names=names,
         advice="\n".join(command.text for command in commands if command.text),
         retry=True,
+        broken=broken,
         attempt=job.id,
         also=tuple(operation.name for operation in earlier.operations),
     )

@@ -121,7 +121,7 @@ async def deliberate(host: Host, client: Client, job: CommitJob, handoff: Json) 
                 broken, SynthesisResult(), broken, SynthesisResult(breakdowns=causes)
             )
         else:
-            opinions = await form_opinions(engine, checkout, job)
+            opinions = await form_opinions(engine, checkout, job, proofs.broken)
     pull = await _still_wanted(client, job)
     conversation = await _conversation(client, job)
     accepted = await _acceptances(client, job, conversation)

@@ -13,6 +13,7 @@ from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding
 from lemmabot.proofs.affected_files import AffectedFiles, select
 from lemmabot.proofs.assumptions import find_assumptions
+from lemmabot.proofs.breakage import explain_breakage
 from lemmabot.proofs.contract_changes import judge_changes, removed_guarantees
 from lemmabot.proofs.costs import cost_notes
 from lemmabot.proofs.debt import restated_debt
@@ -46,6 +47,8 @@ async def check_proofs(
     try:
         findings += await _examine_contracts(verification, verified, cache)
         findings += await cost_notes(verification, verified)
+        for done in verified:
+            await explain_breakage(verification, done)
     except* LemmabotError as errors:
         breakdowns += map(str, errors.exceptions)
     return await asyncio.to_thread(_sum_up, verification, selection, verified, findings, breakdowns)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from lemmabot.analysis.proof_cache import verify_declarations
+from lemmabot.analysis.unfinished import UnfinishedReason, gap_of
 from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Run, RunStatus
@@ -31,6 +32,8 @@ class Verified:
     findings: list[Finding] = field(default_factory=list)
     failing: dict[Finding, Declaration] = field(default_factory=dict)
     """The declaration whose proof each finding is about."""
+    broken: dict[Finding, Declaration] = field(default_factory=dict)
+    """The failures of declarations that verified on the base."""
     unfinished: dict[Declaration, Finding] = field(default_factory=dict)
     breakdown: str = ""
 
@@ -102,22 +105,31 @@ class Verification:
         failures = await asyncio.to_thread(failures_in, batch.program, run, files)
         if done.is_finished:
             failures = [f for f in failures if f.declaration not in done.unfinished]
-        on_base = await self._failures_on_base(batch, run, failures) if failures else []
+        on_base, held = await self._on_base(batch, run, failures) if failures else ([], set())
         done.findings = await asyncio.to_thread(mark_debt, failures, run, on_base, history)
         done.failing = {
             finding: failure.declaration
             for finding, failure in zip(done.findings, failures, strict=True)
             if failure.declaration and done.is_finished and not failure.is_warning
         }
+        done.broken = {
+            finding: failing
+            for finding, failure in zip(done.findings, failures, strict=True)
+            if (failing := failure.declaration) in history.earlier
+            and failing
+            and not failure.is_warning
+            if history.earlier[failing].declaration in held
+            and finding.name == failing.qualified_name
+        }
         if not done.is_finished and not any(finding.new for finding in done.findings):
             hidden = (hidden_by_debt(u.program, done.findings, history) for u in batch.units)
             done.findings += await asyncio.to_thread(lambda: [f for each in hidden for f in each])
         return done
 
-    async def _failures_on_base(
+    async def _on_base(
         self, batch: Batch, run: Run, failures: Sequence[ProofFailure]
-    ) -> list[ProofFailure]:
-        """Run Dafny on the base, for just the declarations that fail now."""
+    ) -> tuple[list[ProofFailure], set[Declaration]]:
+        """Run Dafny on the base for what fails now. Return what failed there, and what held."""
         history, base = self.change.history, self.scope.base
         own = {unit.path: unit.before for unit in batch.units if unit.before}
         asked: dict[Program, list[Declaration]] = defaultdict(list)
@@ -140,6 +152,7 @@ class Verification:
                     )
                     asked[program] += (d for d in earlier if program.files.get(d.file) == d.source)
         found: list[ProofFailure] = []
+        held: set[Declaration] = set()
         like = replace(batch, resolve_all=batch.resolve_all or run.ending is not RunStatus.FINISHED)
         for program, declarations in asked.items():
             assert base is not None
@@ -148,4 +161,8 @@ class Verification:
                 first = await self._run(program, unique, like)
                 whole, then = await self._in_company(base, program, unique, like, first)
                 found += failures_in(whole, then, list(whole.files))
-        return found
+                held.update(d for d in unique if then.outcome(d).holds and self._is_written(d))
+        return found, held
+
+    def _is_written(self, declaration: Declaration) -> bool:
+        return gap_of(declaration, self.config.synthesis.markers) in (None, UnfinishedReason.EMPTY)

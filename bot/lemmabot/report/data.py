@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from lemmabot.findings import Claim, Finding, Operation
+from lemmabot.findings import Breakage, Claim, Finding, Operation
 from lemmabot.report.model import Report
 from lemmabot.results import DeclarationCounts
 from lemmabot.text import printable
@@ -80,6 +80,8 @@ def _claim(claim: Claim) -> dict[str, Any]:
 
 
 def _finding(finding: Finding) -> dict[str, Any]:
+    breakage = finding.breakage or Breakage(())
+    values = breakage.counterexample
     return {
         "id": finding.id,
         "former_ids": list(finding.former_ids),
@@ -91,4 +93,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "new": finding.new,
         "message": printable(finding.message),
         "evidence": printable(finding.evidence),
+        "broken_by": list(breakage.edits),
+        "broken_by_is_certain": breakage.is_certain,
+        "counterexample": None if values is None else {n: printable(text) for n, text in values},
     }

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from lemmabot.findings import Acceptance, Claim, ClaimStatus, Finding, Weight
+from lemmabot.report.breakage import explanation
 from lemmabot.report.model import Report
 
 DISPUTED_CLAIM = "disputed-claim"
@@ -39,7 +40,11 @@ def _mark(report: Report, subject: Finding | Claim, acceptance: Acceptance | Non
         rule, severity, is_new, is_acceptable = DISPUTED_CLAIM, Severity.ERROR, True, True
         lines = [subject.explanation, f"Requirement: {subject.requirement}"]
     else:
-        rule, is_new, lines = subject.kind.value, subject.new, [subject.message]
+        rule, is_new, lines = (
+            subject.kind.value,
+            subject.new,
+            [subject.message, explanation(subject.breakage)],
+        )
         is_acceptable = subject.weight is Weight.NEEDS_ACCEPTING
         severity = Severity.WARNING if is_acceptable else Severity.ERROR
         if subject.weight is Weight.NOTE or not is_new:

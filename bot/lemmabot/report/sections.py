@@ -1,6 +1,6 @@
 """Sort a report into what a reader needs, most urgent first. Text and Markdown share this order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from lemmabot.findings import (
@@ -18,6 +18,7 @@ from lemmabot.findings import (
     Usage,
     Weight,
 )
+from lemmabot.report import breakage
 from lemmabot.report.model import Report
 from lemmabot.results import DeclarationCounts
 from lemmabot.text import counted
@@ -56,6 +57,8 @@ class Step:
     evidence: str = ""
     dispute: Claim | None = None
     has_skeleton: bool = False
+    edit: str = ""
+    """The edit that broke a proof, as a diff."""
 
     @property
     def unnamed_object(self) -> str:
@@ -153,9 +156,16 @@ def _steps(report: Report) -> list[Step]:
             f.evidence,
         )
         for f in blocking(report.findings)
-        if not _is_told_by_synthesis(f, tried.get((f.file, f.name)))
+        if not (f.breakage or _is_told_by_synthesis(f, tried.get((f.file, f.name))))
     ]
+    steps[:0] = _broken_proofs(report)
     said = {(step.name, step.detail) for step in steps}
+    said |= {
+        (o.name, o.note)
+        for o in report.operations
+        for f in report.findings
+        if f.breakage and f.name == o.name
+    }
     steps += [
         Step(
             "Finish",
@@ -175,6 +185,37 @@ def _steps(report: Report) -> list[Step]:
         for c in report.all_claims
         if c.status is ClaimStatus.DISPUTED and c.id not in report.accepted_ids
     ]
+
+
+def _broken_proofs(report: Report) -> Iterator[Step]:
+    """Yield a step for each broken declaration. Those with one cause stand together."""
+    groups: dict[tuple[object, ...], dict[str, list[Finding]]] = {}
+    for finding in blocking(report.findings):
+        if found := finding.breakage:
+            group = groups.setdefault((found.edits, found.is_certain), {})
+            group.setdefault(finding.name, []).append(finding)
+    repairs = {operation.name: operation for operation in report.operations}
+    for group in groups.values():
+        for position, (name, errors) in enumerate(group.items()):
+            first, repair = errors[0], repairs.get(name)
+            assert first.breakage is not None
+            is_mended = repair is not None and repair.status is TargetStatus.VERIFIED
+            sentences = [
+                *dict.fromkeys(error.message for error in errors),
+                breakage.cause(first.breakage, () if position else tuple(group)[1:]),
+                breakage.falsehood(first.breakage),
+                "A verified repair is ready." if is_mended else "",
+                _why_unfinished(repair) if repair and not is_mended else "",
+            ]
+            yield Step(
+                "Take the repair of" if is_mended else _VERBS.get(first.kind, "Fix"),
+                name,
+                first.file,
+                first.line,
+                " ".join(filter(None, sentences)),
+                "\n".join(dict.fromkeys(error.evidence for error in errors if error.evidence)),
+                edit="" if position else first.breakage.diff,
+            )
 
 
 def _dispute_verb(claim: Claim) -> str:

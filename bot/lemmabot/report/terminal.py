@@ -65,7 +65,8 @@ def _place(file: str, line: int) -> str:
 
 def _step(step: Step) -> str:
     heading = f"{_place(step.file, step.line)} {step.verb} {step.name or step.unnamed_object}"
-    return _entry(heading, [] if step.dispute else [step.detail], step.evidence)
+    shown = "\n\n".join(filter(None, [step.evidence, step.edit]))
+    return _entry(heading, [] if step.dispute else [step.detail], shown)
 
 
 def _finding(finding: Finding) -> str:

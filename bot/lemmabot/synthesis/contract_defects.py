@@ -7,11 +7,19 @@ takes on trust, prove `false`, for every input or for a small one that the preco
 A defect is reported only when Dafny proves it. Finding none says nothing.
 """
 
+import asyncio
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import islice
 
+from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.names import inherited
+from lemmabot.analysis.probes.counterexamples import QUICK, find_counterexamples
+from lemmabot.analysis.probes.outcomes import OutcomeSearch
+from lemmabot.analysis.probes.runner import Prober
+from lemmabot.analysis.probes.values import Instance, Unknown
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import (
     Edit,
@@ -24,15 +32,15 @@ from lemmabot.dafny.run.result import Diagnostic, ProofOutcome, Run, RunStatus
 from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, Verifier
 from lemmabot.dafny.source.declarations import Clause, Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
+from lemmabot.dafny.syntax.parser import ParseError
 from lemmabot.gate import is_vacuous
 from lemmabot.text import printable
 
 PROBE_SECONDS = 120.0
 
 _PREFIX = "LemmabotProbe"
-_NUMBERS = ("0", "1", "-1", "2")
-_ROUNDS = ((0, 0), (1, 1), (2, 2), (3, 3), (0, 1), (1, 0))
-"""Which sample the first parameter takes in each probe, and which the others."""
+_MOST_SAMPLES = 6
+_MOST_TRIED = 12
 
 
 class Flaw(Enum):
@@ -62,7 +70,7 @@ async def find_defects(
     verifier: Verifier, program: Program, targets: Sequence[Declaration]
 ) -> dict[Declaration, Defect]:
     """The targets are all in the program's main file."""
-    probes = {t: [] if inherited(program, t) else list(_probes(t)) for t in targets}
+    probes = {t: [] if inherited(program, t) else list(_probes(program, t)) for t in targets}
     run, scratch = await _run(verifier, program, probes)
     if run.ending is RunStatus.REJECTED:
         if defects := await find_rejection(verifier, program, targets):
@@ -78,6 +86,24 @@ async def find_defects(
         if inherited(program, target) and await is_vacuous(verifier, program, target):
             found[target] = contradictory_preconditions(target)
     return {target: defect for target, defect in found.items() if defect}
+
+
+async def find_impossibility(
+    verifier: Verifier, program: Program, target: Declaration
+) -> Defect | None:
+    """Look for an input on which no body can meet the contract. Dafny runs only on a suspicion."""
+    if target.kind is DeclarationKind.LEMMA and not target.results:
+        prober = Prober(verifier, verifier.cache)
+        found = await find_counterexamples(prober, program, {target: ()}, QUICK)
+        return _unsatisfiable(target, found[target]) if found else None
+    inputs = await asyncio.to_thread(list, _small_inputs(Contract(program, target)))
+    suspects = [values for values, is_met in inputs if not is_met][:3]
+    if not suspects or inherited(program, target):
+        return None
+    probes = list(_calls(target, suspects))
+    run, scratch = await _run(verifier, program, {target: probes})
+    defect = _defect(target, probes, run, scratch)
+    return defect if defect and defect.flaw is Flaw.UNSATISFIABLE else None
 
 
 async def find_rejection(
@@ -149,14 +175,33 @@ def _ill_formed(flaw: Flaw, error: Diagnostic, target: Declaration) -> Defect:
     )
 
 
-def _probes(target: Declaration) -> Iterator[_Probe]:
+def _probes(program: Program, target: Declaration) -> Iterator[_Probe]:
     # Such a lemma says that its preconditions are contradictory: that is what has to be proved.
     if target.kind is DeclarationKind.LEMMA and "false" in (c.expression for c in target.ensures):
         return
     yield _probe(target, "Vacuous", {}, "", contradictory_preconditions(target))
-    samples = dict.fromkeys(tuple(_sample(target, *choice).items()) for choice in _ROUNDS)
-    for number, values in enumerate(map(dict, dict.fromkeys([(), *samples]))):
+    samples = (values for values, _ in _small_inputs(Contract(program, target)))
+    yield from _calls(target, [{}, *filter(None, islice(samples, _MOST_SAMPLES))])
+
+
+def _calls(target: Declaration, samples: Sequence[Mapping[str, str]]) -> Iterator[_Probe]:
+    for number, values in enumerate(samples):
         yield _probe(target, str(number), values, _call(target), _unsatisfiable(target, values))
+
+
+def _small_inputs(contract: Contract) -> Iterator[tuple[dict[str, str], bool]]:
+    """Yield literals that meet the preconditions, and whether some outcome seems to be allowed."""
+    try:
+        search = OutcomeSearch(contract)
+    except ParseError:
+        return
+    for inputs in islice(search.inputs(QUICK), _MOST_TRIED):
+        with suppress(Unknown):
+            plain = {n: v for n, v in inputs.items() if n != "this" and not isinstance(v, Instance)}
+            yield (
+                {n: search.evaluator.literal(v) for n, v in plain.items()},
+                not search.seems_impossible(inputs),
+            )
 
 
 def _unsatisfiable(target: Declaration, values: Mapping[str, str]) -> Defect:
@@ -214,38 +259,3 @@ def _call(target: Declaration) -> str:
         return f"ghost var probed := {call};"
     results = ", ".join(f"probed{number}" for number in range(len(target.results)))
     return f"var {results} := {call};" if results else f"{call};"
-
-
-def _sample(target: Declaration, first: int, others: int) -> dict[str, str]:
-    sampled = [(p.name, values) for p in target.parameters if (values := _small_values(p.type))]
-    return {
-        name: values[(others if position else first) % len(values)]
-        for position, (name, values) in enumerate(sampled)
-    }
-
-
-def _small_values(type_text: str) -> tuple[str, ...]:
-    constructor, _, rest = type_text.replace(" ", "").partition("<")
-    numeric = rest in ("int>", "nat>")
-    match constructor:
-        case _ if "->" in type_text or "~>" in type_text:
-            return ()
-        case "int":
-            return _NUMBERS
-        case "nat":
-            return ("0", "1", "2", "3")
-        case "real":
-            return tuple(f"{number}.0" for number in _NUMBERS)
-        case "bool":
-            return ("false", "true")
-        case "string":
-            return ('""', '"a"')
-        case "seq":
-            return ("[]", "[0]", "[1]", "[1, 0]") if numeric else ("[]",)
-        case "set":
-            return ("{}", "{0}") if numeric else ("{}",)
-        case "map":
-            return ("map[]",)
-        case "array" if numeric:
-            return (f"new {rest[:-1]}[0]", f"new {rest[:-1]}[1]")
-    return ()

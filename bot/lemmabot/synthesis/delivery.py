@@ -199,7 +199,8 @@ def _why_not(job: TargetProgress, means: SynthesisContext) -> str:
     if job.note or means.model:
         return job.note
     if job.task.is_repair and job.best:
-        return f"No tactic repairs it, and no model was used. {job.best.errors[0]}"
+        tried = f" Tried: {'; '.join(job.tactics_tried)}." if job.tactics_tried else ""
+        return f"No tactic repairs it, and no model was used.{tried} Left: {job.best.errors[0]}"
     if job.weak_body:
         return "Tactics met the contract only with an arbitrary result, and no model was used."
     return "No tactic proves it, and no model was used."

@@ -17,6 +17,7 @@ from lemmabot.synthesis.contract_defects import (
     Defect,
     contradictory_preconditions,
     find_defects,
+    find_impossibility,
     find_rejection,
 )
 from lemmabot.synthesis.keep_answer import adopt, circle_among, land_those_waiting, settle
@@ -86,7 +87,7 @@ async def _try_free_steps(
 ) -> None:
     clock = Allowance(means.config.budget.target, "target")
     clock = min(clock, means.allowance, key=Allowance.seconds_left)
-    for step in (_try_own_body, _try_remembered_body, _try_tactics):
+    for step in (_try_own_body, _try_remembered_body, _try_to_refute, _try_tactics):
         if job.is_open:
             await step(job, means, clock)
     beside = [other for other in jobs if other.task.file == job.task.file]
@@ -117,6 +118,11 @@ async def _try_remembered_body(job: TargetProgress, means: SynthesisContext, _: 
     await adopt(job, means, trial, solved.level)
     if job.answer:
         job.iterations, job.weak_body = solved.iterations, solved.weak_body
+
+
+async def _try_to_refute(job: TargetProgress, means: SynthesisContext, _: Allowance) -> None:
+    program = means.workspace.program(job.task)
+    job.defect = await find_impossibility(means.verifier, program, job.task.within(program))
 
 
 async def _try_tactics(job: TargetProgress, means: SynthesisContext, clock: Allowance) -> None:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from lemmabot.analysis.proof_cache import verify_declarations
 from lemmabot.analysis.unfinished import UnfinishedReason, gap_of
 from lemmabot.cache import Cache
 from lemmabot.config import Config
@@ -17,6 +18,7 @@ from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Usage, Weight, stable_id
 from lemmabot.llm import Allowance, Model
 from lemmabot.results import SynthesisRequest, SynthesisResult
+from lemmabot.synthesis.broken_proofs import all_that_fail, broken_by_the_change
 from lemmabot.synthesis.delivery import deliver
 from lemmabot.synthesis.ladder import run_ladder
 from lemmabot.synthesis.progress import Progress, SynthesisContext, TargetProgress, noting_breakdown
@@ -128,12 +130,29 @@ async def _choose_tasks(
             tasks.append(named_task(name, programs, scope, means.config, request))
         except LemmabotError as error:
             breakdowns.append(str(error))
-    if not request.names:
-        tasks += await asyncio.to_thread(unnamed_tasks, programs, scope, means.config, request)
-    for task in tasks_to_keep(programs, scope, means.config, request):
+    if request.repair and not request.names:
+        tasks += await all_that_fail(means.verifier, programs, means.config, request)
+    elif not request.names:
+        tasks += await asyncio.to_thread(
+            list, broken_by_the_change(scope.head, means.config, request)
+        )
+        unfinished = await asyncio.to_thread(unnamed_tasks, programs, scope, means.config, request)
+        tasks += (task for task in unfinished if not _once_verified(task, request))
+    kept = tasks_to_keep(programs, scope, means.config, request)
+    for task in (_as_asked(each, request) for each in kept):
         if not task.is_repair or await recall(means.cache, Solved, task):
             tasks.append(task)
-    return tasks, breakdowns
+    return [_as_asked(task, request) for task in tasks], breakdowns
+
+
+def _once_verified(task: Task, request: SynthesisRequest) -> bool:
+    return any((each.file, each.name) == (task.file, task.name) for each in request.broken)
+
+
+def _as_asked(task: Task, request: SynthesisRequest) -> Task:
+    """An empty proof is a person's text, and no gap, if it once verified or is to be repaired."""
+    is_a_proof = request.repair or _once_verified(task, request)
+    return replace(task, gap=None) if is_a_proof and task.gap is UnfinishedReason.EMPTY else task
 
 
 async def _make_placeholder_parse(task: Task, means: SynthesisContext) -> None:
@@ -159,10 +178,16 @@ async def _is_finished(job: TargetProgress, means: SynthesisContext) -> bool:
         return False
     with noting_breakdown(job):
         program = means.workspace.program(task)
-        run = await means.verifier.run(program)
+        run = await verify_declarations(means.verifier, program, _empty_bodies(program, means))
         fails = run.outcome(task.within(program)) in (ProofOutcome.FAILED, ProofOutcome.UNDECIDED)
         return not (run.ending is RunStatus.FINISHED and fails)
     return False
+
+
+def _empty_bodies(program: Program, means: SynthesisContext) -> list[Declaration]:
+    """They are verified together, so that one run answers for them all."""
+    markers = means.config.synthesis.markers
+    return [d for d in program.outline.declarations if gap_of(d, markers) is UnfinishedReason.EMPTY]
 
 
 async def _rejections(program: Program, means: SynthesisContext) -> list[Finding]:

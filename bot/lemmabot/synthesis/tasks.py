@@ -113,6 +113,8 @@ def tasks_to_keep(
     programs: Sequence[Program], scope: FileSelection, config: Config, request: SynthesisRequest
 ) -> Iterator[Task]:
     """What earlier runs delivered. A name that has gone since is no error."""
+    elsewhere = {each.file for each in request.broken if each.name in request.also}
+    programs = [*programs, *(load_program(scope.head, config, path) for path in sorted(elsewhere))]
     found = (program.get(name) for name in request.also for program in programs)
     for declaration in dict.fromkeys(filter(None, found)):
         with contextlib.suppress(LemmabotError):

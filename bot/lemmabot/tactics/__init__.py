@@ -4,6 +4,7 @@
 try many at once. None of that is trusted: a body is delivered only when the gate admits it.
 """
 
+from lemmabot.tactics.proof_candidates import likely_lemma_calls
 from lemmabot.tactics.solve import SECONDS, Attempt, NearMiss, solve
 
-__all__ = ["SECONDS", "Attempt", "NearMiss", "solve"]
+__all__ = ["SECONDS", "Attempt", "NearMiss", "likely_lemma_calls", "solve"]

@@ -8,6 +8,7 @@ the gate decides.
 """
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -26,6 +27,7 @@ from lemmabot.tactics.emit.render import as_text, helper_lines
 
 PROOF_SECONDS = 10
 """The solver does not count all of its work, and one candidate must not use up the others' time."""
+_PATIENCE = 5
 
 
 class State(Enum):
@@ -47,6 +49,8 @@ class Draft:
     unmet: list[str] = field(default_factory=list)
     is_judged: bool = False
     """The solver has looked at all of it, and did not give up."""
+    is_undecided: bool = False
+    """The solver gave up, and found no fault."""
 
     @property
     def text(self) -> str:
@@ -110,9 +114,24 @@ class Batch:
         return [*copies, *self.helpers_of(*copies)]
 
     async def run(self, seconds: float, copies_only: Sequence[Draft] = ()) -> None:
-        """One round: verify the open drafts, and prune or settle each."""
-        alive = [*copies_only, *self.helpers_of(*copies_only)] or self._alive()
-        drafts = [draft for draft in alive if draft.state is State.OPEN or not draft.header]
+        """One round: verify the open drafts, and prune or settle each.
+
+        A type error in one stops them all, so then the others are run again at once.
+        """
+        deadline, is_rejected = time.monotonic() + seconds, True
+        while is_rejected and (seconds := deadline - time.monotonic()) > 0:
+            alive = [*copies_only, *self.helpers_of(*copies_only)] or self._alive()
+            drafts = [draft for draft in alive if draft.state is State.OPEN or not draft.header]
+            is_open = any(draft.state is State.OPEN for draft in drafts)
+            is_rejected = is_open and await self._verify(drafts, seconds) is RunStatus.REJECTED
+
+    def retry_undecided(self, most: int) -> None:
+        """Open the first drafts on which the solver gave up, and let it work for longer."""
+        self._resources *= _PATIENCE
+        for draft in [copy for copy in self._copies if copy.is_undecided][:most]:
+            draft.state = State.OPEN
+
+    async def _verify(self, drafts: Sequence[Draft], seconds: float) -> RunStatus:
         scratch, first_lines = self._scratch(drafts)
         names = {draft: sibling_name(self._target, draft.name) for draft in drafts}
         copies = {draft: scratch.get(names[draft]) for draft in drafts}
@@ -122,12 +141,15 @@ class Batch:
             scratch, resource_limit=self._resources, seconds=seconds, only=only, every_error=True
         )
         blamed = {draft: list(self._errors(run, draft, first_lines[draft])) for draft in drafts}
-        if run.ending is RunStatus.REJECTED and not any(blamed.values()):
+        if run.ending is RunStatus.REJECTED and not any(
+            blamed[d] for d in drafts if d.state is State.OPEN
+        ):
             raise FileRejected
         for draft in (draft for draft in drafts if draft.state is State.OPEN):
             row = run.rows.get(names[draft])
-            gave_up = any(error.severity is Severity.GAVE_UP for _, error in blamed[draft])
-            draft.is_judged = run.ending is RunStatus.FINISHED and not gave_up
+            gave_up = [error.severity is Severity.GAVE_UP for _, error in blamed[draft]]
+            draft.is_judged = run.ending is RunStatus.FINISHED and not any(gave_up)
+            draft.is_undecided = bool(gave_up) and all(gave_up)
             if blamed[draft]:
                 _prune(draft, blamed[draft], scratch)
             elif run.ending is RunStatus.FINISHED:
@@ -136,6 +158,7 @@ class Batch:
             elif row and row.body is ProofOutcome.PROVED:
                 draft.state = State.PROVED
         self._drop_failed_helpers()
+        return run.ending
 
     def _scratch(self, drafts: Sequence[Draft]) -> tuple[Program, dict[Draft, int]]:
         """The program with the drafts after the target, and the first line of each body."""

@@ -8,9 +8,12 @@ from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.tactics.candidates import Candidate, Goal, candidate_of, distinct
 from lemmabot.tactics.emit.plan import Confidence
 from lemmabot.tactics.emit.render import body_lines
+from lemmabot.tactics.hints.hint import written
 from lemmabot.tactics.hints.proofs import Prover
 from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.lemmas.prove import lemma_plans
+
+_LONGEST_LINE = 300
 
 
 def is_proof(target: Declaration) -> bool:
@@ -21,6 +24,7 @@ def is_proof(target: Declaration) -> bool:
 def proofs_for(program: Program, goal: Goal) -> Iterator[Candidate]:
     """Yield the empty proof; then, in turns, two made of hints and one from a scheme."""
     planned = (candidate_of(plan, plan.steps) for plan in lemma_plans(goal.context, goal.target))
+    planned = (c for c in planned if all(len(line.text) <= _LONGEST_LINE for line in c.lines))
     hinted = _hinted(program, goal.target.declaration)
     turns = chain.from_iterable(zip_longest(planned, hinted, hinted))
     return distinct(filter(None, chain([next(planned)], turns)))
@@ -34,8 +38,17 @@ def _hinted(program: Program, target: Declaration) -> Iterator[Candidate]:
     )
     for position, candidate in enumerate(own):
         yield candidate
-        if position == 5:
+        if position == 7:
             yield from (
                 Candidate(lines, "a neighbour's proof", Confidence.IMPLIED)
                 for lines in prover.borrowed()
             )
+
+
+def likely_lemma_calls(program: Program, target: Declaration, most: int) -> dict[str, Declaration]:
+    """Return the text of the best calls for a proof of the target, each with its lemma."""
+    try:
+        uses = Prover(Vocabulary(program, target), follows_body=True).likely_uses[:most]
+    except RecursionError:
+        return {}
+    return {f"{written(use.hint.term)};": use.lemma.symbol.declaration for use in uses}

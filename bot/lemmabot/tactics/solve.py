@@ -135,12 +135,15 @@ class _Search:
         return await self._in_rounds(proofs, 1 if is_first_alone else group, group)
 
     async def _in_rounds(self, waiting: Iterator[Candidate], first: int, later: int) -> Attempt:
-        batch, unreachable = self.batch, None
+        batch, unreachable, is_patient = self.batch, None, False
         for count in (first, *[later] * (MAX_ROUNDS - 1)):
             newcomers = await asyncio.to_thread(list, islice(waiting, count))
             if newcomers and not self.drafts and _may_be_vacuous(self.goal):
                 unreachable = batch.add(_UNREACHABLE)
             self.drafts |= {each: batch.add(each.lines, each.decreases) for each in newcomers}
+            if batch.is_settled and not is_patient and is_proof(self.target):
+                is_patient = True
+                batch.retry_undecided(GROUP)
             if batch.is_settled or self.seconds_left <= 0:
                 break
             await batch.run(self.seconds_left)

@@ -12,7 +12,7 @@ from lemmabot.analysis.probes.evaluate import Evaluator
 from lemmabot.analysis.probes.runner import PREFIX, ProbeOutcome, Prober, ProbeResult
 from lemmabot.analysis.probes.text import renamed, without_proofs
 from lemmabot.analysis.probes.values import Array, Heap, Instance, Map, Unknown, Value, in_order
-from lemmabot.analysis.types import signature_of
+from lemmabot.analysis.types import signature_of, syntax_of
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import add_after, edited, sibling_name
 from lemmabot.dafny.syntax import nodes
@@ -28,6 +28,8 @@ class Question(Enum):
     """The inputs meet the precondition, and the outcome meets the postcondition."""
     RULED_OUT = auto()
     """The inputs meet the precondition, and the outcome breaks the postcondition."""
+    REFUTED = auto()
+    """As RULED_OUT, for a lemma, or for the very result that a function's body gives."""
     REFUSED = auto()
     """The inputs break the precondition."""
     DETERMINED = auto()
@@ -157,6 +159,10 @@ class _Writer:
         yield from self._changes()
         for name, written in types.items():
             yield from self._declared(name, written, call.results[name], None)
+        if question is Question.REFUTED and isinstance(
+            body := syntax_of(contract.declaration).body, Expression
+        ):
+            yield f"assert {result_names(contract)[0]} == ({show(body)});"
         if question is Question.ALLOWED:
             yield from (f"assert {clause};" for clause in ensures or ["true"])
         else:

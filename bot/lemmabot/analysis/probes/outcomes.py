@@ -47,13 +47,24 @@ class OutcomeSearch:
 
     def allowed(self, inputs: Mapping[str, Value]) -> Iterator[Call]:
         """Yield the outcomes, among some that are likely, that the evaluator finds no fault in."""
-        choices = {**self._results(inputs), **self._changeable(inputs)}
-        for values in (
-            islice(combinations(list(choices.values())), _MOST_OUTCOMES) if choices else ()
-        ):
-            call = self._call(inputs, dict(zip(choices, values, strict=True)))
+        for call in self._outcomes(inputs):
             if all(self.may_hold(clause, call) for clause in self.ensures):
                 yield call
+
+    def seems_impossible(self, inputs: Mapping[str, Value]) -> bool:
+        """Return whether there are likely outcomes, and the evaluator sees a fault in each."""
+        is_any = False
+        for call in self._outcomes(inputs):
+            values, is_any = {**call.inputs, **call.results}, True
+            verdicts = (self.evaluator.holds(each, values, call.heap, {}) for each in self.ensures)
+            if False not in verdicts:
+                return False
+        return is_any
+
+    def _outcomes(self, inputs: Mapping[str, Value]) -> Iterator[Call]:
+        choices = {**self._results(inputs), **self._changeable(inputs)}
+        rows = islice(combinations(list(choices.values())), _MOST_OUTCOMES) if choices else ()
+        return (self._call(inputs, dict(zip(choices, row, strict=True))) for row in rows)
 
     def may_hold(self, formula: Expression, call: Call) -> bool:
         try:

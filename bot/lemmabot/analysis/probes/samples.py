@@ -1,10 +1,11 @@
 """The one table of small values of a type, and small inputs for a contract."""
 
 import random
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from itertools import chain, count, islice, product, zip_longest
+from itertools import chain, count, islice, permutations, product, zip_longest
 from math import prod
 from typing import TypeVar
 
@@ -31,7 +32,7 @@ from lemmabot.analysis.types import INT, ValueType
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.parser import ParseError, parse_expression
 from lemmabot.dafny.syntax.scopes import free_variables
-from lemmabot.dafny.syntax.walk import walk
+from lemmabot.dafny.syntax.walk import children, conjuncts, last_name, walk
 
 Item = TypeVar("Item")
 
@@ -48,6 +49,7 @@ _SHAPES = (
     *("2415", "1212", "33", "30142"),
 )
 _WITNESS_STEPS = 60_000
+_WRAPPERS = ("Ok", "Some", "Success")
 
 
 class Samples:
@@ -258,11 +260,44 @@ def valid_inputs(
     except ParseError:
         return
     last = evaluator.steps + steps
-    for tried, inputs in enumerate(samples.assignments(types)):
+    defined = dict(_defined_inputs(requires, types.keys()))
+    free = {name: type_ for name, type_ in types.items() if name not in defined}
+    for tried, chosen in enumerate(samples.assignments(free)):
         if evaluator.steps + 10 * tried > last:
             return
-        if all(evaluator.holds(condition, inputs) for condition in requires):
-            yield inputs
+        with suppress(Unknown):
+            for name, (term, is_wrapped) in defined.items():
+                value = evaluator.value(term, chosen)
+                fields = value.fields if isinstance(value, Data) else ()
+                chosen[name] = fields[0] if is_wrapped and fields else value
+            inputs = {name: chosen[name] for name in types}
+            is_typed = all(evaluator.admits(types[name], inputs[name]) for name in defined)
+            if all(evaluator.holds(condition, inputs) for condition in requires) and is_typed:
+                yield inputs
+
+
+def _defined_inputs(
+    requires: Sequence[nodes.Expression], names: Collection[str]
+) -> Iterator[tuple[str, tuple[nodes.Expression, bool]]]:
+    """Yield each `x` of `x == F(…)` or `F(…) == Ok(x)`, which chance would hardly ever meet."""
+    used: set[str] = set()
+    for clause in (part for each in requires for part in conjuncts(each)):
+        is_equation = isinstance(clause, nodes.Binary) and clause.operator == "=="
+        for side, term in permutations(children(clause)) if is_equation else ():
+            is_wrapped = isinstance(side, nodes.Call) and last_name(side.callee) in _WRAPPERS
+            inner = (
+                side.arguments[0]
+                if isinstance(side, nodes.Call) and is_wrapped and side.arguments
+                else side
+            )
+            name = inner.name if isinstance(inner, nodes.Name) else ""
+            if (
+                isinstance(term, nodes.Call)
+                and name in names
+                and name not in used | free_variables(term)
+            ):
+                used |= {name, *free_variables(term)}
+                yield name, (term, is_wrapped)
 
 
 def has_witness(contract: Contract) -> bool:

@@ -27,6 +27,9 @@ def synthesize(
         ),
     ] = None,
     write: Annotated[bool, typer.Option("--write", help="Change the files in place.")] = False,
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Mend every failing proof, and write no missing body.")
+    ] = False,
     advice: Annotated[str, typer.Option(metavar="TEXT", help="A hint for the model.")] = "",
     retry: Annotated[
         bool, typer.Option("--retry", help="Ask the model afresh where an earlier run gave up.")
@@ -41,7 +44,7 @@ def synthesize(
     # An edit made during a long run must not be mistaken for what was verified, or overwritten.
     head = project.scope.head.frozen(project.scope.dafny_paths)
     request = SynthesisRequest(
-        names=tuple(target or ()), advice=advice, retry=retry or bool(advice)
+        names=tuple(target or ()), advice=advice, retry=retry or bool(advice), repair=repair
     )
     if retry:
         request = replace(request, attempt=secrets.token_hex(8))

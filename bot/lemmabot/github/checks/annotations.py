@@ -4,6 +4,7 @@ from collections.abc import Iterable, Set
 
 from lemmabot.findings import Claim, Finding, Weight
 from lemmabot.github.api.webhooks import Json
+from lemmabot.report.breakage import explanation
 
 _LEVELS = {Weight.BLOCKS: "failure", Weight.NEEDS_ACCEPTING: "warning", Weight.NOTE: "notice"}
 # GitHub allows 64 KB, and a character can take four bytes.
@@ -18,6 +19,9 @@ def annotate_findings(findings: Iterable[Finding], accepted: Set[str]) -> list[J
         if not (finding.new and finding.file):
             continue
         weight, paragraphs = finding.weight, [finding.message, finding.evidence]
+        paragraphs += (
+            [explanation(finding.breakage), finding.breakage.diff] if finding.breakage else []
+        )
         if weight is Weight.NEEDS_ACCEPTING and finding.id in accepted:
             weight = Weight.NOTE
         elif weight is Weight.NEEDS_ACCEPTING:

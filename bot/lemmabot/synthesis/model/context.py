@@ -22,6 +22,7 @@ from lemmabot.errors import LemmabotError
 from lemmabot.synthesis.model.examples import similarity
 from lemmabot.synthesis.skeleton import persons_notes
 from lemmabot.synthesis.tasks import Task
+from lemmabot.tactics import likely_lemma_calls
 from lemmabot.tree import Tree, is_dafny
 
 DEFINITION_CHARACTERS = 60_000
@@ -43,6 +44,7 @@ class PromptContext:
     callable: str = ""
     unfinished: str = ""
     similar: str = ""
+    likely_calls: str = ""
 
 
 def gather_context(task: Task, tree: Tree | None, config: Config, *, lean: bool) -> PromptContext:
@@ -58,13 +60,16 @@ def gather_context(task: Task, tree: Tree | None, config: Config, *, lean: bool)
     if lean:
         return context
     markers = config.synthesis.markers
-    related = _related_callables(program, target, needed)
+    likely = likely_lemma_calls(program, target, CALLABLES_SHOWN)
+    related = [*likely.values(), *_related_callables(program, target, needed)]
+    related = list(dict.fromkeys(related))[: CALLABLES_SHOWN + 4]
     gaps = {d for d in related if gap_of(d, markers) not in (None, UnfinishedReason.EMPTY)}
     sources = [*program.files.values(), *(_nearby_files(tree, config, program) if tree else ())]
     return replace(
         context,
         callable=_listing([d for d in related if d not in gaps], _contract),
         unfinished=_listing([d for d in related if d in gaps], _contract),
+        likely_calls="\n".join(likely),
         similar=_listing(_similar_proofs(target, sources, config), excerpt),
     )
 

@@ -77,7 +77,8 @@ def _transplanted(
         return
     place = Symbol.of(moved)
     found = names(program).resolution(moved, place)
-    is_stray = any(each.is_guess and not each.symbols for each in found.referents.values())
+    text = moved.source.text
+    is_stray = any(each.is_guess and text[at - 1] != "." for at, each in found.referents.items())
     called = (s for s in dependencies(program).edges(place, Edge.CALL) if s != place)
     earlier = filter(None, (words.program.get(each.qualified_name) for each in called))
     if found.is_readable and not is_stray and all(index.is_usable(Symbol.of(d)) for d in earlier):

@@ -22,7 +22,13 @@ class Place:
 
     def assuming(self, *conditions: Expression) -> "Place":
         parts = (part for each in conditions for part in conjuncts(each) if part != nodes.TRUE)
-        return replace(self, guards=tuple(terms.unique([*self.guards, *parts])))
+        guards = terms.unique([*self.guards, *parts])
+        # One case of a `match` need not say that it is none of the earlier ones.
+        decided = set(filter(None, map(_tested, guards)))
+        kept = (
+            g for g in guards if not (isinstance(g, nodes.Unary) and _tested(g.operand) in decided)
+        )
+        return replace(self, guards=tuple(kept))
 
     def binding(self, variables: Sequence[Variable], limit: Expression | None) -> "Place":
         plain = tuple(Variable(each.name, each.type) for each in variables)
@@ -46,6 +52,10 @@ class Place:
         given = {each.name for each in outer.binders}
         binders = tuple(each for each in self.binders if each.name not in given)
         return Place(binders, tuple(each for each in self.guards if each not in outer.guards))
+
+
+def _tested(test: Expression) -> Expression | None:
+    return test.receiver if isinstance(test, Member) and test.name.endswith("?") else None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from lemmabot.analysis.types import UNKNOWN, ValueType
 from lemmabot.cancellation import checkpoint
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Name, Node, Quantifier, Variable
 from lemmabot.dafny.syntax.scopes import substitute
-from lemmabot.dafny.syntax.walk import children, field_names, walk
+from lemmabot.dafny.syntax.walk import children, conjuncts, field_names, walk
 from lemmabot.tactics.hints.hint import Hint, Place
 from lemmabot.tactics.hints.lemma_index import Lemma, LemmaIndex, Pattern, unknown
 from lemmabot.tactics.hints.pool import Found, Pool, head_of
@@ -17,6 +17,7 @@ from lemmabot.tactics.hints.reader import THIS, Values
 from lemmabot.tactics.hints.spelling import is_speakable
 from lemmabot.tactics.hints.vocabulary import Application, Vocabulary
 from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.linear import constant_value
 
 _MOST_USES = 60
 _MOST_SEEDS = 12
@@ -76,7 +77,19 @@ def preconditions(words: Vocabulary, applied: Application) -> tuple[Expression, 
         if written.name == "nat" and not terms.is_length(value := applied.values[name])
         if words.type_of(value).name != "nat" or isinstance(value, Binary)
     ]
-    return (*naturals, *filter(is_speakable, words.clauses(applied, "requires")))
+    stated = (part for clause in words.clauses(applied, "requires") for part in conjuncts(clause))
+    return tuple(
+        each for each in (*naturals, *stated) if is_speakable(each) and not _is_evident(each)
+    )
+
+
+def _is_evident(condition: Expression) -> bool:
+    match condition:
+        case Binary("<=" | "==", left, right) if left == right:
+            return True
+        case Binary("<=", terms.ZERO, right):
+            return terms.is_length(right) or (constant_value(right) or 0) > 0
+    return False
 
 
 def best_uses(index: LemmaIndex, pool: Pool, given: Place) -> list[Use]:
@@ -152,7 +165,7 @@ class _Matcher:
             yield {**values, **dict(zip(missing, row, strict=True))}, place, len(missing)
 
     def _guesses(self, name: str, wanted: ValueType, place: Place) -> list[Expression]:
-        own = [*self._words.itself.values, *(each.name for each in place.binders)]
+        own = [*self._words.itself.values, *(each.name for each in self._given)]
         fitting = (each for each in own if self._fits(wanted, Name(each), place))
         namesakes_first = sorted(fitting, key=lambda each: unknown(each).name != name)
         return [Name(each) for each in namesakes_first]

@@ -12,6 +12,7 @@ from lemmabot.dafny.syntax.nodes import Binary, Call, Expression, Member, Node
 from lemmabot.dafny.syntax.walk import children, conjuncts, last_name, walk
 from lemmabot.tactics.hints.hint import Place
 from lemmabot.tactics.hints.reader import LARGEST_TERM
+from lemmabot.tactics.hints.spelling import is_speakable
 from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.logic import terms
 
@@ -51,7 +52,7 @@ def placed_terms(node: Node, place: Place) -> Iterator[tuple[Expression, Place]]
     match node:
         case nodes.Conditional(condition, then, otherwise):
             parts = [(condition, place), (then, place.assuming(condition))]
-            parts.append((otherwise, _otherwise(place, condition, otherwise)))
+            parts.append((otherwise, place.assuming(terms.negate(condition))))
         case Binary("==>", left, right):
             parts = [(left, place), (right, place.assuming(left))]
         case Binary("&&" | "||" as operator, left, right):
@@ -72,18 +73,6 @@ def placed_terms(node: Node, place: Place) -> Iterator[tuple[Expression, Place]]
             ]
     for part, where in parts:
         yield from placed_terms(part, where)
-
-
-def _otherwise(place: Place, condition: Expression, rest: Expression) -> Place:
-    """One case of a `match` need not say that it is none of the earlier ones."""
-    is_case = isinstance(rest, nodes.Conditional) and _subject(rest.condition) == _subject(
-        condition
-    )
-    return place if is_case and _subject(condition) else place.assuming(terms.negate(condition))
-
-
-def _subject(test: Expression) -> Expression | None:
-    return test.receiver if isinstance(test, Member) and test.name.endswith("?") else None
 
 
 def _may_guard(test: Expression) -> bool:
@@ -144,7 +133,9 @@ class Pool:
         if weight < _LEAST_WEIGHT or not isinstance(call, Call):
             return
         if body := self._body(call, found):
-            self._note(replace(body, weight=weight))
+            self._note(
+                replace(body, weight=weight * (_FADING if body.inside != found.inside else 1))
+            )
         applied = self.words.applied(call)
         for promise in (
             self.words.clauses(applied, "ensures") if applied and not found.inside else ()
@@ -156,7 +147,14 @@ class Pool:
             if inner := self._body(argument, found):
                 for value, place in islice(_branches(inner.term, found.place), _MOST_BRANCHES):
                     arguments = (*call.arguments[:position], value, *call.arguments[position + 1 :])
-                    self._note(Found(Call(call.callee, arguments), place, weight, inner.inside))
+                    self._note(
+                        Found(
+                            Call(call.callee, arguments),
+                            place,
+                            weight * (_FADING if inner.inside else 1),
+                            inner.inside,
+                        )
+                    )
 
     def _body(self, term: Expression, around: Found) -> Found | None:
         applied = self.words.applied(term)
@@ -177,6 +175,6 @@ class Pool:
 def _branches(value: Expression, place: Place) -> Iterator[tuple[Expression, Place]]:
     if isinstance(value, nodes.Conditional):
         yield from _branches(value.then, place.assuming(value.condition))
-        yield from _branches(value.otherwise, _otherwise(place, value.condition, value.otherwise))
-    else:
+        yield from _branches(value.otherwise, place.assuming(terms.negate(value.condition)))
+    elif is_speakable(value):
         yield value, place

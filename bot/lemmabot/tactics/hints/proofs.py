@@ -27,6 +27,7 @@ from lemmabot.tactics.logic import terms
 
 _FOLLOWED_UP = 3
 _MOST_REVEALS = 8
+_MOST_KNOWN = 60
 
 Choice = Callable[[Sequence[Use]], Sequence[Use]]
 
@@ -56,10 +57,12 @@ class _Goal:
     def uses(self) -> list[Use]:
         """The best calls, among them those that lead to or from the first few."""
         pool, index = self.pool, self.prover.index
-        given = self.outer.assuming(*self.prover.premises)
+        given = self.outer.assuming(*self.prover.known)
         for each in self.prover.hypotheses if pool.found and not self.outer.binders else ():
             for need in (need for need in each.hint.needs if need not in given.guards):
                 pool.add(need, each.hint.place, 0.9)
+            for promise in pool.words.clauses(each.applied, "ensures"):
+                pool.add(promise, each.hint.place, PREMISE * PREMISE)
         first = best_uses(index, pool, given)
         for use in first[:_FOLLOWED_UP]:
             for formula in (*use.hint.needs, *use.conclusions):
@@ -73,7 +76,7 @@ class _Goal:
         return sorted([*first, *later], key=lambda use: -use.score)
 
     def lines(self, hints: Sequence[Hint]) -> list[Line]:
-        given = self.outer.assuming(*self.prover.premises)
+        given = self.outer.assuming(*self.prover.known)
         return terms.unique(hint.line(given) for hint in hints if is_speakable(hint.term))
 
 
@@ -83,6 +86,7 @@ class Prover:
     def __init__(self, words: Vocabulary, *, follows_body: bool = False) -> None:
         self.words, own = words, words.itself
         self.premises = [p for each in words.clauses(own, "requires") for p in conjuncts(each)]
+        self.known = _with_consequences(words, self.premises)
         self._ensures = [p for each in words.clauses(own, "ensures") for p in operands(each, "&&")]
         self._is_lemma = words.target.kind is DeclarationKind.LEMMA
         claims = [(each, Place()) for each in self._ensures]
@@ -108,8 +112,10 @@ class Prover:
             yield self._proof("induction", _best(0), induction=True)
             yield self._proof("induction", _best(4), induction=True, positions=True)
         yield self._proof("lemma calls", _best(4), positions=True)
+        yield from (self._proof("lemma calls", _of_lemma(rank), facts=False) for rank in (0, 1))
+        yield self._proof("lemma calls", _first_of_each(6))
         yield self._proof("lemma calls", _best(12))
-        yield from (self._proof("lemma calls", _of_lemma(rank), facts=False) for rank in (0, 1, 2))
+        yield self._proof("lemma calls", _of_lemma(2), facts=False)
         yield from (self._proof("lemma calls", _bundle(rank), facts=False) for rank in (0, 1))
         claim = terms.conjoin(self._ensures)
         for hint in islice(by_principle(self.words, self.index, claim), 4 * self._is_lemma):
@@ -179,12 +185,13 @@ class Prover:
         used = self.hypotheses if induction else []
         steps: list[Line] = []
         for quantifier, goal in self._goals:
+            calls = [use.hint for use in choose(goal.uses)]
             hints = [
                 *(() if quantifier else self._opening),
                 *(sequences.extensionality(self._whole.pool) if facts and not quantifier else ()),
                 *(sequences.positions(goal.pool) if positions else ()),
                 *(() if quantifier else (bridge for each in used for bridge in each.bridges)),
-                *(use.hint for use in choose(goal.uses)),
+                *calls,
                 *(() if quantifier else (each.hint for each in used)),
             ]
             lines = goal.lines(hints)
@@ -195,6 +202,24 @@ class Prover:
                 opening = f"{header}\n{INDENT}ensures {written(quantifier.body)}\n{{"
                 steps += [Line(opening), *indented(lines), Line("}")]
         return Proof(tuple(steps), tactic, next((each.measure for each in used), ""))
+
+
+def _with_consequences(words: Vocabulary, premises: Sequence[Expression]) -> list[Expression]:
+    """Add the conjuncts of the predicates that are known to hold."""
+    known = list(premises)
+    for fact in islice(known, _MOST_KNOWN):
+        applied = words.applied(fact)
+        body = words.body(applied) if applied and not words.is_recursive(applied.symbol) else None
+        known += (part for part in conjuncts(body or nodes.TRUE) if part not in known)
+    return known
+
+
+def _first_of_each(count: int) -> Choice:
+    def choose(uses: Sequence[Use]) -> Sequence[Use]:
+        firsts = {use.lemma: use for use in reversed(uses)}.values()
+        return [use for use in uses if use in firsts][:count]
+
+    return choose
 
 
 def _best(count: int) -> Choice:

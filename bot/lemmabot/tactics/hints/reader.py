@@ -48,9 +48,10 @@ class Reader:
             case nodes.Let():
                 return self.read(node.body, self.declared(node, values))
             case nodes.Match(subject, cases) if cases:
-                arms = list(self.arms(self.read(subject, values), cases, values))
-                value = self.read(arms[-1][1].body, arms[-1][2]) if arms else unspeakable("")
-                for test, case, inner in reversed(arms[:-1]):
+                value: Expression = unspeakable("")
+                for test, case, inner in reversed(
+                    [*self.arms(self.read(subject, values), cases, values)]
+                ):
                     value = terms.conditional(test, self.read(case.body, inner), value)
                 return value
             case nodes.Conditional(condition, then, otherwise):

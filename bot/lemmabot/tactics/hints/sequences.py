@@ -38,7 +38,7 @@ def positions(pool: Pool) -> list[Hint]:
 def _arguments(pool: Pool, *, recursive: bool) -> Iterator[tuple[Expression, Place]]:
     words, seen = pool.words, dict[Expression, Place]()
     for found in pool.found.values():
-        applied = words.applied(found.term)
+        applied = None if found.inside else words.applied(found.term)
         if (
             applied
             and isinstance(found.term, Call)
@@ -54,6 +54,8 @@ def _arguments(pool: Pool, *, recursive: bool) -> Iterator[tuple[Expression, Pla
 
 def _equations(term: Expression, place: Place) -> Iterator[Hint]:
     match term:
+        case Binary("+", nodes.Display(_, ()), rest):
+            yield Hint("assert", equal(term, rest), place)
         case Binary("+", nodes.Display(_, (_,)), rest):
             yield Hint("assert", equal(Slice(term, ONE), rest), place)
         case Binary("+", left, right):

@@ -46,7 +46,8 @@ def proof_lines(
         found += (line.without(margin) for line in added.get(start, ()))
         texts = LINE_END.split(source.text[start:end])
         is_brace = source.text[start - 1] == "{" and texts[0].strip() not in ("", "}")
-        texts[0] = source.indent_at(start) + INDENT * is_brace + texts[0].lstrip()
+        indent = margin if source.text[start : body.end].strip() == "}" else source.indent_at(start)
+        texts[0] = indent + INDENT * is_brace + texts[0].lstrip()
         # A piece that starts or ends at the edge of a line leaves a blank that is not the author's.
         kept = [t for at, t in enumerate(texts) if t.strip() or at not in (0, len(texts) - 1)]
         plain = [text.removeprefix(margin).rstrip() or " " for text in kept]

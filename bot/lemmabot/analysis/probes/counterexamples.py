@@ -1,0 +1,82 @@
+"""Find inputs that refute a lemma or a function's postcondition, and have Dafny prove it."""
+
+import asyncio
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+
+from lemmabot.analysis.contracts import Contract
+from lemmabot.analysis.probes.evaluate import Evaluator
+from lemmabot.analysis.probes.instances import Call, Question, ask, postconditions, result_names
+from lemmabot.analysis.probes.runner import ProbeOutcome, Prober
+from lemmabot.analysis.probes.samples import Samples, valid_inputs
+from lemmabot.analysis.probes.values import Unknown
+from lemmabot.analysis.types import syntax_of
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.syntax.nodes import Expression, Literal, LiteralKind, Node
+from lemmabot.dafny.syntax.parser import ParseError
+
+THOROUGH, QUICK = 1_500_000, 100_000
+"""Steps of the evaluator for one declaration."""
+
+_MOST_CANDIDATES = 4
+_MOST_DEFINITIONS = 12
+_LARGE = (Literal(LiteralKind.INT, "100"), Literal(LiteralKind.INT, "1000"))
+
+Counterexample = Mapping[str, str]
+"""A Dafny literal for each parameter."""
+
+
+async def find_counterexamples(
+    prober: Prober,
+    program: Program,
+    suspects: Mapping[Declaration, Sequence[Declaration]],
+    steps: int = THOROUGH,
+) -> dict[Declaration, Counterexample]:
+    """Each suspect comes with the definitions whose numbers are likeliest to mark an edge."""
+    candidates = await asyncio.to_thread(
+        lambda: [
+            call
+            for suspect, edited in suspects.items()
+            for call in islice(
+                _refuted(Contract(program, suspect), edited, steps), _MOST_CANDIDATES
+            )
+        ]
+    )
+    answers = await ask(prober, program, [(call, Question.REFUTED) for call in candidates])
+    found: dict[Declaration, Counterexample] = {}
+    for call, answer in zip(candidates, answers, strict=True):
+        if answer.outcome is ProbeOutcome.PROVED:
+            found.setdefault(call.contract.declaration, call.shown_inputs())
+    return found
+
+
+def _refuted(contract: Contract, edited: Sequence[Declaration], steps: int) -> Iterator[Call]:
+    """Yield the inputs on which the evaluator sees a postcondition fail."""
+    declaration = contract.declaration
+    body = syntax_of(declaration).body
+    is_lemma = declaration.kind is DeclarationKind.LEMMA and not contract.results
+    # Dafny would take the postcondition on trust for a call of the function in its own body.
+    is_function = isinstance(body, Expression) and not _calls_itself(declaration)
+    if not (is_lemma or is_function) or not contract.clauses("ensures"):
+        return
+    try:
+        ensures, requires = postconditions(contract), contract.expressions("requires")
+    except ParseError:
+        return
+    definitions = dict.fromkeys([*edited, *contract.definitions[:_MOST_DEFINITIONS]])
+    hints: list[Node] = [*map(syntax_of, edited), *requires, *ensures]
+    hints += [*map(syntax_of, definitions), *_LARGE]
+    evaluator = Evaluator(contract.program, declaration)
+    for inputs in valid_inputs(contract, Samples(evaluator, hints), steps):
+        with suppress(Unknown):
+            results = {}
+            if isinstance(body, Expression):
+                results = {result_names(contract)[0]: evaluator.value(body, inputs)}
+            if any(evaluator.holds(clause, {**inputs, **results}) is False for clause in ensures):
+                yield Call(contract, inputs, results)
+
+
+def _calls_itself(function: Declaration) -> bool:
+    return any(token.text == function.name for token in function.body_tokens)

@@ -1,0 +1,64 @@
+"""Add the cause, and a counterexample if there is one, to the findings about broken proofs."""
+
+import asyncio
+from dataclasses import replace
+
+from lemmabot.analysis.history import History
+from lemmabot.analysis.probes.counterexamples import Counterexample, find_counterexamples
+from lemmabot.analysis.probes.runner import Prober
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.findings import Breakage, Finding
+from lemmabot.proofs.breakage.causes import Causes, find_causes
+from lemmabot.proofs.breakage.edits import EditedDeclaration, edits_in_reach, edits_named_on
+from lemmabot.proofs.verification import Verification, Verified
+
+_MOST_SEARCHED = 20
+"""Declarations of one batch in which a counterexample is looked for."""
+
+
+async def explain_breakage(verification: Verification, done: Verified) -> None:
+    if not done.broken:
+        return
+    verifier, history, program = (
+        verification.verifier,
+        verification.change.history,
+        done.batch.program,
+    )
+    counterexamples: dict[Declaration, Counterexample] = {}
+    if done.is_finished:
+        suspects = await asyncio.to_thread(
+            lambda: {
+                d: edits_in_reach(program, d, history) for d in dict.fromkeys(done.broken.values())
+            }
+        )
+        searched = {
+            failing: [edit.now for edit in edits if edit.now]
+            for failing, edits in list(suspects.items())[:_MOST_SEARCHED]
+        }
+        causes, counterexamples = await asyncio.gather(
+            find_causes(verifier, program, suspects),
+            find_counterexamples(Prober(verifier, verifier.cache), program, searched),
+        )
+    else:
+        causes = {d: _of_a_type_error(finding, d, history) for finding, d in done.broken.items()}
+
+    def explained(finding: Finding) -> Finding:
+        if (failing := done.broken.get(finding)) is None:
+            return finding
+        edits, values = causes[failing].edits, counterexamples.get(failing)
+        breakage = Breakage(
+            tuple(sorted(edit.name for edit in edits)),
+            causes[failing].are_certain,
+            "\n".join(edit.as_diff() for edit in edits[:3]),
+            None if values is None else tuple(values.items()),
+        )
+        return replace(finding, breakage=breakage)
+
+    done.findings = list(map(explained, done.findings))
+
+
+def _of_a_type_error(finding: Finding, failing: Declaration, history: History) -> Causes:
+    edits = edits_named_on(failing.source.line_text(finding.line), failing, history)
+    own = EditedDeclaration(history.earlier[failing].declaration, failing, is_whole=True)
+    edits += [own] if own.is_seen and not edits else []
+    return Causes(edits, are_certain=len(edits) == 1)

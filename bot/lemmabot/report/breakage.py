@@ -1,0 +1,29 @@
+"""Put into words why a proof broke, and whether it can be mended."""
+
+from lemmabot.findings import Breakage
+from lemmabot.text import some_of
+
+
+def cause(breakage: Breakage, others: tuple[str, ...] = ()) -> str:
+    """`others` are the other declarations that the same edits broke."""
+    edits = some_of(breakage.edits)
+    also = f" So did {some_of(others)}." if others else ""
+    if not breakage.edits:
+        return f"It verified on the base, and no declaration that it uses was edited.{also}"
+    if not breakage.is_certain:
+        doubt = f"lemmabot could not tell which edit broke it. The candidates are {edits}."
+        return f"It verified on the base.{also} {doubt}"
+    return f"It verified until the edit{'s' * bool(breakage.edits[1:])} to {edits}.{also}"
+
+
+def falsehood(breakage: Breakage) -> str:
+    if breakage.counterexample is None:
+        return ""
+    values = ", ".join(f"{name} = {value}" for name, value in breakage.counterexample)
+    where = f" for `{values}`" if values else ""
+    advice = "Change its statement, or the edit."
+    return f"Dafny proves that it is now false{where}, so no proof can help. {advice}"
+
+
+def explanation(breakage: Breakage | None) -> str:
+    return f"{cause(breakage)} {falsehood(breakage)}".strip() if breakage else ""
