@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
+from lemmabot.analysis.probes.traces import Traces
 from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Diagnostic
@@ -40,9 +41,9 @@ def _edits(words: Vocabulary, goal: Goal, errors: Sequence[Diagnostic]) -> Itera
         return Candidate(lines, tactic, Confidence.IMPLIED, decreases)
 
     endless = {e.line for e in errors if "terminat" in e.message or "decreases" in e.message}
-    problem = problem_of(goal)[0]
+    problem, traces = problem_of(goal)[0], Traces(words.program, target)
     few, many = (
-        list(invariants_for(goal.context, problem, is_bold=bold)) for bold in (False, True)
+        list(invariants_for(goal.context, problem, traces, is_bold=bold)) for bold in (False, True)
     )
     if is_proof(target):
         yield edited("the old proof without its failing steps")

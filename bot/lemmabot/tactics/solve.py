@@ -23,7 +23,7 @@ from lemmabot.tactics.trimming import trimmed
 
 SECONDS = 70.0
 """With the probes that follow a miss, tactics give up within a minute and a half."""
-MAX_ROUNDS = 12
+MAX_ROUNDS = 20
 GROUP = 4
 """How many candidates join at each round. Most targets are solved by the first few."""
 PROOF_GROUP = 7
@@ -131,7 +131,7 @@ class _Search:
 
     async def best_of(self, proofs: Iterator[Candidate]) -> Attempt:
         is_first_alone = not (self.is_small or self.is_repair)
-        group = GROUP if self.is_repair else PROOF_GROUP
+        group = PROOF_GROUP if is_proof(self.target) else 2
         return await self._in_rounds(proofs, 1 if is_first_alone else group, group)
 
     async def _in_rounds(self, waiting: Iterator[Candidate], first: int, later: int) -> Attempt:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
+from lemmabot.analysis.probes.traces import Traces
 from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.syntax import statements
@@ -22,7 +23,9 @@ from lemmabot.tactics.unfold import elaborate, opened
 _MOST_MEASURES = 4
 
 
-def invariants_for(context: Context, problem: Problem, *, is_bold: bool) -> Iterator[Insertion]:
+def invariants_for(
+    context: Context, problem: Problem, traces: Traces, *, is_bold: bool
+) -> Iterator[Insertion]:
     """Yield guesses for every loop. An inner loop has to keep those of the loops around it."""
     target = context.scope.target
     routine = context.scope.routine(target)
@@ -35,7 +38,7 @@ def invariants_for(context: Context, problem: Problem, *, is_bold: bool) -> Iter
     for site in _sites(context):
         around = guesses[site.outer[-1].loop.start] if site.outer else []
         guesses[site.loop.start] = likely_invariants(
-            site, problem, ensures, around, is_bold=is_bold
+            site, problem, ensures, around, traces, is_bold=is_bold
         )
         yield from (each for each in _for_loop(target, site, guesses[site.loop.start]) if each[1])
 

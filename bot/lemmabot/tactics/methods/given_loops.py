@@ -20,7 +20,10 @@ class Frontier:
     variable: Name
     direction: int
     limit: Expression
-    """Going up, the first value at which the loop stops; going down, the last at which it runs."""
+    """Going up, the first value at which the loop stops; going down, the last at which it runs.
+
+    It is the variable itself where the guard does not tell.
+    """
 
 
 @dataclass(frozen=True)
@@ -79,15 +82,22 @@ class Site:
                 found.append(Frontier(Name(name), direction, limit))
             elif bound := bound_on(name, test):
                 found.append(Frontier(Name(name), 1 if bound[0] else -1, bound[1]))
-        return [each for each in found if self.context.typing.kind_of(each.variable) == "int"]
+        found = [each for each in found if self.context.typing.kind_of(each.variable) == "int"]
+        stepping = (Name(name) for name in self.changed if mentions(loop.guard, [name]))
+        return found or [
+            Frontier(variable, self._step_of(variable), variable)
+            for variable in stepping
+            if self.steps_of(variable) in ([1], [-1])
+        ]
+
+    def steps_of(self, variable: Name) -> list[int]:
+        """Return the constants that the body adds to a variable."""
+        steps = (step for step in walk(self.body) if isinstance(step, statements.Assign))
+        values = (dict(zip(s.targets, s.values, strict=False)).get(variable) for s in steps)
+        return unique(filter(None, (offset(value, variable) for value in values if value)))
 
     def _step_of(self, variable: Name) -> int:
-        for step in walk(self.body):
-            if isinstance(step, statements.Assign):
-                value = dict(zip(step.targets, step.values, strict=False)).get(variable)
-                if value and (offset(value, variable) or 0) < 0:
-                    return -1
-        return 1
+        return -1 if any(step < 0 for step in self.steps_of(variable)) else 1
 
 
 def _targets(node: Node) -> Iterator[Expression]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import permutations
 
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.nodes import (
@@ -41,6 +42,7 @@ def limits(site: Site) -> Iterator[Expression]:
             yield Binary("<=", number, counter)
     for frontier in site.frontiers if isinstance(site.loop, statements.While) else ():
         start, variable = site.starts.get(frontier.variable.name), frontier.variable
+        yield from [Binary("<=", variable, plus(frontier.limit, 1))] if site.frontiers[1:] else ()
         if start and frontier.direction > 0 and start != ZERO:
             yield Binary("||", Binary("<=", variable, frontier.limit), equal(variable, start))
         yield from (Binary("<=", variable, o.variable) for f in site.outer for o in f.frontiers[:1])
@@ -93,6 +95,17 @@ def so_far(site: Site) -> Iterator[Expression]:
                     held = substitute(guards[0], {counter.name: target})
                     if start := site.starts.get(target.name):
                         yield terms.implies(Binary("!=", target, start), held)
+
+
+def untouched_between(site: Site) -> Iterator[Expression]:
+    """A loop that works inwards from both ends has not changed what lies between them."""
+    bound = Name(site.context.fresh(*BOUND_NAMES))
+    written = terms.unique(t for t, _, _ in _assignments(site) if isinstance(t, Index))
+    for low, high in permutations(written[:3], 2):
+        if low.collection == high.collection:
+            inside = at(low.collection, bound)
+            span = terms.between(low.indices[0], bound, high.indices[0])
+            yield for_all([bound.name], span, equal(inside, Old(inside)))
 
 
 def _behind(site: Site, frontier: Frontier, bound: Name) -> Iterator[Expression]:

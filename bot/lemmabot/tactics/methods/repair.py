@@ -3,27 +3,32 @@
 There are deliberately too many: the verifier prunes them until they are inductive.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import cache, reduce
+from itertools import islice
 
+from lemmabot.analysis.probes.traces import Traces
+from lemmabot.cancellation import checkpoint
 from lemmabot.dafny.syntax import statements
 from lemmabot.dafny.syntax.nodes import (
+    FALSE,
     TRUE,
     Binary,
+    Builtin,
     Call,
     Cardinality,
-    Chain,
     Expression,
     Index,
-    Literal,
     Member,
     Name,
     New,
+    Node,
     Old,
+    Quantifier,
 )
 from lemmabot.dafny.syntax.scopes import substitute
-from lemmabot.dafny.syntax.walk import conjuncts, walk
+from lemmabot.dafny.syntax.walk import conjuncts, rewrite, walk
 from lemmabot.tactics import recursion
 from lemmabot.tactics.context import BOUND_NAMES
 from lemmabot.tactics.goal import Problem
@@ -31,9 +36,9 @@ from lemmabot.tactics.lemmas.index import ground_terms
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import linear, minus, plus
 from lemmabot.tactics.logic.ranges import Range
-from lemmabot.tactics.logic.simplify import instantiate
+from lemmabot.tactics.logic.simplify import instantiate, simplify
 from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, mentions, unique
-from lemmabot.tactics.methods import observed
+from lemmabot.tactics.methods import conjectures, observed
 from lemmabot.tactics.methods.find import sought
 from lemmabot.tactics.methods.folds import Fold, ladder_of
 from lemmabot.tactics.methods.given_loops import Frontier, Site
@@ -43,6 +48,9 @@ from lemmabot.tactics.unfold import inline
 
 MAX_GUESSES = 20
 MAX_BOLD_GUESSES = 45
+_MOST_CONJECTURES = 500
+_MOST_BOUNDS = 8
+_MOST_WEAKENED = 14
 
 
 def likely_invariants(
@@ -50,6 +58,7 @@ def likely_invariants(
     problem: Problem,
     ensures: Sequence[Expression],
     around: Sequence[Expression],
+    traces: Traces,
     *,
     is_bold: bool,
 ) -> list[Expression]:
@@ -57,31 +66,73 @@ def likely_invariants(
 
     `around` are the guesses for the enclosing loop. Bold ones may swamp the solver.
     """
-    found = [*_bounds(site), *(observed.limits(site) if is_bold else ())]
-    found += [*(observed.in_step(site) if is_bold else ()), *around]
-    found += [*_cut_postconditions(site, ensures), *_folds(site, ensures)]
+
+    @cache
+    def verdict(guess: Expression) -> bool | None:
+        checkpoint()
+        return traces.verdict(rewrite(guess, _unsealed), site.loop)
+
+    def confirmed(guesses: Iterable[Expression]) -> list[Expression]:
+        tried = islice(_useful(site, guesses), _MOST_CONJECTURES if traces.at(site.loop) else 0)
+        return [guess for guess in tried if verdict(guess) and not _is_idle(guess, verdict)]
+
+    bounds = [*_bounds(site), *(observed.limits(site) if is_bold else ())]
+    found = [*around, *_cut_postconditions(site, ensures), *_folds(site, ensures)]
     found += [*_none_so_far(site, problem), *_untouched(site)]
     if is_bold:
+        bounds += [*observed.in_step(site), *confirmed(conjectures.relations(site))[:_MOST_BOUNDS]]
         found += [*observed.so_far(site), *_kept(site, ensures)]
+        found += confirmed(observed.untouched_between(site))
         found += observed.in_order(site) if any(map(_compares_elements, ensures)) else ()
-    guesses = unique(unshadowed(site.context, guess) for guess in found if guess != TRUE)
+        refuted = [guess for guess in _useful(site, found) if verdict(guess) is False]
+        found += confirmed(conjectures.generalisations(site, ensures))
+        for guess in refuted[:_MOST_WEAKENED]:
+            found += confirmed(conjectures.weakenings(site, guess))[:2]
+    kept = [guess for guess in _useful(site, [*bounds, *found]) if verdict(guess) is not False]
+    return kept[: MAX_BOLD_GUESSES if is_bold else MAX_GUESSES]
+
+
+def _useful(site: Site, guesses: Iterable[Expression]) -> Iterator[Expression]:
+    """Yield those that can stand at the loop, say something about it, and are not there yet."""
     unassigned = site.context.typing.variables.keys() - site.starts.keys()
-    stated = [part for clause in site.loop.clauses for part in clause.expressions]
+    seen: set[Expression] = {
+        TRUE,
+        *(part for clause in site.loop.clauses for part in clause.expressions),
+    }
     moving = [*site.changed, *(each.variable.name for each in site.frontiers)]
+    arrays, readable = site.written_arrays, site.context.taken | {"this"}
+    changes_objects = site.changes_objects
+    for guess in (unshadowed(site.context, each) for each in guesses):
+        is_affected = mentions(guess, moving) or any(terms.contains(guess, a) for a in arrays)
+        is_readable = terms.names_in(guess) <= readable and not mentions(guess, unassigned)
+        is_trivial = simplify(guess) == TRUE
+        if (
+            (is_affected or changes_objects)
+            and is_readable
+            and not is_trivial
+            and guess not in seen
+        ):
+            seen.add(guess)
+            yield guess
 
-    def is_useful(guess: Expression) -> bool:
-        is_affected = mentions(guess, moving) or any(
-            terms.contains(guess, a) for a in site.written_arrays
-        )
-        is_affected |= site.changes_objects and not isinstance(guess, Literal)
-        is_readable = terms.names_in(guess) <= site.context.taken | {"this"}
-        return (
-            is_affected and is_readable and not mentions(guess, unassigned) and guess not in stated
-        )
 
-    return [guess for guess in guesses if is_useful(guess)][
-        : MAX_BOLD_GUESSES if is_bold else MAX_GUESSES
-    ]
+def _is_idle(guess: Expression, verdict: Callable[[Expression], bool | None]) -> bool:
+    """Return whether it held only because its condition, or its range, never did."""
+    if isinstance(guess, Quantifier) and guess.kind == "forall":
+        body = terms.quantified_body(guess)
+        is_guarded = isinstance(body, Binary) and body.operator == "==>"
+        emptied = replace(body, right=FALSE) if isinstance(body, Binary) and is_guarded else FALSE
+        return verdict(replace(guess, range=None, body=emptied)) is True
+    is_conditional = isinstance(guess, Binary) and guess.operator == "==>"
+    if isinstance(guess, Binary) and is_conditional and verdict(guess.right):
+        return True  # the condition is needless
+    return (
+        isinstance(guess, Binary) and is_conditional and verdict(terms.negate(guess.left)) is True
+    )
+
+
+def _unsealed(node: Node) -> Node:
+    return node.arguments[0] if isinstance(node, Builtin) and not node.name else node
 
 
 def likely_measures(site: Site) -> list[Expression]:
@@ -161,14 +212,7 @@ def _cut(site: Site, clause: Expression, frontier: Frontier) -> Expression:
         (shift,) = _shifts(site, frontier, 0)
         shortened = cut(context, clause, plus(frontier.limit, shift), index, site.changed)
         return instantiate(shortened, {index.name: plus(index, shift)})
-    first_done = plus(index, _shifts(site, frontier, 0)[0])
-
-    def raised(node: Expression) -> Expression | None:
-        if isinstance(node, Chain) and node.operands[0] == ZERO and len(node.operands) > 2:
-            return replace(node, operands=(first_done, *node.operands[1:]))
-        return None
-
-    return terms.transform(clause, raised)
+    return conjectures.starting_at(clause, plus(index, _shifts(site, frontier, 0)[0]))
 
 
 def _new_lengths(site: Site) -> Iterator[Expression]:
