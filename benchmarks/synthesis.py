@@ -22,6 +22,7 @@ from typing import Annotated
 
 import typer
 
+from benchmarks.parts import Part
 from lemmabot import pipeline
 from lemmabot.analysis.unfinished import find_targets
 from lemmabot.cache import MemoryCache
@@ -192,9 +193,11 @@ def main(
     names: Annotated[list[str] | None, typer.Argument(help="Only tasks that start so.")] = None,
     jobs: Annotated[int, typer.Option(min=1, help="Tasks at a time.")] = 1,
     model: Annotated[bool, typer.Option(help="Use the model when a key is set.")] = True,
+    part: Part = Part.ALL,
     keep: Annotated[Path | None, typer.Option(help="Save the written files here.")] = None,
 ) -> None:
     tasks = sorted(t for t in folder.glob("*.dfy") if t.name.startswith(tuple(names or [""])))
+    tasks = [task for task in tasks if part.holds(task.name)]
     if not tasks:
         raise typer.BadParameter(f"There is no such .dfy file in {folder}.")
     if keep:

@@ -32,7 +32,7 @@ def test_the_proofs_verdict(findings, breakdowns, conclusion, title):
 @pytest.mark.parametrize(
     ("result", "conclusion", "title"),
     [
-        (ClaimsResult(), "success", "No claims changed"),
+        (ClaimsResult(), "success", "No requirements found"),
         (
             ClaimsResult((claim(), dispute(id="accepted"))),
             "success",

@@ -1,9 +1,11 @@
+import re
 from pathlib import Path
 
 from benchmarks import claims as benchmark
 from lemmabot.analysis.contracts import Contract
+from lemmabot.analysis.probes.runner import Prober
 from lemmabot.claims.probes import examine, weigh
-from lemmabot.errors import LemmabotError
+from lemmabot.dafny.run.output import DafnyBroke
 from lemmabot.findings import Basis, ClaimStatus, Kind, Mismatch
 from lemmabot.verdict import Conclusion, judge_claims
 from tests.support.dafny import program_of
@@ -30,7 +32,7 @@ async def test_each_flawed_claim_is_disputed_with_the_text_that_shows_it(check):
     result = await check((CASES / "flawed.dfy").read_bytes())
     assert disputed(result) == {claim.name for claim in result.claims} != set()
     assert {(c.kind, c.basis) for c in result.claims} == {(Mismatch.WEAKENED, Basis.PROVED)}
-    assert all(" Probe(" in claim.evidence for claim in result.claims)
+    assert all(re.search(r" (Probe|One)\(", claim.evidence) for claim in result.claims)
 
 
 async def test_the_own_pairs_have_no_false_dispute_and_most_flaws_found(fresh_verifier):
@@ -38,7 +40,7 @@ async def test_the_own_pairs_have_no_false_dispute_and_most_flaws_found(fresh_ve
     found = await benchmark.measure(benchmark.OWN_PAIRS, pairs, fresh_verifier, None)
     assert (len(found.claims), found.false_disputes) == (40, [])
     assert len(found.caught) / (len(found.caught) + len(found.misses)) >= 0.45
-    assert fresh_verifier.runs_started <= 3 * 4
+    assert fresh_verifier.runs_started <= 3 * 5
     notes = {pair.lemma: claim.notes for pair, claim in found.claims.items()}
     assert notes["FinesAreOwedToTheLibrary"] == ("A tighter bound also holds: `l.fines >= 0`.",)
     assert notes["StepKeepsTarget"] == ("It also holds without the precondition `s == Factory()`.",)
@@ -56,7 +58,7 @@ async def test_a_probe_that_dafny_refuses_does_not_stop_the_others(check, verifi
     definitions = "datatype Box = Empty | Full(x: int)\npredicate Small(n: int) { n < 3 }\n"
     # The parameter hides the type, so the constant `Box.Empty` does not resolve.
     claims = """
-        // Requirement: Fills the box.
+        // Requirement: Returns some box.
         method Fill(Box: int) returns (r: Box) ensures !r.Full? || r.x > 0 { r := Full(1); }
         // Requirement: Small numbers are below ten.
         lemma Vacuous(n: int) requires Small(n) && n > 5 ensures n < 10 {}
@@ -77,12 +79,12 @@ async def test_a_probe_that_crashes_dafny_does_not_stop_the_others(verifier, mon
 
     async def run(scratch, only, **options):
         if any("x == 1" in probe.text for probe in only):
-            raise LemmabotError("Dafny crashed.")
+            raise DafnyBroke("Dafny crashed.")
         return await real_run(scratch, only=only, **options)
 
     monkeypatch.setattr(verifier, "run", run)
     contracts = [Contract(program, declaration) for declaration in program.declarations]
-    examination = await examine(verifier, program, contracts)
+    examination = await examine(Prober(verifier), program, dict.fromkeys(contracts, "It works."))
     assert [len(weigh(examination, contract, "It works.")) for contract in contracts] == [0, 1]
     assert not examination.complete
 

@@ -94,8 +94,10 @@ async def test_a_requirement_cannot_break_out_of_its_item(check, api):
 async def test_a_dispute_is_put_to_the_stronger_model_once(check, api):
     api.otherwise(judge(weakened=["successor"]))
     await check(METHODS, api.model())
+    asked = questions(api)
     result = await check(METHODS, api.model())
-    assert questions(api) == ["informalize", "compare", "reconsider"]
+    assert asked[:4] == ["informalize", "compare", "reconsider", "restate"]
+    assert questions(api).count("reconsider") == 1
     assert api.requests[2].model == MODELS.escalate
     assert len(items_of(api.requests[2])) == 1
     claim = result.claims[1]

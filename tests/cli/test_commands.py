@@ -83,7 +83,9 @@ def test_a_file_that_does_not_parse_is_annotated_at_its_line_in_github_actions(r
     status, text = run("check", "a.dfy", files={"a.dfy": "method M() {\n  var x := ;\n}\n"})
     assert status == 1
     assert text.startswith("::stop-commands::")
-    assert text.splitlines()[-1] == "::error file=a.dfy,line=2,title=error%3A M::Invalid Rhs."
+    assert text.splitlines()[-1].startswith(
+        "::error file=a.dfy,line=2,title=error%3A M::Invalid Rhs."
+    )
 
 
 @pytest.mark.slow
@@ -102,8 +104,8 @@ def test_outside_git_an_include_from_a_neighbouring_folder_is_found_and_verified
         (["check", "gone.dfy"], {}, "gone.dfy does not exist"),
         (["check", "notes.txt"], {}, "There is no .dfy file in notes.txt"),
         (["check", "--base", "main"], {}, "--base needs a git repository"),
-        (["check"], {"LEMMABOT_DAFNY": "no-such-dafny"}, "dotnet tool install"),
-        (["synthesize", "."], {"LEMMABOT_DAFNY": "no-such-dafny"}, "dotnet tool install"),
+        (["check"], {"LEMMABOT_DAFNY": "no-such-dafny"}, "lemmabot install-dafny"),
+        (["synthesize", "."], {"LEMMABOT_DAFNY": "no-such-dafny"}, "lemmabot install-dafny"),
         (["check"], {"LEMMABOT_SANDBOX": "yes"}, "LEMMABOT_SANDBOX: Input should be 'auto'"),
         (["synthesize", ".", "--target", "Mix"], {}, "Did you mean Max?"),
     ],

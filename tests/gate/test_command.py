@@ -62,3 +62,17 @@ def test_a_command_that_cannot_run_says_why(gate, arguments, advice):
 
     assert status == 2
     assert advice in output
+
+
+def test_a_contract_that_a_trivial_body_meets_gets_a_note_that_does_not_block(gate, tmp_path):
+    loose = "method Size(x: int) returns (r: int)\n  ensures r >= 0\n"
+    (tmp_path / "loose.dfy").write_text(loose)
+
+    status, output = gate(
+        loose + "{ r := x * x; }", "loose.dfy", "answer.dfy", "--target", "Size", "--json"
+    )
+
+    assert (status, [each["kind"] for each in json.loads(output)["findings"]]) == (
+        0,
+        ["weak-contract"],
+    )

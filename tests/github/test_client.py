@@ -93,12 +93,12 @@ async def test_a_limit_told_only_in_words_is_a_limit(github, monkeypatch, status
     assert postponed.value.seconds == 60
 
 
-async def test_a_refusal_is_not_repeated(github):
+async def test_a_404_is_believed_only_at_the_third_time(github):
     async with installed(github) as client:
         with pytest.raises(Refused, match="404"):
             await client.get("/git/ref/heads/absent")
 
-    assert sum(request.status == 404 for request in github.requests) == 1
+    assert sum(request.status == 404 for request in github.requests) == 3
 
 
 async def test_a_suspension_is_final_but_a_wrong_key_can_be_put_right(github):

@@ -149,6 +149,9 @@ async def test_every_stop_reason_and_error_is_named_and_not_remembered(
     assert failure.usage.calls == (requests if isinstance(answer, Says) else 0)
 
     api.script("hello")
+    if problem == "account":  # the rest of this run does not ask again
+        assert (await model.ask(PROMPT)).problem == problem
+        model = api.model()
     assert (await model.ask(PROMPT)).value == "hello"
 
 

@@ -198,6 +198,6 @@ def test_apply_refuses_a_stranger_a_stale_button_and_tells_of_a_protected_branch
 
     assert "write permission" in answer_to_click(pull.check("proofs"), by=hub.stranger)
     assert "earlier commit" in answer_to_click(stale)
-    hub.faults.refuse("PATCH", "/git/refs", 422, "Protected branch update failed")
+    hub.faults.refuse_ref_updates("Protected branch update failed")
     assert "Protected branch" in answer_to_click(pull.check("proofs"))
     assert pull.head_sha == head

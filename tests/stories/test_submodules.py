@@ -11,7 +11,7 @@ def with_library(hub, name, *, private):
     library = hub.github.create_repository(name, FACTS, private=private)
     modules = f'[submodule "lib"]\n\tpath = lib\n\turl = {library.clone_url}\n'
     hub.repo.commit({".gitmodules": modules, "lib": Submodule(library.branches["main"]), **USER})
-    return opened(hub, {"user.dfy": f"// Edited.\n{USER['user.dfy']}"})
+    return opened(hub, {"user.dfy": USER["user.dfy"].replace("Fact(1)", "Fact(2)")})
 
 
 def test_a_public_submodule_on_the_same_host_is_fetched(hub):

@@ -56,7 +56,7 @@ async def test_without_a_candidate_no_dafny_is_started(fresh_verifier):
         fresh_verifier, "method Leak(ghost g: int) returns (r: int) ensures r == g"
     )
 
-    assert (attempt.answer, attempt.candidates, fresh_verifier.runs_started) == (None, 0, 0)
+    assert (attempt.answer, attempt.tried, fresh_verifier.runs_started) == (None, (), 0)
 
 
 async def test_a_search_that_may_always_give_up_is_weak_and_gets_no_body(verifier):
@@ -165,7 +165,7 @@ async def test_repair_keeps_the_code_and_only_the_invariants_that_hold(verifier)
     text = dedent(SUM_WITHOUT_INVARIANTS).replace("  ", "\t").replace("\n", "\r\n")
     program = Program.of(SourceFile("main.dfy", text.encode("utf-16")))
 
-    attempt = await solve(verifier, program, program.find("Total"), repair=True, seconds=300)
+    attempt = await solve(verifier, program, program.find("Total"), errors=(), seconds=300)
 
     repaired = attempt.verdict.source.text
     assert "\t\tinvariant sum + Sum(s[i..]) == Sum(s)\r\n" in repaired

@@ -37,12 +37,13 @@ def _examples(folder: str) -> dict[str, bytes]:
 
 
 def _propose(repo: Repository, screen: Screen) -> PullRequest:
+    repo.commit(_examples("existing"))
     files = _examples("proposed")
     screen.scene(f"The {AUTHOR} opens a pull request")
     screen.say(
-        f"It adds {', '.join(files)}: a URL shortener and an election tally. Five methods have "
-        "contracts and no bodies. Every lemma verifies, but one does not say what its comment "
-        "promises.\n"
+        f"It touches {', '.join(files)}: a URL shortener and an election tally. Five methods have "
+        "contracts and no bodies. An edited definition breaks an old proof. And one lemma "
+        "verifies, but does not say what its comment promises.\n"
     )
     return repo.open_pull_request(files, title="Add a URL shortener and an election tally")
 

@@ -3,6 +3,6 @@
 Whatever its origin, a body is VERIFIED only when the gate has admitted it.
 """
 
-from lemmabot.synthesis.run import prove_one, synthesize
+from lemmabot.synthesis.run import prove_one, synthesize, weak_contract_notes
 
-__all__ = ["prove_one", "synthesize"]
+__all__ = ["prove_one", "synthesize", "weak_contract_notes"]

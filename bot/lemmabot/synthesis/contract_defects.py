@@ -100,7 +100,7 @@ async def find_impossibility(
     suspects = [values for values, is_met in inputs if not is_met][:3]
     if not suspects or inherited(program, target):
         return None
-    probes = list(_calls(target, suspects))
+    probes = list(_calls(target, [{}, *suspects]))
     run, scratch = await _run(verifier, program, {target: probes})
     defect = _defect(target, probes, run, scratch)
     return defect if defect and defect.flaw is Flaw.UNSATISFIABLE else None

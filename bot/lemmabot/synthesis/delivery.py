@@ -23,6 +23,7 @@ from lemmabot.synthesis.contract_defects import Flaw
 from lemmabot.synthesis.progress import SynthesisContext, TargetProgress, by_file, noting_breakdown
 from lemmabot.synthesis.skeleton import skeleton
 from lemmabot.synthesis.suggestion import suggestion_between
+from lemmabot.synthesis.tasks import Task
 from lemmabot.synthesis.trimming import removed_assertions
 from lemmabot.synthesis.workspace import Trial, Workspace
 
@@ -216,21 +217,23 @@ def _unmet(job: TargetProgress) -> tuple[str, ...]:
 
 def _findings(job: TargetProgress) -> list[Finding]:
     task, defect = job.task, job.defect
-
-    def finding(kind: Kind, weight: Weight, message: str, evidence: str) -> Finding:
-        identity = stable_id(kind, task.file, task.contract_key)
-        place = (task.name, task.file, task.declaration.line)
-        return Finding(identity, kind, weight, *place, message, evidence)
-
     if defect and defect.flaw is not Flaw.FILE_REJECTED:
         kind = Kind.VACUOUS if defect.flaw is Flaw.VACUOUS else Kind.ERROR
-        return [finding(kind, Weight.BLOCKS, defect.message, defect.evidence)]
+        identity = stable_id(kind, task.file, task.contract_key)
+        place = (task.name, task.file, task.declaration.line)
+        return [Finding(identity, kind, Weight.BLOCKS, *place, defect.message, defect.evidence)]
     if job.weak_body:
-        is_blind = not task.uses_a_parameter(job.weak_body)
-        laziness = "ignores its inputs" if is_blind else "picks all or part of its result at will"
-        message = (
-            f"The contract of `{task.name}` is met by a body that {laziness}. "
-            "Add a postcondition that says what the result has to be."
-        )
-        return [finding(Kind.WEAK_CONTRACT, Weight.NOTE, message, job.weak_body)]
+        return [weak_contract(task, job.weak_body)]
     return []
+
+
+def weak_contract(task: Task, body: str) -> Finding:
+    is_blind = not task.uses_a_parameter(body)
+    laziness = "ignores its inputs" if is_blind else "picks all or part of its result at will"
+    message = (
+        f"The contract of `{task.name}` is met by a body that {laziness}. "
+        "Add a postcondition that says what the result has to be."
+    )
+    identity = stable_id(Kind.WEAK_CONTRACT, task.file, task.contract_key)
+    place = (task.name, task.file, task.declaration.line)
+    return Finding(identity, Kind.WEAK_CONTRACT, Weight.NOTE, *place, message, body)

@@ -19,7 +19,7 @@ from lemmabot.findings import Finding, Kind, Usage, Weight, stable_id
 from lemmabot.llm import Allowance, Model
 from lemmabot.results import SynthesisRequest, SynthesisResult
 from lemmabot.synthesis.broken_proofs import all_that_fail, broken_by_the_change
-from lemmabot.synthesis.delivery import deliver
+from lemmabot.synthesis.delivery import deliver, weak_contract
 from lemmabot.synthesis.ladder import run_ladder
 from lemmabot.synthesis.progress import Progress, SynthesisContext, TargetProgress, noting_breakdown
 from lemmabot.synthesis.saved_answers import Solved, recall
@@ -32,6 +32,7 @@ from lemmabot.synthesis.tasks import (
     unnamed_tasks,
 )
 from lemmabot.synthesis.workspace import Workspace
+from lemmabot.tactics import trivial_body
 from lemmabot.tree import FileSelection, Tree
 
 
@@ -85,6 +86,14 @@ async def prove_one(
     if job.breakdown:
         raise LemmabotError(job.breakdown)
     return means.workspace.sources[task.file] if task in means.workspace.landed else None
+
+
+async def weak_contract_notes(
+    verifier: Verifier, program: Program, target: Declaration
+) -> list[Finding]:
+    """Return a note if a trivial body meets the target's contract."""
+    body = await trivial_body(verifier, program, target)
+    return [weak_contract(Task(program, target, None), body)] if body else []
 
 
 def _means(

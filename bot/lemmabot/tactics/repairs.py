@@ -1,6 +1,6 @@
 """From a body whose proof fails to the repairs worth trying, the smallest edits first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -16,6 +16,7 @@ from lemmabot.tactics.emit.plan import Confidence, Line
 from lemmabot.tactics.emit.render import INDENT
 from lemmabot.tactics.hints.measures import recursion_measures
 from lemmabot.tactics.hints.proofs import Prover
+from lemmabot.tactics.hints.stale_calls import rewritten_calls
 from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.hints.written_proof import Insertion, missing_cases, proof_lines
 from lemmabot.tactics.proof_candidates import is_proof, proofs_for
@@ -46,6 +47,9 @@ def _edits(words: Vocabulary, goal: Goal, errors: Sequence[Diagnostic]) -> Itera
         list(invariants_for(goal.context, problem, traces, is_bold=bold)) for bold in (False, True)
     )
     if is_proof(target):
+        for calls in rewritten_calls(words, {error.line for error in errors}):
+            old = edited("a renamed or reordered call")
+            yield replace(old, lines=tuple(_with_calls(line, calls) for line in old.lines))
         yield edited("the old proof without its failing steps")
     yield from (edited("invariants", *found) for found in (few, many) if found)
     for measures in loop_measures(goal.context, endless):
@@ -57,6 +61,13 @@ def _edits(words: Vocabulary, goal: Goal, errors: Sequence[Diagnostic]) -> Itera
         if steps := _at_the_start(target, proof.steps):
             measure = "" if words.is_recursive(words.place) else proof.decreases
             yield edited(proof.tactic, steps, *many, decreases=measure)
+
+
+def _with_calls(line: Line, calls: Mapping[str, str]) -> Line:
+    for old, new in calls.items():
+        if old in line.text:
+            return Line(line.text.replace(old, new))
+    return line
 
 
 def _at_the_start(target: Declaration, steps: Sequence[Line]) -> Insertion | None:

@@ -80,9 +80,11 @@ async def solve(
         batch = Batch(verifier, program, target, resources)
         search = _Search(verifier, program, goal, batch, deadline, is_repair=errors is not None)
         if errors is not None:
-            attempt = await search.best_of(repairs_for(program, goal, errors))
+            in_sight = await verifier.with_standard_library(program)
+            attempt = await search.best_of(repairs_for(in_sight, goal, errors))
         elif is_proof(target):
-            attempt = await search.best_of(proofs_for(program, goal))
+            in_sight = await verifier.with_standard_library(program)
+            attempt = await search.best_of(proofs_for(in_sight, goal))
         else:
             attempt = await search.best_body(await asyncio.to_thread(candidates_for, goal))
     except (FileRejected, RecursionError):  # nothing nested that deeply has a shape that we know
@@ -93,6 +95,22 @@ async def solve(
         tried=tried or (attempt.tactic,) * bool(attempt.answer),
         runs=search.runs + batch.runs,
     )
+
+
+async def trivial_body(verifier: Verifier, program: Program, target: Declaration) -> str:
+    """Return a body that ignores its inputs and yet meets the contract, if there is one."""
+    dialect = await verifier.dialect(program)
+    try:
+        goal = (
+            None if is_proof(target) else await asyncio.to_thread(goal_of, program, target, dialect)
+        )
+        candidates = await asyncio.to_thread(candidates_for, goal) if goal else []
+        batch = Batch(verifier, program, target)
+        drafts = [batch.add(candidate.lines) for candidate in candidates if candidate.is_lazy]
+        await batch.run(SECONDS)
+    except (FileRejected, RecursionError):
+        return ""
+    return next((draft.text for draft in drafts if batch.is_proved(draft)), "")
 
 
 @dataclass

@@ -30,6 +30,8 @@ class _Trimmer:
     async def without_needless_lines(self, draft: Draft, *, needs_a_guess: bool) -> Draft:
         """Of a few, every choice is tried in one run. Of many, each alone, then most at once."""
         optional = [at for at, line in enumerate(draft.lines) if line.guess and not line.is_given]
+        # The last go first, and a call says more to a reader than an assertion does.
+        optional.sort(key=lambda at: "assert " in draft.lines[at].text)
 
         async def proved_without(
             choices: Sequence[tuple[int, ...]],

@@ -61,3 +61,5 @@ method Open8(s: seq<int>, x: int) returns (r: bool) ensures r ==> x in s { r := 
 method Open9(s: seq<int>) returns (r: seq<int>) ensures forall x :: x in r ==> x > 0 { r := []; }
 // Requirement: Counts the elements that are positive.
 method Open10(s: seq<int>) returns (r: nat) ensures r <= |s| { r := 0; }
+// Requirement: Clamps the volume to 0..10.
+method ClampsToAnything(v: int) returns (r: int) ensures 0 <= r <= 10 { r := if v < 0 then 0 else if v > 10 then 10 else v; }

@@ -110,7 +110,7 @@ method Loose9(seed: int) returns (r: int) ensures 1 <= r <= 6 { r := seed % 6 + 
 method Loose10(n: nat) returns (a: array<int>) ensures fresh(a) { a := new int[n]; }
 // Requirement: Returns the index of an element of the list.
 method Loose11(s: seq<int>) returns (i: int) requires |s| > 0 ensures 0 <= i < |s| { i := 0; }
-// Requirement: Clamps the volume to 0..10.
+// Requirement: The volume is between 0 and 10.
 method Loose12(v: int) returns (r: int) ensures 0 <= r <= 10 { r := if v < 0 then 0 else if v > 10 then 10 else v; }
 // Requirement: Generates a positive identifier.
 method Loose13(v: nat) returns (r: int) ensures r > 0 { r := v + 1; }

@@ -17,7 +17,9 @@ _LEAD_IN = re.compile(
     _FLAGS,
 )
 _RESULT_IS = re.compile(
-    r"^(?:the\s)?(?:result|output|return\svalue|answer)\s(?:is|equals|(?:must|shall)\s(?:be|equal))\s",
+    r"^(?:the\s)?(?:result|output|return\svalue|answer)\s"
+    r"(?:equals\s|(?:must|shall)\sequal\s"
+    r"|(?:is|(?:must|shall)\sbe)\s(?=the\s|true\s|\w+\s[-+*/]|[`\d]))",
     _FLAGS,
 )
 _NOT_AN_ACTION = re.compile(
@@ -42,7 +44,8 @@ _FREE_CHOICE = re.compile(
 )
 _SOME_OBJECT = re.compile(
     r"""^(?:an?|any|some|one|either|only|no|not|at|up|more|less|fewer|something|enough|two|three
-      | \w+s\s(?:that|which))\b""",
+      | \w+s\s(?:that|which)
+      | the\s\w+\sof\s(?:some|any|one\sof|an?\s(?:element|item|entry|member)\s(?:of|in|from)))\b""",
     _FLAGS,
 )
 _DESCRIBED_COLLECTION = re.compile(

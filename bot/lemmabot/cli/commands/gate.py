@@ -1,6 +1,7 @@
 """`lemmabot gate`."""
 
 import asyncio
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -55,7 +56,13 @@ async def _judge(spec: Path, answer: Path, name: str, settings: Path | None) -> 
         raise LemmabotError(
             f"{name} is a {target.kind}. Name a method, constructor, lemma or function."
         )
-    return await judge_answer(engine.verifier, program, target, _read(answer))
+    result = await judge_answer(engine.verifier, program, target, _read(answer))
+    if result.operations[0].status is not TargetStatus.VERIFIED:
+        return result
+    from lemmabot.synthesis import weak_contract_notes
+
+    notes = await weak_contract_notes(engine.verifier, program, target)
+    return replace(result, findings=(*result.findings, *notes))
 
 
 def _read(path: Path) -> SourceFile:

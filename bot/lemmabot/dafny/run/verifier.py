@@ -37,6 +37,7 @@ CANDIDATE_RESOURCES = 2_000_000
 WALL_SECONDS = 900.0
 
 _CACHE_KIND = "dafny-run"
+_LIBRARY_KIND, _LIBRARY_FILE = "standard-library", "lemmabot-standard-library.dfy"
 _INCLUDER = "lemmabot-project.dfy"
 # Dafny decodes %20 and verifies another file; it prints a backslash as a slash.
 _MISREAD_PATH = re.compile(r"%[0-9a-fA-F]{2}|[\\\x00-\x1f\ud800-\udfff]|^[/ ]|(?:^|/)\.\.(?:/|$)")
@@ -122,6 +123,28 @@ class Verifier:
             run = await self._recall_or_run(toolchain, narrowed.program, request, seconds)
             run = narrowed.restore(run)
         return run
+
+    async def with_standard_library(self, program: Program) -> Program:
+        """Return a program that also holds the text of `Std`, if it uses that. Never verify it."""
+        toolchain = await self.toolchain(program)
+        uses_it = _without_unused_standard_libraries(program).options.get("standard-libraries")
+        if toolchain.is_legacy or not uses_it:
+            return program
+        key = content_key(FORMAT, str(toolchain))
+        async with self._lock(key):
+            if (text := await self.cache.get(_LIBRARY_KIND, key)) is None:
+                argv = [
+                    toolchain.executable,
+                    "resolve",
+                    "--standard-libraries",
+                    f"--print={SIDE_FILE}",
+                ]
+                empty = Program.of(SourceFile.from_text(_LIBRARY_FILE, "module Empty {}"))
+                async with self._slots:
+                    printed = await _execute([*argv, empty.path], toolchain, empty, WALL_SECONDS)
+                text = printed.side_file if printed.status == 0 else ""
+                await self.cache.put(_LIBRARY_KIND, key, text or None)
+        return program.with_source(SourceFile.from_text(_LIBRARY_FILE, text))
 
     async def command(self, program: Program, only: Sequence[Declaration]) -> str:
         """Return a plain Dafny command that verifies at least these declarations."""

@@ -119,6 +119,10 @@ class Faults:
         )
         for method in ("POST", "PATCH"):
             self.refuse(method, "/git/refs", 403, message, times=None)
+        self.refuse_ref_updates(message)
+
+    def refuse_ref_updates(self, message: str) -> None:
+        """Refuse the GraphQL mutation that moves branches."""
         refused = Refusal(200, message)
         refused.reply = Reply(
             200, {"data": None, "errors": [{"type": "FORBIDDEN", "message": message}]}

@@ -7,7 +7,7 @@ from math import sqrt
 
 from lemmabot.analysis.types import UNKNOWN, ValueType
 from lemmabot.cancellation import checkpoint
-from lemmabot.dafny.syntax.nodes import Binary, Expression, Name, Node, Quantifier, Variable
+from lemmabot.dafny.syntax.nodes import Binary, Call, Expression, Name, Node, Quantifier, Variable
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import children, conjuncts, field_names, walk
 from lemmabot.tactics.hints.hint import Hint, Place
@@ -222,18 +222,22 @@ class _Matcher:
     def _relevance(self, lemma: Lemma, values: Values) -> float:
         """Weigh the terms that the conclusion shares with the proof against those it brings in."""
         shared: dict[Expression, float] = {}
-        strangers = 0
+        strangers, is_off_topic = 0, False
+        subject = next((each for each in lemma.patterns if isinstance(each.term, Call)), None)
         for pattern in lemma.patterns[:_MOST_PATTERNS]:
             found = next((found for _, found in self._matches(lemma, pattern, values)), None)
             if found is None:
                 strangers += 1
+                is_off_topic |= pattern is subject and not lemma.is_bundle
                 continue
             worth = (
                 found.weight**2 * sqrt(terms.size(pattern.term)) * (0.6 if pattern.wildcards else 1)
             )
             is_claim = pattern.term in lemma.conclusions and found.term not in self._known
             shared[found.term] = max(shared.get(found.term, 0), worth * (1.5 if is_claim else 1))
-        best = sorted(shared.values(), reverse=True)
+        best = sorted(
+            (worth * (0.4 if is_off_topic else 1) for worth in shared.values()), reverse=True
+        )
         return sum(worth * 0.7**rank for rank, worth in enumerate(best)) - 0.25 * min(strangers, 4)
 
 

@@ -92,6 +92,7 @@ class Prover:
         claims = [(each, Place()) for each in self._ensures]
         self._whole = _Goal(self, [*claims, *(claims_in(words) if follows_body else ())], Place())
         self._follows_body = follows_body
+        self._equations = sequences.extensionality(self._whole.pool)
 
     @cached_property
     def index(self) -> LemmaIndex:
@@ -188,7 +189,7 @@ class Prover:
             calls = [use.hint for use in choose(goal.uses)]
             hints = [
                 *(() if quantifier else self._opening),
-                *(sequences.extensionality(self._whole.pool) if facts and not quantifier else ()),
+                *(self._equations if facts and not quantifier else ()),
                 *(sequences.positions(goal.pool) if positions else ()),
                 *(() if quantifier else (bridge for each in used for bridge in each.bridges)),
                 *calls,

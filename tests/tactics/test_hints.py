@@ -1,0 +1,183 @@
+"""Proofs from the lemma index, and repairs of a person's proof."""
+
+from dataclasses import replace
+from textwrap import dedent
+
+import pytest
+
+from lemmabot.gate import Status
+from lemmabot.tactics import likely_lemma_calls, solve
+from lemmabot.tactics.hints.proofs import Prover
+from lemmabot.tactics.hints.vocabulary import Vocabulary
+from tests.support.dafny import program_of
+
+LIBRARY = """
+    module Lists {
+      function Sum(s: seq<int>): int { if s == [] then 0 else s[0] + Sum(s[1..]) }
+      lemma SumOfBoth(a: seq<int>, b: seq<int>) ensures Sum(a + b) == Sum(a) + Sum(b) {
+        if a == [] { assert a + b == b; } else { assert (a + b)[1..] == a[1..] + b; }
+      }
+      lemma Unfinished(a: seq<int>, b: seq<int>) ensures Sum(a + b) == Sum(b + a)
+    }
+"""
+
+
+def program_with(text):
+    program = program_of(
+        dedent(LIBRARY) + "module Ledger {\nimport L = Lists\n" + dedent(text) + "}\n"
+    )
+    return program, program.find("Target")
+
+
+def proofs_of(text):
+    proofs = Prover(Vocabulary(*program_with(text))).proofs()
+    return ["\n".join(step.text for step in proof.steps) for proof in proofs]
+
+
+def test_a_lemma_of_another_module_is_found_through_a_definition_and_called_by_its_alias():
+    program, target = program_with("""
+        datatype Entry = Pay(amount: int) | Skip
+        function Post(s: seq<int>, e: Entry): seq<int> {
+          match e case Pay(n) => s + [n] case Skip => s
+        }
+        lemma Target(s: seq<int>, e: Entry)
+          ensures e.Skip? || L.Sum(Post(s, e)) == L.Sum(s) + e.amount
+    """)
+
+    calls = list(likely_lemma_calls(program, target, 20))
+
+    assert calls[0] == "L.SumOfBoth(s, [e.amount]);"
+    assert not any("Unfinished" in call for call in calls)
+
+
+def test_a_lemma_that_rests_on_the_target_is_never_offered():
+    program, target = program_with("""
+        function Twice(n: int): int { n + n }
+        lemma Target(n: int) ensures Twice(n) == 2 * n
+        lemma Corollary(n: int) ensures Twice(n) - n == n { Between(n); }
+        lemma Between(n: int) ensures true { Target(n); }
+    """)
+
+    assert likely_lemma_calls(program, target, 20) == {}
+
+
+def test_arguments_of_another_type_do_not_match():
+    program, target = program_with("""
+        lemma Commutes(x: int, y: int) ensures x * y == y * x {}
+        lemma Target(a: real, b: real) ensures a * b == b * a
+    """)
+
+    assert likely_lemma_calls(program, target, 20) == {}
+
+
+def test_a_forall_is_introduced_with_its_range():
+    proofs = proofs_of("""
+        lemma Target() ensures forall a, b :: |a| > 1 ==> L.Sum(a + b) == L.Sum(b) + L.Sum(a)
+    """)
+
+    assert proofs[1].startswith("forall a, b | 1 < |a|\n  ensures L.Sum(a + b) == ")
+    assert "L.SumOfBoth(a, b);" in proofs[1]
+
+
+def test_the_hypothesis_follows_the_function_and_moves_an_index_with_the_sequence():
+    proofs = proofs_of("""
+        lemma Target(s: seq<int>, k: nat, x: int) requires k < |s|
+          ensures L.Sum(s[k := x]) == L.Sum(s) - s[k] + x
+    """)
+
+    assert any("Target(s[1..], k - 1, x);" in proof for proof in proofs)
+
+
+def test_an_induction_principle_gets_the_goal_as_its_predicate():
+    proofs = proofs_of("""
+        lemma ByInduction(n: int, p: int -> bool) requires forall i :: p(i) ensures p(n) {}
+        lemma Target(x: int, y: int) requires 0 < y ensures x * x * y >= 0
+    """)
+
+    assert "ByInduction(y, u => 0 < u ==> 0 <= x * x * u);" in proofs
+
+
+def test_a_neighbours_proof_is_borrowed_with_the_names_exchanged():
+    program, target = program_with("""
+        function Evens(s: seq<int>): int
+        function Odds(s: seq<int>): int
+        lemma OfEvens(s: seq<int>) ensures Evens(s) >= 0 {
+          // by induction
+          if s != [] { OfEvens(s[1..]); assert Evens(s[1..]) >= 0; }
+        }
+        lemma Target(t: seq<int>) ensures Odds(t) >= 0
+    """)
+
+    (lines,) = Prover(Vocabulary(program, target)).borrowed()
+
+    assert "if t != [] { Target(t[1..]); assert Odds(t[1..]) >= 0; }" in lines[1].text
+
+
+async def test_the_proof_that_is_delivered_has_only_what_it_needs(verifier):
+    program, target = program_with("""
+        lemma Target(a: seq<int>, b: seq<int>) ensures L.Sum(a + b) == L.Sum(b + a)
+    """)
+
+    attempt = await solve(verifier, program, target, seconds=300)
+
+    assert sorted(attempt.answer.body.split("\n")[1:-1]) == [
+        "  L.SumOfBoth(a, b);",
+        "  L.SumOfBoth(b, a);",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("body", "added"),
+    [
+        pytest.param(
+            """
+            method Target(a: array<int>) modifies a
+              ensures forall k :: 0 <= k < a.Length ==> a[k] == old(a[a.Length - 1 - k])
+            {
+              var i := 0;
+              while i < a.Length - 1 - i {
+                a[i], a[a.Length - 1 - i] := a[a.Length - 1 - i], a[i];
+                i := i + 1;
+              }
+            }
+            """,
+            "invariant forall k :: i <= k <= a.Length - 1 - i ==> a[k] == old(a[k])",
+            id="in place",
+        ),
+        pytest.param(
+            """
+            method Target(i: nat, n: nat) requires i <= n {
+              if i < n { Target(i + 1, n); }
+            }
+            """,
+            "decreases n - i",
+            id="termination",
+        ),
+    ],
+)
+async def test_a_repair_adds_the_missing_proof_text(verifier, body, added):
+    program = program_of(dedent(body))
+    errors = (await verifier.run(program)).errors
+
+    attempt = await solve(verifier, program, program.find("Target"), errors=errors, seconds=300)
+
+    assert attempt.verdict.status is Status.ACCEPTED
+    assert added in attempt.verdict.source.text
+
+
+@pytest.mark.dafny4
+async def test_a_lemma_of_the_standard_library_is_found(verifier):
+    program = program_of("""
+        module Rows {
+          import Std.Collections.Seq
+          lemma Target(a: seq<seq<int>>, b: seq<seq<int>>)
+            ensures |Seq.Flatten(a + b)| == |Seq.Flatten(a)| + |Seq.Flatten(b)|
+        }
+    """)
+    program = replace(program, options={"standard-libraries": True})
+
+    in_sight = await verifier.with_standard_library(program)
+
+    assert "Seq.LemmaFlattenConcat(a, b);" in likely_lemma_calls(
+        in_sight, program.find("Target"), 2
+    )
