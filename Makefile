@@ -39,7 +39,7 @@ lint: .venv/.installed
 	$(BIN)/lint-imports
 
 bench: setup
-	$(BIN)/python -m benchmarks.speed $(ROWS)
+	$(BIN)/python -m benchmarks.speed $(ROWS) $(if $(CLONES),--clones $(CLONES))
 
 # Needs uv. The lock file holds names and versions only, so it works with any package index.
 lock:

@@ -1,4 +1,4 @@
-"""Explain and mend proofs that edits to real files break: `python -m benchmarks.broken_proofs FILE…`.
+"""Explain and mend what edits to real files break: `python -m benchmarks.broken_proofs FILE…`.
 
 Each case edits one function of a file, and harmlessly rewrites another that the same lemmas see.
 Making the function opaque leaves every lemma true. Changing an operator or a number may not, so a
@@ -137,9 +137,8 @@ def main(
     for case, counts in zip(cases, side_by_side(measure, cases, jobs), strict=True):
         total += counts
         print(case.path.name, case.cause or "a commit", dict(counts), flush=True)
-    print(
-        f"{total['true'] + total['false'] + total['replayed']} broken proofs in {len(cases)} changes."
-    )
+    broken = total["true"] + total["false"] + total["replayed"]
+    print(f"{broken} broken proofs in {len(cases)} changes.")
     print(f"The edit was named exactly: {share(total['named'], total['caused'])}.")
     print(
         f"Presumed false, with a counterexample: {share(total['false refuted'], total['false'])}."

@@ -1,4 +1,4 @@
-"""Measure lemmabot against its goals: `python -m benchmarks.speed [ROW...] [--small]`.
+"""Measure lemmabot against its goals: `python -m benchmarks.speed [ROW...] [--clones DIR]`.
 
 Times are given as ratios to plain Dafny in the same run, so they carry over between machines
 better than seconds do. They still need a machine that is doing nothing else.
@@ -12,24 +12,25 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import service_kills, service_load, speed_commands
+from benchmarks import service_kills, service_load, speed_real
 from benchmarks.speed_tools import Bench, Figure, find_toolchain
 
 ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    "cold": speed_commands.cold_check,
-    "warm": speed_commands.warm_check,
-    "scale": speed_commands.larger_repository,
+    "proof": speed_real.one_proof,
+    "comment": speed_real.one_comment,
+    "definition": speed_real.one_definition,
+    "synthesize": speed_real.empty_proof,
     "latency": service_load.webhook_to_check,
     "push": service_load.newer_push,
     "load": service_load.steady_deliveries,
     "kills": service_kills.random_kills,
-    "synthesize": speed_commands.easy_target,
 }
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of: {', '.join(ROWS)}")
+    parser.add_argument("--clones", type=Path, help="holds clones of dafny and dafny-replay")
     parser.add_argument("--small", action="store_true", help="a tenth of the size, to try it out")
     parser.add_argument("--seed", type=int, default=1, help="for the moments of the kills")
     arguments = parser.parse_args()
@@ -45,8 +46,10 @@ def main() -> int:
     print(f"Load average before starting: {os.getloadavg()[0]:.1f}")
     missed = 0
     with tempfile.TemporaryDirectory(prefix="lemmabot-bench-") as folder:
-        bench = Bench(Path(folder), toolchain, 0.1 if arguments.small else 1, arguments.seed)
-        for name in arguments.rows or ROWS:
+        size = 0.1 if arguments.small else 1
+        bench = Bench(Path(folder), toolchain, size, arguments.seed, arguments.clones)
+        is_real = {name: row.__module__ == speed_real.__name__ for name, row in ROWS.items()}
+        for name in arguments.rows or [n for n in ROWS if arguments.clones or not is_real[n]]:
             print(f"\n{name}: {ROWS[name].__doc__}", flush=True)
             for figure in ROWS[name](bench):
                 verdict = "met" if figure.met else "MISSED"

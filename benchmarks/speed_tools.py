@@ -39,6 +39,7 @@ class Bench:
     toolchain: Toolchain
     size: float
     seed: int
+    clones: Path | None
 
     def scaled(self, count: int) -> int:
         return max(1, round(count * self.size))

@@ -1,0 +1,128 @@
+"""The rows that run the command line on real repositories, with an empty cache."""
+
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from benchmarks.speed_tools import Bench, Figure, Timed, ratio, run_lemmabot
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.file import SourceFile, Span
+from lemmabot.dafny.source.outline import outline
+
+_STD = "Source/DafnyStandardLibraries/src/Std"
+
+
+@dataclass(frozen=True)
+class Project:
+    title: str
+    clone: str
+    file: str
+    lemma: str
+    project_file: str = ""
+
+
+KANBAN = Project(
+    "Kanban", "dafny-replay", "kanban/KanbanMultiCollaboration.dfy", "RemoveFirstLength"
+)
+TODO = Project(
+    "Todo", "dafny-replay", "collab-todo/TodoMultiCollaboration.dfy", "CountInListsHelper_InsertAt"
+)
+STD = Project(
+    "Std", "dafny", f"{_STD}/Collections/Seq.dfy", "LemmaFlattenConcat", f"{_STD}/dfyconfig.toml"
+)
+_WIDELY_USED, _NEEDS_NO_PROOF = "SeqContains", "CountInListsHelper_NotInAny"
+_CHECK = ["check", "--base", "HEAD"]
+
+
+def one_proof(bench: Bench) -> Iterator[Figure]:
+    """One proof edited, against Dafny with --filter-symbol on that lemma"""
+    for project in (KANBAN, TODO, STD):
+        with _edited(bench, project, project.lemma, lambda body: f"{{ assert true;{body[1:]}"):
+            ours = _cold(bench, project, _CHECK)
+        yield _titled(project, ratio(2, ours.seconds, _filtered(bench, project, project.lemma)))
+
+
+def one_comment(bench: Bench) -> Iterator[Figure]:
+    """One comment edited, against that same run"""
+    for project in (KANBAN, TODO, STD):
+        with _edited(bench, project, project.lemma, lambda body: f"{{ /* a remark */{body[1:]}"):
+            ours = _cold(bench, project, _CHECK)
+        yield _titled(project, ratio(1, ours.seconds, _filtered(bench, project, project.lemma)))
+        is_spared = "Declarations: 0 verified" in ours.output
+        yield _titled(
+            project, Figure("nothing verified", "nothing" if is_spared else "some", is_spared)
+        )
+
+
+def one_definition(bench: Bench) -> Iterator[Figure]:
+    """A widely used definition edited, against plain Dafny on its folder"""
+    with _edited(bench, KANBAN, _WIDELY_USED, lambda body: f"{{ true && ({body[1:-1]}) }}") as root:
+        ours = _cold(bench, KANBAN, _CHECK)
+        files = [str(path) for path in (root / KANBAN.file).parent.glob("*.dfy")]
+        yield _titled(
+            KANBAN, ratio(1.2, ours.seconds, sum(_plain(bench, root, file) for file in files))
+        )
+
+
+def empty_proof(bench: Bench) -> Iterator[Figure]:
+    """`synthesize` on a lemma whose empty proof verifies, against Dafny with --filter-symbol"""
+    with _edited(bench, TODO, _NEEDS_NO_PROOF, lambda _: "{\n// TODO\n}"):
+        ours = _cold(bench, TODO, ["synthesize", TODO.file, "--target", _NEEDS_NO_PROOF])
+    yield _titled(TODO, ratio(3, ours.seconds, _filtered(bench, TODO, _NEEDS_NO_PROOF)))
+
+
+@contextmanager
+def _edited(
+    bench: Bench, project: Project, name: str, change: Callable[[str], str]
+) -> Iterator[Path]:
+    path = _root(bench, project) / project.file
+    source = SourceFile(project.file, path.read_bytes())
+    body: Span | None = _named(source, name).body
+    assert body is not None
+    try:
+        path.write_bytes(source.replace(body, change(source.slice(body))).raw)
+        yield _root(bench, project)
+    finally:
+        path.write_bytes(source.raw)
+
+
+def _root(bench: Bench, project: Project) -> Path:
+    if bench.clones is None or not (bench.clones / project.clone / project.file).is_file():
+        raise SystemExit(
+            f"This row needs a clone of {project.clone}. Name its folder with --clones."
+        )
+    return bench.clones / project.clone
+
+
+def _named(source: SourceFile, name: str) -> Declaration:
+    return next(each for each in outline(source).declarations if each.name == name)
+
+
+def _cold(bench: Bench, project: Project, arguments: list[str]) -> Timed:
+    environment = {**bench.environment(), "LEMMABOT_CACHE_DIR": str(bench.new_folder())}
+    return run_lemmabot(arguments, _root(bench, project), environment)
+
+
+@cache
+def _filtered(bench: Bench, project: Project, lemma: str) -> float:
+    return _plain(
+        bench,
+        _root(bench, project),
+        project.project_file or project.file,
+        f"--filter-symbol={lemma}",
+    )
+
+
+def _plain(bench: Bench, root: Path, *arguments: str) -> float:
+    dafny, started = bench.toolchain, time.perf_counter()
+    command = [dafny.executable, "verify", "--allow-warnings", f"--solver-path={dafny.solver}"]
+    subprocess.run([*command, *arguments], cwd=root, check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - started
+
+
+def _titled(project: Project, figure: Figure) -> Figure:
+    return Figure(figure.goal, f"{project.title}: {figure.measured}", figure.met)
