@@ -76,6 +76,8 @@ def main(
         counts[each.result] += 1
         if part is Part.TUNING:
             print(f"{each.name}: {each.result}, {each.seconds:.0f} s", *each.left, flush=True)
+        else:
+            print(f"{counts.total()} of {len(programs)}:", *counts.items(), flush=True)
     print(*(f"{counts[result]} {result}" for result in Result), sep=", ")
     failing = counts[Result.REPAIRED] + counts[Result.FAILS]
     print(f"Repaired {share(counts[Result.REPAIRED], failing)}.")
