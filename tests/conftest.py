@@ -8,7 +8,7 @@ pytest_plugins = ["tests.support.dafny", "tests.support.tiers"]
 if find_spec("dbos"):
     pytest_plugins += ["tests.support.hub", "tests.support.postgres", "tests.support.wheel"]
 else:
-    collect_ignore = ["demo", "github", "service", "stories", "test_shipping.py"]
+    collect_ignore = ["demo", "github", "service", "stories", "test_shipping.py", "test_upgrade.py"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -1,0 +1,182 @@
+"""Read Dafny's translation of a program into Boogie, where every name and clause is written out.
+
+Nothing here uses `analysis` but for the list of declared names, so it can judge that layer.
+"""
+
+import re
+import subprocess
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from lemmabot.analysis.symbols import Symbol, symbols
+from lemmabot.dafny.project.options import flags
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.toolchain import Toolchain
+from lemmabot.dafny.source.file import SourceFile
+
+_ITEM = re.compile(
+    r"^(?=procedure |implementation |axiom |function |const |type |var |uses )", re.M
+)
+_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//.*')
+_STEERING = re.compile(r'\{:(?:[^{}"]|"(?:\\.|[^"\\])*")*\}|\d+ [<=!]+ \$FunctionContextHeight')
+_TRIGGER = re.compile(r"\{[^{}]*\}")
+_NUMBERING = re.compile(r"#[\d_#]+")
+_DOTTED = re.compile(r"[\w$#?']+(?:\.[\w$#?']+)+")
+_WRAPPING = re.compile(r"^(?:\w+\$\$|\$IsA#|\$?let#|#+|(?:Tag|T)?class\.|implements\$)|#.*|\?$")
+_ESCAPES = {"_": "_", "k": "'", "q": "?", "h": "#", "m": "."}
+_ERROR = re.compile(r"^(?:\./)?(.+?\.dfy)\(\d+,\d+\): Error", re.M)
+
+
+class Rejected(Exception):
+    """Dafny does not accept the program."""
+
+    def __init__(self, output: str) -> None:
+        super().__init__(output)
+        self.files = set(_ERROR.findall(output))
+
+
+class Translation:
+    """The Boogie text of each declaration, by its qualified name and without positions."""
+
+    def __init__(self, declared: Mapping[str, Symbol], modules: Mapping[str, str]) -> None:
+        self.declared = declared
+        self.stated: dict[str, set[str]] = defaultdict(set)
+        """Signatures and clauses."""
+        self.defined: dict[str, set[str]] = defaultdict(set)
+        """Axioms that give a function, constant or type its value."""
+        self.derived: dict[str, set[str]] = defaultdict(set)
+        """A function's postcondition, as its users get it."""
+        self.checked: dict[str, set[str]] = defaultdict(set)
+        """What is sent to the solver."""
+        for module, text in modules.items():
+            self._read(module, text)
+
+    def named_by(self, name: str) -> set[str]:
+        parts = (self.stated, self.defined, self.derived, self.checked)
+        return self._names_in(text for part in parts for text in part[name]) - {name}
+
+    def reach(self, name: str) -> set[str]:
+        """Return all that a declaration's proof can see."""
+        return self._closure(self.named_by(name), self.stated, self.defined, self.derived) - {name}
+
+    def guarantee(self, name: str) -> object:
+        """Return what a callable promises, in a form that can be compared with another's."""
+        clauses = self.stated[name]
+        preconditions = {clause for clause in clauses if clause.startswith("requires")}
+        if not any(clause.startswith("ensures") for clause in clauses):
+            return preconditions
+        beneath = self._closure(self._names_in(clauses) - {name}, self.defined) - {name}
+        return clauses, {each: self.defined[each] for each in beneath}, bool(self.checked[name])
+
+    def _closure(self, starts: set[str], *parts: Mapping[str, set[str]]) -> set[str]:
+        found, fresh = set[str](), starts
+        while fresh:
+            found |= fresh
+            fresh = self._names_in(t for n in fresh for part in parts for t in part[n]) - found
+        return found
+
+    def _read(self, module: str, text: str) -> None:
+        plain = _COMMENT.sub(lambda found: found[1] or "", text.replace("// consequence", "@"))
+        is_consequence = False
+        for item in _ITEM.split(plain):
+            item, mark, _ = item.partition("\n@")
+            words = " ".join(_NUMBERING.sub("", _STEERING.sub("", item)).split()).rstrip(" }")
+            trigger = _TRIGGER.search(words) if words.startswith("axiom") else None
+            owner = next(self._owners((trigger[0] if trigger else "") + words), None)
+            if owner and self.declared[owner].module == module and "{:verify false}" not in item:
+                self._keep(owner, words, is_consequence=is_consequence)
+            is_consequence = bool(mark)
+
+    def _keep(self, owner: str, words: str, *, is_consequence: bool) -> None:
+        is_function = self.declared[owner].declaration.kind.is_function
+        if words.startswith("implementation"):
+            if is_function or "Impl$$" in words:
+                self.checked[owner].add(words)
+        elif words.startswith("procedure"):
+            if re.match(r"procedure " + ("CheckWellformed" if is_function else r"\w*Call"), words):
+                clauses = map(str.strip, _TRIGGER.sub("", words).split(";"))
+                self.stated[owner].update(c for c in clauses if "#canCall" not in c or "||" in c)
+        elif "#requires(" in words.partition("}")[0]:
+            self.stated[owner].add(f"requires {_TRIGGER.sub('', words)}")
+        else:
+            (self.derived if is_consequence else self.defined)[owner].add(_TRIGGER.sub("", words))
+
+    def _names_in(self, texts: Iterable[str]) -> set[str]:
+        return {name for text in texts for name in self._owners(text)}
+
+    def _owners(self, text: str) -> Iterator[str]:
+        """Yield the declaration behind each of Boogie's names. A constructor counts as its type."""
+        for word in _DOTTED.findall(text):
+            parts = _WRAPPING.sub("", word).split(".")
+            name = ".".join(filter(None, map(_unmangled, parts)))
+            is_part = "_default" not in word
+            candidates = (name, name.rpartition(".")[0]) if is_part else (name,)
+            if found := next((each for each in candidates if each in self.declared), None):
+                yield found
+
+
+def _unmangled(part: str) -> str:
+    if part in ("_module", "__default", "_default"):
+        return ""
+    return re.sub(r"_([_kqhm])", lambda found: _ESCAPES[found[1]], re.sub(r"^_\d+_", "", part))
+
+
+def declared_in(program: Program) -> dict[str, Symbol]:
+    """Return the types, constants, fields and callables, inherited ones too."""
+    modules = ["", *(d.qualified_name for d in program.declarations if d.kind == "module")]
+    found = (symbol for module in modules for symbol in symbols(program).contents(module))
+    wanted = (s for s in found if s.declaration.kind not in ("module", "import", "export"))
+    return {symbol.qualified_name: symbol for symbol in wanted}
+
+
+def translate(toolchain: Toolchain, program: Program) -> Translation:
+    """Raises Rejected if the program does not resolve."""
+    argv = [toolchain.executable, "/noVerify", "/compile:0", "/print:out.bpl"]
+    if not toolchain.is_legacy:
+        argv[1:] = ["verify", "--bprint=out.bpl", "--boogie", "-proc:none"]
+        argv += [f"--solver-path={toolchain.solver}"]
+    # Dafny copies the body of a transparent predicate into the clauses that name it.
+    options = {**program.options, "default-function-opacity": "opaque", "allow-warnings": True}
+    argv += [*flags(options, toolchain.version), *["--allow-warnings"] * (not toolchain.is_legacy)]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for path, source in program.files.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(source.raw)
+        argv = [*dict.fromkeys(argv), *program.files]
+        done = subprocess.run(
+            argv, cwd=folder, env=toolchain.environment, capture_output=True, text=True, check=False
+        )
+        if done.returncode:
+            raise Rejected(done.stdout + done.stderr)
+        modules = {_unmangled(path.stem[4:]): path.read_text() for path in folder.glob("out*.bpl")}
+    declared = declared_in(program)
+    if "" in modules and len(modules) == 1:  # the only module's name is left out of the file's
+        modules = {symbol.module: modules[""] for symbol in declared.values()}
+    return Translation(declared, modules)
+
+
+def translate_readable(
+    toolchain: Toolchain, texts: Mapping[str, str]
+) -> tuple[Program, Translation]:
+    """Translate unrelated files in one run, leaving out those that Dafny rejects."""
+    program = in_modules(texts)
+    try:
+        return program, translate(toolchain, program)
+    except Rejected as rejected:
+        if not texts.keys() > rejected.files > set():
+            raise
+        kept = {path: text for path, text in texts.items() if path not in rejected.files}
+        return translate_readable(toolchain, kept)
+
+
+def in_modules(texts: Mapping[str, str]) -> Program:
+    """Return one program of unrelated files, each wrapped in a module that is named after it."""
+    files = {
+        path: SourceFile.from_text(path, f"module {path.removesuffix('.dfy')} {{\n{text}\n}}\n")
+        for path, text in texts.items()
+    }
+    first, *others = files
+    return Program(first, files, tuple(others))
