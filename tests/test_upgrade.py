@@ -43,11 +43,10 @@ def release(tmp_path_factory):
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
+def run(tmp_path, monkeypatch, command_cache):
     """Both versions run in one project, with one cache."""
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")
-    monkeypatch.setenv("LEMMABOT_CACHE_DIR", str(tmp_path / "cache"))
 
     def run(*arguments, version=None):
         command, variables = [sys.executable, "-m", "lemmabot"], os.environ | (version or {})

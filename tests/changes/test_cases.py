@@ -31,10 +31,11 @@ def git(*arguments):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("folder", "case"), list(cases()))
-def test_a_pull_request_ends_as_it_should(folder, case, tmp_path, monkeypatch, capsys):
+def test_a_pull_request_ends_as_it_should(
+    folder, case, tmp_path, monkeypatch, capsys, command_cache
+):
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")
-    monkeypatch.setenv("LEMMABOT_CACHE_DIR", str(tmp_path / "cache"))
     git("init")
     for side in filter(Path.exists, (folder / "base", folder / "head")):
         git("rm", "-r", "--ignore-unmatch", ".")

@@ -15,9 +15,8 @@ WEAK = {"requirement": "A vote never lowers the count", "lemmaName": "Weak"}
 
 
 @pytest.fixture
-def claimcheck(tmp_path, monkeypatch, capsys):
+def claimcheck(tmp_path, monkeypatch, capsys, command_cache):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("LEMMABOT_CACHE_DIR", str(tmp_path / "cache"))
 
     def run(*arguments, files=None, stdin=None, environment=None):
         write_tree(tmp_path, files or {})

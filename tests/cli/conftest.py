@@ -7,11 +7,10 @@ from tests.support.dafny import write_tree
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
+def run(tmp_path, monkeypatch, capsys, command_cache):
     """Run a command in an empty project folder, and return its exit status and its output."""
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")
-    monkeypatch.setenv("LEMMABOT_CACHE_DIR", str(tmp_path / "cache"))
 
     def run(*arguments, files=None):
         write_tree(tmp_path / "project", files or {})

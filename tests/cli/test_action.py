@@ -41,10 +41,9 @@ def run(*arguments):
 
 
 @pytest.fixture
-def clone(tmp_path, monkeypatch):
+def clone(tmp_path, monkeypatch, command_cache):
     (tmp_path / "clone").mkdir()
     monkeypatch.chdir(tmp_path / "clone")
-    monkeypatch.setenv("LEMMABOT_CACHE_DIR", str(tmp_path / "cache"))
     git("init", "--initial-branch=main")
     commit({"fee.dfy": CONTRACT})
 

@@ -10,9 +10,8 @@ SPEC = "method Next(x: int) returns (r: int)\n  ensures r > x\n"
 
 
 @pytest.fixture
-def gate(tmp_path, monkeypatch, capsys):
+def gate(tmp_path, monkeypatch, capsys, command_cache):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("LEMMABOT_CACHE_DIR", str(tmp_path / "cache"))
 
     def run(answer, *arguments, encoding="utf-8"):
         (tmp_path / "spec.dfy").write_text(SPEC)

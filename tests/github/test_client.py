@@ -1,6 +1,8 @@
 """The client's own policy, against the stand-in and without the service."""
 
+import asyncio
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,6 +12,9 @@ from lemmabot.github.api.app import App, Urls
 from lemmabot.github.api.client import AccessLost, Refused, TryLater, connect
 from lemmabot.github.api.missed_webhooks import MAX_REDELIVERIES, redeliver_missed
 from lemmabot.github.api.webhooks import Repository
+from lemmabot.github.checks import progress as shown
+from lemmabot.progress import Progress
+from tests.support.processes import eventually
 
 
 @pytest.fixture
@@ -124,3 +129,20 @@ async def test_an_event_that_can_never_be_delivered_is_asked_for_only_a_few_time
 
     assert asked[0] > 0
     assert asked == [asked[0]] * MAX_REDELIVERIES + [0]
+
+
+async def test_a_running_check_shows_progress_until_its_work_ends(github, monkeypatch):
+    monkeypatch.setattr(shown, "FIRST_PAUSE_SECONDS", 0.01)
+    sha, progress = github.repo.commit({"a.dfy": ""}), Progress()
+    async with installed(github) as client:
+        opened = await client.write("POST", "/check-runs", {"name": "proofs", "head_sha": sha})
+        run = SimpleNamespace(id=opened["id"], conclusion=None)
+        async with shown.showing_progress(client, run, progress):
+            with progress.step() as start:
+                start("Verifying @everyone in a.dfy")
+                await asyncio.to_thread(eventually, lambda: github.repo.checks(sha)[0].title)
+
+    (check,) = github.repo.checks(sha)
+    assert (check.title, check.conclusion) == ("0 of 1 runs of Dafny done", None)
+    assert "Verifying" in check.summary
+    assert " @everyone" not in check.summary

@@ -1,8 +1,10 @@
 """Real Dafny for tests. LEMMABOT_DAFNY picks which."""
 
+import asyncio
 import os
 import re
 import sys
+from functools import cache
 from pathlib import Path
 from textwrap import dedent
 
@@ -10,7 +12,7 @@ import pytest
 
 from lemmabot.cache import FolderCache, MemoryCache
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.toolchain import Installations
+from lemmabot.dafny.run.toolchain import Installations, discover
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.tree import Tree
@@ -46,11 +48,30 @@ def write_tree(root, files):
     return Tree(root)
 
 
+@cache
+def toolchains():
+    return asyncio.run(discover(INSTALLATIONS, MemoryCache()))
+
+
 @pytest.fixture(scope="session")
-def dafny_cache(tmp_path_factory):
-    """Real results, shared by the tests and workers of one session."""
+def shared_folder(tmp_path_factory):
     base = tmp_path_factory.getbasetemp()
-    return FolderCache((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "dafny")
+    return (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "dafny"
+
+
+@pytest.fixture(scope="session")
+def dafny_cache(shared_folder):
+    """Real results, shared by the tests and workers of one session."""
+    return FolderCache(shared_folder)
+
+
+@pytest.fixture
+def command_cache(shared_folder, tmp_path, monkeypatch):
+    """Give commands a cache that knows only Dafny's version, which takes seconds to ask."""
+    for folder in (shared_folder / "version", tmp_path / "cache"):
+        folder.mkdir(parents=True, exist_ok=True)
+    (tmp_path / "cache/version").symlink_to(shared_folder / "version")
+    monkeypatch.setenv("LEMMABOT_CACHE_DIR", str(tmp_path / "cache"))
 
 
 @pytest.fixture
@@ -61,4 +82,4 @@ def verifier(dafny_cache):
 @pytest.fixture
 def fresh_verifier():
     """Remembers nothing from other tests, so `runs_started` can be counted on."""
-    return Verifier(INSTALLATIONS, MemoryCache())
+    return Verifier(INSTALLATIONS, MemoryCache(), toolchains=toolchains())

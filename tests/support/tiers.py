@@ -1,13 +1,8 @@
 """Sort tests into the fast and the slow tier, and skip those that need a newer Dafny."""
 
-import asyncio
-from functools import cache
-
 import pytest
 
-from lemmabot.cache import MemoryCache
-from lemmabot.dafny.run.verifier import Verifier
-from tests.support.dafny import INSTALLATIONS
+from tests.support.dafny import toolchains
 
 SLOW_FIXTURES = {
     *("dafny_cache", "fresh_verifier", "hub_rig", "hub_rig_with_model", "postgres", "wheel"),
@@ -24,7 +19,7 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("dafny4") and has_only_legacy_dafny():
+    if item.get_closest_marker("dafny4") and toolchains()[0].is_legacy:
         pytest.skip(NEEDS_DAFNY_4)
 
 
@@ -34,8 +29,3 @@ def pytest_terminal_summary(terminalreporter, config):
         count = sum(NEEDS_DAFNY_4 in report.longreprtext for report in skipped)
         advice = " LEMMABOT_DAFNY names one." if count else ""
         terminalreporter.write_line(f"{count} tests were skipped for want of Dafny 4.{advice}")
-
-
-@cache
-def has_only_legacy_dafny():
-    return asyncio.run(Verifier(INSTALLATIONS, MemoryCache()).toolchain()).is_legacy

@@ -9,7 +9,7 @@ from lemmabot.dafny.run.result import ProofOutcome, RunStatus
 from lemmabot.dafny.run.toolchain import Installations
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.errors import LemmabotError
-from tests.support.dafny import program_of
+from tests.support.dafny import INSTALLATIONS, program_of
 
 MAX = "method Max(a: int, b: int) returns (m: int)\n  ensures m >= a && m >= b\n"
 CUBES = """
@@ -133,3 +133,20 @@ async def test_a_pinned_version_that_is_missing_is_named(verifier):
 async def test_a_path_that_dafny_would_misread_is_refused(verifier, path):
     with pytest.raises(LemmabotError, match="would misread the path"):
         await verifier.run(program_of("", path=path))
+
+
+@pytest.mark.dafny4
+async def test_behind_a_wrapper_script_the_solver_is_still_dafnys_own(verifier, tmp_path):
+    real = await verifier.toolchain()
+    (tmp_path / "path").mkdir()
+    scripts = {"dafny": f'exec "{real.executable}" "$@"', "path/z3": "echo Z3 version 4.99.0"}
+    for name, line in scripts.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{line}\n")
+        (tmp_path / name).chmod(0o755)
+    installations = replace(
+        INSTALLATIONS,
+        executables=(str(tmp_path / "dafny"),),
+        search_path=f"{tmp_path / 'path'}:{INSTALLATIONS.search_path}",
+    )
+
+    assert (await Verifier(installations, MemoryCache()).toolchain()).solver == real.solver

@@ -106,10 +106,18 @@ REPOSITORY = {
 }
 
 
-def test_the_context_has_what_the_contract_reaches_and_similar_proofs_and_no_more(tmp_path):
+@pytest.mark.parametrize(
+    ("config", "project"),
+    [
+        (Config(exclude=("vendor",)), {}),
+        (Config(), {"dfyconfig.toml": 'includes = ["**/*.dfy"]\nexcludes = ["Vendor/*.dfy"]\n'}),
+    ],
+)
+def test_the_context_has_what_the_contract_reaches_and_similar_proofs_and_no_more(
+    tmp_path, config, project
+):
     secret = REPOSITORY["other.dfy"].replace("Fill", "Secret")
-    tree = write_tree(tmp_path, {**REPOSITORY, "vendor/secret.dfy": secret})
-    config = Config(exclude=("vendor",))
+    tree = write_tree(tmp_path, {**REPOSITORY, **project, "vendor/secret.dfy": secret})
     program = load_program(tree, config, "main.dfy")
     target = program.get("Till.Close")
     context = gather_context(
