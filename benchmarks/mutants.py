@@ -46,6 +46,7 @@ def mutants(text: str, chance: random.Random) -> list[Mutant]:
             where += f" to {edit.text!r}"
             by_kind[kind].append(Mutant(kind, where, text, edited(program, [edit]).source.text))
         by_kind["import"] += _rebound(program, declaration)
+        by_kind["default"] += _with_another_default(program, declaration)
     for found in by_kind.values():
         chance.shuffle(found)
     return [mutant for mutant in chain(*zip_longest(*by_kind.values())) if mutant]
@@ -65,10 +66,6 @@ def _edits(d: Declaration) -> Iterator[tuple[str, Edit]]:
     yield from (("type", edit) for edit in _swapped(d, d.header_tokens, swaps))
     if d.kind is DeclarationKind.DATATYPE:
         yield "type", at(d.header.end, " | Unforeseen")
-    if d.kind.is_callable:
-        end = d.clauses[0].span.start if d.clauses else d.header.end
-        signature = d.tokens_in(Span(d.name_span.end, end))
-        yield from (("default", edit) for edit in _swapped(d, signature, _SWAPS))
     for attribute in _ATTRIBUTES.get(d.kind, ()):
         yield "attribute", at(d.keyword_span.end, f" {attribute}")
     if d.kind is DeclarationKind.MODULE and d.body:
@@ -83,6 +80,20 @@ def _edits(d: Declaration) -> Iterator[tuple[str, Edit]]:
 
 def _swapped(d: Declaration, tokens: Iterable[Token], swaps: dict[str, str]) -> Iterator[Edit]:
     return (Edit(d.file, Span(t.start, t.end), swaps[t.text]) for t in tokens if t.text in swaps)
+
+
+def _with_another_default(program: Program, d: Declaration) -> Iterator[Mutant]:
+    """Real code has few default values, so the base gives a predicate one that changes nothing."""
+    if d.kind is DeclarationKind.PREDICATE and d.parameters and d.body:
+        end = d.clauses[0].span.start if d.clauses else d.header.end
+        closing = [token for token in d.tokens_in(Span(d.span.start, end)) if token.text == ")"][-1]
+        body = Edit(d.file, d.body, f"{{ isOn && ({d.source.slice(d.body)[1:-1]}\n) }}")
+        defaults = (
+            Edit(d.file, Span(closing.start, closing.start), f", isOn: bool := {value}")
+            for value in ("true", "false")
+        )
+        base, head = (edited(program, [default, body]).source.text for default in defaults)
+        yield Mutant("default", d.qualified_name, base, head)
 
 
 def _rebound(program: Program, statement: Declaration) -> Iterator[Mutant]:

@@ -97,6 +97,7 @@ def _is_reported(translation: Translation, name: str, blocked: Sequence[str]) ->
 
 def _tree(program: Program) -> Tree:
     contents = {path: source.raw for path, source in program.files.items()}
+    contents["dfyconfig.toml"] = b""  # files of one project share a run
     return Tree(Path("/"), contents, listing=(), on_disk=False)
 
 

@@ -100,7 +100,7 @@ def test_a_verified_body_comes_as_a_patch_and_no_verdict_is_stored(job, tmp_path
     status, outputs, summary = job("pull_request", PULL)
 
     assert (status, "```diff" in summary) == (1, True)
-    assert not (tmp_path / "cache").exists()
+    assert [kind.name for kind in (tmp_path / "cache").iterdir()] == ["version"]
     git("apply", outputs["patch"])
     assert "y := x + 1;" in Path("next.dfy").read_text()
 

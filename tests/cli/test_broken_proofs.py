@@ -17,8 +17,8 @@ lemma FeeIsSmall(n: nat)
   ensures Fee(n) + Tax(n) - Tax(n) <= n
 {}
 
-lemma DoubleIsEven(n: nat)
-  ensures Double(n) % 2 == 0
+lemma DoubleIsASum(n: nat)
+  ensures Double(n) == n + n
 {}
 """
 HARMLESS = ("n + 1", "n + 2")
@@ -47,11 +47,11 @@ def errors(report):
 def test_review_names_the_edit_refutes_what_is_false_and_mends_the_rest(change):
     status, report = change(HARMLESS, FALSIFYING, HIDING, command=("review", "--no-model"))
 
-    false, hidden = errors(report)["FeeIsSmall"], errors(report)["DoubleIsEven"]
+    false, hidden = errors(report)["FeeIsSmall"], errors(report)["DoubleIsASum"]
     assert (false["broken_by"], false["counterexample"]) == (["Fee"], {"n": "7"})
     assert (hidden["broken_by"], hidden["counterexample"]) == (["Double"], None)
     assert [(each["name"], each["status"]) for each in report["targets"]] == [
-        ("DoubleIsEven", "verified")
+        ("DoubleIsASum", "verified")
     ]
     assert "+  reveal Double();" in report["diff"]
     assert "assert false" not in report["diff"]
@@ -75,9 +75,9 @@ def test_an_empty_proof_that_cannot_be_mended_gets_no_skeleton(change):
     _, report = change(bodiless, command=("review", "--no-model"))
 
     (target,) = report["targets"]
-    assert (target["name"], target["status"], report["diff"]) == ("DoubleIsEven", "pending", "")
+    assert (target["name"], target["status"], report["diff"]) == ("DoubleIsASum", "pending", "")
     assert "Tried: " in target["note"]
-    assert "Double(n) % 2 == 0" in target["note"]
+    assert "Double(n) == n + n" in target["note"]
 
 
 def test_a_new_lemma_that_fails_was_broken_by_nothing(change):
@@ -115,6 +115,6 @@ def test_repair_mends_every_failing_proof_and_writes_no_missing_body(run):
 
     assert (status, [each["name"] for each in report["targets"]]) == (
         0,
-        ["FeeIsSmall", "DoubleIsEven"],
+        ["FeeIsSmall", "DoubleIsASum"],
     )
     assert Path("a.dfy").read_text().count("reveal ") == 2

@@ -21,7 +21,7 @@ def test_a_sound_installation_passes_and_is_described(rig, api, tmp_path):
         ", Z3 4.",
         "No sandbox: LEMMABOT_SANDBOX is off",
         "proved a true lemma and refuted a false one",
-        "The key gives access to claude-",
+        "Anthropic gives access to claude-",
         "It serves acme,",
         "the SQLite database is new",
         f"knows it as {rig.app.slug}, with all the access",
@@ -42,7 +42,7 @@ def test_each_fault_is_named_with_its_remedy_in_one_run(rig, tmp_path):
     status, said = doctor(tmp_path, **{**rig.environment, **faults})
     assert status == 2
     for remedy in (
-        "dotnet tool install",
+        "lemmabot install-dafny",
         "Did you mean exclude?",
         "ANTHROPIC_BASE_URL should start with",
         "Check LEMMABOT_DATA_DIR",

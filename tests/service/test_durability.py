@@ -117,7 +117,7 @@ def test_an_upgrade_finishes_old_jobs_recovers_missed_deliveries_and_removes_old
 
 def test_sigterm_lets_a_running_stage_finish_and_leaves_the_rest_for_the_next_start(rig):
     service = rig.start(LEMMABOT_DRAIN_SECONDS="300")
-    with rig.github.faults.hold("POST", "/check-runs") as stage_has_begun:
+    with rig.github.faults.hold("GET", "/comments") as stage_has_begun:
         pull = rig.installed_repository().open_pull_request({"a.dfy": small_file(1)})
         stage_has_begun.reached()
         os.kill(service.pid, signal.SIGTERM)
@@ -137,9 +137,9 @@ def test_a_stage_that_outlasts_its_time_or_crashes_too_often_ends_as_action_requ
     service = rig.start(LEMMABOT_DRAIN_SECONDS="0")
     pull = rig.installed_repository().open_pull_request({"a.dfy": ENDLESS_PROOF})
     solving = wait_for_solver(service.pid)
-    with rig.github.faults.hold("POST", "/check-runs", "after") as check_is_open:
+    with rig.github.faults.hold("GET", "/issues/2/comments") as stage_has_begun:
         crashing = pull.repo.open_pull_request(NO_DAFNY)
-        check_is_open.reached()
+        stage_has_begun.reached()
         assert service.stop() == 0
     wait_until_gone(solving)
     assert pull.check("proofs").conclusion is None

@@ -100,7 +100,7 @@ def test_an_account_that_is_not_listed_gets_nothing(rig):
 def test_a_delivery_runs_once_and_shows_in_the_log_and_the_metrics(rig):
     before = measured(rig, "lemmabot_stages_total", stage="proofs", outcome="success")
     pull, delivery = held_pull_request(rig, "acme/twice")
-    with rig.github.faults.hold("POST", "/check-runs") as hold:
+    with rig.github.faults.hold("GET", "/comments") as hold:
         assert [rig.github.webhooks.send(delivery).status_code for _ in range(3)] == [202] * 3
         hold.reached()
         assert measured(rig, "lemmabot_queue_depth", queue="proofs", state="running") == 1

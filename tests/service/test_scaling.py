@@ -53,13 +53,13 @@ def test_neither_a_busy_installation_nor_a_long_synthesis_holds_up_another_check
     same_installation = busy.open_pull_request({"a.dfy": small_file(1)})
     assert concluded(same_installation, "proofs") == "success"
 
-    with rig.github.faults.hold("POST", "/busy/proofs/check-runs") as slot_is_taken:
+    with rig.github.faults.hold("GET", "/busy/proofs/issues/.*/comments") as slot_is_taken:
         crowd = [busy.open_pull_request({"notes.txt": f"{n}\n"}) for n in range(4)]
         slot_is_taken.reached()
         waiting = 'lemmabot_queue_depth{queue="proofs",state="waiting"} 3.0'
         eventually(lambda: waiting in service.get("/metrics"))
         assert concluded(quiet.open_pull_request({"notes.txt": "\n"}), "proofs") == "success"
-        assert not any(pull.checks for pull in crowd)
+        assert not any(check.conclusion for pull in crowd for check in pull.checks)
 
     assert synthesizing.check("claims").conclusion is None
     model_answers.set()

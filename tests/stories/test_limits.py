@@ -96,6 +96,11 @@ def test_the_one_dafny_file_among_3100_is_verified(hub):
     assert pull.check("proofs").conclusion == "failure"
 
 
+def counted(requests):
+    """Leave out what depends on the clock: looking for missed events, and showing progress."""
+    return [r for r in requests if "/hook/" not in r.path and "runs of Dafny" not in str(r.body)]
+
+
 def test_a_run_with_ten_findings_takes_at_most_30_requests_even_from_cold(hub):
     tally = COUNT + "".join(weak_lemma(f"Weak{n}", f"Ballot {n} raises a tally.") for n in range(7))
     files = {"tally.dfy": tally, "max.dfy": cast.MAX, "pay.dfy": cast.PAY}
@@ -105,7 +110,7 @@ def test_a_run_with_ten_findings_takes_at_most_30_requests_even_from_cold(hub):
     pull = opened(hub, {**files, "trusted.dfy": cast.ASSUMED})
 
     assert (len(pull.threads), len(pull.check("proofs").annotations)) == (9, 1)
-    assert len([r for r in hub.requests[earlier:] if "/hook/" not in r.path]) <= 30
+    assert len(counted(hub.requests[earlier:])) <= 30
 
     # The dearest run: it also moves the side branch, and resolves the threads that it replaces.
     hub.restart()
@@ -116,7 +121,7 @@ def test_a_run_with_ten_findings_takes_at_most_30_requests_even_from_cold(hub):
     hub.settle()
 
     assert len(pull.threads) >= 16
-    assert len(hub.requests[earlier:]) <= 35
+    assert len(counted(hub.requests[earlier:])) <= 35
 
 
 @pytest.mark.parametrize("limit", ["primary", "secondary"])
