@@ -30,7 +30,7 @@ from lemmabot.git import scope_between
 from lemmabot.tree import Tree
 
 _INCLUDE = re.compile(r'^\s*include\s+".*"', re.M)
-_AT_ONCE = 30
+_AT_ONCE = 60
 
 
 async def measure(change: Sequence[Mutant]) -> tuple[Counter[str], list[str]]:

@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 
 from lemmabot.analysis.symbols import Symbol, symbols
@@ -23,7 +24,7 @@ _COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//.*')
 _STEERING = re.compile(r'\{:(?:[^{}"]|"(?:\\.|[^"\\])*")*\}|\d+ [<=!]+ \$FunctionContextHeight')
 _TRIGGER = re.compile(r"\{[^{}]*\}")
 _NUMBERING = re.compile(r"#[\d_#]+")
-_DOTTED = re.compile(r"[\w$#?']+(?:\.[\w$#?']+)+")
+_DOTTED = re.compile(r"(?<![\w$#?'])[\w$#?']+(?:\.[\w$#?']+)+")
 _WRAPPING = re.compile(r"^(?:\w+\$\$|\$IsA#|\$?let#|#+|(?:Tag|T)?class\.|implements\$)|#.*|\?$")
 _ESCAPES = {"_": "_", "k": "'", "q": "?", "h": "#", "m": "."}
 _ERROR = re.compile(r"^(?:\./)?(.+?\.dfy)\(\d+,\d+\): Error", re.M)
@@ -50,6 +51,8 @@ class Translation:
         """A function's postcondition, as its users get it."""
         self.checked: dict[str, set[str]] = defaultdict(set)
         """What is sent to the solver."""
+        self._parsed = cache(self._parse)  # every module repeats Dafny's prelude
+        self._named = cache(lambda text: set(self._owners(text)))
         for module, text in modules.items():
             self._read(module, text)
 
@@ -78,16 +81,18 @@ class Translation:
         return found
 
     def _read(self, module: str, text: str) -> None:
-        plain = _COMMENT.sub(lambda found: found[1] or "", text.replace("// consequence", "@"))
         is_consequence = False
-        for item in _ITEM.split(plain):
-            item, mark, _ = item.partition("\n@")
-            words = " ".join(_NUMBERING.sub("", _STEERING.sub("", item)).split()).rstrip(" }")
-            trigger = _TRIGGER.search(words) if words.startswith("axiom") else None
-            owner = next(self._owners((trigger[0] if trigger else "") + words), None)
+        for item in _ITEM.split(text):
+            owner, words = self._parsed(item)
             if owner and self.declared[owner].module == module and "{:verify false}" not in item:
                 self._keep(owner, words, is_consequence=is_consequence)
-            is_consequence = bool(mark)
+            is_consequence = "// consequence axiom" in item  # a comment ends the item before
+
+    def _parse(self, item: str) -> tuple[str | None, str]:
+        plain = _STEERING.sub("", _COMMENT.sub(lambda found: found[1] or "", item))
+        words = " ".join(_NUMBERING.sub("", plain).split()).rstrip(" }")
+        trigger = _TRIGGER.search(words) if words.startswith("axiom") else None
+        return next(self._owners((trigger[0] if trigger else "") + words), None), words
 
     def _keep(self, owner: str, words: str, *, is_consequence: bool) -> None:
         is_function = self.declared[owner].declaration.kind.is_function
@@ -104,7 +109,7 @@ class Translation:
             (self.derived if is_consequence else self.defined)[owner].add(_TRIGGER.sub("", words))
 
     def _names_in(self, texts: Iterable[str]) -> set[str]:
-        return {name for text in texts for name in self._owners(text)}
+        return {name for text in texts for name in self._named(text)}
 
     def _owners(self, text: str) -> Iterator[str]:
         """Yield the declaration behind each of Boogie's names. A constructor counts as its type."""
@@ -137,8 +142,9 @@ def translate(toolchain: Toolchain, program: Program) -> Translation:
     if not toolchain.is_legacy:
         argv[1:] = ["verify", "--bprint=out.bpl", "--boogie", "-proc:none"]
         argv += [f"--solver-path={toolchain.solver}"]
-    # Dafny copies the body of a transparent predicate into the clauses that name it.
+    # Opacity and the kind of arithmetic change how a clause is spelled, and not what it means.
     options = {**program.options, "default-function-opacity": "opaque", "allow-warnings": True}
+    options["disable-nonlinear-arithmetic"] = True
     argv += [*flags(options, toolchain.version), *["--allow-warnings"] * (not toolchain.is_legacy)]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -99,7 +99,7 @@ def test_when_a_model_writes_the_hard_body_the_author_only_corrects_the_lemma(
 ):
     assert play_with_a_model(hub_with_model)
     printed = capsys.readouterr().out
-    in_order(printed, "5 of 5 verified", "corrects the lemma", "✓ lemmabot / claims", "✓ Green")
+    in_order(printed, "6 of 6 verified", "corrects the lemma", "✓ lemmabot / claims", "✓ Green")
     assert "writes Encode" not in printed
 
 

@@ -171,3 +171,22 @@ async def test_repair_keeps_the_code_and_only_the_invariants_that_hold(verifier)
     assert "\t\tinvariant sum + Sum(s[i..]) == Sum(s)\r\n" in repaired
     assert "Sum(s[..i])" not in repaired
     assert "\tvar sum := 0;\t// so far\r\n\r\n\tvar i := 0;\r\n" in repaired
+
+
+async def test_a_qualified_function_and_an_inherited_contract_are_the_right_ones(verifier):
+    text = """
+        module A { predicate Good(x: int, y: int) { y == x + 1 } }
+        module B { predicate Good(x: int, y: int) { y == x + 2 } }
+        abstract module Spec {
+          import A
+          import B
+          method Next(x: int) returns (y: int) ensures B.Good(x, y)
+        }
+        module Code refines Spec {
+          method Next(x: int) returns (y: int)
+        }
+    """
+
+    attempt = await attempt_at(verifier, text, "Code.Next")
+
+    assert attempt.answer.body == "{\n  y := x + 2;\n}"

@@ -1,18 +1,19 @@
-"""The declarations that a target can see, parsed when first asked for.
+"""The declarations that a target can see, in the form that the tactics for methods work on.
 
-Names are looked up by their last part, nearest declaration first. That is simpler than Dafny's
-rules, and a wrong guess only makes a candidate that Dafny refuses.
+`analysis` says what a name means at the target. A term that was unfolded from another module can
+hold a name that means nothing there; any declaration of that spelling then stands in for it.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
+from lemmabot.analysis.contracts import Contract
+from lemmabot.analysis.names import names
+from lemmabot.analysis.symbols import Symbol
+from lemmabot.analysis.types import signature_of, syntax_of
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.project.scratch import type_arguments
-from lemmabot.dafny.source.declarations import Declaration, DeclarationKind, Parameter
-from lemmabot.dafny.source.lexer import Token
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.syntax.nodes import (
     Call,
     Expression,
@@ -24,7 +25,8 @@ from lemmabot.dafny.syntax.nodes import (
     Type,
     Variable,
 )
-from lemmabot.dafny.syntax.parser import ParseError, parse_clauses, parse_expression, parse_type
+from lemmabot.dafny.syntax.parser import ParseError, parse_clauses, parse_expression
+from lemmabot.dafny.syntax.signatures import Formal
 from lemmabot.dafny.syntax.walk import walk
 
 
@@ -61,7 +63,7 @@ class Routine:
 
     @cached_property
     def type_parameters(self) -> list[str]:
-        return _type_parameters(self.declaration)
+        return list(signature_of(self.declaration).type_parameters)
 
     def bind(self, arguments: Sequence[Expression]) -> dict[str, Expression]:
         return dict(zip(self.parameter_names, arguments, strict=False))
@@ -90,46 +92,24 @@ class VisibleNames:
     def __init__(
         self, program: Program, target: Declaration, is_ghost: Callable[[Declaration], bool]
     ) -> None:
-        self.target = target
-        self._is_ghost = is_ghost
-        self._routines: dict[Declaration, Routine | None] = {}
-        self._named: dict[str, list[Declaration]] = defaultdict(list)
-        self._datatype_of: dict[str, Declaration] = {}
-        around = [*target.enclosing(), None]
-        self.declarations = sorted(
-            program.declarations,
-            key=lambda other: around.index(other.parent) if other.parent in around else len(around),
-        )
-        for declaration in self.declarations:
-            self._named[declaration.name].append(declaration)
-            for name in declaration.introduces:
-                if declaration.kind is DeclarationKind.DATATYPE:
-                    self._datatype_of.setdefault(name, declaration)
-                else:
-                    self._named[name].append(declaration)
+        self.target, self._program, self._is_ghost = target, program, is_ghost
+        self._names, self._place = names(program), Symbol.of(target)
+        self._table = self._names.table
+        self.routine = cache(self._routine)
+        self._meanings = cache(self._look_up)
 
     @cached_property
     def names(self) -> frozenset[str]:
-        return frozenset(self._named)
-
-    def routine(self, declaration: Declaration) -> Routine | None:
-        """None when its text does not parse."""
-        if declaration not in self._routines:
-            try:
-                self._routines[declaration] = _routine(declaration, self._is_ghost(declaration))
-            except ParseError:
-                self._routines[declaration] = None
-        return self._routines[declaration]
+        declared = self._program.declarations
+        fields = (name for d in declared if d.kind == "var" for name in d.introduces)
+        return frozenset((*(d.name for d in declared), *fields))
 
     def called(self, node: Node) -> Routine | None:
-        """The function that the node is a call of."""
+        """Return the function that the node is a call of."""
         if not isinstance(node, Call):
             return None
-        found = [d for d in self._named.get(last_name(node.callee), ()) if d.kind.is_function]
-        if isinstance(node.callee, Member):
-            found.sort(key=lambda declaration: declaration.parent == self.target.parent)
-        fitting = (d for d in found if len(d.parameters) == len(node.arguments))
-        return next((self.routine(declaration) for declaration in fitting), None)
+        routines = (self.routine(d) for d in self._meant_by(node.callee) if d.kind.is_function)
+        return next((r for r in routines if r and len(r.parameters) == len(node.arguments)), None)
 
     def reached(self, *nodes: Node) -> list[Routine]:
         """Every function that the nodes call, directly or not."""
@@ -146,53 +126,87 @@ class VisibleNames:
         return function.body is not None and function in self.reached(function.body)
 
     def is_sibling(self, name: str, routine: Routine) -> bool:
-        parent = routine.declaration.parent
-        return any(other.parent == parent for other in self._named.get(name, ()))
+        spelled = self._table.spelled(name, self._place.module)
+        return any(
+            each.declaration.parent == routine.declaration.parent
+            for each in spelled
+            if name == each.declaration.name or each.declaration.kind is DeclarationKind.FIELD
+        )
 
     def constructor(self, node: Node) -> Constructor | None:
-        """The datatype constructor that the node names or applies."""
-        name = last_name(node.callee if isinstance(node, Call) else node)
-        datatype = self._datatype_of.get(name)
-        return next((c for c in _constructors(datatype) if c.name == name), None)
+        """Return the datatype constructor that the node names or applies."""
+        callee = node.callee if isinstance(node, Call) else node
+        found = (each for datatype in self._meant_by(callee) for each in _constructors(datatype))
+        return next((each for each in found if each.name == last_name(callee)), None)
 
     def constructors(self, type_name: str) -> list[Constructor]:
         return list(_constructors(self.type_declaration(type_name)))
 
     def type_declaration(self, name: str) -> Declaration | None:
-        simple = name.rpartition(".")[2].rstrip("?")
-        return next((d for d in self._named.get(simple, ()) if d.kind.is_type), None)
+        module, simple = self._place.module, name.rpartition(".")[2].rstrip("?")
+        found = self._table.types_named(name.rstrip("?"), module) or self._table.spelled(
+            simple, module
+        )
+        types = (symbol.declaration for symbol in found if symbol.declaration.kind.is_type)
+        return next((each for each in types if each.name == simple), None)
 
-    def synonym(self, name: str) -> tuple[list[str], Type] | None:
-        """The type parameters and base of a type synonym, subset type or newtype."""
+    def synonym(self, name: str) -> tuple[Sequence[str], Type] | None:
+        """Return the type parameters and base of a type synonym, subset type or newtype."""
         declaration = self.type_declaration(name)
-        if not declaration or declaration.kind not in ("type", "newtype"):
-            return None
-        parts = _split(declaration.header_tokens, "=")
-        if len(parts) < 2:
-            return None
-        base = _split(_split(parts[1], "|")[0], ":")[-1]
-        try:
-            return _type_parameters(declaration), parse_type(base)
-        except ParseError:
-            return None
+        found = signature_of(declaration) if declaration else None
+        return (found.type_parameters, found.base) if found and found.base else None
 
-    def opened_modules(self) -> list[Declaration]:
-        """The modules whose members the target's own module imports by their plain names."""
-        imports = (d for d in self.declarations if d.kind is DeclarationKind.IMPORT)
-        own = (d for d in imports if d.parent == self.target.module and "opened" in d.modifiers)
-        names = {name.rpartition(".")[2] for d in own for name in d.bases or (d.name,)}
-        return [d for name in names for d in self._named.get(name, ()) if d.kind == "module"]
+    def lemmas(self) -> list[Declaration]:
+        """Return those that the target can call by their plain names, nearest first."""
+        owner, module = self._table.owner(self._place), self._place.module
+        contents = (self._table.contents(each) for each in (module, *self._table.opened(module)))
+        plain = (s for each in contents for s in each if not self._table.owner(s))
+        found = (s.declaration for s in (*(self._table.members(owner) if owner else ()), *plain))
+        return [each for each in found if each.kind is DeclarationKind.LEMMA]
 
     def field(self, name: str) -> Field | None:
-        """A field or a constant."""
-        for declaration in self._named.get(name, ()):
-            if declaration.kind in ("var", "const"):
-                return next((f for f in _fields(declaration) if f.name == name), None)
-        return None
+        """Return a field or a constant."""
+        found = (each for declaration in self._meanings(name) for each in _fields(declaration))
+        return next((each for each in found if each.name == name), None)
 
     def fields_of(self, owner: Declaration | None) -> list[Field]:
-        members = (d for d in self.declarations if owner is not None and d.parent == owner)
-        return [f for d in members if d.kind in ("var", "const") for f in _fields(d)]
+        members = (d for d in self._program.declarations if owner is not None and d.parent == owner)
+        return [each for member in members for each in _fields(member)]
+
+    def _meant_by(self, node: Node) -> list[Declaration]:
+        return self._meanings(_path(node)) if last_name(node) else []
+
+    def _look_up(self, path: str) -> list[Declaration]:
+        found = self._names.dotted(path, self._place).symbols
+        spelled = self._table.spelled(path.rpartition(".")[2], self._place.module)
+        return [symbol.declaration for symbol in (*found, *spelled)]
+
+    def _routine(self, declaration: Declaration) -> Routine | None:
+        """Return it with the clauses that it inherits; None when its text does not parse."""
+        contract, is_function = Contract(self._program, declaration), declaration.kind.is_function
+        signature = self._names.types.signature(Symbol.of(declaration))
+
+        def clauses(keyword: str) -> tuple[Expression, ...]:
+            parsed = (parse_clauses(clause.text)[0] for clause in contract.clauses(keyword))
+            return tuple(part for clause in parsed for part in clause.expressions)
+
+        if len(signature.parameters) != len(contract.parameters):
+            return None
+        has_value = is_function and declaration.body_tokens
+        try:
+            return Routine(
+                declaration,
+                self._is_ghost(declaration),
+                _variables(signature.parameters),
+                _variables(signature.results),
+                clauses("requires"),
+                clauses("ensures"),
+                clauses("reads" if is_function else "modifies"),
+                clauses("decreases"),
+                parse_expression(declaration.body_tokens) if has_value else None,
+            )
+        except ParseError:
+            return None
 
 
 def last_name(node: Node) -> str:
@@ -201,73 +215,27 @@ def last_name(node: Node) -> str:
     return node.name if isinstance(node, Name | Member) else ""
 
 
-def _routine(declaration: Declaration, ghost: bool) -> Routine:
-    def clauses(*keywords: str) -> tuple[Expression, ...]:
-        texts = (clause.text for clause in declaration.clauses if clause.keyword in keywords)
-        return tuple(part for text in texts for part in parse_clauses(text)[0].expressions)
-
-    def variables(parameters: Sequence[Parameter]) -> tuple[Variable, ...]:
-        return tuple(Variable(each.name, parse_type(each.type)) for each in parameters)
-
-    has_value = declaration.kind.is_function and declaration.body_tokens
-    return Routine(
-        declaration,
-        ghost,
-        variables(declaration.parameters),
-        variables(declaration.results),
-        clauses("requires"),
-        clauses("ensures"),
-        clauses("reads" if declaration.kind.is_function else "modifies"),
-        clauses("decreases"),
-        parse_expression(declaration.body_tokens) if has_value else None,
-    )
+def _path(node: Node) -> str:
+    """Spell a dotted name. A receiver that is no name leaves an empty part."""
+    if isinstance(node, Instantiation):
+        return _path(node.generic)
+    return f"{_path(node.receiver)}.{node.name}" if isinstance(node, Member) else last_name(node)
 
 
-def _type_parameters(declaration: Declaration) -> list[str]:
-    listed = type_arguments(declaration).strip("<>").split(",")
-    return [name.split()[0] for name in listed if name.strip()]
+def _variables(formals: Sequence[Formal]) -> tuple[Variable, ...]:
+    return tuple(Variable(formal.name, formal.type) for formal in formals)
 
 
 def _constructors(datatype: Declaration | None) -> Iterator[Constructor]:
-    if datatype is None or datatype.kind is not DeclarationKind.DATATYPE:
-        return
-    own_type = NamedType(datatype.name, tuple(map(NamedType, _type_parameters(datatype))))
-    sides = _split(datatype.header_tokens, "=")
-    for tokens in filter(None, _split(sides[-1], "|")):
-        inside = tokens[2:-1]
-        try:
-            fields = tuple(map(_variable, _split(inside, ",") if inside else ()))
-        except ParseError:
-            continue
-        yield Constructor(tokens[0].text, own_type, fields)
+    if datatype and datatype.kind is DeclarationKind.DATATYPE:
+        found = signature_of(datatype)
+        own_type = NamedType(datatype.name, tuple(map(NamedType, found.type_parameters)))
+        yield from (Constructor(c.name, own_type, _variables(c.fields)) for c in found.constructors)
 
 
 def _fields(declaration: Declaration) -> Iterator[Field]:
-    tokens = [t for t in declaration.tokens if t.start >= declaration.name_span.start]
-    ghost = "ghost" in declaration.modifiers
-    for part in _split(_split(tokens, ";")[0], ","):
-        try:
-            variable = _variable(part)
-        except ParseError:
-            continue
-        if variable.name and variable.type:
-            defined = len(_split(part, ":=")) > 1
-            yield Field(variable.name, variable.type, ghost, declaration.kind == "var", defined)
-
-
-def _variable(tokens: Sequence[Token]) -> Variable:
-    *name, type_tokens = _split(_split(tokens, ":=")[0], ":")
-    return Variable(name[0][-1].text if name and name[0] else "", parse_type(type_tokens))
-
-
-def _split(tokens: Sequence[Token], separator: str) -> list[list[Token]]:
-    """Split at separators that stand outside all brackets."""
-    parts: list[list[Token]] = [[]]
-    depth = 0
-    for token in tokens:
-        depth += (token.text in ("(", "<", "{", "[")) - (token.text in (")", ">", "}", "]"))
-        if token.text == separator and depth == 0:
-            parts.append([])
-        else:
-            parts[-1].append(token)
-    return parts
+    if declaration.kind in ("var", "const"):
+        found, is_ghost = syntax_of(declaration), "ghost" in declaration.modifiers
+        is_mutable, is_defined = declaration.kind == "var", found.body is not None
+        typed = ((formal.name, formal.type) for formal in found.fields if formal.type)
+        yield from (Field(*each, is_ghost, is_mutable, is_defined) for each in typed)

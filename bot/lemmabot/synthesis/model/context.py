@@ -7,12 +7,15 @@ which target finished first, and a second run finds its reply in the cache.
 import posixpath
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
 
 from lemmabot.analysis.assumptions import escapes_in
 from lemmabot.analysis.dependencies import reach
 from lemmabot.analysis.names import inherited, mentions
 from lemmabot.analysis.unfinished import UnfinishedReason, gap_of
 from lemmabot.config import Config
+from lemmabot.dafny.project.load import exclusion
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.excerpts import comment_above, excerpt
@@ -59,17 +62,18 @@ def gather_context(task: Task, tree: Tree | None, config: Config, *, lean: bool)
     )
     if lean:
         return context
-    markers = config.synthesis.markers
+    markers, is_excluded = config.synthesis.markers, partial(_is_excluded, tree, config)
     likely = likely_lemma_calls(program, target, CALLABLES_SHOWN)
     related = [*likely.values(), *_related_callables(program, target, needed)]
-    related = list(dict.fromkeys(related))[: CALLABLES_SHOWN + 4]
+    related = [d for d in dict.fromkeys(related) if not is_excluded(d.file)][: CALLABLES_SHOWN + 4]
     gaps = {d for d in related if gap_of(d, markers) not in (None, UnfinishedReason.EMPTY)}
-    sources = [*program.files.values(), *(_nearby_files(tree, config, program) if tree else ())]
+    sources = [source for path, source in program.files.items() if not is_excluded(path)]
+    sources += _nearby_files(tree, config, program) if tree else ()
     return replace(
         context,
         callable=_listing([d for d in related if d not in gaps], _contract),
         unfinished=_listing([d for d in related if d in gaps], _contract),
-        likely_calls="\n".join(likely),
+        likely_calls="\n".join(call for call, lemma in likely.items() if lemma in related),
         similar=_listing(_similar_proofs(target, sources, config), excerpt),
     )
 
@@ -126,12 +130,20 @@ def _related_callables(
     return found[:CALLABLES_SHOWN]
 
 
+def _is_excluded(tree: Tree | None, config: Config, path: str) -> bool:
+    try:
+        return bool(exclusion(tree, config, path) if tree else config.excludes(path))
+    except LemmabotError:  # a broken project file may have meant to exclude it
+        return True
+
+
 def _nearby_files(tree: Tree, config: Config, program: Program) -> Iterable[SourceFile]:
     def distance(path: str) -> int:
         return posixpath.relpath(f"/{path}", f"/{program.path}").count("/")
 
     paths = (p for p in tree.paths if is_dafny(p) and p not in program.files)
-    for path in sorted((p for p in paths if not config.excludes(p)), key=distance)[:FILES_SEARCHED]:
+    kept = (path for path in sorted(paths, key=distance) if not _is_excluded(tree, config, path))
+    for path in islice(kept, FILES_SEARCHED):
         try:
             raw = tree.read(path)
         except LemmabotError:
@@ -146,7 +158,6 @@ def _similar_proofs(
     scored = [
         (similarity(target, other), other)
         for source in sources
-        if not config.excludes(source.path)
         for other in outline(source).declarations
         if other.kind is target.kind and other != target and other.ensures and other.body_tokens
         if len(other.text) <= _LONGEST_PROOF and not gap_of(other, config.synthesis.markers)

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 
 from lemmabot.analysis.unfinished import gap_of
-from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.syntax.nodes import Expression, Name
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.walk import conjuncts
@@ -84,16 +84,13 @@ def _by_induction(theorem: Theorem, scheme: Scheme, steps: Steps) -> Plan:
 def written_lemmas(scope: VisibleNames) -> list[Theorem]:
     """The finished lemmas that the target can call by their plain names."""
     target = scope.target
-    around = [*target.enclosing(), *([] if target.module else [None])]
 
     def is_usable(lemma: Declaration) -> bool:
         calls_target = any(token.text == target.name for token in lemma.body_tokens)
         is_finished = bool(lemma.body_tokens) and gap_of(lemma, ()) is None
         return lemma != target and is_finished and not lemma.results and not calls_target
 
-    opened = scope.opened_modules()
-    nearby = (d for d in scope.declarations if d.parent in around or d.parent in opened)
-    lemmas = (d for d in nearby if d.kind is DeclarationKind.LEMMA and is_usable(d))
+    lemmas = filter(is_usable, scope.lemmas())
     routines = filter(None, map(scope.routine, islice(lemmas, MAX_LEMMAS)))
     return [Theorem.of(scope, routine) for routine in routines]
 
