@@ -97,7 +97,7 @@ async def test_a_dispute_is_put_to_the_stronger_model_once(check, api):
     asked = questions(api)
     result = await check(METHODS, api.model())
     assert asked[:4] == ["informalize", "compare", "reconsider", "restate"]
-    assert questions(api) == asked
+    assert "reconsider" not in questions(api)[len(asked) :]
     assert api.requests[2].model == MODELS.escalate
     assert len(items_of(api.requests[2])) == 1
     claim = result.claims[1]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from lemmabot.analysis.proof_cache import verify_declarations
 from lemmabot.dafny.run.result import ProofOutcome
+from lemmabot.gate.verify import Limits, verify
 from tests.support.dafny import program_of
 from tests.support.synthesis import MAX, RIGHT, answering, outcomes, reply
 
@@ -100,6 +100,6 @@ async def test_a_file_is_verified_again_when_a_file_under_it_gets_a_body(bench, 
 
     started = verifier.runs_started
     both = program_of(delivered["main.dfy"].decode(), lib=delivered["lib.dfy"].decode())
-    run = await verify_declarations(verifier, both, [both.get("Clamp")], resolve_all=False)
+    run = await verify(verifier, both, [both.get("Clamp")], Limits(), resolve_all=False)
     assert run.outcome(both.get("Clamp")) is ProofOutcome.PROVED
     assert verifier.runs_started == started

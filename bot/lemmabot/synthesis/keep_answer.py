@@ -16,7 +16,7 @@ _PROVED = (Status.ACCEPTED, Status.WAITS)
 async def settle(
     job: TargetProgress, means: SynthesisContext, trial: Trial, level: Level, clock: Allowance
 ) -> Trial:
-    """For a new answer: tidy it, land it, and remember it."""
+    """Drop needless assertions from a proved body, add it to the workspace, and cache it."""
     if trial.status in _PROVED:
         if level is not Level.TACTIC:  # the tactics trim their own, in one batch
             trial = await drop_needless_assertions(means.workspace, job.task, trial, clock)

@@ -19,6 +19,8 @@ _PERMISSION_OF_EVENT = {
     "issue_comment": "issues",
     "merge_group": "merge_queues",
     "pull_request": "pull_requests",
+    "pull_request_review_comment": "pull_requests",
+    "push": "contents",
 }
 
 
