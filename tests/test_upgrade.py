@@ -83,7 +83,7 @@ def test_every_field_and_every_id_that_could_be_accepted_is_still_given(release,
 
 
 def test_a_green_that_the_release_cached_wrongly_is_not_served(release, run):
-    case = ROOT / "tests/changes/cases/default-value-1"
+    case = ROOT / "tests/changes/cases/result-type-dropped"
     for side in ("base", "head"):
         shutil.copytree(case / side, ".", dirs_exist_ok=True)
         commit()
