@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
+from pathlib import Path
 from typing import Annotated, TypeVar
 
 import typer
@@ -12,8 +13,11 @@ from lemmabot import pipeline
 from lemmabot.cache import MemoryCache
 from lemmabot.cli.settings import read_installations
 from lemmabot.config import Config
+from lemmabot.dafny.project.load import load_program
+from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.toolchain import Toolchain
 from lemmabot.dafny.run.verifier import Verifier
+from lemmabot.tree import Tree
 
 Case = TypeVar("Case")
 Outcome = TypeVar("Outcome")
@@ -31,6 +35,12 @@ def cold_engine() -> pipeline.Engine:
     return pipeline.Engine(
         Config(), Verifier(read_installations(), store, None, [toolchain()]), store
     )
+
+
+def program_at(path: Path) -> Program:
+    """Load a file as a part of the clone that holds it."""
+    root = next((folder for folder in path.parents if (folder / ".git").exists()), path.parent)
+    return load_program(Tree(root), Config(), str(path.relative_to(root)))
 
 
 def side_by_side(

@@ -12,17 +12,16 @@ import random
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from benchmarks.harness import Jobs, cold_engine, share, side_by_side, toolchain
+from benchmarks.harness import Jobs, cold_engine, program_at, share, side_by_side, toolchain
 from benchmarks.mutants import Mutant, mutants
 from benchmarks.translation import Translation, in_modules, translate, translate_readable
 from lemmabot import pipeline
-from lemmabot.config import Config
-from lemmabot.dafny.project.load import load_program
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Run
 from lemmabot.findings import Finding, Kind, Weight
@@ -31,6 +30,8 @@ from lemmabot.tree import Tree
 
 _INCLUDE = re.compile(r'^\s*include\s+".*"', re.M)
 _AT_ONCE = 60
+_RESOURCES = 1_000_000
+"""A mutant can send the solver astray for as long as it is allowed."""
 
 
 async def measure(change: Sequence[Mutant]) -> tuple[Counter[str], list[str]]:
@@ -43,7 +44,7 @@ async def measure(change: Sequence[Mutant]) -> tuple[Counter[str], list[str]]:
     result = await pipeline.check_proofs(engine, scope_between(_tree(base), _tree(head)))
     if result.breakdowns:
         raise RuntimeError(result.breakdowns[0])
-    whole = await engine.verifier.run(head)
+    whole = await engine.verifier.run(replace(head, options={"resource-limit": _RESOURCES}))
     if not (await engine.verifier.run(in_modules({"M.dfy": change[0].base}))).is_clean:
         raise SystemExit(f"The file with {change[0].where} has to verify as it is.")
     counts, lines = Counter(rejected=len(change) - len(by_file)), list[str]()
@@ -96,14 +97,14 @@ def _is_reported(translation: Translation, name: str, blocked: Sequence[str]) ->
 
 
 def _tree(program: Program) -> Tree:
+    """Return its files as one project, so that they share a run."""
     contents = {path: source.raw for path, source in program.files.items()}
-    contents["dfyconfig.toml"] = b""  # files of one project share a run
+    contents["dfyconfig.toml"] = f"[options]\nresource-limit = {_RESOURCES}".encode()
     return Tree(Path("/"), contents, listing=(), on_disk=False)
 
 
 def _with_includes(path: Path) -> str:
-    program = load_program(Tree(Path(path.anchor)), Config(), str(path.relative_to(path.anchor)))
-    return "\n".join(_INCLUDE.sub("", source.text) for source in program.files.values())
+    return "\n".join(_INCLUDE.sub("", source.text) for source in program_at(path).files.values())
 
 
 def main(

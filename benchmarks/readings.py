@@ -12,19 +12,16 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.harness import Jobs, side_by_side, toolchain
+from benchmarks.harness import Jobs, program_at, side_by_side, toolchain
 from benchmarks.translation import Rejected, Translation, translate
 from lemmabot.analysis.dependencies import Edge, dependencies
 from lemmabot.analysis.names import names
 from lemmabot.analysis.symbols import Symbol
-from lemmabot.config import Config
-from lemmabot.dafny.project.load import load_program
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.parser import parse_declaration
 from lemmabot.dafny.syntax.walk import walk
-from lemmabot.tree import Tree
 
 
 def disagreements(program: Program, theirs: Translation, counts: Counter[str]) -> Iterator[str]:
@@ -64,11 +61,7 @@ def _callables_named(program: Program, symbol: Symbol) -> Iterator[str]:
 
 
 async def measure(path: Path) -> tuple[Counter[str], list[str]]:
-    root = next((folder for folder in path.parents if (folder / ".git").exists()), path.parent)
-    program, counts = (
-        load_program(Tree(root), Config(), str(path.relative_to(root))),
-        Counter[str](),
-    )
+    program, counts = program_at(path), Counter[str]()
     try:
         return counts, list(disagreements(program, translate(toolchain(), program), counts))
     except Rejected:

@@ -41,8 +41,17 @@ class Rejected(Exception):
 class Translation:
     """The Boogie text of each declaration, by its qualified name and without positions."""
 
-    def __init__(self, declared: Mapping[str, Symbol], modules: Mapping[str, str]) -> None:
-        self.declared = declared
+    def __init__(self, program: Program, modules: Mapping[str, str]) -> None:
+        self.declared = _declared_in(program)
+        # `import P : Policy` makes a copy of Policy, which Dafny calls P.Abs.
+        self._copies = {
+            f"{statement.qualified_name}.Abs.": f"{module}."
+            for statement in program.declarations
+            if statement.kind == "import"
+            for module in symbols(program).imported_by(statement)
+        }
+        if modules.keys() == {""}:  # the only module's name is left out of the file's
+            modules = {symbol.module: modules[""] for symbol in self.declared.values()}
         self.stated: dict[str, set[str]] = defaultdict(set)
         """Signatures and clauses."""
         self.defined: dict[str, set[str]] = defaultdict(set)
@@ -116,6 +125,8 @@ class Translation:
         for word in _DOTTED.findall(text):
             parts = _WRAPPING.sub("", word).split(".")
             name = ".".join(filter(None, map(_unmangled, parts)))
+            copy, mark, rest = name.partition(".Abs.")
+            name = self._copies.get(copy + mark, copy + mark) + rest
             is_part = "_default" not in word
             candidates = (name, name.rpartition(".")[0]) if is_part else (name,)
             if found := next((each for each in candidates if each in self.declared), None):
@@ -128,7 +139,7 @@ def _unmangled(part: str) -> str:
     return re.sub(r"_([_kqhm])", lambda found: _ESCAPES[found[1]], re.sub(r"^_\d+_", "", part))
 
 
-def declared_in(program: Program) -> dict[str, Symbol]:
+def _declared_in(program: Program) -> dict[str, Symbol]:
     """Return the types, constants, fields and callables, inherited ones too."""
     modules = ["", *(d.qualified_name for d in program.declarations if d.kind == "module")]
     found = (symbol for module in modules for symbol in symbols(program).contents(module))
@@ -158,10 +169,7 @@ def translate(toolchain: Toolchain, program: Program) -> Translation:
         if done.returncode:
             raise Rejected(done.stdout + done.stderr)
         modules = {_unmangled(path.stem[4:]): path.read_text() for path in folder.glob("out*.bpl")}
-    declared = declared_in(program)
-    if "" in modules and len(modules) == 1:  # the only module's name is left out of the file's
-        modules = {symbol.module: modules[""] for symbol in declared.values()}
-    return Translation(declared, modules)
+    return Translation(program, modules)
 
 
 def translate_readable(

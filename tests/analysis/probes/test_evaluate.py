@@ -118,13 +118,14 @@ def test_a_term_has_the_value_that_dafny_gives_it(evaluator, term, expected):
 
 @pytest.mark.dafny4
 async def test_dafny_agrees_with_the_expected_values(verifier):
-    claims = "".join(f"assert ({term}) == {value};\n" for term, value in PLAIN.items())
-    text = SOURCE.replace("Here() {}", f"Here() {{\n{claims}}}")
+    claims = enumerate(f"({term}) == {value}" for term, value in PLAIN.items())
+    lemmas = "".join(f"lemma Claim{number}() ensures {claim} {{}}\n" for number, claim in claims)
+    text = SOURCE.replace("lemma Here() {}", lemmas)
 
     run = await verifier.run(Program.of(SourceFile.from_text("a.dfy", text)))
 
     assert not run.errors
-    assert run.rows["Main.Here"].outcome.holds
+    assert sum(name.startswith("Main.Claim") for name in run.rows) == len(PLAIN)
 
 
 @pytest.mark.parametrize(
