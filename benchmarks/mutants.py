@@ -19,7 +19,7 @@ _SWAPS = {
 }  # fmt: skip
 _TYPE_SWAPS = {"nat": "int", "int": "nat"}
 _ATTRIBUTES = {
-    "function": ("{:opaque}", "{:fuel 0, 0}", "{:verify false}", "{:autoReq}"),
+    "function": ("{:opaque}", "{:verify false}", "{:autoReq}"),
     "predicate": ("{:opaque}", "{:autoReq}"),
     "lemma": ("{:verify false}", "{:induction false}"),
     "method": ("{:verify false}",),

@@ -259,3 +259,10 @@ async def test_an_edited_datatype_is_one_decision_and_a_new_case_is_only_noted(v
     ]
     assert "`First`" in result.findings[0].message
     assert "`Second`" in result.findings[0].message
+
+
+async def test_a_function_that_takes_fewer_inputs_loses_a_guarantee(verifier):
+    wide, narrow = ({"a.dfy": f"function Half(n: {t}): int {{ n / 2 }}"} for t in ("int", "nat"))
+
+    assert summary(await check(verifier, wide, narrow)) == [("Half", "contract-change to accept")]
+    assert summary(await check(verifier, narrow, wide)) == [("Half", "contract-change noted")]

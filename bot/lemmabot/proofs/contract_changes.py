@@ -106,11 +106,15 @@ def _has_guarantee(difference: Difference) -> bool:
     ):
         return True
     if old.declaration.kind.is_function:
-        is_alike = (before.parameters, before.results) == (after.parameters, after.results)
-        return is_alike and old.form.requires != new.form.requires
-    # A `nat` is a clause in all but name.
-    is_alike = repr(before).replace("nat[]", "int[]") == repr(after).replace("nat[]", "int[]")
-    return is_alike and (not difference.is_same_text or bool(old.form.requires))
+        is_alike = _is_alike((before.parameters, before.results), (after.parameters, after.results))
+        demands = ((side.form.requires, side.form.signature.parameters) for side in (old, new))
+        return is_alike and next(demands) != next(demands)
+    return _is_alike(before, after) and (not difference.is_same_text or bool(old.form.requires))
+
+
+def _is_alike(before: object, after: object) -> bool:
+    """Compare signatures but for `nat`, which is a clause in all but name."""
+    return repr(before).replace("nat[]", "int[]") == repr(after).replace("nat[]", "int[]")
 
 
 def _sorted_by_cause(
