@@ -60,9 +60,10 @@ class Replay:
     def plain(self, path: str, key: str) -> PlainRun:
         if key not in self._runs:
             dafny, started = toolchain(), time.perf_counter()
-            options = load_program(Tree(self.clone), Config(), path).options
+            program = load_program(Tree(self.clone), Config(), path)
             with tempfile.NamedTemporaryFile("r") as log:
-                argv = [dafny.executable, "verify", path, *flags(options, dafny.version)]
+                argv = [dafny.executable, "verify", path, *flags(program.options, dafny.version)]
+                argv += (f"--library={other}" for other in program.visible)
                 argv += ["--allow-warnings", f"--solver-path={dafny.solver}"]
                 argv += [f"--log-format=csv;LogFileName={log.name}"]
                 done = subprocess.run(argv, cwd=self.clone, capture_output=True, check=False)

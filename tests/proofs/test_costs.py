@@ -9,7 +9,7 @@ CHEAP = "lemma Sizes(s: seq<int>)\n  ensures |s| >= 0\n{\n}\n"
 DEAR = CHEAP.replace(
     "{\n", "{\n  assert |s| >= 0;\n  assert multiset(s + s + s) == multiset(s + s) + multiset(s);\n"
 )
-SETTINGS = {".github/lemmabot.toml": "[proofs]\ncost_limit = 8000\n"}
+SETTINGS = {".github/lemmabot.toml": "[proofs]\ncost_limit = 8000\ncost_growth = 1.5\n"}
 
 
 @pytest.mark.dafny4
