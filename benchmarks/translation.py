@@ -126,7 +126,8 @@ class Translation:
             parts = _WRAPPING.sub("", word).split(".")
             name = ".".join(filter(None, map(_unmangled, parts)))
             copy, mark, rest = name.partition(".Abs.")
-            name = self._copies.get(copy + mark, copy + mark) + rest
+            # The path of such a copy is escaped twice.
+            name = self._copies.get(_unmangled(copy) + mark, "") + rest if mark else name
             is_part = "_default" not in word
             candidates = (name, name.rpartition(".")[0]) if is_part else (name,)
             if found := next((each for each in candidates if each in self.declared), None):
