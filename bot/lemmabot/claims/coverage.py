@@ -40,6 +40,8 @@ def unclaimed_lemmas(
 ) -> Iterator[Finding]:
     sources = head.sources
     claimed = {link.declaration for link in head.links}
+    if base and not (claimed or head.items):  # the team writes no requirements
+        return
     for path in scope.dafny_paths:
         before = base.sources.callables([scope.base_path(path)]) if base else ()
         unchanged = {(old.qualified_name, *_header(old)) for old in before}

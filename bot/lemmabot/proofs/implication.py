@@ -235,7 +235,9 @@ def _probes(question: _Question, sight: _Sight, renames: Mapping[str, str]) -> d
         dialect = difference.dialect.inside(new.declaration)
         text = contract_copy(subject, name, dialect, preconditions=not role.endswith("Bare"))
         if callee:
-            text += f"\n{{ {_forwarding(difference, subject, question.name(callee))} {then} }}"
+            call = _forwarding(difference, subject, question.name(callee))
+            # Dafny's log leaves out a function with nothing to prove, and silence is no proof.
+            text += f"\n{{ {'assert true; ' * first.kind.is_function}{call} {then} }}"
         elif role.endswith("Alone"):
             text += "\n{}"
         elif is_in_trait(new.declaration):  # or else every class would have to define it

@@ -14,7 +14,7 @@ from lemmabot.analysis.probes.values import Unknown
 from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.syntax.nodes import Expression, Literal, LiteralKind, Node
+from lemmabot.dafny.syntax.nodes import Expression, Node
 from lemmabot.dafny.syntax.parser import ParseError
 
 THOROUGH, QUICK = 1_500_000, 100_000
@@ -22,7 +22,7 @@ THOROUGH, QUICK = 1_500_000, 100_000
 
 _MOST_CANDIDATES = 4
 _MOST_DEFINITIONS = 12
-_LARGE = (Literal(LiteralKind.INT, "100"), Literal(LiteralKind.INT, "1000"))
+_LARGE = (100, 1000)
 
 Counterexample = Mapping[str, str]
 """A Dafny literal for each parameter."""
@@ -67,9 +67,9 @@ def _refuted(contract: Contract, edited: Sequence[Declaration], steps: int) -> I
         return
     definitions = dict.fromkeys([*edited, *contract.definitions[:_MOST_DEFINITIONS]])
     hints: list[Node] = [*map(syntax_of, edited), *requires, *ensures]
-    hints += [*map(syntax_of, definitions), *_LARGE]
+    hints += map(syntax_of, definitions)
     evaluator = Evaluator(contract.program, declaration)
-    for inputs in valid_inputs(contract, Samples(evaluator, hints), steps):
+    for inputs in valid_inputs(contract, Samples(evaluator, hints, _LARGE), steps):
         with suppress(Unknown):
             results = {}
             if isinstance(body, Expression):

@@ -39,6 +39,7 @@ Item = TypeVar("Item")
 MOST = 40
 """Values of one type."""
 _DEEPEST = 4
+_LONGEST_NESTED = 17
 _INTEGERS = (0, 1, 2, -1, 3, 5, -2, 4, 7, 10, -5)
 _REALS = tuple(map(Fraction, ("0", "1", "-1", "1/2", "2", "5/2", "-3/2")))
 _CHARS = "abA0 z"
@@ -55,11 +56,14 @@ _WRAPPERS = ("Ok", "Some", "Success")
 class Samples:
     """Small values, plainest first, each known to meet the constraints of its type.
 
-    A type parameter is read as `int`. Literals in `hints` add their own values and neighbours.
+    A type parameter is read as `int`. Literals in `hints` add their own values and neighbours,
+    and collections of those lengths. `numbers` add only values.
     """
 
-    def __init__(self, evaluator: Evaluator, hints: Iterable[nodes.Node] = ()) -> None:
-        self.evaluator = evaluator
+    def __init__(
+        self, evaluator: Evaluator, hints: Iterable[nodes.Node] = (), numbers: Sequence[int] = ()
+    ) -> None:
+        self.evaluator, self._numbers = evaluator, numbers
         self._hints = _literals(hints)
         self._known: dict[tuple[ValueType, int], list[Value]] = {}
 
@@ -101,7 +105,7 @@ class Samples:
             return self._collections(ValueType("seq", (ValueType("char"),)), depth, hints)
         if type_.arguments:
             return self._collections(type_, depth, hints)
-        return _scalars("int" if type_.is_parameter else type_.name, hints)
+        return _scalars("int" if type_.is_parameter else type_.name, [*hints, *self._numbers])
 
     def _rows(self, types: Sequence[ValueType], depth: int) -> Iterator[tuple[Value, ...]]:
         return islice(combinations([self.of(type_, depth + 1) for type_ in types]), 4 * MOST)
@@ -110,7 +114,7 @@ class Samples:
         name, element = type_.name, type_.arguments[0]
         items = self.of(element, depth + 1)
         rows = [tuple(items[int(at) % len(items)] for at in shape) for shape in _SHAPES if items]
-        lengths = [n for n in _near(hints) if 3 < n <= LARGEST]
+        lengths = [n for n in _near(hints) if 3 < n <= (_LONGEST_NESTED if depth else LARGEST)]
         hinted: list[tuple[Value, ...]] = [(item,) for item in items if item in hints]
         hinted += [tuple(items[at % len(items)] for at in range(n)) for n in lengths if items]
         is_text = self.evaluator.definitions.base(element).name == "char"

@@ -39,6 +39,15 @@ def load_programs(tree: Tree, config: Config, path: str) -> list[Program]:
     return list(distinct.values())
 
 
+def lacks_an_include(program: Program) -> bool:
+    """Return whether a file that it includes is missing, so that Dafny verifies none of it."""
+    return any(
+        _included(path, include) not in program.files
+        for path, found in program.outlines.items()
+        for include in found.includes
+    )
+
+
 def exclusion(tree: Tree, config: Config, path: str) -> str:
     """Return the settings file that says to leave a file alone, or "" if none does."""
     if config.excludes(path):

@@ -41,6 +41,7 @@ class Definitions:
         self.variants = cache(self._variants)
         self.synonym = cache(self._synonym)
         self.fields = cache(self._fields)
+        self.is_constrained = cache(self._is_constrained)
 
     def _lookup(self, path: str, site: Symbol) -> tuple[Symbol, ...]:
         found = self._names.dotted(path, site)
@@ -56,6 +57,13 @@ class Definitions:
         """Strip synonyms, subset types and newtypes."""
         layers = self.types.layers(type_)
         return next((layer for layer in layers if self.synonym(layer) is None), layers[-1])
+
+    def _is_constrained(self, type_: ValueType) -> bool:
+        """Whether a value of the right shape can still lie outside the type."""
+        if synonym := self.synonym(type_):
+            return synonym.constraint is not None or self.is_constrained(synonym.base)
+        is_bounded = type_.name == "nat" or type_.name.startswith("bv")
+        return is_bounded or any(map(self.is_constrained, type_.arguments))
 
     def _routine(self, site: Symbol) -> Routine:
         versions = self._names.table.versions(site)

@@ -29,6 +29,7 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Expression
 
 _MOST_REMEMBERED = 100_000
+_HASHED_IN_A_STEP = 8
 _PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
     "bool": bool,
     "char": Char,
@@ -59,6 +60,7 @@ class Frame(NamedTuple):
 class Machine(ABC):
     def __init__(self, definitions: Definitions) -> None:
         self.definitions = definitions
+        self.fuel = 0
         self._results: dict[tuple[Symbol, Value, tuple[Value, ...]], Value] = {}
 
     @abstractmethod
@@ -196,6 +198,7 @@ class Machine(ABC):
     def invoke(
         self, routine: Routine, this: Value, values: tuple[Value, ...], caller: Frame
     ) -> Value:
+        self.fuel -= sum(len(v) for v in values if isinstance(v, tuple)) // _HASHED_IN_A_STEP
         key = (routine.site, this, values)
         if key in self._results:
             return self._results[key]
@@ -240,9 +243,11 @@ class Machine(ABC):
             return 0 <= operations.as_int(value) < 1 << width
         if name in ("seq", "set", "multiset", "map") and type_.arguments:
             keys, last = type_.arguments[0], type_.arguments[-1]
-            if keys.name != "int" and not all(
-                self.admits(keys, item) for item in operations.members(value)
-            ):
+            if not self.definitions.is_constrained(type_):
+                return True
+            members = operations.members(value)
+            self.fuel -= len(members) // 2
+            if not all(self.admits(keys, item) for item in members):
                 return False
             return name != "map" or all(self.admits(last, v) for v in value.entries.values())
         return True

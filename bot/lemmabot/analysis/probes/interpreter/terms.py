@@ -35,7 +35,6 @@ _DECIDED_BY = {"&&": (False, False, False), "||": (True, True, True), "==>": (Fa
 class Terms(Machine):
     def __init__(self, definitions: Definitions) -> None:
         super().__init__(definitions)
-        self.fuel = 0
         self._ways: dict[tuple[int, bool], tuple[nodes.Node, list[ranges.Disjunct]]] = {}
         self._rules: dict[type, Callable[[Any, Frame], Value]] = {
             nodes.Literal: lambda n, _: operations.read_literal(n.kind, n.text),
