@@ -3,12 +3,14 @@
 Each case edits one function of a file, and harmlessly rewrites another that the same lemmas see.
 Making the function opaque leaves every lemma true. Changing an operator or a number may not, so a
 lemma that it breaks counts as false unless it is mended: the share of counterexamples is a floor.
+An edit that breaks the function itself is left out.
 
 With `--commits N`, the files' last commits are replayed too, without their changes to proofs. Those
 lemmas are true, and which edit broke them is not known.
 """
 
 import random
+import re
 import subprocess
 from collections import Counter
 from collections.abc import Iterator
@@ -28,12 +30,13 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import Edit, edited
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import SourceFile, Span
+from lemmabot.dafny.source.lexer import Token
 from lemmabot.dafny.source.outline import outline
-from lemmabot.findings import TargetStatus
+from lemmabot.findings import Kind, TargetStatus
 from lemmabot.results import SynthesisRequest
 from lemmabot.tree import FileSelection, Tree
 
-_MUTATIONS = {"+": "-", "-": "+", "<=": "<", "&&": "||", "0": "1", "1": "2", "!=": "=="}
+_MUTATIONS = {"<=": "<", ">": ">=", ">=": ">", "0": "1", "1": "2", "!=": "==", "true": "false"}
 _MOST_USERS = 6
 _MOST_REPAIRS = 3
 
@@ -53,6 +56,10 @@ async def measure(case: Case) -> Counter[str]:
     base, head = (Tree(case.path.parent, {name: text}) for text in (case.base, case.head))
     scope = FileSelection(head, (name,), base)
     proofs = await pipeline.check_proofs(engine, scope)
+    if any(
+        each.new and each.kind is Kind.ERROR and each.name == case.cause for each in proofs.findings
+    ):
+        return Counter()
     broken = [each for each in proofs.broken if each.file == name][:_MOST_REPAIRS]
     repairs = await pipeline.synthesize(engine, scope, SynthesisRequest(broken=tuple(broken)))
     mended = {each.name for each in repairs.operations if each.status is TargetStatus.VERIFIED}
@@ -83,8 +90,8 @@ def edits_of(path: Path, chance: random.Random) -> Iterator[Case]:
         harmless = [
             _wrapped(d) for d in islice((d for d in beside if d.kind.is_function and d.body), 1)
         ]
-        tokens = [token for token in function.body_tokens if token.text in _MUTATIONS]
-        stays_true = position % 2 == 0 or not tokens
+        tokens = _mutable_tokens(function)
+        stays_true = position % 3 == 0 or not tokens
         if stays_true:
             edit = Edit(path.name, Span(function.span.start, function.span.start), "opaque ")
         else:
@@ -92,6 +99,13 @@ def edits_of(path: Path, chance: random.Random) -> Iterator[Case]:
             edit = Edit(path.name, Span(token.start, token.end), _MUTATIONS[token.text])
         head = edited(program, [edit, *harmless]).source.raw
         yield Case(path, program.source.raw, head, function.qualified_name, stays_true)
+
+
+def _mutable_tokens(function: Declaration) -> list[Token]:
+    """Leaves out the lines where an edit is likely to break an index or termination."""
+    source, risky = function.source, re.compile(rf"::|\b{re.escape(function.name)}\(|\w\[|\|\w+\|")
+    tokens = (token for token in function.body_tokens if token.text in _MUTATIONS)
+    return [t for t in tokens if not risky.search(source.line_text(source.line_of(t.start)))]
 
 
 def _wrapped(function: Declaration) -> Edit:

@@ -202,3 +202,10 @@ def test_asking_by_name_adds_to_the_changed_claims_and_hides_none(change):
     assert names(change(edits, names=("Mapped",))) == ["Grows", "Mapped"]
     assert names(change(edits, everything=True)) == ["Grows", "Cited", "Mapped"]
     assert "Did you mean Grows" in change(edits, names=("Grow",)).findings[0].message
+
+
+def test_a_new_lemma_needs_a_requirement_only_where_the_team_writes_them(change):
+    added = {"new.dfy": "lemma Fresh(n: nat) ensures n + 1 > 0 { }\n"}
+
+    assert [finding.name for finding in change(added).findings] == ["Fresh"]
+    assert change(added, base={"lib.dfy": LIB}).findings == []

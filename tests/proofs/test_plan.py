@@ -100,3 +100,12 @@ async def test_the_counts_tell_verified_from_cached_and_untouched(fresh_verifier
     ]
     assert counts == [(1, 0, 1), (0, 1, 1), (2, 0, 0)]
     assert [result.proved for result in results] == [1, 1, 2]
+
+
+def test_a_file_that_dafny_could_not_read_for_a_missing_include_is_sent_whole():
+    base = {"a.dfy": 'include "b.dfy"\nlemma NeverTried() ensures false { }\n'}
+    found = read_change(select(change(base, {"b.dfy": "const Zero := 0\n"}), Config()))
+
+    wanted = [d for b in found.batches for d in narrowed(b, found, is_legacy=False).wanted]
+
+    assert "NeverTried" in [declaration.name for declaration in wanted]

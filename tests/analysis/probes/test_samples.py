@@ -92,3 +92,13 @@ def test_a_witness_is_found_only_where_small_inputs_really_meet_the_precondition
     contract = contract_of(f"method M(i: int, n: nat, s: seq<int>) requires {condition}")
 
     assert has_witness(contract) is is_met
+
+
+def test_a_large_number_in_the_text_makes_no_long_sequence_of_long_sequences():
+    contract = contract_of("method M(rows: seq<string>) requires |rows| < 1000")
+    evaluator = Evaluator(contract.program, contract.declaration)
+
+    values = Samples(evaluator, contract.expressions("requires")).of(evaluator.type("seq<string>"))
+
+    assert max(map(len, values)) == 1001
+    assert max(len(row) for rows in values for row in rows) < 20

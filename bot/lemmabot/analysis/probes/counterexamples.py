@@ -7,9 +7,10 @@ from itertools import islice
 
 from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.probes.evaluate import Evaluator
+from lemmabot.analysis.probes.growth import Growth, Inputs, shrunk
 from lemmabot.analysis.probes.instances import Call, Question, ask, postconditions, result_names
 from lemmabot.analysis.probes.runner import ProbeOutcome, Prober
-from lemmabot.analysis.probes.samples import Samples, valid_inputs
+from lemmabot.analysis.probes.samples import Samples, input_types, valid_inputs
 from lemmabot.analysis.probes.values import Unknown
 from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.project.program import Program
@@ -17,7 +18,7 @@ from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.syntax.nodes import Expression, Node
 from lemmabot.dafny.syntax.parser import ParseError
 
-THOROUGH, QUICK = 1_500_000, 100_000
+THOROUGH, QUICK = 1_000_000, 100_000
 """Steps of the evaluator for one declaration."""
 
 _MOST_CANDIDATES = 4
@@ -44,11 +45,13 @@ async def find_counterexamples(
             )
         ]
     )
-    answers = await ask(prober, program, [(call, Question.REFUTED) for call in candidates])
     found: dict[Declaration, Counterexample] = {}
-    for call, answer in zip(candidates, answers, strict=True):
-        if answer.outcome is ProbeOutcome.PROVED:
-            found.setdefault(call.contract.declaration, call.shown_inputs())
+    for question in (Question.REFUTED, Question.REFUTED_IN_STEPS):
+        left = [call for call in candidates if call.contract.declaration not in found]
+        answers = await ask(prober, program, [(call, question) for call in left])
+        for call, answer in zip(left, answers, strict=True):
+            if answer.outcome is ProbeOutcome.PROVED:
+                found.setdefault(call.contract.declaration, call.shown_inputs())
     return found
 
 
@@ -61,21 +64,39 @@ def _refuted(contract: Contract, edited: Sequence[Declaration], steps: int) -> I
     is_function = isinstance(body, Expression) and not _calls_itself(declaration)
     if not (is_lemma or is_function) or not contract.clauses("ensures"):
         return
+    evaluator = Evaluator(contract.program, declaration)
     try:
         ensures, requires = postconditions(contract), contract.expressions("requires")
+        types = input_types(contract, evaluator)
     except ParseError:
         return
     definitions = dict.fromkeys([*edited, *contract.definitions[:_MOST_DEFINITIONS]])
     hints: list[Node] = [*map(syntax_of, edited), *requires, *ensures]
     hints += map(syntax_of, definitions)
-    evaluator = Evaluator(contract.program, declaration)
-    for inputs in valid_inputs(contract, Samples(evaluator, hints, _LARGE), steps):
+    samples = Samples(evaluator, hints, _LARGE)
+    growth = Growth(samples, types, [*requires, *ensures])
+
+    def results_of(inputs: Inputs) -> Inputs:
+        if isinstance(body, Expression):
+            return {result_names(contract)[0]: evaluator.value(body, inputs)}
+        return {}
+
+    def fails(inputs: Inputs) -> bool:
         with suppress(Unknown):
-            results = {}
-            if isinstance(body, Expression):
-                results = {result_names(contract)[0]: evaluator.value(body, inputs)}
-            if any(evaluator.holds(clause, {**inputs, **results}) is False for clause in ensures):
-                yield Call(contract, inputs, results)
+            values = inputs | results_of(inputs)
+            return any(evaluator.seems_to_hold(clause, values) is False for clause in ensures)
+        return False
+
+    def refutes(inputs: Inputs) -> bool:
+        is_typed = all(evaluator.admits(types[name], value) for name, value in inputs.items())
+        return (
+            is_typed and all(evaluator.seems_to_hold(c, inputs) for c in requires) and fails(inputs)
+        )
+
+    for inputs in valid_inputs(contract, samples, steps, growth, is_for_dafny=True):
+        if growth.keep(inputs) and fails(inputs):
+            small = shrunk(inputs, refutes)
+            yield Call(contract, small, results_of(small))
 
 
 def _calls_itself(function: Declaration) -> bool:

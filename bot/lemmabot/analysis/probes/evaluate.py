@@ -14,6 +14,7 @@ from lemmabot.analysis.probes.values import (
     Heap,
     OutOfFuel,
     Unknown,
+    Unrefuted,
     Value,
     Variant,
     literal,
@@ -63,6 +64,15 @@ class Evaluator:
         except Unknown:
             return None
 
+    def seems_to_hold(self, formula: Expression, variables: Mapping[str, Value]) -> bool | None:
+        """Like `holds`, but judges a quantifier with no finite range by the values it tried."""
+        try:
+            return truth(self.value(formula, variables))
+        except Unrefuted as doubt:
+            return doubt.so_far
+        except Unknown:
+            return None
+
     def type(self, written: Type | str) -> ValueType:
         return self.definitions.type(written, self.site)
 
@@ -77,10 +87,25 @@ class Evaluator:
         """Write a value as Dafny text, with constructors qualified as far as this place needs."""
         return literal(value, self._spell)
 
+    def calls(self) -> list[tuple[Symbol, tuple[Value, ...], Value]]:
+        """Return each call so far that had no receiver, with its result; inner ones come first."""
+        made = self._machine.results.items()
+        return [(site, given, result) for (site, this, given), result in made if this is None]
+
+    def name_of(self, function: Symbol) -> str:
+        """Write a function's name as this place can. Raises `Unknown` if it cannot."""
+        words = function.qualified_name.split(".")
+        for path in (words[-1], *(f"{alias}.{words[-1]}" for alias in self._imports())):
+            if self.definitions.lookup(path, self.site) == (function,):
+                return path
+        raise Unknown(f"{words[-1]} is not visible")
+
+    def _imports(self) -> list[str]:
+        return [d.name for d in self.definitions.program.declarations if d.kind == "import"]
+
     def _spell(self, variant: Variant) -> str:
         words = [*variant.datatype.split("."), variant.name]
-        imports = [d.name for d in self.definitions.program.declarations if d.kind == "import"]
-        for path in (words[-1:], words[-2:], *([alias, *words[-2:]] for alias in imports)):
+        for path in (words[-1:], words[-2:], *([alias, *words[-2:]] for alias in self._imports())):
             found = self.definitions.lookup(".".join(path[:-1] or path), self.site)
             if {site.qualified_name for site in found} == {variant.datatype}:
                 return ".".join(path)

@@ -12,6 +12,7 @@ from lemmabot.analysis.probes.evaluate import Evaluator
 from lemmabot.analysis.probes.runner import PREFIX, ProbeOutcome, Prober, ProbeResult
 from lemmabot.analysis.probes.text import renamed, without_proofs
 from lemmabot.analysis.probes.values import Array, Heap, Instance, Map, Unknown, Value, in_order
+from lemmabot.analysis.probes.worked_steps import worked_steps
 from lemmabot.analysis.types import signature_of, syntax_of
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import add_after, edited, sibling_name
@@ -30,6 +31,8 @@ class Question(Enum):
     """The inputs meet the precondition, and the outcome breaks the postcondition."""
     REFUTED = auto()
     """As RULED_OUT, for a lemma, or for the very result that a function's body gives."""
+    REFUTED_IN_STEPS = auto()
+    """As REFUTED, with the evaluator's working written out."""
     REFUSED = auto()
     """The inputs break the precondition."""
     DETERMINED = auto()
@@ -148,6 +151,12 @@ class _Writer:
         if question is Question.REFUSED:
             yield f"assert !({_all_of(requires)});"
             return
+        if question is Question.REFUTED_IN_STEPS:
+            returned = syntax_of(contract.declaration).body
+            clauses = [*contract.expressions("requires"), *postconditions(contract)]
+            clauses += [returned] if isinstance(returned, Expression) else []
+            yield from worked_steps(contract, clauses, call.inputs)
+            question = Question.REFUTED
         yield from (f"assert {clause};" for clause in requires)
         ensures = [show(clause) for clause in postconditions(contract)]
         types = dict(zip(result_names(contract), (r.type for r in contract.results), strict=True))

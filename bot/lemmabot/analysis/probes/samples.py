@@ -252,13 +252,20 @@ def input_types(contract: Contract, evaluator: Evaluator) -> dict[str, ValueType
 
 
 def valid_inputs(
-    contract: Contract, samples: Samples, steps: int = 300_000
+    contract: Contract,
+    samples: Samples,
+    steps: int = 300_000,
+    others: Iterable[dict[str, Value]] = (),
+    *,
+    is_for_dafny: bool = False,
 ) -> Iterator[dict[str, Value]]:
     """Yield small inputs that are known to meet the precondition, until the steps are spent.
 
-    Steps that the caller takes with the same evaluator count too.
+    Steps that the caller takes with the same evaluator count too. `others` take turns with the
+    samples. Where Dafny is to confirm an input, it need only seem to meet the precondition.
     """
     evaluator = samples.evaluator
+    holds = evaluator.seems_to_hold if is_for_dafny else evaluator.holds
     try:
         requires, types = contract.expressions("requires"), input_types(contract, evaluator)
     except ParseError:
@@ -266,7 +273,7 @@ def valid_inputs(
     last = evaluator.steps + steps
     defined = dict(_defined_inputs(requires, types.keys()))
     free = {name: type_ for name, type_ in types.items() if name not in defined}
-    for tried, chosen in enumerate(samples.assignments(free)):
+    for tried, chosen in enumerate(_interleaved([samples.assignments(free), others])):
         if evaluator.steps + 10 * tried > last:
             return
         with suppress(Unknown):
@@ -276,7 +283,7 @@ def valid_inputs(
                 chosen[name] = fields[0] if is_wrapped and fields else value
             inputs = {name: chosen[name] for name in types}
             is_typed = all(evaluator.admits(types[name], inputs[name]) for name in defined)
-            if all(evaluator.holds(condition, inputs) for condition in requires) and is_typed:
+            if all(holds(condition, inputs) for condition in requires) and is_typed:
                 yield inputs
 
 

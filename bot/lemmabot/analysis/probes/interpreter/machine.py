@@ -61,7 +61,7 @@ class Machine(ABC):
     def __init__(self, definitions: Definitions) -> None:
         self.definitions = definitions
         self.fuel = 0
-        self._results: dict[tuple[Symbol, Value, tuple[Value, ...]], Value] = {}
+        self.results: dict[tuple[Symbol, Value, tuple[Value, ...]], Value] = {}
 
     @abstractmethod
     def run(self, node: Expression, frame: Frame) -> Value: ...
@@ -200,8 +200,8 @@ class Machine(ABC):
     ) -> Value:
         self.fuel -= sum(len(v) for v in values if isinstance(v, tuple)) // _HASHED_IN_A_STEP
         key = (routine.site, this, values)
-        if key in self._results:
-            return self._results[key]
+        if key in self.results:
+            return self.results[key]
         name = routine.site.declaration.name
         if routine.body is None or len(values) != len(routine.parameters):
             raise Unknown(f"{name} has no body")
@@ -214,8 +214,8 @@ class Machine(ABC):
         result = self.run(routine.body, frame)
         if routine.result:
             result = self.coerce(routine.result, result)
-        if not routine.reads_heap and len(self._results) < _MOST_REMEMBERED:
-            self._results[key] = result
+        if not routine.reads_heap and len(self.results) < _MOST_REMEMBERED:
+            self.results[key] = result
         return result
 
     def coerce(self, type_: ValueType, value: Value) -> Value:
