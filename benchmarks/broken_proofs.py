@@ -76,7 +76,7 @@ async def measure(case: Case) -> Counter[str]:
     return counts
 
 
-def edits_of(path: Path, chance: random.Random) -> Iterator[Case]:
+def edits_of(path: Path, chance: random.Random, *, opaque: bool) -> Iterator[Case]:
     program = load_program(Tree(path.parent), Config(), path.name)
     own = program.outline.declarations
     seen = [set(reach(program, d)) for d in own if d.kind is DeclarationKind.LEMMA and d.body]
@@ -91,7 +91,9 @@ def edits_of(path: Path, chance: random.Random) -> Iterator[Case]:
             _wrapped(d) for d in islice((d for d in beside if d.kind.is_function and d.body), 1)
         ]
         tokens = _mutable_tokens(function)
-        stays_true = position % 3 == 0 or not tokens
+        stays_true = not tokens or (opaque and position % 3 == 0)
+        if stays_true and not opaque:
+            continue
         if stays_true:
             edit = Edit(path.name, Span(function.span.start, function.span.start), "opaque ")
         else:
@@ -142,10 +144,12 @@ def main(
     files: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False)],
     edits: Annotated[int, typer.Option(help="Edits of each file.")] = 6,
     commits: Annotated[int, typer.Option(help="Commits of each file to replay.")] = 0,
+    opaque: Annotated[bool, typer.Option(help="Also make functions opaque.")] = True,
     jobs: Jobs = 1,
 ) -> None:
     chance = random.Random(0)
-    cases = [case for path in files for case in islice(edits_of(path.resolve(), chance), edits)]
+    made = (edits_of(path.resolve(), chance, opaque=opaque) for path in files)
+    cases = [case for of_one_file in made for case in islice(of_one_file, edits)]
     cases += [case for path in files if commits for case in commits_of(path.resolve(), commits)]
     total = Counter[str]()
     for case, counts in zip(cases, side_by_side(measure, cases, jobs), strict=True):
