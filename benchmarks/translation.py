@@ -62,8 +62,11 @@ class Translation:
         """What is sent to the solver."""
         self._parsed = cache(self._parse)  # every module repeats Dafny's prelude
         self._named = cache(lambda text: set(self._owners(text)))
+        full_names = _full_module_names(self.declared.values())
         for module, text in modules.items():
-            self._read(module, text)
+            for short, full in full_names.items():
+                text = text.replace(f"{short.replace('.', '_m')}.", f"{full.replace('.', '_m')}.")
+            self._read(full_names.get(module, module), text)
 
     def named_by(self, name: str) -> set[str]:
         parts = (self.stated, self.defined, self.derived, self.checked)
@@ -132,6 +135,14 @@ class Translation:
             candidates = (name, name.rpartition(".")[0]) if is_part else (name,)
             if found := next((each for each in candidates if each in self.declared), None):
                 yield found
+
+
+def _full_module_names(declared: Iterable[Symbol]) -> dict[str, str]:
+    """Once it has an export set, Dafny leaves the A out of a nested `module A.B`."""
+    modules = {symbol.module for symbol in declared}
+    nested = (module.split(".") for module in modules if module.count(".") > 1)
+    found = {f"{parts[0]}.{parts[-1]}": ".".join(parts) for parts in nested}
+    return {short: full for short, full in found.items() if short not in modules}
 
 
 def _unmangled(part: str) -> str:
