@@ -64,10 +64,14 @@ async def measure(case: Case) -> Counter[str]:
     repairs = await pipeline.synthesize(engine, scope, SynthesisRequest(broken=tuple(broken)))
     mended = {each.name for each in repairs.operations if each.status is TargetStatus.VERIFIED}
     causes = {each.name: each.breakage.edits for each in proofs.findings if each.breakage}
+    declared = load_program(head, Config(), name).declarations
+    lemmas = {d.qualified_name for d in declared if d.kind is DeclarationKind.LEMMA}
     counts = Counter[str]()
     for proof in broken:
         is_true = case.stays_true or proof.name in mended
         kind = "false" if not is_true else "true" if case.cause else "replayed"
+        if kind == "false" and proof.name not in lemmas:
+            kind = "other"
         counts.update([kind, *[f"{kind} refuted"] * proof.is_false])
         counts.update([f"{kind} mended"] * (proof.name in mended))
         counts.update(
@@ -155,7 +159,7 @@ def main(
     for case, counts in zip(cases, side_by_side(measure, cases, jobs), strict=True):
         total += counts
         print(case.path.name, case.cause or "a commit", dict(counts), flush=True)
-    broken = total["true"] + total["false"] + total["replayed"]
+    broken = total["true"] + total["false"] + total["replayed"] + total["other"]
     print(f"{broken} broken proofs in {len(cases)} changes.")
     print(f"The edit was named exactly: {share(total['named'], total['caused'])}.")
     print(
