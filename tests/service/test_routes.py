@@ -1,7 +1,9 @@
 import hmac
 import http.client
 import json
+import resource
 import socket
+import sys
 from contextlib import closing
 
 import pytest
@@ -138,3 +140,20 @@ def test_a_pull_requests_events_are_handled_in_the_order_of_their_arrival(rig):
     rig.settle()
     handled = [record["delivery"] for record in stages(rig.service, "intake")]
     assert handled[-len(arrivals) :] == arrivals
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it limits another process")
+def test_a_service_that_cannot_write_is_not_healthy(rig):
+    def status():
+        with closing(http.client.HTTPConnection("127.0.0.1", rig.service.port)) as connection:
+            connection.request("GET", "/healthz")
+            return connection.getresponse().status
+
+    rig.settle()
+    usual = resource.prlimit(rig.service.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(rig.service.pid, resource.RLIMIT_FSIZE, (0, usual[1]))
+    try:
+        assert status() == 503
+    finally:
+        resource.prlimit(rig.service.pid, resource.RLIMIT_FSIZE, usual)
+    assert status() == 200

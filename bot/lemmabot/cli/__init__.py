@@ -55,6 +55,10 @@ def _cause_of(error: BaseException) -> str:
         error = error.exceptions[0]
     if isinstance(error, LemmabotError):
         return str(error)
+    if isinstance(error, OSError):
+        return (
+            f"{error}. Check permissions, that the disk has room, and that TMPDIR can be written."
+        )
     traceback.print_exception(error)
     return f"This is a bug in lemmabot ({error!r}). Please report it with the trace above."
 

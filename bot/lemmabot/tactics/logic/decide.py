@@ -145,9 +145,9 @@ def _rows(comparison: Binary) -> list[Row]:
     difference = linear(comparison.left) - linear(comparison.right)
     row: Row = {CONSTANT: difference.constant}
     facts: list[Row] = []
-    gap = 1.0
+    gap: float = 1  # an int, so that large constants stay exact
     for term, factor in difference.terms:
-        if isinstance(term, Literal):
+        if isinstance(term, Literal) and term.kind is not LiteralKind.INT:
             row[CONSTANT] += factor * _value(term)
             gap = 2**-20 if term.kind is LiteralKind.REAL else gap
         else:

@@ -6,6 +6,9 @@ from functools import lru_cache
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Literal, LiteralKind, Unary
 from lemmabot.tactics.logic.terms import contains, number
 
+_MOST_DIGITS = 100
+"""A longer number is treated as an unknown. Python refuses to convert the longest."""
+
 
 @dataclass(frozen=True)
 class Sum:
@@ -48,7 +51,7 @@ def _scaled(term: Expression, factor: int) -> Expression:
 @lru_cache(maxsize=20_000)
 def linear(expression: Expression) -> Sum:
     match expression:
-        case Literal(LiteralKind.INT, text):
+        case Literal(LiteralKind.INT, text) if len(text) <= _MOST_DIGITS:
             return Sum(constant=int(text.replace("_", ""), 16 if "x" in text else 10))
         case Unary("-", operand):
             return linear(operand) * -1
