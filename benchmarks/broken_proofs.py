@@ -2,8 +2,8 @@
 
 Each case edits one function of a file, and harmlessly rewrites another that the same lemmas see.
 Making the function opaque leaves every lemma true. Changing an operator or a number may not, so a
-lemma that it breaks counts as false unless it is mended: the share of counterexamples is a floor.
-An edit that breaks the function itself is left out.
+lemma about that function counts as false unless it is mended: the share of counterexamples is a
+floor. An edit that breaks the function itself is left out.
 
 With `--commits N`, the files' last commits are replayed too, without their changes to proofs. Those
 lemmas are true, and which edit broke them is not known.
@@ -64,13 +64,15 @@ async def measure(case: Case) -> Counter[str]:
     repairs = await pipeline.synthesize(engine, scope, SynthesisRequest(broken=tuple(broken)))
     mended = {each.name for each in repairs.operations if each.status is TargetStatus.VERIFIED}
     causes = {each.name: each.breakage.edits for each in proofs.findings if each.breakage}
-    declared = load_program(head, Config(), name).declarations
-    lemmas = {d.qualified_name for d in declared if d.kind is DeclarationKind.LEMMA}
+    program = load_program(head, Config(), name)
+    lemmas = {d.qualified_name: d for d in program.declarations if d.kind is DeclarationKind.LEMMA}
     counts = Counter[str]()
     for proof in broken:
-        is_true = case.stays_true or proof.name in mended
+        lemma = lemmas.get(proof.name)
+        is_apart = lemma is not None and program.get(case.cause) not in reach(program, lemma)
+        is_true = case.stays_true or is_apart or proof.name in mended
         kind = "false" if not is_true else "true" if case.cause else "replayed"
-        if kind == "false" and proof.name not in lemmas:
+        if kind == "false" and lemma is None:
             kind = "other"
         counts.update([kind, *[f"{kind} refuted"] * proof.is_false])
         counts.update([f"{kind} mended"] * (proof.name in mended))
