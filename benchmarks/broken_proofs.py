@@ -5,8 +5,8 @@ Making the function opaque leaves every lemma true. Changing an operator or a nu
 lemma about that function counts as false unless it is mended: the share of counterexamples is a
 floor. An edit that breaks the function itself is left out.
 
-With `--commits N`, the files' last commits are replayed too, without their changes to proofs. Those
-lemmas are true, and which edit broke them is not known.
+With `--commits N`, those of the files' last commits that edit a function are replayed too, without
+their changes to proofs. Those lemmas are true, and which edit broke them is not known.
 """
 
 import random
@@ -140,10 +140,14 @@ def commits_of(path: Path, count: int) -> Iterator[Case]:
             if lemma.body and (old := proofs.get(lemma.qualified_name))
             if before.slice(old) != after.slice(lemma.body)
         ]
-        if undone:
-            yield Case(
-                path, base, edited(Program.of(after), undone).source.raw, "", stays_true=True
-            )
+        if undone and not _definitions(before) <= _definitions(after):
+            head = edited(Program.of(after), undone).source.raw
+            yield Case(path, base, head, "", stays_true=True)
+
+
+def _definitions(source: SourceFile) -> set[tuple[str, ...]]:
+    functions = (d for d in outline(source).declarations if d.kind.is_function)
+    return {tuple(token.text for token in function.own_tokens) for function in functions}
 
 
 def main(
