@@ -128,9 +128,10 @@ class Translation:
         for word in _DOTTED.findall(text):
             parts = _WRAPPING.sub("", word).split(".")
             name = ".".join(filter(None, map(_unmangled, parts)))
-            copy, mark, rest = name.partition(".Abs.")
-            # The path of such a copy is escaped twice.
-            name = self._copies.get(_unmangled(copy) + mark, "") + rest if mark else name
+            while ".Abs." in name:
+                copy, mark, rest = name.partition(".Abs.")
+                # The path of such a copy is escaped twice.
+                name = self._copies.get(_unmangled(copy) + mark, "") + rest
             is_part = "_default" not in word
             candidates = (name, name.rpartition(".")[0]) if is_part else (name,)
             if found := next((each for each in candidates if each in self.declared), None):

@@ -8,6 +8,7 @@ again when a predicate under it changes.
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property, lru_cache
 
 from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_in, may_be_empty
 from lemmabot.analysis.dependencies import dependencies, reach
@@ -149,7 +150,7 @@ class _Fingerprint:
         is_function = subject.declaration.kind.is_function  # `by method` promises the value
         return not (subject.form.ensures or subject.constrained_results or is_function)
 
-    @property
+    @cached_property
     def key(self) -> str:
         escape, subject = self._escape, self.subject
         if subject is None:
@@ -173,8 +174,14 @@ class _Fingerprint:
             subject.meaning,
             sorted(prints.value(each) for each in named if each != symbol),
             [prints.text(symbol, owner.tokens_in(span)) for span in spans],
-            prints.text(symbol, owner.tokens) if is_total else "",
+            _whole_text(subject) if is_total else "",
         )
+
+
+@lru_cache(maxsize=4)
+def _whole_text(subject: ComparableContract) -> str:
+    """Hashed once, since a method may have thousands of assumptions."""
+    return content_key(subject.prints.text(subject.symbol, subject.declaration.tokens))
 
 
 def _finding(program: Program, escape: Escape, fingerprint: _Fingerprint) -> Finding:

@@ -1,6 +1,7 @@
 """The IDs that release 4fdb14b gave to findings which a maintainer could accept."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from lemmabot.analysis.assumptions import Escape, EscapeKind
 from lemmabot.analysis.contracts import Contract
@@ -41,15 +42,26 @@ def of_assumption(program: Program, escape: Escape) -> str:
     text = spelled_by_position(scan(escape.text)[0], owner)
     if owner is None:
         return stable_id(Kind.ASSUMPTION, program.path, content_key(escape.kind, text))
-    meaning = ReleasedContract(program, owner).meaning
-    is_total = escape.kind is EscapeKind.UNCHECKED or (
-        escape.kind is EscapeKind.ASSUME and text.rstrip(" )").endswith(" false")
-    )
     named = under_text(program, owner, owner.tokens_in(escape.span))
+    return _of_assumption_in(program, owner, escape.kind, text, tuple(named))
+
+
+@lru_cache(maxsize=4)  # each `assume false` of a method hashes the whole of it
+def _of_assumption_in(
+    program: Program,
+    owner: Declaration,
+    kind: EscapeKind,
+    text: str,
+    named: tuple[Declaration, ...],
+) -> str:
+    meaning = ReleasedContract(program, owner).meaning
+    is_total = kind is EscapeKind.UNCHECKED or (
+        kind is EscapeKind.ASSUME and text.rstrip(" )").endswith(" false")
+    )
     fingerprint = content_key(
-        escape.kind,
+        kind,
         text,
-        meaning[:-1] if escape.kind is EscapeKind.NONTERMINATION else meaning,
+        meaning[:-1] if kind is EscapeKind.NONTERMINATION else meaning,
         sorted(definition(d) for d in named if d != owner),
         spelled_by_position(owner.tokens, owner) if is_total else "",
         "" if owner.kind.is_callable else definition(owner),
