@@ -15,6 +15,7 @@ from lemmabot.analysis.symbols import Symbol, symbols
 from lemmabot.dafny.project.options import flags
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.toolchain import Toolchain
+from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import SourceFile
 
 _ITEM = re.compile(
@@ -43,12 +44,11 @@ class Translation:
 
     def __init__(self, program: Program, modules: Mapping[str, str]) -> None:
         self.declared = _declared_in(program)
-        # `import P : Policy` makes a copy of Policy, which Dafny calls P.Abs.
         self._copies = {
-            f"{statement.qualified_name}.Abs.": f"{module}."
+            copy: module
             for statement in program.declarations
             if statement.kind == "import"
-            for module in symbols(program).imported_by(statement)
+            for copy, module in _copies_under(program, statement, statement.qualified_name)
         }
         if modules.keys() == {""}:  # the only module's name is left out of the file's
             modules = {symbol.module: modules[""] for symbol in self.declared.values()}
@@ -128,14 +128,25 @@ class Translation:
         for word in _DOTTED.findall(text):
             parts = _WRAPPING.sub("", word).split(".")
             name = ".".join(filter(None, map(_unmangled, parts)))
-            while ".Abs." in name:
-                copy, mark, rest = name.partition(".Abs.")
-                # The path of such a copy is escaped twice.
-                name = self._copies.get(_unmangled(copy) + mark, "") + rest
+            copy, mark, rest = name.partition(".Abs.")
+            # The path of such a copy is escaped twice.
+            name = self._copies.get(_unmangled(copy), "") + f".{rest}" if mark else name
             is_part = "_default" not in word
             candidates = (name, name.rpartition(".")[0]) if is_part else (name,)
             if found := next((each for each in candidates if each in self.declared), None):
                 yield found
+
+
+def _copies_under(program: Program, statement: Declaration, path: str) -> Iterator[tuple[str, str]]:
+    """`import P : Policy` makes a copy of Policy, which Dafny calls P.Abs, and of its imports."""
+    for module in symbols(program).imported_by(statement):
+        yield path, module
+        for inner in program.declarations:
+            if inner.kind == "import" and inner.qualified_name == f"{module}.{inner.name}":
+                is_abstract = any(token.text == ":" for token in inner.tokens)
+                yield from (
+                    _copies_under(program, inner, f"{path}.{inner.name}") if is_abstract else ()
+                )
 
 
 def _full_module_names(declared: Iterable[Symbol]) -> dict[str, str]:
