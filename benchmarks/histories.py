@@ -36,8 +36,9 @@ class PlainRun:
 
 
 class Replay:
-    def __init__(self, clone: Path, folder: str) -> None:
+    def __init__(self, clone: Path, folder: str, settings: Path | None) -> None:
         self.clone, self._folder = clone, folder
+        self._flags = ["--settings", str(settings.resolve())] if settings else []
         self._runs: dict[str, PlainRun] = {}
 
     def git(self, *arguments: str) -> list[str]:
@@ -74,7 +75,7 @@ class Replay:
         return self._runs[key]
 
     def lemmabot(self, command: str, base: str, cache: str) -> tuple[dict[str, Any], float]:
-        argv = [sys.executable, "-m", "lemmabot", command, "--base", base, "--json"]
+        argv = [sys.executable, "-m", "lemmabot", command, "--base", base, "--json", *self._flags]
         environment = {**toolchain().environment, "LEMMABOT_CACHE_DIR": cache}
         environment["LEMMABOT_DAFNY"] = toolchain().executable
         started = time.perf_counter()
@@ -98,9 +99,10 @@ def main(
     commits: Annotated[int, typer.Option(min=1)] = 25,
     until: Annotated[str, typer.Option(help="The last commit.")] = "HEAD",
     folder: Annotated[str, typer.Option(help="Where the project's Dafny files are.")] = ".",
+    settings: Annotated[Path | None, typer.Option(help="lemmabot's settings.")] = None,
     whole: Annotated[bool, typer.Option(help="Also time Dafny on the unaffected files.")] = False,
 ) -> None:
-    replay, total = Replay(clone.resolve(), folder), Counter[str]()
+    replay, total = Replay(clone.resolve(), folder, settings), Counter[str]()
     ours = theirs = 0.0
     log = ("log", "--first-parent", f"-{commits}", "--format=%h", until, "--", f"{folder}/*.dfy")
     for commit in reversed(replay.git(*log)):
