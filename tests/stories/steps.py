@@ -5,6 +5,7 @@ import subprocess
 
 
 def opened(hub, files, **options):
+    hub.settle()  # or else an earlier push to the base may be taken to have moved it
     pull = hub.open_pull_request(files, **options)
     hub.settle()
     return pull
