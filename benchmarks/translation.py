@@ -142,11 +142,9 @@ def _copies_under(program: Program, statement: Declaration, path: str) -> Iterat
     for module in symbols(program).imported_by(statement):
         yield path, module
         for inner in program.declarations:
-            if inner.kind == "import" and inner.qualified_name == f"{module}.{inner.name}":
-                is_abstract = any(token.text == ":" for token in inner.tokens)
-                yield from (
-                    _copies_under(program, inner, f"{path}.{inner.name}") if is_abstract else ()
-                )
+            is_own = inner.kind == "import" and inner.qualified_name == f"{module}.{inner.name}"
+            if is_own and any(token.text == ":" for token in inner.tokens):
+                yield from _copies_under(program, inner, f"{path}.{inner.name}")
 
 
 def _full_module_names(declared: Iterable[Symbol]) -> dict[str, str]:

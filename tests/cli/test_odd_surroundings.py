@@ -4,9 +4,11 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from tests.support.dafny import write_tree
 from tests.support.processes import eventually
 
 pytestmark = pytest.mark.slow
@@ -14,8 +16,9 @@ PROVED = {"a.dfy": "lemma A(n: nat) ensures n + n >= n { }\n"}
 CHECK = [sys.executable, "-m", "lemmabot", "check"]
 
 
-def test_a_full_disk_is_said_plainly(run):
-    run("--version", files=PROVED)
+@pytest.mark.usefixtures("run")
+def test_a_full_disk_is_said_plainly():
+    write_tree(Path.cwd(), PROVED)
 
     done = subprocess.run(
         ["sh", "-c", 'ulimit -f 0; exec "$@"', "sh", *CHECK], capture_output=True, text=True
@@ -47,7 +50,7 @@ def test_a_huge_number_in_a_contract_gets_a_body(run, number):
 
 
 def test_files_outside_a_sparse_checkout_are_not_removed(run):
-    run("--version", files={f"{folder}/a.dfy": PROVED["a.dfy"] for folder in ("one", "two")})
+    write_tree(Path.cwd(), {f"{folder}/a.dfy": PROVED["a.dfy"] for folder in ("one", "two")})
     git = ["git", "-c", "user.name=author", "-c", "user.email=author@example.com"]
     for step in ("init", "add .", "commit --no-gpg-sign -m Start", "sparse-checkout set one"):
         subprocess.run([*git, *step.split()], check=True, capture_output=True)
@@ -63,8 +66,9 @@ def test_an_editors_lock_file_is_ignored(run):
     assert run("check", files=PROVED)[0] == 0
 
 
-def test_sigterm_leaves_no_copy_of_the_source(run, tmp_path):
-    run("--version", files=PROVED)
+@pytest.mark.usefixtures("run")
+def test_sigterm_leaves_no_copy_of_the_source(tmp_path):
+    write_tree(Path.cwd(), PROVED)
     (scratch := tmp_path / "scratch").mkdir()
     settings = {"TMPDIR": str(scratch), "LEMMABOT_CACHE_DIR": str(tmp_path / "own")}
 
