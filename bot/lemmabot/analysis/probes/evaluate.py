@@ -64,10 +64,12 @@ class Evaluator:
         except Unknown:
             return None
 
-    def seems_to_hold(self, formula: Expression, variables: Mapping[str, Value]) -> bool | None:
+    def seems_to_hold(
+        self, formula: Expression, variables: Mapping[str, Value], heap: Heap | None = None
+    ) -> bool | None:
         """Like `holds`, but judges a quantifier with no finite range by the values it tried."""
         try:
-            return truth(self.value(formula, variables))
+            return truth(self.value(formula, variables, heap))
         except Unrefuted as doubt:
             return doubt.so_far
         except Unknown:

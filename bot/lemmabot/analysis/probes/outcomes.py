@@ -9,7 +9,7 @@ from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.probes.evaluate import Evaluator
 from lemmabot.analysis.probes.instances import Call, postconditions, result_names
 from lemmabot.analysis.probes.samples import Samples, combinations, valid_inputs
-from lemmabot.analysis.probes.values import Array, Instance, Unknown, Unrefuted, Value, parts
+from lemmabot.analysis.probes.values import Array, Instance, Unknown, Value, parts
 from lemmabot.analysis.types import ValueType
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Expression
@@ -67,12 +67,8 @@ class OutcomeSearch:
         return (self._call(inputs, dict(zip(choices, row, strict=True))) for row in rows)
 
     def may_hold(self, formula: Expression, call: Call) -> bool:
-        try:
-            return self.value(formula, call) is True
-        except Unrefuted as undecided:
-            return undecided.so_far
-        except Unknown:
-            return False
+        values = {**call.inputs, **call.results}
+        return self.evaluator.seems_to_hold(formula, values, call.heap) is True
 
     def value(self, term: Expression, call: Call) -> Value:
         return self.evaluator.value(term, {**call.inputs, **call.results}, call.heap, {})
