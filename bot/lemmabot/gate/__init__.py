@@ -10,13 +10,15 @@ from lemmabot.gate.answer import Admission, Answer, Helper, Refusal, Status
 from lemmabot.gate.header_diff import needs_repair
 from lemmabot.gate.judge_file import judge_answer
 from lemmabot.gate.read_answer import read_answer
-from lemmabot.gate.splice import splice
+from lemmabot.gate.splice import splice, splice_all
 from lemmabot.gate.vacuity import is_vacuous
+from lemmabot.gate.verify import Limits
 
 __all__ = [
     "Admission",
     "Answer",
     "Helper",
+    "Limits",
     "Refusal",
     "Status",
     "admit",
@@ -26,4 +28,5 @@ __all__ = [
     "needs_repair",
     "read_answer",
     "splice",
+    "splice_all",
 ]

@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import LINE_END
@@ -49,6 +50,7 @@ def unit_for(target: Declaration) -> str:
     return own or _unit_of(source.text) or DEFAULT_UNIT
 
 
+@lru_cache(maxsize=16)  # each target of a file may ask about the whole of it
 def _unit_of(text: str) -> str:
     """The first indentation before a token. Comments are often aligned by other rules."""
     previous_end = 0

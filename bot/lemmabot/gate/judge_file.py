@@ -19,7 +19,7 @@ from lemmabot.gate.answer import Admission, Refusal, Status
 from lemmabot.gate.file_diff import counterpart, describe
 from lemmabot.gate.header_diff import words
 from lemmabot.gate.read_answer import read_file, stray_text, unreadable
-from lemmabot.gate.splice import splice
+from lemmabot.gate.splice import splice_all
 from lemmabot.gate.vacuity import is_vacuous
 from lemmabot.results import SynthesisResult
 
@@ -68,11 +68,7 @@ def _read_and_splice(
     answers = read_file(program, targets, answer)
     if isinstance(answers, tuple):
         return list(answers)
-    source = target.source
-    for original, part in answers.items():
-        current = counterpart(original, source) or original
-        source = splice(program.with_source(source), current, part)
-    return source, targets
+    return splice_all(program, answers), targets
 
 
 def _also_answered(

@@ -1,7 +1,7 @@
 """Put an answer into the person's own bytes. Nothing is checked here: see `admit`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration
@@ -22,16 +22,23 @@ def splice(program: Program, target: Declaration, answer: Answer) -> SourceFile:
 
     Helpers follow the target, so that the comments above it stay with it.
     """
-    edits = [*_attribute_edits(target, answer), *_body_edits(target, answer)]
+    return splice_all(program, {target: answer})
+
+
+def splice_all(program: Program, answers: Mapping[Declaration, Answer]) -> SourceFile:
+    """Put answers for one or more targets of one file into it, in one pass."""
+    edits: list[Edit] = []
     first_members: dict[Declaration, list[str]] = {}
-    for helper in answer.helpers:
-        if (owner := program.get(helper.scope or "")) and _is_bare_type(owner, target):
-            first_members.setdefault(owner, []).append(helper.text)
-            continue
-        anchor = _anchor(program, target, helper.scope)
-        margin, newline = _margin(anchor), target.source.newline
-        text = indented(helper.text, margin, unit_for(target), newline)
-        edits.append(_after(anchor.source, anchor.span.end, 2 * newline + margin + text))
+    for target, answer in answers.items():
+        edits += (*_attribute_edits(target, answer), *_body_edits(target, answer))
+        for helper in answer.helpers:
+            if (owner := program.get(helper.scope or "")) and _is_bare_type(owner, target):
+                first_members.setdefault(owner, []).append(helper.text)
+                continue
+            anchor = _anchor(program, target, helper.scope)
+            margin, newline = _margin(anchor), target.source.newline
+            text = indented(helper.text, margin, unit_for(target), newline)
+            edits.append(_after(anchor.source, anchor.span.end, 2 * newline + margin + text))
     edits += (_members_edit(owner, texts, target) for owner, texts in first_members.items())
     text, position = target.source.text, 0
     pieces: list[str] = []

@@ -1,6 +1,6 @@
 """Turn finished jobs into what a person gets: files, operations and findings."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from lemmabot.analysis.dependencies import reach
@@ -25,7 +25,7 @@ from lemmabot.synthesis.skeleton import skeleton
 from lemmabot.synthesis.suggestion import suggestion_between
 from lemmabot.synthesis.tasks import Task
 from lemmabot.synthesis.trimming import removed_assertions
-from lemmabot.synthesis.workspace import Trial, Workspace
+from lemmabot.synthesis.workspace import Workspace
 
 _SKELETON_SECONDS = 120.0
 # Under the others, a skeleton would verify or would not resolve.
@@ -41,10 +41,9 @@ async def deliver(jobs: Sequence[TargetProgress], means: SynthesisContext) -> Sy
         for path, source in workspace.program(task).files.items()
         if source != task.program.files[path]
     }
+    written = {(task.file, task.name) for task in workspace.landed}
     verified = {
-        job: _verified(job, workspace.landed[job.task], workspace)
-        for job in jobs
-        if job.task in workspace.landed
+        job: _verified(job, workspace, written) for job in jobs if job.task in workspace.landed
     }
 
     skeletons, skeleton_files = await _add_skeletons(jobs, means)
@@ -105,13 +104,14 @@ async def _write_skeletons(
     workspace, task = means.workspace, jobs[0].task
     before = workspace.program(task).source
     dialect = await means.verifier.dialect(task.program)
+    skeletons = {}
     for job in jobs:
         declaration = job.task.declaration
         still_fits = all(line in declaration.text for line in dialect.unfinished_body(declaration))
         # A skeleton that is already there may hold more than a run without a model knows.
         if job.task.gap is UnfinishedReason.SKELETON and still_fits and not job.model_replied:
             continue
-        answer = skeleton(
+        skeletons[job.task] = skeleton(
             declaration,
             job.task.gap,
             dialect,
@@ -120,7 +120,7 @@ async def _write_skeletons(
             errors=job.best.errors if job.best else (),
             attempt=job.best.code if job.best and not job.best.refused else "",
         )
-        workspace.put(job.task, answer)
+    workspace.put(skeletons)
 
     program = workspace.program(task)
     targets = [job.task.within(program) for job in jobs]
@@ -155,8 +155,12 @@ def _operation(job: TargetProgress, status: TargetStatus) -> Operation:
     )
 
 
-def _verified(job: TargetProgress, trial: Trial, workspace: Workspace) -> Operation:
-    task, admission = job.task, trial.admission
+def _verified(
+    job: TargetProgress, workspace: Workspace, written: Set[tuple[str, str]]
+) -> Operation:
+    """`written` holds the file and name of every target that got a body."""
+    task, trial = job.task, workspace.landed[job.task]
+    admission = trial.admission
     notes = list(admission.rests_on)
     notes += [f"Dafny warns: {warning.message}" for warning in admission.warnings]
     if task.is_repair:
@@ -164,8 +168,8 @@ def _verified(job: TargetProgress, trial: Trial, workspace: Workspace) -> Operat
         notes += [f"The repair changes or removes `{text}`." for text in gone]
 
     program = workspace.program(task)
-    others = {other.within(program) for other in workspace.landed if other.file in program.files}
-    stands_alone = others.isdisjoint(reach(program, task.within(program), proofs=True))
+    reached = reach(program, task.within(program), proofs=True)
+    stands_alone = written.isdisjoint((each.file, each.qualified_name) for each in reached)
     alone = splice(task.program, task.declaration, trial.answer)
     if admission.source == trial.before.source:
         notes.insert(0, "It verifies as it is, so nothing was changed.")

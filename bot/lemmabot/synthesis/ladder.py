@@ -1,7 +1,7 @@
 """Take jobs up the ladder: all that is free for every target first, and only then the models.
 
-The free steps go through a file in order, so that a tactic can use the lemma proved just before.
-Models take minutes, so those targets go side by side.
+Obvious bodies are judged all at once. The other free steps go through a file in order, so that a
+tactic can use the lemma proved just before. Models take minutes, so those targets go side by side.
 """
 
 import asyncio
@@ -20,6 +20,7 @@ from lemmabot.synthesis.contract_defects import (
     find_impossibility,
     find_rejection,
 )
+from lemmabot.synthesis.first_answers import try_first_answers
 from lemmabot.synthesis.keep_answer import adopt, circle_among, land_those_waiting, settle
 from lemmabot.synthesis.model.feedback import explain, tactics_miss
 from lemmabot.synthesis.model.retry_loop import climb
@@ -44,6 +45,7 @@ async def run_ladder(jobs: Sequence[TargetProgress], means: SynthesisContext) ->
     def mentions(job: TargetProgress, earlier: TargetProgress) -> bool:
         return earlier.task.declaration in job.task.relies_on
 
+    await try_first_answers(jobs, means)
     await _side_by_side(
         jobs, lambda job: _try_free_steps(job, jobs, means), shares_a_program, available_cores()
     )
@@ -126,6 +128,8 @@ async def _try_to_refute(job: TargetProgress, means: SynthesisContext, _: Allowa
 
 
 async def _try_tactics(job: TargetProgress, means: SynthesisContext, clock: Allowance) -> None:
+    if job.tactics_tried:
+        return  # their only candidate has failed already
     if clock.seconds_left() <= 0:
         job.note = str(clock.out_of_time())
         return
@@ -183,7 +187,8 @@ async def _ask_models(
 
 async def _resolve_circle(circle: Sequence[TargetProgress], means: SynthesisContext) -> None:
     """Mutual recursion that terminates is a proof. Otherwise one of them has to stand alone."""
-    if await means.workspace.land_together({job.task: job.answer for job in circle if job.answer}):
+    await means.workspace.land_together({job.task: job.answer for job in circle if job.answer})
+    if circle[0].task in means.workspace.landed:
         for job in circle:
             job.waits_for = ()
         return

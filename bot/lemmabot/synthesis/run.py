@@ -21,7 +21,13 @@ from lemmabot.results import SynthesisRequest, SynthesisResult
 from lemmabot.synthesis.broken_proofs import all_that_fail, broken_by_the_change
 from lemmabot.synthesis.delivery import deliver, weak_contract
 from lemmabot.synthesis.ladder import run_ladder
-from lemmabot.synthesis.progress import Progress, SynthesisContext, TargetProgress, noting_breakdown
+from lemmabot.synthesis.progress import (
+    Progress,
+    SynthesisContext,
+    TargetProgress,
+    by_file,
+    noting_breakdown,
+)
 from lemmabot.synthesis.saved_answers import Solved, recall
 from lemmabot.synthesis.skeleton import skeleton
 from lemmabot.synthesis.tasks import (
@@ -50,10 +56,10 @@ async def synthesize(
     tasks, misnamed = await _choose_tasks(programs, scope, means, request)
     jobs = [TargetProgress(task) for task in in_dependency_order(tasks)]
     toolchains: list[str] = []
-    for job in jobs:
-        with noting_breakdown(job):
-            toolchains.append(str(await verifier.toolchain(job.task.program)))
-            await _make_placeholder_parse(job.task, means)
+    for beside in by_file(jobs).values():
+        with noting_breakdown(*beside):
+            toolchains.append(str(await verifier.toolchain(beside[0].task.program)))
+            await _make_placeholders_parse([job.task for job in beside], means)
     jobs = [job for job in jobs if not await _is_finished(job, means)]
 
     await run_ladder(jobs, means)
@@ -164,16 +170,12 @@ def _as_asked(task: Task, request: SynthesisRequest) -> Task:
     return replace(task, gap=None) if is_a_proof and task.gap is UnfinishedReason.EMPTY else task
 
 
-async def _make_placeholder_parse(task: Task, means: SynthesisContext) -> None:
+async def _make_placeholders_parse(tasks: Sequence[Task], means: SynthesisContext) -> None:
     """`{ // TODO }` is no expression. Left in one function, it would block the whole file."""
-    is_unparsable = task.gap in (
-        UnfinishedReason.MARKER,
-        UnfinishedReason.EMPTY,
-        UnfinishedReason.ASSUME_FALSE,
-    )
-    if task.declaration.kind.is_function and is_unparsable:
-        dialect = await means.verifier.dialect(task.program)
-        means.workspace.put(task, skeleton(task.declaration, task.gap, dialect))
+    unparsable = (UnfinishedReason.MARKER, UnfinishedReason.EMPTY, UnfinishedReason.ASSUME_FALSE)
+    dialect = await means.verifier.dialect(tasks[0].program)
+    functions = (t for t in tasks if t.declaration.kind.is_function and t.gap in unparsable)
+    means.workspace.put({t: skeleton(t.declaration, t.gap, dialect) for t in functions})
 
 
 async def _is_finished(job: TargetProgress, means: SynthesisContext) -> bool:

@@ -74,10 +74,8 @@ class Task:
 
     def within(self, program: Program) -> Declaration:
         """The same declaration, in a version of the program with other bodies."""
-        siblings = self.program.outlines[self.file].declarations
-        twins = [d for d in siblings if d.qualified_name == self.name]
-        now = [d for d in program.outlines[self.file].declarations if d.qualified_name == self.name]
-        return now[twins.index(self.declaration)]
+        then, now = (p.outlines[self.file].namesakes[self.name] for p in (self.program, program))
+        return now[then.index(self.declaration)]
 
 
 def unnamed_tasks(

@@ -7,16 +7,17 @@ never both land.
 
 import asyncio
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.excerpts import excerpt
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.errors import LemmabotError
-from lemmabot.gate import Admission, Answer, Status, admit, examine, splice
+from lemmabot.gate import Admission, Answer, Limits, Status, admit, examine, splice_all
 from lemmabot.synthesis.helper_names import with_fresh_names, words
 from lemmabot.synthesis.tasks import Task
 from lemmabot.text import decode
@@ -43,17 +44,26 @@ class Workspace:
         self.landed: dict[Task, Trial] = {}
         """In the order of landing."""
         self._verifier = verifier
+        self._programs: dict[Program, Program] = {}
         self._landing = asyncio.Lock()
 
     def program(self, task: Task) -> Program:
-        files = task.program.files
-        changed = {path: source for path, source in self.sources.items() if path in files}
-        return replace(task.program, files={**files, **changed}) if changed else task.program
+        """Return the task's program as it is now: the same object, until a file changes.
 
-    def put(self, task: Task, answer: Answer) -> None:
-        """Write a body with no check at all. This is for skeletons."""
-        program = self.program(task)
-        self.sources[task.file] = splice(program, task.within(program), answer)
+        What `analysis` works out about a program is kept with that object.
+        """
+        files = {path: self.sources.get(path, own) for path, own in task.program.files.items()}
+        if files == task.program.files:
+            return task.program
+        known = self._programs.get(task.program)
+        if known is None or known.files != files:
+            known = self._programs[task.program] = replace(task.program, files=files)
+        return known
+
+    def put(self, answers: Mapping[Task, Answer]) -> None:
+        """Write bodies into one file with no check at all. This is for skeletons."""
+        for task in islice(answers, 1):
+            self.sources[task.file] = _spliced(self.program(task), answers)
 
     async def judge(
         self,
@@ -97,22 +107,23 @@ class Workspace:
                 self.landed[task] = trial
         return trial
 
-    async def land_together(self, answers: Mapping[Task, Answer]) -> bool:
-        """For answers in one file that call each other: all of them land, or none."""
+    async def land_together(
+        self, answers: Mapping[Task, Answer], limits: Limits | None = None
+    ) -> dict[Task, Trial]:
+        """Judge answers for one file in one go. All of them land, or none."""
         first = next(iter(answers))
-        merged, fresh = self.program(first), {}
-        for task, answer in answers.items():
-            fresh[task] = await self._renamed(task, answer, merged)
-            merged = merged.with_source(splice(merged, task.within(merged), fresh[task]))
         before = self.program(first)
-        verdicts = await examine(
-            self._verifier, before, merged.source, [task.within(before) for task in answers]
-        )
-        if any(verdict.status is not Status.ACCEPTED for verdict in verdicts.values()):
-            return False
-        self.sources[first.file] = merged.source
-        self.landed |= {task: Trial(fresh[task], before, verdicts[task.name]) for task in answers}
-        return True
+        fresh: dict[Task, Answer] = {}
+        for task, answer in answers.items():
+            fresh[task] = await self._renamed(task, answer, before, fresh.values())
+        merged = await asyncio.to_thread(_spliced, before, fresh)
+        targets = [task.within(before) for task in answers]
+        verdicts = await examine(self._verifier, before, merged, targets, limits or Limits())
+        trials = {task: Trial(fresh[task], before, verdicts[task.name]) for task in answers}
+        if all(trial.status is Status.ACCEPTED for trial in trials.values()):
+            self.sources[first.file] = merged
+            self.landed |= trials
+        return trials
 
     async def recheck(self, file: str) -> list[str]:
         """Judge a file's bodies again if a file under it has changed since they landed.
@@ -138,11 +149,14 @@ class Workspace:
         renamed = await self._renamed(task, trial.answer, self.program(task))
         return renamed == trial.answer and trial.before.files == self.program(task).files
 
-    async def _renamed(self, task: Task, answer: Answer, program: Program) -> Answer:
+    async def _renamed(
+        self, task: Task, answer: Answer, program: Program, beside: Iterable[Answer] = ()
+    ) -> Answer:
         """A helper can clash in any file that includes this one, so its name is new to them all."""
         if not answer.helpers:
             return answer
         texts = [source.text for source in (*program.files.values(), *self.sources.values())]
+        texts += (helper.text for other in beside for helper in other.helpers)
         return await asyncio.to_thread(
             with_fresh_names, answer, lambda name: _occurs(name, [*texts, *self._repository])
         )
@@ -156,6 +170,10 @@ class Workspace:
             with contextlib.suppress(LemmabotError):
                 texts.append(decode(self.tree.read(path) or b"")[0])
         return texts
+
+
+def _spliced(program: Program, answers: Mapping[Task, Answer]) -> SourceFile:
+    return splice_all(program, {task.within(program): answer for task, answer in answers.items()})
 
 
 def _occurs(name: str, texts: Sequence[str]) -> bool:

@@ -5,6 +5,14 @@ try many at once. None of that is trusted: a body is delivered only when the gat
 """
 
 from lemmabot.tactics.proof_candidates import likely_lemma_calls
-from lemmabot.tactics.solve import SECONDS, Attempt, NearMiss, solve, trivial_body
+from lemmabot.tactics.solve import SECONDS, Attempt, NearMiss, obvious_body, solve, trivial_body
 
-__all__ = ["SECONDS", "Attempt", "NearMiss", "likely_lemma_calls", "solve", "trivial_body"]
+__all__ = [
+    "SECONDS",
+    "Attempt",
+    "NearMiss",
+    "likely_lemma_calls",
+    "obvious_body",
+    "solve",
+    "trivial_body",
+]

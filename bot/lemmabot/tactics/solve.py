@@ -43,6 +43,14 @@ class NearMiss:
 
 
 @dataclass(frozen=True)
+class ObviousBody:
+    answer: Answer
+    tactic: str
+    is_last: bool
+    """The tactics have no other candidate."""
+
+
+@dataclass(frozen=True)
 class Attempt:
     answer: Answer | None = None
     verdict: Admission | None = None
@@ -97,6 +105,23 @@ async def solve(
     )
 
 
+async def obvious_body(
+    verifier: Verifier, program: Program, target: Declaration
+) -> ObviousBody | None:
+    """Return the body that would go straight to the gate, if there is one. No Dafny is started."""
+    dialect = await verifier.dialect(program)
+    try:
+        goal = await asyncio.to_thread(goal_of, program, target, dialect)
+        if goal is None or (target.kind.is_function and goal.target.requires):
+            return None
+        if is_proof(target):
+            is_safe = not _may_be_vacuous(goal)
+            return ObviousBody(Answer("{\n}"), "empty proof", is_last=False) if is_safe else None
+        return _obvious(goal, await asyncio.to_thread(candidates_for, goal))
+    except RecursionError:
+        return None
+
+
 async def trivial_body(verifier: Verifier, program: Program, target: Declaration) -> str:
     """Return a body that ignores its inputs and yet meets the contract, if there is one."""
     dialect = await verifier.dialect(program)
@@ -139,10 +164,11 @@ class _Search:
         return sum(len(source.text) for source in self.program.files.values()) <= SMALL_PROGRAM
 
     async def best_body(self, candidates: Sequence[Candidate]) -> Attempt:
-        if candidates and not _may_be_vacuous(self.goal) and _is_obvious(candidates):
-            answer = Answer(candidates[0].body, candidates[0].decreases)
-            if attempt := await self._admitted(answer, candidates[0].tactic, self.seconds_left / 2):
-                return attempt
+        body = _obvious(self.goal, candidates)
+        if body and (
+            found := await self._admitted(body.answer, body.tactic, self.seconds_left / 2)
+        ):
+            return found
         lazy = [candidate for candidate in candidates if candidate.is_lazy]
         rest = (candidate for candidate in candidates if not candidate.is_lazy)
         return await self._in_rounds(chain(lazy, rest), GROUP + len(lazy), GROUP)
@@ -207,12 +233,15 @@ def _may_be_vacuous(goal: Goal) -> bool:
     return bool(goal.target.requires) and not surely_possible([TRUE], conjoin(goal.context.known))
 
 
-def _is_obvious(candidates: Sequence[Candidate]) -> bool:
-    """Whether the first is likely enough to go straight to the gate, which saves a run."""
+def _obvious(goal: Goal, candidates: Sequence[Candidate]) -> ObviousBody | None:
+    """Return the first, if it is likely enough to go straight to the gate, which saves a run."""
+    if not candidates or _may_be_vacuous(goal):
+        return None
     first = candidates[0]
     is_plain = not any(line.guess or line.helper for line in first.lines)
     has_rivals = any(c.is_lazy or c.tactic != first.tactic for c in candidates)
-    return is_plain and not has_rivals
+    body = ObviousBody(Answer(first.body, first.decreases), first.tactic, len(candidates) == 1)
+    return body if is_plain and not has_rivals else None
 
 
 def _nearest(drafts: dict[Candidate, Draft]) -> NearMiss | None:

@@ -5,8 +5,9 @@ the error.
 """
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from weakref import WeakValueDictionary
 
 from lemmabot.cancellation import checkpoint
@@ -54,6 +55,14 @@ class Outline:
     def declaration_at(self, offset: int) -> Declaration | None:
         """The innermost declaration around an offset."""
         return next((d for d in reversed(self.declarations) if d.span.covers(offset)), None)
+
+    @cached_property
+    def namesakes(self) -> Mapping[str, Sequence[Declaration]]:
+        """The declarations of each qualified name, in order."""
+        found: dict[str, list[Declaration]] = {}
+        for declaration in self.declarations:
+            found.setdefault(declaration.qualified_name, []).append(declaration)
+        return found
 
 
 # An outline is some forty times the size of its file, so it is kept only while in use.
