@@ -129,7 +129,7 @@ class Resolver:
             case nodes.Match() | statements.MatchStatement():
                 return self._match(node, scope)
             case nodes.BindingGuard(variables, condition):
-                self._quantify(variables, [condition], scope)
+                self.quantify(variables, [condition], scope)
                 self._visit_all((*node.attributes, condition), scope)
                 return BOOL
             case nodes.Conditional(guard, then, otherwise) | statements.If(guard, then, otherwise):
@@ -148,7 +148,7 @@ class Resolver:
         parts = list(children(node))
         if variables := getattr(node, "variables", ()):
             scope, parts = scope.new_child(), parts[len(variables) :]
-            self._quantify(variables, parts, scope)
+            self.quantify(variables, parts, scope)
         found = {id(part): self.visit(part, scope) for part in parts}
         if isinstance(node, statements.Assign) and node.operator == ":-":
             self._propagate(node.values[0], found[id(node.values[0])])
@@ -308,7 +308,7 @@ class Resolver:
     ) -> None:
         if node.operator == ":|":
             variables = [each for each in patterns if isinstance(each, nodes.Variable)]
-            self._quantify(variables, node.values, scope)
+            self.quantify(variables, node.values, scope)
             self._visit_all((*node.attributes, *node.values), scope)
             return
         values = self._visit_all(node.values, scope)
@@ -330,9 +330,10 @@ class Resolver:
             return []
         return [self._value_of(called[-1]).argument(-1)]
 
-    def _quantify(
+    def quantify(
         self, variables: Sequence[nodes.Variable], around: Sequence[Node], scope: Scope
     ) -> None:
+        """Put bound variables into a scope, with the types that the text around them shows."""
         for variable in variables:
             domain = self.visit(variable.domain, scope) if variable.domain else UNKNOWN
             self._declare(variable, self._type(variable.type, self._types.element(domain)), scope)

@@ -18,14 +18,14 @@ from lemmabot.tactics.emit.naming import Naming, bindings_in
 from lemmabot.tactics.emit.plan import Confidence, Line, Plan, Steps, Unusable, value_of
 from lemmabot.tactics.emit.render import as_text, body_lines
 from lemmabot.tactics.goal import Problem, Unknown, best
-from lemmabot.tactics.inference import Typing
-from lemmabot.tactics.lemmas.index import ground_terms
 from lemmabot.tactics.lemmas.support import supported
+from lemmabot.tactics.lemmas.theorem import ground_terms
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.methods import heap
 from lemmabot.tactics.methods.trivial import lazy_plans
 from lemmabot.tactics.scope import Routine, VisibleNames
 from lemmabot.tactics.search import Solver
+from lemmabot.tactics.term_types import Typing
 from lemmabot.tactics.unfold import at_call, elaborate, inline, opened
 
 MAX_PLANS = 8

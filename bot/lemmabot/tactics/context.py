@@ -7,10 +7,10 @@ from lemmabot.dafny.syntax.nodes import TRUE, Expression, Type
 from lemmabot.dafny.syntax.scopes import fresh_name
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics.emit.plan import Declare, Pick, Step
-from lemmabot.tactics.inference import Typing
 from lemmabot.tactics.logic.decide import entails, possible
 from lemmabot.tactics.logic.terms import unique
 from lemmabot.tactics.scope import VisibleNames
+from lemmabot.tactics.term_types import Typing
 
 INDEX_NAMES = ("i", "j", "m", "p")
 BOUND_NAMES = ("k", "l", "q", "t")

@@ -21,17 +21,17 @@ def is_proof(target: Declaration) -> bool:
     return target.kind is DeclarationKind.LEMMA and not target.results
 
 
-def proofs_for(program: Program, goal: Goal) -> Iterator[Candidate]:
+def proofs_for(goal: Goal) -> Iterator[Candidate]:
     """Yield the empty proof; then, in turns, two made of hints and one from a scheme."""
     planned = (candidate_of(plan, plan.steps) for plan in lemma_plans(goal.context, goal.target))
     planned = (c for c in planned if all(len(line.text) <= _LONGEST_LINE for line in c.lines))
-    hinted = _hinted(program, goal.target.declaration)
+    hinted = _hinted(goal.context.scope.words)
     turns = chain.from_iterable(zip_longest(planned, hinted, hinted))
-    return distinct(filter(None, chain([next(planned)], turns)))
+    yield from distinct(filter(None, chain([next(planned)], turns)))
 
 
-def _hinted(program: Program, target: Declaration) -> Iterator[Candidate]:
-    prover = Prover(Vocabulary(program, target))
+def _hinted(words: Vocabulary) -> Iterator[Candidate]:
+    prover = Prover(words)
     own = (
         Candidate(body_lines(proof.steps), proof.tactic, Confidence.IMPLIED, proof.decreases)
         for proof in prover.proofs()

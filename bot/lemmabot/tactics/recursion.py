@@ -19,6 +19,7 @@ from lemmabot.dafny.syntax.nodes import (
 from lemmabot.dafny.syntax.walk import children, walk
 from lemmabot.tactics.logic.terms import ZERO, conjoin, negate, unique
 from lemmabot.tactics.scope import Routine, VisibleNames
+from lemmabot.tactics.term_types import Typing
 from lemmabot.tactics.unfold import at_call, without_matches
 
 
@@ -90,8 +91,7 @@ def is_exponential(scope: VisibleNames, function: Routine) -> bool:
     """It calls itself twice in one go, and not on the parts of a tree."""
     if not scope.is_recursive(function):
         return False
-    types = (getattr(parameter.type, "name", "") for parameter in function.parameters)
-    if any(scope.constructors(name) for name in types):
+    if any(Typing(scope, {}).constructors(each.type) for each in function.parameters):
         return False
     return _most_calls(scope, function, unfolded(scope, function, generic_call(function))) > 1
 

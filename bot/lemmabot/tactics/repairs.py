@@ -6,7 +6,6 @@ from itertools import chain
 
 from lemmabot.analysis.probes.traces import Traces
 from lemmabot.analysis.types import syntax_of
-from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Diagnostic
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.syntax import statements
@@ -22,16 +21,12 @@ from lemmabot.tactics.hints.written_proof import Insertion, missing_cases, proof
 from lemmabot.tactics.proof_candidates import is_proof, proofs_for
 
 
-def repairs_for(program: Program, goal: Goal, errors: Sequence[Diagnostic]) -> Iterator[Candidate]:
+def repairs_for(goal: Goal, errors: Sequence[Diagnostic]) -> Iterator[Candidate]:
     target = goal.target.declaration
     if target.body is None or syntax_of(target).body is None:
         return iter(())
-    afresh = [_afresh(program, goal)] if is_proof(target) else []
-    return distinct(chain(_edits(Vocabulary(program, target), goal, errors), *afresh))
-
-
-def _afresh(program: Program, goal: Goal) -> Iterator[Candidate]:
-    yield from proofs_for(program, goal)
+    afresh = proofs_for(goal) if is_proof(target) else ()
+    return distinct(chain(_edits(goal.context.scope.words, goal, errors), afresh))
 
 
 def _edits(words: Vocabulary, goal: Goal, errors: Sequence[Diagnostic]) -> Iterator[Candidate]:

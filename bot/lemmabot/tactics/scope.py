@@ -5,13 +5,12 @@ hold a name that means nothing there; any declaration of that spelling then stan
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.names import names
 from lemmabot.analysis.symbols import Symbol
-from lemmabot.analysis.types import signature_of, syntax_of
+from lemmabot.analysis.types import UNKNOWN, ValueType, signature_of, syntax_of
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.syntax.nodes import (
@@ -19,7 +18,6 @@ from lemmabot.dafny.syntax.nodes import (
     Expression,
     Instantiation,
     Member,
-    Name,
     NamedType,
     Node,
     Type,
@@ -27,7 +25,8 @@ from lemmabot.dafny.syntax.nodes import (
 )
 from lemmabot.dafny.syntax.parser import ParseError, parse_clauses, parse_expression
 from lemmabot.dafny.syntax.signatures import Formal
-from lemmabot.dafny.syntax.walk import walk
+from lemmabot.dafny.syntax.walk import last_name, walk
+from lemmabot.tactics.hints.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +58,7 @@ class Routine:
 
     @property
     def opaque(self) -> bool:
-        return "opaque" in self.declaration.modifiers or bool(self.declaration.attribute("opaque"))
+        return self.declaration.is_opaque
 
     @cached_property
     def type_parameters(self) -> list[str]:
@@ -92,15 +91,17 @@ class VisibleNames:
     def __init__(
         self, program: Program, target: Declaration, is_ghost: Callable[[Declaration], bool]
     ) -> None:
-        self.target, self._program, self._is_ghost = target, program, is_ghost
-        self._names, self._place = names(program), Symbol.of(target)
+        self.target, self.program, self._is_ghost = target, program, is_ghost
+        self.words = Vocabulary(program, target)
+        self._names, self._place = self.words.names, self.words.place
         self._table = self._names.table
+        self.read = cache(self._read)
         self.routine = cache(self._routine)
         self._meanings = cache(self._look_up)
 
     @cached_property
     def names(self) -> frozenset[str]:
-        declared = self._program.declarations
+        declared = self.program.declarations
         fields = (name for d in declared if d.kind == "var" for name in d.introduces)
         return frozenset((*(d.name for d in declared), *fields))
 
@@ -136,33 +137,24 @@ class VisibleNames:
     def constructor(self, node: Node) -> Constructor | None:
         """Return the datatype constructor that the node names or applies."""
         callee = node.callee if isinstance(node, Call) else node
-        found = (each for datatype in self._meant_by(callee) for each in _constructors(datatype))
+        found = (each for datatype in self._meant_by(callee) for each in constructors_of(datatype))
         return next((each for each in found if each.name == last_name(callee)), None)
 
-    def constructors(self, type_name: str) -> list[Constructor]:
-        return list(_constructors(self.type_declaration(type_name)))
+    def _read(self, written: Type | None) -> ValueType:
+        """Return what a type means, though it may be spelled as in another module."""
 
-    def type_declaration(self, name: str) -> Declaration | None:
-        module, simple = self._place.module, name.rpartition(".")[2].rstrip("?")
-        found = self._table.types_named(name.rstrip("?"), module) or self._table.spelled(
-            simple, module
-        )
-        types = (symbol.declaration for symbol in found if symbol.declaration.kind.is_type)
-        return next((each for each in types if each.name == simple), None)
+        def completed(found: ValueType) -> ValueType:
+            found = replace(found, arguments=tuple(map(completed, found.arguments)))
+            if found.symbol or found.is_parameter:
+                return found
+            name = found.name.rpartition(".")[2].rstrip("?")
+            spelled = self._table.spelled(name, self._place.module)
+            types = (
+                s for s in spelled if s.declaration.kind.is_type and s.declaration.name == name
+            )
+            return UNKNOWN if name == "_" else replace(found, symbol=next(types, None))
 
-    def synonym(self, name: str) -> tuple[Sequence[str], Type] | None:
-        """Return the type parameters and base of a type synonym, subset type or newtype."""
-        declaration = self.type_declaration(name)
-        found = signature_of(declaration) if declaration else None
-        return (found.type_parameters, found.base) if found and found.base else None
-
-    def lemmas(self) -> list[Declaration]:
-        """Return those that the target can call by their plain names, nearest first."""
-        owner, module = self._table.owner(self._place), self._place.module
-        contents = (self._table.contents(each) for each in (module, *self._table.opened(module)))
-        plain = (s for each in contents for s in each if not self._table.owner(s))
-        found = (s.declaration for s in (*(self._table.members(owner) if owner else ()), *plain))
-        return [each for each in found if each.kind is DeclarationKind.LEMMA]
+        return completed(self._names.types.read(written, self._place))
 
     def field(self, name: str) -> Field | None:
         """Return a field or a constant."""
@@ -170,7 +162,7 @@ class VisibleNames:
         return next((each for each in found if each.name == name), None)
 
     def fields_of(self, owner: Declaration | None) -> list[Field]:
-        members = (d for d in self._program.declarations if owner is not None and d.parent == owner)
+        members = (d for d in self.program.declarations if owner is not None and d.parent == owner)
         return [each for member in members for each in _fields(member)]
 
     def _meant_by(self, node: Node) -> list[Declaration]:
@@ -183,7 +175,7 @@ class VisibleNames:
 
     def _routine(self, declaration: Declaration) -> Routine | None:
         """Return it with the clauses that it inherits; None when its text does not parse."""
-        contract, is_function = Contract(self._program, declaration), declaration.kind.is_function
+        contract, is_function = Contract(self.program, declaration), declaration.kind.is_function
         signature = self._names.types.signature(Symbol.of(declaration))
 
         def clauses(keyword: str) -> tuple[Expression, ...]:
@@ -209,12 +201,6 @@ class VisibleNames:
             return None
 
 
-def last_name(node: Node) -> str:
-    if isinstance(node, Instantiation):
-        return last_name(node.generic)
-    return node.name if isinstance(node, Name | Member) else ""
-
-
 def _path(node: Node) -> str:
     """Spell a dotted name. A receiver that is no name leaves an empty part."""
     if isinstance(node, Instantiation):
@@ -226,7 +212,7 @@ def _variables(formals: Sequence[Formal]) -> tuple[Variable, ...]:
     return tuple(Variable(formal.name, formal.type) for formal in formals)
 
 
-def _constructors(datatype: Declaration | None) -> Iterator[Constructor]:
+def constructors_of(datatype: Declaration | None) -> Iterator[Constructor]:
     if datatype and datatype.kind is DeclarationKind.DATATYPE:
         found = signature_of(datatype)
         own_type = NamedType(datatype.name, tuple(map(NamedType, found.type_parameters)))

@@ -80,19 +80,19 @@ async def solve(
     """
     deadline = time.monotonic() + seconds
     dialect = await verifier.dialect(program)
+    needs_lemmas = errors is not None or is_proof(target)
+    in_sight = await verifier.with_standard_library(program) if needs_lemmas else program
     try:
-        goal = await asyncio.to_thread(goal_of, program, target, dialect)
+        goal = await asyncio.to_thread(goal_of, in_sight, target, dialect)
         if goal is None:
             return Attempt()
         resources = CANDIDATE_RESOURCES if errors is None else _REPAIR_RESOURCES
         batch = Batch(verifier, program, target, resources)
         search = _Search(verifier, program, goal, batch, deadline, is_repair=errors is not None)
         if errors is not None:
-            in_sight = await verifier.with_standard_library(program)
-            attempt = await search.best_of(repairs_for(in_sight, goal, errors))
+            attempt = await search.best_of(repairs_for(goal, errors))
         elif is_proof(target):
-            in_sight = await verifier.with_standard_library(program)
-            attempt = await search.best_of(proofs_for(in_sight, goal))
+            attempt = await search.best_of(proofs_for(goal))
         else:
             attempt = await search.best_body(await asyncio.to_thread(candidates_for, goal))
     except (FileRejected, RecursionError):  # nothing nested that deeply has a shape that we know

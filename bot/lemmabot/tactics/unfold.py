@@ -7,7 +7,6 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Call, Expression, Member, Name, Node
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import children, map_children, rewrite
-from lemmabot.tactics.inference import Typing
 from lemmabot.tactics.logic.simplify import simplify
 from lemmabot.tactics.logic.terms import (
     conditional,
@@ -21,6 +20,7 @@ from lemmabot.tactics.logic.terms import (
     transform,
 )
 from lemmabot.tactics.scope import Routine, VisibleNames
+from lemmabot.tactics.term_types import Typing
 
 MAX_SIZE = 3000
 """Unfolding can double an expression at each level, so it stops at this many nodes."""

@@ -163,6 +163,10 @@ class Declaration:
         return self.clauses_named("ensures")
 
     @property
+    def is_opaque(self) -> bool:
+        return "opaque" in self.modifiers or self.attribute("opaque") is not None
+
+    @property
     def module(self) -> "Declaration | None":
         """The innermost module around it; None in the default module."""
         return next((d for d in self.enclosing() if d.kind is DeclarationKind.MODULE), None)

@@ -70,7 +70,7 @@ def conjuncts(expression: Expression) -> list[Expression]:
     return found
 
 
-def last_name(expression: Expression) -> str:
+def last_name(expression: Node) -> str:
     """The `F` of `F`, `x.F`, `F<T>` or `F#[k]`; empty for anything else."""
     match expression:
         case nodes.Name(name) | nodes.Member(_, name):

@@ -16,7 +16,7 @@ from lemmabot.tactics.hints.written_proof import Insertion
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.methods.given_loops import Site, sites_in
-from lemmabot.tactics.methods.loop import contents
+from lemmabot.tactics.methods.prefixes import contents
 from lemmabot.tactics.methods.repair import likely_invariants, likely_measures
 from lemmabot.tactics.unfold import elaborate, opened
 

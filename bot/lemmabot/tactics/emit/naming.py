@@ -20,8 +20,8 @@ from lemmabot.tactics.emit.plan import (
     Steps,
     map_expressions,
 )
-from lemmabot.tactics.inference import Typing
 from lemmabot.tactics.logic import terms
+from lemmabot.tactics.term_types import Typing
 from lemmabot.tactics.unfold import elaborate
 
 

@@ -19,8 +19,8 @@ from lemmabot.tactics.emit.plan import (
     Pick,
     Steps,
 )
-from lemmabot.tactics.inference import BOOL, INT, UNKNOWN_TYPE
 from lemmabot.tactics.logic.terms import contains, negate, subexpressions
+from lemmabot.tactics.term_types import BOOL, INT, UNKNOWN_TYPE
 
 INDENT = "  "
 _OWN_SLICE = "[..]["

@@ -133,5 +133,12 @@ class LemmaIndex:
         return isinstance(term, nodes.Builtin)
 
 
+def lemma_index(words: Vocabulary) -> LemmaIndex:
+    """Return the one index of a target, which is read when it is first needed."""
+    if words.index is None:
+        words.index = LemmaIndex(words)
+    return words.index
+
+
 def _is_extreme(symbol: Symbol) -> bool:
     return bool(symbol.declaration.modifiers & {"least", "greatest", "twostate"})

@@ -15,7 +15,7 @@ from lemmabot.tactics.emit.render import INDENT, indented
 from lemmabot.tactics.hints import sequences
 from lemmabot.tactics.hints.borrowing import borrowed_proofs
 from lemmabot.tactics.hints.hint import Hint, Place, forall_header, written
-from lemmabot.tactics.hints.lemma_index import LemmaIndex
+from lemmabot.tactics.hints.lemma_index import LemmaIndex, lemma_index
 from lemmabot.tactics.hints.matching import Use, best_uses
 from lemmabot.tactics.hints.pool import GOAL, PREMISE, Pool
 from lemmabot.tactics.hints.principles import by_principle
@@ -94,9 +94,9 @@ class Prover:
         self._follows_body = follows_body
         self._equations = sequences.extensionality(self._whole.pool)
 
-    @cached_property
+    @property
     def index(self) -> LemmaIndex:
-        return LemmaIndex(self.words)
+        return lemma_index(self.words)
 
     @cached_property
     def hypotheses(self) -> list[Hypothesis]:

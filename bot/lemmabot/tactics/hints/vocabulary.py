@@ -4,6 +4,7 @@ from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import TYPE_CHECKING
 
 from lemmabot.analysis.contracts import has_receiver
 from lemmabot.analysis.dependencies import dependencies
@@ -18,6 +19,9 @@ from lemmabot.dafny.syntax.nodes import Call, Expression, Member, Name, Node, Va
 from lemmabot.dafny.syntax.signatures import ConstructorSyntax, Formal
 from lemmabot.tactics.hints.reader import THIS, Reader, Values
 from lemmabot.tactics.hints.spelling import Spelling
+
+if TYPE_CHECKING:
+    from lemmabot.tactics.hints.lemma_index import LemmaIndex
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Vocabulary:
         self.spelling = Spelling(self.names, self.place)
         self.formals = Resolver(self.names.lookup, self.place).formals()
         self.constructors: dict[Expression, ConstructorSyntax] = {}
+        self.index: LemmaIndex | None = None
         self.type_of = cache(self._type_of)
         self._callables: dict[Expression, Symbol] = {}
         self._members: dict[str, Symbol] = {}

@@ -9,8 +9,8 @@ from lemmabot.dafny.syntax.scopes import fresh_name, substitute
 from lemmabot.dafny.syntax.walk import children
 from lemmabot.tactics import recursion
 from lemmabot.tactics.context import Context
-from lemmabot.tactics.lemmas.index import Theorem, Values, ground_terms
 from lemmabot.tactics.lemmas.slices import End, ends_taken
+from lemmabot.tactics.lemmas.theorem import Theorem, Values, ground_terms
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import constant_value
 from lemmabot.tactics.logic.terms import ONE, ZERO, equal

@@ -20,9 +20,9 @@ from lemmabot.dafny.syntax.nodes import (
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.tactics import recursion
 from lemmabot.tactics.emit.plan import Block, Branch, Pick, Steps, hint
-from lemmabot.tactics.lemmas.index import Values, ground_terms
 from lemmabot.tactics.lemmas.leaves import ProofCase
 from lemmabot.tactics.lemmas.slices import End, ends_taken, is_occupied
+from lemmabot.tactics.lemmas.theorem import Values, ground_terms
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import minus, plus
 from lemmabot.tactics.logic.ranges import bounds

@@ -5,25 +5,22 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from lemmabot.analysis.unfinished import gap_of
-from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.syntax.nodes import Expression, Name
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics.context import Context
 from lemmabot.tactics.emit.plan import Helper, Line, Plan, Steps, all_steps
-from lemmabot.tactics.inference import Typing
 from lemmabot.tactics.lemmas import helpers
-from lemmabot.tactics.lemmas.index import Theorem
 from lemmabot.tactics.lemmas.induction import Scheme, schemes
 from lemmabot.tactics.lemmas.leaves import Library, ProofCase, argued, hypotheses
+from lemmabot.tactics.lemmas.theorem import Theorem, written_lemmas
 from lemmabot.tactics.lemmas.witnesses import by_witness
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.scope import Routine, VisibleNames
+from lemmabot.tactics.term_types import Typing
 from lemmabot.tactics.unfold import inline
 
 MAX_SCHEMES = 3
-MAX_LEMMAS = 200
 MAX_HELPER_DEPTH = 2
 
 
@@ -43,17 +40,15 @@ def _reveals(scope: VisibleNames, theorem: Theorem) -> Steps:
 
 def _proofs(context: Context, theorem: Theorem) -> Iterator[Plan]:
     whole = ProofCase(context, theorem, {})
-    written = written_lemmas(context.scope)
-    inventive = _library(context, whole, written, depth=1)
+    written = partial(written_lemmas, context.scope)
+    inventive = _library(context, whole, depth=1)
     inductions = list(islice(_distinct(whole), MAX_SCHEMES))
     for scheme in inductions[:1]:
         yield _by_induction(theorem, scheme, scheme.cases(hypotheses))
-    yield Plan(argued(whole, lambda _: written), tactics=("lemma calls",))
+    yield Plan(argued(whole, written), tactics=("lemma calls",))
     yield from by_witness(context, theorem)
     for scheme in inductions:
-        yield _by_induction(
-            theorem, scheme, scheme.cases(partial(argued, library=lambda _: written))
-        )
+        yield _by_induction(theorem, scheme, scheme.cases(partial(argued, library=written)))
     for general, values in helpers.with_any_accumulator(context, theorem):
         yield Plan((proved(context, general).call(values),), tactics=("generalisation",))
     yield Plan(argued(whole, inventive), tactics=("helper lemmas",))
@@ -81,21 +76,7 @@ def _by_induction(theorem: Theorem, scheme: Scheme, steps: Steps) -> Plan:
     return Plan(steps, tactics=("induction",), decreases=measure)
 
 
-def written_lemmas(scope: VisibleNames) -> list[Theorem]:
-    """The finished lemmas that the target can call by their plain names."""
-    target = scope.target
-
-    def is_usable(lemma: Declaration) -> bool:
-        calls_target = any(token.text == target.name for token in lemma.body_tokens)
-        is_finished = bool(lemma.body_tokens) and gap_of(lemma, ()) is None
-        return lemma != target and is_finished and not lemma.results and not calls_target
-
-    lemmas = filter(is_usable, scope.lemmas())
-    routines = filter(None, map(scope.routine, islice(lemmas, MAX_LEMMAS)))
-    return [Theorem.of(scope, routine) for routine in routines]
-
-
-def _library(context: Context, whole: ProofCase, written: Sequence[Theorem], depth: int) -> Library:
+def _library(context: Context, whole: ProofCase, depth: int) -> Library:
     made: dict[Theorem, Theorem] = {}
     signs = [t for part in conjuncts(whole.goal) for t in helpers.about_signs(context, part)]
 
@@ -105,7 +86,7 @@ def _library(context: Context, whole: ProofCase, written: Sequence[Theorem], dep
         for theorem in wanted:
             if theorem not in made:
                 made[theorem] = proved(context, theorem, depth)
-        return [*written, *(made[theorem] for theorem in wanted)]
+        return [*written_lemmas(context.scope, pool), *(made[theorem] for theorem in wanted)]
 
     return library
 
@@ -117,7 +98,7 @@ def proved(context: Context, theorem: Theorem, depth: int = 1) -> Theorem:
     premises = theorem.precondition(scope, {})
     own = Context(typing).assume(premises, inline(scope, premises, lambda _, f: not f.opaque))
     whole = ProofCase(own, theorem, {})
-    leaf = partial(argued, library=_library(own, whole, written_lemmas(scope), depth + 1))
+    leaf = partial(argued, library=_library(own, whole, depth + 1))
     scheme = next(_distinct(whole), None)
     plan = _by_induction(theorem, scheme, scheme.cases(leaf)) if scheme else Plan(leaf(whole))
     parameters = ", ".join(f"{each.name}: {show(each.type or each)}" for each in theorem.parameters)

@@ -13,12 +13,12 @@ from lemmabot.tactics.context import Context
 from lemmabot.tactics.emit.plan import Assign, Block, Branch, Plan, Step, Steps, hint
 from lemmabot.tactics.facts import Fact, facts_of
 from lemmabot.tactics.goal import Problem
-from lemmabot.tactics.inference import INT
 from lemmabot.tactics.lemmas import helpers
-from lemmabot.tactics.lemmas.index import Theorem, Values, ground_terms, instances
-from lemmabot.tactics.lemmas.prove import proved, written_lemmas
+from lemmabot.tactics.lemmas.prove import proved
+from lemmabot.tactics.lemmas.theorem import Theorem, Values, ground_terms, instances, written_lemmas
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.simplify import instantiate
+from lemmabot.tactics.term_types import INT
 from lemmabot.tactics.unfold import assign_in, inline
 
 MAX_HELPERS = 4
@@ -70,7 +70,7 @@ class _Support:
         pool = terms.unique(ground_terms(fact.claim))
         calls = [
             theorem.call(values)
-            for theorem in written_lemmas(scope)
+            for theorem in written_lemmas(scope, pool)
             for values in instances(scope, theorem, pool)[:MAX_INSTANCES]
         ]
         guarded = terms.implies(terms.conjoin(fact.guards), fact.claim)

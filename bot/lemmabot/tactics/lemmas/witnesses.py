@@ -7,7 +7,7 @@ from lemmabot.dafny.syntax.nodes import Binary, Expression, Name, NamedType, Qua
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics.context import Context
 from lemmabot.tactics.emit.plan import Pick, Plan, hint
-from lemmabot.tactics.lemmas.index import Theorem
+from lemmabot.tactics.lemmas.theorem import Theorem
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.logic.ranges import bounds

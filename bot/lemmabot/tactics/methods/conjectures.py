@@ -8,7 +8,7 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Call, Cardinality, Expression, Member, Name, Slice
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts, operands
-from lemmabot.tactics.lemmas.index import ground_terms
+from lemmabot.tactics.lemmas.theorem import ground_terms
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.logic.terms import equal, implies, mentions, negate, unique

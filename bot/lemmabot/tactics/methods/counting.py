@@ -5,13 +5,10 @@ That finds an integer square root, or the length of a common prefix.
 
 from collections.abc import Iterator
 
-from lemmabot.dafny.syntax.nodes import Binary, Call, Conversion, Expression
-from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.nodes import TRUE, Binary, Call, Conversion, Expression
 from lemmabot.dafny.syntax.walk import operands
 from lemmabot.tactics.emit.plan import (
     Confidence,
-    Line,
-    Loop,
     Plan,
     advance,
     assign,
@@ -19,8 +16,9 @@ from lemmabot.tactics.emit.plan import (
 )
 from lemmabot.tactics.goal import Problem, Unknown
 from lemmabot.tactics.logic import terms
-from lemmabot.tactics.logic.terms import ZERO, negate
+from lemmabot.tactics.logic.terms import ZERO
 from lemmabot.tactics.methods.assign import solution
+from lemmabot.tactics.methods.loop import Course
 
 
 def by_counting_up(problem: Problem) -> Iterator[Plan]:
@@ -29,14 +27,11 @@ def by_counting_up(problem: Problem) -> Iterator[Plan]:
         facts = [fact for fact in problem.facts_about(unknown) if not rest.is_open(fact.formula)]
         for goal in (fact for fact in facts if fact.unconditional and len(facts) > 1):
             kept = [invariant(other.formula, guess=True) for other in facts if other != goal]
-            clauses = (invariant(Binary("<=", ZERO, unknown.term)), *kept)
+            start, step = (assign(unknown.name, ZERO),), (advance(unknown.name),)
             for rank, measure in enumerate(_measures(problem, unknown, goal.claim)):
-                decreases = Line(f"decreases {show(measure)}")
-                step = (advance(unknown.name),)
-                loop = Loop(negate(goal.claim), (*clauses, decreases), step)
-                plan = Plan(
-                    (assign(unknown.name, ZERO), loop), Confidence.SHAPED, ("search",), rank
-                )
+                course = Course(start, TRUE, (Binary("<=", ZERO, unknown.term),), step, (measure,))
+                steps = course.loop(kept, until=goal.claim)
+                plan = Plan(steps, Confidence.SHAPED, ("search",), rank)
                 yield from problem.after(plan, [unknown.name])
 
 

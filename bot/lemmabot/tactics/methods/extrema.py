@@ -24,7 +24,6 @@ from lemmabot.tactics.emit.plan import (
 )
 from lemmabot.tactics.facts import Fact
 from lemmabot.tactics.goal import Problem, Unknown, branching
-from lemmabot.tactics.inference import BOOL, INT
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.logic.ranges import bound_on
@@ -35,11 +34,12 @@ from lemmabot.tactics.methods.loop import (
     Domain,
     Values,
     Visited,
-    count_up,
     domain_of,
     sweep,
+    upwards,
 )
 from lemmabot.tactics.methods.witnesses import is_closed
+from lemmabot.tactics.term_types import BOOL, INT
 
 TACTIC = "extremum"
 
@@ -147,7 +147,7 @@ def _from_the_first(problem: Problem, contest: Contest) -> Iterator[Plan]:
         strictly = replace(claim, operator=contest.order[0])
         clauses.append(invariant(terms.for_all([whole.variable], side.holds(), strictly)))
     update = Branch(contest.beats(here, best, ties=first is False), (assign(name, index),))
-    loop = count_up(context, index.name, plus(whole.low, 1), whole.high, clauses, (update,))
+    loop = upwards(context, index, plus(whole.low, 1), whole.high).loop(clauses, (update,))
     scan = Plan((Declare(name, INT, whole.low), *loop), Confidence.SHAPED)
     after = replace(problem, context=context.after(loop).assume(whole.holds(Name(name))))
     found = map(scan.then, _results(after, contest, best))

@@ -34,12 +34,10 @@ from lemmabot.tactics.methods.loop import (
     Domain,
     Values,
     Visited,
-    cut,
     domain_of,
-    prefix_hints,
     sweep,
-    unshadowed,
 )
+from lemmabot.tactics.methods.prefixes import cut, prefix_hints, unshadowed
 from lemmabot.tactics.methods.sorting import insertion, order_of
 from lemmabot.tactics.unfold import inline
 

@@ -8,24 +8,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from lemmabot.dafny.syntax.nodes import TRUE, Binary, Display, Expression, Index, Name
-from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.walk import conjuncts, operands
 from lemmabot.tactics.context import INDEX_NAMES
 from lemmabot.tactics.emit.plan import (
     Branch,
     Confidence,
-    Declare,
     Line,
-    Loop,
     Pick,
     Plan,
     Steps,
-    advance,
     assign,
     invariant,
 )
 from lemmabot.tactics.goal import Problem, branching
-from lemmabot.tactics.inference import INT
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import linear, minus, plus
 from lemmabot.tactics.logic.ranges import bound_on
@@ -36,10 +31,12 @@ from lemmabot.tactics.methods.loop import (
     Domain,
     Values,
     domain_of,
-    index_limits,
+    downwards,
     sweep,
+    upwards,
 )
 from lemmabot.tactics.methods.witnesses import Outcome, is_closed
+from lemmabot.tactics.term_types import INT
 
 TACTIC = "search"
 MAX_PROPERTIES = 3
@@ -193,32 +190,17 @@ def _scan(
 ) -> tuple[Plan, Expression]:
     """A loop that stops at the first hit, and the test that tells whether it found one."""
     (whole,) = domain.ranges
-    context, top = problem.context, plus(whole.high, -1)
-    start, last = (top, whole.low) if backwards else (whole.low, top)
+    context = problem.context
+    course = (downwards if backwards else upwards)(context, index, whole.low, whole.high)
+    last = whole.low if backwards else plus(whole.high, -1)
     passed = replace(whole, low=plus(index, 1)) if backwards else replace(whole, high=index)
-    inside: Expression = Binary(">=", index, last) if backwards else Binary("<", index, whole.high)
-    limits = index_limits(context, whole.low, index, whole.high)
-    if backwards:
-        is_range = context.entails(Binary("<=", whole.low, whole.high))
-        limits = (
-            terms.within(plus(last, -1), index, whole.high)
-            if is_range
-            else Binary("<=", index, top)
-        )
-    clauses = [invariant(terms.for_all([whole.variable], passed.holds(), negate(domain.filter)))]
-    if context.entails(
-        conjoin([whole.holds(last), instantiate(domain.filter, {whole.variable: last})])
-    ):
-        # The last one is a hit, so the loop cannot run off the end.
-        inside, limits = TRUE, whole.holds(index)
-        clauses.append(
-            Line(f"decreases {show(minus(index, last) if backwards else minus(last, index))}")
-        )
-    guard = conjoin([inside, negate(instantiate(domain.filter, {whole.variable: index}))])
-    loop = Loop(
-        guard, (invariant(limits), *clauses), (advance(index.name, -1 if backwards else 1),)
-    )
-    return Plan((Declare(index.name, INT, start), loop), Confidence.SHAPED, (TACTIC,)), inside
+    is_last_a_hit = conjoin([whole.holds(last), instantiate(domain.filter, {whole.variable: last})])
+    if context.entails(is_last_a_hit):  # so the loop cannot run off the end
+        left = minus(index, last) if backwards else minus(last, index)
+        course = replace(course, goes_on=TRUE, limits=(whole.holds(index),), measure=(left,))
+    none_so_far = invariant(terms.for_all([whole.variable], passed.holds(), negate(domain.filter)))
+    steps = course.loop([none_so_far], until=instantiate(domain.filter, {whole.variable: index}))
+    return Plan(steps, Confidence.SHAPED, (TACTIC,)), course.goes_on
 
 
 def _linear(problem: Problem, domain: Domain, *, backwards: bool) -> Iterator[Plan]:

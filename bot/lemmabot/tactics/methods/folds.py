@@ -22,7 +22,6 @@ from lemmabot.dafny.syntax.nodes import (
     Name,
     Slice,
 )
-from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics import recursion
 from lemmabot.tactics.context import INDEX_NAMES, Context
@@ -30,25 +29,23 @@ from lemmabot.tactics.emit.plan import (
     Assign,
     Branch,
     Declare,
-    Line,
-    Loop,
     Step,
     Steps,
-    advance,
     assign,
     hint,
     invariant,
 )
-from lemmabot.tactics.inference import INT
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import minus, offset, plus
 from lemmabot.tactics.logic.simplify import decided, length_of, simplify, specialise
 from lemmabot.tactics.logic.terms import ONE, ZERO, between, equal, mentions
 from lemmabot.tactics.methods.assign import solution
 from lemmabot.tactics.methods.guesses import constants
-from lemmabot.tactics.methods.loop import cut
+from lemmabot.tactics.methods.loop import Course, counting
+from lemmabot.tactics.methods.prefixes import cut
 from lemmabot.tactics.recursion import calls_of, precondition, unfolded
 from lemmabot.tactics.scope import Routine
+from lemmabot.tactics.term_types import INT
 from lemmabot.tactics.unfold import at_call
 
 LEVEL = Name("level'")
@@ -142,22 +139,19 @@ def _climb(fold: Fold, ladder: Ladder, base: Expression) -> Steps | None:
     starts = [_base_value(fold, ladder, plus(base, -direction * n)) for n in range(len(window))]
     if fold.recurses(step) or None in starts:
         return None
-    start: list[Step] = [
-        assign(fold.target.name, starts[0] or ZERO),
-        Declare(index.name, INT, base),
-    ]
-    start += [Declare(name.name, fold.function.result_type, starts[1]) for name in window[1:]]
+    course = counting(index, base, guard, between(low, index, high), direction)
+    earlier = (Declare(name.name, fold.function.result_type, starts[1]) for name in window[1:])
+    course = replace(course, start=(*course.start, *earlier))
     inside = context.declare(index.name, INT)
     goals = [cut(inside, goal, high, index, [fold.target.name]) for goal in fold.goals]
     clauses = (
-        invariant(between(low, index, high)),
         *(invariant(equal(v, ladder.call_at(i))) for v, i in zip(window, levels, strict=True)),
         *(invariant(goal, guess=True) for goal in terms.unique(goals) if _lasts(goal)),
     )
     update = Assign(tuple(window), (step, fold.target)[: len(window)])
     growth, ends = _slice_facts(ladder, index, goals)
-    loop = Loop(guard, clauses, (*growth, update, advance(index.name, direction)))
-    steps = (*start, loop, *ends)
+    loop = course.loop(clauses, (*growth, update))
+    steps = (assign(fold.target.name, starts[0] or ZERO), *loop, *ends)
     if context.entails(reachable):
         return steps
     otherwise = fold.value_at(fold.call, terms.negate(reachable))
@@ -228,21 +222,22 @@ def from_the_top(fold: Fold) -> Steps | None:
         gather = (assign(fold.target.name, combined(part)),) if part else ()
         return (*gather, Assign(tuple(moves), tuple(moves.values())))
 
-    going = decided([allowed], _condition_of(fold, tree))
-    changing = [step.name for step in start]
-    measure = [at_call(scope, function, current, part) for part in function.decreases]
-    clauses = (
-        *(invariant(part) for part in conjuncts(allowed) if mentions(part, changing)),
-        invariant(equal(combined(current), fold.call)),
-        *(invariant(goal, guess=True) for goal in fold.goals if operator and _lasts(goal)),
-        Line(f"decreases {', '.join(map(show, measure or map(Name, changing)))}"),
-    )
     if any(map(fold.recurses, terms.unique(c for path in recursive for c in path.conditions))):
         return None
-    unit = _unit(fold, operator)
-    loop = Loop(going, clauses, descend(_arms(fold, tree, recursive=True)))
+    changing = [step.name for step in start]
+    measure = [at_call(scope, function, current, part) for part in function.decreases]
+    course = Course(
+        start=tuple(start),
+        goes_on=decided([allowed], _condition_of(fold, tree)),
+        limits=tuple(part for part in conjuncts(allowed) if mentions(part, changing)),
+        advance=descend(_arms(fold, tree, recursive=True)),
+        measure=tuple(measure or map(Name, changing)),
+    )
+    goals = (invariant(goal, guess=True) for goal in fold.goals if operator and _lasts(goal))
+    loop = course.loop([invariant(equal(combined(current), fold.call)), *goals])
     finish = assign(fold.target.name, combined(_arms(fold, tree, recursive=False)))
-    return (*([assign(fold.target.name, unit)] if unit else ()), *start, loop, finish)
+    unit = _unit(fold, operator)
+    return (*([assign(fold.target.name, unit)] if unit else ()), *loop, finish)
 
 
 def _combination(fold: Fold, value: Expression) -> tuple[str, bool, Expression | None, Call]:

@@ -7,13 +7,13 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Expression, Literal, LiteralKind, Type
 from lemmabot.tactics.emit.plan import Confidence, Plan
 from lemmabot.tactics.goal import Problem, Unknown
-from lemmabot.tactics.inference import Typing
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.logic.ranges import bound_on
 from lemmabot.tactics.logic.simplify import length_of
 from lemmabot.tactics.logic.terms import ONE, ZERO, singleton, unique
 from lemmabot.tactics.methods.assign import solution
+from lemmabot.tactics.term_types import Typing
 
 REAL = nodes.NamedType("real")
 MAX_GUESSES = 5

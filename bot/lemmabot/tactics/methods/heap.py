@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import TRUE, Call, Cardinality, Expression, Member, Name, Slice
+from lemmabot.dafny.syntax.walk import last_name
 from lemmabot.tactics.context import Context
 from lemmabot.tactics.emit.plan import (
     Assign,
@@ -21,11 +22,11 @@ from lemmabot.tactics.emit.plan import (
     at_every_end,
 )
 from lemmabot.tactics.goal import Unknown, without_locals
-from lemmabot.tactics.inference import INT, collection_of
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.simplify import length_of, simplify
 from lemmabot.tactics.logic.terms import conjoin, equal
-from lemmabot.tactics.scope import Routine, last_name
+from lemmabot.tactics.scope import Routine
+from lemmabot.tactics.term_types import INT, collection_of
 from lemmabot.tactics.unfold import THIS, at_call, elaborate
 
 ARRAYS = ("array", "array2")
@@ -109,7 +110,8 @@ def _fields(context: Context, owner: Expression, *, initial: bool = False) -> It
     scope = context.scope
     holder = scope.target.parent
     if owner != THIS:
-        holder = scope.type_declaration(context.typing.kind_of(owner))
+        symbol = scope.read(context.typing.base(context.typing.of(owner))).symbol
+        holder = symbol.declaration if symbol else None
     for field in scope.fields_of(holder):
         if field.mutable or (initial and not field.defined):
             yield _field_of(context, owner, field.name)

@@ -1,26 +1,17 @@
-"""Loops that visit what a quantifier ranges over: indices, pairs of them, or members of a set.
+"""The one loop schema: a course to run through, a state, a step and perhaps an early exit.
 
-An invariant of such a loop is a claim about the part visited so far, which is the quantifier
-cut at the index.
+An invariant is the goal for the part that has been visited, which is a quantifier cut at the index.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from lemmabot.dafny.syntax.nodes import (
+    FALSE,
     Binary,
-    Call,
-    Cardinality,
-    Chain,
     Expression,
-    Index,
     Member,
     Name,
-    Quantifier,
-    SetComprehension,
-    Slice,
-    Variable,
 )
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import substitute
@@ -34,15 +25,14 @@ from lemmabot.tactics.emit.plan import (
     Steps,
     advance,
     assign,
-    hint,
     invariant,
 )
-from lemmabot.tactics.inference import INT
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
-from lemmabot.tactics.logic.ranges import Range, bound_on, membership, nested_ranges
+from lemmabot.tactics.logic.ranges import Range, membership, nested_ranges
 from lemmabot.tactics.logic.simplify import decided, instantiate, length_of, simplify
-from lemmabot.tactics.logic.terms import ZERO, conjoin, equal, for_all, mentions
+from lemmabot.tactics.logic.terms import ZERO, conjoin, equal, for_all
+from lemmabot.tactics.term_types import INT
 
 Values = Mapping[str, Expression]
 Visited = Callable[[Expression, Expression], list[Expression]]
@@ -50,7 +40,51 @@ Visited = Callable[[Expression, Expression], list[Expression]]
 
 
 @dataclass(frozen=True)
+class Course:
+    """What a loop runs through. Every loop that a tactic writes is made by `loop`."""
+
+    start: Steps
+    goes_on: Expression
+    limits: tuple[Expression, ...]
+    advance: Steps
+    measure: tuple[Expression, ...] = ()
+    """Empty where Dafny's own guess will do."""
+
+    def loop(self, state: Iterable[Line], step: Steps = (), until: Expression = FALSE) -> Steps:
+        """`state` are the clauses that say what holds of the visited part."""
+        measure = [Line(f"decreases {', '.join(map(show, self.measure))}")] if self.measure else []
+        clauses = (*map(invariant, self.limits), *state, *measure)
+        guard = conjoin([self.goes_on, terms.negate(until)])
+        return *self.start, Loop(guard, clauses, (*step, *self.advance))
+
+
+def counting(
+    index: Name, first: Expression, goes_on: Expression, limits: Expression, by: int
+) -> Course:
+    return Course(
+        (Declare(index.name, INT, first),), goes_on, (limits,), (advance(index.name, by),)
+    )
+
+
+def upwards(context: Context, index: Name, low: Expression, high: Expression) -> Course:
+    """Visit `low <= index < high`, which may be empty from the start."""
+    limits = terms.between(low, index, high)
+    if not context.entails(Binary("<=", low, high)):
+        limits = Binary("||", limits, equal(index, low))
+    return counting(index, low, Binary("<", index, high), limits, 1)
+
+
+def downwards(context: Context, index: Name, low: Expression, high: Expression) -> Course:
+    top, limits = plus(high, -1), terms.within(plus(low, -1), index, high)
+    if not context.entails(Binary("<=", low, high)):
+        limits = Binary("<=", index, top)
+    return counting(index, top, Binary(">=", index, low), limits, -1)
+
+
+@dataclass(frozen=True)
 class Domain:
+    """What a quantifier ranges over: indices, pairs of them, or the members of a set."""
+
     ranges: tuple[Range, ...]
     pool: tuple[str, Expression] | None
     """Instead of ranges: a variable, and the set that it ranges over."""
@@ -148,27 +182,7 @@ def _nest(
 
     inner = context.declare(index, INT).assume(terms.within(low, Name(index), high))
     steps = _nest(inner, ranges, values, body, clauses)
-    return count_up(context, index, low, high, clauses(visited, values), steps)
-
-
-def count_up(
-    context: Context,
-    index: str,
-    low: Expression,
-    high: Expression,
-    clauses: Iterable[Line],
-    body: Steps,
-) -> Steps:
-    limits = invariant(index_limits(context, low, Name(index), high))
-    loop = Loop(Binary("<", Name(index), high), (limits, *clauses), (*body, advance(index)))
-    return Declare(index, INT, low), loop
-
-
-def index_limits(context: Context, low: Expression, index: Name, high: Expression) -> Expression:
-    """`low <= index <= high`, allowing for a range that may be empty from the start."""
-    if context.entails(Binary("<=", low, high)):
-        return terms.between(low, index, high)
-    return Binary("||", terms.between(low, index, high), equal(index, low))
+    return upwards(context, Name(index), low, high).loop(clauses(visited, values), steps)
 
 
 def _drain(
@@ -185,118 +199,12 @@ def _drain(
         seen = [Binary("in", Name(variable), pool), Binary("!in", Name(variable), rest)]
         return [for_all([variable], conjoin([*seen, condition]), claim)]
 
-    lines = (
-        invariant(Binary("<=", rest, pool)),
-        *clauses(visited, {variable: rest}),
-        Line(f"decreases {show(rest)}"),
+    course = Course(
+        start=(Declare(rest.name, pool_type, pool),),
+        goes_on=Binary("!=", rest, terms.EMPTY_SET),
+        limits=(Binary("<=", rest, pool),),
+        advance=(assign(rest.name, Binary("-", rest, terms.singleton("set", member))),),
+        measure=(rest,),
     )
-    steps = (
-        Pick(member.name, context.typing.argument(pool_type), Binary("in", member, rest)),
-        *body({variable: member}),
-        assign(rest.name, Binary("-", rest, terms.singleton("set", member))),
-    )
-    loop = Loop(Binary("!=", rest, terms.EMPTY_SET), lines, steps)
-    return Declare(rest.name, pool_type, pool), loop
-
-
-def cut(
-    context: Context, formula: Expression, high: Expression, index: Name, keep: Iterable[str] = ()
-) -> Expression:
-    """The formula up to the index: bounds that equal `high`, and sequences that long, end there.
-
-    The variables in `keep` are being built, and so are not cut.
-    """
-    kept = set(keep)
-
-    def reaches_end(limit: Expression) -> bool:
-        return limit == high or (not mentions(limit, kept) and context.entails(equal(limit, high)))
-
-    def change(node: Expression) -> Expression | None:
-        if isinstance(node, Quantifier | SetComprehension):
-            node = _renamed_apart(context.declare(index.name, INT), node)
-            names = [variable.name for variable in node.variables]
-            node = _with_limits(node, lambda part: _cut_bound(part, names, reaches_end, index))
-            return terms.transform_children(node, change)
-        if isinstance(node, Index):
-            return node
-        if isinstance(node, Cardinality) and isinstance(node.operand, Name | Slice):
-            return index if reaches_end(node) else node
-        whole = isinstance(node, Name | Slice) and context.typing.kind_of(node) == "seq"
-        if whole and reaches_end(length_of(node)):
-            return simplify(Slice(node, None, index))
-        if isinstance(node, Call) and high in node.arguments:
-            return replace(node, arguments=tuple(index if a == high else a for a in node.arguments))
-        return index if terms.is_length(node) and reaches_end(node) else None
-
-    return terms.transform(formula, change)
-
-
-def unshadowed(context: Context, formula: Expression) -> Expression:
-    """The same formula, with no bound variable named like one in scope."""
-
-    def change(node: Expression) -> Expression | None:
-        if isinstance(node, Quantifier | SetComprehension):
-            return terms.transform_children(_renamed_apart(context, node), change)
-        return None
-
-    return terms.transform(formula, change)
-
-
-def _renamed_apart(context: Context, binder: terms.Binder) -> terms.Binder:
-    for position, variable in enumerate(binder.variables):
-        if variable.name in context.typing.variables:
-            used = {*terms.names_in(binder), *(other.name for other in binder.variables)}
-            name = context.fresh(*(each for each in (*BOUND_NAMES, "other") if each not in used))
-            rename = partial(substitute, replacements={variable.name: Name(name)})
-            renamed = terms.transform_children(binder, rename)
-            variables = list(renamed.variables)
-            variables[position] = Variable(name, variable.type, variable.domain)
-            binder = replace(renamed, variables=tuple(variables))
-    return binder
-
-
-def _with_limits(
-    binder: terms.Binder, change: Callable[[Expression], Expression | None]
-) -> terms.Binder:
-    def comparisons(node: Expression) -> Expression | None:
-        if isinstance(node, Chain):
-            return terms.rechain(conjoin(change(part) or part for part in conjuncts(node)))
-        return node if isinstance(node, Quantifier) else change(node)
-
-    return terms.transform_children(binder, comparisons)
-
-
-def _cut_bound(
-    condition: Expression,
-    names: Sequence[str],
-    reaches_end: Callable[[Expression], bool],
-    index: Name,
-) -> Expression | None:
-    for name in names:
-        bound = bound_on(name, condition)
-        if bound and bound[0] and not mentions(bound[1], names) and reaches_end(bound[1]):
-            return Binary("<", Name(name), index)
-    return None
-
-
-def prefix_hints(
-    context: Context, formulas: Iterable[Expression], index: Name
-) -> tuple[Steps, Steps]:
-    """For each `s[..index]` in the formulas: how it grows in a round, and what it is at the end."""
-    prefixes = terms.unique(
-        part
-        for formula in formulas
-        for part in terms.subexpressions(formula)
-        if isinstance(part, Slice) and part.low is None and part.high == index
-    )
-    growth, ends = [], []
-    for prefix in prefixes:
-        last = terms.singleton("seq", terms.at(prefix.collection, index))
-        growth.append(hint(equal(replace(prefix, high=plus(index, 1)), Binary("+", prefix, last))))
-        ends.append(hint(equal(prefix, contents(context, prefix.collection))))
-    return tuple(growth), tuple(ends)
-
-
-def contents(context: Context, collection: Expression) -> Expression:
-    """A sequence itself, or all that an array holds."""
-    return Slice(collection) if context.typing.kind_of(collection) == "array" else collection
+    pick = Pick(member.name, context.typing.argument(pool_type), Binary("in", member, rest))
+    return course.loop([*clauses(visited, {variable: rest})], (pick, *body({variable: member})))

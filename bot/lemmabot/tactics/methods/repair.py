@@ -32,7 +32,7 @@ from lemmabot.dafny.syntax.walk import conjuncts, rewrite, walk
 from lemmabot.tactics import recursion
 from lemmabot.tactics.context import BOUND_NAMES
 from lemmabot.tactics.goal import Problem
-from lemmabot.tactics.lemmas.index import ground_terms
+from lemmabot.tactics.lemmas.theorem import ground_terms
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import linear, minus, plus
 from lemmabot.tactics.logic.ranges import Range
@@ -42,7 +42,7 @@ from lemmabot.tactics.methods import conjectures, observed
 from lemmabot.tactics.methods.find import sought
 from lemmabot.tactics.methods.folds import Fold, ladder_of
 from lemmabot.tactics.methods.given_loops import Frontier, Site
-from lemmabot.tactics.methods.loop import cut, unshadowed
+from lemmabot.tactics.methods.prefixes import cut, unshadowed
 from lemmabot.tactics.scope import Routine, VisibleNames
 from lemmabot.tactics.unfold import inline
 

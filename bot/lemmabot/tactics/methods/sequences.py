@@ -30,7 +30,6 @@ from lemmabot.tactics.emit.plan import (
 )
 from lemmabot.tactics.facts import Fact
 from lemmabot.tactics.goal import Problem, Unknown, best, without_locals
-from lemmabot.tactics.inference import INT
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import (
     constant_value,
@@ -44,7 +43,8 @@ from lemmabot.tactics.logic.ranges import bound_on
 from lemmabot.tactics.logic.simplify import instantiate, length_of, simplify, specialise
 from lemmabot.tactics.logic.terms import ZERO, at, conjoin, equal, mentions, within
 from lemmabot.tactics.methods.assign import parts_for, solution
-from lemmabot.tactics.methods.loop import count_up
+from lemmabot.tactics.methods.loop import upwards
+from lemmabot.tactics.term_types import INT
 from lemmabot.tactics.unfold import opened
 
 TACTIC = "map"
@@ -204,7 +204,7 @@ def _building(
         claim = instantiate(fact.formula, earlier)
         so_far = terms.for_all([bound.name], within(ZERO, bound, index), claim)
         clauses.append(invariant(so_far, guess=True))
-    loop = count_up(problem.context, index.name, ZERO, length, clauses, body)
+    loop = upwards(problem.context, index, ZERO, length).loop(clauses, body)
     steps = (assign(unknown.name, terms.EMPTY_SEQUENCE), *loop)
     return replace(plan, steps=steps, tactics=(TACTIC, *plan.tactics))
 

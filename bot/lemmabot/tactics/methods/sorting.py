@@ -16,23 +16,21 @@ from lemmabot.tactics.context import BOUND_NAMES, INDEX_NAMES, Context
 from lemmabot.tactics.emit.plan import (
     Confidence,
     Declare,
-    Loop,
     Plan,
     Steps,
-    advance,
     assign,
     hint,
     invariant,
 )
 from lemmabot.tactics.facts import Fact
 from lemmabot.tactics.goal import Problem, Unknown
-from lemmabot.tactics.inference import INT
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.logic.simplify import length_of, simplify
 from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, singleton, within
 from lemmabot.tactics.methods.assign import solution
-from lemmabot.tactics.methods.loop import count_up
+from lemmabot.tactics.methods.loop import upwards
+from lemmabot.tactics.term_types import INT
 
 EARLIER, LATER = Name("earlier'"), Name("later'")
 
@@ -96,15 +94,10 @@ def insertion(context: Context, result: Name, item: Expression, order: Expressio
     passed = for_all(
         [bound.name], within(ZERO, bound, place), _precedes(order, at(result, bound), item)
     )
-    seek = Loop(
-        terms.conjoin([Binary("<", place, size), _precedes(order, at(result, place), item)]),
-        (invariant(terms.between(ZERO, place, size)), invariant(passed)),
-        (advance(place.name),),
-    )
+    is_late = terms.negate(_precedes(order, at(result, place), item))
     before, after = Slice(result, None, place), Slice(result, place)
     return (
-        Declare(place.name, INT, ZERO),
-        seek,
+        *upwards(context, place, ZERO, size).loop([invariant(passed)], until=is_late),
         hint(equal(result, Binary("+", before, after)), guess=False),
         assign(result.name, Binary("+", Binary("+", before, singleton("seq", item)), after)),
     )
@@ -130,5 +123,5 @@ def _insertion_sort(context: Context, result: Name, source: Expression, order: E
         equal(_multiset(result), _multiset(done)),
     )
     body = (growth, *insertion(context, result, item, order))
-    loop = count_up(context, index.name, ZERO, length_of(source), map(invariant, clauses), body)
+    loop = upwards(context, index, ZERO, length_of(source)).loop(map(invariant, clauses), body)
     return assign(result.name, terms.EMPTY_SEQUENCE), *loop, hint(equal(done, source), guess=False)

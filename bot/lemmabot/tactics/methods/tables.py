@@ -19,12 +19,12 @@ from lemmabot.tactics.emit.plan import (
     hint,
     invariant,
 )
-from lemmabot.tactics.inference import INT, collection_of
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import isolate, minus
 from lemmabot.tactics.logic.simplify import instantiate, length_of
 from lemmabot.tactics.logic.terms import ZERO, as_tabulation, at, equal, for_all, within
-from lemmabot.tactics.methods.loop import count_up
+from lemmabot.tactics.methods.loop import upwards
+from lemmabot.tactics.term_types import INT, collection_of
 
 SELF_INITIALISING = ("int", "nat", "bool", "real", "char", "string", "seq", "set", "map")
 """Dafny 4 makes an array of any other type only from an initialiser."""
@@ -69,7 +69,7 @@ def build_sequence(context: Context, target: Name, table: Expression) -> Steps:
         body = (Declare(row.name, context.typing.argument(context.typing.of(target)), element),)
         element = row
     body += (assign(target.name, Binary("+", target, terms.singleton("seq", element))),)
-    loop = count_up(context, index.name, ZERO, length_of(table), map(invariant, clauses), body)
+    loop = upwards(context, index, ZERO, length_of(table)).loop(map(invariant, clauses), body)
     return assign(target.name, terms.EMPTY_SEQUENCE), *loop
 
 
@@ -110,7 +110,7 @@ def _new_array(context: Context, store: StoreArray, element: nodes.Type) -> Step
         length = length_of(value)
         done = _filled(context.declare(index.name, INT), array, value, index)
         write = Assign((at(array, index),), (_element(value, index),))
-        loop = count_up(context, index.name, ZERO, length, map(invariant, done), (write,))
+        loop = upwards(context, index, ZERO, length).loop(map(invariant, done), (write,))
         return Assign((array,), (nodes.New(element, (length,)),)), *loop
     if (table := as_tabulation(value)) and not terms.names_in(table[2]):
         constant = nodes.Lambda((nodes.Variable("_"),), table[2])
@@ -182,7 +182,7 @@ def _overwrite(context: Context, array: Expression, table: Expression) -> Steps:
     if reads_arrays:
         clauses.append(invariant(for_all([bound.name], within(index, bound, length), waiting)))
     clauses.append(Line(f"modifies {show(array)}"))
-    return count_up(context, index.name, ZERO, length, clauses, _write(cell, value))
+    return upwards(context, index, ZERO, length).loop(clauses, _write(cell, value))
 
 
 def _write(cell: Expression, value: Expression) -> Steps:

@@ -48,7 +48,7 @@ def _removal(context: Context, value: Expression) -> tuple[Expression, Display] 
 def _as_update(context: Context, call: Call) -> nodes.FieldUpdate | None:
     """`Point(p.x, 0)` is `p.(y := 0)`."""
     constructor = context.scope.constructor(call)
-    if constructor is None or len(context.scope.constructors(constructor.datatype.name)) != 1:
+    if constructor is None or len(context.typing.constructors(constructor.datatype)) != 1:
         return None
     pairs = [(f.name, each) for f, each in zip(constructor.fields, call.arguments, strict=False)]
     copied = Counter(

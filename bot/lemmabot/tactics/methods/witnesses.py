@@ -26,7 +26,7 @@ from lemmabot.tactics.logic.simplify import instantiate, length_of
 from lemmabot.tactics.logic.terms import mentions, names_in, unique
 from lemmabot.tactics.methods.assign import solution
 from lemmabot.tactics.methods.guesses import constants
-from lemmabot.tactics.methods.loop import contents
+from lemmabot.tactics.methods.prefixes import contents
 
 Outcome = dict[str, Expression]
 

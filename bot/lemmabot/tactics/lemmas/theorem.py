@@ -1,12 +1,14 @@
-"""What a lemma states, and first-order matching of its terms against others."""
+"""What a written or conjectured lemma states, and its instances for some terms."""
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from lemmabot.dafny.syntax.nodes import Binary, Call, Cardinality, Expression, Name, Node, Variable
 from lemmabot.dafny.syntax.printer import show
-from lemmabot.dafny.syntax.walk import children, map_children
 from lemmabot.tactics.emit.plan import Helper, Line
+from lemmabot.tactics.hints.lemma_index import lemma_index
+from lemmabot.tactics.hints.matching import match
+from lemmabot.tactics.hints.pool import head_of
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import linear
 from lemmabot.tactics.recursion import natural_bounds
@@ -58,21 +60,13 @@ def ground_terms(formula: Node) -> Iterator[Expression]:
     return (part for part in terms.subexpressions(formula) if terms.names_in(part) <= free)
 
 
-def match(pattern: Node, term: Node, variables: Set[str], values: Values) -> Values | None:
-    """The values, extended so that the pattern becomes the term."""
-    if isinstance(pattern, Name) and pattern.name in variables and isinstance(term, Expression):
-        fits = values.get(pattern.name, term) == term
-        return {**values, pattern.name: term} if fits else None
-    if _shell(pattern) != _shell(term):
-        return None
-    found: Values | None = values
-    for pair in zip(children(pattern), children(term), strict=True):
-        found = None if found is None else match(*pair, variables, found)
-    return found
-
-
-def _shell(node: Node) -> Node:
-    return map_children(node, lambda _: Node())
+def written_lemmas(scope: VisibleNames, pool: Sequence[Expression]) -> list[Theorem]:
+    """Return the index's lemmas about these terms that the target can call by their plain names."""
+    index, spelling = lemma_index(scope.words), scope.words.spelling
+    about = set(index.about(terms.unique(map(head_of, pool))))
+    symbols = (lemma.symbol for lemma in index.lemmas if lemma in about)
+    plain = (s for s in symbols if isinstance(spelling.of(s), Name) and index.is_usable(s))
+    return [Theorem.of(scope, found) for s in plain if (found := scope.routine(s.declaration))]
 
 
 def is_notable(scope: VisibleNames, term: Expression) -> bool:

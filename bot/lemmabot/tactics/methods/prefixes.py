@@ -1,0 +1,135 @@
+"""Cut a formula at a loop's index, and state how a prefix grows."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from lemmabot.dafny.syntax.nodes import (
+    Binary,
+    Call,
+    Cardinality,
+    Chain,
+    Expression,
+    Index,
+    Name,
+    Quantifier,
+    SetComprehension,
+    Slice,
+    Variable,
+)
+from lemmabot.dafny.syntax.scopes import substitute
+from lemmabot.dafny.syntax.walk import conjuncts
+from lemmabot.tactics.context import BOUND_NAMES, Context
+from lemmabot.tactics.emit.plan import (
+    Steps,
+    hint,
+)
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.linear import plus
+from lemmabot.tactics.logic.ranges import bound_on
+from lemmabot.tactics.logic.simplify import length_of, simplify
+from lemmabot.tactics.logic.terms import conjoin, equal, mentions
+from lemmabot.tactics.term_types import INT
+
+
+def cut(
+    context: Context, formula: Expression, high: Expression, index: Name, keep: Iterable[str] = ()
+) -> Expression:
+    """The formula up to the index: bounds that equal `high`, and sequences that long, end there.
+
+    The variables in `keep` are being built, and so are not cut.
+    """
+    kept = set(keep)
+
+    def reaches_end(limit: Expression) -> bool:
+        return limit == high or (not mentions(limit, kept) and context.entails(equal(limit, high)))
+
+    def change(node: Expression) -> Expression | None:
+        if isinstance(node, Quantifier | SetComprehension):
+            node = _renamed_apart(context.declare(index.name, INT), node)
+            names = [variable.name for variable in node.variables]
+            node = _with_limits(node, lambda part: _cut_bound(part, names, reaches_end, index))
+            return terms.transform_children(node, change)
+        if isinstance(node, Index):
+            return node
+        if isinstance(node, Cardinality) and isinstance(node.operand, Name | Slice):
+            return index if reaches_end(node) else node
+        whole = isinstance(node, Name | Slice) and context.typing.kind_of(node) == "seq"
+        if whole and reaches_end(length_of(node)):
+            return simplify(Slice(node, None, index))
+        if isinstance(node, Call) and high in node.arguments:
+            return replace(node, arguments=tuple(index if a == high else a for a in node.arguments))
+        return index if terms.is_length(node) and reaches_end(node) else None
+
+    return terms.transform(formula, change)
+
+
+def unshadowed(context: Context, formula: Expression) -> Expression:
+    """The same formula, with no bound variable named like one in scope."""
+
+    def change(node: Expression) -> Expression | None:
+        if isinstance(node, Quantifier | SetComprehension):
+            return terms.transform_children(_renamed_apart(context, node), change)
+        return None
+
+    return terms.transform(formula, change)
+
+
+def _renamed_apart(context: Context, binder: terms.Binder) -> terms.Binder:
+    for position, variable in enumerate(binder.variables):
+        if variable.name in context.typing.variables:
+            used = {*terms.names_in(binder), *(other.name for other in binder.variables)}
+            name = context.fresh(*(each for each in (*BOUND_NAMES, "other") if each not in used))
+            rename = partial(substitute, replacements={variable.name: Name(name)})
+            renamed = terms.transform_children(binder, rename)
+            variables = list(renamed.variables)
+            variables[position] = Variable(name, variable.type, variable.domain)
+            binder = replace(renamed, variables=tuple(variables))
+    return binder
+
+
+def _with_limits(
+    binder: terms.Binder, change: Callable[[Expression], Expression | None]
+) -> terms.Binder:
+    def comparisons(node: Expression) -> Expression | None:
+        if isinstance(node, Chain):
+            return terms.rechain(conjoin(change(part) or part for part in conjuncts(node)))
+        return node if isinstance(node, Quantifier) else change(node)
+
+    return terms.transform_children(binder, comparisons)
+
+
+def _cut_bound(
+    condition: Expression,
+    names: Sequence[str],
+    reaches_end: Callable[[Expression], bool],
+    index: Name,
+) -> Expression | None:
+    for name in names:
+        bound = bound_on(name, condition)
+        if bound and bound[0] and not mentions(bound[1], names) and reaches_end(bound[1]):
+            return Binary("<", Name(name), index)
+    return None
+
+
+def prefix_hints(
+    context: Context, formulas: Iterable[Expression], index: Name
+) -> tuple[Steps, Steps]:
+    """For each `s[..index]` in the formulas: how it grows in a round, and what it is at the end."""
+    prefixes = terms.unique(
+        part
+        for formula in formulas
+        for part in terms.subexpressions(formula)
+        if isinstance(part, Slice) and part.low is None and part.high == index
+    )
+    growth, ends = [], []
+    for prefix in prefixes:
+        last = terms.singleton("seq", terms.at(prefix.collection, index))
+        growth.append(hint(equal(replace(prefix, high=plus(index, 1)), Binary("+", prefix, last))))
+        ends.append(hint(equal(prefix, contents(context, prefix.collection))))
+    return tuple(growth), tuple(ends)
+
+
+def contents(context: Context, collection: Expression) -> Expression:
+    """A sequence itself, or all that an array holds."""
+    return Slice(collection) if context.typing.kind_of(collection) == "array" else collection
