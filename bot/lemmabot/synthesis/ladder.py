@@ -149,7 +149,7 @@ async def _try_tactics(job: TargetProgress, means: SynthesisContext, clock: Allo
     if attempt.vacuous or (may_be_vacuous and await is_vacuous(means.verifier, program, target)):
         job.defect = contradictory_preconditions(job.task.declaration)
         return
-    job.weak_body = attempt.weak_body
+    job.weak_body, job.fallback = attempt.weak_body, attempt.fallback
     if attempt.answer and attempt.verdict:
         await settle(
             job, means, Trial(attempt.answer, program, attempt.verdict), Level.TACTIC, clock
@@ -183,6 +183,8 @@ async def _ask_models(
         job.iterations, job.note, job.best = earlier.iterations, earlier.note, earlier.best
     elif means.model:
         await climb(job, means, means.model, forbidden)
+    if job.fallback and job.is_open:  # it is not remembered, so that a model can still be asked
+        await adopt(job, means, await means.workspace.judge(job.task, job.fallback), Level.TACTIC)
 
 
 async def _resolve_circle(circle: Sequence[TargetProgress], means: SynthesisContext) -> None:

@@ -50,6 +50,8 @@ class TargetProgress:
     """Those of the person's body, where that is to be repaired."""
     tactics_tried: tuple[str, ...] = ()
     weak_body: str = ""
+    fallback: Answer | None = None
+    """What the tactics offer for a weak contract, unless a model does better."""
     defect: Defect | None = None
     note: str = ""
     breakdown: str = ""

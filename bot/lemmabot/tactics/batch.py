@@ -47,6 +47,8 @@ class Draft:
     state: State = State.OPEN
     errors: list[str] = field(default_factory=list)
     unmet: list[str] = field(default_factory=list)
+    open_parts: frozenset[tuple[str, ...]] = frozenset()
+    """The conjuncts of the postconditions that fail, if nothing else does."""
     is_judged: bool = False
     """The solver has looked at all of it, and did not give up."""
     is_undecided: bool = False
@@ -214,9 +216,17 @@ def _prune(draft: Draft, errors: Sequence[tuple[int, Diagnostic]], scratch: Prog
             for note in error.related[:1]:
                 source = scratch.files.get(note.file)
                 draft.unmet += [source.line_text(note.line).strip()] if source else []
+    if all("postcondition" in error.message.lower() for _, error in fatal):
+        draft.open_parts = frozenset(_part_named(error, scratch) for _, error in fatal)
     draft.lines = [line for at, line in enumerate(draft.lines) if at not in wrong_guesses]
     if fatal:
         draft.state = State.FAILED
+
+
+def _part_named(error: Diagnostic, scratch: Program) -> tuple[str, ...]:
+    """Return the text at the places that an error points to, which is the same in every copy."""
+    notes = (note for note in error.related if note.file in scratch.files)
+    return tuple(scratch.files[n.file].line_text(n.line)[n.column :] for n in notes)
 
 
 def _copied_header(program: Program, target: Declaration, name: str, decreases: str) -> str:

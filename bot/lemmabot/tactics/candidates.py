@@ -1,13 +1,19 @@
 """From a target to the bodies worth asking Dafny about, best first. No Dafny runs here."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 
+from lemmabot.analysis.contracts import Contract
+from lemmabot.analysis.probes.samples import has_witness
+from lemmabot.analysis.probes.traces import BodyTester
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.syntax.nodes import Call, Expression, Name
+from lemmabot.dafny.syntax.nodes import FALSE, Call, Expression, Name
+from lemmabot.dafny.syntax.parser import ParseError, parse_block
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts
@@ -19,8 +25,8 @@ from lemmabot.tactics.emit.plan import Confidence, Line, Plan, Steps, Unusable, 
 from lemmabot.tactics.emit.render import as_text, body_lines
 from lemmabot.tactics.goal import Problem, Unknown, best
 from lemmabot.tactics.lemmas.support import supported
-from lemmabot.tactics.lemmas.theorem import ground_terms
 from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.terms import ground_terms
 from lemmabot.tactics.methods import heap
 from lemmabot.tactics.methods.trivial import lazy_plans
 from lemmabot.tactics.scope import Routine, VisibleNames
@@ -46,7 +52,7 @@ class Candidate:
 
     @property
     def is_lazy(self) -> bool:
-        return self.firmness == Confidence.ARBITRARY
+        return self.firmness.shows_weakness
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,18 @@ class Goal:
     target: Routine
     context: Context
     dialect: Dialect
+
+    @property
+    def contract(self) -> Contract:
+        return Contract(self.context.scope.program, self.target.declaration)
+
+    @cached_property
+    def may_be_vacuous(self) -> bool:
+        """Whether Dafny has to be asked if the preconditions contradict each other."""
+        target = self.target
+        if target.declaration.kind.is_function or FALSE in target.ensures or not target.requires:
+            return False
+        return not has_witness(self.contract)
 
 
 def goal_of(program: Program, target: Declaration, dialect: Dialect) -> Goal | None:
@@ -81,7 +99,7 @@ def candidates_for(goal: Goal) -> list[Candidate]:
     plans = best(problem.plans(), MAX_PLANS)
     if _any_body_will_do(goal):
         plans = [replace(plan, firmness=Confidence.IMPLIED) for plan in plans]
-    lazy = [plan for plan in plans if plan.firmness == Confidence.ARBITRARY]
+    lazy = [plan for plan in plans if plan.firmness.shows_weakness]
     plans = [plan for plan in plans if plan not in lazy]
     if not plans or any(plan.firmness < Confidence.IMPLIED for plan in plans):
         lazy = [*lazy[:1], *lazy_plans(problem)]
@@ -96,7 +114,25 @@ def candidates_for(goal: Goal) -> list[Candidate]:
         for candidate in _written(goal, problem, places, plan)
         if candidate.firmness == Confidence.IMPLIED or candidate.lines not in lazy_bodies
     )
-    return [*islice(distinct(real), MAX_CANDIDATES), *evidence[:MAX_LAZY_PLANS]]
+    found = [*islice(distinct(real), MAX_CANDIDATES), *evidence[:MAX_LAZY_PLANS]]
+    return _unrefuted(goal, found) if found[1:] else found
+
+
+def _unrefuted(goal: Goal, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Leave out those that fail on a small input. If all do, one stays as the nearest miss."""
+    tester = BodyTester(goal.contract)
+
+    def is_refuted(candidate: Candidate) -> bool:
+        text = candidate.body
+        if goal.target.declaration.kind.is_function:
+            text = f"{{ return {text[1:-1]}; }}"
+        with suppress(ParseError):
+            return tester.refutes(parse_block(text))
+        return False
+
+    left = [candidate for candidate in candidates if not is_refuted(candidate)]
+    is_any_real = any(not candidate.is_lazy for candidate in left)
+    return left if is_any_real else [*[c for c in candidates if not c.is_lazy][:1], *left]
 
 
 def _any_body_will_do(goal: Goal) -> bool:

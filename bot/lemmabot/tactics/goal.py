@@ -40,6 +40,8 @@ class Unknown:
     """It stands for part of a result or for a new state, and needs no variable of its own."""
     before: Expression | None = None
     """Its value if the body leaves it alone."""
+    is_detail: bool = False
+    """It is a field of a new record, and the contract makes another field from the inputs."""
 
     @property
     def term(self) -> Name:
@@ -214,4 +216,4 @@ def best(plans: Iterable[Plan], count: int) -> list[Plan]:
 
 
 def _preference(plan: Plan) -> tuple[bool, int]:
-    return plan.firmness == Confidence.ARBITRARY, plan.rank
+    return plan.firmness.shows_weakness, plan.rank

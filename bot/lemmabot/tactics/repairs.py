@@ -10,7 +10,6 @@ from lemmabot.dafny.run.result import Diagnostic
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.syntax import statements
 from lemmabot.tactics.candidates import Candidate, Goal, distinct, problem_of
-from lemmabot.tactics.emit.insertion import invariants_for, loop_measures
 from lemmabot.tactics.emit.plan import Confidence, Line
 from lemmabot.tactics.emit.render import INDENT
 from lemmabot.tactics.hints.measures import recursion_measures
@@ -18,6 +17,8 @@ from lemmabot.tactics.hints.proofs import Prover
 from lemmabot.tactics.hints.stale_calls import rewritten_calls
 from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.hints.written_proof import Insertion, missing_cases, proof_lines
+from lemmabot.tactics.invariants.insertion import invariants_for, loop_measures
+from lemmabot.tactics.invariants.likely import Boldness
 from lemmabot.tactics.proof_candidates import is_proof, proofs_for
 
 
@@ -38,17 +39,21 @@ def _edits(words: Vocabulary, goal: Goal, errors: Sequence[Diagnostic]) -> Itera
 
     endless = {e.line for e in errors if "terminat" in e.message or "decreases" in e.message}
     problem, traces = problem_of(goal)[0], Traces(words.program, target)
-    few, many = (
-        list(invariants_for(goal.context, problem, traces, is_bold=bold)) for bold in (False, True)
-    )
+
+    def guessed(boldness: Boldness) -> list[Insertion]:
+        return list(invariants_for(goal.context, problem, traces, boldness))
+
+    few, many = guessed(Boldness.FEW), guessed(Boldness.MANY)
     if is_proof(target):
         for calls in rewritten_calls(words, {error.line for error in errors}):
             old = edited("a renamed or reordered call")
             yield replace(old, lines=tuple(_with_calls(line, calls) for line in old.lines))
         yield edited("the old proof without its failing steps")
     yield from (edited("invariants", *found) for found in (few, many) if found)
+    if mined := guessed(Boldness.MINED):
+        yield edited("invariants", *mined)
     for measures in loop_measures(goal.context, endless):
-        yield edited("termination measures", *many, *measures)
+        yield from (edited("termination measures", *found, *measures) for found in (many, mined))
     if endless:
         for measure in recursion_measures(words):
             yield edited("termination measures", *few, decreases=measure)

@@ -8,7 +8,12 @@ from lemmabot.tactics.goal import Problem, best
 from lemmabot.tactics.logic.terms import size
 from lemmabot.tactics.methods.assign import by_equation, by_parts
 from lemmabot.tactics.methods.counting import by_counting_up
-from lemmabot.tactics.methods.edits import by_entries, by_fields, by_leaving_alone
+from lemmabot.tactics.methods.edits import (
+    by_entries,
+    by_fields,
+    by_leaving_alone,
+    by_optional_changes,
+)
 from lemmabot.tactics.methods.extrema import by_extremum
 from lemmabot.tactics.methods.filters import by_members
 from lemmabot.tactics.methods.find import by_search
@@ -41,6 +46,7 @@ TACTICS: tuple[Tactic, ...] = (
     by_elements,
     by_entries,
     by_fields,
+    by_optional_changes,
     by_members,
     by_extremum,
     by_counting_up,
@@ -49,7 +55,7 @@ TACTICS: tuple[Tactic, ...] = (
     by_parts,
     by_choice,
 )
-DECISIVE = (by_equation, by_leaving_alone, by_fields)
+DECISIVE = (by_equation, by_leaving_alone, by_fields, by_optional_changes)
 """Nothing else is tried where one of these applies."""
 LAST_RESORTS: tuple[Tactic, ...] = (by_guards, by_each_constructor, by_guess)
 

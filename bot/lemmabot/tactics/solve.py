@@ -10,13 +10,11 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Diagnostic
 from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, WALL_SECONDS, Verifier
 from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.dafny.syntax.nodes import FALSE, TRUE
 from lemmabot.gate import Admission, Answer, Helper, Status, admit
 from lemmabot.tactics.batch import Batch, Draft, FileRejected, State
 from lemmabot.tactics.candidates import Candidate, Goal, candidates_for, goal_of
 from lemmabot.tactics.emit.plan import Confidence, Line
-from lemmabot.tactics.logic.decide import surely_possible
-from lemmabot.tactics.logic.terms import conjoin
+from lemmabot.tactics.joining import joined_proof
 from lemmabot.tactics.proof_candidates import is_proof, proofs_for
 from lemmabot.tactics.repairs import repairs_for
 from lemmabot.tactics.trimming import trimmed
@@ -57,7 +55,9 @@ class Attempt:
     """The gate's word on the answer: accepted, or waiting for a sibling."""
     tactic: str = ""
     weak_body: str = ""
-    """A body that ignores its inputs and yet verifies. Nothing is delivered then."""
+    """A body that ignores its inputs or makes something up, and yet verifies."""
+    fallback: Answer | None = None
+    """Under a weak contract, a body that does all that it describes. The gate has not seen it."""
     vacuous: bool = False
     """The preconditions are contradictory, so any body would verify."""
     nearest: NearMiss | None = None
@@ -86,6 +86,7 @@ async def solve(
         goal = await asyncio.to_thread(goal_of, in_sight, target, dialect)
         if goal is None:
             return Attempt()
+        await asyncio.to_thread(lambda: goal.may_be_vacuous)  # the evaluator may take a while
         resources = CANDIDATE_RESOURCES if errors is None else _REPAIR_RESOURCES
         batch = Batch(verifier, program, target, resources)
         search = _Search(verifier, program, goal, batch, deadline, is_repair=errors is not None)
@@ -115,7 +116,7 @@ async def obvious_body(
         if goal is None or (target.kind.is_function and goal.target.requires):
             return None
         if is_proof(target):
-            is_safe = not _may_be_vacuous(goal)
+            is_safe = not goal.may_be_vacuous
             return ObviousBody(Answer("{\n}"), "empty proof", is_last=False) if is_safe else None
         return _obvious(goal, await asyncio.to_thread(candidates_for, goal))
     except RecursionError:
@@ -131,7 +132,8 @@ async def trivial_body(verifier: Verifier, program: Program, target: Declaration
         )
         candidates = await asyncio.to_thread(candidates_for, goal) if goal else []
         batch = Batch(verifier, program, target)
-        drafts = [batch.add(candidate.lines) for candidate in candidates if candidate.is_lazy]
+        lazy = sorted((each for each in candidates if each.is_lazy), key=lambda c: c.firmness)
+        drafts = [batch.add(candidate.lines) for candidate in lazy]
         await batch.run(SECONDS)
     except (FileRejected, RecursionError):
         return ""
@@ -182,7 +184,11 @@ class _Search:
         batch, unreachable, is_patient = self.batch, None, False
         for count in (first, *[later] * (MAX_ROUNDS - 1)):
             newcomers = await asyncio.to_thread(list, islice(waiting, count))
-            if newcomers and not self.drafts and _may_be_vacuous(self.goal):
+            joined = joined_proof(self.drafts.values()) if is_proof(self.target) else None
+            newcomers += (
+                [joined] if joined and not self.is_repair and joined not in self.drafts else []
+            )
+            if newcomers and not self.drafts and self.goal.may_be_vacuous:
                 unreachable = batch.add(_UNREACHABLE)
             self.drafts |= {each: batch.add(each.lines, each.decreases) for each in newcomers}
             if batch.is_settled and not is_patient and is_proof(self.target):
@@ -211,12 +217,21 @@ class _Search:
             if is_due and self.refusals < MAX_ADMISSIONS:
                 self.judged.add(candidate)
                 forms = await trimmed(batch, drafts[candidate], needs_a_guess=not self.is_repair)
-                for draft in forms[:2]:
-                    helpers = tuple(Helper(helper.text) for helper in batch.helpers_of(draft))
-                    answer = Answer(draft.text, candidate.decreases, helpers)
+                for answer in map(self._answer, forms[:2]):
                     if attempt := await self._admitted(answer, candidate.tactic, WALL_SECONDS):
                         return attempt
-        return Attempt(weak_body=drafts[lazy[0]].text) if lazy else None
+        padded = [each for each in drafts if each.firmness == Confidence.PADDED]
+        if not lazy or any(drafts[each].state is State.OPEN for each in padded):
+            return None
+        weak = Attempt(weak_body=drafts[min(lazy, key=lambda each: each.firmness)].text)
+        for candidate in (each for each in padded if each in lazy):
+            forms = await trimmed(batch, drafts[candidate], needs_a_guess=True)
+            return replace(weak, fallback=self._answer(forms[0]))
+        return weak
+
+    def _answer(self, draft: Draft) -> Answer:
+        helpers = tuple(Helper(helper.text) for helper in self.batch.helpers_of(draft))
+        return Answer(draft.text, draft.decreases, helpers)
 
     async def _admitted(self, answer: Answer, tactic: str, seconds: float) -> Attempt | None:
         self.runs += 1
@@ -227,15 +242,9 @@ class _Search:
         return None
 
 
-def _may_be_vacuous(goal: Goal) -> bool:
-    if goal.target.declaration.kind.is_function or FALSE in goal.target.ensures:
-        return False
-    return bool(goal.target.requires) and not surely_possible([TRUE], conjoin(goal.context.known))
-
-
 def _obvious(goal: Goal, candidates: Sequence[Candidate]) -> ObviousBody | None:
     """Return the first, if it is likely enough to go straight to the gate, which saves a run."""
-    if not candidates or _may_be_vacuous(goal):
+    if not candidates or goal.may_be_vacuous:
         return None
     first = candidates[0]
     is_plain = not any(line.guess or line.helper for line in first.lines)

@@ -98,9 +98,9 @@ def _covers_the_main_case(context: Context, condition: Expression, then: Plan, o
     That is a contract with a corner that nobody cares about. One that only gives the answer
     for a few values, such as `n == 0`, is weak.
     """
-    if then.firmness == Confidence.ARBITRARY:
+    if then.firmness.shows_weakness:
         condition, then, other = negate(condition), other, then
-    if other.firmness != Confidence.ARBITRARY or then.firmness < Confidence.SHAPED:
+    if not other.firmness.shows_weakness or then.firmness < Confidence.SHAPED:
         return False
     if any(_is_corner(part) for part in conjuncts(condition)):
         return False

@@ -1,57 +1,98 @@
-"""Run a method's body on small inputs, and record the state at the head of each of its loops."""
+"""Run a body on small inputs, to see what holds at its loops and whether it meets its contract."""
 
-from collections import ChainMap, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 
 from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.probes.evaluate import Evaluator
+from lemmabot.analysis.probes.execution import Execution, State
+from lemmabot.analysis.probes.instances import postconditions, result_names
 from lemmabot.analysis.probes.samples import Samples, valid_inputs
 from lemmabot.analysis.probes.values import (
-    Array,
-    Instance,
     Undefined,
     Unknown,
     Unrefuted,
     Value,
-    parts,
 )
 from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.syntax import nodes, statements
+from lemmabot.dafny.syntax import statements
 from lemmabot.dafny.syntax.nodes import Expression, Node
-from lemmabot.dafny.syntax.walk import last_name, walk
+from lemmabot.dafny.syntax.parser import ParseError
+from lemmabot.dafny.syntax.walk import conjuncts, walk
 
-_MOST_INPUTS = 60
-_MOST_ROUNDS = 40
+_MOST_INPUTS = 200
+_PLAIN_RUNS, _LONG_RUNS = 20, 40
+_MOST_TEST_INPUTS = 24
 _MOST_STATES = 90
 _STEPS = 400_000
-_DEEPEST_CALL = 6
-
-_Heap = dict[Array | Instance, Value]
-_Variables = ChainMap[str, Value]
+_FUEL = 4000
 
 
-@dataclass(frozen=True)
-class State:
-    variables: Mapping[str, Value]
-    heap: _Heap
+class BodyTester:
+    """Tries bodies that stand in no file against the contract of a method or function."""
+
+    def __init__(self, contract: Contract) -> None:
+        self._contract = contract
+        self._evaluator = Evaluator(contract.program, contract.declaration, fuel=_FUEL)
+        self._samples = Samples(self._evaluator, [syntax_of(contract.declaration)])
+
+    def refutes(self, body: statements.Block) -> bool:
+        """Return whether a run of it was seen to end with a postcondition false."""
+        contract, holds = self._contract, self._evaluator.holds
+        for inputs in self._inputs:
+            run = Execution(contract.program, self._samples)
+            with suppress(Unknown, RecursionError, ParseError):
+                results = zip(result_names(contract), run.call(contract, body, inputs), strict=True)
+                values = {**inputs, **dict(results)}
+                if any(holds(each, values, run.heap, {}) is False for each in self._ensures):
+                    return True
+        return False
+
+    @cached_property
+    def _ensures(self) -> list[Expression]:
+        return [part for each in postconditions(self._contract) for part in conjuncts(each)]
+
+    @cached_property
+    def _inputs(self) -> list[dict[str, Value]]:
+        if self._contract.declaration.kind is DeclarationKind.CONSTRUCTOR:
+            return []
+        found = valid_inputs(self._contract, self._samples, _STEPS // 20)
+        return list(islice(found, _MOST_TEST_INPUTS))
 
 
 class Traces:
     def __init__(self, program: Program, method: Declaration) -> None:
-        self._evaluator = Evaluator(program, method, fuel=4000)
+        self._evaluator = Evaluator(program, method, fuel=_FUEL)
         self._states: dict[int, list[State]] = defaultdict(list)
-        body = syntax_of(method).body
+        body, contract = syntax_of(method).body, Contract(program, method)
         samples = Samples(self._evaluator, [syntax_of(method)])
-        inputs = islice(valid_inputs(Contract(program, method), samples, _STEPS), _MOST_INPUTS)
+        inputs = islice(valid_inputs(contract, samples, _STEPS), _MOST_INPUTS)
         loops = (statements.While, statements.For)
+        runs = []
         for each in inputs if body and any(isinstance(p, loops) for p in walk(body)) else ():
+            run = Execution(program, samples)
             with suppress(Unknown, RecursionError):
-                _Run(program, samples, self._states).call(method, each, 0)
+                run.call(contract, body, each)
+            runs.append(run.states)
+        # The plainest inputs show the corner cases, and long runs refute what holds by chance.
+        longest = sorted(runs[_PLAIN_RUNS:], key=lambda run: -sum(map(len, run.values())))
+        for visits in (*runs[:_PLAIN_RUNS], *longest[: _LONG_RUNS * 2 : 2]):
+            for loop, states in visits.items():
+                self._states[loop] += states
+
+    def values(self, term: Expression, loop: Node) -> tuple[Value, ...] | None:
+        """Return its value in each state of `at`; None if it lacks one in some."""
+        try:
+            return tuple(
+                self._evaluator.value(term, s.variables, s.heap, {}) for s in self.at(loop)
+            )
+        except Unknown:
+            return None
 
     def at(self, loop: Node) -> Sequence[State]:
         """Return states that are spread over all the runs."""
@@ -73,171 +114,3 @@ class Traces:
             except Unknown:
                 return None
         return verdict
-
-
-class _Jump(Exception):
-    pass
-
-
-class _Run:
-    """Raises `Unknown` at a statement that it cannot follow."""
-
-    def __init__(self, program: Program, samples: Samples, states: dict[int, list[State]]) -> None:
-        self._program, self._samples, self._states = program, samples, states
-        self._heap: _Heap = {}
-        self._results: list[str] = []
-        self._depth = 0
-
-    def call(self, method: Declaration, inputs: Mapping[str, Value], depth: int) -> list[Value]:
-        body, evaluator = syntax_of(method).body, self._samples.evaluator
-        if body is None or depth > _DEEPEST_CALL:
-            raise Unknown("a call that cannot be followed")
-        defaults = {r.name: self._samples.of(evaluator.type(r.type))[:1] for r in method.results}
-        variables = ChainMap({**inputs, **{name: (v or [None])[0] for name, v in defaults.items()}})
-        outer, self._results, self._depth = (self._results, self._depth), list(defaults), depth
-        with suppress(_Jump):
-            self._run(body, variables)
-        self._results, self._depth = outer
-        return [variables[name] for name in defaults]
-
-    def _run(self, node: Node, variables: _Variables) -> None:
-        match node:
-            case statements.Block(steps):
-                inner = variables.new_child()
-                for step in steps:
-                    self._run(step, inner)
-            case statements.Declare() | statements.Assign():
-                self._assignment(node, variables)
-            case statements.If(guard, then, otherwise):
-                if branch := then if self._value(guard, variables) else otherwise:
-                    self._run(branch, variables)
-            case statements.While() | statements.For():
-                self._loop(node, variables.new_child())
-            case statements.Labelled(_, inner_step):
-                self._run(inner_step, variables)
-            case statements.Command("return", values):
-                self._store(
-                    list(map(nodes.Name, self._results)), self._values(values, variables), variables
-                )
-                raise _Jump("return")
-            case statements.Jump(words):
-                raise _Jump(" ".join(words))
-            case statements.CallStatement(call):
-                self._results_of(call, variables)
-            case statements.Assertion() | statements.Command() | statements.Calc():
-                pass
-            case _:
-                raise Unknown("a statement that cannot be followed")
-
-    def _loop(self, loop: statements.While | statements.For, variables: _Variables) -> None:
-        for goes_on in islice(self._rounds(loop, variables), _MOST_ROUNDS):
-            if self._depth == 0:
-                self._states[loop.start].append(State(dict(variables), dict(self._heap)))
-            if not goes_on or loop.body is None:
-                return
-            if isinstance(loop, statements.For) and loop.direction != "to":
-                variables[loop.variable.name] -= 1
-            try:
-                self._run(loop.body, variables)
-            except _Jump as jump:
-                if str(jump) == "break":
-                    return
-                if str(jump) != "continue":
-                    raise
-        raise Unknown("a long loop")
-
-    def _rounds(
-        self, loop: statements.While | statements.For, variables: _Variables
-    ) -> Iterator[bool]:
-        """Yield, at each visit to the loop's head, whether it goes on."""
-        if isinstance(loop, statements.While):
-            while True:
-                yield self._value(loop.guard, variables)
-        first, limit = self._values([loop.first, loop.limit], variables)
-        step = 1 if loop.direction == "to" else -1
-        for number in range(first, limit + step, step):
-            variables[loop.variable.name] = number
-            yield number != limit
-        raise Unknown("a range that is the wrong way round")
-
-    def _assignment(
-        self, node: statements.Declare | statements.Assign, variables: _Variables
-    ) -> None:
-        is_new = isinstance(node, statements.Declare)
-        written = node.patterns if isinstance(node, statements.Declare) else node.targets
-        targets = [nodes.Name(t.name) if isinstance(t, nodes.Variable) else t for t in written]
-        values = self._values(node.values, variables) if node.operator == ":=" else []
-        if is_new:
-            variables.maps[0].update((getattr(target, "name", ""), 0) for target in targets)
-        self._store(targets, values, variables)
-        if node.operator == ":|":
-            for choice in (part for value in list(variables.values()) for part in parts(value)):
-                self._store(targets[:1], [choice], variables)
-                if self._samples.evaluator.holds(node.values[0], variables, self._heap, {}):
-                    return
-        if node.operator not in (":=", None):
-            raise Unknown("a choice that cannot be made")
-
-    def _store(
-        self, targets: Sequence[Node], values: Sequence[Value], variables: _Variables
-    ) -> None:
-        places = [self._place(target, variables) for target in targets[: len(values)]]
-        for (owner, key), value in zip(places, values, strict=False):
-            if isinstance(owner, Array):
-                row = self._heap.get(owner, owner.contents)
-                if not 0 <= key < len(row):
-                    raise Undefined("an index out of range")
-                self._heap[owner] = (*row[:key], value, *row[key + 1 :])
-            elif isinstance(owner, Instance):
-                self._heap[owner] = {**self._heap.get(owner, owner.contents), key: value}
-            else:
-                owner[key] = value
-
-    def _place(self, target: Node, variables: _Variables) -> tuple[Value, Value]:
-        match target:
-            case nodes.Name(name) if name in variables:
-                return next(scope for scope in variables.maps if name in scope), name
-            case nodes.Name(name) if isinstance(variables.get("this"), Instance):
-                return variables["this"], name
-            case nodes.Member(receiver, name) if isinstance(
-                owner := self._value(receiver, variables), Instance
-            ):
-                return owner, name
-            case nodes.Index(array, (index,)) if isinstance(
-                owner := self._value(array, variables), Array
-            ):
-                return owner, self._value(index, variables)
-        raise Unknown("a place that cannot be assigned to")
-
-    def _values(self, terms: Sequence[Expression], variables: _Variables) -> list[Value]:
-        results = self._results_of(terms[0], variables) if len(terms) == 1 else None
-        return [self._value(term, variables) for term in terms] if results is None else results
-
-    def _results_of(self, term: Expression, variables: _Variables) -> list[Value] | None:
-        """Run a method of the same module or class. None for anything else, such as a lemma."""
-        site = self._samples.evaluator.site.declaration
-        name = last_name(term.callee) if isinstance(term, nodes.Call) else ""
-        method = self._program.get(f"{site.qualified_name.rpartition('.')[0]}.{name}".lstrip("."))
-        if not (method and method.kind is DeclarationKind.METHOD and isinstance(term, nodes.Call)):
-            return None
-        arguments = [self._value(each, variables) for each in term.arguments]
-        inputs = dict(zip((each.name for each in method.parameters), arguments, strict=False))
-        receiver = {"this": variables["this"]} if "this" in variables else {}
-        return self.call(method, receiver | inputs, self._depth + 1)
-
-    def _value(self, term: Expression, variables: _Variables) -> Value:
-        evaluator = self._samples.evaluator
-        if not isinstance(term, nodes.New):
-            return evaluator.value(term, variables, self._heap, {})
-        if term.sizes is None or len(term.sizes) > 1:
-            raise Unknown("a new object")
-        element = evaluator.type(term.type) if term.type else evaluator.type("int")
-        if term.elements is not None:
-            row = tuple(self._value(each, variables) for each in term.elements)
-        elif term.arguments:
-            row = self._value(nodes.Builtin("seq", (*term.sizes, *term.arguments)), variables)
-        else:  # with an odd value, so that no guess relies on what a new array holds
-            row = tuple(self._samples.of(element)[1:4][-1:]) * min(
-                self._value(term.sizes[0], variables), 200
-            )
-        return replace(Array.of(row, element.text), fresh=True)

@@ -51,6 +51,10 @@ class Naming:
         if not steps:
             return ()
         first = steps[0]
+        match first:
+            case Assign((Name(result),), (nodes.Call() as record,)) if result not in self.ghosts:
+                if result in context.typing.variables and context.scope.constructor(record):
+                    steps = (first, *_replaced(steps[1:], {record: Name(result)}))
         for value in (part for read in self._reads(first) for part in _always_evaluated(read)):
             if self._deserves_a_name(context, value, steps):
                 name = context.fresh(self.bindings.get(value) or name_for(context, value))

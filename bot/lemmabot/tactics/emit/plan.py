@@ -113,10 +113,16 @@ class Confidence(IntEnum):
 
     ARBITRARY = 0
     """It ignores the inputs. If it verifies, the contract is weak."""
-    GUESSED = 1
-    SHAPED = 2
+    PADDED = 1
+    """It does all that the contract describes, and settles what that leaves open."""
+    GUESSED = 2
+    SHAPED = 3
     """The contract has the shape that the tactic looks for, but may still allow less."""
-    IMPLIED = 3
+    IMPLIED = 4
+
+    @property
+    def shows_weakness(self) -> bool:
+        return self <= Confidence.PADDED
 
 
 @dataclass(frozen=True)

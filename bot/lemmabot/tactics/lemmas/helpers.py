@@ -10,10 +10,10 @@ from lemmabot.dafny.syntax.walk import children
 from lemmabot.tactics import recursion
 from lemmabot.tactics.context import Context
 from lemmabot.tactics.lemmas.slices import End, ends_taken
-from lemmabot.tactics.lemmas.theorem import Theorem, Values, ground_terms
+from lemmabot.tactics.lemmas.theorem import Theorem, Values
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import constant_value
-from lemmabot.tactics.logic.terms import ONE, ZERO, equal
+from lemmabot.tactics.logic.terms import ONE, ZERO, equal, ground_terms
 from lemmabot.tactics.scope import Routine
 from lemmabot.tactics.unfold import at_call
 

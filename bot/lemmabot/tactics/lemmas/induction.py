@@ -22,12 +22,12 @@ from lemmabot.tactics import recursion
 from lemmabot.tactics.emit.plan import Block, Branch, Pick, Steps, hint
 from lemmabot.tactics.lemmas.leaves import ProofCase
 from lemmabot.tactics.lemmas.slices import End, ends_taken, is_occupied
-from lemmabot.tactics.lemmas.theorem import Values, ground_terms
+from lemmabot.tactics.lemmas.theorem import Values
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import minus, plus
 from lemmabot.tactics.logic.ranges import bounds
 from lemmabot.tactics.logic.simplify import specialise
-from lemmabot.tactics.logic.terms import negate, singleton, unique
+from lemmabot.tactics.logic.terms import ground_terms, negate, singleton, unique
 from lemmabot.tactics.scope import Constructor, Routine
 from lemmabot.tactics.unfold import assign_in, at_call
 

@@ -21,10 +21,10 @@ from lemmabot.tactics import recursion
 from lemmabot.tactics.context import Context
 from lemmabot.tactics.emit.plan import Branch, Step, Steps, hint
 from lemmabot.tactics.lemmas import slices
-from lemmabot.tactics.lemmas.theorem import Theorem, Values, ground_terms, instances
+from lemmabot.tactics.lemmas.theorem import Theorem, Values, instances
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.simplify import decided, specialise
-from lemmabot.tactics.logic.terms import equal, unique
+from lemmabot.tactics.logic.terms import equal, ground_terms, unique
 from lemmabot.tactics.unfold import inline, reduce
 
 MAX_CALLS = 6

@@ -15,9 +15,10 @@ from lemmabot.tactics.facts import Fact, facts_of
 from lemmabot.tactics.goal import Problem
 from lemmabot.tactics.lemmas import helpers
 from lemmabot.tactics.lemmas.prove import proved
-from lemmabot.tactics.lemmas.theorem import Theorem, Values, ground_terms, instances, written_lemmas
+from lemmabot.tactics.lemmas.theorem import Theorem, Values, instances, written_lemmas
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.simplify import instantiate
+from lemmabot.tactics.logic.terms import ground_terms
 from lemmabot.tactics.term_types import INT
 from lemmabot.tactics.unfold import assign_in, inline
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from lemmabot.dafny.syntax.nodes import Binary, Call, Cardinality, Expression, Name, Node, Variable
+from lemmabot.dafny.syntax.nodes import Binary, Call, Cardinality, Expression, Name, Variable
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.tactics.emit.plan import Helper, Line
 from lemmabot.tactics.hints.lemma_index import lemma_index
@@ -54,12 +54,6 @@ class Theorem:
         return Line(f"{self.name}({arguments});", guess=True, helper=self.helper)
 
 
-def ground_terms(formula: Node) -> Iterator[Expression]:
-    """The parts that mention no bound variable."""
-    free = terms.names_in(formula)
-    return (part for part in terms.subexpressions(formula) if terms.names_in(part) <= free)
-
-
 def written_lemmas(scope: VisibleNames, pool: Sequence[Expression]) -> list[Theorem]:
     """Return the index's lemmas about these terms that the target can call by their plain names."""
     index, spelling = lemma_index(scope.words), scope.words.spelling
@@ -86,7 +80,7 @@ def instances(scope: VisibleNames, theorem: Theorem, pool: Sequence[Expression])
     variables = set(theorem.names)
 
     def patterns_in(clauses: Sequence[Expression]) -> list[Expression]:
-        parts = (part for clause in clauses for part in ground_terms(clause))
+        parts = (part for clause in clauses for part in terms.ground_terms(clause))
         notable = terms.unique(part for part in parts if is_notable(scope, part))
         return sorted(notable, key=terms.size, reverse=True)
 

@@ -106,6 +106,12 @@ def subexpressions(node: Node) -> Iterator[Expression]:
     return (part for part in walk(node) if isinstance(part, Expression))
 
 
+def ground_terms(formula: Node) -> Iterator[Expression]:
+    """Yield the parts that mention no bound variable."""
+    free = names_in(formula)
+    return (part for part in subexpressions(formula) if names_in(part) <= free)
+
+
 def replace_terms(expression: Expression, by: Mapping[Expression, Expression]) -> Expression:
     return transform(expression, by.get)
 

@@ -1,6 +1,7 @@
 """Assignment: the contract has an equation for an unknown, or for each of its parts."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 
 from lemmabot.dafny.syntax.nodes import (
@@ -19,7 +20,7 @@ from lemmabot.tactics.emit.plan import Confidence, Plan
 from lemmabot.tactics.goal import Problem, Unknown
 from lemmabot.tactics.logic.linear import isolate, minus
 from lemmabot.tactics.logic.simplify import specialise
-from lemmabot.tactics.logic.terms import ZERO, call, negate, number, unique
+from lemmabot.tactics.logic.terms import ZERO, call, mentions, names_in, negate, number, unique
 from lemmabot.tactics.scope import Constructor
 
 MAX_EQUATIONS = 2
@@ -93,6 +94,11 @@ def by_constructor(problem: Problem, unknown: Unknown, constructor: Constructor)
     parts, shape = _shape(problem, constructor)
     if not parts:
         return problem.setting({unknown.name: shape}, "assignment", Confidence.IMPLIED)
+    inner = problem.in_parts(unknown, parts, shape)
+    values = (solution(claim, part.term) for part in parts for claim in inner.claims_about(part))
+    inputs = [name for each in problem.context.inputs for name in names_in(each)]
+    if any(value and mentions(value, inputs) for value in values):
+        parts = [replace(part, is_detail=True) for part in parts]
     return problem.built_from(unknown, parts, shape)
 
 

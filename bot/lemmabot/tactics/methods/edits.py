@@ -7,6 +7,7 @@ from lemmabot.dafny.syntax.nodes import (
     FALSE,
     TRUE,
     Binary,
+    Conditional,
     Display,
     Expression,
     Index,
@@ -19,6 +20,9 @@ from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.simplify import instantiate, simplify
 from lemmabot.tactics.methods.assign import is_existing_record, parts_for, solution
 from lemmabot.tactics.split import by_guards
+
+_FEW_CONDITIONS = 2
+"""Up to this many, nested `if` statements read well."""
 
 
 def by_leaving_alone(problem: Problem) -> Iterator[Plan]:
@@ -123,13 +127,14 @@ def _about_entries(
 
 def by_fields(problem: Problem) -> Iterator[Plan]:
     for unknown in problem.unknowns:
-        if not (unknown.before and is_existing_record(problem, unknown)):
+        original = unknown.before or _record_that_it_follows(problem, unknown)
+        if not (original and is_existing_record(problem, replace(unknown, before=original))):
             continue
         (constructor,) = problem.context.typing.constructors(unknown.type)
         fields = constructor.fields
         new = parts_for(problem, [(field.name, field.type) for field in fields])
         parts = [
-            replace(part, before=Member(unknown.before, field.name))
+            replace(part, before=Member(original, field.name))
             for part, field in zip(new, fields, strict=True)
         ]
         whole = terms.call(constructor.name, *(part.term for part in parts))
@@ -140,6 +145,40 @@ def by_fields(problem: Problem) -> Iterator[Plan]:
             for plan in problem.built_from(unknown, changed, instantiate(whole, kept)):
                 yield Plan(firmness=Confidence.SHAPED, tactics=("fields",), rank=rank).then(plan)
         return
+
+
+def _record_that_it_follows(problem: Problem, unknown: Unknown) -> Expression | None:
+    """Return the `old` of `result.field == old.field`, unless the contract gives every field."""
+    typing, claims = problem.context.typing, [f.claim for f in problem.facts_about(unknown)]
+    fields = [field.name for each in typing.constructors(unknown.type) for field in each.fields]
+    values = [(name, solution(c, Member(unknown.term, name))) for name in fields for c in claims]
+    if {name for name, value in values if value} == set(fields):
+        return None
+    for name, value in values:
+        if isinstance(value, Member) and value.name == name and not problem.is_open(value):
+            return value.receiver if typing.same(typing.of(value.receiver), unknown.type) else None
+    return None
+
+
+def by_optional_changes(problem: Problem) -> Iterator[Plan]:
+    """Give fields that each change under a condition of their own an `if` each, and no branches."""
+    cases = {
+        unknown: [(terms.conjoin(f.guards), solution(f.claim, unknown.term)) for f in facts]
+        for unknown in problem.unknowns
+        if unknown.before
+        if (facts := [f for f in problem.facts_about(unknown) if f.guards and not f.variables])
+    }
+    values = {}
+    for unknown, pairs in cases.items():
+        value = unknown.before
+        for guard, new in reversed(pairs):
+            if value and new and not problem.is_open(terms.conjoin([guard, new])):
+                value = terms.conditional(guard, new, value)
+        if isinstance(value, Conditional):
+            values[unknown.name] = value
+    subjects = {terms.names_in(value.condition) for value in values.values()}
+    if len(subjects) > _FEW_CONDITIONS:
+        yield from problem.setting(values, "fields", Confidence.SHAPED)
 
 
 def _likely_changes(inner: Problem, parts: Sequence[Unknown]) -> list[tuple[Unknown, ...]]:

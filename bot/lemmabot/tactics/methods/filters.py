@@ -49,6 +49,7 @@ def by_members(problem: Problem) -> Iterator[Plan]:
         kind = problem.kind(unknown)
         sources = _sources(problem, unknown) if kind in ("seq", "set", "map") else []
         if not any(source.variables for source in sources):
+            yield from _all_that_are_allowed(problem, unknown)
             continue
         if unknown.before and kind != "seq":
             yield from guessing(problem, unknown)
@@ -58,6 +59,24 @@ def by_members(problem: Problem) -> Iterator[Plan]:
             rank = MAX_GUESSES if unknown.before else 0
             yield from problem.setting({unknown.name: value}, TACTIC, Confidence.SHAPED, rank)
         return
+
+
+def _all_that_are_allowed(problem: Problem, unknown: Unknown) -> Iterator[Plan]:
+    """A contract that says only what may be in a result is met by none, and means all."""
+    facts, limits = problem.facts_about(unknown), []
+    if unknown.before or problem.kind(unknown) not in ("seq", "set") or not facts:
+        return
+    member = Name(problem.context.fresh("x"))
+    for fact in facts:
+        own = Name(fact.variables[0]) if len(fact.variables) == 1 else None
+        if own is None or fact.claim != Binary("!in", own, unknown.term):
+            return
+        limits.append(instantiate(terms.negate(conjoin(fact.guards)), {own.name: member}))
+    is_known = not any(map(problem.is_open, limits))
+    if is_known and domain_of(problem.context, [member.name], conjuncts(conjoin(limits))):
+        everything = for_all([member.name], conjoin(limits), Binary("in", member, unknown.term))
+        for plan in problem.requiring(everything).plans():
+            yield Plan(firmness=Confidence.PADDED).then(plan)
 
 
 def _sources(problem: Problem, unknown: Unknown) -> list[Fact]:

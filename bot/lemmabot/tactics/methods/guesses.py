@@ -86,8 +86,11 @@ def _values(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Confid
     inputs = inputs_of_type(problem, unknown.type)
     fields = [each for each in inputs if not terms.mentions(each, typing.variables)]
     bounds = _bounds(problem, unknown)
+    made_up = Confidence.PADDED if unknown.is_detail else Confidence.ARBITRARY
     if not problem.facts_about(unknown):
-        return [(value, Confidence.ARBITRARY) for value in (*plain, *inputs)[:1]]
+        return [(value, made_up) for value in (*plain, *inputs)[:1]]
+    if unknown.is_detail:  # a synonym says what a value is for
+        inputs.sort(key=lambda each: typing.of(each) != unknown.type)
     derived = [*fields, *_derived(problem, unknown), *_rounded(problem, unknown)]
     options = [
         (value, Confidence.GUESSED if value in fields else Confidence.SHAPED) for value in derived
@@ -95,7 +98,7 @@ def _values(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Confid
     for value in unique([*plain[:1], *bounds, *inputs, *plain[1:]]):
         computed = isinstance(value, Binary) and terms.names_in(value)
         if value not in derived:
-            options.append((value, Confidence.GUESSED if computed else Confidence.ARBITRARY))
+            options.append((value, Confidence.GUESSED if computed else made_up))
     return options
 
 

@@ -8,11 +8,10 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Call, Cardinality, Expression, Member, Name, Slice
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts, operands
-from lemmabot.tactics.lemmas.theorem import ground_terms
+from lemmabot.tactics.invariants.sites import Site
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
-from lemmabot.tactics.logic.terms import equal, implies, mentions, negate, unique
-from lemmabot.tactics.methods.given_loops import Site
+from lemmabot.tactics.logic.terms import equal, ground_terms, implies, mentions, negate, unique
 
 _MOST_PARTS = 8
 
@@ -24,14 +23,14 @@ def generalisations(site: Site, ensures: Sequence[Expression]) -> Iterator[Expre
             yield version
             for old, new in _exchanges(site, version):
                 yield terms.replace_terms(version, {old: new})
-            for frontier in site.frontiers[:2]:
-                yield from (starting_at(version, plus(frontier.variable, by)) for by in (0, 1))
+            for position in _positions(site):
+                yield from (starting_at(version, plus(position, by)) for by in (0, 1))
     yield from _equations(site, ensures)
 
 
 def relations(site: Site) -> Iterator[Expression]:
     """Yield comparisons of the things that change with each other and with the inputs."""
-    moving, kind_of = _moving(site), site.context.typing.kind_of
+    moving, kind_of = site.moving, site.context.typing.kind_of
     fixed = [Name(name) for name in site.starts if Name(name) not in moving]
     for one, other in combinations(moving, 2):
         for whole in (each for each in fixed if kind_of(each) == kind_of(one) == kind_of(other)):
@@ -40,8 +39,8 @@ def relations(site: Site) -> Iterator[Expression]:
         if kind_of(one) == kind_of(other) == "set":
             yield Binary("!!", one, other)
     numbers = [each for each in moving if kind_of(each) == "int"]
-    sizes = [_size(site, each) for each in moving if kind_of(each) in ("seq", "set", "map")]
-    bounds = [each if kind_of(each) == "int" else _size(site, each) for each in fixed]
+    sizes = [site.size_of(each) for each in moving if kind_of(each) in ("seq", "set", "map")]
+    bounds = [each if kind_of(each) == "int" else site.size_of(each) for each in fixed]
     for low in (*numbers, *filter(None, sizes)):
         for high in (each for each in (*numbers, *filter(None, bounds)) if each != low):
             yield Binary("<=", low, high)
@@ -73,11 +72,20 @@ def weakenings(site: Site, guess: Expression) -> Iterator[Expression]:
     yield from (implies(condition, each) for condition in conditions for each in versions)
 
 
+def _positions(site: Site) -> list[Expression]:
+    """Return the counters, and the indices made from them that the loop reads at."""
+    reads = (p for p in terms.subexpressions(site.body) if isinstance(p, nodes.Index))
+    indices = (p.indices[0] for p in reads if site.is_moving(p.indices[0]))
+    made = (each for each in indices if isinstance(each, Binary))
+    return unique([*(each.variable for each in site.frontiers[:2]), *made])[:4]
+
+
 def _parts(clause: Expression) -> Iterator[Expression]:
     for part in operands(clause, "&&"):
         match part:
             case Binary("==>", condition, claim):
                 yield from (implies(condition, each) for each in _parts(claim))
+                yield from (each for each in _parts(claim) if isinstance(each, nodes.Quantifier))
             case Binary("<==>", left, right):
                 yield from (part, implies(left, right), implies(right, left))
             case _:
@@ -98,23 +106,19 @@ def starting_at(formula: Expression, first: Expression) -> Expression:
     return terms.transform(formula, raised)
 
 
-def _moving(site: Site) -> list[Name]:
-    return unique([*(each.variable for each in site.frontiers), *map(Name, site.changed)])
-
-
 def _about_locals(site: Site, clause: Expression) -> Iterator[Expression]:
     """A result that the loop does not change may get its value from a variable that it does."""
     typing = site.context.typing
     yield clause
     for result in (Name(each.name) for each in site.context.scope.target.results):
         if result.name not in site.changed and mentions(clause, [result.name]):
-            for local in (*_moving(site), *site.written_arrays):
+            for local in (*site.moving, *site.written_arrays):
                 if local != result and typing.kind_of(local) == typing.kind_of(result):
                     yield substitute(clause, {result.name: local})
 
 
 def _exchanges(site: Site, formula: Expression) -> Iterator[tuple[Expression, Expression]]:
-    kind_of, moving = site.context.typing.kind_of, _moving(site)
+    kind_of, moving = site.context.typing.kind_of, site.moving
     counters = [each for each in moving if kind_of(each) == "int"][:3]
     fixed = (
         term
@@ -136,7 +140,7 @@ def _exchanges(site: Site, formula: Expression) -> Iterator[tuple[Expression, Ex
 
 def _equations(site: Site, ensures: Sequence[Expression]) -> Iterator[Expression]:
     """Yield that a variable holds a call on what is done, or all but a call on the rest."""
-    context, moving = site.context, _moving(site)
+    context, moving = site.context, site.moving
     parts = (term for each in ensures for term in ground_terms(each))
     calls = unique(t for t in parts if context.scope.called(t) or _is_count(t))[:3]
     for call in calls:
@@ -162,10 +166,3 @@ def _equations(site: Site, ensures: Sequence[Expression]) -> Iterator[Expression
 
 def _is_count(term: Expression) -> bool:
     return isinstance(term, Cardinality) and isinstance(term.operand, nodes.SetComprehension | Call)
-
-
-def _size(site: Site, collection: Expression) -> Expression | None:
-    kind = site.context.typing.kind_of(collection)
-    if kind == "array":
-        return Member(collection, "Length")
-    return Cardinality(collection) if kind in ("seq", "set", "map") else None

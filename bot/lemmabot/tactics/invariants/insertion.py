@@ -7,24 +7,32 @@ from lemmabot.analysis.probes.traces import Traces
 from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.syntax import statements
-from lemmabot.dafny.syntax.nodes import Binary, Expression, Slice
+from lemmabot.dafny.syntax.nodes import (
+    Binary,
+    Cardinality,
+    Expression,
+    Name,
+    SetComprehension,
+    Slice,
+)
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.tactics.context import Context
 from lemmabot.tactics.emit.plan import Line, hint, invariant
 from lemmabot.tactics.goal import Problem
 from lemmabot.tactics.hints.written_proof import Insertion
+from lemmabot.tactics.invariants.likely import Boldness, likely_invariants, likely_measures
+from lemmabot.tactics.invariants.sites import Site, sites_in
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
-from lemmabot.tactics.methods.given_loops import Site, sites_in
+from lemmabot.tactics.logic.simplify import instantiate
 from lemmabot.tactics.methods.prefixes import contents
-from lemmabot.tactics.methods.repair import likely_invariants, likely_measures
 from lemmabot.tactics.unfold import elaborate, opened
 
 _MOST_MEASURES = 4
 
 
 def invariants_for(
-    context: Context, problem: Problem, traces: Traces, *, is_bold: bool
+    context: Context, problem: Problem, traces: Traces, boldness: Boldness
 ) -> Iterator[Insertion]:
     """Yield guesses for every loop. An inner loop has to keep those of the loops around it."""
     target = context.scope.target
@@ -36,9 +44,11 @@ def invariants_for(
     ]
     guesses: dict[int, list[Expression]] = {}
     for site in _sites(context):
-        around = guesses[site.outer[-1].loop.start] if site.outer else []
+        inherited = [*(guesses[site.outer[-1].loop.start] if site.outer else ())]
+        for before in site.earlier[-1:]:
+            inherited += (instantiate(g, before.last_values) for g in guesses[before.loop.start])
         guesses[site.loop.start] = likely_invariants(
-            site, problem, ensures, around, traces, is_bold=is_bold
+            site, problem, ensures, inherited, traces, boldness
         )
         yield from (each for each in _for_loop(target, site, guesses[site.loop.start]) if each[1])
 
@@ -97,4 +107,20 @@ def _slice_hints(site: Site, guesses: Sequence[Expression]) -> tuple[list[Line],
                 ends.append(hint(terms.equal(replace(part, high=frontier.limit), whole)))
             elif part.high is None and part.low:
                 ends.append(hint(terms.equal(Slice(part.collection, terms.ZERO), whole)))
+        growth += map(hint, _set_growth(frontier.variable, guesses))
     return growth, terms.unique(ends)
+
+
+def _set_growth(counter: Name, guesses: Sequence[Expression]) -> Iterator[Expression]:
+    """Dafny counts a comprehension only when it is told which member a round adds."""
+    parts = (part for guess in guesses for part in terms.ground_terms(guess))
+    for counted in terms.unique(p.operand for p in parts if isinstance(p, Cardinality)):
+        if isinstance(counted, SetComprehension) and terms.mentions(counted, [counter.name]):
+            own = Name(counted.variables[0].name)
+            member = instantiate(counted.term or own, {own.name: counter})
+            for part in terms.subexpressions(counted):
+                if isinstance(part, Slice) and part.high == counter:
+                    member = terms.at(part.collection, counter)
+            larger = instantiate(counted, {counter.name: plus(counter, 1)})
+            grown = Binary("+", counted, terms.singleton("set", member))
+            yield Binary("||", terms.equal(larger, counted), terms.equal(larger, grown))

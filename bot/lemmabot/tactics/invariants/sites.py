@@ -1,7 +1,8 @@
 """The loops of a person's body, with what each changes and what holds when it starts."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Name, Node, Variable
@@ -26,7 +27,7 @@ class Frontier:
     """
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Site:
     loop: statements.While | statements.For
     body: statements.Block
@@ -35,6 +36,8 @@ class Site:
     """Each variable that has a value when the loop starts, with that value if it is known."""
     outer: tuple["Site", ...] = ()
     """The loops around it, outermost first."""
+    earlier: tuple["Site", ...] = ()
+    """The loops before it in the same block."""
 
     def first_value(self, frontier: Frontier) -> Expression | None:
         if isinstance(self.loop, statements.For):
@@ -44,12 +47,38 @@ class Site:
     def sizes_indexed_by(self, number: Name) -> list[Expression]:
         whole = (self.outer[0] if self.outer else self).loop
         reads = (p for p in walk(whole) if isinstance(p, nodes.Index) and p.indices == (number,))
-        kinds = ((read.collection, self.context.typing.kind_of(read.collection)) for read in reads)
-        return unique(
-            nodes.Member(each, "Length") if kind == "array" else nodes.Cardinality(each)
-            for each, kind in kinds
-            if kind in ("array", "seq")
-        )
+        rows = (r.collection for r in reads if self.context.typing.kind_of(r.collection) != "map")
+        return unique(filter(None, map(self.size_of, rows)))
+
+    def size_of(self, collection: Expression) -> Expression | None:
+        kind = self.context.typing.kind_of(collection)
+        if kind == "array":
+            return nodes.Member(collection, "Length")
+        return nodes.Cardinality(collection) if kind in ("seq", "set", "map") else None
+
+    @cached_property
+    def moving(self) -> list[Name]:
+        """The counters, and then the other variables that change."""
+        return unique([*(each.variable for each in self.frontiers), *map(Name, self.changed)])
+
+    def is_moving(self, term: Expression) -> bool:
+        return mentions(term, [each.name for each in self.moving])
+
+    @property
+    def tests(self) -> list[Expression]:
+        """The guards of the loop and of the `if` statements in it."""
+        guarded = (p for p in walk(self.loop) if isinstance(p, statements.If | statements.While))
+        return [each.guard for each in guarded]
+
+    @property
+    def last_values(self) -> dict[str, Expression]:
+        """Where the counter stands once the loop has run to its end."""
+        is_plain = isinstance(self.loop, statements.For) or len(conjuncts(self.loop.guard)) == 1
+        return {
+            each.variable.name: each.limit if each.direction > 0 else plus(each.limit, -1)
+            for each in self.frontiers[: int(is_plain)]
+            if not self.is_moving(each.limit)
+        }
 
     @property
     def changes_objects(self) -> bool:
@@ -59,15 +88,20 @@ class Site:
         return is_field or any(isinstance(p, statements.CallStatement) for p in walk(self.body))
 
     @property
+    def targets(self) -> list[Expression]:
+        """All that its body assigns to."""
+        return list(_targets(self.body))
+
+    @cached_property
     def changed(self) -> list[str]:
         return [name for name in assigned_in(self.body) if name in self.starts]
 
-    @property
+    @cached_property
     def written_arrays(self) -> list[Expression]:
         targets = _targets(self.body)
         return unique(target.collection for target in targets if isinstance(target, nodes.Index))
 
-    @property
+    @cached_property
     def frontiers(self) -> list[Frontier]:
         loop = self.loop
         if isinstance(loop, statements.For):
@@ -115,9 +149,18 @@ def sites_in(
     outer: tuple[Site, ...] = (),
 ) -> Iterator[Site]:
     if isinstance(node, statements.Block):
+        earlier: tuple[Site, ...] = ()
         for statement in node.statements:
-            yield from sites_in(statement, context, starts, outer)
+            found = list(sites_in(statement, context, starts, outer))
             context, starts = _after(statement, context, starts)
+            if found and found[0].loop is statement:
+                found[0] = replace(found[0], earlier=earlier)
+                earlier = (*earlier, found[0])
+                starts = {
+                    **starts,
+                    **{n: v for n, v in found[0].last_values.items() if n in starts},
+                }
+            yield from found
     elif isinstance(node, statements.While | statements.For) and node.body:
         inner = _forgetting(starts, assigned_in(node.body))
         if isinstance(node, statements.For):

@@ -5,6 +5,7 @@ There are deliberately too many: the verifier prunes them until they are inducti
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from enum import IntEnum
 from functools import cache, reduce
 from itertools import islice
 
@@ -26,45 +27,52 @@ from lemmabot.dafny.syntax.nodes import (
     Node,
     Old,
     Quantifier,
+    Slice,
 )
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts, rewrite, walk
 from lemmabot.tactics import recursion
 from lemmabot.tactics.context import BOUND_NAMES
 from lemmabot.tactics.goal import Problem
-from lemmabot.tactics.lemmas.theorem import ground_terms
+from lemmabot.tactics.invariants import conjectures, mined, observed
+from lemmabot.tactics.invariants.sites import Frontier, Site
 from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.decide import entails
 from lemmabot.tactics.logic.linear import linear, minus, plus
 from lemmabot.tactics.logic.ranges import Range
 from lemmabot.tactics.logic.simplify import instantiate, simplify
-from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, mentions, unique
-from lemmabot.tactics.methods import conjectures, observed
+from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, ground_terms, mentions, unique
 from lemmabot.tactics.methods.find import sought
 from lemmabot.tactics.methods.folds import Fold, ladder_of
-from lemmabot.tactics.methods.given_loops import Frontier, Site
 from lemmabot.tactics.methods.prefixes import cut, unshadowed
 from lemmabot.tactics.scope import Routine, VisibleNames
 from lemmabot.tactics.unfold import inline
 
-MAX_GUESSES = 20
-MAX_BOLD_GUESSES = 45
 _MOST_CONJECTURES = 500
 _MOST_BOUNDS = 8
 _MOST_WEAKENED = 14
+_MOST_MINED = 8
+
+
+class Boldness(IntEnum):
+    """How many guesses a loop gets. More of them may swamp the solver."""
+
+    FEW = 20
+    MANY = 45
+    MINED = 60
 
 
 def likely_invariants(
     site: Site,
     problem: Problem,
     ensures: Sequence[Expression],
-    around: Sequence[Expression],
+    inherited: Sequence[Expression],
     traces: Traces,
-    *,
-    is_bold: bool,
+    boldness: Boldness,
 ) -> list[Expression]:
     """Bounds come first, since the others are well-formed only within them.
 
-    `around` are the guesses for the enclosing loop. Bold ones may swamp the solver.
+    `inherited` is what the loops around it and before it are likely to have established.
     """
 
     @cache
@@ -76,20 +84,45 @@ def likely_invariants(
         tried = islice(_useful(site, guesses), _MOST_CONJECTURES if traces.at(site.loop) else 0)
         return [guess for guess in tried if verdict(guess) and not _is_idle(guess, verdict)]
 
-    bounds = [*_bounds(site), *(observed.limits(site) if is_bold else ())]
-    found = [*around, *_cut_postconditions(site, ensures), *_folds(site, ensures)]
+    def plausible(guesses: Iterable[Expression]) -> list[Expression]:
+        return [guess for guess in _useful(site, guesses) if verdict(guess) is not False]
+
+    ensures = [unshadowed(site.context, each) for each in ensures]
+    bounds = [*_bounds(site), *_left_alone(site, problem)]
+    found = [*inherited, *_cut_postconditions(site, ensures), *_folds(site, ensures)]
     found += [*_none_so_far(site, problem), *_untouched(site)]
-    if is_bold:
-        bounds += [*observed.in_step(site), *confirmed(conjectures.relations(site))[:_MOST_BOUNDS]]
+    if boldness is Boldness.MINED:
+        found += confirmed(mined.equations(site, ensures, traces))[:_MOST_MINED]
+        found += confirmed([*mined.unchanged_readings(site), *mined.regions(site)])[:_MOST_MINED]
+    if boldness > Boldness.FEW:
+        bounds += [*observed.limits(site), *observed.in_step(site)]
+        bounds += confirmed(conjectures.relations(site))[:_MOST_BOUNDS]
         found += [*observed.so_far(site), *_kept(site, ensures)]
         found += confirmed(observed.untouched_between(site))
         found += observed.in_order(site) if any(map(_compares_elements, ensures)) else ()
         refuted = [guess for guess in _useful(site, found) if verdict(guess) is False]
-        found += confirmed(conjectures.generalisations(site, ensures))
+        bounded, general = plausible(bounds), confirmed(conjectures.generalisations(site, ensures))
+        found += (guess for guess in general if not entails(bounded, guess))
         for guess in refuted[:_MOST_WEAKENED]:
             found += confirmed(conjectures.weakenings(site, guess))[:2]
-    kept = [guess for guess in _useful(site, [*bounds, *found]) if verdict(guess) is not False]
-    return kept[: MAX_BOLD_GUESSES if is_bold else MAX_GUESSES]
+    found = plausible(found)
+    return plausible([*bounds, *_preconditions(site, found), *found])[:boldness]
+
+
+def _preconditions(site: Site, guesses: Sequence[Expression]) -> Iterator[Expression]:
+    """Yield what the calls in some guesses need in order to be well-formed."""
+    scope = site.context.scope
+    for call in unique(term for guess in guesses for term in ground_terms(guess)):
+        if isinstance(call, Call) and (function := scope.called(call)) and function.requires:
+            yield from conjuncts(recursion.precondition(scope, function, call))
+
+
+def _left_alone(site: Site, problem: Problem) -> Iterator[Expression]:
+    """A loop that writes to the heap forgets all that its method may modify."""
+    written = {*site.written_arrays, *site.targets}
+    for before in filter(None, (unknown.before for unknown in problem.unknowns)):
+        if isinstance(before, Name | Member | Slice) and written.isdisjoint(walk(before)):
+            yield equal(before, Old(before))
 
 
 def _useful(site: Site, guesses: Iterable[Expression]) -> Iterator[Expression]:
@@ -99,11 +132,11 @@ def _useful(site: Site, guesses: Iterable[Expression]) -> Iterator[Expression]:
         TRUE,
         *(part for clause in site.loop.clauses for part in clause.expressions),
     }
-    moving = [*site.changed, *(each.variable.name for each in site.frontiers)]
     arrays, readable = site.written_arrays, site.context.taken | {"this"}
     changes_objects = site.changes_objects
     for guess in (unshadowed(site.context, each) for each in guesses):
-        is_affected = mentions(guess, moving) or any(terms.contains(guess, a) for a in arrays)
+        is_affected = site.is_moving(guess) or any(terms.contains(guess, a) for a in arrays)
+        is_affected |= bool(arrays) and any(isinstance(part, Old) for part in walk(guess))
         is_readable = terms.names_in(guess) <= readable and not mentions(guess, unassigned)
         is_trivial = simplify(guess) == TRUE
         if (

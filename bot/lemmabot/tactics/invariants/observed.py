@@ -18,10 +18,10 @@ from lemmabot.dafny.syntax.nodes import (
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts, walk
 from lemmabot.tactics.context import BOUND_NAMES
+from lemmabot.tactics.invariants.sites import Frontier, Site
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import constant_value, minus, plus, tidy
 from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, mentions, negate, within
-from lemmabot.tactics.methods.given_loops import Frontier, Site
 
 _LAX = {"<": "<=", ">": ">="}
 Guarded = tuple[Node, tuple[Expression, ...]]
@@ -39,7 +39,7 @@ def limits(site: Site) -> Iterator[Expression]:
         for size in site.sizes_indexed_by(number):
             yield from (Binary("<=", number, size), Binary("<", number, size))
         for counter in counters[:1] if number not in counters else ():
-            yield Binary("<=", number, counter)
+            yield from (Binary(sign, number, counter) for sign in ("<=", "<"))
     for frontier in site.frontiers if isinstance(site.loop, statements.While) else ():
         start, variable = site.starts.get(frontier.variable.name), frontier.variable
         yield from [Binary("<=", variable, plus(frontier.limit, 1))] if site.frontiers[1:] else ()
@@ -187,26 +187,37 @@ def in_order(site: Site) -> Iterator[Expression]:
     low, high = map(Name, names)
     counters = [f.variable for each in (site, *reversed(site.outer)) for f in each.frontiers[:1]]
     for array in site.written_arrays[:1] if counters else ():
-        length, ordered = Member(array, "Length"), Binary("<=", at(array, low), at(array, high))
+        ordered = Binary("<=", at(array, low), at(array, high))
+        for first, end in terms.unique([(ZERO, Member(array, "Length")), *_windows(site)]):
+            edge = counters[-1]
+            spans = [
+                _among(first, low, high, edge, signs="<= < <"),
+                _among(first, low, edge, high, end, signs="<= < <= <"),
+                _among(edge, low, high, end, signs="<= < <"),
+                _among(first, low, edge, high, end, signs="<= <= < <"),
+            ]
+            if site.outer:
+                moving = counters[0]
+                for gap in (moving, plus(moving, 1)):
+                    prefix = _among(first, low, high, edge, signs="<= < <=")
+                    spans.append(terms.conjoin([prefix, Binary("!=", high, gap)]))
+                carried = Binary("<=", at(array, low), at(array, moving))
+                yield for_all(names[:1], within(first, low, moving), carried)
+            yield from (for_all(names, span, ordered) for span in spans)
 
-        def among(*operands: Expression, signs: str) -> Expression:
-            return nodes.Chain(operands, tuple(signs.split()))
 
-        edge = counters[-1]
-        spans = [
-            among(ZERO, low, high, edge, signs="<= < <"),
-            among(ZERO, low, edge, high, length, signs="<= < <= <"),
-            among(edge, low, high, length, signs="<= < <"),
-            among(ZERO, low, edge, high, length, signs="<= <= < <"),
-        ]
-        if site.outer:
-            moving = counters[0]
-            for gap in (moving, plus(moving, 1)):
-                prefix = among(ZERO, low, high, edge, signs="<= < <=")
-                spans.append(terms.conjoin([prefix, Binary("!=", high, gap)]))
-            carried = Binary("<=", at(array, low), at(array, moving))
-            yield for_all(names[:1], within(ZERO, low, moving), carried)
-        yield from (for_all(names, span, ordered) for span in spans)
+def _windows(site: Site) -> Iterator[tuple[Expression, Expression]]:
+    """Yield the part of the array that is being sorted, where two parameters give it."""
+    numbers = [each for each in site.context.inputs if site.context.typing.kind_of(each) == "int"]
+    outermost = (site.outer or (site,))[0]
+    start = next((outermost.first_value(each) for each in outermost.frontiers), None)
+    for first, end in permutations(numbers[:3], 2):
+        if start and terms.contains(start, first):
+            yield first, end
+
+
+def _among(*operands: Expression, signs: str) -> Expression:
+    return nodes.Chain(operands, tuple(signs.split()))
 
 
 def _appended(target: Expression, value: Expression) -> Expression | None:

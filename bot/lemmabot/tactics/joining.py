@@ -1,0 +1,32 @@
+"""Keep the parts of a goal that are proved already: join proofs that each leave another open."""
+
+from collections.abc import Iterable
+
+from lemmabot.tactics.batch import Draft
+from lemmabot.tactics.candidates import Candidate
+from lemmabot.tactics.emit.plan import Confidence, Line
+
+_MOST_JOINED = 3
+
+
+def joined_proof(drafts: Iterable[Draft]) -> Candidate | None:
+    """Return a proof that should leave fewer conjuncts open than any of these does."""
+    partial = [draft for draft in drafts if draft.is_judged and draft.open_parts]
+    partial.sort(key=lambda draft: (len(draft.open_parts), len(draft.lines)))
+    if not partial:
+        return None
+    chosen, left = partial[:1], partial[0].open_parts
+    for other in partial:
+        if not left <= other.open_parts and all(_go_together(other, each) for each in chosen):
+            chosen, left = [*chosen, other], left & other.open_parts
+    if len(chosen) == 1:
+        return None
+    steps = (line for draft in chosen[:_MOST_JOINED] for line in draft.lines[1:-1])
+    measure = max(draft.decreases for draft in chosen)
+    return Candidate((Line("{"), *steps, Line("}")), "goal splitting", Confidence.IMPLIED, measure)
+
+
+def _go_together(one: Draft, other: Draft) -> bool:
+    """Two measures cannot both hold, and two variables may have the same name."""
+    measures = {one.decreases, other.decreases} - {""}
+    return len(measures) < 2 and not ("var " in one.text and "var " in other.text)
