@@ -65,7 +65,11 @@ def without_tactics(monkeypatch):
     async def no_candidates(*_, **__):
         return Attempt()
 
+    async def no_body(*_):
+        return None
+
     monkeypatch.setattr("lemmabot.synthesis.ladder.solve", no_candidates)
+    monkeypatch.setattr("lemmabot.synthesis.first_answers.obvious_body", no_body)
 
 
 def outcomes(result):

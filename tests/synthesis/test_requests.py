@@ -56,6 +56,43 @@ async def test_a_weak_contract_is_reported_and_goes_on_to_the_model(bench, api):
     assert (await bench.run(length)).findings == result.findings
 
 
+STAMPED = """\
+datatype Note = Note(text: string, written_at: int)
+method Write(text: string) returns (note: Note)
+  ensures note.text == text
+"""
+SOME_EVENS = """\
+method Evens(numbers: set<int>) returns (found: seq<int>)
+  ensures forall n :: n in found ==> n in numbers && n % 2 == 0
+"""
+
+
+@pytest.mark.parametrize(
+    ("contract", "written", "evidence"),
+    [
+        (STAMPED, "note := Note(text, 0);", "note := Note(text, 0);"),
+        (SOME_EVENS, "found := found + [item];", "{\n  found := [];\n}"),
+    ],
+    ids=["a field that is left open", "only what may be in the result"],
+)
+async def test_with_no_model_all_that_a_weak_contract_describes_is_written_and_noted(
+    bench, contract, written, evidence
+):
+    result = await bench.run(contract, model=False)
+
+    (finding,) = result.findings
+    assert finding.kind is Kind.WEAK_CONTRACT
+    assert evidence in finding.evidence
+    assert written in result.verified_files["main.dfy"].decode()
+
+
+async def test_a_model_is_still_asked_after_a_field_was_made_up(bench, api):
+    await bench.run(STAMPED, model=False)
+    api.script(reply(STAMPED.partition("\n")[2], "{ note := Note(text, |text|); }"))
+
+    assert b"Note(text, |text|)" in (await bench.run(STAMPED)).verified_files["main.dfy"]
+
+
 async def test_a_function_with_contradictory_preconditions_is_not_verified(bench):
     result = await bench.run("function F(n: nat): (r: int)\n  requires n < 0\n  ensures r == n\n")
     assert outcomes(result) == {"F": "pending"}

@@ -182,3 +182,24 @@ def test_new_variables_avoid_the_names_in_scope():
 
 def test_a_ghost_parameter_is_never_read_by_compiled_code():
     assert candidates("method Leak(ghost g: int) returns (r: int) ensures r == g", "Leak") == []
+
+
+def test_a_record_that_follows_another_keeps_what_the_contract_does_not_mention():
+    body = first_body("entries", "Revise")
+
+    assert body.startswith("{\n  revised := card.(front := if front.Just? then front.value else ")
+    assert "seen" not in body
+
+
+def test_a_candidate_that_fails_on_a_small_input_never_reaches_dafny():
+    found = candidates(
+        """
+        method Find(s: seq<int>, x: int) returns (r: int)
+          ensures r == -1 || (0 <= r < |s| && s[r] == x)
+          ensures r == -1 ==> forall k :: 0 <= k < |s| ==> s[k] != x
+        """,
+        "Find",
+    )
+
+    assert found
+    assert all("while" in candidate.body for candidate in found)

@@ -7,8 +7,11 @@ import pytest
 
 from lemmabot.gate import Status
 from lemmabot.tactics import likely_lemma_calls, solve
+from lemmabot.tactics.batch import Batch
+from lemmabot.tactics.emit.plan import Line
 from lemmabot.tactics.hints.proofs import Prover
 from lemmabot.tactics.hints.vocabulary import Vocabulary
+from lemmabot.tactics.joining import joined_proof
 from tests.support.dafny import program_of
 
 LIBRARY = """
@@ -181,3 +184,18 @@ async def test_a_lemma_of_the_standard_library_is_found(verifier):
     assert "Seq.LemmaFlattenConcat(a, b);" in likely_lemma_calls(
         in_sight, program.find("Target"), 2
     )
+
+
+async def test_proofs_of_different_conjuncts_are_joined(verifier):
+    program, target = program_with("""
+        function Price(item: int): int
+        lemma {:axiom} Costs(item: int) ensures Price(item) > 0
+        lemma Target(a: int, b: int) ensures Price(a) > 0 && Price(b) > 0
+    """)
+    batch = Batch(verifier, program, target)
+    steps = ("", "Costs(a);", "Costs(b);")
+    drafts = [batch.add([Line("{"), Line(step), Line("}")]) for step in steps]
+    await batch.run(seconds=300)
+
+    assert joined_proof(drafts[:2]) is None
+    assert joined_proof(drafts).body == "{\nCosts(a);\nCosts(b);\n}"

@@ -19,6 +19,7 @@ from lemmabot.analysis.slices import deciding_code
 from lemmabot.analysis.termination import cycles_through_refinement
 from lemmabot.analysis.unfinished import is_axiom, is_left_to_classes
 from lemmabot.cache import content_key
+from lemmabot.cancellation import checkpoint
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.findings import Finding, Kind, Weight, stable_id
@@ -185,6 +186,7 @@ def _whole_text(subject: ComparableContract) -> str:
 
 
 def _finding(program: Program, escape: Escape, fingerprint: _Fingerprint) -> Finding:
+    checkpoint()
     owner, subject = escape.declaration, fingerprint.subject
     # Compiled code cannot use an abstract module, and a refinement that leaves a gap is reported.
     is_harmless = fingerprint.only_stops or escape.message == _UNREFINED

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from lemmabot.analysis.history import History, trace
 from lemmabot.analysis.impact import breakable, has_same_interface, with_edited_bodies
 from lemmabot.analysis.names import mentions
-from lemmabot.dafny.project.load import lacks_an_include
 from lemmabot.dafny.project.merge import declares_a_name_twice, merged
 from lemmabot.dafny.project.options import refuses_warnings
 from lemmabot.dafny.project.program import Program
@@ -81,7 +80,7 @@ def narrowed(batch: Batch, change: Change, *, is_legacy: bool) -> Batch:
     for unit in batch.units:
         own = [d for d in unit.program.outline.declarations if d.kind is not DeclarationKind.EXPORT]
         if unit.before is None or (
-            lacks_an_include(unit.before) and not lacks_an_include(unit.program)
+            unit.before.lacks_an_include and not unit.program.lacks_an_include
         ):
             wanted += own
         else:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from lemmabot.cancellation import checkpoint
 from lemmabot.tactics.emit.plan import Confidence, Plan
 from lemmabot.tactics.goal import Problem, best
 from lemmabot.tactics.logic.terms import size
@@ -75,6 +76,7 @@ class Solver:
         if not problem.unknowns:
             yield Plan()
             return
+        checkpoint()
         self._effort += EFFORT_PER_PROBLEM + sum(map(size, problem.formulas))
         if self._effort > MAX_EFFORT or problem.depth > MAX_DEPTH:
             return

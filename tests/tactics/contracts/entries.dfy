@@ -72,3 +72,13 @@ class Site {
     modifies this
     ensures home.title == title
 }
+
+datatype Maybe<T> = Nothing | Just(value: T)
+datatype Card = Card(front: string, back: string, level: int, seen: int)
+
+method Revise(card: Card, front: Maybe<string>, back: Maybe<string>, level: Maybe<int>)
+  returns (revised: Card)
+  ensures front.Just? ==> revised.front == front.value
+  ensures front.Nothing? ==> revised.front == card.front
+  ensures back.Just? ==> revised.back == back.value
+  ensures level.Just? ==> revised.level == level.value

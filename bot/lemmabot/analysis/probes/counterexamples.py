@@ -10,7 +10,7 @@ from lemmabot.analysis.probes.evaluate import Evaluator
 from lemmabot.analysis.probes.growth import Growth, Inputs, shrunk
 from lemmabot.analysis.probes.instances import Call, Question, ask, postconditions, result_names
 from lemmabot.analysis.probes.runner import ProbeOutcome, Prober
-from lemmabot.analysis.probes.samples import Samples, input_types, valid_inputs
+from lemmabot.analysis.probes.samples import Samples, input_types, is_valid, valid_inputs
 from lemmabot.analysis.probes.values import Unknown
 from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.project.program import Program
@@ -88,10 +88,7 @@ def _refuted(contract: Contract, edited: Sequence[Declaration], steps: int) -> I
         return False
 
     def refutes(inputs: Inputs) -> bool:
-        is_typed = all(evaluator.admits(types[name], value) for name, value in inputs.items())
-        return (
-            is_typed and all(evaluator.seems_to_hold(c, inputs) for c in requires) and fails(inputs)
-        )
+        return is_valid(evaluator, requires, types, inputs, is_for_dafny=True) and fails(inputs)
 
     for inputs in valid_inputs(contract, samples, steps, growth, is_for_dafny=True):
         if growth.keep(inputs) and fails(inputs):

@@ -21,6 +21,7 @@ from lemmabot.analysis.probes.values import (
 )
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.analysis.types import ValueType
+from lemmabot.cancellation import checkpoint
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.syntax.nodes import Expression, Type
@@ -114,6 +115,7 @@ class Evaluator:
         return ".".join(words)
 
     def _fuelled(self, compute: Callable[[], Value]) -> Value:
+        checkpoint()
         self._machine.fuel = self.fuel
         try:
             return compute()

@@ -265,7 +265,6 @@ def valid_inputs(
     samples. Where Dafny is to confirm an input, it need only seem to meet the precondition.
     """
     evaluator = samples.evaluator
-    holds = evaluator.seems_to_hold if is_for_dafny else evaluator.holds
     try:
         requires, types = contract.expressions("requires"), input_types(contract, evaluator)
     except ParseError:
@@ -282,9 +281,23 @@ def valid_inputs(
                 fields = value.fields if isinstance(value, Data) else ()
                 chosen[name] = fields[0] if is_wrapped and fields else value
             inputs = {name: chosen[name] for name in types}
-            is_typed = all(evaluator.admits(types[name], inputs[name]) for name in defined)
-            if all(holds(condition, inputs) for condition in requires) and is_typed:
+            unchecked = {name: types[name] for name in defined}
+            if is_valid(evaluator, requires, unchecked, inputs, is_for_dafny=is_for_dafny):
                 yield inputs
+
+
+def is_valid(
+    evaluator: Evaluator,
+    requires: Sequence[nodes.Expression],
+    types: Mapping[str, ValueType],
+    inputs: Mapping[str, Value],
+    *,
+    is_for_dafny: bool = False,
+) -> bool:
+    """Return whether inputs meet the preconditions, and those in `types` their types."""
+    holds = evaluator.seems_to_hold if is_for_dafny else evaluator.holds
+    is_typed = all(evaluator.admits(type_, inputs[name]) for name, type_ in types.items())
+    return is_typed and all(holds(condition, inputs) for condition in requires)
 
 
 def _defined_inputs(
@@ -329,6 +342,6 @@ def has_witness(contract: Contract) -> bool:
     for tried, inputs in enumerate(samples.assignments(needed)):
         if evaluator.steps + 10 * tried > _WITNESS_STEPS:
             break
-        if all(evaluator.holds(condition, inputs) for condition in requires):
+        if is_valid(evaluator, requires, {}, inputs):
             return True
     return False

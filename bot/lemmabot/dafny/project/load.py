@@ -39,15 +39,6 @@ def load_programs(tree: Tree, config: Config, path: str) -> list[Program]:
     return list(distinct.values())
 
 
-def lacks_an_include(program: Program) -> bool:
-    """Return whether a file that it includes is missing, so that Dafny verifies none of it."""
-    return any(
-        _included(path, include) not in program.files
-        for path, found in program.outlines.items()
-        for include in found.includes
-    )
-
-
 def exclusion(tree: Tree, config: Config, path: str) -> str:
     """Return the settings file that says to leave a file alone, or "" if none does."""
     if config.excludes(path):
@@ -76,6 +67,7 @@ def _load(tree: Tree, config: Config, path: str, project: ProjectFile | None) ->
     options = (project.options if project else {}) | checked_options(settings.options, CONFIG_PATH)
     if not libraries and _lacks_standard_library(files):
         options.setdefault("standard-libraries", True)
+    missing = _missing_includes(files)
     return Program(
         path,
         {name: summary.source for name, summary in files.items()},
@@ -84,18 +76,25 @@ def _load(tree: Tree, config: Config, path: str, project: ProjectFile | None) ->
         version=settings.version,
         libraries=libraries,
         project=project.path if project else "",
-        shortfall=next(_shortfalls(tree, project, files), ""),
+        shortfall=next(_shortfalls(tree, project, missing), ""),
+        lacks_an_include=bool(missing),
     )
 
 
-def _shortfalls(
-    tree: Tree, project: ProjectFile | None, files: dict[str, FileSummary]
-) -> Iterator[str]:
-    for path, summary in files.items():
-        for include in summary.includes:
-            target = _included(path, include)
-            if target not in files and (where := absent_submodule(tree, target)):
-                yield f"{path}:{include.line} includes {target}. That {where}"
+def _missing_includes(files: dict[str, FileSummary]) -> dict[str, str]:
+    """Return each included file that is not there, with a place that includes it."""
+    return {
+        target: f"{path}:{include.line}"
+        for path, summary in files.items()
+        for include in summary.includes
+        if (target := _included(path, include)) not in files
+    }
+
+
+def _shortfalls(tree: Tree, project: ProjectFile | None, missing: dict[str, str]) -> Iterator[str]:
+    for target, place in missing.items():
+        if where := absent_submodule(tree, target):
+            yield f"{place} includes {target}. That {where}"
     for member in projects_of(tree).with_libraries(project) if project else ():
         for target in (*member.libraries, *member.includes):
             if where := absent_submodule(tree, target):

@@ -31,6 +31,8 @@ class Program:
     """The project file that gave it its options, if one did."""
     shortfall: str = ""
     """Why Dafny cannot read it in this checkout, with the next step: a submodule is absent."""
+    lacks_an_include: bool = False
+    """A file that it includes is missing, so Dafny verifies none of it."""
 
     @classmethod
     def of(cls, source: SourceFile) -> "Program":

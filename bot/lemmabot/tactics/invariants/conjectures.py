@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Call, Cardinality, Expression, Member, Name, Slice
@@ -23,6 +23,7 @@ def generalisations(site: Site, ensures: Sequence[Expression]) -> Iterator[Expre
             yield version
             for old, new in _exchanges(site, version):
                 yield terms.replace_terms(version, {old: new})
+            yield from _below_the_counter(site, version)
             for position in _positions(site):
                 yield from (starting_at(version, plus(position, by)) for by in (0, 1))
     yield from _equations(site, ensures)
@@ -72,6 +73,18 @@ def weakenings(site: Site, guess: Expression) -> Iterator[Expression]:
     yield from (implies(condition, each) for condition in conditions for each in versions)
 
 
+def _below_the_counter(site: Site, clause: Expression) -> Iterator[Expression]:
+    if isinstance(clause, nodes.Quantifier) and clause.kind == "forall":
+        names, body = terms.rename_bound(clause, site.context.taken)
+        if isinstance(body, Binary) and body.operator == "==>":
+            for name, frontier in product(names, site.frontiers[:1]):
+                passed = Binary(
+                    "<" if frontier.direction > 0 else ">", Name(name), frontier.variable
+                )
+                if site.context.typing.inside(clause).kind_of(Name(name)) == "int":
+                    yield terms.for_all(names, terms.conjoin([body.left, passed]), body.right)
+
+
 def _positions(site: Site) -> list[Expression]:
     """Return the counters, and the indices made from them that the loop reads at."""
     reads = (p for p in terms.subexpressions(site.body) if isinstance(p, nodes.Index))
@@ -88,6 +101,7 @@ def _parts(clause: Expression) -> Iterator[Expression]:
                 yield from (each for each in _parts(claim) if isinstance(each, nodes.Quantifier))
             case Binary("<==>", left, right):
                 yield from (part, implies(left, right), implies(right, left))
+                yield from (side for side in (left, right) if isinstance(side, nodes.Quantifier))
             case _:
                 yield from conjuncts(part)
 

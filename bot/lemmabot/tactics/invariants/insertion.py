@@ -72,9 +72,13 @@ def loop_measures(context: Context, lines: Collection[int]) -> Iterator[list[Ins
 
 
 def _sites(context: Context) -> Iterator[Site]:
+    """Yield each loop after those that it comes after or stands in."""
     target = context.scope.target
     if isinstance(body := syntax_of(target).body, statements.Block):
-        yield from sites_in(body, context, dict.fromkeys(each.name for each in target.parameters))
+        found = list(sites_in(body, context, dict.fromkeys(p.name for p in target.parameters)))
+        for site in found:
+            yield site
+            found += site.inner
 
 
 def _for_loop(

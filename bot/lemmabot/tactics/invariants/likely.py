@@ -94,6 +94,9 @@ def likely_invariants(
     if boldness is Boldness.MINED:
         found += confirmed(mined.equations(site, ensures, traces))[:_MOST_MINED]
         found += confirmed([*mined.unchanged_readings(site), *mined.regions(site)])[:_MOST_MINED]
+        unfolded = (inline(site.context.scope, e, lambda _, f: not f.opaque) for e in ensures)
+        deeper = [unshadowed(site.context, each) for each in unfolded if each not in ensures]
+        found += confirmed(conjectures.generalisations(site, deeper))[:_MOST_MINED]
     if boldness > Boldness.FEW:
         bounds += [*observed.limits(site), *observed.in_step(site)]
         bounds += confirmed(conjectures.relations(site))[:_MOST_BOUNDS]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import permutations
+from itertools import permutations, product
 
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.nodes import (
@@ -21,6 +21,7 @@ from lemmabot.tactics.context import BOUND_NAMES
 from lemmabot.tactics.invariants.sites import Frontier, Site
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import constant_value, minus, plus, tidy
+from lemmabot.tactics.logic.simplify import instantiate
 from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, mentions, negate, within
 
 _LAX = {"<": "<=", ">": ">="}
@@ -86,15 +87,59 @@ def so_far(site: Site) -> Iterator[Expression]:
             if mentions(claim, [counter.name]):
                 earlier = substitute(claim, {counter.name: bound})
                 yield from (for_all([bound.name], span, earlier) for span in spans)
+        yield from _by_inner_loops(site, counter, bound, spans[-1:])
+        yield from _collected(site, counter, bound, spans[-1:])
         for target, value, guards in _assignments(site):
             if isinstance(target, Name) and guards and mentions(value, [counter.name]):
                 if isinstance(value, Index):
                     found = equal(substitute(value, {counter.name: bound}), target)
-                    yield terms.exists([bound.name], terms.conjoin([spans[-1], found]))
+                    anywhere = within(ZERO, bound, site.size_of(value.collection) or counter)
+                    for span in (*spans[-1:], anywhere):
+                        yield terms.exists([bound.name], terms.conjoin([span, found]))
                 elif value == counter and len(guards) == 1:
                     held = substitute(guards[0], {counter.name: target})
                     if start := site.starts.get(target.name):
                         yield terms.implies(Binary("!=", target, start), held)
+
+
+def _by_inner_loops(
+    site: Site, counter: Name, bound: Name, spans: Sequence[Expression]
+) -> Iterator[Expression]:
+    """Yield that what an inner loop has done by its end, it has done in each earlier round."""
+    for inner in site.inner:
+        for claim in (instantiate(each, inner.last_values) for each in so_far(inner)):
+            if isinstance(claim, nodes.Quantifier) and claim.kind == "forall":
+                names, body = terms.rename_bound(claim, {*site.context.taken, bound.name})
+                if isinstance(body, Binary) and body.operator == "==>":
+                    parts = (body.left, body.right)
+                    limits, earlier = (substitute(p, {counter.name: bound}) for p in parts)
+                    for span in spans if mentions(claim, [counter.name]) else ():
+                        yield for_all([bound.name, *names], terms.conjoin([span, limits]), earlier)
+
+
+def _collected(
+    site: Site, counter: Name, bound: Name, spans: Sequence[Expression]
+) -> Iterator[Expression]:
+    """Yield that a set or a map which starts empty holds just what earlier rounds put in."""
+    member = Name(site.context.fresh("x", "y", "member"))
+    for (target, value, guards), span in product(_assignments(site), spans):
+        match value:
+            case Binary("+", whole, nodes.Display("set", (key,))) | nodes.IndexUpdate(whole, key):
+                start = site.starts.get(getattr(target, "name", ""))
+            case _:
+                continue
+        if whole != target or start not in (terms.EMPTY_SET, nodes.MapDisplay("map")):
+            continue
+        tests = terms.conjoin(g for g in guards if not terms.contains(g, target))
+        added, test = (substitute(each, {counter.name: bound}) for each in (key, tests))
+        rounds = terms.conjoin([span, test])
+        yield for_all([bound.name], rounds, Binary("in", added, target))
+        origin = terms.conjoin([rounds, equal(added, member)])
+        if isinstance(value, nodes.IndexUpdate) and value.value == counter:
+            origin = substitute(origin, {bound.name: at(target, member)})
+        else:
+            origin = terms.exists([bound.name], origin)
+        yield for_all([member.name], Binary("in", member, target), origin)
 
 
 def untouched_between(site: Site) -> Iterator[Expression]:

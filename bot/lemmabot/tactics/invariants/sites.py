@@ -64,6 +64,12 @@ class Site:
     def is_moving(self, term: Expression) -> bool:
         return mentions(term, [each.name for each in self.moving])
 
+    @cached_property
+    def inner(self) -> list["Site"]:
+        """The loops directly inside it."""
+        starts = _forgetting(self.starts, assigned_in(self.body))
+        return list(sites_in(self.body, self.context, starts, (*self.outer, self)))
+
     @property
     def tests(self) -> list[Expression]:
         """The guards of the loop and of the `if` statements in it."""
@@ -148,6 +154,7 @@ def sites_in(
     starts: Mapping[str, Expression | None],
     outer: tuple[Site, ...] = (),
 ) -> Iterator[Site]:
+    """Yield the outermost loops."""
     if isinstance(node, statements.Block):
         earlier: tuple[Site, ...] = ()
         for statement in node.statements:
@@ -162,12 +169,10 @@ def sites_in(
                 }
             yield from found
     elif isinstance(node, statements.While | statements.For) and node.body:
-        inner = _forgetting(starts, assigned_in(node.body))
         if isinstance(node, statements.For):
             context = context.declare(node.variable.name, INT)
-            starts, inner = ({**known, node.variable.name: None} for known in (starts, inner))
-        yield (site := Site(node, node.body, context, starts, outer))
-        yield from sites_in(node.body, context, inner, (*outer, site))
+            starts = {**starts, node.variable.name: None}
+        yield Site(node, node.body, context, starts, outer)
     elif not isinstance(node, Expression):
         for child in children(node):
             yield from sites_in(child, context, starts, outer)
