@@ -5,6 +5,7 @@ file afterwards. The gate sees to it that only proof text changes.
 """
 
 import time
+import traceback
 from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
@@ -33,6 +34,7 @@ class Result(StrEnum):
     PASSES = "passes as given"
     REPAIRED = "repaired"
     FAILS = "not repaired"
+    CRASHES = "crashed lemmabot"
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,11 @@ async def measure(path: Path) -> Outcome:
     if given.is_clean or given.ending is RunStatus.REJECTED:
         return Outcome(path.name, Result.PASSES if given.is_clean else Result.UNREADABLE)
     scope, started = FileSelection(Tree(path.parent, {_NAME: raw}), (_NAME,)), time.monotonic()
-    found = await pipeline.synthesize(engine, scope, SynthesisRequest(repair=True))
+    try:
+        found = await pipeline.synthesize(engine, scope, SynthesisRequest(repair=True))
+    except Exception:  # the other programs still count
+        traceback.print_exc()
+        return Outcome(path.name, Result.CRASHES)
     seconds = time.monotonic() - started
     left = tuple(o.name for o in found.operations if o.status is not TargetStatus.VERIFIED)
     if left or _NAME not in found.verified_files:
@@ -77,10 +83,15 @@ def main(
         if part is Part.TUNING:
             print(f"{each.name}: {each.result}, {each.seconds:.0f} s", *each.left, flush=True)
         else:
-            print(f"{counts.total()} of {len(programs)}:", *counts.items(), flush=True)
-    print(*(f"{counts[result]} {result}" for result in Result), sep=", ")
-    failing = counts[Result.REPAIRED] + counts[Result.FAILS]
+            print(f"{counts.total()} of {len(programs)}: {_totals(counts)}", flush=True)
+    print(_totals(counts))
+    failing = counts[Result.REPAIRED] + counts[Result.FAILS] + counts[Result.CRASHES]
     print(f"Repaired {share(counts[Result.REPAIRED], failing)}.")
+    raise typer.Exit(bool(counts[Result.CRASHES]))
+
+
+def _totals(counts: Counter[Result]) -> str:
+    return ", ".join(f"{counts[result]} {result}" for result in Result)
 
 
 if __name__ == "__main__":

@@ -266,6 +266,11 @@ class ComparableContract(Contract):
         return self.prints.meaning(self.symbol)
 
     @cached_property
+    def whole_text(self) -> str:
+        """A hash of the declaration with its body, which may hold thousands of assumptions."""
+        return content_key(self.prints.text(self.symbol, self.declaration.tokens))
+
+    @cached_property
     def beneath(self) -> Mapping[str, Symbol]:
         """The functions, constants, fields and types under the contract, by their labels."""
         found = dependencies(self.program).under_contract(self.symbol)

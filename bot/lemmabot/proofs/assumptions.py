@@ -8,7 +8,7 @@ again when a predicate under it changes.
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_in, may_be_empty
 from lemmabot.analysis.dependencies import dependencies, reach
@@ -175,14 +175,8 @@ class _Fingerprint:
             subject.meaning,
             sorted(prints.value(each) for each in named if each != symbol),
             [prints.text(symbol, owner.tokens_in(span)) for span in spans],
-            _whole_text(subject) if is_total else "",
+            subject.whole_text if is_total else "",
         )
-
-
-@lru_cache(maxsize=4)
-def _whole_text(subject: ComparableContract) -> str:
-    """Hashed once, since a method may have thousands of assumptions."""
-    return content_key(subject.prints.text(subject.symbol, subject.declaration.tokens))
 
 
 def _finding(program: Program, escape: Escape, fingerprint: _Fingerprint) -> Finding:

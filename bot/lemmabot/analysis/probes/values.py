@@ -152,10 +152,19 @@ class Function:
 
 
 def parts(value: Value) -> Iterator[Value]:
-    """Yield the value and every value inside it."""
-    yield value
-    for inner in _inside(value):
-        yield from parts(inner)
+    """Yield the value and every value inside it. An object may hold itself, so each comes once."""
+    seen: set[Array | Instance] = set()
+
+    def visit(part: Value) -> Iterator[Value]:
+        if isinstance(part, Array | Instance):
+            if part in seen:
+                return
+            seen.add(part)
+        yield part
+        for inner in _inside(part):
+            yield from visit(inner)
+
+    return visit(value)
 
 
 def _inside(value: Value) -> Iterable[Value]:
