@@ -45,6 +45,11 @@ class Replay:
         output = subprocess.check_output(["git", *arguments], cwd=self.clone, text=True)
         return output.splitlines()
 
+    def commits(self, count: int, until: str) -> list[str]:
+        """Return the last ones that touch a Dafny file, the oldest first."""
+        log = ("log", "--first-parent", f"-{count}", "--format=%h", until)
+        return self.git(*log, "--", f"{self._folder}/*.dfy")[::-1]
+
     def check_out(self, commit: str) -> dict[str, str]:
         """Return each Dafny file of the commit, with a hash of all that Dafny reads for it."""
         self.git("checkout", "--quiet", "--detach", commit)
@@ -100,17 +105,15 @@ def main(
     until: Annotated[str, typer.Option(help="The last commit.")] = "HEAD",
     folder: Annotated[str, typer.Option(help="Where the project's Dafny files are.")] = ".",
     settings: Annotated[Path | None, typer.Option(help="lemmabot's settings.")] = None,
-    whole: Annotated[bool, typer.Option(help="Also time Dafny on the unaffected files.")] = False,
 ) -> None:
     replay, total = Replay(clone.resolve(), folder, settings), Counter[str]()
     ours = theirs = 0.0
-    log = ("log", "--first-parent", f"-{commits}", "--format=%h", until, "--", f"{folder}/*.dfy")
-    for commit in reversed(replay.git(*log)):
+    for commit in replay.commits(commits, until):
         before, files = replay.check_out(f"{commit}^"), replay.check_out(commit)
         with tempfile.TemporaryDirectory() as cache:
             _, seconds = replay.lemmabot("check", f"{commit}^", cache)
             report, _ = replay.lemmabot("review", f"{commit}^", cache)
-        files = {path: key for path, key in files.items() if whole or key != before.get(path)}
+        files = {path: key for path, key in files.items() if key != before.get(path)}
         plain = sum(replay.plain(path, key).seconds for path, key in files.items())
         verdict, failures = report["checks"]["proofs"], replay.new_failures(commit, files)
         total.update(["no verdict" if report["breakdowns"] else verdict["conclusion"]])

@@ -12,14 +12,16 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import service_kills, service_load, speed_real
+from benchmarks import service_kills, service_load, speed_growth, speed_real
 from benchmarks.speed_tools import Bench, Figure, find_toolchain
 
 ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "proof": speed_real.one_proof,
     "comment": speed_real.one_comment,
+    "history": speed_real.real_commits,
     "definition": speed_real.one_definition,
     "synthesize": speed_real.empty_proof,
+    "growth": speed_growth.ten_times_the_input,
     "latency": service_load.webhook_to_check,
     "push": service_load.newer_push,
     "load": service_load.steady_deliveries,

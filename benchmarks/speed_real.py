@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from benchmarks.histories import Replay
 from benchmarks.speed_tools import Bench, Figure, Timed, ratio, run_lemmabot
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import SourceFile, Span
@@ -35,6 +36,7 @@ STD = Project(
     "Std", "dafny", f"{_STD}/Collections/Seq.dfy", "LemmaFlattenConcat", f"{_STD}/dfyconfig.toml"
 )
 _WIDELY_USED, _NEEDS_NO_PROOF = "SeqContains", "CountInListsHelper_NotInAny"
+_LAST_COMMIT = "1f48d37"
 _CHECK = ["check", "--base", "HEAD"]
 
 
@@ -56,6 +58,19 @@ def one_comment(bench: Bench) -> Iterator[Figure]:
         yield _titled(
             project, Figure("nothing verified", "nothing" if is_spared else "some", is_spared)
         )
+
+
+def real_commits(bench: Bench) -> Iterator[Figure]:
+    """25 commits of dafny-replay in a row, against plain Dafny on every file of each"""
+    clone = bench.new_folder()
+    subprocess.run(["git", "clone", "--quiet", "--shared", _root(bench, TODO), clone], check=True)
+    replay, ours, theirs = Replay(clone, ".", None), 0.0, 0.0
+    for commit in replay.commits(bench.scaled(25), _LAST_COMMIT):
+        files = replay.check_out(commit)
+        check = ["check", "--base", f"{commit}^"]
+        ours += run_lemmabot(check, clone, bench.cold(), may_be_red=True).seconds
+        theirs += sum(replay.plain(path, key).seconds for path, key in files.items())
+    yield ratio(0.25, ours, theirs)
 
 
 def one_definition(bench: Bench) -> Iterator[Figure]:
@@ -103,8 +118,7 @@ def _named(source: SourceFile, name: str) -> Declaration:
 
 
 def _cold(bench: Bench, project: Project, arguments: list[str]) -> Timed:
-    environment = {**bench.environment(), "LEMMABOT_CACHE_DIR": str(bench.new_folder())}
-    return run_lemmabot(arguments, _root(bench, project), environment)
+    return run_lemmabot(arguments, _root(bench, project), bench.cold())
 
 
 @cache

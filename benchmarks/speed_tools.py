@@ -51,6 +51,10 @@ class Bench:
         """No key, so that no row can spend money."""
         return {**self.toolchain.environment, "LEMMABOT_DAFNY": self.toolchain.executable}
 
+    def cold(self) -> dict[str, str]:
+        """Return the environment with an empty cache."""
+        return {**self.environment(), "LEMMABOT_CACHE_DIR": str(self.new_folder())}
+
     def plain_dafny(self, folder: Path, file: str) -> float:
         """Seconds that Dafny takes on a correct file, run as a person would run it."""
         dafny, solver = self.toolchain.executable, self.toolchain.solver
@@ -88,15 +92,19 @@ class Timed:
     seconds: float
     peak_mb: float
     """Of lemmabot's own process. Dafny's is larger, and would hide any growth."""
-    dafny_runs: int
-    """Counting the runs that only ask Dafny or Z3 for its version."""
     output: str
 
 
-def run_lemmabot(arguments: Sequence[str], folder: Path, environment: Mapping[str, str]) -> Timed:
-    """Run the command, which has to succeed, and watch it from outside."""
+def run_lemmabot(
+    arguments: Sequence[str],
+    folder: Path,
+    environment: Mapping[str, str],
+    *,
+    may_be_red: bool = False,
+) -> Timed:
+    """Run the command, and watch it from outside. It has to reach a verdict."""
     command = [sys.executable, "-m", "lemmabot", *arguments]
-    peak, runs = 0.0, set[int]()
+    peak = 0.0
     with tempfile.TemporaryFile("w+") as output:
         started = time.perf_counter()
         with subprocess.Popen(
@@ -104,14 +112,13 @@ def run_lemmabot(arguments: Sequence[str], folder: Path, environment: Mapping[st
         ) as process:
             while process.poll() is None:
                 peak = max(peak, peak_memory_mb(process.pid))
-                runs |= dafny_runs_of(process.pid)
                 time.sleep(SAMPLE_SECONDS)
         seconds = time.perf_counter() - started
         output.seek(0)
         printed = output.read()
-    if process.returncode != 0:
+    if process.returncode not in (0, int(may_be_red)) or "Traceback" in printed:
         raise SystemExit(f"lemmabot {' '.join(arguments)} failed:\n{printed[-4000:]}")
-    return Timed(seconds, peak, len(runs), printed)
+    return Timed(seconds, peak, printed)
 
 
 def peak_memory_mb(pid: int) -> float:
