@@ -37,6 +37,8 @@ STD = Project(
 )
 _WIDELY_USED, _NEEDS_NO_PROOF = "SeqContains", "CountInListsHelper_NotInAny"
 _LAST_COMMIT = "1f48d37"
+_A_PROOF_FAILS = 4
+"""Dafny's exit status. Some proofs of dafny-replay fail on 4.11 as they stand."""
 _CHECK = ["check", "--base", "HEAD"]
 
 
@@ -75,12 +77,12 @@ def real_commits(bench: Bench) -> Iterator[Figure]:
 
 def one_definition(bench: Bench) -> Iterator[Figure]:
     """A widely used definition edited, against plain Dafny on its folder"""
-    with _edited(bench, KANBAN, _WIDELY_USED, lambda body: f"{{ true && ({body[1:-1]}) }}") as root:
-        ours = _cold(bench, KANBAN, _CHECK)
-        files = [str(path) for path in (root / KANBAN.file).parent.glob("*.dfy")]
-        yield _titled(
-            KANBAN, ratio(1.2, ours.seconds, sum(_plain(bench, root, file) for file in files))
-        )
+    for project in (KANBAN, TODO):
+        with _edited(bench, project, _WIDELY_USED, lambda b: f"{{ true && ({b[1:-1]}) }}") as root:
+            ours = run_lemmabot(_CHECK, root, bench.cold(), may_be_red=True)
+            files = (root / project.file).parent.glob("*.dfy")
+            theirs = sum(_plain(bench, root, str(file), may_fail=True) for file in files)
+        yield _titled(project, ratio(1.2, ours.seconds, theirs))
 
 
 def empty_proof(bench: Bench) -> Iterator[Figure]:
@@ -131,10 +133,12 @@ def _filtered(bench: Bench, project: Project, lemma: str) -> float:
     )
 
 
-def _plain(bench: Bench, root: Path, *arguments: str) -> float:
+def _plain(bench: Bench, root: Path, *arguments: str, may_fail: bool = False) -> float:
     dafny, started = bench.toolchain, time.perf_counter()
     command = [dafny.executable, "verify", "--allow-warnings", f"--solver-path={dafny.solver}"]
-    subprocess.run([*command, *arguments], cwd=root, check=True, stdout=subprocess.DEVNULL)
+    done = subprocess.run([*command, *arguments], cwd=root, check=False, stdout=subprocess.DEVNULL)
+    if not (may_fail and done.returncode == _A_PROOF_FAILS):
+        done.check_returncode()
     return time.perf_counter() - started
 
 

@@ -1,7 +1,8 @@
 """The proofs check: verify what a change can break, and judge only what is new."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
+from typing import TypeVar
 
 from lemmabot.analysis.probes.runner import Prober
 from lemmabot.cache import Cache
@@ -31,6 +32,8 @@ from lemmabot.proofs.verification import Verification, Verified
 from lemmabot.results import DeclarationCounts, ProofsResult
 from lemmabot.tree import FileSelection
 
+_Result = TypeVar("_Result")
+
 
 async def check_proofs(
     scope: FileSelection, config: Config, verifier: Verifier, cache: Cache
@@ -43,15 +46,26 @@ async def check_proofs(
     parts = await asyncio.gather(*(_verify(verification, batch) for batch in batches))
     verified = sorted((done for part in parts for done in part), key=lambda d: d.batch.program.path)
     breakdowns = [*selection.breakdowns, *(done.breakdown for done in verified if done.breakdown)]
-    findings: list[Finding] = []
+    contracts, costs, _ = await asyncio.gather(
+        _unless_it_breaks(_examine_contracts(verification, verified, cache), breakdowns),
+        _unless_it_breaks(cost_notes(verification, verified), breakdowns),
+        _unless_it_breaks(_explain(verification, verified), breakdowns),
+    )
+    findings = [*(contracts or ()), *(costs or ())]
+    return await asyncio.to_thread(_sum_up, verification, selection, verified, findings, breakdowns)
+
+
+async def _unless_it_breaks(work: Awaitable[_Result], breakdowns: list[str]) -> _Result | None:
     try:
-        findings += await _examine_contracts(verification, verified, cache)
-        findings += await cost_notes(verification, verified)
-        for done in verified:
-            await explain_breakage(verification, done)
+        return await work
     except* LemmabotError as errors:
         breakdowns += map(str, errors.exceptions)
-    return await asyncio.to_thread(_sum_up, verification, selection, verified, findings, breakdowns)
+    return None
+
+
+async def _explain(verification: Verification, verified: Sequence[Verified]) -> None:
+    for done in verified:
+        await explain_breakage(verification, done)
 
 
 async def _verify(verification: Verification, batch: Batch) -> list[Verified]:
