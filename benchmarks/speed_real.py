@@ -4,7 +4,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -36,6 +36,7 @@ STD = Project(
     "Std", "dafny", f"{_STD}/Collections/Seq.dfy", "LemmaFlattenConcat", f"{_STD}/dfyconfig.toml"
 )
 _WIDELY_USED, _NEEDS_NO_PROOF = "SeqContains", "CountInListsHelper_NotInAny"
+_TODO_DEFINITIONS = "collab-todo/TodoMultiCollaborationSpec.dfy"
 _LAST_COMMIT = "1f48d37"
 _A_PROOF_FAILS = 4
 """Dafny's exit status. Some proofs of dafny-replay fail on 4.11 as they stand."""
@@ -77,7 +78,7 @@ def real_commits(bench: Bench) -> Iterator[Figure]:
 
 def one_definition(bench: Bench) -> Iterator[Figure]:
     """A widely used definition edited, against plain Dafny on its folder"""
-    for project in (KANBAN, TODO):
+    for project in (KANBAN, replace(TODO, file=_TODO_DEFINITIONS)):
         with _edited(bench, project, _WIDELY_USED, lambda b: f"{{ true && ({b[1:-1]}) }}") as root:
             ours = run_lemmabot(_CHECK, root, bench.cold(), may_be_red=True)
             files = (root / project.file).parent.glob("*.dfy")
