@@ -1,5 +1,7 @@
 """What a change did to each contract. A case is the base, the head and the verdict."""
 
+import pytest
+
 from lemmabot.findings import Kind, Weight
 from tests.support.dafny import with_ghost_functions
 from tests.support.proofs import case_of, check, side_by_side, summary
@@ -266,3 +268,35 @@ async def test_a_function_that_takes_fewer_inputs_loses_a_guarantee(verifier):
 
     assert summary(await check(verifier, wide, narrow)) == [("Half", "contract-change to accept")]
     assert summary(await check(verifier, narrow, wide)) == [("Half", "contract-change noted")]
+
+
+REFINED = """
+    abstract module Bounds { function Limit(): int }
+    module Low refines Bounds { function Limit(): int { 1 } }
+    module High refines Bounds { function Limit(): int { 2 } }
+    abstract module Spec {
+      import B : Bounds
+      predicate Fits(n: int) { 0 <= n && n <= B.Limit() }
+    }
+    module Code refines Spec {
+      import B = Low
+      method Pick() returns (n: int) ensures Fits(n) { n := 0; }
+    }
+"""
+
+
+@pytest.mark.parametrize(
+    ("least", "bounds", "waits"), [(0, "Low", False), (0, "High", True), (-1, "Low", True)]
+)
+async def test_an_equivalent_definition_is_so_in_a_refinement_that_reads_it_as_before(
+    verifier, least, bounds, waits
+):
+    edited = REFINED.replace("0 <= n && n <= B.Limit()", f"!(n < {least} || B.Limit() < n)")
+
+    result = await check(
+        verifier, {"a.dfy": REFINED}, {"a.dfy": edited.replace("= Low", f"= {bounds}")}
+    )
+
+    standings = {standing for _, standing in summary(result)}
+    assert ("contract-change to accept" in standings) is waits
+    assert set() < standings <= {"contract-change to accept", "contract-change noted"}

@@ -52,3 +52,21 @@ def test_a_result_or_cost_that_swings_is_noted(outcome, cost, words):
     assert [(note.weight, words in note.message) for note in notes] == [("note", True)] * bool(
         words
     )
+
+
+@pytest.mark.dafny4
+async def test_a_line_of_another_file_is_not_given_as_the_dearest_assertion(verifier):
+    promise = "ensures multiset(s + s + s) == multiset(s + s) + multiset(s)"
+    spec = f"abstract module Spec {{\n  lemma Sizes(s: seq<int>)\n    {promise}\n}}\n"
+    proof = """
+        include "spec.dfy"
+        module Proof refines Spec {
+          // Not a step.
+          lemma Sizes... {}
+        }
+    """
+
+    result = await check(verifier, SETTINGS | {"spec.dfy": spec}, {"a.dfy": proof})
+
+    [note] = (each for each in result.findings if each.kind == "proof-cost")
+    assert "Not a step" not in note.evidence

@@ -7,17 +7,19 @@ worked out afresh.
 
 import asyncio
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from lemmabot import __version__
 from lemmabot.analysis.proof_keys import proof_keys
 from lemmabot.cache import content_key
 from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.project.scratch import Edit, edited
 from lemmabot.dafny.run.result import Row, Run, RunStatus, lies_in
 from lemmabot.dafny.run.stored import FORMAT, revive_rows, revive_run, store_rows, store_run
 from lemmabot.dafny.run.verifier import WALL_SECONDS, Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.file import Span
 
 _CACHE_KIND = "proof"
 
@@ -32,12 +34,13 @@ async def verify_declarations(
     counterexamples: bool = False,
     resolve_all: bool = True,
     salt: str = "",
+    ceilings: Mapping[Declaration, int] | None = None,
 ) -> Run:
     """Verify declarations of any file of the program, with one run for all that are not cached.
 
     A refining module stands for the members that it inherits. With `resolve_all`, Dafny checks the
     types of the whole program, even if nothing is left to prove. Proofs are shared only between
-    calls with the same `salt`.
+    calls with the same `salt`. The solver gives a declaration up at its ceiling, in resource units.
     """
     toolchain = await verifier.toolchain(program)
     setting = (FORMAT, __version__, str(toolchain), resource_limit, salt)
@@ -52,9 +55,10 @@ async def verify_declarations(
     misses = [declaration for declaration in keys if declaration not in hits]
     program = program.verifying(declaration.file for declaration in keys)
     if misses:
+        capped = _with_ceilings(program, ceilings) if ceilings else program
         run = await verifier.run(
-            program,
-            only=misses,
+            capped,
+            only=[capped.get(d.qualified_name) or d for d in misses] if ceilings else misses,
             resource_limit=resource_limit,
             seconds=seconds,
             counterexamples=counterexamples,
@@ -80,6 +84,14 @@ async def verify_declarations(
         only=frozenset(declaration.qualified_name for declaration in keys),
         cached=frozenset(declaration.qualified_name for declaration in hits),
     )
+
+
+def _with_ceilings(program: Program, ceilings: Mapping[Declaration, int]) -> Program:
+    places = ((d.file, d.keyword_span.end, units) for d, units in ceilings.items())
+    marks = (
+        Edit(file, Span(at, at), f" {{:resource_limit {units}}}") for file, at, units in places
+    )
+    return edited(program, marks)
 
 
 def _text_key(setting: object, program: Program) -> str:

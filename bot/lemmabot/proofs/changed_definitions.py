@@ -33,13 +33,11 @@ class Difference:
     @cached_property
     def edited(self) -> list[Symbol]:
         """The base's definitions under the old contract that are now defined otherwise, or gone."""
-        old, new = self.old.prints, self.new.prints
-        return [
-            symbol
-            for symbol in self.old.beneath.values()
-            if (now := self.successor(symbol)) is None
-            or old.definition(symbol) != new.definition(now)
-        ]
+        return list(filter(self.is_edited, self.old.beneath.values()))
+
+    def is_edited(self, old: Symbol) -> bool:
+        now = self.successor(old)
+        return now is None or self.old.prints.definition(old) != self.new.prints.definition(now)
 
     @cached_property
     def causes(self) -> list[Symbol]:

@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Sequence
-from typing import TypeVar
+from itertools import chain
+from typing import NamedTuple
 
 from lemmabot.analysis.probes.runner import Prober
 from lemmabot.cache import Cache
 from lemmabot.config import Config
+from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import ProofOutcome, RunStatus
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
@@ -32,8 +34,6 @@ from lemmabot.proofs.verification import Verification, Verified
 from lemmabot.results import DeclarationCounts, ProofsResult
 from lemmabot.tree import FileSelection
 
-_Result = TypeVar("_Result")
-
 
 async def check_proofs(
     scope: FileSelection, config: Config, verifier: Verifier, cache: Cache
@@ -43,29 +43,52 @@ async def check_proofs(
     verification = Verification(scope, config, verifier, change)
     # The largest go first, so that no core is left waiting for one at the end.
     batches = sorted(change.batches, key=lambda batch: -len(batch.declarations))
-    parts = await asyncio.gather(*(_verify(verification, batch) for batch in batches))
-    verified = sorted((done for part in parts for done in part), key=lambda d: d.batch.program.path)
+    # Dafny nearly always reads every file, so the contracts need not wait for the proofs.
+    early = asyncio.create_task(_outcome(_examine_contracts(verification, batches, cache)))
+    try:
+        parts = await asyncio.gather(*(_verify(verification, batch) for batch in batches))
+        verified = sorted(chain(*parts), key=lambda done: done.batch.program.path)
+        read = [done.batch for done in verified if done.is_finished]
+        contracts: Awaitable[_Outcome] = early
+        if _programs(read) != _programs(batches):
+            early.cancel()
+            contracts = _outcome(_examine_contracts(verification, read, cache))
+        outcomes = await asyncio.gather(
+            contracts,
+            _outcome(cost_notes(verification, verified)),
+            _outcome(_explain(verification, verified)),
+        )
+    finally:
+        early.cancel()
+        await asyncio.gather(early, return_exceptions=True)
+    findings = [finding for each in outcomes for finding in each.findings]
     breakdowns = [*selection.breakdowns, *(done.breakdown for done in verified if done.breakdown)]
-    contracts, costs, _ = await asyncio.gather(
-        _unless_it_breaks(_examine_contracts(verification, verified, cache), breakdowns),
-        _unless_it_breaks(cost_notes(verification, verified), breakdowns),
-        _unless_it_breaks(_explain(verification, verified), breakdowns),
-    )
-    findings = [*(contracts or ()), *(costs or ())]
+    breakdowns += (breakdown for each in outcomes for breakdown in each.breakdowns)
     return await asyncio.to_thread(_sum_up, verification, selection, verified, findings, breakdowns)
 
 
-async def _unless_it_breaks(work: Awaitable[_Result], breakdowns: list[str]) -> _Result | None:
+class _Outcome(NamedTuple):
+    findings: Sequence[Finding] = ()
+    breakdowns: Sequence[str] = ()
+
+
+async def _outcome(work: Awaitable[Sequence[Finding] | None]) -> _Outcome:
+    """One inquiry that cannot run does not stop the others."""
     try:
-        return await work
+        outcome = _Outcome(await work or ())
     except* LemmabotError as errors:
-        breakdowns += map(str, errors.exceptions)
-    return None
+        outcome = _Outcome(breakdowns=[*map(str, errors.exceptions)])
+    return outcome
 
 
 async def _explain(verification: Verification, verified: Sequence[Verified]) -> None:
     for done in verified:
         await explain_breakage(verification, done)
+
+
+def _programs(batches: Sequence[Batch]) -> dict[Declaration, Program]:
+    in_order = sorted(batches, key=lambda batch: batch.program.path)
+    return {d: batch.program for batch in in_order for d in batch.declarations}
 
 
 async def _verify(verification: Verification, batch: Batch) -> list[Verified]:
@@ -79,16 +102,11 @@ async def _verify(verification: Verification, batch: Batch) -> list[Verified]:
 
 
 async def _examine_contracts(
-    verification: Verification, verified: Sequence[Verified], cache: Cache
+    verification: Verification, batches: Sequence[Batch], cache: Cache
 ) -> list[Finding]:
-    """Compare each contract with the base's, and look for vacuous ones, wherever Dafny can read."""
+    """Compare each contract with the base's, and look for vacuous ones."""
     verifier, history = verification.verifier, verification.change.history
-    programs = {
-        d: done.batch.program
-        for done in verified
-        if done.is_finished
-        for d in done.batch.declarations
-    }
+    programs = _programs(batches)
     dialects = {program: await verifier.dialect(program) for program in set(programs.values())}
     async with asyncio.TaskGroup() as group:
         prober = Prober(verifier, cache, group)

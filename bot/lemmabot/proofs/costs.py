@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from math import ceil
 
 from lemmabot.analysis.proof_cache import verify_declarations
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import ProofOutcome, Run
+from lemmabot.dafny.run.result import ProofOutcome, Row, Run
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Weight, stable_id
@@ -16,6 +17,8 @@ from lemmabot.proofs.verification import Verification, Verified
 
 # Below this a proof takes a blink under any seed, so a swing in its cost is no news.
 _NEGLIGIBLE = 200_000
+# A long proof takes minutes when each assertion is verified alone, and a note is not worth that.
+_ASSERTION_SECONDS = 15.0
 
 
 async def cost_notes(verification: Verification, verified: Sequence[Verified]) -> list[Finding]:
@@ -35,7 +38,8 @@ async def _dear(verification: Verification, done: Verified, run: Run) -> list[Fi
     settings, history = verification.config.proofs, verification.change.history
     costs = _costs(run, done.batch.declarations)
     dear = {d: cost for d, cost in costs.items() if cost > settings.cost_limit}
-    before = await _costs_on_base(verification, [d for d in dear if d in history.earlier])
+    ceilings = {d: ceil(dear[d] / settings.cost_growth) + 1 for d in dear if d in history.earlier}
+    before = await _costs_on_base(verification, ceilings)
     figures = {}
     for declaration, cost in dear.items():
         if declaration not in history.earlier:
@@ -49,7 +53,12 @@ async def _dear(verification: Verification, done: Verified, run: Run) -> list[Fi
     # Without a base everything is new, and a second run of each dear proof would double the wait.
     asked = list(figures) if verification.scope.base else []
     program, verifier = done.batch.program, verification.verifier
-    rows = (await verifier.run(program, only=asked, by_assertion=True)).rows if asked else {}
+    rows: Mapping[str, Row] = {}
+    if asked:
+        alone = await verifier.run(
+            program, only=asked, by_assertion=True, seconds=_ASSERTION_SECONDS
+        )
+        rows = alone.rows
     notes = []
     for declaration, figure in figures.items():
         message = f"Its proof takes {figure}. Dear proofs tend to break on unrelated edits."
@@ -62,18 +71,23 @@ async def _dear(verification: Verification, done: Verified, run: Run) -> list[Fi
 
 
 async def _costs_on_base(
-    verification: Verification, declarations: Sequence[Declaration]
+    verification: Verification, ceilings: Mapping[Declaration, int]
 ) -> dict[Declaration, int]:
-    """Return what each cost on the base, by the head's declaration, if it was proved there."""
+    """Return what each cost on the base, by the head's declaration, if it was proved there.
+
+    A cost above the ceiling makes no note, so the solver need not work it out.
+    """
     earlier: dict[Program, dict[Declaration, Declaration]] = defaultdict(dict)
-    for declaration in declarations:
+    for declaration in ceilings:
         before = verification.change.history.earlier[declaration]
         earlier[before.program][before.declaration] = declaration
     found: dict[Declaration, int] = {}
     for program, later in earlier.items():
         with suppress(LemmabotError):  # a base that cannot run gives nothing to compare with
-            old = list(later)
-            run = await verify_declarations(verification.verifier, program, old, resolve_all=False)
+            old, limits = list(later), {then: ceilings[now] for then, now in later.items()}
+            run = await verify_declarations(
+                verification.verifier, program, old, resolve_all=False, ceilings=limits
+            )
             found |= {later[declaration]: cost for declaration, cost in _costs(run, old).items()}
     return found
 

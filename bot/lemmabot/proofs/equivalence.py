@@ -17,7 +17,7 @@ from lemmabot.dafny.project.scratch import (
 )
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.proofs.changed_definitions import Difference, resting_on
-from lemmabot.proofs.restatement import Copy, can_restate, copy_edits, new_spellings
+from lemmabot.proofs.restatement import Copy, can_restate, copy_edits, new_spellings, reads_the_same
 
 _PLAIN = frozenset(("ghost", "static", "method", "opaque", "protected"))
 
@@ -30,12 +30,32 @@ async def equivalent_edits(prober: Prober, differences: Sequence[Difference]) ->
         _ask(prober, program, [q for q in questions if q[0].program is program])
         for program in programs
     )
-    return frozenset().union(*await asyncio.gather(*answers))
+    proved = frozenset[Symbol]().union(*await asyncio.gather(*answers))
+    return proved.union(await asyncio.to_thread(_inherited, differences, proved))
+
+
+def _inherited(differences: Sequence[Difference], proved: frozenset[Symbol]) -> list[Symbol]:
+    """What is proved of a module's function holds in each module that refines it."""
+    return [
+        old
+        for each, old in _redefined(differences)
+        if old.is_inherited and Symbol.of(old.declaration) in proved
+        if (now := each.successor(old))
+        and now.declaration == each.history.later.get(old.declaration)
+        if reads_the_same(each, old.declaration, old, now)
+    ]
+
+
+def _redefined(differences: Sequence[Difference]) -> list[Copy]:
+    users = {old: each for each in reversed(differences) for old in each.redefined}
+    return [(each, old) for old, each in users.items()]
 
 
 def _questions(differences: Sequence[Difference]) -> list[Copy]:
-    users = {old: each for each in reversed(differences) for old in each.redefined}
-    return [(each, old) for old, each in users.items() if _can_be_asked(each, old)]
+    """An inherited function is asked about in the module where it is written."""
+    users = {Symbol.of(old.declaration): each for each, old in _redefined(differences)}
+    edits = ((each, old) for old, each in users.items() if each.is_edited(old))
+    return [(each, old) for each, old in edits if _can_be_asked(each, old)]
 
 
 def _can_be_asked(difference: Difference, old: Symbol) -> bool:
@@ -54,8 +74,7 @@ def _can_be_asked(difference: Difference, old: Symbol) -> bool:
 
 def _copied_for(difference: Difference, function: Symbol) -> list[Symbol]:
     beneath = dependencies(difference.old.program).closure([function], Edge.VALUE)
-    roots = set(difference.edited).intersection(beneath)
-    return resting_on(difference.old.program, sorted(roots, key=beneath.index), beneath)
+    return resting_on(difference.old.program, filter(difference.is_edited, beneath), beneath)
 
 
 async def _ask(prober: Prober, program: Program, questions: Sequence[Copy]) -> set[Symbol]:

@@ -29,7 +29,7 @@ def can_restate(difference: Difference, copied: Iterable[Symbol], *, contract: b
     if contract:
         old, new = difference.old, difference.new
         texts += ((version, old.symbol, new.symbol) for version in old.lineage)
-    return all(_reads_the_same(difference, *text) for text in texts)
+    return all(reads_the_same(difference, *text) for text in texts)
 
 
 def new_spellings(copies: Iterable[Copy], differences: Iterable[Difference]) -> dict[str, str]:
@@ -69,7 +69,8 @@ def _place_for(old: Symbol, difference: Difference) -> Declaration | None:
     )
 
 
-def _reads_the_same(difference: Difference, text: Declaration, then: Symbol, now: Symbol) -> bool:
+def reads_the_same(difference: Difference, text: Declaration, then: Symbol, now: Symbol) -> bool:
+    """Return whether each name in an old text, read at `now`, means what it meant at `then`."""
     old, new = difference.old, difference.new
     before = names(old.program).resolution(text, then)
     after = names(new.program).resolution(text, now)

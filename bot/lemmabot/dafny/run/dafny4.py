@@ -4,7 +4,9 @@ import csv
 import json
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import PurePath
+from typing import Any
 
 from lemmabot.dafny.project.options import flags
 from lemmabot.dafny.project.program import Program
@@ -103,7 +105,7 @@ def read(transcript: Transcript, program: Program, request: RunRequest) -> Run:
     if summary is None or transcript.status not in (0, 2, 4):
         raise broke
     if request.by_assertion:
-        rows = _read_assertions(transcript.side_file)
+        rows = _read_assertions(transcript.side_file, program)
     else:
         rows = _read_log(transcript.side_file, program, diagnostics)
     run = Run(RunStatus.FINISHED, diagnostics, rows, timed_out="time out" in summary[3])
@@ -126,12 +128,21 @@ def _read_log(log: str, program: Program, diagnostics: Sequence[Diagnostic]) -> 
     return {name: merge(parts) for name, parts in rows.items()}
 
 
-def _read_assertions(log: str) -> dict[str, Row]:
+def _read_assertions(log: str, program: Program) -> dict[str, Row]:
+    def line_in_own_file(name: str, assertion: Mapping[str, Any]) -> int:
+        """An inherited postcondition may stand in another file."""
+        owner, file = program.get(name), PurePath(assertion["filename"]).name
+        return int(assertion["line"]) if owner and PurePath(owner.file).name == file else 0
+
     batches: dict[str, list[tuple[int, int, bool]]] = defaultdict(list)
     for result in json.loads(log or "{}").get("verificationResults", ()):
         if display := _ROW_NAME.match(result["name"]):
             batches[display[1]] += (
-                (batch["resourceCount"], assertion["line"], batch["outcome"] == "Valid")
+                (
+                    batch["resourceCount"],
+                    line_in_own_file(display[1], assertion),
+                    batch["outcome"] == "Valid",
+                )
                 for batch in result["vcResults"]
                 for assertion in batch["assertions"][:1]
             )
