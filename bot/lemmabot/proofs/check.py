@@ -43,10 +43,17 @@ async def check_proofs(
     verification = Verification(scope, config, verifier, change)
     # The largest go first, so that no core is left waiting for one at the end.
     batches = sorted(change.batches, key=lambda batch: -len(batch.declarations))
-    # Dafny nearly always reads every file, so the contracts need not wait for the proofs.
-    early = asyncio.create_task(_outcome(_examine_contracts(verification, batches, cache)))
+    turn = asyncio.Lock()
+    runs = asyncio.gather(*(_verify(verification, batch, turn) for batch in batches))
+
+    async def examine_early() -> _Outcome:
+        """Dafny nearly always reads every file, so the contracts need not wait for the proofs."""
+        async with turn:
+            return await _outcome(_examine_contracts(verification, batches, cache))
+
+    early = asyncio.create_task(examine_early())
     try:
-        parts = await asyncio.gather(*(_verify(verification, batch) for batch in batches))
+        parts = await runs
         verified = sorted(chain(*parts), key=lambda done: done.batch.program.path)
         read = [done.batch for done in verified if done.is_finished]
         contracts: Awaitable[_Outcome] = early
@@ -91,13 +98,16 @@ def _programs(batches: Sequence[Batch]) -> dict[Declaration, Program]:
     return {d: batch.program for batch in in_order for d in batch.declarations}
 
 
-async def _verify(verification: Verification, batch: Batch) -> list[Verified]:
+async def _verify(verification: Verification, batch: Batch, turn: asyncio.Lock) -> list[Verified]:
+    """Batches are planned in turn: threads share one core, and would all start Dafny late."""
     if not (verification.config.proofs.all or verification.scope.whole_files):
-        try:
-            is_legacy = (await verification.verifier.toolchain(batch.program)).is_legacy
-        except LemmabotError as error:
-            return [Verified(batch, breakdown=str(error))]
-        batch = await asyncio.to_thread(narrowed, batch, verification.change, is_legacy=is_legacy)
+        async with turn:
+            try:
+                is_legacy = (await verification.verifier.toolchain(batch.program)).is_legacy
+            except LemmabotError as error:
+                return [Verified(batch, breakdown=str(error))]
+            change = verification.change
+            batch = await asyncio.to_thread(narrowed, batch, change, is_legacy=is_legacy)
     return await verification.of(batch)
 
 
