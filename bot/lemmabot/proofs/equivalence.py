@@ -24,21 +24,22 @@ _PLAIN = frozenset(("ghost", "static", "method", "opaque", "protected"))
 
 async def equivalent_edits(prober: Prober, differences: Sequence[Difference]) -> frozenset[Symbol]:
     """Return the base's functions that Dafny proves equal to their successors."""
-    questions = await asyncio.to_thread(_questions, differences)
+    redefined = await asyncio.to_thread(_redefined, differences)
+    questions = await asyncio.to_thread(_questions, redefined)
     programs = dict.fromkeys(difference.program for difference, _ in questions)
     answers = (
         _ask(prober, program, [q for q in questions if q[0].program is program])
         for program in programs
     )
     proved = frozenset[Symbol]().union(*await asyncio.gather(*answers))
-    return proved.union(await asyncio.to_thread(_inherited, differences, proved))
+    return proved.union(await asyncio.to_thread(_inherited, redefined, proved))
 
 
-def _inherited(differences: Sequence[Difference], proved: frozenset[Symbol]) -> list[Symbol]:
+def _inherited(redefined: Mapping[Symbol, Difference], proved: frozenset[Symbol]) -> list[Symbol]:
     """What is proved of a module's function holds in each module that refines it."""
     return [
         old
-        for each, old in _redefined(differences)
+        for old, each in redefined.items()
         if old.is_inherited and Symbol.of(old.declaration) in proved
         if (now := each.successor(old))
         and now.declaration == each.history.later.get(old.declaration)
@@ -46,14 +47,14 @@ def _inherited(differences: Sequence[Difference], proved: frozenset[Symbol]) -> 
     ]
 
 
-def _redefined(differences: Sequence[Difference]) -> list[Copy]:
-    users = {old: each for each in reversed(differences) for old in each.redefined}
-    return [(each, old) for old, each in users.items()]
+def _redefined(differences: Sequence[Difference]) -> dict[Symbol, Difference]:
+    """Return each redefined symbol with the first contract that rests on it."""
+    return {old: each for each in reversed(differences) for old in each.redefined}
 
 
-def _questions(differences: Sequence[Difference]) -> list[Copy]:
+def _questions(redefined: Mapping[Symbol, Difference]) -> list[Copy]:
     """An inherited function is asked about in the module where it is written."""
-    users = {Symbol.of(old.declaration): each for each, old in _redefined(differences)}
+    users = {Symbol.of(old.declaration): each for old, each in redefined.items()}
     edits = ((each, old) for old, each in users.items() if each.is_edited(old))
     return [(each, old) for each, old in edits if _can_be_asked(each, old)]
 
