@@ -1,3 +1,3 @@
 """Verify Dafny changes, write missing bodies, and check lemmas against their requirements."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -60,6 +60,16 @@ class Breakage:
 
 
 @dataclass(frozen=True)
+class Location:
+    """A place that Dafny points to. Lines count from 1, and columns from 0, as Dafny's do."""
+
+    file: str
+    line: int
+    column: int
+    message: str
+
+
+@dataclass(frozen=True)
 class Finding:
     id: str
     kind: Kind
@@ -76,6 +86,10 @@ class Finding:
     former_ids: tuple[str, ...] = ()
     """What earlier releases called this very finding. An acceptance of any of them counts."""
     breakage: Breakage | None = None
+    column: int | None = None
+    """Of Dafny's error; None if the finding is about a declaration or a file."""
+    related: tuple[Location, ...] = ()
+    """Dafny's related locations, such as the postcondition that failed."""
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,19 @@ class DeclarationCounts:
 
 
 @dataclass(frozen=True)
+class QueryCounts:
+    """The queries that Dafny put to the solver, by who answered."""
+
+    solved: int = 0
+    """Z3 was asked."""
+    reused: int = 0
+    """The cache had the answer."""
+
+    def __add__(self, other: "QueryCounts") -> "QueryCounts":
+        return QueryCounts(self.solved + other.solved, self.reused + other.reused)
+
+
+@dataclass(frozen=True)
 class BrokenProof:
     """A declaration that verified on the base, and fails now."""
 
@@ -41,6 +54,7 @@ class ProofsResult:
     commands: tuple[str, ...] = ()
     """Plain Dafny commands that repeat the runs that did not pass."""
     declarations: DeclarationCounts = field(default_factory=DeclarationCounts)
+    queries: QueryCounts = field(default_factory=QueryCounts)
 
     @property
     def broken(self) -> tuple[BrokenProof, ...]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from lemmabot.findings import Breakage, Claim, Finding, Operation
 from lemmabot.report.model import Report
-from lemmabot.results import DeclarationCounts
+from lemmabot.results import DeclarationCounts, QueryCounts
 from lemmabot.text import printable
 
 FORMAT_VERSION = 1
@@ -34,6 +34,7 @@ def as_data(report: Report) -> dict[str, Any]:
         "breakdowns": [printable(cause) for cause in report.breakdowns],
         "files": list(proofs.files) if proofs else [],
         "declarations": asdict(proofs.declarations if proofs else DeclarationCounts()),
+        "queries": asdict(proofs.queries if proofs else QueryCounts()),
         "unchecked": dict(proofs.unchecked) if proofs else {},
         "commands": list(proofs.commands) if proofs else [],
         "toolchains": list(report.toolchains),
@@ -90,6 +91,10 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "name": finding.name,
         "file": finding.file,
         "line": finding.line,
+        "column": finding.column,
+        "related": [
+            asdict(place) | {"message": printable(place.message)} for place in finding.related
+        ],
         "new": finding.new,
         "message": printable(finding.message),
         "evidence": printable(finding.evidence),
