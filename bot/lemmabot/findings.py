@@ -90,6 +90,8 @@ class Finding:
     """Of Dafny's error; None if the finding is about a declaration or a file."""
     related: tuple[Location, ...] = ()
     """Dafny's related locations, such as the postcondition that failed."""
+    good_news: bool = False
+    """A gain, such as an axiom that is now proved or a stronger contract. Its weight is NOTE."""
 
 
 @dataclass(frozen=True)

@@ -96,6 +96,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
             asdict(place) | {"message": printable(place.message)} for place in finding.related
         ],
         "new": finding.new,
+        "good_news": finding.good_news,
         "message": printable(finding.message),
         "evidence": printable(finding.evidence),
         "broken_by": list(breakage.edits),
