@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -17,7 +16,7 @@ from tests.support.checkout import commit
 from tests.support.service import environment_for_service
 
 pytestmark = pytest.mark.slow
-RELEASE, ROOT = "4fdb14b", Path(__file__).parents[1]
+RELEASE, ROOT = "8c68029", Path(__file__).parents[1]
 COMMANDS = "check claimcheck demo doctor gate review serve setup synthesize targets".split()  # noqa: SIM905
 
 BASE = """\
@@ -70,28 +69,13 @@ def test_every_field_and_every_id_that_could_be_accepted_is_still_given(release,
 
     old, new = (run("review", "--base", "HEAD^", "--json", version=v) for v in (release, None))
 
-    assert "declarations" in new.keys() - old.keys()
     assert old.keys() <= new.keys()
     for part in ("findings", "claims", "targets"):
         assert old[part][0].keys() <= new[part][0].keys()
     to_accept = [f for f in old["findings"] if f["weight"] == "needs-accepting"] + old["claims"]
-    known = {
-        i for each in new["findings"] + new["claims"] for i in (each["id"], *each["former_ids"])
-    }
+    known = {each["id"] for each in new["findings"] + new["claims"]}
     assert len(to_accept) == 5
     assert {each["id"] for each in to_accept} <= known
-
-
-def test_a_green_that_the_release_cached_wrongly_is_not_served(release, run):
-    case = ROOT / "tests/changes/cases/result-type-dropped"
-    for side in ("base", "head"):
-        shutil.copytree(case / side, ".", dirs_exist_ok=True)
-        commit()
-
-    old, new = (run("check", "--base", "HEAD^", "--json", version=v) for v in (release, None))
-
-    assert old["checks"]["proofs"]["conclusion"] == "success"
-    assert new["checks"]["proofs"]["conclusion"] == "action_required"
 
 
 def test_the_service_takes_over_receipts_reports_skeletons_and_queued_jobs(

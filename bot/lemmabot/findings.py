@@ -83,8 +83,6 @@ class Finding:
     """Dafny text or verifier output, shown as code."""
     new: bool = True
     """False for debt: the base had it too."""
-    former_ids: tuple[str, ...] = ()
-    """What earlier releases called this very finding. An acceptance of any of them counts."""
     breakage: Breakage | None = None
     column: int | None = None
     """Of Dafny's error; None if the finding is about a declaration or a file."""
@@ -211,8 +209,6 @@ class Claim:
     notes: tuple[str, ...] = ()
     suggestion: Suggestion | None = None
     """A contract that does say the requirement, with its verified proof."""
-    former_ids: tuple[str, ...] = ()
-    """What earlier releases called this very claim. An acceptance of any of them counts."""
     at_fault: AtFault | None = None
     corrected_requirement: str = ""
     """The sentence that the contract does state, where the text is at fault."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.claims.model.blind import BlindContract, blind, blind_as_released
+from lemmabot.claims.model.blind import BlindContract, blind
 from lemmabot.claims.requirements.comments import Example
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.findings import stable_id
@@ -33,11 +33,3 @@ class ClaimToCheck:
         """Lasts through renames, moves, layout, comments and proofs; lapses with the meaning."""
         examples = sorted("".join(example.text.split()) for example in self.examples)
         return stable_id(self.blind.claim_key(self.requirement), *examples)
-
-    @cached_property
-    def former_ids(self) -> tuple[str, ...]:
-        """Release 4fdb14b read no examples, so what it accepted does not cover them."""
-        former = stable_id(blind_as_released(self.contract).claim_key(self.requirement))
-        return (
-            () if former == self.id or self.examples or self.contract.is_one_clause else (former,)
-        )

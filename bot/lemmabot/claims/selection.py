@@ -160,9 +160,6 @@ def _removal(old: Link, base: Sources) -> Finding:
         declaration.file,
         declaration.line,
         f'The claim "{old.requirement}" was removed. Restore it, or accept its removal.',
-        former_ids=tuple(
-            stable_id("removed claim", was) for was in _case(old, None, base).former_ids
-        ),
     )
 
 

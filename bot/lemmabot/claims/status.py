@@ -27,7 +27,6 @@ def unchecked(case: ClaimToCheck, why: str) -> Claim:
         explanation=why,
         reading=case.contract.quoted,
         notes=(reworded,) if case.earlier_requirement else (),
-        former_ids=case.former_ids,
     )
 
 

@@ -14,7 +14,6 @@ from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_in, may_be
 from lemmabot.analysis.dependencies import dependencies, reach
 from lemmabot.analysis.fingerprints import ComparableContract
 from lemmabot.analysis.history import History
-from lemmabot.analysis.released import ids as released
 from lemmabot.analysis.slices import deciding_code
 from lemmabot.analysis.termination import cycles_through_refinement
 from lemmabot.analysis.unfinished import is_axiom, is_left_to_classes
@@ -65,8 +64,6 @@ def find_assumptions(
             and _undermines(owner, users, history)
         ):
             finding = replace(finding, weight=Weight.NEEDS_ACCEPTING)
-        if finding.new and finding.weight is Weight.NEEDS_ACCEPTING:
-            finding = replace(finding, former_ids=(released.of_assumption(program, escape),))
         assumptions.append((owner, finding))
     return assumptions
 

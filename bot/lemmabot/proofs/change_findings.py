@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from lemmabot.analysis.fingerprints import ComparableContract
-from lemmabot.analysis.released import ids as released
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import Span
@@ -104,9 +103,6 @@ def about_removal(before: ComparableContract) -> Finding:
         declaration.line,
         f"This {declaration.kind} was removed, and its guarantee with it.",
         before.contract_text,
-        former_ids=(
-            released.of_contract(Kind.CONTRACT_CHANGE, declaration.qualified_name, before),
-        ),
     )
 
 
@@ -121,11 +117,6 @@ def _finding(
     declaration = place.declaration
     if place.is_inherited:  # its text is in another module, which may well be untouched
         declaration = group[0].new.program.get(place.module) or declaration
-    former = (
-        identity
-        for each in ([] if is_harmless else group)
-        for identity in released.of_change(each.old, each.new, [s.declaration for s in each.edited])
-    )
     return Finding(
         stable_id(Kind.CONTRACT_CHANGE, meaning),
         Kind.CONTRACT_CHANGE,
@@ -135,7 +126,6 @@ def _finding(
         declaration.line,
         message,
         evidence,
-        former_ids=tuple(dict.fromkeys(former)),
     )
 
 

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lemmabot.analysis.history import History
-from lemmabot.analysis.released import ids as released
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Run, RunStatus
 from lemmabot.dafny.source.declarations import Declaration
@@ -74,7 +73,6 @@ def restated_debt(findings: Sequence[Finding], history: History) -> list[Finding
             d.file,
             d.line,
             message,
-            former_ids=(released.of_contract(Kind.ASSUMPTION, d.name, history.subjects[d]),),
         )
         for d in _among(history, unproved)
         if history.subjects[d].form.ensures and history.has_new_foundation(d)

@@ -62,7 +62,7 @@ def _target(operation: Operation) -> dict[str, Any]:
 def _claim(claim: Claim) -> dict[str, Any]:
     return {
         "id": claim.id,
-        "former_ids": list(claim.former_ids),
+        "former_ids": [],
         "name": claim.name,
         "file": claim.file,
         "line": claim.line,
@@ -85,7 +85,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
     values = breakage.counterexample
     return {
         "id": finding.id,
-        "former_ids": list(finding.former_ids),
+        "former_ids": [],
         "kind": finding.kind,
         "weight": finding.weight,
         "name": finding.name,

@@ -47,22 +47,15 @@ class Report:
 
     @cached_property
     def in_force(self) -> tuple[tuple[Acceptance, Finding | Claim], ...]:
-        """Each finding or claim that was accepted, under its ID or a former one."""
+        """Each finding or claim that was accepted, with its acceptance."""
         by_id = {acceptance.id: acceptance for acceptance in self.accepted}
         findings = [finding for part in self._parts for finding in part.findings]
         subjects: list[Finding | Claim] = [*findings, *self.all_claims]
-        found = {
-            subject.id: (by_id[known_as], subject)
-            for subject in subjects
-            for known_as in (*subject.former_ids, subject.id)
-            if known_as in by_id
-        }
-        return tuple(found.values())
+        return tuple({s.id: (by_id[s.id], s) for s in subjects if s.id in by_id}.values())
 
     @cached_property
     def accepted_ids(self) -> frozenset[str]:
-        given = (acceptance.id for acceptance in self.accepted)
-        return frozenset((*given, *(subject.id for _, subject in self.in_force)))
+        return frozenset(acceptance.id for acceptance in self.accepted)
 
     @property
     def operations(self) -> tuple[Operation, ...]:

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.released import names as released
 from lemmabot.cache import content_key
 from lemmabot.dafny.source.declarations import Clause, Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
@@ -24,7 +23,14 @@ from lemmabot.text import printable
 
 HIDDEN_NAME = "Subject"
 
-_MEANINGFUL_CLAUSES = ("requires", "modifies", "ensures", "yield requires", "yield ensures")
+_MEANINGFUL_CLAUSES = (
+    "requires",
+    "reads",
+    "modifies",
+    "ensures",
+    "yield requires",
+    "yield ensures",
+)
 _MEANINGFUL_MODIFIERS = {"static", "twostate", "least", "greatest", "inductive"}
 
 
@@ -44,31 +50,20 @@ class BlindContract:
 
 
 def blind(contract: Contract) -> BlindContract:
-    return _blind(contract, contract.definitions, is_whole=True)
-
-
-def blind_as_released(contract: Contract) -> BlindContract:
-    """Return what release 4fdb14b made a claim's ID from: no `reads`, and no implicit clauses."""
-    reached = released.reach(contract.program, contract.declaration)
-    definitions = [d for d in reached if d.kind.is_function or not d.kind.is_callable]
-    return _blind(contract, definitions, is_whole=False)
-
-
-def _blind(contract: Contract, beneath: Sequence[Declaration], *, is_whole: bool) -> BlindContract:
     subject = contract.declaration
     owners = [outer for outer in subject.enclosing() if outer.kind.is_type]
     definitions = [
         _place(definition, subject.name)
         + (
-            _callable(Contract(contract.program, definition), subject.name, " ", is_whole)
+            _callable(Contract(contract.program, definition), subject.name, " ")
             if definition.kind.is_callable
             else _written(definition.header_tokens, subject.name)
         )
-        for definition in dict.fromkeys([*owners, *beneath])
+        for definition in dict.fromkeys([*owners, *contract.definitions])
     ]
     place = _place(subject, subject.name) if owners else ""
     return BlindContract(
-        place + _callable(contract, subject.name, "\n  ", is_whole),
+        place + _callable(contract, subject.name, "\n  "),
         tuple(dict.fromkeys(definitions)),
     )
 
@@ -80,15 +75,14 @@ def _place(declaration: Declaration, hidden: str) -> str:
     return f"in {parent.kind} {_written(scan(parent.qualified_name)[0], hidden)}: "
 
 
-def _callable(contract: Contract, hidden: str, separator: str, is_whole: bool) -> str:
+def _callable(contract: Contract, hidden: str, separator: str) -> str:
     declaration = contract.declaration
     is_unnamed = declaration.name == hidden or declaration.kind is DeclarationKind.CONSTRUCTOR
     modifiers = sorted(declaration.modifiers & _MEANINGFUL_MODIFIERS)
     head = " ".join([*modifiers, declaration.kind, HIDDEN_NAME if is_unnamed else declaration.name])
     parts = [head + _written(contract.signature, hidden)]
-    keywords = (*_MEANINGFUL_CLAUSES, *(["reads"] if is_whole else []))
-    parts += [_clause(clause, hidden) for clause in contract.clauses(*keywords)]
-    if is_whole and declaration.parent and declaration.parent.attribute("autocontracts"):
+    parts += [_clause(clause, hidden) for clause in contract.clauses(*_MEANINGFUL_CLAUSES)]
+    if declaration.parent and declaration.parent.attribute("autocontracts"):
         parts += _implicit_clauses(declaration)
     if declaration.kind.is_function and declaration.body:
         parts.append(f"{{ {_written(_without_proofs(declaration.body_tokens), hidden)} }}")

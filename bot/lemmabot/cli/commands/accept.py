@@ -91,7 +91,7 @@ async def _find(project: Project, wanted: str) -> tuple[Report, Finding | Claim]
 
 def _by_id(report: Report) -> dict[str, Finding | Claim]:
     subjects: list[Finding | Claim] = [*report.findings, *report.all_claims]
-    return {key: subject for subject in subjects for key in (*subject.former_ids, subject.id)}
+    return {subject.id: subject for subject in subjects}
 
 
 def _objection(subject: Finding | Claim) -> str:
