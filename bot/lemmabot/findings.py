@@ -90,6 +90,8 @@ class Finding:
     """Dafny's related locations, such as the postcondition that failed."""
     good_news: bool = False
     """A gain, such as an axiom that is now proved or a stronger contract. Its weight is NOTE."""
+    is_axiom: bool = False
+    """An assumption that the source declares on purpose, as with `{:axiom}` or `{:extern}`."""
 
 
 @dataclass(frozen=True)

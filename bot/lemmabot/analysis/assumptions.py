@@ -49,6 +49,14 @@ class Escape:
     mark: str = ""
     """The attribute's name, if it is one, in lower case and without underscores."""
 
+    @property
+    def is_axiom(self) -> bool:
+        """Whether it declares trust on purpose, unlike a bare `assume` or `{:verify false}`."""
+        if self.kind is EscapeKind.ASSUME:
+            return self.text.replace(" ", "").startswith("assume{:axiom}")
+        is_running = self.kind in (EscapeKind.EXPECT, EscapeKind.NONTERMINATION)
+        return is_running or self.kind in (EscapeKind.AXIOM, EscapeKind.EXTERN)
+
 
 _SKIPS_OTHERS = (EscapeKind.UNCHECKED, "leaves everything else unchecked")
 _SKIPS_CHECKS = (EscapeKind.UNCHECKED, "switches checks off")

@@ -191,4 +191,5 @@ def _finding(program: Program, escape: Escape, fingerprint: _Fingerprint) -> Fin
         program.source.line_of(escape.span.start),
         f"{escape.message}.",
         subject.contract_text if subject and owner and owner.body is None else "",
+        is_axiom=escape.is_axiom,
     )
