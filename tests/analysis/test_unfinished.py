@@ -59,3 +59,14 @@ def test_a_skeleton_is_ours_until_a_person_writes_in_it():
     skeleton = "lemma L() {\n  " + "\n  ".join(lines) + "\n}"
     assert gaps(skeleton) == gaps(skeleton.replace("\n  ", "\r\n\t")) == [UnfinishedReason.SKELETON]
     assert gaps(skeleton.replace("x > 0", "x > 0, by induction")) == []
+
+
+@pytest.mark.parametrize("body", ["", "{ }", "{ // TODO\n }"])
+def test_a_refining_member_is_a_target_only_if_it_inherits_no_body(body):
+    program = """
+        abstract module A {{ class C {{ method M() returns (r: int) {} }} }}
+        abstract module B refines A {{ }}
+        module D refines B {{ class C ... {{ method M() returns (r: int) ensures r > 0 {} }} }}
+    """
+    assert gaps(program.format("{ r := 1; }", body)) == []
+    assert len(gaps(program.format("", body))) == 1

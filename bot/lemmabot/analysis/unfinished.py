@@ -42,13 +42,14 @@ class Target:
 
 
 def find_targets(program: Program, config: Config) -> list[Target]:
-    """What may be written unasked in the program's main file. `Gap.EMPTY` still needs Dafny."""
+    """What may be written unasked in the program's main file. An empty body may verify."""
     if config.excludes(program.path) or is_generated(program.outline):
         return []
     return [
         Target(declaration, gap)
         for declaration in program.outline.declarations
         if (gap := gap_of(declaration, config.synthesis.markers))
+        and not inherits_body(program, declaration)
         and not (declaration.kind.is_function and _is_specification(program, declaration))
     ]
 
@@ -67,6 +68,17 @@ def gap_of(declaration: Declaration, markers: Sequence[str]) -> UnfinishedReason
     comments = outline(declaration.source).comments_in(declaration.body)
     marked = any(_has_marker(comment.text, marker) for comment in comments for marker in markers)
     return UnfinishedReason.MARKER if marked else UnfinishedReason.EMPTY
+
+
+def inherits_body(program: Program, declaration: Declaration) -> bool:
+    """Return whether a refining member has no code of its own, and Dafny verifies its parent's."""
+    if declaration.body_tokens or not may_refine(declaration):
+        return False
+    return any(parent.body is not None for parent in inherited(program, declaration))
+
+
+def may_refine(declaration: Declaration) -> bool:
+    return declaration.module is not None and bool(declaration.module.bases)
 
 
 def is_deliberately_bodiless(declaration: Declaration) -> bool:

@@ -5,7 +5,13 @@ from collections.abc import Iterator, Sequence
 from lemmabot.analysis.fingerprints import ComparableContract
 from lemmabot.analysis.history import History
 from lemmabot.analysis.symbols import symbols
-from lemmabot.analysis.unfinished import UnfinishedReason, gap_of, is_axiom, is_left_to_classes
+from lemmabot.analysis.unfinished import (
+    UnfinishedReason,
+    gap_of,
+    inherits_body,
+    is_axiom,
+    is_left_to_classes,
+)
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import ProofOutcome, Run
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -18,18 +24,14 @@ def unfinished_in(
     found: dict[Declaration, Finding] = {}
     for declaration in declarations:
         subject, before = history.subjects[declaration], history.earlier.get(declaration)
-        gap = _gap(declaration, markers)
+        gap = _gap(subject, markers)
         is_lemma = declaration.kind is DeclarationKind.LEMMA
         is_untouched = run.only is not None and declaration.qualified_name not in run.only
         is_proved = run.outcome(declaration) is ProofOutcome.PROVED
         if gap is UnfinishedReason.MARKER and is_lemma and (is_proved or is_untouched):
             continue  # the empty proof may be a proof
         if gap:
-            is_debt = (
-                before
-                and _gap(before.declaration, markers)
-                and history.promises_no_more(declaration)
-            )
+            is_debt = before and _gap(before, markers) and history.promises_no_more(declaration)
             message = f"It has {gap}, so nothing about it is proved. Write it, or synthesize it."
             found[declaration] = _finding(declaration, message, new=not is_debt)
         elif left_open := _left_open(subject):
@@ -61,10 +63,12 @@ def refined_modules(program: Program, module: Declaration) -> list[str]:
     return symbols(program).lineage(module.qualified_name)[1:]
 
 
-def _gap(declaration: Declaration, markers: Sequence[str]) -> UnfinishedReason | None:
+def _gap(subject: ComparableContract, markers: Sequence[str]) -> UnfinishedReason | None:
     """An empty body that fails is Dafny's to report."""
-    gap = gap_of(declaration, markers)
-    return None if gap is UnfinishedReason.EMPTY else gap
+    gap = gap_of(subject.declaration, markers)
+    if gap is UnfinishedReason.EMPTY or inherits_body(subject.program, subject.declaration):
+        return None
+    return gap
 
 
 def _left_open(subject: ComparableContract) -> list[str]:

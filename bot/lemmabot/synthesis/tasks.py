@@ -15,6 +15,7 @@ from lemmabot.analysis.unfinished import (
     UnfinishedReason,
     find_targets,
     gap_of,
+    inherits_body,
     is_axiom,
     is_generated,
 )
@@ -129,6 +130,13 @@ def _task_for(
             f"`{declaration.qualified_name}` is in {program.path}, which is generated or excluded. "
             "Name a declaration in another file."
         )
+    if inherits_body(program, declaration):
+        if declaration.body is None:
+            raise LemmabotError(
+                f"`{declaration.qualified_name}` inherits its body. "
+                "Name the declaration that it refines."
+            )
+        gap = None
     if objection := _objection(declaration, gap):
         raise LemmabotError(f"`{declaration.qualified_name}` {objection}")
     return Task(program, declaration, gap, request)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lemmabot.analysis.unfinished import Target, UnfinishedReason, find_targets
+from lemmabot.analysis.unfinished import Target, UnfinishedReason, find_targets, may_refine
 from lemmabot.cli.options import AsJson, Settings
 from lemmabot.cli.output import COULD_NOT_RUN, fail, print_json, print_text
 from lemmabot.cli.project import Project, open_project, require_dafny
@@ -56,8 +56,8 @@ def _targets_in(project: Project, path: str) -> list[Target]:
     if exclusion(tree, config, path):
         return []
     found = find_targets(Program.of(SourceFile(path, tree.read(path) or b"")), config)
-    # Only for a function do other files matter: a contract there may make it specification.
-    if any(target.declaration.kind.is_function for target in found):
+    # Another file may hold a contract that makes a function specification, or an inherited body.
+    if any(t.declaration.kind.is_function or may_refine(t.declaration) for t in found):
         found = find_targets(load_program(tree, config, path), config)
     return [target for target in found if target.gap is not UnfinishedReason.EMPTY]
 
