@@ -118,3 +118,32 @@ def test_repair_mends_every_failing_proof_and_writes_no_missing_body(run):
         ["FeeIsSmall", "DoubleIsASum"],
     )
     assert Path("a.dfy").read_text().count("reveal ") == 2
+
+
+def test_repair_looks_again_after_mending_a_type_error(run):
+    text = (
+        BASE.replace(*HIDING)
+        + """
+function {:opaque} Cube(n: nat): nat { n * n * n }
+lemma CubeOfOneIsOne() ensures Cube(1) == 1 { reveal Cube(); }
+lemma Uses() ensures Cube(1) + 1 == 2 { CubeOfOne(); }
+const Negative: nat := -1
+"""
+    )
+
+    status, report = run("synthesize", "--repair", "a.dfy", "--json", files={"a.dfy": text})
+
+    mended = {each["name"]: each["status"] for each in report["targets"]}
+    assert mended == {"DoubleIsASum": "verified", "Uses": "verified"}
+    assert (status, list(errors(report))) == (1, ["Negative"])
+
+
+def test_a_type_error_is_reported_once_among_several_files(run):
+    files = {
+        "a.dfy": "lemma L(x: int) ensures x > 0 {}\nfunction Bad(): int { true }\n",
+        "b.dfy": 'include "a.dfy"\n',
+    }
+
+    status, report = run("synthesize", ".", "--json", files=files)
+
+    assert (status, [(f["name"], f["line"]) for f in report["findings"]]) == (1, [("Bad", 2)])

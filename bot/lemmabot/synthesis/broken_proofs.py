@@ -1,15 +1,12 @@
-"""Find the proofs to repair: those that a change broke, or with `--repair` all that fail."""
+"""Find the proofs to repair unasked: those that a change broke."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 
-from lemmabot.analysis.proof_cache import verify_declarations
 from lemmabot.analysis.unfinished import UnfinishedReason, gap_of, is_generated
 from lemmabot.config import Config
 from lemmabot.dafny.project.load import exclusion, load_program
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import ProofOutcome, RunStatus
-from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.errors import LemmabotError
 from lemmabot.results import SynthesisRequest
@@ -27,32 +24,12 @@ def broken_by_the_change(tree: Tree, config: Config, request: SynthesisRequest) 
             if (
                 program
                 and (found := program.get(proof.name))
-                and _is_written(found, program, config)
+                and is_written(found, program, config)
             ):
                 yield Task(program, found, None, request)
 
 
-async def all_that_fail(
-    verifier: Verifier, programs: Sequence[Program], config: Config, request: SynthesisRequest
-) -> list[Task]:
-    tasks = []
-    for program in programs:
-        written = [d for d in program.outline.declarations if _is_written(d, program, config)]
-        run = await verify_declarations(verifier, program, written)
-        if run.ending is RunStatus.STOPPED:
-            raise LemmabotError(
-                f"Dafny did not finish {program.path} in time. Name the proofs with --target."
-            )
-        tasks += [
-            Task(program, each, None, request)
-            for each in written
-            if run.errors_in(each)
-            or run.outcome(each) in (ProofOutcome.FAILED, ProofOutcome.UNDECIDED)
-        ]
-    return tasks
-
-
-def _is_written(declaration: Declaration, program: Program, config: Config) -> bool:
+def is_written(declaration: Declaration, program: Program, config: Config) -> bool:
     """Return whether it has a person's body, which may be an empty one."""
     is_routine = declaration.kind.is_callable and declaration.kind is not DeclarationKind.ITERATOR
     gap = gap_of(declaration, config.synthesis.markers)

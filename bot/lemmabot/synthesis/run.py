@@ -2,24 +2,24 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from lemmabot.analysis.proof_cache import verify_declarations
 from lemmabot.analysis.unfinished import UnfinishedReason, gap_of
 from lemmabot.cache import Cache
 from lemmabot.config import Config
 from lemmabot.dafny.project.load import exclusion, load_program
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import ProofOutcome, RunStatus
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.errors import LemmabotError
-from lemmabot.findings import Finding, Kind, Usage, Weight, stable_id
+from lemmabot.findings import Finding, Usage
 from lemmabot.llm import Allowance, Model
 from lemmabot.results import SynthesisRequest, SynthesisResult
-from lemmabot.synthesis.broken_proofs import all_that_fail, broken_by_the_change
+from lemmabot.synthesis.broken_proofs import broken_by_the_change
 from lemmabot.synthesis.delivery import deliver, weak_contract
+from lemmabot.synthesis.keep_answer import land_those_waiting
 from lemmabot.synthesis.ladder import run_ladder
 from lemmabot.synthesis.progress import (
     Progress,
@@ -30,9 +30,9 @@ from lemmabot.synthesis.progress import (
 )
 from lemmabot.synthesis.saved_answers import Solved, recall
 from lemmabot.synthesis.skeleton import skeleton
+from lemmabot.synthesis.survey import Survey
 from lemmabot.synthesis.tasks import (
     Task,
-    in_dependency_order,
     named_task,
     tasks_to_keep,
     unnamed_tasks,
@@ -54,22 +54,25 @@ async def synthesize(
     means = _means(config, verifier, cache, model, scope.head, progress)
     programs, unreadable = _load(scope, config, request)
     tasks, misnamed = await _choose_tasks(programs, scope, means, request)
-    jobs = [TargetProgress(task) for task in in_dependency_order(tasks)]
+    for path in dict.fromkeys(task.file for task in tasks):
+        with suppress(LemmabotError):  # each target meets it again, and reports it
+            await _make_placeholders_parse([task for task in tasks if task.file == path], means)
+    survey = Survey(programs, tasks, means, request)
+    while jobs := await survey.new_jobs():
+        await run_ladder(jobs, means)
+        await land_those_waiting(survey.jobs, means)
     toolchains: list[str] = []
-    for beside in by_file(jobs).values():
+    for beside in by_file(survey.jobs).values():
         with noting_breakdown(*beside):
             toolchains.append(str(await verifier.toolchain(beside[0].task.program)))
-            await _make_placeholders_parse([job.task for job in beside], means)
-    jobs = [job for job in jobs if not await _is_finished(job, means)]
-
-    await run_ladder(jobs, means)
-    result = await deliver(jobs, means)
-    # Where one file was named and nothing came of it, a syntax error may be hiding its targets.
-    is_suspect = not jobs and scope.base is None and len(programs) == 1 and not misnamed
+    # A change's own errors are the proofs check's to report, and the gate judges a named target.
+    is_about_files = scope.base is None and not request.names
+    errors, unseen = await survey.errors_left() if is_about_files else ([], [])
+    result = await deliver(survey.jobs, means)
     return replace(
         result,
-        findings=(*result.findings, *(await _rejections(programs[0], means) if is_suspect else ())),
-        breakdowns=(*unreadable, *misnamed, *result.breakdowns),
+        findings=(*result.findings, *errors),
+        breakdowns=tuple(dict.fromkeys((*unreadable, *misnamed, *unseen, *result.breakdowns))),
         toolchains=tuple(dict.fromkeys(toolchains)),
     )
 
@@ -145,9 +148,7 @@ async def _choose_tasks(
             tasks.append(named_task(name, programs, scope, means.config, request))
         except LemmabotError as error:
             breakdowns.append(str(error))
-    if request.repair and not request.names:
-        tasks += await all_that_fail(means.verifier, programs, means.config, request)
-    elif not request.names:
+    if not (request.repair or request.names):
         tasks += await asyncio.to_thread(
             list, broken_by_the_change(scope.head, means.config, request)
         )
@@ -176,34 +177,3 @@ async def _make_placeholders_parse(tasks: Sequence[Task], means: SynthesisContex
     dialect = await means.verifier.dialect(tasks[0].program)
     functions = (t for t in tasks if t.declaration.kind.is_function and t.gap in unparsable)
     means.workspace.put({t: skeleton(t.declaration, t.gap, dialect) for t in functions})
-
-
-async def _is_finished(job: TargetProgress, means: SynthesisContext) -> bool:
-    """An empty body that nobody named is left alone unless it is seen to fail."""
-    task = job.task
-    if (
-        task.gap is not UnfinishedReason.EMPTY
-        or task.request.names
-        or task.declaration.kind.is_function
-    ):
-        return False
-    with noting_breakdown(job):
-        program = means.workspace.program(task)
-        run = await verify_declarations(means.verifier, program, _empty_bodies(program, means))
-        fails = run.outcome(task.within(program)) in (ProofOutcome.FAILED, ProofOutcome.UNDECIDED)
-        return not (run.ending is RunStatus.FINISHED and fails)
-    return False
-
-
-def _empty_bodies(program: Program, means: SynthesisContext) -> list[Declaration]:
-    """They are verified together, so that one run answers for them all."""
-    markers = means.config.synthesis.markers
-    return [d for d in program.outline.declarations if gap_of(d, markers) is UnfinishedReason.EMPTY]
-
-
-async def _rejections(program: Program, means: SynthesisContext) -> list[Finding]:
-    run = await means.verifier.run(program, resolve_only=True)
-    return [
-        Finding(stable_id(str(e)), Kind.ERROR, Weight.BLOCKS, "", e.file, e.line, e.message)
-        for e in run.errors
-    ]

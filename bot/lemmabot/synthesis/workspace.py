@@ -48,16 +48,19 @@ class Workspace:
         self._landing = asyncio.Lock()
 
     def program(self, task: Task) -> Program:
-        """Return the task's program as it is now: the same object, until a file changes.
+        return self.current(task.program)
+
+    def current(self, program: Program) -> Program:
+        """Return a person's program as it is now: the same object, until a file changes.
 
         What `analysis` works out about a program is kept with that object.
         """
-        files = {path: self.sources.get(path, own) for path, own in task.program.files.items()}
-        if files == task.program.files:
-            return task.program
-        known = self._programs.get(task.program)
+        files = {path: self.sources.get(path, own) for path, own in program.files.items()}
+        if files == program.files:
+            return program
+        known = self._programs.get(program)
         if known is None or known.files != files:
-            known = self._programs[task.program] = replace(task.program, files=files)
+            known = self._programs[program] = replace(program, files=files)
         return known
 
     def put(self, answers: Mapping[Task, Answer]) -> None:
