@@ -29,21 +29,24 @@ class Verdict:
 COULD_NOT_RUN = Verdict(Conclusion.ACTION_REQUIRED, "Could not run")
 NO_REQUIREMENTS = Verdict(Conclusion.SUCCESS, "No requirements found")
 
-_BLOCKER_NOUNS = {
+_NOUNS = {
     Kind.UNFINISHED: "unfinished declaration",
     Kind.UNDECIDED: "undecided proof",
+    Kind.ASSUMPTION: "assumption",
     Kind.VACUOUS: "contradictory precondition",
     Kind.REJECTED: "refusal",
 }
 
 
-def judge_proofs(result: ProofsResult, accepted: Set[str] = frozenset()) -> Verdict:
+def judge_proofs(
+    result: ProofsResult, accepted: Set[str] = frozenset(), *, can_accept: bool = True
+) -> Verdict:
     if blocked := blocking(result.findings):
-        return Verdict(Conclusion.FAILURE, _count_blockers(blocked))
+        return Verdict(Conclusion.FAILURE, _by_kind(blocked))
     if result.breakdowns:
         return COULD_NOT_RUN
     if waiting := awaiting_acceptance(result.findings, accepted):
-        return _must_accept(waiting)
+        return _must_decide(waiting, can_accept)
     if not result.files:
         return Verdict(Conclusion.SUCCESS, "Nothing to verify")
     title = (
@@ -54,21 +57,27 @@ def judge_proofs(result: ProofsResult, accepted: Set[str] = frozenset()) -> Verd
         title = f"The change can break no proof in {counted(len(result.files), 'file')}"
     elif counts.untouched:
         title += f"; {counts.untouched} untouched"
+    if decided := awaiting_acceptance(result.findings, frozenset()):
+        title += f"; {len(decided)} accepted"
+    if not can_accept and (axioms := [f for f in result.findings if f.is_axiom]):
+        title += f"; {counted(len(axioms), 'axiom')} trusted"
     if old := debt(result.findings):
         title += f"; {counted(len(old), 'older problem')} left"
     return Verdict(Conclusion.SUCCESS, title)
 
 
-def judge_claims(result: ClaimsResult, accepted: Set[str] = frozenset()) -> Verdict:
+def judge_claims(
+    result: ClaimsResult, accepted: Set[str] = frozenset(), *, can_accept: bool = True
+) -> Verdict:
     open_claims = [claim for claim in result.claims if claim.id not in accepted]
     if disputed := [claim for claim in open_claims if claim.status is ClaimStatus.DISPUTED]:
         return Verdict(Conclusion.FAILURE, f"{counted(len(disputed), 'claim')} disputed")
     if blocked := blocking(result.findings):
-        return Verdict(Conclusion.FAILURE, _count_blockers(blocked))
+        return Verdict(Conclusion.FAILURE, _by_kind(blocked))
     if result.breakdowns:
         return COULD_NOT_RUN
     if waiting := awaiting_acceptance(result.findings, accepted):
-        return _must_accept(waiting)
+        return _must_decide(waiting, can_accept)
     if result.withheld:
         return Verdict(Conclusion.ACTION_REQUIRED, "Waiting for /claimcheck")
     if unchecked := [claim for claim in open_claims if claim.status is ClaimStatus.UNCHECKED]:
@@ -86,7 +95,7 @@ def judge_claims(result: ClaimsResult, accepted: Set[str] = frozenset()) -> Verd
 
 
 def blocking(findings: Iterable[Finding]) -> list[Finding]:
-    """What only a fix can clear: a failed proof cannot be accepted."""
+    """Return what only a fix can clear, such as a proof that the change broke."""
     return [f for f in findings if f.new and f.weight is Weight.BLOCKS]
 
 
@@ -100,10 +109,11 @@ def debt(findings: Iterable[Finding]) -> list[Finding]:
     return [f for f in findings if not f.new]
 
 
-def _must_accept(waiting: Sequence[Finding]) -> Verdict:
-    return Verdict(Conclusion.ACTION_REQUIRED, f"{counted(len(waiting), 'change')} to accept")
+def _must_decide(waiting: Sequence[Finding], can_accept: bool) -> Verdict:
+    to_accept = f"{counted(len(waiting), 'change')} to accept"
+    return Verdict(Conclusion.ACTION_REQUIRED, to_accept if can_accept else _by_kind(waiting))
 
 
-def _count_blockers(findings: Sequence[Finding]) -> str:
-    nouns = [_BLOCKER_NOUNS.get(finding.kind, "error") for finding in findings]
+def _by_kind(findings: Sequence[Finding]) -> str:
+    nouns = [_NOUNS.get(finding.kind, "error") for finding in findings]
     return ", ".join(counted(nouns.count(noun), noun) for noun in dict.fromkeys(nouns))

@@ -1,11 +1,12 @@
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from lemmabot.findings import Acceptance, Kind, Suggestion, TargetStatus, Usage, Weight
+from lemmabot.findings import Acceptance, Kind, Location, Suggestion, TargetStatus, Usage, Weight
 from lemmabot.report import Report, markdown
 from lemmabot.report.markdown import Page
 from lemmabot.results import ClaimsResult, ProofsResult, SynthesisResult
@@ -43,7 +44,8 @@ HOSTILE = st.lists(
 def report_with(text, count=1):
     """Every field that a person, Dafny or a model can fill holds `text`."""
     said = {"name": text, "file": text}
-    problem = {**said, "message": text, "evidence": text}
+    related = (Location(text, 1, 0, text),)
+    problem = {**said, "message": text, "evidence": text, "related": related}
     findings = [
         each
         for n in range(count)
@@ -58,6 +60,7 @@ def report_with(text, count=1):
         status=TargetStatus.SKELETON, note=text, unmet=(text,), errors=(text,), **said
     )
     words = dict.fromkeys(["requirement", "explanation", "reading", "evidence"], text)
+    words["suggestion"] = Suggestion(text, 1, 2, text)
     return Report(
         ProofsResult(tuple(findings), ("a.dfy",), 1, {text: text}, (text,), (text,), (text,)),
         SynthesisResult((skeleton, operation(note=text, **said)) * count),
@@ -69,8 +72,16 @@ def report_with(text, count=1):
 
 def every_form(report):
     wholes = (markdown.report_comment, markdown.proofs_summary, markdown.claims_summary)
+    notes = tuple(f for f in report.findings if f.weight is Weight.NOTE or not f.new)
+    green = replace(
+        report,
+        proofs=replace(report.proofs, findings=notes, breakdowns=()),
+        synthesis=None,
+        claims=None,
+    )
     return [
         *(render(report, PAGE) for render in wholes),
+        markdown.report_comment(green, PAGE),
         markdown.dispute_comment(report.all_claims[0]),
         markdown.skeleton_comment(report.operations[0], PAGE),
         markdown.body_comment(report.operations[1]),
@@ -124,12 +135,12 @@ def test_the_report_says_first_what_is_to_do():
         "3 things to do",
         "**Apply the verified body**",
         "**Strengthen `Shrinks`**",
+        "disputed as weakened (a model's reading)",
         "Requirement: “It grows.”<br>It says less.",
         "`/lemmabot accept c1 <reason>`",
-        "#### Guarantees changed",
+        "**Prove or accept the assumption in `Lazy`**",
         "`/lemmabot accept a1 <reason>`",
         "Max ....... VERIFIED (3 iterations)  L1 model    0.0 s  $0.04",
-        "`Shrinks`, disputed as weakened (a model's reading)",
         "Dafny 4.11.0",
         "`lemmabot review --base main`",
     ]

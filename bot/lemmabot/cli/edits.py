@@ -19,6 +19,8 @@ from lemmabot.report.escape import harmless
 from lemmabot.text import decode, printable
 from lemmabot.tree import Tree
 
+_HOW_TO_APPLY = "run this command again with --write"
+
 
 def finish_with_edits(report: Report, head: Tree, *, write: bool, as_json: bool) -> NoReturn:
     result = report.synthesis
@@ -29,12 +31,13 @@ def finish_with_edits(report: Report, head: Tree, *, write: bool, as_json: bool)
     if as_json:
         print_json(as_data(report) | {"diff": diff, "written": sorted(files) if write else []})
     else:
-        print_report(report)
+        print_report(report, "" if write else _HOW_TO_APPLY)
         if files and write:
-            print_text(harmless(f"\nWrote {', '.join(sorted(files))}."))
+            again = " The verdict above is on the files as they were." * bool(report.proofs)
+            print_text(harmless(f"\nWrote {', '.join(sorted(files))}.{again}"))
         elif files:
             shown = harmless(diff) if sys.stdout.isatty() else diff
-            print_text("\n" + shown.removesuffix("\n"))
+            print_text(f"\nTo apply this diff, {_HOW_TO_APPLY}.\n" + shown.removesuffix("\n"))
     raise typer.Exit(exit_status(report))
 
 

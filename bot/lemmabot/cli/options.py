@@ -33,3 +33,8 @@ Sarif = Annotated[
     Path | None,
     typer.Option("--sarif", metavar="FILE", help="Also write the findings to FILE, as SARIF."),
 ]
+Debt = Annotated[bool, typer.Option("--debt", help="List the problems that the base had too.")]
+Verbose = Annotated[
+    bool, typer.Option("--verbose", "-v", help="Show a green report in full, past ten lines.")
+]
+Write = Annotated[bool, typer.Option("--write", help="Change the files in place.")]

@@ -69,12 +69,12 @@ def write_sarif(report: Report, file: Path | None) -> None:
         ) from None
 
 
-def print_report(report: Report) -> None:
+def print_report(report: Report, how_to_apply: str = "") -> None:
     """Print the report as text, and in GitHub Actions its annotations too."""
+    text = as_text(report, how_to_apply)
     if in_github_actions():
-        _print("\n".join([actions.fenced(as_text(report)), *actions.annotations(report)]))
-    else:
-        _print(as_text(report))
+        text = "\n".join([actions.fenced(text), *actions.annotations(report)])
+    _print(text)
 
 
 def print_json(data: dict[str, Any]) -> None:

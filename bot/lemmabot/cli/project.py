@@ -47,7 +47,8 @@ class Project:
         return self.with_acceptances(Report(proofs, claims=claims))
 
     def with_acceptances(self, report: Report) -> Report:
-        return replace(report, accepted=self.acceptances, base=self.base)
+        report = replace(report, accepted=self.acceptances, base=self.base)
+        return report if self.base else report.without_a_base()
 
 
 async def open_project(

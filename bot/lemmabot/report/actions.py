@@ -6,6 +6,7 @@ The runner obeys `::command::` at a line's start, even after spaces, and `##[com
 import re
 import secrets
 
+from lemmabot.report.entries import related_lines
 from lemmabot.report.escape import clip, harmless
 from lemmabot.report.marks import LineMark, Severity, line_marks
 from lemmabot.report.model import Report
@@ -54,8 +55,10 @@ def defused(text: str) -> str:
 def _annotation(mark: LineMark) -> str:
     name, file, line = mark.subject.name, mark.subject.file, mark.subject.line
     title = f"{mark.rule}: {name}" if name else mark.rule
-    place = f"file={_property(file)},line={max(line, 1)}," if file else ""
-    return f"::{_COMMANDS[mark.severity]} {place}title={_property(title)}::{_data(mark.message)}"
+    column = f"col={mark.column}," if mark.column else ""
+    place = f"file={_property(file)},line={max(line, 1)},{column}" if file else ""
+    message = "\n".join([mark.message, *related_lines(mark.related)])
+    return f"::{_COMMANDS[mark.severity]} {place}title={_property(title)}::{_data(message)}"
 
 
 def _data(value: str) -> str:

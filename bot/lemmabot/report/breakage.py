@@ -25,5 +25,5 @@ def falsehood(breakage: Breakage) -> str:
     return f"Dafny proves that it is now false{where}, so no proof can help. {advice}"
 
 
-def explanation(breakage: Breakage | None) -> str:
-    return f"{cause(breakage)} {falsehood(breakage)}".strip() if breakage else ""
+def explanation(breakage: Breakage | None, others: tuple[str, ...] = ()) -> str:
+    return f"{cause(breakage, others)} {falsehood(breakage)}".strip() if breakage else ""

@@ -10,7 +10,7 @@ from typing import TypeVar
 from urllib.parse import quote
 
 from lemmabot.findings import Claim, Operation
-from lemmabot.report import escape, sections
+from lemmabot.report import entries, escape, figures, sections
 from lemmabot.report.model import Report
 from lemmabot.resources import render
 from lemmabot.text import counted
@@ -19,6 +19,7 @@ MAX_BYTES = 59_000
 """GitHub refuses 65,536. The rest is room for a hidden marker."""
 
 _ITEMS_PER_LIST = (40, 15, 5, 1, 0)
+_GREEN_FRAME = 4  # the heading, the verdicts, a blank line and the footer
 _MAX_SENTENCE = 600
 _MAX_NAME = 160
 _MAX_EVIDENCE = 2500
@@ -46,8 +47,8 @@ class Page:
         compare = f"{site}/compare/{self.head_sha}...{quote(self.branch or '')}"
         return f"[{label}]({compare})" if site else label
 
-    def link(self, file: str, line: int) -> str:
-        label = _code(f"{file}:{line}" if line else file)
+    def link(self, file: str, line: int, column: int | None = None) -> str:
+        label = _code(entries.place(file, line, column))
         if not self.blob_url or len(file) > _MAX_NAME:
             return label
         target = f"{self.blob_url.rstrip('/')}/{quote(file, errors='surrogateescape')}"
@@ -70,7 +71,7 @@ def claims_summary(report: Report, page: Page) -> str:
 def dispute_comment(claim: Claim, *, suggest: bool = False) -> str:
     """With `suggest`, the comment must be anchored on exactly the suggestion's lines."""
     fix = _applicable(claim.suggestion.text, suggest) if claim.suggestion else ""
-    return _fit(lambda most: _render("dispute", most, claim=claim, fix=fix))
+    return _fit(lambda most: _render("dispute", most, claim=claim, fix=fix, suggest=suggest))
 
 
 def skeleton_comment(operation: Operation, page: Page) -> str:
@@ -84,15 +85,16 @@ def body_comment(operation: Operation) -> str:
 
 
 def _whole(report: Report, page: Page, *, headline: bool) -> str:
-    arranged = sections.arrange(report)
+    found = sections.arrange(report)
+    values = {"report": report, "found": found, "page": page, "headline": headline}
+    if found.is_green:
+        room = sections.GREEN_LINES - _GREEN_FRAME - len(page.notices) - bool(found.debt)
+        lines = sections.folded(found.sections, room)
+        return _fit(lambda most: _render("green", most, lines=lines, **values))
     patch = escape.exact_fence(page.patch, "diff") if page.patch else ""
     if not _can_be_posted(patch, MAX_BYTES * 3 // 4):
         patch = ""
-    return _fit(
-        lambda most: _render(
-            "report", most, report=report, found=arranged, page=page, patch=patch, headline=headline
-        )
-    )
+    return _fit(lambda most: _render("report", most, patch=patch, **values))
 
 
 def _applicable(text: str, as_suggestion: bool) -> str:
@@ -129,6 +131,8 @@ def _render(template: str, most: int, **values: object) -> str:
         table=lambda rows: escape.fence("\n".join(escape.clip(row, 2 * _MAX_NAME) for row in rows)),
         counted=counted,
         sections=sections,
+        entries=entries,
+        figures=figures,
         **values,
     )
     return text.strip() + "\n"

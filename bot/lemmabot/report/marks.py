@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from lemmabot.findings import Acceptance, Claim, ClaimStatus, Finding, Weight
+from lemmabot.findings import Acceptance, Claim, ClaimStatus, Finding, Location, Weight
 from lemmabot.report.breakage import explanation
+from lemmabot.report.entries import entry_for
 from lemmabot.report.model import Report
 
 DISPUTED_CLAIM = "disputed-claim"
@@ -26,6 +27,16 @@ class LineMark:
     is_new: bool
     acceptance: Acceptance | None
 
+    @property
+    def column(self) -> int | None:
+        """Counted from 1, as annotations and SARIF do."""
+        column = self.subject.column if isinstance(self.subject, Finding) else None
+        return None if column is None else column + 1
+
+    @property
+    def related(self) -> tuple[Location, ...]:
+        return self.subject.related if isinstance(self.subject, Finding) else ()
+
 
 def line_marks(report: Report) -> list[LineMark]:
     """Return a mark for each finding and dispute. Debt and what was accepted are only notes."""
@@ -46,6 +57,9 @@ def _mark(report: Report, subject: Finding | Claim, acceptance: Acceptance | Non
             [subject.message, explanation(subject.breakage)],
         )
         is_acceptable = subject.weight is Weight.NEEDS_ACCEPTING
+        if is_acceptable:  # what a person is asked to accept: a diff, or Dafny's errors
+            entry = entry_for(subject)
+            lines += (entry.evidence, entry.diff)
         severity = Severity.WARNING if is_acceptable else Severity.ERROR
         if subject.weight is Weight.NOTE or not is_new:
             severity = Severity.NOTE
@@ -55,5 +69,5 @@ def _mark(report: Report, subject: Finding | Claim, acceptance: Acceptance | Non
         severity = Severity.NOTE
         lines.append(f"Accepted: {acceptance.reason}")
     elif is_new and report.base:
-        lines.append(f"If this is meant, run: {report.accept_command(subject.id)}")
+        lines.insert(1, f"If this is meant, run: {report.accept_command(subject.id)}")
     return LineMark(subject, rule, severity, "\n".join(filter(None, lines)), is_new, acceptance)

@@ -1,12 +1,18 @@
 """All that one run found."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from lemmabot.findings import Acceptance, Claim, Finding, Operation, Usage
+from lemmabot.findings import Acceptance, Claim, Finding, Operation, Usage, Weight
 from lemmabot.results import ClaimsResult, ProofsResult, SynthesisResult
-from lemmabot.verdict import NO_REQUIREMENTS, Verdict, judge_claims, judge_proofs
+from lemmabot.verdict import (
+    NO_REQUIREMENTS,
+    Verdict,
+    awaiting_acceptance,
+    judge_claims,
+    judge_proofs,
+)
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,22 @@ class Report:
     """The lemmabot command that repeats the run."""
     base: str = ""
     """What to give `lemmabot accept` as its base. Empty where a comment accepts instead."""
+    can_accept: bool = True
+    """False if there is no base, and so no change to accept."""
+    lists_debt: bool = False
+    is_verbose: bool = False
+    """Show a green report in full, and not folded to ten lines."""
+
+    def without_a_base(self) -> "Report":
+        """Return the report as it reads when nothing can be accepted: axioms are only listed."""
+        proofs = self.proofs
+        if proofs:
+            axioms = {f.id for f in awaiting_acceptance(proofs.findings, set()) if f.is_axiom}
+            listed = (
+                replace(f, weight=Weight.NOTE) if f.id in axioms else f for f in proofs.findings
+            )
+            proofs = replace(proofs, findings=tuple(listed))
+        return replace(self, proofs=proofs, can_accept=False)
 
     def accept_command(self, subject_id: str) -> str:
         """Return what a person types to accept a finding or a claim."""
@@ -31,12 +53,12 @@ class Report:
     @property
     def proofs_verdict(self) -> Verdict:
         assert self.proofs is not None, "there is no verdict on a question that was not asked"
-        return judge_proofs(self.proofs, self.accepted_ids)
+        return judge_proofs(self.proofs, self.accepted_ids, can_accept=self.can_accept)
 
     @property
     def claims_verdict(self) -> Verdict:
         assert self.claims is not None, "there is no verdict on a question that was not asked"
-        return judge_claims(self.claims, self.accepted_ids)
+        return judge_claims(self.claims, self.accepted_ids, can_accept=self.can_accept)
 
     @property
     def verdicts(self) -> dict[str, Verdict]:
@@ -70,8 +92,8 @@ class Report:
         """Two questions can meet one problem, such as a type error. It is said once."""
         found: list[Finding] = []
         for part in self._parts:
-            earlier = {(f.kind, f.file, f.name or f.line) for f in found}
-            found += (f for f in part.findings if (f.kind, f.file, f.name or f.line) not in earlier)
+            earlier = set(map(_problem, found))
+            found += (finding for finding in part.findings if _problem(finding) not in earlier)
         return tuple(found)
 
     @property
@@ -101,3 +123,8 @@ class Report:
     @property
     def _parts(self) -> list[ProofsResult | SynthesisResult | ClaimsResult]:
         return [part for part in (self.proofs, self.synthesis, self.claims) if part]
+
+
+def _problem(finding: Finding) -> object:
+    """Debt or a note of one question must not hide what blocks another."""
+    return finding.kind, finding.file, finding.name or finding.line, finding.new, finding.weight

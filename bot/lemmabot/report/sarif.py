@@ -49,16 +49,7 @@ def as_sarif(report: Report) -> dict[str, Any]:
 
 def _result(mark: LineMark) -> dict[str, Any]:
     subject = mark.subject
-    location: dict[str, Any] = {
-        "physicalLocation": {
-            # Code scanning refuses a result that is in no file.
-            "artifactLocation": {
-                "uri": quote(subject.file or CONFIG_PATH, errors="surrogateescape"),
-                "uriBaseId": "%SRCROOT%",
-            },
-            "region": {"startLine": max(subject.line, 1)},
-        }
-    }
+    location = _location(subject.file, subject.line, mark.column)
     if subject.name:
         location["logicalLocations"] = [{"fullyQualifiedName": harmless(subject.name)}]
     reasons = [harmless(mark.acceptance.reason)] if mark.acceptance else []
@@ -67,11 +58,27 @@ def _result(mark: LineMark) -> dict[str, Any]:
         "level": mark.severity,
         "message": _message(f"{subject.name}: {mark.message}" if subject.name else mark.message),
         "locations": [location],
+        "relatedLocations": [
+            _location(each.file, each.line, each.column + 1)
+            | {"id": number, "message": _message(each.message)}
+            for number, each in enumerate(mark.related, 1)
+        ],
         "partialFingerprints": {"lemmabotId/v1": subject.id},
         "baselineState": "new" if mark.is_new else "unchanged",
         "suppressions": [
             {"kind": "external", "status": "accepted", "justification": why} for why in reasons
         ],
+    }
+
+
+def _location(file: str, line: int, column: int | None) -> dict[str, Any]:
+    # Code scanning refuses a result that is in no file.
+    uri = quote(file or CONFIG_PATH, errors="surrogateescape")
+    return {
+        "physicalLocation": {
+            "artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"},
+            "region": {"startLine": max(line, 1)} | ({"startColumn": column} if column else {}),
+        }
     }
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shlex
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +19,7 @@ from lemmabot.cli.runner import Occasion, append_to, read_occasion, set_output
 from lemmabot.cli.variables import variable
 from lemmabot.dafny.run.toolchain import PREFERRED_VERSION, choose
 from lemmabot.errors import LemmabotError
-from lemmabot.report import Report, escape
+from lemmabot.report import Report
 from lemmabot.report.markdown import Page, report_comment
 from lemmabot.results import ProofsResult
 
@@ -37,13 +38,13 @@ def action() -> None:
     except LemmabotError as error:
         _finish(Report(ProofsResult(breakdowns=(str(error),))), Page())
         raise typer.Exit(COULD_NOT_RUN) from None
-    report = project.with_acceptances(report)
+    base = f" --base {shlex.quote(occasion.base)}" if occasion.base else ""
+    report = replace(project.with_acceptances(report), command=f"lemmabot review{base}")
     files = report.synthesis.verified_files if report.synthesis else {}
     patch = patch_of(project.scope.head, files)
     site = f"{variable('GITHUB_SERVER_URL')}/{variable('GITHUB_REPOSITORY')}"
     blobs = f"{site}/blob/{variable('GITHUB_SHA')}" if variable("GITHUB_REPOSITORY") else ""
-    notices = [f"Judged against {escape.code(occasion.base)}."] if occasion.base else []
-    raise typer.Exit(_finish(report, Page(occasion.head_sha, blobs, patch=patch, notices=notices)))
+    raise typer.Exit(_finish(report, Page(occasion.head_sha, blobs, patch=patch)))
 
 
 def _open(occasion: Occasion) -> Project:
@@ -83,7 +84,7 @@ def _install_missing(project: Project) -> bool:
 def _finish(report: Report, page: Page) -> int:
     # A body that could not be written fails the proofs check already. Debt must not fail the job.
     status = exit_status(replace(report, synthesis=None))
-    print_report(report)
+    print_report(report, "save it, and `git apply` it")
     append_to("GITHUB_STEP_SUMMARY", report_comment(report, page))
     set_output("conclusion", _CONCLUSIONS[status])
     if sarif := variable("INPUT_SARIF"):

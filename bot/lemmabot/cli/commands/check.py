@@ -1,13 +1,14 @@
 """`lemmabot check`."""
 
 import asyncio
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from lemmabot import pipeline
-from lemmabot.cli.options import Accepted, AsJson, Base, Sarif, Settings
+from lemmabot.cli.options import Accepted, AsJson, Base, Debt, Sarif, Settings, Verbose
 from lemmabot.cli.output import finish
 from lemmabot.cli.progress import progress
 from lemmabot.cli.project import open_project, require_dafny
@@ -27,6 +28,8 @@ def check(
     accepted: Accepted = None,
     settings: Settings = None,
     sarif: Sarif = None,
+    debt: Debt = False,
+    verbose: Verbose = False,
     as_json: AsJson = False,
 ) -> None:
     """Is it proved? Verify, and show what happened to the guarantees. Uses no model."""
@@ -37,4 +40,5 @@ def check(
     project = project.switching_on(all=everything, stability=stability)
     with progress("Verifying"):
         proofs = asyncio.run(pipeline.check_proofs(project.engine, project.scope))
-    finish(project.report(proofs), as_json=as_json, sarif=sarif)
+    report = replace(project.report(proofs), lists_debt=debt, is_verbose=verbose)
+    finish(report, as_json=as_json, sarif=sarif)

@@ -12,7 +12,7 @@ import typer
 
 from lemmabot import pipeline
 from lemmabot.claims.requirements.mappings import read_mapping
-from lemmabot.cli.options import Accepted, AsJson, Base, NoModel, Sarif, Settings
+from lemmabot.cli.options import Accepted, AsJson, Base, Debt, NoModel, Sarif, Settings, Verbose
 from lemmabot.cli.output import finish
 from lemmabot.cli.progress import progress
 from lemmabot.cli.project import Project, open_project, read_settings, relative_path, require_dafny
@@ -49,11 +49,12 @@ def claimcheck(
     settings: Settings = None,
     sarif: Sarif = None,
     no_model: NoModel = False,
+    debt: Debt = False,
+    verbose: Verbose = False,
     as_json: AsJson = False,
     # claimcheck's scripts pass these. Lemmas are always verified, and no prompt names a domain.
     _verify: Annotated[bool, typer.Option("--verify", hidden=True)] = False,
     _domain: Annotated[str, typer.Option("--domain", "-d", hidden=True)] = "",
-    _verbose: Annotated[bool, typer.Option("--verbose", "-v", hidden=True)] = False,
 ) -> None:
     """Do the lemmas say what was meant? Check each against its English requirement."""
     models = {"informalize": informalize_model, "compare": compare_model}
@@ -82,6 +83,7 @@ def claimcheck(
             engine = _with_models(project.engine, models)
             result = asyncio.run(pipeline.check_claims(engine, project.scope, request))
             report = project.report(claims=result)
+    report = replace(report, lists_debt=debt, is_verbose=verbose)
     finish(report, as_json=as_json or stdin, sarif=sarif)
 
 

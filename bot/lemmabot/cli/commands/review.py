@@ -1,13 +1,25 @@
 """`lemmabot review`."""
 
 import asyncio
+from dataclasses import replace
 
 from lemmabot import pipeline
 from lemmabot.cli.edits import finish_with_edits
-from lemmabot.cli.options import Accepted, AsJson, Base, NoModel, Sarif, Settings
+from lemmabot.cli.options import (
+    Accepted,
+    AsJson,
+    Base,
+    Debt,
+    NoModel,
+    Sarif,
+    Settings,
+    Verbose,
+    Write,
+)
 from lemmabot.cli.output import write_sarif
 from lemmabot.cli.progress import progress
 from lemmabot.cli.project import open_project, require_dafny
+from lemmabot.tree import is_dafny
 
 
 def review(
@@ -16,15 +28,21 @@ def review(
     settings: Settings = None,
     sarif: Sarif = None,
     no_model: NoModel = False,
+    write: Write = False,
+    debt: Debt = False,
+    verbose: Verbose = False,
     as_json: AsJson = False,
 ) -> None:
-    """Check, synthesize and claimcheck, as a pull request would get them. Writes nothing."""
+    """Check, synthesize and claimcheck, as a pull request would get them."""
     project = asyncio.run(
         open_project([], base=base, use_model=not no_model, settings=settings, accepted=accepted)
     )
     require_dafny(project, [])
+    scope = project.scope
+    if write:  # an edit made during a long run must not be overwritten
+        scope = replace(scope, head=scope.head.frozen(filter(is_dafny, scope.head.paths)))
     with progress("Verifying") as show:
-        report = asyncio.run(pipeline.review(project.engine, project.scope, show))
-    report = project.with_acceptances(report)
+        report = asyncio.run(pipeline.review(project.engine, scope, show))
+    report = replace(project.with_acceptances(report), lists_debt=debt, is_verbose=verbose)
     write_sarif(report, sarif)
-    finish_with_edits(report, project.scope.head, write=False, as_json=as_json)
+    finish_with_edits(report, scope.head, write=write, as_json=as_json)

@@ -10,7 +10,7 @@ import typer
 
 from lemmabot import pipeline
 from lemmabot.cli.edits import finish_with_edits
-from lemmabot.cli.options import AsJson, NoModel, Settings
+from lemmabot.cli.options import AsJson, NoModel, Settings, Write
 from lemmabot.cli.progress import progress
 from lemmabot.cli.project import open_project, require_dafny
 from lemmabot.report import Report
@@ -26,7 +26,7 @@ def synthesize(
             help="Only this declaration; may be repeated. It may be an axiom, or a failing proof.",
         ),
     ] = None,
-    write: Annotated[bool, typer.Option("--write", help="Change the files in place.")] = False,
+    write: Write = False,
     repair: Annotated[
         bool, typer.Option("--repair", help="Mend every failing proof, and write no missing body.")
     ] = False,
@@ -52,4 +52,6 @@ def synthesize(
         result = asyncio.run(
             pipeline.synthesize(project.engine, replace(project.scope, head=head), request, show)
         )
-    finish_with_edits(Report(synthesis=result), head, write=write, as_json=as_json)
+    finish_with_edits(
+        Report(synthesis=result, can_accept=False), head, write=write, as_json=as_json
+    )

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Set
 from lemmabot.findings import Claim, Finding, Weight
 from lemmabot.github.api.webhooks import Json
 from lemmabot.report.breakage import explanation
+from lemmabot.report.diffs import with_carets
+from lemmabot.report.entries import entry_for, related_lines
 
 _LEVELS = {Weight.BLOCKS: "failure", Weight.NEEDS_ACCEPTING: "warning", Weight.NOTE: "notice"}
 # GitHub allows 64 KB, and a character can take four bytes.
@@ -18,16 +20,18 @@ def annotate_findings(findings: Iterable[Finding], accepted: Set[str]) -> list[J
     for finding in sorted(findings, key=lambda finding: list(Weight).index(finding.weight)):
         if not (finding.new and finding.file):
             continue
-        weight, paragraphs = finding.weight, [finding.message, finding.evidence]
-        paragraphs += (
-            [explanation(finding.breakage), finding.breakage.diff] if finding.breakage else []
-        )
+        weight, entry, breakage = finding.weight, entry_for(finding), finding.breakage
+        paragraphs = [finding.message, *related_lines(finding.related), entry.evidence, entry.diff]
+        paragraphs += [explanation(breakage), with_carets(breakage.diff)] if breakage else []
         if weight is Weight.NEEDS_ACCEPTING and finding.id in accepted:
             weight = Weight.NOTE
         elif weight is Weight.NEEDS_ACCEPTING:
             paragraphs.insert(1, _how_to_accept(finding.id))
         title = f"{finding.kind}: {finding.name}" if finding.name else finding.kind.value
-        annotations.append(_annotation(finding.file, finding.line, weight, title, paragraphs))
+        annotation = _annotation(finding.file, finding.line, weight, title, paragraphs)
+        if finding.column is not None:
+            annotation |= dict.fromkeys(("start_column", "end_column"), finding.column + 1)
+        annotations.append(annotation)
     return annotations
 
 

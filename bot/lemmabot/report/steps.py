@@ -1,0 +1,174 @@
+"""List what a person still has to do. A check that does not pass always has a step."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from lemmabot.findings import (
+    Claim,
+    ClaimStatus,
+    Finding,
+    Kind,
+    Level,
+    Location,
+    Mismatch,
+    Operation,
+    TargetStatus,
+)
+from lemmabot.report import breakage
+from lemmabot.report.diffs import with_carets
+from lemmabot.report.entries import (
+    Entry,
+    claim_status,
+    entry_for,
+    fix_for,
+    whose_fault,
+)
+from lemmabot.report.model import Report
+from lemmabot.verdict import awaiting_acceptance, blocking
+
+_VERBS = {
+    Kind.UNDECIDED: "Help the solver with",
+    Kind.UNFINISHED: "Finish",
+    Kind.VACUOUS: "Fix the preconditions of",
+    Kind.WEAK_CONTRACT: "Strengthen the contract of",
+    Kind.REJECTED: "Rework",
+}
+_CHOICES = {
+    Kind.ERROR: "Fix or accept the failing proof of",
+    Kind.UNDECIDED: "Fix or accept the undecided proof of",
+    Kind.UNFINISHED: "Finish or accept",
+    Kind.ASSUMPTION: "Prove or accept the assumption in",
+}
+_MARK_IT = "If it is meant to be trusted, write it as an `{:axiom}`."
+
+
+def steps_of(report: Report) -> list[Entry]:
+    """Return the steps, most urgent first. Applying verified bodies is not among them."""
+    withheld = report.claims.withheld if report.claims else ""
+    disputes = (c for c in report.all_claims if c.status is ClaimStatus.DISPUTED)
+    return [
+        *_fixes(report),
+        *([Entry(verb="Have a model check the claims", details=(withheld,))] if withheld else []),
+        *(_dispute(report, claim) for claim in disputes if claim.id not in report.accepted_ids),
+        *(_choice(report, f) for f in awaiting_acceptance(report.findings, report.accepted_ids)),
+    ]
+
+
+def _fixes(report: Report) -> Iterator[Entry]:
+    """An unfinished declaration is one step, told by synthesis if that has tried it."""
+    tried = {(o.file, o.name): o.status for o in report.operations}
+    blockers = blocking(report.findings)
+    own = [
+        f
+        for f in blockers
+        if not (f.breakage or _is_told_by_synthesis(f, tried.get((f.file, f.name))))
+    ]
+    yield from _broken_proofs(blockers, report.operations)
+    yield from (replace(entry_for(finding), verb=_verb(finding)) for finding in own)
+    said = {(finding.name, finding.message) for finding in own}
+    broken = {finding.name for finding in blockers if finding.breakage}
+    for operation in report.operations:
+        is_said = operation.name in broken or (operation.name, operation.note) in said
+        if operation.status is not TargetStatus.VERIFIED and not is_said:
+            yield Entry(
+                operation.name,
+                operation.file,
+                operation.line,
+                (_why_unfinished(operation),),
+                verb="Finish",
+                has_skeleton=operation.level is Level.SKELETON,
+            )
+
+
+def _verb(finding: Finding) -> str:
+    if finding.name:
+        return _VERBS.get(finding.kind, "Fix")
+    if not finding.file:
+        return "Fix this"
+    return "Get Dafny through" if finding.kind is Kind.UNDECIDED else "Fix"
+
+
+def _broken_proofs(blockers: Sequence[Finding], operations: Sequence[Operation]) -> Iterator[Entry]:
+    """Yield a step for each broken declaration. Those with one cause stand together."""
+    groups: dict[tuple[object, ...], dict[str, list[Finding]]] = {}
+    for finding in blockers:
+        if found := finding.breakage:
+            group = groups.setdefault((found.edits, found.is_certain), {})
+            group.setdefault(finding.name, []).append(finding)
+    repairs = {operation.name: operation for operation in operations}
+    for group in groups.values():
+        for position, (name, errors) in enumerate(group.items()):
+            step = _broken_proof(errors, repairs.get(name), () if position else tuple(group)[1:])
+            yield replace(step, diff="") if position else step
+
+
+def _broken_proof(
+    errors: Sequence[Finding], repair: Operation | None, also_broken: tuple[str, ...]
+) -> Entry:
+    first = errors[0]
+    assert first.breakage is not None
+    is_mended = repair is not None and repair.status is TargetStatus.VERIFIED
+    details = [
+        first.message,
+        breakage.explanation(first.breakage, also_broken),
+        "A verified repair is ready." if is_mended else "",
+        _why_unfinished(repair) if repair and not is_mended else "",
+    ]
+    related = list(first.related)
+    for error in errors[1:]:
+        own_place = Location(error.file, error.line, error.column or 0, error.message)
+        related += (own_place, *error.related)
+    return replace(
+        entry_for(first),
+        verb="Take the repair of" if is_mended else _verb(first),
+        details=tuple(filter(None, details)),
+        related=tuple(related),
+        evidence="\n".join(dict.fromkeys(error.evidence for error in errors if error.evidence)),
+        diff=with_carets(first.breakage.diff),
+    )
+
+
+def _choice(report: Report, finding: Finding) -> Entry:
+    """Return the step for a finding that a person may either fix or accept."""
+    entry = entry_for(finding)
+    if report.can_accept:
+        verb = _CHOICES.get(finding.kind, "Undo or accept the change to")
+        return replace(entry, verb=verb, accept=report.accept_command(finding.id))
+    if finding.kind is Kind.ASSUMPTION and finding.name:
+        return replace(entry, verb="Prove what is assumed in", details=(*entry.details, _MARK_IT))
+    return replace(entry, verb=_verb(finding))
+
+
+def _dispute(report: Report, claim: Claim) -> Entry:
+    details = [
+        f"Its claim is {claim_status(claim)}.",
+        f"Requirement: “{claim.requirement}”",
+        f"It says: {claim.reading}" if claim.reading else "",
+        claim.explanation,
+        whose_fault(claim),
+        *claim.notes,
+    ]
+    return Entry(
+        claim.name,
+        claim.file,
+        claim.line,
+        tuple(filter(None, details)),
+        evidence=claim.evidence,
+        fix=fix_for(claim),
+        verb="Strengthen" if claim.kind is Mismatch.WEAKENED else "Settle the dispute on",
+        accept=report.accept_command(claim.id) if report.can_accept else "",
+    )
+
+
+def _is_told_by_synthesis(finding: Finding, status: TargetStatus | None) -> bool:
+    """A delivered body or skeleton also replaces an empty proof that failed."""
+    if finding.kind is Kind.UNFINISHED:
+        return status is not None
+    is_delivered = status in (TargetStatus.VERIFIED, TargetStatus.SKELETON)
+    return is_delivered and finding.kind in (Kind.ERROR, Kind.UNDECIDED)
+
+
+def _why_unfinished(operation: Operation) -> str:
+    unnamed = [name for name in operation.waits_for if name not in operation.note]
+    waits = f"It waits for {', '.join(f'`{name}`' for name in unnamed)}." if unnamed else ""
+    return f"{operation.note} {waits}".strip() or "No verified body was found."
