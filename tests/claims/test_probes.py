@@ -86,7 +86,7 @@ async def test_a_probe_that_crashes_dafny_does_not_stop_the_others(verifier, mon
     contracts = [Contract(program, declaration) for declaration in program.declarations]
     examination = await examine(Prober(verifier), program, dict.fromkeys(contracts, "It works."))
     assert [len(weigh(examination, contract, "It works.")) for contract in contracts] == [0, 1]
-    assert not examination.complete
+    assert [examination.is_complete(contract) for contract in contracts] == [False, True]
 
 
 async def test_functions_are_hidden_through_includes_and_inherited_contracts(check):

@@ -36,6 +36,14 @@ async def test_a_file_takes_two_calls_and_a_rerun_takes_none(check, api):
     assert (again.claims, len(api.requests)) == (result.claims, 2)
 
 
+async def test_no_model_confirms_a_claim_whose_probes_crashed(check, api, crashing_probes):
+    api.otherwise(judge())
+    lemma = "// Requirement: Adding one grows it.\nlemma Grows(x: int) ensures x < x + 1 {}"
+    result = await check(lemma, api.model())
+    assert statuses(result) == {"Grows": ClaimStatus.UNCHECKED}
+    assert judge_claims(result).title == "Could not run"
+
+
 async def test_another_comparing_model_is_asked_afresh(check, api):
     api.otherwise(judge())
     await check(METHODS, api.model())

@@ -10,8 +10,10 @@ from textwrap import dedent
 
 import pytest
 
+from lemmabot.analysis.probes.runner import Prober
 from lemmabot.cache import FolderCache, MemoryCache
 from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.output import DafnyBroke
 from lemmabot.dafny.run.toolchain import Installations, discover
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.file import SourceFile
@@ -77,6 +79,16 @@ def command_cache(shared_folder, tmp_path, monkeypatch):
 @pytest.fixture
 def verifier(dafny_cache):
     return Verifier(INSTALLATIONS, dafny_cache)
+
+
+@pytest.fixture
+def crashing_probes(monkeypatch):
+    """Dafny crashes on every probe, and on nothing else."""
+
+    async def crash(*_):
+        raise DafnyBroke("Dafny crashed.")
+
+    monkeypatch.setattr(Prober, "_verify", crash)
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import pytest
 
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.file import SourceFile
+from lemmabot.decision import Decision
 from lemmabot.gate import Status
 from lemmabot.tactics import solve
 from lemmabot.tactics.batch import Batch, State
@@ -91,7 +92,7 @@ async def test_contradictory_preconditions_get_no_body(verifier):
         verifier, "method M(x: int) returns (r: int) requires x > 0 && x < 0 ensures r == x"
     )
 
-    assert attempt.vacuous
+    assert attempt.vacuous is Decision.YES
     assert attempt.answer is None
 
 

@@ -36,6 +36,7 @@ from lemmabot.tree import FileSelection
 _NO_MODEL = "Not checked by a model."
 _NO_ANSWER = "The model gave no answer."
 _NO_DAFNY = "Dafny could not run."
+_NOT_PROBED = "Dafny could not finish its probes, so it cannot be confirmed."
 
 
 async def check_claims(
@@ -50,7 +51,7 @@ async def check_claims(
     selection = await asyncio.to_thread(select, scope, config, request)
     asker = Asker(model) if model else None
     round_trip = RoundTrip(asker, cache, config.models) if asker else None
-    checker = _Checker(selection.sources, verifier, Prober(verifier, cache), round_trip, prove)
+    checker = _Checker(selection.sources, verifier, cache, round_trip, prove)
     by_file: dict[str, list[ClaimToCheck]] = {}
     for case in selection.cases:
         by_file.setdefault(case.declaration.file, []).append(case)
@@ -76,13 +77,15 @@ class _Probed:
     weaknesses: Sequence[Weakness] = ()
     run: Run | None = None
     """Of the claim's file; None if Dafny could not run."""
+    is_complete: bool = False
+    """All of its probes ran."""
 
 
 @dataclass
 class _Checker:
     sources: Sources
     verifier: Verifier
-    prober: Prober
+    cache: Cache
     round_trip: RoundTrip | None
     prove: Prove | None
     findings: list[Finding] = field(default_factory=list)
@@ -100,37 +103,43 @@ class _Checker:
             self.breakdowns.append(str(error))
             return [_Probed(case, status.unchecked(case, _NO_DAFNY)) for case in cases]
         self.toolchains.append(run.toolchain)
+        prober = Prober(self.verifier, self.cache)
         if run.ending is RunStatus.REJECTED:
             self.findings.append(_refusal(program, run))
             examination, tried = Examination(), ExampleResults({}, ())
         else:
             examination, tried = await asyncio.gather(
-                examine(self.prober, program, {case.contract: case.requirement for case in cases}),
-                check_examples(
-                    self.prober, program, {e: c.contract for c in cases for e in c.examples}
-                ),
+                examine(prober, program, {case.contract: case.requirement for case in cases}),
+                check_examples(prober, program, {e: c.contract for c in cases for e in c.examples}),
             )
         self.findings += tried.errors
+        self.breakdowns += (f"A probe of {program.path} failed. {why}" for why in prober.breakdowns)
         return await asyncio.to_thread(
-            lambda: [self._weigh(c, examination, tried, run) for c in cases]
+            lambda: [self._weigh(c, examination, tried, run, not prober.breakdowns) for c in cases]
         )
 
     async def note_loose(self, contracts: Sequence[Contract]) -> None:
         with suppress(LemmabotError):  # a note is an extra, and the proofs check says what broke
-            self.findings += await loose_contracts(self.prober, contracts)
+            self.findings += await loose_contracts(Prober(self.verifier, self.cache), contracts)
 
     def _weigh(
-        self, case: ClaimToCheck, examination: Examination, tried: ExampleResults, run: Run
+        self,
+        case: ClaimToCheck,
+        examination: Examination,
+        tried: ExampleResults,
+        run: Run,
+        all_ran: bool,
     ) -> _Probed:
         weaknesses = [tried.weaknesses[e] for e in case.examples if e in tried.weaknesses]
         weaknesses += weigh(examination, case.contract, case.requirement)
         claim = status.unchecked(case, _NO_ANSWER if self.round_trip else _NO_MODEL)
         claim = status.with_probes(claim, weaknesses)
-        if not examination.complete and claim.status is not ClaimStatus.DISPUTED:
-            claim = status.noting(claim, "Dafny could not finish all of this file's probes.")
+        is_complete = all_ran and examination.is_complete(case.contract)
+        if not is_complete and claim.status is not ClaimStatus.DISPUTED:
+            claim = status.noting(claim, _NOT_PROBED)
         if self.round_trip is None and (doubt := doubt_about(case.declaration, run)):
             claim = status.noting(claim, f"It {doubt}.")
-        return _Probed(case, claim, weaknesses, run)
+        return _Probed(case, claim, weaknesses, run, is_complete)
 
     async def judge(self, group: Sequence[_Probed]) -> list[Claim]:
         claims = {probed.case: probed.claim for probed in group}
@@ -140,9 +149,9 @@ class _Checker:
         opinions = await self.round_trip.opinions(list(pairs.values()))
         verifiable = [p.case for p in group if p.run and p.run.ending is RunStatus.FINISHED]
         try:
-            for case, pair in pairs.items():
-                if pair in opinions:
-                    claims[case] = await self._with_opinion(claims[case], case, opinions[pair])
+            for probed in group:
+                if (pair := pairs.get(probed.case)) and pair in opinions:
+                    claims[probed.case] = await self._with_opinion(probed, opinions[pair])
             evidence = {
                 p.case: [c for w in p.weaknesses if w.disputes for c in w.outcomes] for p in group
             }
@@ -158,19 +167,22 @@ class _Checker:
     ) -> dict[ClaimToCheck, Claim]:
         """A fix is an extra, so a model's failure here is no breakdown: every verdict stands."""
         asker = Asker(round_trip.asker.model)
+        prober = Prober(self.verifier, self.cache)
         fixer = Fixer(
-            self.verifier, self.prober, replace(round_trip, asker=asker), self.sources, self.prove
+            self.verifier, prober, replace(round_trip, asker=asker), self.sources, self.prove
         )
         try:
             return await fixer.offer(claims, evidence)
         finally:
             round_trip.asker.usage += asker.usage
 
-    async def _with_opinion(self, claim: Claim, case: ClaimToCheck, opinion: Opinion) -> Claim:
-        claim = status.with_opinion(claim, opinion)
+    async def _with_opinion(self, probed: _Probed, opinion: Opinion) -> Claim:
+        claim = status.with_opinion(probed.claim, opinion)
         if claim.status is not ClaimStatus.CONFIRMED:
             return claim
-        standing = await standing_of(self.verifier, case.contract, self.sources)
+        if not probed.is_complete:
+            return replace(claim, status=ClaimStatus.UNCHECKED)
+        standing = await standing_of(self.verifier, probed.case.contract, self.sources)
         return status.with_standing(claim, standing)
 
 

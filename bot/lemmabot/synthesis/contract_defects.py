@@ -82,8 +82,9 @@ async def find_defects(
         run, scratch = await _run(verifier, program, probes)
     found = {target: _defect(target, probes[target], run, scratch) for target in targets}
     for target in targets:
-        # Its clauses are in another module, so a probe cannot repeat them.
-        if inherited(program, target) and await is_vacuous(verifier, program, target):
+        # Its probes were refused, cut short, or could not repeat the clauses that it inherits.
+        is_open = not found[target] and (run.timed_out or not probes[target])
+        if is_open and await is_vacuous(verifier, program, target):
             found[target] = contradictory_preconditions(target)
     return {target: defect for target, defect in found.items() if defect}
 

@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.verifier import Verifier, available_cores
 from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.decision import Decision
 from lemmabot.findings import Level
 from lemmabot.gate import Status, is_vacuous
 from lemmabot.llm import Allowance
@@ -144,9 +145,11 @@ async def _try_tactics(job: TargetProgress, means: SynthesisContext, clock: Allo
     )
     job.iterations, job.tactics_tried = int(bool(attempt.tried)), attempt.tried
     target = job.task.within(program)
-    # The tactics' own probe is a statement, so it covers no function.
-    may_be_vacuous = attempt.answer and target.kind.is_function and target.requires
-    if attempt.vacuous or (may_be_vacuous and await is_vacuous(means.verifier, program, target)):
+    # The tactics' own probe covers no function, and may have run out of time.
+    must_ask = attempt.answer and target.requires and attempt.vacuous is Decision.UNKNOWN
+    if attempt.vacuous is Decision.YES or (
+        must_ask and await is_vacuous(means.verifier, program, target)
+    ):
         job.defect = contradictory_preconditions(job.task.declaration)
         return
     job.weak_body, job.fallback = attempt.weak_body, attempt.fallback

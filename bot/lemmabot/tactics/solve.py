@@ -10,6 +10,7 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Diagnostic
 from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, WALL_SECONDS, Verifier
 from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.decision import Decision
 from lemmabot.gate import Admission, Answer, Helper, Status, admit
 from lemmabot.tactics.batch import Batch, Draft, FileRejected, State
 from lemmabot.tactics.candidates import Candidate, Goal, candidates_for, goal_of
@@ -58,8 +59,8 @@ class Attempt:
     """A body that ignores its inputs or makes something up, and yet verifies."""
     fallback: Answer | None = None
     """Under a weak contract, a body that does all that it describes. The gate has not seen it."""
-    vacuous: bool = False
-    """The preconditions are contradictory, so any body would verify."""
+    vacuous: Decision = Decision.UNKNOWN
+    """Whether the preconditions are contradictory. UNKNOWN if no round settled that."""
     nearest: NearMiss | None = None
     tried: tuple[str, ...] = ()
     """The tactics whose candidates Dafny saw."""
@@ -198,9 +199,10 @@ class _Search:
                 break
             await batch.run(self.seconds_left)
             if unreachable and unreachable.state is State.PROVED:
-                return Attempt(vacuous=True)
+                return Attempt(vacuous=Decision.YES)
             if attempt := await self._conclusion():
-                return attempt
+                is_settled = unreachable and unreachable.is_judged
+                return replace(attempt, vacuous=Decision.NO) if is_settled else attempt
         return Attempt(nearest=_nearest(self.drafts))
 
     async def _conclusion(self) -> Attempt | None:

@@ -2,7 +2,11 @@ import pytest
 
 from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.probes.runner import Prober
-from lemmabot.analysis.probes.vacuity import may_be_vacuous, vacuous_among
+from lemmabot.analysis.probes.vacuity import may_be_vacuous, probe_vacuity
+from lemmabot.dafny.run.result import Diagnostic, ProofOutcome, Row, Run, RunStatus, Severity
+from lemmabot.decision import Decision
+from lemmabot.errors import LemmabotError
+from lemmabot.gate import is_vacuous
 from tests.support.dafny import program_of
 
 NEVER = "(x: int) requires x < 0 < x"
@@ -39,4 +43,50 @@ async def test_inherited_and_two_state_preconditions_are_probed_as_they_are_mean
     """)
     asked = [program.find("Built.Step"), program.find("Made")]
 
-    assert await vacuous_among(Prober(verifier), program, asked) == asked[:1]
+    found = await probe_vacuity(Prober(verifier), program, asked)
+
+    assert [found[each].is_found for each in asked] == [Decision.YES, Decision.NO]
+
+
+def giving_up(message):
+    async def verify(_, program, names):
+        probe = program.get(names[0])
+        error = Diagnostic(probe.file, probe.line, len(probe.text) // 9, message, Severity.GAVE_UP)
+        rows = {names[0]: Row(ProofOutcome.UNDECIDED, ProofOutcome.UNDECIDED)}
+        return Run(RunStatus.FINISHED, (error,), rows)
+
+    return verify
+
+
+@pytest.mark.parametrize(
+    ("message", "answer"),
+    [
+        ("Verification out of resource (Probe)", Decision.NO),
+        ("Verification of 'Probe' timed out after 30 seconds", Decision.UNKNOWN),
+    ],
+)
+async def test_only_the_resource_limit_is_an_ordinary_end(verifier, monkeypatch, message, answer):
+    monkeypatch.setattr(Prober, "_verify", giving_up(message))
+    program = program_of(f"lemma L{NEVER} ensures x == 7")
+
+    (found,) = (await probe_vacuity(Prober(verifier), program, program.declarations)).values()
+
+    assert found.is_found is answer
+
+
+async def test_a_crash_is_no_answer(verifier, crashing_probes):
+    program = program_of(f"lemma L{NEVER} ensures x == 7")
+
+    with pytest.raises(LemmabotError, match=r"L could not be probed .* Dafny crashed"):
+        await is_vacuous(verifier, program, program.find("L"))
+
+
+async def test_a_stopped_run_is_no_answer(verifier, monkeypatch):
+    async def stop(*_):
+        return Run(RunStatus.STOPPED, timed_out=True)
+
+    monkeypatch.setattr(Prober, "_verify", stop)
+    program = program_of(f"lemma L{NEVER} ensures x == 7")
+
+    with pytest.raises(LemmabotError, match=r"L could not be probed .* ran out of time"):
+        await is_vacuous(verifier, program, program.find("L"))

@@ -97,7 +97,7 @@ async def ask(
         return edited(program, [*without_proofs(program), *probes]), [names[at] for at in batch]
 
     results = await prober.results(list(texts), build)
-    unasked = ProbeResult(ProbeOutcome.NOT_RUN, "a value cannot be written as Dafny text")
+    unasked = ProbeResult(ProbeOutcome.UNDECIDED, "a value cannot be written as Dafny text")
     return [results.get(names.get(at, ""), unasked) for at in range(len(asked))]
 
 

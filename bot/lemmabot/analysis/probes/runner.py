@@ -20,10 +20,11 @@ from lemmabot.dafny.run.output import DafnyBroke
 from lemmabot.dafny.run.result import Diagnostic, ProofOutcome, Run, RunStatus, lies_in
 from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, Verifier
 from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.decision import Decision
 
 __all__ = ["PREFIX", "Build", "ProbeOutcome", "ProbeResult", "Prober"]
 
-_CACHE_KIND, _CACHE_VERSION = "probes", 2
+_CACHE_KIND, _CACHE_VERSION = "probes", 3
 _BASE_SECONDS, _SECONDS_A_PROBE = 120.0, 5.0
 _MOST_HALVINGS = 31
 _MOST_CUTS = 6
@@ -39,13 +40,20 @@ class ProbeOutcome(StrEnum):
     NOT_PROVED = "not-proved"
     """Dafny found no proof, which refutes nothing. Also a well-formed probe without a body."""
     UNDECIDED = "undecided"
-    """The solver gave up."""
+    """The solver used up a probe's resources."""
+    TIMED_OUT = "timed-out"
+    """The solver's clock ran out on this probe."""
     ILL_FORMED = "ill-formed"
     """Its own contract may be undefined, so it proves nothing, whatever became of its body."""
     REJECTED = "rejected"
     """It, or the program around it, has a parse or type error."""
     NOT_RUN = "not-run"
     """Dafny crashed, or the wall clock ran out."""
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether the solver was kept from trying as hard as a probe allows."""
+        return self in (ProbeOutcome.TIMED_OUT, ProbeOutcome.REJECTED, ProbeOutcome.NOT_RUN)
 
 
 @dataclass(frozen=True)
@@ -55,6 +63,13 @@ class ProbeResult:
     """Dafny's message."""
     code: str = ""
     """The line that the message is about."""
+
+    @property
+    def decision(self) -> Decision:
+        """Whether Dafny proves the probe. NO means that it looked and found no proof."""
+        if self.outcome is ProbeOutcome.PROVED:
+            return Decision.YES
+        return Decision.NO if self.outcome is ProbeOutcome.NOT_PROVED else Decision.UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -74,6 +89,14 @@ class Prober:
         """With `tasks`, questions that are asked at about the same time share a run."""
         self._verifier, self._cache, self._tasks = verifier, cache or MemoryCache(), tasks
         self._waiting: dict[ProbeProgram, asyncio.Future[_Reply]] = {}
+        self.breakdowns: list[str] = []
+        """Why some probe could not run: Dafny crashed, or was stopped."""
+
+    async def decide(
+        self, questions: Sequence[_Question], build: Build[_Question]
+    ) -> dict[str, Decision]:
+        """Return whether Dafny proves each probe, by its qualified name."""
+        return {name: r.decision for name, r in (await self.results(questions, build)).items()}
 
     async def proved(self, questions: Sequence[_Question], build: Build[_Question]) -> set[str]:
         """Return the names of the probes that Dafny proved."""
@@ -108,6 +131,7 @@ class Prober:
 
         if questions and await ask(questions):
             await halve(questions)
+        self.breakdowns += {r.reason for r in results.values() if r.outcome is ProbeOutcome.NOT_RUN}
         return results
 
     async def _recall_or_ask(self, job: ProbeProgram) -> _Reply:
@@ -207,13 +231,16 @@ def _refused_probes(run: Run, program: Program) -> dict[Declaration, Diagnostic]
 def _result(run: Run, program: Program, name: str) -> ProbeResult:
     probe, row = program.get(name), run.rows.get(name)
     if run.ending is RunStatus.STOPPED:
-        return ProbeResult(ProbeOutcome.NOT_RUN, "Dafny ran out of time")
+        return ProbeResult(ProbeOutcome.NOT_RUN, "Dafny was stopped, since it ran out of time.")
     if run.ending is RunStatus.REJECTED or probe is None:
         return _as(ProbeOutcome.REJECTED, next(iter(run.errors), None), program)
     errors = run.errors_in(probe)
     first = next(iter(errors), None)
     if row and row.outcome is ProofOutcome.UNDECIDED:
-        return _as(ProbeOutcome.UNDECIDED, first, program)
+        late = next((error for error in errors if "timed out" in error.message.lower()), None)
+        return _as(
+            ProbeOutcome.TIMED_OUT if late else ProbeOutcome.UNDECIDED, late or first, program
+        )
     if row and row.outcome is ProofOutcome.FAILED:
         in_contract = next((error for error in errors if _is_in_clauses(error, probe)), None)
         if in_contract or probe.body is None or row.body is ProofOutcome.PROVED:

@@ -7,12 +7,13 @@ one that states the contradiction, and an override that can never be called.
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from lemmabot.analysis.assumptions import may_be_empty
 from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.names import resolve
 from lemmabot.analysis.probes.evaluate import Evaluator
-from lemmabot.analysis.probes.runner import PREFIX, Prober
+from lemmabot.analysis.probes.runner import PREFIX, ProbeOutcome, Prober, ProbeResult
 from lemmabot.analysis.probes.samples import has_witness
 from lemmabot.analysis.probes.text import without_proofs
 from lemmabot.dafny.project.program import Program
@@ -22,12 +23,33 @@ from lemmabot.dafny.source.lexer import one_line
 from lemmabot.dafny.syntax.parser import ParseError
 from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import conjuncts
+from lemmabot.decision import Decision
+from lemmabot.errors import LemmabotError
 
 
-async def vacuous_among(
+@dataclass(frozen=True)
+class Contradiction:
+    """Whether Dafny proves `false` from what a declaration assumes."""
+
+    is_found: Decision
+    """NO also where the solver used up a probe's resources, as it often does on a sound one."""
+    why_unknown: str = ""
+
+    @classmethod
+    def shown_by(cls, result: ProbeResult, declaration: Declaration) -> "Contradiction":
+        """Raises LemmabotError if Dafny crashed on the probe, or was stopped."""
+        if result.outcome is ProbeOutcome.NOT_RUN:
+            name = declaration.qualified_name
+            raise LemmabotError(f"{name} could not be probed for a contradiction. {result.reason}")
+        if result.outcome.is_cut_short:
+            return cls(Decision.UNKNOWN, result.reason)
+        return cls(Decision.YES if result.decision is Decision.YES else Decision.NO)
+
+
+async def probe_vacuity(
     prober: Prober, program: Program, declarations: Sequence[Declaration], *, ask_all: bool = False
-) -> list[Declaration]:
-    """Return the declarations that Dafny proves vacuous.
+) -> dict[Declaration, Contradiction]:
+    """Return whether each is vacuous. Raises LemmabotError if a probe could not run.
 
     `ask_all` asks even where small inputs meet the preconditions, which finds axioms that
     contradict each other.
@@ -45,8 +67,10 @@ async def vacuous_among(
         probes = (add_after(c.declaration, vacuity_probe(c, names[c])) for c in batch)
         return edited(program, [*without_proofs(program), *probes]), [qualified[c] for c in batch]
 
-    proved = await prober.proved(asked, build)
-    return [contract.declaration for contract in asked if qualified[contract] in proved]
+    results = await prober.results(asked, build)
+    return dict.fromkeys(declarations, Contradiction(Decision.NO)) | {
+        c.declaration: Contradiction.shown_by(results[qualified[c]], c.declaration) for c in asked
+    }
 
 
 def may_be_vacuous(contract: Contract) -> bool:

@@ -97,7 +97,7 @@ class Fixer:
             contract = proposal.contract
             examination = await examine(self.prober, contract.program, {contract: case.requirement})
             pair = Pair.of(proposal, weigh(examination, contract, case.requirement))
-            if examination.complete and not pair.settled:
+            if examination.is_complete(contract) and not pair.settled:
                 pairs[case] = pair
         opinions = await self.round_trip.opinions(list(pairs.values()))
         return {

@@ -19,16 +19,21 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import add_after, edited, sibling_name
 from lemmabot.dafny.syntax.parser import ParseError
 
+_DECISIVE = (ProbeKind.CONTRADICTORY, ProbeKind.NEVER_APPLIES, ProbeKind.BY_TYPES, ProbeKind.HIDDEN)
+
 
 @dataclass(frozen=True)
 class Examination:
     outcomes: Mapping[Probe, ProbeOutcome] = field(default_factory=dict)
     two_results: Mapping[Contract, Sequence[TwoResults]] = field(default_factory=dict)
 
-    @property
-    def complete(self) -> bool:
-        """False if Dafny crashed or ran out of time, so that some probes have no outcome."""
-        return ProbeOutcome.NOT_RUN not in self.outcomes.values()
+    def is_complete(self, contract: Contract) -> bool:
+        """Return whether the solver had its full try at each probe that alone would dispute."""
+        return not any(
+            outcome is ProbeOutcome.NOT_RUN or (outcome.is_cut_short and probe.kind in _DECISIVE)
+            for probe, outcome in self.outcomes.items()
+            if probe.contract is contract
+        )
 
     def proved(self, contract: Contract, kind: ProbeKind) -> list[Probe]:
         return self.ended(contract, kind, ProbeOutcome.PROVED)
