@@ -43,7 +43,7 @@ bench: setup
 
 # Needs uv. The lock file holds names and versions only, so it works with any package index.
 lock:
-	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
+	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
 		pyproject.toml --output-file requirements.lock
 
 .venv/.installed: pyproject.toml requirements.lock
