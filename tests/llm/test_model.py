@@ -176,8 +176,8 @@ async def test_access_is_checked_without_spending(api):
     assert await check_access(api.endpoint, [PROMPT.model]) == []
     (unknown,) = await check_access(api.endpoint, [PROMPT.model, "claude-2"])
     (refused,) = await check_access(Endpoint("wrong", api.url), [PROMPT.model, "claude-2"])
-    assert "claude-2 is unknown" in unknown
-    assert "ANTHROPIC_API_KEY" in refused
+    assert "claude-2 is unknown" in unknown.message
+    assert "ANTHROPIC_API_KEY" in refused.message
     assert not api.requests
 
 

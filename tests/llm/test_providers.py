@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import struct
 import threading
 import zlib
@@ -89,6 +90,8 @@ class Cloud(BaseHTTPRequestHandler):
         trouble = self.server.troubles.pop(0) if self.server.troubles else None
         if KEY not in (self.headers["x-api-key"], self.headers.get("authorization", "")[7:]):
             trouble = 401
+        elif re.fullmatch(r"/model/(?!anthropic\.).*/count-tokens", self.path):
+            trouble = 400  # Bedrock counts for no inference profile
         if isinstance(trouble, int):
             self._reply(trouble, "application/json", b'{"message": "A policy forbids this."}')
         elif "count" in self.path:
@@ -214,3 +217,39 @@ def test_a_missing_setting_is_named(cloud, name, variable):
 )
 def test_a_platform_s_id_is_priced_as_its_model(model):
     assert PRICES[family_of(model)] == PRICES["claude-haiku-4-5"]
+
+
+@pytest.mark.parametrize(
+    ("model", "problems"),
+    [
+        ("us.anthropic.claude-sonnet-4-6", []),
+        ("arn:aws:bedrock:us-east-1:1:inference-profile/global.anthropic.claude-opus-4-6-v1", []),
+        ("arn:aws:bedrock:us-east-1:1:application-inference-profile/a1", [Problem.UNCONFIRMED]),
+    ],
+)
+async def test_an_inference_profile_is_not_taken_for_a_wrong_model(cloud, model, problems):
+    failures = await check_access(cloud.choose("invoke").endpoint, [model])
+
+    assert [failure.problem for failure in failures] == problems
+
+
+@pytest.mark.parametrize(
+    ("model", "is_older"),
+    [
+        ("global.anthropic.claude-haiku-4-5-20251001-v1:0", True),
+        ("us.anthropic.claude-sonnet-4-6", True),
+        (f"global.anthropic.{MODEL}", False),
+    ],
+)
+async def test_bedrock_s_older_models_get_the_api_version_that_they_know(cloud, model, is_older):
+    await cloud.choose("invoke").ask(Prompt(model, "You write Dafny.", "Prove it."))
+
+    ((_, body),) = cloud.requests
+    assert (body["anthropic_version"] == "bedrock-2023-05-31") is is_older
+
+
+@pytest.mark.parametrize(
+    "model", ["claude-opus-4-5-20251101", "claude-opus-4-6", "claude-opus-4-7"]
+)
+def test_an_older_opus_is_not_booked_at_the_unlisted_rate(model):
+    assert PRICES[family_of(model)] == PRICES["claude-opus-4-8"]

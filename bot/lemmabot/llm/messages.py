@@ -68,6 +68,8 @@ class Problem(StrEnum):
     """The key is not valid, or the account is out of money. No other model will do better."""
     REJECTED = "rejected"
     """This model does not exist for the account, or does not take the request."""
+    UNCONFIRMED = "unconfirmed"
+    """No free request can tell whether the model is available."""
     REFUSAL = "refusal"
     TOO_LARGE = "too-large"
     """The prompt does not fit. A smaller one may."""

@@ -37,12 +37,12 @@ def load_sdk() -> None:
     importlib.import_module("lemmabot.llm.sdk")
 
 
-async def check_access(endpoint: Endpoint, models: Iterable[str]) -> list[str]:
-    """What stands between the key and these models, as sentences. It spends no tokens."""
+async def check_access(endpoint: Endpoint, models: Iterable[str]) -> list[Failure]:
+    """Return what stands between the key and these models. It spends no tokens."""
     from lemmabot.llm.sdk import look_up
 
     failures = await asyncio.gather(*(look_up(endpoint, model) for model in dict.fromkeys(models)))
-    return list(dict.fromkeys(failure.message for failure in failures if failure))
+    return list(dict.fromkeys(filter(None, failures)))
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ PRICES: Mapping[str, Price] = {
     "claude-fable-5-2": Price(input=8, output=40, cache_read=0.20),
     "claude-fable-5-1": Price(input=10, output=50),
     "claude-opus-5": Price(input=5, output=25),
-    "claude-opus-4-8": Price(input=5, output=25),
+    **{f"claude-opus-4-{minor}": Price(input=5, output=25) for minor in (5, 6, 7, 8)},
     "claude-sonnet-5": Price(input=2, output=10),
     "claude-sonnet-4-6": Price(input=3, output=15),
     "claude-haiku-4-5": Price(input=1, output=5),

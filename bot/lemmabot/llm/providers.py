@@ -17,6 +17,9 @@ Client = (
 
 # An ARN, an inference profile or a versioned ID: only Bedrock's older API takes these.
 _INVOKE_MODEL_ID = re.compile(r"^arn:|^[a-z-]+\.anthropic\.|-v\d+(:\d+)?$")
+_INFERENCE_PROFILE = re.compile(r"^(arn:.*/)?[a-z-]+\.(?=anthropic\.)")
+# On Bedrock these models answer 400 to the API version that the SDK states.
+_OLDER_ON_BEDROCK = re.compile(r"claude-[a-z]+-4-[0-6]\b|-v\d+(:\d+)?$")
 
 CREDENTIALS = {
     Provider.ANTHROPIC: "ANTHROPIC_API_KEY",
@@ -41,10 +44,25 @@ UNKNOWN_MODEL = {
 def model_id(endpoint: Endpoint, model: str) -> str:
     """Return what the provider calls a model. An ID in the provider's own form is kept."""
     if endpoint.provider is Provider.BEDROCK and model.startswith("claude-"):
-        return f"global.anthropic.{model}" if _invokes(endpoint, model) else f"anthropic.{model}"
+        return (
+            f"global.anthropic.{model}"
+            if uses_invoke_model(endpoint, model)
+            else f"anthropic.{model}"
+        )
     if endpoint.provider is Provider.VERTEX:
         return re.sub(r"-(\d{8})$", r"@\1", model)
     return model
+
+
+def counting_id(endpoint: Endpoint, model: str) -> str:
+    """Return the ID under which tokens are counted. Bedrock refuses an inference profile's."""
+    return _INFERENCE_PROFILE.sub("", model_id(endpoint, model))
+
+
+def extra_body(endpoint: Endpoint, model: str) -> dict[str, str]:
+    """Return what a request for this model must state in place of the SDK's defaults."""
+    is_older = uses_invoke_model(endpoint, model) and _OLDER_ON_BEDROCK.search(model)
+    return {"anthropic_version": "bedrock-2023-05-31"} if is_older else {}
 
 
 def is_regional(endpoint: Endpoint, model: str) -> bool:
@@ -58,7 +76,9 @@ def is_regional(endpoint: Endpoint, model: str) -> bool:
 def missing_extra(endpoint: Endpoint, model: str) -> str:
     """Return the name of the optional extra that this request needs and that is not installed."""
     signs_itself = not endpoint.api_key
-    if endpoint.provider is Provider.BEDROCK and (signs_itself or _invokes(endpoint, model)):
+    if endpoint.provider is Provider.BEDROCK and (
+        signs_itself or uses_invoke_model(endpoint, model)
+    ):
         return (
             "" if find_spec("botocore") and (find_spec("boto3") or not signs_itself) else "bedrock"
         )
@@ -70,7 +90,7 @@ def missing_extra(endpoint: Endpoint, model: str) -> str:
 def client_for(endpoint: Endpoint, model: str) -> Client:
     key, common = endpoint.api_key or None, dict[str, Any](max_retries=0)
     match endpoint.provider:
-        case Provider.BEDROCK if _invokes(endpoint, model):
+        case Provider.BEDROCK if uses_invoke_model(endpoint, model):
             return anthropic.AsyncAnthropicBedrock(
                 api_key=key,
                 aws_region=endpoint.region,
@@ -101,6 +121,7 @@ def client_for(endpoint: Endpoint, model: str) -> Client:
     return anthropic.AsyncAnthropic(api_key=key, base_url=endpoint.base_url, **common)
 
 
-def _invokes(endpoint: Endpoint, model: str) -> bool:
+def uses_invoke_model(endpoint: Endpoint, model: str) -> bool:
     """Return whether a Bedrock request goes to the older InvokeModel API."""
-    return bool(_INVOKE_MODEL_ID.search(model) or (endpoint.invoke_url and not endpoint.base_url))
+    is_older = _INVOKE_MODEL_ID.search(model) or (endpoint.invoke_url and not endpoint.base_url)
+    return endpoint.provider is Provider.BEDROCK and bool(is_older)

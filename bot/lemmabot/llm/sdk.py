@@ -25,8 +25,11 @@ from lemmabot.llm.providers import (
     UNKNOWN_MODEL,
     Client,
     client_for,
+    counting_id,
+    extra_body,
     missing_extra,
     model_id,
+    uses_invoke_model,
 )
 from lemmabot.text import printable
 
@@ -51,6 +54,7 @@ async def send(endpoint: Endpoint, request: Request, meter: Meter) -> str | Setb
         return _lacking(extra)
     try:
         parameters = _parameters(request) | {"model": model_id(endpoint, model)}
+        parameters["extra_body"] = extra_body(endpoint, model)
         message = await _stream(client_for(endpoint, model), parameters, meter)
     except _TRANSPORT_ERRORS as error:
         return _read_exception(error, endpoint, model)
@@ -74,12 +78,18 @@ async def look_up(endpoint: Endpoint, model: str) -> Failure | None:
                 await client.models.retrieve(model, timeout=_LOOK_UP_SECONDS)
             else:
                 await client.messages.count_tokens(
-                    model=model_id(endpoint, model),
+                    model=counting_id(endpoint, model),
+                    extra_body=extra_body(endpoint, model),
                     messages=[{"role": "user", "content": "Hello."}],
                     timeout=_LOOK_UP_SECONDS,
                 )
     except _TRANSPORT_ERRORS as error:
-        return _read_exception(error, endpoint, model).failure
+        failure = _read_exception(error, endpoint, model).failure
+        # Bedrock does not count tokens for every model that it runs.
+        if failure.problem is Problem.REJECTED and uses_invoke_model(endpoint, model):
+            doubt = "so only a paid request can tell whether it runs it"
+            return Failure(Problem.UNCONFIRMED, f"Bedrock counts no tokens for {model}, {doubt}.")
+        return failure
     except Exception as error:
         if endpoint.api_key:
             raise

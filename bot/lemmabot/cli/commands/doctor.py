@@ -25,7 +25,7 @@ from lemmabot.dafny.run.toolchain import Toolchain, choose, discover, install_ad
 from lemmabot.dafny.run.verifier import WALL_SECONDS, Verifier
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.errors import LemmabotError
-from lemmabot.llm import check_access
+from lemmabot.llm import Problem, check_access
 from lemmabot.report.escape import harmless
 from lemmabot.tree import Tree
 
@@ -93,7 +93,8 @@ class Checkup:
         models = list(dict.fromkeys(model for _, model in self.config.models))
         problems = await check_access(endpoint, models)
         for problem in problems:
-            yield Health.FAILED, problem
+            is_doubt = problem.problem is Problem.UNCONFIRMED
+            yield Health.NOTE if is_doubt else Health.FAILED, problem.message
         if not problems:
             yield (
                 Health.OK,
