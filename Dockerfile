@@ -1,4 +1,4 @@
-# lemmabot with Dafny 4.11 and the Z3 that it is tuned for. See docs/deploying.md.
+# lemmabot with official Dafny releases, each with its own Z3. See docs/deploying.md.
 
 # Dafny publishes no release for Linux on Arm, so this image is for x86-64. Arm hosts emulate it.
 FROM --platform=linux/amd64 python:3.11-slim-bookworm AS build
@@ -10,7 +10,11 @@ COPY examples examples
 # As constraints, the lock file pins every version without adding the development tools.
 RUN python -m venv /opt/lemmabot \
     && /opt/lemmabot/bin/pip install --no-cache-dir --constraint requirements.lock ".[bedrock,vertex]"
-RUN LEMMABOT_DAFNY_DIR=/opt/dafny /opt/lemmabot/bin/lemmabot install-dafny 4.11.0
+# One for each release that a repository pins. The newest serves those that pin none.
+ARG DAFNY_VERSIONS=4.11.0
+RUN for version in $DAFNY_VERSIONS; do \
+        LEMMABOT_DAFNY_DIR=/opt/dafny /opt/lemmabot/bin/lemmabot install-dafny "$version" || exit 1; \
+    done
 
 FROM --platform=linux/amd64 python:3.11-slim-bookworm
 RUN apt-get update \

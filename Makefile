@@ -8,7 +8,7 @@ PYTEST = LEMMABOT_DAFNY="$$(sh scripts/test-dafny.sh)" \
 .PHONY: setup demo test test-fast test-tools test-dafny test-engine lint bench lock
 
 setup: .venv/.installed
-	@sh scripts/install-dafny.sh
+	@sh scripts/install-dafny.sh --official
 
 demo: setup
 	$(BIN)/lemmabot demo
@@ -29,7 +29,7 @@ test-dafny: test-tools .venv/.installed
 	@sh scripts/test-dafny.sh >/dev/null
 
 # With the service's packages made unimportable.
-test-engine: setup
+test-engine: test-dafny
 	$(PYTEST) -p tests.support.engine_only
 
 lint: .venv/.installed

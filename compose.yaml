@@ -3,7 +3,10 @@
 name: lemmabot
 
 x-lemmabot: &lemmabot
-  build: .
+  build:
+    context: .
+    args:
+      DAFNY_VERSIONS: ${DAFNY_VERSIONS:-4.11.0}
   platform: linux/amd64
   env_file: .env
   environment:

@@ -1,5 +1,7 @@
 #!/bin/sh
 # Make sure that there is a Dafny, by the best route that this machine has.
+#
+# With --official, first try the official release, unless a Dafny 4 is here already.
 set -eu
 cd "$(dirname "$0")/.."
 . scripts/apt.sh
@@ -18,7 +20,22 @@ install_with_dotnet() {
     ln -sf ../../.tools/dafny/dafny .venv/bin/dafny
 }
 
-if [ -n "${LEMMABOT_DAFNY:-}" ] || has dafny || [ -x .venv/bin/dafny ]; then
+has_dafny_4() { [ -x .venv/bin/dafny ] || dafny --version 2>/dev/null | grep -q '^4\.'; }
+
+# lemmabot finds the release unaided. The link is for the tests.
+install_official() {
+  .venv/bin/lemmabot install-dafny "$DAFNY_VERSION" &&
+    ln -sf "$(.venv/bin/python -c 'from lemmabot.cli.settings import read_installations as read
+print(read().executables[0])')" .venv/bin/dafny
+}
+
+if [ -n "${LEMMABOT_DAFNY:-}" ]; then
+  exit 0
+elif [ "${1:-}" = --official ] && ! has_dafny_4 && ! install_official; then
+  echo "Going on without the official release."
+fi
+
+if has dafny || [ -x .venv/bin/dafny ]; then
   exit 0
 elif has dotnet && install_with_dotnet; then
   exit 0

@@ -1,11 +1,16 @@
 """The commands as a person runs them: files in a folder, output, and an exit status."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 
 from lemmabot.cli.edits import write_files
 from lemmabot.errors import LemmabotError
 from tests.support.checkout import git
 from tests.support.dafny import write_tree
+from tests.support.wheel import CHECKOUT
 
 MAX = """\
 method Max(a: int, b: int) returns (m: int)
@@ -129,3 +134,41 @@ def test_an_edit_made_during_a_run_is_not_overwritten(tmp_path):
     with pytest.raises(LemmabotError, match="changed while lemmabot ran"):
         write_files(head, {"a.dfy": b"synthesized"})
     assert (tmp_path / "a.dfy").read_text() == "a person's edit"
+
+
+def test_a_written_file_keeps_its_owner_mode_and_hard_links(tmp_path):
+    head = write_tree(tmp_path, {"linked.dfy": "before", "alone.dfy": "before"})
+    (tmp_path / "twin").hardlink_to(tmp_path / "linked.dfy")
+    alone = tmp_path / "alone.dfy"
+    owner = (1234, 1234) if os.getuid() == 0 else (os.getuid(), os.getgid())
+    os.chown(alone, *owner)
+    alone.chmod(0o640)
+
+    write_files(head, {"linked.dfy": b"after", "alone.dfy": b"after"})
+
+    assert (tmp_path / "twin").read_text() == alone.read_text() == "after"
+    status = alone.stat()
+    assert (status.st_uid, status.st_gid, status.st_mode & 0o777) == (*owner, 0o640)
+
+
+def test_help_shows_a_switch_as_taking_no_value(run):
+    status, text = run("check", "--help")
+    assert (status, "--all " in text, "bool" in text.lower()) == (0, True, False)
+
+
+def test_a_signal_inside_a_group_of_tasks_ends_the_run_without_a_trace():
+    program = """if True:
+        import asyncio, signal, lemmabot.cli, lemmabot.pipeline
+        async def probe():
+            signal.raise_signal(signal.SIGTERM)
+            await asyncio.sleep(60)
+        async def check_proofs(*_):
+            async with asyncio.TaskGroup() as group:
+                group.create_task(probe())
+        lemmabot.pipeline.check_proofs = check_proofs
+        lemmabot.cli.main(["check", "examples/existing/quota.dfy"])
+    """
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, cwd=CHECKOUT
+    )
+    assert (done.returncode, done.stderr) == (143, "")

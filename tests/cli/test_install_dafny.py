@@ -3,7 +3,11 @@
 import hashlib
 import io
 import json
+import os
 import platform
+import shutil
+import subprocess
+import sys
 import threading
 import zipfile
 from functools import partial
@@ -15,6 +19,8 @@ from lemmabot.cli import main
 from lemmabot.cli.settings import read_installations
 from lemmabot.dafny.run import releases
 from lemmabot.errors import LemmabotError
+from tests.support.dafny import write_tree
+from tests.support.wheel import CHECKOUT
 
 RELEASE = {
     "dafny/dafny": "#!/bin/sh\necho 4.8.1\n",
@@ -27,11 +33,19 @@ class Quiet(SimpleHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def do_GET(self):
+        self.server.tokens.append(self.headers["Authorization"])
+        if self.server.troubles:
+            self.send_error(self.server.troubles.pop())
+        else:
+            super().do_GET()
+
 
 @pytest.fixture
 def site(tmp_path, monkeypatch):
     (tmp_path / "site/v4.8.1").mkdir(parents=True)
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=tmp_path / "site"))
+    server.tokens, server.troubles = [], []
     threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
     server.url, server.folder = f"http://127.0.0.1:{server.server_port}", tmp_path / "installed"
     monkeypatch.setenv("LEMMABOT_DAFNY_RELEASES", server.url)
@@ -99,7 +113,30 @@ def test_the_digest_that_github_publishes_is_checked(site, tmp_path):
     (tmp_path / "site/tags/v4.8.1").write_text(json.dumps(assets))
 
     with pytest.raises(LemmabotError, match=f"should have {'1' * 64}"):
-        releases.install(site.folder, "4.8.1", releases.Source(site.url, f"{site.url}/tags"))
+        releases.install(
+            site.folder, "4.8.1", releases.Source(site.url, f"{site.url}/tags", "dummy")
+        )
+    assert site.tokens == [None, "Bearer dummy"]
+
+
+def test_the_default_release_is_checked_against_the_digest_that_ships(site, tmp_path, capsys):
+    site.publish(RELEASE)
+    name = "dafny-4.11.0-x64-ubuntu-22.04.zip"
+    (tmp_path / "site/v4.8.1").rename(tmp_path / "site/v4.11.0")
+    (tmp_path / "site/v4.11.0" / ARCHIVE).rename(tmp_path / "site/v4.11.0" / name)
+
+    assert run() == 2
+
+    assert f"should have {releases.KNOWN_DIGESTS[name]}" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("troubles", "status", "requests"), [([503, 502], 0, 3), ([403], 2, 1)])
+def test_only_a_passing_failure_is_tried_again(site, monkeypatch, troubles, status, requests):
+    monkeypatch.setattr(releases, "_RETRY_DELAYS", (0, 0))
+    site.publish(RELEASE)
+    site.troubles += troubles
+
+    assert (run("4.8.1"), len(site.tokens)) == (status, requests)
 
 
 @pytest.mark.parametrize(
@@ -114,5 +151,29 @@ def test_a_version_that_cannot_be_had_is_explained(site, capsys, version, cause)
 def test_each_platform_gets_its_archive():
     assert releases.archive_name("4.11.0", "Linux", "x86_64") == "dafny-4.11.0-x64-ubuntu-22.04.zip"
     assert releases.archive_name("4.9.1", "Darwin", "arm64") == "dafny-4.9.1-arm64-macos-11.zip"
+    assert releases.archive_name("4.11.0", "Darwin", "arm64") in releases.KNOWN_DIGESTS
+    assert releases.archive_name("4.11.1", "Darwin", "x86_64") == "dafny-4.11.1-x64-macos-14.zip"
     with pytest.raises(LemmabotError, match="dotnet tool install"):
         releases.archive_name("4.11.0", "Linux", "aarch64")
+
+
+@pytest.mark.parametrize(
+    ("version", "arguments", "requests"),
+    [("2.3.0", ["--official"], 1), ("4.9.1", ["--official"], 0), ("2.3.0", [], 0)],
+)
+def test_make_tries_the_official_release_and_goes_on_without_it(
+    site, tmp_path, version, arguments, requests
+):
+    shutil.copytree(CHECKOUT / "scripts", tmp_path / "scripts")
+    programs = {
+        "bin/dafny": f"echo {version}",
+        ".venv/bin/lemmabot": f'exec {sys.executable} -m lemmabot "$@"',
+    }
+    write_tree(tmp_path, {path: f"#!/bin/sh\n{line}\n" for path, line in programs.items()})
+    for path in programs:
+        (tmp_path / path).chmod(0o755)
+    settings = os.environ | {"PATH": f"{tmp_path}/bin:{os.defpath}"}
+
+    done = subprocess.run(["sh", "scripts/install-dafny.sh", *arguments], env=settings)
+
+    assert (done.returncode, len(site.tokens)) == (0, requests)

@@ -3,11 +3,12 @@
 Exit status: 0 all is well, 1 there is something for a person to do, 2 it could not run.
 """
 
+import asyncio
 import signal
 import sys
 import traceback
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from importlib import import_module
 from typing import Annotated
 
@@ -55,6 +56,8 @@ def _cause_of(error: BaseException) -> str:
         error = error.exceptions[0]
     if isinstance(error, LemmabotError):
         return str(error)
+    if isinstance(error, MemoryError):
+        return "It ran out of memory. Give it more, or name fewer files."
     if isinstance(error, OSError):
         return (
             f"{error}. Check permissions, that the disk has room, and that TMPDIR can be written."
@@ -66,28 +69,44 @@ def _cause_of(error: BaseException) -> str:
 @contextmanager
 def _unwinding_on_signals() -> Iterator[None]:
     """Leave by an exception when told to stop, so that solvers end and scratch folders go."""
+    received: list[int] = []
+
+    def stop(number: int, _frame: object) -> None:
+        received.append(number)
+        with suppress(RuntimeError):  # no event loop is running
+            # Raised inside a task, an exception would be printed as that task's failure.
+            loop = asyncio.get_running_loop()
+            if len(received) == 1:
+                for task in asyncio.all_tasks(loop):
+                    loop.call_soon_threadsafe(task.cancel)
+                return
+        sys.exit(128 + number)
+
     endings = [s for s in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(s) is signal.SIG_DFL]
     for ending in endings:
-        signal.signal(ending, lambda number, _: sys.exit(128 + number))
+        signal.signal(ending, stop)
     try:
         yield
     finally:
         for ending in endings:
             signal.signal(ending, signal.SIG_DFL)
+        if received:
+            sys.exit(128 + received[0])
 
 
 def _application(commands: Iterable[str]) -> typer.Typer:
     application = typer.Typer(
         no_args_is_help=True,
         add_completion=False,
+        rich_markup_mode=None,  # its table shows a switch as taking a <bool>
         pretty_exceptions_enable=False,  # it would print local variables, keys among them
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     application.callback()(_lemmabot)
     for name in commands:
-        application.command(name)(
-            getattr(import_module(f"{__name__}.commands.{_MODULES[name]}"), name.replace("-", "_"))
-        )
+        module = import_module(f"{__name__}.commands.{_MODULES[name]}")
+        command = getattr(module, name.replace("-", "_"))
+        application.command(name, short_help=command.__doc__.partition("\n")[0])(command)
     return application
 
 

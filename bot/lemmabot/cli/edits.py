@@ -5,6 +5,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from difflib import unified_diff
 from pathlib import Path
 from typing import NoReturn
@@ -78,9 +79,27 @@ def write_files(head: Tree, files: Mapping[str, bytes]) -> None:
 
 
 def _replace(file: Path, content: bytes) -> None:
-    """A full disk or an interrupt leaves the old file, never half of the new one."""
+    """Write a file, and keep its mode, its owner and its hard links.
+
+    A full disk or an interrupt leaves the old text, never half of the new.
+    """
+    status = file.stat()
     with tempfile.TemporaryDirectory(dir=file.parent, prefix=".lemmabot-") as folder:
         draft = Path(folder) / file.name
         draft.write_bytes(content)
-        shutil.copymode(file, draft)
-        os.replace(draft, file)
+        with suppress(PermissionError):  # only root can give a file away
+            os.chown(draft, status.st_uid, status.st_gid)
+            if status.st_nlink == 1:
+                shutil.copymode(file, draft)
+                os.replace(draft, file)
+                return
+    _overwrite(file, content)
+
+
+def _overwrite(file: Path, content: bytes) -> None:
+    before = file.read_bytes()
+    try:
+        file.write_bytes(content)
+    except BaseException:
+        file.write_bytes(before)
+        raise

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -38,15 +39,16 @@ def install_dafny(
         print_text("LEMMABOT_DAFNY is set, so that one stays the default. Unset it to use this.")
 
 
-def install(pin: str, digest: str = "") -> None:
+def install(pin: str, digest: str = "", github_token: str = "") -> None:
     """Install the release that meets a pin, unless it is there, and say what was done."""
     version, folder = releases.release_for(pin), dafny_folder()
     program = releases.program_of(folder, version)
     if program.exists():
         print_text(f"Dafny {version} is installed already, as {program}.")
         return
+    source = replace(release_source(), token=github_token)
     with progress(f"Downloading Dafny {version}"):
-        checked = releases.install(folder, version, release_source(), digest)
+        checked = releases.install(folder, version, source, digest)
     try:
         toolchain = asyncio.run(inspect(str(program), read_installations(), MemoryCache()))
     except LemmabotError:

@@ -5,10 +5,11 @@ import platform
 import re
 import stat
 import tempfile
+import time
 import zipfile
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from lemmabot.dafny.run.toolchain import PREFERRED_VERSION, parse_pin, parse_version
@@ -19,6 +20,21 @@ DESCRIPTIONS = "https://api.github.com/repos/dafny-lang/dafny/releases/tags"
 MAX_BYTES = 2 * 2**30
 """Of an archive, packed or not. A release unpacks to about a tenth of it."""
 
+KNOWN_DIGESTS = {
+    "dafny-4.11.0-x64-ubuntu-22.04.zip": (
+        "a46a9ff7cdd720f7955854c78e95df13f4cfe6b80691b05f8654fe19e8267179"
+    ),
+    "dafny-4.11.0-x64-macos-13.zip": (
+        "5fc0de946c5b2fad33f16bd22a5b06f4fd0dfa7f6d770284237e3f1f3ca9f73d"
+    ),
+    "dafny-4.11.0-arm64-macos-13.zip": (
+        "c90c75e7d5db9c6ccbb7127840dfe43f0ac938b039a7ebed146d8ead383a572f"
+    ),
+}
+"""The SHA-256 of the default release's archives."""
+
+_SECONDS_TO_CONNECT = 5
+_RETRY_DELAYS = (1.0, 4.0)
 _LAST_PATCHES = {(4, 8): 1, (4, 9): 1}
 _PROCESSORS = {"x86_64": "x64", "amd64": "x64", "arm64": "arm64", "aarch64": "arm64"}
 _PROGRAM = "dafny/dafny"
@@ -29,6 +45,8 @@ class Source:
     downloads: str = DOWNLOADS
     descriptions: str = DESCRIPTIONS
     """GitHub's API, which gives the digest of each recent archive. A mirror has none."""
+    token: str = field(default="", repr=False)
+    """For that API, which gives an anonymous address only 60 answers an hour."""
 
 
 def release_for(pin: str) -> str:
@@ -44,11 +62,11 @@ def release_for(pin: str) -> str:
 
 
 def archive_name(version: str, system: str, machine: str) -> str:
-    is_recent = parse_version(version) >= (4, 11)
-    systems = {
-        "Linux": "ubuntu-22.04" if is_recent else "ubuntu-20.04",
-        "Darwin": "macos-13" if is_recent else "macos-11",
-    }
+    if (number := parse_version(version)) < (4, 11):
+        systems = {"Linux": "ubuntu-20.04", "Darwin": "macos-11"}
+    else:
+        macos = "macos-14" if number > (4, 11, 0) else "macos-13"
+        systems = {"Linux": "ubuntu-22.04", "Darwin": macos}
     processor = _PROCESSORS.get(machine.lower())
     if system not in systems or processor is None or (system, processor) == ("Linux", "arm64"):
         raise LemmabotError(
@@ -79,7 +97,11 @@ def install(folder: Path, version: str, source: Source, digest: str = "") -> str
         with tempfile.TemporaryDirectory(dir=folder, prefix=".installing-") as scratch:
             archive, unpacked = Path(scratch, name), Path(scratch, "unpacked")
             found = _download(f"{source.downloads}/v{version}/{name}", archive)
-            digest = digest.lower() or _published_digest(source, version, name)
+            digest = (
+                digest.lower()
+                or KNOWN_DIGESTS.get(name)
+                or _published_digest(source, version, name)
+            )
             if digest and digest != found:
                 raise LemmabotError(
                     f"{name} has the SHA-256 {found}, and should have {digest}. Nothing was "
@@ -97,27 +119,41 @@ def install(folder: Path, version: str, source: Source, digest: str = "") -> str
 
 
 def _download(url: str, file: Path) -> str:
+    """Return the SHA-256. A broken transfer is tried again, and a host out of reach is not."""
     import httpx  # only this command needs it, and it is slow to import
 
-    digest = hashlib.sha256()
-    try:
-        with (
-            httpx.stream("GET", url, follow_redirects=True, timeout=60) as reply,
-            file.open("wb") as out,
-        ):
-            if reply.status_code == 404:
-                raise LemmabotError(f"There is no release at {url}. Check the version.")
-            reply.raise_for_status()
-            for chunk in reply.iter_bytes():
-                if out.tell() > MAX_BYTES:
-                    raise _unsafe(file, "it is too large")
-                out.write(chunk)
-                digest.update(chunk)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise LemmabotError(
-            f"{url} could not be downloaded ({type(error).__name__}). Check the network, or set "
-            "LEMMABOT_DAFNY_RELEASES to a mirror."
-        ) from None
+    delays = iter(_RETRY_DELAYS)
+    while True:
+        try:
+            return _download_once(url, file)
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            is_transient = isinstance(error, httpx.ReadError | httpx.RemoteProtocolError) or (
+                isinstance(error, httpx.HTTPStatusError) and error.response.is_server_error
+            )
+            if not is_transient or (delay := next(delays, None)) is None:
+                raise LemmabotError(
+                    f"{url} could not be downloaded ({type(error).__name__}). Check the network, "
+                    "or set LEMMABOT_DAFNY_RELEASES to a mirror."
+                ) from None
+        time.sleep(delay)
+
+
+def _download_once(url: str, file: Path) -> str:
+    import httpx
+
+    digest, timeout = hashlib.sha256(), httpx.Timeout(15, connect=_SECONDS_TO_CONNECT)
+    with (
+        httpx.stream("GET", url, follow_redirects=True, timeout=timeout) as reply,
+        file.open("wb") as out,
+    ):
+        if reply.status_code == 404:
+            raise LemmabotError(f"There is no release at {url}. Check the version.")
+        reply.raise_for_status()
+        for chunk in reply.iter_bytes():
+            if out.tell() > MAX_BYTES:
+                raise _unsafe(file, "it is too large")
+            out.write(chunk)
+            digest.update(chunk)
     return digest.hexdigest()
 
 
@@ -126,7 +162,9 @@ def _published_digest(source: Source, version: str, name: str) -> str:
 
     if source.descriptions:
         with suppress(httpx.HTTPError, ValueError, LookupError):
-            assets = httpx.get(f"{source.descriptions}/v{version}", timeout=20).json()["assets"]
+            headers = {"Authorization": f"Bearer {source.token}"} if source.token else {}
+            reply = httpx.get(f"{source.descriptions}/v{version}", headers=headers, timeout=20)
+            assets = reply.json()["assets"]
             digests = {asset["name"]: asset.get("digest") or "" for asset in assets}
             return str(digests[name]).removeprefix("sha256:")
     return ""
