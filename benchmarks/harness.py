@@ -1,6 +1,7 @@
 """Run a benchmark's cases side by side, each in a process of its own and with an empty cache."""
 
 import asyncio
+import subprocess
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
@@ -35,6 +36,22 @@ def cold_engine() -> pipeline.Engine:
     return pipeline.Engine(
         Config(), Verifier(read_installations(), store, None, [toolchain()]), store
     )
+
+
+def environment(cache_folder: Path) -> dict[str, str]:
+    """Return all that a `lemmabot` command gets. It has no key, so it cannot spend money."""
+    own = {"LEMMABOT_DAFNY": toolchain().executable, "LEMMABOT_CACHE_DIR": str(cache_folder)}
+    return {**toolchain().environment, **own, "PYTHONPATH": str(Path(__file__).parents[1] / "bot")}
+
+
+def git(folder: Path, *arguments: str) -> str:
+    identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
+    return subprocess.check_output(["git", *identity, *arguments], cwd=folder, text=True)
+
+
+def commit_all(folder: Path) -> None:
+    for step in ("init --quiet", "add --all", "commit --quiet --allow-empty --message base"):
+        git(folder, *step.split())
 
 
 def program_at(path: Path) -> Program:

@@ -1,0 +1,1 @@
+"""Test `check` against plain Dafny, on generated projects and edits."""
