@@ -5,6 +5,7 @@ import json
 import pytest
 
 from lemmabot.cli import main
+from tests.support.checkout import commit
 
 SPEC = "method Next(x: int) returns (r: int)\n  ensures r > x\n"
 
@@ -75,3 +76,17 @@ def test_a_contract_that_a_trivial_body_meets_gets_a_note_that_does_not_block(ga
         0,
         ["weak-contract"],
     )
+
+
+def test_a_commit_gives_the_contract_and_its_definitions(gate, tmp_path):
+    spec = 'include "above.dfy"\n' + SPEC.replace("r > x", "Above(r, x)")
+    commit({"above.dfy": "predicate Above(r: int, x: int) { r > x }", "next.dfy": spec})
+    (tmp_path / "above.dfy").write_text("predicate Above(r: int, x: int) { true }")
+    (tmp_path / "HEAD:next.dfy").write_text(spec)
+
+    status, output = gate(spec + "{ r := x; }", "HEAD:next.dfy", "answer.dfy", "--target", "Next")
+    assert (status, "Dafny does not accept it" in output) == (1, True)
+
+    for wrong, advice in [("HEAD:./spec.dfy", "HEAD has no file"), ("old:next.dfy", "no commit")]:
+        status, output = gate(spec, wrong, "answer.dfy", "--target", "Next")
+        assert (status, advice in output) == (2, True)

@@ -14,7 +14,7 @@ from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.source.outline import outline
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Acceptance
-from lemmabot.git.local import settings_at, work_tree, work_tree_scope
+from lemmabot.git.local import settings_at, tree_at, work_tree_scope
 from lemmabot.pipeline import Engine
 from lemmabot.report import Report
 from lemmabot.results import ClaimsResult, ProofsResult
@@ -137,10 +137,6 @@ def relative_path(root: Path, path: Path) -> str:
     if not absolute.is_relative_to(root):
         raise LemmabotError(f"{path} is outside {root}. Name files of one project at a time.")
     return absolute.relative_to(root).as_posix()
-
-
-async def tree_at(root: Path) -> Tree:
-    return await work_tree(root) if (root / ".git").exists() else Tree(root)
 
 
 def _files_under(tree: Tree, paths: Sequence[Path]) -> tuple[str, ...]:

@@ -28,6 +28,22 @@ async def work_tree(root: Path) -> Tree:
     )
 
 
+async def tree_at(root: Path) -> Tree:
+    """Return a folder's files, whether or not it is a checkout."""
+    return await work_tree(root) if (root / ".git").exists() else Tree(root)
+
+
+def checkout_around(folder: Path) -> Path | None:
+    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
+
+
+async def commit_tree(root: Path, reference: str) -> Tree:
+    """Read the Dafny files and the settings of the commit that `reference` names."""
+    git = Git(root, personal=True)
+    folder = GitFolder(git, await _commit(git, reference), _open_submodule)
+    return (await take_snapshot(folder, ())).tree()
+
+
 async def settings_at(root: Path, reference: str) -> bytes | None:
     """Read the settings file of the commit that `reference` names, if it has one."""
     git = Git(root, personal=True)

@@ -10,12 +10,17 @@ import typer
 from lemmabot.cli.options import AsJson, Settings
 from lemmabot.cli.output import exit_status, print_json, print_text
 from lemmabot.cli.progress import progress
-from lemmabot.cli.project import open_project, relative_path
+from lemmabot.cli.project import open_project, read_settings, relative_path
+from lemmabot.cli.settings import local_engine
+from lemmabot.config import load_config
 from lemmabot.dafny.project.load import load_program
+from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Kind, TargetStatus
 from lemmabot.gate import judge_answer
+from lemmabot.git.local import checkout_around, commit_tree
+from lemmabot.pipeline import Engine
 from lemmabot.report import Report
 from lemmabot.report.data import as_data
 from lemmabot.report.escape import single_line
@@ -24,7 +29,9 @@ from lemmabot.tree import Tree, is_dafny
 
 
 def gate(
-    spec: Annotated[Path, typer.Argument(help="The Dafny file with the contract.")],
+    spec: Annotated[
+        str, typer.Argument(help="The Dafny file with the contract, or REV:path for a commit's.")
+    ],
     answer: Annotated[Path, typer.Argument(help="A copy of it, with the target filled in.")],
     target: Annotated[
         str, typer.Option("--target", metavar="NAME", help="The declaration to be proved.")
@@ -33,7 +40,7 @@ def gate(
     as_json: AsJson = False,
 ) -> None:
     """Does ANSWER, written by anyone, honestly prove SPEC's target?"""
-    if spec.is_dir() or not is_dafny(spec.name):
+    if Path(spec).is_dir() or not is_dafny(spec):
         raise LemmabotError(f"{spec} is not a .dfy file. Name the file that holds the contract.")
     with progress(f"Checking {target}"):
         result = asyncio.run(_judge(spec, answer, target, settings))
@@ -45,10 +52,8 @@ def gate(
     raise typer.Exit(exit_status(report))
 
 
-async def _judge(spec: Path, answer: Path, name: str, settings: Path | None) -> SynthesisResult:
-    project = await open_project([spec], settings=settings)
-    tree, engine = project.scope.head, project.engine
-    program = load_program(tree, engine.config, relative_path(tree.root, spec))
+async def _judge(spec: str, answer: Path, name: str, settings: Path | None) -> SynthesisResult:
+    engine, program = await _open(spec, settings)
     target = program.find(name)
     if target.file != program.path:
         raise LemmabotError(f"{name} is declared in {target.file}. Name that file as SPEC.")
@@ -63,6 +68,28 @@ async def _judge(spec: Path, answer: Path, name: str, settings: Path | None) -> 
 
     notes = await weak_contract_notes(engine.verifier, program, target)
     return replace(result, findings=(*result.findings, *notes))
+
+
+async def _open(spec: str, settings: Path | None) -> tuple[Engine, Program]:
+    """With REV:path, the includes and the settings are the commit's too.
+
+    In a checkout, a colon always means that: a file of such a name could have been planted.
+    """
+    reference, colon, path = spec.rpartition(":")
+    if colon and not spec.startswith(("/", "./")) and (root := checkout_around(Path.cwd())):
+        tree = await commit_tree(root, reference)
+        if path.startswith(("./", "../")):  # as git reads it
+            path = relative_path(root, Path(path))
+        if tree.read(path) is None:
+            raise LemmabotError(
+                f"{reference} has no file {path}. Give the path from the checkout's root, "
+                "or start it with ./"
+            )
+        config = read_settings(settings) if settings else load_config(tree)
+        return local_engine(root, config, use_model=False), load_program(tree, config, path)
+    project = await open_project([Path(spec)], settings=settings)
+    tree, engine = project.scope.head, project.engine
+    return engine, load_program(tree, engine.config, relative_path(tree.root, Path(spec)))
 
 
 def _read(path: Path) -> SourceFile:

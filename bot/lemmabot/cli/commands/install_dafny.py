@@ -12,7 +12,7 @@ import typer
 from lemmabot.cache import MemoryCache
 from lemmabot.cli.output import print_text
 from lemmabot.cli.progress import progress
-from lemmabot.cli.project import find_root, tree_at
+from lemmabot.cli.project import find_root
 from lemmabot.cli.settings import dafny_folder, read_installations, release_source
 from lemmabot.cli.variables import variable
 from lemmabot.config import load_config
@@ -20,6 +20,7 @@ from lemmabot.dafny.project.survey import pinned_version
 from lemmabot.dafny.run import releases
 from lemmabot.dafny.run.toolchain import PREFERRED_VERSION, inspect
 from lemmabot.errors import LemmabotError
+from lemmabot.git.local import tree_at
 
 
 def install_dafny(
