@@ -11,8 +11,6 @@ from functools import partial
 from itertools import islice
 
 from lemmabot.analysis.assumptions import escapes_in
-from lemmabot.analysis.dependencies import reach
-from lemmabot.analysis.names import inherited, mentions
 from lemmabot.analysis.unfinished import UnfinishedReason, gap_of
 from lemmabot.config import Config
 from lemmabot.dafny.project.load import exclusion
@@ -27,6 +25,7 @@ from lemmabot.synthesis.skeleton import persons_notes
 from lemmabot.synthesis.tasks import Task
 from lemmabot.tactics import likely_lemma_calls
 from lemmabot.tree import Tree, is_dafny
+from lemmabot.workbench.show import as_seen_by_proofs, contract_text, rests_on
 
 DEFINITION_CHARACTERS = 60_000
 CALLABLES_SHOWN = 12
@@ -53,11 +52,11 @@ class PromptContext:
 def gather_context(task: Task, tree: Tree | None, config: Config, *, lean: bool) -> PromptContext:
     """`lean` is for a model that found the usual context too large."""
     program, target = task.program, task.declaration
-    needed = _definitions(task)
+    needed = rests_on(program, target, through_body=task.is_repair)
     shown = _as_many_as_fit(needed, DEFINITION_CHARACTERS // (10 if lean else 1))
     context = PromptContext(
         target=_target_text(task),
-        definitions=_listing(shown, _definition),
+        definitions=_listing(shown, as_seen_by_proofs),
         omitted=tuple(d.qualified_name for d in needed[len(shown) :][:50]),
     )
     if lean:
@@ -71,8 +70,8 @@ def gather_context(task: Task, tree: Tree | None, config: Config, *, lean: bool)
     sources += _nearby_files(tree, config, program) if tree else ()
     return replace(
         context,
-        callable=_listing([d for d in related if d not in gaps], _contract),
-        unfinished=_listing([d for d in related if d in gaps], _contract),
+        callable=_listing([d for d in related if d not in gaps], contract_text),
+        unfinished=_listing([d for d in related if d in gaps], contract_text),
         likely_calls="\n".join(call for call, lemma in likely.items() if lemma in related),
         similar=_listing(_similar_proofs(target, sources, config), excerpt),
     )
@@ -81,28 +80,13 @@ def gather_context(task: Task, tree: Tree | None, config: Config, *, lean: bool)
 def _target_text(task: Task) -> str:
     target = task.declaration
     notes = [f"// {note}\n" for note in persons_notes(target, task.gap)]
-    text = excerpt(target) if task.is_repair else _contract(target)
+    text = excerpt(target) if task.is_repair else contract_text(target)
     return f"{_whereabouts(target)}\n{comment_above(target)}{''.join(notes)}{text}"
-
-
-def _definitions(task: Task) -> list[Declaration]:
-    program, target = task.program, task.declaration
-    owner = target.parent if target.parent and target.parent.kind.is_type else None
-    state = (DeclarationKind.FIELD, DeclarationKind.CONST)
-    # A body may set any field of its class, whether the contract mentions it or not.
-    fields = [d for d in program.declarations if owner and d.parent == owner and d.kind in state]
-    called = mentions(program, target) if task.is_repair else []
-    found = [*inherited(program, target), *([owner] if owner else []), *fields, *called]
-    for start in (target, *fields, *called):
-        found += reach(program, start)
-    imports = (d for d in program.declarations if d.kind is DeclarationKind.IMPORT)
-    found += [d for d in imports if d.parent == target.module]
-    return [d for d in dict.fromkeys(found) if d.kind is not DeclarationKind.MODULE and d != target]
 
 
 def _as_many_as_fit(declarations: Sequence[Declaration], room: int) -> Sequence[Declaration]:
     for position, declaration in enumerate(declarations):
-        room -= len(_definition(declaration))
+        room -= len(as_seen_by_proofs(declaration))
         if room < 0:
             return declarations[:position]
     return declarations
@@ -171,15 +155,6 @@ def _escapes_proof(declaration: Declaration) -> bool:
     return any(
         found.declaration == declaration for found in escapes_in(outline(declaration.source))
     )
-
-
-def _definition(declaration: Declaration) -> str:
-    is_defined_by_body = declaration.kind.is_function
-    return excerpt(declaration) if is_defined_by_body else _contract(declaration)
-
-
-def _contract(declaration: Declaration) -> str:
-    return excerpt(declaration, declaration.header)
 
 
 def _whereabouts(declaration: Declaration) -> str:
