@@ -28,6 +28,8 @@ _MODULES = {
     "targets": "targets",
     "gate": "gate",
     "init": "init",
+    "hook": "hook",
+    "mcp": "mcp",
     "install-dafny": "install_dafny",
     "action": "action",
     "demo": "demo",
@@ -47,11 +49,12 @@ def main(arguments: list[str] | None = None) -> None:
             _application(chosen or _MODULES)(arguments, prog_name="lemmabot")
         except Exception as error:
             # Python's own exit status, 1, would read as a verdict.
-            fail(_cause_of(error), as_json="--json" in arguments)
+            fail(cause_of(error), as_json="--json" in arguments)
             sys.exit(COULD_NOT_RUN)
 
 
-def _cause_of(error: BaseException) -> str:
+def cause_of(error: BaseException) -> str:
+    """Return what to tell a person about an error. For a bug, also print its trace."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     if isinstance(error, LemmabotError):

@@ -6,7 +6,6 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
-from difflib import unified_diff
 from pathlib import Path
 from typing import NoReturn
 
@@ -17,7 +16,7 @@ from lemmabot.errors import LemmabotError
 from lemmabot.report import Report
 from lemmabot.report.data import as_data
 from lemmabot.report.escape import harmless
-from lemmabot.text import decode, printable
+from lemmabot.report.patch import patch_of
 from lemmabot.tree import Tree
 
 _HOW_TO_APPLY = "run this command again with --write"
@@ -40,25 +39,6 @@ def finish_with_edits(report: Report, head: Tree, *, write: bool, as_json: bool)
             shown = harmless(diff) if sys.stdout.isatty() else diff
             print_text(f"\nTo apply this diff, {_HOW_TO_APPLY}.\n" + shown.removesuffix("\n"))
     raise typer.Exit(exit_status(report))
-
-
-def patch_of(head: Tree, files: Mapping[str, bytes]) -> str:
-    return "".join(_diff(path, head.read(path) or b"", files[path]) for path in sorted(files))
-
-
-def _diff(path: str, before: bytes, after: bytes) -> str:
-    lines = unified_diff(_lines(before), _lines(after), f"a/{path}", f"b/{path}")
-    return "".join(
-        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
-    )
-
-
-def _lines(raw: bytes) -> list[str]:
-    """As git counts them, with a UTF-8 byte-order mark kept so that the diff applies."""
-    text, encoding = decode(raw)
-    mark = "\ufeff" if encoding.codec == "utf-8" and encoding.mark else ""
-    *whole, last = printable(mark + text).split("\n")
-    return [f"{line}\n" for line in whole] + ([last] if last else [])
 
 
 def write_files(head: Tree, files: Mapping[str, bytes]) -> None:

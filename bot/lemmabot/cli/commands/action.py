@@ -11,7 +11,6 @@ import typer
 
 from lemmabot import pipeline
 from lemmabot.cli.commands.install_dafny import install
-from lemmabot.cli.edits import patch_of
 from lemmabot.cli.output import COULD_NOT_RUN, exit_status, print_report, print_text, write_sarif
 from lemmabot.cli.progress import progress
 from lemmabot.cli.project import Project, find_root, open_project
@@ -21,6 +20,7 @@ from lemmabot.dafny.run.toolchain import PREFERRED_VERSION, choose
 from lemmabot.errors import LemmabotError
 from lemmabot.report import Report
 from lemmabot.report.markdown import Page, report_comment
+from lemmabot.report.patch import patch_of
 from lemmabot.results import ProofsResult
 
 _CONCLUSIONS = ("success", "failure", "could-not-run")

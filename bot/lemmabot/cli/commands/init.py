@@ -12,14 +12,16 @@ import tomlkit
 import typer
 
 from lemmabot.acceptances import DEFAULT_FOLDER
+from lemmabot.agents.hosts import Host
+from lemmabot.cli.agent_setup import set_up_agents
 from lemmabot.cli.output import print_text
-from lemmabot.cli.project import find_root, tree_at
+from lemmabot.cli.project import find_root
 from lemmabot.config import CONFIG_PATH
 from lemmabot.dafny.project.membership import projects_of
 from lemmabot.dafny.project.survey import Found, command_line_options, pinned_version
 from lemmabot.dafny.run.toolchain import PREFERRED_VERSION
 from lemmabot.errors import LemmabotError
-from lemmabot.git.local import default_branch
+from lemmabot.git.local import default_branch, tree_at
 from lemmabot.report.escape import harmless
 from lemmabot.resources import render
 from lemmabot.text import counted, some_of
@@ -40,9 +42,16 @@ def init(
             help="Where the workflow finds lemmabot. By default, where this copy came from.",
         ),
     ] = None,
+    agent: Annotated[
+        list[Host] | None,
+        typer.Option(help="Instead, add the MCP server and the hooks to this coding agent."),
+    ] = None,
 ) -> None:
     """Write this repository's settings and its workflow. Overwrites nothing."""
     root = find_root([Path.cwd()])
+    if agent:
+        set_up_agents(root if (root / ".git").exists() else Path.cwd(), agent)
+        return
     if not (root / ".git").exists():
         raise LemmabotError(f"{root} is not a git repository. Run this in a clone of your project.")
     if action and not _ACTION.fullmatch(action):

@@ -32,6 +32,11 @@ _WORD = re.compile(r"[\w'?]+")
 Index = dict[str, list[str]]
 
 
+def included_paths(path: str, text: str) -> Iterator[str]:
+    """Yield every file that a file's text includes, and any other that it names in quotes."""
+    return (beside(path, found) for found in _QUOTED_DAFNY_PATH.findall(text))
+
+
 class FileIndex:
     """The Dafny files of one tree. Each answer is worked out when it is first needed."""
 
@@ -128,9 +133,7 @@ class FileIndex:
 
     @cached_property
     def _includers(self) -> Index:
-        return self._index(
-            lambda path, text: (beside(path, found) for found in _QUOTED_DAFNY_PATH.findall(text))
-        )
+        return self._index(included_paths)
 
     @cached_property
     def _by_module(self) -> Index:
