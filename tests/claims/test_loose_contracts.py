@@ -1,13 +1,20 @@
 """Two results for one input, examples that the solver checks, and Duvet's citations."""
 
+from pathlib import Path
+
 import pytest
 
 from lemmabot.claims.probes.purpose import asks_for_one_result
+from lemmabot.claims.requirements.duvet import cited_requirements
+from lemmabot.claims.requirements.sources import Sources
 from lemmabot.config import Config
+from lemmabot.errors import LemmabotError
 from lemmabot.findings import AtFault, Basis, ClaimStatus, Kind, Mismatch, Weight
 from lemmabot.verdict import judge_claims
 from tests.support.claims import judge
+from tests.support.dafny import write_tree
 
+CASES = Path(__file__).parent / "cases"
 DEARER = (
     "method Dearer(a: int, b: int) returns (r: int)\n  {}\n{{ r := if a < b then b else a; }}\n"
 )
@@ -26,10 +33,36 @@ REQUIREMENT = "// Requirement: Returns the dearer of the two prices.\n"
         ("Returns the index of some dock", False),
         ("The output is sorted.", False),
         ("Lists the keys in no particular order.", False),
+        ("Compresses the text.", False),
+        ("Returns the mean, rounded.", False),
+        ("Returns the mean, rounded down.", True),
+        ("Returns the size, which is at least n.", False),
+        ("Tells whether there are at least three.", True),
     ],
 )
 def test_the_wording_decides_whether_one_result_is_asked_for(requirement, is_one):
     assert asks_for_one_result(requirement, "M") is is_one
+
+
+@pytest.mark.dafny4
+async def test_what_is_open_on_purpose_is_a_note_with_the_two_results(check):
+    result = await check((CASES / "open_on_purpose.dfy").read_bytes())
+
+    assert [c.name for c in result.claims if c.status is not ClaimStatus.UNCHECKED] == []
+    notes = {claim.name: claim.notes[0] for claim in result.claims}
+    assert notes["Compare"].endswith("allows `c = -1`, and also `c = -2`.")
+
+
+@pytest.mark.dafny4
+async def test_dead_conditions_and_existential_implications_are_disputed(check):
+    result = await check((CASES / "saying_nothing.dfy").read_bytes())
+
+    reasons = {
+        "never holds": ["Admit", "Screen", "Refusal", "Account.Settle"],
+        "Write `&&`": ["HasLargest", "Put"],
+        "and also": ["Half", "Quotient", "Bounds"],
+    }
+    assert {w: [c.name for c in result.claims if w in c.explanation] for w in reasons} == reasons
 
 
 async def test_two_results_dispute_a_claim_and_are_only_a_note_without_one(check):
@@ -143,3 +176,36 @@ async def test_citations_are_requirements_only_with_the_setting(check):
     plain = await check(CITED)
     assert not plain.claims
     assert sum("claims.duvet" in finding.message for finding in plain.findings) == 1
+
+
+def cited_in(tmp_path, comment, duvet_config=None):
+    files = {"pkg/src/a.dfy": f"{comment}\nlemma L() ensures true {{}}"}
+    files |= {"pkg/.duvet/config.toml": duvet_config} if duvet_config else {}
+    sources = Sources(write_tree(tmp_path, files), Config())
+    return [cited.text for cited in cited_requirements(sources, "pkg/src/a.dfy")]
+
+
+@pytest.mark.parametrize(
+    ("comment", "claims"),
+    [
+        ("//= s.md#a\n//= type=todo\n//= tracking-issue=12\n//# Later.", []),
+        ("//= type=exception\n//= s.md#a\n//= reason=None\n//# Not ours.", []),
+        ("//= source=s.md#a\r\n//# It\r\n//#\r\n//# holds.", ["It holds."]),
+        ("//= s.md#a\n//# One.\n//= type=test\n//= s.md#b\n//# Two.", ["One."]),
+        ("//= s.md#a\n//# One.\n\n//# Stray.", ["One."]),
+        ("//=======\n//# A banner.", []),
+    ],
+)
+def test_citations_are_read_as_duvet_reads_them(tmp_path, comment, claims):
+    assert cited_in(tmp_path, comment) == claims
+
+
+def test_duvets_configuration_gives_the_default_type_and_the_style(tmp_path):
+    tests = '[[source]]\npattern = "src/**/*.dfy"\ntype = "test"'
+    styled = '[[source]]\npattern = "*.dfy"\ncomment-style = { meta = "*=", content = "*#" }'
+
+    assert cited_in(tmp_path, "//= s.md#a\n//# One.", tests) == []
+    assert cited_in(tmp_path, "//= s.md#a\n//= type=implication\n//# One.", tests) == ["One."]
+    assert cited_in(tmp_path, "/*\n *= s.md#a\n *# One.\n */", styled) == ["One."]
+    with pytest.raises(LemmabotError, match=r"pkg/\.duvet/config\.toml: source\.pattern"):
+        cited_in(tmp_path, "", "[[source]]\npattern = 3")

@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterator
 from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.probes.runner import Prober
 from lemmabot.claims.model.blind import blind
-from lemmabot.claims.probes.two_results import Slack, TwoResults, candidates_for, confirmed
+from lemmabot.claims.probes.slack import Slack
+from lemmabot.claims.probes.two_results import TwoResults, candidates_for, confirmed
 from lemmabot.claims.requirements.sources import Sources
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind

@@ -13,7 +13,7 @@ from lemmabot.analysis.contracts import Contract
 from lemmabot.claims.claim import ClaimToCheck
 from lemmabot.claims.coverage import unclaimed_lemmas, uncovered_requirements
 from lemmabot.claims.loose_contracts import unclaimed_methods
-from lemmabot.claims.requirements.duvet import CITATION
+from lemmabot.claims.requirements.duvet import DUVET_CONFIG, has_citations
 from lemmabot.claims.requirements.inventory import Inventory, Link, take_inventory
 from lemmabot.claims.requirements.sources import Sources
 from lemmabot.config import CONFIG_PATH, Config
@@ -35,7 +35,7 @@ class ClaimSelection:
 
 def select(scope: FileSelection, config: Config, request: ClaimsRequest) -> ClaimSelection:
     sources = Sources(scope.head, config, scope.paths)
-    patterns = (*config.claims.requirements, *config.claims.mappings)
+    patterns = (*config.claims.requirements, *config.claims.mappings, f"**/{DUVET_CONFIG}")
     touches_claims = scope.dafny_paths or set(sources.matching(patterns)) & set(scope.paths)
     if not (touches_claims or request.names or request.mapping):
         return ClaimSelection(sources)
@@ -81,7 +81,7 @@ def select(scope: FileSelection, config: Config, request: ClaimsRequest) -> Clai
 
 
 def _unread_citations(sources: Sources) -> Iterator[Finding]:
-    citing = (path for path, source in sources.files.items() if CITATION.search(source.text))
+    citing = (path for path, source in sources.files.items() if has_citations(source))
     if not sources.config.claims.duvet and (path := next(citing, None)):
         message = (
             "This repository has Duvet citations, which are not checked. To check them as "

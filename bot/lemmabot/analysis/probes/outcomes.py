@@ -33,6 +33,8 @@ class OutcomeSearch:
         self.evaluator = Evaluator(contract.program, contract.declaration)
         self.ensures = [part for clause in postconditions(contract) for part in conjuncts(clause)]
         self.samples = Samples(self.evaluator, [*contract.expressions("requires"), *self.ensures])
+        types = (self.evaluator.type(result.type) for result in contract.results)
+        self.result_types = dict(zip(result_names(contract), types, strict=True))
         nodes_in = [node for clause in self.ensures for node in walk(clause)]
         self._named = {*fields, *(last_name(n) for n in nodes_in if isinstance(n, Expression))}
         equations = (n for n in nodes_in if isinstance(n, nodes.Binary) and n.operator == "==")
@@ -47,9 +49,15 @@ class OutcomeSearch:
 
     def allowed(self, inputs: Mapping[str, Value]) -> Iterator[Call]:
         """Yield the outcomes, among some that are likely, that the evaluator finds no fault in."""
-        for call in self._outcomes(inputs):
-            if all(self.may_hold(clause, call) for clause in self.ensures):
-                yield call
+        return filter(self.allows, self._outcomes(inputs))
+
+    def allows(self, call: Call) -> bool:
+        return all(self.may_hold(clause, call) for clause in self.ensures)
+
+    def is_free(self, call: Call, result: str) -> bool:
+        """Return whether every likely value of one result will do, with the others as they are."""
+        values = self._likely(result, self.result_types[result], call.inputs)
+        return all(self.allows(replace(call, results={**call.results, result: v})) for v in values)
 
     def seems_impossible(self, inputs: Mapping[str, Value]) -> bool:
         """Return whether there are likely outcomes, and the evaluator sees a fault in each."""
@@ -84,9 +92,7 @@ class OutcomeSearch:
         return Call(self.contract, inputs, results, heap)
 
     def _results(self, inputs: Mapping[str, Value]) -> dict[_Place, list[Value]]:
-        types = (self.evaluator.type(result.type) for result in self.contract.results)
-        named = zip(result_names(self.contract), types, strict=True)
-        return {name: self._likely(name, type_, inputs) for name, type_ in named}
+        return {name: self._likely(name, t, inputs) for name, t in self.result_types.items()}
 
     def _changeable(self, inputs: Mapping[str, Value]) -> dict[_Place, list[Value]]:
         found: dict[_Place, list[Value]] = {}

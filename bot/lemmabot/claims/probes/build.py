@@ -1,5 +1,6 @@
 """Write the Dafny declarations whose proof would show that a contract says little."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -7,18 +8,24 @@ from itertools import islice, product
 
 from lemmabot.analysis.contracts import Contract, has_inputs
 from lemmabot.analysis.probes.evaluate import Evaluator
+from lemmabot.analysis.probes.instances import result_names
 from lemmabot.analysis.probes.samples import Samples
 from lemmabot.analysis.probes.values import Unknown
 from lemmabot.claims.probes import shapes
+from lemmabot.claims.probes.conditions import conditions_of
 from lemmabot.dafny.project.scratch import spell_parameters
 from lemmabot.dafny.source.declarations import DeclarationKind, Parameter
 from lemmabot.dafny.source.lexer import one_line
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Expression
 from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import walk
 
 MOST_OF_A_KIND = 6
+
+# A probe takes the results as parameters, and a parameter is never fresh.
+_SPEAKS_OF_ALLOCATION = re.compile(r"\b(?:fresh|allocated)\(")
 
 
 class ProbeKind(Enum):
@@ -41,7 +48,7 @@ class Probe:
     clauses: tuple[str, ...]
     body: tuple[str, ...] = ()
     detail: str = ""
-    """The bound or the precondition that it is about."""
+    """The bound, the condition or the precondition that it is about."""
     values: tuple[str, ...] = ()
     """What a constant body gives for each result."""
 
@@ -72,8 +79,8 @@ def probes_for(contract: Contract) -> Iterator[Probe]:
         yield _lemma(ProbeKind.CONTRADICTORY, contract, [*requires, "ensures false"])
     if contract.is_one_clause and not contract.clauses("ensures"):
         return
+    yield from _never_applies(contract)
     if declaration.kind is DeclarationKind.LEMMA and not contract.results:
-        yield from _never_applies(contract)
         yield from _hidden(contract)
         yield from islice(_tighter(contract), MOST_OF_A_KIND)
         yield from islice(_unneeded(contract), MOST_OF_A_KIND)
@@ -130,13 +137,23 @@ def _written(contract: Contract, *keywords: str) -> list[str]:
 
 
 def _never_applies(contract: Contract) -> Iterator[Probe]:
-    ensures = shapes.parts(contract.expressions("ensures"))
-    conditions = [
-        part.left for part in ensures if isinstance(part, Binary) and part.operator == "==>"
-    ]
-    if conditions and len(conditions) == len(ensures):
-        denied = [f"ensures {show(nodes.Unary('!', condition))}" for condition in conditions]
-        yield _lemma(ProbeKind.NEVER_APPLIES, contract, [*_written(contract, "requires"), *denied])
+    """Deny each condition, whatever the results are and whatever is modified."""
+    declaration, kind = contract.declaration, ProbeKind.NEVER_APPLIES
+    if declaration.parent and declaration.parent.attribute("autocontracts"):
+        return  # its frame is not written down
+    named = list(zip(contract.results, result_names(contract), strict=True))
+    changes = [f"modify {clause.expression};" for clause in contract.clauses("modifies")]
+    for condition in dict.fromkeys(filter(None, conditions_of(contract))):
+        text = show(condition)
+        denied = f"ensures {show(nodes.Unary('!', condition))}"
+        clauses = (*_written(contract, "requires", "modifies"), denied)
+        if not named and declaration.kind is DeclarationKind.LEMMA:
+            yield _lemma(kind, contract, clauses, text)
+        elif not _SPEAKS_OF_ALLOCATION.search(text):
+            results = [replace(r, name=n) for r, n in named if n in free_variables(condition)]
+            signature = _signature(contract, (*contract.parameters, *results))
+            keyword = "method" if changes else "lemma"
+            yield Probe(kind, contract, keyword, signature, clauses, tuple(changes), text)
 
 
 def _hidden(contract: Contract) -> Iterator[Probe]:

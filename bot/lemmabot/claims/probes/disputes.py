@@ -13,10 +13,13 @@ from lemmabot.analysis.probes.instances import Call
 from lemmabot.analysis.probes.runner import ProbeOutcome
 from lemmabot.claims.probes import purpose, shapes, wording
 from lemmabot.claims.probes.build import Probe, ProbeKind
+from lemmabot.claims.probes.conditions import conditions_of, existential_implications
 from lemmabot.claims.probes.examine import Examination
 from lemmabot.claims.probes.shapes import Shape
-from lemmabot.claims.probes.two_results import Slack, TwoResults
+from lemmabot.claims.probes.slack import Slack
+from lemmabot.claims.probes.two_results import TwoResults
 from lemmabot.dafny.syntax.nodes import TRUE, Expression
+from lemmabot.dafny.syntax.printer import show
 from lemmabot.findings import AtFault, Mismatch
 from lemmabot.text import printable
 
@@ -26,7 +29,7 @@ _HIDING = "// Verifies with every function's body and clauses removed."
 @dataclass(frozen=True)
 class Weakness:
     fact: str
-    """A sentence that Dafny proved."""
+    """A sentence that Dafny proved, or that holds by logic alone."""
     evidence: str
     disputes: bool = False
     mismatch: Mismatch = Mismatch.WEAKENED
@@ -46,26 +49,29 @@ def weigh(examination: Examination, contract: Contract, requirement: str) -> lis
 
 
 def _weaknesses(found: Examination, contract: Contract, requirement: str) -> Iterator[Weakness]:
-    for kind, fact in (
-        (
-            ProbeKind.CONTRADICTORY,
-            "Its preconditions contradict each other, so it applies to nothing.",
-        ),
-        (
-            ProbeKind.NEVER_APPLIES,
-            "The condition of its postcondition never holds, so it says nothing.",
-        ),
-    ):
-        for probe in found.proved(contract, kind):
-            yield Weakness(fact, _shown(probe), not wording.calls_it_impossible(requirement))
-            return
+    for probe in found.proved(contract, ProbeKind.CONTRADICTORY):
+        fact = "Its preconditions contradict each other, so it applies to nothing."
+        yield Weakness(fact, _shown(probe), not wording.calls_it_impossible(requirement))
+        return
+    dead = found.proved(contract, ProbeKind.NEVER_APPLIES)
+    if dead and all(c and show(c) in (p.detail for p in dead) for c in conditions_of(contract)):
+        fact = "The condition of its postcondition never holds, so it says nothing."
+        yield Weakness(fact, _shown(dead[0]), not wording.calls_it_impossible(requirement))
+        return
+    for probe in dead:
+        fact = f"The condition `{printable(probe.detail)}` never holds, so its clause says nothing."
+        yield Weakness(fact, _shown(probe), wording.is_about_condition(requirement, probe.detail))
+    for quantifier, condition in existential_implications(contract):
+        fact = (
+            f"Its `exists` is met by any value for which `{printable(show(condition))}` is false, "
+            "whatever follows the `==>`. Write `&&` there."
+        )
+        is_meant = wording.asks_for_a_conditional_witness(requirement)
+        yield Weakness(fact, printable(show(quantifier)), not is_meant)
     trivial = found.proved(contract, ProbeKind.BY_TYPES) or found.proved(contract, ProbeKind.HIDDEN)
     for probe in trivial:
         yield from _triviality(probe, requirement)
-    for pair in found.two_results.get(contract, ()):
-        disputes = _is_too_loose(pair, contract, requirement)
-        if disputes or not purpose.leaves_a_choice(requirement):
-            yield Weakness(pair.fact, pair.evidence, disputes, outcomes=(pair.first, pair.second))
+    yield from _two_results(found.two_results.get(contract, ()), contract, requirement)
     yield from _constant_body(found, contract, requirement)
     for probe in found.proved(contract, ProbeKind.TIGHTER):
         yield Weakness(f"A tighter bound also holds: `{printable(probe.detail)}`.", _shown(probe))
@@ -74,12 +80,24 @@ def _weaknesses(found: Examination, contract: Contract, requirement: str) -> Ite
         yield Weakness(fact, _shown(probe))
 
 
+def _two_results(
+    pairs: Sequence[TwoResults], contract: Contract, requirement: str
+) -> Iterator[Weakness]:
+    """Yield one pair at most: one that disputes, or else the one that differs most."""
+    too_loose = [pair for pair in pairs if _is_too_loose(pair, contract, requirement)]
+    noted = () if purpose.leaves_a_choice(requirement) else pairs
+    for pair in (too_loose or noted)[:1]:
+        outcomes = (pair.first, pair.second)
+        yield Weakness(pair.fact, pair.evidence, bool(too_loose), outcomes=outcomes)
+
+
 def _is_too_loose(pair: TwoResults, contract: Contract, requirement: str) -> bool:
     is_decided = {
         Slack.SUBSTANCE: True,
         Slack.TIE: purpose.breaks_ties(requirement),
         Slack.ORDER: purpose.asks_for_an_order(requirement),
-        Slack.FAILURE: False,
+        Slack.ROUNDING: purpose.says_how_to_round(requirement),
+        Slack.UNREAD: False,
     }
     name = contract.declaration.name
     return is_decided[pair.slack] and purpose.asks_for_one_result(requirement, name)
@@ -183,7 +201,8 @@ def _asks_for_no_more(contract: Contract, requirement: str) -> bool:
     limits = [limit for _, limit in _bounds(shapes.shape_of(contract).conclusions)]
     if len(limits) > 1 and all(wording.names_number(requirement, limit) for limit in limits):
         return True
-    return wording.leaves_result_open(requirement, returns=bool(contract.results))
+    is_open = wording.leaves_result_open(requirement, returns=bool(contract.results))
+    return is_open or purpose.may_leave_a_choice(requirement)
 
 
 def _bounds(said: Sequence[Expression]) -> list[tuple[Expression, str]]:

@@ -51,6 +51,7 @@ _CONDITION = _any_of(
 )
 _UNIVERSAL = _any_of(r"always|never|every|all|each|any|no|cannot|can't")
 _IMPOSSIBLE = _any_of(r"unreachable|never (?:be )?(?:called|reached)|contradict\w+|vacuous\w*")
+_CONDITIONAL_WITNESS = _any_of(r"(?:some\w*|there (?:is|are|exists?))\b.*\b(?:if|implies|whenever)")
 _FREE_CHOICE = _any_of(
     r"some|any|arbitrary|may|might|unspecified|non-?deterministic\w*|random",
     r"(?:index|position|key|one) of (?:an?|the \w+s)",
@@ -111,6 +112,17 @@ def is_universal(requirement: str) -> bool:
 
 def calls_it_impossible(requirement: str) -> bool:
     return _IMPOSSIBLE.search(requirement) is not None
+
+
+def is_about_condition(requirement: str, condition: str) -> bool:
+    """Whether it names a number of the condition, so that this clause is likely the one meant."""
+    numbers = re.findall(r"\b\d+\b", condition)
+    is_named = any(names_number(requirement, number) for number in numbers)
+    return is_named and not calls_it_impossible(requirement)
+
+
+def asks_for_a_conditional_witness(requirement: str) -> bool:
+    return _CONDITIONAL_WITNESS.search(requirement) is not None
 
 
 def leaves_result_open(requirement: str, *, returns: bool) -> bool:

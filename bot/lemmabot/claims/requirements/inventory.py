@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from lemmabot.claims.requirements.comments import stated_requirements
-from lemmabot.claims.requirements.duvet import CITATION, cited_requirements
+from lemmabot.claims.requirements.duvet import cited_requirements
 from lemmabot.claims.requirements.lookup import declaration_for
 from lemmabot.claims.requirements.mappings import BadMapping, MappingEntry, is_mapping, read_mapping
 from lemmabot.claims.requirements.markdown import ID, RequirementItem, read_items
@@ -52,10 +52,10 @@ def take_inventory(sources: Sources, request: ClaimsRequest) -> Inventory:
     for path, source in sources.files.items():
         if settings.ordinary_comments or _MENTIONS_REQUIREMENT.search(source.text):
             _add_comments(inventory, path)
-        if settings.duvet and CITATION.search(source.text):
+        if settings.duvet:
             inventory.links += (
                 Link(cited.text, cited.owner, frozenset({path}), cited.clause)
-                for cited in cited_requirements(sources.outline(path))
+                for cited in cited_requirements(sources, path)
                 if cited.owner
             )
     for path in [request.mapping] if request.mapping else sources.matching(settings.mappings):
