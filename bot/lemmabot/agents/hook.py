@@ -9,7 +9,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lemmabot.agents.edit_remarks import remarks_on
 from lemmabot.agents.feedback import listed, open_findings, what_to_do
 from lemmabot.agents.protocol import Event, Reply
 from lemmabot.agents.session import Session, Sessions, state_of
@@ -53,6 +52,8 @@ class Hook:
         return Reply()
 
     async def _after_edit(self, session: Session, file: Path) -> Reply:
+        from lemmabot.agents.edit_remarks import remarks_on  # a stop need not load the parser
+
         if not file.is_relative_to(session.root):
             return Reply()
         path = file.relative_to(session.root).as_posix()

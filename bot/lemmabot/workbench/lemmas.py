@@ -2,10 +2,13 @@
 
 import asyncio
 from collections import ChainMap
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from lemmabot.analysis.dependencies import Edge, dependencies
 from lemmabot.analysis.resolver import Resolver
+from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
@@ -14,10 +17,12 @@ from lemmabot.dafny.syntax.nodes import Expression
 from lemmabot.dafny.syntax.parser import ParseError, parse_expression
 from lemmabot.errors import LemmabotError
 from lemmabot.tactics.hints.hint import Place, written
-from lemmabot.tactics.hints.matching import Use
-from lemmabot.tactics.hints.proofs import Prover
+from lemmabot.tactics.hints.lemma_index import LemmaIndex
+from lemmabot.tactics.hints.matching import Use, best_uses
+from lemmabot.tactics.hints.pool import GOAL, PREMISE, Pool
 from lemmabot.tactics.hints.reader import Reader
 from lemmabot.tactics.hints.vocabulary import Vocabulary
+from lemmabot.tactics.hints.written_proof import claims_in
 from lemmabot.workbench.show import contract_text
 
 # The lemmas of its other modules are about their own functions, which a goal would have to import.
@@ -67,15 +72,50 @@ def _calls(
 ) -> list[LemmaCall]:
     wider, imports = _with_library(program, target.module, target.file, library)
     words = _vocabulary(wider, target.qualified_name)
-    prover = Prover(words, follows_body=True)
-    uses = prover.uses_for(_read(claim, words)) if claim else prover.likely_uses
+    if words.index is None:
+        words.index = _Index(words, imports)
+    pool, given = _terms(words, claim)
     calls: list[LemmaCall] = []
-    for use in uses:
+    for use in best_uses(words.index, pool, given):
         found = _call(use, imports)
         same = [each.call for each in calls if each.lemma == found.lemma]
         if found.call not in same and len(same) < _MOST_CALLS_OF_A_LEMMA:
             calls.append(found)
     return calls
+
+
+def _terms(words: Vocabulary, claim: Expression | None) -> tuple[Pool, Place]:
+    """Return the terms that a proof of the claim will meet, and what that proof may assume."""
+    pool, own = Pool(words), words.itself
+    if claim:
+        goals = [(_read(claim, words), Place())]
+    else:
+        goals = [*((each, Place()) for each in words.clauses(own, "ensures")), *claims_in(words)]
+    for goal, place in goals:
+        pool.add(goal, place, GOAL)
+    for premise in (premises := words.clauses(own, "requires")):
+        pool.add(premise, Place(), PREMISE)
+    pool.unfold()
+    return pool, Place().assuming(*premises)
+
+
+class _Index(LemmaIndex):
+    """Leaves out the lemmas that need a new import and are about that module's own functions."""
+
+    def __init__(self, words: Vocabulary, imports: Mapping[str, str]) -> None:
+        self._imports = imports
+        super().__init__(words)
+
+    def _in_sight(self) -> Iterator[Symbol]:
+        graph, paths = dependencies(self._words.program), self._words.spelling.paths
+        for symbol in super()._in_sight():
+            alias, *further = paths[symbol.module] or ("",)
+            if alias not in self._imports:
+                yield symbol
+            elif not further:
+                stated_in = graph.edges(symbol, Edge.CONTRACT)
+                if not any(each.declaration.kind.is_function for each in stated_in):
+                    yield symbol
 
 
 @lru_cache(maxsize=4)

@@ -106,10 +106,6 @@ class Prover:
     def likely_uses(self) -> list[Use]:
         return self._whole.uses
 
-    def uses_for(self, claim: Expression) -> list[Use]:
-        """Return the best calls for one claim, in the place of the target's postconditions."""
-        return _Goal(self, [(claim, Place())], Place()).uses
-
     def proofs(self) -> Iterator[Proof]:
         yield self._proof("reveal", _best(0), facts=False)
         yield self._proof("lemma calls", _best(1), facts=False)
