@@ -13,7 +13,7 @@ from typing import Any, NoReturn, TextIO, cast
 
 import typer
 
-from lemmabot.cli.settings import in_github_actions
+from lemmabot.cli.variables import in_github_actions
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import TargetStatus
 from lemmabot.report import Report, actions

@@ -9,7 +9,7 @@ from pydantic import PositiveInt, TypeAdapter
 from lemmabot.cache import Cache, FolderCache, MemoryCache, content_key
 from lemmabot.cli.model_settings import read_endpoint
 from lemmabot.cli.progress import RUNS
-from lemmabot.cli.variables import parsed, variable
+from lemmabot.cli.variables import cache_folder, in_github_actions, parsed, variable
 from lemmabot.config import Config
 from lemmabot.dafny.run import releases
 from lemmabot.dafny.run.sandbox import DEFAULT_MEMORY_MB, SandboxMode, SandboxSettings
@@ -57,15 +57,6 @@ def dafny_folder() -> Path:
 def release_source() -> releases.Source:
     mirror = variable("LEMMABOT_DAFNY_RELEASES").rstrip("/")
     return releases.Source(mirror, "") if mirror else releases.Source()
-
-
-def cache_folder() -> Path:
-    default = Path(variable("XDG_CACHE_HOME") or "~/.cache") / "lemmabot"
-    return Path(variable("LEMMABOT_CACHE_DIR") or default).expanduser()
-
-
-def in_github_actions() -> bool:
-    return variable("GITHUB_ACTIONS") == "true"
 
 
 def _can_trust_stored_results() -> bool:

@@ -1,6 +1,7 @@
-"""Read one environment variable. One that is empty counts as unset."""
+"""Read environment variables. One that is empty counts as unset."""
 
 import os
+from pathlib import Path
 from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -12,6 +13,15 @@ _T = TypeVar("_T")
 
 def variable(name: str) -> str:
     return os.environ.get(name, "").strip()
+
+
+def cache_folder() -> Path:
+    default = Path(variable("XDG_CACHE_HOME") or "~/.cache") / "lemmabot"
+    return Path(variable("LEMMABOT_CACHE_DIR") or default).expanduser()
+
+
+def in_github_actions() -> bool:
+    return variable("GITHUB_ACTIONS") == "true"
 
 
 def parsed(name: str, reader: TypeAdapter[_T], default: _T) -> _T:

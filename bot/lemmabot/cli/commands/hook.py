@@ -17,8 +17,7 @@ from lemmabot.agents.session import Sessions
 from lemmabot.cache import FolderCache
 from lemmabot.cancellation import ending_its_threads
 from lemmabot.cli import cause_of
-from lemmabot.cli.settings import cache_folder, local_engine
-from lemmabot.cli.variables import variable
+from lemmabot.cli.variables import cache_folder, variable
 from lemmabot.config import Config
 from lemmabot.git.local import checkout_around
 from lemmabot.results import ProofsResult
@@ -64,6 +63,7 @@ async def _answer(event: Event, root: Path, seconds: int) -> Reply:
 
 async def _check(change: FileSelection, config: Config) -> ProofsResult:
     from lemmabot import pipeline  # most events need no engine, and must be quick
+    from lemmabot.cli.settings import local_engine
 
     engine = local_engine(change.head.root, config, use_model=False)
     return await pipeline.check_proofs(engine, change)

@@ -42,6 +42,7 @@ class Vocabulary:
         self.constructors: dict[Expression, ConstructorSyntax] = {}
         self.index: LemmaIndex | None = None
         self.type_of = cache(self._type_of)
+        self.parameters = cache(self._parameters)
         self._callables: dict[Expression, Symbol] = {}
         self._members: dict[str, Symbol] = {}
 
@@ -49,7 +50,7 @@ class Vocabulary:
     def itself(self) -> Application:
         return Application(self.place, {name: Name(name) for name in self.parameters(self.place)})
 
-    def parameters(self, symbol: Symbol) -> dict[str, ValueType]:
+    def _parameters(self, symbol: Symbol) -> dict[str, ValueType]:
         found = {f.name: self.types.read(f.type, symbol) for f in self._formals_of(symbol)}
         owner = self.names.table.owner(symbol)
         is_member = owner and has_receiver(symbol.declaration)
