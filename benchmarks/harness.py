@@ -10,6 +10,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
+from benchmarks.plain import PROJECT_FILE
 from lemmabot import pipeline
 from lemmabot.cache import MemoryCache
 from lemmabot.cli.settings import read_installations
@@ -52,6 +53,22 @@ def git(folder: Path, *arguments: str) -> str:
 def commit_all(folder: Path) -> None:
     for step in ("init --quiet", "add --all", "commit --quiet --allow-empty --message base"):
         git(folder, *step.split())
+
+
+def files_at(clone: Path, commit: str, folder: str = ".") -> dict[str, bytes]:
+    """Return a commit's Dafny files, project files and what those name, from inside `folder`."""
+    tree = f"{commit}:{folder.strip('.')}"
+    paths = git(clone, "ls-tree", "-r", "-z", "--name-only", tree).split("\0")[:-1]
+
+    def read(path: str) -> bytes:
+        return subprocess.check_output(["git", "show", f"{commit}:./{folder}/{path}"], cwd=clone)
+
+    named = b"".join(read(path) for path in paths if Path(path).name == PROJECT_FILE)
+    return {
+        path: read(path)
+        for path in paths
+        if path.endswith((".dfy", PROJECT_FILE)) or f'{Path(path).name}"'.encode() in named
+    }
 
 
 def program_at(path: Path) -> Program:

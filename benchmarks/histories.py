@@ -1,131 +1,138 @@
-"""Review real commits in a row: `python -m benchmarks.histories CLONE --commits N`.
+"""Check real commits, and compare with plain Dafny: `python -m benchmarks.histories CLONES KEEP`.
 
-Each commit that touches a `.dfy` file is checked out, so give it a clone with no work of yours.
-`check` is timed with an empty cache, and `review` gives the verdict. Plain Dafny verifies each file
-in a run of its own. A file whose text and includes are as before is not run again: its result and
-its time are counted as they were.
+The Dafny files and project files of each commit are copied out of its clone, without submodules.
+One cache serves a whole history. Plain Dafny runs only where `check` did not fail. The folder KEEP
+holds plain Dafny's answers for any later run, and under `--name` each commit's report.
 """
 
-import csv
 import json
-import subprocess
-import sys
 import tempfile
-import time
+import tomllib
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from benchmarks.harness import toolchain
-from lemmabot.cache import content_key
-from lemmabot.config import Config
-from lemmabot.dafny.project.load import load_program
-from lemmabot.dafny.project.options import flags
-from lemmabot.errors import LemmabotError
-from lemmabot.tree import Tree
+from benchmarks.harness import commit_all, environment, files_at, toolchain
+from benchmarks.plain import Files, Oracle, replace_files, write_files
+from benchmarks.speed_tools import run_lemmabot
+from benchmarks.stopwatch import stopwatch
+from lemmabot.cache import FolderCache
+from lemmabot.config import CONFIG_PATH
+
+COMMITS = Path(__file__).with_suffix(".toml")
+MOST_ACCEPTANCES, MOST_GREEN_LINES = 3, 10
+_CHECK = ["check", "--base", "HEAD"]
 
 
 @dataclass(frozen=True)
-class PlainRun:
-    failing: frozenset[str]
-    """The declarations that fail, or the file itself if Dafny does not read it."""
-    seconds: float
+class Replayed:
+    commit: str
+    report: dict[str, Any]
+    text: str
+    new_failures: Sequence[str]
+    """By plain Dafny, which is not asked if `check` failed or could not run."""
+    unread: Sequence[str]
+    """Files for which plain Dafny refused a run, so that it could not judge the proofs there."""
+    processor_seconds: float
+
+    @property
+    def verdict(self) -> str:
+        return verdict_of(self.report)
+
+    def new(self, weight: str) -> list[dict[str, Any]]:
+        return [f for f in self.report["findings"] if f["new"] and f["weight"] == weight]
 
 
-class Replay:
-    def __init__(self, clone: Path, folder: str, settings: Path | None) -> None:
-        self.clone, self._folder = clone, folder
-        self._flags = ["--settings", str(settings.resolve())] if settings else []
-        self._runs: dict[str, PlainRun] = {}
-
-    def git(self, *arguments: str) -> list[str]:
-        output = subprocess.check_output(["git", *arguments], cwd=self.clone, text=True)
-        return output.splitlines()
-
-    def commits(self, count: int, until: str) -> list[str]:
-        """Return the last ones that touch a Dafny file, the oldest first."""
-        log = ("log", "--first-parent", f"-{count}", "--format=%h", until)
-        return self.git(*log, "--", f"{self._folder}/*.dfy")[::-1]
-
-    def check_out(self, commit: str) -> dict[str, str]:
-        """Return each Dafny file of the commit, with a hash of all that Dafny reads for it."""
-        self.git("checkout", "--quiet", "--detach", commit)
-        self.git("submodule", "--quiet", "update", "--no-fetch")
-        tree, found = Tree(self.clone), {}
-        for path in self.git("ls-files", "--", f"{self._folder}/*.dfy"):
-            try:
-                texts = [each.text for each in load_program(tree, Config(), path).files.values()]
-            except LemmabotError:
-                texts = [commit]
-            found[path] = content_key(path, texts)
-        return found
-
-    def plain(self, path: str, key: str) -> PlainRun:
-        if key not in self._runs:
-            dafny, started = toolchain(), time.perf_counter()
-            program = load_program(Tree(self.clone), Config(), path)
-            with tempfile.NamedTemporaryFile("r") as log:
-                argv = [dafny.executable, "verify", path, *flags(program.options, dafny.version)]
-                argv += (f"--library={other}" for other in program.visible)
-                argv += ["--allow-warnings", f"--solver-path={dafny.solver}"]
-                argv += [f"--log-format=csv;LogFileName={log.name}"]
-                done = subprocess.run(argv, cwd=self.clone, capture_output=True, check=False)
-                rows = list(csv.reader(Path(log.name).read_text().splitlines()))[1:]
-            failing = {row[0].partition(" ")[0] for row in rows if row[1] != "Passed"}
-            failing = failing or ({path} if done.returncode else set())
-            self._runs[key] = PlainRun(frozenset(failing), time.perf_counter() - started)
-        return self._runs[key]
-
-    def lemmabot(self, command: str, base: str, cache: str) -> tuple[dict[str, Any], float]:
-        argv = [sys.executable, "-m", "lemmabot", command, "--base", base, "--json", *self._flags]
-        environment = {**toolchain().environment, "LEMMABOT_CACHE_DIR": cache}
-        environment["LEMMABOT_DAFNY"] = toolchain().executable
-        started = time.perf_counter()
-        done = subprocess.run(
-            argv, cwd=self.clone, env=environment, capture_output=True, text=True, check=False
-        )
-        if not done.stdout:
-            raise SystemExit(done.stderr)
-        return json.loads(done.stdout), time.perf_counter() - started
-
-    def new_failures(self, commit: str, files: dict[str, str]) -> set[str]:
-        """Return what plain Dafny fails in these files, and did not fail in the commit before."""
-        failing = {path: self.plain(path, key).failing for path, key in files.items()}
-        before = self.check_out(f"{commit}^")
-        old = [self.plain(p, before[p]).failing for p in failing if failing[p] and p in before]
-        return set[str]().union(*failing.values()).difference(*old)
+def verdict_of(report: dict[str, Any]) -> str:
+    conclusion = report["checks"].get("proofs", {}).get("conclusion")
+    if report["breakdowns"] and conclusion != "failure":
+        return "no verdict"
+    return {"failure": "red", "success": "green"}.get(conclusion, "to accept")
 
 
 def main(
-    clone: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
-    commits: Annotated[int, typer.Option(min=1)] = 25,
-    until: Annotated[str, typer.Option(help="The last commit.")] = "HEAD",
-    folder: Annotated[str, typer.Option(help="Where the project's Dafny files are.")] = ".",
-    settings: Annotated[Path | None, typer.Option(help="lemmabot's settings.")] = None,
+    clones: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
+    keep: Annotated[Path, typer.Argument(file_okay=False)],
+    only: Annotated[list[str] | None, typer.Argument(help="Clones or commits.")] = None,
+    commits: Annotated[Path, typer.Option(exists=True, help="Another list of commits.")] = COMMITS,
+    name: Annotated[str, typer.Option(help="A run of the same name is continued.")] = "run",
 ) -> None:
-    replay, total = Replay(clone.resolve(), folder, settings), Counter[str]()
-    ours = theirs = 0.0
-    for commit in replay.commits(commits, until):
-        before, files = replay.check_out(f"{commit}^"), replay.check_out(commit)
-        with tempfile.TemporaryDirectory() as cache:
-            _, seconds = replay.lemmabot("check", f"{commit}^", cache)
-            report, _ = replay.lemmabot("review", f"{commit}^", cache)
-        files = {path: key for path, key in files.items() if key != before.get(path)}
-        plain = sum(replay.plain(path, key).seconds for path, key in files.items())
-        verdict, failures = report["checks"]["proofs"], replay.new_failures(commit, files)
-        total.update(["no verdict" if report["breakdowns"] else verdict["conclusion"]])
-        total.update(["wrongly green"] * bool(failures and verdict["conclusion"] == "success"))
-        ours, theirs = ours + seconds, theirs + plain
-        print(f"{commit} {seconds:.0f} s against {plain:.0f} s: {verdict['title']}", *failures)
-        news = [each for each in report["findings"] if each["new"]]
-        lines = (f"{f['kind']}, {f['weight']}, {f['name']}: {f['message']}" for f in news)
-        print(*(f"    {line}\n" for line in (*report["breakdowns"], *lines)), end="", flush=True)
-    print(*(f"{count} {what}" for what, count in total.items()), sep=", ")
-    print(f"`check` took {ours:.0f} s and plain Dafny {theirs:.0f} s: {ours / theirs:.2f} times.")
-    raise typer.Exit(bool(total["wrongly green"] or total["no verdict"]))
+    oracle, replayed = Oracle(toolchain(), FolderCache(keep / "plain-dafny")), []
+    print(toolchain(), flush=True)
+    for clone, history in tomllib.loads(commits.read_text()).items():
+        chosen = [c for c in history["commits"].split() if not only or {clone, c} & set(only)]
+        settings = {CONFIG_PATH: history.get("settings", "").encode()}
+        for each in _history(clones / clone, chosen, settings, oracle, keep / name):
+            print(*_described(each), sep="\n", flush=True)
+            replayed.append(each)
+    if not replayed:
+        raise typer.BadParameter(f"{commits} lists no such clone or commit.")
+    print(*_summary(replayed), sep="\n")
+    raise typer.Exit(any(each.new_failures for each in replayed))
+
+
+def _history(
+    clone: Path, commits: Sequence[str], settings: Files, oracle: Oracle, records: Path
+) -> Iterator[Replayed]:
+    with tempfile.TemporaryDirectory(prefix="lemmabot-history-") as name:
+        for commit in commits:
+            record = records / f"{clone.name}-{commit}.json"
+            if not record.exists():
+                base, head = ({**files_at(clone, c), **settings} for c in (f"{commit}^", commit))
+                done = _replay(f"{clone.name} {commit}", base, head, oracle, Path(name))
+                write_files(records, {record.name: json.dumps(asdict(done), indent=2)})
+            yield Replayed(**json.loads(record.read_text()))
+
+
+def _replay(commit: str, base: Files, head: Files, oracle: Oracle, scratch: Path) -> Replayed:
+    repository, variables = scratch / "repository", environment(scratch / "cache")
+    replace_files(repository, base)
+    commit_all(repository)
+    replace_files(repository, head)
+    checked = run_lemmabot([*_CHECK, "--json"], repository, variables, statuses=(0, 1, 2))
+    printed = run_lemmabot(_CHECK, repository, variables, statuses=(0, 1, 2))
+    report, failures, unread = json.loads(checked.output), frozenset[str](), []
+    with stopwatch() as plain:
+        if verdict_of(report) in ("green", "to accept"):
+            failures = oracle.new_failures(base, head)
+            unread = [] if failures else sorted(oracle.failures_on(base, head) & head.keys())
+    seconds = checked.cost.processor + printed.cost.processor + plain.processor
+    return Replayed(commit, report, printed.output, sorted(failures), unread, seconds)
+
+
+def _described(each: Replayed) -> Iterator[str]:
+    title = each.report["checks"].get("proofs", {}).get("title", "")
+    lines = len(each.text.splitlines())
+    yield f"{each.commit}: {each.verdict}. {title} ({lines} lines, {each.processor_seconds:.0f} s)"
+    if each.new_failures:
+        yield f"    WRONG: plain Dafny newly fails {', '.join(each.new_failures)}"
+    if each.unread:
+        yield f"    Plain Dafny refuses {', '.join(each.unread)}, as on the base"
+    yield from (f"    {cause}" for cause in each.report["breakdowns"])
+    for found in (*each.new("blocks")[:3], *each.new("needs-accepting")):
+        about = found["name"] or found["file"]
+        yield f"    {found['weight']}, {found['kind']}, {about}: {found['message']}"
+
+
+def _summary(replayed: Sequence[Replayed]) -> Iterator[str]:
+    verdicts = Counter(each.verdict for each in replayed)
+    yield f"\n{len(replayed)} commits: " + ", ".join(f"{n} {v}" for v, n in verdicts.most_common())
+    wrong = sum(bool(each.new_failures) for each in replayed)
+    yield f"Not red where plain Dafny newly fails: {wrong}"
+    asked = [len(each.new("needs-accepting")) for each in replayed]
+    yield f"Requests to accept: {sum(asked)}; {_most(asked, MOST_ACCEPTANCES)}"
+    lines = [len(each.text.splitlines()) for each in replayed if each.verdict == "green"]
+    yield f"Lines of a green report: {_most(lines, MOST_GREEN_LINES)}"
+    yield f"Processor minutes: {sum(each.processor_seconds for each in replayed) / 60:.1f}"
+
+
+def _most(counts: Sequence[int], goal: int) -> str:
+    over = sum(count > goal for count in counts)
+    return f"at most {max(counts, default=0)} for a commit, and {over} commits have over {goal}"
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lemmabot.cache import Cache, content_key
-from lemmabot.config import CONFIG_PATH, Config, parse_config
+from lemmabot.config import CONFIG_PATH, parse_config
 from lemmabot.dafny.project.options import flags, refuses_warnings
 from lemmabot.dafny.run.process import run_process
 from lemmabot.dafny.run.sandbox import Sandbox
@@ -74,9 +74,9 @@ class Command:
     files: Files
 
 
-def commands(dafny: Toolchain, files: Files, config: Config | None = None) -> dict[str, Command]:
+def commands(dafny: Toolchain, files: Files) -> dict[str, Command]:
     """Return a run for each project file, and for each Dafny file outside their folders."""
-    config = config or parse_config(files.get(CONFIG_PATH))
+    config = parse_config(files.get(CONFIG_PATH))
     projects = [path for path in files if posixpath.basename(path) == PROJECT_FILE]
     folders = tuple(path.removesuffix(PROJECT_FILE) for path in projects)
     alone = [path for path in files if path.endswith(".dfy") and not path.startswith(folders)]
@@ -88,7 +88,7 @@ def commands(dafny: Toolchain, files: Files, config: Config | None = None) -> di
         else:
             switches = [f"--{name}={_spelled(value)}" for name, value in sorted(options.items())]
         if target in projects:
-            read = {p: raw for p, raw in files.items() if p.endswith((".dfy", ".toml", ".doo"))}
+            read = files
             if refuses_warnings(tomllib.loads(files[target].decode()).get("options", {})):
                 switches.append("--allow-warnings=false")
         found[target] = Command((target, *switches), read)
@@ -107,12 +107,10 @@ class Oracle:
 
     dafny: Toolchain
     cache: Cache
-    config: Config | None = None
-    """In place of the settings among the files."""
 
     def new_failures(self, base: Files, head: Files) -> frozenset[str]:
         """Return what fails on the head and did not on the base, from the first run with any."""
-        before, after = (commands(self.dafny, files, self.config) for files in (base, head))
+        before, after = (commands(self.dafny, files) for files in (base, head))
         for target in affected(before, after):
             failures = self.failures(after[target])
             for earlier in (t for t in before if t == target or t not in after):
@@ -120,6 +118,11 @@ class Oracle:
             if failures:
                 return failures
         return frozenset()
+
+    def failures_on(self, base: Files, head: Files) -> frozenset[str]:
+        """Return all that fails in the runs that the change affects, old or new."""
+        before, after = (commands(self.dafny, files) for files in (base, head))
+        return frozenset[str]().union(*(self.failures(after[t]) for t in affected(before, after)))
 
     def failures(self, command: Command) -> frozenset[str]:
         texts = {path: raw.decode("latin-1") for path, raw in command.files.items()}
@@ -136,6 +139,14 @@ def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
     for path, content in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def replace_files(repository: Path, files: Files) -> None:
+    """Make these the only files of a scratch repository."""
+    for file in list(repository.rglob("*")):
+        if file.is_file() and ".git" not in file.relative_to(repository).parts:
+            file.unlink()
+    write_files(repository, files)
 
 
 def _included(files: Files, target: str) -> Files:

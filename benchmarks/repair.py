@@ -4,6 +4,7 @@ A program counts if Dafny reads it and fails it as given. It is repaired if Dafn
 file afterwards. The gate sees to it that only proof text changes.
 """
 
+import tempfile
 import time
 import traceback
 from collections import Counter
@@ -16,6 +17,7 @@ import typer
 
 from benchmarks.harness import Jobs, cold_engine, share, side_by_side
 from benchmarks.parts import Part
+from benchmarks.plain import verify, write_files
 from lemmabot import pipeline
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import RunStatus
@@ -65,9 +67,11 @@ async def measure(path: Path) -> Outcome:
     left = tuple(o.name for o in found.operations if o.status is not TargetStatus.VERIFIED)
     if left or _NAME not in found.verified_files:
         return Outcome(path.name, Result.FAILS, seconds, left)
-    mended = Program.of(SourceFile(_NAME, found.verified_files[_NAME]))
-    after = await engine.verifier.run(mended, seconds=_PLAIN_SECONDS)
-    return Outcome(path.name, Result.REPAIRED if after.is_clean else Result.FAILS, seconds)
+    with tempfile.TemporaryDirectory() as folder:
+        write_files(Path(folder), found.verified_files)
+        dafny = await engine.verifier.toolchain()
+        after = await verify(dafny, Path(folder), _NAME, seconds=_PLAIN_SECONDS, sandboxed=True)
+    return Outcome(path.name, Result.FAILS if after.failures else Result.REPAIRED, seconds)
 
 
 def main(

@@ -28,7 +28,7 @@ def random_kills(bench: Bench) -> Iterator[Figure]:
     moments = random.Random(bench.seed)
     longest = LONGEST_LIFE_IN_DAFNY_RUNS * bench.one_plain_run(small_file(0))
     stories, solvers, kills = list[Story](), set[int](), 0
-    with open_rig(bench.new_folder(), bench.environment()) as rig:
+    with open_rig(bench.new_folder(), bench.cold()) as rig:
         rig.start()
         repository = rig.installed_repository()
         while kills < max(3, bench.scaled(KILLS)):

@@ -37,7 +37,7 @@ Answer = tuple[str, int, float]
 
 def webhook_to_check(bench: Bench) -> Iterator[Figure]:
     """Webhook to finished proofs check, one small file, against one plain Dafny run"""
-    with open_rig(bench.new_folder(), bench.environment()) as rig:
+    with open_rig(bench.new_folder(), bench.cold()) as rig:
         rig.start()
         seconds = statistics.median(_time_to_check(rig, number) for number in range(3))
     yield ratio(2.5, seconds, bench.one_plain_run(small_file(0)))
@@ -62,7 +62,7 @@ def _time_to_check(rig: Rig, number: int) -> float:
 
 def newer_push(bench: Bench) -> Iterator[Figure]:
     """A push while the solver is at work: until that run is gone and its check is closed"""
-    with open_rig(bench.new_folder(), bench.environment()) as rig:
+    with open_rig(bench.new_folder(), bench.cold()) as rig:
         rig.start()
         repository = rig.installed_repository()
         pull = repository.open_pull_request({"hard.dfy": ENDLESS_PROOF})
@@ -78,7 +78,7 @@ def newer_push(bench: Bench) -> Iterator[Figure]:
 
 def steady_deliveries(bench: Bench) -> Iterator[Figure]:
     """50 deliveries a second for a minute, each stored, while pushes keep Dafny busy"""
-    with open_rig(bench.new_folder(), bench.environment()) as rig:
+    with open_rig(bench.new_folder(), bench.cold()) as rig:
         rig.start()
         repositories = [rig.installed_repository(f"owner-{n}/proofs") for n in range(4)]
         with rig.github.webhooks.held() as held:

@@ -12,14 +12,15 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import service_kills, service_load, speed_growth, speed_real
-from benchmarks.speed_tools import Bench, Figure, find_toolchain
+from benchmarks import harness, service_kills, service_load, speed_growth, speed_real
+from benchmarks.speed_tools import Bench, Figure
 
 ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    "proof": speed_real.one_proof,
     "comment": speed_real.one_comment,
-    "history": speed_real.real_commits,
-    "definition": speed_real.one_definition,
+    "proof": speed_real.one_proof,
+    "definition": speed_real.definitions,
+    "commit": speed_real.passing_commits,
+    "type-error": speed_real.type_error,
     "synthesize": speed_real.empty_proof,
     "growth": speed_growth.ten_times_the_input,
     "latency": service_load.webhook_to_check,
@@ -32,7 +33,8 @@ ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of: {', '.join(ROWS)}")
-    parser.add_argument("--clones", type=Path, help="holds clones of dafny and dafny-replay")
+    parser.add_argument("--clones", type=Path, help="holds the clones of the real code")
+    parser.add_argument("--only", action="append", default=[], help="one subject, such as Kanban")
     parser.add_argument("--small", action="store_true", help="a tenth of the size, to try it out")
     parser.add_argument("--seed", type=int, default=1, help="for the moments of the kills")
     arguments = parser.parse_args()
@@ -41,7 +43,7 @@ def main() -> int:
     if sys.platform != "linux":
         parser.error("memory and processes are read from /proc, so this needs Linux")
 
-    toolchain = find_toolchain()
+    toolchain = harness.toolchain()
     cores = len(os.sched_getaffinity(0))
     sandbox = "bubblewrap" if toolchain.sandbox.bubblewrap else "no sandbox"
     print(f"{toolchain}, {sandbox}; Python {platform.python_version()}; {cores} cores")
@@ -49,7 +51,9 @@ def main() -> int:
     missed = 0
     with tempfile.TemporaryDirectory(prefix="lemmabot-bench-") as folder:
         size = 0.1 if arguments.small else 1
-        bench = Bench(Path(folder), toolchain, size, arguments.seed, arguments.clones)
+        bench = Bench(
+            Path(folder), toolchain, size, arguments.seed, arguments.clones, arguments.only
+        )
         is_real = {name: row.__module__ == speed_real.__name__ for name, row in ROWS.items()}
         for name in arguments.rows or [n for n in ROWS if arguments.clones or not is_real[n]]:
             print(f"\n{name}: {ROWS[name].__doc__}", flush=True)

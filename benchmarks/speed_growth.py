@@ -1,10 +1,11 @@
 """The row that gives lemmabot ten times the input, in shapes that invite quadratic work."""
 
-import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from benchmarks.speed_tools import Bench, Figure, Timed, ratio, run_lemmabot, write_files
+from benchmarks.harness import commit_all
+from benchmarks.plain import write_files
+from benchmarks.speed_tools import Bench, Figure, Timed, ratio, run_lemmabot
 
 _SILENT_DAFNY = """\
 #!/bin/sh
@@ -64,7 +65,7 @@ def ten_times_the_input(bench: Bench) -> Iterator[Figure]:
     """Ten times the input, with a stub for Dafny"""
     for title, (shape, size) in _SHAPES.items():
         small, large = (_measure(bench, shape(bench.scaled(size) * by)) for by in (1, 10))
-        time = ratio(12, large.seconds, small.seconds)
+        time = ratio(12, large.cost.clock, small.cost.clock)
         memory = ratio(12, large.peak_mb, small.peak_mb, "MB")
         yield from (replace(each, measured=f"{title}: {each.measured}") for each in (time, memory))
 
@@ -74,9 +75,7 @@ def _measure(bench: Bench, work: Work) -> Timed:
     dafny.write_text(_SILENT_DAFNY)
     dafny.chmod(0o755)
     write_files(repository, work.base)
-    git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
-    for step in ("init --quiet", "add --all", "commit --quiet --allow-empty --message base"):
-        subprocess.run([*git, *step.split()], cwd=repository, check=True)
+    commit_all(repository)
     write_files(repository, work.change)
     settings = {"LEMMABOT_DAFNY": str(dafny), "LEMMABOT_SANDBOX": "off"}
-    return run_lemmabot(work.arguments, repository, bench.cold() | settings, may_be_red=True)
+    return run_lemmabot(work.arguments, repository, bench.cold() | settings, statuses=(0, 1))

@@ -1,147 +1,211 @@
-"""The rows that run the command line on real repositories, with an empty cache."""
+"""The rows that run the command line on real code, beside plain Dafny on the affected files."""
 
-import subprocess
-import time
+import asyncio
+import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from benchmarks.histories import Replay
-from benchmarks.speed_tools import Bench, Figure, Timed, ratio, run_lemmabot
-from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.dafny.source.file import SourceFile, Span
+from benchmarks.harness import commit_all, files_at
+from benchmarks.plain import (
+    PROJECT_FILE,
+    Files,
+    affected,
+    commands,
+    replace_files,
+    verify,
+    write_files,
+)
+from benchmarks.speed_sources import broken_export
+from benchmarks.speed_tools import Bench, Figure, Timed, run_lemmabot
+from benchmarks.stopwatch import Cost, stopwatch
+from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.source.outline import outline
-
-_STD = "Source/DafnyStandardLibraries/src/Std"
 
 
 @dataclass(frozen=True)
-class Project:
+class Subject:
     title: str
     clone: str
-    file: str
+    commit: str
+    folder: str
+    parts: tuple[str, ...]
+    """How the paths start that are taken from that folder."""
+    proofs: str
     lemma: str
-    project_file: str = ""
+    definitions: str
+    widely_used: str
+    little_used: str
 
 
-KANBAN = Project(
-    "Kanban", "dafny-replay", "kanban/KanbanMultiCollaboration.dfy", "RemoveFirstLength"
+_TODO = "collab-todo/TodoMultiCollaboration"
+_KANBAN = "kanban/KanbanDomain.dfy"
+_SEQ = "Collections/Seq.dfy"
+_STD_PARTS = ("Collections/", "Wrappers", "Relations", "Math", "Functions", PROJECT_FILE)
+KANBAN = Subject(
+    *("Kanban", "dafny-replay", "ee1b2ec", ".", ("kanban/", "kernels/")),
+    *(_KANBAN, "RemoveFirstLength", _KANBAN, "InsertAt", "Normalize"),
 )
-TODO = Project(
-    "Todo", "dafny-replay", "collab-todo/TodoMultiCollaboration.dfy", "CountInListsHelper_InsertAt"
+TODO = Subject(
+    *("Todo", "dafny-replay", "ee1b2ec", ".", ("collab-todo/", "kernels/")),
+    *(
+        f"{_TODO}.dfy",
+        "CountInListsHelper_InsertAt",
+        f"{_TODO}Spec.dfy",
+        "SeqContains",
+        "IsLogbookTask",
+    ),
 )
-STD = Project(
-    "Std", "dafny", f"{_STD}/Collections/Seq.dfy", "LemmaFlattenConcat", f"{_STD}/dfyconfig.toml"
+STD = Subject(
+    *("Std", "dafny", "v4.11.0", "Source/DafnyStandardLibraries/src/Std", _STD_PARTS),
+    *(_SEQ, "LemmaFlattenConcat", _SEQ, "Last", "FlattenReverse"),
 )
-_WIDELY_USED, _NEEDS_NO_PROOF = "SeqContains", "CountInListsHelper_NotInAny"
-_TODO_DEFINITIONS = "collab-todo/TodoMultiCollaborationSpec.dfy"
-_LAST_COMMIT = "1f48d37"
-_A_PROOF_FAILS = 4
-"""Dafny's exit status. Some proofs of dafny-replay fail on 4.11 as they stand."""
-_CHECK = ["check", "--base", "HEAD"]
-
-
-def one_proof(bench: Bench) -> Iterator[Figure]:
-    """One proof edited, against Dafny with --filter-symbol on that lemma"""
-    for project in (KANBAN, TODO, STD):
-        with _edited(bench, project, project.lemma, lambda body: f"{{ assert true;{body[1:]}"):
-            ours = _cold(bench, project, _CHECK)
-        yield _titled(project, ratio(2, ours.seconds, _filtered(bench, project, project.lemma)))
+SUBJECTS = (KANBAN, TODO, STD)
+_PASSING_COMMITS = {
+    "quorum-lemmascript": ("a0aafcd", "f542819"),
+    "dafny-re": ("3924e74", "569a54f"),
+}
+_NEEDS_NO_PROOF = "CountInListsHelper_NotInAny"
+_CHECK = ["check", "--base", "HEAD", "--json"]
 
 
 def one_comment(bench: Bench) -> Iterator[Figure]:
-    """One comment edited, against that same run"""
-    for project in (KANBAN, TODO, STD):
-        with _edited(bench, project, project.lemma, lambda body: f"{{ /* a remark */{body[1:]}"):
-            ours = _cold(bench, project, _CHECK)
-        yield _titled(project, ratio(1, ours.seconds, _filtered(bench, project, project.lemma)))
-        is_spared = "Declarations: 0 verified" in ours.output
-        yield _titled(
-            project, Figure("nothing verified", "nothing" if is_spared else "some", is_spared)
-        )
+    """A comment added"""
+    for subject in _chosen(bench):
+        base = _files(bench, subject)
+        head = _edited(base, subject.proofs, subject.lemma, lambda b: f"/* a remark */\n{b}")
+        ours = run_lemmabot(_CHECK, _repository(bench, base, head), bench.cold())
+        yield _runs(subject.title, ours, 0)
 
 
-def real_commits(bench: Bench) -> Iterator[Figure]:
-    """25 commits of dafny-replay in a row, against plain Dafny on every file of each"""
-    clone = bench.new_folder()
-    subprocess.run(["git", "clone", "--quiet", "--shared", _root(bench, TODO), clone], check=True)
-    replay, ours, theirs = Replay(clone, ".", None), 0.0, 0.0
-    for commit in replay.commits(bench.scaled(25), _LAST_COMMIT):
-        files = replay.check_out(commit)
-        check = ["check", "--base", f"{commit}^"]
-        ours += run_lemmabot(check, clone, bench.cold(), may_be_red=True).seconds
-        theirs += sum(replay.plain(path, key).seconds for path, key in files.items())
-    yield ratio(0.25, ours, theirs)
+def one_proof(bench: Bench) -> Iterator[Figure]:
+    """One lemma's body edited, against Dafny with --filter-symbol on that lemma"""
+    for subject in _chosen(bench):
+        base = _files(bench, subject)
+        head = _edited(base, subject.proofs, subject.lemma, lambda b: f"assert true;{b}")
+        root = _repository(bench, base, head)
+        ours = run_lemmabot(_CHECK, root, bench.cold()).cost
+        plain = _filtered(bench, root, subject, subject.lemma)
+        yield _ratio(subject.title, 1.3, ours, plain, by_both=True)
 
 
-def one_definition(bench: Bench) -> Iterator[Figure]:
-    """A widely used definition edited, against plain Dafny on its folder"""
-    for project in (KANBAN, replace(TODO, file=_TODO_DEFINITIONS)):
-        with _edited(bench, project, _WIDELY_USED, lambda b: f"{{ true && ({b[1:-1]}) }}") as root:
-            ours = run_lemmabot(_CHECK, root, bench.cold(), may_be_red=True)
-            files = (root / project.file).parent.glob("*.dfy")
-            theirs = sum(_plain(bench, root, str(file), may_fail=True) for file in files)
-        yield _titled(project, ratio(1.2, ours.seconds, theirs))
+def definitions(bench: Bench) -> Iterator[Figure]:
+    """A widely used definition rewritten, with an empty cache; then one that few proofs see"""
+    for subject in _chosen(bench):
+        base = _files(bench, subject)
+        first = _edited(base, subject.definitions, subject.widely_used, _respelled)
+        second = _edited(first, subject.definitions, subject.little_used, _respelled)
+        # Both edits are in one file, so one run of plain Dafny is the yardstick for both.
+        root, variables = _repository(bench, base, first), bench.cold()
+        plain = _plain(bench, root, base, first)
+        ours = run_lemmabot(_CHECK, root, variables, statuses=(0, 1))
+        yield _ratio(f"{subject.title}, empty cache, {_verdict(ours)}", 1.2, ours.cost, plain)
+        commit_all(root)
+        write_files(root, second)
+        ours = run_lemmabot(_CHECK, root, variables, statuses=(0, 1))
+        yield _ratio(f"{subject.title}, warm cache, {_verdict(ours)}", 0.5, ours.cost, plain)
+
+
+def passing_commits(bench: Bench) -> Iterator[Figure]:
+    """Real commits of small projects that pass, with an empty cache"""
+    for clone, commits in _PASSING_COMMITS.items():
+        for commit in commits if bench.takes(clone) else ():
+            base, head = (files_at(_clone(bench, clone), c) for c in (f"{commit}^", commit))
+            root = _repository(bench, base, head)
+            ours = run_lemmabot(_CHECK, root, bench.cold()).cost
+            yield _ratio(f"{clone} {commit}", 1.5, ours, _plain(bench, root, base, head))
+
+
+def type_error(bench: Bench) -> Iterator[Figure]:
+    """A type error in a file that five others of its project use"""
+    ours = run_lemmabot(_CHECK, _repository(bench, *broken_export()), bench.cold(), statuses=(1,))
+    yield _runs("A broken export set", ours, 2)
 
 
 def empty_proof(bench: Bench) -> Iterator[Figure]:
     """`synthesize` on a lemma whose empty proof verifies, against Dafny with --filter-symbol"""
-    with _edited(bench, TODO, _NEEDS_NO_PROOF, lambda _: "{\n// TODO\n}"):
-        ours = _cold(bench, TODO, ["synthesize", TODO.file, "--target", _NEEDS_NO_PROOF])
-    yield _titled(TODO, ratio(3, ours.seconds, _filtered(bench, TODO, _NEEDS_NO_PROOF)))
+    if bench.takes(TODO.title):
+        base = _files(bench, TODO)
+        root = _repository(bench, base, _edited(base, TODO.proofs, _NEEDS_NO_PROOF, _placeholder))
+        command = ["synthesize", TODO.proofs, "--target", _NEEDS_NO_PROOF]
+        ours = run_lemmabot(command, root, bench.cold()).cost
+        yield _ratio(TODO.title, 3, ours, _filtered(bench, root, TODO, _NEEDS_NO_PROOF))
 
 
-@contextmanager
-def _edited(
-    bench: Bench, project: Project, name: str, change: Callable[[str], str]
-) -> Iterator[Path]:
-    path = _root(bench, project) / project.file
-    source = SourceFile(project.file, path.read_bytes())
-    body: Span | None = _named(source, name).body
-    assert body is not None
-    try:
-        path.write_bytes(source.replace(body, change(source.slice(body))).raw)
-        yield _root(bench, project)
-    finally:
-        path.write_bytes(source.raw)
+def _chosen(bench: Bench) -> list[Subject]:
+    return [subject for subject in SUBJECTS if bench.takes(subject.title)]
 
 
-def _root(bench: Bench, project: Project) -> Path:
-    if bench.clones is None or not (bench.clones / project.clone / project.file).is_file():
-        raise SystemExit(
-            f"This row needs a clone of {project.clone}. Name its folder with --clones."
-        )
-    return bench.clones / project.clone
-
-
-def _named(source: SourceFile, name: str) -> Declaration:
-    return next(each for each in outline(source).declarations if each.name == name)
-
-
-def _cold(bench: Bench, project: Project, arguments: list[str]) -> Timed:
-    return run_lemmabot(arguments, _root(bench, project), bench.cold())
+def _clone(bench: Bench, name: str) -> Path:
+    if bench.clones is None or not (bench.clones / name).is_dir():
+        raise SystemExit(f"This row needs a clone of {name}. Name its folder with --clones.")
+    return bench.clones / name
 
 
 @cache
-def _filtered(bench: Bench, project: Project, lemma: str) -> float:
-    return _plain(
-        bench,
-        _root(bench, project),
-        project.project_file or project.file,
-        f"--filter-symbol={lemma}",
+def _files(bench: Bench, subject: Subject) -> Files:
+    files = files_at(_clone(bench, subject.clone), subject.commit, subject.folder)
+    return {path: raw for path, raw in files.items() if path.startswith(subject.parts)}
+
+
+def _edited(files: Files, path: str, name: str, change: Callable[[str], str]) -> Files:
+    """Return the files with the inside of one declaration's body changed."""
+    source = SourceFile(path, files[path])
+    body = next(d.body for d in outline(source).declarations if d.name == name and d.body)
+    return {**files, path: source.replace(body, f"{{{change(source.slice(body)[1:-1])}}}").raw}
+
+
+def _respelled(expression: str) -> str:
+    return f" var same := ({expression}); same "
+
+
+def _placeholder(_: str) -> str:
+    return "\n// TODO\n"
+
+
+def _repository(bench: Bench, base: Files, head: Files) -> Path:
+    root = bench.new_folder()
+    write_files(root, base)
+    commit_all(root)
+    replace_files(root, head)
+    return root
+
+
+def _plain(bench: Bench, root: Path, base: Files, head: Files) -> Cost:
+    before, after = (commands(bench.toolchain, files) for files in (base, head))
+    return _timed(bench, root, *(after[target].arguments for target in affected(before, after)))
+
+
+def _filtered(bench: Bench, root: Path, subject: Subject, lemma: str) -> Cost:
+    target = PROJECT_FILE if PROJECT_FILE in subject.parts else subject.proofs
+    return _timed(bench, root, (target, f"--filter-symbol={lemma}"))
+
+
+def _timed(bench: Bench, root: Path, *runs: tuple[str, ...]) -> Cost:
+    """Some proofs of dafny-replay fail on 4.11 as they stand, but Dafny has to read the files."""
+    with stopwatch() as cost:
+        outcomes = [asyncio.run(verify(bench.toolchain, root, *arguments)) for arguments in runs]
+    if not any(outcome.verified for outcome in outcomes):
+        raise SystemExit(f"Plain Dafny verified nothing with {runs}.")
+    return cost
+
+
+def _verdict(ours: Timed) -> str:
+    return str(json.loads(ours.output)["checks"]["proofs"]["conclusion"])
+
+
+def _ratio(title: str, limit: float, ours: Cost, plain: Cost, *, by_both: bool = False) -> Figure:
+    clock, processor = ours.clock / plain.clock, ours.processor / plain.processor
+    measured = (
+        f"{title}: clock {clock:.2f} ({ours.clock:.1f} s against {plain.clock:.1f}), "
+        f"processor {processor:.2f} ({ours.processor:.1f} s against {plain.processor:.1f})"
     )
+    goal = f"at most {limit:g} times" + " by the clock" * (not by_both)
+    return Figure(goal, measured, clock <= limit and (processor <= limit or not by_both))
 
 
-def _plain(bench: Bench, root: Path, *arguments: str, may_fail: bool = False) -> float:
-    dafny, started = bench.toolchain, time.perf_counter()
-    command = [dafny.executable, "verify", "--allow-warnings", f"--solver-path={dafny.solver}"]
-    done = subprocess.run([*command, *arguments], cwd=root, check=False, stdout=subprocess.DEVNULL)
-    if not (may_fail and done.returncode == _A_PROOF_FAILS):
-        done.check_returncode()
-    return time.perf_counter() - started
-
-
-def _titled(project: Project, figure: Figure) -> Figure:
-    return Figure(figure.goal, f"{project.title}: {figure.measured}", figure.met)
+def _runs(title: str, ours: Timed, limit: int) -> Figure:
+    times = f"clock {ours.cost.clock:.1f} s, processor {ours.cost.processor:.1f} s"
+    measured = f"{title}: {ours.dafny_runs} ({times})"
+    return Figure(f"at most {limit} runs of Dafny", measured, ours.dafny_runs <= limit)

@@ -13,8 +13,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lemmabot.cache import MemoryCache
-from lemmabot.dafny.run.toolchain import Installations, Toolchain, discover
+from benchmarks.harness import environment
+from benchmarks.plain import verify, write_files
+from benchmarks.stopwatch import Cost, stopwatch
+from lemmabot.dafny.run.toolchain import Toolchain
 
 SAMPLE_SECONDS = 0.01
 
@@ -40,6 +42,8 @@ class Bench:
     size: float
     seed: int
     clones: Path | None
+    subjects: Sequence[str] = ()
+    """The real code to measure; by default all."""
 
     def scaled(self, count: int) -> int:
         return max(1, round(count * self.size))
@@ -47,78 +51,67 @@ class Bench:
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.folder))
 
-    def environment(self) -> dict[str, str]:
-        """No key, so that no row can spend money."""
-        return {**self.toolchain.environment, "LEMMABOT_DAFNY": self.toolchain.executable}
+    def takes(self, subject: str) -> bool:
+        return not self.subjects or subject in self.subjects
 
     def cold(self) -> dict[str, str]:
-        """Return the environment with an empty cache."""
-        return {**self.environment(), "LEMMABOT_CACHE_DIR": str(self.new_folder())}
-
-    def plain_dafny(self, folder: Path, file: str) -> float:
-        """Seconds that Dafny takes on a correct file, run as a person would run it."""
-        dafny, solver = self.toolchain.executable, self.toolchain.solver
-        if self.toolchain.is_legacy:
-            command = [dafny, "/compile:0", f"/z3exe:{solver}", file]
-        else:
-            command = [dafny, "verify", f"--solver-path={solver}", file]
-        started = time.perf_counter()
-        subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-        return time.perf_counter() - started
+        """Return lemmabot's environment, with an empty cache."""
+        return environment(self.new_folder())
 
     def one_plain_run(self, text: str) -> float:
-        folder = self.new_folder()
+        """Return the seconds that Dafny takes on a correct file."""
+        folder, seconds = self.new_folder(), []
         write_files(folder, {"plain.dfy": text})
-        return statistics.median(self.plain_dafny(folder, "plain.dfy") for _ in range(3))
-
-
-def find_toolchain() -> Toolchain:
-    installations = Installations(
-        ((os.environ.get("LEMMABOT_DAFNY") or "dafny").split(os.pathsep)[0],),
-        os.pathsep.join([os.environ["PATH"], str(Path(sys.executable).parent)]),
-        os.environ.get("DOTNET_ROOT"),
-    )
-    return asyncio.run(discover(installations, MemoryCache()))[0]
-
-
-def write_files(folder: Path, files: Mapping[str, str]) -> None:
-    for path, text in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_text(text)
+        for _ in range(3):
+            started = time.perf_counter()
+            if asyncio.run(verify(self.toolchain, folder, "plain.dfy")).failures:
+                raise SystemExit(f"Plain Dafny fails this file:\n{text}")
+            seconds.append(time.perf_counter() - started)
+        return statistics.median(seconds)
 
 
 @dataclass(frozen=True)
 class Timed:
-    seconds: float
+    cost: Cost
     peak_mb: float
     """Of lemmabot's own process. Dafny's is larger, and would hide any growth."""
+    dafny_runs: int
+    """Asking Dafny or Z3 for its version is no run."""
     output: str
 
 
 def run_lemmabot(
     arguments: Sequence[str],
     folder: Path,
-    environment: Mapping[str, str],
+    variables: Mapping[str, str],
     *,
-    may_be_red: bool = False,
+    statuses: Sequence[int] = (0,),
 ) -> Timed:
-    """Run the command, and watch it from outside. It has to reach a verdict."""
+    """Run the command, and watch it from outside. It has to exit with one of `statuses`."""
     command = [sys.executable, "-m", "lemmabot", *arguments]
-    peak = 0.0
-    with tempfile.TemporaryFile("w+") as output:
-        started = time.perf_counter()
-        with subprocess.Popen(
-            command, cwd=folder, env=environment, stdout=output, stderr=output
-        ) as process:
-            while process.poll() is None:
-                peak = max(peak, peak_memory_mb(process.pid))
+    peak, runs, own = 0.0, set[int](), time.thread_time()
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        with (
+            stopwatch() as cost,
+            subprocess.Popen(
+                command, cwd=folder, env=variables, stdout=output, stderr=errors
+            ) as run,
+        ):
+            while run.poll() is None:
+                peak = max(peak, peak_memory_mb(run.pid))
+                runs.update(filter(_reads_a_program, dafny_runs_of(run.pid)))
                 time.sleep(SAMPLE_SECONDS)
-        seconds = time.perf_counter() - started
+        cost.processor -= time.thread_time() - own  # the watching
         output.seek(0)
-        printed = output.read()
-    if process.returncode not in (0, int(may_be_red)) or "Traceback" in printed:
-        raise SystemExit(f"lemmabot {' '.join(arguments)} failed:\n{printed[-4000:]}")
-    return Timed(seconds, peak, printed)
+        errors.seek(0)
+        printed, complaints = output.read(), errors.read()
+    if run.returncode not in statuses or "Traceback" in complaints:
+        raise SystemExit(f"lemmabot {' '.join(arguments)} failed:\n{printed[-4000:]}{complaints}")
+    return Timed(cost, peak, len(runs), printed)
+
+
+def _reads_a_program(pid: int) -> bool:
+    return ".dfy" in _proc(f"{pid}/cmdline")
 
 
 def peak_memory_mb(pid: int) -> float:

@@ -23,6 +23,7 @@ from typing import Annotated
 import typer
 
 from benchmarks.parts import Part
+from benchmarks.plain import verify
 from lemmabot import pipeline
 from lemmabot.analysis.unfinished import find_targets
 from lemmabot.cache import MemoryCache
@@ -30,7 +31,6 @@ from lemmabot.cli.model_settings import read_endpoint
 from lemmabot.cli.settings import read_installations
 from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.process import run_process
 from lemmabot.dafny.run.toolchain import Toolchain
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.file import SourceFile
@@ -119,24 +119,12 @@ class Bench:
         return await self._plain_dafny_accepts(empty.raw, EMPTY_PROOF_SECONDS)
 
     async def _plain_dafny_accepts(self, raw: bytes, seconds: float = PLAIN_SECONDS) -> bool:
-        """None of lemmabot's own reading of Dafny is used here."""
-        toolchain = self.toolchain
-        arguments = ["/compile:0"] if toolchain.is_legacy else ["verify", "--allow-warnings"]
-        if toolchain.solver:
-            arguments.append(
-                ("/z3exe:" if toolchain.is_legacy else "--solver-path=") + toolchain.solver
-            )
         with tempfile.TemporaryDirectory() as folder:
             await asyncio.to_thread(Path(folder, "task.dfy").write_bytes, raw)
-            done = await run_process(
-                [toolchain.executable, *arguments, "./task.dfy"],
-                folder=Path(folder),
-                environment=toolchain.environment,
-                seconds=seconds,
-                sandbox=toolchain.sandbox,
+            outcome = await verify(
+                self.toolchain, Path(folder), "task.dfy", seconds=seconds, sandboxed=True
             )
-        is_clean = re.search(r"finished with [1-9]\d* verified, 0 errors\s*$", done.output)
-        return done.status == 0 and is_clean is not None
+        return outcome.verified > 0 and not outcome.failures
 
 
 def read_sources(folder: Path) -> dict[str, str]:

@@ -6,7 +6,6 @@ Dafny's answers for any later run, and under `--name` the results so far and eac
 """
 
 import json
-import time
 from collections import Counter
 from itertools import count, islice
 from pathlib import Path
@@ -55,15 +54,14 @@ def main(
 
 def _try_base(seed: int, size: int, oracle: Oracle, checkout: Path, record: Path) -> None:
     changes = list(islice(changes_of(seed, is_legacy=oracle.dafny.is_legacy), size))
-    rows, started = [], time.process_time()
+    rows = []
     with stopwatch() as cost, checking_against(changes[0].base, checkout) as check:
         for number, change in enumerate(changes):
             trial = try_change(change, oracle, check)
             rows.append({"edit": change.kinds, "result": trial.result})
             if trial.result.is_fault:
                 _keep(change, trial, record.with_name(f"{seed}.{number}"))
-    seconds = cost.processor + time.process_time() - started
-    stored = json.dumps({"processor_seconds": seconds, "changes": rows})
+    stored = json.dumps({"processor_seconds": cost.processor, "changes": rows})
     write_files(record.parent, {record.name: stored})
 
 

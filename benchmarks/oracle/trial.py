@@ -13,7 +13,7 @@ from typing import Any
 
 from benchmarks.harness import commit_all, environment
 from benchmarks.oracle.changes import Change
-from benchmarks.plain import Files, Oracle, write_files
+from benchmarks.plain import Files, Oracle, replace_files, write_files
 
 Check = Callable[[Files], tuple[int, dict[str, Any]]]
 """From the files of a head to the exit status and the report."""
@@ -72,9 +72,7 @@ def checking_against(base: Files, checkout: Path) -> Iterator[Check]:
             def check(head: Files) -> tuple[int, dict[str, Any]]:
                 assert server.stdin
                 assert server.stdout
-                for file in (*repository.rglob("*.dfy"), *repository.rglob("*.toml")):
-                    file.unlink()
-                write_files(repository, head)
+                replace_files(repository, head)
                 print(output, file=server.stdin, flush=True)
                 return int(server.stdout.readline()), json.loads(output.read_text())
 
