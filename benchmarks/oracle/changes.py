@@ -116,7 +116,9 @@ def _drawn(draft: Draft, taken: dict[int, int]) -> tuple[int, int]:
 
 def _blind_edit(random: Random, base: Files) -> tuple[str, Files]:
     """Edit the text with no regard to its meaning, to reach what no feature foresees."""
-    path = random.choice([path for path in base if path.startswith("src/")])
+    path = random.choice(
+        [path for path in base if path.startswith("src/") and _NUMBER.search(base[path])]
+    )
     text, kind = base[path], random.choice(["number", "line", "comment", "comment", "file"])
     if kind == "file":
         return "deleted file", {other: raw for other, raw in base.items() if other != path}
