@@ -42,7 +42,16 @@ class Subject:
 _TODO = "collab-todo/TodoMultiCollaboration"
 _KANBAN = "kanban/KanbanDomain.dfy"
 _SEQ = "Collections/Seq.dfy"
-_STD_PARTS = ("Collections/", "Wrappers", "Relations", "Math", "Functions", PROJECT_FILE)
+_STD_PARTS = (
+    "Arithmetic/",
+    "Collections/",
+    "Strings",
+    "Wrappers",
+    "Relations",
+    "Math",
+    "Functions",
+    PROJECT_FILE,
+)
 KANBAN = Subject(
     *("Kanban", "dafny-replay", "ee1b2ec", ".", ("kanban/", "kernels/")),
     *(_KANBAN, "RemoveFirstLength", _KANBAN, "InsertAt", "Normalize"),
