@@ -20,6 +20,12 @@ def unchecked_cycles(program: Program, declaration: Declaration) -> Iterator[str
     if graph.cycle(symbol) and any(map(_may_run_for_ever, table.versions(symbol))):
         yield "under `decreases *`"
     yield from cycles_through_refinement(program, declaration)
+    yield from cycles_through_traits(program, declaration)
+
+
+def cycles_through_traits(program: Program, declaration: Declaration) -> Iterator[str]:
+    """Yield a phrase for each trait member through which a call leaves its module and returns."""
+    graph, table, symbol = dependencies(program), symbols(program), Symbol.of(declaration)
     # An override's edge to the member that it implements is no call.
     called = (s for s in graph.edges(symbol, Edge.PROOF) if _is_named_by(program, symbol, s))
     for member in graph.closure(called, Edge.PROOF):

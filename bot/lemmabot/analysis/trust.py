@@ -7,13 +7,15 @@ search follows every name, through bodies too, and errs towards finding too much
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_of
+from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_of, may_be_empty
 from lemmabot.analysis.contracts import has_receiver
 from lemmabot.analysis.dependencies import Edge, dependencies
+from lemmabot.analysis.names import names
 from lemmabot.analysis.symbols import Symbol, module_of, symbols
 from lemmabot.analysis.unfinished import is_axiom, is_deliberately_bodiless, is_left_to_classes
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.lexer import scan
 
 ONLY_MARKS = ("only", "verifyonly")
 _UNCONSTRAINED_TYPES = ("int", "real", "bool", "char", "string")
@@ -50,6 +52,70 @@ def reliance(program: Program, starts: Sequence[Declaration], inclusive: bool = 
         tuple(dict.fromkeys(unproved)),
         tuple(dict.fromkeys(assumptions)),
     )
+
+
+def trusted_promises(
+    program: Program, start: Declaration
+) -> tuple[list[Declaration], list[Declaration]]:
+    """Return the unproved promises that a proof names itself, and those that it reaches further."""
+    graph, table, own = dependencies(program), symbols(program), Symbol.of(start)
+    named = graph.edges(own, Edge.PROOF)
+    reached = [s for s in graph.closure(named, Edge.PROOF) if s != own]
+    # An override is proved against its trait's member, and not from it.
+    implemented = set(table.overridden(own)) - {s for _, s in names(program).uses(start, own)}
+    trusted = [
+        symbol
+        for symbol in reached
+        if symbol not in implemented and _is_trusted(program, table.versions(symbol))
+    ]
+    return (
+        [symbol.declaration for symbol in trusted if symbol in named],
+        [symbol.declaration for symbol in trusted if symbol not in named],
+    )
+
+
+def _is_trusted(program: Program, versions: Sequence[Declaration]) -> bool:
+    """Return whether Dafny takes its word for something. `versions` are it and what it refines."""
+    if any(map(escapes_of, versions)):
+        return True
+    if any(version.body for version in versions):
+        return False
+    return any(v.ensures for v in versions) or bool(trust_through_type(program, versions[0]))
+
+
+def trust_through_type(program: Program, declaration: Declaration) -> str:
+    """Say what a callable or constant without a definition promises by its type; empty if nothing.
+
+    `function Make(): Sorter` says that a Sorter exists, and so that its open lemmas hold.
+    """
+    words = [token.text for token in declaration.own_tokens]
+    is_constant = declaration.kind is DeclarationKind.CONST and ":=" not in words
+    if not (is_constant or declaration.results) or declaration.body:
+        return ""
+    graph, table, owner = dependencies(program), symbols(program), declaration.parent
+    written = {t.text for result in declaration.results for t in scan(result.type)[0]}
+    named = graph.edges(Symbol.of(declaration), Edge.CONTRACT)
+    starts = [s for s in named if s.declaration.name in (words if is_constant else written)]
+    types = [s for s in graph.closure(starts, Edge.VALUE) if s.declaration.kind.is_type]
+    is_extern = owner is not None and owner.kind.is_type and owner.attribute("extern")
+    if is_extern and ("nat" in written or any(_is_constrained(s.declaration) for s in types)):
+        return "Its class is `{:extern}`, so the constraint of its type is trusted"
+    if any(may_be_empty(symbol.declaration) for symbol in types):
+        return "It has no definition, so it takes on trust that its type has a value"
+    traits = [symbol for symbol in types if symbol.declaration.kind is DeclarationKind.TRAIT]
+    traits += [parent for trait in traits for parent in table.traits_of(trait)]
+    for member in (m.declaration for trait in traits for m in table.members(trait)):
+        if is_left_to_classes(member) and member.ensures and not member.body:
+            name = member.qualified_name
+            return f"It has no definition, so it takes on trust that some class proves {name}"
+    return ""
+
+
+def _is_constrained(declared: Declaration) -> bool:
+    """The range of a native type is kept by the machine."""
+    has_constraint = any(token.text == "|" for token in declared.own_tokens)
+    is_subset = declared.kind in (DeclarationKind.TYPE, DeclarationKind.NEWTYPE) and has_constraint
+    return is_subset and not declared.attribute("nativetype")
 
 
 def always_assumed(program: Program) -> list[Declaration]:

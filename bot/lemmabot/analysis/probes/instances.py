@@ -16,6 +16,7 @@ from lemmabot.analysis.probes.worked_steps import worked_steps
 from lemmabot.analysis.types import signature_of, syntax_of
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import add_after, edited, sibling_name
+from lemmabot.dafny.source.lexer import scan
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Expression
 from lemmabot.dafny.syntax.printer import show
@@ -79,6 +80,11 @@ def probe_text(call: Call, question: Question, name: str = "Probe") -> str:
     return _Writer(call).probe(question, name)
 
 
+def as_preconditions(call: Call) -> list[str]:
+    """Write clauses that allow only the call's inputs. Those of a type parameter stay open."""
+    return [f"requires {fact}" for fact in _Writer(call).inputs()]
+
+
 async def ask(
     prober: Prober, program: Program, asked: Sequence[tuple[Call, Question]]
 ) -> list[ProbeResult]:
@@ -134,6 +140,17 @@ class _Writer:
         lines = [f"{static}method {name}({', '.join(given)})", *(f"  {c}" for c in clauses)]
         text = "\n".join([*lines, "{", *(f"  {line}" for line in body), "}"])
         return renamed(text, dict.fromkeys(signature_of(first).type_parameters, "int"))
+
+    def inputs(self) -> Iterator[str]:
+        first = self._contract.lineage[0]
+        owners = (first, *(outer for outer in first.enclosing() if outer.kind.is_type))
+        generic = {name for owner in owners for name in signature_of(owner).type_parameters}
+        words = {p.name: {t.text for t in scan(p.type)[0]} for p in self._contract.parameters}
+        for name, value in self._call.inputs.items():
+            if name in words and not _is_reference(value) and generic.isdisjoint(words[name]):
+                yield f"{name} == {self._literal(value)}"
+        if not generic:
+            yield from self._first_state()
 
     def described(self, values: Mapping[str, Value], heap: Heap) -> Iterator[tuple[str, str]]:
         for name, value in values.items():

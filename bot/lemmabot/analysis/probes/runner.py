@@ -7,7 +7,7 @@ side conditions while it checks the body.
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from typing import TypeVar
 
@@ -29,6 +29,8 @@ _BASE_SECONDS, _SECONDS_A_PROBE = 120.0, 5.0
 _MOST_HALVINGS = 31
 _MOST_CUTS = 6
 _GATHERING_SECONDS = 0.05
+_REVEALS_ANYTHING_SINCE = (4, 8)
+"""Where `reveal` may name a transparent function, probes ignore a default opacity."""
 _Question = TypeVar("_Question")
 
 Build = Callable[[Sequence[_Question]], tuple[Program, Sequence[str]]]
@@ -212,6 +214,9 @@ class Prober:
         return _Reply(results, run.errors[0].message if is_rejected else "", not run.timed_out)
 
     async def _verify(self, program: Program, names: Sequence[str]) -> Run:
+        if (await self._verifier.toolchain(program)).version >= _REVEALS_ANYTHING_SINCE:
+            options = {k: v for k, v in program.options.items() if k != "default-function-opacity"}
+            program = replace(program, options=options) if options != program.options else program
         probes = await asyncio.to_thread(lambda: [d for name in names if (d := program.get(name))])
         return await self._verifier.run(
             program.verifying(probe.file for probe in probes),

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
 from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.probes.evaluate import Evaluator
 from lemmabot.analysis.probes.execution import Execution, State
-from lemmabot.analysis.probes.instances import postconditions, result_names
+from lemmabot.analysis.probes.instances import Call, postconditions, result_names
 from lemmabot.analysis.probes.samples import Samples, valid_inputs
 from lemmabot.analysis.probes.values import (
     Undefined,
@@ -24,6 +25,7 @@ from lemmabot.dafny.syntax import statements
 from lemmabot.dafny.syntax.nodes import Expression, Node
 from lemmabot.dafny.syntax.parser import ParseError
 from lemmabot.dafny.syntax.walk import conjuncts, walk
+from lemmabot.decision import Decision
 
 _MOST_INPUTS = 200
 _PLAIN_RUNS, _LONG_RUNS = 20, 40
@@ -31,6 +33,47 @@ _MOST_TEST_INPUTS = 24
 _MOST_STATES = 90
 _STEPS = 400_000
 _FUEL = 4000
+_LARGE = (100, 1000)
+
+
+@dataclass(frozen=True)
+class Trial:
+    holds: Decision
+    """YES if the contract held on each input tried. UNKNOWN if none, or not all, could be run."""
+    broken_by: Call | None = None
+
+
+def try_own_body(contract: Contract, steps: int) -> Trial:
+    """Evaluate the postconditions on small inputs, with the results that its own body gives."""
+    declaration = contract.declaration
+    if declaration.kind is DeclarationKind.CONSTRUCTOR:
+        return Trial(Decision.UNKNOWN)
+    try:
+        syntax, ensures = syntax_of(declaration), postconditions(contract)
+        clauses = [*contract.expressions("requires"), *ensures]
+    except ParseError:
+        return Trial(Decision.UNKNOWN)
+    evaluator = Evaluator(contract.program, declaration, fuel=_FUEL)
+    samples = Samples(evaluator, [*clauses, syntax], _LARGE)
+    verdicts: set[bool | None] = set()
+    for inputs in islice(valid_inputs(contract, samples, steps), _MOST_INPUTS):
+        run = Execution(contract.program, samples)
+        try:
+            if isinstance(syntax.body, Expression):
+                results = [evaluator.value(syntax.body, inputs)]
+            elif declaration.kind is DeclarationKind.METHOD or contract.results:
+                results = run.call(contract, syntax.body, inputs)
+            else:
+                results = []
+            values = inputs | dict(zip(result_names(contract), results, strict=True))
+            verdicts |= {evaluator.holds(clause, values, run.heap, {}) for clause in ensures}
+            if False in verdicts:
+                call = Call(contract, inputs)
+                call.shown_inputs()  # raises if the input cannot be written down for Dafny
+                return Trial(Decision.NO, call)
+        except (Unknown, RecursionError, ParseError):
+            verdicts = {None}
+    return Trial(Decision.YES if verdicts == {True} else Decision.UNKNOWN)
 
 
 class BodyTester:

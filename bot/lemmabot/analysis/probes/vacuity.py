@@ -6,7 +6,8 @@ one that states the contradiction, and an override that can never be called.
 """
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from lemmabot.analysis.assumptions import may_be_empty
@@ -15,7 +16,9 @@ from lemmabot.analysis.names import resolve
 from lemmabot.analysis.probes.evaluate import Evaluator
 from lemmabot.analysis.probes.runner import PREFIX, ProbeOutcome, Prober, ProbeResult
 from lemmabot.analysis.probes.samples import has_witness
-from lemmabot.analysis.probes.text import without_proofs
+from lemmabot.analysis.probes.text import kept_opaque, without_proofs
+from lemmabot.analysis.probes.values import Unknown
+from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import add_after, edited, sibling_name, spell_parameters
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -107,15 +110,27 @@ def vacuity_probe(contract: Contract, name: str) -> str:
         signature = one_line(contract.signature)  # only this keeps `new` before a parameter
     header = " ".join([*modifiers, "lemma {:induction false}", name + signature])
     clauses = [clause.text for clause in contract.clauses("requires")]
-    return "\n".join([header, *clauses, "ensures false", "{}"])
+    return "\n".join([header, *clauses, "ensures false", "{", *_reveals(contract), "}"])
+
+
+def _reveals(contract: Contract) -> Iterator[str]:
+    """Open the functions that the scratch copy has to keep opaque."""
+    opaque = [d for d in contract.definitions if d.is_opaque and d.kind.is_function and d.body]
+    evaluator = Evaluator(contract.program, contract.declaration)
+    for function in filter(kept_opaque(contract.program).__contains__, opaque) if opaque else ():
+        with suppress(Unknown):
+            yield f"reveal {evaluator.name_of(Symbol.of(function))}();"
 
 
 def _is_exempt(contract: Contract) -> bool:
-    return states_contradiction(contract) or _is_unreachable_override(contract)
+    return states_contradiction(contract) or is_unreachable_override(contract)
 
 
-def _is_unreachable_override(contract: Contract) -> bool:
-    """Dafny checks that an override asks no more than its trait, so the trait's is never met."""
+def is_unreachable_override(contract: Contract) -> bool:
+    """Return whether it overrides a member with a precondition, so that it may never be called.
+
+    Dafny checks that an override asks no more than its trait, so the trait's is not met either.
+    """
     own = contract.declaration
     traits = [
         trait
