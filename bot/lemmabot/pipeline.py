@@ -93,11 +93,17 @@ async def check_claims(
     return replace(result, usage=sum(spent_on_fixes, result.usage))
 
 
-async def review(engine: Engine, scope: FileSelection, progress: Progress | None = None) -> Report:
+async def review(
+    engine: Engine,
+    scope: FileSelection,
+    progress: Progress | None = None,
+    *,
+    may_synthesize: bool = True,
+) -> Report:
     """What a pull request gets unasked. Claims go first, since they use the least budget."""
     proofs = await check_proofs(engine, scope)
     claims = await check_claims(engine, scope, ClaimsRequest())
-    automatic = engine.config.synthesis.automatic
+    automatic = may_synthesize and engine.config.synthesis.automatic
     request = SynthesisRequest(broken=proofs.broken)
     synthesis = await synthesize(engine, scope, request, progress) if automatic else None
     return Report(proofs, synthesis, claims)

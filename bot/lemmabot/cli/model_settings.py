@@ -7,6 +7,15 @@ from lemmabot.errors import LemmabotError
 from lemmabot.llm import DEFAULT_BASE_URL, Endpoint, Price, Provider
 
 _PROVIDER = "LEMMABOT_MODEL_PROVIDER"
+_KEYS = (
+    *("ANTHROPIC_API_KEY", "ANTHROPIC_FOUNDRY_API_KEY"),
+    *("AWS_BEARER_TOKEN_BEDROCK", "CLOUDSDK_AUTH_ACCESS_TOKEN"),
+)
+
+
+def has_key() -> bool:
+    """Return whether any provider's key is set. A cloud's own credentials do not count."""
+    return any(map(variable, _KEYS))
 
 
 def read_endpoint() -> Endpoint | None:

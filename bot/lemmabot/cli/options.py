@@ -31,7 +31,9 @@ Settings = Annotated[
 ]
 Sarif = Annotated[
     Path | None,
-    typer.Option("--sarif", metavar="FILE", help="Also write the findings to FILE, as SARIF."),
+    typer.Option(
+        "--sarif", metavar="FILE", help="Also write the findings of all files to FILE, as SARIF."
+    ),
 ]
 Debt = Annotated[bool, typer.Option("--debt", help="List the problems that the base had too.")]
 Verbose = Annotated[

@@ -69,11 +69,11 @@ def write_sarif(report: Report, file: Path | None) -> None:
         ) from None
 
 
-def print_report(report: Report, how_to_apply: str = "") -> None:
-    """Print the report as text, and in GitHub Actions its annotations too."""
+def print_report(report: Report, how_to_apply: str = "", annotated: Report | None = None) -> None:
+    """Print the report as text, and in GitHub Actions its annotations, or those of `annotated`."""
     text = as_text(report, how_to_apply)
     if in_github_actions():
-        text = "\n".join([actions.fenced(text), *actions.annotations(report)])
+        text = "\n".join([actions.fenced(text), *actions.annotations(annotated or report)])
     _print(text)
 
 

@@ -58,6 +58,7 @@ async def open_project(
     use_model: bool = False,
     settings: Path | None = None,
     accepted: Path | None = None,
+    trusted_cache: Path | None = None,
 ) -> Project:
     """No paths means the current folder; with `base`, it means the whole change."""
     root = find_root(paths or [Path.cwd()])
@@ -74,7 +75,8 @@ async def open_project(
         scope, config = await _change_and_its_settings(root, base)
     else:
         scope = await work_tree_scope(root, base, config)
-    project = Project(scope, local_engine(root, config, use_model=use_model), base or "")
+    engine = local_engine(root, config, use_model=use_model, trusted_cache=trusted_cache)
+    project = Project(scope, engine, base or "")
     if folder := _accepted_folder(root, accepted) if accepted else config.accepted:
         project = project.honouring(folder)
     if base is not None and paths:

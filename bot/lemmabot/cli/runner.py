@@ -15,7 +15,11 @@ class Occasion:
     base: str | None
     """None for the first push of a repository, where everything is new."""
     head_sha: str
+    is_pull_request: bool = False
     is_merge_queue: bool = False
+    is_default_branch: bool = False
+    has_secrets: bool = True
+    """False for the pull request of a fork or of Dependabot, which GitHub gives none."""
 
 
 async def read_occasion(root: Path) -> Occasion:
@@ -23,14 +27,13 @@ async def read_occasion(root: Path) -> Occasion:
     try:
         match name:
             case "pull_request":
-                pull = event["pull_request"]
-                return Occasion(f"origin/{pull['base']['ref']}", pull["head"]["sha"])
+                return _pull_request(event["pull_request"])
             case "merge_group":
                 # Against its parent, a proof broken further ahead in the queue would pass as debt.
                 branch = event["merge_group"]["base_ref"].removeprefix("refs/heads/")
                 return Occasion(f"origin/{branch}", sha, is_merge_queue=True)
             case "push":
-                return Occasion(await _before_push(root, event), sha)
+                return await _push(root, event, sha)
     except (KeyError, TypeError, AttributeError):
         raise LemmabotError(
             f"The {name} event lacks a field that GitHub always sends. Check GITHUB_EVENT_PATH."
@@ -38,6 +41,10 @@ async def read_occasion(root: Path) -> Occasion:
     raise LemmabotError(
         f"The Action cannot judge a {name} event. Run it on pull_request, merge_group and push."
     )
+
+
+def default_branch() -> str:
+    return str(_event().get("repository", {}).get("default_branch", "main"))
 
 
 def append_to(name: str, text: str) -> None:
@@ -62,11 +69,21 @@ def _event() -> dict[str, Any]:
         ) from None
 
 
-async def _before_push(root: Path, event: dict[str, Any]) -> str | None:
+def _pull_request(pull: dict[str, Any]) -> Occasion:
+    base, head = pull["base"], pull["head"]
+    # The head has no repository once its fork is deleted.
+    is_own = (head.get("repo") or {}).get("id") == base.get("repo", {}).get("id")
+    has_secrets = is_own and variable("GITHUB_ACTOR") != "dependabot[bot]"
+    return Occasion(
+        f"origin/{base['ref']}", head["sha"], is_pull_request=True, has_secrets=has_secrets
+    )
+
+
+async def _push(root: Path, event: dict[str, Any], sha: str) -> Occasion:
     """A push to another branch is judged whole, so that a second push cannot turn it green."""
-    default = event["repository"]["default_branch"]
-    if event["ref"] != f"refs/heads/{default}":
-        return f"origin/{default}"
+    if event["ref"] != f"refs/heads/{default_branch()}":
+        return Occasion(f"origin/{default_branch()}", sha)
     before: str = event["before"]
     is_gone = event.get("forced") and not await find_commit(root, before)
-    return None if is_gone or not before.strip("0") else before
+    base = None if is_gone or not before.strip("0") else before
+    return Occasion(base, sha, is_default_branch=True)

@@ -19,9 +19,13 @@ from lemmabot.llm import Model
 from lemmabot.pipeline import Engine
 
 
-def local_engine(root: Path, config: Config, *, use_model: bool) -> Engine:
-    folder = cache_folder() / "local" / content_key(str(root))[:16]
-    cache: Cache = FolderCache(folder) if _can_trust_stored_results() else MemoryCache()
+def local_engine(
+    root: Path, config: Config, *, use_model: bool, trusted_cache: Path | None = None
+) -> Engine:
+    """`trusted_cache` is a folder to use in place of the checkout's own cache."""
+    folder = trusted_cache or cache_folder() / "local" / content_key(str(root))[:16]
+    is_trusted = trusted_cache or _can_trust_stored_results()
+    cache: Cache = FolderCache(folder) if is_trusted else MemoryCache()
     endpoint = read_endpoint() if use_model else None
     model = Model.for_run(endpoint, cache, config.budget.pull_request) if endpoint else None
     return Engine(config, Verifier(read_installations(), cache, progress=RUNS), cache, model)

@@ -46,10 +46,15 @@ async def commit_tree(root: Path, reference: str) -> Tree:
 
 async def settings_at(root: Path, reference: str) -> bytes | None:
     """Read the settings file of the commit that `reference` names, if it has one."""
+    return await file_at(root, reference, CONFIG_PATH)
+
+
+async def file_at(root: Path, reference: str, path: str) -> bytes | None:
+    """Read a file of the commit that `reference` names, if it has that file."""
     git = Git(root, personal=True)
     commit = await _commit(git, reference)
     try:
-        return await git("cat-file", "blob", f"{commit}:{CONFIG_PATH}")
+        return await git("cat-file", "blob", f"{commit}:{path}")
     except GitFailed:
         return None
 
@@ -89,12 +94,22 @@ async def find_commit(root: Path, reference: str) -> str | None:
         return None
 
 
-async def default_branch(root: Path) -> str:
-    """Return the branch that the origin starts clones on, or else the one that is checked out."""
-    for reference in ("refs/remotes/origin/HEAD", "HEAD"):
-        with suppress(GitFailed):
-            name = await Git(root, personal=True).line("symbolic-ref", "--short", reference)
-            return name.removeprefix("origin/")
+async def default_branch(root: Path, named_by_ci: Sequence[str] = ()) -> str:
+    """Return the branch that the origin starts clones on.
+
+    A repository that was not cloned does not record it. Then take the first that exists of those
+    that its workflows name and of the usual names, and last the one that is checked out.
+    """
+    git = Git(root, personal=True)
+    with suppress(GitFailed):
+        origin = await git.line("symbolic-ref", "--short", "refs/remotes/origin/HEAD")
+        return origin.removeprefix("origin/")
+    for name in (*named_by_ci, "main", "master", "trunk", "develop"):
+        for place in ("refs/remotes/origin", "refs/heads"):
+            if await find_commit(root, f"{place}/{name}"):
+                return name
+    with suppress(GitFailed):
+        return await git.line("symbolic-ref", "--short", "HEAD")
     return "main"
 
 

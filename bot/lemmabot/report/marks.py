@@ -34,6 +34,10 @@ class LineMark:
         return None if column is None else column + 1
 
     @property
+    def is_good_news(self) -> bool:
+        return isinstance(self.subject, Finding) and self.subject.good_news
+
+    @property
     def related(self) -> tuple[Location, ...]:
         return self.subject.related if isinstance(self.subject, Finding) else ()
 

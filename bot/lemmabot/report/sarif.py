@@ -1,4 +1,8 @@
-"""The report as SARIF 2.1.0, for code scanning and editors."""
+"""The report as SARIF 2.1.0, for code scanning and editors.
+
+Code scanning closes each alert that an upload lacks, so whoever asks for SARIF verifies every file.
+It ignores `suppressions`, so what was accepted is left out.
+"""
 
 from typing import Any
 from urllib.parse import quote
@@ -27,7 +31,7 @@ _RULES: dict[str, str] = {
 
 def as_sarif(report: Report) -> dict[str, Any]:
     """Paths are relative to the project's root, which code scanning takes for the checkout."""
-    marks = line_marks(report)
+    marks = [mark for mark in line_marks(report) if not (mark.acceptance or mark.is_good_news)]
     rules = [
         {"id": rule, "shortDescription": _message(_RULES.get(rule, rule))}
         for rule in sorted({mark.rule for mark in marks})
@@ -52,7 +56,6 @@ def _result(mark: LineMark) -> dict[str, Any]:
     location = _location(subject.file, subject.line, mark.column)
     if subject.name:
         location["logicalLocations"] = [{"fullyQualifiedName": harmless(subject.name)}]
-    reasons = [harmless(mark.acceptance.reason)] if mark.acceptance else []
     return {
         "ruleId": mark.rule,
         "level": mark.severity,
@@ -65,9 +68,6 @@ def _result(mark: LineMark) -> dict[str, Any]:
         ],
         "partialFingerprints": {"lemmabotId/v1": subject.id},
         "baselineState": "new" if mark.is_new else "unchanged",
-        "suppressions": [
-            {"kind": "external", "status": "accepted", "justification": why} for why in reasons
-        ],
     }
 
 

@@ -37,7 +37,7 @@ def check(
         open_project(paths or [], base=base, settings=settings, accepted=accepted)
     )
     require_dafny(project, paths or [])
-    project = project.switching_on(all=everything, stability=stability)
+    project = project.switching_on(all=everything or sarif is not None, stability=stability)
     with progress("Verifying"):
         proofs = asyncio.run(pipeline.check_proofs(project.engine, project.scope))
     report = replace(project.report(proofs), lists_debt=debt, is_verbose=verbose)

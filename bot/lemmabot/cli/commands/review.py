@@ -38,6 +38,7 @@ def review(
         open_project([], base=base, use_model=not no_model, settings=settings, accepted=accepted)
     )
     require_dafny(project, [])
+    project = project.switching_on(all=sarif is not None)
     scope = project.scope
     if write:  # an edit made during a long run must not be overwritten
         scope = replace(scope, head=scope.head.frozen(filter(is_dafny, scope.head.paths)))
