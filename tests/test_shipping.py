@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tomllib
 import zipfile
-from importlib.metadata import packages_distributions
+from importlib.metadata import packages_distributions, requires
 
 import pytest
 
@@ -80,6 +80,13 @@ def test_every_package_that_the_code_imports_is_a_declared_dependency():
     }
     listed = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"]
     assert needed - {re.match(r"[\w-]+", line)[0] for line in listed} == set()
+
+
+def test_the_lock_file_covers_the_extras():
+    locked = re.findall(r"(?m)^[\w-]+", (CHECKOUT / "requirements.lock").read_text())
+    wanted = [line for line in requires("anthropic") if re.search("bedrock|vertex", line)]
+    assert wanted
+    assert {re.match(r"[\w-]+", line)[0] for line in wanted} <= set(locked)
 
 
 @pytest.mark.parametrize(

@@ -207,3 +207,9 @@ def test_columns_and_related_locations_reach_every_form():
         ("a.dfy", {"startLine": 3, "startColumn": 5}),
         ("lib.dfy", {"startLine": 2, "startColumn": 13}),
     ]
+
+
+def test_what_was_accepted_and_good_news_open_no_alert():
+    findings = assumption(id="k1"), assumption(id="k2", weight=Weight.NOTE, good_news=True)
+    report = report_of(*findings, accepted=(Acceptance("k1", "alice", "Meant."),))
+    assert as_sarif(report)["runs"][0]["results"] == []

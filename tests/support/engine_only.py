@@ -7,7 +7,7 @@ import sys
 
 SERVICE_PACKAGES = (
     *("dbos", "githubkit", "graphql", "jwt", "prometheus_client", "psycopg", "sqlalchemy"),
-    *("starlette", "structlog", "unidiff", "uvicorn", "yaml"),
+    *("starlette", "structlog", "unidiff", "uvicorn"),
 )
 
 sys.modules.update(dict.fromkeys(SERVICE_PACKAGES))

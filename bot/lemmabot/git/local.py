@@ -113,6 +113,16 @@ async def default_branch(root: Path, named_by_ci: Sequence[str] = ()) -> str:
     return "main"
 
 
+async def origin_of(root: Path) -> tuple[str, str]:
+    """Return a clone's origin and the newest commit that it shares with it, or two empty texts."""
+    if (root / ".git").exists():
+        with suppress(GitFailed):
+            git = Git(root, personal=True)
+            url = await git.line("config", "--get", "remote.origin.url")
+            return url, await git.line("merge-base", "HEAD", "origin/HEAD")
+    return "", ""
+
+
 async def _commit(git: Git, reference: str) -> str:
     await git("rev-parse", "--git-dir")  # fails in git's own words if it distrusts the folder
     try:

@@ -3,29 +3,29 @@
 import asyncio
 import json
 import re
-from collections.abc import Iterator, Mapping
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
-import tomlkit
 import typer
 
-from lemmabot.acceptances import DEFAULT_FOLDER
 from lemmabot.agents.hosts import Host
 from lemmabot.cli.agent_setup import set_up_agents
+from lemmabot.cli.first_settings import FirstSettings
 from lemmabot.cli.output import print_text
+from lemmabot.cli.progress import progress
 from lemmabot.cli.project import find_root
-from lemmabot.config import CONFIG_PATH
-from lemmabot.dafny.project.membership import projects_of
-from lemmabot.dafny.project.survey import Found, command_line_options, pinned_version
-from lemmabot.dafny.run.toolchain import PREFERRED_VERSION
+from lemmabot.cli.settings import local_engine
+from lemmabot.cli.trial import try_settings
+from lemmabot.config import CONFIG_PATH, load_config
+from lemmabot.dafny.project.survey.scripts import scripts_of
 from lemmabot.errors import LemmabotError
-from lemmabot.git.local import default_branch, tree_at
+from lemmabot.git.local import default_branch, origin_of, tree_at
 from lemmabot.report.escape import harmless
 from lemmabot.resources import render
-from lemmabot.text import counted, some_of
-from lemmabot.tree import SUBMODULE_LIST, Tree, is_dafny
+from lemmabot.tree import SUBMODULE_LIST, is_dafny
 
 WORKFLOW_PATH = ".github/workflows/lemmabot.yml"
 
@@ -59,44 +59,35 @@ def init(
     tree = asyncio.run(tree_at(root))
     if not any(map(is_dafny, tree.paths)):
         raise LemmabotError(f"There is no .dfy file in {root}. Run this in a Dafny project.")
-    pin, options = pinned_version(tree), command_line_options(tree)
-    # A project file's own options must not be overridden by those of some script.
-    stated = {name for project in projects_of(tree).readable for name in project.options}
-    options = {name: found for name, found in options.items() if name not in stated}
-    action, branch = action or _origin_of_this_copy(), asyncio.run(default_branch(root))
+    scripts = scripts_of(tree)
+    settings, action = FirstSettings.of(tree, scripts), action or _origin_of_this_copy()
+    named = [branch for script in scripts for branch in script.push_branches]
     workflow = render(
         "init/workflow.yml.j2",
         action=action,
-        branch=json.dumps(branch),
+        branch=json.dumps(asyncio.run(default_branch(root, named))),
         has_submodules=SUBMODULE_LIST in tree.paths,
     )
-    files = {CONFIG_PATH: _settings(pin, options), WORKFLOW_PATH: workflow}
-    lines = [*_findings(tree, pin, options), "", *(_write(root, *file) for file in files.items())]
-    print_text(harmless("\n".join([*lines, "", *_next_steps(action)])))
+    files = {CONFIG_PATH: settings.as_toml(), WORKFLOW_PATH: workflow}
+    _say(*settings.explanation(), "", *(_write(root, *file) for file in files.items()), "")
+    with progress("Trying the settings"):
+        trials = asyncio.run(_try_settings(root))
+    _say(*trials, "", *_next_steps(action))
 
 
-def _settings(pin: Found | None, options: Mapping[str, Found]) -> str:
-    dafny: dict[str, object] = {"version": pin.value if pin else PREFERRED_VERSION}
-    if options:
-        dafny["options"] = {name: found.value for name, found in sorted(options.items())}
-    heading = (
-        "# lemmabot reads these settings from the base branch, so a change cannot loosen them.\n"
-    )
-    return heading + tomlkit.dumps({"accepted": DEFAULT_FOLDER, "dafny": dafny})
+def _say(*lines: str) -> None:
+    print_text(harmless("\n".join(lines)))
 
 
-def _findings(tree: Tree, pin: Found | None, options: Mapping[str, Found]) -> Iterator[str]:
-    yield f"Found {counted(sum(map(is_dafny, tree.paths)), 'Dafny file')}."
-    if pin:
-        yield f"Dafny {pin.value} is pinned in {pin.file}."
-    else:
-        yield f"No Dafny 4 is pinned, so the settings name {PREFERRED_VERSION}."
-    if projects := [project.path for project in projects_of(tree).readable]:
-        yield f"Project files, which lemmabot reads as they are: {some_of(projects)}."
-    for name, found in sorted(options.items()):
-        yield f"{found.file} gives Dafny --{name}={str(found.value).lower()}."
-    if SUBMODULE_LIST in tree.paths:
-        yield "It has submodules. Options that only their scripts give Dafny need them checked out."
+async def _try_settings(root: Path) -> list[str]:
+    """Try the file that is there now, which an earlier run or a person may have written."""
+    tree = await tree_at(root)
+    try:
+        config = load_config(tree)
+        verifier = local_engine(root, config, use_model=False).verifier
+        return [line async for line in try_settings(tree, config, verifier)]
+    except LemmabotError as error:
+        return [f"Could not try the settings. {error} Then run `lemmabot init` again."]
 
 
 def _write(root: Path, path: str, text: str) -> str:
@@ -125,8 +116,10 @@ def _next_steps(action: str) -> list[str]:
 
 
 def _origin_of_this_copy() -> str:
-    """Return the repository and commit that pip installed from, if that was on GitHub."""
+    """Return the repository on GitHub and the commit that pip installed, or that it had cloned."""
     origin = json.loads(distribution("lemmabot").read_text("direct_url.json") or "{}")
-    found = re.search(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?$", origin.get("url", ""))
-    commit = origin.get("vcs_info", {}).get("commit_id")
+    url, commit = origin.get("url", ""), origin.get("vcs_info", {}).get("commit_id")
+    if "dir_info" in origin:
+        url, commit = asyncio.run(origin_of(Path(url2pathname(urlsplit(url).path))))
+    found = re.search(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", url)
     return f"{found[1]}@{commit}" if found and commit else _UNKNOWN_ACTION

@@ -16,7 +16,8 @@ from lemmabot.cli.project import find_root
 from lemmabot.cli.settings import dafny_folder, read_installations, release_source
 from lemmabot.cli.variables import variable
 from lemmabot.config import load_config
-from lemmabot.dafny.project.survey import pinned_version
+from lemmabot.dafny.project.survey.scripts import scripts_of
+from lemmabot.dafny.project.survey.versions import pins_in
 from lemmabot.dafny.run import releases
 from lemmabot.dafny.run.toolchain import PREFERRED_VERSION, inspect
 from lemmabot.errors import LemmabotError
@@ -64,5 +65,5 @@ def install(pin: str, digest: str = "", github_token: str = "") -> None:
 
 async def _pin() -> str:
     tree = await tree_at(find_root([Path.cwd()]))
-    found = pinned_version(tree)
-    return load_config(tree).dafny.version or (str(found.value) if found else PREFERRED_VERSION)
+    pins = pins_in(scripts_of(tree))
+    return load_config(tree).dafny.version or (pins[0].version if pins else PREFERRED_VERSION)
