@@ -64,7 +64,7 @@ async def measure(lemma: Lemma) -> Outcome:
         program = load_program(
             Tree(lemma.root, {lemma.file: source.raw}), engine.config, lemma.file
         )
-        await engine.verifier.run(program, only=[proved], resolve_all=True)
+        await engine.verifier.run(program, only=[proved])
     return Outcome(lemma, source.slice(proved.body), seconds, time.monotonic() - started)
 
 

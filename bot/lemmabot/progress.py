@@ -1,7 +1,9 @@
 """What long work is doing, for whoever shows it: a terminal, a CI log, or a running check."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+
+from lemmabot.findings import Location
 
 
 class Progress:
@@ -10,6 +12,8 @@ class Progress:
     def __init__(self) -> None:
         self.done = 0
         self.total = 0
+        self.show_error: Callable[[Sequence[Location]], None] | None = None
+        """If set, it gets each of Dafny's errors as it arrives, with the related locations."""
         self._running: dict[int, str] = {}
 
     @property

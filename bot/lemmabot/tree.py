@@ -25,20 +25,21 @@ class UnreadableFile(LemmabotError):
     """Tells one version of the file from another, where that is known."""
 
     @classmethod
-    def too_large(cls, path: str, identity: str = "") -> "UnreadableFile":
-        error = cls(
-            f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB. "
-            "Split it, or exclude it in .github/lemmabot.toml."
-        )
-        error.identity = identity
-        return error
-
-    @classmethod
     def outside(cls, path: str) -> "UnreadableFile":
         return cls(
             f"{path} leads outside the checkout. Move its target into the repository, "
             "or add it as a submodule."
         )
+
+
+class FileTooLarge(UnreadableFile):
+    def __init__(self, path: str, identity: str = "", start: bytes | None = None) -> None:
+        """`start` is its first part, where its includes stand, if that was read."""
+        super().__init__(
+            f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB. "
+            "Split it, or exclude it in .github/lemmabot.toml."
+        )
+        self.identity, self.start = identity, start
 
 
 Content = bytes | UnreadableFile | None
@@ -60,7 +61,7 @@ class Tree:
         if isinstance(content, UnreadableFile):
             raise content.with_traceback(None)
         if content is not None and len(content) > MAX_FILE_BYTES:
-            raise UnreadableFile.too_large(path)
+            raise FileTooLarge(path, start=content[:MAX_FILE_BYTES])
         return content
 
     def with_files(self, files: Mapping[str, Content]) -> "Tree":
@@ -127,7 +128,7 @@ class FileSelection:
     unasked: frozenset[str] = frozenset()
     """Dafny files to leave alone even if the change affects them, as other paths were named."""
     whole_files: bool = False
-    """Verify the affected files whole, and not just what the change can break."""
+    """Verify the affected files whole, even after an edit to comments or to one lemma's body."""
 
     @property
     def dafny_paths(self) -> tuple[str, ...]:

@@ -7,8 +7,10 @@ from lemmabot.dafny.source import outline
 from lemmabot.dafny.source.lexer import scan
 from lemmabot.errors import LemmabotError
 from lemmabot.proofs.affected_files import MAX_FILES, select
-from lemmabot.proofs.duplicate_names import duplicate_names
-from lemmabot.proofs.settings_changes import ignored_options, loosened_settings, trusted_unchecked
+from lemmabot.proofs.change import read_change
+from lemmabot.proofs.settings_changes import ignored_options, loosened_settings
+from lemmabot.proofs.unverified_files import unverified_files
+from lemmabot.tree import MAX_FILE_BYTES
 from tests.support.proofs import change
 
 INCLUDES = {
@@ -31,6 +33,13 @@ PROJECT = {
 def selected(base, edits):
     scope = change(base, edits)
     return select(scope, load_config(scope.base))
+
+
+def trusted(base, edits):
+    scope = change(base, edits)
+    config = load_config(scope.base)
+    selection = select(scope, config)
+    return list(unverified_files(scope, config, selection, read_change(selection)))
 
 
 def shortfalls(selection):
@@ -56,10 +65,11 @@ def test_a_change_affects_its_files_and_all_that_include_them(edits, affected):
     assert paths(selected(INCLUDES, edits)) == affected
 
 
-def test_in_a_project_imports_count_and_files_outside_it_are_named():
+def test_a_project_is_affected_whole_and_files_outside_it_are_named():
     selection = selected(PROJECT, {"src/a.dfy": "module A { const c := 1 }", "src/gen/g.dfy": "//"})
 
-    assert paths(selection) == ["src/a.dfy", "src/b.dfy", "src/c.dfy"]
+    assert paths(selection) == ["src/a.dfy", "src/b.dfy", "src/c.dfy", "src/d.dfy"]
+    assert len({unit.program for unit in selection.units}) == 1
     assert selection.unchecked == {
         "src/gen/g.dfy": "excluded by `dfyconfig.toml`",
         "test/t.dfy": "not among the includes of `dfyconfig.toml`",
@@ -69,7 +79,7 @@ def test_in_a_project_imports_count_and_files_outside_it_are_named():
 def test_a_file_outside_the_project_is_verified_when_the_project_includes_it():
     base = PROJECT | {"src/d.dfy": 'include "../extra.dfy"', "extra.dfy": ""}
 
-    assert paths(selected(base, {"extra.dfy": "// edited"})) == ["extra.dfy", "src/d.dfy"]
+    assert "extra.dfy" in paths(selected(base, {"extra.dfy": "// edited"}))
 
 
 def test_new_options_affect_the_whole_project_and_a_comment_in_its_file_does_not():
@@ -79,13 +89,12 @@ def test_new_options_affect_the_whole_project_and_a_comment_in_its_file_does_not
     assert len(paths(selected(PROJECT, {"dfyconfig.toml": f"{settings}resource-limit = 9"}))) == 4
 
 
-@pytest.mark.parametrize("project", [{}, {"dfyconfig.toml": ""}])
-def test_files_that_the_change_cannot_affect_are_not_parsed(project, monkeypatch):
+def test_files_that_the_change_cannot_affect_are_not_parsed(monkeypatch):
     scanned = []
     monkeypatch.setattr(outline, "scan", lambda text: scanned.append(text) or scan(text))
-    edited, apart = f"module Edited {{}} // {project}", f"module Apart {{}} // {project}"
+    edited, apart = "module Edited {}", "module Apart {}"
 
-    assert paths(selected(project | {"apart.dfy": apart}, {"a.dfy": edited})) == ["a.dfy"]
+    assert paths(selected({"apart.dfy": apart}, {"a.dfy": edited})) == ["a.dfy"]
     assert edited in scanned
     assert apart not in scanned
 
@@ -93,7 +102,7 @@ def test_files_that_the_change_cannot_affect_are_not_parsed(project, monkeypatch
 def test_a_file_moved_to_where_it_is_not_checked_counts_as_deleted():
     selection = selected(PROJECT, {"src/d.dfy": None, "src/gen/d.dfy": PROJECT["src/d.dfy"]})
 
-    assert [program.path for program in selection.deleted] == ["src/d.dfy"]
+    assert list(selection.deleted) == ["src/d.dfy"]
 
 
 def test_an_include_that_leaves_the_checkout_stops_only_the_change_that_touches_it():
@@ -143,8 +152,9 @@ def test_a_file_is_verified_once_for_each_way_in_which_projects_list_it():
 
     units = selected(base, {"src/d.dfy": "module D {}"}).units
 
-    assert [(unit.program.project, unit.before.options) for unit in units] == [
+    assert [(u.program.project, u.before.options) for u in units if u.path == "src/d.dfy"] == [
         ("dfyconfig.toml", {}),
+        ("ci/same.toml", {}),
         ("ci/strict.toml", {"resource-limit": 9}),
     ]
 
@@ -159,38 +169,68 @@ def test_a_project_file_that_the_change_breaks_is_a_breakdown(edit):
 def test_a_file_that_the_project_passed_over_is_new_once_it_is_included():
     selection = selected(PROJECT | {"x.dfy": "//"}, {"src/d.dfy": 'include "../x.dfy"'})
 
-    assert {unit.path: unit.before is None for unit in selection.units} == {
-        "src/d.dfy": False,
-        "x.dfy": True,
-    }
+    assert [unit.path for unit in selection.units if unit.before is None] == ["x.dfy"]
+
+
+def test_a_file_that_joins_a_project_is_new():
+    selection = selected(PROJECT, {"dfyconfig.toml": 'includes = ["src/*.dfy", "test/*.dfy"]'})
+
+    assert [unit.path for unit in selection.units if unit.before is None] == ["test/t.dfy"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "governed"),
+    [
+        ("", '[[directory]]\npath = "lib"\noptions = { manual-triggers = true }', "lib/middle.dfy"),
+        ("", '[[directory]]\npath = "apart.dfy"\nversion = "4.8"', "apart.dfy"),
+        ('exclude = ["apart.dfy"]', "", "apart.dfy"),
+    ],
+)
+def test_edited_settings_affect_what_they_govern(old, new, governed):
+    assert paths(selected(INCLUDES | {CONFIG_PATH: old}, {CONFIG_PATH: f"{new}\n#"})) == [governed]
+
+
+def test_a_file_that_is_edited_with_the_settings_is_verified_under_the_old_and_the_new():
+    base = {"a.dfy": "", CONFIG_PATH: "[dafny.options]\nenforce-determinism = true"}
+
+    units = selected(base, {"a.dfy": "const c := 1", CONFIG_PATH: "#"}).units
+
+    assert [unit.program.options for unit in units] == [{"enforce-determinism": True}, {}]
+
+
+@pytest.mark.parametrize(("start", "expected"), [('include "base.dfy"', ["huge.dfy"]), ("", [])])
+def test_a_file_too_large_to_verify_needs_accepting_if_it_includes_the_edit(start, expected):
+    base = INCLUDES | {"huge.dfy": start.encode() + b" " * (MAX_FILE_BYTES + 1)}
+
+    findings = trusted(base, {"base.dfy": "const base := 2"})
+
+    assert [finding.file for finding in findings] == expected
 
 
 @pytest.mark.parametrize(("user", "expected"), [("", ["drafts.dfy"]), ('include "drafts.dfy"', [])])
 def test_an_excluded_file_needs_accepting_when_it_is_first_included(user, expected):
     base = {CONFIG_PATH: 'exclude = ["drafts.dfy"]', "drafts.dfy": "//", "old.dfy": user}
-    scope = change(base, {"new.dfy": 'include "drafts.dfy"'})
 
-    findings = trusted_unchecked(scope, select(scope, load_config(scope.base)))
+    findings = trusted(base, {"new.dfy": 'include "drafts.dfy"'})
 
     assert [finding.file for finding in findings] == expected
 
 
 def test_a_changed_compiled_library_needs_accepting_and_its_users_are_verified():
     base = {"dfyconfig.toml": '[options]\nlibrary = "lib.doo"', "lib.doo": b"\0old", "a.dfy": ""}
-    scope = change(base, {"lib.doo": b"\0new"})
-    selection = select(scope, load_config(scope.base))
+    edits = {"lib.doo": b"\0new"}
 
-    assert paths(selection) == ["a.dfy"]
-    assert [finding.file for finding in trusted_unchecked(scope, selection)] == ["lib.doo"]
+    assert paths(selected(base, edits)) == ["a.dfy"]
+    assert [finding.file for finding in trusted(base, edits)] == ["lib.doo"]
 
 
-@pytest.mark.parametrize(("old", "expected"), [("", ["A"]), ("module B {}", [])])
-def test_a_second_declaration_of_a_name_fails_a_project_that_had_no_such_clash(old, expected):
-    scope = change(PROJECT | {"src/old.dfy": old}, {"src/new.dfy": "module A {} module New {}"})
+@pytest.mark.parametrize(("old", "is_whole"), [("", True), ("module B {}", False)])
+def test_a_name_declared_twice_is_left_for_dafny_unless_the_project_had_such_a_clash(old, is_whole):
+    selection = selected(PROJECT | {"src/old.dfy": old}, {"src/new.dfy": "module A {}"})
 
-    findings = duplicate_names(scope, select(scope, load_config(scope.base)))
+    (program,) = (unit.program for unit in selection.units if unit.path == "src/new.dfy")
 
-    assert [finding.name for finding in findings] == expected
+    assert ("src/a.dfy" in program.files) is is_whole
 
 
 def test_a_change_past_the_limit_is_refused():
@@ -228,14 +268,26 @@ def test_loosened_settings_need_accepting(edits, said):
 
 
 def test_an_edit_to_an_excluded_file_that_others_trust_needs_accepting():
-    scope = change(
-        INCLUDES | {CONFIG_PATH: 'exclude = ["base.dfy"]'}, {"base.dfy": "const base := 2"}
-    )
+    base = INCLUDES | {CONFIG_PATH: 'exclude = ["base.dfy"]'}
 
-    (finding,) = trusted_unchecked(scope, select(scope, load_config(scope.base)))
+    (finding,) = trusted(base, {"base.dfy": "const base := 2"})
 
     assert finding.file == "base.dfy"
     assert "`lib/middle.dfy`, `top.dfy`" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("edits", "expected"),
+    [
+        ({"base.dfy": "const base := 2"}, ["lib/middle.dfy"]),
+        ({"base.dfy": "const base := 1 // One."}, []),
+        ({"top.dfy": 'include "lib/middle.dfy" const top := 1'}, []),
+    ],
+)
+def test_an_excluded_file_needs_accepting_when_what_it_rests_on_changes(edits, expected):
+    findings = trusted(INCLUDES | {CONFIG_PATH: 'exclude = ["lib"]'}, edits)
+
+    assert [finding.file for finding in findings] == expected
 
 
 def test_options_that_dafny_is_not_given_are_named():

@@ -6,24 +6,26 @@ WRONG = "method M(x: int) returns (r: int)\n  ensures r > x\n{\n  r := x;\n}"
 STUCK = "lemma L(x: int) ensures x > 0 { assert false; }"
 OPEN = "predicate P(x: int) { x > 0 }\nlemma L(x: int) ensures P(x)\n"
 ASSUMING = "method M(x: int) returns (r: int) ensures r > 0 { assume x > 0; r := x; }"
+CALLING = "method Get() returns (x: int) { x := 1; }\nmethod M() { var x := Get(); assume x > 0; }"
+LOOPING = "method M() { var i := 0; while i < 9 { assume i != 10; i := i + 1; } }"
 AXIOM = "predicate P(x: int) { x > 0 }\nlemma {:axiom} L(x: int) ensures P(x)\n"
 UNCHECKED = "method {:verify false} M() returns (r: int) ensures r > 0 { r := 1; }"
 USER = "\nlemma User(x: int) ensures x > 0 { L(x); }"
 
 CASES = {
-    "Moved": (WRONG, f"\n\n{WRONG}", []),
-    "Reformatted": (WRONG, WRONG.replace("r > x", "r >\n x").replace("\n{\n", " {"), []),
+    "Moved": (WRONG, f"\n\n{WRONG}", ["old error"]),
+    "Reformatted": (WRONG, WRONG.replace("r > x", "r >\n x").replace("\n{\n", " {"), ["old error"]),
     "RenamedParameter": (WRONG, WRONG.replace("x", "y"), ["old error"]),
-    "BodyEdited": (WRONG, WRONG.replace(":= x", ":= x - 1"), ["old error"]),
+    "BodyEdited": (WRONG, WRONG.replace(":= x", ":= x - 1"), ["error to accept"]),
     "Broken": (WRONG.replace(":= x", ":= x + 1"), WRONG, ["error"]),
     "SecondFailure": (
         WRONG,
         WRONG.replace("r := x;", "r := x; assert x > 3;"),
-        ["error", "old error"],
+        ["error to accept"],
     ),
     "NewClaimBehindAnOldFailure": (
         *(STUCK, STUCK.replace("x > 0", "x > 0 && false")),
-        ["contract-change noted", "error"],
+        ["contract-change noted", "error to accept"],
     ),
     "StillWithoutABody": (OPEN, OPEN, ["old unfinished"]),
     "RestatedBeneath": (
@@ -34,6 +36,17 @@ CASES = {
     "LeansOnOldDebt": (OPEN, OPEN + USER, ["assumption noted", "old unfinished"]),
     "OldAssume": (ASSUMING, ASSUMING.replace("x", "y").replace("M(", "N("), ["old assumption"]),
     "OtherAssume": (ASSUMING, ASSUMING.replace("x > 0", "x > 1"), ["assumption to accept"]),
+    "GuardAboveAnAssumeRemoved": (
+        *(ASSUMING.replace("{ a", "{ if x < 1 { return 1; } a"), ASSUMING),
+        ["assumption to accept"],
+    ),
+    "AssertionAboveAnAssume": (
+        *(ASSUMING, ASSUMING.replace("{ a", "{ assert x == x; a")),
+        ["old assumption"],
+    ),
+    "CodeBelowAnAssume": (ASSUMING, ASSUMING.replace(":= x", ":= x + 1"), ["old assumption"]),
+    "CalleeAboveAnAssume": (CALLING, CALLING.replace(":= 1", ":= 0"), ["assumption to accept"]),
+    "CodeBelowAnAssumeInALoop": (LOOPING, LOOPING.replace("+ 1", "+ 2"), ["assumption to accept"]),
     "OldAxiom": (AXIOM, AXIOM + USER, ["old assumption"]),
     "AxiomRestated": (
         *(AXIOM, AXIOM.replace("{ x > 0 }", "{ false }")),
@@ -55,9 +68,7 @@ async def test_only_what_is_new_counts(verifier):
 
 
 async def test_debt_follows_a_renamed_file(verifier):
-    edited = WRONG.replace(":= x", ":= x - 1")
-
-    result = await check(verifier, {"a.dfy": WRONG}, {"a.dfy": None, "src/b.dfy": edited})
+    result = await check(verifier, {"a.dfy": WRONG}, {"a.dfy": None, "src/b.dfy": WRONG})
 
     assert summary(result) == [("M", "old error")]
 

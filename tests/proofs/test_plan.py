@@ -1,111 +1,120 @@
-"""Which declarations an edit sends to the solver."""
+"""Which runs of Dafny an edit costs."""
 
 import pytest
 
 from lemmabot.config import Config
 from lemmabot.proofs.affected_files import select
-from lemmabot.proofs.plan import narrowed, read_change
+from lemmabot.proofs.plan import batches_with_shortcuts
+from lemmabot.results import DeclarationCounts, QueryCounts
 from tests.support.proofs import change, check
 
 PROGRAM = """\
 module Lib {
-  export reveals Small, Limit, Cap, Hidden provides Grows
   const Limit := 10
-  type Small = n: int | n < 10
   function Cap(n: int): int { if n < Limit then n else Limit }
-  function {:opaque} Hidden(n: int): int { Cap(n) }
   lemma Grows(n: int) ensures Cap(n) <= n { }
-}
-module Uses {
-  import opened Lib
-  lemma Calls(n: int) ensures n <= n { Grows(n); }
-  lemma Through(n: int) ensures Hidden(n) == Hidden(n) { }
-  lemma Typed(n: Small) ensures n < 10 { }
   lemma Ping(n: int) ensures n + 1 > n { Pong(n); }
   lemma Pong(n: int) ensures n + 2 > n { }
-  trait Shape { method Area() returns (a: int) ensures a >= 0 }
-  class Square extends Shape { method Area() returns (a: int) ensures a >= 0 { a := 1; } }
+  lemma Fuelled(n: int) ensures Cap(n) < 11 { assert {:fuel Cap, 2} true; }
+  lemma Open(n: int) ensures n + 3 > n
+  method Run() { print 1; }
 }
-abstract module Abstract {
-  lemma Base(n: int) ensures n - 1 < n { }
-}
+abstract module Abstract { lemma Base(n: int) ensures n - 1 < n { } }
 module Concrete refines Abstract { }
-module Apart {
-  lemma Alone(n: int) ensures n * 1 == n { }
-}
 """
-LIB = {"Cap", "Hidden", "Grows"}
+WHOLE = None
 EDITS = {
-    "a comment": ("{ Grows(n); }", "{ /* why */\n Grows(n); }", set()),
-    "a proof": ("Cap(n) <= n { }", "Cap(n) <= n { assert true; }", {"Grows"}),
-    "an inherited proof": ("< n { }", "< n { assert true; }", {"Base", "Concrete"}),
-    "a call that closes a cycle": ("2 > n { }", "2 > n { Ping(n); }", {"Ping", "Pong"}),
-    "a contract": ("Cap(n) <= n {", "Cap(n) <= n + 1 {", {"Grows", "Calls"}),
-    "an overridden contract": ("a >= 0 }", "a > 0 }", {"Area"}),
-    "a refined contract": ("n - 1 < n", "n - 2 < n", {"Base", "Concrete"}),
-    "a body under an opaque function": ("then n", "then n - 1", {*LIB, "Calls", "Through"}),
-    "a constant": (":= 10", ":= 11", {*LIB, "Calls", "Through"}),
-    "a type's constraint": ("| n < 10", "| n < 11", {"Typed"}),
-    "opacity": ("function Cap", "function {:opaque} Cap", {*LIB, "Calls", "Through"}),
-    "fuel": ("function Cap", "function {:fuel 0, 0} Cap", {*LIB, "Calls", "Through"}),
-    "a reveal": ("Hidden(n) { }", "Hidden(n) { reveal Hidden(); }", {"Through"}),
-    "a module's attribute": ("module Apart", "module {:autoReq} Apart", {"Alone"}),
-    "an export set": ("Cap, Hidden provides", "Hidden provides Cap,", {*LIB, "Calls", "Through"}),
-    "a module's options": ("module Apart", 'module {:options "/noNLarith"} Apart', {"Alone"}),
+    "a comment": ("{ Pong(n); }", "{ /* why */\n Pong(n); }", []),
+    "a lemma's body": ("<= n { }", "<= n { assert true; }", [["Grows"]]),
+    "a call of another lemma": ("<= n { }", "<= n { Ping(n); }", [["Grows"]]),
+    "an inherited body": ("< n { }", "< n { assert true; }", [["Base", "Concrete"]]),
+    "a call that closes a cycle": ("2 > n { }", "2 > n { Ping(n); }", [WHOLE]),
+    "fuel that comes": ("<= n { }", "<= n { @Fuel(2) assert true; }", [WHOLE]),
+    "fuel that goes": ("{:fuel Cap, 2} ", "", [WHOLE]),
+    "a body that was missing": ("3 > n", "3 > n { }", [WHOLE]),
+    "a method's body": ("print 1", "print 2", [WHOLE]),
+    "a contract": ("Cap(n) <= n {", "Cap(n) <= n + 1 {", [WHOLE]),
+    "a body and a contract": ("<= n { }", "<= n + 1 { assert true; }", [WHOLE]),
+    "signs that stop touching": ("n < Limit", "n <-Limit", [WHOLE]),
 }
-EVERY_PROOF = {*LIB, "Calls", "Through", "Typed", "Ping", "Pong", "Area", "Base", "Alone"}
 
 
-def sent_to_the_solver(edits, *, is_legacy=False):
-    found = read_change(select(change({"a.dfy": PROGRAM}, edits), Config()))
-    batches = (narrowed(batch, found, is_legacy=is_legacy) for batch in found.batches)
-    wanted = [declaration for batch in batches for declaration in batch.wanted]
-    return {d.name for d in wanted if d.kind.is_callable or d.name == "Concrete"}
+def runs(base, edits, filtering=(None,)):
+    batches = batches_with_shortcuts(select(change(base, edits), Config()).units, filtering)
+    return [batch for batch in batches if batch.needs_dafny]
+
+
+def asked(*arguments, **options):
+    return [b.only and [d.name for d in b.only] for b in runs(*arguments, **options)]
 
 
 @pytest.mark.parametrize(("old", "new", "expected"), EDITS.values(), ids=EDITS)
-def test_an_edit_sends_what_it_can_break_and_no_more(old, new, expected):
+def test_only_comments_and_one_lemmas_body_get_a_shortcut(old, new, expected):
     assert PROGRAM.count(old) == 1
 
-    assert sent_to_the_solver({"a.dfy": PROGRAM.replace(old, new)}) == expected
+    assert asked({"a.dfy": PROGRAM}, {"a.dfy": PROGRAM.replace(old, new)}) == expected
 
 
-def test_an_axiom_that_dafny_2_assumes_everywhere_sends_everything_there():
-    axiom = "module Apart {\n  predicate Magic() ensures Magic() && false"
-    edits = {"a.dfy": PROGRAM.replace("module Apart {", axiom)}
+def test_two_bodies_or_an_older_dafny_get_none():
+    one = PROGRAM.replace("<= n { }", "<= n { assert true; }")
+    two = one.replace("< n { }", "< n { assert true; }")
 
-    assert sent_to_the_solver(edits, is_legacy=True) >= EVERY_PROOF
-    assert sent_to_the_solver(edits) == {"Magic"}
-
-
-def test_a_new_option_sends_everything_under_it():
-    edits = {"dfyconfig.toml": "[options]\ndisable-nonlinear-arithmetic = true\n"}
-
-    assert sent_to_the_solver(edits) >= EVERY_PROOF
+    assert asked({"a.dfy": PROGRAM}, {"a.dfy": two}) == [WHOLE]
+    assert asked({"a.dfy": PROGRAM}, {"a.dfy": one}, filtering=()) == [WHOLE]
 
 
-async def test_the_counts_tell_verified_from_cached_and_untouched(fresh_verifier):
-    base = {"a.dfy": "lemma A(n: nat) ensures n >= 0 { }\nlemma B(n: nat) ensures n + 1 > 0 { }\n"}
-    edited = base["a.dfy"].replace(">= 0 { }", ">= 0 { assert n >= 0; }")
-    everything = base | {".github/lemmabot.toml": "[proofs]\nall = true\n"}
+def test_layout_is_verified_where_a_warning_fails_the_project():
+    base = {"a.dfy": PROGRAM, "dfyconfig.toml": "[options]\nallow-warnings = false"}
 
-    results = [
-        await check(fresh_verifier, base, {"a.dfy": edited}),
-        await check(fresh_verifier, base, {"a.dfy": f"// Moved down.\n{edited}"}),
-        await check(fresh_verifier, everything, {"a.dfy": edited}),
+    assert asked(base, {"a.dfy": f"// Moved.\n{PROGRAM}"}) == [WHOLE]
+
+
+LIBRARY = "module Lib { const c := 1  lemma L() ensures Other.d > 0 { } }"
+
+
+@pytest.mark.parametrize(
+    ("user", "expected"),
+    [
+        ("module App { import Lib }", [{"app.dfy", "lib.dfy"}]),
+        ("module Other { const d := 1 }", [{"app.dfy"}, {"lib.dfy"}]),
+        ("module App { lemma M() { assert {:fuel F} true; } }", [{"app.dfy"}, {"lib.dfy"}]),
+        ("const top := 1", [{"app.dfy"}, {"lib.dfy"}]),
+    ],
+)
+def test_an_included_file_shares_a_run_only_if_its_includer_cannot_bear_on_it(user, expected):
+    base = {"lib.dfy": LIBRARY, "app.dfy": f'include "lib.dfy"\n{user}'}
+
+    batches = runs(base, {"lib.dfy": LIBRARY.replace(":= 1", ":= 2")})
+
+    assert sorted((set(batch.program.inputs) for batch in batches), key=min) == expected
+
+
+@pytest.mark.parametrize(
+    ("user", "expected"),
+    [
+        ("module App { import Lib }", [["L"]]),
+        ("module App refines Lib { }", [["App"], ["L"]]),
+        ("import opened Lib", [(), ["L"]]),
+    ],
+)
+def test_an_includer_of_an_edited_lemma_runs_if_it_may_inherit_or_misread_it(user, expected):
+    base = {"lib.dfy": LIBRARY, "app.dfy": f'include "lib.dfy"\n{user}'}
+
+    assert asked(base, {"lib.dfy": LIBRARY.replace("0 { }", "0 { assert true; }")}) == expected
+
+
+@pytest.mark.dafny4
+async def test_the_counts_tell_verified_from_cached_and_untouched_and_leave_out_failures(
+    fresh_verifier,
+):
+    text = "lemma A(n: nat) ensures n >= 0 { }\nlemma B(n: nat) ensures n + 1 > 0 { }\n"
+    edited = text.replace(">= 0 { }", ">= 0 { assert n >= 0; }")
+    heads = [edited, f"// Moved down.\n{edited}", f"{edited}lemma C(n: nat) ensures n > 0 {{ }}"]
+
+    results = [await check(fresh_verifier, {"a.dfy": text}, {"a.dfy": head}) for head in heads]
+
+    assert [(result.declarations, result.queries) for result in results] == [
+        (DeclarationCounts(1, 0, 1), QueryCounts(solved=1)),
+        (DeclarationCounts(0, 1, 1), QueryCounts(reused=1)),
+        (DeclarationCounts(1, 1, 0), QueryCounts(solved=2, reused=1)),
     ]
-
-    counts = [
-        (r.declarations.verified, r.declarations.cached, r.declarations.untouched) for r in results
-    ]
-    assert counts == [(1, 0, 1), (0, 1, 1), (2, 0, 0)]
-    assert [result.proved for result in results] == [1, 1, 2]
-
-
-def test_a_file_that_dafny_could_not_read_for_a_missing_include_is_sent_whole():
-    base = {"a.dfy": 'include "b.dfy"\nlemma NeverTried() ensures false { }\n'}
-    found = read_change(select(change(base, {"b.dfy": "const Zero := 0\n"}), Config()))
-
-    wanted = [d for b in found.batches for d in narrowed(b, found, is_legacy=False).wanted]
-
-    assert "NeverTried" in [declaration.name for declaration in wanted]

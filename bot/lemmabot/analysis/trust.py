@@ -14,10 +14,10 @@ from lemmabot.analysis.names import names
 from lemmabot.analysis.symbols import Symbol, module_of, symbols
 from lemmabot.analysis.unfinished import is_axiom, is_deliberately_bodiless, is_left_to_classes
 from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.result import ONLY_MARKS
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.lexer import scan
 
-ONLY_MARKS = ("only", "verifyonly")
 _UNCONSTRAINED_TYPES = ("int", "real", "bool", "char", "string")
 
 

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field, replace
 
 from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.probes.runner import Prober
-from lemmabot.analysis.proof_cache import verify_declarations
 from lemmabot.cache import Cache
 from lemmabot.claims import status
 from lemmabot.claims.claim import ClaimToCheck
@@ -22,7 +21,7 @@ from lemmabot.claims.probes import Examination, Weakness, examine, weigh
 from lemmabot.claims.probes.examples import ExampleResults, check_examples
 from lemmabot.claims.requirements.sources import Sources
 from lemmabot.claims.selection import select
-from lemmabot.claims.standing import doubt_about, standing_of
+from lemmabot.claims.standing import doubt_about, standing_of, supports_of
 from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Run, RunStatus
@@ -96,9 +95,10 @@ class _Checker:
         """The cases are those of one file."""
         program = cases[0].contract.program
         try:
-            # On a pull request the proofs check has proved these, so they come from the cache.
-            claimed = list(dict.fromkeys(case.declaration for case in cases))
-            run = await verify_declarations(self.verifier, program, claimed)
+            claimed = [case.declaration for case in cases]
+            for case in cases if self.round_trip else ():  # a claim to confirm needs these proved
+                claimed += (await supports_of(self.verifier, case.contract, self.sources))[1]
+            run = await self.verifier.run(program, only=claimed)
         except LemmabotError as error:
             self.breakdowns.append(str(error))
             return [_Probed(case, status.unchecked(case, _NO_DAFNY)) for case in cases]
@@ -182,7 +182,7 @@ class _Checker:
             return claim
         if not probed.is_complete:
             return replace(claim, status=ClaimStatus.UNCHECKED)
-        standing = await standing_of(self.verifier, probed.case.contract, self.sources)
+        standing = await standing_of(self.verifier, probed.case.contract, self.sources, probed.run)
         return status.with_standing(claim, standing)
 
 

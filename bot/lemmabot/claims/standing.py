@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from lemmabot.analysis.assumptions import escapes_of
 from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.names import inherited
-from lemmabot.analysis.proof_cache import verify_declarations
 from lemmabot.analysis.trust import always_assumed, reliance
 from lemmabot.analysis.unfinished import is_axiom, is_deliberately_bodiless
 from lemmabot.claims.requirements.sources import Sources
@@ -32,7 +31,26 @@ class ProofStatus:
     trusts: tuple[str, ...] = ()
 
 
-async def standing_of(verifier: Verifier, contract: Contract, sources: Sources) -> ProofStatus:
+async def standing_of(
+    verifier: Verifier, contract: Contract, sources: Sources, run: Run | None = None
+) -> ProofStatus:
+    """Return what the contract rests on. `run` is used if it verified all of that."""
+    program, subject = contract.program, contract.declaration
+    trusted, checked = await supports_of(verifier, contract, sources)
+    if run is None or not {d.qualified_name for d in (subject, *checked)} <= (run.only or set()):
+        run = await verifier.run(program, only=[subject, *checked])
+    if doubt := doubt_about(subject, run):
+        return ProofStatus(f"it {doubt}")
+    for support in checked:
+        if doubt := doubt_about(support, run):
+            return ProofStatus(f"it rests on `{support.qualified_name}`, which {doubt}")
+    return ProofStatus(trusts=tuple(d.qualified_name for d in trusted if d.ensures))
+
+
+async def supports_of(
+    verifier: Verifier, contract: Contract, sources: Sources
+) -> tuple[list[Declaration], list[Declaration]]:
+    """Return all else that its proof uses: what is trusted by design, and what has to be proved."""
     program, subject = contract.program, contract.declaration
     starts = [subject]
     if (await verifier.toolchain(program)).is_legacy:
@@ -41,14 +59,7 @@ async def standing_of(verifier: Verifier, contract: Contract, sources: Sources) 
     refined = {base for d in reached if d.body for base in inherited(program, d)}
     supports = [d for d in reached if d.body or not (d in refined or _promises_nothing(d))]
     trusted = [d for d in supports if _is_trusted_by_design(d) or sources.is_excluded(d.file)]
-    checked = [d for d in supports if d not in trusted and d != subject]
-    run = await verify_declarations(verifier, program, [subject, *checked])
-    if doubt := doubt_about(subject, run):
-        return ProofStatus(f"it {doubt}")
-    for support in checked:
-        if doubt := doubt_about(support, run):
-            return ProofStatus(f"it rests on `{support.qualified_name}`, which {doubt}")
-    return ProofStatus(trusts=tuple(d.qualified_name for d in trusted if d.ensures))
+    return trusted, [d for d in supports if d not in trusted and d != subject]
 
 
 def _promises_nothing(declaration: Declaration) -> bool:

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from lemmabot.config import Config
-from lemmabot.dafny.project.file_index import file_index
-from lemmabot.dafny.project.load import load_program
+from lemmabot.dafny.project.load import Loader
 from lemmabot.dafny.project.membership import projects_of
+from lemmabot.dafny.project.users import with_users
 from lemmabot.errors import LemmabotError
 from lemmabot.tree import FileSelection, Tree, is_dafny
 
@@ -20,7 +20,7 @@ def narrowed(scope: FileSelection, config: Config, named: Sequence[str]) -> File
     assert scope.base is not None
     inside = [path for path in scope.paths if is_under(path, named)]
     used = _used_by(scope.head, config, named) | _used_by(scope.base, config, named)
-    relevant = used | _with_users(scope.head, scope.base, inside)
+    relevant = used | with_users(filter(is_dafny, inside), scope.head, scope.base)
     return replace(
         scope,
         paths=tuple(path for path in scope.paths if path in used or is_under(path, named)),
@@ -34,21 +34,11 @@ def is_under(path: str, folders: Sequence[str]) -> bool:
 
 def _used_by(tree: Tree, config: Config, named: Sequence[str]) -> set[str]:
     """Return the named Dafny files, all that they load, and their project files."""
-    used: set[str] = set()
+    used, loader = set[str](), Loader(tree, config)
     for path in (path for path in tree.paths if is_dafny(path) and is_under(path, named)):
         used.add(path)
         with suppress(LemmabotError):  # the check says why, if the file is affected
-            used.update(load_program(tree, config, path).files)
+            used.update(loader.programs(path)[0].files)
         for project in projects_of(tree).governing(path):
             used.update(project.sources)
     return used
-
-
-def _with_users(head: Tree, base: Tree, paths: Sequence[str]) -> set[str]:
-    waiting = list(filter(is_dafny, paths))
-    found = set(waiting)
-    for path in waiting:
-        users = file_index(head).users_of(path, file_index(base).readable_summary(path))
-        waiting += users - found
-        found |= users
-    return found

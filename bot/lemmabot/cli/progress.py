@@ -3,9 +3,10 @@
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from lemmabot.findings import Location
 from lemmabot.progress import Progress
 from lemmabot.report.escape import single_line
 
@@ -46,8 +47,21 @@ def progress(first_step: str) -> Iterator[Callable[[str], None]]:
         def draw() -> None:
             bar.update(task, description=caption(), completed=runs.done, total=runs.total or None)
 
-        with _every(_SECONDS_BETWEEN_FRAMES, draw):
-            yield steps.append
+        runs.show_error = lambda places: bar.console.out(_error_text(places), highlight=False)
+        try:
+            with _every(_SECONDS_BETWEEN_FRAMES, draw):
+                yield steps.append
+        finally:
+            runs.show_error = None
+
+
+def _error_text(places: Sequence[Location]) -> str:
+    """Spell an error as Dafny does, which editors and terminals turn into links."""
+    labels = ["Error", *["Related location"] * len(places[1:])]
+    return "\n".join(
+        single_line(f"{place.file}({place.line},{place.column}): {label}: {place.message}")
+        for label, place in zip(labels, places, strict=True)
+    )
 
 
 @contextmanager

@@ -29,7 +29,6 @@ from lemmabot.gate.splice import splice
 from lemmabot.gate.verify import (
     Limits,
     compiled_library_calls,
-    disturbed,
     failing,
     gather,
     holds,
@@ -104,9 +103,9 @@ async def examine(
             for target in targets
         }
     relied_on = [declaration for case in cases for declaration in case.trusted]
-    run = await gather(verifier, after, [case.new for case in cases], relied_on, limits)
+    run = await gather(verifier, program, after, [case.new for case in cases], relied_on, limits)
     passing = [case for case in cases if all(holds(run, new) for new in case.new)]
-    broken = await _newly_broken(verifier, program, after, cases) if passing else ()
+    broken = await _newly_broken(verifier, program, after, cases, run) if passing else ()
     admissions = {}
     for case in cases:
         errors = broken if case in passing else _own_errors(case, run)
@@ -207,16 +206,12 @@ async def _newly_broken(
     before: Program,
     after: Program,
     cases: Sequence[_Case],
+    run: Run,
 ) -> tuple[Diagnostic, ...]:
     """Return the errors in declarations that verified before the answers were added."""
-    new = [declaration for case in cases for declaration in case.new]
-    if not (others := await asyncio.to_thread(disturbed, before, after, new)):
-        return ()
-    run = await verify(verifier, after, others, _NO_LIMITS, resolve_all=False)
-    if run.ending is not RunStatus.FINISHED:
-        return (_about(others[0], "Dafny gave no evidence that it still proves"),)
-    if names := failing(run, after) - {declaration.qualified_name for declaration in new}:
-        earlier = filter(None, (before.get(d.qualified_name) for d in others))
+    listed = {d.qualified_name for case in cases for d in (*case.new, *case.trusted)}
+    if names := failing(run, after) - listed:
+        earlier = filter(None, map(before.nearest, names))
         names -= failing(await verify(verifier, before, earlier, _NO_LIMITS), before)
     errors = [error for error in run.errors if owner(error, after) in names]
     return tuple(

@@ -1,23 +1,22 @@
 """Ask Dafny about the answers, all that they rely on, and whatever they can break.
 
-Dafny is asked in a copy where nothing promises anything but what the gate has listed. So a proof
-that leans on a promise which lemmabot's reading of names has missed does not hold there.
+The last word is a run on the real bytes. Before it, the proofs have to hold in an excerpt where
+nothing promises anything but what the gate has listed. That can only refuse: it stops a proof that
+leans on a promise which lemmabot's reading of names has missed.
 """
 
 import asyncio
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lemmabot.analysis.contracts import has_receiver
-from lemmabot.analysis.dependencies import dependencies
-from lemmabot.analysis.proof_cache import verify_declarations
-from lemmabot.analysis.proof_keys import proof_keys
-from lemmabot.analysis.symbols import Symbol, symbols
-from lemmabot.analysis.trust import ONLY_MARKS
+from lemmabot.dafny.project.difference import after_one_lemma_edit
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import Edit, edited
-from lemmabot.dafny.run.result import Diagnostic, ProofOutcome, Run, RunStatus, lies_in
+from lemmabot.dafny.project.spelling import refines
+from lemmabot.dafny.run.dafny4 import EXACT_FILTER_SINCE
+from lemmabot.dafny.run.result import ONLY_MARKS, Diagnostic, ProofOutcome, Run, RunStatus, lies_in
 from lemmabot.dafny.run.verifier import WALL_SECONDS, Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
@@ -40,31 +39,66 @@ class Limits:
 
 async def gather(
     verifier: Verifier,
-    program: Program,
+    before: Program,
+    after: Program,
     answers: Sequence[Sequence[Declaration]],
     relied_on: Sequence[Declaration],
     limits: Limits,
 ) -> Run:
-    """Return a run of the answers and of what they rely on, or a quicker one in which all fail.
+    """Return a run of the answers' file and all they rely on, or a quicker one in which all fail.
 
     Each answer is a target and its helpers.
     """
     new = list(dict.fromkeys(declaration for answer in answers for declaration in answer))
     others = [d for d in dict.fromkeys(relied_on) if d not in new]
-    copy = await asyncio.to_thread(without_other_promises, program, {*new, *others})
+    listed = [*new, *others]
+    copy = await asyncio.to_thread(without_other_promises, after, set(listed))
+    neighbours = await _within_reach(verifier, before, after, new[0].file)
+    is_real = copy is after and all(d in listed for d in neighbours if _has_obligations(d))
+    screen = verify if is_real else search
+
+    def all_fail(run: Run) -> bool:
+        return not any(all(holds(run, declaration) for declaration in each) for each in answers)
+
     if sum(d.kind.is_callable and d.body is not None for d in others) > _FEW:
         names = {declaration.name for declaration in new}
         refined = [declaration for declaration in others if declaration.name in names]
-        first = await verify(verifier, copy, [*new, *refined], limits, resolve_all=False)
-    else:
-        first = await verify(verifier, copy, [*new, *others], limits)
-        is_limited = limits.resources is not None or limits.seconds is not None
-        if not (is_limited and any(first.outcome(d) is ProofOutcome.UNDECIDED for d in others)):
+        if all_fail(first := await search(verifier, copy, [*new, *refined], limits)):
             return first
-    if not any(all(holds(first, declaration) for declaration in answer) for answer in answers):
-        return first
+        limits = Limits(counterexamples=limits.counterexamples)
+    screened = await screen(verifier, copy, listed, limits)
+    if all_fail(screened):
+        return screened
     unlimited = Limits(counterexamples=limits.counterexamples)
-    return await verify(verifier, copy, [*new, *others], unlimited)
+    if limits != unlimited and any(screened.outcome(d) is ProofOutcome.UNDECIDED for d in others):
+        screened = await screen(verifier, copy, listed, unlimited)
+    if is_real:
+        return screened
+    return _stricter(await verify(verifier, after, [*listed, *neighbours], unlimited), screened)
+
+
+async def _within_reach(
+    verifier: Verifier, before: Program, after: Program, file: str
+) -> Sequence[Declaration]:
+    """Return the file's declarations, or fewer if only one lemma's body is new."""
+    if (await verifier.toolchain(after)).version >= EXACT_FILTER_SINCE and (
+        wanted := await asyncio.to_thread(after_one_lemma_edit, before, after)
+    ):
+        return [declaration for declaration in wanted if declaration.file == file]
+    return after.outlines[file].declarations
+
+
+def _has_obligations(declaration: Declaration) -> bool:
+    return declaration.kind not in ("module", "import", "export") or refines(declaration)
+
+
+def _stricter(real: Run, screened: Run) -> Run:
+    """Return the real run, with all that failed in the excerpt failing too."""
+    if screened.ending is not RunStatus.FINISHED:
+        return screened
+    refused = {name: row for name, row in screened.rows.items() if not row.outcome.holds}
+    diagnostics = tuple(dict.fromkeys((*real.diagnostics, *screened.errors)))
+    return replace(real, rows={**real.rows, **refused}, diagnostics=diagnostics)
 
 
 def without_other_promises(program: Program, listed: Collection[Declaration]) -> Program:
@@ -74,27 +108,6 @@ def without_other_promises(program: Program, listed: Collection[Declaration]) ->
         (d.file, c.span) for d in unlisted for c in d.clauses if c.keyword.endswith("ensures")
     )
     return _blanked(program, list(clauses))
-
-
-def disturbed(before: Program, after: Program, new: Sequence[Declaration]) -> list[Declaration]:
-    """Return the person's other declarations whose proofs the new text can break.
-
-    A function's body shows to its users. Any body can close a cycle of calls, and the error shows
-    at the far end.
-    """
-    graph, table, own = dependencies(after), symbols(after), [Symbol.of(d) for d in new]
-    is_private = not any(
-        s.declaration.kind.is_function or set(graph.cycle(s)).difference(own) or table.overrides(s)
-        for s in own
-    )
-    old_keys, new_keys = proof_keys(before), proof_keys(after)
-    return [
-        declaration
-        for declaration in (() if is_private else after.outlines[new[0].file].declarations)
-        if declaration not in new and (old := before.get(declaration.qualified_name))
-        if old.kind is declaration.kind
-        if old_keys.of(old, is_legacy=False) != new_keys.of(declaration, is_legacy=False)
-    ]
 
 
 async def holds_in_isolation(
@@ -135,27 +148,32 @@ async def compiled_library_calls(
 
 
 async def verify(
-    verifier: Verifier,
-    program: Program,
-    only: Iterable[Declaration],
-    limits: Limits,
-    *,
-    resolve_all: bool = True,
+    verifier: Verifier, program: Program, only: Iterable[Declaration], limits: Limits
 ) -> Run:
     """Verify the declarations that stand where `only` do. The program may be a blanked copy."""
-    copy = await asyncio.to_thread(_without_only, program)
-    places = {(declaration.file, declaration.name_span) for declaration in only}
-    return await verify_declarations(
-        verifier,
+    copy, wanted = await asyncio.to_thread(_without_only, program, only)
+    return await verifier.run(
         copy,
-        await asyncio.to_thread(
-            lambda: [d for d in copy.declarations if (d.file, d.name_span) in places]
-        ),
+        only=wanted,
         resource_limit=limits.resources,
         seconds=limits.seconds or WALL_SECONDS,
         counterexamples=limits.counterexamples,
-        resolve_all=resolve_all,
-        salt="gate",  # a proof found among other promises is not taken over
+    )
+
+
+async def search(
+    verifier: Verifier, program: Program, only: Iterable[Declaration], limits: Limits
+) -> Run:
+    """Do as `verify` does, in an excerpt."""
+    copy, wanted = await asyncio.to_thread(_without_only, program, only)
+    if copy.library_projects:  # an excerpt has one set of options
+        return await verify(verifier, copy, wanted, limits)
+    return await verifier.search(
+        copy,
+        wanted,
+        resource_limit=limits.resources,
+        seconds=limits.seconds or WALL_SECONDS,
+        counterexamples=limits.counterexamples,
     )
 
 
@@ -182,15 +200,18 @@ def holds(run: Run, declaration: Declaration) -> bool:
     )
 
 
-def _without_only(program: Program) -> Program:
-    """A person's `{:only}` would leave the answer unchecked."""
+def _without_only(
+    program: Program, wanted: Iterable[Declaration]
+) -> tuple[Program, list[Declaration]]:
+    """Return a copy without `{:only}`, which would leave the answer unchecked; and `wanted`."""
     marks = [
         (declaration.file, attribute.span)
         for declaration in program.declarations
         for attribute in declaration.attributes
         if attribute.name.lower() in ONLY_MARKS
     ]
-    return _blanked(program, marks)
+    copy, places = _blanked(program, marks), {(d.file, d.name_span) for d in wanted}
+    return copy, [d for d in copy.declarations if (d.file, d.name_span) in places]
 
 
 def _blanked(program: Program, places: Sequence[tuple[str, Span]]) -> Program:

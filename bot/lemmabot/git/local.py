@@ -8,7 +8,7 @@ from lemmabot.config import CONFIG_PATH, Config, parse_config
 from lemmabot.errors import LemmabotError
 from lemmabot.git.objects import SUBMODULE_MODE, read_blobs
 from lemmabot.git.process import Git, GitFailed, split_names
-from lemmabot.git.snapshot import GitFolder, matters, scope_between, take_snapshot
+from lemmabot.git.snapshot import GitFolder, matters, may_be_used, scope_between, take_snapshot
 from lemmabot.tree import FileSelection, Tree
 
 _IF_SHALLOW = (
@@ -72,18 +72,18 @@ async def work_tree_scope(
     patterns = (*claims.requirements, *claims.mappings)
     head = (await work_tree(root)).with_files(await _outside_sparse_checkout(git, patterns))
     before = await take_snapshot(GitFolder(git, commit, _open_submodule), patterns)
-    # A submodule that nothing named is not in the snapshot, and is no change. One that could
-    # not be read may have changed, so its files count as new.
-    unread = tuple(
-        f"{path}/"
-        for path, entry in before.entries.items()
-        if entry.mode == SUBMODULE_MODE
-        and path not in before.unfetched
-        and not any(name.startswith(f"{path}/") for name in before.files)
-    )
-    now = [path for path in head.paths if matters(path, patterns) and not path.startswith(unread)]
+    # A submodule that neither side uses is not in the snapshot, and is no change. The files of
+    # one that only the head uses, or that could not be read, count as new.
+    now = [path for path in head.paths if matters(path, patterns)]
+    head = head.frozen(now)
+    for folder, entry in before.entries.items():
+        if entry.mode == SUBMODULE_MODE:
+            around = {p: head.overlay.get(p) for p in now if not p.startswith(f"{folder}/")}
+            is_read = any(path.startswith(f"{folder}/") for path in before.files)
+            if not (is_read or folder in before.unfetched or may_be_used(folder, around)):
+                now = list(around)
     base = head.with_files(dict.fromkeys(now) | dict(before.files))
-    return scope_between(base, head.frozen(now), sorted({*now, *before.files}))
+    return scope_between(base, head, sorted({*now, *before.files}))
 
 
 async def find_commit(root: Path, reference: str) -> str | None:

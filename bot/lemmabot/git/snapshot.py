@@ -15,6 +15,7 @@ from lemmabot.tree import (
     SUBMODULE_LIST,
     Content,
     FileSelection,
+    FileTooLarge,
     Tree,
     UnreadableFile,
     is_compiled_library,
@@ -26,6 +27,7 @@ _MAX_LINK_HOPS = 16
 _MAX_LINKED_FILES = 50_000
 _MAX_SUBMODULE_DEPTH = 4
 _MAX_RENAME_PAIRS = 40_000
+_PROJECT_WORDS = re.compile(rb"\.dfy|\blibrary\W*=", re.IGNORECASE)
 
 OpenSubmodule = Callable[["GitFolder", str, str], Awaitable["GitFolder"]]
 """Given a repository, the path of a submodule in it and that submodule's commit."""
@@ -74,7 +76,11 @@ async def take_snapshot(repository: GitFolder, patterns: Sequence[str], depth: i
     }
     unfetched: dict[str, str] = {}
     for path, entry in entries.items():
-        if entry.mode == SUBMODULE_MODE and depth < _MAX_SUBMODULE_DEPTH and _is_named(path, files):
+        if (
+            entry.mode == SUBMODULE_MODE
+            and depth < _MAX_SUBMODULE_DEPTH
+            and may_be_used(path, files)
+        ):
             try:
                 submodule = await repository.open_submodule(repository, path, entry.sha)
                 inner = await take_snapshot(submodule, (), depth + 1)
@@ -99,7 +105,7 @@ def scope_between(base: Tree, head: Tree, paths: Sequence[str] | None = None) ->
 def _content(path: str, source: TreeEntry | UnreadableFile, blobs: Mapping[str, bytes]) -> Content:
     if isinstance(source, UnreadableFile):
         return source
-    return blobs[source.sha] if source.sha in blobs else UnreadableFile.too_large(path, source.sha)
+    return blobs[source.sha] if source.sha in blobs else FileTooLarge(path, source.sha)
 
 
 def _comparable(tree: Tree, path: str) -> bytes | None:
@@ -132,14 +138,25 @@ def _renames(gone: Mapping[str, bytes], added: Mapping[str, bytes]) -> dict[str,
     return renames
 
 
-def _is_named(submodule: str, files: Mapping[str, Content]) -> bool:
-    """A submodule can be gigabytes of test data, so it is read only if a path here names it."""
+def may_be_used(submodule: str, files: Mapping[str, Content]) -> bool:
+    """Return whether an include or a project may reach into a submodule.
+
+    One can be gigabytes of test data, so no other is read.
+    """
     name = re.escape(posixpath.basename(submodule).encode(errors="surrogateescape"))
-    in_a_path = re.compile(rb"[\"'/\\]" + name + rb"[/\\]")
-    texts = (
-        content.replace(b"\0", b"") for content in files.values() if isinstance(content, bytes)
-    )
-    return any(in_a_path.search(text) for text in texts)
+    in_a_path = re.compile(rb"[\"/\\]" + name + rb"[/\\]")
+
+    def reaches(path: str, text: bytes) -> bool:
+        if is_dafny(path):
+            return bool(in_a_path.search(text))
+        is_project = path.lower().endswith("dfyconfig.toml") or (
+            path.endswith(".toml") and bool(_PROJECT_WORDS.search(text))
+        )
+        # A project can take in all beneath its folder, and a path in it can lead anywhere.
+        return is_project and (submodule.startswith(path[: path.rfind("/") + 1]) or b".." in text)
+
+    texts = ((path, content) for path, content in files.items() if isinstance(content, bytes))
+    return any(reaches(path, text.replace(b"\0", b"")) for path, text in texts)
 
 
 async def _follow_links(

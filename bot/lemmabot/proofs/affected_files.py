@@ -1,14 +1,21 @@
-"""Choose the files that a change can affect, and load each as it is and as it was."""
+"""Choose the files that a change can affect, and load each as it is and as it was.
 
-from collections.abc import Iterator
+The choice follows from includes, project files and settings, and never from what the code means.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from lemmabot.config import Config
+from lemmabot.config import CONFIG_PATH, Config, load_config
 from lemmabot.dafny.project.dfyconfig import is_project_file
+from lemmabot.dafny.project.difference import reads_the_same
 from lemmabot.dafny.project.file_index import file_index
-from lemmabot.dafny.project.load import exclusion, load_programs
+from lemmabot.dafny.project.load import Loader, exclusion
 from lemmabot.dafny.project.membership import projects_of
 from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.project.users import governed_by, with_users
+from lemmabot.dafny.source.outline import Outline
 from lemmabot.errors import LemmabotError
 from lemmabot.text import some_of
 from lemmabot.tree import FileSelection, Tree, UnreadableFile, is_dafny
@@ -18,52 +25,73 @@ MAX_FILES = 2000
 
 @dataclass(frozen=True)
 class Unit:
-    """One file to verify, as one project sees it. A file that several list may have several."""
+    """One file to verify, in one program. Several projects or settings give it several."""
 
+    path: str
     program: Program
+    """The files of a project share theirs."""
+    old_path: str = ""
     before: Program | None = None
+    """None if the base did not verify the file."""
+    is_tracked: bool = True
+    """False if git ignores it, so that `before` holds its present text."""
 
     @property
-    def path(self) -> str:
-        return self.program.path
+    def outline(self) -> Outline:
+        return self.program.outlines[self.path]
 
 
 @dataclass
 class AffectedFiles:
     units: list[Unit] = field(default_factory=list)
-    deleted: list[Program] = field(default_factory=list)
+    deleted: dict[str, Program] = field(default_factory=dict)
     """Files of the base that are gone, or were moved to where they are not checked."""
     unchecked: dict[str, str] = field(default_factory=dict)
     """Affected files that are left alone, each with the reason."""
+    unreadable: set[str] = field(default_factory=set)
+    """Those of them that cannot be loaded, as on the base."""
     newly_trusted: set[str] = field(default_factory=set)
-    """Those of them that a verified file includes, though none did on the base."""
+    """Those of them that a verified file relies on, though none did on the base."""
     breakdowns: list[str] = field(default_factory=list)
 
 
 def select(scope: FileSelection, config: Config) -> AffectedFiles:
     """Return the files to verify. Raises LemmabotError if there are too many."""
     _refuse_too_many(len(scope.dafny_paths), "names" if scope.base is None else "changes")
-    selection, changed = AffectedFiles(), frozenset(scope.paths)
-    affected = _affected(scope, scope.base) - scope.unasked if scope.base else scope.dafny_paths
-    if scope.base and config.proofs.all:
-        affected = {*affected, *filter(is_dafny, scope.head.paths)} - scope.unasked
-    paths = sorted(affected)
-    _refuse_too_many(len(paths), "can affect")
+    if scope.base is None:
+        return _select_named(scope, config)
+    selection = _Selector(scope, scope.base, config, config).select(config.proofs.all)
+    _add_under_new_settings(scope, scope.base, selection)
+    selection.breakdowns += _newly_broken_projects(scope, scope.base)
+    _refuse_too_many(len({unit.path for unit in selection.units}), "can affect")
+    return selection
+
+
+def within_root(tree: Tree, config: Config, program: Program) -> Program | None:
+    """Return the program as a file that includes it sees it, if that is any more."""
+    chain = [program.path]
+    while above := sorted(file_index(tree).includers(chain[-1]) - set(chain)):
+        chain.append(above[0])
+    root = _as_seen_by(program.project, _load_if_checked(Loader(tree, config), chain[-1]))
+    if root is None or root.files.keys() <= program.files.keys() or program.path not in root.files:
+        return None
+    visible = (*program.visible, root.path, *root.visible)
+    return replace(program, files={**root.files, **program.files}, visible=visible)
+
+
+def _select_named(scope: FileSelection, config: Config) -> AffectedFiles:
+    """Dafny trusts what a file uses, and no base vouches for that, so it is verified too."""
+    selection, loader = AffectedFiles(), Loader(scope.head, config)
+    paths = sorted(scope.dafny_paths)
     queued = set(paths)
     for path in paths:
-        for unit in _units_of(scope, config, path, selection):
-            if config.proofs.all or _is_touched(unit, changed):
-                selection.units.append(unit)
-            # Dafny trusts what a file includes, and no base has vouched for that.
-            if scope.base is None and (included := unit.program.files.keys() - queued):
-                paths += sorted(included)
-                queued |= included
-    if scope.base is not None:
-        _leave_out_strays(scope, selection)
-        _take_in_newly_included(scope, scope.base, config, selection)
-        _note_deletions(scope, config, selection)
-        selection.breakdowns += _newly_broken_projects(scope, scope.base)
-    elif selection.unchecked and not selection.units:
+        for program in _load(loader, path, selection):
+            selection.units.append(Unit(path, program))
+            if not program.files.keys() <= queued:
+                used = loader.used_by([path], program.visible).keys() - queued
+                paths += sorted(used)
+                queued |= used
+    if selection.unchecked and not selection.units:
         selection.breakdowns.append(
             f"Nothing was verified: the settings exclude {some_of(list(selection.unchecked))}. "
             "Name other files, or change the excludes."
@@ -71,58 +99,179 @@ def select(scope: FileSelection, config: Config) -> AffectedFiles:
     return selection
 
 
-def within_root(tree: Tree, config: Config, program: Program) -> Program | None:
-    """Return the program as a file that includes it sees it, if that is any more."""
-    chain = [program.path]
-    while above := sorted(file_index(tree).users_of(chain[-1]) - set(chain)):
-        chain.append(above[0])
-    root = _as_seen_by(program.project, _load_if_checked(tree, config, chain[-1]))
-    if root is None or root.files.keys() <= program.files.keys() or program.path not in root.files:
-        return None
-    visible = (*program.visible, root.path, *root.visible)
-    return replace(program, files={**root.files, **program.files}, visible=visible)
+def _add_under_new_settings(scope: FileSelection, base: Tree, selection: AffectedFiles) -> None:
+    """The base's settings judge a change. What new ones govern is verified under those as well."""
+    if CONFIG_PATH not in scope.paths:
+        return
+    old = Config()
+    with suppress(LemmabotError):
+        old = load_config(base)
+    try:
+        new = load_config(scope.head)
+    except LemmabotError:
+        return  # the comparison of the settings reports it
+    governed = {
+        path
+        for path in filter(is_dafny, scope.head.paths)
+        if not new.excludes(path)
+        if old.excludes(path) or old.dafny_for(path) != new.dafny_for(path)
+    }
+    if governed:
+        second = _Selector(scope, base, old, new).select(everything=False, among=governed)
+        selection.units += second.units
+        selection.breakdowns += second.breakdowns
+        for unit in second.units:
+            selection.unchecked.pop(unit.path, None)
+            selection.newly_trusted.discard(unit.path)
 
 
-def _refuse_too_many(count: int, verb: str) -> None:
-    if count > MAX_FILES:
-        raise LemmabotError(
-            f"This {verb} {count} Dafny files, and the limit is {MAX_FILES}. Split the change, "
-            "or check one folder at a time."
-        )
+class _Selector:
+    """Compares the head under some settings with the base under some."""
+
+    def __init__(self, scope: FileSelection, base: Tree, old: Config, new: Config) -> None:
+        self._scope, self._changed = scope, frozenset(scope.paths)
+        self._base = Loader(base, old)
+        self._head = Loader(scope.head, new, self._base)
+        self._in_git = frozenset(base.paths)
+        self._touched: dict[tuple[Program, Program], bool] = {}
+        self._selection = AffectedFiles()
+
+    def select(self, everything: bool, among: Iterable[str] | None = None) -> AffectedFiles:
+        scope, selection, base = self._scope, self._selection, self._base.tree
+        if among is None:
+            edited = [
+                *scope.dafny_paths,
+                *self._reconfigured(scope.head),
+                *self._reconfigured(base),
+            ]
+            among = with_users(edited, scope.head, base)
+        paths = {*among, *filter(is_dafny, scope.head.paths if everything else ())} - scope.unasked
+        for path in sorted(paths):
+            selection.units += (u for u in self._units(path) if everything or self._is_touched(u))
+        self._leave_out_strays()
+        self._take_in_unvouched()
+        carried_on = {unit.old_path for unit in selection.units}
+        for path in scope.dafny_paths:
+            if path not in carried_on and not _exists(scope.head, path):
+                for program in _load_if_checked(self._base, path)[:1]:
+                    selection.deleted[path] = program
+        return selection
+
+    def _units(self, path: str) -> list[Unit]:
+        if not _exists(self._head.tree, path):
+            return []
+        old_path = self._scope.base_path(path)
+        earlier = _load_if_checked(self._base, old_path)
+        is_as_before = path not in self._changed and not earlier
+        programs = _load(self._head, path, self._selection, may_be_unreadable=is_as_before)
+        is_listed = projects_of(self._head.tree).listing(path)
+        if is_listed and earlier and not self._was_verified(old_path):
+            earlier = []
+        return [Unit(path, p, old_path, _as_seen_by(p.project, earlier)) for p in programs]
+
+    def _is_touched(self, unit: Unit) -> bool:
+        now, before = unit.program, unit.before
+        if before is None:
+            return True
+        if (now, before) not in self._touched:
+            is_same = now.settings == before.settings and now.files.keys() == before.files.keys()
+            self._touched[now, before] = not (is_same and self._changed.isdisjoint(now.files))
+        return self._touched[now, before]
+
+    def _leave_out_strays(self) -> None:
+        """Drop files that their project passes over, unless they are edited or in use.
+
+        The project's own CI never verifies them, so it could not reproduce their failures.
+        """
+        selection, projects = self._selection, projects_of(self._head.tree)
+        strays = {
+            u.path: found for u in selection.units if (found := projects.passing_over(u.path))
+        }
+        edited = strays.keys() & self._changed
+        wanted = {
+            unit.program
+            for unit in selection.units
+            if unit.path not in strays or not edited.isdisjoint(unit.program.files)
+        }
+        for path in strays.keys() - {path for program in wanted for path in program.files}:
+            selection.unchecked[path] = f"not among the includes of `{strays[path].path}`"
+        selection.units = [unit for unit in selection.units if unit.path not in selection.unchecked]
+
+    def _take_in_unvouched(self) -> None:
+        """Verify each file that proofs rest on, and that the base does not vouch for."""
+        selection, projects = self._selection, projects_of(self._head.tree)
+        pairs = {
+            (u.program, u.before) for u in selection.units if not projects.passing_over(u.path)
+        }
+        gained = {p for now, old in pairs for p in now.files.keys() - (old.files if old else ())}
+        used = {
+            p for now, old in pairs if not (old and reads_the_same(old, now)) for p in now.files
+        }
+        ignored = used.difference(self._head.tree.paths, self._changed)
+        for path in sorted(gained | ignored):
+            old_path = self._scope.base_path(path)
+            is_new = path in gained and not self._was_verified(old_path)
+            if path in ignored or (is_new and _exists(self._base.tree, old_path)):
+                units = self._units(path)
+                selection.units = [unit for unit in selection.units if unit.path != path]
+                selection.units += (
+                    replace(u, before=None) if is_new else replace(u, is_tracked=False)
+                    for u in units
+                )
+            if is_new and path in selection.unchecked:
+                selection.newly_trusted.add(path)
+
+    def _was_verified(self, path: str) -> bool:
+        """Return whether the base verified a file, or one that relies on it."""
+        base = self._base.tree
+        projects, users = projects_of(base), [path]
+        for user in users:
+            is_listed = user in self._in_git and projects.passing_over(user) is None
+            if is_listed and any(path in p.files for p in _load_if_checked(self._base, user)):
+                return True
+            users += file_index(base).includers(user).difference(users)
+        return False
+
+    def _reconfigured(self, tree: Tree) -> list[str]:
+        """Return the files of each project whose project file or compiled library changed."""
+        changed = {path for path in self._changed if not is_dafny(path)}
+        projects = projects_of(tree)
+        edited = [
+            project
+            for project in (projects.readable if changed else ())
+            if not changed.isdisjoint(projects.compiled_libraries(project))
+            or any(not changed.isdisjoint(u.sources) for u in projects.with_libraries(project))
+        ]
+        return governed_by(tree, edited)
 
 
-def _units_of(
-    scope: FileSelection, config: Config, path: str, selection: AffectedFiles
-) -> list[Unit]:
+def _load(
+    loader: Loader, path: str, selection: AffectedFiles, *, may_be_unreadable: bool = False
+) -> list[Program]:
     """Load a file, or note in `selection` why it is not verified."""
     try:
-        if by := exclusion(scope.head, config, path):
-            if _exists(scope.head, path):
+        if by := exclusion(loader.tree, loader.config, path):
+            if _exists(loader.tree, path):
                 selection.unchecked[path] = f"excluded by `{by}`"
             return []
-        if scope.base is not None and not _exists(scope.head, path):
-            return []
-        programs = load_programs(scope.head, config, path)
+        return loader.programs(path)
     except LemmabotError as error:
-        if isinstance(error, UnreadableFile) and _was_unreadable_too(scope, config, path):
+        if isinstance(error, UnreadableFile) and may_be_unreadable:
             selection.unchecked[path] = f"as on the base, {error}"
+            selection.unreadable.add(path)
         else:
             selection.breakdowns.append(str(error))
         return []
-    earlier = _load_if_checked(scope.base, config, scope.base_path(path))
-    return [Unit(_parsed(program), _as_seen_by(program.project, earlier)) for program in programs]
+
+
+def _load_if_checked(loader: Loader, path: str) -> list[Program]:
+    """Load the file. Return nothing if it is excluded or unreadable."""
+    return _load(loader, path, AffectedFiles())
 
 
 def _as_seen_by(project: str, programs: list[Program]) -> Program | None:
     """Of the ways to load one file, return that of a project, or else the nearest project's."""
-    chosen = min(programs, key=lambda program: program.project != project, default=None)
-    return chosen and _parsed(chosen)
-
-
-def _parsed(program: Program) -> Program:
-    """Outlines are dropped unless something holds them, and these are all needed again."""
-    _ = program.outlines
-    return program
+    return min(programs, key=lambda program: program.project != project, default=None)
 
 
 def _exists(tree: Tree, path: str) -> bool:
@@ -132,119 +281,12 @@ def _exists(tree: Tree, path: str) -> bool:
         return True
 
 
-def _load_if_checked(tree: Tree | None, config: Config, path: str) -> list[Program]:
-    """A file that the base did not check vouches for nothing."""
-    try:
-        if tree is None or exclusion(tree, config, path):
-            return []
-        return load_programs(tree, config, path)
-    except LemmabotError:
-        return []
-
-
-def _was_unreadable_too(scope: FileSelection, config: Config, path: str) -> bool:
-    """An untouched file that never could be loaded must not stop every change near it."""
-    is_untouched = scope.base is not None and path not in scope.paths
-    return is_untouched and not _load_if_checked(scope.base, config, path)
-
-
-def _is_touched(unit: Unit, changed: frozenset[str]) -> bool:
-    now, before = unit.program, unit.before
-    if before is None or now.options != before.options or now.files.keys() != before.files.keys():
-        return True
-    return now.libraries != before.libraries or not changed.isdisjoint(now.files)
-
-
-def _leave_out_strays(scope: FileSelection, selection: AffectedFiles) -> None:
-    """Drop files that their project passes over, unless the change is to such a file.
-
-    The project's own CI never verifies them, so it could not reproduce their failures.
-    """
-    projects = projects_of(scope.head)
-    strays = {
-        unit.path: project.path
-        for unit in selection.units
-        if (project := projects.passing_over(unit.path))
-    }
-    edited = strays.keys() & scope.paths
-    wanted = (
-        unit
-        for unit in selection.units
-        if unit.path not in strays or not edited.isdisjoint(unit.program.files)
-    )
-    for path in strays.keys() - {path for unit in wanted for path in unit.program.files}:
-        selection.unchecked[path] = f"not among the includes of `{strays[path]}`"
-    selection.units = [unit for unit in selection.units if unit.path not in selection.unchecked]
-
-
-def _take_in_newly_included(
-    scope: FileSelection, base: Tree, config: Config, selection: AffectedFiles
-) -> None:
-    """Treat as new each file that proofs now rest on, and the base neither checked nor used."""
-    projects = projects_of(scope.head)
-    gained = {
-        path
-        for unit in selection.units
-        if not projects.passing_over(unit.path)
-        for path in unit.program.files.keys() - (unit.before.files.keys() if unit.before else ())
-    }
-    for path in sorted(gained):
-        old_path = scope.base_path(path)
-        if not _exists(base, old_path) or _was_relied_on(base, config, old_path):
-            continue
-        units = _units_of(scope, config, path, selection)
-        selection.units = [unit for unit in selection.units if unit.path != path]
-        selection.units += (Unit(unit.program) for unit in units)
-        if path in selection.unchecked:
-            selection.newly_trusted.add(path)
-
-
-def _was_relied_on(base: Tree, config: Config, path: str) -> bool:
-    """Return whether the base verified a file, or one that includes it."""
-    users, seen = [path], {path}
-    for user in users:
-        is_listed = projects_of(base).passing_over(user) is None
-        if is_listed and any(path in found.files for found in _load_if_checked(base, config, user)):
-            return True
-        above = file_index(base).users_of(user) - seen
-        users += above
-        seen |= above
-    return False
-
-
-def _note_deletions(scope: FileSelection, config: Config, selection: AffectedFiles) -> None:
-    carried_on = {scope.base_path(unit.path) for unit in selection.units}
-    for path in scope.dafny_paths:
-        if path not in carried_on and not _exists(scope.head, path):
-            selection.deleted += map(_parsed, _load_if_checked(scope.base, config, path)[:1])
-
-
-def _affected(scope: FileSelection, base: Tree) -> set[str]:
-    """Return changed files, files of a changed project, and all that may use any of them."""
-    found = {*scope.dafny_paths, *_reconfigured(scope, scope.head), *_reconfigured(scope, base)}
-    waiting, changed = list(found), frozenset(scope.paths)
-    for path in waiting:
-        # The base's users need no search of their own: they are changed, or still the head's.
-        before = file_index(base).readable_summary(path) if path in changed else None
-        users = file_index(scope.head).users_of(path, before)
-        waiting += users - found
-        found |= users
-    return found
-
-
-def _reconfigured(scope: FileSelection, tree: Tree) -> Iterator[str]:
-    """Yield the files of each project whose project file or compiled library changed."""
-    changed = {path for path in scope.paths if not is_dafny(path)}
-    projects = projects_of(tree)
-    edited = {
-        project
-        for project in (projects.readable if changed else ())
-        if not changed.isdisjoint(projects.compiled_libraries(project))
-        or any(not changed.isdisjoint(used.sources) for used in projects.with_libraries(project))
-    }
-    for path in filter(is_dafny, tree.paths if edited else ()):
-        if not edited.isdisjoint(projects.governing(path)):
-            yield path
+def _refuse_too_many(count: int, verb: str) -> None:
+    if count > MAX_FILES:
+        raise LemmabotError(
+            f"This {verb} {count} Dafny files, and the limit is {MAX_FILES}. Split the change, "
+            "or check one folder at a time."
+        )
 
 
 def _newly_broken_projects(scope: FileSelection, base: Tree) -> Iterator[str]:

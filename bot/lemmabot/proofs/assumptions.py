@@ -1,26 +1,28 @@
 """Find what is trusted instead of proved, and tell what the change added from what was there.
 
-An assumption's ID covers all that it assumes: its text, the definitions that it names, the code
-that gives its variables their values, and the contract that it serves. So an old axiom is new
+An assumption's ID covers all that it assumes: its text, the definitions that it names, all the code
+that runs before it, and the contract that it serves. So an old axiom is new
 again when a predicate under it changes.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_in, may_be_empty
 from lemmabot.analysis.dependencies import dependencies, reach
+from lemmabot.analysis.earlier_code import called_code, code_before, without_message
 from lemmabot.analysis.fingerprints import ComparableContract
 from lemmabot.analysis.history import History
-from lemmabot.analysis.slices import deciding_code
 from lemmabot.analysis.termination import cycles_through_refinement
 from lemmabot.analysis.unfinished import is_axiom, is_left_to_classes
 from lemmabot.cache import content_key
 from lemmabot.cancellation import checkpoint
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.file import SourceFile, Span
+from lemmabot.dafny.source.outline import Outline
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.affected_files import AffectedFiles
 from lemmabot.proofs.reliance import Users
@@ -37,25 +39,28 @@ def find_assumptions(
 ) -> list[Assumption]:
     """Return those of every affected file. `unfinished` callables are reported as that instead."""
     earlier = {s.declaration: s for s in (*history.earlier.values(), *history.removed)}
-    befores = [*(unit.before for unit in selection.units if unit.before), *selection.deleted]
+    befores = [
+        *((unit.old_path, unit.before) for unit in selection.units if unit.before),
+        *selection.deleted.items(),
+    ]
     unmatched = Counter(
-        (escape.declaration or program.path, _Fingerprint(escape, earlier).key)
-        for program, escape in _all_in(befores, None)
+        (escape.declaration or source.path, _Fingerprint(escape, earlier).key)
+        for source, escape in _all_in(befores, None)
     )
-    old_paths = {unit.path: unit.before.path for unit in selection.units if unit.before}
+    old_paths = {unit.path: unit.old_path for unit in selection.units if unit.before}
     assumptions: list[Assumption] = []
     users = Users(history)
-    for program, escape in _all_in((unit.program for unit in selection.units), history):
+    for source, escape in _all_in([(u.path, u.program) for u in selection.units], history):
         owner = escape.declaration
         if owner and owner.kind.is_callable and owner in unfinished:
             continue
         before = history.earlier.get(owner) if owner else None
         fingerprint = _Fingerprint(escape, history.subjects)
         key = (
-            before.declaration if before else owner or old_paths.get(program.path, ""),
+            before.declaration if before else owner or old_paths.get(source.path, ""),
             fingerprint.key,
         )
-        finding = replace(_finding(program, escape, fingerprint), new=unmatched[key] <= 0)
+        finding = replace(_finding(source, escape, fingerprint), new=unmatched[key] <= 0)
         unmatched[key] -= 1
         if (
             finding.new
@@ -75,24 +80,25 @@ def _undermines(promise: Declaration, users: Users, history: History) -> bool:
 
 
 def _all_in(
-    programs: Iterable[Program], history: History | None
-) -> Iterator[tuple[Program, Escape]]:
-    """`history` is given for the head's programs."""
-    by_path = {program.path: program for program in programs}
+    files: Sequence[tuple[str, Program]], history: History | None
+) -> Iterator[tuple[SourceFile, Escape]]:
+    """`history` is given for the head's files."""
+    by_path = dict(reversed(files))
     refined = {
         name
-        for program in by_path.values()
-        for module in program.outline.declarations
+        for path, program in by_path.items()
+        for module in program.outlines[path].declarations
         if module.kind is DeclarationKind.MODULE and module.bases and not is_abstract(module)
         for name in refined_modules(program, module)
     }
-    for program in by_path.values():
-        unmarked = (*_bodiless(program, refined, history), *_circular(program))
-        yield from ((program, escape) for escape in (*escapes_in(program.outline), *unmarked))
+    for path, program in sorted(by_path.items()):
+        found = program.outlines[path]
+        unmarked = (*_bodiless(program, found, refined, history), *_circular(program, found))
+        yield from ((found.source, escape) for escape in (*escapes_in(found), *unmarked))
 
 
-def _circular(program: Program) -> Iterator[Escape]:
-    refining = (d for d in program.outline.declarations if d.module and d.module.bases)
+def _circular(program: Program, found: Outline) -> Iterator[Escape]:
+    refining = (d for d in found.declarations if d.module and d.module.bases)
     for declaration in (d for d in refining if d.kind.is_callable):
         if way := next(cycles_through_refinement(program, declaration), None):
             why = f"It calls itself {way}, and Dafny does not check that this ends"
@@ -100,10 +106,10 @@ def _circular(program: Program) -> Iterator[Escape]:
 
 
 def _bodiless(
-    program: Program, refined: Collection[str], history: History | None
+    program: Program, found: Outline, refined: Collection[str], history: History | None
 ) -> Iterator[Escape]:
     """Yield the promises without a body that carry no mark of their own."""
-    for declaration in program.outline.declarations:
+    for declaration in found.declarations:
         if declaration.body or is_axiom(declaration) or declaration.attribute("extern"):
             continue
         before = history.earlier.get(declaration) if history else None
@@ -154,7 +160,7 @@ class _Fingerprint:
         if subject is None:
             return content_key(escape.kind, "".join(escape.text.split()))
         owner, prints, symbol = subject.declaration, subject.prints, subject.symbol
-        text = prints.text(symbol, owner.tokens_in(escape.span))
+        text = prints.text(symbol, without_message(owner, escape.span))
         # Endless running meets any contract alike, so it makes no difference which.
         if self.only_stops or escape.kind is EscapeKind.NONTERMINATION:
             return content_key(escape.kind, text)
@@ -163,32 +169,37 @@ class _Fingerprint:
             escape.kind is EscapeKind.ASSUME and text.rstrip(" )").endswith(" false")
         )
         is_statement = escape.kind in (EscapeKind.ASSUME, EscapeKind.EXPECT) and not is_total
-        spans = deciding_code(subject.program, owner, escape.span) if is_statement else []
+        pieces = code_before(subject.program, owner, escape.span) if is_statement else []
+        spans = [escape.span, *(Span(t.start, t.end) for piece in pieces for t in piece)]
         graph = dependencies(subject.program)
-        named = {s for span in (escape.span, *spans) for s in graph.named_in(symbol, span)}
+        named = {s for span in spans for s in graph.named_in(symbol, span)}
+        # An `expect` that has turned false stops the program, so it hides less than an `assume`.
+        is_assumed = escape.kind is EscapeKind.ASSUME
+        called = called_code(subject.program, owner, spans[1:]) if is_assumed else []
         return content_key(
             escape.kind,
             text,
             subject.meaning,
             sorted(prints.value(each) for each in named if each != symbol),
-            [prints.text(symbol, owner.tokens_in(span)) for span in spans],
+            [prints.text(symbol, piece) for piece in pieces],
             subject.whole_text if is_total else "",
+            *sorted(prints.text(each) for each in called),
         )
 
 
-def _finding(program: Program, escape: Escape, fingerprint: _Fingerprint) -> Finding:
+def _finding(source: SourceFile, escape: Escape, fingerprint: _Fingerprint) -> Finding:
     checkpoint()
     owner, subject = escape.declaration, fingerprint.subject
     # Compiled code cannot use an abstract module, and a refinement that leaves a gap is reported.
     is_harmless = fingerprint.only_stops or escape.message == _UNREFINED
     name = owner.qualified_name if owner else ""
     return Finding(
-        stable_id(Kind.ASSUMPTION, name or program.path, fingerprint.key),
+        stable_id(Kind.ASSUMPTION, name or source.path, fingerprint.key),
         Kind.ASSUMPTION,
         Weight.NOTE if is_harmless else Weight.NEEDS_ACCEPTING,
         name,
-        program.path,
-        program.source.line_of(escape.span.start),
+        source.path,
+        source.line_of(escape.span.start),
         f"{escape.message}.",
         subject.contract_text if subject and owner and owner.body is None else "",
         is_axiom=escape.is_axiom,

@@ -2,18 +2,22 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from math import ceil
 
-from lemmabot.analysis.proof_cache import verify_declarations
+from lemmabot.analysis.history import History
+from lemmabot.analysis.visible_text import proof_text_key
 from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.project.scratch import Edit, edited
 from lemmabot.dafny.run.result import ProofOutcome, Row, Run
+from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.file import Span
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Weight, stable_id
-from lemmabot.proofs.verification import Verification, Verified
+from lemmabot.proofs.verification import BatchResult, Verification
 
 # Below this a proof takes a blink under any seed, so a swing in its cost is no news.
 _NEGLIGIBLE = 200_000
@@ -21,11 +25,12 @@ _NEGLIGIBLE = 200_000
 _ASSERTION_SECONDS = 15.0
 
 
-async def cost_notes(verification: Verification, verified: Sequence[Verified]) -> list[Finding]:
-    finished = [(done, done.run) for done in verified if done.run and done.is_finished]
-    jobs = [_dear(verification, done, run) for done, run in finished]
+async def cost_notes(verification: Verification, results: Sequence[BatchResult]) -> list[Finding]:
+    history = await verification.history
+    finished = [(done, done.run) for done in results if done.run and done.is_finished]
+    jobs = [_dear(verification, history, done, run) for done, run in finished]
     if verification.config.proofs.stability:
-        jobs += (_unstable(verification, done, run) for done, run in finished)
+        jobs += (_unstable(verification, history, done, run) for done, run in finished)
     return [finding for notes in await asyncio.gather(*jobs) for finding in notes]
 
 
@@ -34,12 +39,25 @@ def _costs(run: Run, declarations: Sequence[Declaration]) -> dict[Declaration, i
     return {d: row.resources for d, row in rows if row and row.outcome is ProofOutcome.PROVED}
 
 
-async def _dear(verification: Verification, done: Verified, run: Run) -> list[Finding]:
-    settings, history = verification.config.proofs, verification.change.history
+def _changed(history: History, declarations: Collection[Declaration]) -> list[Declaration]:
+    """Return those that are new, or edited, or can see something that is."""
+    return [
+        d
+        for d in declarations
+        if d not in history.earlier
+        or proof_text_key(history.earlier[d]) != proof_text_key(history.subjects[d])
+    ]
+
+
+async def _dear(
+    verification: Verification, history: History, done: BatchResult, run: Run
+) -> list[Finding]:
+    settings, verifier = verification.config.proofs, verification.verifier
     costs = _costs(run, done.batch.declarations)
-    dear = {d: cost for d, cost in costs.items() if cost > settings.cost_limit}
+    above = [d for d, cost in costs.items() if cost > settings.cost_limit]
+    dear = {d: costs[d] for d in await asyncio.to_thread(_changed, history, above)}
     ceilings = {d: ceil(dear[d] / settings.cost_growth) + 1 for d in dear if d in history.earlier}
-    before = await _costs_on_base(verification, ceilings)
+    before = await _costs_on_base(verifier, history, ceilings)
     figures = {}
     for declaration, cost in dear.items():
         if declaration not in history.earlier:
@@ -52,11 +70,10 @@ async def _dear(verification: Verification, done: Verified, run: Run) -> list[Fi
             )
     # Without a base everything is new, and a second run of each dear proof would double the wait.
     asked = list(figures) if verification.scope.base else []
-    program, verifier = done.batch.program, verification.verifier
     rows: Mapping[str, Row] = {}
     if asked:
-        alone = await verifier.run(
-            program, only=asked, by_assertion=True, seconds=_ASSERTION_SECONDS
+        alone = await verifier.search(
+            done.batch.program, asked, by_assertion=True, seconds=_ASSERTION_SECONDS
         )
         rows = alone.rows
     notes = []
@@ -71,7 +88,7 @@ async def _dear(verification: Verification, done: Verified, run: Run) -> list[Fi
 
 
 async def _costs_on_base(
-    verification: Verification, ceilings: Mapping[Declaration, int]
+    verifier: Verifier, history: History, ceilings: Mapping[Declaration, int]
 ) -> dict[Declaration, int]:
     """Return what each cost on the base, by the head's declaration, if it was proved there.
 
@@ -79,22 +96,29 @@ async def _costs_on_base(
     """
     earlier: dict[Program, dict[Declaration, Declaration]] = defaultdict(dict)
     for declaration in ceilings:
-        before = verification.change.history.earlier[declaration]
+        before = history.earlier[declaration]
         earlier[before.program][before.declaration] = declaration
     found: dict[Declaration, int] = {}
     for program, later in earlier.items():
         with suppress(LemmabotError):  # a base that cannot run gives nothing to compare with
-            old, limits = list(later), {then: ceilings[now] for then, now in later.items()}
-            run = await verify_declarations(
-                verification.verifier, program, old, resolve_all=False, ceilings=limits
+            places = ((d.file, d.keyword_span.end, ceilings[now]) for d, now in later.items())
+            capped = edited(
+                program,
+                (Edit(file, Span(at, at), f" {{:resource_limit {n}}}") for file, at, n in places),
             )
-            found |= {later[declaration]: cost for declaration, cost in _costs(run, old).items()}
+            copies = {c: now for d, now in later.items() if (c := capped.get(d.qualified_name))}
+            run = await verifier.search(capped, list(copies))
+            found |= {copies[copy]: cost for copy, cost in _costs(run, list(copies)).items()}
     return found
 
 
-async def _unstable(verification: Verification, done: Verified, first: Run) -> list[Finding]:
+async def _unstable(
+    verification: Verification, history: History, done: BatchResult, first: Run
+) -> list[Finding]:
     batch, settings = done.batch, verification.config.proofs
-    asked = batch.declarations if batch.wanted is None else batch.wanted
+    asked: Sequence[Declaration] = list(_costs(first, batch.declarations))
+    if not settings.all:
+        asked = await asyncio.to_thread(_changed, history, asked)
     if not (costs := _costs(first, asked)):
         return []
     seeds = range(1, settings.seeds + 1)

@@ -1,83 +1,99 @@
-"""Tell new failures from those that the base had, without letting an old one cover for a new claim.
+"""Tell new failures from debt, which is only what the change left alone.
 
-Dafny assumes whatever failed and goes on. So a failure is debt only while the contract above it
-stays what it was.
+Dafny assumes whatever failed and goes on, and stops after five errors, so an old error can hide a
+new one. A failing proof is therefore debt only while it asks the solver what it asked on the base.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from lemmabot.analysis.history import History
-from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import Run, RunStatus
+from lemmabot.analysis.visible_text import proof_text_key
+from lemmabot.dafny.run.result import Run
 from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.findings import Finding, Kind, Weight, stable_id
-from lemmabot.proofs.failures import ProofFailure, unplaced_failure
+from lemmabot.findings import Finding, Kind, Location, Weight, stable_id
+from lemmabot.proofs.failures import ProofFailure
 
-# Dafny stops at five errors in a declaration, so a sixth could be hiding.
-_ERROR_LIMIT = 5
+_STILL_FAILING = (
+    "It did not verify on the base either. But the change alters what has to be proved, "
+    "so the old error may hide a new one."
+)
 
 
-def mark_debt(
-    failures: Sequence[ProofFailure], run: Run, on_base: Sequence[ProofFailure], history: History
+@dataclass(frozen=True)
+class BaseRun:
+    """What Dafny said of the base."""
+
+    run: Run
+    failures: Sequence[ProofFailure]
+
+
+def judge_proof(
+    failures: Sequence[ProofFailure], run: Run, base: BaseRun | None, history: History
 ) -> list[Finding]:
+    """Return the findings for the errors of one declaration."""
+    findings, declaration = [each.finding for each in failures], failures[0].declaration
+    if base is None or declaration is None or declaration not in history.earlier:
+        return findings
+    before, name = history.earlier[declaration], findings[0].name
+    old_name = before.symbol.qualified_name + name.removeprefix(declaration.qualified_name)
+    if not any(f.finding.name == old_name and not f.is_warning for f in base.failures):
+        return findings
+    then, now = _queries(base.run, old_name), _queries(run, name)
+    if not (then and now):
+        then, now = (proof_text_key(before),), (proof_text_key(history.subjects[declaration]),)
+    if then == now:
+        return [replace(finding, new=False) for finding in findings]
+    return [_still_failing(findings, now)]
+
+
+def judge_messages(
+    failures: Sequence[ProofFailure], on_base: Sequence[ProofFailure], history: History
+) -> list[Finding]:
+    """Return the findings for parse errors, type errors or warnings. Those that match are debt."""
     unmatched = Counter((failure.finding.name, failure.likeness) for failure in on_base)
-    counts = Counter(failure.declaration for failure in failures if not failure.is_warning)
     findings = []
     for failure in failures:
-        declaration = failure.declaration
-        before = history.earlier.get(declaration) if declaration else None
+        before = history.earlier.get(failure.declaration) if failure.declaration else None
         name = before.declaration.qualified_name if before else failure.finding.name
-        is_old = unmatched[name, failure.likeness] > 0
+        findings.append(replace(failure.finding, new=unmatched[name, failure.likeness] <= 0))
         unmatched[name, failure.likeness] -= 1
-        is_of_proof = run.ending is RunStatus.FINISHED and not failure.is_warning
-        if declaration and declaration in history.subjects and is_of_proof:
-            unproved = (f for f in on_base if not f.is_warning)
-            then = [f for f in unproved if before and f.declaration == before.declaration]
-            is_undecided = any(f.finding.kind is Kind.UNDECIDED for f in (failure, *then))
-            if not then or not history.is_edited(declaration):
-                is_old = bool(then) and (is_old or is_undecided)
-            else:
-                is_old &= not is_undecided and counts[declaration] < _ERROR_LIMIT
-                is_old &= history.promises_no_more(declaration)
-        findings.append(replace(failure.finding, new=not is_old))
     return findings
 
 
-def hidden_by_debt(program: Program, debt: Sequence[Finding], history: History) -> list[Finding]:
-    """Report changes that went unverified because an existing error stopped Dafny."""
-    if not any(map(history.is_edited, program.outline.declarations)):
-        return []
-    place = f" at `{debt[0].file}:{debt[0].line}`" if debt else ""
-    message = (
-        f"The change to this file is not verified: an older problem{place} stops Dafny. "
-        "Fix that first."
-    )
-    return [unplaced_failure(program, None, Kind.UNDECIDED, message).finding]
-
-
-def restated_debt(findings: Sequence[Finding], history: History) -> list[Finding]:
-    """Callers take an unproved contract as true, and an edit beneath can make it say anything."""
-    unproved = {(f.file, f.name) for f in findings if f.weight is Weight.BLOCKS and not f.new}
+def restated_debt(unfinished: dict[Declaration, Finding], history: History) -> Iterator[Finding]:
+    """Yield the old unfinished contracts whose definitions changed. Callers take them as true."""
     message = (
         "The base left it unproved, and a definition beneath its contract has changed. "
         "Its callers now take the new statement on trust."
     )
-    return [
-        Finding(
-            stable_id(Kind.ASSUMPTION, d.name, history.subjects[d].meaning),
-            Kind.ASSUMPTION,
-            Weight.NEEDS_ACCEPTING,
-            d.qualified_name,
-            d.file,
-            d.line,
-            message,
-        )
-        for d in _among(history, unproved)
-        if history.subjects[d].form.ensures and history.has_new_foundation(d)
-    ]
+    for d, finding in unfinished.items():
+        if not finding.new and history.subjects[d].form.ensures and history.has_new_foundation(d):
+            yield Finding(
+                stable_id(Kind.ASSUMPTION, d.name, history.subjects[d].meaning),
+                Kind.ASSUMPTION,
+                Weight.NEEDS_ACCEPTING,
+                d.qualified_name,
+                d.file,
+                d.line,
+                message,
+            )
 
 
-def _among(history: History, places: set[tuple[str, str]]) -> Iterator[Declaration]:
-    return (d for d in history.earlier if (d.file, d.qualified_name) in places)
+def _queries(run: Run, name: str) -> tuple[str, ...]:
+    return run.rows[name].queries if name in run.rows else ()
+
+
+def _still_failing(errors: Sequence[Finding], queries: Sequence[str]) -> Finding:
+    """Return one finding for all the errors. Its acceptance lapses when the queries change."""
+    first, *others = errors
+    further = (Location(f.file, f.line, f.column or 0, f.message) for f in others)
+    return replace(
+        first,
+        id=stable_id("still failing", first.name, queries),
+        weight=Weight.NEEDS_ACCEPTING,
+        message=f"{first.message} {_STILL_FAILING}",
+        evidence="\n".join(dict.fromkeys(filter(None, (error.evidence for error in errors)))),
+        related=(*first.related, *further),
+    )

@@ -13,7 +13,6 @@ from lemmabot.dafny.run.result import Diagnostic, Note, ProofOutcome, Run, RunSt
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.lexer import one_line
 from lemmabot.findings import Finding, Kind, Weight, stable_id
-from lemmabot.text import some_of
 
 _GIVING_UP_ADVICE = "That refutes nothing. Add proof steps, or raise the project's limit."
 _BOUNDARIES = frozenset(
@@ -25,9 +24,11 @@ _ANCHOR_TOKENS = 40
 @dataclass(frozen=True)
 class ProofFailure:
     finding: Finding
+    """It has the name that Dafny's log gives to what failed."""
     declaration: Declaration | None
+    """For a member that is only inherited, the module or class that inherits it."""
     likeness: str
-    """The same for the same failure on another line, in another layout, or in another commit."""
+    """The same for the same message on another line, in another layout, or in another commit."""
     is_warning: bool = False
 
 
@@ -35,12 +36,17 @@ def failures_in(program: Program, run: Run, files: Collection[str]) -> list[Proo
     """Return what went wrong in a run that was to verify `files`."""
     if run.ending is RunStatus.STOPPED:
         message = f"Undecided: Dafny was stopped before it finished. {_GIVING_UP_ADVICE}"
-        return [unplaced_failure(program, None, Kind.UNDECIDED, message)]
-    found = [_diagnosed(program, error) for error in run.errors]
+        return [unplaced_failure(program.path, None, Kind.UNDECIDED, message)]
+    failed = [name for name, row in run.rows.items() if not row.outcome.holds]
+    found = [
+        _diagnosed(program, error, name)
+        for error in run.errors
+        for name in _names_at_fault(program, error, failed)
+    ]
     if run.ending is RunStatus.FINISHED:
-        places = (place for error in run.errors for place in (error, *error.related))
-        blamed = [d for place in places if (d := _declaration_at(program, place))]
-        found += _without_evidence(program, run, files, blamed)
+        explained = {failure.finding.name for failure in found}
+        found += (_unexplained(program, run, name) for name in failed if name not in explained)
+        found += _passed_over(program, run, files)
     if refuses_warnings(program.options):
         own = (warning for warning in run.warnings if warning.file in files)
         found += (_refused_warning(program, warning) for warning in own)
@@ -48,19 +54,35 @@ def failures_in(program: Program, run: Run, files: Collection[str]) -> list[Proo
 
 
 def unplaced_failure(
-    program: Program, declaration: Declaration | None, kind: Kind, message: str
+    file: str, declaration: Declaration | None, kind: Kind, message: str, name: str = ""
 ) -> ProofFailure:
-    """One for which Dafny named no line."""
-    name, line = (declaration.qualified_name, declaration.line) if declaration else ("", 1)
-    file = declaration.file if declaration else program.path
-    finding = Finding(
-        stable_id(kind, file, name, message), kind, Weight.BLOCKS, name, file, line, message
-    )
+    """Return a failure for which Dafny named no line."""
+    if declaration:
+        file, name = declaration.file, name or declaration.qualified_name
+    line = declaration.line if declaration else 1
+    identity = stable_id(kind, file, name, message)
+    finding = Finding(identity, kind, Weight.BLOCKS, name, file, line, message)
     return ProofFailure(finding, declaration, message)
 
 
-def _diagnosed(program: Program, error: Diagnostic) -> ProofFailure:
-    declaration = _declaration_at(program, error)
+def _names_at_fault(program: Program, error: Diagnostic, failed: Sequence[str]) -> list[str]:
+    """Return whose proof an error belongs to. An inherited body lies in another declaration."""
+    around = [_declaration_at(program, place) for place in (error, *error.related)]
+    if around[0] is None:
+        return [""]
+    own = around[0].qualified_name
+    namesakes = [name for name in failed if name.rpartition(".")[2] == around[0].name]
+    modules = [d.qualified_name for d in around[1:] if d and d.kind is DeclarationKind.MODULE]
+    heirs = [name for name in namesakes if any(name.startswith(f"{m}.") for m in modules)]
+    if heirs or own in failed:
+        return heirs or [own]
+    related = [d.qualified_name for d in around if d and d.qualified_name in failed]
+    return related[:1] or namesakes or [own]
+
+
+def _diagnosed(program: Program, error: Diagnostic, name: str) -> ProofFailure:
+    around = _declaration_at(program, error)
+    declaration = around if around and around.qualified_name == name else program.nearest(name)
     gave_up = error.severity is Severity.GAVE_UP
     kind = Kind.UNDECIDED if gave_up else Kind.ERROR
     said = error.message.rstrip(". ") or "Dafny reports an error"
@@ -74,55 +96,46 @@ def _diagnosed(program: Program, error: Diagnostic) -> ProofFailure:
     telling = error.related if "postcondition" in said and error.related else places
     anchors = (_anchor(program, place) for place in telling)
     likeness = "undecided" if gave_up else " ".join([said, *anchors])
-    name = declaration.qualified_name if declaration else ""
-    identity = stable_id(kind, error.file, name, likeness)
-    finding = Finding(identity, kind, Weight.BLOCKS, name, error.file, error.line, message, shown)
+    finding = Finding(
+        stable_id(kind, error.file, name, likeness),
+        kind,
+        Weight.BLOCKS,
+        name,
+        error.file,
+        error.line,
+        message,
+        shown,
+        column=error.column,
+        related=error.locations[1:],
+    )
     return ProofFailure(finding, declaration, likeness)
 
 
 def _refused_warning(program: Program, warning: Diagnostic) -> ProofFailure:
-    failure = _diagnosed(program, warning)
+    around = _declaration_at(program, warning)
+    failure = _diagnosed(program, warning, around.qualified_name if around else "")
     message = f"{failure.finding.message} The project's options make this warning an error."
     return replace(failure, finding=replace(failure.finding, message=message), is_warning=True)
 
 
-def _without_evidence(
-    program: Program, run: Run, files: Collection[str], blamed: Sequence[Declaration]
-) -> Iterator[ProofFailure]:
-    """What Dafny neither proved nor complained of."""
-    # The error of an inherited or overriding member can lie in the one of the same name above it.
-    names = {declaration.name for declaration in blamed}
-    own = [d for path in files if path in run.inputs for d in program.outlines[path].declarations]
-    marked = {d.file for d in own if d.attribute("only") or d.attribute("verifyonly")}
-    for declaration in own:
-        if run.only is not None and declaration.qualified_name not in run.only:
-            continue
-        outcome, name = run.outcome(declaration), declaration.qualified_name
-        if declaration.kind in (DeclarationKind.MODULE, DeclarationKind.IMPORT):
-            continue
-        if outcome in (ProofOutcome.FAILED, ProofOutcome.UNDECIDED):
-            if declaration.name not in names and name in run.rows:
-                kind = Kind.ERROR if outcome is ProofOutcome.FAILED else Kind.UNDECIDED
-                message = "Dafny did not prove this, and named no line."
-                yield unplaced_failure(program, declaration, kind, message)
-        elif declaration.kind.is_callable and declaration.body:
-            is_skipped = outcome is ProofOutcome.NOT_CHECKED or (
-                declaration.file in marked and name not in run.rows
-            )
-            if is_skipped and not _opts_out(declaration):
-                message = (
-                    "Undecided: Dafny gave no evidence that it checked this. "
-                    "Remove whatever makes it skip declarations, such as `{:only}`."
-                )
-                yield unplaced_failure(program, declaration, Kind.UNDECIDED, message)
-    declared = {declaration.qualified_name for declaration in own}
-    if others := [
-        name
-        for name, row in run.rows.items()
-        if not row.outcome.holds and name not in declared and name.rpartition(".")[2] not in names
-    ]:
-        message = f"Dafny did not prove {some_of(sorted(others), len(others))}."
-        yield unplaced_failure(program, None, Kind.UNDECIDED, message)
+def _unexplained(program: Program, run: Run, name: str) -> ProofFailure:
+    kind = Kind.ERROR if run.rows[name].outcome is ProofOutcome.FAILED else Kind.UNDECIDED
+    message = "Dafny did not prove this, and named no line."
+    return unplaced_failure(program.path, program.nearest(name), kind, message, name)
+
+
+def _passed_over(program: Program, run: Run, files: Collection[str]) -> Iterator[ProofFailure]:
+    """Yield the bodies that Dafny was to verify, and neither proved nor complained of."""
+    message = (
+        "Undecided: Dafny gave no evidence that it checked this. "
+        "Remove whatever makes it skip declarations, such as `{:only}`."
+    )
+    for path in (path for path in files if path in run.inputs):
+        for d in program.outlines[path].declarations:
+            is_asked = run.only is None or d.qualified_name in run.only
+            is_due = is_asked and d.kind.is_callable and d.body
+            if is_due and run.outcome(d) is ProofOutcome.NOT_CHECKED and not _opts_out(d):
+                yield unplaced_failure(path, d, Kind.UNDECIDED, message)
 
 
 def _opts_out(declaration: Declaration) -> bool:
@@ -151,9 +164,10 @@ def _anchor(program: Program, place: Note) -> str:
     last += 1
     while last < min(at + _ANCHOR_TOKENS, len(tokens)) and tokens[last].text not in _BOUNDARIES:
         last += 1
-    around = found.declaration_at(offset)
-    near = [t for t in tokens[first:last] if around is None or around.span.covers(t.start)]
-    return fingerprints(program).text(Symbol.of(around), near) if around else one_line(near)
+    if (around := found.declaration_at(offset)) is None:
+        return one_line(tokens[at : at + 1])
+    near = [token for token in tokens[first:last] if around.span.covers(token.start)]
+    return fingerprints(program).text(Symbol.of(around), near)
 
 
 def _line(program: Program, place: Note) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from hashlib import sha256
 from typing import Any
 
 from lemmabot.analysis.history import History
@@ -12,9 +11,9 @@ from lemmabot.dafny.project.membership import projects_of
 from lemmabot.dafny.project.options import checked_options
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Weight, stable_id
-from lemmabot.proofs.affected_files import AffectedFiles, Unit
+from lemmabot.proofs.affected_files import AffectedFiles
 from lemmabot.text import some_of
-from lemmabot.tree import FileSelection, Tree, is_compiled_library, is_dafny
+from lemmabot.tree import FileSelection, Tree, is_dafny
 
 _LOOSE_WHEN_SET = (
     *("allow-axioms", "allow-external-contracts", "allow-warnings", "boogie", "filter-position"),
@@ -74,16 +73,16 @@ def loosened_settings(scope: FileSelection, config: Config) -> list[Finding]:
             patterns[file] = set(project.excludes).difference(known)
     return [
         *(
-            _finding(file, f"It {change}, which loosens what Dafny checks.", change)
+            about_file(file, f"It {change}, which loosens what Dafny checks.", change)
             for file, change in changes
         ),
         *(
-            _finding(file, f"It leaves {some_of(paths)} out of verification.", paths)
+            about_file(file, f"It leaves {some_of(paths)} out of verification.", paths)
             for file, paths in dropped.items()
         ),
         # A pattern that matches nothing yet would hide the files of a later change.
         *(
-            _finding(file, f"It excludes {some_of(sorted(added))} from now on.", sorted(added))
+            about_file(file, f"It excludes {some_of(sorted(added))} from now on.", sorted(added))
             for file, added in patterns.items()
             if added and file not in dropped
         ),
@@ -103,28 +102,7 @@ def moved_under_looser_options(history: History) -> Iterator[Finding]:
                 f"Code moved here from `{old_path}`, and the move {' and '.join(changes)}, which "
                 "loosens what Dafny checks."
             )
-            yield _finding(path, message, [old_path, *changes])
-
-
-def trusted_unchecked(scope: FileSelection, selection: AffectedFiles) -> Iterator[Finding]:
-    """Report edited or newly included files that nobody verifies, and that Dafny believes."""
-    edited = selection.unchecked.keys() & scope.paths if scope.base else set()
-    for path in sorted(edited | selection.newly_trusted):
-        if users := [unit for unit in selection.units if path in unit.program.files]:
-            news = "changed" if path in edited else "is newly included"
-            message = (
-                f"This file {news} and is not verified ({selection.unchecked[path]}). "
-                f"Taking it on trust: {_paths_of(users)}."
-            )
-            tokens = users[0].program.outlines[path].tokens
-            yield _finding(path, message, [token.text for token in tokens])
-    for path in filter(is_compiled_library, scope.paths if scope.base else ()):
-        if users := [unit for unit in selection.units if path in unit.program.libraries]:
-            message = (
-                "This compiled library changed, and lemmabot cannot compare its contracts. "
-                f"Taking it on trust: {_paths_of(users)}."
-            )
-            yield _finding(path, message, sha256(users[0].program.libraries[path]).hexdigest())
+            yield about_file(path, message, [old_path, *changes])
 
 
 def ignored_options(scope: FileSelection, selection: AffectedFiles) -> dict[str, str]:
@@ -135,10 +113,6 @@ def ignored_options(scope: FileSelection, selection: AffectedFiles) -> dict[str,
         for project in map(projects_of(scope.head).read, paths)
         if project.ignored_options
     }
-
-
-def _paths_of(units: list[Unit]) -> str:
-    return some_of(list(dict.fromkeys(unit.path for unit in units)))
 
 
 def _config_or_default(tree: Tree) -> Config:
@@ -182,6 +156,7 @@ def _spelled_alike(options: Mapping[str, Any]) -> dict[str, str]:
     return {name: t.lower() if t.lower() in ("true", "false") else t for name, t in texts.items()}
 
 
-def _finding(file: str, message: str, meaning: object) -> Finding:
+def about_file(file: str, message: str, meaning: object) -> Finding:
+    """Return a finding about a whole file, which has to be accepted."""
     identity = stable_id(Kind.ASSUMPTION, file, meaning)
     return Finding(identity, Kind.ASSUMPTION, Weight.NEEDS_ACCEPTING, "", file, 1, message)

@@ -1,168 +1,244 @@
-"""Verify one batch of files, and tell its new failures from those that the base had."""
+"""Verify the head, and ask Dafny about the base only where the head fails."""
 
 import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
-from lemmabot.analysis.proof_cache import verify_declarations
-from lemmabot.analysis.unfinished import UnfinishedReason, gap_of
+from lemmabot.analysis.history import History
 from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Run, RunStatus
-from lemmabot.dafny.run.verifier import WALL_SECONDS, Verifier
+from lemmabot.dafny.run.verifier import WALL_SECONDS, Verifier, available_cores
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.errors import LemmabotError
-from lemmabot.findings import Finding
-from lemmabot.proofs.affected_files import within_root
-from lemmabot.proofs.debt import hidden_by_debt, mark_debt
-from lemmabot.proofs.failures import ProofFailure, failures_in
-from lemmabot.proofs.plan import Batch, Change
+from lemmabot.findings import Finding, Kind, Weight
+from lemmabot.proofs.affected_files import Unit, within_root
+from lemmabot.proofs.debt import BaseRun, judge_messages, judge_proof
+from lemmabot.proofs.failures import ProofFailure, failures_in, unplaced_failure
+from lemmabot.proofs.plan import Batch, whole_batches
 from lemmabot.proofs.unfinished import unfinished_in
-from lemmabot.tree import FileSelection, Tree
+from lemmabot.tree import FileSelection
 
 
 @dataclass
-class Verified:
-    """What became of one batch."""
-
+class BatchResult:
     batch: Batch
     run: Run | None = None
+    """None if Dafny could not run."""
     findings: list[Finding] = field(default_factory=list)
-    failing: dict[Finding, Declaration] = field(default_factory=dict)
-    """The declaration whose proof each finding is about."""
     broken: dict[Finding, Declaration] = field(default_factory=dict)
-    """The failures of declarations that verified on the base."""
+    """The failures of declarations that had none on the base."""
     unfinished: dict[Declaration, Finding] = field(default_factory=dict)
     breakdown: str = ""
+    has_other_files: bool = False
+    """Dafny could read it only with more files than its own program has, or with fewer."""
 
     @property
     def is_finished(self) -> bool:
         return self.run is not None and self.run.ending is RunStatus.FINISHED
 
-    @property
-    def is_newly_unreadable(self) -> bool:
-        is_rejected = self.run is not None and self.run.ending is RunStatus.REJECTED
-        return is_rejected and any(finding.new for finding in self.findings)
 
-
-@dataclass(frozen=True)
+@dataclass
 class Verification:
     scope: FileSelection
     config: Config
     verifier: Verifier
-    change: Change
+    history: asyncio.Future[History]
+    """It is worked out while Dafny runs."""
+    newly_rejected: set[str] = field(default_factory=set)
+    """The files with a new parse or type error."""
 
-    async def of(self, batch: Batch) -> list[Verified]:
-        """Verify the files together, or else one by one, so that one's error hides no other's."""
-        try:
-            run = await self._run(batch.program, batch.wanted, batch)
-            if run.ending is RunStatus.REJECTED and len(batch.units) > 1:
-                parts = await asyncio.gather(*(self.of(batch.alone(unit)) for unit in batch.units))
-                return [done for part in parts for done in part]
-            program, run = await self._in_company(
-                self.scope.head, batch.program, batch.wanted, batch, run
+    async def of_all(self, batches: Sequence[Batch]) -> list[BatchResult]:
+        """Verify the edited files first, so that a type error in one stops all that include it."""
+        edited = [b for b in batches if any(unit.path in self.scope.paths for unit in b.units)]
+        results: list[BatchResult] = []
+        for wave in (edited, [batch for batch in batches if batch not in edited]):
+            running = max(sum(batch.needs_dafny for batch in wave), 1)
+            cores, turns = (
+                max(available_cores() // running, 1),
+                asyncio.Semaphore(available_cores()),
             )
-            return [await self._judge(replace(batch, program=program), run)]
-        except LemmabotError as error:
-            return [Verified(batch, breakdown=str(error))]
+            largest_first = sorted(wave, key=lambda batch: -len(batch.declarations))
+            parts = await asyncio.gather(*(self._in_turn(b, cores, turns) for b in largest_first))
+            results += chain(*parts)
+        return sorted(results, key=lambda result: result.batch.program.path)
 
-    async def _run(
-        self, program: Program, wanted: Sequence[Declaration] | None, like: Batch
-    ) -> Run:
-        seconds = WALL_SECONDS * len(like.units)
-        if wanted is None:
-            return await self.verifier.run(program, seconds=seconds)
-        return await verify_declarations(
-            self.verifier, program, wanted, seconds=seconds, resolve_all=like.resolve_all
-        )
+    async def _in_turn(
+        self, batch: Batch, cores: int, turns: asyncio.Semaphore
+    ) -> list[BatchResult]:
+        async with turns:
+            if not self.newly_rejected.isdisjoint(batch.program.files):
+                return [BatchResult(batch, Run(RunStatus.REJECTED))]
+            try:
+                return await self._verify(batch, cores)
+            except LemmabotError as error:
+                return [BatchResult(batch, breakdown=str(error))]
 
-    async def _in_company(
-        self,
-        tree: Tree,
-        program: Program,
-        wanted: Sequence[Declaration] | None,
-        like: Batch,
-        run: Run,
-    ) -> tuple[Program, Run]:
-        """Some projects verify from one root, and their other files do not resolve alone."""
-        if run.ending is RunStatus.REJECTED and (
-            whole := await asyncio.to_thread(within_root, tree, self.config, program)
-        ):
-            second = await self._run(whole, wanted, like)
-            if second.ending is not RunStatus.REJECTED:
-                return whole, second
-        return program, run
-
-    async def _judge(self, batch: Batch, run: Run) -> Verified:
-        history, done = self.change.history, Verified(batch, run)
-        markers = self.config.synthesis.markers
-        done.unfinished = await asyncio.to_thread(
-            unfinished_in, batch.declarations, run, markers, history
-        )
+    async def _verify(self, batch: Batch, cores: int) -> list[BatchResult]:
+        run = await self._run(batch, cores)
+        if run.ending is not RunStatus.REJECTED:
+            return [await self._judge_proofs(batch, run)]
         files = [unit.path for unit in batch.units]
         failures = await asyncio.to_thread(failures_in, batch.program, run, files)
-        if done.is_finished:
-            failures = [f for f in failures if f.declaration not in done.unfinished]
-        on_base, held = await self._on_base(batch, run, failures) if failures else ([], set())
-        done.findings = await asyncio.to_thread(mark_debt, failures, run, on_base, history)
-        done.failing = {
-            finding: failure.declaration
-            for finding, failure in zip(done.findings, failures, strict=True)
-            if failure.declaration and done.is_finished and not failure.is_warning
-        }
-        done.broken = {
-            finding: failing
-            for finding, failure in zip(done.findings, failures, strict=True)
-            if (failing := failure.declaration) in history.earlier
-            and failing
-            and not failure.is_warning
-            if history.earlier[failing].declaration in held
-            and finding.name == failing.qualified_name
-        }
-        if not done.is_finished and not any(finding.new for finding in done.findings):
-            hidden = (hidden_by_debt(u.program, done.findings, history) for u in batch.units)
-            done.findings += await asyncio.to_thread(lambda: [f for each in hidden for f in each])
-        return done
+        on_base = await self._resolve_base(batch, failures)
+        # Some projects verify from one root, and their other files never resolved alone.
+        if on_base != [] and (result := await self._verify_from_root(batch, cores)):
+            return [result]
+        history = await self.history
+        result = BatchResult(batch, run, judge_messages(failures, on_base or [], history))
+        if new := [finding for finding in result.findings if finding.new]:
+            self.newly_rejected.update(finding.file for finding in new)
+            result.broken = _that_were_written(failures if on_base == [] else [], history)
+            return [result]
+        return await self._verify_around(result, cores)
 
-    async def _on_base(
-        self, batch: Batch, run: Run, failures: Sequence[ProofFailure]
-    ) -> tuple[list[ProofFailure], set[Declaration]]:
-        """Run Dafny on the base for what fails now. Return what failed there, and what held."""
-        history, base = self.change.history, self.scope.base
-        own = {unit.path: unit.before for unit in batch.units if unit.before}
-        asked: dict[Program, list[Declaration]] = defaultdict(list)
-        is_together = run.ending is RunStatus.FINISHED and len(batch.units) > 1
-        befores = {path: self.change.bases[p] if is_together else p for path, p in own.items()}
-        for failure in failures:
-            before = history.earlier.get(failure.declaration) if failure.declaration else None
-            if before and run.ending is RunStatus.FINISHED:
-                home = befores.get(failure.finding.file)
-                is_there = home is not None and before.declaration.file in home.files
-                asked[home if home and is_there else before.program].append(before.declaration)
-            elif (
-                failure.declaration not in history.subjects or run.ending is not RunStatus.FINISHED
-            ):
-                for program in befores.values():
-                    wanted = program.outline.declarations if batch.wanted is None else batch.wanted
-                    earlier = (
-                        history.earlier[d].declaration if d in history.earlier else d
-                        for d in wanted
-                    )
-                    asked[program] += (d for d in earlier if program.files.get(d.file) == d.source)
-        found: list[ProofFailure] = []
-        held: set[Declaration] = set()
-        like = replace(batch, resolve_all=batch.resolve_all or run.ending is not RunStatus.FINISHED)
-        for program, declarations in asked.items():
-            assert base is not None
+    async def _run(self, batch: Batch, cores: int) -> Run:
+        if not batch.needs_dafny:
+            return Run(RunStatus.FINISHED, only=frozenset())
+        return await self.verifier.run(
+            batch.program,
+            only=batch.only,
+            seconds=WALL_SECONDS * len(batch.units),
+            cores=cores,
+            on_error=self.verifier.progress.show_error,
+        )
+
+    async def _resolve_base(
+        self, batch: Batch, failures: Sequence[ProofFailure]
+    ) -> list[ProofFailure] | None:
+        """Return the base's parse and type errors, or None if it does not have these files."""
+        paths = {self.scope.base_path(failure.finding.file) for failure in failures}
+        befores = (u.before for u in batch.units if u.before and u.is_tracked)
+        holding = (before for before in befores if not paths.isdisjoint(before.files))
+        if before := max(holding, key=lambda program: len(program.files), default=None):
             with suppress(LemmabotError):  # a base that cannot run excuses nothing
-                unique = list(dict.fromkeys(declarations))
-                first = await self._run(program, unique, like)
-                whole, then = await self._in_company(base, program, unique, like, first)
-                found += failures_in(whole, then, list(whole.files))
-                held.update(d for d in unique if then.outcome(d).holds and self._is_written(d))
-        return found, held
+                run = await self.verifier.run(before, resolve_only=True)
+                is_rejected = run.ending is RunStatus.REJECTED
+                return failures_in(before, run, before.files) if is_rejected else []
+        return None
 
-    def _is_written(self, declaration: Declaration) -> bool:
-        return gap_of(declaration, self.config.synthesis.markers) in (None, UnfinishedReason.EMPTY)
+    async def _verify_from_root(self, batch: Batch, cores: int) -> BatchResult | None:
+        whole = await asyncio.to_thread(within_root, self.scope.head, self.config, batch.program)
+        if whole is None:
+            return None
+        batch = replace(batch, program=whole)
+        run = await self._run(batch, cores)
+        if run.ending is RunStatus.REJECTED:
+            return None
+        return replace(await self._judge_proofs(batch, run), has_other_files=True)
+
+    async def _verify_around(self, stopped: BatchResult, cores: int) -> list[BatchResult]:
+        """Verify the files that an old parse or type error leaves readable. Report the others."""
+        faulty, batch = {finding.file for finding in stopped.findings}, stopped.batch
+        lost = batch.program.including(faulty)
+        blocked = tuple(unit for unit in batch.units if unit.path in lost) or batch.units
+        rest = _without([unit for unit in batch.units if unit not in blocked], lost)
+        history, first = await self.history, stopped.findings[0]
+        message = (
+            "The change to this file is not verified: an older problem at "
+            f"`{first.file}:{first.line}` stops Dafny. Fix that first."
+        )
+        stopped.batch = replace(batch, units=blocked)
+        stopped.findings += (
+            unplaced_failure(unit.path, None, Kind.UNDECIDED, message).finding
+            for unit in blocked
+            if any(map(history.is_edited, unit.outline.declarations))
+        )
+        others = [each for part in whole_batches(rest) for each in await self._verify(part, cores)]
+        for result in others:
+            result.has_other_files = True
+            if not result.is_finished:  # it only misses what was taken out
+                result.findings = [finding for finding in result.findings if finding.new]
+        return [stopped, *others]
+
+    async def _judge_proofs(self, batch: Batch, run: Run) -> BatchResult:
+        history, result = await self.history, BatchResult(batch, run)
+        result.unfinished = await asyncio.to_thread(
+            unfinished_in, batch.declarations, run, self.config.synthesis.markers, history
+        )
+        files = [unit.path for unit in batch.units]
+        failures = [
+            failure
+            for failure in await asyncio.to_thread(failures_in, batch.program, run, files)
+            if not _is_new(result.unfinished, failure)
+        ]
+        bases = await self._verify_base(batch, failures, history)
+        by_name: dict[str, list[ProofFailure]] = defaultdict(list)
+        for failure in (failure for failure in failures if not failure.is_warning):
+            by_name[failure.finding.name].append(failure)
+        for errors in by_name.values():
+            failing = errors[0].declaration
+            base = bases.get(failing) if failing else None
+            findings = await asyncio.to_thread(judge_proof, errors, run, base, history)
+            if failing in result.unfinished and failing.kind.is_callable:
+                if not findings[0].new:
+                    continue  # it is reported as unfinished
+                if findings[0].weight is Weight.BLOCKS:
+                    del result.unfinished[failing]
+            result.findings += findings
+            if failing and base and base.run.outcome(history.earlier[failing].declaration).holds:
+                result.broken |= _that_were_written(errors, history)
+        warnings = [failure for failure in failures if failure.is_warning]
+        old_warnings = {f for base in bases.values() for f in base.failures if f.is_warning}
+        result.findings += judge_messages(warnings, list(old_warnings), history)
+        return result
+
+    async def _verify_base(
+        self, batch: Batch, failures: Sequence[ProofFailure], history: History
+    ) -> dict[Declaration, BaseRun]:
+        """Verify on the base what fails now. Leave out whatever Dafny gave no verdict on."""
+        homes = {unit.old_path: unit.before for unit in batch.units if unit.before}
+        ignored = {unit.path for unit in batch.units if not unit.is_tracked}
+        asked: dict[Program, dict[Declaration, Declaration]] = defaultdict(dict)
+        for failing in filter(None, (failure.declaration for failure in failures)):
+            if (old := history.earlier.get(failing)) and failing.file not in ignored:
+                asked[homes.get(old.declaration.file, old.program)][failing] = old.declaration
+        found: dict[Declaration, BaseRun] = {}
+        for program, pairs in asked.items():
+            with suppress(LemmabotError):  # a base that cannot run excuses nothing
+                if base := await self._run_base(program, list(pairs.values())):
+                    found |= dict.fromkeys(pairs, base)
+        return found
+
+    async def _run_base(self, program: Program, only: Sequence[Declaration]) -> BaseRun | None:
+        assert self.scope.base is not None
+        seconds = WALL_SECONDS * len({declaration.file for declaration in only})
+        run = await self.verifier.run(program, only=only, seconds=seconds)
+        if run.ending is RunStatus.REJECTED and (
+            whole := await asyncio.to_thread(within_root, self.scope.base, self.config, program)
+        ):
+            program, run = whole, await self.verifier.run(whole, only=only, seconds=seconds)
+        if run.ending is not RunStatus.FINISHED:
+            return None
+        return BaseRun(run, await asyncio.to_thread(failures_in, program, run, program.files))
+
+
+def _is_new(unfinished: dict[Declaration, Finding], failure: ProofFailure) -> bool:
+    """Return whether the failure is in a new placeholder, which blocks anyway."""
+    declaration = failure.declaration
+    is_callable = declaration is not None and declaration.kind.is_callable
+    return is_callable and declaration in unfinished and unfinished[declaration].new
+
+
+def _that_were_written(
+    failures: Sequence[ProofFailure], history: History
+) -> dict[Finding, Declaration]:
+    """Return the failures that lie in the head's own version of one of the base's declarations."""
+    return {
+        failure.finding: declaration
+        for failure in failures
+        if (declaration := failure.declaration) and declaration in history.earlier
+        if failure.finding.name == declaration.qualified_name and not failure.is_warning
+    }
+
+
+def _without(units: Sequence[Unit], lost: set[str]) -> list[Unit]:
+    programs = {program for unit in units for program in (unit.program, unit.before) if program}
+    smaller = {p: p.without(lost) for p in programs if not p.files.keys() <= lost}
+    return [
+        replace(u, program=smaller[u.program], before=u.before and smaller.get(u.before))
+        for u in units
+    ]

@@ -11,8 +11,8 @@ def cause(breakage: Breakage, others: tuple[str, ...] = ()) -> str:
     if not breakage.edits:
         return f"It verified on the base, and no declaration that it uses was edited.{also}"
     if not breakage.is_certain:
-        doubt = f"lemmabot could not tell which edit broke it. The candidates are {edits}."
-        return f"It verified on the base.{also} {doubt}"
+        doubt = f"It is not certain which edit broke it. Look first at {edits}."
+        return f"It had no such error on the base.{also} {doubt}"
     return f"It verified until the edit{'s' * bool(breakage.edits[1:])} to {edits}.{also}"
 
 

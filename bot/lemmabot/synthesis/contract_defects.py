@@ -142,11 +142,11 @@ async def _run(
     scratch = edited(program, edits)
     names = [target.qualified_name for target in probes]
     names += [probe.qualified_name for own in probes.values() for probe in own]
-    run = await verifier.run(
+    run = await verifier.search(
         scratch,
+        [found for name in names if (found := scratch.get(name))],
         resource_limit=CANDIDATE_RESOURCES,
         seconds=PROBE_SECONDS,
-        only=[found for name in names if (found := scratch.get(name))],
     )
     return run, scratch
 

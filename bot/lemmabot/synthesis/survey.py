@@ -13,7 +13,7 @@ from lemmabot.dafny.run.result import Diagnostic, ProofOutcome, Run, RunStatus, 
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.decision import Decision
 from lemmabot.errors import LemmabotError
-from lemmabot.findings import Finding, Kind, Location, Weight, stable_id
+from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.results import SynthesisRequest
 from lemmabot.synthesis.broken_proofs import is_written
 from lemmabot.synthesis.progress import SynthesisContext, TargetProgress, noting_breakdown
@@ -156,5 +156,5 @@ def _finding(error: Diagnostic, program: Program) -> Finding:
         error.line,
         error.message,
         column=error.column,
-        related=tuple(Location(n.file, n.line, n.column, n.message) for n in error.related),
+        related=error.locations[1:],
     )

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lemmabot.analysis.dependencies import reach
-from lemmabot.analysis.proof_keys import statement_key
 from lemmabot.analysis.unfinished import (
     UnfinishedReason,
     find_targets,
@@ -19,6 +18,7 @@ from lemmabot.analysis.unfinished import (
     is_axiom,
     is_generated,
 )
+from lemmabot.analysis.visible_text import statement_key
 from lemmabot.cache import content_key
 from lemmabot.config import Config
 from lemmabot.dafny.project.load import exclusion, load_program

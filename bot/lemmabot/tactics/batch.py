@@ -139,8 +139,8 @@ class Batch:
         copies = {draft: scratch.get(names[draft]) for draft in drafts}
         only = [copy for draft, copy in copies.items() if copy and draft.state is State.OPEN]
         self.runs += 1
-        run = await self._verifier.run(
-            scratch, resource_limit=self._resources, seconds=seconds, only=only, every_error=True
+        run = await self._verifier.search(
+            scratch, only, resource_limit=self._resources, seconds=seconds, every_error=True
         )
         blamed = {draft: list(self._errors(run, draft, first_lines[draft])) for draft in drafts}
         if run.ending is RunStatus.REJECTED and not any(

@@ -34,7 +34,7 @@ def test_an_include_that_could_leave_the_checkout_is_refused_at_its_line(target)
         load({"a.dfy": f'\n// First.\ninclude "{target}"', "b.txt": ""})
 
 
-def test_in_a_project_a_file_gets_the_files_whose_names_it_uses():
+def test_a_project_is_read_whole_unless_its_files_declare_a_name_twice():
     files = {
         "dfyconfig.toml": 'includes = ["*.dfy", "src/**/*.dfy"]\nexcludes = ["src/old/*.dfy"]',
         "a.dfy": "module A { import Std.B  const c := Loose }",
@@ -46,8 +46,23 @@ def test_in_a_project_a_file_gets_the_files_whose_names_it_uses():
         "color.dfy": "datatype Color = Red | Green",
     }
 
-    assert sorted(load(files).visible) == ["src/b.dfy", "src/c.dfy"]
-    assert load(files, "loose.dfy").visible == ("color.dfy",)
+    clashing = files | {"main1.dfy": "method Main() {}", "main2.dfy": "method Main() {}"}
+
+    assert set(load(files).files) == files.keys() - {"dfyconfig.toml", "src/old/c.dfy"}
+    assert load(files).inputs == ("a.dfy",)
+    assert load(clashing).visible == ("src/b.dfy", "src/c.dfy")
+    assert load(clashing, "loose.dfy").visible == ("color.dfy",)
+
+
+def test_an_inherited_library_is_looked_for_beside_the_project_that_inherits_it():
+    files = {
+        "base.toml": '[options]\nlibrary = ["lib/l.dfy"]',
+        "app/dfyconfig.toml": 'base = "../base.toml"\nincludes = ["a.dfy"]',
+        "app/a.dfy": "",
+        "app/lib/l.dfy": "",
+    }
+
+    assert load(files, "app/a.dfy").visible == ("app/lib/l.dfy",)
 
 
 def test_options_come_from_the_base_project_then_the_project_then_each_directory():

@@ -140,7 +140,8 @@ def test_absolute_paths_and_utf16_columns_are_brought_home():
     [
         ((4, 0, 0), ["--resource-limit=200"]),
         ((4, 4, 0), ["--resource-limit=200"]),
-        ((4, 6, 0), ["--allow-warnings", "--resource-limit=200000", "--extract-counterexample"]),
+        ((4, 6, 0), ["--allow-warnings", "--resource-limit=200000"]),
+        ((4, 7, 0), ["--allow-warnings", "--resource-limit=200000", "--extract-counterexample"]),
     ],
 )
 def test_each_version_gets_only_options_that_it_knows(version, expected):

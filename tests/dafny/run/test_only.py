@@ -1,4 +1,4 @@
-"""A narrow run says of the chosen declarations what a whole one would."""
+"""Runs of chosen declarations: on the real text, and in an excerpt."""
 
 import pytest
 
@@ -53,14 +53,14 @@ def test_nothing_moves_in_an_excerpt(newline):
     text = "lemma A() {\n  // é\n} lemma Goal() { B(); }\nlemma B() {\n A(); }\nconst c := 1"
     program = program_of("")
     program = program.with_source(program.source.with_text(text.replace("\n", newline)))
-    copy = narrow(program, [program.find("Goal")], resolve_all=False).program
+    copy = narrow(program, [program.find("Goal")]).program
     assert [(d.name, d.line) for d in copy.declarations] == [("Goal", 3), ("B", 4), ("c", 6)]
     assert copy.source.line_text(3) == "  lemma Goal() { B(); }"
 
 
 async def test_a_cycle_through_other_lemmas_is_still_found(verifier):
     program = program_of("lemma A() ensures false { B(); }\nlemma B() ensures false { A(); }")
-    run = await verifier.run(program, only=[program.find("A")])
+    run = await verifier.search(program, [program.find("A")])
     assert run.outcome(program.find("A")) is ProofOutcome.FAILED
 
 
@@ -69,12 +69,19 @@ async def test_a_refinement_does_not_inherit_the_mark_that_skips_its_base(verifi
         abstract module Base { lemma L(x: int) ensures x > 0  lemma Other() { L(1); } }
         module Heir refines Base { lemma L(x: int) {} }
     """)
-    run = await verifier.run(program, only=[program.find("Heir.L")])
+    run = await verifier.search(program, [program.find("Heir.L")])
     assert run.outcome(program.find("Heir.L")) is ProofOutcome.FAILED
 
 
-async def test_a_type_error_elsewhere_is_seen_only_when_everything_is_resolved(verifier):
+async def test_a_type_error_elsewhere_stops_a_run_and_not_a_search(verifier):
     program = program_of("lemma Goal() ensures true {}\nlemma Other() { assert 1; }")
     goal = program.find("Goal")
-    assert (await verifier.run(program, only=[goal])).outcome(goal) is ProofOutcome.PROVED
-    assert (await verifier.run(program, only=[goal], resolve_all=True)).ending is RunStatus.REJECTED
+    assert (await verifier.search(program, [goal])).outcome(goal) is ProofOutcome.PROVED
+    assert (await verifier.run(program, only=[goal])).ending is RunStatus.REJECTED
+
+
+def test_an_excerpt_keeps_a_body_from_which_dafny_infers_the_frame():
+    assert cut("class {:autocontracts} C { method M() { n := 1; } } method Goal() { c.M(); }") == (
+        [],
+        [],
+    )

@@ -82,7 +82,7 @@ async def test_only_the_chosen_declaration_is_verified_and_its_columns_do_not_mo
         "/* é */ lemma A() ensures false {} lemma B() ensures false {} lemma C() ensures false {}"
     )
     program = program_of(text)
-    run = await verifier.run(program, only=[program.find("B")])
+    run = await verifier.search(program, [program.find("B")])
     assert list(outcomes(run, program).values()) == ["not-checked", "failed", "not-checked"]
     assert [error.column for error in run.errors] == [text.index("{} lemma C")]
 

@@ -218,11 +218,11 @@ class Prober:
             options = {k: v for k, v in program.options.items() if k != "default-function-opacity"}
             program = replace(program, options=options) if options != program.options else program
         probes = await asyncio.to_thread(lambda: [d for name in names if (d := program.get(name))])
-        return await self._verifier.run(
-            program.verifying(probe.file for probe in probes),
+        return await self._verifier.search(
+            program,
+            probes,
             resource_limit=CANDIDATE_RESOURCES,
             seconds=_BASE_SECONDS + _SECONDS_A_PROBE * len(probes),
-            only=probes,
         )
 
 

@@ -85,12 +85,11 @@ def read_project_file(tree: Tree, path: str, heirs: tuple[str, ...] = ()) -> Pro
     for name in options:
         refuse_typo(name, path)
     includes, excludes = _paths(table, "includes", path), _paths(table, "excludes", path)
-    libraries, sources = _paths(options, "library", path), [path]
+    sources = [path]
     for base_path in _paths(table, "base", path)[:1]:
         base = read_project_file(tree, base_path, (*heirs, path))
         includes += [glob for glob in base.includes if glob not in excludes]
         excludes += [glob for glob in base.excludes if glob not in includes]
-        libraries = libraries if "library" in options else list(base.libraries)
         options = {**base.written_options, **options}
         sources += base.sources
     has_includes = bool(includes) or "includes" in table
@@ -101,7 +100,7 @@ def read_project_file(tree: Tree, path: str, heirs: tuple[str, ...] = ()) -> Pro
         tuple(includes),
         tuple(excludes),
         options,
-        tuple(libraries),
+        tuple(_paths(options, "library", path)),  # an inherited one too is relative to this file
         tuple(sources),
         has_includes,
     )

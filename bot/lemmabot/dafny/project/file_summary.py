@@ -1,16 +1,13 @@
-"""Sum up what ties a Dafny file to others: what it declares, includes and imports."""
+"""Sum up what ties a Dafny file to others: what it includes, declares and spells."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.source.outline import Include, outline
 
 STANDARD_LIBRARY = "Std"
-
-_NAMESPACES = (DeclarationKind.MODULE, DeclarationKind.IMPORT)
 
 
 @dataclass(frozen=True)
@@ -22,16 +19,18 @@ class FileSummary:
     declared: frozenset[str]
     """The names of its top-level declarations, dotted as they are written."""
     modules: frozenset[str]
-    """Those of them that are modules."""
+    """The word that names each of its top-level modules: `B` of `module A.B`."""
     offered: frozenset[str]
     """Words, one of which another file has to write in order to use this one."""
-    imported: frozenset[str]
-    """The full name of each module that one of its imports or refinements could mean."""
     words: frozenset[str]
     has_only_modules: bool
     names_standard_library: bool
     hides_standard_library: bool
     """It gives the name `Std` a meaning of its own."""
+
+    def may_use(self, other: "FileSummary") -> bool:
+        """Inside a module, nothing of the top level can be seen but other modules."""
+        return not self.words.isdisjoint(other.modules if self.has_only_modules else other.offered)
 
 
 def summarize(source: SourceFile) -> FileSummary:
@@ -39,41 +38,26 @@ def summarize(source: SourceFile) -> FileSummary:
     top = [d for d in found.declarations if d.parent is None]
     named = [d for d in top if d.kind is not DeclarationKind.IMPORT]
     words = frozenset(token.text.removesuffix("?") for token in found.tokens)
-    imported = frozenset(name for d in found.declarations for name in _modules_named_by(d))
     writes_standard = STANDARD_LIBRARY in words
     return FileSummary(
         found.source,
         found.includes,
         frozenset(d.name for d in named),
-        frozenset(d.name for d in top if d.kind is DeclarationKind.MODULE),
-        frozenset(last_word(name) for d in named for name in (d.name, *d.introduces)) - {""},
-        imported,
+        frozenset(_last_word(d.name) for d in top if d.kind is DeclarationKind.MODULE),
+        frozenset(_last_word(name) for d in top for name in (d.name, *d.introduces)) - {""},
         words,
         all(d.kind is DeclarationKind.MODULE for d in top),
         writes_standard
         and (
-            STANDARD_LIBRARY in imported
+            any(STANDARD_LIBRARY in d.bases for d in found.declarations)
             or any((a.text, b.text) == (STANDARD_LIBRARY, ".") for a, b in pairwise(found.tokens))
         ),
         writes_standard and any(map(_is_called_std, found.declarations)),
     )
 
 
-def last_word(name: str) -> str:
-    """Return the word that whoever uses a name has to write: `B` of `module A.B`."""
+def _last_word(name: str) -> str:
     return name.rpartition(".")[2].removesuffix("?")
-
-
-def prefixes(name: str) -> list[str]:
-    """Return `A`, `A.B` and `A.B.C` for `A.B.C`."""
-    return list(accumulate(name.split("."), lambda outer, inner: f"{outer}.{inner}"))
-
-
-def _modules_named_by(declaration: Declaration) -> Iterator[str]:
-    """A path is looked up in each module around it."""
-    for path in declaration.bases if declaration.kind in _NAMESPACES else ():
-        yield path
-        yield from (f"{scope}.{path}" for scope in prefixes(declaration.qualified_name)[:-1])
 
 
 def _is_called_std(declaration: Declaration) -> bool:

@@ -1,20 +1,22 @@
-"""Gather what a file needs in order to be verified the way its project does.
+"""Gather the program in which Dafny verifies a file.
 
-That is what it includes. In a project, where includes are optional, it is also each file of the
-project or of its libraries that declares something which the file uses.
+That is the file and what it includes. In a project, whose files all see each other, it is the whole
+project with its libraries.
 """
 
 import re
-from collections.abc import Iterator
-from functools import cache, lru_cache, partial
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache, lru_cache
 
-from lemmabot.config import CONFIG_PATH, Config
+from lemmabot.config import CONFIG_PATH, Config, OptionValue
 from lemmabot.dafny.project.dfyconfig import ProjectFile, beside
-from lemmabot.dafny.project.file_index import FileIndex, file_index
+from lemmabot.dafny.project.file_index import file_index
 from lemmabot.dafny.project.file_summary import FileSummary
 from lemmabot.dafny.project.membership import projects_of
-from lemmabot.dafny.project.options import checked_options
-from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.project.options import checked_options, reading_options
+from lemmabot.dafny.project.program import LibraryProject, Program
 from lemmabot.dafny.project.submodules import absent_submodule
 from lemmabot.dafny.source.outline import Include
 from lemmabot.errors import LemmabotError
@@ -23,20 +25,12 @@ from lemmabot.tree import Tree, UnreadableFile, is_dafny
 # Dafny reads an include as a URI with escapes, and would then open another file than we did.
 _NOT_A_PLAIN_PATH = re.compile(r'^\s*[A-Za-z][\w+.-]*:|%[0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\U\{|"')
 
+Files = dict[str, FileSummary]
+
 
 def load_program(tree: Tree, config: Config, path: str) -> Program:
     """Load a file as its nearest project sees it. A missing include is left for Dafny to report."""
-    return _load(tree, config, path, _projects_for(tree, path)[0])
-
-
-def load_programs(tree: Tree, config: Config, path: str) -> list[Program]:
-    """Load a file once for each way in which the tree's projects verify it, the nearest first."""
-    programs = (_load(tree, config, path, project) for project in _projects_for(tree, path))
-    distinct: dict[object, Program] = {}
-    for program in programs:
-        options = frozenset(program.options.items())
-        distinct.setdefault((options, frozenset(program.files), *program.libraries), program)
-    return list(distinct.values())
+    return Loader(tree, config).programs(path)[0].verifying_only([path])
 
 
 def exclusion(tree: Tree, config: Config, path: str) -> str:
@@ -49,39 +43,156 @@ def exclusion(tree: Tree, config: Config, path: str) -> str:
     return project.path if project else ""
 
 
-def _projects_for(tree: Tree, path: str) -> list[ProjectFile | None]:
-    projects = projects_of(tree)
-    projects.home(path)  # a broken one must be said, not passed over
-    return [*projects.governing(path)] or [None]
+class Loader:
+    """Loads the programs of one tree under one set of settings."""
+
+    def __init__(self, tree: Tree, config: Config, base: "Loader | None" = None) -> None:
+        """With `base`, a name declared twice in a project that had none is left for Dafny."""
+        self.tree, self.config, self._base = tree, config, base
+        self._index, self._projects = file_index(tree), projects_of(tree)
+        self._wholes: dict[object, Program] = {}
+        self._clashes: dict[str, bool] = {}
+        self._offered = cache(self._readable_files_offered)
+        self._members = cache(self._readable_members)
+
+    def programs(self, path: str) -> list[Program]:
+        """Load a file once for each way in which projects verify it, the nearest first.
+
+        The files of a project share one program. Raises LemmabotError if the file cannot be read.
+        """
+        self._projects.home(path)  # a broken one must be said, not passed over
+        own = self.with_includes([path])
+        if path not in own:
+            raise LemmabotError(f"{path} does not exist. Check the path.")
+        distinct: dict[object, Program] = {}
+        governing: list[ProjectFile | None] = [*self._projects.governing(path)]
+        for project in governing or [None]:
+            program = self._load(path, own, project)
+            distinct.setdefault((program.settings, frozenset(program.files)), program)
+        return list(distinct.values())
+
+    def with_includes(self, paths: Iterable[str]) -> Files:
+        """Return files, and all that they include. Raises UnreadableFile if one cannot be read."""
+        files: Files = {}
+        waiting = [(path, "") for path in reversed(list(paths))]
+        while waiting:
+            path, place = waiting.pop()
+            try:
+                found = None if path in files else self._index.summary(path)
+            except UnreadableFile as error:
+                raise UnreadableFile(f"{place}{error}") from None
+            if found is not None:
+                files[path] = found
+                waiting += (
+                    (_included(path, each), f"{path}:{each.line}: the include of ")
+                    for each in found.includes
+                )
+        return files
+
+    def used_by(self, paths: Iterable[str], among: Iterable[str]) -> Files:
+        """Return files, what they include, and those `among` whose names they spell, and so on."""
+        files = self.with_includes(paths)
+        offered = {path: found for path in among if (found := self._index.summary(path))}
+        declared = {name for found in files.values() for name in found.declared}
+        for user in (unread := list(files.values())):
+            for path in [p for p in offered if p not in files and user.may_use(offered[p])]:
+                # Files that each have a `Main`, say, cannot be run together, project or not.
+                if offered.pop(path).declared.isdisjoint(declared):
+                    added = {p: f for p, f in self.with_includes([path]).items() if p not in files}
+                    declared.update(name for found in added.values() for name in found.declared)
+                    unread += added.values()
+                    files |= added
+        return files
+
+    def _load(self, path: str, own: Files, project: ProjectFile | None) -> Program:
+        if project is None:
+            return self._program(path, own, [], None)
+        if not project.lists(path) or self.config.excludes(path) or self._has_clash(project):
+            offered = (p for p in self._offered(project) if self._projects.offers(project, path, p))
+            files = self.used_by([path], offered)
+            return self._program(path, files, [p for p in files if p not in own], project)
+        settings = self._settings(path, project)
+        if (key := (project.path, repr(settings))) not in self._wholes:
+            reading = (reading_options(settings[0]), settings[1])
+            members = [
+                member
+                for member in self._members(project)
+                for options, version in [self._settings(member, project)]
+                if not project.lists(member) or (reading_options(options), version) == reading
+            ]
+            others = (p for p in self._offered(project) if self._projects.offers(project, path, p))
+            files = self.used_by(members, others)
+            self._wholes[key] = self._program(path, files, [p for p in files if p != path], project)
+        return self._wholes[key]
+
+    def _readable_files_offered(self, project: ProjectFile) -> list[str]:
+        """Return the files of a project and its libraries, and the others in its folder."""
+        found = []
+        for path in filter(is_dafny, self.tree.paths):
+            if self._projects.reads(project, path) or self._projects.passing_over(path) is project:
+                with suppress(LemmabotError):  # it is reported when it is verified itself
+                    self.with_includes([path])
+                    found.append(path)
+        return found
+
+    def _readable_members(self, project: ProjectFile) -> list[str]:
+        """An excluded file is left out unless it is used: it may not even parse."""
+        members = (path for path in self._offered(project) if self._projects.reads(project, path))
+        return [path for path in members if not self.config.excludes(path)]
+
+    def _has_clash(self, project: ProjectFile) -> bool:
+        """Return whether Dafny cannot read a project whole, as two files declare one name."""
+        if project.path not in self._clashes:
+            files = self.with_includes(self._members(project)).values()
+            names = Counter(name for found in files for name in found.declared)
+            has_clash = any(count > 1 for count in names.values())
+            if has_clash and (base := self._base):
+                earlier = (p for p in base._projects.readable if p.path == project.path)
+                has_clash = all(map(base._has_clash, earlier))
+            self._clashes[project.path] = has_clash
+        return self._clashes[project.path]
+
+    def _settings(
+        self, path: str, project: ProjectFile | None
+    ) -> tuple[dict[str, OptionValue], str | None]:
+        own = self.config.dafny_for(path)
+        inherited = project.options if project else {}
+        return inherited | checked_options(own.options, CONFIG_PATH), own.version
+
+    def _program(
+        self, path: str, files: Files, visible: list[str], project: ProjectFile | None
+    ) -> Program:
+        options, version = self._settings(path, project)
+        libraries = _compiled_libraries(self.tree, project) if project else {}
+        if not libraries and _lacks_standard_library(files):
+            options.setdefault("standard-libraries", True)
+        return Program(
+            path,
+            {name: summary.source for name, summary in files.items()},
+            visible=tuple(sorted(visible)),
+            options=options,
+            version=version,
+            libraries=libraries,
+            library_projects=tuple(
+                self._library_projects(project, files, options) if project else ()
+            ),
+            project=project.path if project else "",
+            shortfall=next(_shortfalls(self.tree, project, _missing_includes(files)), ""),
+        )
+
+    def _library_projects(
+        self, project: ProjectFile, files: Files, options: Mapping[str, OptionValue]
+    ) -> list[LibraryProject]:
+        """Return them only if one has options of its own. Otherwise they are as if included."""
+        found = [
+            LibraryProject(library.path, tuple(own), self._settings(own[0], library)[0])
+            for library in self._projects.with_libraries(project)[1:]
+            if (own := sorted(p for p in files if library.lists(p) and not project.lists(p)))
+        ]
+        return found if any(library.options != options for library in found) else []
 
 
-def _load(tree: Tree, config: Config, path: str, project: ProjectFile | None) -> Program:
-    index = file_index(tree)
-    files: dict[str, FileSummary] = {}
-    _add_with_includes(index, path, files)
-    if path not in files:
-        raise LemmabotError(f"{path} does not exist. Check the path.")
-    visible = _add_project_files(tree, project, path, files) if project else []
-    libraries = _compiled_libraries(tree, project) if project else {}
-    settings = config.dafny_for(path)
-    options = (project.options if project else {}) | checked_options(settings.options, CONFIG_PATH)
-    if not libraries and _lacks_standard_library(files):
-        options.setdefault("standard-libraries", True)
-    missing = _missing_includes(files)
-    return Program(
-        path,
-        {name: summary.source for name, summary in files.items()},
-        visible=tuple(visible),
-        options=options,
-        version=settings.version,
-        libraries=libraries,
-        project=project.path if project else "",
-        shortfall=next(_shortfalls(tree, project, missing), ""),
-        lacks_an_include=bool(missing),
-    )
-
-
-def _missing_includes(files: dict[str, FileSummary]) -> dict[str, str]:
+def _missing_includes(files: Files) -> dict[str, str]:
     """Return each included file that is not there, with a place that includes it."""
     return {
         target: f"{path}:{include.line}"
@@ -101,7 +212,7 @@ def _shortfalls(tree: Tree, project: ProjectFile | None, missing: dict[str, str]
                 yield f"{member.path} names {target}. That {where}"
 
 
-def _lacks_standard_library(files: dict[str, FileSummary]) -> bool:
+def _lacks_standard_library(files: Files) -> bool:
     """Many projects ask for `Std` only in their CI's command line."""
     is_named = any(summary.names_standard_library for summary in files.values())
     return is_named and not any(summary.hides_standard_library for summary in files.values())
@@ -128,24 +239,6 @@ def _compiled_libraries(tree: Tree, project: ProjectFile) -> dict[str, bytes]:
     return libraries
 
 
-def _add_with_includes(index: FileIndex, path: str, files: dict[str, FileSummary]) -> list[str]:
-    """Add a file and all that it includes, and return the paths that are new."""
-    added = []
-    waiting: list[tuple[str, str, Include | None]] = [(path, "", None)]
-    while waiting:
-        current, includer, include = waiting.pop()
-        try:
-            found = None if current in files else index.summary(current)
-        except UnreadableFile as error:
-            place = f"{includer}:{include.line}: the include of " if include else ""
-            raise UnreadableFile(f"{place}{error}") from None
-        if found is not None:
-            files[current] = found
-            added.append(current)
-            waiting += [(_included(current, each), current, each) for each in found.includes]
-    return added
-
-
 @lru_cache(maxsize=8192)
 def _included(file: str, include: Include) -> str:
     path = beside(file, include.target)
@@ -156,23 +249,3 @@ def _included(file: str, include: Include) -> str:
             "Name a .dfy file of the checkout by a plain relative path."
         )
     return path
-
-
-def _add_project_files(
-    tree: Tree, project: ProjectFile, path: str, files: dict[str, FileSummary]
-) -> list[str]:
-    """Add the files that are used without an include, and return their paths."""
-    index = file_index(tree)
-    is_offered = cache(partial(projects_of(tree).offers, project, path))
-    declared = {name for summary in files.values() for name in summary.declared}
-    visible, unread = [], list(files)
-    for user in unread:
-        for needed in sorted(set(index.declarers(files[user], is_offered))):
-            found = None if needed in files else index.summary(needed)
-            # Files that each have a `Main`, say, cannot be run together, project or not.
-            if found and found.declared.isdisjoint(declared):
-                added = _add_with_includes(index, needed, files)
-                declared.update(name for new in added for name in files[new].declared)
-                unread += added
-                visible.append(needed)
-    return visible

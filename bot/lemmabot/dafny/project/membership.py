@@ -90,13 +90,17 @@ class Projects:
         home = self._readable_home(path)
         return next((p for p in ([home] if home else self.readable) if p.leaves_out(path)), None)
 
+    def reads(self, project: ProjectFile, path: str) -> bool:
+        """Return whether a file is one of a project's, or of its libraries'."""
+        members = self.with_libraries(project)
+        return any(m.lists(path) or matches_any(path, m.libraries) for m in members)
+
     def offers(self, project: ProjectFile, user: str, path: str) -> bool:
         """Return whether, in a project, one file can use another without an include.
 
         A file that the project passes over can also use the others that it passes over.
         """
-        members = self.with_libraries(project)
-        if any(m.lists(path) or matches_any(path, m.libraries) for m in members):
+        if self.reads(project, path):
             return True
         are_unlisted = self.passing_over(user) is project is self.passing_over(path)
         return are_unlisted and (project.leaves_out(user) or not project.leaves_out(path))

@@ -1,67 +1,56 @@
-"""Join the programs of several files, so that one reading and one run of Dafny serve them all."""
+"""Join the program of a file with that of a file which includes it, so that one serves both."""
 
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from weakref import WeakKeyDictionary
 
 from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.source.outline import Outline
 
-
-@dataclass
-class _Group:
-    members: list[Program] = field(default_factory=list)
-    files: set[str] = field(default_factory=set)
-    names: set[str] = field(default_factory=set)
+_words: WeakKeyDictionary[Outline, frozenset[str]] = WeakKeyDictionary()
 
 
-def merged(programs: Iterable[Program]) -> dict[Program, Program]:
-    """Return, for each program, a larger one that verifies its file too.
-
-    Files are joined only as Dafny's users join them: by an include, or by a project file. Any other
-    company could supply a name that a file lacks, and so hide an error.
-    """
-    groups: list[_Group] = []
-    hosts: dict[tuple[str, str], _Group] = {}
-    for program in sorted(programs, key=lambda each: -len(each.files)):
-        setting = repr((program.project, program.options, program.version, [*program.libraries]))
-        group = hosts.get((setting, program.path))
-        if program.project and not (group and program.files.keys() <= group.files):
-            group = hosts.get((setting, ""))
-        added = program.files.keys() - (group.files if group else set())
-        names = {name for path in added for name in _top_names(program.outlines[path])}
-        if group is None or (added and not program.project) or not names.isdisjoint(group.names):
-            groups.append(group := _Group())
-            added = set(program.files)
-            names = {name for found in program.outlines.values() for name in _top_names(found)}
-        group.members.append(program)
-        group.files |= added
-        group.names |= names
-        for path in ("", *added):
-            hosts.setdefault((setting, path), group)
-    wholes = ((group.members, _joined(group.members)) for group in groups)
+def merged(
+    programs: Iterable[Program], may_join: Callable[[Program, Program], bool] = lambda *_: True
+) -> dict[Program, Program]:
+    """Return, for each program, the largest one that holds all its files, with both as inputs."""
+    groups: dict[Program, list[Program]] = {}
+    hosts: dict[tuple[str, str, str], Program] = {}
+    for program in sorted(dict.fromkeys(programs), key=lambda each: -len(each.files)):
+        host = hosts.get((program.project, program.settings, program.path))
+        if host and program.files.keys() <= host.files.keys() and may_join(program, host):
+            groups[host].append(program)
+            continue
+        groups[program] = [program]
+        for path in program.files:
+            hosts.setdefault((program.project, program.settings, path), program)
+    wholes = ((members, _joined(members)) for members in groups.values())
     return {member: whole for members, whole in wholes for member in members}
 
 
-def declares_a_name_twice(program: Program) -> bool:
-    counts = Counter(name for found in program.outlines.values() for name in _top_names(found))
-    return any(count > 1 for count in counts.values())
+def is_unaffected_by(inner: Program, outer: Program) -> bool:
+    """Return whether Dafny reads a program inside a larger one just as it reads it alone.
+
+    Other files could supply a name that it lacks, override its traits, or set fuel. Modules that
+    it never spells do none of that.
+    """
+    added = [outer.outlines[path] for path in outer.files.keys() - inner.files.keys()]
+    own = [inner.outlines[path] for path in inner.inputs]
+    top = [d for found in (*added, *own) for d in found.declarations if d.parent is None]
+    if any(declaration.kind is not DeclarationKind.MODULE for declaration in top):
+        return not added
+    names = {part for d in top if d.file not in inner.files for part in d.name.split(".")}
+    return all(_words_of(found).isdisjoint(("fuel", "Fuel")) for found in added) and all(
+        _words_of(found).isdisjoint(names) for found in inner.outlines.values()
+    )
 
 
-def _top_names(found: Outline) -> set[str]:
-    return {d.name for d in found.declarations if d.parent is None and d.kind != "import"}
+def _words_of(found: Outline) -> frozenset[str]:
+    if found not in _words:
+        _words[found] = frozenset(token.text for token in found.tokens)
+    return _words[found]
 
 
 def _joined(members: list[Program]) -> Program:
-    first = members[0]
-    if len(members) == 1:
-        return first
     inputs = dict.fromkeys(path for member in members for path in member.inputs)
-    visible = dict.fromkeys(path for member in members for path in member.visible)
-    return replace(
-        first,
-        files={path: source for member in members for path, source in member.files.items()},
-        companions=tuple(inputs)[1:],
-        visible=tuple(path for path in visible if path not in inputs),
-        shortfall=next((member.shortfall for member in members if member.shortfall), ""),
-    )
+    return members[0].verifying(inputs)

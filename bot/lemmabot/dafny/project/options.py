@@ -39,6 +39,7 @@ _ABOUT_WARNINGS = {
     "warn-redundant-assumptions": _Option(since=(4, 4)),
     "warn-shadowing": _Option(),
 }
+_ABOUT_READING = ("function-syntax", "quantifier-syntax", "unicode-char")
 # lemmabot judges warnings itself, so that old ones count as debt.
 _NOT_FLAGS = (*LIMITS, "allow-warnings", "warn-as-errors")
 _ALLOWED = {
@@ -100,6 +101,11 @@ def checked_options(written: Mapping[str, Any], file: str) -> dict[str, OptionVa
             raise LemmabotError(f"{file}: lemmabot does not pass {key} to Dafny.{advice}")
         options[name] = _limit(name, value, file) if name in LIMITS else _choice(name, value, file)
     return options
+
+
+def reading_options(options: Mapping[str, OptionValue]) -> dict[str, OptionValue]:
+    """Return those that decide how text is parsed. Files that differ in them cannot share a run."""
+    return {name: options[name] for name in _ABOUT_READING if name in options}
 
 
 def refuses_warnings(options: Mapping[str, OptionValue]) -> bool:

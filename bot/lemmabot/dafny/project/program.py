@@ -1,14 +1,26 @@
 """One Dafny run's worth of text: a file, all that it needs, and the options to check it under."""
 
-from collections.abc import Iterable, Mapping
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from lemmabot.cache import content_key
 from lemmabot.config import OptionValue
+from lemmabot.dafny.project.dfyconfig import beside
 from lemmabot.dafny.source.declarations import UNNAMED_CONSTRUCTOR, Declaration, DeclarationKind
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.source.outline import Outline, outline
 from lemmabot.errors import LemmabotError, did_you_mean
+
+
+@dataclass(frozen=True)
+class LibraryProject:
+    """A project that another names under `library`. Dafny reads its files with its own options."""
+
+    path: str
+    files: tuple[str, ...]
+    options: Mapping[str, OptionValue]
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,19 +32,18 @@ class Program:
     companions: tuple[str, ...] = ()
     """Files to name to Dafny beside `path`. These are verified; included ones are trusted."""
     visible: tuple[str, ...] = ()
-    """Files of the project that it uses without an include. They are trusted like includes."""
+    """Files of its project that it sees without an include. They are trusted like includes."""
     options: Mapping[str, OptionValue] = field(default_factory=dict)
     """Allow-listed options, by their Dafny 4 names without dashes in front."""
     version: str | None = None
     """The Dafny version that the project pins."""
     libraries: Mapping[str, bytes] = field(default_factory=dict)
     """The `.doo` files that it is verified against. Dafny trusts them, and we do not read them."""
+    library_projects: tuple[LibraryProject, ...] = ()
     project: str = ""
     """The project file that gave it its options, if one did."""
     shortfall: str = ""
     """Why Dafny cannot read it in this checkout, with the next step: a submodule is absent."""
-    lacks_an_include: bool = False
-    """A file that it includes is missing, so Dafny verifies none of it."""
 
     @classmethod
     def of(cls, source: SourceFile) -> "Program":
@@ -45,6 +56,19 @@ class Program:
     @property
     def inputs(self) -> tuple[str, ...]:
         return (self.path, *self.companions)
+
+    @property
+    def trusted_inputs(self) -> list[str]:
+        """The files that Dafny has to be told of, and is not to verify."""
+        named = {*self.inputs, *(path for each in self.library_projects for path in each.files)}
+        return [path for path in self.visible if path not in named]
+
+    @cached_property
+    def settings(self) -> str:
+        """All but its Dafny files that decides Dafny's verdict, in one spelling."""
+        compiled = {path: hashlib.sha256(raw).hexdigest() for path, raw in self.libraries.items()}
+        libraries = [(each.files, dict(each.options)) for each in self.library_projects]
+        return content_key(dict(self.options), self.version, compiled, libraries)
 
     @property
     def outline(self) -> Outline:
@@ -74,11 +98,66 @@ class Program:
     def verifying_only(self, paths: Iterable[str]) -> "Program":
         """Return the program with just these files verified, and all the others trusted."""
         first, *others = inputs = list(dict.fromkeys(paths)) or [self.path]
-        trusted = tuple(path for path in (*self.inputs, *self.visible) if path not in inputs)
-        return replace(self, path=first, companions=tuple(others), visible=trusted)
+        if tuple(inputs) == self.inputs:
+            return self
+        trusted = sorted({*self.inputs, *self.visible}.difference(inputs))
+        return replace(self, path=first, companions=tuple(others), visible=tuple(trusted))
+
+    def including(self, paths: Set[str]) -> set[str]:
+        """Return these files, and all of the program that include one of them, at any depth."""
+        found = set(paths)
+        while more := {p for p in self.files.keys() - found if self._includes(p) & found}:
+            found |= more
+        return found
+
+    def without(self, paths: Set[str]) -> "Program":
+        """Return the program with these files taken out. At least one other has to remain."""
+        files = {path: source for path, source in self.files.items() if path not in paths}
+        first, *others = [path for path in self.inputs if path in files] or [min(files)]
+        libraries = (
+            replace(each, files=tuple(path for path in each.files if path in files))
+            for each in self.library_projects
+        )
+        return replace(
+            self,
+            path=first,
+            files=files,
+            companions=tuple(others),
+            visible=tuple(path for path in self.visible if path in files),
+            library_projects=tuple(each for each in libraries if each.files),
+        )
+
+    def split_by_options(
+        self, declarations: Sequence[Declaration]
+    ) -> list[tuple["Program", list[Declaration]]]:
+        """Return the programs that verify these declarations: a library's have its own options."""
+        parts, rest = [], list(declarations)
+        for library in self.library_projects:
+            if own := [d for d in rest if d.file in library.files]:
+                rest = [d for d in rest if d not in own]
+                others = tuple(each for each in self.library_projects if each != library)
+                alone = replace(self, options=library.options, library_projects=others)
+                parts.append((alone.without(self._users_of_libraries()), own))
+        parts += [(self, rest)] if rest or not parts else []
+        return [(part.verifying_only(d.file for d in own), own) for part, own in parts]
+
+    def _users_of_libraries(self) -> set[str]:
+        kept = [path for each in self.library_projects for path in each.files]
+        for path in kept:
+            kept += (self._includes(path) & self.files.keys()).difference(kept)
+        return self.files.keys() - kept
+
+    def _includes(self, path: str) -> set[str]:
+        return {beside(path, each.target) for each in self.outlines[path].includes}
 
     def get(self, qualified_name: str) -> Declaration | None:
         return self._by_name.get(qualified_name)
+
+    def nearest(self, qualified_name: str) -> Declaration | None:
+        """Return the declaration of a name, or what inherits it if it is not written out."""
+        while qualified_name and qualified_name not in self._by_name:
+            qualified_name = qualified_name.rpartition(".")[0]
+        return self.get(qualified_name)
 
     def find(self, name: str) -> Declaration:
         """The one declaration that a person means by a name, qualified as far as they chose."""

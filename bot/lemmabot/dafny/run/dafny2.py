@@ -29,6 +29,7 @@ from lemmabot.dafny.run.result import (
 from lemmabot.dafny.run.toolchain import Toolchain
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.outline import string_value
+from lemmabot.results import QueryCounts
 
 # 2.3 charges every proof for its whole prelude, and its encoding costs more throughout.
 _PRELUDE_RESOURCES = 500_000
@@ -68,8 +69,6 @@ def arguments(toolchain: Toolchain, program: Program, request: RunRequest) -> li
 
 def reporting_arguments(toolchain: Toolchain, request: RunRequest) -> list[str]:
     argv = ["/nologo", "/trace", "/errorTrace:0"]
-    if toolchain.solver:
-        argv.append(f"/z3exe:{toolchain.solver}")
     return [*argv, f"/mv:{SIDE_FILE}"] if request.counterexamples else argv
 
 
@@ -100,6 +99,7 @@ def read(transcript: Transcript, program: Program, request: RunRequest) -> Run:
         RunStatus.STOPPED if transcript.status is None else RunStatus.FINISHED,
         tuple(dict.fromkeys(_with_counterexamples(diagnostics, transcript.side_file, program))),
         {name: merge(parts) for name, parts in rows.items()},
+        queries=QueryCounts(solved=len(procedures)),
         timed_out=timed_out,
     )
 

@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
@@ -15,6 +15,7 @@ from lemmabot.dafny.run.output import (
     SIDE_FILE,
     SUMMARY,
     DafnyBroke,
+    Query,
     RunRequest,
     Transcript,
     merge,
@@ -33,8 +34,7 @@ from lemmabot.dafny.run.result import (
 from lemmabot.dafny.run.toolchain import Toolchain
 
 _ROW_NAME = re.compile(r"(.*?)#? \((.*?)\)")
-_COUNTEREXAMPLES_SINCE = _FILTER_SINCE = (4, 6)
-_DEFAULT_TIME_LIMIT_SINCE = (4, 9, 2)
+_FILTER_SINCE, _COUNTEREXAMPLES_SINCE = (4, 6), (4, 7)
 _UNKNOWN_TO_RESOLVE = (
     *("--default-function-opacity", "--disable-nonlinear-arithmetic", "--isolate-assertions"),
     *("--manual-lemma-induction", "--manual-triggers", "--relax-definite-assignment"),
@@ -42,7 +42,15 @@ _UNKNOWN_TO_RESOLVE = (
     "--enforce-determinism",  # only later releases take it there
 )
 
+_MOST_NAMES = 1000
+# These put line numbers into the queries.
+_UNSTABLE_QUERIES = ("--warn-contradictory-assumptions=true", "--warn-redundant-assumptions=true")
+
+EXACT_FILTER_SINCE = (4, 10)
+"""From it on, one lemma's body is known to have no bearing on other declarations' queries."""
+DEFAULT_TIME_LIMIT_SINCE = (4, 9, 2)
 JSON_LOG_SINCE = (4, 6)
+LIBRARY_PROJECTS_SINCE = (4, 7)
 PLAIN_UNITS_SINCE = (4, 5)
 """Before it, a resource limit counted thousands, and warnings were always allowed."""
 
@@ -54,13 +62,16 @@ def arguments(toolchain: Toolchain, program: Program, request: RunRequest) -> li
     argv = ["resolve" if request.resolve_only else "verify", *(f"./{p}" for p in program.inputs)]
     argv += flags(program.options, toolchain.version)
     argv += (f"--library=./{path}" for path in program.libraries)
+    if program.library_projects and toolchain.version >= LIBRARY_PROJECTS_SINCE:
+        argv += (f"--library=./{library.path}" for library in program.library_projects)
+        argv += [] if request.resolve_only else ["--dont-verify-dependencies"]
     if newer and not any(flag.startswith("--allow-warnings") for flag in argv):
         argv.append("--allow-warnings")
     if request.resolve_only:
         return [word for word in argv if not word.startswith(_UNKNOWN_TO_RESOLVE)]
     if limit := request.resource_limit:
         argv.append(f"--resource-limit={limit if newer else max(limit // 1000, 1)}")
-    default = RunRequest.time_limit if toolchain.version >= _DEFAULT_TIME_LIMIT_SINCE else 0
+    default = RunRequest.time_limit if toolchain.version >= DEFAULT_TIME_LIMIT_SINCE else 0
     if request.time_limit != default:
         argv.append(f"--verification-time-limit={request.time_limit}")
     if request.by_assertion:
@@ -79,8 +90,10 @@ def reporting_arguments(toolchain: Toolchain, request: RunRequest) -> list[str]:
     if request.resolve_only:
         return argv
     argv.append(f"--log-format={'json' if request.by_assertion else 'csv'};LogFileName={SIDE_FILE}")
-    if toolchain.solver:
-        argv.append(f"--solver-path={toolchain.solver}")
+    if toolchain.version >= EXACT_FILTER_SINCE and len(request.names) <= _MOST_NAMES:
+        # Unlike --filter-symbol, Boogie takes many patterns. It would read a prime as a quote.
+        patterns = (name.replace("'", "*") for name in request.names)
+        argv += (word for pattern in patterns for word in ("--boogie", f"-proc:{pattern}*"))
     if request.counterexamples and toolchain.version >= _COUNTEREXAMPLES_SINCE:
         argv.append("--extract-counterexample")
     return argv
@@ -105,41 +118,61 @@ def read(transcript: Transcript, program: Program, request: RunRequest) -> Run:
     if summary is None or transcript.status not in (0, 2, 4):
         raise broke
     if request.by_assertion:
-        rows = _read_assertions(transcript.side_file, program)
+        rows = _read_assertions(transcript, program)
     else:
-        rows = _read_log(transcript.side_file, program, diagnostics)
-    run = Run(RunStatus.FINISHED, diagnostics, rows, timed_out="time out" in summary[3])
+        rows = _read_log(transcript, program, diagnostics)
+    timed_out = "time out" in summary[3]
+    run = Run(RunStatus.FINISHED, diagnostics, rows, queries=transcript.counts, timed_out=timed_out)
     trouble = transcript.status == 4 or int(summary[2]) > 0 or bool(summary[3].strip())
     if (trouble and run.is_clean) or (int(summary[1]) > 0 and not rows):
         raise broke  # the log and the summary disagree, so neither is evidence
     return run
 
 
-def _read_log(log: str, program: Program, diagnostics: Sequence[Diagnostic]) -> dict[str, Row]:
+def _read_log(
+    transcript: Transcript, program: Program, diagnostics: Sequence[Diagnostic]
+) -> dict[str, Row]:
+    records = list(csv.DictReader(transcript.side_file.splitlines()))
+    counts = [record.get("TestResult.ResourceCount") or "" for record in records]
+    numbers = [int(count) if count.isdigit() else 0 for count in counts]
+    # A proof that Dafny cut off is logged with the count of the one before it.
+    shared = {number for number, times in Counter(numbers).items() if times > 1}
+    is_stable = set(flags(program.options, (5,))).isdisjoint(_UNSTABLE_QUERIES)
     rows: dict[str, list[Row]] = defaultdict(list)
-    for record in csv.DictReader(log.splitlines()):
+    for record, number in zip(records, numbers, strict=True):
         if display := _ROW_NAME.match(record.get("TestResult.DisplayName") or ""):
             name, phase = display.groups()
             passed = record.get("TestResult.Outcome") == "Passed"
             outcome = ProofOutcome.PROVED if passed else _how_it_failed(name, program, diagnostics)
-            resources = record.get("TestResult.ResourceCount") or ""
-            used = int(resources) if resources.isdigit() else 0
-            rows[name].append(Row(outcome, outcome if phase == "correctness" else None, used))
+            query = _query(transcript, number)
+            is_known = is_stable and query.digest and number not in shared
+            row = Row(
+                outcome,
+                outcome if phase == "correctness" else None,
+                query.resources,
+                queries=(query.digest,) if is_known else (),
+                is_reused=query.is_reused,
+            )
+            rows[name].append(row)
     return {name: merge(parts) for name, parts in rows.items()}
 
 
-def _read_assertions(log: str, program: Program) -> dict[str, Row]:
+def _query(transcript: Transcript, resource_count: int) -> Query:
+    return transcript.queries.get(resource_count) or Query("", resource_count, is_reused=False)
+
+
+def _read_assertions(transcript: Transcript, program: Program) -> dict[str, Row]:
     def line_in_own_file(name: str, assertion: Mapping[str, Any]) -> int:
         """An inherited postcondition may stand in another file."""
         owner, file = program.get(name), PurePath(assertion["filename"]).name
         return int(assertion["line"]) if owner and PurePath(owner.file).name == file else 0
 
     batches: dict[str, list[tuple[int, int, bool]]] = defaultdict(list)
-    for result in json.loads(log or "{}").get("verificationResults", ()):
+    for result in json.loads(transcript.side_file or "{}").get("verificationResults", ()):
         if display := _ROW_NAME.match(result["name"]):
             batches[display[1]] += (
                 (
-                    batch["resourceCount"],
+                    _query(transcript, batch["resourceCount"]).resources,
                     line_in_own_file(display[1], assertion),
                     batch["outcome"] == "Valid",
                 )

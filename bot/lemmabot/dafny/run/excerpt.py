@@ -6,14 +6,13 @@ kept text spells, under any qualifier, is kept too.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.source.lexer import Token
+from lemmabot.dafny.project.spelling import has_autocontracts, leading_to, mentions, names_of
+from lemmabot.dafny.source.declarations import Declaration
 
-_CALLED_BY_ELEPHANT = ("IsFailure", "PropagateFailure", "Extract")
 _DROPPABLE = ("lemma", "method", "function", "predicate")
 
 
@@ -29,18 +28,18 @@ def excerpt(program: Program, wanted: Collection[Declaration]) -> Excerpt:
     declarations = program.declarations
     by_name: dict[str, list[Declaration]] = defaultdict(list)
     for declaration in declarations:
-        for name in _names_of(declaration):
+        for name in names_of(declaration):
             by_name[name].append(declaration)
-    spelled = {d: _mentions(d, d.own_tokens) & by_name.keys() for d in declarations}
+    spelled = {d: mentions(d, d.own_tokens) & by_name.keys() for d in declarations}
     # A body that leads back to a wanted declaration puts it under termination checks.
-    recursive = _leading_to(wanted, spelled)
+    recursive = leading_to(wanted, spelled)
     kept = {d for d in declarations if d in wanted or not _can_be_dropped(d)}
     waiting, emptied, seen = list(kept), set(), set[str]()
     for declaration in waiting:
         names = spelled[declaration]
         if _has_private_body(declaration) and declaration not in recursive:
             emptied.add(declaration)
-            names = _mentions(declaration, declaration.header_tokens) & by_name.keys()
+            names = mentions(declaration, declaration.header_tokens) & by_name.keys()
         found = {other for name in names - seen for other in by_name[name]} - kept
         seen |= names
         kept |= found
@@ -55,39 +54,5 @@ def _can_be_dropped(declaration: Declaration) -> bool:
 
 
 def _has_private_body(declaration: Declaration) -> bool:
-    return declaration.kind in ("lemma", "method") and declaration.body is not None
-
-
-def _names_of(declaration: Declaration) -> Iterable[str]:
-    """The words by which other text can reach it."""
-    yield from (declaration.name, *declaration.introduces)
-    if declaration.kind is DeclarationKind.CONSTRUCTOR and declaration.parent:
-        yield declaration.parent.name
-    if declaration.kind is DeclarationKind.ITERATOR:
-        yield "MoveNext"
-
-
-def _mentions(declaration: Declaration, tokens: Sequence[Token]) -> set[str]:
-    words = {token.text for token in tokens}
-    words |= {w.removeprefix("reveal_").removesuffix("?") for w in words}
-    if ":-" in words:
-        words.update(_CALLED_BY_ELEPHANT)
-    if any(owner.attribute("autocontracts") for owner in (declaration, *declaration.enclosing())):
-        words.add("Valid")
-    return words
-
-
-def _leading_to(
-    targets: Iterable[Declaration], spelled: Mapping[Declaration, set[str]]
-) -> set[Declaration]:
-    users: dict[str, list[Declaration]] = defaultdict(list)
-    for declaration, names in spelled.items():
-        for name in names if declaration.kind not in ("module", "import", "export") else ():
-            users[name].append(declaration)
-    waiting = list(targets)
-    found = set(waiting)
-    for declaration in waiting:
-        new = {user for name in _names_of(declaration) for user in users.pop(name, ())} - found
-        found |= new
-        waiting += new
-    return found
+    has_body = declaration.kind in ("lemma", "method") and declaration.body is not None
+    return has_body and not has_autocontracts(declaration)  # there the body decides the frame

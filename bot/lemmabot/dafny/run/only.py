@@ -1,19 +1,19 @@
-"""Make Dafny verify chosen declarations and pass over the others. No line moves.
+"""Make a copy of a program in which Dafny verifies little but chosen declarations. No line moves.
 
-Three means add up. Other callables are marked `{:verify false}`, which works in every version and
-for any number of names. `--filter-symbol` takes one substring, so it gets what the names share, and
-spares the translation of whole modules. An excerpt spares resolution too.
+Other callables are marked `{:verify false}`, which works in every version, and an excerpt spares
+their resolution. Such a copy is another program, so it serves searches, and never a verdict.
 """
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.project.spelling import refined_modules, refines
 from lemmabot.dafny.run.excerpt import Excerpt, excerpt
 from lemmabot.dafny.run.result import Note, Run, Severity, lies_in
-from lemmabot.dafny.source.declarations import UNNAMED_CONSTRUCTOR, Declaration, DeclarationKind
+from lemmabot.dafny.source.declarations import UNNAMED_CONSTRUCTOR, Declaration
 from lemmabot.dafny.source.file import LINE_END, SourceFile, Span
 
 _MARK = " {:verify false}"
@@ -44,7 +44,7 @@ class Narrowed:
             if not (found.severity is Severity.WARNING and _MARK.strip() in found.message)
         )
         names = frozenset(declaration.qualified_name for declaration in self.only)
-        return replace(run, diagnostics=diagnostics, only=names, inputs=self.original.inputs)
+        return replace(run, diagnostics=diagnostics, only=names)
 
     def _restore(self, place: _N) -> _N:
         if place.file not in self.marks:
@@ -62,11 +62,11 @@ def symbol_filter(only: Sequence[Declaration]) -> str:
     return os.path.commonprefix(names).rstrip(".")  # noqa: RUF071 (they are no paths)
 
 
-def narrow(program: Program, only: Sequence[Declaration], *, resolve_all: bool) -> Narrowed:
+def narrow(program: Program, only: Sequence[Declaration], *, is_cut: bool = True) -> Narrowed:
     kept = _with_refined(program, only)
-    cut = Excerpt() if resolve_all else excerpt(program, kept)
+    cut = excerpt(program, kept) if is_cut else Excerpt()
     # A file that is merely included is not translated for its own sake.
-    copy = program.verifying_only(d.file for d in only if d.file in program.inputs)
+    copy = program.verifying_only(d.file for d in only)
     sources, marks = dict(program.files), {}
     for path, found in program.outlines.items():
         # Blanking could take one half of an `#if` and leave the other.
@@ -86,30 +86,13 @@ def narrow(program: Program, only: Sequence[Declaration], *, resolve_all: bool) 
 def _with_refined(program: Program, only: Sequence[Declaration]) -> set[Declaration]:
     """Add what the chosen declarations may refine, since a refinement inherits the mark."""
     chosen = {declaration.qualified_name for declaration in only}
-    refining = {d.name for d in only if any(_refines(outer) for outer in d.enclosing())}
-    modules = _refined_modules(program, [d for d in only if _refines(d)])
+    refining = {d.name for d in only if any(refines(outer) for outer in d.enclosing())}
+    modules = refined_modules(program, [d for d in only if refines(d)])
     return {
         d
         for d in program.declarations
         if d.qualified_name in chosen or d.name in refining or not modules.isdisjoint(d.enclosing())
     }
-
-
-def _refines(declaration: Declaration) -> bool:
-    return declaration.kind is DeclarationKind.MODULE and bool(declaration.bases)
-
-
-def _refined_modules(program: Program, heirs: Collection[Declaration]) -> set[Declaration]:
-    """Go by the last part of each name, through aliases too, and so find some too many."""
-    found: set[Declaration] = set()
-    while names := {base.rpartition(".")[2] for heir in heirs for base in heir.bases}:
-        heirs = {
-            d
-            for d in program.declarations
-            if d.kind in ("module", "import") and d.name.rpartition(".")[2] in names
-        } - found
-        found |= heirs
-    return found
 
 
 def _blanks(declarations: Sequence[Declaration], cut: Excerpt) -> Iterator[Span]:

@@ -2,12 +2,13 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Diagnostic, Note, ProofOutcome, Row, Severity
 from lemmabot.errors import LemmabotError
+from lemmabot.results import QueryCounts
 
 SIDE_FILE = "lemmabot.out"
 """Where Dafny 4 writes its log, and 2.3 its counterexamples."""
@@ -49,12 +50,23 @@ class RunRequest:
     resolve_only: bool = False
     symbol_filter: str = ""
     """Part of the name of all that has to be verified. A Dafny without filters verifies more."""
+    names: tuple[str, ...] = ()
+    """How each name that has to be verified starts. Before Dafny 4.10, more is verified."""
     seed: int = 0
     """For the solver's random choices; 0 leaves them as they are by default."""
     by_assertion: bool = False
     """Verify each assertion alone, to learn which is the dearest."""
     every_error: bool = False
     """By itself Dafny stops at the fifth error of a proof."""
+
+
+@dataclass(frozen=True)
+class Query:
+    """One question that Dafny put to the solver."""
+
+    digest: str
+    resources: int
+    is_reused: bool
 
 
 @dataclass(frozen=True)
@@ -65,6 +77,9 @@ class Transcript:
     side_file: str = ""
     folder: str = ""
     """Where Dafny ran, which some versions put before every path."""
+    queries: Mapping[int, Query] = field(default_factory=dict)
+    """By the resource count that the log gives for each."""
+    counts: QueryCounts = field(default_factory=QueryCounts)
 
 
 def output_lines(output: str) -> list[str]:
@@ -110,6 +125,10 @@ def merge(rows: Sequence[Row]) -> Row:
         max((row.outcome for row in rows), key=_WORST_LAST.index),
         max((row.body for row in rows if row.body), key=_WORST_LAST.index, default=None),
         sum(row.resources for row in rows),
+        queries=tuple(sorted(q for row in rows for q in row.queries))
+        if all(row.queries for row in rows)
+        else (),
+        is_reused=all(row.is_reused for row in rows),
     )
 
 

@@ -1,10 +1,14 @@
 """What one run of Dafny showed. A declaration is proved only on positive evidence."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.findings import Location
+from lemmabot.results import QueryCounts
+
+ONLY_MARKS = ("only", "verifyonly")
 
 
 class Severity(StrEnum):
@@ -30,6 +34,11 @@ class Diagnostic(Note):
     related: tuple[Note, ...] = ()
     """For a postcondition: the conjunct that failed, then the place inside a predicate."""
     counterexample: str = ""
+
+    @property
+    def locations(self) -> tuple[Location, ...]:
+        """Its own place, then the related ones."""
+        return tuple(Location(n.file, n.line, n.column, n.message) for n in (self, *self.related))
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: {self.message}"
@@ -68,6 +77,10 @@ class Row:
     resources: int = 0
     dearest_line: int = 0
     """Of the assertion that took the most resources, if they were verified one by one."""
+    queries: tuple[str, ...] = ()
+    """The hashes of all its queries. Empty if they are unknown, or would change with any edit."""
+    is_reused: bool = field(default=False, compare=False)
+    """Z3 was not asked: the cache had every answer."""
 
 
 @dataclass(frozen=True)
@@ -80,10 +93,9 @@ class Run:
     """The files that were verified, and not merely trusted."""
     only: frozenset[str] | None = None
     """The declarations that were verified, if the others were skipped."""
-    cached: frozenset[str] = frozenset()
-    """Those of `only` that an earlier run proved, from the same inputs."""
-    is_recalled: bool = field(default=False, compare=False)
-    """All of it comes from the cache."""
+    silenced: frozenset[str] = frozenset()
+    """The files in which an `{:only}` mark keeps Dafny from checking any other member."""
+    queries: QueryCounts = field(default=QueryCounts(), compare=False)
     timed_out: bool = False
     """A clock decided part of this, so another run may differ."""
     command: str = ""
@@ -135,14 +147,35 @@ class Run:
             declaration.file in self.inputs
             and (self.only is None or declaration.qualified_name in self.only)
             and not (declaration.kind.is_callable and declaration.body is None)
+            and not (declaration.file in self.silenced and _is_unmarked_member(declaration))
             and not any(map(_switches_verification_off, (declaration, *declaration.enclosing())))
         )
+
+
+def combined(runs: Sequence[Run]) -> Run:
+    """Return several runs, of different files, as one. One that did not finish stands for all."""
+    return next((run for run in runs if run.ending is not RunStatus.FINISHED), None) or replace(
+        runs[-1],
+        diagnostics=tuple(dict.fromkeys(found for run in runs for found in run.diagnostics)),
+        rows={name: row for run in runs for name, row in run.rows.items()},
+        inputs=tuple(path for run in runs for path in run.inputs),
+        queries=sum((run.queries for run in runs), QueryCounts()),
+        timed_out=any(run.timed_out for run in runs),
+    )
 
 
 def lies_in(place: Note, declaration: Declaration) -> bool:
     if place.file != declaration.file:
         return False
     return declaration.span.covers(declaration.source.line_span(place.line).start + place.column)
+
+
+def is_marked_only(declaration: Declaration) -> bool:
+    return any(attribute.name.lower() in ONLY_MARKS for attribute in declaration.attributes)
+
+
+def _is_unmarked_member(declaration: Declaration) -> bool:
+    return declaration.kind.is_callable and not is_marked_only(declaration)
 
 
 def _switches_verification_off(declaration: Declaration) -> bool:

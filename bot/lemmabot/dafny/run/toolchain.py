@@ -1,6 +1,7 @@
 """Find the installed Dafnys, each with its solver, and pick the one that a project pins."""
 
 import asyncio
+import hashlib
 import os
 import re
 import shutil
@@ -57,6 +58,8 @@ class Toolchain:
     solver_version: str | None = None
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
     sandbox: Sandbox = field(default_factory=Sandbox, repr=False)
+    solver_identity: str = ""
+    """The solver's version and a hash of its program, which are the same on every machine."""
 
     @property
     def is_legacy(self) -> bool:
@@ -120,7 +123,18 @@ async def inspect(name: str, installations: Installations, cache: Cache) -> Tool
     version = parse_version(printed)
     if version[:2] != (2, 3) and version[0] != 4:
         raise LemmabotError(f"Dafny {printed} is not supported: use 4.x. {install_advice()}")
-    return Toolchain(executable, version, solver, solver_version, environment, sandbox)
+    identity = (
+        f"{solver_version} {await _digest(solver, cache)}" if solver and solver_version else ""
+    )
+    return Toolchain(executable, version, solver, solver_version, environment, sandbox, identity)
+
+
+async def _digest(program: str, cache: Cache) -> str:
+    key = content_key("digest", *_identity(program))
+    if not (digest := await cache.get("version", key)):
+        digest = hashlib.sha256(await asyncio.to_thread(Path(program).read_bytes)).hexdigest()
+        await cache.put("version", key, digest)
+    return str(digest)
 
 
 def _absolute(path: str) -> str:

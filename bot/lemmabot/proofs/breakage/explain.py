@@ -1,29 +1,34 @@
 """Add the cause, and a counterexample if there is one, to the findings about broken proofs."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import replace
 
 from lemmabot.analysis.history import History
 from lemmabot.analysis.probes.counterexamples import Counterexample, find_counterexamples
 from lemmabot.analysis.probes.runner import Prober
+from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.findings import Breakage, Finding
-from lemmabot.proofs.breakage.causes import Causes, find_causes
+from lemmabot.proofs.breakage.causes import Causes, find_causes, restores
 from lemmabot.proofs.breakage.edits import EditedDeclaration, edits_in_reach, edits_named_on
-from lemmabot.proofs.verification import Verification, Verified
+from lemmabot.proofs.verification import BatchResult
 
 _MOST_SEARCHED = 20
 """Declarations of one batch in which a counterexample is looked for."""
 
 
-async def explain_breakage(verification: Verification, done: Verified) -> None:
-    if not done.broken:
-        return
-    verifier, history, program = (
-        verification.verifier,
-        verification.change.history,
-        done.batch.program,
-    )
+async def explain_breakage(
+    verifier: Verifier, results: Sequence[BatchResult], history: History
+) -> None:
+    for result in results:
+        if result.broken:
+            await _explain(verifier, result, history)
+
+
+async def _explain(verifier: Verifier, done: BatchResult, history: History) -> None:
+    program = done.batch.program
+    base = next((u.before for u in done.batch.units if u.program.files == program.files), None)
     counterexamples: dict[Declaration, Counterexample] = {}
     if done.is_finished:
         suspects = await asyncio.to_thread(
@@ -36,11 +41,15 @@ async def explain_breakage(verification: Verification, done: Verified) -> None:
             for failing, edits in list(suspects.items())[:_MOST_SEARCHED]
         }
         causes, counterexamples = await asyncio.gather(
-            find_causes(verifier, program, suspects),
+            find_causes(verifier, program, base, suspects),
             find_counterexamples(Prober(verifier, verifier.cache), program, searched),
         )
     else:
-        causes = {d: _of_a_type_error(finding, d, history) for finding, d in done.broken.items()}
+        named = {d: _of_a_type_error(finding, d, history) for finding, d in done.broken.items()}
+        causes = {
+            failing: Causes(edits, len(edits) == 1 and restores(base, program, edits))
+            for failing, edits in named.items()
+        }
 
     def explained(finding: Finding) -> Finding:
         if (failing := done.broken.get(finding)) is None:
@@ -57,8 +66,9 @@ async def explain_breakage(verification: Verification, done: Verified) -> None:
     done.findings = list(map(explained, done.findings))
 
 
-def _of_a_type_error(finding: Finding, failing: Declaration, history: History) -> Causes:
+def _of_a_type_error(
+    finding: Finding, failing: Declaration, history: History
+) -> list[EditedDeclaration]:
     edits = edits_named_on(failing.source.line_text(finding.line), failing, history)
     own = EditedDeclaration(history.earlier[failing].declaration, failing, is_whole=True)
-    edits += [own] if own.is_seen and not edits else []
-    return Causes(edits, are_certain=len(edits) == 1)
+    return edits or ([own] if own.is_seen else [])

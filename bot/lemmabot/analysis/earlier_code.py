@@ -1,0 +1,95 @@
+"""Find the code that can run before a statement. It decides whether an `assume` there is true."""
+
+from collections.abc import Iterator, Sequence
+
+from lemmabot.analysis.dependencies import Edge, dependencies
+from lemmabot.analysis.names import names
+from lemmabot.analysis.symbols import Symbol
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.file import Span
+from lemmabot.dafny.source.lexer import Token
+from lemmabot.dafny.syntax import nodes, statements
+from lemmabot.dafny.syntax.parser import ParseError, parse_declaration
+from lemmabot.dafny.syntax.walk import children, walk
+
+_LOOPS = (statements.While, statements.WhileCase, statements.For)
+
+
+def code_before(program: Program, declaration: Declaration, place: Span) -> list[list[Token]]:
+    """Return the statements and guards above a place, and a loop around it, but no proof step."""
+    try:
+        syntax = parse_declaration(declaration)
+    except ParseError:
+        return [list(declaration.tokens)]
+    body = next((b for b in (syntax.body, syntax.by_method) if b and _holds(b, place)), None)
+    if body is None:
+        return []
+    steps = [
+        _span(node)
+        for node in walk(body)
+        if not _holds(node, place) and _is_proof_step(program, declaration, node)
+    ]
+    pieces = (
+        [t for t in declaration.tokens_in(span) if not any(step.covers(t.start) for step in steps)]
+        for span in _spans_before(body, place)
+    )
+    return [piece for piece in pieces if piece]
+
+
+def called_code(program: Program, declaration: Declaration, spans: Sequence[Span]) -> list[Symbol]:
+    """Return the methods that some of a declaration's text can run, with all that they use."""
+    own = Symbol.of(declaration)
+    referents = names(program).resolution(declaration, own).referents
+    named = (s for span in spans if (found := referents.get(span.start)) for s in found.symbols)
+    methods = [s for s in named if s.declaration.kind in ("method", "constructor") and s != own]
+    reached = dependencies(program).closure(methods, Edge.PROOF)
+    return [s for s in reached if s != own and s.declaration.kind is not DeclarationKind.LEMMA]
+
+
+def without_message(declaration: Declaration, statement: Span) -> Sequence[Token]:
+    """Return a statement's tokens, without the message that an `expect` prints."""
+    tokens = declaration.tokens_in(statement)
+    try:
+        parts = walk(parse_declaration(declaration)) if tokens[0].text == "expect" else ()
+    except ParseError:
+        return tokens
+    for part in parts:
+        if (
+            isinstance(part, statements.Assertion)
+            and part.start == statement.start
+            and part.message
+        ):
+            return declaration.tokens_in(Span(part.start, part.message.start))[:-1]
+    return tokens
+
+
+def _spans_before(node: nodes.Node, place: Span) -> Iterator[Span]:
+    if isinstance(node, _LOOPS):  # all of it has run by the second round
+        yield _span(node)
+    elif node.start < place.start:
+        for child in sorted(children(node), key=lambda each: each.start):
+            if _holds(child, place):
+                yield from _spans_before(child, place)
+            elif child.end <= place.start:
+                yield _span(child)
+
+
+def _is_proof_step(program: Program, declaration: Declaration, node: nodes.Node) -> bool:
+    match node:
+        case statements.Assertion(keyword) | statements.Command(keyword):
+            return keyword in ("assert", "reveal", "hide", "print")
+        case statements.CallStatement(nodes.Call(callee)):
+            referents = names(program).resolution(declaration, Symbol.of(declaration)).referents
+            found = referents.get(declaration.tokens_in(_span(callee))[-1].start)
+            kinds = {symbol.declaration.kind for symbol in found.symbols} if found else set()
+            return kinds == {DeclarationKind.LEMMA}
+    return isinstance(node, (statements.Calc, nodes.ClauseNode))
+
+
+def _holds(node: nodes.Node, place: Span) -> bool:
+    return _span(node).covers(place.start)
+
+
+def _span(node: nodes.Node) -> Span:
+    return Span(node.start, node.end)

@@ -1,0 +1,115 @@
+"""Hash the text that a declaration can see: contracts, the bodies of functions, and types.
+
+Comments, positions and others' proofs are left out. No proof is ever skipped on account of these
+hashes: they name a target of synthesis, and compare two failing proofs whose queries are unknown.
+"""
+
+from contextlib import suppress
+from functools import cache
+from weakref import WeakKeyDictionary
+
+from lemmabot.analysis.dependencies import Edge, dependencies, private_text
+from lemmabot.analysis.digests import Digests
+from lemmabot.analysis.fingerprints import ComparableContract
+from lemmabot.analysis.names import names
+from lemmabot.analysis.renaming import UNRENAMED
+from lemmabot.analysis.symbols import Symbol
+from lemmabot.cache import content_key
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.file import Span
+from lemmabot.dafny.source.lexer import spelling
+from lemmabot.dafny.syntax.parser import ParseError, parse_export
+
+
+class _VisibleText:
+    def __init__(self, program: Program) -> None:
+        self._names, self._graph = names(program), dependencies(program)
+        self._table = self._names.table
+        self._interfaces = Digests[Symbol](
+            lambda symbol: self._graph.edges(symbol, Edge.INTERFACE), self._interface
+        )
+        self._cycle = cache(self._names_in)
+
+    def seen_by_proof(self, symbol: Symbol) -> object:
+        is_module = symbol.declaration.kind is DeclarationKind.MODULE
+        module = symbol.qualified_name if is_module else symbol.module
+        users = self._table.contents(module) if is_module else [symbol]
+        used = {each for user in users for each in self._graph.edges(user, Edge.PROOF)}
+        inherited = users if is_module else []
+        versions = (version for user in users for version in self._table.versions(user))
+        return (
+            sorted(map(self._interfaces.of, (used | set(inherited)) - {symbol})),
+            [spelling(version.own_tokens) for version in versions if version != symbol.declaration],
+            self._headers(module),
+            sorted(spelling(statement.tokens) for statement in self._table.imports(module)),
+        )
+
+    def statement(self, declaration: Declaration) -> str:
+        symbol = Symbol.of(declaration)
+        versions = self._table.versions(symbol)
+        stated_in = (s for s in self._graph.edges(symbol, Edge.CONTRACT) if s != symbol)
+        headers = [spelling(version.header_tokens) for version in versions]
+        around = [spelling(outer.header_tokens) for outer in declaration.enclosing()]
+        return content_key(headers, around, sorted(map(self._interfaces.of, stated_in)))
+
+    def _interface(self, symbol: Symbol) -> object:
+        declaration, versions = symbol.declaration, self._table.versions(symbol)
+        # Dafny gives a recursive function fuel, and a lemma's body can make it recursive.
+        cycle = self._graph.cycle(symbol) if declaration.kind.is_function else ()
+        return (
+            symbol.qualified_name,
+            [self._text(version, symbol, private_text(version)) for version in versions],
+            self._headers(symbol.module),
+            self._cycle(cycle),
+            [self._exposure(export, symbol) for export in self._table.exports(symbol.module)],
+        )
+
+    def _names_in(self, cycle: tuple[Symbol, ...]) -> str:
+        return content_key(sorted(member.qualified_name for member in cycle))
+
+    def _text(self, version: Declaration, symbol: Symbol, hidden: Span | None) -> object:
+        found = self._names.resolution(version, symbol)
+        referents = sorted((*found.referents.items(), *found.implicit), key=lambda each: each[0])
+        return (
+            spelling(t for t in version.own_tokens if not (hidden and hidden.covers(t.start))),
+            [
+                (UNRENAMED.spell(self._table, referent), referent.modules)
+                for offset, referent in referents
+                if not (hidden and hidden.covers(offset))
+            ],
+        )
+
+    def _headers(self, module: str) -> list[list[str]]:
+        """Spell the headers of a module, those around it and those that it refines."""
+        declared = filter(None, map(self._table.module, self._table.lineage(module)))
+        return [spelling(each.header_tokens) for d in declared for each in (d, *d.enclosing())]
+
+    def _exposure(self, export: Declaration, symbol: Symbol) -> object:
+        name = symbol.qualified_name.removeprefix(f"{symbol.module}.")
+        wanted = {"*", name, name.removesuffix("._ctor")}
+        with suppress(ParseError):
+            found = parse_export(export)
+            lists = (found.provides & wanted, found.reveals & wanted, found.extends)
+            return export.name, *map(sorted, lists)
+        return spelling(export.tokens)
+
+
+_texts: WeakKeyDictionary[Program, _VisibleText] = WeakKeyDictionary()
+
+
+def _visible_text(program: Program) -> _VisibleText:
+    if program not in _texts:
+        _texts[program] = _VisibleText(program)
+    return _texts[program]
+
+
+def statement_key(program: Program, declaration: Declaration) -> str:
+    """Hash all that a proof of it has to meet and may assume, whatever its body is."""
+    return _visible_text(program).statement(declaration)
+
+
+def proof_text_key(subject: ComparableContract) -> str:
+    """Hash a declaration with its proof, all that the proof can see, and Dafny's options."""
+    seen = _visible_text(subject.program).seen_by_proof(subject.symbol)
+    return content_key(subject.program.settings, subject.prints.text(subject.symbol), seen)

@@ -1,0 +1,72 @@
+"""Say what declarations may have to do with each other, going by the words in them alone.
+
+Whatever is spelled, under any qualifier, counts. So these answers hold too much, and do not depend
+on how lemmabot resolves names.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.lexer import Token
+
+_CALLED_BY_ELEPHANT = ("IsFailure", "PropagateFailure", "Extract")
+
+
+def names_of(declaration: Declaration) -> Iterable[str]:
+    """Yield the words by which other text can reach it."""
+    yield from (declaration.name, *declaration.introduces)
+    if declaration.kind is DeclarationKind.CONSTRUCTOR and declaration.parent:
+        yield declaration.parent.name
+    if declaration.kind is DeclarationKind.ITERATOR:
+        yield "MoveNext"
+
+
+def mentions(declaration: Declaration, tokens: Sequence[Token]) -> set[str]:
+    """Return the words in some of a declaration's tokens, and those that Dafny adds to them."""
+    words = {token.text for token in tokens}
+    words |= {w.removeprefix("reveal_").removesuffix("?") for w in words}
+    if ":-" in words:
+        words.update(_CALLED_BY_ELEPHANT)
+    if has_autocontracts(declaration):
+        words.add("Valid")
+    return words
+
+
+def has_autocontracts(declaration: Declaration) -> bool:
+    return any(d.attribute("autocontracts") for d in (declaration, *declaration.enclosing()))
+
+
+def leading_to(
+    targets: Iterable[Declaration], spelled: Mapping[Declaration, set[str]]
+) -> set[Declaration]:
+    """Return the targets, and all that spell one of them, directly or through others."""
+    users: dict[str, list[Declaration]] = defaultdict(list)
+    for declaration, names in spelled.items():
+        for name in names if declaration.kind not in ("module", "import", "export") else ():
+            users[name].append(declaration)
+    waiting = list(targets)
+    found = set(waiting)
+    for declaration in waiting:
+        new = {user for name in names_of(declaration) for user in users.pop(name, ())} - found
+        found |= new
+        waiting += new
+    return found
+
+
+def refines(declaration: Declaration) -> bool:
+    return declaration.kind is DeclarationKind.MODULE and bool(declaration.bases)
+
+
+def refined_modules(program: Program, heirs: Collection[Declaration]) -> set[Declaration]:
+    """Return all that these modules may refine, by the last part of each name and its aliases."""
+    found: set[Declaration] = set()
+    while names := {base.rpartition(".")[2] for heir in heirs for base in heir.bases}:
+        heirs = {
+            d
+            for d in program.declarations
+            if d.kind in ("module", "import") and d.name.rpartition(".")[2] in names
+        } - found
+        found |= heirs
+    return found
