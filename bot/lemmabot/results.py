@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from lemmabot.findings import Claim, Finding, Operation, Usage
+from lemmabot.findings import Claim, Finding, Location, Operation, Usage
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,8 @@ class ProofsResult:
     """Plain Dafny commands that repeat the runs that did not pass."""
     declarations: DeclarationCounts = field(default_factory=DeclarationCounts)
     queries: QueryCounts = field(default_factory=QueryCounts)
+    warnings: tuple[Location, ...] = ()
+    """Dafny's new warnings, where the project lets them pass."""
 
     @property
     def broken(self) -> tuple[BrokenProof, ...]:

@@ -21,6 +21,7 @@ from lemmabot.proofs.change import read_change
 from lemmabot.proofs.contract_changes import judge_changes, removed_guarantees
 from lemmabot.proofs.costs import cost_notes
 from lemmabot.proofs.debt import restated_debt
+from lemmabot.proofs.new_warnings import new_warnings
 from lemmabot.proofs.plan import Batch, batches_with_shortcuts, whole_batches
 from lemmabot.proofs.reliance import conditional_proofs, with_dependents
 from lemmabot.proofs.settings_changes import (
@@ -135,4 +136,5 @@ def _sum_up(
         counts.commands(results),
         counts.count_bodies(results),
         sum((run.queries for run in runs), QueryCounts()),
+        new_warnings(results, history, findings),
     )

@@ -11,7 +11,7 @@ from lemmabot.dafny.project.options import refuses_warnings
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Diagnostic, Note, ProofOutcome, Run, RunStatus, Severity
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.source.lexer import one_line
+from lemmabot.dafny.source.lexer import Token, one_line
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 
 _GIVING_UP_ADVICE = "That refutes nothing. Add proof steps, or raise the project's limit."
@@ -153,10 +153,15 @@ def _declaration_at(program: Program, place: Note) -> Declaration | None:
 
 
 def _anchor(program: Program, place: Note) -> str:
-    """The clause or statement at a place."""
+    around, clause = clause_at(program, place)
+    return fingerprints(program).text(Symbol.of(around), clause) if around else one_line(clause)
+
+
+def clause_at(program: Program, place: Note) -> tuple[Declaration | None, Sequence[Token]]:
+    """Return the declaration at a place, and the tokens of the clause or statement there."""
     found = program.outlines.get(place.file)
     if found is None:
-        return ""
+        return None, ()
     tokens, offset = found.tokens, found.source.line_span(place.line).start + place.column
     first = last = at = bisect_left(tokens, offset, key=lambda token: token.start)
     while first > max(at - _ANCHOR_TOKENS, 0) and tokens[first - 1].text not in _BOUNDARIES:
@@ -165,9 +170,8 @@ def _anchor(program: Program, place: Note) -> str:
     while last < min(at + _ANCHOR_TOKENS, len(tokens)) and tokens[last].text not in _BOUNDARIES:
         last += 1
     if (around := found.declaration_at(offset)) is None:
-        return one_line(tokens[at : at + 1])
-    near = [token for token in tokens[first:last] if around.span.covers(token.start)]
-    return fingerprints(program).text(Symbol.of(around), near)
+        return None, tokens[at : at + 1]
+    return around, [token for token in tokens[first:last] if around.span.covers(token.start)]
 
 
 def _line(program: Program, place: Note) -> str:

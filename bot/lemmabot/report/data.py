@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from lemmabot.findings import Breakage, Claim, Finding, Operation
+from lemmabot.findings import Breakage, Claim, Finding, Location, Operation
 from lemmabot.report.model import Report
 from lemmabot.results import DeclarationCounts, QueryCounts
 from lemmabot.text import printable
@@ -18,6 +18,7 @@ def as_data(report: Report) -> dict[str, Any]:
         "targets": [_target(operation) for operation in report.operations],
         "claims": [_claim(claim) for claim in report.all_claims],
         "findings": [_finding(finding) for finding in report.findings],
+        "warnings": [*map(_location, proofs.warnings if proofs else ())],
         "accepted": [
             {
                 "id": subject.id,
@@ -80,6 +81,10 @@ def _claim(claim: Claim) -> dict[str, Any]:
     }
 
 
+def _location(place: Location) -> dict[str, Any]:
+    return asdict(place) | {"message": printable(place.message)}
+
+
 def _finding(finding: Finding) -> dict[str, Any]:
     breakage = finding.breakage or Breakage(())
     values = breakage.counterexample
@@ -92,9 +97,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "file": finding.file,
         "line": finding.line,
         "column": finding.column,
-        "related": [
-            asdict(place) | {"message": printable(place.message)} for place in finding.related
-        ],
+        "related": [*map(_location, finding.related)],
         "new": finding.new,
         "good_news": finding.good_news,
         "message": printable(finding.message),

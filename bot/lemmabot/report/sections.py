@@ -6,7 +6,15 @@ A green report is folded to ten lines: each entry gets one, and what finds no ro
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from lemmabot.findings import Acceptance, Claim, ClaimStatus, Finding, TargetStatus, Weight
+from lemmabot.findings import (
+    Acceptance,
+    Claim,
+    ClaimStatus,
+    Finding,
+    Location,
+    TargetStatus,
+    Weight,
+)
 from lemmabot.report.entries import Entry, claim_status, entry_for
 from lemmabot.report.model import Report
 from lemmabot.report.steps import steps_of
@@ -83,16 +91,21 @@ def _sections(report: Report) -> Iterator[Section]:
     axioms = [] if report.can_accept else [f for f in notes if f.is_axiom]
     others = [f for f in notes if not f.good_news and (report.can_accept or not f.is_axiom)]
     unchecked = sorted(report.proofs.unchecked.items()) if report.proofs else []
+    warnings = report.proofs.warnings if report.proofs else ()
     claims = [claim for claim in report.all_claims if claim.status is not ClaimStatus.DISPUTED]
     claims.sort(key=lambda claim: (not claim.notes, claim.status is ClaimStatus.CONFIRMED))
     yield Section("Good news", [entry_for(f) for f in notes if f.good_news], "Good news")
     yield Section("Accepted", [_accepted(*pair) for pair in report.in_force], "Accepted")
-    yield Section("Notes", [*map(entry_for, others)], "Note")
+    yield Section("Notes", [*map(entry_for, others), *map(_warning, warnings)], "Note")
     yield Section("Claims", [*map(_claim, claims)], "Claim")
     yield Section("Not checked", [Entry("", p, 0, (why,)) for p, why in unchecked], "Not checked")
     yield Section("Axioms, trusted without proof", [*map(_first_paragraph, map(entry_for, axioms))])
     if report.lists_debt:
         yield Section("Debt, which the base had too", [*map(entry_for, debt(report.findings))])
+
+
+def _warning(place: Location) -> Entry:
+    return Entry("", place.file, place.line, (f"Dafny warns: {place.message}",), place.column)
 
 
 def _accepted(acceptance: Acceptance, subject: Finding | Claim) -> Entry:
