@@ -186,3 +186,7 @@ sys.exit(4)
     assert [run.outcome(d) for d in program.declarations] == [UNDECIDED, PROVED]
     assert run.toolchain == "Dafny 4.11.0"
     assert run.command == "dafny verify ./main.dfy --allow-warnings --resource-limit=200000"
+
+
+def test_running_out_of_memory_is_named_with_the_setting():
+    assert "Raise LEMMABOT_DAFNY_MEMORY_MB" in str(DafnyBroke.saying("Out of memory.\n", 134))

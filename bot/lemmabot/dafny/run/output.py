@@ -23,6 +23,7 @@ _GAVE_UP = re.compile(
     r"Verification (?:of '.*' timed out|out of (?:resource|memory)|inconclusive|encountered solver)"
     r"|(?:Out of resource|Timed out) on"
 )
+_OUT_OF_MEMORY = re.compile(r"^Out of memory|OutOfMemoryException|0x8007000E|bad_alloc", re.M)
 _WORST_LAST = (ProofOutcome.PROVED, ProofOutcome.UNDECIDED, ProofOutcome.FAILED)
 
 
@@ -31,6 +32,10 @@ class DafnyBroke(LemmabotError):
 
     @classmethod
     def saying(cls, output: str, status: int | None) -> "DafnyBroke":
+        if _OUT_OF_MEMORY.search(output):
+            return cls(
+                "Dafny ran out of memory. Raise LEMMABOT_DAFNY_MEMORY_MB, if the machine has more."
+            )
         lines = [line.strip() for line in output.splitlines() if line.strip()]
         causes = [line for line in lines if re.search(r"CLI: Error|\*\*\* |[Ee]xception", line)]
         cause = (causes or lines or ["it printed nothing"])[0][:400]
