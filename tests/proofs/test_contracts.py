@@ -2,17 +2,18 @@
 
 import pytest
 
-from lemmabot.findings import Kind, Weight
+from lemmabot.findings import Weight
+from tests.support.contracts import (
+    EQUIVALENT,
+    LOST,
+    SAME,
+    STRONGER,
+    UNCOMPARED,
+    assert_verdicts,
+    edit,
+)
 from tests.support.dafny import with_ghost_functions
-from tests.support.proofs import case_of, check, side_by_side, summary
-
-SAME, EQUIVALENT, STRONGER, LOST = "no change", "equivalent", "stronger", "no longer follows"
-
-
-def edit(text, old, new, verdict):
-    assert old in text
-    return text, text.replace(old, new), verdict
-
+from tests.support.proofs import check, summary
 
 MAX = "method M(a: int, b: int) returns (r: int) ensures r >= a ensures r >= b { r := if a < b then b else a; }"  # noqa: E501
 CELL = """
@@ -71,9 +72,9 @@ CLAUSES = {
     "DroppedPostcondition": edit(MAX, "ensures r >= b", "", LOST),
     "AddedPrecondition": edit(MAX, "ensures r >= a", "requires a > 0 ensures r >= a", LOST),
     "NarrowedParameter": edit(MAX, "a: int", "a: nat", LOST),
-    "AddedParameter": edit(MAX, "b: int", "b: int, c: int", LOST),
+    "AddedParameter": edit(MAX, "b: int", "b: int, c: int", SAME),
     "WiderResult": edit("method M() returns (r: nat) { r := 0; }", "nat", "int", LOST),
-    "MadeGhost": edit(MAX, "method", "ghost method", LOST),
+    "MadeGhost": edit(MAX, "method", "ghost method", UNCOMPARED),
     "WiderFrame": edit(CELL, "modifies this", "modifies this, other", LOST),
     "NarrowerFrame": edit(CELL, "modifies this", "modifies this`x", STRONGER),
     "WeakerConstructor": edit(BOX, "n == k", "n >= 0", LOST),
@@ -94,7 +95,9 @@ FOUNDATIONS = {
         *("x > 5", "6 <= x", EQUIVALENT),
     ),
     "RenamedPredicate": edit(GOOD, "Good", "Fine", SAME),
-    "ContractOfThePredicate": edit(GOOD, "{ x > 5 }", "ensures Good(x) ==> x > 0 { x > 5 }", SAME),
+    "ContractOfThePredicate": edit(
+        GOOD, "{ x > 5 }", "ensures Good(x) ==> x > 0 { x > 5 }", STRONGER
+    ),
     "RenamedConstant": edit(LIMIT, "Limit", "Most", SAME),
     "RenamedType": edit(SMALL + "method M() returns (r: Small) { r := 0; }", "Small", "Tiny", SAME),
     "RenamedField": (CELL, CELL.replace("x", "count"), SAME),
@@ -138,7 +141,7 @@ LEMMAS = {
     "Strengthened": edit(TWICE, "Twice(x) > x", "Twice(x) > x && Twice(x) % 2 == 0", STRONGER),
     "AddedPrecondition": edit(TWICE, "requires x > 0", "requires x > 0 && x < 9", LOST),
     "SameFunctionRewritten": edit(TWICE, "x + x", "2 * x", EQUIVALENT),
-    "AboutAnotherFunction": edit(TWICE, "x + x", "x + 1", LOST),
+    "AboutAnotherFunction": edit(TWICE, "x + x", "x + 1", UNCOMPARED),
     "WeakerPredicateUnderATruism": edit(
         "predicate Big(x: int) { x > 10 }\nlemma M(x: int) requires x > 20 ensures Big(x) {}",
         *("x > 10", "x > 0", LOST),
@@ -159,21 +162,6 @@ LEMMAS = {
         EQUIVALENT,
     ),
 }
-
-
-async def assert_verdicts(verifier, cases):
-    base, head = ({"a.dfy": side_by_side(cases, side)} for side in (0, 1))
-
-    result = await check(verifier, base, head)
-
-    assert result.breakdowns == ()
-    assert [f for f in result.findings if f.kind is not Kind.CONTRACT_CHANGE] == []
-    found = dict.fromkeys(cases, SAME)
-    for finding in result.findings:
-        (verdict,) = (word for word in (EQUIVALENT, STRONGER, LOST) if word in finding.message)
-        assert (finding.weight is Weight.NEEDS_ACCEPTING) == (verdict == LOST)
-        found[case_of(finding)] = verdict
-    assert found == {name: case[2] for name, case in cases.items()}
 
 
 async def test_edited_clauses_signatures_and_frames_are_compared_both_ways(verifier):
@@ -247,11 +235,11 @@ async def test_an_edited_datatype_is_one_decision_and_a_new_case_is_only_noted(v
     text = """
         datatype State = State(n: nat)
         datatype Event = Tick | Tock
-        lemma First(s: State) ensures s.n >= 0 {}
-        lemma Second(s: State) ensures s.n + 1 > 0 {}
+        lemma First(s: State) ensures s.n >= s.n {}
+        lemma Second(s: State) ensures s.n + 1 > s.n {}
         lemma Third(e: Event) ensures e == e {}
         """
-    edited = text.replace("n: nat", "n: nat, m: int").replace("Tock", "Tock | Stop")
+    edited = text.replace("n: nat", "n: int").replace("Tock", "Tock | Stop")
 
     result = await check(verifier, {"a.dfy": text}, {"a.dfy": edited})
 

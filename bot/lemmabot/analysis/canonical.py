@@ -21,6 +21,7 @@ REFERENCE = "\N{SECTION SIGN}"
 """Stands on both sides of each reference to a declaration."""
 
 _NAMED = (nodes.Name, nodes.Member, nodes.Variable, nodes.ConstructorPattern)
+_NOTHING = Referent()
 
 
 class Canonical:
@@ -46,6 +47,10 @@ class Canonical:
         while isinstance(expression, nodes.StatementExpression):
             expression = expression.value
         return [self.of(part) for part in conjuncts(expression)]
+
+    def take_as_parameters(self, variables: Sequence[nodes.Variable], first: int) -> None:
+        """Write a lambda's variables as further parameters."""
+        self._formals |= {each.start: f"in{at}" for at, each in enumerate(variables, first)}
 
     def variable(self, binder: int) -> str:
         return self._formals.get(binder) or self._bound.setdefault(binder, f"v{len(self._bound)}")
@@ -104,24 +109,32 @@ class Canonical:
         return receiver == nodes.Name("this") or bool(found and (found.modules or found.types))
 
     def _arguments(self, callee: Node, arguments: Sequence[Node]) -> str:
+        placed = self._placed(callee, arguments)
+        return f"({','.join(f'{slot}={self._write(placed[slot])}' for slot in sorted(placed))})"
+
+    def _placed(self, callee: Node, arguments: Sequence[Node]) -> dict[str, Node]:
+        """Return each argument under the slot that it fills."""
         slots = self._slots(callee)
         positional = iter(slots.values())
-        placed = {}
+        placed: dict[str, Node] = {}
         for at, argument in enumerate(arguments):
             if isinstance(argument, nodes.NamedArgument):
                 placed[slots.get(argument.name, argument.name)] = argument.value
             else:
-                placed[next(positional, str(at))] = argument  # type: ignore[assignment]
-        return f"({','.join(f'{slot}={self._write(placed[slot])}' for slot in sorted(placed))})"
+                placed[next(positional, str(at))] = argument
+        return placed
+
+    def _target(self, name: Node) -> Referent:
+        """Return what a name refers to. Any other node refers to nothing."""
+        while isinstance(name, nodes.Instantiation):
+            name = name.generic
+        is_name = name.end and isinstance(name, (*_NAMED, nodes.NamedType, nodes.NamedArgument))
+        return self._found.referents.get(name_offset(name), _NOTHING) if is_name else _NOTHING
 
     def _slots(self, callee: Node) -> dict[str, str]:
         """Return what each parameter or field of the callee is called here, by its own name."""
-        while isinstance(callee, nodes.Instantiation):
-            callee = callee.generic
-        found = (
-            self._found.referents.get(name_offset(callee)) if isinstance(callee, _NAMED) else None
-        )
-        if found is None or (symbol := found.only) is None:
+        found = self._target(callee)
+        if (symbol := found.only) is None:
             return {}
         if constructor := self._names.types.constructor(symbol, found.part):
             names = (formal.name or str(at) for at, formal in enumerate(constructor.fields))

@@ -4,7 +4,7 @@ Equal fingerprints mean the same. Those that differ still may, which is for Dafn
 cannot be parsed counts token for token.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from functools import cache, cached_property
 from weakref import WeakKeyDictionary
@@ -22,12 +22,11 @@ from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.lexer import Token
 from lemmabot.dafny.syntax.nodes import Expression
 from lemmabot.dafny.syntax.parser import parse_declaration
-from lemmabot.dafny.syntax.signatures import DeclarationSyntax, Formal
+from lemmabot.dafny.syntax.signatures import ConstructorSyntax, DeclarationSyntax, Formal
 
-_AUTO_REQUIRES = ("autoreq", "autorequires")
-_ADDING_CLAUSES = (*_AUTO_REQUIRES, "autocontracts")
+AUTO_REQUIRES = ("autoreq", "autorequires")
 # Dafny's other attributes steer the solver or the compiler, or are reported as assumptions.
-_TELLING_ATTRIBUTES = (*_ADDING_CLAUSES, "compile", "concurrent")
+_TELLING_ATTRIBUTES = (*AUTO_REQUIRES, "autocontracts", "compile", "concurrent")
 _TELLING_MODIFIERS = frozenset(("ghost", "static", "twostate", "least", "greatest", "inductive"))
 
 
@@ -38,10 +37,6 @@ class Signature:
     generics: tuple[str, ...]
     parameters: tuple[str, ...]
     results: tuple[str, ...]
-
-    @property
-    def has_implicit_clauses(self) -> bool:
-        return any(mark.startswith(_ADDING_CLAUSES) for mark in self.marks)
 
 
 @dataclass(frozen=True)
@@ -104,17 +99,21 @@ class Fingerprints:
 
     def constructors(self, datatype: Symbol) -> frozenset[str]:
         """Return each case of a datatype, whatever their order and that of their named fields."""
+        cases = self._names.types.signature(datatype).constructors
+        return frozenset(self._case(datatype, case) for case in cases)
+
+    def _case(self, datatype: Symbol, case: ConstructorSyntax, less: Container[str] = ()) -> str:
         writer, declaration = self._writer(datatype.declaration, datatype), datatype.declaration
-
-        def field(at: int, formal: Formal) -> str:
-            name = self.renaming.part(declaration, formal.name or str(at))
-            return f"{name}:{writer.of(formal.type)}={writer.of(formal.default)}"
-
-        return frozenset(
-            f"{self.renaming.part(declaration, case.name)}"
-            f"{sorted(field(at, formal) for at, formal in enumerate(case.fields))}"
-            for case in self._names.types.signature(datatype).constructors
+        fields = (
+            f"{self.renaming.part(declaration, name)}:{writer.of(f.type)}={writer.of(f.default)}"
+            for at, f in enumerate(case.fields)
+            if (name := f.name or str(at)) not in less
         )
+        return f"{self.renaming.part(declaration, case.name)}{sorted(fields)}"
+
+    def base_type(self, symbol: Symbol) -> str:
+        """Spell what a subset type or newtype is made from."""
+        return self._writer(symbol.declaration, symbol).of(self._names.types.signature(symbol).base)
 
     def defaults(self, symbol: Symbol) -> list[str]:
         """Return the default value of each parameter."""
@@ -163,7 +162,7 @@ class Fingerprints:
 
     def _has_auto_requires(self, symbol: Symbol) -> bool:
         marks = self._signature(symbol).marks if symbol.declaration.kind.is_function else ()
-        return any(mark.startswith(_AUTO_REQUIRES) for mark in marks)
+        return any(mark.startswith(AUTO_REQUIRES) for mark in marks)
 
     def _signature(self, symbol: Symbol) -> Signature:
         versions, whole = self._table.versions(symbol), self._names.types.signature(symbol)
@@ -250,6 +249,8 @@ class ComparableContract(Contract):
 
     prints: Fingerprints
     symbol: Symbol
+    heir: Symbol | None = None
+    """For a trait's member, a class that inherits it. The class's own functions then count."""
 
     @classmethod
     def of(
@@ -273,27 +274,36 @@ class ComparableContract(Contract):
     @cached_property
     def beneath(self) -> Mapping[str, Symbol]:
         """The functions, constants, fields and types under the contract, by their labels."""
-        found = dependencies(self.program).under_contract(self.symbol)
+        graph = dependencies(self.program)
+        found = [*graph.under_contract(self.symbol), *graph.closure(self.overrides, Edge.VALUE)]
         return {self.prints.label(symbol): symbol for symbol in found}
 
     @cached_property
-    def constrained_results(self) -> list[str]:
-        """The result types that are a guarantee in themselves, as `form` spells them."""
-        types = names(self.program).types
-        results = zip(
-            types.signature(self.symbol).results, self.form.signature.results, strict=False
-        )
-        return [
-            text for r, text in results if types.is_constrained(types.read(r.type, self.symbol))
-        ]
+    def overrides(self) -> list[Symbol]:
+        """The heir's definitions of the trait's functions that the contract is stated in."""
+        if self.heir is None:
+            return []
+        graph, table = dependencies(self.program), names(self.program).table
+        traits, reached = table.traits_of(self.heir), graph.under_contract(self.symbol)
+        found: list[Symbol] = []
+        for each in reached:
+            if table.owner(each) in traits:
+                own = table.member(self.heir, each.declaration.name)
+                found += (fresh := [s for s in own if s != each and s not in found])
+                reached += graph.closure(fresh, Edge.VALUE)
+        return found
 
-    @cached_property
-    def under_results(self) -> set[Symbol]:
-        """The declared types that its results have."""
+    @property
+    def syntax(self) -> DeclarationSyntax:
+        """The whole signature, even if a refinement leaves it out."""
+        return names(self.program).types.signature(self.symbol)
+
+    @property
+    def constrained_results(self) -> bool:
+        """Whether the type of a result is a guarantee in itself."""
         types = names(self.program).types
-        results = (types.read(r.type, self.symbol) for r in types.signature(self.symbol).results)
-        parts = (part for result in results for part in result.parts())
-        return {layer.symbol for part in parts for layer in types.layers(part) if layer.symbol}
+        results = (types.read(result.type, self.symbol) for result in self.syntax.results)
+        return any(map(types.is_constrained, results))
 
     @property
     def contract_text(self) -> str:

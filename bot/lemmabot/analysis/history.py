@@ -62,23 +62,6 @@ class History:
         before = self.earlier.get(declaration)
         return before is not None and before.form.implies(self.subjects[declaration].form)
 
-    def inherited_pairs(
-        self, module: Declaration
-    ) -> Iterator[tuple[ComparableContract, ComparableContract]]:
-        """Yield the base's and the head's version of each callable that a module only inherits."""
-        before, now = self.earlier.get(module), self.subjects[module]
-        if before is None or not module.bases or self.suspects is not None:
-            return
-        then = symbols(before.program).contents(before.declaration.qualified_name)
-        by_label = {before.prints.label(symbol): symbol for symbol in then}
-        for symbol in symbols(now.program).contents(module.qualified_name):
-            old = by_label.get(now.prints.label(symbol))
-            if old and symbol.is_inherited and symbol.declaration.kind.is_callable:
-                yield (
-                    ComparableContract.of(before.program, old),
-                    ComparableContract.of(now.program, symbol, now.prints),
-                )
-
 
 def has_same_tokens(old: Declaration, new: Declaration) -> bool:
     return old == new or spelling(old.own_tokens) == spelling(new.own_tokens)
@@ -90,6 +73,7 @@ def trace(base: Side, head: Side, old_paths: Mapping[str, str]) -> History:
     pairing.match(_place, lambda d: (old_paths.get(d.file, d.file), *_place(d)[1:]))
     pairing.match(*2 * [lambda declaration: declaration.qualified_name])
     pairing.match_renamed()
+    pairing.match_recast()
     renaming = pairing.renaming()
     prints = {program: fingerprints(program, renaming) for program in set(head.values())}
     subjects = {d: ComparableContract.of(p, Symbol.of(d), prints[p]) for d, p in head.items()}
@@ -142,6 +126,16 @@ class _Pairing:
                 count = len(self.pairs)
                 old, new = self._views()
                 self.match(lambda d: key(old, d), lambda d: key(new, d))  # noqa: B023
+
+    def match_recast(self) -> None:
+        """Pair a method with the function that it became, or a function with the method."""
+        recast = ("method", "function", "predicate")
+        gone = {old.qualified_name: old for old in self.gone if old.kind in recast}
+        for now in [now for now in self.fresh if now.kind in recast]:
+            if old := gone.pop(now.qualified_name, None):
+                self.pairs[now] = old
+                self.gone.remove(old)
+                self.fresh.remove(now)
 
     def renaming(self) -> Renaming:
         changed = {now: old for now, old in self.pairs.items() if now != old}

@@ -1,138 +1,180 @@
 """Word the findings about changed guarantees, and give each its ID."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from lemmabot.analysis.dependencies import dependencies
 from lemmabot.analysis.fingerprints import ComparableContract
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.dafny.source.file import Span
-from lemmabot.dafny.source.lexer import one_line
+from lemmabot.decision import Decision
 from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.proofs.change_causes import Group
+from lemmabot.proofs.change_diffs import contract_diff, contract_lines, definition_diff
 from lemmabot.proofs.changed_definitions import Difference
-from lemmabot.proofs.implication import Relation, Relations
+from lemmabot.proofs.implication import Relations
+from lemmabot.proofs.lost_examples import Shown
 from lemmabot.text import some_of
 
-_MOST_QUOTED = 5
+_MOST_SWAPS = 5
 
 
-def about_contract(difference: Difference, relation: Relation) -> Finding:
-    old, new = difference.old, difference.new
-    if relation.old_follows and relation.new_follows:
-        message = "The contract changed, and Dafny proves the new one equivalent to the old."
-    elif relation.old_follows:
-        message = (
-            "The contract is stronger: the old one follows from it, and the reverse was not shown."
-        )
-    else:
-        message = f"The old guarantee no longer follows: {_why_not(relation)}."
-    if difference.redefined:
-        message += f" It changed through {_names(difference.redefined)}."
-    message += "".join(
-        f" Where it had `{a}`, it now has `{b}`." for a, b in difference.replaced[:1]
-    )
-    evidence = _diff([_contract_lines(difference), *_definition_lines(difference)])
-    meaning = (old.symbol.qualified_name, old.meaning, new.meaning)
-    return _finding(meaning, new.symbol, message, evidence, [difference], relation.old_follows)
-
-
-def about_definition(
-    old: Declaration, group: Sequence[Difference], relations: Relations
+def about_groups(
+    groups: Sequence[Group], relations: Relations, examples: Mapping[Difference, Shown]
 ) -> Finding:
-    """Return the one finding for an edited definition and all the guarantees that rest on it."""
-    first = group[0]
-    causes = {each: next(s for s in each.causes if s.declaration == old) for each in group}
-    now = first.successor(causes[first])
-    assert now is not None
-    affected = [each for each in group if causes[each] in each.redefined]
-    lost = [each for each in affected if each in relations and not relations[each].old_follows]
+    """Return the one finding for a cause. The first group says what that is."""
+    root = groups[0]
+    lost = list(dict.fromkeys(each for group in groups for each in group.lost(relations)))
+    place = _place(root, lost)
     if lost:
-        why = _why_not(relations[lost[0]])
-        message = (
-            f"This definition changed, and the old guarantee of {_subjects(lost)} "
-            f"no longer follows: {why}."
-        )
-    elif affected:
-        message = (
-            "This definition changed. Each contract is stronger or the same: the old one follows."
-        )
-    elif causes[first] in first.equivalent:
-        message = "This definition was rewritten, and Dafny proves it equivalent to the old."
+        message = f"{_what_changed(groups)}{_loss(groups, lost, relations, examples.get(lost[0]))}"
     else:
-        message = (
-            "This code changed. The contracts about it read as before, and are verified again."
-        )
-    if len(lost) < len(group):
-        message += f" Resting on it: {_subjects(group)}."
-    reworded = [each for each in group if not each.is_same_text]
-    texts = ([one_line(old.own_tokens)], [one_line(now.declaration.own_tokens)])
-    evidence = _diff([texts, *map(_contract_lines, reworded[:_MOST_QUOTED])])
-    meaning = (
-        old.qualified_name,
-        sorted({each.old.prints.value(cause) for each, cause in causes.items()}),
-        sorted(
-            {each.new.prints.value(s) for each, c in causes.items() if (s := each.successor(c))}
-        ),
-        sorted(each.new.meaning for each in reworded if not each.new.form.implies(each.old.form)),
-    )
-    return _finding(meaning, Symbol.of(now.declaration), message, evidence, group, not lost)
-
-
-def about_replacement(group: Sequence[Difference], relations: Relations) -> Finding:
-    """Return the one finding for contracts in which one definition took the place of another."""
-    first = group[0]
-    lost = [each for each in group if each in relations and not relations[each].old_follows]
-    swaps = ", and ".join(f"`{new}` for `{old}`" for old, new in first.replaced[:_MOST_QUOTED])
-    message = f"The contracts of {_subjects(group)} now have {swaps}. " + (
-        f"The old guarantee of {_subjects(lost)} no longer follows: {_why_not(relations[lost[0]])}."
-        if lost
-        else "Each is stronger or the same: the old one follows."
-    )
-    evidence = _diff([*map(_contract_lines, group[:_MOST_QUOTED]), *_definition_lines(first)])
-    meaning = sorted((each.old.meaning, each.new.meaning) for each in group)
-    return _finding(meaning, (lost or group)[0].new.symbol, message, evidence, group, not lost)
-
-
-def about_removal(before: ComparableContract) -> Finding:
-    declaration = before.declaration
-    return Finding(
-        stable_id(Kind.CONTRACT_CHANGE, declaration.qualified_name, before.meaning),
-        Kind.CONTRACT_CHANGE,
-        Weight.NEEDS_ACCEPTING,
-        declaration.qualified_name,
-        declaration.file,
-        declaration.line,
-        f"This {declaration.kind} was removed, and its guarantee with it.",
-        before.contract_text,
-    )
-
-
-def _finding(
-    meaning: object,
-    place: Symbol,
-    message: str,
-    evidence: str,
-    group: Sequence[Difference],
-    is_harmless: bool,
-) -> Finding:
+        message = f"{_what_changed(groups)}{_no_loss(root, relations)}"
+    members = list(dict.fromkeys(each for group in groups for each in group.members))
+    if root.definition and len(lost) < len(members):
+        message += f" Resting on it: {_subjects(members)}."
+    meanings = [_meaning(group) for group in groups]
     declaration = place.declaration
     if place.is_inherited:  # its text is in another module, which may well be untouched
-        declaration = group[0].new.program.get(place.module) or declaration
+        declaration = root.members[0].new.program.get(place.module) or declaration
+    is_stronger = not lost and any(
+        not relations[each].new_follows for each in root.affected() if each in relations
+    )
     return Finding(
-        stable_id(Kind.CONTRACT_CHANGE, meaning),
+        stable_id(Kind.CONTRACT_CHANGE, sorted(map(repr, meanings)) if groups[1:] else meanings[0]),
         Kind.CONTRACT_CHANGE,
-        Weight.NOTE if is_harmless else Weight.NEEDS_ACCEPTING,
+        Weight.NEEDS_ACCEPTING if lost else Weight.NOTE,
         place.qualified_name,
         declaration.file,
         declaration.line,
         message,
-        evidence,
+        "\n\n".join(dict.fromkeys(filter(None, (d for group in groups for d in _diffs(group))))),
+        good_news=is_stronger and not any(each.guarded for each in members),
     )
 
 
-def _why_not(relation: Relation) -> str:
-    if relation.was_asked:
-        return "Dafny could not derive it from the new contract"
-    return "its signature or a definition changed in a way that Dafny cannot compare across"
+def about_removals(removed: Sequence[ComparableContract]) -> Finding:
+    """Return the one finding for the guarantees that left a file."""
+    first = removed[0]
+    meanings = sorted((each.symbol.qualified_name, each.meaning) for each in removed)
+    place = first.program.get(first.symbol.module) if first.symbol.is_inherited else None
+    return Finding(
+        stable_id(Kind.CONTRACT_CHANGE, *(part for meaning in meanings for part in meaning)),
+        Kind.CONTRACT_CHANGE,
+        Weight.NEEDS_ACCEPTING,
+        first.symbol.qualified_name,
+        (place or first.declaration).file,
+        (place or first.declaration).line,
+        f"{_names(each.symbol for each in removed)} were removed, and their guarantees with them."
+        if removed[1:]
+        else f"This {first.declaration.kind} was removed, and its guarantee with it.",
+        _all_gone(removed),
+    )
+
+
+def about_inheritance(
+    heir: ComparableContract, now: Declaration, lost: Sequence[ComparableContract]
+) -> Finding:
+    name, meanings = heir.declaration.qualified_name, sorted(each.meaning for each in lost)
+    members = _names(Symbol.of(each.declaration) for each in lost)
+    return Finding(
+        stable_id(Kind.CONTRACT_CHANGE, name, meanings),
+        Kind.CONTRACT_CHANGE,
+        Weight.NEEDS_ACCEPTING,
+        now.qualified_name,
+        now.file,
+        now.line,
+        f"This {now.kind} no longer inherits {members}, and loses what that guaranteed of it.",
+        "\n\n".join(filter(None, (definition_diff(heir.declaration, now), _all_gone(lost)))),
+    )
+
+
+def _all_gone(contracts: Iterable[ComparableContract]) -> str:
+    return "\n\n".join("\n".join(f"- {line}" for line in contract_lines(c)) for c in contracts)
+
+
+def _place(group: Group, lost: Sequence[Difference]) -> Symbol:
+    first = group.members[0]
+    now = group.definition and first.successor(group.symbol_in(first))
+    return Symbol.of(now.declaration) if now else (lost or group.members)[0].new.symbol
+
+
+def _what_changed(groups: Sequence[Group]) -> str:
+    root, first = groups[0], groups[0].members[0]
+    if root.definition:
+        others = [g.definition.qualified_name for g in groups[1:] if g.definition]
+        if others:
+            return f"This definition changed, and {some_of(others)} with it. "
+        return "This definition changed. " if root.affected() else ""
+    swaps = ", and ".join(f"`{new}` for `{old}`" for old, new in first.replaced[:_MOST_SWAPS])
+    through = f"It changed through {_names(first.redefined)}. " if first.redefined else ""
+    if not root.is_own:
+        return f"The contracts of {_subjects(root.members)} now have {swaps}. "
+    return through + (f"It now has {swaps}. " if swaps else "")
+
+
+def _loss(
+    groups: Sequence[Group], lost: Sequence[Difference], relations: Relations, shown: Shown | None
+) -> str:
+    first, relation = lost[0], relations[lost[0]]
+    whose = "" if groups[0].is_own and not groups[1:] else f" of {_subjects(lost)}"
+    example = f" {shown.sentence}" if shown else ""
+    if shown and shown.is_proof:
+        where = f" In `{first.new.symbol.qualified_name}`:" if lost[1:] else ""
+        return f"The old guarantee{whose} no longer follows.{where}{example}"
+    obstacle, graph = relation.obstacle, dependencies(first.old.program)
+    recursive = [s for s in first.redefined if s.declaration.kind.is_function and graph.cycle(s)]
+    if relation.old_follows is Decision.NO and recursive and not shown:
+        obstacle = f"no proof by induction was found for {_names(recursive)}"
+    if obstacle:
+        what = f"the old guarantee{whose} with the new"
+        return f"lemmabot could not compare {what}: {obstacle}.{example}"
+    return (
+        f"The old guarantee{whose} no longer follows: "
+        f"Dafny could not derive it from the new contract.{example}"
+    )
+
+
+def _no_loss(group: Group, relations: Relations) -> str:
+    first = group.members[0]
+    if group.is_own and relations[first].new_follows:
+        return "The contract changed, and the new one is equivalent to the old."
+    if group.is_own:
+        return "The contract is stronger: the old one follows from it."
+    if group.definition is None or (group.affected() and not first.guarded):
+        return "Each contract is stronger or the same: the old one follows."
+    if group.symbol_in(first) in first.grown:
+        return "This type grew. For its old values, each contract says what it said."
+    if group.symbol_in(first) in first.equivalent:
+        return "This definition was rewritten, and Dafny proves it equivalent to the old."
+    return "This code changed. The lemmas about it read as before, and are verified again."
+
+
+def _meaning(group: Group) -> object:
+    """Return all that an acceptance covers. It lapses when any of that changes."""
+    first = group.members[0]
+    if group.is_own:
+        own = (first.old.symbol.qualified_name, first.old.meaning, first.new.meaning)
+        return (*own, first.changed_defaults) if first.changed_defaults else own
+    if group.definition is None:
+        return sorted((each.old.meaning, each.new.meaning) for each in group.members)
+    causes = {each: group.symbol_in(each) for each in group.members}
+    return (
+        group.definition.qualified_name,
+        sorted({each.old.prints.value(cause) for each, cause in causes.items()}),
+        sorted({e.new.prints.value(s) for e, c in causes.items() if (s := e.successor(c))}),
+        sorted(e.new.meaning for e in group.members if not e.new.form.implies(e.old.form)),
+    )
+
+
+def _diffs(group: Group) -> Iterator[str]:
+    first = group.members[0]
+    edits = [group.symbol_in(first)] if group.definition else first.redefined
+    definitions = [
+        definition_diff(old.declaration, now.declaration if (now := first.successor(old)) else None)
+        for old in edits
+    ]
+    contracts = [contract_diff(each.old, each.new) for each in group.members]
+    yield from (*definitions, *contracts) if group.definition else (*contracts, *definitions)
 
 
 def _names(found: Iterable[Symbol]) -> str:
@@ -141,33 +183,3 @@ def _names(found: Iterable[Symbol]) -> str:
 
 def _subjects(group: Iterable[Difference]) -> str:
     return _names(each.new.symbol for each in group)
-
-
-def _diff(pairs: Iterable[tuple[list[str], list[str]]]) -> str:
-    """Return the lines that differ, as in a diff."""
-    lines: list[str] = []
-    for before, after in pairs:
-        lines += (f"- {line}" for line in before if line not in after)
-        lines += (f"+ {line}" for line in after if line not in before)
-    return "\n".join(lines)
-
-
-def _contract_lines(difference: Difference) -> tuple[list[str], list[str]]:
-    def lines(subject: ComparableContract) -> list[str]:
-        first = subject.lineage[0]
-        end = first.clauses[0].span.start if first.clauses else first.header.end
-        signature = one_line(first.tokens_in(Span(first.span.start, end)))
-        return [signature, *subject.contract_text.splitlines()]
-
-    return lines(difference.old), lines(difference.new)
-
-
-def _definition_lines(difference: Difference) -> list[tuple[list[str], list[str]]]:
-    pairs = ((old, difference.successor(old)) for old in difference.redefined[:3])
-    return [
-        (
-            [one_line(old.declaration.own_tokens)],
-            [one_line(now.declaration.own_tokens)] if now else [],
-        )
-        for old, now in pairs
-    ]

@@ -96,7 +96,7 @@ async def _examine_contracts(
     dialects = {program: await verifier.dialect(program) for program in set(programs.values())}
     async with asyncio.TaskGroup() as group:
         prober = Prober(verifier, cache, group)
-        changes = group.create_task(judge_changes(prober, programs, dialects, history))
+        changes = group.create_task(judge_changes(prober, verifier, programs, dialects, history))
         vacuous = group.create_task(find_vacuous(prober, programs, history))
     return [*changes.result(), *vacuous.result()]
 

@@ -1,30 +1,37 @@
-"""Say what a change did to each guarantee: equivalent, stronger, or no longer following.
+"""Say what a change did to each guarantee: it is the same, stronger, lost, or not comparable.
 
-A contract whose own text changed gets a finding. An edited definition gets one for all the
-contracts that rest on it. A proof that fails shows nothing, so none is called a proven weakening.
+Texts are compared first, and Dafny is asked only about what they leave open. Every edit under a
+contract counts until one of the two shows that nothing was lost.
 """
 
 import asyncio
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from lemmabot.analysis.assumptions import escapes_of
 from lemmabot.analysis.fingerprints import ComparableContract
 from lemmabot.analysis.history import History, has_same_tokens
 from lemmabot.analysis.probes.runner import Prober
+from lemmabot.analysis.projection import Projection
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.dialect import Dialect
-from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.run.verifier import Verifier
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.decision import Decision
 from lemmabot.findings import Finding
-from lemmabot.proofs.change_findings import (
-    about_contract,
-    about_definition,
-    about_removal,
-    about_replacement,
-)
+from lemmabot.proofs.change_causes import Group, grouped, joined
+from lemmabot.proofs.change_findings import about_groups, about_inheritance, about_removals
 from lemmabot.proofs.changed_definitions import Difference
 from lemmabot.proofs.equivalence import equivalent_edits
 from lemmabot.proofs.implication import Relation, Relations, compare
+from lemmabot.proofs.inheritance import (
+    inherited_pairs,
+    is_guarantee,
+    is_now_inherited,
+    lost_inheritance,
+)
+from lemmabot.proofs.lost_examples import show_losses
 
 _FIRST_ASKED = 4
 """Of the contracts on one definition. Once one no longer follows, the others change nothing."""
@@ -32,148 +39,100 @@ _FIRST_ASKED = 4
 
 async def judge_changes(
     prober: Prober,
+    verifier: Verifier,
     programs: Mapping[Declaration, Program],
     dialects: Mapping[Program, Dialect],
     history: History,
 ) -> list[Finding]:
     """Judge the contracts of the declarations in `programs`, which Dafny can read there."""
     differences = await asyncio.to_thread(lambda: list(_differences(programs, dialects, history)))
-    if equivalent := await equivalent_edits(prober, differences):
+    if unproved := await _unproved_on_base(verifier, differences):
+        differences = [replace(each, was_unproved=each in unproved) for each in differences]
+    if equivalent := await equivalent_edits(prober, verifier, differences):
         differences = [replace(each, equivalent=equivalent) for each in differences]
-    own, shared = await asyncio.to_thread(_sorted_by_cause, differences)
-    open_ones = {cause: list(filter(_needs_asking, group)) for cause, group in shared.items()}
-    first = [each for group in open_ones.values() for each in group[:_FIRST_ASKED]]
-    relations = await compare(prober, [*filter(_needs_asking, own), *first], both_ways=own)
-    undecided = (group for group in open_ones.values() if not _is_lost(group, relations))
-    rest = [each for group in undecided for each in group if each not in relations]
-    relations |= await compare(prober, rest, both_ways=())
-    relations |= {each: _by_text(each) for each in differences if not _needs_asking(each)}
-    return await asyncio.to_thread(_findings, own, shared, relations)
+    groups = await asyncio.to_thread(grouped, differences)
+    relations = await _relations(prober, groups)
+    causes = await asyncio.to_thread(joined, groups, relations)
+    examples = await show_losses(
+        prober, [e for cause in causes for e in cause[0].lost(relations)[:1]]
+    )
+    return await asyncio.to_thread(lambda: [about_groups(c, relations, examples) for c in causes])
 
 
 def removed_guarantees(history: History) -> Iterator[Finding]:
-    for before in history.removed:
-        kind = before.declaration.kind
-        if kind.is_callable and (kind is DeclarationKind.LEMMA or before.form.ensures):
-            yield about_removal(before)
+    """Yield one finding for each heir that inherits less, and one for each file that lost more."""
+    if history.suspects is not None:
+        return
+    by_file: dict[str, list[ComparableContract]] = defaultdict(list)
+    for before in filter(is_guarantee, history.removed):
+        if not is_now_inherited(before.declaration, history):
+            by_file[before.declaration.file].append(before)
+    for heir, lost in lost_inheritance(history):
+        if now := history.later.get(heir.declaration):
+            yield about_inheritance(heir, now, lost)
+        else:
+            by_file[heir.declaration.file] += lost
+    yield from map(about_removals, by_file.values())
 
 
 def _differences(
     programs: Mapping[Declaration, Program], dialects: Mapping[Program, Dialect], history: History
 ) -> Iterator[Difference]:
+    projection = Projection(history)
     for declaration, program in programs.items():
         before, now = history.earlier.get(declaration), history.subjects[declaration]
-        pairs: list[tuple[ComparableContract, ComparableContract]] = []
-        if declaration.kind is DeclarationKind.MODULE:
-            pairs = [
-                pair for pair in history.inherited_pairs(declaration) if _is_news(*pair, history)
-            ]
-        elif before and declaration.kind.is_callable and history.has_new_meaning(declaration):
-            pairs = [(before, now)]
+        pairs = list(inherited_pairs(declaration, history)) if history.suspects is None else []
+        if before and _promises_something(declaration):
+            # Defaults and hidden frames are no part of the meaning that IDs are made from.
+            is_touched = not has_same_tokens(before.declaration, declaration)
+            pairs += [(before, now)] * (is_touched or history.has_new_meaning(declaration))
         for old, new in pairs:
-            difference = Difference(old, new, history, program, dialects[program])
-            if _has_guarantee(difference):
+            difference = Difference(old, new, history, projection, program, dialects[program])
+            if difference.is_news:
                 yield difference
 
 
-def _is_news(old: ComparableContract, new: ComparableContract, history: History) -> bool:
-    """An edit to an inherited contract's own text is reported where it is written."""
-    is_reworded = not has_same_tokens(old.declaration, new.declaration)
-    if is_reworded and new.declaration in history.earlier and old.symbol.is_inherited:
-        was, now = history.earlier[new.declaration], history.subjects[new.declaration]
-        if was.form != now.form:
-            return False
-    return old.meaning != new.meaning
+def _promises_something(declaration: Declaration) -> bool:
+    """A field promises its type, and so does a constant that is given no value."""
+    is_open = declaration.kind == "const" and all(t.text != ":=" for t in declaration.tokens)
+    return declaration.kind.is_callable or declaration.kind == "var" or is_open
 
 
-def _has_guarantee(difference: Difference) -> bool:
-    """Return whether callers could lose something.
+async def _unproved_on_base(
+    verifier: Verifier, differences: Sequence[Difference]
+) -> set[Difference]:
+    """Return the lemmas about edited code that the base did not prove."""
+    lemmas = await asyncio.to_thread(lambda: [each for each in differences if each.reimplemented])
+    by_program: dict[Program, list[Declaration]] = defaultdict(list)
+    for old in (each.old for each in lemmas if _has_a_proof(each.old)):
+        by_program[old.program].append(old.declaration)
 
-    Without a postcondition, a callable promises its result types and that it can be called. Any
-    other new signature is simply another callable, and a function's value counts through its users.
-    """
-    old, new = difference.old, difference.new
-    if old.form.ensures:
-        return True
-    before, after = old.form.signature, new.form.signature
-    promised = old.constrained_results
-    if Counter(promised) - Counter(after.results):
-        return True
-    if promised and any(
-        s in old.under_results
-        for s in difference.redefined
-        if s.declaration.kind in ("type", "newtype")
-    ):
-        return True
-    if old.declaration.kind.is_function:
-        is_alike = _is_alike((before.parameters, before.results), (after.parameters, after.results))
-        demands = ((side.form.requires, side.form.signature.parameters) for side in (old, new))
-        return is_alike and next(demands) != next(demands)
-    return _is_alike(before, after) and (not difference.is_same_text or bool(old.form.requires))
+    async def proved(program: Program, asked: Sequence[Declaration]) -> list[Declaration]:
+        run = await verifier.run(program.verifying(d.file for d in asked), only=asked)
+        return [each for each in asked if run.outcome(each).holds]
+
+    answers = await asyncio.gather(*(proved(*each) for each in by_program.items()))
+    holding = {declaration for answer in answers for declaration in answer}
+    return {each for each in lemmas if each.old.declaration not in holding}
 
 
-def _is_alike(before: object, after: object) -> bool:
-    """Compare signatures but for `nat`, which is a clause in all but name."""
-    return repr(before).replace("nat[]", "int[]") == repr(after).replace("nat[]", "int[]")
+def _has_a_proof(lemma: ComparableContract) -> bool:
+    return lemma.declaration.body is not None and not escapes_of(lemma.declaration)
 
 
-def _sorted_by_cause(
-    differences: Sequence[Difference],
-) -> tuple[list[Difference], dict[Hashable, list[Difference]]]:
-    """Return the contracts that get their own finding, and the others by what changed them."""
-    own: list[Difference] = []
-    shared: dict[Hashable, list[Difference]] = defaultdict(list)
-    for each in differences:
-        if each.causes and (each.is_same_text or _is_adapted(each)):
-            for cause in each.causes:
-                shared[cause.declaration].append(each)
-        elif each.replaced:
-            shared[each.replaced].append(each)
-        else:
-            own.append(each)
-    alone = [
-        cause for cause, group in shared.items() if isinstance(cause, tuple) and len(group) == 1
-    ]
-    own += (shared.pop(cause)[0] for cause in alone if not shared[cause][0].new.symbol.is_inherited)
-    return own, shared
-
-
-def _is_adapted(difference: Difference) -> bool:
-    """Return whether its text only grew, or had to follow a definition's new signature."""
-    old, new = difference.old, difference.new
-    if not difference.redefined:
-        return False
-    if new.form.implies(old.form):
-        return True
-    return len(new.form.ensures) >= len(old.form.ensures) and any(
-        (now := difference.successor(cause)) is not None
-        and cause.declaration.kind.is_function
-        and old.prints.contract(cause).signature != new.prints.contract(now).signature
-        for cause in difference.causes
+async def _relations(prober: Prober, groups: Sequence[Group]) -> Relations:
+    everything = dict.fromkeys(each for group in groups for each in group.members)
+    relations = await asyncio.to_thread(
+        lambda: {
+            each: Relation(Decision.YES, each.is_same_text and not each.redefined)
+            for each in everything
+            if each.follows_by_text
+        }
     )
-
-
-def _needs_asking(difference: Difference) -> bool:
-    return bool(difference.redefined) or not difference.is_same_text
-
-
-def _by_text(difference: Difference) -> Relation:
-    """Every edit beneath it is harmless. If none is known, something unaccounted for changed."""
-    is_explained = bool(difference.edited)
-    return Relation(is_explained, is_explained, was_asked=False)
-
-
-def _is_lost(group: Sequence[Difference], relations: Relations) -> bool:
-    return any(each in relations and not relations[each].old_follows for each in group)
-
-
-def _findings(
-    own: Sequence[Difference], shared: Mapping[Hashable, Sequence[Difference]], relations: Relations
-) -> list[Finding]:
-    findings = [about_contract(each, relations[each]) for each in own]
-    for cause, group in shared.items():
-        if isinstance(cause, Declaration):
-            findings.append(about_definition(cause, group, relations))
-        else:
-            findings.append(about_replacement(group, relations))
-    return findings
+    own = [group.members[0] for group in groups if group.is_own]
+    first = (e for g in groups for e in [m for m in g.members if m not in relations][:_FIRST_ASKED])
+    reworded = (each for each in everything if each not in relations and not each.is_same_text)
+    relations |= await compare(prober, [*first, *reworded], both_ways=own)
+    undecided = (group for group in groups if not group.lost(relations))
+    rest = [each for group in undecided for each in group.members if each not in relations]
+    return relations | await compare(prober, rest, both_ways=())

@@ -1,12 +1,20 @@
-"""Ask Dafny which edited functions still compute what they did."""
+"""Ask Dafny which edited functions, constants and types still have the values that they had.
+
+A recursive function needs no induction if it meets the old one's defining equation: the old one
+terminates, so only one function does. Where that fails, the tactics look for a proof.
+"""
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 from lemmabot.analysis.dependencies import Edge, dependencies
+from lemmabot.analysis.hidden_clauses import hidden_invariant
 from lemmabot.analysis.probes.runner import PREFIX, Prober
 from lemmabot.analysis.probes.text import renamed, without_proofs
 from lemmabot.analysis.symbols import Symbol
+from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import (
     add_after,
@@ -15,24 +23,131 @@ from lemmabot.dafny.project.scratch import (
     spell_parameters,
     type_arguments,
 )
-from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.run.verifier import Verifier
+from lemmabot.dafny.source.lexer import one_line
+from lemmabot.dafny.syntax.printer import show
+from lemmabot.decision import Decision
+from lemmabot.gate import Status
 from lemmabot.proofs.changed_definitions import Difference, resting_on
-from lemmabot.proofs.restatement import Copy, can_restate, copy_edits, new_spellings, reads_the_same
+from lemmabot.proofs.lost_examples import differing_values
+from lemmabot.proofs.restatement import (
+    can_restate,
+    copy_edits,
+    new_call,
+    new_spellings,
+    old_cases_only,
+    reads_the_same,
+)
+from lemmabot.tactics import solve
 
 _PLAIN = frozenset(("ghost", "static", "method", "opaque", "protected"))
+_MOST_SEARCHES, _SEARCH_SECONDS = 3, 45.0
 
 
-async def equivalent_edits(prober: Prober, differences: Sequence[Difference]) -> frozenset[Symbol]:
-    """Return the base's functions that Dafny proves equal to their successors."""
+@dataclass(frozen=True, eq=False)
+class _Edit:
+    """A definition in both commits, with a contract that rests on it."""
+
+    difference: Difference
+    old: Symbol
+    now: Symbol
+    number: int
+
+    @cached_property
+    def beneath(self) -> list[Symbol]:
+        return dependencies(self.difference.old.program).closure([self.old], Edge.VALUE)
+
+    @cached_property
+    def others(self) -> set[Symbol]:
+        """The edited definitions beneath it that the head still has."""
+        each = self.difference
+        return {s for s in self.beneath[1:] if each.is_edited(s) and each.successor(s)}
+
+    @cached_property
+    def invariant(self) -> Symbol | None:
+        return hidden_invariant(self.difference.old.program, self.old)
+
+    @cached_property
+    def copied(self) -> list[Symbol]:
+        each = self.difference
+        stale = (s for s in self.beneath if each.is_edited(s) or not each.successor(s))
+        found = resting_on(each.old.program, stale, self.beneath)
+        is_inlined = self.old.declaration.kind.is_type or self.old == self.invariant
+        return [symbol for symbol in found if not (is_inlined and symbol == self.old)]
+
+    @property
+    def is_recursive(self) -> bool:
+        return bool(dependencies(self.difference.old.program).cycle(self.old))
+
+    @cached_property
+    def ways(self) -> dict[str, set[Symbol]]:
+        """The probes that can prove it, each with the other edits that it takes as equivalent."""
+        hidden = {s for s in [self.invariant] if s and self.difference.is_edited(s)} - {self.old}
+        ways = {"Same": hidden} if can_restate(self.difference, self.copied, contract=False) else {}
+        gone = [symbol for symbol in self.copied if not self.difference.successor(symbol)]
+        if (
+            self.old.declaration.kind.is_function
+            and self.old != self.invariant
+            and not any(other[0].kind in ("datatype", "class", "var") for other in self.others)
+            and (self.is_recursive or self.others or not ways)
+            and can_restate(self.difference, [self.old, *gone], contract=False)
+        ):
+            ways["Meets"] = hidden | self.others
+        return ways
+
+    def probe(self, way: str) -> str:
+        return sibling_name(self.now.declaration, f"{PREFIX}{way}{self.number}")
+
+
+async def equivalent_edits(
+    prober: Prober, verifier: Verifier, differences: Sequence[Difference]
+) -> frozenset[Symbol]:
+    """Return the base's definitions that Dafny proves equal to their successors."""
     redefined = await asyncio.to_thread(_redefined, differences)
-    questions = await asyncio.to_thread(_questions, redefined)
-    programs = dict.fromkeys(difference.program for difference, _ in questions)
-    answers = (
-        _ask(prober, program, [q for q in questions if q[0].program is program])
-        for program in programs
+    edits = await asyncio.to_thread(_questions, redefined)
+    programs = dict.fromkeys(edit.difference.program for edit in edits)
+    answers = await asyncio.gather(
+        *(
+            prober.decide([e for e in edits if e.difference.program is program], _build)
+            for program in programs
+        )
     )
-    proved = frozenset[Symbol]().union(*await asyncio.gather(*answers))
-    return proved.union(await asyncio.to_thread(_inherited, redefined, proved))
+    proved = {name for answer in answers for name, found in answer.items() if found is Decision.YES}
+    equal = _settled(edits, proved)
+    hard = (e for e in edits if e.old not in equal and e.is_recursive and "Same" in e.ways)
+    hopeful = await asyncio.to_thread(lambda: list(filter(_seems_equal, hard)))
+    for edit in hopeful[:_MOST_SEARCHES]:
+        proved.update([edit.probe("Same")] * await _is_proved_by_tactics(verifier, edit))
+    equal = _settled(edits, proved)
+    return equal.union(await asyncio.to_thread(_inherited, redefined, equal))
+
+
+def _settled(edits: Sequence[_Edit], proved: set[str]) -> frozenset[Symbol]:
+    """Return the largest set of edits whose proofs take no edit outside it as equivalent."""
+    equal = frozenset(edit.old for edit in edits)
+    while True:
+        kept = frozenset(
+            edit.old
+            for edit in edits
+            if any(edit.probe(way) in proved and needs <= equal for way, needs in edit.ways.items())
+        )
+        if kept == equal:
+            return equal
+        equal = kept
+
+
+def _seems_equal(edit: _Edit) -> bool:
+    return not differing_values(edit.difference, edit.old, edit.now)
+
+
+async def _is_proved_by_tactics(verifier: Verifier, edit: _Edit) -> bool:
+    program, _ = await asyncio.to_thread(_build, [edit], for_tactics=True)
+    if (lemma := program.get(edit.probe("Same"))) is None:
+        return False
+    attempt = await solve(
+        verifier, program.verifying_only([lemma.file]), lemma, seconds=_SEARCH_SECONDS
+    )
+    return attempt.verdict is not None and attempt.verdict.status is Status.ACCEPTED
 
 
 def _inherited(redefined: Mapping[Symbol, Difference], proved: frozenset[Symbol]) -> list[Symbol]:
@@ -49,57 +164,88 @@ def _inherited(redefined: Mapping[Symbol, Difference], proved: frozenset[Symbol]
 
 def _redefined(differences: Sequence[Difference]) -> dict[Symbol, Difference]:
     """Return each redefined symbol with the first contract that rests on it."""
-    return {old: each for each in reversed(differences) for old in each.redefined}
+    unsettled = (each for each in reversed(differences) if not each.follows_by_text)
+    return {old: each for each in unsettled for old in each.redefined}
 
 
-def _questions(redefined: Mapping[Symbol, Difference]) -> list[Copy]:
+def _questions(redefined: Mapping[Symbol, Difference]) -> list[_Edit]:
     """An inherited function is asked about in the module where it is written."""
     users = {Symbol.of(old.declaration): each for old, each in redefined.items()}
-    edits = ((each, old) for old, each in users.items() if each.is_edited(old))
-    return [(each, old) for each, old in edits if _can_be_asked(each, old)]
+    edits = (
+        _Edit(each, old, now, number)
+        for number, (old, each) in enumerate(users.items())
+        if each.is_edited(old) and (now := each.successor(old)) and not now.is_inherited
+    )
+    return [edit for edit in edits if _can_be_asked(edit) and edit.ways]
 
 
-def _can_be_asked(difference: Difference, old: Symbol) -> bool:
-    now = difference.successor(old)
-    if now is None or now.is_inherited or not old.declaration.kind.is_function:
+def _can_be_asked(edit: _Edit) -> bool:
+    difference, old, now = edit.difference, edit.old, edit.now
+    before, after = difference.before, difference.after
+    sides = (old.declaration, now.declaration)
+    if before.contract(old).signature != after.contract(now).signature:
         return False
-    before, after = difference.old.prints, difference.new.prints
+    if old.declaration.kind.is_type:
+        bases = {prints.base_type(symbol) for prints, symbol in ((before, old), (after, now))}
+        return len(bases) == 1 and all(syntax_of(each).constraint for each in sides)
     return (
-        all(d.body and d.modifiers <= _PLAIN for d in (old.declaration, now.declaration))
-        and before.contract(old).signature == after.contract(now).signature
+        all(syntax_of(each).body and each.modifiers <= _PLAIN for each in sides)
         and before.defaults(old) == after.defaults(now)
-        and now.declaration not in after.renaming.positions
-        and can_restate(difference, _copied_for(difference, old), contract=False)
+        and new_call(difference, old, now, "") is not None
     )
 
 
-def _copied_for(difference: Difference, function: Symbol) -> list[Symbol]:
-    beneath = dependencies(difference.old.program).closure([function], Edge.VALUE)
-    return resting_on(difference.old.program, filter(difference.is_edited, beneath), beneath)
+def _build(batch: Sequence[_Edit], *, for_tactics: bool = False) -> tuple[Program, list[str]]:
+    program, differences = batch[0].difference.program, [edit.difference for edit in batch]
+    copies = [
+        (edit.difference, symbol)
+        for edit in batch
+        for symbol in edit.copied
+        if "Same" in edit.ways or not edit.difference.successor(symbol)
+    ]
+    gone = [(each, symbol) for each, symbol in copies if not each.successor(symbol)]
+    spellings = {
+        "Same": new_spellings(copies, differences),
+        "Meets": new_spellings(gone, differences),
+    }
+    # The tactics may call the project's lemmas, which then have to be proved.
+    edits = [] if for_tactics else list(without_proofs(program))
+    edits += copy_edits(copies, differences, spellings["Same"])
+    asked = [(edit, way) for edit in batch for way in (["Same"] if for_tactics else edit.ways)]
+    edits += (add_after(e.now.declaration, _lemma(e, way, spellings[way])) for e, way in asked)
+    return edited(program, edits), [edit.probe(way) for edit, way in asked]
 
 
-async def _ask(prober: Prober, program: Program, questions: Sequence[Copy]) -> set[Symbol]:
-    places = {old: now.declaration for each, old in questions if (now := each.successor(old))}
-    names = {old: f"{PREFIX}Same{at}" for at, old in enumerate(places)}
-    probes = {old: sibling_name(places[old], name) for old, name in names.items()}
-
-    def build(batch: Sequence[Copy]) -> tuple[Program, list[str]]:
-        copies = [(each, s) for each, old in batch for s in _copied_for(each, old)]
-        spellings = new_spellings(copies, (each for each, _ in batch))
-        edits = [*without_proofs(program), *copy_edits(copies, spellings)]
-        for _, old in batch:
-            text = _same_values(old.declaration, places[old].name, names[old], spellings)
-            edits.append(add_after(places[old], text))
-        return edited(program, edits), [probes[old] for _, old in batch]
-
-    proved = await prober.proved(questions, build)
-    return {old for old, probe in probes.items() if probe in proved}
-
-
-def _same_values(old: Declaration, successor: str, name: str, spellings: Mapping[str, str]) -> str:
-    arguments = f"{type_arguments(old)}({', '.join(p.name for p in old.parameters)})"
-    header = f"lemma {name}{old.type_parameters}({spell_parameters(old.parameters, ghosts=False)})"
-    clauses = (c.text for c in old.clauses if c.keyword in ("requires", "decreases"))
-    before = renamed("\n".join([header, *clauses, f"ensures {old.name}{arguments}"]), spellings)
+def _lemma(edit: _Edit, way: str, spellings: Mapping[str, str]) -> str:
+    old, new = edit.old.declaration, edit.now.declaration
+    name, respelled = f"{PREFIX}{way}{edit.number}", partial(renamed, renames=spellings)
+    if old.kind.is_type:
+        return _same_constraint(edit, name, spellings)
+    parameters = spell_parameters(old.parameters, ghosts=False)
+    clauses = [c.text for c in old.clauses if c.keyword in ("requires", "decreases")]
+    conditions = [f"requires {each}" for each in old_cases_only(edit.difference, edit.old)]
+    before = f"{old.name}{type_arguments(old)}({', '.join(p.name for p in old.parameters)})"
+    after = "".join(new_call(edit.difference, edit.old, edit.now, new.name) or ())
+    if not old.kind.is_function:
+        before, after = old.name, new.name
+    elif edit.old == edit.invariant:  # Dafny adds the same clauses to both bodies
+        name = f"{{:autocontracts false}} {name}"
+        before, after = one_line(old.body_tokens), one_line(new.body_tokens)
+    elif way == "Meets":
+        name, before = f"{{:induction false}} {name}", one_line(old.body_tokens)
     static = "static " if "static" in old.modifiers else ""
-    return f"{static}{before} == {successor}{renamed(arguments, spellings)}\n{{}}"
+    header = "\n".join(
+        [f"{static}lemma {name}{old.type_parameters}({parameters})", *conditions, *clauses]
+    )
+    return f"{respelled(header)}\nensures ({respelled(before)}) == ({after})\n{{}}"
+
+
+def _same_constraint(edit: _Edit, name: str, spellings: Mapping[str, str]) -> str:
+    old, new = syntax_of(edit.old.declaration), syntax_of(edit.now.declaration)
+    if not (old.variable and old.constraint and new.variable and new.constraint):
+        return ""
+    base, value = show(new.base) if new.base else "int", old.variable.name
+    before = renamed(show(old.constraint), spellings)
+    after = f"var {new.variable.name} := {value}; {show(new.constraint)}"
+    header = f"lemma {name}{edit.old.declaration.type_parameters}({value}: {base})"
+    return f"{header}\nensures ({before}) == ({after})\n{{}}"

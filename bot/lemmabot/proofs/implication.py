@@ -11,35 +11,28 @@ without the preconditions, or else where Dafny cannot prove it unaided.
 import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
 
 from lemmabot.analysis.contracts import has_inputs
-from lemmabot.analysis.fingerprints import ComparableContract
-from lemmabot.analysis.probes.runner import PREFIX, Prober
-from lemmabot.analysis.probes.text import (
-    call_of,
-    contract_copy,
-    is_in_trait,
-    renamed,
-    without_definitions,
-    without_proofs,
-)
+from lemmabot.analysis.hidden_clauses import HIDDEN_FRAME, has_auto_requires, hidden_invariant
+from lemmabot.analysis.probes.runner import PREFIX, ProbeOutcome, Prober, ProbeResult
+from lemmabot.analysis.probes.text import without_definitions, without_proofs
+from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.project.scratch import (
-    Edit,
-    add_after,
-    edited,
-    sibling_name,
-)
+from lemmabot.dafny.project.scratch import Edit, add_after, edited, sibling_name
 from lemmabot.dafny.source.declarations import DeclarationKind
+from lemmabot.decision import Decision
 from lemmabot.proofs.changed_definitions import Difference, is_predicate
-from lemmabot.proofs.restatement import OLD, can_restate, copy_edits, new_spellings
+from lemmabot.proofs.contract_probes import ContractProbes
+from lemmabot.proofs.restatement import OLD, can_restate, copy_edits, new_call, new_spellings
 
 _DIRECTIONS = ("Keeps", "Adds")
 """The old contract follows from the new; the new from the old."""
 _ORDINARY = frozenset(("ghost", "static", "twostate", "method", "opaque", "protected"))
+_COPYABLE = ("function", "predicate", "const", "type")
+_CANNOT_RESTATE = "the old contract cannot be stated in the new program"
 
 
 class _Sight(Enum):
@@ -52,11 +45,15 @@ class _Sight(Enum):
 
 @dataclass(frozen=True)
 class Relation:
-    """What was proved. False means only that it was not."""
-
-    old_follows: bool = False
+    old_follows: Decision
+    """NO means that Dafny looked for a proof and found none."""
     new_follows: bool = False
-    was_asked: bool = True
+    obstacle: str = ""
+    """Why the two could not be compared."""
+
+    @property
+    def is_kept(self) -> bool:
+        return self.old_follows is Decision.YES
 
 
 Relations = dict[Difference, Relation]
@@ -70,13 +67,13 @@ class _Question:
 
     @property
     def has_preconditions(self) -> bool:
-        return bool(self.difference.old.form.requires or self.difference.new.form.requires)
+        return any(form.requires for form in self.difference.forms)
 
     def name(self, role: str) -> str:
         return f"{PREFIX}{role}{self.number}"
 
     def probe(self, role: str) -> str:
-        return sibling_name(self.difference.new.declaration, self.name(role))
+        return sibling_name(self.difference.place, self.name(role))
 
 
 async def compare(
@@ -84,45 +81,55 @@ async def compare(
 ) -> Relations:
     """Ask whether each old contract follows from the new, and for some also the reverse."""
     unique, mutual = dict.fromkeys(differences), set(both_ways)
-    askable = await asyncio.to_thread(lambda: list(filter(_can_be_asked, unique)))
+    obstacles = await asyncio.to_thread(lambda: {each: _obstacle(each) for each in unique})
     batches: dict[tuple[Program, bool], list[_Question]] = defaultdict(list)
-    for each in askable:
+    for each in (each for each in unique if not obstacles[each]):
         batch = batches[each.program, each.is_lemma]
-        batch.append(
-            _Question(each, len(batch), _DIRECTIONS if each in mutual else _DIRECTIONS[:1])
-        )
+        is_mutual = each in mutual and _can_be_reversed(each)
+        batch.append(_Question(each, len(batch), _DIRECTIONS[: 1 + is_mutual]))
     answers = await asyncio.gather(
         *(
             (_compare_lemmas if is_lemma else _compare_others)(prober, program, batch)
             for (program, is_lemma), batch in batches.items()
         )
     )
-    relations = dict.fromkeys(unique, Relation(was_asked=False)) | dict.fromkeys(
-        askable, Relation()
-    )
-    relations |= {each: relation for answer in answers for each, relation in answer.items()}
-    for each in unique:
-        if not each.redefined and each.new.form.implies(each.old.form):
-            relations[each] = replace(relations[each], old_follows=True)
-    return relations
+    relations = {each: Relation(Decision.UNKNOWN, obstacle=why) for each, why in obstacles.items()}
+    return relations | {each: relation for answer in answers for each, relation in answer.items()}
 
 
 async def _compare_others(
     prober: Prober, program: Program, questions: Sequence[_Question]
-) -> dict[Difference, Relation]:
-    proved = await prober.proved(questions, partial(_build, program, _Sight.EVERYTHING))
-    return {
-        question.difference: Relation(*(question.probe(role) in proved for role in _DIRECTIONS))
-        for question in questions
+) -> Relations:
+    results = await prober.results(questions, partial(_build, program, _Sight.EVERYTHING))
+    proved = _proved(results)
+
+    def relation(question: _Question) -> Relation:
         # A constructor is probed as a method, where `fresh(this)` would prove anything.
-        if question.probe("Absurd") not in proved
-    }
+        if question.probe("Absurd") in proved:
+            return Relation(Decision.UNKNOWN, obstacle="it holds only of an object being built")
+        keeps, adds = (question.probe(role) in proved for role in _DIRECTIONS)
+        return _relation(keeps, adds, results.get(question.probe("Keeps")))
+
+    return {question.difference: relation(question) for question in questions}
+
+
+def _proved(results: Mapping[str, ProbeResult]) -> set[str]:
+    return {name for name, result in results.items() if result.decision is Decision.YES}
+
+
+def _relation(keeps: bool, adds: bool, result: ProbeResult | None) -> Relation:
+    if keeps or (result and result.decision is not Decision.UNKNOWN):
+        return Relation(Decision.YES if keeps else Decision.NO, adds)
+    if result and result.outcome in (ProbeOutcome.REJECTED, ProbeOutcome.ILL_FORMED):
+        return Relation(Decision.UNKNOWN, obstacle=f"{_CANNOT_RESTATE} ({result.reason})")
+    return Relation(Decision.UNKNOWN, obstacle="Dafny gave no answer within its limits")
 
 
 async def _compare_lemmas(
     prober: Prober, program: Program, questions: Sequence[_Question]
-) -> dict[Difference, Relation]:
-    blind = await prober.proved(questions, partial(_build, program, _Sight.NOTHING))
+) -> Relations:
+    results = await prober.results(questions, partial(_build, program, _Sight.NOTHING))
+    blind = _proved(results)
 
     def follows_blindly(question: _Question, role: str) -> bool:
         roles = (role, f"{role}Bare") if question.has_preconditions else (role,)
@@ -134,43 +141,79 @@ async def _compare_lemmas(
         return has_hope and not follows_blindly(question, role)
 
     again = [q for q in questions if any(is_open(q, role) for role in q.directions)]
-    sighted = await prober.proved(again, partial(_build, program, _Sight.PREDICATES))
+    second = await prober.results(again, partial(_build, program, _Sight.PREDICATES))
+    sighted = _proved(second)
 
     def follows(question: _Question, role: str) -> bool:
-        needed_the_other = question.probe(f"{role}Alone") not in sighted
+        alone = second.get(question.probe(f"{role}Alone"))
+        needed_the_other = bool(alone and not alone.outcome.is_cut_short) and (
+            question.probe(f"{role}Alone") not in sighted
+        )
         return follows_blindly(question, role) or (
             question.probe(role) in sighted and needed_the_other
         )
 
-    return {q.difference: Relation(*(follows(q, role) for role in _DIRECTIONS)) for q in questions}
+    return {
+        q.difference: _relation(
+            follows(q, "Keeps"), follows(q, "Adds"), (results | second).get(q.probe("Keeps"))
+        )
+        for q in questions
+    }
 
 
-def _can_be_asked(difference: Difference) -> bool:
-    old, new = difference.old.lineage[0], difference.new.lineage[0]
-    before, after = difference.old.form.signature, difference.new.form.signature
+def _obstacle(difference: Difference) -> str:
+    """Say why Dafny cannot be asked; nothing if it can."""
+    old, new = difference.old, difference.new
+    before, after = difference.forms
+    if difference.is_unexplained:
+        return "something beneath it changed, and lemmabot cannot tell what"
+    if difference.was_unproved and difference.redefined:
+        return "the base did not prove the lemma, so it may hold only of the new definition"
+    if loosened := difference.loosened:
+        return f"what `{loosened[0].qualified_name}` gained can make the contract say less"
+    if difference.is_lemma and (other := _other_subject_matter(difference)):
+        return f"Dafny did not prove that `{other[0].qualified_name}` keeps its values"
+    if fixed := [s for s in difference.copied if s[0].kind not in _COPYABLE]:
+        return f"the old values of `{fixed[0].qualified_name}` have no counterpart that is known"
+    if before.signature.marks != after.signature.marks:
+        return "its kind, modifiers or attributes changed"
+    # A probe would get the head's hidden clauses on both sides.
+    if hidden_invariant(old.program, old.symbol) in difference.copied or (
+        (HIDDEN_FRAME in after.frames) > (HIDDEN_FRAME in before.frames)
+    ):
+        return "the clauses that `{:autocontracts}` adds have changed"
+    if old.declaration.kind.is_callable and not (
+        new_call(difference, old.symbol, new.symbol, "") and ContractProbes.has_results(difference)
+    ):
+        return "an old call does not fit its new signature"
+    is_ordinary = old.lineage[0].modifiers <= _ORDINARY and old.declaration.kind != "iterator"
+    is_placed = not new.symbol.is_inherited and difference.place.module == new.declaration.module
+    is_callable = not (difference.is_recast and old.declaration.kind.is_function)
+    is_stated = is_ordinary and is_placed and is_callable
     return (
-        before.marks == after.marks
-        # A probe would get the head's implicit clauses on both sides.
-        and not (before.has_implicit_clauses and (difference.copied or old.kind.is_function))
-        and not difference.new.symbol.is_inherited
-        and (len(old.parameters), len(old.results)) == (len(new.parameters), len(new.results))
-        and old.modifiers <= _ORDINARY
-        and old.kind is not DeclarationKind.ITERATOR
-        and not (difference.is_lemma and _has_other_subject_matter(difference))
-        and can_restate(difference, difference.copied, contract=True)
+        ""
+        if is_stated and can_restate(difference, difference.copied, contract=True)
+        else _CANNOT_RESTATE
     )
 
 
-def _has_other_subject_matter(lemma: Difference) -> bool:
-    """Return whether it is about a value that has changed. The old lemma is true, but not of that.
+def _can_be_reversed(difference: Difference) -> bool:
+    old, new = difference.old, difference.new
+    is_as_wide = (len(old.parameters), len(old.results)) == (len(new.parameters), len(new.results))
+    return is_as_wide and old.declaration.kind.is_callable and not difference.is_recast
+
+
+def _other_subject_matter(lemma: Difference) -> list[Symbol]:
+    """Return the values that it is about, and that changed. The old lemma is not about those.
 
     A constant is a bound like any other, unless the lemma was reworded to suit it.
     """
-    return any(
-        not is_predicate(d) and (has_inputs(d) or not lemma.is_same_text)
-        for d in (symbol.declaration for symbol in lemma.redefined)
-        if d.kind.is_function or d.kind is DeclarationKind.CONST
-    )
+    return [
+        symbol
+        for symbol in lemma.redefined
+        if (d := symbol.declaration).kind.is_function or d.kind is DeclarationKind.CONST
+        if not is_predicate(d) and (has_inputs(d) or not lemma.is_same_text)
+    ]
 
 
 def _has_predicates(difference: Difference) -> bool:
@@ -182,13 +225,19 @@ def _build(
     program: Program, sight: _Sight, batch: Sequence[_Question]
 ) -> tuple[Program, list[str]]:
     copies = [(q.difference, old) for q in batch for old in q.difference.copied]
+    inferring = (
+        q.difference
+        for q in batch
+        if has_auto_requires(q.difference.old.program, q.difference.old.symbol)
+    )
+    copies += ((each, each.old.symbol) for each in inferring)
     renames = new_spellings(copies, (question.difference for question in batch))
     edits = [*without_proofs(program), *_hiding(program, batch, sight, renames)]
-    edits += copy_edits(copies, renames)
+    edits += copy_edits(copies, (question.difference for question in batch), renames)
     asked: list[str] = []
     for question in batch:
         probes = _probes(question, sight, renames)
-        edits += (add_after(question.difference.new.declaration, text) for text in probes.values())
+        edits += (add_after(question.difference.place, text) for text in probes.values())
         asked += (question.probe(role) for role in probes if not role.startswith(("Old", "New")))
     return edited(program, edits), asked
 
@@ -213,49 +262,24 @@ def _hiding(
     yield from without_definitions(program, hidden)
 
 
-def _forwarding(difference: Difference, caller: ComparableContract, callee: str) -> str:
-    """Write the call from one version to the other, whose parameters may be in another order."""
-    own = caller.lineage[0]
-    other = (difference.new if caller is difference.old else difference.old).lineage[0]
-    if difference.new.declaration in difference.history.renaming.positions:
-        own = replace(own, parameters=other.parameters)
-    if difference.old.form.signature.generics != difference.new.form.signature.generics:
-        own = replace(own, type_parameters="")  # Dafny infers them
-    return call_of(own, callee)
-
-
 def _probes(question: _Question, sight: _Sight, renames: Mapping[str, str]) -> dict[str, str]:
     """By role. Those that start with Old or New are only there to be called."""
     difference = question.difference
-    old, new = difference.old, difference.new
-    first = new.lineage[0]
-
-    def copy(subject: ComparableContract, role: str, callee: str = "", then: str = "") -> str:
-        name, own = question.name(role), subject.lineage[0]
-        dialect = difference.dialect.inside(new.declaration)
-        text = contract_copy(subject, name, dialect, preconditions=not role.endswith("Bare"))
-        if callee:
-            call = _forwarding(difference, subject, question.name(callee))
-            # Dafny's log leaves out a function with nothing to prove, and silence is no proof.
-            text += f"\n{{ {'assert true; ' * first.kind.is_function}{call} {then} }}"
-        elif role.endswith("Alone"):
-            text += "\n{}"
-        elif is_in_trait(new.declaration):  # or else every class would have to define it
-            text += f"\n{{ {call_of(own, name)} }}" if first.kind.is_function else "\n{}"
-        return renamed(text, renames) if subject is old else text
-
+    writer = ContractProbes(difference, question.name, renames)
+    if not difference.old.declaration.kind.is_callable:
+        return {"Keeps": writer.field()}
     probes: dict[str, str] = {}
     for kind in ("", "Bare") if sight is _Sight.NOTHING and question.has_preconditions else ("",):
-        probes[f"Old{kind}"] = copy(old, f"Old{kind}")
-        probes[f"New{kind}"] = copy(new, f"New{kind}")
-        probes[f"Keeps{kind}"] = copy(old, f"Keeps{kind}", f"New{kind}")
+        probes[f"New{kind}"] = writer.new(f"New{kind}")
+        probes[f"Keeps{kind}"] = writer.old(f"Keeps{kind}", f"New{kind}")
         if "Adds" in question.directions:
-            probes[f"Adds{kind}"] = copy(new, f"Adds{kind}", f"Old{kind}")
-    if first.kind is DeclarationKind.CONSTRUCTOR:
-        probes["Absurd"] = copy(new, "Absurd", "New", "assert false;")
+            probes[f"Old{kind}"] = writer.old(f"Old{kind}")
+            probes[f"Adds{kind}"] = writer.new(f"Adds{kind}", f"Old{kind}")
+    if difference.new.declaration.kind is DeclarationKind.CONSTRUCTOR:
+        probes["Absurd"] = writer.new("Absurd", "New", "assert false;")
     # The copy of an old definition is never hidden, so a closed fact about it needs no help.
     is_closed = sight is _Sight.NOTHING and difference.copied and not question.has_preconditions
     if sight is _Sight.PREDICATES or is_closed:
-        sides = zip(question.directions, (old, new), strict=False)
-        probes |= {f"{role}Alone": copy(side, f"{role}Alone") for role, side in sides}
+        sides = zip(question.directions, (writer.old, writer.new), strict=False)
+        probes |= {f"{role}Alone": write(f"{role}Alone") for role, write in sides}
     return probes

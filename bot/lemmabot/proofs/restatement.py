@@ -1,20 +1,27 @@
 """Write the base's contracts and definitions into a scratch copy of the head.
 
-An old definition is copied in under another name. Every other name has to mean there what it
-meant in the base; where one does not, the old text cannot be stated, and nothing is asked.
+An old definition is copied in under another name. One that kept its values and changed its
+parameters gets an adapter, which takes the old arguments and calls the head's version. Every other
+name has to mean there what it meant in the base; where one does not, the old text cannot be stated,
+and nothing is asked.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
 
 from lemmabot.analysis.dependencies import private_text
+from lemmabot.analysis.fingerprints import ComparableContract
+from lemmabot.analysis.hidden_clauses import has_auto_requires
 from lemmabot.analysis.names import names
 from lemmabot.analysis.probes.text import renamed, transparent_text
 from lemmabot.analysis.symbols import Symbol, symbols
-from lemmabot.dafny.project.scratch import Edit, add_after
+from lemmabot.dafny.project.scratch import Edit, add_after, type_arguments
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.file import Span
+from lemmabot.dafny.source.lexer import one_line
+from lemmabot.dafny.syntax.printer import show
 from lemmabot.proofs.changed_definitions import Difference
 
-OLD = "_lemmabot_old"
+OLD, _ADAPTER = "_lemmabot_old", "_lemmabot_adapter"
 
 Copy = tuple[Difference, Symbol]
 """A definition of the base, with a contract that rests on it."""
@@ -33,23 +40,119 @@ def can_restate(difference: Difference, copied: Iterable[Symbol], *, contract: b
 
 
 def new_spellings(copies: Iterable[Copy], differences: Iterable[Difference]) -> dict[str, str]:
-    """Return how old text must spell what is copied, and what the head has renamed."""
+    """Return how old text must spell what is copied, and what the head has renamed or reshaped."""
     spellings: dict[str, str] = {}
-    for difference in differences:
+    for difference in (differences := list(differences)):
         renaming = difference.history.renaming
         spellings |= {old: new for (_, new), old in renaming.parts.items()}
         for old in difference.old.beneath.values() if renaming.declarations else ():
             now = difference.successor(old)
             if now and now.declaration.name != old.declaration.name:
                 spellings[old.declaration.name] = now.declaration.name
+    spellings |= {old[0].name: old[0].name + _ADAPTER for old in _adapted(differences)}
     return spellings | {old.declaration.name: old.declaration.name + OLD for _, old in copies}
 
 
-def copy_edits(copies: Iterable[Copy], spellings: Mapping[str, str]) -> Iterator[Edit]:
+def copy_edits(
+    copies: Iterable[Copy], differences: Iterable[Difference], spellings: Mapping[str, str]
+) -> Iterator[Edit]:
+    """Yield the copies and the adapters."""
     for old, difference in {old: difference for difference, old in copies}.items():
         if place := _place_for(old, difference):
             text = transparent_text(difference.old.program, old.declaration)
-            yield add_after(place, renamed(text, spellings))
+            yield add_after(place, renamed(_with_its_own_mode(difference, old, text), spellings))
+    for old, difference in _adapted(differences).items():
+        now, declaration = difference.successor(old), old.declaration
+        assert now is not None
+        if call := new_call(difference, old, now, now.declaration.name):
+            end = (
+                declaration.clauses[0].span.start if declaration.clauses else declaration.header.end
+            )
+            signature = one_line(declaration.tokens_in(Span(declaration.keyword_span.start, end)))
+            words = sorted(declaration.modifiers & {"ghost", "static"})
+            frames = (c.text for c in declaration.clauses if c.keyword in ("requires", "reads"))
+            own = {**spellings, declaration.name: declaration.name + _ADAPTER}
+            header = renamed("\n".join([" ".join([*words, signature]), *frames]), own)
+            yield add_after(now.declaration, f"{header}\n{{ {''.join(call)} }}")
+
+
+def new_call(
+    difference: Difference, old: Symbol, now: Symbol, callee: str
+) -> tuple[str, str] | None:
+    """Write the call that hands the old parameters to the head's version, after any defaults.
+
+    Returns None if there is no such call.
+    """
+    before = ComparableContract.of(difference.old.program, old)
+    after = ComparableContract.of(difference.new.program, now)
+    given, formals = [p.name for p in before.parameters], after.syntax.parameters
+    shape = difference.projection.shape(now)
+    if (
+        not shape.order
+        and len(given) != len(formals)
+        and not difference.projection.shape(old).parameters
+    ):
+        return None
+    defaults, arguments = "", []
+    order = difference.after.renaming.order(now.declaration, len(formals))
+    for at, formal, parameter in zip(order, formals, after.parameters, strict=True):
+        if at >= len(given) and formal.default is None:
+            return None
+        if at >= len(given) and formal.default:
+            defaults += f"var {formal.name}: {parameter.type} := {show(formal.default)}; "
+        arguments.append(given[at] if at < len(given) else formal.name)
+    if any("nameonly" in formal.modifiers for formal in formals):
+        arguments = [f"{f.name} := {each}" for f, each in zip(formals, arguments, strict=True)]
+    signatures = (difference.before.contract(old), difference.after.contract(now))
+    is_as_generic = len({each.signature.generics for each in signatures}) == 1
+    types = type_arguments(before.lineage[0]) if is_as_generic else ""  # or else Dafny infers them
+    return defaults, f"{callee}{types}({', '.join(arguments)})"
+
+
+def old_cases_only(difference: Difference, old: Symbol, *, results: bool = False) -> list[str]:
+    """Return conditions that keep the inputs, or the results, to the base's constructors."""
+    contract, found = ComparableContract.of(difference.old.program, old), list[str]()
+    types, syntax = names(contract.program).types, contract.syntax
+    values = [
+        (f.name, types.read(f.type, old))
+        for f in (syntax.results if results else syntax.parameters)
+    ]
+    owner = symbols(contract.program).owner(old)
+    if owner and not results and "static" not in old.declaration.modifiers:
+        values.append(("this", types.itself(owner)))
+    for name, written in values:
+        datatype = types.base(written).symbol
+        now = datatype and difference.successor(datatype)
+        if now and (not results or datatype in difference.guarded):
+            value = name or f"{old[0].name}({', '.join(p.name for p in contract.parameters)})"
+            found += (
+                f"!{value}.{case}?" for case in sorted(difference.projection.shape(now).cases)
+            )
+    return found
+
+
+def _adapted(differences: Iterable[Difference]) -> dict[Symbol, Difference]:
+    """Return the functions that old text can call only through an adapter."""
+    return {
+        old: each
+        for each in differences
+        for old in (each.old.symbol, *each.old.beneath.values())
+        if old.declaration.kind.is_function and (now := each.successor(old))
+        if now.declaration.kind.is_function and not now.is_inherited
+        if now.declaration in each.after.renaming.positions or each.projection.shape(old).parameters
+    }
+
+
+def _with_its_own_mode(difference: Difference, old: Symbol, text: str) -> str:
+    """Keep a copy from taking `{:autoReq}`, or its absence, from the module that it is put in."""
+    declaration, now = old.declaration, difference.successor(old)
+    was = has_auto_requires(difference.old.program, old)
+    if not now or was == has_auto_requires(difference.new.program, now):
+        return text
+    keyword = declaration.source.slice(declaration.keyword_span)
+    is_written = declaration.attribute("autoreq") or declaration.attribute("autorequires")
+    mode = "" if is_written else f" {{:autoReq {str(was).lower()}}}"
+    return text.replace(keyword, keyword + mode, 1)
 
 
 def _can_be_copied(old: Symbol) -> bool:
@@ -80,8 +183,6 @@ def reads_the_same(difference: Difference, text: Declaration, then: Symbol, now:
             continue
         successors = [difference.successor(symbol) for symbol in meant.symbols]
         pairs = list(zip(meant.symbols, successors, strict=True))
-        if any(b and b.declaration in new.prints.renaming.positions for _, b in pairs):
-            return False
         if any(b is None or a.declaration.name != b.declaration.name for a, b in pairs):
             continue  # it is spelled anew
         found = after.referents.get(offset)

@@ -34,6 +34,8 @@ class Question(Enum):
     """As RULED_OUT, for a lemma, or for the very result that a function's body gives."""
     REFUTED_IN_STEPS = auto()
     """As REFUTED, with the evaluator's working written out."""
+    ADMITTED = auto()
+    """The inputs meet the precondition."""
     REFUSED = auto()
     """The inputs break the precondition."""
     DETERMINED = auto()
@@ -165,8 +167,8 @@ class _Writer:
     def _asserted(self, question: Question) -> Iterator[str]:
         call, contract = self._call, self._contract
         requires = [show(clause) for clause in contract.expressions("requires")]
-        if question is Question.REFUSED:
-            yield f"assert !({_all_of(requires)});"
+        if question in (Question.ADMITTED, Question.REFUSED):
+            yield f"assert {'!' * (question is Question.REFUSED)}({_all_of(requires)});"
             return
         if question is Question.REFUTED_IN_STEPS:
             returned = syntax_of(contract.declaration).body

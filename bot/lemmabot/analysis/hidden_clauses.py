@@ -1,0 +1,50 @@
+"""Say which clauses Dafny adds under `{:autocontracts}` and `{:autoReq}`."""
+
+from lemmabot.analysis.names import names
+from lemmabot.analysis.resolver import name_offset
+from lemmabot.analysis.symbols import Symbol, symbols
+from lemmabot.analysis.types import syntax_of
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.declarations import DeclarationKind
+from lemmabot.dafny.syntax import nodes, statements
+from lemmabot.dafny.syntax.walk import walk
+
+HIDDEN_FRAME = "modifies Repr, by autocontracts"
+
+
+def has_auto_requires(program: Program, symbol: Symbol) -> bool:
+    """Return whether a function takes over the preconditions of the functions that it calls."""
+    return symbol.declaration.kind.is_function and any(
+        around.attribute("autoreq") or around.attribute("autorequires")
+        for version in symbols(program).versions(symbol)
+        for around in (version, *version.enclosing())
+    )
+
+
+def hidden_invariant(program: Program, member: Symbol) -> Symbol | None:
+    """Return the `Valid()` that `{:autocontracts}` puts into a member's contract."""
+    table = symbols(program)
+    owner = table.owner(member)
+    if owner is None or not any(v.attribute("autocontracts") for v in table.versions(owner)):
+        return None
+    return next(iter(table.member(owner, "Valid")), None)
+
+
+def has_hidden_frame(program: Program, method: Symbol) -> bool:
+    """Return whether it gets `modifies Repr`, as all do but those that only assign to locals."""
+    declaration = method.declaration
+    if declaration.kind is not DeclarationKind.METHOD or not hidden_invariant(program, method):
+        return False
+    if declaration.modifiers & {"ghost", "static"} or declaration.clauses_named("modifies"):
+        return False
+    body, local = syntax_of(declaration).body, names(program).resolution(declaration, method).locals
+    if body is None or not declaration.results:
+        return True
+    return any(
+        isinstance(node, statements.CallStatement)
+        or (
+            isinstance(node, statements.Assign)
+            and not all(isinstance(t, nodes.Name) and name_offset(t) in local for t in node.targets)
+        )
+        for node in walk(body)
+    )

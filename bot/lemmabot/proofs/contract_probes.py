@@ -1,0 +1,117 @@
+"""Write the declarations with which `implication` compares two versions of a contract."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from lemmabot.analysis.fingerprints import ComparableContract
+from lemmabot.analysis.hidden_clauses import has_auto_requires
+from lemmabot.analysis.probes.text import call_of, contract_copy, is_in_trait, renamed
+from lemmabot.dafny.project.scratch import type_arguments
+from lemmabot.dafny.syntax.printer import show
+from lemmabot.proofs.changed_definitions import Difference
+from lemmabot.proofs.restatement import OLD, new_call, old_cases_only
+
+
+@dataclass(frozen=True)
+class ContractProbes:
+    """Each probe has one contract, and a role by which it is named. It may call another role."""
+
+    difference: Difference
+    name: Callable[[str], str]
+    spellings: Mapping[str, str]
+
+    @staticmethod
+    def has_results(difference: Difference) -> bool:
+        """Return whether each old result has a successor: by position, or else by name."""
+        before, after = (
+            {r.name for r in side.results} for side in (difference.old, difference.new)
+        )
+        return len(difference.old.results) == len(difference.new.results) or before < after
+
+    def old(self, role: str, callee: str = "") -> str:
+        difference, old = self.difference, self.difference.old
+        clauses = [f"requires {each}" for each in old_cases_only(difference, old.symbol)]
+        clauses += (f"ensures {c}" for c in old_cases_only(difference, old.symbol, results=True))
+        header = self._header(old, role, clauses, old.declaration.name + OLD)
+        if difference.is_recast:  # it is to call a function, and probes have only ghost ones
+            header = header.replace(
+                "method ", "ghost method ", "ghost" not in old.lineage[0].modifiers
+            )
+        body = self._calling_new(callee) if callee else self._idle(old, role)
+        return renamed(header, self.spellings) + body
+
+    def new(self, role: str, callee: str = "", then: str = "") -> str:
+        new = self.difference.new
+        header = self._header(new, role, [], new.declaration.name)
+        if not callee:
+            return header + self._idle(new, role)
+        own = new.lineage[0]
+        if callee.startswith("Old"):
+            if new.declaration in self.difference.history.renaming.positions:
+                own = replace(own, parameters=self.difference.old.parameters)
+            if len({form.signature.generics for form in self.difference.forms}) > 1:
+                own = replace(own, type_parameters="")  # Dafny infers them
+        return f"{header}\n{{ {_something_to_prove(new)}{call_of(own, self.name(callee))} {then} }}"
+
+    def field(self) -> str:
+        """Write a lemma that each value of a field's new type is one of its old type."""
+        before, after = (
+            show(side.syntax.fields[0].type) if side.syntax.fields[0].type else "_"
+            for side in (self.difference.old, self.difference.new)
+        )
+        body = f"assert true; var before: {renamed(before, self.spellings)} := after;"
+        return f"lemma {self.name('Keeps')}(after: {after}) {{ {body} }}"
+
+    def _header(self, side: ComparableContract, role: str, more: list[str], source: str) -> str:
+        """`source` names the function from which a precondition under `{:autoReq}` is taken."""
+        name, first = self.name(role), side.lineage[0]
+        dialect = self.difference.dialect.inside(self.difference.new.declaration)
+        text = contract_copy(side, name, dialect, preconditions=not role.endswith("Bare"))
+        own = {first.name: name} if first.kind.is_function else {}
+        text = "\n".join([text, *(renamed(clause, own) for clause in more)])
+        if has_auto_requires(side.program, side.symbol):
+            arguments = ", ".join(parameter.name for parameter in first.parameters)
+            inferred = f"requires {source}{type_arguments(first)}.requires({arguments})"
+            text = (
+                text.replace("\n", f"\n{inferred}\n", 1) if "\n" in text else f"{text} {inferred}"
+            )
+        if has_auto_requires(self.difference.new.program, self.difference.new.symbol):
+            text = text.replace(name, f"{{:autoReq false}} {name}", 1)
+        return text
+
+    def _idle(self, side: ComparableContract, role: str) -> str:
+        """Write no body, unless it is to be proved alone or a class would have to define it."""
+        first = side.lineage[0]
+        if not role.endswith("Alone") and not is_in_trait(self.difference.place):
+            return ""
+        return f"\n{{ {call_of(first, self.name(role))} }}" if first.kind.is_function else "\n{}"
+
+    def _calling_new(self, callee: str) -> str:
+        difference, old, new = self.difference, self.difference.old, self.difference.new
+        found = new_call(difference, old.symbol, new.symbol, self.name(callee))
+        assert found is not None
+        steps, call = _something_to_prove(old) + found[0] + self._same_defaults(), found[1]
+        if old.declaration.kind.is_function:
+            return f"\n{{ {steps}{call} }}"
+        results = [result.name for result in old.results]
+        if len(results) != len(new.results):
+            steps += "".join(f"var {r.name}; " for r in new.results if r.name not in results)
+            results = [result.name for result in new.results]
+        return f"\n{{ {steps}{', '.join(results) + ' := ' if results else ''}{call}; }}"
+
+    def _same_defaults(self) -> str:
+        """Assert that a call which leaves an argument out still gets the guarantee that it got."""
+        difference = self.difference
+        return "".join(
+            f"assert ({renamed(show(before.default), self.spellings)}) == ({show(after.default)}); "
+            for before, after in difference.parameters
+            if before.default and after.default and not difference.is_lemma
+            if any(
+                t.text == before.name for c in difference.old.clauses("ensures") for t in c.tokens
+            )
+        )
+
+
+def _something_to_prove(side: ComparableContract) -> str:
+    """Dafny's log leaves out a function with nothing to prove, and silence is no proof."""
+    return "assert true; " * side.declaration.kind.is_function
