@@ -97,6 +97,8 @@ def _configure(d: Draft, paths: list[str]) -> None:
         excludes = d.edit("project file", "", *(f'"{path}"' for path in paths[-2:]))
         if d.chance(0.3):
             includes, excludes = '"**/*.dfy"', d.edit("project file", '"extra/**"', "")
+        elif d.chance(0.3):
+            excludes, chosen = f'"{paths[0]}"', f'library = ["{paths[0]}"]\n{chosen}'
         project = f"includes = [{includes}]\nexcludes = [{excludes}]\n[options]\n{chosen}\n"
         d.texts[PROJECT_FILE] = project
     else:

@@ -10,6 +10,12 @@ from dataclasses import dataclass
 
 from benchmarks.oracle.draft import Draft, Scope, Term
 
+# Most make Dafny declare something for the whole program, which other queries might then show.
+_HARMLESS = (
+    *("assert x + 0 == x;", "var f := (a: int, b: real) => a;", "var t := (x, x, true);"),
+    *("var s := set y | y in {x};", "var b: bv7 := 1;", "var a: array3?<int> := null;"),
+)
+
 
 @dataclass(frozen=True)
 class Site:
@@ -43,7 +49,7 @@ def site(d: Draft, scope: Scope) -> Site:
 
 def proof(d: Draft, scope: Scope, needed: str = "") -> str:
     """Return the body of a lemma that needs only these statements."""
-    edits = [f"{needed} assert x + 0 == x;", f"{needed} assert x > 0;", "// TODO\n"]
+    edits = [f"{needed} {d.random.choice(_HARMLESS)}", f"{needed} assert x > 0;", "// TODO\n"]
     visible = (term for term in d.fuelled if scope.can_see(term.scope))
     edits += (f"assert {{:fuel {d.spell(scope, t.name, t.scope)}, 2, 3}} true;" for t in visible)
     first = needed or d.random.choice(["", "", "// TODO\n", "assert x <= x;"])
@@ -233,6 +239,7 @@ def refinement(s: Site) -> None:
         f"  function Next(x: int): int ensures Next(x) > x + {d.edit('refinement', 0, 2, -1)}",
         f"  method Pick(x: nat) returns (r: int) {{ r := x + {d.edit('refinement', 1, 0, 2)}; }}",
         f"  lemma Grows(x: int) ensures Next(Next(x)) > x{d.edit('refinement', ' { }', '')}",
+        f"  lemma Above(x: int) returns (y: int) {{ y := x + {d.edit('proof', 1, 0, 2)}; }}",
         "}",
     )
     body = d.edit("refinement", "x + 2", "x + 1", "x")
@@ -240,6 +247,7 @@ def refinement(s: Site) -> None:
     refining.add(
         f"function Next(x: int): int {{ {body} }}",
         f"method Pick(x: nat) returns (r: int) ensures r > {d.edit('refinement', 0, 1)}",
+        "lemma Above(x: int) returns (y: int) ensures y > x",
     )
     d.scopes.insert(d.scopes.index(s.scope), refining)
     s.offer("Refined", f"{d.spell(s.scope, 'Next', refining)}({s.value})", 2)
