@@ -3,11 +3,15 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+import typer
 
-from lemmabot.cli.edits import write_files
+from lemmabot.cli.edits import finish_with_edits, write_files
 from lemmabot.errors import LemmabotError
+from lemmabot.report import Report
+from lemmabot.results import SynthesisResult
 from tests.support.checkout import git
 from tests.support.dafny import write_tree
 from tests.support.wheel import CHECKOUT
@@ -70,9 +74,15 @@ def test_review_answers_all_three_questions_about_what_changed(run):
     for command in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "Start"]):
         git(*command)
     status, report = run(
-        "review", "--base", "main", "--json", files={"max.dfy": MAX, "size.dfy": WEAK_LEMMA}
+        "review",
+        "--base",
+        "main",
+        "--write",
+        "--json",
+        files={"max.dfy": MAX, "size.dfy": WEAK_LEMMA},
     )
-    assert status == 1
+    assert (status, report["written"]) == (1, ["max.dfy"])
+    assert "m :=" in Path("max.dfy").read_text()
     assert [(f["kind"], f["name"], f["new"]) for f in report["findings"]] == [
         ("unfinished", "Max", True)
     ]
@@ -172,3 +182,16 @@ def test_a_signal_inside_a_group_of_tasks_ends_the_run_without_a_trace():
         [sys.executable, "-c", program], capture_output=True, text=True, cwd=CHECKOUT
     )
     assert (done.returncode, done.stderr) == (143, "")
+
+
+def test_a_diff_says_how_to_apply_it_and_git_takes_the_whole_output(tmp_path, capsys):
+    head = write_tree(tmp_path, {"a.dfy": "before\n"})
+    report = Report(synthesis=SynthesisResult(verified_files={"a.dfy": b"after\n"}))
+
+    with pytest.raises(typer.Exit):
+        finish_with_edits(report, head, write=False, as_json=False)
+
+    printed = capsys.readouterr().out
+    assert "again with --write.\n--- a/a.dfy" in printed
+    git("apply", input=printed.encode(), cwd=tmp_path)
+    assert (tmp_path / "a.dfy").read_text() == "after\n"

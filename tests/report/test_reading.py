@@ -213,3 +213,9 @@ def test_what_was_accepted_and_good_news_open_no_alert():
     findings = assumption(id="k1"), assumption(id="k2", weight=Weight.NOTE, good_news=True)
     report = report_of(*findings, accepted=(Acceptance("k1", "alice", "Meant."),))
     assert as_sarif(report)["runs"][0]["results"] == []
+
+
+def test_the_probe_behind_a_note_is_shown_only_when_asked_for():
+    report = report_of(finding(), finding(id="n", weight=Weight.NOTE, evidence="method One()"))
+    assert "method One()" not in as_text(report)
+    assert "method One()" in as_text(replace(report, is_verbose=True))

@@ -37,6 +37,7 @@ Sarif = Annotated[
 ]
 Debt = Annotated[bool, typer.Option("--debt", help="List the problems that the base had too.")]
 Verbose = Annotated[
-    bool, typer.Option("--verbose", "-v", help="Show a green report in full, past ten lines.")
+    bool,
+    typer.Option("--verbose", "-v", help="Show a green report in full, and the notes' evidence."),
 ]
 Write = Annotated[bool, typer.Option("--write", help="Change the files in place.")]

@@ -31,7 +31,7 @@ class Report:
     """False if there is no base, and so no change to accept."""
     lists_debt: bool = False
     is_verbose: bool = False
-    """Show a green report in full, and not folded to ten lines."""
+    """Show the notes' evidence, and do not fold a green report to ten lines."""
 
     def without_a_base(self) -> "Report":
         """Return the report as it reads when nothing can be accepted: axioms are only listed."""

@@ -3,7 +3,7 @@
 A green report is folded to ten lines: each entry gets one, and what finds no room is counted.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from lemmabot.findings import (
@@ -94,12 +94,17 @@ def _sections(report: Report) -> Iterator[Section]:
     warnings = report.proofs.warnings if report.proofs else ()
     claims = [claim for claim in report.all_claims if claim.status is not ClaimStatus.DISPUTED]
     claims.sort(key=lambda claim: (not claim.notes, claim.status is ClaimStatus.CONFIRMED))
-    yield Section("Good news", [entry_for(f) for f in notes if f.good_news], "Good news")
+
+    def shown(entries: Iterable[Entry]) -> list[Entry]:
+        """A diff stays. The probe or the source behind what asks for nothing is for --verbose."""
+        return [entry if report.is_verbose else replace(entry, evidence="") for entry in entries]
+
+    yield Section("Good news", shown(entry_for(f) for f in notes if f.good_news), "Good news")
     yield Section("Accepted", [_accepted(*pair) for pair in report.in_force], "Accepted")
-    yield Section("Notes", [*map(entry_for, others), *map(_warning, warnings)], "Note")
-    yield Section("Claims", [*map(_claim, claims)], "Claim")
+    yield Section("Notes", shown([*map(entry_for, others), *map(_warning, warnings)]), "Note")
+    yield Section("Claims", shown(map(_claim, claims)), "Claim")
     yield Section("Not checked", [Entry("", p, 0, (why,)) for p, why in unchecked], "Not checked")
-    yield Section("Axioms, trusted without proof", [*map(_first_paragraph, map(entry_for, axioms))])
+    yield Section("Axioms, trusted without proof", shown(map(entry_for, axioms)))
     if report.lists_debt:
         yield Section("Debt, which the base had too", [*map(entry_for, debt(report.findings))])
 
