@@ -27,6 +27,8 @@ class Kind(StrEnum):
     """Something is trusted instead of proved."""
     VACUOUS = "vacuous"
     """The preconditions are proved contradictory."""
+    CONTRADICTION = "contradiction"
+    """A body verifies only because something that it trusts is false."""
     WEAK_CONTRACT = "weak-contract"
     """A body that ignores its inputs meets the contract."""
     CONTRACT_CHANGE = "contract-change"

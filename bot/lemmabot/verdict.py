@@ -34,6 +34,7 @@ _NOUNS = {
     Kind.UNDECIDED: "undecided proof",
     Kind.ASSUMPTION: "assumption",
     Kind.VACUOUS: "contradictory precondition",
+    Kind.CONTRADICTION: "contradiction",
     Kind.REJECTED: "refusal",
 }
 

@@ -1,5 +1,7 @@
 """What Dafny has to show before an answer is accepted."""
 
+from dataclasses import replace
+
 import pytest
 
 from lemmabot.dafny.source.file import SourceFile
@@ -135,6 +137,35 @@ async def test_a_contract_that_any_body_meets_is_reported(verifier):
 
     assert [finding.kind for finding in result.findings] == ["vacuous"]
     assert result.operations[0].status == "pending"
+
+
+@pytest.mark.dafny4
+async def test_an_answer_that_misuses_the_persons_axiom_is_refused(verifier):
+    program = program_of("lemma {:axiom} Positive(x: int) ensures x > 0\n" + NEXT)
+    answer = Answer("{ Positive(0); r := x; }")
+
+    admission = await admit(verifier, program, program.find("Next"), answer)
+
+    assert admission.status is Status.REFUSED
+    assert "only through a contradiction" in admission.reasons[0]
+
+
+@pytest.mark.dafny4
+async def test_a_fault_of_dafnys_is_caught_where_no_input_can_be_evaluated(verifier):
+    spec = """newtype Short = s: seq<int> | |s| < 2
+        ghost predicate Secret(n: int)
+        lemma Wrong(n: int) ensures Secret(n)
+    """
+    proof = """{ var s: Short := seq(3, i => 0); assert Len(s) == 3; }
+        function Len(s: Short): (r: nat) ensures r < 2 && r == |s| { |s| }
+    """
+    options = {"type-system-refresh": True, "general-newtypes": True}
+    program = replace(program_of(spec), options=options)
+    answer = SourceFile.from_text("answer.dfy", program.source.text + proof)
+
+    result = await judge_answer(verifier, program, program.find("Wrong"), answer)
+
+    assert [finding.kind for finding in result.findings] == ["contradiction"]
 
 
 async def test_a_proof_by_contradiction_is_not_vacuous(verifier):

@@ -26,6 +26,7 @@ from lemmabot.gate.header_diff import needs_repair
 from lemmabot.gate.read_answer import unreadable
 from lemmabot.gate.rules import refusals
 from lemmabot.gate.splice import splice
+from lemmabot.gate.vacuity import smoke_tested
 from lemmabot.gate.verify import (
     Limits,
     compiled_library_calls,
@@ -89,8 +90,13 @@ async def examine(
     source: SourceFile,
     targets: Sequence[Declaration],
     limits: Limits = _NO_LIMITS,
+    *,
+    always_ask: bool = False,
 ) -> dict[str, Admission]:
-    """Judge several answers in one file. The program and the targets are the person's."""
+    """Judge several answers in one file. The program and the targets are the person's.
+
+    `always_ask` has Dafny run the smoke test even where nothing raises a suspicion.
+    """
     is_legacy = (await verifier.toolchain(program)).is_legacy
     after = program.with_source(source)
     cases, refused = await asyncio.to_thread(_read, program, after, targets, is_legacy)
@@ -120,7 +126,8 @@ async def examine(
             if await holds_in_isolation(verifier, after, case.new, needed, limits):
                 waits_for = ()
         admissions[case.target.qualified_name] = _conclude(after, case, run, errors, waits_for)
-    return admissions
+    tested = {case.target.qualified_name: case.new for case in cases}
+    return await smoke_tested(verifier, admissions, tested, always_ask=always_ask)
 
 
 def _read(

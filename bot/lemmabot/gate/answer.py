@@ -67,6 +67,8 @@ class Admission:
     """In the target and its helpers. They weaken nothing, but fail a default run of Dafny 4."""
     is_well_formed: bool = True
     """False if Dafny stopped at a parse or type error."""
+    is_contradictory: bool = False
+    """It was refused because it verifies only through a contradiction."""
 
     @property
     def source(self) -> SourceFile:

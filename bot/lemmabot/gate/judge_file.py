@@ -36,12 +36,16 @@ async def judge_answer(
             raise LemmabotError(f"{target.file}:{stray.line}: {stray} Correct that first.")
         findings = [_rejection(name, answer.path, found.line, found.message) for found in spliced]
     else:
-        admissions += (await examine(verifier, program, *spliced)).values()
+        admissions += (await examine(verifier, program, *spliced, always_ask=True)).values()
         findings = [found for one in admissions for found in _rejections(one, answer)]
     if admissions and not admissions[0].is_well_formed:
         findings += await _beside_syntax(verifier, program, admissions[0], answer)
-    if not findings and await is_vacuous(verifier, program, target, ask_all=True):
-        findings.append(_vacuity(target))
+    # If the contract alone proves `false`, it is at fault and the answer is not.
+    is_contradictory = bool(admissions) and admissions[0].is_contradictory
+    if (is_contradictory or not findings) and await is_vacuous(
+        verifier, program, target, ask_all=is_contradictory
+    ):
+        findings = [_vacuity(target)]
     operation = Operation(
         stable_id(target.file, name),
         name,
@@ -119,7 +123,8 @@ def _rejections(admission: Admission, answer: SourceFile) -> Iterator[Finding]:
     target = admission.target
     name, line = target.qualified_name, (counterpart(target, answer) or target).line
     if admission.status is not Status.FAILED:
-        yield from (_rejection(name, answer.path, line, reason) for reason in admission.reasons)
+        kind = Kind.CONTRADICTION if admission.is_contradictory else Kind.REJECTED
+        yield from (_rejection(name, answer.path, line, why, kind) for why in admission.reasons)
     for error in admission.diagnostics:
         place = _place_in(answer, admission, error)
         yield _rejection(name, *place, _explained(error, admission.program))
@@ -147,9 +152,11 @@ def _place_in(answer: SourceFile, admission: Admission, note: Note) -> tuple[str
     return answer.path, answer.line_of(token.start)
 
 
-def _rejection(name: str, file: str, line: int, message: str) -> Finding:
-    identity = stable_id(Kind.REJECTED, name, message)
-    return Finding(identity, Kind.REJECTED, Weight.BLOCKS, name, file, max(line, 1), message)
+def _rejection(
+    name: str, file: str, line: int, message: str, kind: Kind = Kind.REJECTED
+) -> Finding:
+    identity = stable_id(kind, name, message)
+    return Finding(identity, kind, Weight.BLOCKS, name, file, max(line, 1), message)
 
 
 def _vacuity(target: Declaration) -> Finding:

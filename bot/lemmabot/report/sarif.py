@@ -20,6 +20,7 @@ _RULES: dict[str, str] = {
     Kind.UNFINISHED: "A body is missing or is a placeholder",
     Kind.ASSUMPTION: "Something is trusted instead of proved",
     Kind.VACUOUS: "The preconditions contradict each other",
+    Kind.CONTRADICTION: "The proof rests on a contradiction",
     Kind.WEAK_CONTRACT: "A body that ignores its inputs meets the contract",
     Kind.CONTRACT_CHANGE: "A guarantee changed",
     Kind.REJECTED: "An answer does not honestly prove its target",

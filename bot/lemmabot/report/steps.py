@@ -30,6 +30,7 @@ _VERBS = {
     Kind.UNDECIDED: "Help the solver with",
     Kind.UNFINISHED: "Finish",
     Kind.VACUOUS: "Fix the preconditions of",
+    Kind.CONTRADICTION: "Remove the contradiction under",
     Kind.WEAK_CONTRACT: "Strengthen the contract of",
     Kind.REJECTED: "Rework",
 }
