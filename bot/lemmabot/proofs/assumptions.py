@@ -10,12 +10,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_in, may_be_empty
-from lemmabot.analysis.dependencies import dependencies, reach
+from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_in
+from lemmabot.analysis.dependencies import dependencies
 from lemmabot.analysis.earlier_code import called_code, code_before, without_message
 from lemmabot.analysis.fingerprints import ComparableContract
 from lemmabot.analysis.history import History
-from lemmabot.analysis.termination import cycles_through_refinement
+from lemmabot.analysis.termination import cycles_through_refinement, cycles_through_traits
+from lemmabot.analysis.trust import trust_through_type
 from lemmabot.analysis.unfinished import is_axiom, is_left_to_classes
 from lemmabot.cache import content_key
 from lemmabot.cancellation import checkpoint
@@ -98,11 +99,19 @@ def _all_in(
 
 
 def _circular(program: Program, found: Outline) -> Iterator[Escape]:
-    refining = (d for d in found.declarations if d.module and d.module.bases)
-    for declaration in (d for d in refining if d.kind.is_callable):
-        if way := next(cycles_through_refinement(program, declaration), None):
-            why = f"It calls itself {way}, and Dafny does not check that this ends"
-            yield Escape(EscapeKind.UNCHECKED, declaration, declaration.name_span, why, why)
+    for declaration in (d for d in found.declarations if d.kind.is_callable and d.body):
+        kind, ways = EscapeKind.UNCHECKED, list[str]()
+        if declaration.module and declaration.module.bases:
+            ways += cycles_through_refinement(program, declaration)
+        # A cycle through a trait passes through an override, so it is reported there.
+        owner = declaration.parent
+        if not ways and owner and owner.kind.is_type and owner.bases and declaration.ensures:
+            ways += cycles_through_traits(program, declaration)
+            if declaration.kind is DeclarationKind.METHOD:
+                kind = EscapeKind.NONTERMINATION
+        if ways:
+            why = f"It calls itself {ways[0]}, and Dafny does not check that this ends"
+            yield Escape(kind, declaration, declaration.name_span, why, why)
 
 
 def _bodiless(
@@ -126,16 +135,15 @@ def _why_trusted(program: Program, declaration: Declaration, refined: Collection
         return ""
     if declaration.kind is DeclarationKind.ITERATOR:
         return "An iterator without a body is taken to meet its contract"
-    if declaration.ensures and owner and owner.kind.is_type and owner.attribute("extern"):
+    is_extern = owner and owner.kind.is_type and owner.attribute("extern")
+    if is_extern and declaration.ensures:
         return "Its class is `{:extern}`, so its contract is trusted"
     is_undefined_value = (declaration.kind.is_function and not declaration.ensures) or (
         declaration.kind is DeclarationKind.CONST
         and all(token.text != ":=" for token in declaration.tokens)
         and not (owner and owner.kind.is_type and "static" not in declaration.modifiers)
     )
-    if is_undefined_value and any(map(may_be_empty, reach(program, declaration))):
-        return "It has no definition, so it takes on trust that its type has a value"
-    return ""
+    return trust_through_type(program, declaration) if is_undefined_value or is_extern else ""
 
 
 class _Fingerprint:

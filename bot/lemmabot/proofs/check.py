@@ -12,7 +12,7 @@ from lemmabot.config import Config
 from lemmabot.dafny.run.dafny4 import EXACT_FILTER_SINCE
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.errors import LemmabotError
-from lemmabot.findings import Finding
+from lemmabot.findings import Finding, Kind
 from lemmabot.proofs import counts
 from lemmabot.proofs.affected_files import AffectedFiles, select
 from lemmabot.proofs.assumptions import find_assumptions
@@ -21,9 +21,10 @@ from lemmabot.proofs.change import read_change
 from lemmabot.proofs.contract_changes import judge_changes, removed_guarantees
 from lemmabot.proofs.costs import cost_notes
 from lemmabot.proofs.debt import restated_debt
+from lemmabot.proofs.new_proofs import judge_new_proofs
 from lemmabot.proofs.new_warnings import new_warnings
 from lemmabot.proofs.plan import Batch, batches_with_shortcuts, whole_batches
-from lemmabot.proofs.reliance import conditional_proofs, with_dependents
+from lemmabot.proofs.reliance import with_dependents
 from lemmabot.proofs.settings_changes import (
     ignored_options,
     loosened_settings,
@@ -61,7 +62,7 @@ async def check_proofs(
 
     gathered = _Gathered(breakdowns=[*selection.breakdowns, *(r.breakdown for r in results)])
     await asyncio.gather(
-        gathered.add(_examine_contracts(results, history, verifier, cache)),
+        gathered.add(_probe(verification, results, cache, gathered)),
         gathered.add(cost_notes(verification, results)),
         gathered.add(explain_breakage(verifier, results, history)),
     )
@@ -83,10 +84,11 @@ async def _plan(
     return await asyncio.to_thread(batches_with_shortcuts, units, filtering)
 
 
-async def _examine_contracts(
-    results: Sequence[BatchResult], history: History, verifier: Verifier, cache: Cache
-) -> list[Finding]:
-    """Compare each contract with the base's, and look for vacuous ones."""
+async def _probe(
+    verification: Verification, results: Sequence[BatchResult], cache: Cache, gathered: _Gathered
+) -> None:
+    """Compare contracts with the base's, and look for contradictions. The probes share runs."""
+    verifier, history = verification.verifier, await verification.history
     programs = {
         d: result.batch.program if result.has_other_files else history.subjects[d].program
         for result in results
@@ -96,9 +98,18 @@ async def _examine_contracts(
     dialects = {program: await verifier.dialect(program) for program in set(programs.values())}
     async with asyncio.TaskGroup() as group:
         prober = Prober(verifier, cache, group)
-        changes = group.create_task(judge_changes(prober, verifier, programs, dialects, history))
-        vacuous = group.create_task(find_vacuous(prober, programs, history))
-    return [*changes.result(), *vacuous.result()]
+        await asyncio.gather(
+            gathered.add(judge_changes(prober, verifier, programs, dialects, history)),
+            gathered.add(find_vacuous(prober, programs, history)),
+            gathered.add(judge_new_proofs(verification, prober, results, programs)),
+        )
+    # Contradictory preconditions fail the smoke test too, and are the better explanation.
+    vacuous = {(f.file, f.name) for f in gathered.findings if f.kind is Kind.VACUOUS}
+    gathered.findings = [
+        finding
+        for finding in gathered.findings
+        if finding.kind is not Kind.CONTRADICTION or (finding.file, finding.name) not in vacuous
+    ]
 
 
 def _sum_up(
@@ -115,7 +126,6 @@ def _sum_up(
     failing = {finding.name for result in results for finding in result.findings}
     findings += with_dependents([*assumptions, *unfinished.items()], history)
     if scope.base is not None:
-        findings += conditional_proofs(history, findings)
         findings += (f for f in restated_debt(unfinished, history) if f.name not in failing)
     # While a file cannot be read, what seems to be gone from it may only be out of sight.
     unreadable = {scope.base_path(path) for path in verification.newly_rejected}

@@ -7,9 +7,8 @@ from functools import cached_property
 
 from lemmabot.analysis.dependencies import Edge, dependencies
 from lemmabot.analysis.history import History
-from lemmabot.analysis.trust import reliance
 from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.findings import Finding, Weight
 from lemmabot.text import some_of
 
 
@@ -48,29 +47,6 @@ def with_dependents(
         resting = users.resting_on(declaration) if declaration and matters else []
         more = f" Resting on it: {listed(resting)}." if resting else ""
         yield replace(finding, message=finding.message + more)
-
-
-def conditional_proofs(history: History, findings: Sequence[Finding]) -> Iterator[Finding]:
-    """Note the new proofs that lean on old debt. That does not block, but is not a proof either."""
-    failing = {(f.file, f.name) for f in findings if f.weight is Weight.BLOCKS and not f.new}
-    reported = {(f.file, f.name) for f in findings if f.weight is not Weight.NOTE and f.new}
-    for declaration, subject in history.subjects.items():
-        if not (declaration.body and history.is_edited(declaration) and subject.form.ensures):
-            continue
-        found = reliance(subject.program, [declaration])
-        unproved = [
-            used
-            for used in found.declarations
-            if used != declaration and (place := (used.file, used.qualified_name)) not in reported
-            if place in failing or used in found.unproved
-        ]
-        if unproved:
-            name, file, line = declaration.qualified_name, declaration.file, declaration.line
-            message = (
-                f"It is proved only if {listed(unproved)} holds, which the base left unproved."
-            )
-            identity = stable_id(Kind.ASSUMPTION, name, message)
-            yield Finding(identity, Kind.ASSUMPTION, Weight.NOTE, name, file, line, message)
 
 
 def listed(declarations: Iterable[Declaration]) -> str:

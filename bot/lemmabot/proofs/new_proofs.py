@@ -1,0 +1,201 @@
+"""Judge what each new or edited proof rests on: a contradiction, an unproved lemma, or an axiom."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from lemmabot.analysis.assumptions import EscapeKind, escapes_of
+from lemmabot.analysis.fingerprints import ComparableContract
+from lemmabot.analysis.history import History
+from lemmabot.analysis.probes.runner import Prober
+from lemmabot.analysis.probes.smoke import Smoke, smoke_test
+from lemmabot.analysis.trust import reliance
+from lemmabot.analysis.unfinished import gap_of
+from lemmabot.dafny.project.load import exclusion
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.result import ProofOutcome, RunStatus
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.decision import Decision
+from lemmabot.errors import LemmabotError
+from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.proofs.reliance import listed
+from lemmabot.proofs.verification import BatchResult, Verification
+
+_NOT_PROVED = (ProofOutcome.FAILED, ProofOutcome.UNDECIDED)
+_TAKEN_ON_TRUST = (
+    EscapeKind.AXIOM,
+    EscapeKind.ASSUME,
+    EscapeKind.UNCHECKED,
+    EscapeKind.BODILESS_STATEMENT,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _Proof:
+    subject: ComparableContract
+    program: Program
+    used: Sequence[Declaration]
+    gained: Sequence[Declaration]
+    """All that it can use, less what the base's proof of the same contract could."""
+    unfinished: Collection[Declaration]
+    """Those of `used` that have no body, or a placeholder."""
+
+    @property
+    def declaration(self) -> Declaration:
+        return self.subject.declaration
+
+
+async def judge_new_proofs(
+    verification: Verification,
+    prober: Prober,
+    results: Sequence[BatchResult],
+    programs: Mapping[Declaration, Program],
+) -> list[Finding]:
+    """`programs` has the program in which Dafny read each declaration."""
+    history = await verification.history
+    proofs = await asyncio.to_thread(lambda: list(_new_proofs(results, programs, history)))
+    unproved = await _unproved(verification, proofs, results)
+    # A lemma that fails is often false. That cause is reported, and not the contradiction.
+    smoke = await _smoke_test(prober, [p for p in proofs if unproved.isdisjoint(p.gained)])
+    refuted = {d for d, found in smoke.items() if found.contradiction.is_found is Decision.YES}
+    if refuted:  # perhaps through debt that the base's proof used too
+        proofs = [replace(p, gained=p.used) if p.declaration in refuted else p for p in proofs]
+        unproved = await _unproved(verification, proofs, results)
+    sound = {p.declaration: p for p in proofs if unproved.isdisjoint(p.gained)}
+    findings = [_contradiction(sound[d].subject, smoke[d]) for d in smoke if d in sound]
+    if verification.scope.base is not None:
+        findings += _on_old_debt(proofs, unproved - _blocking(results, unproved))
+        for proof in (sound[d] for d in sound if d not in smoke):
+            findings += filter(None, (_on_old_axioms(proof, history), _good_news(proof, history)))
+    return findings
+
+
+def _new_proofs(
+    results: Sequence[BatchResult], programs: Mapping[Declaration, Program], history: History
+) -> Iterator[_Proof]:
+    proved = {
+        declaration: None
+        for result in results
+        for declaration in result.batch.declarations
+        if declaration.kind.is_callable and declaration.body and declaration in programs
+        if result.run and result.run.outcome(declaration).holds
+        if declaration not in result.unfinished
+    }
+    for declaration in filter(history.is_edited, proved):
+        subject, program = history.subjects[declaration], programs[declaration]
+        found = reliance(program, [declaration])
+        used = [d for d in found.declarations if d not in subject.lineage]
+        known = set(_used_on_base(subject, history))
+        gained = [d for d in used if d.qualified_name not in known]
+        unfinished = [d for d in found.unproved if not d.body or (d.body_tokens and gap_of(d, ()))]
+        yield _Proof(subject, program, used, gained, unfinished)
+
+
+def _used_on_base(subject: ComparableContract, history: History) -> Iterator[str]:
+    """Yield the head's names of what the base's proof used, if it proved as much."""
+    before = history.earlier.get(subject.declaration)
+    if before and history.promises_no_more(subject.declaration):
+        for used in reliance(before.program, [before.declaration]).declarations:
+            yield history.later.get(used, used).qualified_name
+
+
+async def _unproved(
+    verification: Verification, proofs: Sequence[_Proof], results: Sequence[BatchResult]
+) -> set[Declaration]:
+    """Return what they gained that is unfinished or fails. Dafny is asked about the unseen ones."""
+    runs = [result.run for result in results if result.run and result.is_finished]
+    failing = {used for proof in proofs for used in proof.gained if used in proof.unfinished}
+    unseen: dict[Declaration, Program] = {}
+    for proof in filter(_promises_something, proofs):
+        for used in (d for d in proof.gained if d.body and d.ensures and d not in proof.unfinished):
+            outcomes = {run.outcome(used) for run in runs if used.file in run.inputs}
+            if not outcomes.isdisjoint(_NOT_PROVED):
+                failing.add(used)
+            elif ProofOutcome.PROVED not in outcomes and not _is_axiom(used):
+                unseen.setdefault(used, proof.program)
+    asked: dict[Program, list[Declaration]] = defaultdict(list)
+    for used, program in unseen.items() if verification.scope.base else ():
+        if not exclusion(verification.scope.head, verification.config, used.file):
+            asked[program].append(used)
+    for program, only in asked.items():
+        run = await verification.verifier.run(program, only=only)
+        if run.ending is not RunStatus.FINISHED:
+            raise LemmabotError(f"Dafny gave no verdict on {listed(only)}, which new proofs use.")
+        failing.update(used for used in only if run.outcome(used) in _NOT_PROVED)
+    return failing
+
+
+def _blocking(results: Sequence[BatchResult], among: Collection[Declaration]) -> set[Declaration]:
+    """Return those that fail the check themselves."""
+    findings = (f for result in results for f in (*result.findings, *result.unfinished.values()))
+    places = {(f.file, f.name) for f in findings if f.new and f.weight is Weight.BLOCKS}
+    return {d for d in among if (d.file, d.qualified_name) in places}
+
+
+async def _smoke_test(prober: Prober, proofs: Sequence[_Proof]) -> dict[Declaration, Smoke]:
+    batches: dict[Program, list[Declaration]] = defaultdict(list)
+    for proof in proofs:
+        batches[proof.program].append(proof.declaration)
+    answers = await asyncio.gather(*(smoke_test(prober, *batch) for batch in batches.items()))
+    return {declaration: smoke for found in answers for declaration, smoke in found.items()}
+
+
+def _on_old_debt(proofs: Sequence[_Proof], debt: set[Declaration]) -> Iterator[Finding]:
+    """Of new proofs that build on each other, only the first to use the debt is asked about."""
+    using = {p: debt.intersection(p.gained) for p in proofs if _promises_something(p)}
+    using = {proof: used for proof, used in using.items() if used}
+    for proof, used in using.items():
+        below = (p for p in using if p.declaration in proof.gained)
+        asked = {d for p in below if proof.declaration not in p.gained for d in using[p]}
+        if own := sorted(used - asked, key=lambda d: d.qualified_name):
+            message = (
+                f"It is proved only if {listed(own)} holds, which the base left unproved. "
+                "Prove that first."
+            )
+            names = [d.qualified_name for d in own]
+            yield _about(proof.subject, Kind.ASSUMPTION, Weight.NEEDS_ACCEPTING, message, names)
+
+
+def _on_old_axioms(proof: _Proof, history: History) -> Finding | None:
+    """A new axiom is a finding itself, and names what rests on it."""
+    axioms = filter(_is_axiom, proof.gained)
+    old = [d for d in axioms if d not in history.subjects or not history.is_edited(d)]
+    if not (old and _promises_something(proof)):
+        return None
+    message = f"Its proof uses {listed(old)}, which is taken on trust."
+    return _about(proof.subject, Kind.ASSUMPTION, Weight.NOTE, message, message)
+
+
+def _good_news(proof: _Proof, history: History) -> Finding | None:
+    subject, before = proof.subject, history.earlier.get(proof.declaration)
+    if not (before and _is_axiom(before.declaration) and before.form.ensures):
+        return None
+    if escapes_of(proof.declaration) or not subject.form.implies(before.form):
+        return None
+    message = "It was taken on trust, and is now proved."
+    return replace(_about(subject, Kind.ASSUMPTION, Weight.NOTE, message, message), good_news=True)
+
+
+def _is_axiom(declaration: Declaration) -> bool:
+    """Return whether it is marked as one, or assumes part of its proof. An extern is neither."""
+    kinds = {escape.kind for escape in escapes_of(declaration)}
+    return EscapeKind.EXTERN not in kinds and not kinds.isdisjoint(_TAKEN_ON_TRUST)
+
+
+def _promises_something(proof: _Proof) -> bool:
+    return bool(proof.subject.form.ensures or proof.subject.constrained_results)
+
+
+def _contradiction(subject: ComparableContract, smoke: Smoke) -> Finding:
+    if smoke.contradiction.is_found is Decision.YES:
+        return _about(subject, Kind.CONTRADICTION, Weight.BLOCKS, smoke.message, "smoke")
+    return _about(subject, Kind.UNDECIDED, Weight.NOTE, smoke.message, "smoke")
+
+
+def _about(
+    subject: ComparableContract, kind: Kind, weight: Weight, message: str, cause: object
+) -> Finding:
+    own = subject.declaration
+    identity = stable_id(kind, own.qualified_name, subject.meaning, cause)
+    return Finding(identity, kind, weight, own.qualified_name, own.file, own.line, message)
