@@ -16,6 +16,7 @@ from lemmabot.errors import LemmabotError
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
 SUBMODULE_LIST = ".gitmodules"
+LEMMASCRIPT_LIST = "LemmaScript-files.txt"
 
 
 class UnreadableFile(LemmabotError):
@@ -129,6 +130,8 @@ class FileSelection:
     """Dafny files to leave alone even if the change affects them, as other paths were named."""
     whole_files: bool = False
     """Verify the affected files whole, even after an edit to comments or to one lemma's body."""
+    targets: tuple[str, ...] = ()
+    """Judge only the declarations of these names, changed or not, and excuse nothing in them."""
 
     @property
     def dafny_paths(self) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ import tomlkit
 
 from lemmabot.acceptances import DEFAULT_FOLDER
 from lemmabot.config import OptionValue
+from lemmabot.dafny.project import lemmascript
 from lemmabot.dafny.project.dfyconfig import beside
 from lemmabot.dafny.project.file_index import file_index
 from lemmabot.dafny.project.membership import projects_of
@@ -67,6 +68,8 @@ class FirstSettings:
             yield f"  {pin.file} names {pin.version}, which was not taken."
         if projects := [project.path for project in projects_of(self.tree).readable]:
             yield f"Project files, which lemmabot reads as they are: {some_of(projects)}."
+        if lists := lemmascript.lists_among(self.tree.paths):
+            yield f"Each file's own limit and flags are read from {some_of(lists)}."
         yield from self._about_options()
         if SUBMODULE_LIST in self.tree.paths:
             yield "It has submodules. Options that only their scripts give need them checked out."
@@ -96,6 +99,8 @@ class FirstSettings:
     def _as_settings(self, flags: Mapping[str, OptionValue]) -> dict[str, OptionValue]:
         """A project file's own options must not be overridden by those of some script."""
         stated = {name for project in projects_of(self.tree).readable for name in project.options}
+        for listed in lemmascript.lists_among(self.tree.paths):
+            stated.update(*lemmascript.entries(self.tree, listed).values())
         options = {name: value for name, value in sorted(flags.items()) if name not in stated}
         if "resource-limit" in options and parse_version(self.version) < PLAIN_UNITS_SINCE:
             options["resource-limit"] = int(options["resource-limit"]) * 1000

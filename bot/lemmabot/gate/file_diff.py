@@ -27,6 +27,8 @@ class FileDiff:
     additions: list[Declaration] = field(default_factory=list)
     """New declarations, of any kind; the members of a new module or type are not listed."""
     refusals: list[Refusal] = field(default_factory=list)
+    whole_files: tuple[SourceFile, SourceFile] | None = None
+    """The person's and the answer's, unless the answer is an excerpt."""
 
 
 def compare_file(
@@ -42,6 +44,7 @@ def compare_file(
         for declaration in new.declarations
     }
     found = _compare(old, new, pairs, targets, may_abridge=False)
+    found.whole_files = before, after
     missing = {declaration for waiting in unmatched.values() for declaration in waiting}
     found.refusals += [
         Refusal(f"The answer leaves out {describe(declaration)}.")

@@ -19,6 +19,7 @@ from lemmabot.dafny.syntax.statements import Definition
 from lemmabot.dafny.syntax.walk import walk
 from lemmabot.gate.answer import Refusal, refusal_at
 from lemmabot.gate.file_diff import FileDiff, describe
+from lemmabot.gate.generated_lines import lost_lines
 from lemmabot.gate.header_diff import TARGET_HINTS, needs_repair, new_decreases
 from lemmabot.gate.proof_only import executable_change
 
@@ -48,6 +49,8 @@ def refusals(program: Program, comparison: FileDiff) -> list[Refusal]:
         found += _target_refusals(before, after, known)
     for addition in comparison.additions:
         found += _addition_refusals(program, addition, known)
+    if (files := comparison.whole_files) and (generated := program.generated.get(files[0].path)):
+        found += lost_lines(generated, *files)
     return list(dict.fromkeys(found))[:MAX_REFUSALS]
 
 

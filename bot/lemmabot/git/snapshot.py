@@ -11,6 +11,7 @@ from lemmabot.errors import LemmabotError
 from lemmabot.git.objects import LINK_MODE, SUBMODULE_MODE, TreeEntry, list_files, read_blobs
 from lemmabot.git.process import Git, GitFailed
 from lemmabot.tree import (
+    LEMMASCRIPT_LIST,
     MAX_FILE_BYTES,
     SUBMODULE_LIST,
     Content,
@@ -23,6 +24,7 @@ from lemmabot.tree import (
 )
 
 MAX_TOTAL_BYTES = 256 * 1024 * 1024
+_ABOUT_INPUTS = (".toml", SUBMODULE_LIST, LEMMASCRIPT_LIST, ".dfy.gen")
 _MAX_LINK_HOPS = 16
 _MAX_LINKED_FILES = 50_000
 _MAX_SUBMODULE_DEPTH = 4
@@ -56,7 +58,7 @@ class Snapshot:
 def matters(path: str, patterns: Sequence[str]) -> bool:
     """Return whether lemmabot may read a file. `patterns` name requirement and mapping files."""
     is_input = is_dafny(path) or is_compiled_library(path)
-    return is_input or path.endswith((".toml", SUBMODULE_LIST)) or matches_any(path, patterns)
+    return is_input or path.endswith(_ABOUT_INPUTS) or matches_any(path, patterns)
 
 
 async def take_snapshot(repository: GitFolder, patterns: Sequence[str], depth: int = 0) -> Snapshot:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from lemmabot.config import CONFIG_PATH, Config, load_config
+from lemmabot.dafny.project import lemmascript
 from lemmabot.dafny.project.dfyconfig import is_project_file
 from lemmabot.dafny.project.difference import reads_the_same
 from lemmabot.dafny.project.file_index import file_index
@@ -233,7 +234,7 @@ class _Selector:
         return False
 
     def _reconfigured(self, tree: Tree) -> list[str]:
-        """Return the files of each project whose project file or compiled library changed."""
+        """Return the files of each project whose project file, list or library changed."""
         changed = {path for path in self._changed if not is_dafny(path)}
         projects = projects_of(tree)
         edited = [
@@ -242,7 +243,8 @@ class _Selector:
             if not changed.isdisjoint(projects.compiled_libraries(project))
             or any(not changed.isdisjoint(u.sources) for u in projects.with_libraries(project))
         ]
-        return governed_by(tree, edited)
+        lists = (lemmascript.entries(tree, name) for name in lemmascript.lists_among(changed))
+        return [*governed_by(tree, edited), *(path for listed in lists for path in listed)]
 
 
 def _load(

@@ -6,14 +6,15 @@ from typing import Any
 
 from lemmabot.analysis.history import History
 from lemmabot.config import CONFIG_PATH, Config, load_config
+from lemmabot.dafny.project import lemmascript
 from lemmabot.dafny.project.dfyconfig import ProjectFile
 from lemmabot.dafny.project.membership import projects_of
-from lemmabot.dafny.project.options import checked_options
+from lemmabot.dafny.project.options import checked_options, is_known
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.affected_files import AffectedFiles
 from lemmabot.text import some_of
-from lemmabot.tree import FileSelection, Tree, is_dafny
+from lemmabot.tree import LEMMASCRIPT_LIST, FileSelection, Tree, is_dafny
 
 _LOOSE_WHEN_SET = (
     *("allow-axioms", "allow-external-contracts", "allow-warnings", "boogie", "filter-position"),
@@ -53,7 +54,7 @@ def loosened_settings(scope: FileSelection, config: Config) -> list[Finding]:
 
     Raises LemmabotError if it breaks the settings, which would break the next check.
     """
-    if scope.base is None or not any(path.endswith(".toml") for path in scope.paths):
+    if scope.base is None or not any(p.endswith((".toml", LEMMASCRIPT_LIST)) for p in scope.paths):
         return []
     old, new = _Settings(scope.base, config), _Settings(scope.head, config)
     if CONFIG_PATH in scope.paths:
@@ -106,12 +107,15 @@ def moved_under_looser_options(history: History) -> Iterator[Finding]:
 
 
 def ignored_options(scope: FileSelection, selection: AffectedFiles) -> dict[str, str]:
-    """Return, for each project file in use that has any, the options that Dafny was not given."""
+    """Return the options that Dafny was not given, by the project file or list that has them."""
     paths = dict.fromkeys(filter(None, (unit.program.project for unit in selection.units)))
+    ignored = {p.path: [*p.ignored_options] for p in map(projects_of(scope.head).read, paths)}
+    for name, written in (lemmascript.entry_for(scope.head, unit.path) for unit in selection.units):
+        ignored.setdefault(name, []).extend(key for key in written if not is_known(key))
     return {
-        project.path: f"Dafny was not given {some_of(project.ignored_options)}"
-        for project in map(projects_of(scope.head).read, paths)
-        if project.ignored_options
+        file: f"Dafny was not given {some_of(list(dict.fromkeys(names)))}"
+        for file, names in ignored.items()
+        if names
     }
 
 
@@ -134,6 +138,8 @@ def _option_changes(old: _Settings, new: _Settings, path: str) -> Iterator[tuple
         if project := now or then:
             written = (found.written_options if found else {} for found in (then, now))
             yield from ((project.path, change) for change in _looser(*written))
+    (old_list, had), (new_list, has) = (lemmascript.entry_for(s.tree, path) for s in (old, new))
+    yield from ((new_list or old_list, change) for change in _looser(had, has))
     changes = _looser(old.config.dafny_for(path).options, new.config.dafny_for(path).options)
     yield from ((CONFIG_PATH, change) for change in changes)
 

@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import cache, lru_cache
 
 from lemmabot.config import CONFIG_PATH, Config, OptionValue
+from lemmabot.dafny.project import lemmascript
 from lemmabot.dafny.project.dfyconfig import ProjectFile, beside
 from lemmabot.dafny.project.file_index import file_index
 from lemmabot.dafny.project.file_summary import FileSummary
@@ -156,7 +157,7 @@ class Loader:
         self, path: str, project: ProjectFile | None
     ) -> tuple[dict[str, OptionValue], str | None]:
         own = self.config.dafny_for(path)
-        inherited = project.options if project else {}
+        inherited = (project.options if project else {}) | lemmascript.options_for(self.tree, path)
         return inherited | checked_options(own.options, CONFIG_PATH), own.version
 
     def _program(
@@ -177,6 +178,7 @@ class Loader:
                 self._library_projects(project, files, options) if project else ()
             ),
             project=project.path if project else "",
+            generated=lemmascript.generated_texts(self.tree, files),
             shortfall=next(_shortfalls(self.tree, project, _missing_includes(files)), ""),
         )
 

@@ -42,6 +42,8 @@ class Program:
     library_projects: tuple[LibraryProject, ...] = ()
     project: str = ""
     """The project file that gave it its options, if one did."""
+    generated: Mapping[str, SourceFile] = field(default_factory=dict)
+    """For each file that LemmaScript wrote, the text that it may only add lines to."""
     shortfall: str = ""
     """Why Dafny cannot read it in this checkout, with the next step: a submodule is absent."""
 
