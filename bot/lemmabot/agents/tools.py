@@ -5,7 +5,7 @@ None writes to the project, accepts a finding or calls a model.
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -52,6 +52,7 @@ class Tools:
         base: Annotated[
             str, Field(description="A git revision. By default, HEAD when the session began")
         ] = "",
+        path: Annotated[str, Field(description="The file or folder that has the targets")] = "",
     ) -> Verdict:
         """Judge your change: is it proved, with no weaker contract and nothing newly assumed?
 
@@ -62,6 +63,10 @@ class Tools:
             scope = await work_tree_scope(self.root, reference)
         else:
             scope = await self._files("")
+        if targets and path:
+            wanted = (await self._files(path)).paths
+            scope = replace(scope, unasked=frozenset(scope.head.paths).difference(wanted))
+        scope = replace(scope, targets=targets)
         engine = self.engine_for(load_config(scope.base or scope.head))
         return Verdict.of(await pipeline.check_proofs(engine, scope))
 

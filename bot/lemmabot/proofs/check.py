@@ -30,6 +30,7 @@ from lemmabot.proofs.settings_changes import (
     loosened_settings,
     moved_under_looser_options,
 )
+from lemmabot.proofs.targets import Targets, read_targets
 from lemmabot.proofs.unverified_files import unverified_files
 from lemmabot.proofs.vacuity import find_vacuous
 from lemmabot.proofs.verification import BatchResult, Verification
@@ -54,20 +55,22 @@ class _Gathered:
 async def check_proofs(
     scope: FileSelection, config: Config, verifier: Verifier, cache: Cache
 ) -> ProofsResult:
-    selection = await asyncio.to_thread(select, scope, config)
-    batches = await _plan(selection, scope, config, verifier)
+    targets = await read_targets(scope, config, verifier) if scope.targets else None
+    selection = targets.selection if targets else await asyncio.to_thread(select, scope, config)
+    batches = targets.batches if targets else await _plan(selection, scope, config, verifier)
     reading = asyncio.ensure_future(asyncio.to_thread(read_change, selection))
     verification = Verification(scope, config, verifier, reading)
     results, history = await asyncio.gather(verification.of_all(batches), reading)
 
     gathered = _Gathered(breakdowns=[*selection.breakdowns, *(r.breakdown for r in results)])
     await asyncio.gather(
-        gathered.add(_probe(verification, results, cache, gathered)),
+        gathered.add(_probe(verification, results, cache, gathered, targets)),
         gathered.add(cost_notes(verification, results)),
         gathered.add(explain_breakage(verifier, results, history)),
     )
     await gathered.add(asyncio.to_thread(loosened_settings, scope, config))
-    return await asyncio.to_thread(_sum_up, verification, selection, results, history, gathered)
+    result = await asyncio.to_thread(_sum_up, verification, selection, results, history, gathered)
+    return targets.judge(result, results, gathered.findings) if targets else result
 
 
 async def _plan(
@@ -85,7 +88,11 @@ async def _plan(
 
 
 async def _probe(
-    verification: Verification, results: Sequence[BatchResult], cache: Cache, gathered: _Gathered
+    verification: Verification,
+    results: Sequence[BatchResult],
+    cache: Cache,
+    gathered: _Gathered,
+    targets: Targets | None,
 ) -> None:
     """Compare contracts with the base's, and look for contradictions. The probes share runs."""
     verifier, history = verification.verifier, await verification.history
@@ -96,10 +103,12 @@ async def _probe(
         for d in result.batch.declarations
     }
     dialects = {program: await verifier.dialect(program) for program in set(programs.values())}
+    # A target's helpers may promise what they like, so long as it is proved from them.
+    compared = {d: program for d, program in programs.items() if not targets or d in targets.named}
     async with asyncio.TaskGroup() as group:
         prober = Prober(verifier, cache, group)
         await asyncio.gather(
-            gathered.add(judge_changes(prober, verifier, programs, dialects, history)),
+            gathered.add(judge_changes(prober, verifier, compared, dialects, history)),
             gathered.add(find_vacuous(prober, programs, history)),
             gathered.add(judge_new_proofs(verification, prober, results, programs)),
         )

@@ -21,9 +21,13 @@ class Batch:
     only: tuple[Declaration, ...] | None = None
     """After an edit to one lemma's body, what has to be verified. None asks for everything."""
     needs_dafny: bool = True
+    is_for_targets: bool = False
+    """Nothing but `only` is judged, and the base excuses no failure."""
 
     @property
     def declarations(self) -> list[Declaration]:
+        if self.is_for_targets:
+            return list(self.only or ())
         return [d for unit in self.units for d in unit.outline.declarations]
 
 

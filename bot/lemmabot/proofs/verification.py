@@ -83,7 +83,7 @@ class Verification:
             return [await self._judge_proofs(batch, run)]
         files = [unit.path for unit in batch.units]
         failures = await asyncio.to_thread(failures_in, batch.program, run, files)
-        on_base = await self._resolve_base(batch, failures)
+        on_base = None if batch.is_for_targets else await self._resolve_base(batch, failures)
         # Some projects verify from one root, and their other files never resolved alone.
         if on_base != [] and (result := await self._verify_from_root(batch, cores)):
             return [result]
@@ -165,7 +165,7 @@ class Verification:
             for failure in await asyncio.to_thread(failures_in, batch.program, run, files)
             if not _is_new(result.unfinished, failure)
         ]
-        bases = await self._verify_base(batch, failures, history)
+        bases = {} if batch.is_for_targets else await self._verify_base(batch, failures, history)
         by_name: dict[str, list[ProofFailure]] = defaultdict(list)
         for failure in (failure for failure in failures if not failure.is_warning):
             by_name[failure.finding.name].append(failure)

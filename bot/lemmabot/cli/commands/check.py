@@ -12,6 +12,7 @@ from lemmabot.cli.options import Accepted, AsJson, Base, Debt, Sarif, Settings, 
 from lemmabot.cli.output import finish
 from lemmabot.cli.progress import progress
 from lemmabot.cli.project import open_project, require_dafny
+from lemmabot.errors import LemmabotError
 
 
 def check(
@@ -19,6 +20,14 @@ def check(
         list[Path] | None, typer.Argument(help="Files or folders. By default, this folder.")
     ] = None,
     base: Base = None,
+    target: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="Pass only if this is proved now, no weaker, and on nothing newly assumed. "
+            "No debt or acceptance counts. May be repeated.",
+        ),
+    ] = None,
     everything: Annotated[
         bool, typer.Option("--all", help="Verify every file whole, whatever changed.")
     ] = False,
@@ -37,7 +46,12 @@ def check(
         open_project(paths or [], base=base, settings=settings, accepted=accepted)
     )
     require_dafny(project, paths or [])
-    project = project.switching_on(all=everything or sarif is not None, stability=stability)
+    if target and everything:
+        raise LemmabotError("--target judges some declarations, and --all every one. Give one.")
+    whole = everything or (sarif is not None and not target)
+    project = project.switching_on(all=whole, stability=stability)
+    if target:
+        project = replace(project, scope=replace(project.scope, targets=(*target,)), acceptances=())
     with progress("Verifying"):
         proofs = asyncio.run(pipeline.check_proofs(project.engine, project.scope))
     report = replace(project.report(proofs), lists_debt=debt, is_verbose=verbose)
