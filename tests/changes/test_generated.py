@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks.harness import toolchain
-from benchmarks.oracle.changes import EDITS_OF_A_BASE, changes_of
+from benchmarks.oracle.changes import EDITS_OF_A_BASE, Change, changes_of
+from benchmarks.oracle.shortcuts import disturbed_by
 from benchmarks.oracle.trial import Result, checking_against, try_change
 from benchmarks.plain import Oracle
 from lemmabot.cache import MemoryCache
@@ -42,10 +43,24 @@ def test_check_fails_wherever_plain_dafny_newly_does(seed, count):
     changes = first(count, seed, is_legacy=toolchain().is_legacy)
 
     with checking_against(changes[0].base, CHECKOUT) as check:
-        trials = [try_change(change, oracle, check) for change in changes]
+        trials = [try_change(change, oracle, check, whole=False) for change in changes]
 
     assert [trial for trial in trials if trial.result.is_fault] == []
     breaking = changes[[trial.result for trial in trials].index(Result.CAUGHT)]
     asks = {"findings": [{"new": True, "weight": "needs-accepting"}], "breakdowns": []}
-    assert try_change(breaking, oracle, lambda _: (0, asks)).result is Result.WRONG_PASS
-    assert try_change(breaking, oracle, lambda _: (1, asks)).result is Result.ONLY_ASKS
+    assert try_change(breaking, oracle, lambda *_: (0, asks)).result is Result.WRONG_PASS
+    assert try_change(breaking, oracle, lambda *_: (1, asks)).result is Result.ONLY_ASKS
+
+
+@pytest.mark.dafny4
+def test_a_shortcut_that_skipped_a_changed_query_would_be_seen(monkeypatch):
+    text = b"function F(x: int): int { x + %d }\nlemma L(x: int) ensures F(x) > x { %s }\n"
+    base, proof, definition = (
+        {"src/a.dfy": text % parts} for parts in ((1, b""), (1, b"assert x == x;"), (2, b""))
+    )
+    cache = MemoryCache()
+
+    assert disturbed_by(Change((), base, proof), cache) == []
+    assert disturbed_by(Change((), base, definition), cache) is None
+    monkeypatch.setattr("benchmarks.oracle.shortcuts.reads_the_same", lambda *_: True)
+    assert disturbed_by(Change((), base, definition), cache) == ["L"]
