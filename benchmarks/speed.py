@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import harness, service_kills, service_load, speed_growth, speed_real
+from benchmarks import harness, service_kills, service_load, speed_agents, speed_growth, speed_real
 from benchmarks.speed_tools import Bench, Figure
 
 ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
@@ -22,6 +22,9 @@ ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "commit": speed_real.passing_commits,
     "type-error": speed_real.type_error,
     "synthesize": speed_real.empty_proof,
+    "target": speed_agents.one_target,
+    "hook": speed_agents.hook_events,
+    "tools": speed_agents.reading_tools,
     "growth": speed_growth.ten_times_the_input,
     "latency": service_load.webhook_to_check,
     "push": service_load.newer_push,
@@ -54,7 +57,8 @@ def main() -> int:
         bench = Bench(
             Path(folder), toolchain, size, arguments.seed, arguments.clones, arguments.only
         )
-        is_real = {name: row.__module__ == speed_real.__name__ for name, row in ROWS.items()}
+        on_clones = (speed_real.__name__, speed_agents.__name__)
+        is_real = {name: row.__module__ in on_clones for name, row in ROWS.items()}
         for name in arguments.rows or [n for n in ROWS if arguments.clones or not is_real[n]]:
             print(f"\n{name}: {ROWS[name].__doc__}", flush=True)
             for figure in ROWS[name](bench):

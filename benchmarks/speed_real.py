@@ -81,39 +81,39 @@ _CHECK = ["check", "--base", "HEAD", "--json"]
 
 def one_comment(bench: Bench) -> Iterator[Figure]:
     """A comment added"""
-    for subject in _chosen(bench):
-        base = _files(bench, subject)
-        head = _edited(base, subject.proofs, subject.lemma, lambda b: f"/* a remark */\n{b}")
-        ours = run_lemmabot(_CHECK, _repository(bench, base, head), bench.cold())
+    for subject in chosen(bench):
+        base = subject_files(bench, subject)
+        head = with_body(base, subject.proofs, subject.lemma, lambda b: f"/* a remark */\n{b}")
+        ours = run_lemmabot(_CHECK, repository(bench, base, head), bench.cold())
         yield _runs(subject.title, ours, 0)
 
 
 def one_proof(bench: Bench) -> Iterator[Figure]:
     """One lemma's body edited, against Dafny with --filter-symbol on that lemma"""
-    for subject in _chosen(bench):
-        base = _files(bench, subject)
-        head = _edited(base, subject.proofs, subject.lemma, lambda b: f"assert true;{b}")
-        root = _repository(bench, base, head)
+    for subject in chosen(bench):
+        base = subject_files(bench, subject)
+        head = with_body(base, subject.proofs, subject.lemma, lambda b: f"assert true;{b}")
+        root = repository(bench, base, head)
         ours = run_lemmabot(_CHECK, root, bench.cold()).cost
-        plain = _filtered(bench, root, subject, subject.lemma)
-        yield _ratio(subject.title, 1.3, ours, plain, by_both=True)
+        plain = filtered(bench, root, subject, subject.lemma)
+        yield compared(subject.title, 1.3, ours, plain, by_both=True)
 
 
 def definitions(bench: Bench) -> Iterator[Figure]:
     """A widely used definition rewritten, with an empty cache; then one that few proofs see"""
-    for subject in _chosen(bench):
-        base = _files(bench, subject)
-        first = _edited(base, subject.definitions, subject.widely_used, _respelled)
-        second = _edited(first, subject.definitions, subject.little_used, _respelled)
+    for subject in chosen(bench):
+        base = subject_files(bench, subject)
+        first = with_body(base, subject.definitions, subject.widely_used, _respelled)
+        second = with_body(first, subject.definitions, subject.little_used, _respelled)
         # Both edits are in one file, so one run of plain Dafny is the yardstick for both.
-        root, variables = _repository(bench, base, first), bench.cold()
+        root, variables = repository(bench, base, first), bench.cold()
         plain = _plain(bench, root, base, first)
         ours = run_lemmabot(_CHECK, root, variables, statuses=(0, 1))
-        yield _ratio(f"{subject.title}, empty cache, {_verdict(ours)}", 1.2, ours.cost, plain)
+        yield compared(f"{subject.title}, empty cache, {_verdict(ours)}", 1.2, ours.cost, plain)
         commit_all(root)
         write_files(root, second)
         ours = run_lemmabot(_CHECK, root, variables, statuses=(0, 1))
-        yield _ratio(f"{subject.title}, warm cache, {_verdict(ours)}", 0.5, ours.cost, plain)
+        yield compared(f"{subject.title}, warm cache, {_verdict(ours)}", 0.5, ours.cost, plain)
 
 
 def passing_commits(bench: Bench) -> Iterator[Figure]:
@@ -121,28 +121,28 @@ def passing_commits(bench: Bench) -> Iterator[Figure]:
     for clone, commits in _PASSING_COMMITS.items():
         for commit in commits if bench.takes(clone) else ():
             base, head = (files_at(_clone(bench, clone), c) for c in (f"{commit}^", commit))
-            root = _repository(bench, base, head)
+            root = repository(bench, base, head)
             ours = run_lemmabot(_CHECK, root, bench.cold()).cost
-            yield _ratio(f"{clone} {commit}", 1.5, ours, _plain(bench, root, base, head))
+            yield compared(f"{clone} {commit}", 1.5, ours, _plain(bench, root, base, head))
 
 
 def type_error(bench: Bench) -> Iterator[Figure]:
     """A type error in a file that five others of its project use"""
-    ours = run_lemmabot(_CHECK, _repository(bench, *broken_export()), bench.cold(), statuses=(1,))
+    ours = run_lemmabot(_CHECK, repository(bench, *broken_export()), bench.cold(), statuses=(1,))
     yield _runs("A broken export set", ours, 2)
 
 
 def empty_proof(bench: Bench) -> Iterator[Figure]:
     """`synthesize` on a lemma whose empty proof verifies, against Dafny with --filter-symbol"""
     if bench.takes(TODO.title):
-        base = _files(bench, TODO)
-        root = _repository(bench, base, _edited(base, TODO.proofs, _NEEDS_NO_PROOF, _placeholder))
+        base = subject_files(bench, TODO)
+        root = repository(bench, base, with_body(base, TODO.proofs, _NEEDS_NO_PROOF, _placeholder))
         command = ["synthesize", TODO.proofs, "--target", _NEEDS_NO_PROOF]
         ours = run_lemmabot(command, root, bench.cold()).cost
-        yield _ratio(TODO.title, 3, ours, _filtered(bench, root, TODO, _NEEDS_NO_PROOF))
+        yield compared(TODO.title, 3, ours, filtered(bench, root, TODO, _NEEDS_NO_PROOF))
 
 
-def _chosen(bench: Bench) -> list[Subject]:
+def chosen(bench: Bench) -> list[Subject]:
     return [subject for subject in SUBJECTS if bench.takes(subject.title)]
 
 
@@ -153,12 +153,12 @@ def _clone(bench: Bench, name: str) -> Path:
 
 
 @cache
-def _files(bench: Bench, subject: Subject) -> Files:
+def subject_files(bench: Bench, subject: Subject) -> Files:
     files = files_at(_clone(bench, subject.clone), subject.commit, subject.folder)
     return {path: raw for path, raw in files.items() if path.startswith(subject.parts)}
 
 
-def _edited(files: Files, path: str, name: str, change: Callable[[str], str]) -> Files:
+def with_body(files: Files, path: str, name: str, change: Callable[[str], str]) -> Files:
     """Return the files with the inside of one declaration's body changed."""
     source = SourceFile(path, files[path])
     body = next(d.body for d in outline(source).declarations if d.name == name and d.body)
@@ -173,7 +173,7 @@ def _placeholder(_: str) -> str:
     return "\n// TODO\n"
 
 
-def _repository(bench: Bench, base: Files, head: Files) -> Path:
+def repository(bench: Bench, base: Files, head: Files) -> Path:
     root = bench.new_folder()
     write_files(root, base)
     commit_all(root)
@@ -186,7 +186,7 @@ def _plain(bench: Bench, root: Path, base: Files, head: Files) -> Cost:
     return _timed(bench, root, *(after[target].arguments for target in affected(before, after)))
 
 
-def _filtered(bench: Bench, root: Path, subject: Subject, lemma: str) -> Cost:
+def filtered(bench: Bench, root: Path, subject: Subject, lemma: str) -> Cost:
     target = PROJECT_FILE if PROJECT_FILE in subject.parts else subject.proofs
     return _timed(bench, root, (target, f"--filter-symbol={lemma}"))
 
@@ -204,7 +204,7 @@ def _verdict(ours: Timed) -> str:
     return str(json.loads(ours.output)["checks"]["proofs"]["conclusion"])
 
 
-def _ratio(title: str, limit: float, ours: Cost, plain: Cost, *, by_both: bool = False) -> Figure:
+def compared(title: str, limit: float, ours: Cost, plain: Cost, *, by_both: bool = False) -> Figure:
     clock, processor = ours.clock / plain.clock, ours.processor / plain.processor
     measured = (
         f"{title}: clock {clock:.2f} ({ours.clock:.1f} s against {plain.clock:.1f}), "
