@@ -46,7 +46,7 @@ async def judge_changes(
 ) -> list[Finding]:
     """Judge the contracts of the declarations in `programs`, which Dafny can read there."""
     differences = await asyncio.to_thread(lambda: list(_differences(programs, dialects, history)))
-    if unproved := await _unproved_on_base(verifier, differences):
+    if unproved := await _newly_proved(verifier, differences):
         differences = [replace(each, was_unproved=each in unproved) for each in differences]
     if equivalent := await equivalent_edits(prober, verifier, differences):
         differences = [replace(each, equivalent=equivalent) for each in differences]
@@ -98,22 +98,32 @@ def _promises_something(declaration: Declaration) -> bool:
     return declaration.kind.is_callable or declaration.kind == "var" or is_open
 
 
-async def _unproved_on_base(
-    verifier: Verifier, differences: Sequence[Difference]
-) -> set[Difference]:
-    """Return the lemmas about edited code that the base did not prove."""
-    lemmas = await asyncio.to_thread(lambda: [each for each in differences if each.reimplemented])
-    by_program: dict[Program, list[Declaration]] = defaultdict(list)
-    for old in (each.old for each in lemmas if _has_a_proof(each.old)):
-        by_program[old.program].append(old.declaration)
+async def _newly_proved(verifier: Verifier, differences: Sequence[Difference]) -> set[Difference]:
+    """Return the lemmas about edited code that the head proves, and the base did not.
 
-    async def proved(program: Program, asked: Sequence[Declaration]) -> list[Declaration]:
-        run = await verifier.run(program.verifying(d.file for d in asked), only=asked)
-        return [each for each in asked if run.outcome(each).holds]
+    One that the head does not prove either is reported as a failure or an assumption.
+    """
+    about_code = await asyncio.to_thread(
+        lambda: [each for each in differences if each.reimplemented and _has_a_proof(each.new)]
+    )
+    before = await _proved(verifier, [each.old for each in about_code])
+    doubted = [each for each in about_code if each.old.declaration not in before]
+    now = await _proved(verifier, [each.new for each in doubted])
+    return {each for each in doubted if each.new.declaration in now}
 
-    answers = await asyncio.gather(*(proved(*each) for each in by_program.items()))
-    holding = {declaration for answer in answers for declaration in answer}
-    return {each for each in lemmas if each.old.declaration not in holding}
+
+async def _proved(verifier: Verifier, lemmas: Sequence[ComparableContract]) -> set[Declaration]:
+    by_program: dict[Program, dict[Declaration, None]] = defaultdict(dict)
+    for lemma in filter(_has_a_proof, lemmas):
+        by_program[lemma.program][lemma.declaration] = None
+    runs = await asyncio.gather(
+        *(
+            verifier.run(p.verifying(d.file for d in own), only=[*own])
+            for p, own in by_program.items()
+        )
+    )
+    pairs = zip(by_program.values(), runs, strict=True)
+    return {lemma for own, run in pairs for lemma in own if run.outcome(lemma).holds}
 
 
 def _has_a_proof(lemma: ComparableContract) -> bool:

@@ -95,7 +95,9 @@ class ContractProbes:
             return f"\n{{ {steps}{call} }}"
         results = [result.name for result in old.results]
         if len(results) != len(new.results):
-            steps += "".join(f"var {r.name}; " for r in new.results if r.name not in results)
+            steps += "".join(
+                f"{'ghost ' * r.ghost}var {r.name}; " for r in new.results if r.name not in results
+            )
             results = [result.name for result in new.results]
         return f"\n{{ {steps}{', '.join(results) + ' := ' if results else ''}{call}; }}"
 
