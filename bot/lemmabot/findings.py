@@ -16,6 +16,10 @@ def stable_id(*meaning: object) -> str:
     return content_key(*meaning)[:ID_LENGTH]
 
 
+def is_id(word: str) -> bool:
+    return len(word) == ID_LENGTH and set(word.lower()) <= set("0123456789abcdef")
+
+
 class Kind(StrEnum):
     ERROR = "error"
     """Dafny refused the text or a proof; or a claim names no declaration."""

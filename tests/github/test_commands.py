@@ -25,6 +25,10 @@ def command(verb, *names, text=""):
         ("/lemmabot claimcheck", command(Verb.CLAIMCHECK)),
         ("/lemmabot apply", command(Verb.APPLY)),
         ("/lemmabot accept `AB12` on purpose", command(Verb.ACCEPT, "ab12", text="on purpose")),
+        (
+            "/lemmabot accept 0123456789, `ABCDEF0123`: a decade ago",
+            command(Verb.ACCEPT, "0123456789", "abcdef0123", text="a decade ago"),
+        ),
         ("/lemmabot accept ab12:\nas agreed", command(Verb.ACCEPT, "ab12", text="as agreed")),
         ("/lemmabot", command(Verb.HELP)),
         ("/lemmabot aply", command(Verb.UNKNOWN, "aply")),

@@ -14,7 +14,7 @@ from lemmabot.cli.progress import progress
 from lemmabot.cli.project import Project, open_project
 from lemmabot.config import CONFIG_PATH
 from lemmabot.errors import LemmabotError, did_you_mean
-from lemmabot.findings import Acceptance, Claim, ClaimStatus, Finding, Weight
+from lemmabot.findings import Acceptance, Claim, ClaimStatus, Finding, Weight, is_id
 from lemmabot.report import Report
 from lemmabot.report.data import as_data
 from lemmabot.report.escape import harmless, single_line
@@ -23,9 +23,10 @@ from lemmabot.results import ClaimsRequest
 
 def accept(
     wanted: Annotated[
-        str, typer.Argument(metavar="ID", help="The ID of a finding or a claim, from the report.")
+        list[str],
+        typer.Argument(metavar="ID...", help="The IDs of findings or claims, from the report."),
     ],
-    reason: Annotated[str, typer.Argument(help="Why it may stand, in quotes.")],
+    reason: Annotated[str, typer.Argument(help="Why they may stand, in quotes.")],
     base: Annotated[
         str, typer.Option("--base", metavar="REF", help="The branch that the change is for.")
     ],
@@ -34,31 +35,35 @@ def accept(
     no_model: NoModel = False,
     as_json: AsJson = False,
 ) -> None:
-    """Let a changed guarantee, an assumption or a disputed claim stand, by writing a file."""
+    """Let changed guarantees, assumptions or disputed claims stand, by writing a file for each."""
     if not (reason := reason.strip()):
         raise LemmabotError("The reason is empty. Say why this may stand, for whoever reviews it.")
+    if is_id(reason):
+        raise LemmabotError(
+            "The reason is missing. After the IDs, say in quotes why they may stand."
+        )
+    ids = list(dict.fromkeys(" ".join(wanted).lower().replace(",", " ").split()))
     project = asyncio.run(
         open_project([], base=base, use_model=not no_model, settings=settings, accepted=accepted)
     )
     is_honoured = project.engine.config.accepted is not None
     project = project.honouring(project.engine.config.accepted or DEFAULT_FOLDER)
     with progress("Looking for it"):
-        report, subject = asyncio.run(_find(project, wanted.strip().lower()))
-    earlier = [given.by for given, item in report.in_force if item.id == subject.id]
-    path = earlier[0] if earlier else _write(project, subject, reason)
+        report, subjects = asyncio.run(_find(project, ids))
+    earlier = {item.id: given.by for given, item in report.in_force}
+    written = {s.id: _write(project, s, reason) for s in subjects if s.id not in earlier}
     if as_json:
-        given = (
-            report.accepted if earlier else (*report.accepted, Acceptance(subject.id, path, reason))
-        )
-        print_json(
-            as_data(replace(report, accepted=given)) | {"written": [] if earlier else [path]}
-        )
+        given = (*report.accepted, *(Acceptance(i, path, reason) for i, path in written.items()))
+        print_json(as_data(replace(report, accepted=given)) | {"written": [*written.values()]})
         return
-    what = single_line(f"{subject.id} ({subject.name or subject.file})")
-    if earlier:
-        print_text(harmless(f"{what} is already accepted, by {path}."))
-    else:
-        print_text(harmless(f"Accepted {what} while its meaning stays the same.\nCommit {path}"))
+    for subject in subjects:
+        what = single_line(f"{subject.id} ({subject.name or subject.file})")
+        if path := written.get(subject.id):
+            print_text(
+                harmless(f"Accepted {what} while its meaning stays the same.\nCommit {path}")
+            )
+        else:
+            print_text(harmless(f"{what} is already accepted, by {earlier[subject.id]}."))
     if not is_honoured:
         print_text(
             f"It counts with `--accepted {DEFAULT_FOLDER}`, or once {CONFIG_PATH} on the base "
@@ -66,17 +71,21 @@ def accept(
         )
 
 
-async def _find(project: Project, wanted: str) -> tuple[Report, Finding | Claim]:
-    """Check the proofs, and the claims only if need be. Raises if the ID cannot be accepted."""
+async def _find(project: Project, ids: list[str]) -> tuple[Report, list[Finding | Claim]]:
+    """Check the proofs, and the claims only if need be. Raises if any ID cannot be accepted."""
     report = project.report(proofs=await pipeline.check_proofs(project.engine, project.scope))
-    if wanted not in _by_id(report):
+    if not _by_id(report).keys() >= set(ids):
         claims = await pipeline.check_claims(project.engine, project.scope, ClaimsRequest())
         report = replace(report, claims=claims)
+    return report, [_acceptable(project, report, wanted) for wanted in ids or [""]]
+
+
+def _acceptable(project: Project, report: Report, wanted: str) -> Finding | Claim:
     subjects = _by_id(report)
     if subject := subjects.get(wanted):
         if objection := _objection(subject):
             raise LemmabotError(f"{wanted} ({subject.name or subject.file}) {objection}")
-        return report, subject
+        return subject
     if report.breakdowns:
         raise LemmabotError(f"{wanted} could not be looked for. {report.breakdowns[0]}")
     waiting = {s.id: s.name or s.file for s in subjects.values() if not _objection(s)}

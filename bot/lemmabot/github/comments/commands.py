@@ -12,6 +12,7 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 from pydantic import BaseModel
 
+from lemmabot.findings import is_id
 from lemmabot.text import printable
 
 _MARKDOWN = MarkdownIt("commonmark").enable("table").disable("inline")
@@ -38,7 +39,7 @@ class Verb(StrEnum):
 class SlashCommand(BaseModel, frozen=True):
     verb: Verb
     names: tuple[str, ...] = ()
-    """Declarations; for `accept`, the ID; for an unknown command, its first word."""
+    """Declarations; for `accept`, the IDs; for an unknown command, its first word."""
     text: str = ""
     """The advice, or the reason for accepting."""
 
@@ -84,9 +85,10 @@ def _read(line: str, following: list[str]) -> SlashCommand:
             return SlashCommand(verb=Verb.CLAIMCHECK, names=_names(rest))
         case "accept":
             finding, reason = _first_word(rest)
-            ids = _names(finding.lower().rstrip(":"))
+            while (more := _ids(_first_word(reason)[0])) and all(map(is_id, more)):
+                finding, reason = f"{finding} {' '.join(more)}", _first_word(reason)[1]
             paragraph = "\n".join([reason, *following]).strip().partition("\n\n")[0]
-            return SlashCommand(verb=Verb.ACCEPT, names=ids, text=paragraph)
+            return SlashCommand(verb=Verb.ACCEPT, names=_ids(finding), text=paragraph)
         case "apply":
             return SlashCommand(verb=Verb.APPLY)
         case "help" | "":
@@ -97,6 +99,10 @@ def _read(line: str, following: list[str]) -> SlashCommand:
 def _first_word(text: str) -> tuple[str, str]:
     first, *rest = text.split(maxsplit=1) or [""]
     return first, "".join(rest)
+
+
+def _ids(text: str) -> tuple[str, ...]:
+    return _names(text.lower().rstrip(":"))
 
 
 def _names(text: str) -> tuple[str, ...]:

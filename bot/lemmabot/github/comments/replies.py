@@ -47,8 +47,10 @@ def without_running(command: SlashCommand) -> str | None:
             )
         case Verb.APPLY:
             return "`/lemmabot apply` moves the head, so give it in a comment of its own."
-        case Verb.ACCEPT if len(command.names) != 1 or not command.text:
+        case Verb.ACCEPT if not command.names or not command.text:
             return "To accept, give the ID from the report and why: `/lemmabot accept ID reason`."
+        case Verb.ACCEPT if len(command.names) > MAX_COMMANDS:
+            return f"One command can accept {MAX_COMMANDS} IDs at most. Split it."
     return None
 
 
@@ -73,9 +75,12 @@ def to_all(
         answer = without_running(command)
         if answer is None and command.verb is Verb.ACCEPT:
             standing = {**accepted, **granted}
-            answer, acceptance = _to_accept(command, asking.by, proofs, opinions.claims, standing)
-            if acceptance:
-                granted[acceptance.id] = acceptance
+            replies = [
+                _to_accept(wanted, command.text, asking.by, proofs, opinions.claims, standing)
+                for wanted in command.names
+            ]
+            answer = " ".join(text for text, _ in replies)
+            granted |= {given.id: given for _, given in replies if given}
         elif command.verb is Verb.SYNTHESIZE:
             answer = _to_synthesize(opinions.asked_synthesis, command.names, report_url)
         said.append(answer or _to_claimcheck(opinions.asked_claims, command.names, report_url))
@@ -83,18 +88,18 @@ def to_all(
 
 
 def _to_accept(
-    command: SlashCommand,
+    wanted: str,
+    reason: str,
     by: str,
     proofs: ProofsResult,
     claims: ClaimsResult,
     accepted: Mapping[str, Acceptance],
 ) -> tuple[str, Acceptance | None]:
-    wanted = command.names[0]
     shown, acceptable = escape.code(wanted[:40]), acceptable_ids(proofs, claims)
     if wanted in accepted:
         return f"{shown} is already accepted, by {escape.code(accepted[wanted].by)}.", None
     if wanted in acceptable:
-        reason = escape.clip(escape.single_line(command.text), MAX_REASON_LENGTH)
+        reason = escape.clip(escape.single_line(reason), MAX_REASON_LENGTH)
         subject = escape.code(acceptable[wanted][:200])
         answer = f"Accepted {shown} ({subject}) while its meaning stays the same."
         return answer, Acceptance(wanted, by, reason)
