@@ -99,7 +99,7 @@ def test_a_file_that_does_not_parse_is_annotated_at_its_line_in_github_actions(r
     assert status == 1
     assert text.startswith("::stop-commands::")
     assert text.splitlines()[-1].startswith(
-        "::error file=a.dfy,line=2,title=error%3A M::Invalid Rhs."
+        "::error file=a.dfy,line=2,col=12,title=error%3A M::Invalid Rhs."
     )
 
 
