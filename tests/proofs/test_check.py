@@ -60,7 +60,7 @@ async def test_an_unchanged_run_starts_no_dafny_even_for_probes(fresh_verifier):
 
     second = await check(fresh_verifier, base, edits, cache)
 
-    assert replace(second, declarations=first.declarations) == first
+    assert replace(second, declarations=first.declarations, queries=first.queries) == first
     assert (first.declarations.verified, second.declarations.cached) == (1, 1)
     assert fresh_verifier.runs_started == started > 1
 

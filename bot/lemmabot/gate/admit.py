@@ -218,8 +218,11 @@ async def _newly_broken(
     """Return the errors in declarations that verified before the answers were added."""
     listed = {d.qualified_name for case in cases for d in (*case.new, *case.trusted)}
     if names := failing(run, after) - listed:
-        earlier = filter(None, map(before.nearest, names))
-        names -= failing(await verify(verifier, before, earlier, _NO_LIMITS), before)
+        earlier = await verify(
+            verifier, before, filter(None, map(before.nearest, names)), _NO_LIMITS
+        )
+        # Where the answer mends a type error, nothing verified before.
+        names -= names if earlier.ending is RunStatus.REJECTED else failing(earlier, before)
     errors = [error for error in run.errors if owner(error, after) in names]
     return tuple(
         replace(error, message=f"{error.message} (in {owner(error, after)}, which verified before)")

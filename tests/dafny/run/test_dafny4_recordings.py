@@ -190,3 +190,11 @@ sys.exit(4)
 
 def test_running_out_of_memory_is_named_with_the_setting():
     assert "Raise LEMMABOT_DAFNY_MEMORY_MB" in str(DafnyBroke.saying("Out of memory.\n", 134))
+
+
+def test_a_solver_that_was_lost_is_no_failing_proof():
+    said = "main.dfy(1,6): Error: Internal error occurred during verification: Broken pipe"
+    summary = "Dafny program verifier finished with 0 verified, 1 error"
+
+    with pytest.raises(DafnyBroke, match="Broken pipe"):
+        dafny4.read(Transcript(4, f"{said}\n{summary}\n"), program_of(""), RunRequest())

@@ -118,6 +118,7 @@ async def test_cancelling_a_run_stops_the_solver(fresh_verifier):
     started = await asyncio.to_thread(wait_for_solver, os.getpid())
     run.cancel()
     await asyncio.wait([run])
+    assert run.cancelled()
     wait_until_gone(started)
 
 

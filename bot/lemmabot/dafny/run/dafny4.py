@@ -42,6 +42,9 @@ _UNKNOWN_TO_RESOLVE = (
     "--enforce-determinism",  # only later releases take it there
 )
 
+_LOST_SOLVER = re.compile(
+    r"(?:Internal error occurred|Verification encountered solver).*(?:[Pp]ipe|[Dd]ied|no response)"
+)
 _MOST_NAMES = 1000
 # These put line numbers into the queries.
 _UNSTABLE_QUERIES = ("--warn-contradictory-assumptions=true", "--warn-redundant-assumptions=true")
@@ -108,6 +111,8 @@ def read(transcript: Transcript, program: Program, request: RunRequest) -> Run:
     broke = DafnyBroke.saying(transcript.output, transcript.status)
     if any(line.startswith("CLI: Error") for line in lines):
         raise broke
+    if lost := next((found for found in diagnostics if _LOST_SOLVER.match(found.message)), None):
+        raise DafnyBroke.saying(lost.message[:100], transcript.status)
     if has_errors and any(REJECTION.match(line) for line in lines):
         return Run(RunStatus.REJECTED, diagnostics)
     if request.resolve_only and transcript.status == 0:

@@ -158,7 +158,18 @@ async def start_process(
             # macOS answers "not permitted" for a group whose members have all ended.
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
-            await process.wait()
+            await _reap(process)
+
+
+async def _reap(process: asyncio.subprocess.Process) -> None:
+    """Wait for a killed process even if cancelled meanwhile, so that its pipes get closed."""
+    if process.stdin:
+        process.stdin.close()
+    try:
+        await process.communicate()
+    except asyncio.CancelledError:
+        await _reap(process)
+        raise
 
 
 async def _follow(

@@ -44,7 +44,7 @@ _PIPE_FLAGS = os.O_NONBLOCK | os.O_NOFOLLOW
 async def relay(scratch: Path, solver: str, connect: Connect) -> AsyncIterator[str]:
     """Yield the program to give Dafny as its solver. Raises DafnyBroke if a part of it dies."""
     folder = Path(tempfile.mkdtemp(prefix="solver-", dir=scratch))
-    script = folder / "z3"
+    script = folder / "relay"
     script.write_text(_SCRIPT.format(solver=shlex.quote(solver), folder=shlex.quote(str(folder))))
     script.chmod(0o700)
     if not os.access(script, os.X_OK):  # TMPDIR is mounted noexec
