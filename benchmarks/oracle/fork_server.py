@@ -10,7 +10,8 @@ from importlib import import_module
 from unittest.mock import AsyncMock
 
 # These steps follow verification, only add findings, and start most of the runs of Dafny.
-_LATER_STEPS = ("explain_breakage", "cost_notes", "_examine_contracts")
+# A name that the lemmabot under test lacks costs only time.
+_LATER_STEPS = ("explain_breakage", "cost_notes", "_probe", "_examine_contracts")
 
 if __name__ == "__main__":
     import_module("lemmabot.cli.commands.check")
