@@ -42,11 +42,14 @@ def cycles_through_refinement(program: Program, declaration: Declaration) -> Ite
     table, graph = symbols(program), dependencies(program)
     if declaration.body is None or not table.inherited(declaration):
         return
-    for member in graph.cycle(Symbol.of(declaration)):
-        if member.is_inherited and member.declaration.kind.is_callable and member.declaration.body:
-            there = {s.declaration for s in graph.cycle(Symbol.of(member.declaration))}
-            if there.isdisjoint(table.inherited(declaration)):
-                yield f"through the inherited {member.declaration.qualified_name}"
+    symbol = Symbol.of(declaration)
+    inherited = (each for each in table.contents(symbol.module) if each.is_inherited)
+    bodies = [s for s in inherited if s.declaration.kind.is_callable and s.declaration.body]
+    # From the few inherited bodies: following the declaration's own calls reads the whole module.
+    for member in (each for each in bodies if symbol in graph.cycle(each)):
+        there = {s.declaration for s in graph.cycle(Symbol.of(member.declaration))}
+        if there.isdisjoint(table.inherited(declaration)):
+            yield f"through the inherited {member.declaration.qualified_name}"
 
 
 def _is_named_by(program: Program, user: Symbol, used: Symbol) -> bool:
