@@ -59,11 +59,12 @@ class Hook:
         path = file.relative_to(session.root).as_posix()
         versions = await self.sessions.original(session, path), Tree(Path(session.root)).read(path)
         remarks = remarks_on(*(SourceFile(path, raw or b"") for raw in versions))
-        fresh = [(line, text) for line, text in remarks if text not in session.told][:_MOST_REMARKS]
+        fresh: list[tuple[int, str]] = []
+        for line, text in remarks:
+            if len(fresh) < _MOST_REMARKS and await self.sessions.is_news(session, path + text):
+                fresh.append((line, text))
         if not fresh:
             return Reply()
-        session.told += (text for _, text in fresh)
-        await self.sessions.save(session)
         lines = (clip(single_line(f"- {path}:{line}: {text}"), 600) for line, text in fresh)
         closing = "You cannot stop with a new assumption, or a guarantee that may be weaker."
         return Reply("\n".join(["lemmabot, from the text of this edit:", *lines, closing]))

@@ -18,6 +18,7 @@ from lemmabot.tree import FileSelection, Tree, UnreadableFile, is_dafny
 
 # The number is the format's version.
 _SESSIONS, _LATEST, _FILES = "session-1", "latest-session-1", "session-file-1"
+_TOLD = "session-remark-1"
 _UNREADABLE = "unreadable"
 
 
@@ -34,8 +35,6 @@ class Session:
     """The digest of the state in which the agent was last allowed to stop."""
     warning: str = ""
     """What the person was told of that state, if it did not pass."""
-    told: list[str] = field(default_factory=list)
-    """The remarks on edits that the agent has had."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +68,13 @@ class Sessions:
                 "The session cannot be stored. Point LEMMABOT_CACHE_DIR at a folder that can be "
                 "written to."
             )
+
+    async def is_news(self, session: Session, remark: str) -> bool:
+        """Return whether the agent has not had this remark yet, and note that it now has."""
+        key = ascii((session.id, remark))
+        was_told = await self.store.get(_TOLD, key)
+        await self.store.put(_TOLD, key, True)
+        return not was_told
 
     async def original(self, session: Session, path: str) -> bytes | None:
         """Return a file as it was at the start, or None if there was no such file to read."""

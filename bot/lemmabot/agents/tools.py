@@ -106,7 +106,7 @@ class Tools:
         return Calls(await lemmas.find_lemmas(it.engine.verifier, it.program, it.declaration, goal))
 
     async def counterexample(self, name: Name, path: Where = "") -> counterexample.Refutation:
-        """Look for an input on which Dafny proves a lemma or a function's postcondition false."""
+        """Look for an input that Dafny proves to break a lemma, or a body's postcondition."""
         it = await self._callable(name, path)
         return await counterexample.counterexample(it.engine.verifier, it.program, it.declaration)
 

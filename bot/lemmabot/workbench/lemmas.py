@@ -23,6 +23,7 @@ from lemmabot.tactics.hints.pool import GOAL, PREMISE, Pool
 from lemmabot.tactics.hints.reader import Reader
 from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.hints.written_proof import claims_in
+from lemmabot.text import printable
 from lemmabot.workbench.show import contract_text
 
 # The lemmas of its other modules are about their own functions, which a goal would have to import.
@@ -33,7 +34,7 @@ _MOST_CALLS_OF_A_LEMMA = 2
 @dataclass(frozen=True)
 class LemmaCall:
     call: str
-    """A statement for the proof, inside the `if` or `forall` that it needs."""
+    """A statement for the proof. If it has bound variables, it is inside a `forall`."""
     lemma: str
     contract: str
     must_show: list[str]
@@ -156,9 +157,9 @@ def _read(claim: Expression, words: Vocabulary) -> Expression:
 def _call(use: Use, imports: dict[str, str]) -> LemmaCall:
     lemma, line = use.lemma.symbol.declaration, use.hint.line(Place())
     return LemmaCall(
-        (*line.plainer, line.text)[0],
+        printable((*line.plainer, line.text)[0]),
         lemma.qualified_name,
         contract_text(lemma),
-        [written(need) for need in use.hint.needs],
+        [printable(written(need)) for need in use.hint.needs],
         imports.get(written(use.hint.term).partition(".")[0], ""),
     )

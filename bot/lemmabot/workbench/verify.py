@@ -85,7 +85,7 @@ async def verify(
         _outcome(run, target, assumes=bool(own)),
         [_error(program, each) for each in errors[:_MOST_ERRORS]],
         [_error(program, each) for each in run.warnings if lies_in(each, target)][:_MOST_ERRORS],
-        list(dict.fromkeys([*own, *relied_on.assumptions])),
+        [*map(printable, dict.fromkeys([*own, *relied_on.assumptions]))],
         row.resources if row else 0,
     )
 
