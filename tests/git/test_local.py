@@ -2,8 +2,10 @@
 
 import pytest
 
+from lemmabot.config import Config
 from lemmabot.errors import LemmabotError
 from lemmabot.git import work_tree_scope
+from lemmabot.proofs.affected_files import select
 from tests.support.dafny import write_tree
 
 
@@ -68,3 +70,44 @@ async def test_an_unknown_base_is_named(checkout, reference):
 
     with pytest.raises(LemmabotError, match=f"no commit called {reference}"):
         await work_tree_scope(checkout.root, reference)
+
+
+@pytest.mark.parametrize(
+    "project",
+    ['includes = ["**/*.dfy"]', "", 'includes = ["a.dfy"]\n[options]\nlibrary = ["deps"]'],
+)
+async def test_a_bumped_submodule_affects_a_project_that_never_spells_a_path_into_it(
+    project, checkout, new_checkout
+):
+    library = new_checkout("project/deps")
+    library.commit({"facts.dfy": "const limit := 1"})
+    checkout.commit({"dfyconfig.toml": project, "a.dfy": "lemma L() ensures limit == 1 {}"})
+    library.commit({"facts.dfy": "const limit := 2"})
+
+    scope = await work_tree_scope(checkout.root, "main")
+
+    (unit,) = (unit for unit in select(scope, Config()).units if unit.path == "a.dfy")
+    texts = [program.files["deps/facts.dfy"].text for program in (unit.before, unit.program)]
+    assert texts == ["const limit := 1", "const limit := 2"]
+
+
+async def test_a_submodule_is_no_change_until_it_is_first_used(checkout, new_checkout):
+    library = new_checkout("project/lib")
+    library.commit({"facts.dfy": "// one"})
+    checkout.commit({"a.dfy": ""})
+    assert (await work_tree_scope(checkout.root, "main")).paths == ()
+
+    write_tree(checkout.root, {"a.dfy": 'include "lib/facts.dfy"'})
+
+    assert (await work_tree_scope(checkout.root, "main")).paths == ("a.dfy", "lib/facts.dfy")
+
+
+async def test_a_change_reaches_through_a_file_that_git_ignores(checkout):
+    files = {"a.dfy": 'include "gen/g.dfy"', "gen/g.dfy": 'include "../k.dfy"', "k.dfy": ""}
+    checkout.commit(files | {".gitignore": "gen/"})
+    write_tree(checkout.root, {"k.dfy": "const k := 1"})
+
+    units = select(await work_tree_scope(checkout.root, "main"), Config()).units
+
+    tracked = {unit.path: unit.is_tracked for unit in units}
+    assert tracked == {"a.dfy": True, "k.dfy": True, "gen/g.dfy": False}

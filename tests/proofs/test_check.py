@@ -4,6 +4,8 @@ import shlex
 import subprocess
 from dataclasses import replace
 
+import pytest
+
 from lemmabot.cache import MemoryCache
 from lemmabot.config import CONFIG_PATH
 from lemmabot.verdict import Conclusion, judge_proofs
@@ -103,3 +105,62 @@ async def test_a_file_saved_another_way_is_no_change_and_keeps_its_lines(verifie
     result = await check(verifier, {"é.dfy": text}, {"é.dfy": resaved})
 
     assert [(f.name, f.line, f.new) for f in result.findings] == [("A", 2, False)]
+
+
+@pytest.mark.parametrize("project", [{}, {"dfyconfig.toml": ""}], ids=["includes", "project"])
+async def test_a_type_error_is_reported_once_after_a_run_on_each_side(project, fresh_verifier):
+    users = {f"user{n}.dfy": f'include "core.dfy"\nconst c{n} := size' for n in range(4)}
+    base = project | users | {"core.dfy": "const size: int := 1"}
+
+    result = await check(fresh_verifier, base, {"core.dfy": "const size: int := true"})
+
+    assert (summary(result), fresh_verifier.runs_started) == ([("size", "error")], 2)
+
+
+async def test_an_old_type_error_in_a_project_hides_no_proof_of_its_other_files(verifier):
+    base = PROJECT | {"src/old.dfy": "module Old { const c: bool := 1 }"}
+
+    result = await check(verifier, base, {"src/a.dfy": "module A { const size := 3 }"})
+
+    assert summary(result) == [("B.L", "error"), ("Old.c", "old error")]
+
+
+async def test_a_file_that_stops_resolving_alone_fails_though_its_includer_resolves(verifier):
+    base = {"lib.dfy": "const a := 1\nconst b := a", "app.dfy": 'include "lib.dfy"'}
+    edits = {"lib.dfy": "const b := a", "app.dfy": 'include "lib.dfy"\nconst a := 1'}
+
+    assert summary(await check(verifier, base, edits)) == [("b", "error")]
+
+
+async def test_an_error_is_shown_as_it_arrives_and_has_its_column_and_related_place(fresh_verifier):
+    shown = []
+    fresh_verifier.progress.show_error = shown.append
+
+    result = await check(fresh_verifier, None, {"a.dfy": "lemma L(x: int)\n  ensures x > 0\n  {}"})
+
+    (finding,) = result.findings
+    assert (finding.line, finding.column, finding.related[0].line) == (3, 2, 2)
+    assert [[place.line for place in places] for places in shown] == [[3, 2]]
+
+
+@pytest.mark.dafny4
+async def test_a_report_is_the_same_with_an_empty_cache_and_a_warm_one(fresh_verifier):
+    text = """
+        function F(x: int): int { x + 1 }
+        lemma Old(x: int) ensures x > 0 {}
+        lemma Touched(x: int) ensures F(x) > 0 {}
+        lemma Broken(x: int) ensures F(x) == x + 1 {}
+        lemma Fine(x: int) ensures F(x) > x {}
+    """
+
+    async def report(remark):
+        base = {"a.dfy": f"{text}// {remark}"}
+        return await check(fresh_verifier, base, {"a.dfy": base["a.dfy"].replace("1 }", "2 }")})
+
+    cold, warm = await report("Once."), await report("Again.")
+
+    assert {("Old", "old error"), ("Touched", "error to accept"), ("Broken", "error")} <= set(
+        summary(cold)
+    )
+    assert replace(warm, declarations=cold.declarations, queries=cold.queries) == cold
+    assert (cold.queries.reused, warm.queries.reused) == (0, 1)

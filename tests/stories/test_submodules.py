@@ -25,3 +25,18 @@ def test_a_submodule_that_cannot_be_read_is_never_a_pass(hub):
 
     assert pull.check("proofs").conclusion == "action_required"
     assert "submodule" in pull.check("proofs").summary
+
+
+def test_a_bumped_submodule_breaks_the_project_that_takes_it_in_by_a_glob(hub):
+    library = hub.github.create_repository("library/limits", {"l.dfy": "const limit := 1\n"})
+    modules = f'[submodule "deps"]\n\tpath = deps\n\turl = {library.clone_url}\n'
+    project = {"dfyconfig.toml": "", "a.dfy": "lemma Fits() ensures limit == 1 {}\n"}
+    hub.repo.commit(
+        {".gitmodules": modules, "deps": Submodule(library.branches["main"]), **project}
+    )
+    library.commit({"l.dfy": "const limit := 2\n"})
+
+    pull = opened(hub, {"deps": Submodule(library.branches["main"])})
+
+    assert pull.check("proofs").conclusion == "failure"
+    assert "Fits" in pull.check("proofs").summary

@@ -24,6 +24,8 @@ _GAVE_UP = re.compile(
     r"|(?:Out of resource|Timed out) on"
 )
 _OUT_OF_MEMORY = re.compile(r"^Out of memory|OutOfMemoryException|0x8007000E|bad_alloc", re.M)
+# This only repeats, at an `include`, that there is an error elsewhere.
+_ECHO = re.compile(r"the included file .* contains error\(s\)")
 _WORST_LAST = (ProofOutcome.PROVED, ProofOutcome.UNDECIDED, ProofOutcome.FAILED)
 
 
@@ -122,7 +124,7 @@ def read_diagnostics(
                 Diagnostic(note.file, note.line, note.column, note.message, severity)
             )
             continues = True
-    return diagnostics
+    return [found for found in diagnostics if not _ECHO.fullmatch(found.message)] or diagnostics
 
 
 def merge(rows: Sequence[Row]) -> Row:
