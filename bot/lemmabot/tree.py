@@ -128,6 +128,8 @@ class FileSelection:
     """From a file's path in the head to its path in the base."""
     unasked: frozenset[str] = frozenset()
     """Dafny files to leave alone even if the change affects them, as other paths were named."""
+    unread_submodules: Mapping[str, str] = field(default_factory=dict)
+    """Those that changed, may hold Dafny that is in use, and could not be read; with the reason."""
     whole_files: bool = False
     """Verify the affected files whole, even after an edit to comments or to one lemma's body."""
     targets: tuple[str, ...] = ()

@@ -111,3 +111,19 @@ async def test_a_change_reaches_through_a_file_that_git_ignores(checkout):
 
     tracked = {unit.path: unit.is_tracked for unit in units}
     assert tracked == {"a.dfy": True, "k.dfy": True, "gen/g.dfy": False}
+
+
+async def test_a_bump_of_a_submodule_that_is_not_checked_out_cannot_be_checked(checkout):
+    def point_at(digit):
+        checkout.git("update-index", "--add", "--cacheinfo", f"160000,{digit * 40},deps")
+
+    checkout.commit({"dfyconfig.toml": ""})
+    point_at("1")
+    checkout.git("commit", "--message=Add a submodule")
+    assert select(await work_tree_scope(checkout.root, "main"), Config()).breakdowns == []
+
+    point_at("2")
+    scope = await work_tree_scope(checkout.root, "main")
+
+    assert "git submodule update" in select(scope, Config()).breakdowns[0]
+    assert select(scope, Config(exclude=("deps",))).breakdowns == []

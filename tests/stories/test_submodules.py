@@ -1,5 +1,7 @@
 """Includes that lead into another repository."""
 
+import pytest
+
 from lemmabot.demo.github import Submodule
 from tests.stories.steps import opened
 
@@ -27,8 +29,15 @@ def test_a_submodule_that_cannot_be_read_is_never_a_pass(hub):
     assert "submodule" in pull.check("proofs").summary
 
 
-def test_a_bumped_submodule_breaks_the_project_that_takes_it_in_by_a_glob(hub):
-    library = hub.github.create_repository("library/limits", {"l.dfy": "const limit := 1\n"})
+@pytest.mark.parametrize(
+    ("private", "conclusion", "said"),
+    [(False, "failure", "Fits"), (True, "action_required", "could not be read")],
+)
+def test_a_bumped_submodule_that_a_project_takes_in_by_a_glob_is_no_pass(
+    hub, private, conclusion, said
+):
+    limits = {"l.dfy": "const limit := 1\n"}
+    library = hub.github.create_repository(f"library/{conclusion}", limits, private=private)
     modules = f'[submodule "deps"]\n\tpath = deps\n\turl = {library.clone_url}\n'
     project = {"dfyconfig.toml": "", "a.dfy": "lemma Fits() ensures limit == 1 {}\n"}
     hub.repo.commit(
@@ -38,5 +47,5 @@ def test_a_bumped_submodule_breaks_the_project_that_takes_it_in_by_a_glob(hub):
 
     pull = opened(hub, {"deps": Submodule(library.branches["main"])})
 
-    assert pull.check("proofs").conclusion == "failure"
-    assert "Fits" in pull.check("proofs").summary
+    assert pull.check("proofs").conclusion == conclusion
+    assert said in pull.check("proofs").summary

@@ -2,15 +2,24 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from lemmabot.config import CONFIG_PATH, Config, parse_config
 from lemmabot.errors import LemmabotError
 from lemmabot.git.objects import SUBMODULE_MODE, read_blobs
 from lemmabot.git.process import Git, GitFailed, split_names
-from lemmabot.git.snapshot import GitFolder, matters, may_be_used, scope_between, take_snapshot
+from lemmabot.git.snapshot import (
+    GitFolder,
+    Snapshot,
+    matters,
+    may_be_used,
+    scope_between,
+    take_snapshot,
+)
 from lemmabot.tree import FileSelection, Tree
 
+_NOT_CHECKED_OUT = "It is not checked out. Run `git submodule update --init --recursive`."
 _IF_SHALLOW = (
     "If this clone is shallow, run `git fetch --unshallow` "
     "(in GitHub Actions, check out with `fetch-depth: 0`)."
@@ -83,7 +92,11 @@ async def work_tree_scope(
             if not (is_read or folder in before.unfetched or may_be_used(folder, around)):
                 now = list(around)
     base = head.with_files(dict.fromkeys(now) | dict(before.files))
-    return scope_between(base, head, sorted({*now, *before.files}))
+    scope = scope_between(base, head, sorted({*now, *before.files}))
+    unread = [
+        path for path in await _absent_and_moved(git, before) if may_be_used(path, head.overlay)
+    ]
+    return replace(scope, unread_submodules=dict.fromkeys(unread, _NOT_CHECKED_OUT))
 
 
 async def find_commit(root: Path, reference: str) -> str | None:
@@ -158,10 +171,21 @@ async def _outside_sparse_checkout(git: Git, patterns: Sequence[str]) -> dict[st
     return {path: blobs[sha] for path, sha in shas.items()}
 
 
+async def _absent_and_moved(git: Git, before: Snapshot) -> list[str]:
+    """Return the submodules that are not checked out, and are not at the base's commit."""
+    found = []
+    for record in split_names(await git("ls-files", "-z", "--stage")):
+        details, _, path = record.partition("\t")
+        mode, sha, _ = details.split()
+        if mode == SUBMODULE_MODE and not (git.folder / path / ".git").exists():
+            found += [] if path in before.entries and before.entries[path].sha == sha else [path]
+    return found
+
+
 async def _open_submodule(parent: GitFolder, path: str, commit: str) -> GitFolder:
     folder = parent.git.folder / path
     if not (folder / ".git").exists():
-        raise GitFailed("It is not checked out. Run `git submodule update --init --recursive`.")
+        raise GitFailed(_NOT_CHECKED_OUT)
     return GitFolder(Git(folder, personal=True), commit, _open_submodule)
 
 

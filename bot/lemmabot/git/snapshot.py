@@ -49,10 +49,17 @@ class Snapshot:
     """The commit's own files, of every type."""
     files: Mapping[str, Content]
     unfetched: Mapping[str, str] = field(default_factory=dict)
-    """Submodules that the Dafny files name and that could not be read, each with the reason."""
+    """Submodules that the Dafny code may use and that could not be read, each with the reason."""
 
     def tree(self) -> Tree:
         return Tree(Path("/"), self.files, listing=(), on_disk=False)
+
+    def unfetched_since(self, earlier: "Snapshot") -> dict[str, str]:
+        """Return the unread submodules that are at another commit, or lie in one that is."""
+        changed = [
+            f"{path}/" for path, entry in self.entries.items() if entry != earlier.entries.get(path)
+        ]
+        return {p: why for p, why in self.unfetched.items() if f"{p}/".startswith(tuple(changed))}
 
 
 def matters(path: str, patterns: Sequence[str]) -> bool:

@@ -81,6 +81,7 @@ async def _read(mirror: Mirror, job: CommitJob, base: str) -> Checkout:
         mirror.snapshot(merge_base, patterns), mirror.snapshot(job.head_sha, patterns)
     )
     scope = await asyncio.to_thread(lambda: scope_between(before.tree(), head.tree()))
+    scope = replace(scope, unread_submodules=head.unfetched_since(before))
     # Two changes that each leave a proof alone can still sway the solver together.
     scope = replace(scope, whole_files=job.number is None)
     # Invalid settings would block every pull request, so they are kept out, and can be mended.

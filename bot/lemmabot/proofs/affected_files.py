@@ -64,6 +64,12 @@ def select(scope: FileSelection, config: Config) -> AffectedFiles:
     selection = _Selector(scope, scope.base, config, config).select(config.proofs.all)
     _add_under_new_settings(scope, scope.base, selection)
     selection.breakdowns += _newly_broken_projects(scope, scope.base)
+    selection.breakdowns += (
+        f"The submodule {path} changed, and could not be read. {reason} If it holds no Dafny that "
+        f"is in use, exclude it in {CONFIG_PATH}."
+        for path, reason in scope.unread_submodules.items()
+        if not config.excludes(path)
+    )
     _refuse_too_many(len({unit.path for unit in selection.units}), "can affect")
     return selection
 
