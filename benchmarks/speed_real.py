@@ -2,10 +2,12 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 from benchmarks.harness import commit_all, files_at
 from benchmarks.plain import (
@@ -20,8 +22,12 @@ from benchmarks.plain import (
 from benchmarks.speed_sources import broken_export
 from benchmarks.speed_tools import Bench, Figure, Timed, run_lemmabot
 from benchmarks.stopwatch import Cost, stopwatch
+from lemmabot.cli.project import open_project
+from lemmabot.dafny.run.result import Row
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.source.outline import outline
+from lemmabot.proofs.affected_files import select
+from lemmabot.proofs.plan import whole_batches
 
 
 @dataclass(frozen=True)
@@ -110,10 +116,16 @@ def definitions(bench: Bench) -> Iterator[Figure]:
         plain = _plain(bench, root, base, first)
         ours = run_lemmabot(_CHECK, root, variables, statuses=(0, 1))
         yield compared(f"{subject.title}, empty cache, {_verdict(ours)}", 1.2, ours.cost, plain)
+        proved = {query for query, holds in _queries(root, variables) if holds}
         commit_all(root)
         write_files(root, second)
         ours = run_lemmabot(_CHECK, root, variables, statuses=(0, 1))
         yield compared(f"{subject.title}, warm cache, {_verdict(ours)}", 0.5, ours.cost, plain)
+        asked = [query for query, _ in _queries(root, variables)]
+        differing = sum(query not in proved for query in asked)
+        solved = json.loads(ours.output)["queries"]["solved"]
+        measured = f"{subject.title}: {solved} solved; {differing} of {len(asked)} differ or fail"
+        yield Figure("only queries that differ are solved", measured, 0 < solved <= differing)
 
 
 def passing_commits(bench: Bench) -> Iterator[Figure]:
@@ -198,6 +210,24 @@ def _timed(bench: Bench, root: Path, *runs: tuple[str, ...]) -> Cost:
     if not any(outcome.verified for outcome in outcomes):
         raise SystemExit(f"Plain Dafny verified nothing with {runs}.")
     return cost
+
+
+def _queries(root: Path, variables: Mapping[str, str]) -> list[tuple[str, bool]]:
+    """Return the hash of each query of the last check, and whether its declaration was proved.
+
+    The same runs are asked for again, so they come from that check's cache.
+    """
+
+    async def recall() -> list[Row]:
+        project = await open_project([root], base="HEAD")
+        batches = whole_batches(select(project.scope, project.engine.config).units)
+        runs = [await project.engine.verifier.run(batch.program) for batch in batches]
+        return [row for run in runs for row in run.rows.values()]
+
+    with patch.dict(os.environ, variables):
+        return [
+            (query, row.outcome.holds) for row in asyncio.run(recall()) for query in row.queries
+        ]
 
 
 def _verdict(ours: Timed) -> str:
