@@ -45,36 +45,42 @@ class Subject:
     little_used: str
 
 
-_TODO = "collab-todo/TodoMultiCollaboration"
-_KANBAN = "kanban/KanbanDomain.dfy"
-_SEQ = "Collections/Seq.dfy"
-_STD_PARTS = (
-    "Arithmetic/",
-    "Collections/",
-    "Strings",
-    "Wrappers",
-    "Relations",
-    "Math",
-    "Functions",
-    PROJECT_FILE,
-)
 KANBAN = Subject(
-    *("Kanban", "dafny-replay", "ee1b2ec", ".", ("kanban/", "kernels/")),
-    *(_KANBAN, "RemoveFirstLength", _KANBAN, "InsertAt", "Normalize"),
+    "Kanban",
+    clone="dafny-replay",
+    commit="ee1b2ec",
+    folder=".",
+    parts=("kanban/", "kernels/"),
+    proofs="kanban/KanbanDomain.dfy",
+    lemma="RemoveFirstLength",
+    definitions="kanban/KanbanDomain.dfy",
+    widely_used="InsertAt",
+    little_used="Normalize",
 )
 TODO = Subject(
-    *("Todo", "dafny-replay", "ee1b2ec", ".", ("collab-todo/", "kernels/")),
-    *(
-        f"{_TODO}.dfy",
-        "CountInListsHelper_InsertAt",
-        f"{_TODO}Spec.dfy",
-        "SeqContains",
-        "IsLogbookTask",
-    ),
+    "Todo",
+    clone="dafny-replay",
+    commit="ee1b2ec",
+    folder=".",
+    parts=("collab-todo/", "kernels/"),
+    proofs="collab-todo/TodoMultiCollaboration.dfy",
+    lemma="CountInListsHelper_InsertAt",
+    definitions="collab-todo/TodoMultiCollaborationSpec.dfy",
+    widely_used="SeqContains",
+    little_used="IsLogbookTask",
 )
+_STD_BASICS = ("Functions", "Math", "Relations", "Strings", "Wrappers")
 STD = Subject(
-    *("Std", "dafny", "v4.11.0", "Source/DafnyStandardLibraries/src/Std", _STD_PARTS),
-    *(_SEQ, "LemmaFlattenConcat", _SEQ, "Last", "FlattenReverse"),
+    "Std",
+    clone="dafny",
+    commit="v4.11.0",
+    folder="Source/DafnyStandardLibraries/src/Std",
+    parts=(PROJECT_FILE, "Arithmetic/", "Collections/", *_STD_BASICS),
+    proofs="Collections/Seq.dfy",
+    lemma="LemmaFlattenConcat",
+    definitions="Collections/Seq.dfy",
+    widely_used="Last",
+    little_used="FlattenReverse",
 )
 SUBJECTS = (KANBAN, TODO, STD)
 _PASSING_COMMITS = {
