@@ -71,6 +71,13 @@ def test_a_deleted_target_fails_and_no_namesake_stands_in(check):
     )
 
 
+@pytest.mark.dafny4
+def test_a_declaration_of_another_kind_does_not_stand_in(command_cache, check):
+    after = {"lemma Helper": "predicate Goal() { true } // ", "lemma Goal(x": "// (x"}
+
+    assert check("Goal", after=after) == (1, {("contract-change", "Main.Goal")})
+
+
 def test_an_untouched_target_is_verified_and_its_failure_is_no_debt(command_cache, check):
     assert check("Other", "Failing") == (1, {("error", "Defs.Failing")})
 

@@ -6,7 +6,7 @@ blocks, and when it gives way it says what is not proved.
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lemmabot.agents.feedback import listed, open_findings, what_to_do
@@ -74,6 +74,8 @@ class Hook:
         assert change.base is not None
         state = state_of(change)
         if not _bears_on_dafny(change, change.base):
+            if session.blocks:  # the agent has undone it all
+                await self.sessions.save(replace(session, blocks={}, blocks_in_a_row=0))
             return Reply()
         if state == session.settled:
             return Reply(to_person=session.warning)

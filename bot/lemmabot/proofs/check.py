@@ -70,7 +70,7 @@ async def check_proofs(
     )
     await gathered.add(asyncio.to_thread(loosened_settings, scope, config))
     result = await asyncio.to_thread(_sum_up, verification, selection, results, history, gathered)
-    return targets.judge(result, results, gathered.findings) if targets else result
+    return targets.judge(result, results, gathered.findings, history) if targets else result
 
 
 async def _plan(

@@ -8,6 +8,7 @@ import asyncio
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from lemmabot.analysis.history import History
 from lemmabot.analysis.trust import Reliance, always_assumed, reliance
 from lemmabot.config import Config
 from lemmabot.dafny.project.load import exclusion, load_program
@@ -26,15 +27,19 @@ from lemmabot.workbench.locate import declarations_named, find_declaration
 @dataclass(frozen=True)
 class Targets:
     named: tuple[Declaration, ...]
-    deleted: tuple[Declaration, ...]
-    """As the base had them."""
+    earlier: tuple[Declaration, ...]
+    """Those that the base had, as it had them."""
     unproved: tuple[Declaration, ...]
     """Of the targets and what they use, those whose text shows that they are not proved."""
     selection: AffectedFiles
     batches: list[Batch]
 
     def judge(
-        self, whole: ProofsResult, results: Sequence[BatchResult], probed: Collection[Finding]
+        self,
+        whole: ProofsResult,
+        results: Sequence[BatchResult],
+        probed: Collection[Finding],
+        history: History,
     ) -> ProofsResult:
         """Keep the findings that bear on the targets. All but notes and old axioms then block.
 
@@ -53,8 +58,9 @@ class Targets:
         blocked = {(f.file, f.name) for f in kept if f.weight is Weight.BLOCKS}
         others = () if stopping else self._without_proof(results)
         kept += (finding for finding in others if (finding.file, finding.name) not in blocked)
-        gone = "This target is gone. Restore it, with its contract and its name."
-        kept += (_about(each, Kind.CONTRACT_CHANGE, gone) for each in self.deleted)
+        gone = [old for old in self.earlier if history.later.get(old) not in self.named]
+        message = "This target is gone. Restore it, with its contract and its name."
+        kept += (_about(each, Kind.CONTRACT_CHANGE, message) for each in gone)
         return replace(whole, findings=tuple(kept), files=tuple(sorted({d.file for d in beneath})))
 
     def _without_proof(self, results: Sequence[BatchResult]) -> Iterator[Finding]:
@@ -80,7 +86,7 @@ async def read_targets(scope: FileSelection, config: Config, verifier: Verifier)
     selection = await asyncio.to_thread(select, wider, config)
     return Targets(
         named,
-        tuple(old for now, old in found if old and not now),
+        tuple(old for _, old in found if old),
         tuple(dict.fromkeys(d for each in reliances for d in each.unproved)),
         selection,
         await asyncio.to_thread(lambda: list(_batches(beneath, selection))),
