@@ -61,6 +61,18 @@ def test_proof_text_and_what_was_there_at_the_start_get_no_remark(hook, project)
     assert edit(hook, "../outside.dfy", ASSUMING) == ""
 
 
+def test_only_what_was_edited_gets_a_remark(hook):
+    modules = "module A { lemma L() ensures 1 > 0 {} }\nmodule B { lemma L() ensures 1 > 0 {} }\n"
+    commit({"a.dfy": ASSUMING + modules})
+    hook("SessionStart")
+
+    remarks = edit(hook, "a.dfy", ASSUMING + modules.replace("1 > 0", "true", 1)).splitlines()
+
+    assert remarks[1:-1] == [
+        "- a.dfy:7: The contract of A.L loses `ensures 1 > 0`, and gains `ensures true`."
+    ]
+
+
 def test_an_edited_definition_gets_a_remark(hook):
     commit({"a.dfy": "predicate Even(x: int) { x % 2 == 0 }"})
     hook("SessionStart")

@@ -19,8 +19,15 @@ _NOT_DEFINITIONS = ("method", "constructor", "lemma", "module", "import", "expor
 
 
 def remarks_on(before: SourceFile, after: SourceFile) -> Iterator[Remark]:
-    earlier = {(d.kind, d.qualified_name): d for d in outline(before).declarations}
-    for now in outline(after).declarations:
+    # Reading both versions whole would take too long, so what they share is cut from the old one.
+    rest, others = before.text, []
+    for each in outline(after).declarations:
+        if each.kind.is_callable and each.body and rest.count(each.text) == 1:
+            rest = rest.replace(each.text, "")
+        else:
+            others.append(each)
+    earlier = {(d.kind, d.qualified_name): d for d in outline(before.with_text(rest)).declarations}
+    for now in others:
         old = earlier.pop((now.kind, now.qualified_name), None)
         if old is None or (old.text != now.text and _words(old) != _words(now)):
             yield from _new_trust(old, now)

@@ -57,8 +57,10 @@ class Sessions:
         return session
 
     async def find(self, session_id: str) -> Session | None:
-        stored = await self.store.get(_SESSIONS, session_id)
-        return Session(**stored) if stored else None
+        try:
+            return Session(**await self.store.get(_SESSIONS, session_id) or {})
+        except TypeError:  # missing or damaged
+            return None
 
     async def save(self, session: Session) -> None:
         """Raises LemmabotError if it cannot: without its count, a hook could block for ever."""
