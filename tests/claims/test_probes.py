@@ -75,14 +75,14 @@ async def test_a_probe_that_crashes_dafny_does_not_stop_the_others(verifier, mon
         method Crash(x: int) requires x == 1
         method Vacuous(x: int) requires x < x
     """)
-    real_run = verifier.run
+    real_run = verifier.search
 
     async def run(scratch, only, **options):
         if any("x == 1" in probe.text for probe in only):
             raise DafnyBroke("Dafny crashed.")
         return await real_run(scratch, only=only, **options)
 
-    monkeypatch.setattr(verifier, "run", run)
+    monkeypatch.setattr(verifier, "search", run)
     contracts = [Contract(program, declaration) for declaration in program.declarations]
     examination = await examine(Prober(verifier), program, dict.fromkeys(contracts, "It works."))
     assert [len(weigh(examination, contract, "It works.")) for contract in contracts] == [0, 1]

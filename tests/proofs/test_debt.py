@@ -33,7 +33,7 @@ CASES = {
         ["assumption to accept", "contract-change noted", "old unfinished"],
     ),
     "NewlyWithoutABody": (OPEN + "{ assume x > 0; }", OPEN, ["unfinished"]),
-    "LeansOnOldDebt": (OPEN, OPEN + USER, ["assumption noted", "old unfinished"]),
+    "LeansOnOldDebt": (OPEN, OPEN + USER, ["assumption to accept", "old unfinished"]),
     "OldAssume": (ASSUMING, ASSUMING.replace("x", "y").replace("M(", "N("), ["old assumption"]),
     "OtherAssume": (ASSUMING, ASSUMING.replace("x > 0", "x > 1"), ["assumption to accept"]),
     "GuardAboveAnAssumeRemoved": (
@@ -47,7 +47,7 @@ CASES = {
     "CodeBelowAnAssume": (ASSUMING, ASSUMING.replace(":= x", ":= x + 1"), ["old assumption"]),
     "CalleeAboveAnAssume": (CALLING, CALLING.replace(":= 1", ":= 0"), ["assumption to accept"]),
     "CodeBelowAnAssumeInALoop": (LOOPING, LOOPING.replace("+ 1", "+ 2"), ["assumption to accept"]),
-    "OldAxiom": (AXIOM, AXIOM + USER, ["old assumption"]),
+    "OldAxiom": (AXIOM, AXIOM + USER, ["contradiction", "old assumption"]),
     "AxiomRestated": (
         *(AXIOM, AXIOM.replace("{ x > 0 }", "{ false }")),
         ["assumption to accept", "contract-change noted"],

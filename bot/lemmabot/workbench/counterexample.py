@@ -14,6 +14,7 @@ from lemmabot.dafny.project.scratch import add_after, edited, sibling_name
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.lexer import one_line
+from lemmabot.decision import Decision
 
 _PROVED = "Dafny proves that these meet the preconditions and break a postcondition."
 _SUSPECTED = "Run by lemmabot's evaluator, these break a postcondition. Dafny could not confirm it."
@@ -58,4 +59,6 @@ async def _always_breaks(prober: Prober, call: Call) -> bool:
     probes = "\n".join([probe_text(call, Question.ADMITTED, allowed), *copy])
     scratch = edited(contract.program, [add_after(own, probes)])
     names = [sibling_name(own, name) for name in (allowed, wrong)]
-    return await prober.proved([call], lambda _: (scratch, names)) == set(names)
+    return await prober.decide([call], lambda _: (scratch, names)) == dict.fromkeys(
+        names, Decision.YES
+    )

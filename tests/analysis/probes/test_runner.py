@@ -27,7 +27,9 @@ async def test_an_ill_formed_or_refused_probe_proves_nothing_and_says_why(fresh_
     outcomes = {name.removeprefix(PREFIX): found.outcome for name, found in results.items()}
     assert outcomes == {name: outcome for name, (_, outcome) in PROBES.items()}
     assert "index out of range" in results[f"{PREFIX}Undefined"].reason
-    assert await prober.proved(list(PROBES), build) == {f"{PREFIX}True"}
+    decisions = await prober.decide(list(PROBES), build)
+    answers = [decisions[PREFIX + name].value for name in ("True", "False", "IllTyped")]
+    assert answers == ["yes", "no", "unknown"]
     assert fresh_verifier.runs_started == 2
 
 

@@ -100,11 +100,6 @@ class Prober:
         """Return whether Dafny proves each probe, by its qualified name."""
         return {name: r.decision for name, r in (await self.results(questions, build)).items()}
 
-    async def proved(self, questions: Sequence[_Question], build: Build[_Question]) -> set[str]:
-        """Return the names of the probes that Dafny proved."""
-        results = await self.results(questions, build)
-        return {name for name, found in results.items() if found.outcome is ProbeOutcome.PROVED}
-
     async def results(
         self, questions: Sequence[_Question], build: Build[_Question]
     ) -> dict[str, ProbeResult]:
