@@ -17,6 +17,8 @@ trait Clock {
   method Tick() ensures ticks == old(ticks) + 1
   method Read() returns (now: nat) ensures now == ticks
 }
+trait Monoid { lemma Law(a: int, b: int) ensures a + b == a }
+method Check(b: bool) ensures b { expect b; }
 lemma Step(x: int) ensures x > 0 { Positive(x); }
 lemma {:axiom} AllSmall(s: seq<int>) ensures forall i :: 0 <= i < |s| ==> s[i] < 1
 
@@ -26,6 +28,7 @@ lemma BadUnseen(x: int) ensures Hash(x) == 7 { Positive(0); }
 lemma BadIndirect(x: int) ensures Hash(x) == 7 { Step(0); }
 lemma BadThoughTrue(x: nat) ensures x >= 0 { Positive(0); }
 lemma BadRefutation(x: int) requires Hash(x) == 3 ensures false { Positive(0); }
+lemma BadLaw(m: Monoid, x: int) ensures x == 0 { m.Law(0, x); }
 lemma BadMention(x: int) ensures Root(x) == 5 {}
 lemma BadQuantified(s: seq<int>) ensures forall x :: x in s ==> x < 1 { AllSmall(s); }
 method BadBill(c: Clock) returns (cents: int) ensures cents > 100 { c.Tick(); cents := 0; }
@@ -47,6 +50,7 @@ lemma GoodUse(x: nat) ensures Hash(x) > 0 { Grows(x); }
 lemma GoodRefutation(x: int) requires Hash(x) < x ensures false { Grows(x); }
 lemma GoodDeadBranch(x: int) ensures Hash(x) != x { if Hash(x) == x { Grows(x); assert false; } }
 lemma GoodLabel<T>(x: int, t: T) requires Big: x > 5 ensures Hash(x) > 5 { reveal Big; Grows(x); }
+method GoodHalting(n: int) returns (r: int) ensures r > 0 { Check(n > 0); r := n; }
 method GoodRead(c: Clock) returns (n: int) ensures n >= 0 { n := c.Read(); }
 method GoodForEver(x: int) ensures Hash(x) == 1 decreases * { while true decreases * { Grows(x); } }
 function GoodFast(n: nat): (r: nat) ensures r <= Hash(n) { Grows(n); n } by method { return n; }
@@ -78,6 +82,8 @@ async def test_dafny_is_not_started_without_a_suspicion(fresh_verifier):
         lemma Vouched(x: int) ensures x * x + 1 > 0 { Square(x); }
         lemma TrustsNothing(x: int) requires Unseen(x) ensures Unseen(x + 0) {}
         method Next(x: int) returns (y: int) ensures y > x { y := x + 1; }
+        class Cell { var n: int  method Set() modifies this ensures n == 7 { n := 7; } }
+        method Fill(c: Cell) modifies c ensures c.n == 7 { c.Set(); }
     """)
 
     assert await smoke_test(Prober(fresh_verifier), program, program.declarations[3:]) == {}

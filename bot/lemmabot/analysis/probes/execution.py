@@ -4,6 +4,7 @@ from collections import ChainMap, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 
 from lemmabot.analysis.contracts import Contract
@@ -92,11 +93,17 @@ class Execution:
             case statements.Jump(words):
                 raise _Jump(" ".join(words))
             case statements.CallStatement(call):
-                self._results_of(call, variables)
+                name = last_name(call.callee) if isinstance(call, nodes.Call) else ""
+                if self._results_of(call, variables) is None and name in self._methods:
+                    raise Unknown("a call that cannot be followed")
             case statements.Assertion() | statements.Command() | statements.Calc():
                 pass
             case _:
                 raise Unknown("a statement that cannot be followed")
+
+    @cached_property
+    def _methods(self) -> set[str]:
+        return {d.name for d in self._program.declarations if d.kind is DeclarationKind.METHOD}
 
     def _loop(self, loop: statements.While | statements.For, variables: _Variables) -> None:
         for goes_on in islice(self._rounds(loop, variables), _MOST_ROUNDS):
@@ -188,6 +195,8 @@ class Execution:
         name = last_name(term.callee) if isinstance(term, nodes.Call) else ""
         method = self._program.get(f"{site.qualified_name.rpartition('.')[0]}.{name}".lstrip("."))
         if not (method and method.kind is DeclarationKind.METHOD and isinstance(term, nodes.Call)):
+            return None
+        if isinstance(term.callee, nodes.Member) and term.callee.receiver != nodes.Name("this"):
             return None
         arguments = [self._value(each, variables) for each in term.arguments]
         inputs = dict(zip((each.name for each in method.parameters), arguments, strict=False))

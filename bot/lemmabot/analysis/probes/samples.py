@@ -258,17 +258,20 @@ def valid_inputs(
     others: Iterable[dict[str, Value]] = (),
     *,
     is_for_dafny: bool = False,
+    is_partial: bool = False,
 ) -> Iterator[dict[str, Value]]:
     """Yield small inputs that are known to meet the precondition, until the steps are spent.
 
     Steps that the caller takes with the same evaluator count too. `others` take turns with the
     samples. Where Dafny is to confirm an input, it need only seem to meet the precondition.
+    A partial input leaves out what has no samples, such as an object of a trait.
     """
     evaluator = samples.evaluator
     try:
         requires, types = contract.expressions("requires"), input_types(contract, evaluator)
     except ParseError:
         return
+    types = {name: type_ for name, type_ in types.items() if not is_partial or samples.of(type_)}
     last = evaluator.steps + steps
     defined = dict(_defined_inputs(requires, types.keys()))
     free = {name: type_ for name, type_ in types.items() if name not in defined}

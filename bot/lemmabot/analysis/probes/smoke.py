@@ -21,6 +21,7 @@ from lemmabot.analysis.probes.vacuity import (
     states_contradiction,
 )
 from lemmabot.analysis.trust import trusted_promises
+from lemmabot.analysis.unfinished import is_left_to_classes
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import add_after, edited, sibling_name
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -102,9 +103,13 @@ async def smoke_test(
         if suspect.broken_by and (declaration := suspect.contract.declaration) not in found
     }
     refuted = await find_counterexamples(prober, program, dict.fromkeys(unconfirmed, ()), QUICK)
-    for declaration, inputs in refuted.items():
-        trusts = unconfirmed[declaration].trusts
-        found[declaration] = Smoke(Contradiction(Decision.YES), _listed(inputs), trusts)
+    for declaration, suspect in unconfirmed.items():
+        if declaration in refuted:
+            inputs = _listed(refuted[declaration])
+            found[declaration] = Smoke(Contradiction(Decision.YES), inputs, suspect.trusts)
+        elif declaration.kind is DeclarationKind.LEMMA and not declaration.results:
+            doubt = "it evaluates to false on a small input, which Dafny could not confirm."
+            found[declaration] = Smoke(Contradiction(Decision.UNKNOWN, doubt))
     return found
 
 
@@ -115,12 +120,21 @@ def _suspect(contract: Contract, steps: int, always_ask: bool) -> _Suspect | Non
     direct, indirect = trusted_promises(contract.program, declaration)
     has_promise = bool(contract.clauses("ensures"))
     trial = try_own_body(contract, steps) if has_promise else Trial(Decision.UNKNOWN)
+    if trial.broken_by and any(map(_may_halt, (*direct, *indirect))):
+        trial = Trial(Decision.UNKNOWN)
     # Small inputs vouch for little, so they do not excuse a proof that itself invokes an axiom.
     invokes_axiom = any(used.kind is DeclarationKind.LEMMA for used in direct)
     is_unvouched = has_promise and trial.holds is Decision.UNKNOWN and bool(direct or indirect)
     if always_ask or invokes_axiom or is_unvouched or trial.broken_by:
         return _Suspect(contract, [*direct, *indirect], trial.broken_by)
     return None
+
+
+def _may_halt(trusted: Declaration) -> bool:
+    """After `method Check(b: bool) ensures b { expect b; }`, some inputs rightly reach no exit."""
+    return trusted.kind is DeclarationKind.METHOD and (
+        bool(trusted.body) or not is_left_to_classes(trusted)
+    )
 
 
 def _can_be_tested(contract: Contract) -> bool:

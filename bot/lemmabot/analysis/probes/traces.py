@@ -56,7 +56,7 @@ def try_own_body(contract: Contract, steps: int) -> Trial:
     evaluator = Evaluator(contract.program, declaration, fuel=_FUEL)
     samples = Samples(evaluator, [*clauses, syntax], _LARGE)
     verdicts: set[bool | None] = set()
-    for inputs in islice(valid_inputs(contract, samples, steps), _MOST_INPUTS):
+    for inputs in islice(valid_inputs(contract, samples, steps, is_partial=True), _MOST_INPUTS):
         run = Execution(contract.program, samples)
         try:
             if isinstance(syntax.body, Expression):
