@@ -141,6 +141,8 @@ async def test_a_proof_is_found_with_the_tools_and_no_file_is_written(command_ca
         commit()
         verdict = await ask(client, "check")
         assert (verdict["passed"], verdict["problems"]) == (True, [])
+        verdict = await ask(client, "check", targets=["Positive"], path="main.dfy")
+        assert (verdict["passed"], verdict["problems"][0]["name"]) == (False, "Uses.Positive")
         commit(
             {"sums.dfy": FILES["sums.dfy"].replace("if a == [] {", "assume false; if a == [] {")}
         )
