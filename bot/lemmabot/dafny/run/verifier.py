@@ -230,6 +230,8 @@ def _fitted(request: RunRequest, toolchain: Toolchain, program: Program) -> RunR
         resource_limit=min(filter(None, (request.resource_limit, own_limit)), default=None),
         time_limit=int(program.options.get("verification-time-limit", default)),
         by_assertion=request.by_assertion and toolchain.version >= dafny4.JSON_LOG_SINCE,
+        # Names go to Boogie, and Dafny loads no library that was built with other options for it.
+        names=() if program.libraries or uses_standard_library(program) else request.names,
     )
 
 
