@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from lemmabot.analysis.contracts import Contract
@@ -46,6 +48,22 @@ async def test_inherited_and_two_state_preconditions_are_probed_as_they_are_mean
     found = await probe_vacuity(Prober(verifier), program, asked)
 
     assert [found[each].is_found for each in asked] == [Decision.YES, Decision.NO]
+
+
+@pytest.mark.dafny4
+async def test_opacity_hides_no_contradiction(verifier):
+    text = """
+        predicate ByDefault(x: int) { x < 0 < x }
+        opaque predicate Marked(x: int) { x < 0 < x }
+        function Revealing(x: int): int { reveal Marked(); x }
+        lemma One(x: int) requires ByDefault(x) ensures x == 7
+        lemma Two(x: int) requires Marked(x) ensures x == 7
+    """
+    program = replace(program_of(text), options={"default-function-opacity": "opaque"})
+
+    found = await probe_vacuity(Prober(verifier), program, program.declarations[3:])
+
+    assert [each.is_found for each in found.values()] == [Decision.YES, Decision.YES]
 
 
 def giving_up(message):
