@@ -116,12 +116,7 @@ async def _proved(verifier: Verifier, lemmas: Sequence[ComparableContract]) -> s
     by_program: dict[Program, dict[Declaration, None]] = defaultdict(dict)
     for lemma in filter(_has_a_proof, lemmas):
         by_program[lemma.program][lemma.declaration] = None
-    runs = await asyncio.gather(
-        *(
-            verifier.run(p.verifying(d.file for d in own), only=[*own])
-            for p, own in by_program.items()
-        )
-    )
+    runs = await asyncio.gather(*(verifier.outcomes(p, [*own]) for p, own in by_program.items()))
     pairs = zip(by_program.values(), runs, strict=True)
     return {lemma for own, run in pairs for lemma in own if run.outcome(lemma).holds}
 

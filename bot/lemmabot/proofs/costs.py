@@ -10,11 +10,9 @@ from math import ceil
 from lemmabot.analysis.history import History
 from lemmabot.analysis.visible_text import proof_text_key
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.project.scratch import Edit, edited
 from lemmabot.dafny.run.result import ProofOutcome, Row, Run
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.dafny.source.file import Span
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.verification import BatchResult, Verification
@@ -101,14 +99,9 @@ async def _costs_on_base(
     found: dict[Declaration, int] = {}
     for program, later in earlier.items():
         with suppress(LemmabotError):  # a base that cannot run gives nothing to compare with
-            places = ((d.file, d.keyword_span.end, ceilings[now]) for d, now in later.items())
-            capped = edited(
-                program,
-                (Edit(file, Span(at, at), f" {{:resource_limit {n}}}") for file, at, n in places),
-            )
-            copies = {c: now for d, now in later.items() if (c := capped.get(d.qualified_name))}
-            run = await verifier.search(capped, list(copies))
-            found |= {copies[copy]: cost for copy, cost in _costs(run, list(copies)).items()}
+            limit = max(ceilings[declaration] for declaration in later.values())
+            run = await verifier.outcomes(program, list(later), resource_limit=limit)
+            found |= {later[old]: cost for old, cost in _costs(run, list(later)).items()}
     return found
 
 

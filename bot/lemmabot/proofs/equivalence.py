@@ -38,7 +38,6 @@ from lemmabot.proofs.restatement import (
     old_cases_only,
     reads_the_same,
 )
-from lemmabot.tactics import solve
 
 _PLAIN = frozenset(("ghost", "static", "method", "opaque", "protected"))
 _MOST_SEARCHES, _SEARCH_SECONDS = 3, 45.0
@@ -141,6 +140,8 @@ def _seems_equal(edit: _Edit) -> bool:
 
 
 async def _is_proved_by_tactics(verifier: Verifier, edit: _Edit) -> bool:
+    from lemmabot.tactics import solve  # few checks get this far, and it is slow to import
+
     program, _ = await asyncio.to_thread(_build, [edit], for_tactics=True)
     if (lemma := program.get(edit.probe("Same"))) is None:
         return False

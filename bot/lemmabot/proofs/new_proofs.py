@@ -119,7 +119,7 @@ async def _unproved(
         if not exclusion(verification.scope.head, verification.config, used.file):
             asked[program].append(used)
     for program, only in asked.items():
-        run = await verification.verifier.run(program, only=only)
+        run = await verification.verifier.outcomes(program, only)
         if run.ending is not RunStatus.FINISHED:
             raise LemmabotError(f"Dafny gave no verdict on {listed(only)}, which new proofs use.")
         failing.update(used for used in only if run.outcome(used) in _NOT_PROVED)

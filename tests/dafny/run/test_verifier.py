@@ -150,3 +150,13 @@ async def test_behind_a_wrapper_script_the_solver_is_still_dafnys_own(verifier, 
     )
 
     assert (await Verifier(installations, MemoryCache()).toolchain()).solver == real.solver
+
+
+async def test_outcomes_of_files_that_were_verified_whole_start_no_dafny(fresh_verifier):
+    program = program_of("lemma A(x: nat) ensures x >= 0 {}\nlemma B(x: nat) ensures x > 0 {}")
+    await fresh_verifier.run(program)
+
+    known = await fresh_verifier.outcomes(program, program.declarations)
+
+    assert outcomes(known, program) == {"A": ProofOutcome.PROVED, "B": ProofOutcome.FAILED}
+    assert fresh_verifier.runs_started == 1

@@ -26,7 +26,14 @@ from lemmabot.dafny.run.execute import (
 from lemmabot.dafny.run.only import narrow, symbol_filter
 from lemmabot.dafny.run.output import SIDE_FILE, RunRequest
 from lemmabot.dafny.run.process import available_cores
-from lemmabot.dafny.run.result import Diagnostic, Run, RunStatus, combined, is_marked_only
+from lemmabot.dafny.run.result import (
+    Diagnostic,
+    ProofOutcome,
+    Run,
+    RunStatus,
+    combined,
+    is_marked_only,
+)
 from lemmabot.dafny.run.stored import FORMAT, revive_run, store_run
 from lemmabot.dafny.run.toolchain import Installations, Toolchain, choose, discover
 from lemmabot.dafny.source.declarations import Declaration
@@ -40,7 +47,7 @@ CANDIDATE_RESOURCES = 2_000_000
 """Suits a candidate or a probe: nine in ten real proofs need under a tenth of it."""
 WALL_SECONDS = 900.0
 
-_CACHE_KIND = "dafny-run"
+_CACHE_KIND, _OUTCOMES_KIND = "dafny-run", "outcomes"
 _LIBRARY_KIND, _LIBRARY_FILE = "standard-library", "lemmabot-standard-library.dfy"
 _ONLY_SINCE, _ONLY_IS_LOCAL_SINCE = (4, 2), (4, 9, 1)
 
@@ -106,12 +113,33 @@ class Verifier:
             resource_limit, counterexamples=counterexamples, resolve_only=resolve_only, seed=seed
         )
         if only is None:
-            return await self._recall_or_run(program, request, seconds, cores, on_error)
+            run = await self._recall_or_run(program, request, seconds, cores, on_error)
+            if request == RunRequest() and run.ending is RunStatus.FINISHED:
+                key = _files_key(await self.toolchain(program), program)
+                await self.cache.put(_OUTCOMES_KIND, key, store_run(replace(run, diagnostics=())))
+            return run
         runs = [
             await self._recall_or_run(part, _asking_for(own, request), seconds, cores, on_error)
             for part, own in program.split_by_options(only)
         ]
         return replace(combined(runs), only=frozenset(d.qualified_name for d in only))
+
+    async def outcomes(
+        self, program: Program, only: Sequence[Declaration], *, resource_limit: int | None = None
+    ) -> Run:
+        """Return the outcomes and costs of declarations, as `run` would, but none of its messages.
+
+        If these very files were verified whole before, as a base often was, Dafny is not started.
+        A cost above `resource_limit` may then be given too.
+        """
+        key = _files_key(await self.toolchain(program), program)
+        known = revive_run(await self.cache.get(_OUTCOMES_KIND, key))
+        if known and all(
+            d.file in known.inputs and known.outcome(d) is not ProofOutcome.UNDECIDED for d in only
+        ):
+            return known
+        run = await self.run(program, only=only, resource_limit=resource_limit)
+        return replace(run, diagnostics=())
 
     async def search(
         self,
@@ -169,11 +197,7 @@ class Verifier:
         adapter = dafny2 if toolchain.is_legacy else dafny4
         request, given = _fitted(request, toolchain, program), as_given_to_dafny(program, toolchain)
         argv: list[str] = adapter.arguments(toolchain, given, request)
-        digests = {
-            p: hashlib.sha256(raw).hexdigest() for p, raw in contents(given, toolchain).items()
-        }
-        tools = (FORMAT, __version__, str(toolchain), toolchain.solver_identity)
-        key = content_key(tools, argv, asdict(request), digests)
+        key = content_key(_files_key(toolchain, given), argv, asdict(request))
         async with self._lock(key):
             if stored := revive_run(await self.cache.get(_CACHE_KIND, key)):
                 return stored
@@ -206,6 +230,14 @@ class Verifier:
     def _lock(self, key: str) -> asyncio.Lock:
         """Makes a second asker wait for the first one's answer."""
         return self._locks.setdefault(key, asyncio.Lock())
+
+
+def _files_key(toolchain: Toolchain, program: Program) -> str:
+    """Hash a program's bytes and options, and the tools that read them."""
+    files = contents(program, toolchain)
+    digests = {path: hashlib.sha256(raw).hexdigest() for path, raw in files.items()}
+    tools = (FORMAT, __version__, str(toolchain), toolchain.solver_identity)
+    return content_key(tools, program.settings, digests)
 
 
 def _asking_for(declarations: Sequence[Declaration], request: RunRequest) -> RunRequest:
