@@ -10,7 +10,7 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import Edit, edited
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import SourceFile, Span
-from lemmabot.dafny.source.lexer import Token
+from lemmabot.dafny.source.lexer import Token, TokenKind
 
 _SWAPS = {
     "+": "-", "-": "+", "*": "+", "<=": "==", ">=": "==", "==": "!=", "!=": "==", "&&": "||",
@@ -35,16 +35,26 @@ class Mutant:
     base: str
     head: str
 
+    @property
+    def is_respelling(self) -> bool:
+        """It is harmless by construction, though its translation may differ."""
+        return self.kind.startswith("respelled")
+
 
 def mutants(text: str, chance: random.Random) -> list[Mutant]:
     """Return all mutants of a file without includes, with the kinds taking turns."""
     program = Program.of(SourceFile.from_text("program.dfy", text))
     by_kind: dict[str, list[Mutant]] = defaultdict(list)
     for declaration in program.declarations:
-        for kind, edit in _edits(declaration):
-            where = f"{declaration.qualified_name}: {text[edit.span.start : edit.span.end]!r}"
-            where += f" to {edit.text!r}"
-            by_kind[kind].append(Mutant(kind, where, text, edited(program, [edit]).source.text))
+        single = ((kind, [edit]) for kind, edit in _edits(declaration))
+        under = ((kind, [edit]) for kind, edit in _edits_under_contracts(program, declaration))
+        for kind, edits in chain(single, under, _respellings(declaration)):
+            span, head = edits[0].span, edited(program, edits).source.text
+            where = f"{declaration.qualified_name}: {text[span.start : span.end]!r}"
+            where += f" to {edits[0].text!r}"
+            # A parameter is dropped by adding one to the base.
+            sides = (head, text) if kind == "respelled without a parameter" else (text, head)
+            by_kind[kind].append(Mutant(kind, where, *sides))
         by_kind["import"] += _rebound(program, declaration)
         by_kind["default"] += _with_another_default(program, declaration)
     for found in by_kind.values():
@@ -76,6 +86,62 @@ def _edits(d: Declaration) -> Iterator[tuple[str, Edit]]:
     if d.kind is DeclarationKind.LEMMA and d.body:
         yield "proof", Edit(d.file, d.body, "{}")
         yield "layout", at(d.name_span.end, " /* a remark */\n")
+
+
+def _edits_under_contracts(program: Program, d: Declaration) -> Iterator[tuple[str, Edit]]:
+    """Yield edits to constants, constraints, nullability, frames and inheritance."""
+    if d.kind in (DeclarationKind.CONST, DeclarationKind.TYPE, DeclarationKind.NEWTYPE):
+        numbers = {t.text: str(int(t.text) + 1) for t in d.header_tokens if t.text.isdecimal()}
+        yield from (("constant", edit) for edit in _swapped(d, d.header_tokens, numbers))
+    if d.kind is DeclarationKind.PREDICATE and d.body:
+        yield "gutted predicate", Edit(d.file, d.body, "{ true }")
+    if d.kind.is_callable or d.kind in (DeclarationKind.FIELD, DeclarationKind.DATATYPE):
+        classes = (c.name for c in program.declarations if c.kind in ("class", "trait"))
+        swaps = {a: b for c in classes for a, b in ((c, f"{c}?"), (f"{c}?", c))}
+        yield from (("nullability", edit) for edit in _swapped(d, d.header_tokens, swaps))
+    frame = {"function": "reads", "predicate": "reads", "method": "modifies"}.get(d.kind)
+    if frame and d.parent and d.parent.kind in ("class", "trait") and not d.clauses_named(frame):
+        yield "frame", Edit(d.file, Span(d.header.end, d.header.end), f" {frame} this")
+    for clause in (*d.clauses_named("reads"), *d.clauses_named("modifies")):
+        yield "frame", Edit(d.file, clause.span)
+    if keyword := next((t for t in d.header_tokens if t.text in ("refines", "extends")), None):
+        yield "inheritance", Edit(d.file, Span(keyword.start, d.header.end))
+
+
+def _respellings(d: Declaration) -> Iterator[tuple[str, list[Edit]]]:
+    """Yield changes that leave every old call and value as it was."""
+    outermost = d.parent if d.parent and d.parent.kind.is_type else d
+    above = Span(outermost.span.start, outermost.span.start)
+    is_definition = d.kind.is_function and d.body is not None
+    for token in () if d.kind in ("module", "import", "export") else d.header_tokens:
+        span = Span(token.start, token.end)
+        if token.text in ("int", "nat", "bool", "string"):
+            synonym = Edit(d.file, above, f"type Synonym = {token.text}\n")
+            yield "respelled with a synonym", [Edit(d.file, span, "Synonym"), synonym]
+        elif token.kind is TokenKind.NUMBER and token.text.isdecimal():
+            constant = Edit(d.file, above, f"const Named := {token.text}\n")
+            yield "respelled with a named number", [Edit(d.file, span, "Named"), constant]
+    end = d.clauses[0].span.start if d.clauses else d.header.end
+    signature = d.tokens_in(Span(d.name_span.end, end))
+    if closing := _end_of_first_list(signature):
+        extra = [Edit(d.file, Span(closing.start, closing.start), ", unread: int := 0")]
+        if d.kind is DeclarationKind.DATATYPE:
+            yield "respelled with a field", extra
+        elif d.parameters:
+            yield "respelled with a parameter", extra
+            yield "respelled without a parameter", extra
+    if is_definition and d.body and d.kind is DeclarationKind.PREDICATE:
+        negated = f"{{ !(!({d.source.slice(d.body)[1:-1]}\n)) }}"
+        yield "respelled by double negation", [Edit(d.file, d.body, negated)]
+
+
+def _end_of_first_list(tokens: Iterable[Token]) -> Token | None:
+    depth = 0
+    for token in tokens:
+        depth += (token.text in ("(", "<")) - (token.text in (")", ">"))
+        if token.text == ")" and depth == 0:
+            return token
+    return None
 
 
 def _swapped(d: Declaration, tokens: Iterable[Token], swaps: dict[str, str]) -> Iterator[Edit]:

@@ -1,8 +1,9 @@
-"""Mutate real files, and let Dafny judge `check`: `python -m benchmarks.mutation FILE…`.
+"""Mutate files, and let Dafny judge the contract findings: `python -m benchmarks.mutation FILE…`.
 
-A mutant is missed if Dafny's translation shows a changed guarantee and `check` has no new finding.
-It is a false alarm if none changed and a contract change needs accepting. A failure is lost if
-Dafny finds it in the whole file and `check`, which verifies less, has no finding about it.
+A mutant is missed if Dafny's translation shows a changed guarantee, and `check` reports neither a
+contract change nor an assumption. It is a false alarm if it is a respelling or changed none, and a
+contract change needs accepting. Those that changed one and got only a note are listed for reading.
+The mutants' proofs are not verified, so one that fails is no excuse for a miss.
 
 Starting Dafny costs more than most files do. So each mutant is wrapped in a module of its own, and
 many make up one change.
@@ -12,20 +13,25 @@ import random
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from benchmarks.guarantees import has_changed
 from benchmarks.harness import Jobs, cold_engine, program_at, share, side_by_side, toolchain
 from benchmarks.mutants import Mutant, mutants
-from benchmarks.translation import Translation, in_modules, translate, translate_readable
-from lemmabot import pipeline
+from benchmarks.translation import Translation, in_modules, translate_readable
+from lemmabot.analysis.probes.runner import Prober
+from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import Run
 from lemmabot.findings import Finding, Kind, Weight
 from lemmabot.git import scope_between
+from lemmabot.proofs.affected_files import select
+from lemmabot.proofs.assumptions import find_assumptions
+from lemmabot.proofs.change import read_change
+from lemmabot.proofs.change_findings import about_groups
+from lemmabot.proofs.contract_changes import compare_contracts, removed_guarantees
 from lemmabot.tree import Tree
 
 _INCLUDE = re.compile(r'^\s*include\s+".*"', re.M)
@@ -38,62 +44,54 @@ async def measure(change: Sequence[Mutant]) -> tuple[Counter[str], list[str]]:
     """Return the counts, and a line for each mutant that `check` got wrong."""
     by_file = {f"M{number}.dfy": mutant for number, mutant in enumerate(change)}
     head, after = translate_readable(toolchain(), {f: each.head for f, each in by_file.items()})
-    by_file = {file: by_file[file] for file in head.files}
-    base = in_modules({file: each.base for file, each in by_file.items()})
-    before, engine = translate(toolchain(), base), cold_engine()
-    result = await pipeline.check_proofs(engine, scope_between(_tree(base), _tree(head)))
-    if result.breakdowns:
-        raise RuntimeError(result.breakdowns[0])
-    whole = await engine.verifier.run(replace(head, options={"resource-limit": _RESOURCES}))
-    if not (await engine.verifier.run(in_modules({"M.dfy": change[0].base}))).is_clean:
-        raise SystemExit(f"The file with {change[0].where} has to verify as it is.")
+    base, before = translate_readable(toolchain(), {f: by_file[f].base for f in head.files})
+    by_file = {file: by_file[file] for file in base.files}
+    found = await _findings(base, in_modules({file: each.head for file, each in by_file.items()}))
     counts, lines = Counter(rejected=len(change) - len(by_file)), list[str]()
     for file, mutant in by_file.items():
-        findings = [finding for finding in result.findings if finding.file == file]
-        verdicts = _judged(file.removesuffix(".dfy"), before, after, whole, findings)
+        findings = [finding for finding in found if finding.file == file]
+        verdicts = _judged(file.removesuffix(".dfy"), mutant, before, after, findings)
         counts.update(["mutants", f"kind {mutant.kind}", *verdicts])
-        wrong = verdicts.keys() & {"missed", "false alarm", "lost"}
+        wrong = verdicts.keys() & {"missed", "false alarm", "only noted"}
         lines += (f"{each} ({verdicts[each]}): {mutant.kind} in {mutant.where}" for each in wrong)
     return counts, lines
 
 
+async def _findings(base: Program, head: Program) -> list[Finding]:
+    """Return the contract changes and the assumptions that `check` reports."""
+    selection = select(scope_between(_tree(base), _tree(head)), Config())
+    history, verifier = read_change(selection), cold_engine().verifier
+    programs = {d: subject.program for d, subject in history.subjects.items()}
+    dialects = {program: await verifier.dialect(program) for program in set(programs.values())}
+    prober = Prober(verifier)
+    causes, relations = await compare_contracts(prober, verifier, programs, dialects, history)
+    if prober.breakdowns:
+        raise RuntimeError(prober.breakdowns[0])
+    changes = (about_groups(cause, relations, {}) for cause in causes)
+    assumptions = (finding for _, finding in find_assumptions(selection, history, ()))
+    return [*changes, *removed_guarantees(history), *assumptions]
+
+
 def _judged(
-    module: str, before: Translation, after: Translation, whole: Run, findings: Sequence[Finding]
+    module: str,
+    mutant: Mutant,
+    before: Translation,
+    after: Translation,
+    findings: Sequence[Finding],
 ) -> dict[str, str]:
     """Return what holds of one mutant, each with a declaration that shows it."""
-    changed = [
-        name
-        for name, symbol in before.declared.items()
-        if name.startswith(f"{module}.") and symbol.declaration.kind.is_callable
-        if before.guarantee(name) != after.guarantee(name)
-    ]
-    failing = [
-        name
-        for name, row in whole.rows.items()
-        if name.startswith(f"{module}.") and not row.outcome.holds
-    ]
-    news = [each for each in findings if each.new and each.kind is not Kind.PROOF_COST]
-    alarms = [
-        each.name
-        for each in news
-        if (each.kind, each.weight) == (Kind.CONTRACT_CHANGE, Weight.NEEDS_ACCEPTING)
-    ]
-    blocked = [each.name for each in findings if each.weight is Weight.BLOCKS]
+    own = (name for name in before.declared if name.startswith(f"{module}."))
+    changed = [] if mutant.is_respelling else [n for n in own if has_changed(before, after, n)]
+    news = [f for f in findings if f.new and f.kind in (Kind.CONTRACT_CHANGE, Kind.ASSUMPTION)]
+    waiting = [each for each in news if each.weight is Weight.NEEDS_ACCEPTING]
+    alarms = [f"{f.name}: {f.message}" for f in waiting if f.kind is Kind.CONTRACT_CHANGE]
     verdicts = {
         "changed": changed,
         "missed": [] if news else changed,
+        "only noted": [] if waiting or not changed else [f"{f.name}: {f.message}" for f in news],
         "false alarm": [] if changed else alarms,
-        "failing": failing,
-        "lost": [name for name in failing if not _is_reported(after, name, blocked)],
     }
     return {verdict: names[0] for verdict, names in verdicts.items() if names}
-
-
-def _is_reported(translation: Translation, name: str, blocked: Sequence[str]) -> bool:
-    """An inherited member is reported where its text is, or at the module that inherits it."""
-    symbol = translation.declared.get(name)
-    places = (symbol.declaration.qualified_name, symbol.module) if symbol else ()
-    return not {name, *places}.isdisjoint(blocked)
 
 
 def _tree(program: Program) -> Tree:
@@ -124,8 +122,7 @@ def main(
     print(*(f"{count} {what}" for what, count in sorted(total.items())), sep=", ")
     print(f"Changed guarantees that were missed: {share(total['missed'], total['changed'])}.")
     print(f"False alarms: {share(total['false alarm'], total['mutants'] - total['changed'])}.")
-    print(f"Mutants with a failure that was lost: {share(total['lost'], total['failing'])}.")
-    raise typer.Exit(bool(total["missed"] or total["lost"]))
+    raise typer.Exit(bool(total["missed"]))
 
 
 if __name__ == "__main__":

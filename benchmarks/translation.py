@@ -70,7 +70,7 @@ class Translation:
 
     def named_by(self, name: str) -> set[str]:
         parts = (self.stated, self.defined, self.derived, self.checked)
-        return self._names_in(text for part in parts for text in part[name]) - {name}
+        return self.names_in(text for part in parts for text in part[name]) - {name}
 
     def reach(self, name: str) -> set[str]:
         """Return all that a declaration's proof can see."""
@@ -82,14 +82,17 @@ class Translation:
         preconditions = {clause for clause in clauses if clause.startswith("requires")}
         if not any(clause.startswith("ensures") for clause in clauses):
             return preconditions
-        beneath = self._closure(self._names_in(clauses) - {name}, self.defined) - {name}
-        return clauses, {each: self.defined[each] for each in beneath}, bool(self.checked[name])
+        beneath = self.definitions_under(self.names_in(clauses) - {name})
+        return clauses, {**beneath, name: set()}, bool(self.checked[name])
+
+    def definitions_under(self, names: set[str]) -> dict[str, set[str]]:
+        return {each: self.defined[each] for each in self._closure(names, self.defined)}
 
     def _closure(self, starts: set[str], *parts: Mapping[str, set[str]]) -> set[str]:
         found, fresh = set[str](), starts
         while fresh:
             found |= fresh
-            fresh = self._names_in(t for n in fresh for part in parts for t in part[n]) - found
+            fresh = self.names_in(t for n in fresh for part in parts for t in part[n]) - found
         return found
 
     def _read(self, module: str, text: str) -> None:
@@ -120,7 +123,7 @@ class Translation:
         else:
             (self.derived if is_consequence else self.defined)[owner].add(_TRIGGER.sub("", words))
 
-    def _names_in(self, texts: Iterable[str]) -> set[str]:
+    def names_in(self, texts: Iterable[str]) -> set[str]:
         return {name for text in texts for name in self._named(text)}
 
     def _owners(self, text: str) -> Iterator[str]:

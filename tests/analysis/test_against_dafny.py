@@ -65,9 +65,8 @@ def test_a_dependency_that_is_missed_would_show(monkeypatch):
 
 
 @pytest.mark.dafny4  # the trace of 2.3 cannot tell modules of one name apart
-def test_no_mutant_changes_a_guarantee_or_fails_unreported():
+def test_no_mutant_changes_a_guarantee_unreported():
     [(counts, wrong)] = side_by_side(measure, [mutants(SHOP, random.Random(0))[:16]], jobs=1)
 
-    assert [line for line in wrong if not line.startswith("false alarm")] == []
+    assert [line for line in wrong if not line.startswith("only noted")] == []
     assert counts["mutants"] > counts["changed"] > 4
-    assert counts["failing"] > 1

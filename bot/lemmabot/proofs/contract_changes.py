@@ -45,6 +45,20 @@ async def judge_changes(
     history: History,
 ) -> list[Finding]:
     """Judge the contracts of the declarations in `programs`, which Dafny can read there."""
+    causes, relations = await compare_contracts(prober, verifier, programs, dialects, history)
+    first_losses = [each for cause in causes for each in cause[0].lost(relations)[:1]]
+    examples = await show_losses(prober, first_losses)
+    return await asyncio.to_thread(lambda: [about_groups(c, relations, examples) for c in causes])
+
+
+async def compare_contracts(
+    prober: Prober,
+    verifier: Verifier,
+    programs: Mapping[Declaration, Program],
+    dialects: Mapping[Program, Dialect],
+    history: History,
+) -> tuple[list[list[Group]], Relations]:
+    """Return the changed contracts by cause, and what is known of each."""
     differences = await asyncio.to_thread(lambda: list(_differences(programs, dialects, history)))
     if unproved := await _newly_proved(verifier, differences):
         differences = [replace(each, was_unproved=each in unproved) for each in differences]
@@ -52,11 +66,7 @@ async def judge_changes(
         differences = [replace(each, equivalent=equivalent) for each in differences]
     groups = await asyncio.to_thread(grouped, differences)
     relations = await _relations(prober, groups)
-    causes = await asyncio.to_thread(joined, groups, relations)
-    examples = await show_losses(
-        prober, [e for cause in causes for e in cause[0].lost(relations)[:1]]
-    )
-    return await asyncio.to_thread(lambda: [about_groups(c, relations, examples) for c in causes])
+    return await asyncio.to_thread(joined, groups, relations), relations
 
 
 def removed_guarantees(history: History) -> Iterator[Finding]:
