@@ -13,6 +13,7 @@ import random
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -69,7 +70,8 @@ async def _findings(base: Program, head: Program) -> list[Finding]:
         raise RuntimeError(prober.breakdowns[0])
     changes = (about_groups(cause, relations, {}) for cause in causes)
     assumptions = (finding for _, finding in find_assumptions(selection, history, ()))
-    return [*changes, *removed_guarantees(history), *assumptions]
+    removals = (removed_guarantees(history, head.files.keys() - {own}) for own in head.files)
+    return [*changes, *chain(*removals), *assumptions]
 
 
 def _judged(

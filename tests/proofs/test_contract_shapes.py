@@ -117,6 +117,16 @@ TANK = """
       method Empty() ensures litres == 0 { litres := 0; }
       method Read() returns (r: int) ensures r >= 0 { r := litres; }
     }"""
+SHAPE = """
+    trait Shape {
+      ghost predicate Fits(n: int)
+      method Pick() returns (n: int) ensures Fits(n)
+      method Twice() returns (n: int) ensures Fits(n) { n := Pick(); }
+    }
+    class Dot extends Shape {
+      ghost predicate Fits(n: int) { n > 5 }
+      method Pick() returns (n: int) ensures n == 100 { n := 100; }
+    }"""
 DOUBLE = "method M(x: int) returns (r: int) ensures r == 2 * x { r := x + x; }"
 AS_FUNCTION = ("method", "function", " returns ", ": ", "r := x + x;", "x + x")
 
@@ -133,6 +143,7 @@ RESPELLINGS = {
     "RewrittenConstant": edit(
         "const Day := 24 * 60\nlemma M() ensures Day > 0 {}", "24 * 60", "1440", EQUIVALENT
     ),
+    "ExtendsDropped": edit(SHAPE, " extends Shape", "", REMOVED),
     "MadeAFunction": edit(DOUBLE, *AS_FUNCTION, SAME),
     "MadeAFunctionAndFlipped": edit(DOUBLE, *AS_FUNCTION, "r == 2 * x", "2 * x == M(x)", STRONGER),
     "MadeAWeakerFunction": edit(DOUBLE, *AS_FUNCTION, "r ==", "r >=", LOST),
@@ -181,16 +192,6 @@ NODE = (
 )
 HALF = "predicate Ok(x: int) { x >= 0 }\nfunction Half(x: int): int requires Ok(x) { x / 2 }"
 METER = "class Meter { var n: int function Step(): int { 1 } }"
-SHAPE = """
-    trait Shape {
-      ghost predicate Fits(n: int)
-      method Pick() returns (n: int) ensures Fits(n)
-      method Twice() returns (n: int) ensures Fits(n) { n := Pick(); }
-    }
-    class Dot extends Shape {
-      ghost predicate Fits(n: int) { n > 5 }
-      method Pick() returns (n: int) ensures n == 100 { n := 100; }
-    }"""
 SHOP = """
     abstract module Spec { method Charge(p: nat) returns (t: nat) ensures t >= p { t := p; } }
     module Shop refines Spec { /*a*/ }"""
@@ -217,7 +218,6 @@ TYPES = {
     "GuttedUnderAnInheritedMethod": edit(SHAPE, "n > 5", "true", LOST),
     "RewrittenUnderAnInheritedMethod": edit(SHAPE, "n > 5", "n >= 6", EQUIVALENT),
     "StrongerUnderAnInheritedMethod": edit(SHAPE, "n > 5", "n > 50", STRONGER),
-    "ExtendsDropped": edit(SHAPE, " extends Shape", "", REMOVED),
     "ExtendsAdded": edit(SHAPE.replace(" extends Shape", ""), "Dot", "Dot extends Shape", SAME),
     "RefinesDropped": edit(SHOP, " refines Spec", "", REMOVED),
     "RefinesWrittenOut": edit(SHOP, " refines Spec", "", "/*a*/", OWN_CHARGE % "p", SAME),

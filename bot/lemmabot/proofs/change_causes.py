@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from lemmabot.analysis.canonical import REFERENCE
+from lemmabot.analysis.dependencies import Edge, dependencies
 from lemmabot.analysis.fingerprints import NormalizedContract
 from lemmabot.analysis.symbols import Symbol, symbols
 from lemmabot.dafny.source.declarations import Declaration
@@ -61,10 +62,11 @@ def grouped(differences: Sequence[Difference]) -> list[Group]:
 def joined(groups: Sequence[Group], relations: Relations) -> list[list[Group]]:
     """Join the groups that lose something for one reason. Each list starts with its root cause."""
     losing = [group for group in groups if group.lost(relations)]
-    blamed = {group.definition for group in losing}
+    innocent = {group.definition for group in groups if group not in losing}
+    weakened = {each.old.declaration for group in losing for each in group.lost(relations)}
     parts: list[tuple[set[Hashable], list[Group]]] = []
     for group in losing:
-        ties, together = set(_ties(group, relations, blamed)), [group]
+        ties, together = set(_ties(group, relations, innocent, weakened)), [group]
         for part in [part for part in parts if not ties.isdisjoint(part[0])]:
             parts.remove(part)
             ties, together = ties | part[0], part[1] + together
@@ -74,7 +76,10 @@ def joined(groups: Sequence[Group], relations: Relations) -> list[list[Group]]:
 
 
 def _ties(
-    group: Group, relations: Relations, blamed: set[Declaration | None]
+    group: Group,
+    relations: Relations,
+    innocent: set[Declaration | None],
+    weakened: set[Declaration],
 ) -> Iterator[Hashable]:
     """Yield what a group's loss comes from. Two groups that share any of it have one cause."""
     yield group.definition or group
@@ -82,8 +87,10 @@ def _ties(
         old = each.old
         yield from (each, old.declaration)
         yield from (s.declaration for s in symbols(old.program).overridden(old.symbol))
+        used = dependencies(old.program).edges(old.symbol, Edge.PROOF)
+        yield from weakened.intersection(callee.declaration for callee in used)
         for edit in each.redefined:
-            if edit.declaration in blamed or each.is_reshaped(edit):
+            if edit.declaration not in innocent or each.is_reshaped(edit):
                 yield edit.declaration
         before, after = each.forms
         if before.signature.marks != after.signature.marks and "autocontracts" in repr(each.forms):

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from lemmabot.analysis.dependencies import dependencies
 from lemmabot.analysis.fingerprints import ComparableContract
+from lemmabot.analysis.history import History
 from lemmabot.analysis.symbols import Symbol
-from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.decision import Decision
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.change_causes import Group
@@ -52,44 +52,45 @@ def about_groups(
     )
 
 
-def about_removals(removed: Sequence[ComparableContract]) -> Finding:
-    """Return the one finding for the guarantees that left a file."""
-    first = removed[0]
-    meanings = sorted((each.symbol.qualified_name, each.meaning) for each in removed)
-    place = first.program.get(first.symbol.module) if first.symbol.is_inherited else None
-    return Finding(
-        stable_id(Kind.CONTRACT_CHANGE, *(part for meaning in meanings for part in meaning)),
-        Kind.CONTRACT_CHANGE,
-        Weight.NEEDS_ACCEPTING,
-        first.symbol.qualified_name,
-        (place or first.declaration).file,
-        (place or first.declaration).line,
-        f"{_names(each.symbol for each in removed)} were removed, and their guarantees with them."
-        if removed[1:]
-        else f"This {first.declaration.kind} was removed, and its guarantee with it.",
-        _all_gone(removed),
-    )
-
-
-def about_inheritance(
-    heir: ComparableContract, now: Declaration, lost: Sequence[ComparableContract]
+def about_removals(
+    removed: Sequence[ComparableContract],
+    heirs: Sequence[tuple[ComparableContract, Sequence[ComparableContract]]],
+    history: History,
 ) -> Finding:
-    name, meanings = heir.declaration.qualified_name, sorted(each.meaning for each in lost)
-    members = _names(Symbol.of(each.declaration) for each in lost)
+    """Return the one finding for what was removed, and for what modules and types inherited."""
+    sentences, diffs = [], []
+    if removed[1:]:
+        names = _names(each.symbol for each in removed)
+        sentences.append(f"{names} were removed, and their guarantees with them.")
+    elif removed:
+        sentences.append(
+            f"This {removed[0].declaration.kind} was removed, and its guarantee with it."
+        )
+    meanings = [(each.symbol.qualified_name, each.meaning) for each in removed]
+    for heir, lost in heirs:
+        name, now = heir.declaration.qualified_name, history.later.get(heir.declaration)
+        members = _names(Symbol.of(each.declaration) for each in lost)
+        what = "no longer inherits" if now else "was removed, with what it inherited:"
+        sentences.append(f"`{name}` {what} {members}.")
+        diffs.append(definition_diff(heir.declaration, now))
+        meanings += ((f"{name}: {each.declaration.name}", each.meaning) for each in lost)
+    place = (removed[0] if removed else heirs[0][0]).declaration
+    place = history.later.get(place, place)
+    gone = (*removed, *(each for _, lost in heirs for each in lost))
     return Finding(
-        stable_id(Kind.CONTRACT_CHANGE, name, meanings),
+        stable_id(Kind.CONTRACT_CHANGE, *(part for pair in sorted(meanings) for part in pair)),
         Kind.CONTRACT_CHANGE,
         Weight.NEEDS_ACCEPTING,
-        now.qualified_name,
-        now.file,
-        now.line,
-        f"This {now.kind} no longer inherits {members}, and loses what that guaranteed of it.",
-        "\n\n".join(filter(None, (definition_diff(heir.declaration, now), _all_gone(lost)))),
+        place.qualified_name,
+        place.file,
+        place.line,
+        " ".join(sentences),
+        "\n\n".join(dict.fromkeys(filter(None, (*diffs, *map(_as_removed, gone))))),
     )
 
 
-def _all_gone(contracts: Iterable[ComparableContract]) -> str:
-    return "\n\n".join("\n".join(f"- {line}" for line in contract_lines(c)) for c in contracts)
+def _as_removed(contract: ComparableContract) -> str:
+    return "\n".join(f"- {line}" for line in contract_lines(contract))
 
 
 def _place(group: Group, lost: Sequence[Difference]) -> Symbol:

@@ -139,7 +139,7 @@ def _sum_up(
     # While a file cannot be read, what seems to be gone from it may only be out of sight.
     unreadable = {scope.base_path(path) for path in verification.newly_rejected}
     if not selection.breakdowns:
-        findings += (f for f in removed_guarantees(history) if f.file not in unreadable)
+        findings += removed_guarantees(history, unreadable)
     findings += unverified_files(scope, verification.config, selection, history)
     findings += moved_under_looser_options(history)
     runs = [result.run for result in results if result.run]

@@ -6,7 +6,7 @@ contract counts until one of the two shows that nothing was lost.
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from lemmabot.analysis.assumptions import escapes_of
@@ -21,7 +21,7 @@ from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.decision import Decision
 from lemmabot.findings import Finding
 from lemmabot.proofs.change_causes import Group, grouped, joined
-from lemmabot.proofs.change_findings import about_groups, about_inheritance, about_removals
+from lemmabot.proofs.change_findings import about_groups, about_removals
 from lemmabot.proofs.changed_definitions import Difference
 from lemmabot.proofs.equivalence import equivalent_edits
 from lemmabot.proofs.implication import Relation, Relations, compare
@@ -69,20 +69,21 @@ async def compare_contracts(
     return await asyncio.to_thread(joined, groups, relations), relations
 
 
-def removed_guarantees(history: History) -> Iterator[Finding]:
-    """Yield one finding for each heir that inherits less, and one for each file that lost more."""
+def removed_guarantees(history: History, unreadable: Container[str] = ()) -> Iterator[Finding]:
+    """Yield one finding for all the guarantees that are gone, but for those of unreadable files."""
     if history.suspects is not None:
         return
-    by_file: dict[str, list[ComparableContract]] = defaultdict(list)
-    for before in filter(is_guarantee, history.removed):
-        if not is_now_inherited(before.declaration, history):
-            by_file[before.declaration.file].append(before)
-    for heir, lost in lost_inheritance(history):
-        if now := history.later.get(heir.declaration):
-            yield about_inheritance(heir, now, lost)
-        else:
-            by_file[heir.declaration.file] += lost
-    yield from map(about_removals, by_file.values())
+    removed = [
+        each
+        for each in history.removed
+        if each.declaration.file not in unreadable and is_guarantee(each)
+        if not is_now_inherited(each.declaration, history)
+    ]
+    heirs = [
+        (h, lost) for h, lost in lost_inheritance(history) if h.declaration.file not in unreadable
+    ]
+    if removed or heirs:
+        yield about_removals(removed, heirs, history)
 
 
 def _differences(
