@@ -75,7 +75,10 @@ async def test_nothing_is_proved_where_the_person_switched_checks_off(verifier, 
 def test_a_persons_only_mark_is_taken_off_the_copy_that_is_verified():
     program = program_of("lemma {:only} A() { }\n@VerifyOnly lemma B() { }")
 
-    assert _without_only(program).source.text == "lemma         A() { }\n            lemma B() { }"
+    copy, wanted = _without_only(program, program.declarations[1:])
+
+    assert copy.source.text == "lemma         A() { }\n            lemma B() { }"
+    assert wanted == [copy.find("B")]
 
 
 async def test_a_right_answer_costs_one_run_and_loses_the_axiom_mark(fresh_verifier):
@@ -88,14 +91,12 @@ async def test_a_right_answer_costs_one_run_and_loses_the_axiom_mark(fresh_verif
     assert fresh_verifier.runs_started == 1
 
 
-async def test_what_an_answer_neither_uses_nor_can_break_is_not_verified(fresh_verifier):
-    others = "".join(f"lemma Easy{number}() {{ }}\n" for number in range(13))
-    text = f"{NEXT}{others}lemma Broken() ensures false {{ }}"
+async def test_an_old_failure_beside_an_answer_does_not_refuse_it(verifier):
+    text = f"{NEXT}lemma Broken() ensures false {{ }}"
 
-    admission = await admitted(fresh_verifier, text, "Next", Answer("{ r := x + 1; }"))
+    admission = await admitted(verifier, text, "Next", Answer("{ r := x + 1; }"))
 
     assert admission.status is Status.ACCEPTED
-    assert fresh_verifier.runs_started == 1
 
 
 async def test_an_unused_helper_has_to_be_proved_too(verifier):

@@ -164,3 +164,22 @@ async def test_a_report_is_the_same_with_an_empty_cache_and_a_warm_one(fresh_ver
     )
     assert replace(warm, declarations=cold.declarations, queries=cold.queries) == cold
     assert (cold.queries.reused, warm.queries.reused) == (0, 1)
+
+
+@pytest.mark.dafny4
+async def test_a_library_project_keeps_its_options_when_a_proof_fails_or_is_asked_about(verifier):
+    base = {
+        "core/dfyconfig.toml": '[options]\nfunction-syntax = "3"',
+        "core/c.dfy": """
+            module Core {
+              function method Half(n: nat): nat { n / 2 }
+              lemma Wrong(n: nat) ensures Half(n) < n {}
+            }""",
+        "app/dfyconfig.toml": '[options]\nlibrary = ["../core/dfyconfig.toml"]',
+        "app/a.dfy": "module App { import Core lemma Old(n: nat) ensures Core.Half(n) > 0 {} }",
+    }
+    user = "module User { import Core lemma New() ensures Core.Half(2) < 2 { Core.Wrong(2); } }"
+
+    result = await check(verifier, base, {"app/b.dfy": user})
+
+    assert summary(result) == [("App.Old", "old error"), ("User.New", "assumption to accept")]

@@ -216,8 +216,11 @@ async def _newly_broken(
     run: Run,
 ) -> tuple[Diagnostic, ...]:
     """Return the errors in declarations that verified before the answers were added."""
-    listed = {d.qualified_name for case in cases for d in (*case.new, *case.trusted)}
-    if names := failing(run, after) - listed:
+    new = {declaration for case in cases for declaration in case.new}
+    # What an answer rests on is waited for if it fails, unless it rests on the answer in turn.
+    unproved = (d for case in cases for d in case.trusted if not holds(run, d))
+    beneath = [d for d in unproved if new.isdisjoint(reliance(after, [d]).declarations)]
+    if names := failing(run, after) - {d.qualified_name for d in (*new, *beneath)}:
         earlier = await verify(
             verifier, before, filter(None, map(before.nearest, names)), _NO_LIMITS
         )

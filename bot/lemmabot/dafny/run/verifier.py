@@ -257,13 +257,16 @@ def _fitted(request: RunRequest, toolchain: Toolchain, program: Program) -> RunR
     # A person's proof gets no time limit where their Dafny sets none.
     is_unlimited = (4,) <= toolchain.version < dafny4.DEFAULT_TIME_LIMIT_SINCE
     default = 0 if is_unlimited and not request.resource_limit else RunRequest.time_limit
+    loads_a_library = (
+        program.libraries or program.library_projects or uses_standard_library(program)
+    )
     return replace(
         request,
         resource_limit=min(filter(None, (request.resource_limit, own_limit)), default=None),
         time_limit=int(program.options.get("verification-time-limit", default)),
         by_assertion=request.by_assertion and toolchain.version >= dafny4.JSON_LOG_SINCE,
         # Names go to Boogie, and Dafny loads no library that was built with other options for it.
-        names=() if program.libraries or uses_standard_library(program) else request.names,
+        names=() if loads_a_library else request.names,
     )
 
 
