@@ -195,6 +195,13 @@ METER = "class Meter { var n: int function Step(): int { 1 } }"
 SHOP = """
     abstract module Spec { method Charge(p: nat) returns (t: nat) ensures t >= p { t := p; } }
     module Shop refines Spec { /*a*/ }"""
+DOOR = """
+    abstract module Gate {
+      ghost predicate Safe(n: int)
+      lemma Known(n: int) requires n > 60 ensures Safe(n)
+      method Admit() returns (n: int) ensures Safe(n) { Known(99); n := 99; }
+    }
+    module Door refines Gate { ghost predicate Safe(n: int) { n > 5 } lemma Known(n: int) {} }"""
 OWN_CHARGE = "method Charge(p: nat) returns (t: nat) ensures t >= %s { t := p; }"
 
 TYPES = {
@@ -204,6 +211,12 @@ TYPES = {
     "Nullable": edit(NODE, "r: Node", "r: Node?", LOST),
     "NoLongerNullable": edit(NODE.replace("r: Node", "r: Node?"), "Node?", "Node", STRONGER),
     "WiderClassField": edit(NODE, "nat", "int", LOST),
+    "WiderSecondField": edit("class Pair { var a: nat, b: nat }", "b: nat", "b: int", LOST),
+    "AnotherParameter": edit(
+        HALF, "Half(x: int)", "Half(x: bool)", "requires Ok(x) { x / 2", "requires x { 2", SAME
+    ),
+    "StrongerInARefinement": edit(DOOR, "n > 5", "n > 50", STRONGER),
+    "WeakerInARefinement": edit(DOOR, "n > 5", "n > 0", LOST),
     "NarrowerClassField": edit(METER, "n: int", "n: nat", SAME),
     "AnotherResult": edit("function F(): int { 1 }", "int { 1", "bool { true", SAME),
     "NarrowerPredicate": edit(HALF, ">=", "==", LOST),

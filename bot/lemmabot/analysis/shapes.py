@@ -95,11 +95,10 @@ def _by_name(fields: Sequence[Formal]) -> dict[str, Formal]:
 def _has_values(owner: ComparableContract, formal: Formal) -> bool:
     """Return whether its type is surely not empty. An empty one would be a false precondition."""
     types = names(owner.program).types
-    known = owner.syntax.type_parameters
 
     def possibly_empty(found: ValueType, seen: frozenset[object]) -> Iterator[bool]:
         for layer in types.layers(found):
-            yield not layer.name or (layer.is_parameter and layer.name not in known)
+            yield not layer.name or layer.is_parameter
             if layer.symbol is None or layer.symbol in seen:
                 continue
             declaration = layer.symbol.declaration

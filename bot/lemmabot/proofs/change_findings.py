@@ -175,6 +175,8 @@ def _diffs(group: Group) -> Iterator[str]:
         for old in edits
     ]
     contracts = [contract_diff(each.old, each.new) for each in group.members]
+    if group.is_own and not any((*contracts, *definitions)):  # its body gives it hidden clauses
+        contracts = [definition_diff(first.old.declaration, first.new.declaration)]
     yield from (*definitions, *contracts) if group.definition else (*contracts, *definitions)
 
 

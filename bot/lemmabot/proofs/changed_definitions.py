@@ -18,7 +18,7 @@ from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.syntax.signatures import Formal
 from lemmabot.proofs.loopholes import Loopholes
-from lemmabot.proofs.type_promises import SIGNATURE, are_alike, types_at_stake
+from lemmabot.proofs.type_promises import SIGNATURE, are_alike, paired_results, types_at_stake
 
 _REFERENCES = re.compile(f"{REFERENCE}([^{REFERENCE}]*){REFERENCE}")
 
@@ -63,8 +63,15 @@ class Difference:
 
     @property
     def place(self) -> Declaration:
-        """Where its probes stand: in the heir, if that defines functions for it."""
-        return next((each.declaration for each in self.new.overrides), self.new.declaration)
+        """Where its probes stand. Those of an inherited contract stand in the heir."""
+        own = self.new.overrides
+        if (
+            self.new.symbol.is_inherited
+            and self.new.declaration.parent == self.new.declaration.module
+        ):
+            contents = symbols(self.new.program).contents(self.new.symbol.module)
+            own = [s for s in contents if not s.is_inherited and s[0].parent == s[0].module]
+        return next((each.declaration for each in own), self.new.declaration)
 
     @property
     def is_lemma(self) -> bool:
@@ -100,25 +107,21 @@ class Difference:
         if old.ensures:
             return old != new or self.is_unexplained
         # Without a postcondition, a callable that takes other arguments is simply another one.
-        if self.old.declaration.kind.is_callable and not self._takes_the_same:
+        if not (self.old.declaration.kind.is_callable and self._takes_the_same):
             return False
-        is_retyped = replace(old.signature, marks=()) != replace(new.signature, marks=())
-        if not self.old.declaration.kind.is_callable or not self.are_types_alike:
+        hidden = ({m for m in form.signature.marks if "autocontracts" in m} for form in (old, new))
+        if next(hidden) < next(hidden) or old.frames != new.frames:
+            return True
+        results = [(a, b) for a, b in paired_results(self.old, self.new) if b]
+        if not are_alike(self.old, self.new, results):
             return not set(new.requires) <= set(old.requires)
-        is_marked = {m for m in new.signature.marks if "autocontracts" in m} - {
-            *old.signature.marks
-        }
-        return is_retyped or bool(is_marked) or astuple(old)[1:] != astuple(new)[1:]
+        return replace(old, signature=replace(old.signature, marks=new.signature.marks)) != new
 
     @property
     def changed_defaults(self) -> list[str]:
         """The new default values that the postcondition depends on, where there were others."""
         old, new = ({f for f in form.frames if f[0].isdigit()} for form in self.forms)
         return sorted(new - old) if old - new else []
-
-    @property
-    def are_types_alike(self) -> bool:
-        return are_alike(self.old, self.new, self.parameters)
 
     @cached_property
     def edited(self) -> list[Symbol]:
@@ -269,7 +272,8 @@ class Difference:
         added = {f"in{at}" for at in shape.parameters - shape.defaulted}
         words = re.findall(r"\w+", " ".join((*new.requires, *new.frames)))
         is_counted = len(old.signature.parameters) == len(new.signature.parameters)
-        return is_counted and added.isdisjoint(words)
+        is_alike = is_counted and are_alike(self.old, self.new, self.parameters)
+        return is_alike and added.isdisjoint(words)
 
     @cached_property
     def is_unexplained(self) -> bool:

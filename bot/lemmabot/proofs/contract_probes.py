@@ -10,6 +10,7 @@ from lemmabot.dafny.project.scratch import type_arguments
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.proofs.changed_definitions import Difference
 from lemmabot.proofs.restatement import OLD, new_call, old_cases_only
+from lemmabot.proofs.type_promises import paired_results
 
 
 @dataclass(frozen=True)
@@ -55,12 +56,14 @@ class ContractProbes:
 
     def field(self) -> str:
         """Write a lemma that each value of a field's new type is one of its old type."""
-        before, after = (
-            show(side.syntax.fields[0].type) if side.syntax.fields[0].type else "_"
-            for side in (self.difference.old, self.difference.new)
+        pairs = paired_results(self.difference.old, self.difference.new)
+        types = [(show(a.type), show(b.type)) for a, b in pairs if a.type and b and b.type]
+        given = ", ".join(f"after{at}: {after}" for at, (_, after) in enumerate(types))
+        body = "".join(
+            f"var before{at}: {renamed(before, self.spellings)} := after{at}; "
+            for at, (before, _) in enumerate(types)
         )
-        body = f"assert true; var before: {renamed(before, self.spellings)} := after;"
-        return f"lemma {self.name('Keeps')}(after: {after}) {{ {body} }}"
+        return f"lemma {self.name('Keeps')}({given}) {{ assert true; {body}}}"
 
     def _header(self, side: ComparableContract, role: str, more: list[str], source: str) -> str:
         """`source` names the function from which a precondition under `{:autoReq}` is taken."""

@@ -187,7 +187,7 @@ def _obstacle(difference: Difference) -> str:
     ):
         return "an old call does not fit its new signature"
     is_ordinary = old.lineage[0].modifiers <= _ORDINARY and old.declaration.kind != "iterator"
-    is_placed = not new.symbol.is_inherited and difference.place.module == new.declaration.module
+    is_placed = Symbol.of(difference.place).module == new.symbol.module
     is_callable = not (difference.is_recast and old.declaration.kind.is_function)
     is_stated = is_ordinary and is_placed and is_callable
     return (

@@ -4,7 +4,7 @@
 100. A parameter's type is a precondition in the same way.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from lemmabot.analysis.contracts import has_receiver
@@ -84,11 +84,12 @@ def types_at_stake(
 ) -> set[str]:
     """Return the labels of the types in which an edit can weaken a result or narrow an input."""
     found: set[str] = set()
-    for before, after in _results(old, new):
-        if after is None:
-            found.update([SIGNATURE] * before.is_constrained())
-        else:
-            found.update(_at_stake(before, after, SIGNATURE, set(), is_result=True))
+    for before, after in paired_results(old, new):
+        held = _read(old, before)
+        if after:
+            found.update(_at_stake(held, _read(new, after), SIGNATURE, set(), is_result=True))
+        elif old.declaration.kind.is_callable and held.is_constrained():
+            found.add(SIGNATURE)
     inputs = [(_read(new, after), _read(old, before)) for before, after in parameters]
     if has_receiver(old.declaration) and has_receiver(new.declaration):
         inputs.append((_receiver(new), _receiver(old)))
@@ -98,11 +99,22 @@ def types_at_stake(
 
 
 def are_alike(
-    old: ComparableContract, new: ComparableContract, parameters: Sequence[tuple[Formal, Formal]]
+    old: ComparableContract, new: ComparableContract, pairs: Iterable[tuple[Formal, Formal]]
 ) -> bool:
-    """Return whether the parameters and results have the same types, but for constraints."""
-    pairs = [*((_read(old, a), _read(new, b)) for a, b in parameters), *_results(old, new)]
-    return all(after and before.is_like(after) for before, after in pairs)
+    """Return whether each pair has the same type, but for constraints and nullability."""
+    return all(_read(old, before).is_like(_read(new, after)) for before, after in pairs)
+
+
+def paired_results(
+    old: ComparableContract, new: ComparableContract
+) -> list[tuple[Formal, Formal | None]]:
+    """Pair them by position, or by name if one came or went. A field is its own result."""
+    before, after = ((*side.syntax.results, *side.syntax.fields) for side in (old, new))
+    named = {formal.name: formal for formal in after}
+    return [
+        (formal, after[at] if len(before) == len(after) else named.get(formal.name))
+        for at, formal in enumerate(before)
+    ]
 
 
 def _at_stake(
@@ -128,17 +140,6 @@ def _at_stake(
         for name, theirs in other.fields.items():
             if name in fields:
                 yield from _at_stake(fields[name], theirs, inside, seen, is_result=is_result)
-
-
-def _results(
-    old: ComparableContract, new: ComparableContract
-) -> Iterator[tuple[_Typed, _Typed | None]]:
-    """Pair them by position, or by name if one came or went. A field is its own result."""
-    before, after = ((*side.syntax.results, *side.syntax.fields) for side in (old, new))
-    named = {formal.name: formal for formal in after}
-    for at, formal in enumerate(before):
-        now = after[at] if len(before) == len(after) else named.get(formal.name)
-        yield _read(old, formal), _read(new, now) if now else None
 
 
 def _read(side: ComparableContract, formal: Formal) -> _Typed:
