@@ -21,6 +21,14 @@ def proofs_after_re_run(hub, pull):
     return pull.check("proofs").conclusion
 
 
+def test_one_comment_accepts_several_findings(hub):
+    pull = opened(hub, {"a.dfy": cast.ASSUMED, "b.dfy": cast.ASSUMED.replace("100", "10")})
+    ids = dict.fromkeys(re.findall(r"/lemmabot accept (\w+)", pull.report.body))
+
+    assert ask(hub, pull, f"/lemmabot accept {' '.join(ids)} By the manual.").count("Accepted") == 2
+    assert verdicts(pull) == ("success", "success")
+
+
 def test_an_acceptance_survives_a_rebase_and_a_lost_database_but_not_a_new_meaning(hub):
     pull = opened(hub, {"trusted.dfy": cast.ASSUMED})
     assert verdicts(pull) == ("action_required", "success")

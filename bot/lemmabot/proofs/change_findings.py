@@ -12,14 +12,14 @@ from lemmabot.proofs.change_causes import Group
 from lemmabot.proofs.change_diffs import contract_diff, contract_lines, definition_diff
 from lemmabot.proofs.changed_definitions import Difference
 from lemmabot.proofs.implication import Relations
-from lemmabot.proofs.lost_examples import Shown
+from lemmabot.proofs.lost_examples import Example
 from lemmabot.text import some_of
 
 _MOST_SWAPS = 5
 
 
 def about_groups(
-    groups: Sequence[Group], relations: Relations, examples: Mapping[Difference, Shown]
+    groups: Sequence[Group], relations: Relations, examples: Mapping[Difference, Example]
 ) -> Finding:
     """Return the one finding for a cause. The first group says what that is."""
     root = groups[0]
@@ -32,7 +32,11 @@ def about_groups(
     members = list(dict.fromkeys(each for group in groups for each in group.members))
     if root.definition and len(lost) < len(members):
         message += f" Resting on it: {_subjects(members)}."
-    meanings = [_meaning(group) for group in groups]
+    # A field's own guarantee is its type, which the meaning of its definition covers.
+    fields = {g.definition for g in groups if g.definition and not g.definition.kind.is_callable}
+    meanings = [
+        _meaning(g) for g in groups if g.definition or g.members[0].old.declaration not in fields
+    ]
     declaration = place.declaration
     if place.is_inherited:  # its text is in another module, which may well be untouched
         declaration = root.members[0].new.program.get(place.module) or declaration
@@ -40,7 +44,9 @@ def about_groups(
         not relations[each].new_follows for each in root.affected() if each in relations
     )
     return Finding(
-        stable_id(Kind.CONTRACT_CHANGE, sorted(map(repr, meanings)) if groups[1:] else meanings[0]),
+        stable_id(
+            Kind.CONTRACT_CHANGE, sorted(map(repr, meanings)) if meanings[1:] else meanings[0]
+        ),
         Kind.CONTRACT_CHANGE,
         Weight.NEEDS_ACCEPTING if lost else Weight.NOTE,
         place.qualified_name,
@@ -114,7 +120,7 @@ def _what_changed(groups: Sequence[Group]) -> str:
 
 
 def _loss(
-    groups: Sequence[Group], lost: Sequence[Difference], relations: Relations, shown: Shown | None
+    groups: Sequence[Group], lost: Sequence[Difference], relations: Relations, shown: Example | None
 ) -> str:
     first, relation = lost[0], relations[lost[0]]
     whose = "" if groups[0].is_own and not groups[1:] else f" of {_subjects(lost)}"

@@ -28,7 +28,7 @@ _Asked = tuple[Call, Question]
 
 
 @dataclass(frozen=True)
-class _Example:
+class Example:
     sentence: str
     on_base: _Asked
     on_head: _Asked
@@ -36,13 +36,7 @@ class _Example:
     """False if it shows only that a definition changed, and not that the guarantee is lost."""
 
 
-@dataclass(frozen=True)
-class Shown:
-    sentence: str
-    is_proof: bool
-
-
-async def show_losses(prober: Prober, lost: Sequence[Difference]) -> dict[Difference, Shown]:
+async def show_losses(prober: Prober, lost: Sequence[Difference]) -> dict[Difference, Example]:
     """Return an example for each of the contracts that has one."""
     found = await asyncio.to_thread(
         lambda: [(each, found) for each in lost[:_MOST_EXAMPLES] for found in _candidates(each)]
@@ -60,13 +54,13 @@ async def show_losses(prober: Prober, lost: Sequence[Difference]) -> dict[Differ
         if result.decision is Decision.YES
     }
     return {
-        difference: Shown(example.sentence, example.is_proof)
+        difference: example
         for difference, example in reversed(found)
         if {example.on_base, example.on_head} <= confirmed
     }
 
 
-def differing_values(difference: Difference, old: Symbol, now: Symbol) -> _Example | None:
+def differing_values(difference: Difference, old: Symbol, now: Symbol) -> Example | None:
     """Look for an input on which the two versions of a function disagree."""
     before = Contract(difference.old.program, old.declaration, clause=_NO_CLAUSE)
     after = Contract(difference.new.program, now.declaration, clause=_NO_CLAUSE)
@@ -84,11 +78,11 @@ def differing_values(difference: Difference, old: Symbol, now: Symbol) -> _Examp
                 use = f"{_for(calls[0])}`{old.declaration.name}`"
                 sentence = f"{use} was {was}, and is now {becomes}."
                 on_base, on_head = ((call, Question.ALLOWED) for call in calls)
-                return _Example(sentence, on_base, on_head, is_proof=False)
+                return Example(sentence, on_base, on_head, is_proof=False)
     return None
 
 
-def _candidates(difference: Difference) -> Iterator[_Example]:
+def _candidates(difference: Difference) -> Iterator[Example]:
     old, new = difference.old, difference.new
     # The evaluator knows neither hidden clauses nor what an heir makes of a contract.
     is_plain = not (new.heir or new.symbol.is_inherited or old.symbol.is_inherited) and not any(
@@ -106,7 +100,7 @@ def _candidates(difference: Difference) -> Iterator[_Example]:
                 yield from filter(None, [differing_values(difference, cause, now)])
 
 
-def _newly_allowed(old: Contract, new: Contract) -> Iterator[_Example]:
+def _newly_allowed(old: Contract, new: Contract) -> Iterator[Example]:
     search, evaluator = OutcomeSearch(new), Evaluator(old.program, old.declaration)
     requires, ensures = old.expressions("requires"), postconditions(old)
     if not old.clauses("ensures") or (
@@ -125,10 +119,10 @@ def _newly_allowed(old: Contract, new: Contract) -> Iterator[_Example]:
                     f"{_for(call)}the new contract allows {outcome}, and the old one did not."
                 )
                 was = replace(call, contract=old, results=results)
-                yield _Example(sentence, (was, Question.RULED_OUT), (call, Question.ALLOWED))
+                yield Example(sentence, (was, Question.RULED_OUT), (call, Question.ALLOWED))
 
 
-def _newly_refused(old: Contract, new: Contract) -> Iterator[_Example]:
+def _newly_refused(old: Contract, new: Contract) -> Iterator[Example]:
     evaluator, requires = Evaluator(new.program, new.declaration), new.expressions("requires")
     samples = Samples(Evaluator(old.program, old.declaration), _hints(old, new))
     for inputs in valid_inputs(old, samples, _STEPS) if requires else ():
@@ -136,7 +130,7 @@ def _newly_refused(old: Contract, new: Contract) -> Iterator[_Example]:
             was, now = Call(old, inputs), Call(new, inputs)
             given = _listed(was.shown_inputs())
             sentence = f"The old precondition allowed {given}, and the new one does not."
-            yield _Example(sentence, (was, Question.ADMITTED), (now, Question.REFUSED))
+            yield Example(sentence, (was, Question.ADMITTED), (now, Question.REFUSED))
 
 
 def _hints(*contracts: Contract) -> list[nodes.Node]:
