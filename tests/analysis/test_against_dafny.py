@@ -42,9 +42,10 @@ module Shop {
 
 
 def test_names_and_dependencies_are_dafnys():
-    paths = sorted(
-        [*TESTS.glob("changes/cases/*/head/*.dfy"), *TESTS.parent.glob("examples/*/*.dfy")]
-    )
+    cases = TESTS.glob("changes/cases/*/case.json")
+    fitting = (c for c in cases if not (toolchain().is_legacy and b'"dafny4"' in c.read_bytes()))
+    heads = (path for case in fitting for path in case.parent.glob("head/*.dfy"))
+    paths = sorted([*heads, *TESTS.parent.glob("examples/*/*.dfy")])
     texts = dict.fromkeys(path.read_text(encoding="utf-8") for path in paths)
     files = {f"M{n}.dfy": text for n, text in enumerate(texts) if "include" not in text}
     program, theirs = translate_readable(toolchain(), files)
