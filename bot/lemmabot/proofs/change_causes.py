@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from lemmabot.analysis.canonical import REFERENCE
-from lemmabot.analysis.dependencies import Edge, dependencies
 from lemmabot.analysis.fingerprints import NormalizedContract
+from lemmabot.analysis.names import names
 from lemmabot.analysis.symbols import Symbol, symbols
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.proofs.changed_definitions import Difference
@@ -87,8 +87,8 @@ def _ties(
         old = each.old
         yield from (each, old.declaration)
         yield from (s.declaration for s in symbols(old.program).overridden(old.symbol))
-        used = dependencies(old.program).edges(old.symbol, Edge.PROOF)
-        yield from weakened.intersection(callee.declaration for callee in used)
+        named = names(old.program).resolution(old.declaration, old.symbol).referents.values()
+        yield from weakened.intersection(found.only.declaration for found in named if found.only)
         for edit in each.redefined:
             if edit.declaration not in innocent or each.is_reshaped(edit):
                 yield edit.declaration
