@@ -83,3 +83,17 @@ async def test_an_old_only_mark_does_not_let_new_code_through_unchecked(verifier
     result = await check(verifier, base, {"a.dfy": base["a.dfy"] + "method M() { assert false; }"})
 
     assert [finding.name for finding in blocking(result.findings)] == ["M"]
+
+
+async def test_a_precondition_is_probed_again_only_if_a_definition_under_it_changed(verifier):
+    text = """
+        predicate Allowed(x: int) { x > 0 }
+        predicate Good(x: int) { x > -1 }
+        lemma Becomes(x: int) requires Allowed(x) ensures x > 0 {}
+        lemma Was(x: int) requires x != x ensures Good(x) {}
+    """
+    edited = text.replace("{ x > 0 }", "{ x != x }").replace("-1", "-2")
+
+    result = await check(verifier, {"a.dfy": text}, {"a.dfy": edited})
+
+    assert [finding.name for finding in result.findings if finding.kind == "vacuous"] == ["Becomes"]

@@ -23,6 +23,9 @@ def read_change(selection: AffectedFiles) -> History:
     history = trace(base, head, {unit.path: unit.old_path for unit in units if unit.before})
     pairs = {(unit.before, unit.program) for unit in units}
     if selection.deleted or not all(old and _has_same_contracts(old, new) for old, new in pairs):
+        # Hash the contracts now, while Dafny is still busy: all that follows asks for them.
+        for declaration in (d for d in history.earlier if d.kind.is_callable):
+            history.has_new_meaning(declaration)
         return history
     edited = (
         declaration

@@ -4,12 +4,15 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Mapping
 
+from lemmabot.analysis.dependencies import Edge, dependencies
 from lemmabot.analysis.fingerprints import ComparableContract
 from lemmabot.analysis.history import History
 from lemmabot.analysis.probes.runner import Prober
 from lemmabot.analysis.probes.vacuity import Contradiction, probe_vacuity
 from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.project.spelling import has_autocontracts
 from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.file import Span
 from lemmabot.decision import Decision
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 
@@ -20,7 +23,7 @@ async def find_vacuous(
     def changed() -> dict[Program, list[Declaration]]:
         found = defaultdict(list)
         for declaration, program in programs.items():
-            if declaration.kind.is_callable and history.has_new_meaning(declaration):
+            if declaration.kind.is_callable and _has_new_entry(declaration, history):
                 found[program].append(declaration)
         return found
 
@@ -32,6 +35,30 @@ async def find_vacuous(
         for declaration, found in answer.items()
         if found.is_found is not Decision.NO
     ]
+
+
+def _has_new_entry(declaration: Declaration, history: History) -> bool:
+    """Return whether it is edited, or what it may assume on entry means something else."""
+    if not history.has_new_meaning(declaration):
+        return False
+    now = history.subjects[declaration]
+    if history.is_edited(declaration) or now.lineage[1:] or has_autocontracts(declaration):
+        return True
+    before = history.earlier[declaration]
+    return before.form != now.form or _beneath_entry(before) != _beneath_entry(now)
+
+
+def _beneath_entry(subject: ComparableContract) -> list[str]:
+    """Hash the definitions under a contract, but for functions that only `ensures` names."""
+    graph, own = dependencies(subject.program), subject.declaration
+    promises = [clause.span for clause in own.ensures]
+    rest = (t for t in own.header_tokens if not any(span.covers(t.start) for span in promises))
+    named = {each for t in rest for each in graph.named_in(subject.symbol, Span(t.start, t.end))}
+    return sorted(
+        subject.prints.value(each)
+        for each in graph.edges(subject.symbol, Edge.CONTRACT)
+        if each in named or not each.declaration.kind.is_function
+    )
 
 
 def _finding(subject: ComparableContract, found: Contradiction) -> Finding:
