@@ -50,8 +50,9 @@ def called_code(program: Program, declaration: Declaration, spans: Sequence[Span
 def without_message(declaration: Declaration, statement: Span) -> Sequence[Token]:
     """Return a statement's tokens, without the message that an `expect` prints."""
     tokens = declaration.tokens_in(statement)
+    is_expect = bool(tokens) and tokens[0].text == "expect"  # unreadable text has no tokens
     try:
-        parts = walk(parse_declaration(declaration)) if tokens[0].text == "expect" else ()
+        parts = walk(parse_declaration(declaration)) if is_expect else ()
     except ParseError:
         return tokens
     for part in parts:
