@@ -28,6 +28,7 @@ from lemmabot.proofs.reliance import with_dependents
 from lemmabot.proofs.settings_changes import (
     ignored_options,
     loosened_settings,
+    made_ghost_by_module_options,
     moved_under_looser_options,
 )
 from lemmabot.proofs.targets import Targets, read_targets
@@ -103,6 +104,8 @@ async def _probe(
         for d in result.batch.declarations
     }
     dialects = {program: await verifier.dialect(program) for program in set(programs.values())}
+    by_declaration = {d: dialects[program] for d, program in programs.items()}
+    gathered.findings += made_ghost_by_module_options(by_declaration, history)
     # A target's helpers may promise what they like, so long as it is proved from them.
     compared = {d: program for d, program in programs.items() if not targets or d in targets.named}
     async with asyncio.TaskGroup() as group:

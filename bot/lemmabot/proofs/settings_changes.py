@@ -10,6 +10,8 @@ from lemmabot.dafny.project import lemmascript
 from lemmabot.dafny.project.dfyconfig import ProjectFile
 from lemmabot.dafny.project.membership import projects_of
 from lemmabot.dafny.project.options import checked_options, is_known
+from lemmabot.dafny.run.dialect import Dialect
+from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.affected_files import AffectedFiles
@@ -104,6 +106,22 @@ def moved_under_looser_options(history: History) -> Iterator[Finding]:
                 "loosens what Dafny checks."
             )
             yield about_file(path, message, [old_path, *changes])
+
+
+def made_ghost_by_module_options(
+    dialects: Mapping[Declaration, Dialect], history: History
+) -> list[Finding]:
+    """Report each file in which an edit to `{:options}` turns compiled functions into ghosts."""
+    lost: dict[str, list[str]] = {}
+    for now, dialect in dialects.items():
+        old = history.earlier[now].declaration if now in history.earlier else now
+        is_alike = now.kind.is_function and (old.kind, old.modifiers) == (now.kind, now.modifiers)
+        if is_alike and not old.by_method and dialect.is_ghost(now) and not dialect.is_ghost(old):
+            lost.setdefault(now.file, []).append(now.qualified_name)
+    return [
+        about_file(path, f"A module's `{{:options}}` make {some_of(names)} ghost.", names)
+        for path, names in lost.items()
+    ]
 
 
 def ignored_options(scope: FileSelection, selection: AffectedFiles) -> dict[str, str]:
