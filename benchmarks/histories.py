@@ -33,6 +33,7 @@ class Replayed:
     commit: str
     report: dict[str, Any]
     text: str
+    """The report as a person sees it, if it is green."""
     new_failures: Sequence[str]
     """By plain Dafny, which is not asked if `check` failed or could not run."""
     unread: Sequence[str]
@@ -93,21 +94,22 @@ def _replay(commit: str, base: Files, head: Files, oracle: Oracle, scratch: Path
     replace_files(repository, base)
     commit_all(repository)
     replace_files(repository, head)
-    checked = run_lemmabot([*_CHECK, "--json"], repository, variables, statuses=(0, 1, 2))
-    printed = run_lemmabot(_CHECK, repository, variables, statuses=(0, 1, 2))
-    report, failures, unread = json.loads(checked.output), frozenset[str](), []
-    with stopwatch() as plain:
+    text, failures, unread = "", frozenset[str](), []
+    with stopwatch() as cost:
+        checked = run_lemmabot([*_CHECK, "--json"], repository, variables, statuses=(0, 1, 2))
+        report = json.loads(checked.output)
+        if verdict_of(report) == "green":
+            text = run_lemmabot(_CHECK, repository, variables, statuses=(0, 1, 2)).output
         if verdict_of(report) in ("green", "to accept"):
             failures = oracle.new_failures(base, head)
             unread = [] if failures else sorted(oracle.failures_on(base, head) & head.keys())
-    seconds = checked.cost.processor + printed.cost.processor + plain.processor
-    return Replayed(commit, report, printed.output, sorted(failures), unread, seconds)
+    return Replayed(commit, report, text, sorted(failures), unread, cost.processor)
 
 
 def _described(each: Replayed) -> Iterator[str]:
     title = each.report["checks"].get("proofs", {}).get("title", "")
-    lines = len(each.text.splitlines())
-    yield f"{each.commit}: {each.verdict}. {title} ({lines} lines, {each.processor_seconds:.0f} s)"
+    lines = f"{len(each.text.splitlines())} lines, " if each.text else ""
+    yield f"{each.commit}: {each.verdict}. {title} ({lines}{each.processor_seconds:.0f} s)"
     if each.new_failures:
         yield f"    WRONG: plain Dafny newly fails {', '.join(each.new_failures)}"
     if each.unread:

@@ -85,7 +85,7 @@ STD = Subject(
 SUBJECTS = (KANBAN, TODO, STD)
 _PASSING_COMMITS = {
     "quorum-lemmascript": ("a0aafcd", "f542819"),
-    "dafny-re": ("3924e74", "569a54f"),
+    "dafny-re": ("38e40ef", "f8e840e"),
 }
 _NEEDS_NO_PROOF = "CountInListsHelper_NotInAny"
 _CHECK = ["check", "--base", "HEAD", "--json"]
