@@ -125,7 +125,7 @@ def _summary(replayed: Sequence[Replayed]) -> Iterator[str]:
     yield f"\n{len(replayed)} commits: " + ", ".join(f"{n} {v}" for v, n in verdicts.most_common())
     wrong = sum(bool(each.new_failures) for each in replayed)
     yield f"Not red where plain Dafny newly fails: {wrong}"
-    asked = [len(each.new("needs-accepting")) for each in replayed]
+    asked = [len({found["id"] for found in each.new("needs-accepting")}) for each in replayed]
     yield f"Requests to accept: {sum(asked)}; {_most(asked, MOST_ACCEPTANCES)}"
     lines = [len(each.text.splitlines()) for each in replayed if each.verdict == "green"]
     yield f"Lines of a green report: {_most(lines, MOST_GREEN_LINES)}"

@@ -135,13 +135,16 @@ def definitions(bench: Bench) -> Iterator[Figure]:
 
 
 def passing_commits(bench: Bench) -> Iterator[Figure]:
-    """Real commits of small projects that pass, with an empty cache"""
+    """Real commits of small projects whose proofs pass, with an empty cache"""
     for clone, commits in _PASSING_COMMITS.items():
         for commit in commits if bench.takes(clone) else ():
             base, head = (files_at(_clone(bench, clone), c) for c in (f"{commit}^", commit))
             root = repository(bench, base, head)
-            ours = run_lemmabot(_CHECK, root, bench.cold()).cost
-            yield compared(f"{clone} {commit}", 1.5, ours, _plain(bench, root, base, head))
+            ours = run_lemmabot(_CHECK, root, bench.cold(), statuses=(0, 1))
+            if (verdict := _verdict(ours)) == "failure":
+                raise SystemExit(f"{clone} {commit} does not pass:\n{ours.output}")
+            plain = _plain(bench, root, base, head)
+            yield compared(f"{clone} {commit}, {verdict}", 1.5, ours.cost, plain)
 
 
 def type_error(bench: Bench) -> Iterator[Figure]:
