@@ -69,7 +69,7 @@ async def _findings(base: Program, head: Program) -> list[Finding]:
     if prober.breakdowns:
         raise RuntimeError(prober.breakdowns[0])
     changes = (about_groups(cause, relations, {}) for cause in causes)
-    assumptions = (finding for _, finding in find_assumptions(selection, history, ()))
+    assumptions = (finding for _, finding in find_assumptions(selection, history))
     removals = (removed_guarantees(history, head.files.keys() - {own}) for own in head.files)
     return [*changes, *chain(*removals), *assumptions]
 

@@ -35,10 +35,8 @@ _UNREFINED = "It has no body, and no concrete module refines its module"
 _PROOF_DROPPED = "Its body was removed, so its contract is no longer proved here"
 
 
-def find_assumptions(
-    selection: AffectedFiles, history: History, unfinished: Collection[Declaration]
-) -> list[Assumption]:
-    """Return those of every affected file. `unfinished` callables are reported as that instead."""
+def find_assumptions(selection: AffectedFiles, history: History) -> list[Assumption]:
+    """Return those of every affected file."""
     earlier = {s.declaration: s for s in (*history.earlier.values(), *history.removed)}
     befores = [
         *((unit.old_path, unit.before) for unit in selection.units if unit.before),
@@ -53,8 +51,6 @@ def find_assumptions(
     users = Users(history)
     for source, escape in _all_in([(u.path, u.program) for u in selection.units], history):
         owner = escape.declaration
-        if owner and owner.kind.is_callable and owner in unfinished:
-            continue
         before = history.earlier.get(owner) if owner else None
         fingerprint = _Fingerprint(escape, history.subjects)
         key = (

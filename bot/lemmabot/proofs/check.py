@@ -15,7 +15,7 @@ from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind
 from lemmabot.proofs import counts
 from lemmabot.proofs.affected_files import AffectedFiles, select
-from lemmabot.proofs.assumptions import find_assumptions
+from lemmabot.proofs.assumptions import Assumption, find_assumptions
 from lemmabot.proofs.breakage import explain_breakage
 from lemmabot.proofs.change import read_change
 from lemmabot.proofs.contract_changes import judge_changes, removed_guarantees
@@ -61,7 +61,9 @@ async def check_proofs(
     batches = targets.batches if targets else await _plan(selection, scope, config, verifier)
     reading = asyncio.ensure_future(asyncio.to_thread(read_change, selection))
     verification = Verification(scope, config, verifier, reading)
-    results, history = await asyncio.gather(verification.of_all(batches), reading)
+    results, history, assumptions = await asyncio.gather(
+        verification.of_all(batches), reading, _assumptions(selection, reading)
+    )
 
     gathered = _Gathered(breakdowns=[*selection.breakdowns, *(r.breakdown for r in results)])
     await asyncio.gather(
@@ -70,7 +72,9 @@ async def check_proofs(
         gathered.add(explain_breakage(verifier, results, history)),
     )
     await gathered.add(asyncio.to_thread(loosened_settings, scope, config))
-    result = await asyncio.to_thread(_sum_up, verification, selection, results, history, gathered)
+    result = await asyncio.to_thread(
+        _sum_up, verification, selection, results, assumptions, gathered
+    )
     return targets.judge(result, results, gathered.findings, history) if targets else result
 
 
@@ -86,6 +90,10 @@ async def _plan(
             if (await verifier.toolchain(program)).version >= EXACT_FILTER_SINCE:
                 filtering.add(pinned)
     return await asyncio.to_thread(batches_with_shortcuts, units, filtering)
+
+
+async def _assumptions(selection: AffectedFiles, history: Awaitable[History]) -> list[Assumption]:
+    return await asyncio.to_thread(find_assumptions, selection, await history)
 
 
 async def _probe(
@@ -128,13 +136,15 @@ def _sum_up(
     verification: Verification,
     selection: AffectedFiles,
     results: Sequence[BatchResult],
-    history: History,
+    assumptions: Sequence[Assumption],
     gathered: _Gathered,
 ) -> ProofsResult:
-    scope = verification.scope
+    scope, history = verification.scope, verification.history.result()
     findings = [*gathered.findings, *(f for result in results for f in result.findings)]
     unfinished = {d: finding for result in results for d, finding in result.unfinished.items()}
-    assumptions = find_assumptions(selection, history, unfinished)
+    # A placeholder's `assume false` is reported as unfinished.
+    placeholders = {declaration for declaration in unfinished if declaration.kind.is_callable}
+    assumptions = [(d, finding) for d, finding in assumptions if d not in placeholders]
     failing = {finding.name for result in results for finding in result.findings}
     findings += with_dependents([*assumptions, *unfinished.items()], history)
     if scope.base is not None:
