@@ -8,7 +8,7 @@ from lemmabot.dafny.source.lexer import scan
 from lemmabot.errors import LemmabotError
 from lemmabot.proofs.affected_files import MAX_FILES, select
 from lemmabot.proofs.change import read_change
-from lemmabot.proofs.settings_changes import ignored_options, loosened_settings
+from lemmabot.proofs.settings_changes import emptied_projects, ignored_options, loosened_settings
 from lemmabot.proofs.unverified_files import unverified_files
 from lemmabot.tree import MAX_FILE_BYTES
 from tests.support.proofs import change
@@ -288,6 +288,13 @@ def test_an_excluded_file_needs_accepting_when_what_it_rests_on_changes(edits, e
     findings = trusted(INCLUDES | {CONFIG_PATH: 'exclude = ["lib"]'}, edits)
 
     assert [finding.file for finding in findings] == expected
+
+
+@pytest.mark.parametrize(("glob", "expected"), [("gone/*.dfy", ["blocks"]), ("src/a.dfy", [])])
+def test_a_project_that_is_left_without_a_file_fails(glob, expected):
+    findings = emptied_projects(change(PROJECT, {"dfyconfig.toml": f'includes = ["{glob}"]'}))
+
+    assert [finding.weight for finding in findings] == expected
 
 
 def test_options_that_dafny_is_not_given_are_named():

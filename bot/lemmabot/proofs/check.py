@@ -26,6 +26,7 @@ from lemmabot.proofs.new_warnings import new_warnings
 from lemmabot.proofs.plan import Batch, batches_with_shortcuts, whole_batches
 from lemmabot.proofs.reliance import with_dependents
 from lemmabot.proofs.settings_changes import (
+    emptied_projects,
     ignored_options,
     loosened_settings,
     made_ghost_by_module_options,
@@ -155,6 +156,7 @@ def _sum_up(
         findings += removed_guarantees(history, unreadable)
     findings += unverified_files(scope, verification.config, selection, history)
     findings += moved_under_looser_options(history)
+    findings += emptied_projects(scope)
     runs = [result.run for result in results if result.run]
     return ProofsResult(
         tuple(sorted(dict.fromkeys(findings), key=lambda f: (f.file, f.line, f.column or 0, f.id))),

@@ -92,6 +92,20 @@ def loosened_settings(scope: FileSelection, config: Config) -> list[Finding]:
     ]
 
 
+def emptied_projects(scope: FileSelection) -> Iterator[Finding]:
+    """Report each project that the change leaves without a file, since Dafny refuses it."""
+
+    def have_files(tree: Tree) -> dict[str, bool]:
+        paths = list(filter(is_dafny, tree.paths))
+        return {each.path: any(map(each.lists, paths)) for each in projects_of(tree).readable}
+
+    before = have_files(scope.base) if scope.base else {}
+    for path, has_files in have_files(scope.head).items() if before else ():
+        if before.get(path) and not has_files:
+            message = "It no longer lists any Dafny file. Correct its includes, or delete it."
+            yield Finding(stable_id(path, message), Kind.ERROR, Weight.BLOCKS, "", path, 1, message)
+
+
 def moved_under_looser_options(history: History) -> Iterator[Finding]:
     """Report each file that takes over declarations from one that was checked more strictly."""
     moves = {
