@@ -111,6 +111,49 @@ def test_a_file_that_git_ignores_is_watched_if_it_is_included(hook, project, no_
     assert was_checked(hook("Stop"))
 
 
+def test_a_file_that_git_ignores_is_watched_if_the_agent_wrote_it(hook, project, no_dafny):
+    commit({"a.dfy": HONEST, ".gitignore": "b.dfy\nother"})
+    hook("SessionStart")
+    git("init", "other")
+    edit(hook, "other/c.dfy", HONEST)
+    assert hook("Stop") == {}
+
+    edit(hook, "b.dfy", HONEST)
+    assert was_checked(hook("Stop"))
+
+
+def test_a_damaged_repository_hides_no_edit(hook, project, no_dafny):
+    commit({"a.dfy": HONEST})
+    hook("SessionStart")
+    (project / ".git/index").write_text("Junk.")
+    assert hook("Stop") == {}
+
+    write_tree(project, {"a.dfy": HONEST.replace("x + x", "2 * x")})
+    assert "/nowhere/dafny" in hook("Stop")["systemMessage"]
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"a.dfy": 'include "../axioms.dfy"\n' + HONEST}, "outside the checkout"),
+        ({"a.dfy": 'include "axioms.txt"\n' + HONEST, "axioms.txt": ""}, "is refused"),
+        ({"dfyconfig.toml": "[[["}, "not valid TOML"),
+        ({"a.dfy": HONEST + "/" * 2**22}, "larger than the limit"),
+        ({"a.dfy": f"const c := {'(' * 300}1{')' * 300}"}, "nest deeper"),
+    ],
+)
+def test_an_edit_that_stops_the_check_blocks_three_times(hook, project, no_dafny, files, cause):
+    commit({"a.dfy": HONEST})
+    hook("SessionStart")
+    write_tree(project, files)
+
+    answers = [hook("Stop") for _ in range(4)]
+
+    assert [answer.get("decision") for answer in answers] == ["block"] * 3 + [None]
+    assert cause in answers[0]["reason"]
+    assert cause in answers[3]["systemMessage"]
+
+
 def test_a_folder_that_is_no_repository_is_guarded_too(hook, project, no_dafny):
     write_tree(project, {"src/a.dfy": HONEST})
     hook("SessionStart")

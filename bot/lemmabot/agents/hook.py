@@ -16,7 +16,9 @@ from lemmabot.config import CONFIG_PATH, Config, load_config
 from lemmabot.dafny.project.dfyconfig import is_project_file
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.source.outline import outline
-from lemmabot.findings import Finding, Kind, Weight
+from lemmabot.errors import LemmabotError
+from lemmabot.findings import Kind, Weight
+from lemmabot.git.local import checkout_around
 from lemmabot.report.escape import clip, single_line
 from lemmabot.results import ProofsResult
 from lemmabot.text import counted
@@ -57,6 +59,8 @@ class Hook:
         if not file.is_relative_to(session.root):
             return Reply()
         path = file.relative_to(session.root).as_posix()
+        if checkout_around(file.parent) == checkout_around(Path(session.root)):
+            await self.sessions.watch(session, path)
         versions = await self.sessions.original(session, path), Tree(Path(session.root)).read(path)
         remarks = remarks_on(*(SourceFile(path, raw or b"") for raw in versions))
         fresh: list[tuple[int, str]] = []
@@ -121,11 +125,16 @@ def _decide(session: Session, result: ProofsResult, change: FileSelection) -> Re
     wrong = open_findings(result.findings)
     old = (finding for finding in debt(result.findings) if finding.file in change.paths)
     left = [finding for finding in old if finding.weight is Weight.BLOCKS]
-    if _may_block(session, wrong, MOST_BLOCKS_FOR_A_FINDING):
+    if _may_block(session, [f.id for f in wrong], MOST_BLOCKS_FOR_A_FINDING):
         return Reply(f"lemmabot: this session's Dafny does not pass yet.\n{what_to_do(wrong)}")
+    unreadable = _unreadable(change) if result.breakdowns else []
+    if _may_block(session, unreadable, MOST_BLOCKS_FOR_A_FINDING):
+        advice = "Mend that, or undo the edit. If it was so before, tell your user."
+        return Reply(f"{could_not_run(' '.join(unreadable))}\n{advice}")
     # The hook does not know the task. Where nothing was finished, it may have been one of these.
     unfinished = [finding for finding in left if finding.kind is Kind.UNFINISHED and not wrong]
-    if unfinished and not _finishes_any(change) and _may_block(session, unfinished, 1):
+    identities = [finding.id for finding in unfinished]
+    if unfinished and not _finishes_any(change) and _may_block(session, identities, 1):
         return Reply(
             f"lemmabot: the files that you edited still have unfinished declarations.\n"
             f"{listed(unfinished)}\nIf one was your task, finish it. If not, say so and stop."
@@ -141,9 +150,19 @@ def _decide(session: Session, result: ProofsResult, change: FileSelection) -> Re
     return Reply(to_person="\n".join(said))
 
 
-def _may_block(session: Session, findings: Sequence[Finding], most: int) -> bool:
+def _unreadable(change: FileSelection) -> list[str]:
+    """Return why the files cannot be checked. Unlike a missing Dafny, the agent can mend that."""
+    from lemmabot.proofs.affected_files import select
+
+    try:
+        return select(change, load_config(change.base or change.head)).breakdowns
+    except LemmabotError as error:
+        return [str(error)]
+
+
+def _may_block(session: Session, identities: Sequence[str], most: int) -> bool:
     """Return whether a finding has blocked fewer than `most` times. If so, count this block."""
-    counts = {finding.id: session.blocks.get(finding.id, 0) for finding in findings}
+    counts = {identity: session.blocks.get(identity, 0) for identity in identities}
     if session.blocks_in_a_row >= MOST_BLOCKS_IN_A_ROW or all(n >= most for n in counts.values()):
         return False
     session.blocks |= {identity: count + 1 for identity, count in counts.items()}

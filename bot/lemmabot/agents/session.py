@@ -12,6 +12,7 @@ from lemmabot.cache import Cache
 from lemmabot.dafny.project.file_index import included_paths
 from lemmabot.errors import LemmabotError
 from lemmabot.git.local import find_commit, tree_at, work_tree_scope
+from lemmabot.git.process import GitFailed
 from lemmabot.git.snapshot import matters, scope_between
 from lemmabot.text import decode
 from lemmabot.tree import FileSelection, Tree, UnreadableFile, is_dafny
@@ -35,6 +36,8 @@ class Session:
     """The digest of the state in which the agent was last allowed to stop."""
     warning: str = ""
     """What the person was told of that state, if it did not pass."""
+    written: list[str] = field(default_factory=list)
+    """Other files that the agent has written. They count even if git ignores them."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Sessions:
     async def start(self, session_id: str, root: Path, *, is_resumed: bool) -> None:
         """Record the files. A session that is resumed under a new ID keeps the last record."""
         earlier = await self.store.get(_LATEST, str(root)) if is_resumed else None
-        files = earlier if earlier is not None else await self._record(await tree_at(root))
+        files = earlier if earlier is not None else await self._record(await _on_disk(root))
         await self.store.put(_LATEST, str(root), files)
         await self.save(Session(session_id, str(root), files))
 
@@ -71,6 +74,11 @@ class Sessions:
                 "written to."
             )
 
+    async def watch(self, session: Session, path: str) -> None:
+        if path not in session.files and path not in session.written:
+            session.written.append(path)
+            await self.save(session)
+
     async def is_news(self, session: Session, remark: str) -> bool:
         """Return whether the agent has not had this remark yet, and note that it now has."""
         key = ascii((session.id, remark))
@@ -89,8 +97,8 @@ class Sessions:
 
     async def change(self, session: Session) -> FileSelection:
         """Return what differs on disk from the start. Ignoring a file in git does not hide it."""
-        tree = await tree_at(Path(session.root))
-        now = _read(tree, session.files)
+        tree = await _on_disk(Path(session.root))
+        now = _read(tree, [*session.files, *session.written])
         digests = _digests(now)
         paths = sorted({*now, *session.files})
         edited = [path for path in paths if digests.get(path) != session.files.get(path)]
@@ -112,6 +120,14 @@ def state_of(change: FileSelection) -> str:
     contents = {path: change.head.overlay.get(path) for path in change.paths}
     present = {path: content for path, content in contents.items() if content is not None}
     return hashlib.sha256(ascii((change.paths, _digests(present))).encode()).hexdigest()
+
+
+async def _on_disk(root: Path) -> Tree:
+    """Return the project's files. Git only lists them, so a damaged repository hides nothing."""
+    try:
+        return await tree_at(root)
+    except GitFailed:
+        return Tree(root)
 
 
 def _read(tree: Tree, known: Collection[str]) -> dict[str, bytes | UnreadableFile]:

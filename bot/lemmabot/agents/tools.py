@@ -111,9 +111,10 @@ class Tools:
         return await counterexample.counterexample(it.engine.verifier, it.program, it.declaration)
 
     async def prove(self, name: Name, path: Where = "") -> Proof:
-        """Let the tactics write a missing body or mend a failing proof. It may take 90 seconds.
+        """Let the tactics write a missing body or mend a failing proof, as a diff to apply.
 
-        The result has passed lemmabot's gate. It comes as a diff, for you to apply.
+        The search takes up to 70 seconds. The gate then verifies all that the proof rests on,
+        which takes minutes if those proofs are slow. `verify` with a `body` skips that.
         """
         it = await self._callable(name, path)
         tree = it.tree.with_files({path: source.raw for path, source in it.program.files.items()})
