@@ -17,7 +17,7 @@ from lemmabot.report.data import as_data
 from lemmabot.results import ClaimsResult, ProofsResult, SynthesisResult
 
 ROOT = Path(__file__).parents[2]
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "examples/README.md"]
 COMMANDS = typer.main.get_command(_application(_MODULES)).commands
 
 
@@ -43,7 +43,7 @@ def test_the_commands_and_their_flags_are_those_of_help():
     assert {cell.split()[0] for cell in first_cells(text, "Command")} == set(COMMANDS)
     flags = {flag for name in COMMANDS.keys() - of_the_service for flag in flags_of(name)}
     assert {cell.split()[0] for cell in first_cells(text, "Flag")} == flags
-    operating = page("setup") + page("deploying")
+    operating = page("deploying")
     assert [f for name in of_the_service for f in flags_of(name) if f not in operating] == []
 
 
