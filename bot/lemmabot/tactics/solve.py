@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
@@ -31,6 +31,8 @@ SMALL_PROGRAM = 20_000
 """Characters. In a larger one, candidates take so long to find that the first is tried alone."""
 _REPAIR_RESOURCES = 4 * CANDIDATE_RESOURCES
 _UNREACHABLE = (Line("{"), Line("  assert false;"), Line("}"))
+
+Judge = Callable[[Answer], Awaitable[Admission]]
 
 
 @dataclass(frozen=True)
@@ -74,9 +76,11 @@ async def solve(
     *,
     errors: Sequence[Diagnostic] | None = None,
     seconds: float = SECONDS,
+    judge: Judge | None = None,
 ) -> Attempt:
     """Write the target's body; or, given the `errors` of the body that it has, repair its proof.
 
+    `judge` puts an answer to the gate, for a caller whose targets share the gate's runs.
     Without a candidate no Dafny is started. Raises LemmabotError only when Dafny could not run.
     """
     deadline = time.monotonic() + seconds
@@ -90,7 +94,7 @@ async def solve(
         await asyncio.to_thread(lambda: goal.may_be_vacuous)  # the evaluator may take a while
         resources = CANDIDATE_RESOURCES if errors is None else _REPAIR_RESOURCES
         batch = Batch(verifier, program, target, resources)
-        search = _Search(verifier, program, goal, batch, deadline, is_repair=errors is not None)
+        search = _Search(verifier, program, goal, batch, deadline, errors is not None, judge)
         if errors is not None:
             attempt = await search.best_of(repairs_for(goal, errors))
         elif is_proof(target):
@@ -149,6 +153,7 @@ class _Search:
     batch: Batch
     deadline: float
     is_repair: bool
+    judge: Judge | None
     runs: int = 0
     refusals: int = 0
     drafts: dict[Candidate, Draft] = field(default_factory=dict)
@@ -237,7 +242,10 @@ class _Search:
 
     async def _admitted(self, answer: Answer, tactic: str, seconds: float) -> Attempt | None:
         self.runs += 1
-        verdict = await admit(self.verifier, self.program, self.target, answer, seconds=seconds)
+        if self.judge:
+            verdict = await self.judge(answer)
+        else:
+            verdict = await admit(self.verifier, self.program, self.target, answer, seconds=seconds)
         if verdict.status in (Status.ACCEPTED, Status.WAITS):
             return Attempt(answer, verdict, tactic)
         self.refusals += 1
