@@ -171,7 +171,7 @@ def test_it_writes_both_files_and_overwrites_nothing(run):
 
     options = {
         "function-syntax": "3",
-        "resource-limit": 10**6,  # before 4.5, the flag counts thousands
+        "resource-limit": 1000,  # as the flag has it, though this Dafny counts thousands
         "standard-libraries": True,
         "unicode-char": False,
     }
@@ -234,3 +234,10 @@ def test_it_tries_the_settings_and_names_the_option_that_a_file_lacks(run):
     assert f"It verifies with `{LINEAR} = false`" in said
     assert 'It verifies with `function-syntax = "3"`' in said
     assert "Tried warns.dfy: it has warnings" in said
+
+
+@pytest.mark.parametrize("flag", ["--general-traits src", "--general-traits:true src"])
+def test_general_traits_is_read_as_the_switch_that_it_once_was(flag):
+    config, _ = surveyed(workflow(f"steps: [{{run: 'dafny verify {flag}'}}]"))
+
+    assert config.dafny.options["general-traits"] == "full"

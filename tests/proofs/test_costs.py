@@ -33,7 +33,7 @@ async def test_stability_verifies_the_changed_proof_under_each_seed(fresh_verifi
 
     result = await check(fresh_verifier, settings | {"a.dfy": CHEAP}, edits)
 
-    assert (summary(result), fresh_verifier.runs_started) == ([], 3)
+    assert (summary(result), fresh_verifier.progress.done) == ([], 3)
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,6 @@ from lemmabot.dafny.project.membership import projects_of
 from lemmabot.dafny.project.survey.commands import FoundOptions, options_in
 from lemmabot.dafny.project.survey.scripts import Script
 from lemmabot.dafny.project.survey.versions import Pin, pins_in
-from lemmabot.dafny.run.dafny4 import PLAIN_UNITS_SINCE
 from lemmabot.dafny.run.toolchain import PREFERRED_VERSION, parse_version
 from lemmabot.errors import LemmabotError
 from lemmabot.text import counted, some_of
@@ -101,10 +100,7 @@ class FirstSettings:
         stated = {name for project in projects_of(self.tree).readable for name in project.options}
         for listed in lemmascript.lists_among(self.tree.paths):
             stated.update(*lemmascript.entries(self.tree, listed).values())
-        options = {name: value for name, value in sorted(flags.items()) if name not in stated}
-        if "resource-limit" in options and parse_version(self.version) < PLAIN_UNITS_SINCE:
-            options["resource-limit"] = int(options["resource-limit"]) * 1000
-        return options
+        return {name: value for name, value in sorted(flags.items()) if name not in stated}
 
     def _includes_from_outside(self) -> Iterator[str]:
         for path in filter(is_dafny, self.tree.paths):

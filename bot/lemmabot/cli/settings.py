@@ -49,6 +49,7 @@ def read_installations() -> Installations:
         variable("DOTNET_ROOT") or None,
         sandbox,
         optional=tuple(others),
+        solver=os.path.expanduser(variable("LEMMABOT_SOLVER")),
     )
 
 

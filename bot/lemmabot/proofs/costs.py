@@ -115,8 +115,8 @@ async def _unstable(
     if not (costs := _costs(first, asked)):
         return []
     seeds = range(1, settings.seeds + 1)
-    run = verification.verifier.run
-    runs = await asyncio.gather(*(run(batch.program, only=[*costs], seed=seed) for seed in seeds))
+    seeded = (verification.verifier.using(seed=seed) for seed in seeds)
+    runs = await asyncio.gather(*(each.run(batch.program, only=[*costs]) for each in seeded))
     return list(_swings(costs, dict(zip(seeds, runs, strict=True)), settings.cost_growth))
 
 

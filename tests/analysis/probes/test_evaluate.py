@@ -1,6 +1,9 @@
+from fractions import Fraction
+
 import pytest
 
 from lemmabot.analysis.probes.evaluate import Evaluator
+from lemmabot.analysis.probes.interpreter.operations import unary
 from lemmabot.analysis.probes.values import (
     Array,
     Instance,
@@ -170,3 +173,8 @@ def test_a_member_reads_the_state_that_it_is_called_in(evaluator):
     became_rich = parse_expression("a.Rich() && !old(a.Rich())")
 
     assert evaluator.holds(became_rich, {"a": account}, {account: {"balance": 50}}) is True
+
+
+def test_an_approximate_literal_has_no_exact_value():
+    with pytest.raises(Unknown):
+        unary("~", Fraction(1, 10))

@@ -119,3 +119,43 @@ def test_a_mistake_in_the_settings_gets_its_file_and_a_next_step(file, text, com
 
     assert file in str(raised.value)
     assert complaint in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("written", "switch", "choice"),
+    [("true", "true", "full"), ("false", "false", "legacy"), ('"datatype"', "true", "datatype")],
+)
+def test_general_traits_is_a_switch_before_dafny_4_4(written, switch, choice):
+    options = load({"dfyconfig.toml": f"[options]\ngeneral-traits = {written}"}).options
+
+    assert [flags(options, (4, minor, 0)) for minor in (1, 2, 3, 4)] == [
+        [],
+        *[[f"--general-traits={switch}"]] * 2,
+        [f"--general-traits={choice}"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("pin", "system", "files"),
+    [
+        ("4.11", "linux", ["a.dfy", "lib/B.dfy"]),
+        ("4.11.0", "linux", ["a.dfy", "lib/B.dfy"]),
+        ("4.11.1", "linux", ["a.dfy", "lib/c.dfy"]),
+        ("v4.12", "linux", ["a.dfy", "lib/c.dfy"]),
+        ("4.12", "darwin", ["a.dfy", "lib/B.dfy"]),
+    ],
+)
+def test_globs_respect_case_on_linux_after_dafny_4_11_0(monkeypatch, pin, system, files):
+    monkeypatch.setattr("sys.platform", system)
+    project = 'includes = ["a.dfy", "lib/b.dfy", "lib/c.dfy"]\nexcludes = ["lib/C.dfy"]'
+    sources = {"lib/B.dfy": "module B {}", "lib/c.dfy": "module C {}"}
+
+    program = load(sources | {"dfyconfig.toml": project, CONFIG_PATH: f'dafny.version = "{pin}"'})
+
+    assert sorted(program.files) == files
+
+
+def test_a_repository_cannot_name_the_solver():
+    assert load({"dfyconfig.toml": '[options]\nsolver-path = "./z3"'}).options == {}
+    with pytest.raises(LemmabotError, match="does not pass solver-path"):
+        load({CONFIG_PATH: '[dafny.options]\nsolver-path = "./z3"'})

@@ -65,6 +65,7 @@ def test_comparisons_chain():
         "var x :| x in s; var y :- Get(); :- Check(); ghost var z := 1; z",
         "if x :| P(x) then (ghost 1, ()) else a ==#[k] b",
         "(a, b decreases to c, d)",
+        "x + ~0.1 < -(~2.5e-3)",
     ],
 )
 def test_an_expression_prints_as_it_was_written(text):

@@ -1,11 +1,14 @@
 """Read a Dafny project file. Dafny is never handed one, since it can name plugins to run."""
 
 import posixpath
+import re
+import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from lemmabot.config import OptionValue, matches_any, read_toml
+from lemmabot.config import OptionValue, load_config, matches_any, read_toml
 from lemmabot.dafny.project.options import checked_options, is_allowed, is_known, refuse_typo
 from lemmabot.dafny.project.submodules import absent_submodule
 from lemmabot.errors import LemmabotError, did_you_mean
@@ -30,6 +33,7 @@ class ProjectFile:
     """This file, and those that it inherits from."""
     has_includes: bool
     """False if it lists its whole folder only because it says nothing else."""
+    respects_case: bool = False
 
     @property
     def options(self) -> dict[str, OptionValue]:
@@ -43,10 +47,15 @@ class ProjectFile:
 
     def lists(self, path: str) -> bool:
         """Return whether the project verifies this file."""
-        return _matches(path, self.includes) and not self.leaves_out(path)
+        return self._matches(path, self.includes) and not self.leaves_out(path)
 
     def leaves_out(self, path: str) -> bool:
-        return _matches(path, self.excludes)
+        return self._matches(path, self.excludes)
+
+    def _matches(self, path: str, globs: Iterable[str]) -> bool:
+        if self.respects_case:
+            return matches_any(path, globs)
+        return matches_any(path.lower(), map(str.lower, globs))
 
 
 def is_project_file(tree: Tree, path: str) -> bool:
@@ -103,6 +112,7 @@ def read_project_file(tree: Tree, path: str, heirs: tuple[str, ...] = ()) -> Pro
         tuple(_paths(options, "library", path)),  # an inherited one too is relative to this file
         tuple(sources),
         has_includes,
+        _respects_case(tree, path),
     )
 
 
@@ -111,9 +121,13 @@ def beside(file: str, written: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(file), written.replace("\\", "/")))
 
 
-def _matches(path: str, globs: Iterable[str]) -> bool:
-    """Dafny's globs ignore letter case on every system."""
-    return matches_any(path.lower(), map(str.lower, globs))
+def _respects_case(tree: Tree, path: str) -> bool:
+    """Return whether the pinned Dafny's globs respect letter case: on Linux, after 4.11.0."""
+    pinned = ""
+    with suppress(LemmabotError):  # broken settings are reported where they are read
+        pinned = load_config(tree).dafny_for(path).version or ""
+    version = tuple(map(int, re.findall(r"\d{1,4}", pinned)))
+    return sys.platform == "linux" and version > (4, 11, 0)
 
 
 def _paths(table: Mapping[str, Any], key: str, file: str) -> list[str]:

@@ -119,6 +119,8 @@ def flags(options: Mapping[str, OptionValue], version: tuple[int, ...]) -> list[
     chosen = {name: value for name, value in sorted(options.items()) if name not in unwanted}
     if version < (4,):
         return [flag for name, on in chosen.items() if on and (flag := _ALLOWED[name].legacy_flag)]
+    if "general-traits" in chosen and version < (4, 4):
+        chosen["general-traits"] = chosen["general-traits"] != "legacy"
     return [
         f"--{name}={str(value).lower() if isinstance(value, bool) else value}"
         for name, value in chosen.items()
@@ -138,6 +140,8 @@ def _limit(name: str, value: object, file: str) -> int:
 
 def _choice(name: str, value: object, file: str) -> OptionValue:
     choices = _ALLOWED[name].choices
+    if name == "general-traits":  # in Dafny 4.2 and 4.3 it is a switch
+        value = {"true": "full", "false": "legacy"}.get(str(value).lower(), value)
     chosen = next((choice for choice in choices if choice.lower() == str(value).lower()), None)
     if chosen is None:
         raise LemmabotError(f"{file}: {name} is {value!r}. Write {' or '.join(choices)}.")

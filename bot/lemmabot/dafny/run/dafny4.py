@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
@@ -35,6 +36,8 @@ from lemmabot.dafny.run.toolchain import Toolchain
 
 _ROW_NAME = re.compile(r"(.*?)#? \((.*?)\)")
 _FILTER_SINCE, _COUNTEREXAMPLES_SINCE = (4, 6), (4, 7)
+_SOLVER_OPTIONS_SINCE, _PROOF_ADVICE_SINCE = (4, 1), (4, 10)
+_UNUSED = re.compile(r"Info: Consider hiding .* unused by the proof:")
 _UNKNOWN_TO_RESOLVE = (
     *("--default-function-opacity", "--disable-nonlinear-arithmetic", "--isolate-assertions"),
     *("--manual-lemma-induction", "--manual-triggers", "--relax-definite-assignment"),
@@ -81,7 +84,9 @@ def arguments(toolchain: Toolchain, program: Program, request: RunRequest) -> li
         argv.append("--isolate-assertions")
     if request.every_error and newer:
         argv.append("--error-limit=0")
-    if request.seed:
+    if request.seed and toolchain.version >= _SOLVER_OPTIONS_SINCE:
+        argv += (f"--solver-option=O:{part}.random_seed={request.seed}" for part in ("smt", "sat"))
+    elif request.seed:  # later releases refuse `--boogie` beside a library, and 4.0 has none
         argv += ["--boogie", f"-randomSeed:{request.seed}"]
     if request.symbol_filter and toolchain.version >= _FILTER_SINCE:
         argv.append(f"--filter-symbol={request.symbol_filter}")
@@ -97,6 +102,8 @@ def reporting_arguments(toolchain: Toolchain, request: RunRequest) -> list[str]:
         # Unlike --filter-symbol, Boogie takes many patterns. It would read a prime as a quote.
         patterns = (name.replace("'", "*") for name in request.names)
         argv += (word for pattern in patterns for word in ("--boogie", f"-proc:{pattern}*"))
+    if request.unused_functions and toolchain.version >= _PROOF_ADVICE_SINCE:
+        argv += ["--suggest-proof-refactoring", "--show-hints"]
     if request.counterexamples and toolchain.version >= _COUNTEREXAMPLES_SINCE:
         argv.append("--extract-counterexample")
     return argv
@@ -131,7 +138,9 @@ def read(transcript: Transcript, program: Program, request: RunRequest) -> Run:
     trouble = transcript.status == 4 or int(summary[2]) > 0 or bool(summary[3].strip())
     if (trouble and run.is_clean) or (int(summary[1]) > 0 and not rows):
         raise broke  # the log and the summary disagree, so neither is evidence
-    return run
+    advice = (_UNUSED.sub("Warning:", line) for line in lines if _UNUSED.search(line))
+    unused = read_diagnostics(advice, program, transcript.folder, "utf-16-le")
+    return replace(run, unused_functions=tuple(unused))
 
 
 def _read_log(

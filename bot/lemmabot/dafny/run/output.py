@@ -65,6 +65,8 @@ class RunRequest:
     """Verify each assertion alone, to learn which is the dearest."""
     every_error: bool = False
     """By itself Dafny stops at the fifth error of a proof."""
+    unused_functions: bool = False
+    """Have Dafny say which definitions each proof does without."""
 
 
 @dataclass(frozen=True)

@@ -101,6 +101,8 @@ class Run:
     command: str = ""
     """A plain Dafny command that does the same, from the repository's root."""
     toolchain: str = ""
+    unused_functions: tuple[Note, ...] = ()
+    """If asked for: at a body, the names of the functions that its proof never unfolds."""
 
     @property
     def errors(self) -> tuple[Diagnostic, ...]:

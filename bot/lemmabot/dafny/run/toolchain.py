@@ -18,8 +18,8 @@ from lemmabot.dafny.run.sandbox import Sandbox, SandboxSettings, sandboxes_to_tr
 from lemmabot.errors import LemmabotError
 
 PREFERRED_VERSION = "4.11.0"
-_SHIPPED_SOLVER = "z3-4.12.1"
-_VERSION = re.compile(r"^(?:Dafny |Z3 version )?(\d+\.\d+\.\d+)", re.MULTILINE)
+PIN = re.compile(r"v?\d{1,4}(\.\d{1,4}){0,2}")
+_VERSION = re.compile(r"^(?:Dafny |Z3 version )?(\d+\.\d+\.\d+(?:\+\w+)?)", re.MULTILINE)
 
 
 def install_advice() -> str:
@@ -37,6 +37,8 @@ class Installations:
     sandbox: SandboxSettings = field(default_factory=SandboxSettings)
     optional: tuple[str, ...] = ()
     """Further ones, which are passed over if they are missing or unusable."""
+    solver: str = ""
+    """The operator's Z3, in place of the one that each Dafny would choose."""
 
     def environment(self) -> dict[str, str]:
         """All that Dafny is told of its surroundings."""
@@ -60,6 +62,8 @@ class Toolchain:
     sandbox: Sandbox = field(default_factory=Sandbox, repr=False)
     solver_identity: str = ""
     """The solver's version and a hash of its program, which are the same on every machine."""
+    build: str = ""
+    """Dafny's commit. Nightly builds all give one version."""
 
     @property
     def is_legacy(self) -> bool:
@@ -93,7 +97,7 @@ def choose(toolchains: Sequence[Toolchain], pinned: str | None) -> Toolchain:
 
 
 def parse_pin(pinned: str) -> tuple[int, ...]:
-    if not re.fullmatch(r"v?\d{1,4}(\.\d{1,4}){0,2}", pinned):
+    if not PIN.fullmatch(pinned):
         raise LemmabotError(f'{pinned!r} is not a Dafny version. Write one like "4.11.0".')
     return parse_version(pinned.removeprefix("v"))
 
@@ -120,13 +124,18 @@ async def inspect(name: str, installations: Installations, cache: Cache) -> Tool
             f"{executable} did not start, or is not Dafny. Run `{executable} --version` to see "
             "why. If .NET is in an unusual place, set DOTNET_ROOT."
         )
+    if installations.solver and not solver_version:
+        raise LemmabotError(f"{solver} did not start, or is not Z3. Run it with --version.")
+    printed, _, build = printed.partition("+")
     version = parse_version(printed)
     if version[:2] != (2, 3) and version[0] != 4:
         raise LemmabotError(f"Dafny {printed} is not supported: use 4.x. {install_advice()}")
     identity = (
         f"{solver_version} {await _digest(solver, cache)}" if solver and solver_version else ""
     )
-    return Toolchain(executable, version, solver, solver_version, environment, sandbox, identity)
+    return Toolchain(
+        executable, version, solver, solver_version, environment, sandbox, identity, build
+    )
 
 
 async def _digest(program: str, cache: Cache) -> str:
@@ -143,24 +152,22 @@ def _absolute(path: str) -> str:
 
 
 async def _find_solver(executable: str, installations: Installations, cache: Cache) -> str | None:
-    """Return the solver that Dafny itself would use: the one that it ships with, or else PATH's."""
-    program = await asyncio.to_thread(Path(executable).resolve)
-    beside = (program.parent / name for name in (f"z3/bin/{_SHIPPED_SOLVER}", "z3/bin/z3", "z3"))
-    found = next((str(path) for path in beside if path.is_file()), None)
-    if found is None and _is_script(program):
-        found = await _ask_for_solver(executable, installations, cache)
+    """Return the operator's solver, or else the one that this Dafny would choose by itself."""
+    if named := installations.solver:
+        if found := shutil.which(named, path=installations.search_path):
+            return _absolute(found)
+        raise LemmabotError(f"The solver {named} was not found. Name a `z3` program.")
+    folder = (await asyncio.to_thread(Path(executable).resolve)).parent
+    if len(shipped := list(folder.glob("z3/bin/z3-*"))) == 1:
+        return str(shipped[0])
+    beside = (str(path) for path in (folder / "z3/bin/z3", folder / "z3") if path.is_file())
+    found = await _ask_for_solver(executable, installations, cache) or next(beside, None)
     found = found or shutil.which("z3", path=installations.search_path)
     return found and _absolute(found)
 
 
-def _is_script(program: Path) -> bool:
-    with suppress(OSError), program.open("rb") as file:
-        return file.read(2) == b"#!"
-    return False
-
-
 async def _ask_for_solver(executable: str, installations: Installations, cache: Cache) -> str:
-    """A wrapper does not show where the real Dafny is, but Dafny 4 can say which solver it runs."""
+    """Ask Dafny 4 which solver it runs. A release ships several, and a wrapper hides them."""
     key = content_key("solver", executable, *_identity(executable), installations.search_path)
     if (remembered := await cache.get("version", key)) is None:
         remembered = ""

@@ -5,6 +5,7 @@ unless a clock decided the result.
 """
 
 import asyncio
+import copy
 import hashlib
 import shlex
 from collections.abc import Sequence
@@ -35,7 +36,7 @@ from lemmabot.dafny.run.result import (
     is_marked_only,
 )
 from lemmabot.dafny.run.stored import FORMAT, revive_run, store_run
-from lemmabot.dafny.run.toolchain import Installations, Toolchain, choose, discover
+from lemmabot.dafny.run.toolchain import PIN, Installations, Toolchain, choose, discover
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.errors import LemmabotError
@@ -72,6 +73,21 @@ class Verifier:
         self._slots = slots or asyncio.Semaphore(available_cores())
         self._toolchains = list(toolchains)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._seed = 0
+        self._dafny = ""
+
+    def using(self, *, dafny: str = "", solver: str = "", seed: int = 0) -> "Verifier":
+        """Return a verifier with another Dafny, solver or random seed, and the same cache.
+
+        `dafny` is an installed version or a program. It serves whatever a project pins.
+        """
+        other, installed = copy.copy(self), self._installations
+        if dafny and not PIN.fullmatch(dafny):
+            installed = replace(installed, executables=(dafny,), optional=())
+        other._installations = replace(installed, solver=solver or installed.solver)
+        other._toolchains = self._toolchains if other._installations == self._installations else []
+        other._dafny, other._seed = dafny or self._dafny, seed
+        return other
 
     async def toolchains(self) -> Sequence[Toolchain]:
         async with self._lock("discovery"):
@@ -80,7 +96,10 @@ class Verifier:
 
     async def toolchain(self, program: Program | None = None) -> Toolchain:
         """Return the Dafny that the program pins, or else the default one."""
-        return choose(await self.toolchains(), program.version if program else None)
+        pinned = program.version if program else None
+        if self._dafny:
+            pinned = self._dafny if PIN.fullmatch(self._dafny) else None
+        return choose(await self.toolchains(), pinned)
 
     async def dialect(self, program: Program) -> Dialect:
         legacy = (await self.toolchain(program)).is_legacy
@@ -99,7 +118,6 @@ class Verifier:
         seconds: float = WALL_SECONDS,
         counterexamples: bool = False,
         resolve_only: bool = False,
-        seed: int = 0,
         cores: int | None = None,
         on_error: OnError | None = None,
     ) -> Run:
@@ -110,7 +128,10 @@ class Verifier:
         clock for the whole run. `on_error` gets each error as Dafny prints it.
         """
         request = RunRequest(
-            resource_limit, counterexamples=counterexamples, resolve_only=resolve_only, seed=seed
+            resource_limit,
+            counterexamples=counterexamples,
+            resolve_only=resolve_only,
+            seed=self._seed,
         )
         if only is None:
             run = await self._recall_or_run(program, request, seconds, cores, on_error)
@@ -151,14 +172,17 @@ class Verifier:
         counterexamples: bool = False,
         by_assertion: bool = False,
         every_error: bool = False,
+        unused_functions: bool = False,
     ) -> Run:
         """Verify declarations in an excerpt, which is quicker, and is no verdict on the program."""
         request = RunRequest(
             resource_limit,
             counterexamples=counterexamples,
             symbol_filter=symbol_filter(only),
+            seed=self._seed,
             by_assertion=by_assertion,
             every_error=every_error,
+            unused_functions=unused_functions,
         )
         for is_cut in (True, False):
             narrowed = await asyncio.to_thread(narrow, program, only, is_cut=is_cut)
@@ -236,7 +260,7 @@ def _files_key(toolchain: Toolchain, program: Program) -> str:
     """Hash a program's bytes and options, and the tools that read them."""
     files = contents(program, toolchain)
     digests = {path: hashlib.sha256(raw).hexdigest() for path, raw in files.items()}
-    tools = (FORMAT, __version__, str(toolchain), toolchain.solver_identity)
+    tools = (FORMAT, __version__, str(toolchain), toolchain.build, toolchain.solver_identity)
     return content_key(tools, program.settings, digests)
 
 

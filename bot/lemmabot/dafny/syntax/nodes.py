@@ -254,7 +254,7 @@ class FieldUpdate(Expression):
 
 @dataclass(frozen=True)
 class Unary(Expression):
-    """`!p`, `-x`."""
+    """`!p`, `-x`, or the `~0.1` of an approximate literal."""
 
     operator: str
     operand: Expression

@@ -147,7 +147,7 @@ class OperatorGrammar(TypeGrammar, ABC):
 
     def _unary(self, place: Place) -> Expression:
         first = self.position
-        operator = self.accept("-", "!")
+        operator = self.accept("-", "!", "~")
         if not operator:
             return self.primary(place)
         with self.nested():

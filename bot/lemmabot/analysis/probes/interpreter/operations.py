@@ -183,8 +183,8 @@ def unary(symbol: str, value: Value) -> Value:
         return Bits(value.width, (-value.number - (symbol == "!")) % (1 << value.width))
     if symbol == "!":
         return not truth(value)
-    if type(value) not in (int, Fraction):
-        raise Unknown("not a number")
+    if symbol == "~" or type(value) not in (int, Fraction):
+        raise Unknown("not an exact number")
     return -value
 
 

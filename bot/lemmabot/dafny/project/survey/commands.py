@@ -130,7 +130,8 @@ def _options(text: str) -> Options:
     """Return the flags that lemmabot passes on."""
     options: Options = {}
     for name, written in _FLAG.findall(text):
-        has_value = name in LIMITS or isinstance(_DEFAULTS.get(name), str)
+        is_switch = name == "general-traits" and written not in ("legacy", "datatype", "full")
+        has_value = name in LIMITS or (isinstance(_DEFAULTS.get(name), str) and not is_switch)
         value = written if has_value or written.lower() in ("true", "false") else "true"
         with suppress(LemmabotError):  # the value may be a variable of the script
             options |= checked_options({name: value}, "") if is_allowed(name) else {}

@@ -1,0 +1,112 @@
+"""Which solver runs, and with which arguments, as programs that only record them show."""
+
+from dataclasses import replace
+
+import pytest
+
+from lemmabot.cache import MemoryCache
+from lemmabot.dafny.run.output import DafnyBroke
+from lemmabot.dafny.run.sandbox import SandboxSettings
+from lemmabot.dafny.run.toolchain import Installations
+from lemmabot.dafny.run.verifier import Verifier
+from lemmabot.errors import LemmabotError
+from tests.support.dafny import program_of
+
+EMPTY_RUN = "echo 'Dafny program verifier finished with 0 verified, 0 errors'"
+
+
+def script(path, *lines):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("\n".join(["#!/bin/sh", *lines, ""]))
+    path.chmod(0o755)
+    return str(path)
+
+
+def release(folder, version, solvers=("4.12.1",), chosen="4.12.1", ending=EMPTY_RUN):
+    """Lay a release out as its archive does. It writes its arguments to `arguments`."""
+    for solver in solvers:
+        script(folder / f"z3/bin/z3-{solver}", f"echo Z3 version {solver} - 64 bit")
+    return script(
+        folder / "dafny",
+        f'case "$*" in --version) echo {version}; exit ;;',
+        f"  *-trace) echo '[TRACE] Using prover: {folder}/z3/bin/z3-{chosen}'; exit ;; esac",
+        f'echo "$*" >{folder}/arguments',
+        ending,
+    )
+
+
+def verifier_for(*programs, **settings):
+    installations = Installations(programs, sandbox=SandboxSettings("off"), **settings)
+    return Verifier(installations, MemoryCache())
+
+
+@pytest.mark.parametrize(
+    ("shipped", "chosen"),
+    [(["4.8.5", "4.12.1"], "4.12.1"), (["4.12.1", "4.16.0"], "4.16.0"), (["4.16.0"], "4.16.0")],
+)
+async def test_the_solver_is_the_one_that_dafny_would_choose(tmp_path, shipped, chosen):
+    verifier = verifier_for(release(tmp_path, "4.11.1", shipped, chosen))
+
+    assert str(await verifier.toolchain()) == f"Dafny 4.11.1, Z3 {chosen}"
+
+
+async def test_the_operator_may_name_another_solver(tmp_path):
+    dafny, other = release(tmp_path, "4.11.0"), script(tmp_path / "mine", "echo Z3 version 4.16.0")
+
+    assert (await verifier_for(dafny, solver=other).toolchain()).solver == other
+    with pytest.raises(LemmabotError, match="solver gone was not found"):
+        await verifier_for(dafny, solver="gone").toolchain()
+    with pytest.raises(LemmabotError, match="is not Z3"):
+        await verifier_for(dafny, solver=script(tmp_path / "mute")).toolchain()
+
+
+async def test_another_dafny_serves_whatever_the_project_pins(tmp_path):
+    old, new = release(tmp_path / "old", "4.9.1"), release(tmp_path / "new", "4.11.0")
+    pinned = replace(program_of(""), version="4.9")
+
+    by_version = await verifier_for(old, new).using(dafny="4.11").toolchain(pinned)
+    by_path = await verifier_for(old).using(dafny=new).toolchain(pinned)
+
+    assert by_version.executable == by_path.executable == new
+
+
+async def test_one_nightly_build_does_not_get_the_results_of_another(tmp_path):
+    verifier = verifier_for(release(tmp_path / "a", "4.11.1+aaaa"))
+    crashing = release(tmp_path / "b", "4.11.1+bbbb", ending="exit 134")
+
+    assert (await verifier.run(program_of(""))).is_clean
+    with pytest.raises(DafnyBroke):
+        await verifier.using(dafny=crashing).run(program_of(""))
+
+
+@pytest.mark.parametrize("version", ["4.0.0", "4.4.0", "4.5.0"])
+async def test_a_projects_resource_limit_reaches_dafny_as_it_was_written(tmp_path, version):
+    program = replace(program_of(""), options={"resource-limit": 5000})
+
+    await verifier_for(release(tmp_path, version)).run(program)
+
+    assert "--resource-limit=5000" in (tmp_path / "arguments").read_text().split()
+
+
+@pytest.mark.parametrize(
+    ("version", "flag"),
+    [("4.0.0", "-randomSeed:7"), ("4.11.0", "--solver-option=O:smt.random_seed=7")],
+)
+async def test_a_seed_goes_through_boogie_only_where_there_are_no_libraries(
+    tmp_path, version, flag
+):
+    await verifier_for(release(tmp_path, version)).using(seed=7).run(program_of(""))
+
+    arguments = (tmp_path / "arguments").read_text().split()
+    assert (flag in arguments, "--boogie" in arguments) == (True, version == "4.0.0")
+
+
+@pytest.mark.dafny4
+async def test_a_seed_reaches_the_solver_beside_the_standard_library(verifier):
+    text = "lemma L(s: seq<int>) ensures Std.Wrappers.Some(s + []).value == s {}"
+    program = replace(program_of(text), options={"standard-libraries": True})
+
+    first, second = [await verifier.using(seed=seed).run(program) for seed in (1, 2)]
+
+    assert (first.is_clean, second.is_clean) == (True, True)
+    assert first.rows["L"].queries != second.rows["L"].queries
