@@ -9,6 +9,7 @@ Starting Dafny costs more than most files do. So each mutant is wrapped in a mod
 many make up one change.
 """
 
+import asyncio
 import random
 import re
 from collections import Counter
@@ -32,7 +33,11 @@ from lemmabot.proofs.affected_files import select
 from lemmabot.proofs.assumptions import find_assumptions
 from lemmabot.proofs.change import read_change
 from lemmabot.proofs.change_findings import about_groups
-from lemmabot.proofs.contract_changes import compare_contracts, removed_guarantees
+from lemmabot.proofs.contract_changes import (
+    compare_contracts,
+    lemmas_proved_on_base,
+    removed_guarantees,
+)
 from lemmabot.tree import Tree
 
 _INCLUDE = re.compile(r'^\s*include\s+".*"', re.M)
@@ -63,9 +68,9 @@ async def _findings(base: Program, head: Program) -> list[Finding]:
     selection = select(scope_between(_tree(base), _tree(head)), Config())
     history, verifier = read_change(selection), cold_engine().verifier
     programs = {d: subject.program for d, subject in history.subjects.items()}
-    dialects = {program: await verifier.dialect(program) for program in set(programs.values())}
+    proved = asyncio.ensure_future(lemmas_proved_on_base(verifier, programs, history))
     prober = Prober(verifier)
-    causes, relations = await compare_contracts(prober, verifier, programs, dialects, history)
+    causes, relations = await compare_contracts(prober, verifier, programs, history, proved)
     if prober.breakdowns:
         raise RuntimeError(prober.breakdowns[0])
     changes = (about_groups(cause, relations, {}) for cause in causes)

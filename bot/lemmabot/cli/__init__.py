@@ -4,6 +4,7 @@ Exit status: 0 all is well, 1 there is something for a person to do, 2 it could 
 """
 
 import asyncio
+import gc
 import signal
 import sys
 import traceback
@@ -42,6 +43,7 @@ _MODULES = {
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    gc.set_threshold(100_000)  # tokens and syntax trees are many, and nearly all stay in use
     chosen = [name for name in arguments[:1] if name in _MODULES]
     is_service = any(_MODULES[name] == "serve" for name in chosen)
     with guarded_standard_error(), nullcontext() if is_service else _unwinding_on_signals():

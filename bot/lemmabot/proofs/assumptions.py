@@ -42,14 +42,18 @@ def find_assumptions(selection: AffectedFiles, history: History) -> list[Assumpt
         *((unit.old_path, unit.before) for unit in selection.units if unit.before),
         *selection.deleted.items(),
     ]
+    old_paths = {unit.path: unit.old_path for unit in selection.units if unit.before}
+    on_head = list(_all_in([(unit.path, unit.program) for unit in selection.units], history))
+    owners = (history.earlier.get(e.declaration) for _, e in on_head if e.declaration)
+    old_homes = {old.declaration.file for old in owners if old}
+    old_homes.update(old_paths.get(source.path, "") for source, _ in on_head)
     unmatched = Counter(
         (escape.declaration or source.path, _Fingerprint(escape, earlier).key)
-        for source, escape in _all_in(befores, None)
+        for source, escape in _all_in(befores, None, only=old_homes)
     )
-    old_paths = {unit.path: unit.old_path for unit in selection.units if unit.before}
     assumptions: list[Assumption] = []
     users = Users(history)
-    for source, escape in _all_in([(u.path, u.program) for u in selection.units], history):
+    for source, escape in on_head:
         owner = escape.declaration
         before = history.earlier.get(owner) if owner else None
         fingerprint = _Fingerprint(escape, history.subjects)
@@ -77,7 +81,7 @@ def _undermines(promise: Declaration, users: Users, history: History) -> bool:
 
 
 def _all_in(
-    files: Sequence[tuple[str, Program]], history: History | None
+    files: Sequence[tuple[str, Program]], history: History | None, only: set[str] | None = None
 ) -> Iterator[tuple[SourceFile, Escape]]:
     """`history` is given for the head's files."""
     by_path = dict(reversed(files))
@@ -88,7 +92,8 @@ def _all_in(
         if module.kind is DeclarationKind.MODULE and module.bases and not is_abstract(module)
         for name in refined_modules(program, module)
     }
-    for path, program in sorted(by_path.items()):
+    for path in sorted(by_path if only is None else only.intersection(by_path)):
+        program = by_path[path]
         found = program.outlines[path]
         unmarked = (*_bodiless(program, found, refined, history), *_circular(program, found))
         yield from ((found.source, escape) for escape in (*escapes_in(found), *unmarked))

@@ -1,9 +1,10 @@
 """The proofs check: let Dafny verify what a change affects, and judge only what is new."""
 
 import asyncio
-from collections.abc import Awaitable, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from lemmabot.analysis.history import History
 from lemmabot.analysis.probes.runner import Prober
@@ -11,6 +12,7 @@ from lemmabot.cache import Cache
 from lemmabot.config import Config
 from lemmabot.dafny.run.dafny4 import EXACT_FILTER_SINCE
 from lemmabot.dafny.run.verifier import Verifier
+from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind
 from lemmabot.proofs import counts
@@ -18,7 +20,11 @@ from lemmabot.proofs.affected_files import AffectedFiles, select
 from lemmabot.proofs.assumptions import Assumption, find_assumptions
 from lemmabot.proofs.breakage import explain_breakage
 from lemmabot.proofs.change import read_change
-from lemmabot.proofs.contract_changes import judge_changes, removed_guarantees
+from lemmabot.proofs.contract_changes import (
+    judge_changes,
+    lemmas_proved_on_base,
+    removed_guarantees,
+)
 from lemmabot.proofs.costs import cost_notes
 from lemmabot.proofs.debt import restated_debt
 from lemmabot.proofs.new_proofs import judge_new_proofs
@@ -38,6 +44,8 @@ from lemmabot.proofs.vacuity import find_vacuous
 from lemmabot.proofs.verification import BatchResult, Verification
 from lemmabot.results import ProofsResult, QueryCounts
 from lemmabot.tree import FileSelection
+
+_T = TypeVar("_T")
 
 
 @dataclass
@@ -62,16 +70,16 @@ async def check_proofs(
     batches = targets.batches if targets else await _plan(selection, scope, config, verifier)
     reading = asyncio.ensure_future(asyncio.to_thread(read_change, selection))
     verification = Verification(scope, config, verifier, reading)
-    results, history, assumptions = await asyncio.gather(
-        verification.of_all(batches), reading, _assumptions(selection, reading)
-    )
-
-    gathered = _Gathered(breakdowns=[*selection.breakdowns, *(r.breakdown for r in results)])
-    await asyncio.gather(
-        gathered.add(_probe(verification, results, cache, gathered, targets)),
-        gathered.add(cost_notes(verification, results)),
-        gathered.add(explain_breakage(verifier, results, history)),
-    )
+    async with _in_background(_ask_base(verifier, batches, targets, reading)) as on_base:
+        results, history, assumptions = await asyncio.gather(
+            verification.of_all(batches), reading, _assumptions(selection, reading)
+        )
+        gathered = _Gathered(breakdowns=[*selection.breakdowns, *(r.breakdown for r in results)])
+        await asyncio.gather(
+            gathered.add(_probe(verification, results, cache, gathered, targets, on_base)),
+            gathered.add(cost_notes(verification, results)),
+            gathered.add(explain_breakage(verifier, results, history)),
+        )
     await gathered.add(asyncio.to_thread(loosened_settings, scope, config))
     result = await asyncio.to_thread(
         _sum_up, verification, selection, results, assumptions, gathered
@@ -93,6 +101,28 @@ async def _plan(
     return await asyncio.to_thread(batches_with_shortcuts, units, filtering)
 
 
+@asynccontextmanager
+async def _in_background(work: Awaitable[_T]) -> AsyncIterator[Awaitable[_T]]:
+    """Start `work`, and end it if the block does not wait for it."""
+    task = asyncio.ensure_future(work)
+    try:
+        yield task
+    finally:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
+
+
+async def _ask_base(
+    verifier: Verifier,
+    batches: Sequence[Batch],
+    targets: Targets | None,
+    reading: Awaitable[History],
+) -> set[Declaration]:
+    """Learn which lemmas about edited code the base proved, while the head is verified."""
+    whole = (d for batch in batches if batch.only is None for d in batch.declarations)
+    return await lemmas_proved_on_base(verifier, targets.named if targets else whole, await reading)
+
+
 async def _assumptions(selection: AffectedFiles, history: Awaitable[History]) -> list[Assumption]:
     return await asyncio.to_thread(find_assumptions, selection, await history)
 
@@ -103,6 +133,7 @@ async def _probe(
     cache: Cache,
     gathered: _Gathered,
     targets: Targets | None,
+    proved_on_base: Awaitable[set[Declaration]],
 ) -> None:
     """Compare contracts with the base's, and look for contradictions. The probes share runs."""
     verifier, history = verification.verifier, await verification.history
@@ -112,15 +143,14 @@ async def _probe(
         if result.is_finished and result.batch.needs_dafny
         for d in result.batch.declarations
     }
-    dialects = {program: await verifier.dialect(program) for program in set(programs.values())}
-    by_declaration = {d: dialects[program] for d, program in programs.items()}
-    gathered.findings += made_ghost_by_module_options(by_declaration, history)
+    dialects = {d: await verifier.dialect(program) for d, program in programs.items()}
+    gathered.findings += made_ghost_by_module_options(dialects, history)
     # A target's helpers may promise what they like, so long as it is proved from them.
     compared = {d: program for d, program in programs.items() if not targets or d in targets.named}
     async with asyncio.TaskGroup() as group:
         prober = Prober(verifier, cache, group)
         await asyncio.gather(
-            gathered.add(judge_changes(prober, verifier, compared, dialects, history)),
+            gathered.add(judge_changes(prober, verifier, compared, history, proved_on_base)),
             gathered.add(find_vacuous(prober, programs, history)),
             gathered.add(judge_new_proofs(verification, prober, results, programs)),
         )

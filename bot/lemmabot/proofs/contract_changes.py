@@ -6,7 +6,7 @@ contract counts until one of the two shows that nothing was lost.
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from lemmabot.analysis.assumptions import escapes_of
@@ -17,7 +17,7 @@ from lemmabot.analysis.projection import Projection
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.run.verifier import Verifier
-from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.decision import Decision
 from lemmabot.findings import Finding
 from lemmabot.proofs.change_causes import Group, grouped, joined
@@ -37,15 +37,26 @@ _FIRST_ASKED = 4
 """Of the contracts on one definition. Once one no longer follows, the others change nothing."""
 
 
+async def lemmas_proved_on_base(
+    verifier: Verifier, declarations: Iterable[Declaration], history: History
+) -> set[Declaration]:
+    """Return the base's versions of the lemmas about edited code, where it proved them."""
+    lemmas = (d for d in declarations if d.kind is DeclarationKind.LEMMA)
+    programs = {lemma: history.subjects[lemma].program for lemma in lemmas}
+    differences = _differences(programs, await _dialects(verifier, programs), history)
+    about_code = await asyncio.to_thread(_about_edited_code, differences)
+    return await _proved(verifier, [each.old for each in about_code])
+
+
 async def judge_changes(
     prober: Prober,
     verifier: Verifier,
     programs: Mapping[Declaration, Program],
-    dialects: Mapping[Program, Dialect],
     history: History,
+    proved_on_base: Awaitable[Container[Declaration]],
 ) -> list[Finding]:
     """Judge the contracts of the declarations in `programs`, which Dafny can read there."""
-    causes, relations = await compare_contracts(prober, verifier, programs, dialects, history)
+    causes, relations = await compare_contracts(prober, verifier, programs, history, proved_on_base)
     first_losses = [each for cause in causes for each in cause[0].lost(relations)[:1]]
     examples = await show_losses(prober, first_losses)
     return await asyncio.to_thread(lambda: [about_groups(c, relations, examples) for c in causes])
@@ -55,12 +66,13 @@ async def compare_contracts(
     prober: Prober,
     verifier: Verifier,
     programs: Mapping[Declaration, Program],
-    dialects: Mapping[Program, Dialect],
     history: History,
+    proved_on_base: Awaitable[Container[Declaration]],
 ) -> tuple[list[list[Group]], Relations]:
     """Return the changed contracts by cause, and what is known of each."""
+    dialects = await _dialects(verifier, programs)
     differences = await asyncio.to_thread(lambda: list(_differences(programs, dialects, history)))
-    if unproved := await _newly_proved(verifier, differences):
+    if unproved := await _newly_proved(verifier, differences, proved_on_base):
         differences = [replace(each, was_unproved=each in unproved) for each in differences]
     if equivalent := await equivalent_edits(prober, verifier, differences):
         differences = [replace(each, equivalent=equivalent) for each in differences]
@@ -86,6 +98,12 @@ def removed_guarantees(history: History, unreadable: Container[str] = ()) -> Ite
         yield about_removals(removed, heirs, history)
 
 
+async def _dialects(
+    verifier: Verifier, programs: Mapping[Declaration, Program]
+) -> dict[Program, Dialect]:
+    return {program: await verifier.dialect(program) for program in set(programs.values())}
+
+
 def _differences(
     programs: Mapping[Declaration, Program], dialects: Mapping[Program, Dialect], history: History
 ) -> Iterator[Difference]:
@@ -109,18 +127,26 @@ def _promises_something(declaration: Declaration) -> bool:
     return declaration.kind.is_callable or declaration.kind == "var" or is_open
 
 
-async def _newly_proved(verifier: Verifier, differences: Sequence[Difference]) -> set[Difference]:
+async def _newly_proved(
+    verifier: Verifier,
+    differences: Sequence[Difference],
+    proved_on_base: Awaitable[Container[Declaration]],
+) -> set[Difference]:
     """Return the lemmas about edited code that the head proves, and the base did not.
 
     One that the head does not prove either is reported as a failure or an assumption.
     """
-    about_code = await asyncio.to_thread(
-        lambda: [each for each in differences if each.reimplemented and _has_a_proof(each.new)]
-    )
-    before = await _proved(verifier, [each.old for each in about_code])
+    about_code = await asyncio.to_thread(_about_edited_code, differences)
+    before = await proved_on_base if about_code else ()
     doubted = [each for each in about_code if each.old.declaration not in before]
     now = await _proved(verifier, [each.new for each in doubted])
     return {each for each in doubted if each.new.declaration in now}
+
+
+def _about_edited_code(differences: Iterable[Difference]) -> list[Difference]:
+    """An inherited lemma is proved where it is written, of any code that a refinement gives."""
+    own = (each for each in differences if not each.new.symbol.is_inherited)
+    return [each for each in own if each.reimplemented and _has_a_proof(each.new)]
 
 
 async def _proved(verifier: Verifier, lemmas: Sequence[ComparableContract]) -> set[Declaration]:

@@ -144,6 +144,14 @@ class Run:
             return ProofOutcome.PROVED
         return ProofOutcome.NOT_CHECKED if declaration.ensures else ProofOutcome.NOTHING_TO_PROVE
 
+    def has_decided(self, declaration: Declaration) -> bool:
+        """Return whether the run was asked about a declaration, and did not give up on it."""
+        return (
+            declaration.file in self.inputs
+            and (self.only is None or declaration.qualified_name in self.only)
+            and self.outcome(declaration) is not ProofOutcome.UNDECIDED
+        )
+
     def _looked_at(self, declaration: Declaration) -> bool:
         return (
             declaration.file in self.inputs

@@ -29,7 +29,6 @@ from lemmabot.dafny.run.output import SIDE_FILE, RunRequest
 from lemmabot.dafny.run.process import available_cores
 from lemmabot.dafny.run.result import (
     Diagnostic,
-    ProofOutcome,
     Run,
     RunStatus,
     combined,
@@ -150,17 +149,19 @@ class Verifier:
     ) -> Run:
         """Return the outcomes and costs of declarations, as `run` would, but none of its messages.
 
-        If these very files were verified whole before, as a base often was, Dafny is not started.
-        A cost above `resource_limit` may then be given too.
+        If they were verified in these very files before, as a base's often were, Dafny is not
+        started. A cost above `resource_limit` may then be given too.
         """
         key = _files_key(await self.toolchain(program), program)
-        known = revive_run(await self.cache.get(_OUTCOMES_KIND, key))
-        if known and all(
-            d.file in known.inputs and known.outcome(d) is not ProofOutcome.UNDECIDED for d in only
-        ):
-            return known
-        run = await self.run(program, only=only, resource_limit=resource_limit)
-        return replace(run, diagnostics=())
+        async with self._lock(key):
+            known = revive_run(await self.cache.get(_OUTCOMES_KIND, key))
+            if known and all(map(known.has_decided, only)):
+                return known
+            run = await self.run(program, only=only, resource_limit=resource_limit)
+            run = replace(run, diagnostics=())
+            if not (known or resource_limit) and run.ending is RunStatus.FINISHED:
+                await self.cache.put(_OUTCOMES_KIND, key, store_run(run))
+            return run
 
     async def search(
         self,

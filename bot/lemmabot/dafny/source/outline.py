@@ -67,7 +67,7 @@ class Outline:
 
 # An outline is some forty times the size of its file, so it is kept only while in use.
 _in_use: WeakValueDictionary[SourceFile, Outline] = WeakValueDictionary()
-_recent: deque[Outline] = deque(maxlen=16)
+_recent: deque[Outline] = deque(maxlen=64)
 
 
 def outline(source: SourceFile) -> Outline:
