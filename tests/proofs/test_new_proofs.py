@@ -41,12 +41,13 @@ async def test_each_new_proof_is_judged_by_what_it_uses(verifier):
         ("FalseVeteran", "assumption to accept"),
         ("Never", "vacuous"),
         ("OnAxiom", "assumption noted"),
-        ("OnFailing", "assumption to accept"),
         ("OnUnfinished", "assumption to accept"),
         ("Twice", "assumption noted"),
         ("Wrong", "contradiction"),
     ]
     assert [finding.name for finding in result.findings if finding.good_news] == ["Twice"]
+    (on_failing,) = (finding for finding in result.findings if finding.name == "FalseVeteran")
+    assert on_failing.message.endswith("The same goes for `OnFailing`.")
 
 
 @pytest.mark.parametrize("home", ["a.dfy", "lib.dfy"])

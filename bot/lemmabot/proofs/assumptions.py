@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_in
+from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_in, escapes_of
 from lemmabot.analysis.dependencies import dependencies
 from lemmabot.analysis.earlier_code import called_code, code_before, without_message
 from lemmabot.analysis.fingerprints import ComparableContract
@@ -32,6 +32,7 @@ from lemmabot.proofs.unfinished import is_abstract, is_open_in_abstract_module, 
 Assumption = tuple[Declaration | None, Finding]
 
 _UNREFINED = "It has no body, and no concrete module refines its module"
+_MEANS_MORE = "The base had the same text, but what it assumes here is new."
 _PROOF_DROPPED = "Its body was removed, so its contract is no longer proved here"
 
 
@@ -63,6 +64,8 @@ def find_assumptions(selection: AffectedFiles, history: History) -> list[Assumpt
         )
         finding = replace(_finding(source, escape, fingerprint), new=unmatched[key] <= 0)
         unmatched[key] -= 1
+        if finding.new and before and _had(before.declaration, escape):
+            finding = replace(finding, message=f"{finding.message} {_MEANS_MORE}")
         if (
             finding.new
             and owner
@@ -72,6 +75,10 @@ def find_assumptions(selection: AffectedFiles, history: History) -> list[Assumpt
             finding = replace(finding, weight=Weight.NEEDS_ACCEPTING)
         assumptions.append((owner, finding))
     return assumptions
+
+
+def _had(declaration: Declaration, escape: Escape) -> bool:
+    return any(old.text == escape.text for old in escapes_of(declaration))
 
 
 def _undermines(promise: Declaration, users: Users, history: History) -> bool:

@@ -153,7 +153,7 @@ def _no_loss(group: Group, relations: Relations) -> str:
         return "This type grew. For its old values, each contract says what it said."
     if group.symbol_in(first) in first.equivalent:
         return "This definition was rewritten, and Dafny proves it equivalent to the old."
-    return "This code changed. The lemmas about it read as before, and are verified again."
+    return "This code changed, and the statements of the lemmas about it did not."
 
 
 def _meaning(group: Group) -> object:

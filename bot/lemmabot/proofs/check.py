@@ -177,6 +177,7 @@ def _sum_up(
     placeholders = {declaration for declaration in unfinished if declaration.kind.is_callable}
     assumptions = [(d, finding) for d, finding in assumptions if d not in placeholders]
     failing = {finding.name for result in results for finding in result.findings}
+    findings = [f for f in findings if not (f.good_news and f.name in failing)]
     findings += with_dependents([*assumptions, *unfinished.items()], history)
     if scope.base is not None:
         findings += (f for f in restated_debt(unfinished, history) if f.name not in failing)

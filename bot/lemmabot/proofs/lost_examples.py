@@ -115,9 +115,8 @@ def _newly_allowed(old: Contract, new: Contract) -> Iterator[Example]:
             values = {**inputs, **results}
             if any(evaluator.holds(each, values, call.heap, {}) is False for each in ensures):
                 outcome = _listed(call.shown_outcome())
-                sentence = (
-                    f"{_for(call)}the new contract allows {outcome}, and the old one did not."
-                )
+                start = f"{_for(call)}the" if _for(call) else "The"
+                sentence = f"{start} new contract allows {outcome}, and the old one did not."
                 was = replace(call, contract=old, results=results)
                 yield Example(sentence, (was, Question.RULED_OUT), (call, Question.ALLOWED))
 

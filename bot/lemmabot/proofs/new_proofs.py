@@ -21,6 +21,7 @@ from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.reliance import listed
 from lemmabot.proofs.verification import BatchResult, Verification
+from lemmabot.text import some_of
 
 _NOT_PROVED = (ProofOutcome.FAILED, ProofOutcome.UNDECIDED)
 _TAKEN_ON_TRUST = (
@@ -142,19 +143,27 @@ async def _smoke_test(prober: Prober, proofs: Sequence[_Proof]) -> dict[Declarat
 
 
 def _on_old_debt(proofs: Sequence[_Proof], debt: set[Declaration]) -> Iterator[Finding]:
-    """Of new proofs that build on each other, only the first to use the debt is asked about."""
+    """Yield one finding for all the proofs that bring in the same debt.
+
+    Of new proofs that build on each other, only the first to use it counts.
+    """
     using = {p: debt.intersection(p.gained) for p in proofs if _promises_something(p)}
     using = {proof: used for proof, used in using.items() if used}
+    by_debt: dict[tuple[str, ...], list[ComparableContract]] = defaultdict(list)
     for proof, used in using.items():
         below = (p for p in using if p.declaration in proof.gained)
         asked = {d for p in below if proof.declaration not in p.gained for d in using[p]}
-        if own := sorted(used - asked, key=lambda d: d.qualified_name):
-            message = (
-                f"It is proved only if {listed(own)} holds, which the base left unproved. "
-                "Prove that first."
-            )
-            names = [d.qualified_name for d in own]
-            yield _about(proof.subject, Kind.ASSUMPTION, Weight.NEEDS_ACCEPTING, message, names)
+        if own := sorted(d.qualified_name for d in used - asked):
+            by_debt[tuple(own)].append(proof.subject)
+    for names, subjects in by_debt.items():
+        first, *others = sorted(subjects, key=lambda each: each.declaration.qualified_name)
+        too = f" The same goes for {listed(each.declaration for each in others)}." if others else ""
+        message = (
+            f"It is proved only if {some_of(names)} holds, which the base left unproved. "
+            f"Prove that first.{too}"
+        )
+        covered = [*names, *(each.meaning for each in others)]
+        yield _about(first, Kind.ASSUMPTION, Weight.NEEDS_ACCEPTING, message, covered)
 
 
 def _on_old_axioms(proof: _Proof, history: History) -> Finding | None:

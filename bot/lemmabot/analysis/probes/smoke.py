@@ -57,7 +57,7 @@ class Smoke:
         advice = (
             f"Correct what it trusts: {some_of([d.qualified_name for d in self.trusts])}."
             if self.trusts
-            else "It trusts nothing, so look at its preconditions, and then for a fault in Dafny."
+            else "It uses no axiom. Look at what it calls and requires, then for a fault in Dafny."
         )
         return f"It verifies only through a contradiction: {shown}. {advice}"
 

@@ -27,7 +27,7 @@ from lemmabot.git.local import tree_at
 def install_dafny(
     version: Annotated[
         str | None,
-        typer.Argument(help="By default the one that this project pins, or else the newest."),
+        typer.Argument(help=f"By default the one that the project pins, or {PREFERRED_VERSION}."),
     ] = None,
     sha256: Annotated[
         str, typer.Option("--sha256", metavar="DIGEST", help="Refuse an archive with any other.")
