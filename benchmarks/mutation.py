@@ -24,11 +24,11 @@ from benchmarks.guarantees import has_changed
 from benchmarks.harness import Jobs, cold_engine, program_at, share, side_by_side, toolchain
 from benchmarks.mutants import Mutant, mutants
 from benchmarks.translation import Translation, in_modules, translate_readable
-from lemmabot.analysis.probes.runner import Prober
 from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program
 from lemmabot.findings import Finding, Kind, Weight
 from lemmabot.git import scope_between
+from lemmabot.probes.runner import Prober
 from lemmabot.proofs.affected_files import select
 from lemmabot.proofs.assumptions import find_assumptions
 from lemmabot.proofs.change import read_change

@@ -5,9 +5,9 @@ import pytest
 
 from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.names import names
-from lemmabot.analysis.probes.samples import has_witness
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.cancellation import Abandoned, ending_its_threads
+from lemmabot.evaluate.samples import has_witness
 from tests.support.dafny import program_of
 
 TEXT = "method M(x: int) requires x > 0 { assume false; }"

@@ -1,8 +1,8 @@
 import pytest
-from lemmabot.analysis.proof_keys import statement_key
 
 from lemmabot.analysis.dependencies import reach
 from lemmabot.analysis.names import inherited
+from lemmabot.analysis.visible_text import statement_key
 from lemmabot.errors import LemmabotError
 from tests.support.dafny import program_of
 

@@ -3,10 +3,10 @@ from pathlib import Path
 
 from benchmarks import claims as benchmark
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.runner import Prober
 from lemmabot.claims.probes import examine, weigh
 from lemmabot.dafny.run.output import DafnyBroke
 from lemmabot.findings import Basis, ClaimStatus, Kind, Mismatch
+from lemmabot.probes.runner import Prober
 from lemmabot.verdict import Conclusion, judge_claims
 from tests.support.dafny import program_of
 

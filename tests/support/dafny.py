@@ -10,13 +10,13 @@ from textwrap import dedent
 
 import pytest
 
-from lemmabot.analysis.probes.runner import Prober
 from lemmabot.cache import FolderCache, MemoryCache
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.output import DafnyBroke
 from lemmabot.dafny.run.toolchain import Installations, discover
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.file import SourceFile
+from lemmabot.probes.runner import Prober
 from lemmabot.tree import Tree
 
 INSTALLATIONS = Installations(

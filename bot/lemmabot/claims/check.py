@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.runner import Prober
 from lemmabot.cache import Cache
 from lemmabot.claims import status
 from lemmabot.claims.claim import ClaimToCheck
@@ -29,6 +28,7 @@ from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Claim, ClaimStatus, Finding, Kind, Usage, Weight, stable_id
 from lemmabot.llm import Model
+from lemmabot.probes.runner import Prober
 from lemmabot.results import ClaimsRequest, ClaimsResult
 from lemmabot.tree import FileSelection
 

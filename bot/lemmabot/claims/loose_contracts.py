@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.runner import Prober
 from lemmabot.claims.model.blind import blind
 from lemmabot.claims.probes.slack import Slack
 from lemmabot.claims.probes.two_results import TwoResults, candidates_for, confirmed
@@ -14,6 +13,7 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.lexer import spelling
 from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.probes.runner import Prober
 
 _PLAINLY = 0.8
 """The share of inputs whose result is left open. Special cases are often left open on purpose."""

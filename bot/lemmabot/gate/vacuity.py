@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from lemmabot.analysis.probes.runner import Prober
-from lemmabot.analysis.probes.smoke import smoke_test
-from lemmabot.analysis.probes.vacuity import probe_vacuity
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.decision import Decision
 from lemmabot.errors import LemmabotError
 from lemmabot.gate.answer import Admission, Refusal, Status
+from lemmabot.probes.runner import Prober
+from lemmabot.probes.smoke import smoke_test
+from lemmabot.probes.vacuity import probe_vacuity
 
 
 async def is_vacuous(

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from lemmabot.analysis.history import History
-from lemmabot.analysis.probes.runner import Prober
 from lemmabot.cache import Cache
 from lemmabot.config import Config
 from lemmabot.dafny.run.dafny4 import EXACT_FILTER_SINCE
@@ -15,6 +14,7 @@ from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind
+from lemmabot.probes.runner import Prober
 from lemmabot.proofs import counts
 from lemmabot.proofs.affected_files import AffectedFiles, select
 from lemmabot.proofs.assumptions import Assumption, find_assumptions

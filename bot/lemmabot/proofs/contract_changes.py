@@ -12,7 +12,6 @@ from dataclasses import replace
 from lemmabot.analysis.assumptions import escapes_of
 from lemmabot.analysis.fingerprints import ComparableContract
 from lemmabot.analysis.history import History, has_same_tokens
-from lemmabot.analysis.probes.runner import Prober
 from lemmabot.analysis.projection import Projection
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.dialect import Dialect
@@ -20,6 +19,7 @@ from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.decision import Decision
 from lemmabot.findings import Finding
+from lemmabot.probes.runner import Prober
 from lemmabot.proofs.change_causes import Group, grouped, joined
 from lemmabot.proofs.change_findings import about_groups, about_removals
 from lemmabot.proofs.changed_definitions import Difference

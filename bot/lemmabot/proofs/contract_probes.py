@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from lemmabot.analysis.fingerprints import ComparableContract
 from lemmabot.analysis.hidden_clauses import has_auto_requires
-from lemmabot.analysis.probes.text import call_of, contract_copy, is_in_trait, renamed
 from lemmabot.dafny.project.scratch import type_arguments
 from lemmabot.dafny.syntax.printer import show
+from lemmabot.probes.text import call_of, contract_copy, is_in_trait, renamed
 from lemmabot.proofs.changed_definitions import Difference
 from lemmabot.proofs.restatement import OLD, new_call, old_cases_only
 from lemmabot.proofs.type_promises import paired_results

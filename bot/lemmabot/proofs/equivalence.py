@@ -11,8 +11,6 @@ from functools import cached_property, partial
 
 from lemmabot.analysis.dependencies import Edge, dependencies
 from lemmabot.analysis.hidden_clauses import hidden_invariant
-from lemmabot.analysis.probes.runner import PREFIX, Prober
-from lemmabot.analysis.probes.text import renamed, without_proofs
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.project.program import Program
@@ -28,6 +26,8 @@ from lemmabot.dafny.source.lexer import one_line
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.decision import Decision
 from lemmabot.gate import Status
+from lemmabot.probes.runner import PREFIX, Prober
+from lemmabot.probes.text import renamed, without_proofs
 from lemmabot.proofs.changed_definitions import Difference, resting_on
 from lemmabot.proofs.lost_examples import differing_values
 from lemmabot.proofs.restatement import (

@@ -17,13 +17,13 @@ from functools import partial
 
 from lemmabot.analysis.contracts import has_inputs
 from lemmabot.analysis.hidden_clauses import HIDDEN_FRAME, has_auto_requires, hidden_invariant
-from lemmabot.analysis.probes.runner import PREFIX, ProbeOutcome, Prober, ProbeResult
-from lemmabot.analysis.probes.text import without_definitions, without_proofs
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import Edit, add_after, edited, sibling_name
 from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.decision import Decision
+from lemmabot.probes.runner import PREFIX, ProbeOutcome, Prober, ProbeResult
+from lemmabot.probes.text import without_definitions, without_proofs
 from lemmabot.proofs.changed_definitions import Difference, is_predicate
 from lemmabot.proofs.contract_probes import ContractProbes
 from lemmabot.proofs.restatement import OLD, can_restate, copy_edits, new_call, new_spellings

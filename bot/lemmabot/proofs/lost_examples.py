@@ -7,18 +7,19 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.evaluate import Evaluator
-from lemmabot.analysis.probes.instances import Call, Question, ask, postconditions, result_names
-from lemmabot.analysis.probes.outcomes import OutcomeSearch
-from lemmabot.analysis.probes.runner import Prober
-from lemmabot.analysis.probes.samples import Samples, valid_inputs
-from lemmabot.analysis.probes.values import Unknown, Value
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.parser import ParseError
 from lemmabot.decision import Decision
+from lemmabot.evaluate.calls import Call, postconditions, result_names
+from lemmabot.evaluate.evaluator import Evaluator
+from lemmabot.evaluate.outcomes import OutcomeSearch
+from lemmabot.evaluate.samples import Samples, valid_inputs
+from lemmabot.evaluate.values import Unknown, Value
+from lemmabot.probes.instances import Question, ask
+from lemmabot.probes.runner import Prober
 from lemmabot.proofs.changed_definitions import Difference
 
 _STEPS = 60_000

@@ -8,8 +8,6 @@ from dataclasses import dataclass, replace
 from lemmabot.analysis.assumptions import EscapeKind, escapes_of
 from lemmabot.analysis.fingerprints import ComparableContract
 from lemmabot.analysis.history import History
-from lemmabot.analysis.probes.runner import Prober
-from lemmabot.analysis.probes.smoke import Smoke, smoke_test
 from lemmabot.analysis.trust import reliance
 from lemmabot.analysis.unfinished import gap_of
 from lemmabot.dafny.project.load import exclusion
@@ -19,6 +17,8 @@ from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.decision import Decision
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.probes.runner import Prober
+from lemmabot.probes.smoke import Smoke, smoke_test
 from lemmabot.proofs.reliance import listed
 from lemmabot.proofs.verification import BatchResult, Verification
 from lemmabot.text import some_of

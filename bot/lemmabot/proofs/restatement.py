@@ -12,13 +12,13 @@ from lemmabot.analysis.dependencies import private_text
 from lemmabot.analysis.fingerprints import ComparableContract
 from lemmabot.analysis.hidden_clauses import has_auto_requires
 from lemmabot.analysis.names import names
-from lemmabot.analysis.probes.text import renamed, transparent_text
 from lemmabot.analysis.symbols import Symbol, symbols
 from lemmabot.dafny.project.scratch import Edit, add_after, type_arguments
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.source.lexer import one_line
 from lemmabot.dafny.syntax.printer import show
+from lemmabot.probes.text import renamed, transparent_text
 from lemmabot.proofs.changed_definitions import Difference
 
 OLD, _ADAPTER = "_lemmabot_old", "_lemmabot_adapter"

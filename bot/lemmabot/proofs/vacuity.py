@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from lemmabot.analysis.dependencies import Edge, dependencies
 from lemmabot.analysis.fingerprints import ComparableContract
 from lemmabot.analysis.history import History
-from lemmabot.analysis.probes.runner import Prober
-from lemmabot.analysis.probes.vacuity import Contradiction, probe_vacuity
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.spelling import has_autocontracts
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import Span
 from lemmabot.decision import Decision
 from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.probes.runner import Prober
+from lemmabot.probes.vacuity import Contradiction, probe_vacuity
 
 
 async def find_vacuous(

@@ -16,10 +16,6 @@ from itertools import islice
 
 from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.names import inherited
-from lemmabot.analysis.probes.counterexamples import QUICK, find_counterexamples
-from lemmabot.analysis.probes.outcomes import OutcomeSearch
-from lemmabot.analysis.probes.runner import Prober
-from lemmabot.analysis.probes.values import Instance, Unknown
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import (
     Edit,
@@ -33,7 +29,11 @@ from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, Verifier
 from lemmabot.dafny.source.declarations import Clause, Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.syntax.parser import ParseError
+from lemmabot.evaluate.outcomes import OutcomeSearch
+from lemmabot.evaluate.values import Instance, Unknown
 from lemmabot.gate import is_vacuous
+from lemmabot.probes.counterexamples import QUICK, find_counterexamples
+from lemmabot.probes.runner import Prober
 from lemmabot.text import printable
 
 PROBE_SECONDS = 120.0

@@ -7,8 +7,6 @@ from functools import cached_property
 from itertools import islice
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.samples import has_witness
-from lemmabot.analysis.probes.traces import BodyTester
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -17,6 +15,8 @@ from lemmabot.dafny.syntax.parser import ParseError, parse_block
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts
+from lemmabot.evaluate.samples import has_witness
+from lemmabot.evaluate.traces import BodyTester
 from lemmabot.tactics import recursion
 from lemmabot.tactics.context import Context
 from lemmabot.tactics.emit.compile import Loops, Lowering

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from lemmabot.analysis.probes.traces import Traces
 from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.run.result import Diagnostic
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.syntax import statements
+from lemmabot.evaluate.traces import Traces
 from lemmabot.tactics.candidates import Candidate, Goal, distinct, problem_of
 from lemmabot.tactics.emit.plan import Confidence, Line
 from lemmabot.tactics.emit.render import INDENT

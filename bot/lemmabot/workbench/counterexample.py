@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 from lemmabot.analysis.assumptions import escapes_of
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.counterexamples import QUICK, find_counterexamples
-from lemmabot.analysis.probes.instances import Call, Question, as_preconditions, probe_text
-from lemmabot.analysis.probes.runner import PREFIX, Prober
-from lemmabot.analysis.probes.traces import try_own_body
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import add_after, edited, sibling_name
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.lexer import one_line
 from lemmabot.decision import Decision
+from lemmabot.evaluate.calls import Call
+from lemmabot.evaluate.traces import try_own_body
+from lemmabot.probes.counterexamples import QUICK, find_counterexamples
+from lemmabot.probes.instances import Question, as_preconditions, probe_text
+from lemmabot.probes.runner import PREFIX, Prober
 
 _PROVED = "Dafny proves that these meet the preconditions and break a postcondition."
 _SUSPECTED = "Run by lemmabot's evaluator, these break a postcondition. Dafny could not confirm it."

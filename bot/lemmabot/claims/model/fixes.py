@@ -10,9 +10,6 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes import instances
-from lemmabot.analysis.probes.instances import Call
-from lemmabot.analysis.probes.runner import ProbeOutcome, Prober
 from lemmabot.claims.claim import ClaimToCheck
 from lemmabot.claims.model.batch import BatchItem, Question
 from lemmabot.claims.model.compare import Pair, RoundTrip
@@ -27,7 +24,10 @@ from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import LINE_END, SourceFile
 from lemmabot.dafny.syntax.parser import ParseError
+from lemmabot.evaluate.calls import Call
 from lemmabot.findings import AtFault, Claim, ClaimStatus, Mismatch, Suggestion
+from lemmabot.probes import instances
+from lemmabot.probes.runner import ProbeOutcome, Prober
 from lemmabot.text import printable
 
 Prove = Callable[[Program, Declaration], Awaitable[SourceFile | None]]

@@ -7,10 +7,6 @@ from enum import Enum, auto
 from itertools import islice, product
 
 from lemmabot.analysis.contracts import Contract, has_inputs
-from lemmabot.analysis.probes.evaluate import Evaluator
-from lemmabot.analysis.probes.instances import result_names
-from lemmabot.analysis.probes.samples import Samples
-from lemmabot.analysis.probes.values import Unknown
 from lemmabot.claims.probes import shapes
 from lemmabot.claims.probes.conditions import conditions_of
 from lemmabot.dafny.project.scratch import spell_parameters
@@ -21,6 +17,10 @@ from lemmabot.dafny.syntax.nodes import Binary, Expression
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import walk
+from lemmabot.evaluate.calls import result_names
+from lemmabot.evaluate.evaluator import Evaluator
+from lemmabot.evaluate.samples import Samples
+from lemmabot.evaluate.values import Unknown
 
 MOST_OF_A_KIND = 6
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.instances import postconditions
 from lemmabot.analysis.types import syntax_of
 from lemmabot.claims.probes import shapes
 from lemmabot.dafny.syntax import nodes
@@ -11,6 +10,7 @@ from lemmabot.dafny.syntax.nodes import Binary, Expression, Node
 from lemmabot.dafny.syntax.parser import ParseError
 from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import walk
+from lemmabot.evaluate.calls import postconditions
 
 
 def conditions_of(contract: Contract) -> list[Expression | None]:

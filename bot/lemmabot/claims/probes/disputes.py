@@ -9,8 +9,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.instances import Call
-from lemmabot.analysis.probes.runner import ProbeOutcome
 from lemmabot.claims.probes import purpose, shapes, wording
 from lemmabot.claims.probes.build import Probe, ProbeKind
 from lemmabot.claims.probes.conditions import conditions_of, existential_implications
@@ -20,7 +18,9 @@ from lemmabot.claims.probes.slack import Slack
 from lemmabot.claims.probes.two_results import TwoResults
 from lemmabot.dafny.syntax.nodes import TRUE, Expression
 from lemmabot.dafny.syntax.printer import show
+from lemmabot.evaluate.calls import Call
 from lemmabot.findings import AtFault, Mismatch
+from lemmabot.probes.runner import ProbeOutcome
 from lemmabot.text import printable
 
 _HIDING = "// Verifies with every function's body and clauses removed."

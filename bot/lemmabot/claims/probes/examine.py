@@ -11,13 +11,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.runner import PREFIX, ProbeOutcome, Prober
-from lemmabot.analysis.probes.text import without_constraints, without_definitions, without_proofs
 from lemmabot.claims.probes.build import Probe, ProbeKind, only_answer, probes_for
 from lemmabot.claims.probes.two_results import TwoResults, find_two_results
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import add_after, edited, sibling_name
 from lemmabot.dafny.syntax.parser import ParseError
+from lemmabot.probes.runner import PREFIX, ProbeOutcome, Prober
+from lemmabot.probes.text import without_constraints, without_definitions, without_proofs
 
 _DECISIVE = (ProbeKind.CONTRADICTORY, ProbeKind.NEVER_APPLIES, ProbeKind.BY_TYPES, ProbeKind.HIDDEN)
 

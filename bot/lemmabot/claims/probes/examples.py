@@ -6,11 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from lemmabot.analysis.contracts import Contract, has_receiver
-from lemmabot.analysis.probes.evaluate import Evaluator
-from lemmabot.analysis.probes.instances import Call, Question, ask, probe_text, result_names
-from lemmabot.analysis.probes.outcomes import OutcomeSearch
-from lemmabot.analysis.probes.runner import ProbeOutcome, Prober, ProbeResult
-from lemmabot.analysis.probes.values import Array, Unknown, Value
 from lemmabot.claims.probes.disputes import Weakness
 from lemmabot.claims.probes.two_results import listed
 from lemmabot.claims.requirements.comments import Example
@@ -20,7 +15,13 @@ from lemmabot.dafny.syntax.nodes import Expression
 from lemmabot.dafny.syntax.parser import ParseError, parse_expression
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.walk import last_name
+from lemmabot.evaluate.calls import Call, result_names
+from lemmabot.evaluate.evaluator import Evaluator
+from lemmabot.evaluate.outcomes import OutcomeSearch
+from lemmabot.evaluate.values import Array, Unknown, Value
 from lemmabot.findings import AtFault, Finding, Kind, Mismatch, Weight, stable_id
+from lemmabot.probes.instances import Question, ask, probe_text
+from lemmabot.probes.runner import ProbeOutcome, Prober, ProbeResult
 from lemmabot.text import counted, printable
 
 _RIVALS = 3

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.evaluate import Evaluator
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Node
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import free_variables, substitute
 from lemmabot.dafny.syntax.walk import conjuncts, walk
+from lemmabot.evaluate.evaluator import Evaluator
 
 ORDERINGS = ("<", "<=", ">", ">=")
 _REFLEXIVE = ("==", "<=", ">=", "<==>", "==>", "<==")

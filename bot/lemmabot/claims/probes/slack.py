@@ -10,14 +10,14 @@ from dataclasses import replace
 from enum import Enum, auto
 from itertools import islice
 
-from lemmabot.analysis.probes.instances import Call, result_names
-from lemmabot.analysis.probes.outcomes import OutcomeSearch
-from lemmabot.analysis.probes.values import Array, Data, Multiset, Unknown, Value, parts
 from lemmabot.claims.probes.shapes import ORDERINGS
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Expression
 from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import walk
+from lemmabot.evaluate.calls import Call, result_names
+from lemmabot.evaluate.outcomes import OutcomeSearch
+from lemmabot.evaluate.values import Array, Data, Multiset, Unknown, Value, parts
 
 _BY_SIGN = ((-1000, -7, -2, -1), (0,), (1, 2, 7, 1000))
 _ANY_NEGATIVE = (True, False, False)

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from itertools import combinations, islice
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.instances import Call, Question, ask, probe_text
-from lemmabot.analysis.probes.outcomes import OutcomeSearch
-from lemmabot.analysis.probes.runner import ProbeOutcome, Prober
-from lemmabot.analysis.probes.values import Array
 from lemmabot.claims.probes.slack import Differences, Slack
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.syntax.parser import ParseError
+from lemmabot.evaluate.calls import Call
+from lemmabot.evaluate.outcomes import OutcomeSearch
+from lemmabot.evaluate.values import Array
+from lemmabot.probes.instances import Question, ask, probe_text
+from lemmabot.probes.runner import ProbeOutcome, Prober
 from lemmabot.text import printable
 
 _STEPS = 400_000

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lemmabot.analysis.history import History
-from lemmabot.analysis.probes.counterexamples import Counterexample, find_counterexamples
-from lemmabot.analysis.probes.runner import Prober
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.findings import Breakage, Finding
+from lemmabot.probes.counterexamples import Counterexample, find_counterexamples
+from lemmabot.probes.runner import Prober
 from lemmabot.proofs.breakage.causes import Causes, find_causes, restores
 from lemmabot.proofs.breakage.edits import EditedDeclaration, edits_in_reach, edits_named_on
 from lemmabot.proofs.verification import BatchResult

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from lemmabot.analysis.probes.traces import Traces
 from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.syntax import statements
@@ -16,6 +15,7 @@ from lemmabot.dafny.syntax.nodes import (
     Slice,
 )
 from lemmabot.dafny.syntax.printer import show
+from lemmabot.evaluate.traces import Traces
 from lemmabot.tactics.context import Context
 from lemmabot.tactics.emit.plan import Line, hint, invariant
 from lemmabot.tactics.goal import Problem

@@ -9,7 +9,6 @@ from enum import IntEnum
 from functools import cache, reduce
 from itertools import islice
 
-from lemmabot.analysis.probes.traces import Traces
 from lemmabot.cancellation import checkpoint
 from lemmabot.dafny.syntax import statements
 from lemmabot.dafny.syntax.nodes import (
@@ -31,6 +30,7 @@ from lemmabot.dafny.syntax.nodes import (
 )
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts, rewrite, walk
+from lemmabot.evaluate.traces import Traces
 from lemmabot.tactics import recursion
 from lemmabot.tactics.context import BOUND_NAMES
 from lemmabot.tactics.goal import Problem

@@ -5,10 +5,10 @@ from fractions import Fraction
 from itertools import combinations_with_replacement, islice, permutations, product
 from math import lcm
 
-from lemmabot.analysis.probes.traces import Traces
 from lemmabot.cancellation import checkpoint
 from lemmabot.dafny.syntax.nodes import Binary, Call, Expression, Index, Name, Slice
 from lemmabot.dafny.syntax.walk import conjuncts
+from lemmabot.evaluate.traces import Traces
 from lemmabot.tactics.context import BOUND_NAMES
 from lemmabot.tactics.invariants.sites import Site
 from lemmabot.tactics.logic import terms

@@ -8,9 +8,15 @@ from functools import cached_property
 from itertools import islice
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.instances import result_names
-from lemmabot.analysis.probes.samples import Samples
-from lemmabot.analysis.probes.values import (
+from lemmabot.analysis.types import syntax_of
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.declarations import DeclarationKind
+from lemmabot.dafny.syntax import nodes, statements
+from lemmabot.dafny.syntax.nodes import Expression, Node
+from lemmabot.dafny.syntax.walk import last_name
+from lemmabot.evaluate.calls import result_names
+from lemmabot.evaluate.samples import Samples
+from lemmabot.evaluate.values import (
     Array,
     Heap,
     Instance,
@@ -19,12 +25,6 @@ from lemmabot.analysis.probes.values import (
     Value,
     parts,
 )
-from lemmabot.analysis.types import syntax_of
-from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.source.declarations import DeclarationKind
-from lemmabot.dafny.syntax import nodes, statements
-from lemmabot.dafny.syntax.nodes import Expression, Node
-from lemmabot.dafny.syntax.walk import last_name
 
 _MOST_ROUNDS = 40
 _DEEPEST_CALL = 6

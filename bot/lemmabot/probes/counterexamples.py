@@ -6,17 +6,18 @@ from contextlib import suppress
 from itertools import islice
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.evaluate import Evaluator
-from lemmabot.analysis.probes.growth import Growth, Inputs, shrunk
-from lemmabot.analysis.probes.instances import Call, Question, ask, postconditions, result_names
-from lemmabot.analysis.probes.runner import ProbeOutcome, Prober
-from lemmabot.analysis.probes.samples import Samples, input_types, is_valid, valid_inputs
-from lemmabot.analysis.probes.values import Unknown
 from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.syntax.nodes import Expression, Node
 from lemmabot.dafny.syntax.parser import ParseError
+from lemmabot.evaluate.calls import Call, postconditions, result_names
+from lemmabot.evaluate.evaluator import Evaluator
+from lemmabot.evaluate.growth import Growth, Inputs, shrunk
+from lemmabot.evaluate.samples import Samples, input_types, is_valid, valid_inputs
+from lemmabot.evaluate.values import Unknown
+from lemmabot.probes.instances import Question, ask
+from lemmabot.probes.runner import ProbeOutcome, Prober
 
 THOROUGH, QUICK = 1_000_000, 100_000
 """Steps of the evaluator for one declaration."""

@@ -3,10 +3,10 @@ from itertools import islice
 import pytest
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.evaluate import Evaluator
-from lemmabot.analysis.probes.samples import Samples, combinations, has_witness, valid_inputs
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.file import SourceFile
+from lemmabot.evaluate.evaluator import Evaluator
+from lemmabot.evaluate.samples import Samples, combinations, has_witness, valid_inputs
 
 TYPES = """
 datatype Tree<T> = Node(left: Tree<T>, value: T) | Leaf

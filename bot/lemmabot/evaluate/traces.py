@@ -8,16 +8,6 @@ from functools import cached_property
 from itertools import islice
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.evaluate import Evaluator
-from lemmabot.analysis.probes.execution import Execution, State
-from lemmabot.analysis.probes.instances import Call, postconditions, result_names
-from lemmabot.analysis.probes.samples import Samples, valid_inputs
-from lemmabot.analysis.probes.values import (
-    Undefined,
-    Unknown,
-    Unrefuted,
-    Value,
-)
 from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -26,6 +16,16 @@ from lemmabot.dafny.syntax.nodes import Expression, Node
 from lemmabot.dafny.syntax.parser import ParseError
 from lemmabot.dafny.syntax.walk import conjuncts, walk
 from lemmabot.decision import Decision
+from lemmabot.evaluate.calls import Call, postconditions, result_names
+from lemmabot.evaluate.evaluator import Evaluator
+from lemmabot.evaluate.execution import Execution, State
+from lemmabot.evaluate.samples import Samples, valid_inputs
+from lemmabot.evaluate.values import (
+    Undefined,
+    Unknown,
+    Unrefuted,
+    Value,
+)
 
 _MOST_INPUTS = 200
 _PLAIN_RUNS, _LONG_RUNS = 20, 40

@@ -4,10 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from lemmabot.analysis.probes.interpreter import operations
-from lemmabot.analysis.probes.interpreter.definitions import Definitions, Routine
-from lemmabot.analysis.probes.interpreter.operations import truth
-from lemmabot.analysis.probes.values import (
+from lemmabot.analysis.symbols import Symbol
+from lemmabot.analysis.types import ValueType
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.nodes import Expression
+from lemmabot.evaluate.interpreter import operations
+from lemmabot.evaluate.interpreter.definitions import Definitions, Routine
+from lemmabot.evaluate.interpreter.operations import truth
+from lemmabot.evaluate.values import (
     TUPLE,
     Array,
     Bits,
@@ -23,10 +27,6 @@ from lemmabot.analysis.probes.values import (
     Value,
     Variant,
 )
-from lemmabot.analysis.symbols import Symbol
-from lemmabot.analysis.types import ValueType
-from lemmabot.dafny.syntax import nodes
-from lemmabot.dafny.syntax.nodes import Expression
 
 _MOST_REMEMBERED = 100_000
 _HASHED_IN_A_STEP = 8

@@ -3,26 +3,21 @@
 The evaluator's findings are only candidates. They become evidence when Dafny proves such a probe.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
-from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.evaluate import Evaluator
-from lemmabot.analysis.probes.runner import PREFIX, ProbeOutcome, Prober, ProbeResult
-from lemmabot.analysis.probes.text import renamed, without_proofs
-from lemmabot.analysis.probes.values import Array, Heap, Instance, Map, Unknown, Value, in_order
-from lemmabot.analysis.probes.worked_steps import worked_steps
 from lemmabot.analysis.types import signature_of, syntax_of
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import add_after, edited, sibling_name
 from lemmabot.dafny.source.lexer import scan
-from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Expression
 from lemmabot.dafny.syntax.printer import show
-from lemmabot.dafny.syntax.walk import rewrite
-
-UNNAMED_RESULT = "result"
+from lemmabot.evaluate.calls import Call, is_footprint, is_reference, postconditions, result_names
+from lemmabot.evaluate.evaluator import Evaluator
+from lemmabot.evaluate.values import Array, Heap, Instance, Map, Unknown, Value, in_order
+from lemmabot.probes.runner import PREFIX, ProbeOutcome, Prober, ProbeResult
+from lemmabot.probes.text import renamed, without_proofs
+from lemmabot.probes.worked_steps import worked_steps
 
 
 class Question(Enum):
@@ -40,41 +35,6 @@ class Question(Enum):
     """The inputs break the precondition."""
     DETERMINED = auto()
     """For these inputs the postcondition allows no other results."""
-
-
-@dataclass(frozen=True, eq=False)
-class Call:
-    contract: Contract
-    inputs: Mapping[str, Value]
-    results: Mapping[str, Value] = field(default_factory=dict)
-    heap: Heap = field(default_factory=dict)
-    """What the call leaves in the arrays and objects that it changes."""
-
-    def shown_inputs(self) -> dict[str, str]:
-        """Spell each input, and an object field by field."""
-        return dict(_Writer(self).described(self.inputs, {}))
-
-    def shown_outcome(self) -> dict[str, str]:
-        changed = {name: value for name, value in self.inputs.items() if _is_in(value, self.heap)}
-        return dict(_Writer(self).described({**self.results, **changed}, self.heap))
-
-
-def result_names(contract: Contract) -> list[str]:
-    return [result.name or UNNAMED_RESULT for result in contract.results]
-
-
-def postconditions(contract: Contract) -> list[Expression]:
-    """Return them with a function's call of itself replaced by the name of its result."""
-    clauses, declaration = contract.expressions("ensures"), contract.declaration
-    if not declaration.kind.is_function:
-        return clauses
-    arguments = tuple(nodes.Name(parameter.name) for parameter in contract.parameters)
-    itself, result = nodes.Call(nodes.Name(declaration.name), arguments), result_names(contract)[0]
-    if not clauses and declaration.body:  # its body is all that it promises
-        return [nodes.Binary("==", nodes.Name(result), itself)]
-    return [
-        rewrite(c, lambda node: nodes.Name(result) if node == itself else node) for c in clauses
-    ]
 
 
 def probe_text(call: Call, question: Question, name: str = "Probe") -> str:
@@ -109,17 +69,6 @@ async def ask(
     return [results.get(names.get(at, ""), unasked) for at in range(len(asked))]
 
 
-def _is_reference(value: Value) -> bool:
-    return isinstance(value, Array | Instance)
-
-
-def _is_in(value: Value, heap: Heap) -> bool:
-    if not _is_reference(value):
-        return False
-    inside = value.contents.values() if isinstance(value, Instance) else ()
-    return value in heap or any(_is_in(inner, heap) for inner in inside)
-
-
 class _Writer:
     """Arrays and objects are the probe's parameters. Values are assigned, so types are checked."""
 
@@ -133,7 +82,7 @@ class _Writer:
     def probe(self, question: Question, name: str) -> str:
         call, contract, first = self._call, self._contract, self._contract.lineage[0]
         types = {parameter.name: parameter.type for parameter in contract.parameters}
-        given = [f"{n}: {types[n]}" for n in types if _is_reference(call.inputs[n])]
+        given = [f"{n}: {types[n]}" for n in types if is_reference(call.inputs[n])]
         clauses = [f"requires {fact}" for fact in self._first_state()]
         clauses += [f"modifies {self._paths[changed]}" for changed in call.heap]
         body = [line for n in types for line in self._declared(n, types[n], call.inputs[n], {})]
@@ -149,20 +98,10 @@ class _Writer:
         generic = {name for owner in owners for name in signature_of(owner).type_parameters}
         words = {p.name: {t.text for t in scan(p.type)[0]} for p in self._contract.parameters}
         for name, value in self._call.inputs.items():
-            if name in words and not _is_reference(value) and generic.isdisjoint(words[name]):
+            if name in words and not is_reference(value) and generic.isdisjoint(words[name]):
                 yield f"{name} == {self._literal(value)}"
         if not generic:
             yield from self._first_state()
-
-    def described(self, values: Mapping[str, Value], heap: Heap) -> Iterator[tuple[str, str]]:
-        for name, value in values.items():
-            contents = heap.get(value, value.contents) if _is_reference(value) else value
-            if isinstance(value, Instance):
-                prefix = "" if name == "this" else f"{name}."
-                fields = {prefix + n: v for n, v in contents.items() if not self._is_footprint(v)}
-                yield from self.described(fields, heap)
-            else:
-                yield name, self._literal(contents)
 
     def _asserted(self, question: Question) -> Iterator[str]:
         call, contract = self._call, self._contract
@@ -197,13 +136,13 @@ class _Writer:
             yield f"assert !({_all_of(ensures)});"
 
     def _find_references(self, path: str, value: Value) -> None:
-        if _is_reference(value) and value not in self._paths:
+        if is_reference(value) and value not in self._paths:
             self._paths[value] = path
             for name, inner in value.contents.items() if isinstance(value, Instance) else ():
                 self._find_references(f"{path}.{name}", inner)
 
     def _first_state(self) -> Iterator[str]:
-        if "this" in self._call.inputs and not _is_reference(self._call.inputs["this"]):
+        if "this" in self._call.inputs and not is_reference(self._call.inputs["this"]):
             yield f"this == {self._literal(self._call.inputs['this'])}"
         if len(self._paths) > 1:
             objects = [f"{{{path} as object}}" for path in self._paths.values()]
@@ -215,7 +154,7 @@ class _Writer:
                     f"{path}[{at}] == {self._literal(v)}" for at, v in enumerate(reference.contents)
                 )
             else:
-                values = ((n, v) for n, v in reference.contents.items() if not _is_reference(v))
+                values = ((n, v) for n, v in reference.contents.items() if not is_reference(v))
                 yield from (f"{path}.{name} == {self._spelled(value)}" for name, value in values)
 
     def _changes(self) -> Iterator[str]:
@@ -250,11 +189,8 @@ class _Writer:
         if facts:
             yield f"assert {' && '.join(facts)};"
 
-    def _is_footprint(self, value: Value) -> bool:
-        return isinstance(value, frozenset) and any(map(_is_reference, value))
-
     def _spelled(self, value: Value) -> str:
-        if self._is_footprint(value):
+        if is_footprint(value):
             return f"{{{', '.join(sorted(self._paths[each] for each in value))}}}"
         return self._literal(value)
 

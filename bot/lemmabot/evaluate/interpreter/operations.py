@@ -8,7 +8,8 @@ from functools import lru_cache
 from math import floor
 from typing import Any
 
-from lemmabot.analysis.probes.values import (
+from lemmabot.dafny.syntax.nodes import LiteralKind
+from lemmabot.evaluate.values import (
     ESCAPES,
     TUPLE,
     Array,
@@ -24,7 +25,6 @@ from lemmabot.analysis.probes.values import (
     Unknown,
     Value,
 )
-from lemmabot.dafny.syntax.nodes import LiteralKind
 
 LARGEST = 4096
 """The most members of a collection, and the most bits of a number."""

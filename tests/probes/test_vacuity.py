@@ -3,12 +3,12 @@ from dataclasses import replace
 import pytest
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.runner import Prober
-from lemmabot.analysis.probes.vacuity import may_be_vacuous, probe_vacuity
 from lemmabot.dafny.run.result import Diagnostic, ProofOutcome, Row, Run, RunStatus, Severity
 from lemmabot.decision import Decision
 from lemmabot.errors import LemmabotError
 from lemmabot.gate import is_vacuous
+from lemmabot.probes.runner import Prober
+from lemmabot.probes.vacuity import may_be_vacuous, probe_vacuity
 from tests.support.dafny import program_of
 
 NEVER = "(x: int) requires x < 0 < x"

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
 
-from lemmabot.analysis.probes.interpreter import operations
-from lemmabot.analysis.probes.values import Char, OutOfFuel, Undefined, Unknown, Value, in_order
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Name, Variable
 from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import conjuncts
+from lemmabot.evaluate.interpreter import operations
+from lemmabot.evaluate.values import Char, OutOfFuel, Undefined, Unknown, Value, in_order
 
 _MOST_DISJUNCTS = 24
 _LARGEST_POWERSET = 8

@@ -2,9 +2,12 @@ from fractions import Fraction
 
 import pytest
 
-from lemmabot.analysis.probes.evaluate import Evaluator
-from lemmabot.analysis.probes.interpreter.operations import unary
-from lemmabot.analysis.probes.values import (
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.file import SourceFile
+from lemmabot.dafny.syntax.parser import parse_expression
+from lemmabot.evaluate.evaluator import Evaluator
+from lemmabot.evaluate.interpreter.operations import unary
+from lemmabot.evaluate.values import (
     Array,
     Instance,
     OutOfFuel,
@@ -12,9 +15,6 @@ from lemmabot.analysis.probes.values import (
     Unknown,
     Unrefuted,
 )
-from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.source.file import SourceFile
-from lemmabot.dafny.syntax.parser import parse_expression
 
 SOURCE = """
 module Lib {

@@ -1,7 +1,7 @@
 import pytest
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.outcomes import OutcomeSearch
+from lemmabot.evaluate.outcomes import OutcomeSearch
 from tests.support.dafny import program_of
 
 

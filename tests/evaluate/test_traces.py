@@ -1,11 +1,11 @@
 import pytest
 
-from lemmabot.analysis.probes.traces import Traces
 from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.source.lexer import scan
 from lemmabot.dafny.syntax import statements
 from lemmabot.dafny.syntax.parser import parse_expression
 from lemmabot.dafny.syntax.walk import walk
+from lemmabot.evaluate.traces import Traces
 from tests.support.dafny import program_of
 
 DOUBLING = """

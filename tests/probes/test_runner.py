@@ -1,6 +1,6 @@
 """Each probe gets an answer of its own, whatever is wrong with the others."""
 
-from lemmabot.analysis.probes.runner import PREFIX, ProbeOutcome, Prober
+from lemmabot.probes.runner import PREFIX, ProbeOutcome, Prober
 from tests.support.dafny import program_of
 
 PROBES = {

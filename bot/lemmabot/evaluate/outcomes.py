@@ -6,15 +6,15 @@ from dataclasses import replace
 from itertools import islice, permutations, product
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.evaluate import Evaluator
-from lemmabot.analysis.probes.instances import Call, postconditions, result_names
-from lemmabot.analysis.probes.samples import Samples, combinations, valid_inputs
-from lemmabot.analysis.probes.values import Array, Instance, Unknown, Value, parts
 from lemmabot.analysis.types import ValueType
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Expression
 from lemmabot.dafny.syntax.parser import parse_clauses
 from lemmabot.dafny.syntax.walk import conjuncts, last_name, walk
+from lemmabot.evaluate.calls import Call, postconditions, result_names
+from lemmabot.evaluate.evaluator import Evaluator
+from lemmabot.evaluate.samples import Samples, combinations, valid_inputs
+from lemmabot.evaluate.values import Array, Instance, Unknown, Value, parts
 
 _MOST_OUTCOMES = 400
 _MOST_CHOICES = 150

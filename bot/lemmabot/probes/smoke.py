@@ -11,15 +11,6 @@ from enum import Enum, auto
 
 from lemmabot.analysis.assumptions import escapes_of, may_be_empty
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.counterexamples import QUICK, find_counterexamples
-from lemmabot.analysis.probes.instances import Call, as_preconditions
-from lemmabot.analysis.probes.runner import PREFIX, Prober
-from lemmabot.analysis.probes.traces import Trial, try_own_body
-from lemmabot.analysis.probes.vacuity import (
-    Contradiction,
-    is_unreachable_override,
-    states_contradiction,
-)
 from lemmabot.analysis.trust import trusted_promises
 from lemmabot.analysis.unfinished import is_left_to_classes
 from lemmabot.dafny.project.program import Program
@@ -28,6 +19,16 @@ from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.source.lexer import one_line
 from lemmabot.decision import Decision
+from lemmabot.evaluate.calls import Call
+from lemmabot.evaluate.traces import Trial, try_own_body
+from lemmabot.probes.counterexamples import QUICK, find_counterexamples
+from lemmabot.probes.instances import as_preconditions
+from lemmabot.probes.runner import PREFIX, Prober
+from lemmabot.probes.vacuity import (
+    Contradiction,
+    is_unreachable_override,
+    states_contradiction,
+)
 from lemmabot.text import printable, some_of
 
 _MOST_STEPS, _LEAST_STEPS, _STEPS_IN_ALL = 10_000, 1000, 200_000

@@ -10,9 +10,15 @@ from math import prod
 from typing import TypeVar
 
 from lemmabot.analysis.contracts import Contract, has_receiver
-from lemmabot.analysis.probes.evaluate import Evaluator
-from lemmabot.analysis.probes.interpreter.operations import LARGEST, bit_width, read_literal
-from lemmabot.analysis.probes.values import (
+from lemmabot.analysis.symbols import Symbol
+from lemmabot.analysis.types import INT, ValueType
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.parser import ParseError, parse_expression
+from lemmabot.dafny.syntax.scopes import free_variables
+from lemmabot.dafny.syntax.walk import children, conjuncts, last_name, walk
+from lemmabot.evaluate.evaluator import Evaluator
+from lemmabot.evaluate.interpreter.operations import LARGEST, bit_width, read_literal
+from lemmabot.evaluate.values import (
     TUPLE,
     Array,
     Bits,
@@ -27,12 +33,6 @@ from lemmabot.analysis.probes.values import (
     Unknown,
     Value,
 )
-from lemmabot.analysis.symbols import Symbol
-from lemmabot.analysis.types import INT, ValueType
-from lemmabot.dafny.syntax import nodes
-from lemmabot.dafny.syntax.parser import ParseError, parse_expression
-from lemmabot.dafny.syntax.scopes import free_variables
-from lemmabot.dafny.syntax.walk import children, conjuncts, last_name, walk
 
 Item = TypeVar("Item")
 

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, product
 from typing import Any
 
-from lemmabot.analysis.probes.interpreter import operations, ranges
-from lemmabot.analysis.probes.interpreter.definitions import Definitions
-from lemmabot.analysis.probes.interpreter.machine import Frame, Machine
-from lemmabot.analysis.probes.interpreter.operations import as_int, truth
-from lemmabot.analysis.probes.values import (
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.nodes import Binary, Expression, Variable
+from lemmabot.evaluate.interpreter import operations, ranges
+from lemmabot.evaluate.interpreter.definitions import Definitions
+from lemmabot.evaluate.interpreter.machine import Frame, Machine
+from lemmabot.evaluate.interpreter.operations import as_int, truth
+from lemmabot.evaluate.values import (
     TUPLE,
     Array,
     Data,
@@ -24,8 +26,6 @@ from lemmabot.analysis.probes.values import (
     in_order,
     parts,
 )
-from lemmabot.dafny.syntax import nodes
-from lemmabot.dafny.syntax.nodes import Binary, Expression, Variable
 
 _MOST_GUESSES = 200
 _DECIDED_BY = {"&&": (False, False, False), "||": (True, True, True), "==>": (False, True, True)}

@@ -12,7 +12,6 @@ from enum import StrEnum
 from typing import TypeVar
 
 from lemmabot import __version__
-from lemmabot.analysis.probes.sharing import PREFIX, ProbeProgram, merged_program, sharing_groups
 from lemmabot.cache import Cache, MemoryCache, content_key
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import Edit, edited
@@ -21,6 +20,7 @@ from lemmabot.dafny.run.result import Diagnostic, ProofOutcome, Run, RunStatus, 
 from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, Verifier
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.decision import Decision
+from lemmabot.probes.sharing import PREFIX, ProbeProgram, merged_program, sharing_groups
 
 __all__ = ["PREFIX", "Build", "ProbeOutcome", "ProbeResult", "Prober"]
 

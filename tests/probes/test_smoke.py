@@ -2,9 +2,9 @@
 
 import pytest
 
-from lemmabot.analysis.probes.runner import Prober
-from lemmabot.analysis.probes.smoke import smoke_test
 from lemmabot.decision import Decision
+from lemmabot.probes.runner import Prober
+from lemmabot.probes.smoke import smoke_test
 from tests.support.dafny import program_of
 
 PROGRAM = """

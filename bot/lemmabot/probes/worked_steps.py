@@ -9,10 +9,10 @@ from contextlib import suppress
 from itertools import islice
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.probes.evaluate import Evaluator
-from lemmabot.analysis.probes.text import kept_opaque
-from lemmabot.analysis.probes.values import Data, Map, String, Unknown, Value, in_order
 from lemmabot.dafny.syntax.nodes import Expression
+from lemmabot.evaluate.evaluator import Evaluator
+from lemmabot.evaluate.values import Data, Map, String, Unknown, Value, in_order
+from lemmabot.probes.text import kept_opaque
 
 _MOST_CALLS = 60
 _MOST_FACTS = 24

@@ -8,12 +8,12 @@ import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from lemmabot.analysis.probes.samples import Samples
-from lemmabot.analysis.probes.values import TUPLE, Data, Map, Unknown, Value, Variant
 from lemmabot.analysis.types import ValueType
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import walk
+from lemmabot.evaluate.samples import Samples
+from lemmabot.evaluate.values import TUPLE, Data, Map, Unknown, Value, Variant
 
 Inputs = dict[str, Value]
 

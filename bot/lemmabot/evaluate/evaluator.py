@@ -6,11 +6,18 @@ does not check types, so what it finds is a candidate, for Dafny to confirm.
 
 from collections.abc import Callable, Mapping
 
-from lemmabot.analysis.probes.interpreter.definitions import Definitions
-from lemmabot.analysis.probes.interpreter.machine import Frame
-from lemmabot.analysis.probes.interpreter.operations import truth
-from lemmabot.analysis.probes.interpreter.terms import Terms
-from lemmabot.analysis.probes.values import (
+from lemmabot.analysis.symbols import Symbol
+from lemmabot.analysis.types import ValueType
+from lemmabot.cancellation import checkpoint
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.syntax.nodes import Expression, Type
+from lemmabot.dafny.syntax.parser import ParseError
+from lemmabot.evaluate.interpreter.definitions import Definitions
+from lemmabot.evaluate.interpreter.machine import Frame
+from lemmabot.evaluate.interpreter.operations import truth
+from lemmabot.evaluate.interpreter.terms import Terms
+from lemmabot.evaluate.values import (
     Heap,
     OutOfFuel,
     Unknown,
@@ -19,13 +26,6 @@ from lemmabot.analysis.probes.values import (
     Variant,
     literal,
 )
-from lemmabot.analysis.symbols import Symbol
-from lemmabot.analysis.types import ValueType
-from lemmabot.cancellation import checkpoint
-from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.dafny.syntax.nodes import Expression, Type
-from lemmabot.dafny.syntax.parser import ParseError
 
 FUEL = 20_000
 

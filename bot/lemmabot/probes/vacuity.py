@@ -13,11 +13,6 @@ from dataclasses import dataclass
 from lemmabot.analysis.assumptions import may_be_empty
 from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.names import resolve
-from lemmabot.analysis.probes.evaluate import Evaluator
-from lemmabot.analysis.probes.runner import PREFIX, ProbeOutcome, Prober, ProbeResult
-from lemmabot.analysis.probes.samples import has_witness
-from lemmabot.analysis.probes.text import kept_opaque, without_proofs
-from lemmabot.analysis.probes.values import Unknown
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import add_after, edited, sibling_name, spell_parameters
@@ -28,6 +23,11 @@ from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.decision import Decision
 from lemmabot.errors import LemmabotError
+from lemmabot.evaluate.evaluator import Evaluator
+from lemmabot.evaluate.samples import has_witness
+from lemmabot.evaluate.values import Unknown
+from lemmabot.probes.runner import PREFIX, ProbeOutcome, Prober, ProbeResult
+from lemmabot.probes.text import kept_opaque, without_proofs
 
 
 @dataclass(frozen=True)

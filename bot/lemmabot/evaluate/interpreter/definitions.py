@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cache
 
 from lemmabot.analysis.names import names
-from lemmabot.analysis.probes.values import Unknown, Variant
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.analysis.types import INT, Instantiation, ValueType, instantiate
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.syntax.nodes import Expression, Type
 from lemmabot.dafny.syntax.parser import ParseError, parse_declaration, parse_type
+from lemmabot.evaluate.values import Unknown, Variant
 
 
 @dataclass(frozen=True)

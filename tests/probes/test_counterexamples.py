@@ -1,5 +1,5 @@
-from lemmabot.analysis.probes.counterexamples import find_counterexamples
-from lemmabot.analysis.probes.runner import Prober
+from lemmabot.probes.counterexamples import find_counterexamples
+from lemmabot.probes.runner import Prober
 from tests.support.dafny import program_of
 
 BOARD = """

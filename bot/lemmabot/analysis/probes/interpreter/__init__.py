@@ -1,1 +1,0 @@
-"""The inside of the evaluator. Other packages use `evaluate`, `samples` and `values`."""

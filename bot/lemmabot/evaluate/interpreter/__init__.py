@@ -1,0 +1,1 @@
+"""The inside of the evaluator. Other packages use `evaluator`, `samples` and `values`."""
