@@ -23,7 +23,7 @@ import typer
 
 from benchmarks.harness import Jobs, cold_engine, share, side_by_side
 from lemmabot import pipeline
-from lemmabot.analysis.dependencies import reach
+from lemmabot.analysis.program import analysis_of
 from lemmabot.config import Config
 from lemmabot.dafny.project.load import load_program
 from lemmabot.dafny.project.program import Program
@@ -69,7 +69,9 @@ async def measure(case: Case) -> Counter[str]:
     counts = Counter[str]()
     for proof in broken:
         lemma = lemmas.get(proof.name)
-        is_apart = lemma is not None and program.get(case.cause) not in reach(program, lemma)
+        is_apart = lemma is not None and program.get(case.cause) not in analysis_of(program).reach(
+            lemma
+        )
         is_true = case.stays_true or is_apart or proof.name in mended
         kind = "false" if not is_true else "true" if case.cause else "replayed"
         if kind == "false" and lemma is None:
@@ -85,7 +87,11 @@ async def measure(case: Case) -> Counter[str]:
 def edits_of(path: Path, chance: random.Random, *, opaque: bool) -> Iterator[Case]:
     program = load_program(Tree(path.parent), Config(), path.name)
     own = program.outline.declarations
-    seen = [set(reach(program, d)) for d in own if d.kind is DeclarationKind.LEMMA and d.body]
+    seen = [
+        set(analysis_of(program).reach(d))
+        for d in own
+        if d.kind is DeclarationKind.LEMMA and d.body
+    ]
     users = Counter(d for each in seen for d in each)
     functions = [d for d in own if d.kind.is_function and d.body and 0 < users[d] <= _MOST_USERS]
     chance.shuffle(functions)

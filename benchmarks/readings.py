@@ -14,8 +14,8 @@ import typer
 
 from benchmarks.harness import Jobs, program_at, side_by_side, toolchain
 from benchmarks.translation import Rejected, Translation, translate
-from lemmabot.analysis.dependencies import Edge, dependencies
-from lemmabot.analysis.names import names
+from lemmabot.analysis.dependencies import Edge
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.file import Span
@@ -26,7 +26,7 @@ from lemmabot.dafny.syntax.walk import walk
 
 def disagreements(program: Program, theirs: Translation, counts: Counter[str]) -> Iterator[str]:
     """Yield each difference in words, and count what was compared."""
-    graph = dependencies(program)
+    graph = analysis_of(program).dependencies
     for name, symbol in theirs.declared.items():
         if not (symbol.declaration.kind.is_callable and theirs.checked[name]):
             continue
@@ -41,7 +41,7 @@ def disagreements(program: Program, theirs: Translation, counts: Counter[str]) -
 
 def _callables_named(program: Program, symbol: Symbol) -> Iterator[str]:
     """Leaves out guesses, and the hints that the translation has no call for."""
-    found = names(program).resolution(symbol.declaration, symbol)
+    found = analysis_of(program).names.resolution(symbol.declaration, symbol)
     if not found.is_readable:
         return
     syntax = parse_declaration(symbol.declaration)

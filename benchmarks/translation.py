@@ -11,7 +11,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
-from lemmabot.analysis.symbols import Symbol, symbols
+from lemmabot.analysis.program import analysis_of
+from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.options import flags
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.toolchain import Toolchain
@@ -142,7 +143,7 @@ class Translation:
 
 def _copies_under(program: Program, statement: Declaration, path: str) -> Iterator[tuple[str, str]]:
     """`import P : Policy` makes a copy of Policy, which Dafny calls P.Abs, and of its imports."""
-    for module in symbols(program).imported_by(statement):
+    for module in analysis_of(program).symbols.imported_by(statement):
         yield path, module
         for inner in program.declarations:
             is_own = inner.kind == "import" and inner.qualified_name == f"{module}.{inner.name}"
@@ -167,7 +168,9 @@ def _unmangled(part: str) -> str:
 def _declared_in(program: Program) -> dict[str, Symbol]:
     """Return the types, constants, fields and callables, inherited ones too."""
     modules = ["", *(d.qualified_name for d in program.declarations if d.kind == "module")]
-    found = (symbol for module in modules for symbol in symbols(program).contents(module))
+    found = (
+        symbol for module in modules for symbol in analysis_of(program).symbols.contents(module)
+    )
     wanted = (s for s in found if s.declaration.kind not in ("module", "import", "export"))
     return {symbol.qualified_name: symbol for symbol in wanted}
 

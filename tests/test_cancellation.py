@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.names import names
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.cancellation import Abandoned, ending_its_threads
 from lemmabot.evaluate.samples import has_witness
@@ -18,7 +18,7 @@ def outline_a_file(_):
 
 
 def resolve_names(program):
-    return names(program).resolution(program.find("M"), Symbol.of(program.find("M")))
+    return analysis_of(program).names.resolution(program.find("M"), Symbol.of(program.find("M")))
 
 
 def evaluate(program):

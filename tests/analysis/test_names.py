@@ -1,8 +1,6 @@
 import pytest
 
-from lemmabot.analysis.dependencies import reach
-from lemmabot.analysis.names import inherited
-from lemmabot.analysis.visible_text import statement_key
+from lemmabot.analysis.program import analysis_of
 from lemmabot.errors import LemmabotError
 from tests.support.dafny import program_of
 
@@ -22,7 +20,7 @@ LIBRARY = """
 
 def reached(text, **options):
     program = program_of(text, lib=LIBRARY)
-    return {d.qualified_name for d in reach(program, program.find("Start"), **options)}
+    return {d.qualified_name for d in analysis_of(program).reach(program.find("Start"), **options)}
 
 
 @pytest.mark.parametrize(
@@ -64,14 +62,16 @@ def test_a_refining_lemma_inherits_its_contract_and_gives_it_its_own_definitions
           lemma Keeps(x: int) {} }
     """)
     lemma = program.find("Impl.Keeps")
-    assert [d.qualified_name for d in inherited(program, lemma)] == ["Base.Keeps"]
-    assert {"Impl.Inv", "Impl.Floor"} <= {d.qualified_name for d in reach(program, lemma)}
+    assert [d.qualified_name for d in analysis_of(program).inherited(lemma)] == ["Base.Keeps"]
+    assert {"Impl.Inv", "Impl.Floor"} <= {
+        d.qualified_name for d in analysis_of(program).reach(lemma)
+    }
 
 
 def test_meaning_ignores_layout_and_proofs_but_not_a_definition_beneath():
     def meaning_of(text):
         program = program_of(text)
-        return statement_key(program, program.find("L"))
+        return analysis_of(program).visible_text.statement_key(program.find("L"))
 
     original = meaning_of("predicate P() { 1 > 0 } lemma L() ensures P() {}")
     assert (

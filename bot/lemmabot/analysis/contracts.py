@@ -1,16 +1,21 @@
 """A declaration's whole contract: its own clauses, and those that it inherits by refinement."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from lemmabot.analysis.dependencies import reach
-from lemmabot.analysis.names import inherited
+from lemmabot.analysis.dependencies import Edge
+from lemmabot.analysis.fingerprints import Fingerprints, NormalizedContract
+from lemmabot.analysis.program import Analysis, analysis_of
+from lemmabot.analysis.symbols import Symbol
+from lemmabot.cache import content_key
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Clause, Declaration, Parameter
 from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.source.lexer import Token
 from lemmabot.dafny.syntax.nodes import Expression
 from lemmabot.dafny.syntax.parser import parse_expression
+from lemmabot.dafny.syntax.signatures import DeclarationSyntax
 from lemmabot.text import printable
 
 
@@ -22,18 +27,22 @@ class Contract:
     """If given, the one clause that matters. Other postconditions are then left out."""
 
     @property
+    def analysis(self) -> Analysis:
+        return analysis_of(self.program)
+
+    @property
     def is_one_clause(self) -> bool:
         return self.clause is not None
 
     @cached_property
     def lineage(self) -> tuple[Declaration, ...]:
         """The declaration after those that it refines. The first has the signature written out."""
-        return (*reversed(inherited(self.program, self.declaration)), self.declaration)
+        return (*reversed(self.analysis.inherited(self.declaration)), self.declaration)
 
     @cached_property
     def definitions(self) -> list[Declaration]:
         """The functions, constants, fields and types that give the clauses their meaning."""
-        reached = reach(self.program, self.declaration)
+        reached = self.analysis.reach(self.declaration)
         return [d for d in reached if d.kind.is_function or not d.kind.is_callable]
 
     @property
@@ -82,3 +91,79 @@ def has_receiver(declaration: Declaration) -> bool:
 def has_inputs(declaration: Declaration) -> bool:
     """It takes a parameter, or `this`."""
     return bool(declaration.parameters) or has_receiver(declaration)
+
+
+@dataclass(frozen=True, eq=False)
+class ComparableContract(Contract):
+    """A contract that can be compared with another."""
+
+    prints: Fingerprints
+    symbol: Symbol
+    heir: Symbol | None = None
+    """For a trait's member, a class that inherits it. The class's own functions then count."""
+
+    @classmethod
+    def of(
+        cls, program: Program, symbol: Symbol, prints: Fingerprints | None = None
+    ) -> "ComparableContract":
+        prints = prints or analysis_of(program).fingerprints()
+        return cls(program, symbol.declaration, prints, symbol)
+
+    @property
+    def form(self) -> NormalizedContract:
+        return self.prints.contract(self.symbol)
+
+    @property
+    def meaning(self) -> str:
+        return self.prints.meaning(self.symbol)
+
+    @cached_property
+    def whole_text(self) -> str:
+        """A hash of the declaration with its body, which may hold thousands of assumptions."""
+        return content_key(self.prints.text(self.symbol, self.declaration.tokens))
+
+    @property
+    def proof_text_key(self) -> str:
+        """A hash of it with its proof, all that the proof can see, and Dafny's options."""
+        seen = self.analysis.visible_text.seen_by_proof(self.symbol)
+        return content_key(self.program.settings, self.prints.text(self.symbol), seen)
+
+    @cached_property
+    def beneath(self) -> Mapping[str, Symbol]:
+        """The functions, constants, fields and types under the contract, by their labels."""
+        graph = self.analysis.dependencies
+        found = [*graph.under_contract(self.symbol), *graph.closure(self.overrides, Edge.VALUE)]
+        return {self.prints.label(symbol): symbol for symbol in found}
+
+    @cached_property
+    def overrides(self) -> list[Symbol]:
+        """The heir's definitions of the trait's functions that the contract is stated in."""
+        if self.heir is None:
+            return []
+        graph, table = self.analysis.dependencies, self.analysis.symbols
+        traits, reached = table.traits_of(self.heir), graph.under_contract(self.symbol)
+        found: list[Symbol] = []
+        for each in reached:
+            if table.owner(each) in traits:
+                own = table.member(self.heir, each.declaration.name)
+                found += (fresh := [s for s in own if s != each and s not in found])
+                reached += graph.closure(fresh, Edge.VALUE)
+        return found
+
+    @property
+    def syntax(self) -> DeclarationSyntax:
+        """The whole signature, even if a refinement leaves it out."""
+        return self.analysis.types.signature(self.symbol)
+
+    @property
+    def constrained_results(self) -> bool:
+        """Whether the type of a result is a guarantee in itself."""
+        types = self.analysis.types
+        results = (types.read(result.type, self.symbol) for result in self.syntax.results)
+        return any(map(types.is_constrained, results))
+
+    @property
+    def contract_text(self) -> str:
+        """The clauses as written, for a person."""
+        clauses = (clause for own in self.lineage for clause in own.clauses)
+        return "\n".join(dict.fromkeys(c.text for c in clauses if c.keyword != "decreases"))

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
-from weakref import WeakKeyDictionary
 
 from lemmabot.analysis.digests import Cycles
-from lemmabot.analysis.names import Names, names
+from lemmabot.analysis.names import Names
 from lemmabot.analysis.symbols import Symbol
-from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.syntax import nodes
@@ -157,26 +155,3 @@ def _hints(declaration: Declaration) -> Iterator[Span]:
                 yield Span(node.start, node.end)
     if syntax.witness:
         yield Span(syntax.witness.start, syntax.witness.end)
-
-
-_graphs: WeakKeyDictionary[Program, Dependencies] = WeakKeyDictionary()
-
-
-def dependencies(program: Program) -> Dependencies:
-    if program not in _graphs:
-        _graphs[program] = Dependencies(names(program))
-    return _graphs[program]
-
-
-def reach(program: Program, start: Declaration, *, proofs: bool = False) -> list[Declaration]:
-    """Return all that a contract mentions, and all that can be seen through that, nearest first.
-
-    With `proofs`, every body is followed, `start`'s first: all that its proof relies on.
-    """
-    graph, symbol = dependencies(program), Symbol.of(start)
-    first, then = (Edge.PROOF, Edge.PROOF) if proofs else (Edge.CONTRACT, Edge.INTERFACE)
-    found = graph.closure((s for s in graph.edges(symbol, first) if s != symbol), then)
-    versions = names(program).table.versions
-    reached = (d for each in (symbol, *found) for d in reversed(versions(each)))
-    skipped = (start,) if proofs else versions(symbol)
-    return [d for d in dict.fromkeys(reached) if d not in skipped]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from lemmabot.analysis.dependencies import Edge, dependencies
-from lemmabot.analysis.names import names
+from lemmabot.analysis.dependencies import Edge
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -40,10 +40,10 @@ def code_before(program: Program, declaration: Declaration, place: Span) -> list
 def called_code(program: Program, declaration: Declaration, spans: Sequence[Span]) -> list[Symbol]:
     """Return the methods that some of a declaration's text can run, with all that they use."""
     own = Symbol.of(declaration)
-    referents = names(program).resolution(declaration, own).referents
+    referents = analysis_of(program).names.resolution(declaration, own).referents
     named = (s for span in spans if (found := referents.get(span.start)) for s in found.symbols)
     methods = [s for s in named if s.declaration.kind in ("method", "constructor") and s != own]
-    reached = dependencies(program).closure(methods, Edge.PROOF)
+    reached = analysis_of(program).dependencies.closure(methods, Edge.PROOF)
     return [s for s in reached if s != own and s.declaration.kind is not DeclarationKind.LEMMA]
 
 
@@ -81,8 +81,8 @@ def _is_proof_step(program: Program, declaration: Declaration, node: nodes.Node)
         case statements.Assertion(keyword) | statements.Command(keyword):
             return keyword in ("assert", "reveal", "hide", "print")
         case statements.CallStatement(nodes.Call(callee)):
-            referents = names(program).resolution(declaration, Symbol.of(declaration)).referents
-            found = referents.get(declaration.tokens_in(_span(callee))[-1].start)
+            names = analysis_of(program).names.resolution(declaration, Symbol.of(declaration))
+            found = names.referents.get(declaration.tokens_in(_span(callee))[-1].start)
             kinds = {symbol.declaration.kind for symbol in found.symbols} if found else set()
             return kinds == {DeclarationKind.LEMMA}
     return isinstance(node, (statements.Calc, nodes.ClauseNode))

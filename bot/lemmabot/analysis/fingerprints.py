@@ -4,20 +4,17 @@ Equal fingerprints mean the same. Those that differ still may, which is for Dafn
 cannot be parsed counts token for token.
 """
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import astuple, dataclass
-from functools import cache, cached_property
-from weakref import WeakKeyDictionary
+from functools import cache
 
 from lemmabot.analysis.canonical import Canonical
-from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.dependencies import Dependencies, Edge, dependencies
+from lemmabot.analysis.dependencies import Dependencies, Edge
 from lemmabot.analysis.digests import Digests
-from lemmabot.analysis.names import Names, names
-from lemmabot.analysis.renaming import UNRENAMED, Renaming
+from lemmabot.analysis.names import Names
+from lemmabot.analysis.renaming import Renaming
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.cache import content_key
-from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.lexer import Token
 from lemmabot.dafny.syntax.nodes import Expression
@@ -230,83 +227,3 @@ class Fingerprints:
 
     def _writer(self, version: Declaration, symbol: Symbol) -> Canonical:
         return Canonical(self._names, self.renaming, version, symbol)
-
-
-_plain: WeakKeyDictionary[Program, Fingerprints] = WeakKeyDictionary()
-
-
-def fingerprints(program: Program, renaming: Renaming = UNRENAMED) -> Fingerprints:
-    if renaming is not UNRENAMED:
-        return Fingerprints(names(program), dependencies(program), renaming)
-    if program not in _plain:
-        _plain[program] = Fingerprints(names(program), dependencies(program), UNRENAMED)
-    return _plain[program]
-
-
-@dataclass(frozen=True, eq=False)
-class ComparableContract(Contract):
-    """A contract that can be compared with another."""
-
-    prints: Fingerprints
-    symbol: Symbol
-    heir: Symbol | None = None
-    """For a trait's member, a class that inherits it. The class's own functions then count."""
-
-    @classmethod
-    def of(
-        cls, program: Program, symbol: Symbol, prints: Fingerprints | None = None
-    ) -> "ComparableContract":
-        return cls(program, symbol.declaration, prints or fingerprints(program), symbol)
-
-    @property
-    def form(self) -> NormalizedContract:
-        return self.prints.contract(self.symbol)
-
-    @property
-    def meaning(self) -> str:
-        return self.prints.meaning(self.symbol)
-
-    @cached_property
-    def whole_text(self) -> str:
-        """A hash of the declaration with its body, which may hold thousands of assumptions."""
-        return content_key(self.prints.text(self.symbol, self.declaration.tokens))
-
-    @cached_property
-    def beneath(self) -> Mapping[str, Symbol]:
-        """The functions, constants, fields and types under the contract, by their labels."""
-        graph = dependencies(self.program)
-        found = [*graph.under_contract(self.symbol), *graph.closure(self.overrides, Edge.VALUE)]
-        return {self.prints.label(symbol): symbol for symbol in found}
-
-    @cached_property
-    def overrides(self) -> list[Symbol]:
-        """The heir's definitions of the trait's functions that the contract is stated in."""
-        if self.heir is None:
-            return []
-        graph, table = dependencies(self.program), names(self.program).table
-        traits, reached = table.traits_of(self.heir), graph.under_contract(self.symbol)
-        found: list[Symbol] = []
-        for each in reached:
-            if table.owner(each) in traits:
-                own = table.member(self.heir, each.declaration.name)
-                found += (fresh := [s for s in own if s != each and s not in found])
-                reached += graph.closure(fresh, Edge.VALUE)
-        return found
-
-    @property
-    def syntax(self) -> DeclarationSyntax:
-        """The whole signature, even if a refinement leaves it out."""
-        return names(self.program).types.signature(self.symbol)
-
-    @property
-    def constrained_results(self) -> bool:
-        """Whether the type of a result is a guarantee in itself."""
-        types = names(self.program).types
-        results = (types.read(result.type, self.symbol) for result in self.syntax.results)
-        return any(map(types.is_constrained, results))
-
-    @property
-    def contract_text(self) -> str:
-        """The clauses as written, for a person."""
-        clauses = (clause for own in self.lineage for clause in own.clauses)
-        return "\n".join(dict.fromkeys(c.text for c in clauses if c.keyword != "decreases"))

@@ -1,8 +1,8 @@
 """Say which clauses Dafny adds under `{:autocontracts}` and `{:autoReq}`."""
 
-from lemmabot.analysis.names import names
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.resolver import name_offset
-from lemmabot.analysis.symbols import Symbol, symbols
+from lemmabot.analysis.symbols import Symbol
 from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import DeclarationKind
@@ -16,14 +16,14 @@ def has_auto_requires(program: Program, symbol: Symbol) -> bool:
     """Return whether a function takes over the preconditions of the functions that it calls."""
     return symbol.declaration.kind.is_function and any(
         around.attribute("autoreq") or around.attribute("autorequires")
-        for version in symbols(program).versions(symbol)
+        for version in analysis_of(program).symbols.versions(symbol)
         for around in (version, *version.enclosing())
     )
 
 
 def hidden_invariant(program: Program, member: Symbol) -> Symbol | None:
     """Return the `Valid()` that `{:autocontracts}` puts into a member's contract."""
-    table = symbols(program)
+    table = analysis_of(program).symbols
     owner = table.owner(member)
     if owner is None or not any(v.attribute("autocontracts") for v in table.versions(owner)):
         return None
@@ -37,7 +37,8 @@ def has_hidden_frame(program: Program, method: Symbol) -> bool:
         return False
     if declaration.modifiers & {"ghost", "static"} or declaration.clauses_named("modifies"):
         return False
-    body, local = syntax_of(declaration).body, names(program).resolution(declaration, method).locals
+    body = syntax_of(declaration).body
+    local = analysis_of(program).names.resolution(declaration, method).locals
     if body is None or not declaration.results:
         return True
     return any(

@@ -9,9 +9,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from lemmabot.analysis.fingerprints import ComparableContract, Fingerprints, fingerprints
+from lemmabot.analysis.contracts import ComparableContract
+from lemmabot.analysis.fingerprints import Fingerprints
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.renaming import UNRENAMED, Renaming
-from lemmabot.analysis.symbols import Symbol, symbols
+from lemmabot.analysis.symbols import Symbol
 from lemmabot.analysis.types import signature_of
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -75,7 +77,9 @@ def trace(base: Side, head: Side, old_paths: Mapping[str, str]) -> History:
     pairing.match_renamed()
     pairing.match_recast()
     renaming = pairing.renaming()
-    prints = {program: fingerprints(program, renaming) for program in set(head.values())}
+    prints = {
+        program: analysis_of(program).fingerprints(renaming) for program in set(head.values())
+    }
     subjects = {d: ComparableContract.of(p, Symbol.of(d), prints[p]) for d, p in head.items()}
     before = {d: ComparableContract.of(program, Symbol.of(d)) for d, program in base.items()}
     earlier = {now: before[old] for now, old in pairing.pairs.items()}
@@ -96,7 +100,7 @@ def _once_inherited(
     module = earlier.get(now.module) if now.module and now.module.bases else None
     if module is None or now.parent != now.module or not now.kind.is_callable:
         return None
-    found = symbols(module.program).declared_in(module.declaration.qualified_name, now.name)
+    found = module.analysis.symbols.declared_in(module.declaration.qualified_name, now.name)
     return ComparableContract.of(module.program, found[0]) if found else None
 
 
@@ -146,8 +150,8 @@ class _Pairing:
         for now, old in changed.items():
             before, after = ([p.name for p in side.parameters] for side in (old, now))
             if before != after and sorted(before) == sorted(after):
-                was = fingerprints(self._base[old]).text(Symbol.of(old))
-                if was != fingerprints(self._head[now], found).text(Symbol.of(now)):
+                was = analysis_of(self._base[old]).fingerprints().text(Symbol.of(old))
+                if was != analysis_of(self._head[now]).fingerprints(found).text(Symbol.of(now)):
                     found.positions[now] = tuple(map(before.index, after))
         moved = {d: name for d, name in found.declarations.items() if name != d.qualified_name}
         return (
@@ -172,7 +176,7 @@ class _View:
     def prints(self, declaration: Declaration) -> Fingerprints:
         program = self.side[declaration]
         if program not in self._prints:
-            self._prints[program] = fingerprints(program, self.renaming)
+            self._prints[program] = analysis_of(program).fingerprints(self.renaming)
         return self._prints[program]
 
 
@@ -187,7 +191,7 @@ def _members(view: _View, declaration: Declaration) -> Hashable:
     """Key a module or type by the names inside it."""
     if declaration.kind.is_callable or declaration.body is None:
         return None
-    table, symbol = symbols(view.side[declaration]), Symbol.of(declaration)
+    table, symbol = analysis_of(view.side[declaration]).symbols, Symbol.of(declaration)
     is_type = declaration.kind.is_type
     inside = table.members(symbol) if is_type else table.contents(declaration.qualified_name)
     return frozenset(member.declaration.name for member in inside) or None

@@ -1,13 +1,11 @@
 """What the names of a program refer to. Each declaration is resolved when it is first asked for."""
 
 from collections.abc import Iterator
-from weakref import WeakKeyDictionary
 
 from lemmabot.analysis.lookup import Lookup, Referent
 from lemmabot.analysis.resolver import Resolution, Resolver
-from lemmabot.analysis.symbols import Symbol, SymbolTable, symbols
+from lemmabot.analysis.symbols import Symbol, SymbolTable
 from lemmabot.cancellation import checkpoint
-from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.lexer import TokenKind
 from lemmabot.dafny.syntax.parser import ParseError, parse_declaration
@@ -50,29 +48,3 @@ class Names:
         for left, part in zip(range(len(rest), 0, -1), rest, strict=True):
             found = self.lookup.qualified(found, part, place, is_qualifier=left > 1)
         return found
-
-
-_names: WeakKeyDictionary[Program, Names] = WeakKeyDictionary()
-
-
-def names(program: Program) -> Names:
-    if program not in _names:
-        _names[program] = Names(symbols(program))
-    return _names[program]
-
-
-def mentions(program: Program, declaration: Declaration) -> list[Declaration]:
-    """Return what a declaration's own text names, in order."""
-    uses = sorted(names(program).uses(declaration, Symbol.of(declaration)), key=lambda use: use[0])
-    return [d for d in dict.fromkeys(symbol.declaration for _, symbol in uses) if d != declaration]
-
-
-def resolve(program: Program, name: str, inside: Declaration) -> list[Declaration]:
-    """Return what a name, perhaps dotted, means inside a declaration."""
-    found = names(program).dotted(name, Symbol.of(inside))
-    return [] if found.is_guess else [symbol.declaration for symbol in found.symbols]
-
-
-def inherited(program: Program, declaration: Declaration) -> list[Declaration]:
-    """Return the declarations that this one refines, nearest first. It inherits their contracts."""
-    return symbols(program).inherited(declaration)

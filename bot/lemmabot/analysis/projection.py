@@ -13,17 +13,18 @@ from dataclasses import replace
 from functools import cache
 
 from lemmabot.analysis.canonical import Canonical
-from lemmabot.analysis.dependencies import Edge, dependencies
+from lemmabot.analysis.contracts import ComparableContract
+from lemmabot.analysis.dependencies import Edge
 from lemmabot.analysis.fingerprints import (
     AUTO_REQUIRES,
-    ComparableContract,
     Fingerprints,
     NormalizedContract,
     Signature,
 )
 from lemmabot.analysis.hidden_clauses import HIDDEN_FRAME, has_auto_requires, has_hidden_frame
 from lemmabot.analysis.history import History, has_same_tokens
-from lemmabot.analysis.names import Names, names
+from lemmabot.analysis.names import Names
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.renaming import Renaming
 from lemmabot.analysis.shapes import Shape, shapes_of
 from lemmabot.analysis.symbols import Symbol
@@ -86,7 +87,7 @@ class Projection:
 
 class _Prints(Fingerprints):
     def __init__(self, program: Program, renaming: Renaming, projection: Projection) -> None:
-        super().__init__(names(program), dependencies(program), renaming)
+        super().__init__(analysis_of(program).names, analysis_of(program).dependencies, renaming)
         self._program, self._projection = program, projection
 
     def constructors(self, datatype: Symbol) -> frozenset[str]:

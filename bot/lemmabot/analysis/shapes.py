@@ -7,8 +7,7 @@ so a wrong proposal makes a change seem larger, and never hides one.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from lemmabot.analysis.fingerprints import ComparableContract
-from lemmabot.analysis.names import names
+from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.types import ValueType, syntax_of
 from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.syntax import nodes
@@ -94,7 +93,7 @@ def _by_name(fields: Sequence[Formal]) -> dict[str, Formal]:
 
 def _has_values(owner: ComparableContract, formal: Formal) -> bool:
     """Return whether its type is surely not empty. An empty one would be a false precondition."""
-    types = names(owner.program).types
+    types = owner.analysis.types
 
     def possibly_empty(found: ValueType, seen: frozenset[object]) -> Iterator[bool]:
         for layer in types.layers(found):

@@ -6,9 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
-from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.syntax.parser import ParseError, parse_export
 
@@ -302,12 +300,3 @@ class SymbolTable:
 
 def _is_iterator(symbol: Symbol) -> bool:
     return symbol.declaration.kind is DeclarationKind.ITERATOR
-
-
-_tables: WeakKeyDictionary[Program, SymbolTable] = WeakKeyDictionary()
-
-
-def symbols(program: Program) -> SymbolTable:
-    if program not in _tables:
-        _tables[program] = SymbolTable(program.declarations)
-    return _tables[program]

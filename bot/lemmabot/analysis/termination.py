@@ -7,16 +7,17 @@ is implemented in another module, and through a body that a refining module inhe
 from collections.abc import Iterator
 
 from lemmabot.analysis.assumptions import EscapeKind, escapes_of
-from lemmabot.analysis.dependencies import Edge, dependencies
-from lemmabot.analysis.names import names
-from lemmabot.analysis.symbols import Symbol, symbols
+from lemmabot.analysis.dependencies import Edge
+from lemmabot.analysis.program import Analysis, analysis_of
+from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration
 
 
 def unchecked_cycles(program: Program, declaration: Declaration) -> Iterator[str]:
     """Yield a phrase for each way in which the declaration may call itself without end."""
-    graph, table, symbol = dependencies(program), symbols(program), Symbol.of(declaration)
+    analysis, symbol = analysis_of(program), Symbol.of(declaration)
+    graph, table = analysis.dependencies, analysis.symbols
     if graph.cycle(symbol) and any(map(_may_run_for_ever, table.versions(symbol))):
         yield "under `decreases *`"
     yield from cycles_through_refinement(program, declaration)
@@ -25,9 +26,10 @@ def unchecked_cycles(program: Program, declaration: Declaration) -> Iterator[str
 
 def cycles_through_traits(program: Program, declaration: Declaration) -> Iterator[str]:
     """Yield a phrase for each trait member through which a call leaves its module and returns."""
-    graph, table, symbol = dependencies(program), symbols(program), Symbol.of(declaration)
+    analysis, symbol = analysis_of(program), Symbol.of(declaration)
+    graph, table = analysis.dependencies, analysis.symbols
     # An override's edge to the member that it implements is no call.
-    called = (s for s in graph.edges(symbol, Edge.PROOF) if _is_named_by(program, symbol, s))
+    called = (s for s in graph.edges(symbol, Edge.PROOF) if _is_named_by(analysis, symbol, s))
     for member in graph.closure(called, Edge.PROOF):
         elsewhere = [other for other in table.overrides(member) if other.module != member.module]
         if symbol in graph.closure(elsewhere, Edge.PROOF):
@@ -39,7 +41,7 @@ def cycles_through_refinement(program: Program, declaration: Declaration) -> Ite
 
     Dafny checked that body where the call was not yet recursive, and does not check it again.
     """
-    table, graph = symbols(program), dependencies(program)
+    table, graph = analysis_of(program).symbols, analysis_of(program).dependencies
     if declaration.body is None or not table.inherited(declaration):
         return
     symbol = Symbol.of(declaration)
@@ -52,9 +54,9 @@ def cycles_through_refinement(program: Program, declaration: Declaration) -> Ite
             yield f"through the inherited {member.declaration.qualified_name}"
 
 
-def _is_named_by(program: Program, user: Symbol, used: Symbol) -> bool:
-    uses = names(program).uses(user.declaration, user)
-    return used not in symbols(program).overridden(user) or any(s == used for _, s in uses)
+def _is_named_by(analysis: Analysis, user: Symbol, used: Symbol) -> bool:
+    uses = analysis.names.uses(user.declaration, user)
+    return used not in analysis.symbols.overridden(user) or any(s == used for _, s in uses)
 
 
 def _may_run_for_ever(declaration: Declaration) -> bool:

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_of, may_be_empty
 from lemmabot.analysis.contracts import has_receiver
-from lemmabot.analysis.dependencies import Edge, dependencies
-from lemmabot.analysis.names import names
-from lemmabot.analysis.symbols import Symbol, module_of, symbols
+from lemmabot.analysis.dependencies import Edge
+from lemmabot.analysis.program import analysis_of
+from lemmabot.analysis.symbols import Symbol, module_of
 from lemmabot.analysis.unfinished import is_axiom, is_deliberately_bodiless, is_left_to_classes
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import ONLY_MARKS
@@ -31,7 +31,7 @@ class Reliance:
 
 
 def reliance(program: Program, starts: Sequence[Declaration], inclusive: bool = False) -> Reliance:
-    graph, table = dependencies(program), symbols(program)
+    graph, table = analysis_of(program).dependencies, analysis_of(program).symbols
     own = [Symbol.of(start) for start in starts]
     first = own if inclusive else [s for start in own for s in graph.edges(start, Edge.PROOF)]
     reached = {symbol: table.versions(symbol) for symbol in graph.closure(first, Edge.PROOF)}
@@ -58,11 +58,12 @@ def trusted_promises(
     program: Program, start: Declaration
 ) -> tuple[list[Declaration], list[Declaration]]:
     """Return the unproved promises that a proof names itself, and those that it reaches further."""
-    graph, table, own = dependencies(program), symbols(program), Symbol.of(start)
+    analysis, own = analysis_of(program), Symbol.of(start)
+    graph, table = analysis.dependencies, analysis.symbols
     named = graph.edges(own, Edge.PROOF)
     reached = [s for s in graph.closure(named, Edge.PROOF) if s != own]
     # An override is proved against its trait's member, and not from it.
-    implemented = set(table.overridden(own)) - {s for _, s in names(program).uses(start, own)}
+    implemented = set(table.overridden(own)) - {s for _, s in analysis.names.uses(start, own)}
     trusted = [
         symbol
         for symbol in reached
@@ -92,7 +93,8 @@ def trust_through_type(program: Program, declaration: Declaration) -> str:
     is_constant = declaration.kind is DeclarationKind.CONST and ":=" not in words
     if not (is_constant or declaration.results) or declaration.body:
         return ""
-    graph, table, owner = dependencies(program), symbols(program), declaration.parent
+    analysis, owner = analysis_of(program), declaration.parent
+    graph, table = analysis.dependencies, analysis.symbols
     written = {t.text for result in declaration.results for t in scan(result.type)[0]}
     named = graph.edges(Symbol.of(declaration), Edge.CONTRACT)
     starts = [s for s in named if s.declaration.name in (words if is_constant else written)]

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from lemmabot.analysis.dependencies import reach
-from lemmabot.analysis.names import inherited
+from lemmabot.analysis.program import analysis_of
 from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -74,7 +73,7 @@ def inherits_body(program: Program, declaration: Declaration) -> bool:
     """Return whether a refining member has no code of its own, and Dafny verifies its parent's."""
     if declaration.body_tokens or not may_refine(declaration):
         return False
-    return any(parent.body is not None for parent in inherited(program, declaration))
+    return any(parent.body is not None for parent in analysis_of(program).inherited(declaration))
 
 
 def may_refine(declaration: Declaration) -> bool:
@@ -137,10 +136,10 @@ def _has_marker(comment: str, marker: str) -> bool:
 
 def _is_specification(program: Program, function: Declaration) -> bool:
     """Without a postcondition, or under another contract, a body would decide what is promised."""
-    if not any(own.ensures for own in (function, *inherited(program, function))):
+    if not any(own.ensures for own in (function, *analysis_of(program).inherited(function))):
         return True
     return any(
-        function in reach(program, other)
+        function in analysis_of(program).reach(other)
         for other in program.declarations
         if other.kind.is_callable and other.clauses and other != function
     )

@@ -6,32 +6,29 @@ hashes: they name a target of synthesis, and compare two failing proofs whose qu
 
 from contextlib import suppress
 from functools import cache
-from weakref import WeakKeyDictionary
 
-from lemmabot.analysis.dependencies import Edge, dependencies, private_text
+from lemmabot.analysis.dependencies import Dependencies, Edge, private_text
 from lemmabot.analysis.digests import Digests
-from lemmabot.analysis.fingerprints import ComparableContract
-from lemmabot.analysis.names import names
+from lemmabot.analysis.names import Names
 from lemmabot.analysis.renaming import UNRENAMED
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.cache import content_key
-from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.source.lexer import spelling
 from lemmabot.dafny.syntax.parser import ParseError, parse_export
 
 
-class _VisibleText:
-    def __init__(self, program: Program) -> None:
-        self._names, self._graph = names(program), dependencies(program)
-        self._table = self._names.table
+class VisibleText:
+    def __init__(self, found: Names, graph: Dependencies) -> None:
+        self._names, self._table, self._graph = found, found.table, graph
         self._interfaces = Digests[Symbol](
             lambda symbol: self._graph.edges(symbol, Edge.INTERFACE), self._interface
         )
         self._cycle = cache(self._names_in)
 
     def seen_by_proof(self, symbol: Symbol) -> object:
+        """Return all the text that a proof can see, as a value that can be hashed."""
         is_module = symbol.declaration.kind is DeclarationKind.MODULE
         module = symbol.qualified_name if is_module else symbol.module
         users = self._table.contents(module) if is_module else [symbol]
@@ -45,7 +42,8 @@ class _VisibleText:
             sorted(spelling(statement.tokens) for statement in self._table.imports(module)),
         )
 
-    def statement(self, declaration: Declaration) -> str:
+    def statement_key(self, declaration: Declaration) -> str:
+        """Hash all that a proof of it has to meet and may assume, whatever its body is."""
         symbol = Symbol.of(declaration)
         versions = self._table.versions(symbol)
         stated_in = (s for s in self._graph.edges(symbol, Edge.CONTRACT) if s != symbol)
@@ -93,23 +91,3 @@ class _VisibleText:
             lists = (found.provides & wanted, found.reveals & wanted, found.extends)
             return export.name, *map(sorted, lists)
         return spelling(export.tokens)
-
-
-_texts: WeakKeyDictionary[Program, _VisibleText] = WeakKeyDictionary()
-
-
-def _visible_text(program: Program) -> _VisibleText:
-    if program not in _texts:
-        _texts[program] = _VisibleText(program)
-    return _texts[program]
-
-
-def statement_key(program: Program, declaration: Declaration) -> str:
-    """Hash all that a proof of it has to meet and may assume, whatever its body is."""
-    return _visible_text(program).statement(declaration)
-
-
-def proof_text_key(subject: ComparableContract) -> str:
-    """Hash a declaration with its proof, all that the proof can see, and Dafny's options."""
-    seen = _visible_text(subject.program).seen_by_proof(subject.symbol)
-    return content_key(subject.program.settings, subject.prints.text(subject.symbol), seen)

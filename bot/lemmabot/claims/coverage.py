@@ -5,7 +5,7 @@ Both are notes. Neither is repeated for what the base already had.
 
 from collections.abc import Iterator, Sequence
 
-from lemmabot.analysis.names import inherited, mentions
+from lemmabot.analysis.program import analysis_of
 from lemmabot.claims.requirements.inventory import Inventory
 from lemmabot.claims.requirements.sources import Sources
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -76,7 +76,7 @@ def _is_helper(lemma: Declaration, sources: Sources) -> bool:
         for caller in sources.callables([path]):
             if caller == lemma or lemma.name not in caller.text:
                 continue
-            if lemma in mentions(sources.program(path), caller):
+            if lemma in analysis_of(sources.program(path)).mentions(caller):
                 return True
     return False
 
@@ -85,7 +85,7 @@ def _shares_a_claim(lemma: Declaration, claimed: set[Declaration], sources: Sour
     """A lemma and its refinement have one contract, so a claim on either covers both."""
 
     def refines(first: Declaration, second: Declaration) -> bool:
-        return second in inherited(sources.program(first.file), first)
+        return second in analysis_of(sources.program(first.file)).inherited(first)
 
     namesakes = (other for other in claimed if other.name == lemma.name)
     return any(refines(lemma, other) or refines(other, lemma) for other in namesakes)

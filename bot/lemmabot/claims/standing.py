@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from lemmabot.analysis.assumptions import escapes_of
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.names import inherited
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.trust import always_assumed, reliance
 from lemmabot.analysis.unfinished import is_axiom, is_deliberately_bodiless
 from lemmabot.claims.requirements.sources import Sources
@@ -56,7 +56,7 @@ async def supports_of(
     if (await verifier.toolchain(program)).is_legacy:
         starts += (d for d in always_assumed(program) if d.ensures)
     reached = reliance(program, starts, inclusive=True).declarations
-    refined = {base for d in reached if d.body for base in inherited(program, d)}
+    refined = {base for d in reached if d.body for base in analysis_of(program).inherited(d)}
     supports = [d for d in reached if d.body or not (d in refined or _promises_nothing(d))]
     trusted = [d for d in supports if _is_trusted_by_design(d) or sources.is_excluded(d.file)]
     return trusted, [d for d in supports if d not in trusted and d != subject]

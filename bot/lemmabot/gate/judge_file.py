@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 
-from lemmabot.analysis.dependencies import reach
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.trust import reliance
 from lemmabot.analysis.unfinished import gap_of
 from lemmabot.dafny.project.program import Program
@@ -92,7 +92,7 @@ def _also_answered(
     if not any(declaration.kind.is_function for declaration in answered):
         return answered
     callables = (other for other in program.declarations if other.kind.is_callable)
-    specification = {found for other in callables for found in reach(program, other)}
+    specification = {found for other in callables for found in analysis_of(program).reach(other)}
     return [
         declaration
         for declaration in answered

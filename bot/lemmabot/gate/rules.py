@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_of, quoted
-from lemmabot.analysis.names import names
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -164,7 +164,7 @@ def _user_of(program: Program, name: str) -> Declaration | None:
     for declaration in program.declarations:
         may_use = name in declaration.source.text and name in declaration.text
         if may_use:
-            found = names(program).resolution(declaration, Symbol.of(declaration))
+            found = analysis_of(program).names.resolution(declaration, Symbol.of(declaration))
             local = found.locals if declaration.kind.is_callable else {}
             if any(t.text == name and t.start not in local for t in declaration.own_tokens):
                 return declaration

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 
 from lemmabot.analysis.assumptions import may_be_empty
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.names import resolve
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import add_after, edited, sibling_name, spell_parameters
@@ -135,7 +134,7 @@ def is_unreachable_override(contract: Contract) -> bool:
     traits = [
         trait
         for base in (own.parent.bases if own.parent and own.parent.kind.is_type else ())
-        for trait in resolve(contract.program, base, own)
+        for trait in contract.analysis.resolve(base, own)
     ]
     members = (contract.program.get(f"{trait.qualified_name}.{own.name}") for trait in traits)
     return any(member and member.requires for member in members)

@@ -11,9 +11,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_in, escapes_of
-from lemmabot.analysis.dependencies import dependencies
+from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.earlier_code import called_code, code_before, without_message
-from lemmabot.analysis.fingerprints import ComparableContract
 from lemmabot.analysis.history import History
 from lemmabot.analysis.termination import cycles_through_refinement, cycles_through_traits
 from lemmabot.analysis.trust import trust_through_type
@@ -187,7 +186,7 @@ class _Fingerprint:
         is_statement = escape.kind in (EscapeKind.ASSUME, EscapeKind.EXPECT) and not is_total
         pieces = code_before(subject.program, owner, escape.span) if is_statement else []
         spans = [escape.span, *(Span(t.start, t.end) for piece in pieces for t in piece)]
-        graph = dependencies(subject.program)
+        graph = subject.analysis.dependencies
         named = {s for span in spans for s in graph.named_in(symbol, span)}
         # An `expect` that has turned false stops the program, so it hides less than an `assume`.
         is_assumed = escape.kind is EscapeKind.ASSUME

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 from lemmabot.analysis.canonical import REFERENCE
 from lemmabot.analysis.fingerprints import NormalizedContract
-from lemmabot.analysis.names import names
-from lemmabot.analysis.symbols import Symbol, symbols
+from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.proofs.changed_definitions import Difference
 from lemmabot.proofs.implication import Relations
@@ -86,8 +85,8 @@ def _ties(
     for each in group.lost(relations):
         old = each.old
         yield from (each, old.declaration)
-        yield from (s.declaration for s in symbols(old.program).overridden(old.symbol))
-        named = names(old.program).resolution(old.declaration, old.symbol).referents.values()
+        yield from (s.declaration for s in old.analysis.symbols.overridden(old.symbol))
+        named = old.analysis.names.resolution(old.declaration, old.symbol).referents.values()
         yield from weakened.intersection(found.only.declaration for found in named if found.only)
         for edit in each.redefined:
             if edit.declaration not in innocent or each.is_reshaped(edit):

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from lemmabot.analysis.dependencies import dependencies
-from lemmabot.analysis.fingerprints import ComparableContract
+from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.history import History
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.decision import Decision
@@ -128,7 +127,7 @@ def _loss(
     if shown and shown.is_proof:
         where = f" In `{first.new.symbol.qualified_name}`:" if lost[1:] else ""
         return f"The old guarantee{whose} no longer follows.{where}{example}"
-    obstacle, graph = relation.obstacle, dependencies(first.old.program)
+    obstacle, graph = relation.obstacle, first.old.analysis.dependencies
     recursive = [s for s in first.redefined if s.declaration.kind.is_function and graph.cycle(s)]
     if relation.old_follows is Decision.NO and recursive and not shown:
         obstacle = f"no proof by induction was found for {_names(recursive)}"

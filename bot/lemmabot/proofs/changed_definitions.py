@@ -1,18 +1,19 @@
 """Work out which definitions under a contract were edited, and how each must be treated."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
 from lemmabot.analysis.canonical import REFERENCE
-from lemmabot.analysis.dependencies import Edge, dependencies
-from lemmabot.analysis.fingerprints import ComparableContract, Fingerprints, NormalizedContract
+from lemmabot.analysis.contracts import ComparableContract
+from lemmabot.analysis.dependencies import Edge
+from lemmabot.analysis.fingerprints import Fingerprints, NormalizedContract
 from lemmabot.analysis.hidden_clauses import hidden_invariant
 from lemmabot.analysis.history import History
-from lemmabot.analysis.names import names
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.projection import Projection
-from lemmabot.analysis.symbols import Symbol, symbols
+from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -69,7 +70,7 @@ class Difference:
             self.new.symbol.is_inherited
             and self.new.declaration.parent == self.new.declaration.module
         ):
-            contents = symbols(self.new.program).contents(self.new.symbol.module)
+            contents = self.new.analysis.symbols.contents(self.new.symbol.module)
             own = [s for s in contents if not s.is_inherited and s[0].parent == s[0].module]
         return next((each.declaration for each in own), self.new.declaration)
 
@@ -136,7 +137,7 @@ class Difference:
 
     def is_abbreviation(self, old: Symbol) -> bool:
         """Return whether it is a synonym or a named literal, which is compared written out."""
-        return self.projection.abbreviated(names(self.old.program), old) is not None
+        return self.projection.abbreviated(self.old.analysis.names, old) is not None
 
     def is_reshaped(self, old: Symbol) -> bool:
         """Return whether its users have to spell their use of it differently."""
@@ -159,9 +160,9 @@ class Difference:
     @cached_property
     def guarded(self) -> list[Symbol]:
         """The grown types of results, where Dafny has to show that no new case is returned."""
-        types = names(self.new.program).types
+        types = self.new.analysis.types
         results = [types.base(types.read(r.type, self.new.symbol)) for r in self.new.syntax.results]
-        graph = dependencies(self.new.program)
+        graph = self.new.analysis.dependencies
         parts = (part.symbol for r in results for a in r.arguments for part in a.parts())
         fields = (s for r in results if r.symbol for s in graph.edges(r.symbol, Edge.VALUE))
         nested = graph.closure([*filter(None, parts), *fields], Edge.VALUE)
@@ -198,7 +199,7 @@ class Difference:
     def copied(self) -> list[Symbol]:
         """The base's definitions that the old contract needs its own copies of."""
         among = [s for s in self.old.beneath.values() if s not in self._code or s in self.redefined]
-        table = symbols(self.old.program)
+        table = self.old.analysis.symbols
         overridden = (s for each in self.redefined for s in table.overridden(each) if self.old.heir)
         resting = resting_on(self.old.program, [*self.redefined, *overridden], among)
         spelled = {symbol.declaration.name for symbol in resting}
@@ -226,7 +227,8 @@ class Difference:
         now = self.history.later.get(old.declaration) or program.get(old.declaration.qualified_name)
         if now is None or program.files.get(now.file) != now.source:
             return None
-        found = symbols(program).seen_from(old.module, now) if old.is_inherited else Symbol.of(now)
+        table = self.new.analysis.symbols
+        found = table.seen_from(old.module, now) if old.is_inherited else Symbol.of(now)
         return found if self.new.prints.label(found) == label else None
 
     @cached_property
@@ -236,7 +238,7 @@ class Difference:
     @cached_property
     def _at_stake(self) -> list[Symbol]:
         """What is beneath the old contract. With no postcondition, only the part that binds."""
-        old, graph = self.old, dependencies(self.old.program)
+        old, graph = self.old, self.old.analysis.dependencies
         if old.heir and old.overrides and old.form == self.new.form:  # the trait sees to the rest
             return graph.closure(old.overrides, Edge.VALUE)
         if old.form.ensures or SIGNATURE in self._types_at_stake:
@@ -245,7 +247,7 @@ class Difference:
         roots += filter(None, [hidden_invariant(old.program, old.symbol)])
         for version in old.lineage:
             spans = [clause.span for clause in version.clauses if clause.keyword != "decreases"]
-            uses = names(old.program).uses(version, old.symbol)
+            uses = old.analysis.names.uses(version, old.symbol)
             roots += (s for at, s in uses if any(span.covers(at) for span in spans))
         bound = set(graph.closure(roots, Edge.VALUE))
         return [symbol for symbol in old.beneath.values() if symbol in bound]
@@ -304,7 +306,7 @@ class Difference:
     @cached_property
     def _specification(self) -> set[Symbol]:
         """What states the lemma: predicates, types and constants outside code, and all beneath."""
-        graph, subject = dependencies(self.old.program), self.old.symbol
+        graph, subject = self.old.analysis.dependencies, self.old.symbol
         outside = list(graph.edges(subject, Edge.CONTRACT))
         seen = set(outside)
         for symbol in outside:
@@ -347,9 +349,7 @@ class Difference:
 def resting_on(program: Program, roots: Iterable[Symbol], among: Iterable[Symbol]) -> list[Symbol]:
     """Return the roots, and those of the others that are defined in terms of them."""
     found = list(roots)
-    users: Mapping[Symbol, list[Symbol]] = dependencies(program).users(
-        among if found else (), Edge.VALUE
-    )
+    users = analysis_of(program).dependencies.users(among if found else (), Edge.VALUE)
     seen = set(found)
     for symbol in found:
         found += (fresh := [user for user in users.get(symbol, ()) if user not in seen])

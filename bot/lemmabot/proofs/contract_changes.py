@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Container, Iterable, Iterator, Mapping, S
 from dataclasses import replace
 
 from lemmabot.analysis.assumptions import escapes_of
-from lemmabot.analysis.fingerprints import ComparableContract
+from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.history import History, has_same_tokens
 from lemmabot.analysis.projection import Projection
 from lemmabot.dafny.project.program import Program

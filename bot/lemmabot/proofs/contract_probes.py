@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from lemmabot.analysis.fingerprints import ComparableContract
+from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.hidden_clauses import has_auto_requires
 from lemmabot.dafny.project.scratch import type_arguments
 from lemmabot.dafny.syntax.printer import show

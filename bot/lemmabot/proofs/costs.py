@@ -8,7 +8,6 @@ from dataclasses import replace
 from math import ceil
 
 from lemmabot.analysis.history import History
-from lemmabot.analysis.visible_text import proof_text_key
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import ProofOutcome, Row, Run
 from lemmabot.dafny.run.verifier import Verifier
@@ -43,7 +42,7 @@ def _changed(history: History, declarations: Collection[Declaration]) -> list[De
         d
         for d in declarations
         if d not in history.earlier
-        or proof_text_key(history.earlier[d]) != proof_text_key(history.subjects[d])
+        or history.earlier[d].proof_text_key != history.subjects[d].proof_text_key
     ]
 
 

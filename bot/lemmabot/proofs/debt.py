@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from lemmabot.analysis.history import History
-from lemmabot.analysis.visible_text import proof_text_key
 from lemmabot.dafny.run.result import Run
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.findings import Finding, Kind, Location, Weight, stable_id
@@ -42,7 +41,7 @@ def judge_proof(
         return findings
     then, now = _queries(base.run, old_name), _queries(run, name)
     if not (then and now):
-        then, now = (proof_text_key(before),), (proof_text_key(history.subjects[declaration]),)
+        then, now = (before.proof_text_key,), (history.subjects[declaration].proof_text_key,)
     if then == now:
         return [replace(finding, new=False) for finding in findings]
     return [_still_failing(findings, now)]

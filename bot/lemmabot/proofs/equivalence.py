@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from lemmabot.analysis.dependencies import Edge, dependencies
+from lemmabot.analysis.dependencies import Edge
 from lemmabot.analysis.hidden_clauses import hidden_invariant
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.analysis.types import syntax_of
@@ -54,7 +54,7 @@ class _Edit:
 
     @cached_property
     def beneath(self) -> list[Symbol]:
-        return dependencies(self.difference.old.program).closure([self.old], Edge.VALUE)
+        return self.difference.old.analysis.dependencies.closure([self.old], Edge.VALUE)
 
     @cached_property
     def others(self) -> set[Symbol]:
@@ -76,7 +76,7 @@ class _Edit:
 
     @property
     def is_recursive(self) -> bool:
-        return bool(dependencies(self.difference.old.program).cycle(self.old))
+        return bool(self.difference.old.analysis.dependencies.cycle(self.old))
 
     @cached_property
     def ways(self) -> dict[str, set[Symbol]]:

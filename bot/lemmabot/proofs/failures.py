@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from lemmabot.analysis.assumptions import escapes_of
-from lemmabot.analysis.fingerprints import fingerprints
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.options import refuses_warnings
 from lemmabot.dafny.project.program import Program
@@ -153,8 +153,8 @@ def _declaration_at(program: Program, place: Note) -> Declaration | None:
 
 
 def _anchor(program: Program, place: Note) -> str:
-    around, clause = clause_at(program, place)
-    return fingerprints(program).text(Symbol.of(around), clause) if around else one_line(clause)
+    (around, clause), prints = clause_at(program, place), analysis_of(program).fingerprints()
+    return prints.text(Symbol.of(around), clause) if around else one_line(clause)
 
 
 def clause_at(program: Program, place: Note) -> tuple[Declaration | None, Sequence[Token]]:

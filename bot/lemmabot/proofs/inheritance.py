@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from lemmabot.analysis.fingerprints import ComparableContract
+from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.history import History
-from lemmabot.analysis.symbols import symbols
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 
 
@@ -58,7 +57,7 @@ def is_guarantee(contract: ComparableContract) -> bool:
 
 def _members(heir: ComparableContract) -> dict[str, ComparableContract]:
     """Return its callables, inherited or not, by the names that they had within it in the base."""
-    table, owner = symbols(heir.program), heir.symbol if heir.declaration.kind.is_type else None
+    table, owner = heir.analysis.symbols, heir.symbol if heir.declaration.kind.is_type else None
     if owner:
         types = (owner, *table.traits_of(owner))
         names = dict.fromkeys(m.declaration.name for each in types for m in table.members(each))
@@ -82,7 +81,7 @@ def _members(heir: ComparableContract) -> dict[str, ComparableContract]:
 
 def _is_inherited(member: ComparableContract) -> bool:
     if member.heir:
-        return symbols(member.program).owner(member.symbol) != member.heir
+        return member.analysis.symbols.owner(member.symbol) != member.heir
     return member.symbol.is_inherited
 
 
@@ -90,7 +89,7 @@ def _is_news(old: ComparableContract, new: ComparableContract, history: History)
     """Return False for what is compared where it is written, or checked by Dafny as an override."""
     was = history.earlier.get(new.declaration)
     if not _is_inherited(new):
-        is_override = new.heir and symbols(new.program).overridden(new.symbol)
+        is_override = new.heir and new.analysis.symbols.overridden(new.symbol)
         return not is_override and not (was and was.symbol == old.symbol)
     if not _is_inherited(old):
         return True

@@ -8,10 +8,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 
-from lemmabot.analysis.dependencies import Edge, dependencies
-from lemmabot.analysis.fingerprints import ComparableContract
+from lemmabot.analysis.contracts import ComparableContract
+from lemmabot.analysis.dependencies import Edge
 from lemmabot.analysis.lookup import Referent
-from lemmabot.analysis.names import names
 from lemmabot.analysis.projection import Projection
 from lemmabot.analysis.resolver import Resolver, Scope, name_offset
 from lemmabot.analysis.symbols import Symbol
@@ -30,7 +29,7 @@ class _Text(Resolver):
     """One declaration, with the types of its terms and bound variables."""
 
     def __init__(self, contract: ComparableContract, place: Symbol, version: int = -1) -> None:
-        found = names(contract.program)
+        found = contract.analysis.names
         super().__init__(found.lookup, place)
         self.types: dict[int, ValueType] = {}
         self.syntax = syntax_of(found.table.versions(place)[version])
@@ -64,7 +63,7 @@ class Loopholes:
         self.elsewhere: set[Symbol] = set()
         """Types that a quantifier ranges over, or whose values are said to differ."""
         self._shape, self._produced = projection.shape, produced
-        self._graph, self._types = dependencies(contract.program), names(contract.program).types
+        self._graph, self._types = contract.analysis.dependencies, contract.analysis.types
         self._text = cache(lambda symbol: _Text(contract, symbol))
         self._seen: set[object] = set()
         self._ruled_out: dict[Symbol, dict[str, bool]] = defaultdict(dict)

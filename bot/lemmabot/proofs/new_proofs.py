@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from lemmabot.analysis.assumptions import EscapeKind, escapes_of
-from lemmabot.analysis.fingerprints import ComparableContract
+from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.history import History
 from lemmabot.analysis.trust import reliance
 from lemmabot.analysis.unfinished import gap_of

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from lemmabot.analysis.dependencies import Edge, dependencies
+from lemmabot.analysis.dependencies import Edge
 from lemmabot.analysis.history import History
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.findings import Finding, Weight
@@ -30,7 +30,7 @@ class Users:
     def _direct(self) -> dict[Declaration, list[Declaration]]:
         users: dict[Declaration, list[Declaration]] = defaultdict(list)
         for declaration, subject in self._history.subjects.items():
-            used = dependencies(subject.program).edges(subject.symbol, Edge.PROOF)
+            used = subject.analysis.dependencies.edges(subject.symbol, Edge.PROOF)
             around = filter(None, (declaration.parent, *subject.lineage[:-1]))
             for each in dict.fromkeys((*(symbol.declaration for symbol in used), *around)):
                 users[each].append(declaration)

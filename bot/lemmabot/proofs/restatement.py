@@ -8,11 +8,11 @@ and nothing is asked.
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.dependencies import private_text
-from lemmabot.analysis.fingerprints import ComparableContract
 from lemmabot.analysis.hidden_clauses import has_auto_requires
-from lemmabot.analysis.names import names
-from lemmabot.analysis.symbols import Symbol, symbols
+from lemmabot.analysis.program import analysis_of
+from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.scratch import Edit, add_after, type_arguments
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
@@ -112,12 +112,12 @@ def new_call(
 def old_cases_only(difference: Difference, old: Symbol, *, results: bool = False) -> list[str]:
     """Return conditions that keep the inputs, or the results, to the base's constructors."""
     contract, found = ComparableContract.of(difference.old.program, old), list[str]()
-    types, syntax = names(contract.program).types, contract.syntax
+    types, syntax = contract.analysis.types, contract.syntax
     values = [
         (f.name, types.read(f.type, old))
         for f in (syntax.results if results else syntax.parameters)
     ]
-    owner = symbols(contract.program).owner(old)
+    owner = contract.analysis.symbols.owner(old)
     if owner and not results and "static" not in old.declaration.modifiers:
         values.append(("this", types.itself(owner)))
     for name, written in values:
@@ -175,8 +175,8 @@ def _place_for(old: Symbol, difference: Difference) -> Declaration | None:
 def reads_the_same(difference: Difference, text: Declaration, then: Symbol, now: Symbol) -> bool:
     """Return whether each name in an old text, read at `now`, means what it meant at `then`."""
     old, new = difference.old, difference.new
-    before = names(old.program).resolution(text, then)
-    after = names(new.program).resolution(text, now)
+    before = old.analysis.names.resolution(text, then)
+    after = new.analysis.names.resolution(text, now)
     body = text.body if then == old.symbol and text.kind.is_callable else private_text(text)
     for offset, meant in before.referents.items():
         if (body and body.covers(offset)) or not meant.symbols or meant.symbols == (then,):
@@ -199,7 +199,10 @@ def _moved(difference: Difference, parameter: str, old: Symbol, new: Symbol) -> 
     """Return whether a named argument would go to another parameter."""
     sides = ((difference.old.program, old), (difference.new.program, new))
     before, after = (
-        [formal.name == parameter for formal in symbols(program).versions(symbol)[0].parameters]
+        [
+            formal.name == parameter
+            for formal in analysis_of(program).symbols.versions(symbol)[0].parameters
+        ]
         for program, symbol in sides
     )
     return before != after

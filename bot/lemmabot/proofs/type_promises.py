@@ -7,9 +7,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from lemmabot.analysis.contracts import has_receiver
-from lemmabot.analysis.fingerprints import ComparableContract
-from lemmabot.analysis.names import names
+from lemmabot.analysis.contracts import ComparableContract, has_receiver
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.analysis.types import Types, ValueType, instantiate
 from lemmabot.dafny.syntax.signatures import Formal
@@ -27,7 +25,7 @@ class _Typed:
 
     @property
     def types(self) -> Types:
-        return names(self.side.program).types
+        return self.side.analysis.types
 
     @property
     def base(self) -> ValueType:
@@ -143,10 +141,10 @@ def _at_stake(
 
 
 def _read(side: ComparableContract, formal: Formal) -> _Typed:
-    return _Typed(side, names(side.program).types.read(formal.type, side.symbol))
+    return _Typed(side, side.analysis.types.read(formal.type, side.symbol))
 
 
 def _receiver(side: ComparableContract) -> _Typed:
-    found = names(side.program)
+    found = side.analysis.names
     owner: Symbol = found.table.owner(side.symbol) or side.symbol
     return _Typed(side, found.types.itself(owner))

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from lemmabot.analysis.fingerprints import ComparableContract
+from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.history import History
-from lemmabot.analysis.symbols import symbols
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.unfinished import (
     UnfinishedReason,
     gap_of,
@@ -60,7 +60,7 @@ def is_abstract(declaration: Declaration) -> bool:
 
 
 def refined_modules(program: Program, module: Declaration) -> list[str]:
-    return symbols(program).lineage(module.qualified_name)[1:]
+    return analysis_of(program).symbols.lineage(module.qualified_name)[1:]
 
 
 def _gap(subject: ComparableContract, markers: Sequence[str]) -> UnfinishedReason | None:

@@ -4,8 +4,8 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Mapping
 
-from lemmabot.analysis.dependencies import Edge, dependencies
-from lemmabot.analysis.fingerprints import ComparableContract
+from lemmabot.analysis.contracts import ComparableContract
+from lemmabot.analysis.dependencies import Edge
 from lemmabot.analysis.history import History
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.spelling import has_autocontracts
@@ -50,7 +50,7 @@ def _has_new_entry(declaration: Declaration, history: History) -> bool:
 
 def _beneath_entry(subject: ComparableContract) -> list[str]:
     """Hash the definitions under a contract, but for functions that only `ensures` names."""
-    graph, own = dependencies(subject.program), subject.declaration
+    graph, own = subject.analysis.dependencies, subject.declaration
     promises = [clause.span for clause in own.ensures]
     rest = (t for t in own.header_tokens if not any(span.covers(t.start) for span in promises))
     named = {each for t in rest for each in graph.named_in(subject.symbol, Span(t.start, t.end))}

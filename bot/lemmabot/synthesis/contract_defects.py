@@ -15,7 +15,7 @@ from enum import Enum, auto
 from itertools import islice
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.analysis.names import inherited
+from lemmabot.analysis.program import analysis_of
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import (
     Edit,
@@ -70,7 +70,9 @@ async def find_defects(
     verifier: Verifier, program: Program, targets: Sequence[Declaration]
 ) -> dict[Declaration, Defect]:
     """The targets are all in the program's main file."""
-    probes = {t: [] if inherited(program, t) else list(_probes(program, t)) for t in targets}
+    probes = {
+        t: [] if analysis_of(program).inherited(t) else list(_probes(program, t)) for t in targets
+    }
     run, scratch = await _run(verifier, program, probes)
     if run.ending is RunStatus.REJECTED:
         if defects := await find_rejection(verifier, program, targets):
@@ -99,7 +101,7 @@ async def find_impossibility(
         return _unsatisfiable(target, found[target]) if found else None
     inputs = await asyncio.to_thread(list, _small_inputs(Contract(program, target)))
     suspects = [values for values, is_met in inputs if not is_met][:3]
-    if not suspects or inherited(program, target):
+    if not suspects or analysis_of(program).inherited(target):
         return None
     probes = list(_calls(target, [{}, *suspects]))
     run, scratch = await _run(verifier, program, {target: probes})

@@ -3,8 +3,7 @@
 from collections.abc import Sequence, Set
 from dataclasses import replace
 
-from lemmabot.analysis.dependencies import reach
-from lemmabot.analysis.names import inherited
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.unfinished import UnfinishedReason
 from lemmabot.dafny.run.result import ProofOutcome, RunStatus
 from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES
@@ -128,7 +127,10 @@ async def _write_skeletons(
         program,
         resource_limit=CANDIDATE_RESOURCES,
         seconds=_SKELETON_SECONDS,
-        only=[*targets, *(base for target in targets for base in inherited(program, target))],
+        only=[
+            *targets,
+            *(base for target in targets for base in analysis_of(program).inherited(target)),
+        ],
     )
     unproved = (ProofOutcome.FAILED, ProofOutcome.UNDECIDED)
     sound = [job for job in jobs if run.outcome(job.task.within(program)) in unproved]
@@ -168,7 +170,7 @@ def _verified(
         notes += [f"The repair changes or removes `{text}`." for text in gone]
 
     program = workspace.program(task)
-    reached = reach(program, task.within(program), proofs=True)
+    reached = analysis_of(program).reach(task.within(program), proofs=True)
     stands_alone = written.isdisjoint((each.file, each.qualified_name) for each in reached)
     alone = splice(task.program, task.declaration, trial.answer)
     if admission.source == trial.before.source:
@@ -214,7 +216,7 @@ def _why_not(job: TargetProgress, means: SynthesisContext) -> str:
 def _unmet(job: TargetProgress) -> tuple[str, ...]:
     """Dafny assumes a failed assertion or invariant, so after one no postcondition is proved."""
     declaration = job.task.declaration
-    contracts = (*inherited(job.task.program, declaration), declaration)
+    contracts = (*analysis_of(job.task.program).inherited(declaration), declaration)
     everything = tuple(clause.expression for own in contracts for clause in own.ensures)
     return (job.best.unmet if job.best else ()) or everything
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from lemmabot.analysis.dependencies import reach
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.unfinished import (
     UnfinishedReason,
     find_targets,
@@ -18,7 +18,6 @@ from lemmabot.analysis.unfinished import (
     is_axiom,
     is_generated,
 )
-from lemmabot.analysis.visible_text import statement_key
 from lemmabot.cache import content_key
 from lemmabot.config import Config
 from lemmabot.dafny.project.load import exclusion, load_program
@@ -62,13 +61,17 @@ class Task:
 
     @cached_property
     def relies_on(self) -> frozenset[Declaration]:
-        return frozenset(reach(self.program, self.declaration, proofs=True))
+        return frozenset(analysis_of(self.program).reach(self.declaration, proofs=True))
 
     @cached_property
     def contract_key(self) -> str:
         """Changes with the contract or any definition under it, and not with layout or moves."""
         own_body = [token.text for token in self.declaration.body_tokens] if self.is_repair else []
-        return content_key(self.name, statement_key(self.program, self.declaration), own_body)
+        return content_key(
+            self.name,
+            analysis_of(self.program).visible_text.statement_key(self.declaration),
+            own_body,
+        )
 
     def uses_a_parameter(self, body: str) -> bool:
         return not words(body).isdisjoint(each.name for each in self.declaration.parameters)

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from lemmabot.analysis.dependencies import Edge, dependencies
+from lemmabot.analysis.dependencies import Edge
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.resolver import Resolver
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
@@ -108,7 +109,7 @@ class _Index(LemmaIndex):
         super().__init__(words)
 
     def _in_sight(self) -> Iterator[Symbol]:
-        graph, paths = dependencies(self._words.program), self._words.spelling.paths
+        graph, paths = analysis_of(self._words.program).dependencies, self._words.spelling.paths
         for symbol in super()._in_sight():
             alias, *further = paths[symbol.module] or ("",)
             if alias not in self._imports:

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from lemmabot.analysis.dependencies import reach
-from lemmabot.analysis.names import inherited, mentions
+from lemmabot.analysis.program import analysis_of
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.excerpts import comment_above, excerpt
@@ -50,10 +49,10 @@ def rests_on(program: Program, target: Declaration, *, through_body: bool) -> li
     state = (DeclarationKind.FIELD, DeclarationKind.CONST)
     # A body may set any field of its class, whether the contract mentions it or not.
     fields = [d for d in program.declarations if owner and d.parent == owner and d.kind in state]
-    called = mentions(program, target) if through_body else []
-    found = [*inherited(program, target), *([owner] if owner else []), *fields, *called]
+    called = analysis_of(program).mentions(target) if through_body else []
+    found = [*analysis_of(program).inherited(target), *([owner] if owner else []), *fields, *called]
     for start in (target, *fields, *called):
-        found += reach(program, start)
+        found += analysis_of(program).reach(start)
     imports = (d for d in program.declarations if d.kind is DeclarationKind.IMPORT)
     found += [d for d in imports if d.parent == target.module]
     return [d for d in dict.fromkeys(found) if d.kind is not DeclarationKind.MODULE and d != target]

@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from weakref import WeakKeyDictionary, proxy
+from weakref import proxy
 
 from lemmabot.dafny.project.dfyconfig import beside
 from lemmabot.dafny.project.file_summary import FileSummary, summarize
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.errors import LemmabotError
+from lemmabot.memo import cached_on_argument
 from lemmabot.text import decode
 from lemmabot.tree import FileTooLarge, Tree, is_dafny
 
@@ -65,10 +66,6 @@ def included_paths(path: str, text: str) -> Iterable[str]:
     return (beside(path, found) for found in _QUOTED_DAFNY_PATH.findall(text))
 
 
-_indexes: WeakKeyDictionary[Tree, FileIndex] = WeakKeyDictionary()
-
-
+@cached_on_argument
 def file_index(tree: Tree) -> FileIndex:
-    if tree not in _indexes:
-        _indexes[tree] = FileIndex(tree)
-    return _indexes[tree]
+    return FileIndex(tree)

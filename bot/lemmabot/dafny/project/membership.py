@@ -2,7 +2,7 @@
 
 import posixpath
 from functools import cached_property
-from weakref import WeakKeyDictionary, proxy
+from weakref import proxy
 
 from lemmabot.config import matches_any
 from lemmabot.dafny.project.dfyconfig import (
@@ -12,6 +12,7 @@ from lemmabot.dafny.project.dfyconfig import (
     read_project_file,
 )
 from lemmabot.errors import LemmabotError
+from lemmabot.memo import cached_on_argument
 from lemmabot.tree import Tree, is_compiled_library
 
 
@@ -137,10 +138,6 @@ class Projects:
         return self._read[path]
 
 
-_projects: WeakKeyDictionary[Tree, Projects] = WeakKeyDictionary()
-
-
+@cached_on_argument
 def projects_of(tree: Tree) -> Projects:
-    if tree not in _projects:
-        _projects[tree] = Projects(tree)
-    return _projects[tree]
+    return Projects(tree)

@@ -1,13 +1,9 @@
 """Join the program of a file with that of a file which includes it, so that one serves both."""
 
 from collections.abc import Callable, Iterable
-from weakref import WeakKeyDictionary
 
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import DeclarationKind
-from lemmabot.dafny.source.outline import Outline
-
-_words: WeakKeyDictionary[Outline, frozenset[str]] = WeakKeyDictionary()
 
 
 def merged(
@@ -40,15 +36,9 @@ def is_unaffected_by(inner: Program, outer: Program) -> bool:
     if any(declaration.kind is not DeclarationKind.MODULE for declaration in top):
         return not added
     names = {part for d in top if d.file not in inner.files for part in d.name.split(".")}
-    return all(_words_of(found).isdisjoint(("fuel", "Fuel")) for found in added) and all(
-        _words_of(found).isdisjoint(names) for found in inner.outlines.values()
+    return all(found.words.isdisjoint(("fuel", "Fuel")) for found in added) and all(
+        found.words.isdisjoint(names) for found in inner.outlines.values()
     )
-
-
-def _words_of(found: Outline) -> frozenset[str]:
-    if found not in _words:
-        _words[found] = frozenset(token.text for token in found.tokens)
-    return _words[found]
 
 
 def _joined(members: list[Program]) -> Program:

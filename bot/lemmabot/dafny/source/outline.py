@@ -57,6 +57,11 @@ class Outline:
         return next((d for d in reversed(self.declarations) if d.span.covers(offset)), None)
 
     @cached_property
+    def words(self) -> frozenset[str]:
+        """The text of every token."""
+        return frozenset(token.text for token in self.tokens)
+
+    @cached_property
     def namesakes(self) -> Mapping[str, Sequence[Declaration]]:
         """The declarations of each qualified name, in order."""
         found: dict[str, list[Declaration]] = {}

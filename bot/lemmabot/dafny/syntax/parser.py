@@ -7,7 +7,6 @@ still be wrong for one version of Dafny, or ill-typed: Dafny has the last word.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import Span
@@ -19,6 +18,7 @@ from lemmabot.dafny.syntax.nodes import ClauseNode, Expression, Node, Type
 from lemmabot.dafny.syntax.signatures import DeclarationSyntax, ExportSyntax
 from lemmabot.dafny.syntax.statements import Block, Definition
 from lemmabot.dafny.syntax.walk import AnyNode, children
+from lemmabot.memo import cached_on_argument
 
 __all__ = [
     "ParseError",
@@ -34,10 +34,6 @@ __all__ = [
 
 Text = str | Sequence[Token]
 """Positions in the tree are offsets into the string, or else the tokens' own."""
-
-# Programs that share a file share its declarations, and so these trees.
-_signatures: WeakKeyDictionary[Declaration, DeclarationSyntax] = WeakKeyDictionary()
-_definitions: WeakKeyDictionary[Declaration, Definition] = WeakKeyDictionary()
 
 
 def parse_type(text: Text) -> Type:
@@ -59,23 +55,19 @@ def parse_clauses(text: Text) -> tuple[ClauseNode, ...]:
     return tuple(map(_shallow, _read_all(text, lambda grammar: grammar.clauses(CLAUSE_KEYWORDS))))
 
 
+@cached_on_argument
 def parse_definition(declaration: Declaration) -> Definition:
     """A callable's clauses and body, read as one text, so the grammar says where they meet."""
-    if (found := _definitions.get(declaration)) is None:
-        tokens = declaration.tokens_in(Span(_end_of_signature(declaration), declaration.span.end))
-        is_function = declaration.kind.is_function
-        found = _shallow(_read_all(tokens, lambda grammar: grammar.definition(is_function)))
-        _definitions[declaration] = found
-    return found
+    tokens = declaration.tokens_in(Span(_end_of_signature(declaration), declaration.span.end))
+    is_function = declaration.kind.is_function
+    return _shallow(_read_all(tokens, lambda grammar: grammar.definition(is_function)))
 
 
+@cached_on_argument
 def parse_signature(declaration: Declaration) -> DeclarationSyntax:
     """A declaration without the clauses and body of a callable, which are dearer to read."""
-    if (found := _signatures.get(declaration)) is None:
-        tokens = declaration.tokens_in(Span(declaration.span.start, _end_of_signature(declaration)))
-        found = _shallow(_read_all(tokens, lambda grammar: grammar.signature(declaration)))
-        _signatures[declaration] = found
-    return found
+    tokens = declaration.tokens_in(Span(declaration.span.start, _end_of_signature(declaration)))
+    return _shallow(_read_all(tokens, lambda grammar: grammar.signature(declaration)))
 
 
 def parse_declaration(declaration: Declaration) -> DeclarationSyntax:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 
-from lemmabot.analysis.names import names
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.analysis.types import INT, Instantiation, ValueType, instantiate
 from lemmabot.dafny.project.program import Program
@@ -34,7 +34,7 @@ class Routine:
 class Definitions:
     def __init__(self, program: Program) -> None:
         self.program = program
-        self._names = names(program)
+        self._names = analysis_of(program).names
         self.types = self._names.types
         self.lookup = cache(self._lookup)
         self.routine = cache(self._routine)

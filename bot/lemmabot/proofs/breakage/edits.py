@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from difflib import unified_diff
 
-from lemmabot.analysis.dependencies import Edge, dependencies, private_text
+from lemmabot.analysis.dependencies import Edge, private_text
 from lemmabot.analysis.history import History
-from lemmabot.analysis.symbols import Symbol, symbols
+from lemmabot.analysis.program import analysis_of
+from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import Edit
 from lemmabot.dafny.source.declarations import Declaration
@@ -76,7 +77,7 @@ def edits_named_on(line: str, failing: Declaration, history: History) -> list[Ed
     before = history.earlier[failing]
     words = set(line.replace("(", " ").replace(".", " ").replace(",", " ").split())
     removed = {each.declaration for each in history.removed}
-    used = dependencies(before.program).edges(before.symbol, Edge.PROOF)
+    used = before.analysis.dependencies.edges(before.symbol, Edge.PROOF)
     found = (
         EditedDeclaration(old, history.later.get(old))
         for old in (symbol.declaration for symbol in used)
@@ -87,6 +88,6 @@ def edits_named_on(line: str, failing: Declaration, history: History) -> list[Ed
 
 
 def _seen_by(program: Program, declaration: Declaration) -> list[Declaration]:
-    graph, symbol = dependencies(program), Symbol.of(declaration)
+    graph, symbol = analysis_of(program).dependencies, Symbol.of(declaration)
     reached = graph.closure(graph.edges(symbol, Edge.PROOF), Edge.INTERFACE)
-    return [d for each in (symbol, *reached) for d in symbols(program).versions(each)]
+    return [d for each in (symbol, *reached) for d in analysis_of(program).symbols.versions(each)]

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from lemmabot.analysis.assumptions import escapes_of
-from lemmabot.analysis.dependencies import Edge, dependencies
-from lemmabot.analysis.names import names
+from lemmabot.analysis.dependencies import Edge
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
@@ -76,10 +76,10 @@ def _transplanted(
     if (moved := program.get(words.target.qualified_name)) is None:
         return
     place = Symbol.of(moved)
-    found = names(program).resolution(moved, place)
+    found = analysis_of(program).names.resolution(moved, place)
     text = moved.source.text
     is_stray = any(each.is_guess and text[at - 1] != "." for at, each in found.referents.items())
-    called = (s for s in dependencies(program).edges(place, Edge.CALL) if s != place)
+    called = (s for s in analysis_of(program).dependencies.edges(place, Edge.CALL) if s != place)
     earlier = filter(None, (words.program.get(each.qualified_name) for each in called))
     if found.is_readable and not is_stray and all(index.is_usable(Symbol.of(d)) for d in earlier):
         yield proof_lines(moved, is_given=False)

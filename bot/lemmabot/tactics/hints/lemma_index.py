@@ -5,7 +5,8 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from lemmabot.analysis.dependencies import Edge, dependencies
+from lemmabot.analysis.dependencies import Edge
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.analysis.types import ValueType
 from lemmabot.analysis.unfinished import UnfinishedReason, gap_of
@@ -81,7 +82,7 @@ class LemmaIndex:
             return False
         if symbol.module != self._words.place.module:
             return True
-        return self._words.place not in dependencies(self._words.program).closure(
+        return self._words.place not in analysis_of(self._words.program).dependencies.closure(
             [symbol], Edge.CALL
         )
 

@@ -7,9 +7,8 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from lemmabot.analysis.contracts import has_receiver
-from lemmabot.analysis.dependencies import dependencies
 from lemmabot.analysis.lookup import Referent
-from lemmabot.analysis.names import names
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.resolver import Local, Resolver
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.analysis.types import ValueType, syntax_of
@@ -35,7 +34,7 @@ class Application:
 class Vocabulary:
     def __init__(self, program: Program, target: Declaration) -> None:
         self.program, self.target, self.place = program, target, Symbol.of(target)
-        self.names = names(program)
+        self.names = analysis_of(program).names
         self.types = self.names.types
         self.spelling = Spelling(self.names, self.place)
         self.formals = Resolver(self.names.lookup, self.place).formals()
@@ -94,7 +93,7 @@ class Vocabulary:
         return None
 
     def is_recursive(self, symbol: Symbol) -> bool:
-        return bool(dependencies(self.program).cycle(symbol))
+        return bool(analysis_of(self.program).dependencies.cycle(symbol))
 
     def kind_of(self, term: Expression, binders: tuple[Variable, ...] = ()) -> str:
         """Return `seq`, `set`, `int` and so on, or nothing if the type is not known."""
