@@ -183,3 +183,11 @@ async def test_a_library_project_keeps_its_options_when_a_proof_fails_or_is_aske
     result = await check(verifier, base, {"app/b.dfy": user})
 
     assert summary(result) == [("App.Old", "old error"), ("User.New", "assumption to accept")]
+
+
+@pytest.mark.dafny4
+async def test_an_error_in_a_default_export_set_has_the_name_of_its_module(verifier):
+    base = "module Core {\n  const one := 1\n}\n"
+    head = base.replace("{\n", "{\n  export reveals one, two\n")
+
+    assert summary(await check(verifier, {"a.dfy": base}, {"a.dfy": head})) == [("Core", "error")]

@@ -149,7 +149,8 @@ def _declaration_at(program: Program, place: Note) -> Declaration | None:
     found = program.outlines.get(place.file)
     if found is None:
         return None
-    return found.declaration_at(found.source.line_span(place.line).start + place.column)
+    around = found.declaration_at(found.source.line_span(place.line).start + place.column)
+    return around.parent if around and not around.name else around  # a default export set
 
 
 def _anchor(program: Program, place: Note) -> str:
