@@ -14,6 +14,7 @@ from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.symbols import Symbol, module_of
 from lemmabot.analysis.unfinished import is_axiom, is_deliberately_bodiless, is_left_to_classes
 from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.backend import Backend
 from lemmabot.dafny.run.result import ONLY_MARKS
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.lexer import scan
@@ -120,11 +121,14 @@ def _is_constrained(declared: Declaration) -> bool:
     return is_subset and not declared.attribute("nativetype")
 
 
-def always_assumed(program: Program) -> list[Declaration]:
-    """Dafny 2.3 gives the solver these declarations' promises even where nothing mentions them.
+def always_assumed(program: Program, backend: Backend) -> list[Declaration]:
+    """Return the declarations whose promises the solver gets even where nothing mentions them.
 
-    They have no parameter to quantify over, so `function F(): int ensures false` proves anything.
+    They have no parameter to quantify over, so on Dafny 2.3 `function F(): int ensures false`
+    proves anything.
     """
+    if not backend.assumes_unused_promises:
+        return []
 
     def promises_something(declaration: Declaration) -> bool:
         if declaration.kind is DeclarationKind.CONST:

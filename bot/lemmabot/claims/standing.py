@@ -52,9 +52,8 @@ async def supports_of(
 ) -> tuple[list[Declaration], list[Declaration]]:
     """Return all else that its proof uses: what is trusted by design, and what has to be proved."""
     program, subject = contract.program, contract.declaration
-    starts = [subject]
-    if (await verifier.toolchain(program)).is_legacy:
-        starts += (d for d in always_assumed(program) if d.ensures)
+    unnamed = always_assumed(program, await verifier.backend(program))
+    starts = [subject, *(d for d in unnamed if d.ensures)]
     reached = reliance(program, starts, inclusive=True).declarations
     refined = {base for d in reached if d.body for base in analysis_of(program).inherited(d)}
     supports = [d for d in reached if d.body or not (d in refined or _promises_nothing(d))]

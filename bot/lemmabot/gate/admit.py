@@ -15,6 +15,7 @@ from lemmabot.analysis.termination import unchecked_cycles
 from lemmabot.analysis.trust import Reliance, always_assumed, escapes_around, reliance
 from lemmabot.dafny.project.options import refuses_warnings
 from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.backend import Backend
 from lemmabot.dafny.run.result import Diagnostic, Run, RunStatus, Severity, lies_in
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -97,9 +98,9 @@ async def examine(
 
     `always_ask` has Dafny run the smoke test even where nothing raises a suspicion.
     """
-    is_legacy = (await verifier.toolchain(program)).is_legacy
+    backend = await verifier.backend(program)
     after = program.with_source(source)
-    cases, refused = await asyncio.to_thread(_read, program, after, targets, is_legacy)
+    cases, refused = await asyncio.to_thread(_read, program, after, targets, backend)
     if refused:
         versions = {case.target.qualified_name: case.target for case in cases}
         return {
@@ -117,7 +118,7 @@ async def examine(
         errors = broken if case in passing else _own_errors(case, run)
         if not errors and case.is_repair and (old := program.get(case.target.qualified_name)):
             errors = await compiled_library_calls(verifier, after, old, case.target)
-        if not errors and is_legacy:
+        if not errors and not backend.checks_definite_assignment:
             written = case.helpers if case.is_repair else case.new
             errors = await unassigned_reads(verifier, after, written, limits)
         waits_for = _unproved(after, case, run) if not errors else ()
@@ -131,7 +132,7 @@ async def examine(
 
 
 def _read(
-    program: Program, after: Program, targets: Sequence[Declaration], is_legacy: bool
+    program: Program, after: Program, targets: Sequence[Declaration], backend: Backend
 ) -> tuple[list[_Case], list[Refusal]]:
     before, source = targets[0].source, after.files[targets[0].file]
     if refused := list(unreadable(before, source)):
@@ -140,7 +141,7 @@ def _read(
     versions = comparison.targets
     reliances = {version: reliance(after, [version]) for version in versions.values()}
     used = {d for found in reliances.values() for d in found.declarations}
-    background = _background(after) if is_legacy else Reliance((), (), ())
+    background = reliance(after, always_assumed(after, backend), inclusive=True)
     cases = [
         _Case(
             version,
@@ -156,12 +157,6 @@ def _read(
     for case, target in zip(cases, versions, strict=True):
         refused += (*_unprovable(case), *_new_cycles(program, after, target, case.target))
     return cases, refused
-
-
-def _background(program: Program) -> Reliance:
-    roots = always_assumed(program)
-    found = reliance(program, roots, inclusive=True)
-    return replace(found, assumptions=())
 
 
 def _unprovable(case: _Case) -> Iterator[Refusal]:

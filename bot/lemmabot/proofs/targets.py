@@ -130,7 +130,7 @@ async def _reliance(
     if by := exclusion(tree, config, target.file):
         raise LemmabotError(f"{name} is in {target.file}, which {by} excludes. Name another.")
     program = await asyncio.to_thread(load_program, tree, config, target.file)
-    unnamed = always_assumed(program) if (await verifier.toolchain(program)).is_legacy else []
+    unnamed = always_assumed(program, await verifier.backend(program))
     return await asyncio.to_thread(reliance, program, [target, *unnamed], inclusive=True)
 
 

@@ -34,6 +34,7 @@ from lemmabot.results import QueryCounts
 # 2.3 charges every proof for its whole prelude, and its encoding costs more throughout.
 _PRELUDE_RESOURCES = 500_000
 _RESOURCE_FACTOR = 2
+_ADVICE = "This is Dafny 2.3; for Dafny 4 code, run `lemmabot install-dafny`"
 
 _STARTED = re.compile(r"Verifying (\w+)\$\$(\S+) \.\.\.")
 _ENDED = re.compile(r"  \[([\d.]+) s, \d+ proof obligations?\]  (.*)")
@@ -79,6 +80,8 @@ def read(transcript: Transcript, program: Program, request: RunRequest) -> Run:
     summary = SUMMARY.fullmatch(lines[-1])
     rejected = any(found.severity is Severity.ERROR for found in diagnostics)
     if rejected and transcript.status == 2 and not procedures:
+        if "parse error" in transcript.output:
+            diagnostics = [replace(d, message=f"{d.message}. {_ADVICE}") for d in diagnostics]
         return Run(RunStatus.REJECTED, tuple(diagnostics))
     rows: dict[str, list[Row]] = defaultdict(list)
     names, timed_out = _qualified_names(program), transcript.status is None

@@ -12,6 +12,7 @@ from pathlib import Path
 from lemmabot.cache import Cache
 from lemmabot.dafny.project.options import flags
 from lemmabot.dafny.project.program import LibraryProject, Program
+from lemmabot.dafny.run.backend import backend_of
 from lemmabot.dafny.run.dafny4 import LIBRARY_PROJECTS_SINCE
 from lemmabot.dafny.run.output import SIDE_FILE, Transcript, output_lines, read_diagnostics
 from lemmabot.dafny.run.process import run_process
@@ -100,11 +101,10 @@ async def execute(
 async def _solver_flag(solver: SolverCache | None, stack: AsyncExitStack) -> list[str]:
     if solver is None or (path := solver.toolchain.solver) is None:
         return []
-    if solver.toolchain.is_legacy:  # its queries build on each other, so none can be answered alone
-        return [f"/z3exe:{path}"]
-    if solver.toolchain.solver_identity:
+    backend = backend_of(solver.toolchain)
+    if backend.has_separate_queries and solver.toolchain.solver_identity:
         path = await stack.enter_async_context(relay(solver.folder, path, solver.connect))
-    return [f"--solver-path={path}"]
+    return [backend.solver_flag + path]
 
 
 def _reporting_errors(program: Program, folder: Path, show: OnError) -> Callable[[str], None]:

@@ -15,7 +15,8 @@ from weakref import WeakValueDictionary
 from lemmabot import __version__
 from lemmabot.cache import Cache, content_key
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run import dafny2, dafny4
+from lemmabot.dafny.run import dafny4
+from lemmabot.dafny.run.backend import Backend, backend_of
 from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.run.execute import (
     OnError,
@@ -28,7 +29,6 @@ from lemmabot.dafny.run.only import narrow, symbol_filter
 from lemmabot.dafny.run.output import SIDE_FILE, RunRequest
 from lemmabot.dafny.run.process import available_cores
 from lemmabot.dafny.run.result import (
-    Diagnostic,
     Run,
     RunStatus,
     combined,
@@ -100,13 +100,11 @@ class Verifier:
             pinned = self._dafny if PIN.fullmatch(self._dafny) else None
         return choose(await self.toolchains(), pinned)
 
+    async def backend(self, program: Program) -> Backend:
+        return backend_of(await self.toolchain(program))
+
     async def dialect(self, program: Program) -> Dialect:
-        legacy = (await self.toolchain(program)).is_legacy
-        old_functions = str(program.options.get("function-syntax")) in (
-            "3",
-            "experimentalDefaultGhost",
-        )
-        return Dialect(functions_are_ghost=legacy or old_functions, is_modern=not legacy)
+        return (await self.backend(program)).dialect(program)
 
     async def run(
         self,
@@ -195,7 +193,7 @@ class Verifier:
     async def with_standard_library(self, program: Program) -> Program:
         """Return a program that also holds the text of `Std`, if it uses that. Never verify it."""
         toolchain = await self.toolchain(program)
-        if toolchain.is_legacy or not uses_standard_library(program):
+        if not (backend_of(toolchain).has_standard_library and uses_standard_library(program)):
             return program
         key = content_key(FORMAT, str(toolchain))
         async with self._lock(key):
@@ -219,15 +217,15 @@ class Verifier:
         if program.shortfall:
             raise LemmabotError(program.shortfall)
         toolchain = await self.toolchain(program)
-        adapter = dafny2 if toolchain.is_legacy else dafny4
+        backend = backend_of(toolchain)
         request, given = _fitted(request, toolchain, program), as_given_to_dafny(program, toolchain)
-        argv: list[str] = adapter.arguments(toolchain, given, request)
+        argv = backend.arguments(toolchain, given, request)
         key = content_key(_files_key(toolchain, given), argv, asdict(request))
         async with self._lock(key):
             if stored := revive_run(await self.cache.get(_CACHE_KIND, key)):
                 return stored
-            argv += adapter.reporting_arguments(toolchain, request)
-            if cores and not (toolchain.is_legacy or request.resolve_only):
+            argv += backend.reporting_arguments(toolchain, request)
+            if cores and backend.takes_cores and not request.resolve_only:
                 argv.append(f"--cores={cores}")
             with self.progress.step() as start:
                 async with self._slots:
@@ -237,7 +235,7 @@ class Verifier:
                     transcript = await execute(
                         argv, toolchain, given, seconds, cache=cache, on_error=on_error
                     )
-            run: Run = await asyncio.to_thread(adapter.read, transcript, given, request)
+            run = await asyncio.to_thread(backend.read, transcript, given, request)
             run = replace(
                 run,
                 inputs=() if request.resolve_only else program.inputs,
@@ -245,9 +243,6 @@ class Verifier:
                 command=_command(toolchain, program, request),
                 toolchain=str(toolchain),
             )
-            is_misread = run.ending is RunStatus.REJECTED and "parse error" in transcript.output
-            if toolchain.is_legacy and is_misread:
-                run = replace(run, diagnostics=tuple(map(_with_advice, run.diagnostics)))
             if not run.timed_out:
                 await self.cache.put(_CACHE_KIND, key, store_run(run))
             return run
@@ -309,14 +304,8 @@ def _silenced(toolchain: Toolchain, program: Program) -> frozenset[str]:
 
 
 def _command(toolchain: Toolchain, program: Program, request: RunRequest) -> str:
-    adapter = dafny2 if toolchain.is_legacy else dafny4
     all_named = replace(program, companions=(*program.companions, *program.trusted_inputs))
-    return shlex.join(["dafny", *adapter.arguments(toolchain, all_named, request)])
-
-
-def _with_advice(error: Diagnostic) -> Diagnostic:
-    advice = "This is Dafny 2.3; for Dafny 4 code, run `lemmabot install-dafny`"
-    return replace(error, message=f"{error.message}. {advice}")
+    return shlex.join(["dafny", *backend_of(toolchain).arguments(toolchain, all_named, request)])
 
 
 def _activity(request: RunRequest, inputs: Sequence[str]) -> str:
