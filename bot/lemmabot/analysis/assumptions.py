@@ -4,7 +4,7 @@ Most show in the tokens. A loop or `forall` without a body shows only to a parse
 that could hold one are parsed, and one that cannot be parsed is itself reported.
 
 This is a list of known escapes, which suits a person's text. Text from anyone else must also pass
-the gate's allow-lists. A declaration without a body is not listed: `targets` judges those.
+the gate's allow-lists. A declaration without a body is not listed: see `bodiless`.
 """
 
 import re
@@ -34,6 +34,10 @@ class EscapeKind(StrEnum):
     BODILESS_STATEMENT = "bodiless-statement"
     NONTERMINATION = "nontermination"
     UNREADABLE = "unreadable"
+
+
+NOT_A_PROOF = (EscapeKind.UNCHECKED, EscapeKind.BODILESS_STATEMENT, EscapeKind.UNREADABLE)
+"""After these, Dafny's word on a body says nothing."""
 
 
 @dataclass(frozen=True)

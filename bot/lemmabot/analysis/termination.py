@@ -6,12 +6,13 @@ is implemented in another module, and through a body that a refining module inhe
 
 from collections.abc import Iterator
 
-from lemmabot.analysis.assumptions import EscapeKind, escapes_of
+from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_of
 from lemmabot.analysis.dependencies import Edge
 from lemmabot.analysis.program import Analysis, analysis_of
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.outline import Outline
 
 
 def unchecked_cycles(program: Program, declaration: Declaration) -> Iterator[str]:
@@ -20,11 +21,28 @@ def unchecked_cycles(program: Program, declaration: Declaration) -> Iterator[str
     graph, table = analysis.dependencies, analysis.symbols
     if graph.cycle(symbol) and any(map(_may_run_for_ever, table.versions(symbol))):
         yield "under `decreases *`"
-    yield from cycles_through_refinement(program, declaration)
-    yield from cycles_through_traits(program, declaration)
+    yield from _cycles_through_refinement(program, declaration)
+    yield from _cycles_through_traits(program, declaration)
 
 
-def cycles_through_traits(program: Program, declaration: Declaration) -> Iterator[str]:
+def cycles_in(program: Program, found: Outline) -> Iterator[Escape]:
+    """Yield a file's unchecked cycles, each once. `escapes_in` has those under `decreases *`."""
+    for declaration in (d for d in found.declarations if d.kind.is_callable and d.body):
+        kind, ways = EscapeKind.UNCHECKED, list[str]()
+        if declaration.module and declaration.module.bases:
+            ways += _cycles_through_refinement(program, declaration)
+        # A cycle through a trait passes through an override, so it is reported there.
+        owner = declaration.parent
+        if not ways and owner and owner.kind.is_type and owner.bases and declaration.ensures:
+            ways += _cycles_through_traits(program, declaration)
+            if declaration.kind is DeclarationKind.METHOD:
+                kind = EscapeKind.NONTERMINATION
+        if ways:
+            why = f"It calls itself {ways[0]}, and Dafny does not check that this ends"
+            yield Escape(kind, declaration, declaration.name_span, why, why)
+
+
+def _cycles_through_traits(program: Program, declaration: Declaration) -> Iterator[str]:
     """Yield a phrase for each trait member through which a call leaves its module and returns."""
     analysis, symbol = analysis_of(program), Symbol.of(declaration)
     graph, table = analysis.dependencies, analysis.symbols
@@ -36,7 +54,7 @@ def cycles_through_traits(program: Program, declaration: Declaration) -> Iterato
             yield f"through {member.qualified_name}, whose trait is in another module"
 
 
-def cycles_through_refinement(program: Program, declaration: Declaration) -> Iterator[str]:
+def _cycles_through_refinement(program: Program, declaration: Declaration) -> Iterator[str]:
     """Yield a phrase for each inherited body on a cycle that only the refinement closes.
 
     Dafny checked that body where the call was not yet recursive, and does not check it again.

@@ -7,18 +7,31 @@ search follows every name, through bodies too, and errs towards finding too much
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_of, may_be_empty
+from lemmabot.analysis.assumptions import NOT_A_PROOF, Escape, EscapeKind, escapes_of, may_be_empty
+from lemmabot.analysis.bodiless import (
+    Excuse,
+    excuse_for_no_body,
+    is_abstract,
+    is_in_extern_type,
+    is_left_to_classes,
+    is_undefined_constant,
+)
 from lemmabot.analysis.contracts import has_receiver
 from lemmabot.analysis.dependencies import Edge
 from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.symbols import Symbol, module_of
-from lemmabot.analysis.unfinished import is_axiom, is_deliberately_bodiless, is_left_to_classes
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.backend import Backend
 from lemmabot.dafny.run.result import ONLY_MARKS
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.lexer import scan
 
+_TAKEN_ON_TRUST = (
+    EscapeKind.AXIOM,
+    EscapeKind.ASSUME,
+    EscapeKind.UNCHECKED,
+    EscapeKind.BODILESS_STATEMENT,
+)
 _UNCONSTRAINED_TYPES = ("int", "real", "bool", "char", "string")
 
 
@@ -82,26 +95,43 @@ def _is_trusted(program: Program, versions: Sequence[Declaration]) -> bool:
         return True
     if any(version.body for version in versions):
         return False
-    return any(v.ensures for v in versions) or bool(trust_through_type(program, versions[0]))
+    return any(v.ensures for v in versions) or bool(_trust_through_type(program, versions[0]))
 
 
-def trust_through_type(program: Program, declaration: Declaration) -> str:
+def unmarked_trust(program: Program, declaration: Declaration) -> str:
+    """Say what Dafny takes on trust from a declaration that has neither a body nor a mark.
+
+    Empty if nothing, or if another module or a class is to prove it.
+    """
+    if is_abstract(declaration) or is_left_to_classes(declaration):
+        return ""
+    if declaration.kind is DeclarationKind.ITERATOR:
+        return "An iterator without a body is taken to meet its contract"
+    is_extern = is_in_extern_type(declaration)
+    if is_extern and declaration.ensures:
+        return "Its class is `{:extern}`, so its contract is trusted"
+    is_undefined_value = (declaration.kind.is_function and not declaration.ensures) or (
+        is_undefined_constant(declaration) and not has_receiver(declaration)
+    )
+    return _trust_through_type(program, declaration) if is_undefined_value or is_extern else ""
+
+
+def _trust_through_type(program: Program, declaration: Declaration) -> str:
     """Say what a callable or constant without a definition promises by its type; empty if nothing.
 
     `function Make(): Sorter` says that a Sorter exists, and so that its open lemmas hold.
     """
     words = [token.text for token in declaration.own_tokens]
-    is_constant = declaration.kind is DeclarationKind.CONST and ":=" not in words
+    is_constant = is_undefined_constant(declaration)
     if not (is_constant or declaration.results) or declaration.body:
         return ""
-    analysis, owner = analysis_of(program), declaration.parent
-    graph, table = analysis.dependencies, analysis.symbols
+    graph, table = analysis_of(program).dependencies, analysis_of(program).symbols
     written = {t.text for result in declaration.results for t in scan(result.type)[0]}
     named = graph.edges(Symbol.of(declaration), Edge.CONTRACT)
     starts = [s for s in named if s.declaration.name in (words if is_constant else written)]
     types = [s for s in graph.closure(starts, Edge.VALUE) if s.declaration.kind.is_type]
-    is_extern = owner is not None and owner.kind.is_type and owner.attribute("extern")
-    if is_extern and ("nat" in written or any(_is_constrained(s.declaration) for s in types)):
+    is_constrained = "nat" in written or any(_is_constrained(s.declaration) for s in types)
+    if is_constrained and is_in_extern_type(declaration):
         return "Its class is `{:extern}`, so the constraint of its type is trusted"
     if any(may_be_empty(symbol.declaration) for symbol in types):
         return "It has no definition, so it takes on trust that its type has a value"
@@ -153,32 +183,29 @@ def escapes_around(declaration: Declaration) -> list[Escape]:
     ]
 
 
+def skips_its_proof(declaration: Declaration) -> bool:
+    """Return whether it is marked as an axiom, or assumes part of its proof. No extern does."""
+    kinds = {escape.kind for escape in escapes_of(declaration)}
+    return EscapeKind.EXTERN not in kinds and not kinds.isdisjoint(_TAKEN_ON_TRUST)
+
+
+def switches_verification_off(declaration: Declaration) -> bool:
+    """Return whether a mark on it, or around it, makes Dafny pass over its body."""
+    owners = (declaration, *declaration.enclosing())
+    marks = {escape.mark for owner in owners for escape in escapes_of(owner)}
+    return not marks.isdisjoint(("verify", "ignore", "inline"))
+
+
 def _lacks_body(program: Program, declaration: Declaration, viewpoint: str) -> bool:
     if not declaration.kind.is_callable or declaration.body is not None:
         return False
-    if not is_deliberately_bodiless(declaration):
+    if (excuse := excuse_for_no_body(declaration)) is None:
         return True
     # What an abstract module leaves open is missing from a concrete module that refines it.
     module = program.get(viewpoint)
-    around = (module, *module.enclosing()) if module else ()
-    is_concrete = not any(outer.modifiers & {"abstract", "replaceable"} for outer in around)
+    is_concrete = not (module and is_abstract(module))
     is_inherited = viewpoint != module_of(declaration)
-    return is_inherited and is_concrete and _why_bodiless(declaration) is None
-
-
-def _why_bodiless(declaration: Declaration) -> str | None:
-    around = list(declaration.enclosing())
-    if is_axiom(declaration):
-        return "is an axiom"
-    if any(
-        outer.attribute("extern") for outer in (declaration, *around[:1]) if outer.kind != "module"
-    ):
-        return "is implemented outside Dafny"
-    if is_left_to_classes(declaration):
-        return "is left to the classes of a trait"
-    if declaration.kind.is_function and not declaration.ensures:
-        return "is uninterpreted"
-    return None
+    return is_inherited and is_concrete and excuse in (Excuse.ABSTRACT, Excuse.SYNTHESIZED)
 
 
 def _is_unfinished(escape: Escape) -> bool:
@@ -188,18 +215,14 @@ def _is_unfinished(escape: Escape) -> bool:
         return not packed.startswith("assume{:axiom}") or packed.endswith("}false")
     if escape.kind is EscapeKind.EXPECT:
         return "".join(escape.text.split()).partition(",")[0] == "expectfalse"
-    return escape.kind in (
-        EscapeKind.UNCHECKED,
-        EscapeKind.BODILESS_STATEMENT,
-        EscapeKind.UNREADABLE,
-    )
+    return escape.kind in NOT_A_PROOF
 
 
 def _assumptions(declaration: Declaration) -> Iterator[str]:
     name = declaration.qualified_name
     is_bodiless = declaration.kind.is_callable and declaration.body is None
     if is_bodiless:
-        yield f"{name} {_why_bodiless(declaration) or 'is left to a refining module'}."
+        yield f"{name} {excuse_for_no_body(declaration) or Excuse.ABSTRACT}."
     for escape in escapes_of(declaration):
         is_told = is_bodiless and escape.kind in (EscapeKind.AXIOM, EscapeKind.EXTERN)
         if not is_told and escape.mark not in ONLY_MARKS:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from lemmabot.analysis.bodiless import excuse_for_no_body
 from lemmabot.analysis.program import analysis_of
 from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program
@@ -58,7 +59,7 @@ def gap_of(declaration: Declaration, markers: Sequence[str]) -> UnfinishedReason
     if not declaration.kind.is_callable or declaration.kind is DeclarationKind.ITERATOR:
         return None
     if declaration.body is None:
-        return None if is_deliberately_bodiless(declaration) else UnfinishedReason.NO_BODY
+        return None if excuse_for_no_body(declaration) else UnfinishedReason.NO_BODY
     words = tuple(token.text for token in declaration.body_tokens if token.text != ";")
     if words in _PLACEHOLDERS:
         return UnfinishedReason.ASSUME_FALSE
@@ -78,30 +79,6 @@ def inherits_body(program: Program, declaration: Declaration) -> bool:
 
 def may_refine(declaration: Declaration) -> bool:
     return declaration.module is not None and bool(declaration.module.bases)
-
-
-def is_deliberately_bodiless(declaration: Declaration) -> bool:
-    """Dafny's own exemptions, and uninterpreted functions, whose body would be a specification."""
-    around = list(declaration.enclosing())
-    return (
-        is_axiom(declaration)
-        or any(declaration.attribute(name) for name in ("extern", "synthesize"))
-        or (declaration.kind.is_function and not declaration.ensures)
-        or is_left_to_classes(declaration)
-        or any(outer.modifiers & {"abstract", "replaceable"} for outer in around)
-        or any(outer.kind.is_type and outer.attribute("extern") for outer in around)
-    )
-
-
-def is_left_to_classes(declaration: Declaration) -> bool:
-    """Return whether it is a trait's member that classes can implement. A static one is not."""
-    in_trait = declaration.parent is not None and declaration.parent.kind is DeclarationKind.TRAIT
-    return in_trait and "static" not in declaration.modifiers
-
-
-def is_axiom(declaration: Declaration) -> bool:
-    on_clauses = (a.name.lower() for clause in declaration.ensures for a in clause.attributes)
-    return declaration.attribute("axiom") is not None or "axiom" in on_clauses
 
 
 def is_generated(found: Outline) -> bool:

@@ -8,10 +8,10 @@ they are named, and raise no doubt.
 from dataclasses import dataclass
 
 from lemmabot.analysis.assumptions import escapes_of
+from lemmabot.analysis.bodiless import is_axiom, is_trusted_by_design
 from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.trust import always_assumed, reliance
-from lemmabot.analysis.unfinished import is_axiom, is_deliberately_bodiless
 from lemmabot.claims.requirements.sources import Sources
 from lemmabot.dafny.run.result import ProofOutcome, Run, RunStatus
 from lemmabot.dafny.run.verifier import Verifier
@@ -57,17 +57,12 @@ async def supports_of(
     reached = reliance(program, starts, inclusive=True).declarations
     refined = {base for d in reached if d.body for base in analysis_of(program).inherited(d)}
     supports = [d for d in reached if d.body or not (d in refined or _promises_nothing(d))]
-    trusted = [d for d in supports if _is_trusted_by_design(d) or sources.is_excluded(d.file)]
+    trusted = [d for d in supports if is_trusted_by_design(d) or sources.is_excluded(d.file)]
     return trusted, [d for d in supports if d not in trusted and d != subject]
 
 
 def _promises_nothing(declaration: Declaration) -> bool:
     return declaration.kind.is_callable and not declaration.ensures
-
-
-def _is_trusted_by_design(declaration: Declaration) -> bool:
-    is_bodiless = declaration.kind.is_callable and declaration.body is None
-    return is_bodiless and is_deliberately_bodiless(declaration) and not is_axiom(declaration)
 
 
 def doubt_about(declaration: Declaration, run: Run) -> str:

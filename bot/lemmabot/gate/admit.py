@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from lemmabot.analysis.assumptions import EscapeKind
+from lemmabot.analysis.assumptions import NOT_A_PROOF
 from lemmabot.analysis.termination import unchecked_cycles
 from lemmabot.analysis.trust import Reliance, always_assumed, escapes_around, reliance
 from lemmabot.dafny.project.options import refuses_warnings
@@ -41,7 +41,6 @@ from lemmabot.gate.verify import (
 
 # A second opinion, from Dafny's own parser, on what the rules should have refused already.
 _ALARMING = re.compile(r"has no body|body-?less|assume (?:statement|keyword)|\{:(?:only|verify)")
-_NOT_A_PROOF = (EscapeKind.UNCHECKED, EscapeKind.BODILESS_STATEMENT, EscapeKind.UNREADABLE)
 _NO_LIMITS = Limits()
 
 
@@ -164,7 +163,7 @@ def _unprovable(case: _Case) -> Iterator[Refusal]:
     for declaration in case.new:
         for escape in escapes_around(declaration):
             is_excuse = escape.mark == "axiom" and escape.declaration == declaration
-            if escape.kind in _NOT_A_PROOF or is_excuse:
+            if escape.kind in NOT_A_PROOF or is_excuse:
                 message = (
                     f"Nothing can be proved in {describe(declaration)}, since {escape.message}"
                 )

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from lemmabot.analysis.assumptions import escapes_of, may_be_empty
+from lemmabot.analysis.bodiless import is_left_to_classes
 from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.trust import trusted_promises
-from lemmabot.analysis.unfinished import is_left_to_classes
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import add_after, edited, sibling_name
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind

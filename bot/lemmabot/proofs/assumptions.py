@@ -11,12 +11,12 @@ from dataclasses import replace
 from functools import cached_property
 
 from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_in, escapes_of
+from lemmabot.analysis.bodiless import is_abstract, is_marked_as_trusted, is_open_in_abstract_module
 from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.earlier_code import called_code, code_before, without_message
 from lemmabot.analysis.history import History
-from lemmabot.analysis.termination import cycles_through_refinement, cycles_through_traits
-from lemmabot.analysis.trust import trust_through_type
-from lemmabot.analysis.unfinished import is_axiom, is_left_to_classes
+from lemmabot.analysis.termination import cycles_in
+from lemmabot.analysis.trust import unmarked_trust
 from lemmabot.cache import content_key
 from lemmabot.cancellation import checkpoint
 from lemmabot.dafny.project.program import Program
@@ -26,7 +26,7 @@ from lemmabot.dafny.source.outline import Outline
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.affected_files import AffectedFiles
 from lemmabot.proofs.reliance import Users
-from lemmabot.proofs.unfinished import is_abstract, is_open_in_abstract_module, refined_modules
+from lemmabot.proofs.unfinished import refined_modules
 
 Assumption = tuple[Declaration | None, Finding]
 
@@ -101,56 +101,24 @@ def _all_in(
     for path in sorted(by_path if only is None else only.intersection(by_path)):
         program = by_path[path]
         found = program.outlines[path]
-        unmarked = (*_bodiless(program, found, refined, history), *_circular(program, found))
+        unmarked = (*_bodiless(program, found, refined, history), *cycles_in(program, found))
         yield from ((found.source, escape) for escape in (*escapes_in(found), *unmarked))
-
-
-def _circular(program: Program, found: Outline) -> Iterator[Escape]:
-    for declaration in (d for d in found.declarations if d.kind.is_callable and d.body):
-        kind, ways = EscapeKind.UNCHECKED, list[str]()
-        if declaration.module and declaration.module.bases:
-            ways += cycles_through_refinement(program, declaration)
-        # A cycle through a trait passes through an override, so it is reported there.
-        owner = declaration.parent
-        if not ways and owner and owner.kind.is_type and owner.bases and declaration.ensures:
-            ways += cycles_through_traits(program, declaration)
-            if declaration.kind is DeclarationKind.METHOD:
-                kind = EscapeKind.NONTERMINATION
-        if ways:
-            why = f"It calls itself {ways[0]}, and Dafny does not check that this ends"
-            yield Escape(kind, declaration, declaration.name_span, why, why)
 
 
 def _bodiless(
     program: Program, found: Outline, refined: Collection[str], history: History | None
 ) -> Iterator[Escape]:
     """Yield the promises without a body that carry no mark of their own."""
-    for declaration in found.declarations:
-        if declaration.body or is_axiom(declaration) or declaration.attribute("extern"):
-            continue
+    for declaration in (d for d in found.declarations if not (d.body or is_marked_as_trusted(d))):
         before = history.earlier.get(declaration) if history else None
-        had_proof = before and before.declaration.body and declaration.ensures
-        if why := _PROOF_DROPPED if had_proof else _why_trusted(program, declaration, refined):
+        if before and before.declaration.body and declaration.ensures:
+            why = _PROOF_DROPPED
+        elif declaration.module and is_open_in_abstract_module(declaration):
+            why = "" if declaration.module.qualified_name in refined else _UNREFINED
+        else:
+            why = unmarked_trust(program, declaration)
+        if why:
             yield Escape(EscapeKind.AXIOM, declaration, declaration.name_span, why, why)
-
-
-def _why_trusted(program: Program, declaration: Declaration, refined: Collection[str]) -> str:
-    module, owner = declaration.module, declaration.parent
-    if module and is_open_in_abstract_module(declaration):
-        return "" if module.qualified_name in refined else _UNREFINED
-    if is_abstract(declaration) or is_left_to_classes(declaration):
-        return ""
-    if declaration.kind is DeclarationKind.ITERATOR:
-        return "An iterator without a body is taken to meet its contract"
-    is_extern = owner and owner.kind.is_type and owner.attribute("extern")
-    if is_extern and declaration.ensures:
-        return "Its class is `{:extern}`, so its contract is trusted"
-    is_undefined_value = (declaration.kind.is_function and not declaration.ensures) or (
-        declaration.kind is DeclarationKind.CONST
-        and all(token.text != ":=" for token in declaration.tokens)
-        and not (owner and owner.kind.is_type and "static" not in declaration.modifiers)
-    )
-    return trust_through_type(program, declaration) if is_undefined_value or is_extern else ""
 
 
 class _Fingerprint:

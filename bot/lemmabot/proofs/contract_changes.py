@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Container, Iterable, Iterator, Mapping, S
 from dataclasses import replace
 
 from lemmabot.analysis.assumptions import escapes_of
+from lemmabot.analysis.bodiless import is_undefined_constant
 from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.history import History, has_same_tokens
 from lemmabot.analysis.projection import Projection
@@ -123,7 +124,7 @@ def _differences(
 
 def _promises_something(declaration: Declaration) -> bool:
     """A field promises its type, and so does a constant that is given no value."""
-    is_open = declaration.kind == "const" and all(t.text != ":=" for t in declaration.tokens)
+    is_open = is_undefined_constant(declaration)
     return declaration.kind.is_callable or declaration.kind == "var" or is_open
 
 

@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from lemmabot.analysis.assumptions import escapes_of
 from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.symbols import Symbol
+from lemmabot.analysis.trust import switches_verification_off
 from lemmabot.dafny.project.options import refuses_warnings
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Diagnostic, Note, ProofOutcome, Run, RunStatus, Severity
@@ -125,7 +125,10 @@ def _unexplained(program: Program, run: Run, name: str) -> ProofFailure:
 
 
 def _passed_over(program: Program, run: Run, files: Collection[str]) -> Iterator[ProofFailure]:
-    """Yield the bodies that Dafny was to verify, and neither proved nor complained of."""
+    """Yield the bodies that Dafny was to verify, and neither proved nor complained of.
+
+    A mark that switches verification off is reported as an assumption, which can be accepted.
+    """
     message = (
         "Undecided: Dafny gave no evidence that it checked this. "
         "Remove whatever makes it skip declarations, such as `{:only}`."
@@ -134,15 +137,12 @@ def _passed_over(program: Program, run: Run, files: Collection[str]) -> Iterator
         for d in program.outlines[path].declarations:
             is_asked = run.only is None or d.qualified_name in run.only
             is_due = is_asked and d.kind.is_callable and d.body
-            if is_due and run.outcome(d) is ProofOutcome.NOT_CHECKED and not _opts_out(d):
+            if (
+                is_due
+                and run.outcome(d) is ProofOutcome.NOT_CHECKED
+                and not switches_verification_off(d)
+            ):
                 yield unplaced_failure(path, d, Kind.UNDECIDED, message)
-
-
-def _opts_out(declaration: Declaration) -> bool:
-    """Such a mark is reported as an assumption, which a maintainer can accept."""
-    owners = (declaration, *declaration.enclosing())
-    marks = {escape.mark for owner in owners for escape in escapes_of(owner)}
-    return not marks.isdisjoint(("verify", "ignore", "inline"))
 
 
 def _declaration_at(program: Program, place: Note) -> Declaration | None:

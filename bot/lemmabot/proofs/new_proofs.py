@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from lemmabot.analysis.assumptions import EscapeKind, escapes_of
+from lemmabot.analysis.assumptions import escapes_of
 from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.history import History
-from lemmabot.analysis.trust import reliance
+from lemmabot.analysis.trust import reliance, skips_its_proof
 from lemmabot.analysis.unfinished import gap_of
 from lemmabot.dafny.project.load import exclusion
 from lemmabot.dafny.project.program import Program
@@ -24,12 +24,6 @@ from lemmabot.proofs.verification import BatchResult, Verification
 from lemmabot.text import some_of
 
 _NOT_PROVED = (ProofOutcome.FAILED, ProofOutcome.UNDECIDED)
-_TAKEN_ON_TRUST = (
-    EscapeKind.AXIOM,
-    EscapeKind.ASSUME,
-    EscapeKind.UNCHECKED,
-    EscapeKind.BODILESS_STATEMENT,
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +107,7 @@ async def _unproved(
             outcomes = {run.outcome(used) for run in runs if used.file in run.inputs}
             if not outcomes.isdisjoint(_NOT_PROVED):
                 failing.add(used)
-            elif ProofOutcome.PROVED not in outcomes and not _is_axiom(used):
+            elif ProofOutcome.PROVED not in outcomes and not skips_its_proof(used):
                 unseen.setdefault(used, proof.program)
     asked: dict[Program, list[Declaration]] = defaultdict(list)
     for used, program in unseen.items() if verification.scope.base else ():
@@ -168,7 +162,7 @@ def _on_old_debt(proofs: Sequence[_Proof], debt: set[Declaration]) -> Iterator[F
 
 def _on_old_axioms(proof: _Proof, history: History) -> Finding | None:
     """A new axiom is a finding itself, and names what rests on it."""
-    axioms = filter(_is_axiom, proof.gained)
+    axioms = filter(skips_its_proof, proof.gained)
     old = [d for d in axioms if d not in history.subjects or not history.is_edited(d)]
     if not (old and _promises_something(proof)):
         return None
@@ -178,18 +172,12 @@ def _on_old_axioms(proof: _Proof, history: History) -> Finding | None:
 
 def _good_news(proof: _Proof, history: History) -> Finding | None:
     subject, before = proof.subject, history.earlier.get(proof.declaration)
-    if not (before and _is_axiom(before.declaration) and before.form.ensures):
+    if not (before and skips_its_proof(before.declaration) and before.form.ensures):
         return None
     if escapes_of(proof.declaration) or not subject.form.implies(before.form):
         return None
     message = "It was taken on trust, and is now proved."
     return replace(_about(subject, Kind.ASSUMPTION, Weight.NOTE, message, message), good_news=True)
-
-
-def _is_axiom(declaration: Declaration) -> bool:
-    """Return whether it is marked as one, or assumes part of its proof. An extern is neither."""
-    kinds = {escape.kind for escape in escapes_of(declaration)}
-    return EscapeKind.EXTERN not in kinds and not kinds.isdisjoint(_TAKEN_ON_TRUST)
 
 
 def _promises_something(proof: _Proof) -> bool:

@@ -2,16 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from lemmabot.analysis.bodiless import is_abstract, is_marked_as_trusted, is_open_in_abstract_module
 from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.history import History
 from lemmabot.analysis.program import analysis_of
-from lemmabot.analysis.unfinished import (
-    UnfinishedReason,
-    gap_of,
-    inherits_body,
-    is_axiom,
-    is_left_to_classes,
-)
+from lemmabot.analysis.unfinished import UnfinishedReason, gap_of, inherits_body
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import ProofOutcome, Run
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -42,23 +37,6 @@ def unfinished_in(
     return found
 
 
-def is_open_in_abstract_module(declaration: Declaration) -> bool:
-    """Does it promise something that only a refining module can prove?"""
-    return (
-        declaration.body is None
-        and bool(declaration.ensures)
-        and is_abstract(declaration)
-        and not is_left_to_classes(declaration)
-        and not is_axiom(declaration)
-        and not declaration.attribute("extern")
-    )
-
-
-def is_abstract(declaration: Declaration) -> bool:
-    owners = (declaration, *declaration.enclosing())
-    return any(owner.modifiers & {"abstract", "replaceable"} for owner in owners)
-
-
 def refined_modules(program: Program, module: Declaration) -> list[str]:
     return analysis_of(program).symbols.lineage(module.qualified_name)[1:]
 
@@ -77,7 +55,7 @@ def _left_open(subject: ComparableContract) -> list[str]:
         return []
     members = list(_members(program, [module.qualified_name, *refined_modules(program, module)]))
     settled = {name for name, d in members if d.module == module or not is_abstract(d) or d.body}
-    settled |= {name for name, d in members if is_axiom(d) or d.attribute("extern")}
+    settled |= {name for name, d in members if is_marked_as_trusted(d)}
     return sorted({name for name, d in members if is_open_in_abstract_module(d)} - settled)
 
 

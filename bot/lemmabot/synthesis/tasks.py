@@ -9,13 +9,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from lemmabot.analysis.bodiless import is_axiom
 from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.unfinished import (
     UnfinishedReason,
     find_targets,
     gap_of,
     inherits_body,
-    is_axiom,
     is_generated,
 )
 from lemmabot.cache import content_key
