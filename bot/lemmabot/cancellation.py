@@ -1,8 +1,14 @@
-"""Let work in a thread notice that nobody waits for it any more. Python cannot stop a thread."""
+"""Stop the threads and processes of work that nobody waits for any more.
 
+Python cannot stop a thread, so long work calls `checkpoint` now and then.
+"""
+
+import asyncio
+import os
+import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
 _over: ContextVar[threading.Event | None] = ContextVar("over", default=None)
@@ -27,3 +33,21 @@ def ending_its_threads() -> Iterator[None]:
 def checkpoint() -> None:
     if (over := _over.get()) and over.is_set():
         raise Abandoned
+
+
+async def end_process_group(process: asyncio.subprocess.Process, ending: signal.Signals) -> None:
+    """Signal a process and its children. Wait even if cancelled, so that its pipes get closed."""
+    # macOS answers "not permitted" for a group whose members have all ended.
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, ending)
+    await _reap(process)
+
+
+async def _reap(process: asyncio.subprocess.Process) -> None:
+    if process.stdin:
+        process.stdin.close()
+    try:
+        await process.communicate()
+    except asyncio.CancelledError:
+        await _reap(process)
+        raise

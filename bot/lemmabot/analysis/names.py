@@ -6,6 +6,7 @@ from lemmabot.analysis.lookup import Lookup, Referent
 from lemmabot.analysis.resolver import Resolution, Resolver
 from lemmabot.analysis.symbols import Symbol, SymbolTable
 from lemmabot.cancellation import checkpoint
+from lemmabot.dafny.project.spelling import FAILURE_MEMBERS
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.lexer import TokenKind
 from lemmabot.dafny.syntax.parser import ParseError, parse_declaration
@@ -30,7 +31,7 @@ class Names:
                 if any(token.text == ":-" for token in text.own_tokens):
                     found.implicit += [
                         (text.span.start, self.lookup.guess(name, place))
-                        for name in ("IsFailure", "PropagateFailure", "Extract")
+                        for name in FAILURE_MEMBERS
                     ]
             self._resolutions[text, place] = found
         return found

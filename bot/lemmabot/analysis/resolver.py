@@ -14,13 +14,13 @@ from lemmabot.analysis import built_ins
 from lemmabot.analysis.lookup import Lookup, Referent
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.analysis.types import BOOL, INT, UNKNOWN, ValueType, common, instantiate
+from lemmabot.dafny.project.spelling import FAILURE_MEMBERS
 from lemmabot.dafny.source.declarations import UNNAMED_CONSTRUCTOR, DeclarationKind
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.nodes import Expression, Node
 from lemmabot.dafny.syntax.signatures import DeclarationSyntax, Formal
 from lemmabot.dafny.syntax.walk import children, walk
 
-_CALLED_BY_ELEPHANT = ("IsFailure", "PropagateFailure", "Extract")
 _RESULTS = "results"
 _DEEPEST_CONSTANT = 8
 
@@ -323,7 +323,7 @@ class Resolver:
     def _propagate(self, value: Expression, status: ValueType) -> list[ValueType]:
         """Note what `:-` calls, and return the type that it extracts, if any."""
         status = status.argument(0) if status.name == _RESULTS else status
-        called = [self._lookup.member(status, name, self._place) for name in _CALLED_BY_ELEPHANT]
+        called = [self._lookup.member(status, name, self._place) for name in FAILURE_MEMBERS]
         is_known = not called[0].is_guess
         self.found.implicit += [(value.start, c) for c in called if not (is_known and c.is_guess)]
         if is_known and called[-1].is_guess:

@@ -187,8 +187,7 @@ class _Checker:
 
 
 def _refusal(program: Program, run: Run) -> Finding:
-    # An error in an included file comes with one for each `include` that leads to it.
-    causes = [error for error in run.errors if "included file" not in error.message] or run.errors
+    causes = run.errors
     file, line = (causes[0].file, causes[0].line) if causes else (program.path, 1)
     cause = causes[0].message if causes else "Dafny refuses the file"
     message = f"The claims in {program.path} cannot be checked until this is fixed: {cause}"

@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import contextlib
 import os
 import signal
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from lemmabot.cancellation import end_process_group
 from lemmabot.errors import LemmabotError
 
 _SECONDS = 600
@@ -68,9 +68,7 @@ class Git:
             raise GitFailed(f"git {arguments[0]} took over {_SECONDS} s. Try again.") from None
         finally:
             if process.returncode is None:
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGTERM)  # git then removes its lock files
-                await process.wait()
+                await end_process_group(process, signal.SIGTERM)  # git then removes its lock files
         if process.returncode != 0:
             lines = complaint.decode(errors="replace").strip().splitlines()
             raise GitFailed(f"git {arguments[0]} failed: {' '.join(lines[-2:]) or 'no reason'}")

@@ -29,7 +29,7 @@ def without_proofs(program: Program) -> Iterator[Edit]:
         if declaration.kind in _WITH_STATEMENTS and declaration.body:
             yield Edit(declaration.file, declaration.body, "{}")
         elif declaration.kind.is_function and declaration not in opaque:
-            yield from (Edit(declaration.file, span) for span in _opacity_marks(declaration))
+            yield from (Edit(declaration.file, span) for span in declaration.opacity_marks)
 
 
 def without_definitions(program: Program, functions: Iterable[Declaration]) -> Iterator[Edit]:
@@ -61,7 +61,7 @@ def kept_opaque(program: Program) -> set[Declaration]:
 
     Dafny rejects `reveal` of a transparent function.
     """
-    opaque = [d for d in program.declarations if d.kind.is_function and _opacity_marks(d)]
+    opaque = [d for d in program.declarations if d.kind.is_function and d.is_opaque]
     revealed: set[str] = set()
     for declaration in program.declarations if opaque else ():
         has_statements = declaration.kind in _WITH_STATEMENTS
@@ -77,7 +77,7 @@ def transparent_text(program: Program, declaration: Declaration) -> str:
     """Return a definition as it is written, less its `by method` and its opacity."""
     is_defined_function = declaration.kind.is_function and declaration.body is not None
     end = declaration.body.end if declaration.body and is_defined_function else declaration.span.end
-    marks = _opacity_marks(declaration)
+    marks = declaration.opacity_marks
     pieces, position = [], declaration.span.start
     for mark in marks if marks and declaration not in kept_opaque(program) else ():
         pieces.append(declaration.source.text[position : mark.start])
@@ -137,11 +137,3 @@ def renamed(text: str, renames: Mapping[str, str]) -> str:
 
 def is_in_trait(declaration: Declaration) -> bool:
     return declaration.parent is not None and declaration.parent.kind is DeclarationKind.TRAIT
-
-
-def _opacity_marks(function: Declaration) -> list[Span]:
-    marks = [a.span for a in function.attributes if a.name.lower() == "opaque"]
-    if "opaque" in function.modifiers:
-        before = function.tokens_in(Span(function.span.start, function.keyword_span.start))
-        marks += (Span(token.start, token.end) for token in before if token.text == "opaque")
-    return sorted(marks)

@@ -11,7 +11,8 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.lexer import Token
 
-_CALLED_BY_ELEPHANT = ("IsFailure", "PropagateFailure", "Extract")
+FAILURE_MEMBERS = ("IsFailure", "PropagateFailure", "Extract")
+"""What `:-` calls without naming them."""
 
 
 def names_of(declaration: Declaration) -> Iterable[str]:
@@ -28,7 +29,7 @@ def mentions(declaration: Declaration, tokens: Sequence[Token]) -> set[str]:
     words = {token.text for token in tokens}
     words |= {w.removeprefix("reveal_").removesuffix("?") for w in words}
     if ":-" in words:
-        words.update(_CALLED_BY_ELEPHANT)
+        words.update(FAILURE_MEMBERS)
     if has_autocontracts(declaration):
         words.add("Valid")
     return words

@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from lemmabot.cancellation import end_process_group
 from lemmabot.dafny.run.sandbox import Sandbox
 from lemmabot.errors import LemmabotError
 
@@ -155,21 +156,7 @@ async def start_process(
         try:
             yield process
         finally:
-            # macOS answers "not permitted" for a group whose members have all ended.
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            await _reap(process)
-
-
-async def _reap(process: asyncio.subprocess.Process) -> None:
-    """Wait for a killed process even if cancelled meanwhile, so that its pipes get closed."""
-    if process.stdin:
-        process.stdin.close()
-    try:
-        await process.communicate()
-    except asyncio.CancelledError:
-        await _reap(process)
-        raise
+            await end_process_group(process, signal.SIGKILL)
 
 
 async def _follow(

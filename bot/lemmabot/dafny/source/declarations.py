@@ -163,8 +163,16 @@ class Declaration:
         return self.clauses_named("ensures")
 
     @property
+    def opacity_marks(self) -> list[Span]:
+        """Where it says `opaque` or `{:opaque}`, in order."""
+        before = self.tokens_in(Span(self.span.start, self.keyword_span.start))
+        words = [Span(t.start, t.end) for t in before if t.text == "opaque"]
+        marks = [a.span for a in self.attributes if a.name.lower() == "opaque"]
+        return sorted(marks + words if "opaque" in self.modifiers else marks)
+
+    @property
     def is_opaque(self) -> bool:
-        return "opaque" in self.modifiers or self.attribute("opaque") is not None
+        return bool(self.opacity_marks)
 
     @property
     def module(self) -> "Declaration | None":
