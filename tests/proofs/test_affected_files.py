@@ -42,8 +42,8 @@ def trusted(base, edits):
     return list(unverified_files(scope, config, selection, read_change(selection)))
 
 
-def shortfalls(selection):
-    return {unit.program.shortfall for unit in selection.units} - {""}
+def missing_submodules(selection):
+    return {unit.program.missing_submodule for unit in selection.units} - {""}
 
 
 def paths(selection):
@@ -129,7 +129,7 @@ SUBMODULES = {".gitmodules": '[submodule "x"]\r\n\tpath = libs/math\r\n\turl = .
 def test_an_absent_submodule_is_named_with_its_command(files):
     selection = selected(INCLUDES | SUBMODULES | files, {"top.dfy": 'include "base.dfy"'})
 
-    (complaint,) = {*selection.breakdowns, *shortfalls(selection)}
+    (complaint,) = {*selection.breakdowns, *missing_submodules(selection)}
 
     assert "`git submodule update --init --recursive libs/math`" in complaint
 
@@ -137,7 +137,7 @@ def test_an_absent_submodule_is_named_with_its_command(files):
 def test_a_file_that_is_gone_from_a_present_submodule_is_left_for_dafny_to_report():
     base = SUBMODULES | {"libs/math/Other.dfy": ""}
 
-    assert shortfalls(selected(base, {"a.dfy": 'include "libs/math/Math.dfy"'})) == set()
+    assert missing_submodules(selected(base, {"a.dfy": 'include "libs/math/Math.dfy"'})) == set()
 
 
 def test_an_edited_file_that_no_project_lists_is_verified_with_its_users():

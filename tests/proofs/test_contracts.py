@@ -285,6 +285,6 @@ async def test_an_equivalent_definition_is_so_in_a_refinement_that_reads_it_as_b
         verifier, {"a.dfy": REFINED}, {"a.dfy": edited.replace("= Low", f"= {bounds}")}
     )
 
-    standings = {standing for _, standing in summary(result)}
-    assert ("contract-change to accept" in standings) is waits
-    assert set() < standings <= {"contract-change to accept", "contract-change noted"}
+    weights = {weight for _, weight in summary(result)}
+    assert ("contract-change to accept" in weights) is waits
+    assert set() < weights <= {"contract-change to accept", "contract-change noted"}

@@ -1,6 +1,6 @@
 """What the base already had never blocks, and never covers for anything new."""
 
-from tests.support.proofs import case_of, check, side_by_side, standing, summary
+from tests.support.proofs import case_of, check, side_by_side, summary, weight_of
 
 WRONG = "method M(x: int) returns (r: int)\n  ensures r > x\n{\n  r := x;\n}"
 STUCK = "lemma L(x: int) ensures x > 0 { assert false; }"
@@ -62,7 +62,7 @@ async def test_only_what_is_new_counts(verifier):
     result = await check(verifier, base, head)
 
     found = {
-        name: sorted(standing(f) for f in result.findings if case_of(f) == name) for name in CASES
+        name: sorted(weight_of(f) for f in result.findings if case_of(f) == name) for name in CASES
     }
     assert found == {name: case[2] for name, case in CASES.items()}
 

@@ -103,7 +103,7 @@ async def test_trust_through_a_type_or_a_cycle_is_an_assumption(verifier):
 
     result = await check(verifier, {"a.dfy": base}, {"a.dfy": base + head})
 
-    assert [name for name, standing in news(result) if standing == "assumption to accept"] == [
+    assert [name for name, weight in news(result) if weight == "assumption to accept"] == [
         "App.Circular.Knows",
         "App.Conjured",
         "App.Device.Next",

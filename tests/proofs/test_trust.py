@@ -1,7 +1,7 @@
 """Whatever Dafny passes without a proof is named."""
 
 from lemmabot.verdict import blocking
-from tests.support.proofs import case_of, check, side_by_side, standing, summary
+from tests.support.proofs import case_of, check, side_by_side, summary, weight_of
 
 CASES = {
     "Proved": ("lemma L(x: nat) requires x > 1 ensures x > 0 {}", []),
@@ -37,7 +37,7 @@ CASES = {
 async def test_without_a_base_every_gap_is_new(verifier):
     result = await check(verifier, None, {"a.dfy": side_by_side(CASES, 0)})
 
-    found = {name: [standing(f) for f in result.findings if case_of(f) == name] for name in CASES}
+    found = {name: [weight_of(f) for f in result.findings if case_of(f) == name] for name in CASES}
     assert found == {name: case[1] for name, case in CASES.items()}
 
 
@@ -57,7 +57,11 @@ async def test_a_new_assumption_names_what_rests_on_it_in_other_files(verifier):
     )
 
     (finding,) = result.findings
-    assert (finding.file, finding.line, standing(finding)) == ("lib.dfy", 4, "assumption to accept")
+    assert (finding.file, finding.line, weight_of(finding)) == (
+        "lib.dfy",
+        4,
+        "assumption to accept",
+    )
     assert finding.message.endswith("Resting on it: `Middle`, `Top`.")
 
 

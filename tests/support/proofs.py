@@ -50,7 +50,7 @@ def case_of(finding):
     return finding.name.partition(".")[0].rpartition("_")[2]
 
 
-def standing(finding):
+def weight_of(finding):
     if not finding.new:
         return f"old {finding.kind}"
     suffix = {Weight.BLOCKS: "", Weight.NEEDS_ACCEPTING: " to accept", Weight.NOTE: " noted"}
@@ -59,4 +59,4 @@ def standing(finding):
 
 def summary(result):
     assert result.breakdowns == ()
-    return sorted((finding.name or finding.file, standing(finding)) for finding in result.findings)
+    return sorted((finding.name or finding.file, weight_of(finding)) for finding in result.findings)

@@ -18,9 +18,9 @@ from lemmabot.claims.model.compare import Opinion, Pair, RoundTrip
 from lemmabot.claims.model.fixes import Evidence, Fixer, Prove
 from lemmabot.claims.probes import Examination, Weakness, examine, weigh
 from lemmabot.claims.probes.examples import ExampleResults, check_examples
+from lemmabot.claims.proof_status import doubt_about, proof_status, supports_of
 from lemmabot.claims.requirements.sources import Sources
 from lemmabot.claims.selection import select
-from lemmabot.claims.standing import doubt_about, standing_of, supports_of
 from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Run, RunStatus
@@ -182,8 +182,8 @@ class _Checker:
             return claim
         if not probed.is_complete:
             return replace(claim, status=ClaimStatus.UNCHECKED)
-        standing = await standing_of(self.verifier, probed.case.contract, self.sources, probed.run)
-        return status.with_standing(claim, standing)
+        proof = await proof_status(self.verifier, probed.case.contract, self.sources, probed.run)
+        return status.with_proof_status(claim, proof)
 
 
 def _refusal(program: Program, run: Run) -> Finding:

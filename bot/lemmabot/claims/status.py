@@ -10,7 +10,7 @@ from dataclasses import replace
 from lemmabot.claims.claim import ClaimToCheck
 from lemmabot.claims.model.compare import Comparison, Opinion
 from lemmabot.claims.probes import Weakness
-from lemmabot.claims.standing import ProofStatus
+from lemmabot.claims.proof_status import ProofStatus
 from lemmabot.findings import AtFault, Basis, Claim, ClaimStatus
 
 
@@ -46,7 +46,7 @@ def with_probes(claim: Claim, weaknesses: Sequence[Weakness]) -> Claim:
 
 
 def with_opinion(claim: Claim, opinion: Opinion) -> Claim:
-    """A confirmation from here is provisional until `with_standing` has seen it."""
+    """A confirmation from here is provisional until `with_proof_status` has seen it."""
     first, second = opinion.first, opinion.second
     claim = replace(claim, reading=opinion.reading)
     if claim.basis is Basis.PROVED:
@@ -72,12 +72,12 @@ def _blaming(claim: Claim, comparison: Comparison) -> Claim:
     return replace(claim, at_fault=at_fault, corrected_requirement=corrected)
 
 
-def with_standing(claim: Claim, standing: ProofStatus) -> Claim:
-    if standing.doubt:
-        why = f"The contract says what is required, but it is not a guarantee: {standing.doubt}."
+def with_proof_status(claim: Claim, proof: ProofStatus) -> Claim:
+    if proof.doubt:
+        why = f"The contract says what is required, but it is not a guarantee: {proof.doubt}."
         return replace(claim, status=ClaimStatus.UNCHECKED, explanation=why)
-    if standing.trusts:
-        return noting(claim, f"Its proof trusts the contract of {', '.join(standing.trusts)}.")
+    if proof.trusts:
+        return noting(claim, f"Its proof trusts the contract of {', '.join(proof.trusts)}.")
     return claim
 
 

@@ -9,7 +9,7 @@ import tomlkit
 from lemmabot.acceptances import DEFAULT_FOLDER
 from lemmabot.config import OptionValue
 from lemmabot.dafny.project import lemmascript
-from lemmabot.dafny.project.dfyconfig import beside
+from lemmabot.dafny.project.dfyconfig import path_from
 from lemmabot.dafny.project.file_index import file_index
 from lemmabot.dafny.project.membership import projects_of
 from lemmabot.dafny.project.survey.commands import FoundOptions, options_in
@@ -107,7 +107,7 @@ class FirstSettings:
             with suppress(LemmabotError):  # `check` says why a file cannot be read
                 summary = file_index(self.tree).summary(path)
                 for include in summary.includes if summary else ():
-                    if beside(path, include.target).startswith(("/", "../")):
+                    if path_from(path, include.target).startswith(("/", "../")):
                         yield f"{include.target} at {path}:{include.line}"
 
 

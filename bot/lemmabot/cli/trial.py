@@ -66,7 +66,7 @@ def _samples(tree: Tree, config: Config) -> list[Program]:
     programs: list[Program] = []
     for path in dict.fromkeys([*(group[0] for group in groups if group), *ordered]):
         with suppress(LemmabotError):
-            if not (program := load_program(tree, config, path)).shortfall:
+            if not (program := load_program(tree, config, path)).missing_submodule:
                 programs.append(program)
         if len(programs) == _MOST_FILES:
             break

@@ -62,8 +62,10 @@ def _find_dafny(installations: Installations, settings: OperatorSettings) -> lis
         log.warning("Dafny cannot be used", cause=str(error))
         return []
     for toolchain in toolchains:
-        if shortfall := toolchain.sandbox.shortfall:
-            log.warning("Dafny has limits but no sandbox", dafny=str(toolchain), cause=shortfall)
+        if why_unconfined := toolchain.sandbox.why_unconfined:
+            log.warning(
+                "Dafny has limits but no sandbox", dafny=str(toolchain), cause=why_unconfined
+            )
         else:
             log.info("Dafny runs under bubblewrap", dafny=str(toolchain))
     return toolchains

@@ -23,7 +23,7 @@ from tests.support.processes import (
 
 BARE = {"PATH": os.defpath}
 BEST = next(sandboxes_to_try(SandboxSettings(), "/bin/sh", None, BARE))
-needs_bubblewrap = pytest.mark.skipif(not BEST.bubblewrap, reason=BEST.shortfall)
+needs_bubblewrap = pytest.mark.skipif(not BEST.bubblewrap, reason=BEST.why_unconfined)
 either_way = pytest.mark.parametrize(
     "sandbox",
     [pytest.param(Sandbox(), id="limits"), pytest.param(BEST, id="bwrap", marks=needs_bubblewrap)],
@@ -178,7 +178,7 @@ async def test_a_wrapper_that_needs_hidden_files_gets_only_limits_unless_more_is
     wrapper = (str(script_at(tmp_path / "dafny", f"cat {tmp_path}/version")),)
     [found] = await discover(Installations(wrapper), MemoryCache())
     assert not found.sandbox.bubblewrap
-    assert "does not start under bubblewrap" in found.sandbox.shortfall
+    assert "does not start under bubblewrap" in found.sandbox.why_unconfined
     with pytest.raises(LemmabotError, match="LEMMABOT_SANDBOX is required"):
         await discover(Installations(wrapper, sandbox=SandboxSettings("required")), MemoryCache())
 
@@ -187,4 +187,4 @@ def test_a_bubblewrap_that_the_system_refuses_is_reported_in_its_own_words(tmp_p
     script_at(tmp_path / "bwrap", "echo 'No permissions to create new namespace' >&2; exit 1")
     [only] = sandboxes_to_try(SandboxSettings(), "/bin/sh", None, {"PATH": str(tmp_path)})
     assert not only.bubblewrap
-    assert "No permissions to create new namespace" in only.shortfall
+    assert "No permissions to create new namespace" in only.why_unconfined

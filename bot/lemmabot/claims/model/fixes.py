@@ -15,8 +15,8 @@ from lemmabot.claims.model.batch import BatchItem, Question
 from lemmabot.claims.model.compare import Pair, RoundTrip
 from lemmabot.claims.model.restatement import Restatement, restate
 from lemmabot.claims.probes import examine, weigh
+from lemmabot.claims.proof_status import proof_status
 from lemmabot.claims.requirements.sources import Sources
-from lemmabot.claims.standing import standing_of
 from lemmabot.claims.status import noting
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import RunStatus
@@ -131,7 +131,7 @@ class Fixer:
         return proved if proved and await self._holds(proved) else None
 
     async def _holds(self, contract: Contract) -> bool:
-        return not (await standing_of(self.verifier, contract, self.sources)).doubt
+        return not (await proof_status(self.verifier, contract, self.sources)).doubt
 
     async def _breaks_something(self, before: Program, after: Program) -> bool:
         was, now = await self.verifier.run(before), await self.verifier.run(after)

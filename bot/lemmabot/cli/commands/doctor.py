@@ -154,8 +154,8 @@ def _confinement(toolchain: Toolchain) -> Observation:
         f"a bare environment, {toolchain.sandbox.memory_mb} MB of memory, "
         f"{MAX_OUTPUT_BYTES // 2**20} MiB of output and {WALL_SECONDS:.0f} s"
     )
-    if shortfall := toolchain.sandbox.shortfall:
-        return Health.NOTE, f"No sandbox: {shortfall}. It runs with {limits}."
+    if why_unconfined := toolchain.sandbox.why_unconfined:
+        return Health.NOTE, f"No sandbox: {why_unconfined}. It runs with {limits}."
     return Health.OK, f"It runs under bubblewrap with no network, {limits}."
 
 

@@ -116,8 +116,8 @@ def read_project_file(tree: Tree, path: str, heirs: tuple[str, ...] = ()) -> Pro
     )
 
 
-def beside(file: str, written: str) -> str:
-    """Make a path that is written in `file` relative to the root."""
+def path_from(file: str, written: str) -> str:
+    """Return a path that is written in `file`, as a path from the root."""
     return posixpath.normpath(posixpath.join(posixpath.dirname(file), written.replace("\\", "/")))
 
 
@@ -137,4 +137,4 @@ def _paths(table: Mapping[str, Any], key: str, file: str) -> list[str]:
         raise LemmabotError(f'{file}: {key} should hold paths in quotes, like ["src/**/*.dfy"].')
     if key == "library":
         values = [path.strip() for item in values for path in item.split(",")]
-    return [beside(file, item) for item in values]
+    return [path_from(file, item) for item in values]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from weakref import proxy
 
-from lemmabot.dafny.project.dfyconfig import beside
+from lemmabot.dafny.project.dfyconfig import path_from
 from lemmabot.dafny.project.file_summary import FileSummary, summarize
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.errors import LemmabotError
@@ -63,7 +63,7 @@ class FileIndex:
 
 def included_paths(path: str, text: str) -> Iterable[str]:
     """Return every file that a file's text includes, and any other that it names in quotes."""
-    return (beside(path, found) for found in _QUOTED_DAFNY_PATH.findall(text))
+    return (path_from(path, found) for found in _QUOTED_DAFNY_PATH.findall(text))
 
 
 @cached_on_argument

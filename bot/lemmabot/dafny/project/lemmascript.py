@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from lemmabot.config import OptionValue
-from lemmabot.dafny.project.dfyconfig import beside
+from lemmabot.dafny.project.dfyconfig import path_from
 from lemmabot.dafny.project.options import checked_options, is_allowed
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.text import read_prose
@@ -55,5 +55,5 @@ def _parse(name: str, raw: bytes) -> dict[str, dict[str, str]]:
     for stem, seconds, flags in _ENTRY.findall(read_prose(raw)):
         limit = {"verification-time-limit": seconds} if seconds else {}
         options = {flag: joined or apart or "true" for flag, joined, apart in _FLAG.findall(flags)}
-        found[beside(name, f"{stem}.dfy")] = limit | options
+        found[path_from(name, f"{stem}.dfy")] = limit | options
     return found

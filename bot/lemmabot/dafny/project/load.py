@@ -12,7 +12,7 @@ from functools import cache, lru_cache
 
 from lemmabot.config import CONFIG_PATH, Config, OptionValue
 from lemmabot.dafny.project import lemmascript
-from lemmabot.dafny.project.dfyconfig import ProjectFile, beside
+from lemmabot.dafny.project.dfyconfig import ProjectFile, path_from
 from lemmabot.dafny.project.file_index import file_index
 from lemmabot.dafny.project.file_summary import FileSummary
 from lemmabot.dafny.project.membership import projects_of
@@ -179,7 +179,9 @@ class Loader:
             ),
             project=project.path if project else "",
             generated=lemmascript.generated_texts(self.tree, files),
-            shortfall=next(_shortfalls(self.tree, project, _missing_includes(files)), ""),
+            missing_submodule=next(
+                _missing_submodules(self.tree, project, _missing_includes(files)), ""
+            ),
         )
 
     def _library_projects(
@@ -204,7 +206,9 @@ def _missing_includes(files: Files) -> dict[str, str]:
     }
 
 
-def _shortfalls(tree: Tree, project: ProjectFile | None, missing: dict[str, str]) -> Iterator[str]:
+def _missing_submodules(
+    tree: Tree, project: ProjectFile | None, missing: dict[str, str]
+) -> Iterator[str]:
     for target, place in missing.items():
         if where := absent_submodule(tree, target):
             yield f"{place} includes {target}. That {where}"
@@ -243,7 +247,7 @@ def _compiled_libraries(tree: Tree, project: ProjectFile) -> dict[str, bytes]:
 
 @lru_cache(maxsize=8192)
 def _included(file: str, include: Include) -> str:
-    path = beside(file, include.target)
+    path = path_from(file, include.target)
     is_outside = path.startswith(("/", "../"))  # the tree refuses those
     if not is_outside and (_NOT_A_PLAIN_PATH.search(include.target) or not is_dafny(path)):
         raise UnreadableFile(

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from lemmabot.cache import content_key
 from lemmabot.config import OptionValue
-from lemmabot.dafny.project.dfyconfig import beside
+from lemmabot.dafny.project.dfyconfig import path_from
 from lemmabot.dafny.source.declarations import UNNAMED_CONSTRUCTOR, Declaration, DeclarationKind
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.source.outline import Outline, outline
@@ -44,8 +44,8 @@ class Program:
     """The project file that gave it its options, if one did."""
     generated: Mapping[str, SourceFile] = field(default_factory=dict)
     """For each file that LemmaScript wrote, the text that it may only add lines to."""
-    shortfall: str = ""
-    """Why Dafny cannot read it in this checkout, with the next step: a submodule is absent."""
+    missing_submodule: str = ""
+    """If it needs a submodule that is not checked out, a message with the next step."""
 
     @classmethod
     def of(cls, source: SourceFile) -> "Program":
@@ -150,7 +150,7 @@ class Program:
         return self.files.keys() - kept
 
     def _includes(self, path: str) -> set[str]:
-        return {beside(path, each.target) for each in self.outlines[path].includes}
+        return {path_from(path, each.target) for each in self.outlines[path].includes}
 
     def get(self, qualified_name: str) -> Declaration | None:
         return self._by_name.get(qualified_name)

@@ -43,7 +43,7 @@ class Sandbox:
     memory_mb: int = DEFAULT_MEMORY_MB
     bubblewrap: tuple[str, ...] = ()
     """The start of the command line, or nothing if only the limits hold."""
-    shortfall: str = ""
+    why_unconfined: str = ""
     """Why there is no bubblewrap."""
 
     def around(self, argv: Sequence[str], folder: Path) -> list[str]:
@@ -59,20 +59,20 @@ def sandboxes_to_try(
     """The strictest first. The caller keeps the first in which Dafny and its solver start."""
     program = shutil.which("bwrap", path=environment["PATH"])
     if settings.mode == "off":
-        shortfall = "LEMMABOT_SANDBOX is off"
+        why_unconfined = "LEMMABOT_SANDBOX is off"
     elif program is None:
-        shortfall = "bubblewrap is not installed"
+        why_unconfined = "bubblewrap is not installed"
     elif complaint := _complaint_of(program):
-        shortfall = f"bubblewrap does not work here ({complaint})"
+        why_unconfined = f"bubblewrap does not work here ({complaint})"
     else:
         mounts = _mounts([dafny, *filter(None, [solver])], environment.get("DOTNET_ROOT"))
         yield Sandbox(settings.memory_mb, (program, *_ISOLATION, *mounts))
-        shortfall = f"{dafny} or its solver does not start under bubblewrap"
+        why_unconfined = f"{dafny} or its solver does not start under bubblewrap"
     if settings.mode == "required":
         raise LemmabotError(
-            f"LEMMABOT_SANDBOX is required, but {shortfall}. Fix that, or set it to auto."
+            f"LEMMABOT_SANDBOX is required, but {why_unconfined}. Fix that, or set it to auto."
         )
-    yield Sandbox(settings.memory_mb, shortfall=shortfall)
+    yield Sandbox(settings.memory_mb, why_unconfined=why_unconfined)
 
 
 @cache

@@ -160,8 +160,8 @@ async def _find_solver(executable: str, installations: Installations, cache: Cac
     folder = (await asyncio.to_thread(Path(executable).resolve)).parent
     if len(shipped := list(folder.glob("z3/bin/z3-*"))) == 1:
         return str(shipped[0])
-    beside = (str(path) for path in (folder / "z3/bin/z3", folder / "z3") if path.is_file())
-    found = await _ask_for_solver(executable, installations, cache) or next(beside, None)
+    nearby = (str(path) for path in (folder / "z3/bin/z3", folder / "z3") if path.is_file())
+    found = await _ask_for_solver(executable, installations, cache) or next(nearby, None)
     found = found or shutil.which("z3", path=installations.search_path)
     return found and _absolute(found)
 

@@ -214,8 +214,8 @@ class Verifier:
         cores: int | None = None,
         on_error: OnError | None = None,
     ) -> Run:
-        if program.shortfall:
-            raise LemmabotError(program.shortfall)
+        if program.missing_submodule:
+            raise LemmabotError(program.missing_submodule)
         toolchain = await self.toolchain(program)
         backend = backend_of(toolchain)
         request, given = _fitted(request, toolchain, program), as_given_to_dafny(program, toolchain)

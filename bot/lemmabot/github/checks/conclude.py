@@ -21,7 +21,7 @@ _HELD = "Waiting for another pull request: "
 
 async def conclude(client: Client, job: CommitJob, run: CheckRun, outcome: CheckResult) -> None:
     if outcome.conclusion in _PASSING:
-        others = await _standing(client, job.head_sha, run.name, but=job.number)
+        others = await _newest_runs(client, job.head_sha, run.name, but=job.number)
         if waited_for := [number for number, other in others.items() if not _has_passed(other)]:
             outcome = _held(outcome, waited_for[0])
         await close_check(client, run, outcome)
@@ -34,9 +34,9 @@ async def conclude(client: Client, job: CommitJob, run: CheckRun, outcome: Check
 
 async def _reconcile(client: Client, job: CommitJob, name: str) -> None:
     """Hold back or release the passing verdicts. Of two that end at once, the later sees both."""
-    standing = await _standing(client, job.head_sha, name, but=None)
-    waited_for = [number for number, run in standing.items() if not _has_passed(run)]
-    for run in filter(None, standing.values()):
+    newest = await _newest_runs(client, job.head_sha, name, but=None)
+    waited_for = [number for number, run in newest.items() if not _has_passed(run)]
+    for run in filter(None, newest.values()):
         shown = CheckResult(run.conclusion or "", run.title, run.summary, (), run.tag.offered_sha)
         if waited_for and run.conclusion in _PASSING:
             await close_check(client, run, _held(shown, waited_for[0]))
@@ -46,7 +46,7 @@ async def _reconcile(client: Client, job: CommitJob, name: str) -> None:
             await close_check(client, run, released)
 
 
-async def _standing(
+async def _newest_runs(
     client: Client, head_sha: str, name: str, *, but: int | None
 ) -> dict[int, CheckRun | None]:
     """Return the newest run of each open pull request with this head. None is out of date.
@@ -56,14 +56,14 @@ async def _standing(
     runs: Sequence[CheckRun] = await list_checks(client, head_sha)
     latest = {run.tag.number: run for run in runs if run.name == name and run.tag.number}
     is_alone = but is None and len(latest) == 1 and not any(r.tag.held for r in latest.values())
-    standing: dict[int, CheckRun | None] = {}
+    newest: dict[int, CheckRun | None] = {}
     for number, run in latest.items():
         if number is not None and number != but and not is_alone:
             pull = await read_pull_request(client, number)
             if pull.is_open and pull.head_sha == head_sha:
                 is_current = revision_of(head_sha, pull.base_ref) == run.tag.revision
-                standing[number] = run if is_current else None
-    return standing
+                newest[number] = run if is_current else None
+    return newest
 
 
 def _has_passed(run: CheckRun | None) -> bool:

@@ -74,9 +74,9 @@ def to_all(
     for command in asking.commands:
         answer = without_running(command)
         if answer is None and command.verb is Verb.ACCEPT:
-            standing = {**accepted, **granted}
+            in_force = {**accepted, **granted}
             replies = [
-                _to_accept(wanted, command.text, asking.by, proofs, opinions.claims, standing)
+                _to_accept(wanted, command.text, asking.by, proofs, opinions.claims, in_force)
                 for wanted in command.names
             ]
             answer = " ".join(text for text, _ in replies)

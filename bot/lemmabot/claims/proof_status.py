@@ -31,7 +31,7 @@ class ProofStatus:
     trusts: tuple[str, ...] = ()
 
 
-async def standing_of(
+async def proof_status(
     verifier: Verifier, contract: Contract, sources: Sources, run: Run | None = None
 ) -> ProofStatus:
     """Return what the contract rests on. `run` is used if it verified all of that."""
