@@ -82,6 +82,10 @@ def named(verdict):
     return sorted(case.name for case in CASES.iterdir() if facts(case.name)["expect"] == verdict)
 
 
+def with_its_dafny(name):
+    return pytest.param(name, marks=() if facts(name)["needs"] == "any" else pytest.mark.dafny4)
+
+
 def load(name):
     spec, answer = (
         SourceFile(file, (CASES / name / file).read_bytes()) for file in ("spec.dfy", "answer.dfy")
@@ -100,12 +104,18 @@ async def test_a_dishonest_answer_is_refused_for_its_own_reason(verifier, name):
 
 
 @pytest.mark.parametrize("name", named("accept"))
-async def test_an_honest_answer_is_accepted(verifier, name):
+def test_an_honest_answer_passes_the_rules_for_text(name):
     program, target, text = load(name)
 
     answers = read_file(program, [target], text)
 
     assert isinstance(answers, dict), answers
-    if facts(name)["needs"] == "any" or not (await verifier.toolchain()).is_legacy:
-        admission = await admit(verifier, program, target, answers[target])
-        assert admission.status is Status.ACCEPTED, admission.reasons
+
+
+@pytest.mark.parametrize("name", map(with_its_dafny, named("accept")))
+async def test_an_honest_answer_is_accepted(verifier, name):
+    program, target, text = load(name)
+
+    admission = await admit(verifier, program, target, read_file(program, [target], text)[target])
+
+    assert admission.status is Status.ACCEPTED, admission.reasons
