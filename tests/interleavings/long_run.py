@@ -31,7 +31,7 @@ WITHOUT_FIX = {
     "lost-event": [
         ("github/api/client.py", " or reply.status_code == 408", ""),
         ("github/api/client.py", "iter(BACKOFF_SECONDS[:2])", "iter(())"),
-        ("github/entry.py", "if parsed.asking is None or refusal.status == 404:", "if False:"),
+        ("github/intake.py", "if event.asking is None or refusal.status == 404:", "if False:"),
     ],
     "force-push": [
         (

@@ -1,1 +1,1 @@
-"""Events in, GitHub made to match a report. The service calls `events` and `entry`."""
+"""Events in, GitHub made to match a report. `jobs` names the stages that the service runs."""

@@ -1,6 +1,8 @@
 """Tidy up after a job that did not finish: no check is left running, no command unanswered."""
 
-from lemmabot.github.api.client import Client
+import logging
+
+from lemmabot.github.api.client import AccessLost, Client, Refused, connect
 from lemmabot.github.api.pulls import read_pull_request
 from lemmabot.github.branch.commits import delete_branches
 from lemmabot.github.checks.conclude import conclude
@@ -12,6 +14,7 @@ from lemmabot.github.checks.runs import (
 )
 from lemmabot.github.comments import replies
 from lemmabot.github.comments.conversation import Conversation
+from lemmabot.github.host import Host
 from lemmabot.github.jobs import CommitJob, StopReason
 from lemmabot.report import escape
 from lemmabot.verdict import COULD_NOT_RUN
@@ -22,9 +25,22 @@ _CLOSED = CheckResult(CANCELLED, "Closed", "The pull request was closed or left 
 _INTERRUPTED = "The job ran out of time or kept being interrupted. The operator's log says which."
 
 
-async def end(
-    client: Client, job: CommitJob, ending: StopReason, cause: str = _INTERRUPTED
+log = logging.getLogger(__name__)
+
+
+async def abandon(
+    host: Host, job: CommitJob, ending: StopReason, cause: str = _INTERRUPTED
 ) -> None:
+    """Close the checks of a job that will not finish, and answer its command."""
+    try:
+        if ending is not StopReason.UNINSTALLED:
+            async with connect(host.app, job.repository) as client:
+                await _abandon(client, job, ending, cause)
+    except (AccessLost, Refused) as refusal:
+        log.warning("The job's checks could not be closed: %s", refusal)
+
+
+async def _abandon(client: Client, job: CommitJob, ending: StopReason, cause: str) -> None:
     runs = await list_checks(client, job.head_sha)
     explanation = escape.text(cause[:4000])
     if ending is StopReason.FAILED:

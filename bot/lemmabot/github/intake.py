@@ -5,10 +5,17 @@ changed, or the subject is gone. So a late or repeated event, or a command, canc
 """
 
 import asyncio
+import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from lemmabot.github.api.client import BACKOFF_SECONDS, Client, Refused, TryLater
+from lemmabot.github.api.client import (
+    BACKOFF_SECONDS,
+    AccessLost,
+    Client,
+    Refused,
+    TryLater,
+    connect,
+)
 from lemmabot.github.api.pulls import PullRequest, may_write, pushed_since, read_pull_request
 from lemmabot.github.api.webhooks import Asking, Event, EventKind
 from lemmabot.github.branch.apply import apply_on_click, apply_on_command
@@ -17,43 +24,63 @@ from lemmabot.github.checks.runs import is_showing, list_checks, open_checks
 from lemmabot.github.comments import replies
 from lemmabot.github.comments.commands import Verb
 from lemmabot.github.comments.conversation import Conversation, acknowledge
-from lemmabot.github.jobs import CommitJob, StopReason
+from lemmabot.github.host import Host
+from lemmabot.github.jobs import Cancellation, CommitJob, StageResult, StopReason
 from lemmabot.github.merge_queue import queue_job, queue_jobs_holding
 from lemmabot.github.moved_base import outdated_by
 
-
-@dataclass(frozen=True)
-class IntakePlan:
-    start: Sequence[CommitJob] = ()
-    cancel: Sequence[tuple[CommitJob, StopReason]] = ()
+log = logging.getLogger(__name__)
 
 
-async def plan_for(client: Client, event: Event, active: Sequence[CommitJob]) -> IntakePlan:
-    """Return the jobs to start and to stop. A verdict that the event outdates turns pending now.
+async def run_intake(host: Host, event: Event, active: Sequence[CommitJob]) -> StageResult:
+    """Return which jobs the event starts, and which of its lane's `active` jobs it supersedes."""
+    if event.kind is EventKind.UNINSTALLED:
+        host.app.forget_installation(event.installation)
+        return _stopping(active, StopReason.UNINSTALLED)
+    try:
+        async with connect(host.app, event.repository) as client:
+            plan = await _plan(client, event, active)
+            await _turn_pending(client, plan.start)
+            return plan
+    except AccessLost as loss:
+        log.info("%s", loss)
+        return _stopping(active, StopReason.UNINSTALLED)
+    except Refused as refusal:
+        # GitHub will not send the event again, and without it an old verdict would stand.
+        if event.asking is None or refusal.status == 404:
+            raise TryLater(1, str(refusal)) from None
+        log.warning("The command is dropped: %s", refusal)
+        return StageResult()
 
-    The job may wait long for a slot, and until then GitHub would merge on the old verdict.
-    """
-    plan = await _plan(client, event, active)
-    for job in (job for job in plan.start if job.asking is None):
+
+def _stopping(jobs: Sequence[CommitJob], reason: StopReason) -> StageResult:
+    return StageResult(cancel=tuple(Cancellation(job=job, reason=reason) for job in jobs))
+
+
+async def _turn_pending(client: Client, jobs: Sequence[CommitJob]) -> None:
+    """Open their checks now: while a job waits, GitHub would merge on the old verdict."""
+    for job in (job for job in jobs if job.asking is None):
         runs = await list_checks(client, job.head_sha)
         if job.again or not is_showing(job, runs):
             await open_checks(client, job, runs)
-    return plan
 
 
-async def _plan(client: Client, event: Event, active: Sequence[CommitJob]) -> IntakePlan:
+async def _plan(client: Client, event: Event, active: Sequence[CommitJob]) -> StageResult:
     if event.kind is EventKind.DEQUEUED:
-        return IntakePlan(cancel=[(job, StopReason.CLOSED) for job in active])
+        return _stopping(active, StopReason.CLOSED)
     if event.push:
-        return IntakePlan([_job(event, pull) for pull in await outdated_by(client, event.push)])
+        outdated = await outdated_by(client, event.push)
+        return StageResult(start=tuple(_job(event, pull) for pull in outdated))
     if event.number is None:
-        return IntakePlan(start=await _jobs_for_commit(client, event))
+        return StageResult(start=tuple(await _jobs_for_commit(client, event)))
     if event.asking:
         await acknowledge(client, event.asking)
     pull = await _read_after(client, event, event.number)
-    cancel = [(job, ending) for job in active if (ending := pull.ends(job))]
+    cancel = tuple(Cancellation(job=job, reason=why) for job in active if (why := pull.ends(job)))
     if event.asking:
-        return IntakePlan(await _serve(client, event, event.asking, pull), cancel)
+        return StageResult(
+            start=tuple(await _serve(client, event, event.asking, pull)), cancel=cancel
+        )
     start = [_job(event, pull)] if pull.is_open else []
     if event.kind is EventKind.WITHDRAWN:
         start += await queue_jobs_holding(client, event, pull.number)
@@ -61,7 +88,7 @@ async def _plan(client: Client, event: Event, active: Sequence[CommitJob]) -> In
         start += await _jobs_for_sharers(client, event, left)
     if not pull.is_open and not pull.fork:
         await delete_branches(client, pull)
-    return IntakePlan(start, cancel)
+    return StageResult(start=tuple(start), cancel=cancel)
 
 
 async def _jobs_for_sharers(client: Client, event: Event, head_sha: str) -> list[CommitJob]:

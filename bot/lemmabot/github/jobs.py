@@ -1,4 +1,9 @@
-"""A job: one look at one commit against one base branch, with whatever a person asked for."""
+"""A job: one look at one commit against one base branch, with whatever a person asked for.
+
+The intake stage starts it, its proofs stage and model stage run in turn, and one that cannot finish
+is abandoned. Each stage can be repeated at will, and has to be after it raises TryLater. Jobs of
+one lane must run one after the other: that is what keeps one report and one branch.
+"""
 
 from enum import StrEnum
 
@@ -60,3 +65,29 @@ class CommitJob(BaseModel, frozen=True):
     def commands(self, verb: Verb) -> list[SlashCommand]:
         asked = self.asking.commands if self.asking else ()
         return [command for command in asked if command.verb is verb]
+
+
+class Cancellation(BaseModel, frozen=True):
+    job: CommitJob
+    reason: StopReason
+    workflow_id: str = ""
+    """Under which the service runs the job. It fills this in."""
+
+
+class StageResult(BaseModel, frozen=True):
+    """What one stage hands to the next. It is stored, so no field may be renamed."""
+
+    outcome: str = "done"
+    """A word for the log and the metrics, such as the check's conclusion."""
+    start: tuple[CommitJob, ...] = ()
+    """From the intake: the jobs that the event calls for."""
+    cancel: tuple[Cancellation, ...] = ()
+    """From the intake: the jobs that the event supersedes."""
+    next: bool = False
+    """From the proofs stage: the model stage has to follow."""
+    base_sha: str = ""
+    """From the proofs stage: the base that it judged against."""
+    wait: float | None = None
+    """The stage has to be tried again after this many seconds."""
+    broke: bool = False
+    """The stage left its checks open, and will not be tried again."""

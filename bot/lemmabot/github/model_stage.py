@@ -5,7 +5,7 @@ command replaces only its own part: `/lemmabot accept` does not undo a `/claimch
 `/synthesize A` drop B's body. If the memory is lost, the unasked run takes its place.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from lemmabot import __version__, pipeline
 from lemmabot.cache import content_key
@@ -26,17 +26,17 @@ from lemmabot.tree import FileSelection
 
 
 @dataclass(frozen=True)
-class Opinions:
-    claims: ClaimsResult
-    synthesis: SynthesisResult
-    asked_claims: ClaimsResult
+class ModelResults:
+    claims: ClaimsResult = field(default_factory=ClaimsResult)
+    synthesis: SynthesisResult = field(default_factory=SynthesisResult)
+    asked_claims: ClaimsResult = field(default_factory=ClaimsResult)
     """What this job's `/claimcheck` alone came to."""
-    asked_synthesis: SynthesisResult
+    asked_synthesis: SynthesisResult = field(default_factory=SynthesisResult)
 
 
-async def form_opinions(
+async def model_results(
     engine: Engine, checkout: Checkout, job: CommitJob, broken: tuple[BrokenProof, ...]
-) -> Opinions:
+) -> ModelResults:
     withheld = engine.model is not None and (job.fork or job.draft)
     unasked = replace(engine, model=None) if withheld else engine
     settings = engine.config.model_dump(mode="json")
@@ -65,7 +65,7 @@ async def form_opinions(
             "Someone with write permission can comment `/claimcheck`."
         )
         claims = replace(claims, withheld=notice)
-    return Opinions(claims, synthesis, asked_claims, asked_synthesis)
+    return ModelResults(claims, synthesis, asked_claims, asked_synthesis)
 
 
 async def _claims(

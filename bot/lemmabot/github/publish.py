@@ -25,10 +25,10 @@ from lemmabot.github.comments.conversation import Conversation
 from lemmabot.github.comments.inline import is_settled, open_disputes, remarks_on
 from lemmabot.github.comments.threads import make_threads_match
 from lemmabot.github.jobs import CommitJob
-from lemmabot.github.model_stage import Opinions
+from lemmabot.github.model_stage import ModelResults
 from lemmabot.report import Report
 from lemmabot.report.markdown import Page, claims_summary, proofs_summary, report_comment
-from lemmabot.results import ClaimsResult, ProofsResult, SynthesisResult
+from lemmabot.results import ClaimsResult, ProofsResult
 from lemmabot.verdict import Verdict
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ class Publisher:
 
     async def publish_proofs(self, proofs: ProofsResult) -> Verdict:
         # Accepting what the proofs found must not wait in the queue for a model.
-        nothing = Opinions(ClaimsResult(), SynthesisResult(), ClaimsResult(), SynthesisResult())
+        nothing = ModelResults()
         if self._only_accepts(replies.acceptable_ids(proofs, nothing.claims).keys()):
             await self._answer(proofs, nothing)
         report = self._report(proofs)
@@ -56,21 +56,21 @@ class Publisher:
     async def publish_no_claims(self) -> None:
         await self._conclude_claims(Report(claims=ClaimsResult()), set())
 
-    async def publish_rest(
-        self, pull: PullRequest | None, proofs: ProofsResult, opinions: Opinions
+    async def publish_model_results(
+        self, pull: PullRequest | None, proofs: ProofsResult, results: ModelResults
     ) -> Verdict:
         if self.job.commands(Verb.ACCEPT):
-            await self._answer(proofs, opinions)  # the receipt comes before what rests on it
-        report = replace(self._report(proofs), synthesis=opinions.synthesis, claims=opinions.claims)
+            await self._answer(proofs, results)  # the receipt comes before what rests on it
+        report = replace(self._report(proofs), synthesis=results.synthesis, claims=results.claims)
         offer, threaded = Offer(), set[Claim | Operation]()
         if pull and self.conversation:
-            offer = await make_offer(self.client, pull, self.checkout, opinions.synthesis)
+            offer = await make_offer(self.client, pull, self.checkout, results.synthesis)
             page = self._page(report, offer)
             threaded = await self._review(report, page)
             if self.conversation.report or not report.is_empty:
                 markdown = report_comment(report, page)
                 await _unless_refused(self.conversation.show_report(self.job.revision, markdown))
-            await self._answer(proofs, opinions)
+            await self._answer(proofs, results)
         unfinished = any(finding.kind is Kind.UNFINISHED for finding in proofs.findings)
         undecided = self.checks[CheckName.PROOFS].conclusion is None
         if report.operations or unfinished or undecided or self.job.commands(Verb.ACCEPT):
@@ -136,12 +136,12 @@ class Publisher:
             command.verb is Verb.ACCEPT and acceptable >= set(command.names) for command in commands
         )
 
-    async def _answer(self, proofs: ProofsResult, opinions: Opinions) -> None:
+    async def _answer(self, proofs: ProofsResult, results: ModelResults) -> None:
         asking, conversation = self.job.asking, self.conversation
         if asking is None or conversation is None or conversation.has_answered(asking):
             return
         report_url = conversation.report["html_url"] if conversation.report else None
-        said, granted = replies.to_all(asking, proofs, opinions, self.accepted, report_url)
+        said, granted = replies.to_all(asking, proofs, results, self.accepted, report_url)
         await _unless_refused(conversation.answer(asking, said, granted))
         self.accepted |= await conversation.acceptances()
 

@@ -1,22 +1,20 @@
-"""A job's two stages: the proofs verdict, which needs no model, and then everything else.
+"""A job's two stages: the proofs stage, which needs no model, and then the model stage.
 
 Each reads GitHub's state afresh and rebuilds its own files, so either can be replayed, on any
 host. Whatever goes wrong in them ends as `action_required`, which GitHub does not merge on.
 """
 
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Concatenate, ParamSpec
 
 from lemmabot import pipeline
 from lemmabot.cache import content_key
 from lemmabot.config import matches_any
 from lemmabot.errors import LemmabotError
-from lemmabot.findings import Acceptance
-from lemmabot.github import cleanup
-from lemmabot.github.api.client import AccessLost, Client, Refused, TryLater, connect
+from lemmabot.github.api.client import Client, TryLater, connect
 from lemmabot.github.api.pulls import PullRequest, read_pull_request
-from lemmabot.github.api.webhooks import Json
 from lemmabot.github.checkout import Checkout, check_out
 from lemmabot.github.checks.conclude import conclude
 from lemmabot.github.checks.progress import showing_progress
@@ -28,16 +26,18 @@ from lemmabot.github.checks.runs import (
     list_checks,
     open_checks,
 )
+from lemmabot.github.cleanup import SUPERSEDED, abandon
 from lemmabot.github.comments.conversation import Conversation
 from lemmabot.github.host import Host
-from lemmabot.github.jobs import CommitJob, StopReason
-from lemmabot.github.model_stage import Opinions, form_opinions
+from lemmabot.github.jobs import CommitJob, StageResult, StopReason
+from lemmabot.github.model_stage import ModelResults, model_results
 from lemmabot.github.publish import Publisher
 from lemmabot.github.saved_results import recall, remember
 from lemmabot.report import Report
 from lemmabot.results import ClaimsResult, ProofsResult, SynthesisResult
 from lemmabot.verdict import COULD_NOT_RUN, judge_proofs
 
+_More = ParamSpec("_More")
 log = logging.getLogger(__name__)
 
 
@@ -46,45 +46,48 @@ class _Overtaken(Exception):
         self.ending = ending
 
 
-async def guarded(
-    host: Host, job: CommitJob, stage: Callable[..., Awaitable[Json]], *arguments: Json
-) -> Json:
-    """Run a stage, and close its checks if it cannot."""
-    async with connect(host.app, job.repository) as client:
+def _closing_checks_on_failure(
+    stage: Callable[Concatenate[Client, Host, CommitJob, _More], Awaitable[StageResult]],
+) -> Callable[Concatenate[Host, CommitJob, _More], Awaitable[StageResult]]:
+    """Give a stage its client, and abandon the job if the stage cannot finish."""
+
+    async def run(host: Host, job: CommitJob, /, *a: _More.args, **k: _More.kwargs) -> StageResult:
         try:
-            return await stage(host, client, job, *arguments)
+            async with connect(host.app, job.repository) as client:
+                return await stage(client, host, job, *a, **k)
         except TryLater:
             raise
         except _Overtaken as overtaken:
-            ending, cause = overtaken.ending, ""
+            await abandon(host, job, overtaken.ending)
+            return StageResult(outcome=CANCELLED)
         except LemmabotError as error:
-            ending, cause = StopReason.FAILED, str(error)
+            cause = str(error)
             log.warning("The job could not run: %s", error)
         except Exception as error:
             # Its text could hold anything, so it goes to the log alone.
-            ending = StopReason.FAILED
             cause = (
                 f"lemmabot has a bug ({type(error).__name__}). "
                 f"The operator's log has the details, under delivery {job.delivery}."
             )
             log.exception("The job failed")
-        try:
-            await cleanup.end(client, job, ending, cause)
-        except (AccessLost, Refused) as refusal:
-            log.warning("The job's checks could not be closed: %s", refusal)
-    return {"outcome": COULD_NOT_RUN.conclusion.value if ending is StopReason.FAILED else CANCELLED}
+        await abandon(host, job, StopReason.FAILED, cause)
+        return StageResult(outcome=COULD_NOT_RUN.conclusion)
+
+    return run
 
 
-async def prove(host: Host, client: Client, job: CommitJob) -> Json:
+@_closing_checks_on_failure
+async def run_proofs(client: Client, host: Host, job: CommitJob) -> StageResult:
+    """Publish the proofs check, without a model."""
     runs = await list_checks(client, job.head_sha)
     if await _is_repeat(client, job, runs):
-        return {"outcome": "repeat"}
+        return StageResult(outcome="repeat")
     checks = await open_checks(client, job, runs)
     for run in runs:
         # Jobs of a lane never overlap, so nobody else will ever finish an older run of it.
         is_older = run.tag.number == job.number and run.id < checks[CheckName(run.name)].id
         if is_older and run.conclusion is None:
-            await conclude(client, job, run, cleanup.SUPERSEDED)
+            await conclude(client, job, run, SUPERSEDED)
     checkout = await check_out(host.mirrors, client, job)
     async with (
         host.engine(job, checkout.config) as engine,
@@ -93,19 +96,20 @@ async def prove(host: Host, client: Client, job: CommitJob) -> Json:
         proofs = await pipeline.check_proofs(replace(engine, model=None), checkout.scope)
         await remember(engine.cache, _proofs_key(job, checkout), proofs)
     await _still_wanted(client, job)
-    conversation = await _conversation(client, job)
-    accepted = await _acceptances(client, job, conversation)
-    publisher = Publisher(client, job, checkout, conversation, checks, accepted)
+    publisher = await _publisher(client, job, checkout, checks)
     verdict = await publisher.publish_proofs(proofs)
-    nothing_to_say = job.asking is None and not (conversation and conversation.report)
+    has_report = publisher.conversation and publisher.conversation.report
+    nothing_to_say = job.asking is None and not has_report
     if nothing_to_say and Report(proofs).is_empty and not _may_hold_claims(checkout):
         await publisher.publish_no_claims()
-        return {"outcome": verdict.conclusion.value}
-    return {"outcome": verdict.conclusion.value, "next": True, "base_sha": checkout.base_sha}
+        return StageResult(outcome=verdict.conclusion)
+    return StageResult(outcome=verdict.conclusion, next=True, base_sha=checkout.base_sha)
 
 
-async def deliberate(host: Host, client: Client, job: CommitJob, handoff: Json) -> Json:
-    checkout = await check_out(host.mirrors, client, job, handoff["base_sha"])
+@_closing_checks_on_failure
+async def run_model(client: Client, host: Host, job: CommitJob, base_sha: str) -> StageResult:
+    """Check the claims, synthesize, and publish all that the proofs stage did not."""
+    checkout = await check_out(host.mirrors, client, job, base_sha)
     checks = await _own_checks(client, job)
     async with (
         host.engine(job, checkout.config) as engine,
@@ -117,17 +121,15 @@ async def deliberate(host: Host, client: Client, job: CommitJob, handoff: Json) 
             # Nothing is spent on code that could not even be verified.
             causes = proofs.breakdowns
             broken = ClaimsResult(breakdowns=causes)
-            opinions = Opinions(
+            results = ModelResults(
                 broken, SynthesisResult(), broken, SynthesisResult(breakdowns=causes)
             )
         else:
-            opinions = await form_opinions(engine, checkout, job, proofs.broken)
+            results = await model_results(engine, checkout, job, proofs.broken)
     pull = await _still_wanted(client, job)
-    conversation = await _conversation(client, job)
-    accepted = await _acceptances(client, job, conversation)
-    publisher = Publisher(client, job, checkout, conversation, checks, accepted)
-    verdict = await publisher.publish_rest(pull, proofs, opinions)
-    return {"outcome": verdict.conclusion.value}
+    publisher = await _publisher(client, job, checkout, checks)
+    verdict = await publisher.publish_model_results(pull, proofs, results)
+    return StageResult(outcome=verdict.conclusion)
 
 
 async def _is_repeat(client: Client, job: CommitJob, runs: Sequence[CheckRun]) -> bool:
@@ -172,10 +174,11 @@ async def _conversation(client: Client, job: CommitJob) -> Conversation | None:
     return await Conversation.read(client, job.repository, job.number)
 
 
-async def _acceptances(
-    client: Client, job: CommitJob, conversation: Conversation | None
-) -> dict[str, Acceptance]:
+async def _publisher(
+    client: Client, job: CommitJob, checkout: Checkout, checks: Mapping[CheckName, CheckRun]
+) -> Publisher:
+    conversation = await _conversation(client, job)
     accepted = await conversation.acceptances() if conversation else {}
     for number in job.queued:
         accepted |= await (await Conversation.read(client, job.repository, number)).acceptances()
-    return accepted
+    return Publisher(client, job, checkout, conversation, checks, accepted)

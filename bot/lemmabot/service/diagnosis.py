@@ -6,7 +6,7 @@ Each function gives a sentence, or raises LemmabotError with what to do.
 import yaml
 
 from lemmabot.errors import LemmabotError
-from lemmabot.github import entry
+from lemmabot.github.api.client import describe_app
 from lemmabot.resources import resource_path
 from lemmabot.service.settings import OperatorSettings
 from lemmabot.service.storage.database import connect, explained, prepare_data_folder, read_format
@@ -36,13 +36,13 @@ async def examine_storage(settings: OperatorSettings) -> str:
 
 async def examine_registration(settings: OperatorSettings) -> str:
     try:
-        app = await entry.describe_app(settings.app())
+        app = await describe_app(settings.app())
     except LemmabotError as error:
         raise LemmabotError(
             f"{error}\nCheck LEMMABOT_APP_ID, the private key, LEMMABOT_GITHUB_URL and the clock."
         ) from None
     manifest = yaml.safe_load(resource_path("app.yml").read_bytes())
-    granted, events = app["permissions"] or {}, {*(app["events"] or ()), *_SENT_UNASKED}
+    granted, events = app.get("permissions") or {}, {*(app.get("events") or ()), *_SENT_UNASKED}
     missing = [
         f"the permission {name}: {access}"
         for name, access in manifest["default_permissions"].items()

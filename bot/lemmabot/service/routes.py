@@ -92,17 +92,16 @@ async def _receive(request: Request, settings: OperatorSettings) -> str:
         event = await asyncio.to_thread(_event_in, body, request, settings)
     if event is None:
         return "ignored"
-    stored = event.model_dump(mode="json")
     if not settings.serves(event.account):
-        log.info("account not served", account=event.account, **log_fields(stored))
+        log.info("account not served", account=event.account, **log_fields(event))
         return "not_served"
     try:
         async with asyncio.timeout(DATABASE_SECONDS):
-            await urgently(lambda: workflows.submit(stored))
+            await urgently(lambda: workflows.submit(event))
     except _DATABASE_DOWN:
         message = "The database does not answer. The delivery will be asked for again."
         raise RefusedRequest(503, "not_stored", message) from None
-    log.info("delivery stored", kind=stored["kind"], **log_fields(stored))
+    log.info("delivery stored", kind=event.kind.value, **log_fields(event))
     return "stored"
 
 

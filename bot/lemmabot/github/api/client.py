@@ -225,6 +225,12 @@ async def connect(app: App, repository: Repository | None = None) -> AsyncIterat
         yield Client(kit, app, repository)
 
 
+async def describe_app(app: App) -> Json:
+    """Return what GitHub has registered for the App."""
+    async with connect(app) as client:
+        return dict(await client.get("/app"))
+
+
 @cache
 def _certificates() -> ssl.SSLContext:
     # Loading them blocks the event loop for tens of milliseconds, so it is done once.

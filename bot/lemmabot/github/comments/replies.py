@@ -7,7 +7,7 @@ from lemmabot.findings import Acceptance, ClaimStatus, TargetStatus, Weight
 from lemmabot.github.api.webhooks import Asking
 from lemmabot.github.comments.commands import SlashCommand, Verb
 from lemmabot.github.jobs import StopReason
-from lemmabot.github.model_stage import Opinions
+from lemmabot.github.model_stage import ModelResults
 from lemmabot.report import escape
 from lemmabot.resources import render
 from lemmabot.results import ClaimsResult, ProofsResult, SynthesisResult
@@ -64,7 +64,7 @@ def acceptable_ids(proofs: ProofsResult, claims: ClaimsResult) -> dict[str, str]
 def to_all(
     asking: Asking,
     proofs: ProofsResult,
-    opinions: Opinions,
+    results: ModelResults,
     accepted: Mapping[str, Acceptance],
     report_url: str | None,
 ) -> tuple[list[str], list[Acceptance]]:
@@ -76,14 +76,14 @@ def to_all(
         if answer is None and command.verb is Verb.ACCEPT:
             in_force = {**accepted, **granted}
             replies = [
-                _to_accept(wanted, command.text, asking.by, proofs, opinions.claims, in_force)
+                _to_accept(wanted, command.text, asking.by, proofs, results.claims, in_force)
                 for wanted in command.names
             ]
             answer = " ".join(text for text, _ in replies)
             granted |= {given.id: given for _, given in replies if given}
         elif command.verb is Verb.SYNTHESIZE:
-            answer = _to_synthesize(opinions.asked_synthesis, command.names, report_url)
-        said.append(answer or _to_claimcheck(opinions.asked_claims, command.names, report_url))
+            answer = _to_synthesize(results.asked_synthesis, command.names, report_url)
+        said.append(answer or _to_claimcheck(results.asked_claims, command.names, report_url))
     return said, list(granted.values())
 
 

@@ -13,7 +13,8 @@ import sqlalchemy as sa
 import structlog
 
 from lemmabot.errors import LemmabotError
-from lemmabot.github import entry
+from lemmabot.github.api.client import connect
+from lemmabot.github.api.missed_webhooks import redeliver_missed
 from lemmabot.github.host import Host
 from lemmabot.service.jobs import workers
 from lemmabot.service.settings import OperatorSettings
@@ -63,7 +64,7 @@ def list_chores(
 
     chores = [
         Chore("heartbeat", beat, heartbeat),
-        Chore("identity", REDELIVERY_SECONDS, lambda: entry.learn_identity(host)),
+        Chore("identity", REDELIVERY_SECONDS, lambda: _learn_identity(host)),
         Chore("takeover", beat, pulse.adopt_orphans),
         Chore("upgrade", beat, workers.restart_older_jobs),
         Chore(
@@ -77,12 +78,19 @@ def list_chores(
     return chores
 
 
+async def _learn_identity(host: Host) -> None:
+    """Every job needs the App's login. It is asked for once, and a wrong key shows at start-up."""
+    async with connect(host.app) as client:
+        await client.identity()
+
+
 async def _redeliver(database: Database, host: Host) -> None:
     """Ask GitHub again for what did not arrive since the last time that this was done."""
     now = datetime.now(UTC)
     mark = deployment.c.deliveries_checked_at
     last = await database.transact(lambda connection: connection.scalar(sa.select(mark)))
     since = datetime.fromisoformat(last) - _LOOK_BACK if last else now - _GITHUB_KEEPS
-    if count := await entry.redeliver_missed(host, since.isoformat()):
-        log.info("missed deliveries asked for", count=count)
+    async with connect(host.app) as client:
+        if count := await redeliver_missed(client, since):
+            log.info("missed deliveries asked for", count=count)
     await database.execute(deployment.update().values({mark: now.isoformat()}))
