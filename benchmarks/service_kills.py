@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from benchmarks.speed_sources import small_file
 from benchmarks.speed_tools import Bench, Figure, dafny_runs_of, is_alive
-from lemmabot.demo.github import PullRequest, Repository
+from lemmabot.demo.github.people import PullRequest, Repository
 from lemmabot.demo.rig import Rig, open_rig
 
 KILLS = 20

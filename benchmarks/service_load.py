@@ -21,7 +21,7 @@ from benchmarks.speed_tools import (
     peak_memory_mb,
     ratio,
 )
-from lemmabot.demo.github import PullRequest, Repository
+from lemmabot.demo.github.people import PullRequest, Repository
 from lemmabot.demo.rig import Rig, open_rig
 
 RATE = 50

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from lemmabot.demo.rig import open_rig
 from tests.stories import cast
 from tests.stories.steps import ask, id_to_accept, side_branch, verdicts
 from tests.support.checkout import commit
+from tests.support.github.site import open_rig
 from tests.support.service import environment_for_service
 
 pytestmark = pytest.mark.slow

@@ -14,9 +14,9 @@ from playwright.sync_api import sync_playwright
 
 from lemmabot.cli import main
 from lemmabot.cli.operator import read_operator_settings
-from lemmabot.demo.github import GitHub
 from lemmabot.github.api.app import Urls
 from lemmabot.github.setup.manifest import Application, webhook_url_of
+from tests.support.github.site import GitHub
 
 SERVICE = "https://bot.example.com"
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")

@@ -12,7 +12,8 @@ import httpx
 import jwt
 import pytest
 
-from lemmabot.demo.github import Executable, GitHub, Submodule, Symlink
+from lemmabot.demo.github.gitstore import Executable, Symlink
+from tests.support.github.site import GitHub
 
 HUNDRED_LINES = "".join(f"line {number}\n" for number in range(1, 101))
 TWO_EDITS = HUNDRED_LINES.replace("line 5\n", "five\n").replace("line 50\n", "fifty\n")
@@ -104,13 +105,6 @@ def test_a_token_is_long_and_can_only_be_narrowed(site):
 def test_a_token_does_not_reach_another_private_repository(site):
     site.repo = site.github.create_repository("rival/private")
     assert site.call("GET", "").status_code == 404
-
-
-def test_a_token_loses_a_repository_that_leaves_the_installation(site):
-    site.github.remove_from_installation(site.installation, site.repo)
-    assert site.call("GET", "").status_code == 404
-    site.github.add_to_installation(site.installation, site.repo)
-    assert site.call("GET", "").status_code == 200
 
 
 def test_a_token_ends_with_its_hour_or_its_installation(site):
@@ -226,14 +220,10 @@ def test_only_a_commit_that_names_no_author_is_signed(site):
     assert not commit_through_the_api(site, author={"name": "bot"})["verification"]["verified"]
 
 
-def test_a_ref_is_not_created_twice_below_a_branch_or_moved_sideways(site):
+def test_a_ref_is_not_created_twice_or_below_a_branch(site):
     sha = commit_through_the_api(site)["sha"]
     for taken in ("refs/heads/main", "refs/heads/main/below"):
         assert site.call("POST", "/git/refs", {"ref": taken, "sha": sha}).status_code == 422
-    path = f"/git/refs/heads/{site.pull.branch}"
-    assert site.call("PATCH", path, {"sha": sha}).status_code == 422
-    assert site.call("PATCH", path, {"sha": sha, "force": True}).status_code == 200
-    assert site.pull.head_sha == sha
 
 
 def test_graphql_refuses_a_stale_swap_an_unknown_field_and_an_unbounded_list(site):
@@ -247,15 +237,6 @@ def test_graphql_refuses_a_stale_swap_an_unknown_field_and_an_unbounded_list(sit
     for fields, complaint in (("threads", "Cannot query"), ("reviewThreads { totalCount }", "100")):
         reply = site.graphql(f"{{ {repository} {{ pullRequest(number: 1) {{ {fields} }} }} }}")
         assert complaint in reply["errors"][0]["message"]
-
-
-def test_a_large_pull_request_has_no_diff_and_lists_3000_files(site):
-    site.pull.push({f"many/{number}": Submodule("1" * 40) for number in range(3100)})
-    url = f"/api/v3/repos/{site.repo.full_name}/pulls/1"
-    headers = {"Authorization": f"token {site.token}", "Accept": "application/vnd.github.diff"}
-    assert site.http.get(url, headers=headers).status_code == 406
-    last = site.call("GET", "/pulls/1/files?per_page=1&page=3000")
-    assert (len(last.json()), last.links) == (1, {})
 
 
 def test_a_lost_reply_leaves_the_write_stored_and_a_refusal_does_not(site):

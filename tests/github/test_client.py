@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from lemmabot.demo.github import GitHub
 from lemmabot.github.api import client as client_module
 from lemmabot.github.api.app import App, Urls
 from lemmabot.github.api.client import AccessLost, Refused, TryLater, connect
@@ -14,6 +13,7 @@ from lemmabot.github.api.missed_webhooks import MAX_REDELIVERIES, redeliver_miss
 from lemmabot.github.api.webhooks import Repository
 from lemmabot.github.checks import progress as shown
 from lemmabot.progress import Progress
+from tests.support.github.site import GitHub
 from tests.support.processes import eventually
 
 

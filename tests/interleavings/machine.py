@@ -11,9 +11,9 @@ from typing import ClassVar
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from lemmabot.demo.rig import open_rig
 from tests.interleavings.oracle import FILES, deserves_to_pass, receipts
 from tests.support.anthropic import AnthropicStandIn
+from tests.support.github.site import open_rig
 from tests.support.processes import eventually
 
 BUDGET_USD = 0.2

@@ -1,7 +1,7 @@
 import pytest
 
 from lemmabot.cli.operator import read_operator_settings
-from lemmabot.demo.rig import open_rig
+from tests.support.github.site import open_rig
 from tests.support.service import environment_for_service
 
 

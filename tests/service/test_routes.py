@@ -9,8 +9,8 @@ from contextlib import closing
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from lemmabot.demo.rig import open_rig
 from lemmabot.service.routes import MAX_BODY_BYTES
+from tests.support.github.site import open_rig
 from tests.support.processes import eventually
 from tests.support.service import environment_for_service, stages
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lemmabot.demo.github import Submodule
+from lemmabot.demo.github.gitstore import Submodule
 from tests.stories.steps import opened
 
 FACTS = {"facts.dfy": "lemma Fact(n: nat) ensures n + 1 > 0 {}\n"}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lemmabot.demo.github import Executable
+from lemmabot.demo.github.gitstore import Executable
 from tests.stories import cast
 from tests.stories.steps import opened, opening_event, side_branch, verdicts, with_patch_applied
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from lemmabot.demo.github.views import AUTHOR, MAINTAINER, STRANGER
-from lemmabot.demo.rig import open_rig
+from lemmabot.demo.github.views import AUTHOR, MAINTAINER
 from tests.support.anthropic import AnthropicStandIn
 from tests.support.dafny import INSTALLATIONS
+from tests.support.github.site import open_rig
 
 # Operators choose the name, so nothing may count on "lemmabot[bot]".
 APP_NAME = "acme-proofs"
@@ -24,7 +24,7 @@ _numbers = itertools.count(1)
 
 
 class Hub:
-    author, maintainer, stranger = AUTHOR, MAINTAINER, STRANGER
+    author, maintainer, stranger = AUTHOR, MAINTAINER, "stranger"
 
     def __init__(self, rig, dafny_cache, model=None):
         self.rig, self.model = rig, model
@@ -36,7 +36,7 @@ class Hub:
         self._dafny_cache = dafny_cache
         self._usual_environment = dict(self.service.environment)
         self._earlier_log = self.service.log_path.stat().st_size
-        for log in (self.requests, self.github.git_requests, self.webhooks.deliveries):
+        for log in (self.requests, self.webhooks.deliveries):
             log.clear()
         self.repo = self.create_repository()
         with self.webhooks.held():

@@ -8,7 +8,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lemmabot.demo.github import App, GitHub, Repository
+from lemmabot.demo.github.people import Repository
+from lemmabot.demo.github.records import App
+from lemmabot.demo.github.site import GitHub
 from lemmabot.errors import LemmabotError
 from lemmabot.service.child_process import ServiceProcess
 
@@ -57,10 +59,13 @@ class Rig:
 
 @contextlib.contextmanager
 def open_rig(
-    folder: Path, environment: Mapping[str, str], app_name: str = "lemmabot"
+    folder: Path,
+    environment: Mapping[str, str],
+    app_name: str = "lemmabot",
+    site: type[GitHub] = GitHub,
 ) -> Iterator[Rig]:
     """No service runs until `start`. `environment` is all that it gets, so it needs PATH."""
-    with GitHub(folder / "github") as github:
+    with site(folder / "github") as github:
         app = github.register_app(app_name)
         credentials = {
             "LEMMABOT_APP_ID": str(app.id),

@@ -14,7 +14,8 @@ from rich.panel import Panel
 from rich.text import Text
 from rich.theme import Theme
 
-from lemmabot.demo.github import Check, PullRequest
+from lemmabot.demo.github.people import PullRequest
+from lemmabot.demo.github.views import Check
 
 MAX_WIDTH = 104
 POLL_SECONDS = 0.2

@@ -2,8 +2,8 @@
 
 import re
 
-from lemmabot.demo.github import PullRequest, Report, Repository
-from lemmabot.demo.github.views import AUTHOR, MAINTAINER
+from lemmabot.demo.github.people import PullRequest, Repository
+from lemmabot.demo.github.views import AUTHOR, MAINTAINER, Report
 from lemmabot.demo.rig import Rig
 from lemmabot.demo.screen import Screen
 from lemmabot.errors import LemmabotError

@@ -6,28 +6,3 @@ The App talks to it at the wire: REST, GraphQL, git and signed webhooks. People 
 It refuses what GitHub is known to refuse, so that a client that passes here has a chance there.
 It serves only the routes and fields that an App like lemmabot has use for, and takes no git pushes.
 """
-
-from lemmabot.demo.github.gitstore import Commit, Executable, Files, Submodule, Symlink
-from lemmabot.demo.github.people import MergeGroup, PullRequest, Repository
-from lemmabot.demo.github.records import App, Comment, Delivery, Installation
-from lemmabot.demo.github.site import GitHub
-from lemmabot.demo.github.views import Check, Report, Thread
-
-__all__ = [
-    "App",
-    "Check",
-    "Comment",
-    "Commit",
-    "Delivery",
-    "Executable",
-    "Files",
-    "GitHub",
-    "Installation",
-    "MergeGroup",
-    "PullRequest",
-    "Report",
-    "Repository",
-    "Submodule",
-    "Symlink",
-    "Thread",
-]

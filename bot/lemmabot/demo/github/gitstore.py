@@ -170,28 +170,6 @@ class Store:
             self.signed.add(sha)
         return sha
 
-    def merged_tree(self, ours: str, theirs: str) -> str:
-        """`ours` with the files that `theirs` changed; lines are merged where both changed one."""
-        fork_point = self.merge_base(ours, theirs)
-        our_blobs = {change.path: change.new_blob for change in self.changes(fork_point, ours)}
-        modes = {entry.path: entry.mode for entry in self.entries(theirs, recursive=True)}
-        entries = []
-        for change in self.changes(fork_point, theirs):
-            blob = change.new_blob
-            if our_blobs.get(change.path, blob) != blob:
-                blob = self._merge_blobs(our_blobs[change.path], change.old_blob, blob)
-            if change.old_path != change.path:
-                entries.append(Entry("0", "blob", NO_COMMIT, change.old_path))
-            entries.append(Entry(modes.get(change.path, "0"), "blob", blob, change.path))
-        return self.write_tree(ours, entries)
-
-    def _merge_blobs(self, ours: str, base: str, theirs: str) -> str:
-        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-            paths = [Path(scratch, name) for name in ("ours", "base", "theirs")]
-            for path, blob in zip(paths, (ours, base, theirs), strict=True):
-                path.write_bytes(self.blob(blob))
-            return self.write_blob(self.git("merge-file", "--stdout", *map(str, paths)))
-
     def commits(self, *revisions: str) -> list[Commit]:
         """Oldest first."""
         log = self._ask("log", "-z", "--reverse", "--format=%H%n%T%n%P%n%an%n%B", *revisions, "--")

@@ -19,16 +19,15 @@ from lemmabot.resources import resource_path
 class GitHub:
     """Serves while its `with` block lasts, at `url`, laid out as an Enterprise Server is."""
 
-    def __init__(self, folder: Path) -> None:
-        self._server = Server()
+    repository_type = Repository
+
+    def __init__(self, folder: Path, server: Server | None = None) -> None:
+        self._server = server or Server()
         self.url = f"http://127.0.0.1:{self._server.server_address[1]}"
         self._world = self._server.world = World(self.url, folder.absolute())
         self.apps = self._world.apps
         self.lock = self._world.lock
         self.webhooks = self._world.webhooks
-        self.faults = self._world.faults
-        self.requests = self._server.requests
-        self.git_requests = self._server.git_requests
         self.crashes = self._server.crashes
 
     def __enter__(self) -> Self:
@@ -52,7 +51,8 @@ class GitHub:
         self, full_name: str, files: Files | None = None, private: bool = True
     ) -> Repository:
         with self._world.lock:
-            repo = Repository(self._world, self._world.add_repository(full_name, private))
+            record = self._world.add_repository(full_name, private)
+        repo = self.repository_type(self._world, record)
         repo.grant(AUTHOR, "write")
         repo.grant(MAINTAINER, "admin", association="MEMBER")
         repo.commit(files or {"README.md": f"# {full_name}\n"}, message="Begin")
@@ -66,48 +66,11 @@ class GitHub:
         self._announce(installation, "created")
         return installation
 
-    def add_to_installation(self, installation: Installation, repo: Repository) -> None:
-        installation.repositories.append(repo.record)
-        self._announce_repositories(installation, "added", repo)
-
-    def remove_from_installation(self, installation: Installation, repo: Repository) -> None:
-        installation.repositories.remove(repo.record)
-        self._announce_repositories(installation, "removed", repo)
-
-    def suspend(self, installation: Installation) -> None:
-        installation.suspended = True
-        self._announce(installation, "suspend")
-
-    def unsuspend(self, installation: Installation) -> None:
-        installation.suspended = False
-        self._announce(installation, "unsuspend")
-
-    def uninstall(self, installation: Installation) -> None:
-        with self._world.lock:
-            self._world.installations.remove(installation)
-        self._announce(installation, "deleted")
-
-    def advance(self, seconds: float) -> None:
-        """Let time pass between two actions, since GitHub's timestamps count whole seconds."""
-        self._world.seconds_ahead += seconds
-
-    def expire_tokens(self) -> None:
-        """An hour passes for every token issued so far, though no client can know it."""
-        with self._world.lock:
-            self._world.tokens.clear()
-
     def _announce(self, installation: Installation, action: str) -> None:
-        repos = [payloads.repository_summary(repo) for repo in installation.repositories]
-        self._emit(installation, "installation", action=action, repositories=repos)
-
-    def _announce_repositories(
-        self, installation: Installation, action: str, repo: Repository
-    ) -> None:
-        lists: dict[str, object] = {"repositories_added": [], "repositories_removed": []}
-        lists[f"repositories_{action}"] = [payloads.repository_summary(repo.record)]
-        self._emit(installation, "installation_repositories", action=action, **lists)
-
-    def _emit(self, installation: Installation, event: str, /, **payload: object) -> None:
-        payload["installation"] = payloads.installation(installation)
-        payload["sender"] = payloads.user(MAINTAINER)
-        self.webhooks.emit(installation, event, payload)
+        payload = {
+            "action": action,
+            "repositories": [payloads.repository_summary(r) for r in installation.repositories],
+            "installation": payloads.installation(installation),
+            "sender": payloads.user(MAINTAINER),
+        }
+        self.webhooks.emit(installation, "installation", payload)

@@ -9,7 +9,6 @@ from lemmabot.demo.github.world import World
 
 AUTHOR = "author"
 MAINTAINER = "maintainer"
-STRANGER = "stranger"
 
 
 @dataclass(frozen=True)

@@ -27,18 +27,6 @@ class Reply:
     headers: dict[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Exchange:
-    """One line of the request log. `path` leaves out the API's prefix."""
-
-    method: str
-    path: str
-    query: dict[str, str]
-    body: Any = field(repr=False)
-    status: int
-    reply: Any = field(repr=False)
-
-
 class Refusal(Exception):
     def __init__(
         self,

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lemmabot.demo.github import payloads
-from lemmabot.demo.github.faults import Faults
 from lemmabot.demo.github.gitstore import Store
 from lemmabot.demo.github.records import (
     App,
@@ -30,9 +29,7 @@ class World:
     installations: list[Installation] = field(default_factory=list)
     repositories: dict[str, Repo] = field(default_factory=dict)
     tokens: dict[str, Token] = field(default_factory=dict)
-    manifest_codes: dict[str, App] = field(default_factory=dict)
     webhooks: Webhooks = field(default_factory=Webhooks)
-    faults: Faults = field(default_factory=Faults)
     seconds_ahead: float = 0.0
     # Held for the whole of each request and each action of a person.
     lock: threading.RLock = field(default_factory=threading.RLock)

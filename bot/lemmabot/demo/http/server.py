@@ -1,18 +1,16 @@
-"""The HTTP side: read a request, run it past the fault switches, serve it and log it."""
+"""The HTTP side: read a request, serve it, and write the reply."""
 
 import json
 import socketserver
 import sys
 import time
 import traceback
-from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from lemmabot.demo.github.wire import Exchange, Refusal, Reply, Request
+from lemmabot.demo.github.wire import Refusal, Reply, Request, not_found
 from lemmabot.demo.github.world import World
-from lemmabot.demo.http.registration import serve_page
 from lemmabot.demo.http.rest import serve_rest
 from lemmabot.demo.http.transport import GIT_PATH, serve_git
 
@@ -26,33 +24,27 @@ class Server(socketserver.ThreadingTCPServer):
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.requests: list[Exchange] = []
-        self.git_requests: list[Exchange] = []
         self.crashes: list[str] = []
 
     def answer(self, request: Request) -> Reply:
-        if request.path.startswith("/api/"):
-            reply = self._serve(request, lambda: _serve_api(self.world, request))
-            self.requests.append(_exchange(request, reply))
-            return Reply(reply.status, reply.content, _rate_headers(request) | reply.headers)
-        if git := GIT_PATH.fullmatch(request.path):
-            reply = self._serve(request, lambda: serve_git(self.world, request, git[1], git[2]))
-            self.git_requests.append(_exchange(request, Reply(reply.status)))
-            return reply
-        return self._serve(request, lambda: serve_page(self.world, request))
-
-    def _serve(self, request: Request, serve: Callable[[], Reply]) -> Reply:
         try:
-            self.world.faults.trip("before", request)
-            reply = serve()
-            self.world.faults.trip("after", request)
+            reply = self.serve(request)
         except Refusal as refusal:
-            return refusal.reply
+            reply = refusal.reply
         except Exception:
             # A client retries a 500, which would hide the stand-in's own bug.
             self.crashes.append(traceback.format_exc())
-            return Refusal(500, "The stand-in crashed").reply
-        return reply
+            reply = Refusal(500, "The stand-in crashed").reply
+        if not request.path.startswith("/api/"):
+            return reply
+        return Reply(reply.status, reply.content, _rate_headers(request) | reply.headers)
+
+    def serve(self, request: Request) -> Reply:
+        if request.path.startswith("/api/"):
+            return _serve_api(self.world, request)
+        if git := GIT_PATH.fullmatch(request.path):
+            return serve_git(self.world, request, git[1], git[2])
+        raise not_found()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         # A cancelled or killed client hangs up in the middle of a request.
@@ -77,15 +69,6 @@ def _rate_headers(request: Request) -> dict[str, str]:
         "x-ratelimit-reset": str(int(time.time()) + 3600),
         "x-ratelimit-resource": "graphql" if request.path == "/api/graphql" else "core",
     }
-
-
-def _exchange(request: Request, reply: Reply) -> Exchange:
-    try:
-        body = json.loads(request.body)
-    except ValueError:
-        body = None
-    path = request.path.removeprefix("/api").removeprefix("/v3")
-    return Exchange(request.method, path, request.query, body, reply.status, reply.content)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -124,4 +107,4 @@ class _Handler(BaseHTTPRequestHandler):
         return b"".join(chunks)
 
     def log_message(self, format: str, *args: Any) -> None:  # noqa: A002
-        """The request log takes the place of lines on stderr."""
+        """Say nothing: the terminal belongs to the demo."""

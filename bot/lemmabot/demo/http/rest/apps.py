@@ -8,7 +8,7 @@ from pydantic import Field
 from lemmabot.demo.github import auth, payloads
 from lemmabot.demo.github.records import Delivery, Installation, Repo, Token
 from lemmabot.demo.github.wire import Refusal, Reply
-from lemmabot.demo.http.rest.routing import Body, Call, found, route
+from lemmabot.demo.http.rest.routing import Body, Call, route
 
 
 class TokenRequest(Body):
@@ -21,17 +21,6 @@ class TokenRequest(Body):
 def get_app(call: Call) -> Reply:
     count = len(_installations(call))
     return Reply(200, payloads.app(call.app, call.world.url) | {"installations_count": count})
-
-
-@route("POST", "/v3/app-manifests/{code}/conversions")
-def convert_manifest(call: Call) -> Reply:
-    app = found(call.world.manifest_codes.pop(call.parts["code"], None))
-    credentials = {
-        "pem": app.private_key,
-        "webhook_secret": app.webhook_secret,
-        "client_secret": f"unused-{app.id}",
-    }
-    return Reply(201, payloads.app(app, call.world.url) | credentials)
 
 
 def _installations(call: Call) -> list[Installation]:

@@ -43,11 +43,6 @@ class NewRef(Body):
     sha: str
 
 
-class RefUpdate(Body):
-    sha: str
-    force: bool = False
-
-
 def _require(store: Store, sha: str, kind: str) -> None:
     if not store.holds(sha, kind):
         raise Refusal(422, f"Object does not exist: {sha} is not a {kind}")
@@ -130,26 +125,3 @@ def create_ref(call: Call) -> Reply:
     except GitRefused:  # a branch `a` rules out any `a/b`
         raise Refusal(422, "Reference update failed") from None
     return Reply(201, payloads.ref(wanted.ref, wanted.sha))
-
-
-def _existing_ref(call: Call) -> str:
-    ref = f"refs/{call.parts['ref']}"
-    if ref not in call.repo.store.refs:
-        raise Refusal(422, "Reference does not exist")
-    return ref
-
-
-@route("PATCH", "/git/refs/{ref}", needs="contents=write")
-def update_ref(call: Call) -> Reply:
-    store, wanted, ref = call.repo.store, call.body(RefUpdate), _existing_ref(call)
-    _require(store, wanted.sha, "commit")
-    if not wanted.force and not store.is_ancestor(store.refs[ref], wanted.sha):
-        raise Refusal(422, "Update is not a fast forward")
-    call.world.move_ref(call.repo, ref, wanted.sha, call.login)
-    return Reply(200, payloads.ref(ref, wanted.sha))
-
-
-@route("DELETE", "/git/refs/{ref}", needs="contents=write")
-def delete_ref(call: Call) -> Reply:
-    call.world.move_ref(call.repo, _existing_ref(call), None, call.login)
-    return Reply(204)

@@ -1,16 +1,9 @@
 """Reading a repository, its people and its pull requests."""
 
 from lemmabot.demo.github import payloads
-from lemmabot.demo.github.gitstore import Change
-from lemmabot.demo.github.records import Json
 from lemmabot.demo.github.wire import Refusal, Reply
 from lemmabot.demo.http.rest.routing import Call, route
 
-MAX_LISTED_FILES = 3000
-MAX_DIFF_FILES = 300
-MAX_DIFF_LINES = 20_000
-
-_STATUSES = {"A": "added", "D": "removed", "M": "modified", "R": "renamed", "T": "changed"}
 _PERMISSION_OF_ROLE = {"maintain": "write", "triage": "read"}
 
 
@@ -44,27 +37,4 @@ def list_pulls(call: Call) -> Reply:
 
 @route("GET", "/pulls/{number}", needs="pull_requests=read")
 def get_pull(call: Call) -> Reply:
-    if "diff" not in call.request.headers.get("accept", ""):
-        return Reply(200, payloads.pull(call.pull))
-    store, ends = call.repo.store, (call.pull.fork_point(), call.pull.head_sha)
-    diff = store.diff(*ends)
-    if len(store.changes(*ends)) > MAX_DIFF_FILES or diff.count("\n") > MAX_DIFF_LINES:
-        error = {"resource": "PullRequest", "field": "diff", "code": "too_large"}
-        raise Refusal(406, "Sorry, the diff exceeded the maximum size.", [error])
-    return Reply(200, diff.encode(errors="surrogateescape"), {"Content-Type": "text/plain"})
-
-
-@route("GET", "/pulls/{number}/files", needs="pull_requests=read")
-def list_files(call: Call) -> Reply:
-    store = call.repo.store
-
-    def render(change: Change) -> Json:
-        file = {"filename": change.path, "status": _STATUSES[change.status], "sha": change.new_blob}
-        if patch := store.patch(change):
-            file["patch"] = patch
-        if change.old_path != change.path:
-            file["previous_filename"] = change.old_path
-        return file
-
-    changes = store.changes(call.pull.fork_point(), call.pull.head_sha)
-    return call.page(changes[:MAX_LISTED_FILES], render)
+    return Reply(200, payloads.pull(call.pull))

@@ -33,11 +33,6 @@ class NewReview(Body):
     comments: list[InlineComment] = Field(default_factory=list)
 
 
-@route("GET", "/pulls/{number}/reviews", needs="pull_requests=read")
-def list_reviews(call: Call) -> Reply:
-    return call.page(call.pull.reviews, lambda review: payloads.review(call.pull, review))
-
-
 @route("POST", "/pulls/{number}/reviews", needs="pull_requests=write")
 def create_review(call: Call) -> Reply:
     wanted = call.body(NewReview)

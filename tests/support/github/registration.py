@@ -6,12 +6,15 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from lemmabot.demo.github import auth
+from lemmabot.demo.github import auth, payloads
+from lemmabot.demo.github.records import App
 from lemmabot.demo.github.wire import Reply, Request, not_found
 from lemmabot.demo.github.world import World
+from lemmabot.demo.http.rest.routing import Call, found, route
 
 SIGNED_IN = "maintainer"
 MAX_NAME_LENGTH = 34
+_codes: dict[str, App] = {}
 
 _PERMISSION_OF_EVENT = {
     "check_run": "checks",
@@ -78,7 +81,7 @@ def _register(world: World, request: Request, owner: str) -> Reply:
     code = secrets.token_hex(20)
     with world.lock:
         world.apps.append(app)
-        world.manifest_codes[code] = app
+        _codes[code] = app
     query = urlencode({"code": code, "state": request.query.get("state", "")})
     return Reply(302, b"", {"Location": f"{manifest.redirect_url}?{query}"})
 
@@ -111,3 +114,14 @@ def _invalid(problem: str) -> Reply:
 def _page(status: int, html: str) -> Reply:
     document = f"<!doctype html><title>GitHub stand-in</title>{html}"
     return Reply(status, document.encode(), {"Content-Type": "text/html; charset=utf-8"})
+
+
+@route("POST", "/v3/app-manifests/{code}/conversions")
+def convert_manifest(call: Call) -> Reply:
+    app = found(_codes.pop(call.parts["code"], None))
+    credentials = {
+        "pem": app.private_key,
+        "webhook_secret": app.webhook_secret,
+        "client_secret": f"unused-{app.id}",
+    }
+    return Reply(201, payloads.app(app, call.world.url) | credentials)

@@ -1,0 +1,201 @@
+"""What people do on GitHub that the demo's story has no use for."""
+
+import tempfile
+from pathlib import Path
+
+from lemmabot.demo.github import payloads, people, records
+from lemmabot.demo.github.gitstore import NO_COMMIT, Entry, Files, Store
+from lemmabot.demo.github.records import Comment
+from lemmabot.demo.github.views import AUTHOR, MAINTAINER, Check, Thread
+from lemmabot.demo.github.world import World
+
+
+class Repository(people.Repository):
+    @property
+    def lag_pull_refs(self) -> bool:
+        """While set, refs/pull/N/head is neither created nor moved."""
+        return self.record.lag_pull_refs
+
+    @lag_pull_refs.setter
+    def lag_pull_refs(self, lag: bool) -> None:
+        self.record.lag_pull_refs = lag
+
+    def create_branch(self, name: str, at: str = "main", by: str = MAINTAINER) -> None:
+        with self._world.lock:
+            self._world.move_ref(self.record, f"refs/heads/{name}", self._store.resolve(at), by)
+
+    def open_issue(self, title: str = "A question", by: str = AUTHOR) -> people.Issue:
+        with self._world.lock:
+            issue = records.Issue(self.record, len(self.record.issues) + 1, title, by)
+            self.record.issues[issue.number] = issue
+            return people.Issue(self._world, self, issue)
+
+    def mode(self, ref: str, path: str) -> str | None:
+        entry = self._store.entry(self._store.resolve(ref), path)
+        return entry.mode if entry else None
+
+    def read(self, ref: str, path: str) -> bytes | None:
+        entry = self._store.entry(self._store.resolve(ref), path)
+        return self._store.blob(entry.sha) if entry else None
+
+    def _page_of(self, pull):
+        return PullRequest(self._world, self, pull)
+
+
+class PullRequest(people.PullRequest):
+    def edit(self, comment: Comment, body: str) -> None:
+        with self._world.lock:
+            self._world.edit_comment(self._issue, comment, body)
+
+    def delete(self, comment: Comment) -> None:
+        with self._world.lock:
+            self._world.delete_comment(self._issue, comment)
+
+    def force_push(self, files: Files, by: str | None = None, message: str = "Start again") -> str:
+        """Replace the branch with one commit on the tip of the base."""
+        return self._commit_on(self._base_tip, files, by or self.record.author, message)
+
+    def rebase(self) -> str:
+        """Replace the branch with one commit that makes the same changes to the tip of the base."""
+        with self._world.lock:
+            tree = merged_tree(self._store, self._base_tip, self.head_sha)
+            author = self.record.author
+            sha = self._store.commit_tree(tree, [self._base_tip], author, "Rebase", signed=False)
+            return self._move_head(sha, author)
+
+    @property
+    def _base_tip(self) -> str:
+        return self._store.resolve(self.record.base)
+
+    def _merge_commit(self, onto: str, by: str) -> str:
+        parents = [onto, self.head_sha]
+        tree = merged_tree(self._store, *parents)
+        return self._store.commit_tree(tree, parents, by, f"Merge pull request {self.number}")
+
+    def close(self, by: str = MAINTAINER) -> None:
+        with self._world.lock:
+            self._world.close(self.record, by)
+
+    def reopen(self, by: str = MAINTAINER) -> None:
+        with self._world.lock:
+            self.record.state = "open"
+            self._world.notify_pull(self.record, "reopened", by)
+
+    def merge(self, by: str = MAINTAINER) -> None:
+        with self._world.lock:
+            self.record.base_sha, self.record.merged = self._base_tip, True
+            merged = self._merge_commit(self._base_tip, by)
+            self.repo.create_branch(self.record.base, at=merged, by=by)
+            self._world.close(self.record, by)
+
+    def ready_for_review(self) -> None:
+        with self._world.lock:
+            self.record.draft = False
+            self._world.notify_pull(self.record, "ready_for_review", self.record.author)
+
+    def change_base(self, branch: str, by: str = MAINTAINER) -> None:
+        with self._world.lock:
+            pull = self.record
+            before = {"ref": {"from": pull.base}, "sha": {"from": pull.base_sha}}
+            pull.base, pull.base_sha = branch, self.repo.branches[branch]
+            self._world.notify_pull(pull, "edited", by, changes={"base": before})
+
+    def delete_fork(self) -> None:
+        """Leave the pull request open with no head repository."""
+        with self._world.lock:
+            fork = self.record.head_repo
+            if fork is None or fork.parent is None:
+                raise LookupError("This pull request has no fork.")
+            del self._world.repositories[fork.full_name]
+            self.record.head_repo = None
+
+    def rerun_all(self, by: str = MAINTAINER) -> None:
+        with self._world.lock:
+            self._world.notify_suites(self.record.repo, self.head_sha, "rerequested", by)
+
+    def resolve(self, thread: Thread, by: str = MAINTAINER) -> None:
+        thread.record.resolved_by = by
+
+    def reply(self, thread: Thread, body: str, by: str = MAINTAINER) -> Comment:
+        with self._world.lock:
+            comment = Comment(by, body, created_at=self._world.now())
+            thread.record.comments.append(comment)
+            payload = {
+                "action": "created",
+                "comment": payloads.comment(self.record, comment),
+                "pull_request": payloads.pull(self.record),
+            }
+            self._world.notify(self.record.repo, "pull_request_review_comment", payload, by)
+            return comment
+
+    def enqueue(self, by: str = MAINTAINER) -> "MergeGroup":
+        """Add it to the merge queue, which asks for checks on a merge with all that is ahead."""
+        with self._world.lock:
+            queue = self.record.repo.merge_queues.setdefault(self.record.base, [])
+            ahead = queue[-1] if queue else self._base_tip
+            group = MergeGroup(self._world, self, ahead, self._merge_commit(ahead, by))
+            queue.append(group.head_sha)
+            self._store.set_ref(group.head_ref, group.head_sha)
+            group.announce("checks_requested")
+            return group
+
+    def read(self, path: str) -> bytes | None:
+        return self.repo.read(self.head_sha, path)
+
+
+class MergeGroup:
+    def __init__(self, world: World, pull: PullRequest, base_sha: str, head_sha: str) -> None:
+        self._world = world
+        self._pull = pull
+        self.base_sha = base_sha
+        self.head_sha = head_sha
+        queue = f"refs/heads/gh-readonly-queue/{pull.record.base}"
+        self.head_ref = f"{queue}/pr-{pull.number}-{base_sha}"
+
+    def announce(self, action: str, **extra: str) -> None:
+        group = {
+            "head_sha": self.head_sha,
+            "head_ref": self.head_ref,
+            "base_sha": self.base_sha,
+            "base_ref": f"refs/heads/{self._pull.record.base}",
+        }
+        payload = {"action": action, "merge_group": group, **extra}
+        self._world.notify(self._pull.record.repo, "merge_group", payload, MAINTAINER)
+
+    def destroy(self, reason: str = "dequeued") -> None:
+        with self._world.lock:
+            pull = self._pull.record
+            pull.repo.merge_queues[pull.base].remove(self.head_sha)
+            pull.repo.store.set_ref(self.head_ref, None)
+            self.announce("destroyed", reason=reason)
+
+    @property
+    def checks(self) -> list[Check]:
+        return self._pull.repo.checks(self.head_sha)
+
+    def check(self, name: str) -> Check:
+        return self._pull.repo.check(self.head_sha, name)
+
+
+def merged_tree(store: Store, ours: str, theirs: str) -> str:
+    """`ours` with the files that `theirs` changed; lines are merged where both changed one."""
+    fork_point = store.merge_base(ours, theirs)
+    our_blobs = {change.path: change.new_blob for change in store.changes(fork_point, ours)}
+    modes = {entry.path: entry.mode for entry in store.entries(theirs, recursive=True)}
+    entries = []
+    for change in store.changes(fork_point, theirs):
+        blob = change.new_blob
+        if our_blobs.get(change.path, blob) != blob:
+            blob = _merge_blobs(store, our_blobs[change.path], change.old_blob, blob)
+        if change.old_path != change.path:
+            entries.append(Entry("0", "blob", NO_COMMIT, change.old_path))
+        entries.append(Entry(modes.get(change.path, "0"), "blob", blob, change.path))
+    return store.write_tree(ours, entries)
+
+
+def _merge_blobs(store: Store, ours: str, base: str, theirs: str) -> str:
+    with tempfile.TemporaryDirectory(dir=store.folder) as scratch:
+        paths = [Path(scratch, name) for name in ("ours", "base", "theirs")]
+        for path, blob in zip(paths, (ours, base, theirs), strict=True):
+            path.write_bytes(store.blob(blob))
+        return store.write_blob(store.git("merge-file", "--stdout", *map(str, paths)))
