@@ -11,6 +11,7 @@ from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.parser import ParseError, parse_declaration
 from lemmabot.dafny.syntax.walk import walk
+from lemmabot.iterables import by_key, reachable
 
 
 class Edge(Enum):
@@ -63,13 +64,7 @@ class Dependencies:
 
     def closure(self, starts: Iterable[Symbol], edge: Edge) -> list[Symbol]:
         """Return the starts and all that they lead to, nearest first."""
-        found = list(dict.fromkeys(starts))
-        seen = set(found)
-        for symbol in found:
-            fresh = [target for target in self.edges(symbol, edge) if target not in seen]
-            seen.update(fresh)
-            found += fresh
-        return found
+        return reachable(starts, lambda symbol: self.edges(symbol, edge))
 
     def under_contract(self, symbol: Symbol) -> list[Symbol]:
         """Return the definitions that give a contract its meaning.
@@ -87,11 +82,7 @@ class Dependencies:
 
     def users(self, among: Iterable[Symbol], edge: Edge) -> dict[Symbol, list[Symbol]]:
         """Return the edges that leave some symbols, turned round."""
-        found: dict[Symbol, list[Symbol]] = {}
-        for user in among:
-            for used in self.edges(user, edge):
-                found.setdefault(used, []).append(user)
-        return found
+        return by_key((used, user) for user in among for used in self.edges(user, edge))
 
     def _written(self, symbol: Symbol, edge: Edge) -> Iterator[Symbol]:
         for version in self._table.versions(symbol):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.syntax.parser import ParseError, parse_export
+from lemmabot.iterables import reachable
 
 _DEFAULT_MODULE = ""
 
@@ -256,12 +257,11 @@ class SymbolTable:
 
     def _traits_of(self, owner: Symbol) -> list[Symbol]:
         """Return every trait that a type extends, nearest first."""
-        found = [owner]
-        for current in found:
-            bases = (base for version in self.versions(current) for base in version.bases)
-            traits = (trait for base in bases for trait in self.types_named(base, current.module))
-            found += [trait for trait in dict.fromkeys(traits) if trait not in found]
-        return found[1:]
+        return reachable([owner], self._extended_by)[1:]
+
+    def _extended_by(self, owner: Symbol) -> list[Symbol]:
+        bases = (base for version in self.versions(owner) for base in version.bases)
+        return [trait for base in bases for trait in self.types_named(base, owner.module)]
 
     def is_exported(self, symbol: Symbol) -> bool:
         exports = self.exports(symbol.module)

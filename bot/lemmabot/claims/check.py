@@ -27,6 +27,7 @@ from lemmabot.dafny.run.result import Run, RunStatus
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Claim, ClaimStatus, Finding, Kind, Usage, Weight, stable_id
+from lemmabot.iterables import by_key
 from lemmabot.llm import Model
 from lemmabot.probes.runner import Prober
 from lemmabot.results import ClaimsRequest, ClaimsResult
@@ -51,9 +52,7 @@ async def check_claims(
     asker = Asker(model) if model else None
     round_trip = RoundTrip(asker, cache, config.models) if asker else None
     checker = _Checker(selection.sources, verifier, cache, round_trip, prove)
-    by_file: dict[str, list[ClaimToCheck]] = {}
-    for case in selection.cases:
-        by_file.setdefault(case.declaration.file, []).append(case)
+    by_file = by_key((case.declaration.file, case) for case in selection.cases)
     groups = await asyncio.gather(*map(checker.probe, by_file.values()))
     await checker.note_loose(selection.unclaimed)
     if request.mapping:  # claimcheck makes two calls a mapping, however many files it names

@@ -4,7 +4,7 @@ The same comparison reads an answer as it was sent, and checks the file after th
 second is the one that soundness rests on; the first tells the author what they changed.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -16,6 +16,7 @@ from lemmabot.dafny.source.lexer import Token, one_line
 from lemmabot.dafny.source.outline import Outline, outline
 from lemmabot.gate.answer import Refusal, refusal_at
 from lemmabot.gate.header_diff import differences, surplus, words
+from lemmabot.iterables import by_key
 
 _NAMESPACES = (DeclarationKind.IMPORT, DeclarationKind.EXPORT)
 
@@ -36,11 +37,9 @@ def compare_file(
 ) -> FileDiff:
     """`after` must hold all of `before`."""
     old, new = outline(before), outline(after)
-    unmatched: dict[tuple[str, bool], list[Declaration]] = defaultdict(list)
-    for declaration in old.declarations:
-        unmatched[_key(declaration)].append(declaration)
+    unmatched = by_key((_key(declaration), declaration) for declaration in old.declarations)
     pairs = {
-        declaration: waiting.pop(0) if (waiting := unmatched[_key(declaration)]) else None
+        declaration: waiting.pop(0) if (waiting := unmatched.get(_key(declaration))) else None
         for declaration in new.declarations
     }
     found = _compare(old, new, pairs, targets, may_abridge=False)

@@ -3,7 +3,6 @@
 Starting Dafny costs more than a dozen small proofs.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -15,6 +14,7 @@ from lemmabot.dafny.run.verifier import available_cores
 from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.source.file import SourceFile, Span
 from lemmabot.dafny.source.outline import Outline
+from lemmabot.iterables import by_key
 
 PREFIX = "LemmabotProbe"
 """The name of every probe, and of whatever is added only for probes to use, starts with it."""
@@ -36,9 +36,7 @@ class ProbeProgram:
 
 def sharing_groups(jobs: Sequence[ProbeProgram]) -> Iterator[list[ProbeProgram]]:
     """Group the programs that can share a run: the same Dafny and options, and little text."""
-    alike: dict[str, list[ProbeProgram]] = defaultdict(list)
-    for job in jobs:
-        alike[content_key(job.program.version, dict(job.program.options))].append(job)
+    alike = by_key((content_key(j.program.version, dict(j.program.options)), j) for j in jobs)
     for members in alike.values():
         probes = sum(len(job.probes) for job in members)
         shares = min(available_cores(), 1 + probes // _WORTH_A_CORE)

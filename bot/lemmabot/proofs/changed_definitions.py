@@ -18,6 +18,7 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.syntax.signatures import Formal
+from lemmabot.iterables import reachable
 from lemmabot.proofs.loopholes import Loopholes
 from lemmabot.proofs.type_promises import SIGNATURE, are_alike, paired_results, types_at_stake
 
@@ -307,12 +308,10 @@ class Difference:
     def _specification(self) -> set[Symbol]:
         """What states the lemma: predicates, types and constants outside code, and all beneath."""
         graph, subject = self.old.analysis.dependencies, self.old.symbol
-        outside = list(graph.edges(subject, Edge.CONTRACT))
-        seen = set(outside)
-        for symbol in outside:
-            if not self._is_subject_matter(symbol):
-                outside += (fresh := [s for s in graph.edges(symbol, Edge.VALUE) if s not in seen])
-                seen.update(fresh)
+        outside = reachable(
+            graph.edges(subject, Edge.CONTRACT),
+            lambda s: () if self._is_subject_matter(s) else graph.edges(s, Edge.VALUE),
+        )
         stating = (
             s for s in outside if is_predicate(s.declaration) or not s.declaration.kind.is_function
         )
@@ -350,11 +349,7 @@ def resting_on(program: Program, roots: Iterable[Symbol], among: Iterable[Symbol
     """Return the roots, and those of the others that are defined in terms of them."""
     found = list(roots)
     users = analysis_of(program).dependencies.users(among if found else (), Edge.VALUE)
-    seen = set(found)
-    for symbol in found:
-        found += (fresh := [user for user in users.get(symbol, ()) if user not in seen])
-        seen.update(fresh)
-    return found
+    return reachable(found, lambda used: users.get(used, ()))
 
 
 def is_predicate(declaration: Declaration) -> bool:

@@ -1,7 +1,6 @@
 """Judge what each new or edited proof rests on: a contradiction, an unproved lemma, or an axiom."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -17,6 +16,7 @@ from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.decision import Decision
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.iterables import by_key
 from lemmabot.probes.runner import Prober
 from lemmabot.probes.smoke import Smoke, smoke_test
 from lemmabot.proofs.reliance import listed
@@ -109,11 +109,9 @@ async def _unproved(
                 failing.add(used)
             elif ProofOutcome.PROVED not in outcomes and not skips_its_proof(used):
                 unseen.setdefault(used, proof.program)
-    asked: dict[Program, list[Declaration]] = defaultdict(list)
-    for used, program in unseen.items() if verification.scope.base else ():
-        if not exclusion(verification.scope.head, verification.config, used.file):
-            asked[program].append(used)
-    for program, only in asked.items():
+    scope, config = verification.scope, verification.config
+    asked = (used for used in unseen if scope.base and not exclusion(scope.head, config, used.file))
+    for program, only in by_key((unseen[used], used) for used in asked).items():
         run = await verification.verifier.outcomes(program, only)
         if run.ending is not RunStatus.FINISHED:
             raise LemmabotError(f"Dafny gave no verdict on {listed(only)}, which new proofs use.")
@@ -129,9 +127,7 @@ def _blocking(results: Sequence[BatchResult], among: Collection[Declaration]) ->
 
 
 async def _smoke_test(prober: Prober, proofs: Sequence[_Proof]) -> dict[Declaration, Smoke]:
-    batches: dict[Program, list[Declaration]] = defaultdict(list)
-    for proof in proofs:
-        batches[proof.program].append(proof.declaration)
+    batches = by_key((proof.program, proof.declaration) for proof in proofs)
     answers = await asyncio.gather(*(smoke_test(prober, *batch) for batch in batches.items()))
     return {declaration: smoke for found in answers for declaration, smoke in found.items()}
 

@@ -1,6 +1,5 @@
 """Decide the runs of Dafny for a change: one for each affected program, but for two shortcuts."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ from lemmabot.dafny.project.merge import is_unaffected_by, merged
 from lemmabot.dafny.project.options import refuses_warnings
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.iterables import by_key
 from lemmabot.proofs.affected_files import Unit
 
 
@@ -34,9 +34,7 @@ class Batch:
 def whole_batches(units: Sequence[Unit]) -> list[Batch]:
     """Return batches that verify the files whole. An included file may share its includer's."""
     wholes = merged((unit.program for unit in units), is_unaffected_by)
-    together: dict[Program, list[Unit]] = defaultdict(list)
-    for unit in units:
-        together[wholes[unit.program]].append(unit)
+    together = by_key((wholes[unit.program], unit) for unit in units)
     return [
         Batch(whole.verifying_only(unit.path for unit in members), tuple(members))
         for whole, members in together.items()
@@ -46,9 +44,7 @@ def whole_batches(units: Sequence[Unit]) -> list[Batch]:
 def batches_with_shortcuts(units: Sequence[Unit], filtering: Collection[str | None]) -> list[Batch]:
     """Return the batches for a change. `filtering` has the pins of Dafny 4.10 and later."""
     own_programs = {unit.path: unit.program for unit in reversed(units)}
-    together: dict[tuple[Program, Program | None], list[Unit]] = defaultdict(list)
-    for unit in units:
-        together[unit.program, unit.before if unit.is_tracked else None].append(unit)
+    together = by_key(((u.program, u.before if u.is_tracked else None), u) for u in units)
     # One file of a project that the base did not verify takes the shortcuts from all of it.
     unknown = {program for program, before in together if before is None}
     batches, rest = [], list[Unit]()

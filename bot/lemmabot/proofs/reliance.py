@@ -9,6 +9,7 @@ from lemmabot.analysis.dependencies import Edge
 from lemmabot.analysis.history import History
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.findings import Finding, Weight
+from lemmabot.iterables import reachable
 from lemmabot.text import some_of
 
 
@@ -19,11 +20,7 @@ class Users:
         self._history = history
 
     def resting_on(self, start: Declaration) -> list[Declaration]:
-        found, seen = [start], {start}
-        for declaration in found:
-            fresh = [user for user in self._direct.get(declaration, ()) if user not in seen]
-            seen.update(fresh)
-            found += fresh
+        found = reachable([start], lambda used: self._direct.get(used, ()))
         return [declaration for declaration in found[1:] if declaration.kind.is_callable]
 
     @cached_property

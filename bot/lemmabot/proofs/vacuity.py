@@ -1,7 +1,6 @@
 """Report new or changed contracts that are vacuous: under those, any claim verifies."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Mapping
 
 from lemmabot.analysis.contracts import ComparableContract
@@ -13,6 +12,7 @@ from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import Span
 from lemmabot.decision import Decision
 from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.iterables import by_key
 from lemmabot.probes.runner import Prober
 from lemmabot.probes.vacuity import Contradiction, probe_vacuity
 
@@ -21,11 +21,8 @@ async def find_vacuous(
     prober: Prober, programs: Mapping[Declaration, Program], history: History
 ) -> list[Finding]:
     def changed() -> dict[Program, list[Declaration]]:
-        found = defaultdict(list)
-        for declaration, program in programs.items():
-            if declaration.kind.is_callable and _has_new_entry(declaration, history):
-                found[program].append(declaration)
-        return found
+        callables = (d for d in programs if d.kind.is_callable)
+        return by_key((programs[d], d) for d in callables if _has_new_entry(d, history))
 
     batches = (await asyncio.to_thread(changed)).items()
     answers = await asyncio.gather(*(probe_vacuity(prober, *batch) for batch in batches))

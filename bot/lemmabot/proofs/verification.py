@@ -15,6 +15,7 @@ from lemmabot.dafny.run.verifier import WALL_SECONDS, Verifier, available_cores
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Weight
+from lemmabot.iterables import by_key
 from lemmabot.proofs.affected_files import Unit, within_root
 from lemmabot.proofs.debt import BaseRun, judge_messages, judge_proof
 from lemmabot.proofs.failures import ProofFailure, failures_in, unplaced_failure
@@ -166,10 +167,7 @@ class Verification:
             if not _is_new(result.unfinished, failure)
         ]
         bases = {} if batch.is_for_targets else await self._verify_base(batch, failures, history)
-        by_name: dict[str, list[ProofFailure]] = defaultdict(list)
-        for failure in (failure for failure in failures if not failure.is_warning):
-            by_name[failure.finding.name].append(failure)
-        for errors in by_name.values():
+        for errors in by_key((f.finding.name, f) for f in failures if not f.is_warning).values():
             failing = errors[0].declaration
             base = bases.get(failing) if failing else None
             findings = await asyncio.to_thread(judge_proof, errors, run, base, history)

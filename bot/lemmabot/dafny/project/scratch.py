@@ -1,13 +1,13 @@
 """Edit a copy of a program in order to put a question to Dafny. No such copy is ever delivered."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, Parameter
 from lemmabot.dafny.source.file import LINE_END, Span
+from lemmabot.iterables import by_key
 
 
 @dataclass(frozen=True)
@@ -19,10 +19,7 @@ class Edit:
 
 def edited(program: Program, edits: Iterable[Edit]) -> Program:
     """Insertions at one place keep their order."""
-    by_file: dict[str, list[Edit]] = defaultdict(list)
-    for edit in edits:
-        by_file[edit.file].append(edit)
-    for path, changes in by_file.items():
+    for path, changes in by_key((edit.file, edit) for edit in edits).items():
         source = program.files[path]
         pieces, position = [], 0
         for edit in sorted(changes, key=lambda edit: edit.span):

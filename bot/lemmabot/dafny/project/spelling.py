@@ -4,12 +4,12 @@ Whatever is spelled, under any qualifier, counts. So these answers hold too much
 on how lemmabot resolves names.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.lexer import Token
+from lemmabot.iterables import by_key, reachable
 
 FAILURE_MEMBERS = ("IsFailure", "PropagateFailure", "Extract")
 """What `:-` calls without naming them."""
@@ -43,17 +43,9 @@ def leading_to(
     targets: Iterable[Declaration], spelled: Mapping[Declaration, set[str]]
 ) -> set[Declaration]:
     """Return the targets, and all that spell one of them, directly or through others."""
-    users: dict[str, list[Declaration]] = defaultdict(list)
-    for declaration, names in spelled.items():
-        for name in names if declaration.kind not in ("module", "import", "export") else ():
-            users[name].append(declaration)
-    waiting = list(targets)
-    found = set(waiting)
-    for declaration in waiting:
-        new = {user for name in names_of(declaration) for user in users.pop(name, ())} - found
-        found |= new
-        waiting += new
-    return found
+    members = (d for d in spelled if d.kind not in ("module", "import", "export"))
+    users = by_key((name, user) for user in members for name in spelled[user])
+    return set(reachable(targets, lambda d: [u for n in names_of(d) for u in users.pop(n, ())]))
 
 
 def refines(declaration: Declaration) -> bool:

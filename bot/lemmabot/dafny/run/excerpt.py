@@ -5,13 +5,13 @@ The choice goes by spelling alone, so it does not depend on how lemmabot resolve
 kept text spells, under any qualifier, is kept too.
 """
 
-from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.spelling import has_autocontracts, leading_to, mentions, names_of
 from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.iterables import by_key
 
 _DROPPABLE = ("lemma", "method", "function", "predicate")
 
@@ -26,10 +26,7 @@ class Excerpt:
 
 def excerpt(program: Program, wanted: Collection[Declaration]) -> Excerpt:
     declarations = program.declarations
-    by_name: dict[str, list[Declaration]] = defaultdict(list)
-    for declaration in declarations:
-        for name in names_of(declaration):
-            by_name[name].append(declaration)
+    by_name = by_key((name, d) for d in declarations for name in names_of(d))
     spelled = {d: mentions(d, d.own_tokens) & by_name.keys() for d in declarations}
     # A body that leads back to a wanted declaration puts it under termination checks.
     recursive = leading_to(wanted, spelled)

@@ -28,6 +28,7 @@ from lemmabot.dafny.source.declarations import (
 from lemmabot.dafny.source.file import SourceFile, Span
 from lemmabot.dafny.source.lexer import Token, TokenKind, scan
 from lemmabot.dafny.source.token_cursor import TokenCursor
+from lemmabot.iterables import by_key
 
 _NOT_A_NAME = ("provides", "reveals", "extends", "requires", "ensures", "modifies", "decreases")
 
@@ -64,10 +65,7 @@ class Outline:
     @cached_property
     def namesakes(self) -> Mapping[str, Sequence[Declaration]]:
         """The declarations of each qualified name, in order."""
-        found: dict[str, list[Declaration]] = {}
-        for declaration in self.declarations:
-            found.setdefault(declaration.qualified_name, []).append(declaration)
-        return found
+        return by_key((each.qualified_name, each) for each in self.declarations)
 
 
 # An outline is some forty times the size of its file, so it is kept only while in use.

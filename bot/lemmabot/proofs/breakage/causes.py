@@ -12,6 +12,7 @@ from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.decision import Decision
 from lemmabot.errors import LemmabotError
+from lemmabot.iterables import by_key
 from lemmabot.proofs.breakage.edits import EditedDeclaration
 
 MOST_RUNS = 24
@@ -82,10 +83,8 @@ class _Trials:
         return self._holds.get((failing, frozenset(undone)), Decision.UNKNOWN)
 
     async def run(self, wanted: Mapping[Declaration, Sequence[_Edits]]) -> None:
-        asked: dict[_Edits, list[Declaration]] = {}
-        for failing, choices in wanted.items():
-            for undone in (each for each in choices if (failing, each) not in self._holds):
-                asked.setdefault(undone, []).append(failing)
+        pairs = ((undone, failing) for failing, choices in wanted.items() for undone in choices)
+        asked = by_key((undone, d) for undone, d in pairs if (d, undone) not in self._holds)
         chosen = sorted(asked, key=lambda undone: -len(asked[undone]))[: self._runs_left]
         self._runs_left -= len(chosen)
         await asyncio.gather(*(self._try(undone, asked[undone]) for undone in chosen))
