@@ -168,3 +168,11 @@ def _explain(location: Sequence[str | int], problem: str, message: str) -> str:
     valid = list(section.model_fields)
     advice = did_you_mean(keys[-1], valid) or f" The keys there are {', '.join(valid)}."
     return f"unknown key {'.'.join(keys)}.{advice}"
+
+
+def config_or_default(tree: Tree) -> Config:
+    """Return a tree's settings, or the defaults if its settings file is broken."""
+    try:
+        return load_config(tree)
+    except LemmabotError:
+        return Config()

@@ -57,9 +57,8 @@ class Contract:
     def signature(self) -> list[Token]:
         """From just after the name to just before the clauses."""
         first = self.lineage[0]
-        end = first.clauses[0].span.start if first.clauses else first.header.end
         start = max(first.name_span.end, first.keyword_span.end)
-        return list(first.tokens_in(Span(start, end)))
+        return list(first.tokens_in(Span(start, first.signature.end)))
 
     def clauses(self, *keywords: str) -> list[Clause]:
         """A refinement may repeat what it inherits; each clause is given once."""
@@ -167,3 +166,9 @@ class ComparableContract(Contract):
         """The clauses as written, for a person."""
         clauses = (clause for own in self.lineage for clause in own.clauses)
         return "\n".join(dict.fromkeys(c.text for c in clauses if c.keyword != "decreases"))
+
+
+def is_predicate(declaration: Declaration) -> bool:
+    """Return whether it is a function to `bool`, whichever keyword declares it."""
+    results = declaration.results
+    return declaration.kind.is_function and bool(results) and results[0].type == "bool"

@@ -196,10 +196,8 @@ def _own_errors(case: _Case, run: Run) -> tuple[Diagnostic, ...]:
 
 
 def _about(declaration: Declaration, message: str) -> Diagnostic:
-    line = declaration.source.line_span(declaration.line)
-    column = declaration.name_span.start - line.start
     text = f"{message} {describe(declaration)}"
-    return Diagnostic(declaration.file, declaration.line, column, text, Severity.GAVE_UP)
+    return Diagnostic.at(declaration.source, declaration.name_span.start, text, Severity.GAVE_UP)
 
 
 async def _newly_broken(
@@ -265,5 +263,5 @@ def _conclude(
 
 
 def _is_alarming(warning: Diagnostic, case: _Case) -> bool:
-    offset = case.target.source.line_span(warning.line).start + warning.column
+    offset = warning.offset_in(case.target.source)
     return bool(_ALARMING.search(warning.message)) and not case.target.header.covers(offset)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from typing import cast
 
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import Diagnostic
+from lemmabot.dafny.run.result import Diagnostic, Severity
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.syntax import nodes, statements
@@ -50,9 +50,8 @@ async def unassigned_reads(
             failed = " ".join(copy.source.line_text(error.line) for error in run.errors_in(copy))
             doubts = [doubt for doubt in tracker.doubts if f" {doubt[0]}{_FLAG}" in failed]
             name, offset = (doubts or tracker.doubts)[0]
-            line = source.line_of(offset)
             message = f"'{name}' might not have been assigned here, which Dafny 4 refuses"
-            return (Diagnostic(source.path, line, offset - source.line_span(line).start, message),)
+            return (Diagnostic.at(source, offset, message, Severity.ERROR),)
     return ()
 
 

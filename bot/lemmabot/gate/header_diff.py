@@ -78,10 +78,8 @@ def differences(before: Declaration, after: Declaration, *, is_target: bool) -> 
 
 
 def _signature(declaration: Declaration) -> list[Token]:
-    clauses = declaration.clauses
-    header = declaration.header
-    span = Span(header.start, clauses[0].span.start) if clauses else header
-    return _without(declaration.tokens_in(span), [a.span for a in declaration.attributes])
+    tokens = declaration.tokens_in(declaration.signature)
+    return _without(tokens, [a.span for a in declaration.attributes])
 
 
 def _clause_differences(before: Declaration, after: Declaration, is_target: bool) -> Iterator[str]:

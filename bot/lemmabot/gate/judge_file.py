@@ -142,7 +142,7 @@ def _place_in(answer: SourceFile, admission: Admission, note: Note) -> tuple[str
     source = admission.source
     if note.file != source.path:
         return note.file, note.line
-    offset = source.line_span(note.line).start + note.column
+    offset = note.offset_in(source)
     inside = outline(source).declaration_at(offset)
     version = inside and counterpart(inside, answer)
     if not (inside and version):

@@ -1,10 +1,11 @@
 """Take from an answer's text only what an answer may contribute, or say what else it changed."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.dafny.source.file import SourceFile, Span
+from lemmabot.dafny.source.excerpts import start_with_comments
+from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.source.lexer import TokenKind, one_line
 from lemmabot.dafny.source.outline import outline
 from lemmabot.errors import LemmabotError
@@ -80,7 +81,7 @@ def _helpers(target: Declaration, comparison: FileDiff, left_out: str) -> tuple[
     home = comparison.targets[target].parent
     return tuple(
         Helper(
-            _text(helper, _start_with_comments(helper, own_comments)),
+            _text(helper, start_with_comments(helper, but=own_comments)),
             None if helper.parent == home else _scope(helper, left_out),
         )
         for helper in comparison.additions
@@ -89,21 +90,6 @@ def _helpers(target: Declaration, comparison: FileDiff, left_out: str) -> tuple[
 
 def _scope(helper: Declaration, left_out: str) -> str:
     return (left_out + (helper.parent.qualified_name if helper.parent else "")).rstrip(".")
-
-
-def _start_with_comments(helper: Declaration, persons_comments: Collection[str]) -> int:
-    """The comment lines right above a helper belong to it, unless the person wrote them."""
-    source, start = helper.source, helper.span.start
-    for comment in reversed(outline(source).comments_in(Span(0, start))):
-        line_start = source.line_span(source.line_of(comment.start)).start
-        is_alone = not (
-            source.text[line_start : comment.start] + source.text[comment.end : start]
-        ).strip()
-        is_adjacent = source.line_of(start) - source.line_of(comment.end) <= 1
-        if not (is_alone and is_adjacent) or comment.text in persons_comments:
-            break
-        start = comment.start
-    return start
 
 
 def _text(declaration: Declaration, start: int) -> str:

@@ -189,11 +189,7 @@ def _attributes(definition: Definition) -> list[nodes.AttributeNode]:
 
 def _all_attributes(helper: Declaration, definition: Definition) -> Iterator[tuple[str, int]]:
     """The signature is not parsed, so there every `{:` and `@` counts."""
-    parsed = helper.clauses[0].span if helper.clauses else helper.body
-    signature = helper.tokens_in(
-        Span(helper.span.start, parsed.start if parsed else helper.span.end)
-    )
-    for token, following in pairwise(signature):
+    for token, following in pairwise(helper.tokens_in(helper.signature)):
         if token.text in ("{:", "@") or (token.text, following.text) == ("{", ":"):
             yield ("@" if token.text == "@" else "") + following.text, token.start
     yield from ((attribute.name, attribute.start) for attribute in _attributes(definition))

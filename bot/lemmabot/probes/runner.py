@@ -251,7 +251,7 @@ def _result(run: Run, program: Program, name: str) -> ProbeResult:
 
 
 def _is_in_clauses(error: Diagnostic, probe: Declaration) -> bool:
-    offset = probe.source.line_span(error.line).start + error.column
+    offset = error.offset_in(probe.source)
     return lies_in(error, probe) and any(clause.span.covers(offset) for clause in probe.clauses)
 
 

@@ -4,10 +4,9 @@ The choice follows from includes, project files and settings, and never from wha
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from lemmabot.config import CONFIG_PATH, Config, load_config
+from lemmabot.config import CONFIG_PATH, Config, config_or_default, load_config
 from lemmabot.dafny.project import lemmascript
 from lemmabot.dafny.project.dfyconfig import is_project_file
 from lemmabot.dafny.project.difference import reads_the_same
@@ -110,9 +109,7 @@ def _add_under_new_settings(scope: FileSelection, base: Tree, selection: Affecte
     """The base's settings judge a change. What new ones govern is verified under those as well."""
     if CONFIG_PATH not in scope.paths:
         return
-    old = Config()
-    with suppress(LemmabotError):
-        old = load_config(base)
+    old = config_or_default(base)
     try:
         new = load_config(scope.head)
     except LemmabotError:

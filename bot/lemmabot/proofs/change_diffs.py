@@ -23,14 +23,13 @@ def definition_diff(old: Declaration, new: Declaration | None) -> str:
 def contract_lines(subject: Contract) -> list[str]:
     """Return the signature, and under it each clause, inherited ones too."""
     first = subject.lineage[0]
-    end = first.clauses[0].span.start if first.clauses else first.header.end
     clauses = {
         clause.text: _lines(own, clause.span)
         for own in subject.lineage
         for clause in own.clauses
         if clause.keyword != "decreases"
     }
-    signature = one_line(first.tokens_in(Span(first.span.start, end)))
+    signature = one_line(first.tokens_in(first.signature))
     return [signature, *(f"  {line}" for lines in clauses.values() for line in lines)]
 
 

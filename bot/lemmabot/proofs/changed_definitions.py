@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
 from lemmabot.analysis.canonical import REFERENCE
-from lemmabot.analysis.contracts import ComparableContract
+from lemmabot.analysis.contracts import ComparableContract, is_predicate
 from lemmabot.analysis.dependencies import Edge
 from lemmabot.analysis.fingerprints import Fingerprints, NormalizedContract
 from lemmabot.analysis.hidden_clauses import hidden_invariant
@@ -350,8 +350,3 @@ def resting_on(program: Program, roots: Iterable[Symbol], among: Iterable[Symbol
     found = list(roots)
     users = analysis_of(program).dependencies.users(among if found else (), Edge.VALUE)
     return reachable(found, lambda used: users.get(used, ()))
-
-
-def is_predicate(declaration: Declaration) -> bool:
-    results = declaration.results
-    return declaration.kind.is_function and bool(results) and results[0].type == "bool"

@@ -149,7 +149,7 @@ def _declaration_at(program: Program, place: Note) -> Declaration | None:
     found = program.outlines.get(place.file)
     if found is None:
         return None
-    around = found.declaration_at(found.source.line_span(place.line).start + place.column)
+    around = found.declaration_at(place.offset_in(found.source))
     return around.parent if around and not around.name else around  # a default export set
 
 
@@ -163,7 +163,7 @@ def clause_at(program: Program, place: Note) -> tuple[Declaration | None, Sequen
     found = program.outlines.get(place.file)
     if found is None:
         return None, ()
-    tokens, offset = found.tokens, found.source.line_span(place.line).start + place.column
+    tokens, offset = found.tokens, place.offset_in(found.source)
     first = last = at = bisect_left(tokens, offset, key=lambda token: token.start)
     while first > max(at - _ANCHOR_TOKENS, 0) and tokens[first - 1].text not in _BOUNDARIES:
         first -= 1

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
 
-from lemmabot.analysis.contracts import has_inputs
+from lemmabot.analysis.contracts import has_inputs, is_predicate
 from lemmabot.analysis.hidden_clauses import HIDDEN_FRAME, has_auto_requires, hidden_invariant
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
@@ -24,7 +24,7 @@ from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.decision import Decision
 from lemmabot.probes.runner import PREFIX, ProbeOutcome, Prober, ProbeResult
 from lemmabot.probes.text import without_definitions, without_proofs
-from lemmabot.proofs.changed_definitions import Difference, is_predicate
+from lemmabot.proofs.changed_definitions import Difference
 from lemmabot.proofs.contract_probes import ContractProbes
 from lemmabot.proofs.restatement import OLD, can_restate, copy_edits, new_call, new_spellings
 

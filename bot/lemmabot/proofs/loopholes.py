@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 
-from lemmabot.analysis.contracts import ComparableContract
+from lemmabot.analysis.contracts import ComparableContract, is_predicate
 from lemmabot.analysis.dependencies import Edge
 from lemmabot.analysis.lookup import Referent
 from lemmabot.analysis.projection import Projection
@@ -123,8 +123,7 @@ class Loopholes:
     def _enter(self, callee: Referent, polarity: _Polarity, *, is_output: bool) -> None:
         for function in (s for s in callee.symbols if s.declaration.kind.is_function):
             text = self._text(function)
-            results = function.declaration.results
-            is_formula = bool(results) and results[0].type == "bool"
+            is_formula = is_predicate(function.declaration)
             key = (function, polarity, is_output)
             if isinstance(text.syntax.body, Expression) and key not in self._seen:
                 self._seen.add(key)

@@ -65,9 +65,7 @@ def copy_edits(
         now, declaration = difference.successor(old), old.declaration
         assert now is not None
         if call := new_call(difference, old, now, now.declaration.name):
-            end = (
-                declaration.clauses[0].span.start if declaration.clauses else declaration.header.end
-            )
+            end = declaration.signature.end
             signature = one_line(declaration.tokens_in(Span(declaration.keyword_span.start, end)))
             words = sorted(declaration.modifiers & {"ghost", "static"})
             frames = (c.text for c in declaration.clauses if c.keyword in ("requires", "reads"))

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from lemmabot.analysis.history import History
-from lemmabot.config import CONFIG_PATH, Config, load_config
+from lemmabot.config import CONFIG_PATH, Config, config_or_default, load_config
 from lemmabot.dafny.project import lemmascript
 from lemmabot.dafny.project.dfyconfig import ProjectFile
 from lemmabot.dafny.project.membership import projects_of
 from lemmabot.dafny.project.options import checked_options, is_known
 from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.affected_files import AffectedFiles
 from lemmabot.text import some_of
@@ -60,7 +59,7 @@ def loosened_settings(scope: FileSelection, config: Config) -> list[Finding]:
         return []
     old, new = _Settings(scope.base, config), _Settings(scope.head, config)
     if CONFIG_PATH in scope.paths:
-        old = _Settings(scope.base, _config_or_default(scope.base))
+        old = _Settings(scope.base, config_or_default(scope.base))
         new = _Settings(scope.head, load_config(scope.head))
         for settings in (new.config.dafny, *new.config.directory):
             checked_options(settings.options, CONFIG_PATH)
@@ -149,13 +148,6 @@ def ignored_options(scope: FileSelection, selection: AffectedFiles) -> dict[str,
         for file, names in ignored.items()
         if names
     }
-
-
-def _config_or_default(tree: Tree) -> Config:
-    try:
-        return load_config(tree)
-    except LemmabotError:
-        return Config()
 
 
 def _option_changes(old: _Settings, new: _Settings, path: str) -> Iterator[tuple[str, str]]:

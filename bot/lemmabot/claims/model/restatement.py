@@ -33,7 +33,7 @@ def restate(lemma: Declaration, proposal: Restatement) -> SourceFile:
         return _strengthened(lemma, proposal)
     parameters = _parameters(proposal.parameters)
     same_parameters = parameters == _parameters(spell_parameters(lemma.parameters))
-    old = Span(lemma.clauses[0].span.start if lemma.clauses else lemma.header.end, lemma.header.end)
+    old = Span(lemma.signature.end, lemma.header.end)
     lines = [comment.text for comment in outline(lemma.source).comments_in(old)]
     lines += [f"requires {show(_plain(parse_expression(text)))}" for text in proposal.requires]
     lines += [f"ensures {show(_plain(parse_expression(text)))}" for text in proposal.ensures]
@@ -78,7 +78,7 @@ def _plain(tree: AnyNode) -> AnyNode:
 
 def _parentheses(lemma: Declaration) -> Span:
     """The parameter list. Type parameters may hold parentheses too, so it is found from its end."""
-    end = lemma.clauses[0].span.start if lemma.clauses else lemma.header.end
+    end = lemma.signature.end
     tokens = lemma.tokens_in(Span(lemma.name_span.end, end))
     depth = 0
     for token in reversed(tokens):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
+from lemmabot.analysis.bodiless import is_undefined_constant
 from lemmabot.analysis.contracts import Contract
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.syntax import nodes
@@ -172,8 +173,7 @@ _EMPTY = (nodes.Display("seq"), nodes.Display("set"), nodes.MapDisplay("map"))
 
 
 def _has_a_value(declaration: Declaration) -> bool:
-    is_constant = declaration.kind is DeclarationKind.CONST
-    return is_constant and any(token.text == ":=" for token in declaration.tokens)
+    return declaration.kind is DeclarationKind.CONST and not is_undefined_constant(declaration)
 
 
 def _called(call: nodes.Call) -> str:

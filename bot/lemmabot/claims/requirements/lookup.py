@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from lemmabot.claims.requirements.mappings import MappingEntry
 from lemmabot.claims.requirements.sources import Sources, shared_folders
+from lemmabot.dafny.project.dfyconfig import path_from
 from lemmabot.dafny.project.program import named, the_one
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.errors import LemmabotError, did_you_mean
@@ -48,9 +49,7 @@ def declaration_for(
 
 
 def file_for(entry: MappingEntry, mapping: str, request: ClaimsRequest) -> str:
-    if entry.file:
-        return posixpath.normpath(posixpath.join(posixpath.dirname(mapping), entry.file))
-    return request.dafny_file
+    return path_from(mapping, entry.file) if entry.file else request.dafny_file
 
 
 def _stem(path: str) -> str:

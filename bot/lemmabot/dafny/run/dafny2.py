@@ -157,8 +157,7 @@ def _gave_up(
     if declaration is None:
         file, line = (found[0].file, found[0].line) if found else (program.path, 1)
         return Diagnostic(file, line, 0, message, Severity.GAVE_UP)
-    column = declaration.name_span.start - declaration.source.line_span(declaration.line).start
-    return Diagnostic(declaration.file, declaration.line, column, message, Severity.GAVE_UP)
+    return Diagnostic.at(declaration.source, declaration.name_span.start, message, Severity.GAVE_UP)
 
 
 def _unescape(mangled: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.file import SourceFile
 from lemmabot.findings import Location
 from lemmabot.results import QueryCounts
 
@@ -27,6 +28,9 @@ class Note:
     column: int
     message: str
 
+    def offset_in(self, source: SourceFile) -> int:
+        return source.line_span(self.line).start + self.column
+
 
 @dataclass(frozen=True)
 class Diagnostic(Note):
@@ -34,6 +38,11 @@ class Diagnostic(Note):
     related: tuple[Note, ...] = ()
     """For a postcondition: the conjunct that failed, then the place inside a predicate."""
     counterexample: str = ""
+
+    @classmethod
+    def at(cls, source: SourceFile, offset: int, message: str, severity: Severity) -> "Diagnostic":
+        line = source.line_of(offset)
+        return cls(source.path, line, offset - source.line_span(line).start, message, severity)
 
     @property
     def locations(self) -> tuple[Location, ...]:
@@ -177,7 +186,7 @@ def combined(runs: Sequence[Run]) -> Run:
 def lies_in(place: Note, declaration: Declaration) -> bool:
     if place.file != declaration.file:
         return False
-    return declaration.span.covers(declaration.source.line_span(place.line).start + place.column)
+    return declaration.span.covers(place.offset_in(declaration.source))
 
 
 def is_marked_only(declaration: Declaration) -> bool:

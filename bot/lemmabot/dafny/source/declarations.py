@@ -140,6 +140,11 @@ class Declaration:
         return Span(self.span.start, self.header_tokens[-1].end)
 
     @property
+    def signature(self) -> Span:
+        """All before the clauses and the body."""
+        return Span(self.span.start, self.clauses[0].span.start) if self.clauses else self.header
+
+    @property
     def header_tokens(self) -> Sequence[Token]:
         end = self.body.start if self.body else self.span.end
         return self.tokens_in(Span(self.span.start, end))

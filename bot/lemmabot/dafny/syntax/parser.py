@@ -58,7 +58,7 @@ def parse_clauses(text: Text) -> tuple[ClauseNode, ...]:
 @cached_on_argument
 def parse_definition(declaration: Declaration) -> Definition:
     """A callable's clauses and body, read as one text, so the grammar says where they meet."""
-    tokens = declaration.tokens_in(Span(_end_of_signature(declaration), declaration.span.end))
+    tokens = declaration.tokens_in(Span(declaration.signature.end, declaration.span.end))
     is_function = declaration.kind.is_function
     return _shallow(_read_all(tokens, lambda grammar: grammar.definition(is_function)))
 
@@ -66,7 +66,7 @@ def parse_definition(declaration: Declaration) -> Definition:
 @cached_on_argument
 def parse_signature(declaration: Declaration) -> DeclarationSyntax:
     """A declaration without the clauses and body of a callable, which are dearer to read."""
-    tokens = declaration.tokens_in(Span(declaration.span.start, _end_of_signature(declaration)))
+    tokens = declaration.tokens_in(declaration.signature)
     return _shallow(_read_all(tokens, lambda grammar: grammar.signature(declaration)))
 
 
@@ -81,11 +81,6 @@ def parse_declaration(declaration: Declaration) -> DeclarationSyntax:
 
 def parse_export(declaration: Declaration) -> ExportSyntax:
     return _read_all(declaration.tokens, lambda grammar: grammar.export_set(declaration))
-
-
-def _end_of_signature(declaration: Declaration) -> int:
-    first = declaration.clauses[0].span if declaration.clauses else declaration.body
-    return first.start if first else declaration.span.end
 
 
 def _read_all(text: Text, rule: Callable[[DeclarationGrammar], Item]) -> Item:
