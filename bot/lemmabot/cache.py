@@ -5,17 +5,21 @@ An entry that is missing, damaged or in another format is a miss: it can always 
 
 import asyncio
 import contextlib
+import functools
 import hashlib
 import json
 import os
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar, cast
+
+from pydantic import TypeAdapter, ValidationError
 
 from lemmabot.errors import LemmabotError
 
 FORMAT_VERSION = 1
+_Value = TypeVar("_Value")
 
 
 class Cache(Protocol):
@@ -29,6 +33,23 @@ class Cache(Protocol):
 def content_key(*parts: object) -> str:
     """Hash JSON-like values. Different lists of parts never give the same input to the hash."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+async def remember(cache: Cache, kind: str, key: str, value: object) -> None:
+    """Store a dataclass or a pydantic model."""
+    await cache.put(kind, key, _adapter(type(value)).dump_python(value, mode="json"))
+
+
+async def recall(cache: Cache, kind: str, key: str, shape: type[_Value]) -> _Value | None:
+    """Return what `remember` stored, or None if nothing of that shape is there."""
+    try:
+        stored = await cache.get(kind, key)
+        return cast(_Value, _adapter(shape).validate_python(stored)) if stored else None
+    except ValidationError:
+        return None
+
+
+_adapter = functools.cache(TypeAdapter[Any])
 
 
 class MemoryCache:

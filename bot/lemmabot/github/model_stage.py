@@ -13,7 +13,7 @@ from lemmabot.findings import ClaimStatus
 from lemmabot.github.checkout import Checkout
 from lemmabot.github.comments.commands import SlashCommand, Verb
 from lemmabot.github.jobs import CommitJob
-from lemmabot.github.saved_results import recall, remember
+from lemmabot.github.saved_results import save_result, saved_result
 from lemmabot.pipeline import Engine
 from lemmabot.results import (
     BrokenProof,
@@ -43,19 +43,19 @@ async def model_results(
     key = content_key(
         __version__, job.lane, job.head_sha, checkout.merge_base, settings, unasked.model is None
     )
-    claims = await recall(engine.cache, ClaimsResult, key)
-    synthesis = await recall(engine.cache, SynthesisResult, key)
+    claims = await saved_result(engine.cache, ClaimsResult, key)
+    synthesis = await saved_result(engine.cache, SynthesisResult, key)
     if job.asking is None:
         claims = None if claims and claims.breakdowns else claims
         synthesis = None if synthesis and synthesis.breakdowns else synthesis
 
     # Claims go first: they take two calls a file, and synthesis can use up the budget.
     claims, asked_claims = await _claims(engine, unasked, checkout.scope, job, claims)
-    await remember(engine.cache, key, claims)
+    await save_result(engine.cache, key, claims)
     synthesis, asked_synthesis = await _synthesis(
         engine, unasked, checkout.scope, job, synthesis, broken
     )
-    await remember(engine.cache, key, synthesis)
+    await save_result(engine.cache, key, synthesis)
 
     unread = any(c.status is ClaimStatus.UNCHECKED and c.basis is None for c in claims.claims)
     if withheld and unread:

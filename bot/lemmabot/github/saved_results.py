@@ -18,7 +18,7 @@ _ADAPTERS: dict[type, TypeAdapter[Any]] = {
 }
 
 
-async def remember(store: Cache, key: str, result: Result) -> None:
+async def save_result(store: Cache, key: str, result: Result) -> None:
     try:
         text = _ADAPTERS[type(result)].dump_json((result,)).decode()
     except ValueError:
@@ -26,7 +26,7 @@ async def remember(store: Cache, key: str, result: Result) -> None:
     await store.put(_KIND, content_key(type(result).__name__, key), text)
 
 
-async def recall(store: Cache, kind: type[Result], key: str) -> Result | None:
+async def saved_result(store: Cache, kind: type[Result], key: str) -> Result | None:
     text = await store.get(_KIND, content_key(kind.__name__, key))
     try:
         result: Result = _ADAPTERS[kind].validate_json(text or "")[0]

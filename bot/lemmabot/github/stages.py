@@ -32,7 +32,7 @@ from lemmabot.github.host import Host
 from lemmabot.github.jobs import CommitJob, StageResult, StopReason
 from lemmabot.github.model_stage import ModelResults, model_results
 from lemmabot.github.publish import Publisher
-from lemmabot.github.saved_results import recall, remember
+from lemmabot.github.saved_results import save_result, saved_result
 from lemmabot.report import Report
 from lemmabot.results import ClaimsResult, ProofsResult, SynthesisResult
 from lemmabot.verdict import COULD_NOT_RUN, judge_proofs
@@ -94,7 +94,7 @@ async def run_proofs(client: Client, host: Host, job: CommitJob) -> StageResult:
         showing_progress(client, checks[CheckName.PROOFS], engine.verifier.progress),
     ):
         proofs = await pipeline.check_proofs(replace(engine, model=None), checkout.scope)
-        await remember(engine.cache, _proofs_key(job, checkout), proofs)
+        await save_result(engine.cache, _proofs_key(job, checkout), proofs)
     await _still_wanted(client, job)
     publisher = await _publisher(client, job, checkout, checks)
     verdict = await publisher.publish_proofs(proofs)
@@ -115,7 +115,7 @@ async def run_model(client: Client, host: Host, job: CommitJob, base_sha: str) -
         host.engine(job, checkout.config) as engine,
         showing_progress(client, checks[CheckName.CLAIMS], engine.verifier.progress),
     ):
-        proofs = await recall(engine.cache, ProofsResult, _proofs_key(job, checkout))
+        proofs = await saved_result(engine.cache, ProofsResult, _proofs_key(job, checkout))
         proofs = proofs or await pipeline.check_proofs(replace(engine, model=None), checkout.scope)
         if judge_proofs(proofs) == COULD_NOT_RUN:
             # Nothing is spent on code that could not even be verified.

@@ -4,19 +4,20 @@ The evaluator's findings are only candidates. They become evidence when Dafny pr
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from enum import Enum, auto
+from functools import partial
 
 from lemmabot.analysis.types import signature_of, syntax_of
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.project.scratch import add_after, edited, sibling_name
 from lemmabot.dafny.source.lexer import scan
 from lemmabot.dafny.syntax.nodes import Expression
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.evaluate.calls import Call, is_footprint, is_reference, postconditions, result_names
 from lemmabot.evaluate.evaluator import Evaluator
 from lemmabot.evaluate.values import Array, Heap, Instance, Map, Unknown, Value, in_order
-from lemmabot.probes.runner import PREFIX, ProbeOutcome, Prober, ProbeResult
-from lemmabot.probes.text import renamed, without_proofs
+from lemmabot.probes.runner import PREFIX, ProbeOutcome, Prober, ProbeResult, ProbeText
+from lemmabot.probes.text import renamed
 from lemmabot.probes.worked_steps import worked_steps
 
 
@@ -51,22 +52,18 @@ async def ask(
     prober: Prober, program: Program, asked: Sequence[tuple[Call, Question]]
 ) -> list[ProbeResult]:
     """Return Dafny's answer to each question, in order."""
-    texts: dict[int, str] = {}
+    probes = {}
     for at, (call, question) in enumerate(asked):
-        try:
-            texts[at] = probe_text(call, question, f"{PREFIX}Call{at}")
-        except Unknown:
-            continue
-    owners = {at: asked[at][0].contract.declaration for at in texts}
-    names = {at: sibling_name(owner, f"{PREFIX}Call{at}") for at, owner in owners.items()}
-
-    def build(batch: Sequence[int]) -> tuple[Program, list[str]]:
-        probes = (add_after(owners[at], texts[at]) for at in batch)
-        return edited(program, [*without_proofs(program), *probes]), [names[at] for at in batch]
-
-    results = await prober.results(list(texts), build)
+        with suppress(Unknown):
+            text = probe_text(call, question, PREFIX)
+            probes[at] = ProbeText(call.contract.declaration, partial(_named, text))
+    results = await prober.ask_each(program, probes)
     unasked = ProbeResult(ProbeOutcome.UNDECIDED, "a value cannot be written as Dafny text")
-    return [results.get(names.get(at, ""), unasked) for at in range(len(asked))]
+    return [results.get(at, unasked) for at in range(len(asked))]
+
+
+def _named(text: str, name: str) -> str:
+    return text.replace(PREFIX, name, 1)
 
 
 class _Writer:

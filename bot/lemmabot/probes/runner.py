@@ -6,23 +6,24 @@ side conditions while it checks the body.
 """
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from lemmabot import __version__
-from lemmabot.cache import Cache, MemoryCache, content_key
+from lemmabot.cache import Cache, MemoryCache, content_key, recall, remember
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.project.scratch import Edit, edited
+from lemmabot.dafny.project.scratch import Edit, add_after, edited, sibling_name
 from lemmabot.dafny.run.output import DafnyBroke
 from lemmabot.dafny.run.result import Diagnostic, ProofOutcome, Run, RunStatus, lies_in
 from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, Verifier
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.decision import Decision
 from lemmabot.probes.sharing import PREFIX, ProbeProgram, merged_program, sharing_groups
+from lemmabot.probes.text import without_proofs
 
-__all__ = ["PREFIX", "Build", "ProbeOutcome", "ProbeResult", "Prober"]
+__all__ = ["PREFIX", "Build", "ProbeOutcome", "ProbeResult", "ProbeText", "Prober"]
 
 _CACHE_KIND, _CACHE_VERSION = "probes", 3
 _BASE_SECONDS, _SECONDS_A_PROBE = 120.0, 5.0
@@ -74,6 +75,13 @@ class ProbeResult:
         return Decision.NO if self.outcome is ProbeOutcome.NOT_PROVED else Decision.UNKNOWN
 
 
+class ProbeText(NamedTuple):
+    after: Declaration
+    """The probe stands after this, and so sees the same names."""
+    write: Callable[[str], str]
+    """Returns the probe's declaration, given its name."""
+
+
 @dataclass(frozen=True)
 class _Reply:
     """What became of one scratch program."""
@@ -99,6 +107,26 @@ class Prober:
     ) -> dict[str, Decision]:
         """Return whether Dafny proves each probe, by its qualified name."""
         return {name: r.decision for name, r in (await self.results(questions, build)).items()}
+
+    async def ask_each(
+        self,
+        program: Program,
+        probes: Mapping[_Question, ProbeText],
+        edits: Callable[[Program], Iterable[Edit]] = without_proofs,
+    ) -> dict[_Question, ProbeResult]:
+        """Add one probe for each question to a copy of the program, and return its result.
+
+        `edits` prepares the copy. By default, proofs are emptied and definitions stay.
+        """
+        names = {question: f"{PREFIX}Case{number}" for number, question in enumerate(probes)}
+        qualified = {q: sibling_name(probes[q].after, name) for q, name in names.items()}
+
+        def build(batch: Sequence[_Question]) -> tuple[Program, list[str]]:
+            added = (add_after(probes[q].after, probes[q].write(names[q])) for q in batch)
+            return edited(program, [*edits(program), *added]), [qualified[q] for q in batch]
+
+        results = await self.results(list(probes), build)
+        return {question: results[name] for question, name in qualified.items()}
 
     async def results(
         self, questions: Sequence[_Question], build: Build[_Question]
@@ -136,8 +164,8 @@ class Prober:
         texts = {path: source.text for path, source in program.files.items()}
         versions = (__version__, _CACHE_VERSION, str(await self._verifier.toolchain(program)))
         key = content_key(versions, dict(program.options), texts, job.probes)
-        if stored := await self._cache.get(_CACHE_KIND, key):
-            return _revived(stored["results"], stored["obstacle"])
+        if stored := await recall(self._cache, _CACHE_KIND, key, _Reply):
+            return stored
         if self._tasks is None:
             reply = await self._run_alone(job)
         else:
@@ -145,7 +173,7 @@ class Prober:
                 self._tasks.create_task(self._dispatch())
             reply = await self._waiting.setdefault(job, asyncio.Future())
         if reply.is_repeatable:
-            await self._cache.put(_CACHE_KIND, key, asdict(reply))
+            await remember(self._cache, _CACHE_KIND, key, reply)
         return reply
 
     async def _dispatch(self) -> None:
@@ -261,13 +289,3 @@ def _as(outcome: ProbeOutcome, error: Diagnostic | None, program: Program) -> Pr
     source = program.files.get(error.file)
     code = source.line_text(error.line).strip() if source else ""
     return ProbeResult(outcome, error.message, code)
-
-
-def _revived(results: Mapping[str, Mapping[str, str]], obstacle: str) -> _Reply:
-    return _Reply(
-        {
-            name: ProbeResult(ProbeOutcome(found["outcome"]), found["reason"], found["code"])
-            for name, found in results.items()
-        },
-        obstacle,
-    )

@@ -8,13 +8,13 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
 
 from lemmabot.analysis.assumptions import escapes_of, may_be_empty
 from lemmabot.analysis.bodiless import is_left_to_classes
 from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.trust import trusted_promises
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.project.scratch import add_after, edited, sibling_name
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.source.lexer import one_line
@@ -23,7 +23,7 @@ from lemmabot.evaluate.calls import Call
 from lemmabot.evaluate.traces import Trial, try_own_body
 from lemmabot.probes.counterexamples import QUICK, find_counterexamples
 from lemmabot.probes.instances import as_preconditions
-from lemmabot.probes.runner import PREFIX, Prober
+from lemmabot.probes.runner import Prober, ProbeText
 from lemmabot.probes.vacuity import (
     Contradiction,
     is_unreachable_override,
@@ -154,21 +154,17 @@ def _can_be_tested(contract: Contract) -> bool:
 async def _verify_false(
     prober: Prober, program: Program, suspects: Sequence[_Suspect]
 ) -> dict[Declaration, Smoke]:
-    probes = [(suspect, place) for suspect in suspects for place in suspect.places]
-    names = {probe: f"{PREFIX}Smoke{at}" for at, probe in enumerate(probes)}
-    qualified = {p: sibling_name(p[0].contract.declaration, name) for p, name in names.items()}
-
-    def build(batch: Sequence[tuple[_Suspect, _Place]]) -> tuple[Program, list[str]]:
-        copies = (add_after(p[0].contract.declaration, _copy(*p, names[p])) for p in batch)
-        return edited(program, copies), [qualified[probe] for probe in batch]
-
-    results = await prober.results(probes, build)
+    probes = {
+        (suspect, place): ProbeText(suspect.contract.declaration, partial(_copy, suspect, place))
+        for suspect in suspects
+        for place in suspect.places
+    }
+    results = await prober.ask_each(program, probes, edits=lambda _: ())
     found: dict[Declaration, Smoke] = {}
     for suspect in suspects:
         own = suspect.contract.declaration
         anywhere, *on_input = (
-            Contradiction.shown_by(results[qualified[suspect, place]], own)
-            for place in suspect.places
+            Contradiction.shown_by(results[suspect, place], own) for place in suspect.places
         )
         if suspect.broken_by and [c.is_found for c in on_input] == [Decision.YES, Decision.NO]:
             inputs = _listed(suspect.broken_by.shown_inputs())

@@ -9,12 +9,13 @@ import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from lemmabot.analysis.assumptions import may_be_empty
 from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.project.scratch import add_after, edited, sibling_name, spell_parameters
+from lemmabot.dafny.project.scratch import spell_parameters
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.lexer import one_line
 from lemmabot.dafny.syntax.parser import ParseError
@@ -25,8 +26,8 @@ from lemmabot.errors import LemmabotError
 from lemmabot.evaluate.evaluator import Evaluator
 from lemmabot.evaluate.samples import has_witness
 from lemmabot.evaluate.values import Unknown
-from lemmabot.probes.runner import PREFIX, ProbeOutcome, Prober, ProbeResult
-from lemmabot.probes.text import kept_opaque, without_proofs
+from lemmabot.probes.runner import ProbeOutcome, Prober, ProbeResult, ProbeText
+from lemmabot.probes.text import kept_opaque
 
 
 @dataclass(frozen=True)
@@ -62,17 +63,10 @@ async def probe_vacuity(
 
     contracts = (Contract(program, declaration) for declaration in declarations)
     asked = await asyncio.to_thread(lambda: list(filter(is_asked, contracts)))
-    names = {contract: f"{PREFIX}Vacuous{at}" for at, contract in enumerate(asked)}
-    qualified = {c: sibling_name(c.declaration, name) for c, name in names.items()}
-
-    def build(batch: Sequence[Contract]) -> tuple[Program, list[str]]:
-        probes = (add_after(c.declaration, vacuity_probe(c, names[c])) for c in batch)
-        return edited(program, [*without_proofs(program), *probes]), [qualified[c] for c in batch]
-
-    results = await prober.results(asked, build)
-    return dict.fromkeys(declarations, Contradiction(Decision.NO)) | {
-        c.declaration: Contradiction.shown_by(results[qualified[c]], c.declaration) for c in asked
-    }
+    probes = {c.declaration: ProbeText(c.declaration, partial(vacuity_probe, c)) for c in asked}
+    results = await prober.ask_each(program, probes)
+    found = {d: Contradiction.shown_by(result, d) for d, result in results.items()}
+    return dict.fromkeys(declarations, Contradiction(Decision.NO)) | found
 
 
 def may_be_vacuous(contract: Contract) -> bool:

@@ -1,6 +1,7 @@
 """Judge what each new or edited proof rests on: a contradiction, an unproved lemma, or an axiom."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 

@@ -4,14 +4,13 @@ A dispute goes to the stronger model once, with the Dafny text too, so that it c
 reading. Only a finished verdict is stored: after an outage the claim is asked about again.
 """
 
-import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ValidationError
+from pydantic import BaseModel, BeforeValidator
 
-from lemmabot.cache import Cache, content_key
+from lemmabot.cache import Cache, content_key, recall, remember
 from lemmabot.claims.claim import ClaimToCheck
 from lemmabot.claims.model.batch import Asker, BatchItem, ModelAnswer, Question
 from lemmabot.claims.model.blind import BlindContract
@@ -79,9 +78,8 @@ class RoundTrip:
         """A pair is left out if any model that it needed gave no answer."""
         known: dict[Pair, Opinion] = {}
         for pair in pairs:
-            with contextlib.suppress(ValidationError):
-                stored = await self.cache.get(CACHE_KIND, self._key(pair))
-                known[pair] = Opinion.model_validate(stored)
+            if stored := await recall(self.cache, CACHE_KIND, self._key(pair), Opinion):
+                known[pair] = stored
         unknown = [pair for pair in pairs if pair not in known]
         for pair, opinion in (await self._first_opinions(unknown)).items():
             known[pair] = opinion
@@ -114,7 +112,7 @@ class RoundTrip:
         }
 
     async def _store(self, pair: Pair, opinion: Opinion) -> None:
-        await self.cache.put(CACHE_KIND, self._key(pair), opinion.model_dump())
+        await remember(self.cache, CACHE_KIND, self._key(pair), opinion)
 
     def _key(self, pair: Pair) -> str:
         models = (self.models.informalize, self.models.compare, self.models.escalate)

@@ -7,16 +7,16 @@ declared types. A fact that follows from one of those is about the code, and so 
 import asyncio
 import contextlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from lemmabot.analysis.contracts import Contract
 from lemmabot.claims.probes.build import Probe, ProbeKind, only_answer, probes_for
 from lemmabot.claims.probes.two_results import TwoResults, find_two_results
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.project.scratch import add_after, edited, sibling_name
+from lemmabot.dafny.project.scratch import Edit
 from lemmabot.dafny.syntax.parser import ParseError
-from lemmabot.probes.runner import PREFIX, ProbeOutcome, Prober
+from lemmabot.probes.runner import ProbeOutcome, Prober, ProbeText
 from lemmabot.probes.text import without_constraints, without_definitions, without_proofs
 
 _DECISIVE = (ProbeKind.CONTRADICTORY, ProbeKind.NEVER_APPLIES, ProbeKind.BY_TYPES, ProbeKind.HIDDEN)
@@ -72,18 +72,12 @@ async def examine(
 async def _run(
     prober: Prober, program: Program, probes: Sequence[Probe], *, hide: bool
 ) -> dict[Probe, ProbeOutcome]:
-    names = {probe: f"{PREFIX}Claim{number}" for number, probe in enumerate(probes)}
-    qualified = {p: sibling_name(p.contract.declaration, name) for p, name in names.items()}
+    texts = {probe: ProbeText(probe.contract.declaration, probe.text) for probe in probes}
+    results = await prober.ask_each(program, texts, _hiding if hide else without_proofs)
+    return {probe: result.outcome for probe, result in results.items()}
 
-    def build(batch: Sequence[Probe]) -> tuple[Program, list[str]]:
-        edits = list(without_proofs(program))
-        if hide:
-            functions = [d for d in program.declarations if d.kind.is_function]
-            edits += (*without_definitions(program, functions), *without_constraints(program))
-        edits += (
-            add_after(probe.contract.declaration, probe.text(names[probe])) for probe in batch
-        )
-        return edited(program, edits), [qualified[probe] for probe in batch]
 
-    results = await prober.results(list(names), build)
-    return {probe: results[name].outcome for probe, name in qualified.items()}
+def _hiding(program: Program) -> Iterator[Edit]:
+    yield from without_proofs(program)
+    yield from without_definitions(program, (d for d in program.declarations if d.kind.is_function))
+    yield from without_constraints(program)

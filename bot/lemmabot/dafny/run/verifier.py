@@ -13,7 +13,7 @@ from dataclasses import asdict, replace
 from weakref import WeakValueDictionary
 
 from lemmabot import __version__
-from lemmabot.cache import Cache, content_key
+from lemmabot.cache import Cache, content_key, recall, remember
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run import dafny4
 from lemmabot.dafny.run.backend import Backend, backend_of
@@ -34,12 +34,12 @@ from lemmabot.dafny.run.result import (
     combined,
     is_marked_only,
 )
-from lemmabot.dafny.run.stored import FORMAT, revive_run, store_run
 from lemmabot.dafny.run.toolchain import PIN, Installations, Toolchain, choose, discover
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.errors import LemmabotError
 from lemmabot.progress import Progress
+from lemmabot.results import QueryCounts
 
 __all__ = ["CANDIDATE_RESOURCES", "WALL_SECONDS", "Verifier", "available_cores"]
 
@@ -47,6 +47,8 @@ CANDIDATE_RESOURCES = 2_000_000
 """Suits a candidate or a probe: nine in ten real proofs need under a tenth of it."""
 WALL_SECONDS = 900.0
 
+FORMAT = 3
+"""Of a stored run. It is part of every key, so an entry is read only as it was written."""
 _CACHE_KIND, _OUTCOMES_KIND = "dafny-run", "outcomes"
 _LIBRARY_KIND, _LIBRARY_FILE = "standard-library", "lemmabot-standard-library.dfy"
 _ONLY_SINCE, _ONLY_IS_LOCAL_SINCE = (4, 2), (4, 9, 1)
@@ -134,7 +136,7 @@ class Verifier:
             run = await self._recall_or_run(program, request, seconds, cores, on_error)
             if request == RunRequest() and run.ending is RunStatus.FINISHED:
                 key = _files_key(await self.toolchain(program), program)
-                await self.cache.put(_OUTCOMES_KIND, key, store_run(replace(run, diagnostics=())))
+                await remember(self.cache, _OUTCOMES_KIND, key, replace(run, diagnostics=()))
             return run
         runs = [
             await self._recall_or_run(part, _asking_for(own, request), seconds, cores, on_error)
@@ -152,13 +154,13 @@ class Verifier:
         """
         key = _files_key(await self.toolchain(program), program)
         async with self._lock(key):
-            known = revive_run(await self.cache.get(_OUTCOMES_KIND, key))
+            known = await self._recall(_OUTCOMES_KIND, key)
             if known and all(map(known.has_decided, only)):
                 return known
             run = await self.run(program, only=only, resource_limit=resource_limit)
             run = replace(run, diagnostics=())
             if not (known or resource_limit) and run.ending is RunStatus.FINISHED:
-                await self.cache.put(_OUTCOMES_KIND, key, store_run(run))
+                await remember(self.cache, _OUTCOMES_KIND, key, run)
             return run
 
     async def search(
@@ -222,7 +224,7 @@ class Verifier:
         argv = backend.arguments(toolchain, given, request)
         key = content_key(_files_key(toolchain, given), argv, asdict(request))
         async with self._lock(key):
-            if stored := revive_run(await self.cache.get(_CACHE_KIND, key)):
+            if stored := await self._recall(_CACHE_KIND, key):
                 return stored
             argv += backend.reporting_arguments(toolchain, request)
             if cores and backend.takes_cores and not request.resolve_only:
@@ -244,8 +246,17 @@ class Verifier:
                 toolchain=str(toolchain),
             )
             if not run.timed_out:
-                await self.cache.put(_CACHE_KIND, key, store_run(run))
+                await remember(self.cache, _CACHE_KIND, key, run)
             return run
+
+    async def _recall(self, kind: str, key: str) -> Run | None:
+        """Return a stored run, with all its queries counted as reused."""
+        run = await recall(self.cache, kind, key, Run)
+        return run and replace(
+            run,
+            rows={name: replace(row, is_reused=True) for name, row in run.rows.items()},
+            queries=QueryCounts(reused=run.queries.solved + run.queries.reused),
+        )
 
     def _lock(self, key: str) -> asyncio.Lock:
         """Makes a second asker wait for the first one's answer."""
