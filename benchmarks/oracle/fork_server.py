@@ -11,7 +11,7 @@ from unittest.mock import AsyncMock
 
 # These steps follow verification, only add findings, and start most of the runs of Dafny.
 # A name that the lemmabot under test lacks costs only time.
-_LATER_STEPS = ("explain_breakage", "cost_notes", "_probe", "_examine_contracts")
+_LATER_STEPS = ("explain_breakage", "cost_notes", "probe_guarantees", "_examine_contracts")
 
 if __name__ == "__main__":
     import_module("lemmabot.cli.commands.check")

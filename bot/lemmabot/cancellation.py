@@ -7,10 +7,12 @@ import asyncio
 import os
 import signal
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from contextvars import ContextVar
+from typing import TypeVar
 
+_T = TypeVar("_T")
 _over: ContextVar[threading.Event | None] = ContextVar("over", default=None)
 
 
@@ -51,3 +53,14 @@ async def _reap(process: asyncio.subprocess.Process) -> None:
     except asyncio.CancelledError:
         await _reap(process)
         raise
+
+
+@asynccontextmanager
+async def running(work: Awaitable[_T]) -> AsyncIterator[Awaitable[_T]]:
+    """Start `work`, and end it if the block does not wait for it."""
+    task = asyncio.ensure_future(work)
+    try:
+        yield task
+    finally:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)

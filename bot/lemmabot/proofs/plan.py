@@ -1,15 +1,22 @@
 """Decide the runs of Dafny for a change: one for each affected program, but for two shortcuts."""
 
+import asyncio
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+from lemmabot.config import Config
 from lemmabot.dafny.project.difference import after_one_lemma_edit, reads_the_same
 from lemmabot.dafny.project.merge import is_unaffected_by, merged
 from lemmabot.dafny.project.options import refuses_warnings
 from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.dafny4 import EXACT_FILTER_SINCE
+from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.errors import LemmabotError
 from lemmabot.iterables import by_key
-from lemmabot.proofs.affected_files import Unit
+from lemmabot.proofs.affected_files import AffectedFiles, Unit
+from lemmabot.tree import FileSelection
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +36,21 @@ class Batch:
         if self.is_for_targets:
             return list(self.only or ())
         return [d for unit in self.units for d in unit.outline.declarations]
+
+
+async def plan_batches(
+    selection: AffectedFiles, scope: FileSelection, config: Config, verifier: Verifier
+) -> list[Batch]:
+    """Return the runs of Dafny that a check needs."""
+    units = selection.units
+    if config.proofs.all or scope.whole_files:
+        return await asyncio.to_thread(whole_batches, units)
+    filtering = set()
+    for pinned, program in {unit.program.version: unit.program for unit in units}.items():
+        with suppress(LemmabotError):  # a run that needs this Dafny says so
+            if (await verifier.toolchain(program)).version >= EXACT_FILTER_SINCE:
+                filtering.add(pinned)
+    return await asyncio.to_thread(batches_with_shortcuts, units, filtering)
 
 
 def whole_batches(units: Sequence[Unit]) -> list[Batch]:
