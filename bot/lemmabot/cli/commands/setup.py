@@ -49,12 +49,12 @@ def setup(
     def save(registration: Registration) -> None:
         _write_privately(output, registration.settings(application.urls))
 
-    with SetupPage(application, port, save, settings_file) as page:
-        typer.echo(f"Open this page to register the App:\n\n  {page.url}\n")
-        if browser:
-            # Some browsers keep the caller waiting until they are closed.
-            threading.Thread(target=webbrowser.open, args=(page.url,), daemon=True).start()
-        registration = page.wait()
+    page = SetupPage(application, port, save, settings_file)
+    typer.echo(f"Open this page to register the App:\n\n  {page.url}\n")
+    if browser:
+        # Some browsers keep the caller waiting until they are closed.
+        threading.Thread(target=webbrowser.open, args=(page.url,), daemon=True).start()
+    registration = page.serve()
     print_text(f"{registration.name} is registered, and its settings are in {settings_file}.")
     for number, (sentence, detail) in enumerate(next_steps(registration, settings_file), 1):
         print_text(f"\n{number}. {sentence}\n   {detail}")

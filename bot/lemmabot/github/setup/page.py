@@ -4,17 +4,19 @@ Every request must carry the random `state`, which only the terminal and GitHub 
 other page in the browser, and no other user of the machine, can plant an App of their own.
 """
 
+import asyncio
 import hmac
 import json
-import queue
 import secrets
-import socketserver
-import threading
+import socket
 from collections.abc import Callable
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler
-from typing import Any, Self
-from urllib.parse import parse_qsl, urlsplit
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
 
 from lemmabot.errors import LemmabotError
 from lemmabot.github.checks.runs import CheckName
@@ -24,7 +26,6 @@ from lemmabot.resources import render
 CODE_SECONDS = 3600
 
 _HEADERS = {
-    "Content-Type": "text/html; charset=utf-8",
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",
     "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'",
@@ -52,11 +53,8 @@ def next_steps(registration: Registration, settings_file: str) -> list[tuple[str
     ]
 
 
-class SetupPage(socketserver.ThreadingTCPServer):
+class SetupPage:
     """`save` stores the credentials, and may raise LemmabotError; a reload then tries it again."""
-
-    daemon_threads = True
-    allow_reuse_address = True
 
     def __init__(
         self,
@@ -66,54 +64,44 @@ class SetupPage(socketserver.ThreadingTCPServer):
         settings_file: str,
     ) -> None:
         try:
-            super().__init__(("127.0.0.1", port), _Handler)
+            self._listener = socket.create_server(("127.0.0.1", port))
         except OSError as error:
             raise LemmabotError(
                 f"Port {port} cannot be used: {error.strerror}. Choose another with --port."
             ) from None
         self._application, self._save, self._settings_file = application, save, settings_file
         self._state = secrets.token_urlsafe(24)
-        self._origin = f"http://127.0.0.1:{self.server_address[1]}"
+        self._origin = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
         self._registration: Registration | None = None
         self._is_saved = False
-        self._one_at_a_time = threading.Lock()
-        self._finished: queue.SimpleQueue[Registration] = queue.SimpleQueue()
         self.url = f"{self._origin}/?state={self._state}"
+        app = Starlette(routes=[Route("/", self._answer), Route("/registered", self._answer)])
+        # No request is logged, since its address holds the code.
+        config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off")
+        self._server = uvicorn.Server(config)
 
-    def __enter__(self) -> Self:
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.shutdown()
-        self.server_close()
-
-    def wait(self) -> Registration:
+    def serve(self) -> Registration:
         """Return once the credentials are saved and the browser has its last page."""
-        try:
-            return self._finished.get(timeout=CODE_SECONDS)
-        except queue.Empty:
+        with self._listener, suppress(TimeoutError):
+            asyncio.run(asyncio.wait_for(self._server.serve([self._listener]), CODE_SECONDS))
+        if self._registration is None or not self._is_saved:
             raise LemmabotError(
                 "Set-up was not finished within GitHub's limit of an hour. If the App was "
                 "created, delete it in GitHub's settings. Then run `lemmabot setup` again."
-            ) from None
+            )
+        return self._registration
 
-    def answer(self, target: str, send: Callable[[int, str], None]) -> None:
-        url = urlsplit(target)
-        query = dict(parse_qsl(url.query))
+    async def _answer(self, request: Request) -> Response:
+        """It never awaits, so two requests cannot redeem one code."""
+        query = request.query_params
         if not hmac.compare_digest(query.get("state", "").encode(), self._state.encode()):
             problem = "This link is not from this run of lemmabot setup."
-            send(403, _problem_page(problem, "Open the link that it printed."))
-        elif url.path == "/registered":
-            with self._one_at_a_time:
-                self._finish(query.get("code", ""), send)
-        else:
-            send(200, self._start_page())
-
-    def _start_page(self) -> str:
+            return _page("problem", 403, problem=problem, advice="Open the link that it printed.")
+        if request.url.path == "/registered":
+            return self._finish(query.get("code", ""))
         manifest = self._application.manifest(f"{self._origin}/registered")
-        return render(
-            "setup/start.html.j2",
+        return _page(
+            "start",
             application=self._application,
             manifest=manifest,
             manifest_json=json.dumps(manifest),
@@ -121,40 +109,19 @@ class SetupPage(socketserver.ThreadingTCPServer):
             settings_file=self._settings_file,
         )
 
-    def _finish(self, code: str, send: Callable[[int, str], None]) -> None:
+    def _finish(self, code: str) -> Response:
         try:
             self._registration = self._registration or redeem(self._application.urls, code)
             if not self._is_saved:
                 self._save(self._registration)
-                self._is_saved = True
         except LemmabotError as error:
-            send(502, _problem_page(str(error), "Reload this page to try again."))
-            return
-        steps = next_steps(self._registration, self._settings_file)
-        values = {"name": self._registration.name, "settings_file": self._settings_file}
-        send(200, render("setup/done.html.j2", steps=steps, **values))
-        self._finished.put(self._registration)
+            advice = "Reload this page to try again."
+            return _page("problem", 502, problem=str(error), advice=advice)
+        self._is_saved = self._server.should_exit = True
+        name, steps = self._registration.name, next_steps(self._registration, self._settings_file)
+        return _page("done", name=name, steps=steps, settings_file=self._settings_file)
 
 
-def _problem_page(problem: str, advice: str) -> str:
-    return render("setup/problem.html.j2", problem=problem, advice=advice)
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: SetupPage
-
-    def do_GET(self) -> None:
-        self.server.answer(self.path, self._send)
-
-    def _send(self, status: int, page: str) -> None:
-        with suppress(ConnectionError):  # the tab was closed; the terminal says the same
-            self.send_response(status)
-            for name, value in _HEADERS.items():
-                self.send_header(name, value)
-            content = page.encode(errors="replace")
-            self.send_header("Content-Length", str(len(content)))
-            self.end_headers()
-            self.wfile.write(content)
-
-    def log_message(self, format: str, *args: Any) -> None:  # noqa: A002
-        """Say nothing: a request's address holds the code."""
+def _page(template: str, status: int = 200, **values: object) -> Response:
+    html = render(f"setup/{template}.html.j2", **values)
+    return HTMLResponse(html.encode(errors="replace"), status, _HEADERS)
