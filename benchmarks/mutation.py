@@ -27,7 +27,7 @@ from benchmarks.translation import Translation, in_modules, translate_readable
 from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program
 from lemmabot.findings import Finding, Kind, Weight
-from lemmabot.git import scope_between
+from lemmabot.git.snapshot import scope_between
 from lemmabot.probes.runner import Prober
 from lemmabot.proofs.affected_files import select
 from lemmabot.proofs.assumptions import find_assumptions

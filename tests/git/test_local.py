@@ -4,7 +4,7 @@ import pytest
 
 from lemmabot.config import Config
 from lemmabot.errors import LemmabotError
-from lemmabot.git import work_tree_scope
+from lemmabot.git.local import work_tree_scope
 from lemmabot.proofs.affected_files import select
 from tests.support.dafny import write_tree
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from lemmabot.git import Mirror, Remote, scope_between
-from lemmabot.git.mirror import same_host_url
+from lemmabot.git.mirror import Mirror, same_host_url
+from lemmabot.git.process import Remote
+from lemmabot.git.snapshot import scope_between
 from lemmabot.tree import MAX_FILE_BYTES, UnreadableFile
 
 

@@ -7,7 +7,7 @@ from textwrap import dedent
 from lemmabot.cache import MemoryCache
 from lemmabot.config import load_config
 from lemmabot.findings import Weight
-from lemmabot.git import scope_between
+from lemmabot.git.snapshot import scope_between
 from lemmabot.proofs import check_proofs
 from lemmabot.tree import FileSelection, Tree
 

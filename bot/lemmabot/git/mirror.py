@@ -1,7 +1,6 @@
 """A bare copy of one repository, fetched a little at a time and shared by jobs and processes."""
 
 import asyncio
-import fcntl
 import posixpath
 import re
 import shutil
@@ -12,6 +11,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
+
+from filelock import AsyncFileLock
 
 from lemmabot.cache import content_key
 from lemmabot.git.process import Git, GitFailed, Remote, split_names
@@ -188,9 +189,7 @@ async def _has(git: Git, *commits: str) -> bool:
 async def _exclusive(folder: Path) -> AsyncIterator[None]:
     """Hold a mirror, creating it if need be. The lock ends with the process, however that ends."""
     await asyncio.to_thread(_prepare, folder)
-    with await asyncio.to_thread(open, folder / _MUTEX, "wb") as mutex:
-        while not _try_lock(mutex.fileno()):  # noqa: ASYNC110 - the holder is another process
-            await asyncio.sleep(0.05)
+    async with AsyncFileLock(folder / _MUTEX):
         await asyncio.to_thread(_remove_stale_locks, folder)
         yield
 
@@ -212,14 +211,6 @@ def _empty(folder: Path) -> None:
             shutil.rmtree(entry, ignore_errors=True)
         elif entry.name != _MUTEX:  # others are waiting on this very file
             entry.unlink(missing_ok=True)
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 def _remove_stale_locks(folder: Path) -> None:

@@ -11,7 +11,9 @@ from urllib.parse import quote
 
 from lemmabot.config import CONFIG_PATH, Config, load_config
 from lemmabot.errors import LemmabotError
-from lemmabot.git import GitFailed, Mirror, Remote, Snapshot, scope_between
+from lemmabot.git.mirror import Mirror
+from lemmabot.git.process import GitFailed, Remote
+from lemmabot.git.snapshot import Snapshot, scope_between
 from lemmabot.github.api.client import Client
 from lemmabot.github.hunks import commentable_lines
 from lemmabot.github.jobs import CommitJob

@@ -6,7 +6,6 @@ ledger and the workers' heartbeats.
 
 import asyncio
 import contextlib
-import fcntl
 import sqlite3
 import tempfile
 import threading
@@ -19,6 +18,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import sqlalchemy as sa
+from filelock import FileLock, Timeout
 
 from lemmabot.errors import LemmabotError
 from lemmabot.service.settings import OperatorSettings
@@ -211,15 +211,12 @@ def _sqlite_engine(file: Path) -> sa.Engine:
     return engine
 
 
-@contextlib.contextmanager
-def _sole_use_of(folder: Path) -> Iterator[None]:
-    """A second process on the same SQLite file would take the first one's jobs for crashed."""
-    with (folder / "lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise LemmabotError(
-                f"Another lemmabot is using {folder}. Stop it, or set LEMMABOT_DATABASE_URL "
-                "so that several processes can share PostgreSQL."
-            ) from None
-        yield
+def _sole_use_of(folder: Path) -> contextlib.AbstractContextManager[object]:
+    """Lock the folder. A second process on one SQLite file would take over the first one's jobs."""
+    try:
+        return FileLock(folder / "lock").acquire(blocking=False)
+    except Timeout:
+        raise LemmabotError(
+            f"Another lemmabot is using {folder}. Stop it, or set LEMMABOT_DATABASE_URL "
+            "so that several processes can share PostgreSQL."
+        ) from None
