@@ -70,7 +70,7 @@ def _is_in(folder: str, path: str) -> bool:
 
 
 def _refuse_links(tree: Tree, folder: str, paths: list[str]) -> None:
-    """Through a link, a file that the folder's code owners never saw would count."""
+    """Raise for a file behind a link: the folder's code owners would never have seen it."""
     for path in paths if tree.on_disk else ():
         if (tree.root / path).resolve() != tree.root.resolve() / path:
             raise LemmabotError(f"{path} is reached through a link. Put the file in {folder}.")

@@ -100,7 +100,7 @@ async def review(
     *,
     may_synthesize: bool = True,
 ) -> Report:
-    """What a pull request gets unasked. Claims go first, since they use the least budget."""
+    """Ask all three questions, as for a pull request. Claims go first, since they cost least."""
     proofs = await check_proofs(engine, scope)
     claims = await check_claims(engine, scope, ClaimsRequest())
     automatic = may_synthesize and engine.config.synthesis.automatic

@@ -11,7 +11,7 @@ _PACKAGE = Path(__file__).resolve().parent
 
 
 def resource_path(name: str) -> Path:
-    """A wheel carries these under `_data`; a checkout has them at its top level."""
+    """Return a shipped file's path: under `_data` in a wheel, and at the top of a checkout."""
     packaged = _PACKAGE / "_data" / name
     return packaged if packaged.exists() else _PACKAGE.parent.parent / name
 

@@ -110,7 +110,7 @@ def directive_lines(source: SourceFile) -> list[Span]:
 
 
 def escapes_of(declaration: Declaration) -> list[Escape]:
-    """A declaration's own escapes: those of a module or type leave out its members'."""
+    """Return a declaration's own escapes. Those of a module or type leave out its members'."""
     tokens = declaration.own_tokens
     texts = [token.text for token in tokens]
     found = [
@@ -239,7 +239,7 @@ def _text(tokens: Sequence[Token], at: int) -> str:
 
 
 def _statement(tokens: Sequence[Token], start: int) -> Sequence[Token]:
-    """Up to its own semicolon: each `var` inside it has one too."""
+    """Return a statement's tokens up to its own semicolon. Each `var` inside it has one too."""
     at, bindings = start + 1, 0
     while at < min(len(tokens), start + _LONGEST_CONSTRUCT) and tokens[at].text not in _CLOSERS:
         bindings += (tokens[at].text == "var") - (tokens[at].text == ";")

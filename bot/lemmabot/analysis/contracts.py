@@ -61,7 +61,7 @@ class Contract:
         return list(first.tokens_in(Span(start, first.signature.end)))
 
     def clauses(self, *keywords: str) -> list[Clause]:
-        """A refinement may repeat what it inherits; each clause is given once."""
+        """Return the clauses with these keywords, once each, though a refinement repeats some."""
         found = {
             (clause.keyword, *(token.text for token in clause.tokens)): clause
             for declaration in self.lineage
@@ -78,7 +78,7 @@ class Contract:
         return f"`{printable(text)}`" if text else ""
 
     def expressions(self, keyword: str) -> list[Expression]:
-        """Raises ParseError on a clause that is not an expression."""
+        """Parse the clauses with this keyword. Raises ParseError if one is no expression."""
         return [parse_expression(clause.tokens) for clause in self.clauses(keyword)]
 
 
@@ -88,7 +88,7 @@ def has_receiver(declaration: Declaration) -> bool:
 
 
 def has_inputs(declaration: Declaration) -> bool:
-    """It takes a parameter, or `this`."""
+    """Return whether it takes a parameter, or `this`."""
     return bool(declaration.parameters) or has_receiver(declaration)
 
 

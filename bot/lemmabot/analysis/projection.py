@@ -113,7 +113,7 @@ class _Prints(Fingerprints):
         return replace(found, frames=tuple(frames))
 
     def _inferred_preconditions(self, function: Symbol) -> Iterator[str]:
-        """`{:autoReq}` adds nothing where no function that is called has a precondition."""
+        """Yield what `{:autoReq}` adds, which is nothing if no callee has a precondition."""
         called = self._graph.closure(self._graph.edges(function, Edge.VALUE), Edge.VALUE)
         if any(v.requires for each in called for v in self._table.versions(each)):
             yield from super()._inferred_preconditions(function)
@@ -142,7 +142,7 @@ class _Prints(Fingerprints):
     def _versions(
         self, symbol: Symbol
     ) -> Iterator[tuple[Canonical, Declaration, DeclarationSyntax | None]]:
-        """The traits that a type extends are left out: `inheritance` sees to what they give."""
+        """Yield each version without the traits that it extends, which `inheritance` compares."""
         is_curried = self._projection.shape(symbol).is_curried
         for writer, version, syntax in super()._versions(symbol):
             if syntax and is_curried and isinstance(syntax.body, nodes.Lambda):

@@ -145,7 +145,7 @@ def _trust_through_type(program: Program, declaration: Declaration) -> str:
 
 
 def _is_constrained(declared: Declaration) -> bool:
-    """The range of a native type is kept by the machine."""
+    """Return whether a type has a constraint. The machine itself keeps a native type's range."""
     has_constraint = any(token.text == "|" for token in declared.own_tokens)
     is_subset = declared.kind in (DeclarationKind.TYPE, DeclarationKind.NEWTYPE) and has_constraint
     return is_subset and not declared.attribute("nativetype")
@@ -171,7 +171,7 @@ def always_assumed(program: Program, backend: Backend) -> list[Declaration]:
 
 
 def escapes_around(declaration: Declaration) -> list[Escape]:
-    """Its own, and those of the modules and types that it stands in.
+    """Return its own escapes, and those of the modules and types that it stands in.
 
     `{:only}` on a declaration is left out, since the gate takes it off the copy that it verifies.
     """
@@ -209,7 +209,7 @@ def _lacks_body(program: Program, declaration: Declaration, viewpoint: str) -> b
 
 
 def _is_unfinished(escape: Escape) -> bool:
-    """An `assume` is the person's axiom only if it says so, and does not assume `false`."""
+    """Return whether it marks unfinished work, as a bare `assume` or any `assume false` does."""
     if escape.kind is EscapeKind.ASSUME:
         packed = "".join(escape.text.split()).replace("(", "").replace(")", "")
         return not packed.startswith("assume{:axiom}") or packed.endswith("}false")

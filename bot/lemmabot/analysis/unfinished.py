@@ -42,7 +42,7 @@ class Target:
 
 
 def find_targets(program: Program, config: Config) -> list[Target]:
-    """What may be written unasked in the program's main file. An empty body may verify."""
+    """Return what may be written unasked in the program's main file. An empty body may verify."""
     if config.excludes(program.path) or is_generated(program.outline):
         return []
     return [
@@ -55,7 +55,7 @@ def find_targets(program: Program, config: Config) -> list[Target]:
 
 
 def gap_of(declaration: Declaration, markers: Sequence[str]) -> UnfinishedReason | None:
-    """How a method, constructor, lemma or function is unfinished; None if it is not."""
+    """Return how a method, constructor, lemma or function is unfinished; None if it is not."""
     if not declaration.kind.is_callable or declaration.kind is DeclarationKind.ITERATOR:
         return None
     if declaration.body is None:
@@ -82,7 +82,7 @@ def may_refine(declaration: Declaration) -> bool:
 
 
 def is_generated(found: Outline) -> bool:
-    """Has a do-not-edit notice above its first declaration."""
+    """Return whether it has a do-not-edit notice above its first declaration."""
     first = found.declarations[0].span.start if found.declarations else 0
     return any(_GENERATED.search(comment.text) for comment in found.comments_in(Span(0, first)))
 
@@ -93,7 +93,7 @@ def skeleton_lines(lines: Sequence[str]) -> list[str]:
 
 
 def is_skeleton(declaration: Declaration) -> bool:
-    """Is the body a skeleton of ours in which nothing but white space has changed?"""
+    """Return whether the body is a skeleton of ours in which only white space has changed."""
     if declaration.body is None:
         return False
     inside = declaration.source.slice(declaration.body)[1:-1].lstrip()
@@ -112,7 +112,7 @@ def _has_marker(comment: str, marker: str) -> bool:
 
 
 def _is_specification(program: Program, function: Declaration) -> bool:
-    """Without a postcondition, or under another contract, a body would decide what is promised."""
+    """Return whether a body would decide a promise: it has no `ensures`, or is under a contract."""
     if not any(own.ensures for own in (function, *analysis_of(program).inherited(function))):
         return True
     return any(

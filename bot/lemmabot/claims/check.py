@@ -91,7 +91,7 @@ class _Checker:
     toolchains: list[str] = field(default_factory=list)
 
     async def probe(self, cases: Sequence[ClaimToCheck]) -> list[_Probed]:
-        """The cases are those of one file."""
+        """Verify and probe the claims of one file."""
         program = cases[0].contract.program
         try:
             claimed = [case.declaration for case in cases]
@@ -164,7 +164,7 @@ class _Checker:
     async def _fixes(
         self, round_trip: RoundTrip, claims: dict[ClaimToCheck, Claim], evidence: Evidence
     ) -> dict[ClaimToCheck, Claim]:
-        """A fix is an extra, so a model's failure here is no breakdown: every verdict stands."""
+        """Offer fixes for weakened claims. A model's failure on these extras is no breakdown."""
         asker = Asker(round_trip.asker.model)
         prober = Prober(self.verifier, self.cache)
         fixer = Fixer(

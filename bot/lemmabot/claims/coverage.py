@@ -71,7 +71,7 @@ def _header(declaration: Declaration) -> Sequence[str]:
 
 
 def _is_helper(lemma: Declaration, sources: Sources) -> bool:
-    """Whether any other declaration, in any file, calls it."""
+    """Return whether any other declaration, in any file, calls it."""
     for path in sources.mentioning(lemma.name):
         for caller in sources.callables([path]):
             if caller == lemma or lemma.name not in caller.text:
@@ -82,7 +82,7 @@ def _is_helper(lemma: Declaration, sources: Sources) -> bool:
 
 
 def _shares_a_claim(lemma: Declaration, claimed: set[Declaration], sources: Sources) -> bool:
-    """A lemma and its refinement have one contract, so a claim on either covers both."""
+    """Return whether a claimed lemma refines it or is refined by it. They have one contract."""
 
     def refines(first: Declaration, second: Declaration) -> bool:
         return second in analysis_of(sources.program(first.file)).inherited(first)

@@ -129,7 +129,7 @@ def _is_called(link: Link, name: str) -> bool:
 
 
 def _problems(head: Inventory, base: Inventory | None, scope: FileSelection) -> Iterator[Finding]:
-    """A deleted lemma breaks a mapping that the change did not touch, so new ones always count."""
+    """Return the broken claims to report. New ones count even in files that did not change."""
     old = {problem.id for problem in base.problems} if base else set()
     for problem in head.problems:
         if problem.file in scope.paths or (base and problem.id not in old):
@@ -139,14 +139,14 @@ def _problems(head: Inventory, base: Inventory | None, scope: FileSelection) -> 
 
 
 def _may_concern(problem: Finding, sources: Sources, scope: FileSelection) -> bool:
-    """A mapping's entry that has no declaration may have been meant for a file in the scope."""
+    """Return whether an entry without a declaration may be meant for a file in the scope."""
     if problem.file in sources.files or not problem.name:
         return False
     return problem.name.rpartition(".")[2] in {d.name for d in sources.callables(scope.paths)}
 
 
 def _is_withdrawn(old: Link, head: Inventory) -> bool:
-    """A claim that an error stands for already is not reported as removed as well."""
+    """Return whether a claim was removed, and no error reports it already."""
     return old.files.isdisjoint(head.broken_files) and old.requirement not in head.unplaced
 
 

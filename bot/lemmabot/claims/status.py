@@ -46,7 +46,7 @@ def with_probes(claim: Claim, weaknesses: Sequence[Weakness]) -> Claim:
 
 
 def with_opinion(claim: Claim, opinion: Opinion) -> Claim:
-    """A confirmation from here is provisional until `with_proof_status` has seen it."""
+    """Add a model's verdict. A confirmation is provisional until `with_proof_status`."""
     first, second = opinion.first, opinion.second
     claim = replace(claim, reading=opinion.reading)
     if claim.basis is Basis.PROVED:

@@ -96,7 +96,7 @@ class FirstSettings:
             yield "Nothing gives --allow-warnings, so a new warning fails, as with `dafny verify`."
 
     def _as_settings(self, flags: Mapping[str, OptionValue]) -> dict[str, OptionValue]:
-        """A project file's own options must not be overridden by those of some script."""
+        """Return a script's flags as settings, but for those that a project file sets itself."""
         stated = {name for project in projects_of(self.tree).readable for name in project.options}
         for listed in lemmascript.lists_among(self.tree.paths):
             stated.update(*lemmascript.entries(self.tree, listed).values())

@@ -19,7 +19,7 @@ _Part = TypeVar("_Part", ProofsResult, SynthesisResult, ClaimsResult)
 
 
 async def on_the_head(report: Report, merged: Tree, head_sha: str) -> Report:
-    """A line that only the base has goes to the head's line above it."""
+    """Return the report with the head's lines. One that only the base has goes to that above."""
     if not await find_commit(merged.root, head_sha):
         return report
     related = (place for finding in report.findings for place in finding.related)

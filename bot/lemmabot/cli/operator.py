@@ -57,7 +57,7 @@ def _explain(name: str, problem: str, message: str) -> str:
 
 
 def _misspellings(given: Mapping[str, str]) -> list[str]:
-    """A mistyped cap would be no cap. Names like no setting pass: Kubernetes adds LEMMABOT_PORT."""
+    """Complain of each name that nearly matches a setting. Kubernetes' LEMMABOT_PORT passes."""
     known = [name.removeprefix(PREFIX) for name in (*_FIELDS, *_OTHER_NAMES)]
     strangers = {name.removeprefix(PREFIX) for name in given if name.startswith(PREFIX)} - {*known}
     return [

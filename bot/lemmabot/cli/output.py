@@ -87,7 +87,7 @@ def print_text(text: str) -> None:
 
 
 def _print(text: str) -> None:
-    """A terminal that cannot show a character gets a question mark, not a crash."""
+    """Print text, with a question mark for each character that the terminal cannot show."""
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "replace").decode(encoding), flush=True)
 

@@ -60,7 +60,7 @@ async def open_project(
     accepted: Path | None = None,
     trusted_cache: Path | None = None,
 ) -> Project:
-    """No paths means the current folder; with `base`, it means the whole change."""
+    """Open the project of these paths. None means this folder or, with `base`, the whole change."""
     root = find_root(paths or [Path.cwd()])
     config = read_settings(settings) if settings else None
     if base is None:
@@ -106,7 +106,7 @@ async def _change_and_its_settings(root: Path, base: str) -> tuple[FileSelection
 
 
 def _accepted_folder(root: Path, named: Path) -> str:
-    """Git keeps no empty folder, so one that does not exist is no error. It is under the root."""
+    """Return the folder's path from the root. It need not exist, as git keeps no empty folder."""
     folder = (named if named.exists() else root / named).resolve()
     if folder.is_file() or folder == root or not folder.is_relative_to(root):
         raise LemmabotError(
@@ -162,7 +162,7 @@ def require_dafny(project: Project, paths: Sequence[Path]) -> None:
 
 
 def _absolute(path: Path) -> Path:
-    """A file is not resolved: where a link leads is for the tree to judge."""
+    """Make a path absolute. A file's link is not followed: the tree judges where it leads."""
     return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
 

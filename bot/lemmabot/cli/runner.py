@@ -55,7 +55,7 @@ def append_to(name: str, text: str) -> None:
 
 
 def set_output(name: str, value: str) -> None:
-    """The value is one of lemmabot's own words or paths, and so has one line."""
+    """Set an output of the step. The value must have one line."""
     append_to("GITHUB_OUTPUT", f"{name}={value}\n")
 
 
@@ -80,7 +80,7 @@ def _pull_request(pull: dict[str, Any]) -> Occasion:
 
 
 async def _push(root: Path, event: dict[str, Any], sha: str) -> Occasion:
-    """A push to another branch is judged whole, so that a second push cannot turn it green."""
+    """Read a push. One off the default branch is judged whole, so a second cannot turn it green."""
     if event["ref"] != f"refs/heads/{default_branch()}":
         return Occasion(f"origin/{default_branch()}", sha)
     before: str = event["before"]

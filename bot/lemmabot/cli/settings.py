@@ -22,7 +22,7 @@ from lemmabot.pipeline import Engine
 def local_engine(
     root: Path, config: Config, *, use_model: bool, trusted_cache: Path | None = None
 ) -> Engine:
-    """`trusted_cache` is a folder to use in place of the checkout's own cache."""
+    """Return the engine for a checkout. `trusted_cache` replaces the checkout's own cache."""
     folder = trusted_cache or cache_folder() / "local" / content_key(str(root))[:16]
     is_trusted = trusted_cache or _can_trust_stored_results()
     cache: Cache = FolderCache(folder) if is_trusted else MemoryCache()
@@ -65,7 +65,7 @@ def release_source() -> releases.Source:
 
 
 def _can_trust_stored_results() -> bool:
-    """In GitHub Actions, whoever pushes to a ref can fill the cache that its next run restores."""
+    """Return whether the cache is safe. In Actions, whoever pushes to a ref can fill its cache."""
     if not in_github_actions():
         return True
     runs_the_ref_itself = variable("GITHUB_EVENT_NAME") in ("push", "schedule", "workflow_dispatch")

@@ -41,7 +41,7 @@ class Rig:
         return repository
 
     def is_settled(self) -> bool:
-        """The service and GitHub have nothing more to tell each other."""
+        """Return whether the service and GitHub have nothing more to tell each other."""
         if not self.service.is_running:
             raise LemmabotError(
                 f"The service has exited. Its log ends:\n{self.service.log()[-4000:]}"
@@ -64,7 +64,7 @@ def open_rig(
     app_name: str = "lemmabot",
     site: type[GitHub] = GitHub,
 ) -> Iterator[Rig]:
-    """No service runs until `start`. `environment` is all that it gets, so it needs PATH."""
+    """Start the stand-in. A service runs after `start`, with only `environment`, so give PATH."""
     with site(folder / "github") as github:
         app = github.register_app(app_name)
         credentials = {

@@ -14,7 +14,7 @@ HARD_OPERATION, HARD_FILE = "Encode", "base62.dfy"
 
 
 def play(rig: Rig, repo: Repository, screen: Screen) -> bool:
-    """Whether the pull request ends green."""
+    """Return whether the pull request ends green."""
     pull = _propose(repo, screen)
     screen.watch(pull, rig.is_settled)
     _show_findings(pull, screen)

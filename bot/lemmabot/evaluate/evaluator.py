@@ -48,7 +48,7 @@ class Evaluator:
         heap: Heap | None = None,
         old: Heap | None = None,
     ) -> Value:
-        """Raises `Unknown`. Give `this` as a variable. `old(...)` reads the heap `old`."""
+        """Evaluate a term, or raise `Unknown`. `this` is a variable, and `old(...)` reads `old`."""
         frame = Frame(variables, self.site, heap or {}, old or {})
         return self._fuelled(lambda: self._machine.run(term, frame))
 
@@ -59,7 +59,7 @@ class Evaluator:
         heap: Heap | None = None,
         old: Heap | None = None,
     ) -> bool | None:
-        """None if it is unknown, or has no value."""
+        """Evaluate a formula. Return None if it is unknown, or has no value."""
         try:
             return truth(self.value(formula, variables, heap, old))
         except Unknown:
@@ -80,7 +80,7 @@ class Evaluator:
         return self.definitions.type(written, self.site)
 
     def admits(self, type_: ValueType, value: Value) -> bool:
-        """Whether the value is known to meet the constraints of its type."""
+        """Return whether the value is known to meet the constraints of its type."""
         try:
             return bool(self._fuelled(lambda: self._machine.admits(type_, value)))
         except Unknown:

@@ -328,7 +328,7 @@ def _defined_inputs(
 
 
 def has_witness(contract: Contract) -> bool:
-    """Whether small inputs meet the precondition, which is then no contradiction.
+    """Return whether small inputs meet the precondition, which is then no contradiction.
 
     Most preconditions are that simple, and asking Dafny about each would double a check's cost.
     A parameter that no precondition mentions is not looked at, so its type may be empty.

@@ -78,7 +78,7 @@ async def admit(
     seconds: float | None = None,
     counterexamples: bool = False,
 ) -> Admission:
-    """Raises LemmabotError only when Dafny could not run."""
+    """Splice in one answer and judge it. Raises LemmabotError only if Dafny could not run."""
     source = await asyncio.to_thread(splice, program, target, answer)
     limits = Limits(resource_limit, seconds, counterexamples)
     return (await examine(verifier, program, source, [target], limits))[target.qualified_name]
@@ -159,7 +159,7 @@ def _read(
 
 
 def _unprovable(case: _Case) -> Iterator[Refusal]:
-    """The person's own marks can make Dafny's word on a body worthless."""
+    """Refuse a body that the person's own marks would keep Dafny from really checking."""
     for declaration in case.new:
         for escape in escapes_around(declaration):
             is_excuse = escape.mark == "axiom" and escape.declaration == declaration
@@ -173,7 +173,7 @@ def _unprovable(case: _Case) -> Iterator[Refusal]:
 def _new_cycles(
     before: Program, after: Program, target: Declaration, version: Declaration
 ) -> Iterator[Refusal]:
-    """A repair keeps the person's own recursion, since it keeps all that executes."""
+    """Refuse new recursion that Dafny does not check. A repair keeps the person's own."""
     cycles = list(unchecked_cycles(after, version))
     is_persons = cycles and needs_repair(target) and target.kind is DeclarationKind.METHOD
     known = list(unchecked_cycles(before, target)) if is_persons else []
@@ -185,7 +185,7 @@ def _new_cycles(
 
 
 def _own_errors(case: _Case, run: Run) -> tuple[Diagnostic, ...]:
-    """Never empty."""
+    """Return at least one error that says why the target or a helper is not proved."""
     own = tuple(error for declaration in case.new for error in run.errors_in(declaration))
     if run.ending is RunStatus.REJECTED:
         return (*own, *(error for error in run.errors if error not in own))

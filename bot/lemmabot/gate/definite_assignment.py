@@ -196,7 +196,7 @@ def _read_by(node: Node) -> frozenset[str]:
 
 
 def _keeping_flags(loop: statements.While | statements.WhileCase, flags: Flags) -> Statement:
-    """Dafny 4 knows that a loop unassigns nothing. A flag that it sets needs an invariant."""
+    """Give a loop an invariant for each flag that it sets, since a loop unassigns nothing."""
     changed = {name for part in walk(loop) for name in _assigned_by(cast(Statement, part))}
     copies, invariants = [], []
     for name in sorted(flags & changed):

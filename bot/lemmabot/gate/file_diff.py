@@ -35,7 +35,7 @@ class FileDiff:
 def compare_file(
     before: SourceFile, after: SourceFile, targets: Collection[Declaration]
 ) -> FileDiff:
-    """`after` must hold all of `before`."""
+    """Compare an answer that must hold all of the person's file."""
     old, new = outline(before), outline(after)
     unmatched = by_key((_key(declaration), declaration) for declaration in old.declarations)
     pairs = {
@@ -58,7 +58,7 @@ def compare_file(
 
 
 def compare_excerpt(program: Program, target: Declaration, after: SourceFile) -> FileDiff:
-    """`after` needs only the target, with as much of what surrounds it as its author liked."""
+    """Compare an answer that holds the target, and as much around it as its author liked."""
     new = outline(after)
     namesakes = [d for d in new.declarations if _is_suffix(d.qualified_name, target.qualified_name)]
     version = max(namesakes, key=lambda d: len(d.qualified_name), default=None)
@@ -138,7 +138,7 @@ def _original(program: Program, target: Declaration, copy: Declaration) -> Decla
 
 
 def _key(declaration: Declaration) -> tuple[str, bool]:
-    """An import shares its name with the module that it names."""
+    """Return what pairs two versions of it. An import shares its name with its module."""
     return declaration.qualified_name, declaration.kind in _NAMESPACES
 
 

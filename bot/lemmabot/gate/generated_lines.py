@@ -8,7 +8,7 @@ from lemmabot.gate.answer import Refusal
 
 
 def lost_lines(generated: SourceFile, before: SourceFile, after: SourceFile) -> Iterator[Refusal]:
-    """Lines that a person added may change, unless the two files are already out of step."""
+    """Refuse a change to a generated line; to any line if the two files already differ."""
     kept = generated if _first_missing(generated, before) is None else before
     if (line := _first_missing(kept, after)) is not None:
         yield Refusal(

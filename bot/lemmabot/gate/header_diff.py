@@ -37,7 +37,7 @@ def surplus(
 
 
 def needs_repair(target: Declaration) -> bool:
-    """It has a person's own body, and not a placeholder."""
+    """Return whether it has a person's own body, and not a placeholder."""
     return target.body is not None and gap_of(target, markers=()) is None
 
 

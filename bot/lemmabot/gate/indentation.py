@@ -14,7 +14,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 def dedented(text: str, margin: str) -> str:
-    """`text` started after `margin`, so its first line has none to lose."""
+    """Take `margin` off each line but the first, which started after it."""
     first, *rest = _lines(text)
     return "\n".join([first, *(line.removeprefix(margin) for line in rest)])
 
@@ -63,7 +63,7 @@ def _unit_of(text: str) -> str:
 
 
 def _lines(text: str) -> list[str]:
-    """A line end inside a verbatim string is part of its value, and ends no line here."""
+    """Split text into lines, but not inside a verbatim string, where a line end is a value."""
     strings = [token for token in scan(text)[0] if token.kind is TokenKind.STRING]
     verbatim = [token for token in strings if LINE_END.search(token.text)]
     lines, start = [], 0

@@ -27,7 +27,7 @@ from lemmabot.results import SynthesisResult
 async def judge_answer(
     verifier: Verifier, program: Program, target: Declaration, answer: SourceFile
 ) -> SynthesisResult:
-    """The answer is the person's whole file. It may also fill in their other targets."""
+    """Judge a copy of the person's whole file. It may fill in their other targets too."""
     started, name = time.monotonic(), target.qualified_name
     spliced = _read_and_splice(program, target, answer)
     admissions: list[Admission] = []
@@ -78,7 +78,7 @@ def _read_and_splice(
 def _also_answered(
     program: Program, target: Declaration, answer: SourceFile
 ) -> Sequence[Declaration]:
-    """A function under a contract is left out: its body would decide what that contract means."""
+    """Return the other targets that it fills in, but no function that a contract is stated in."""
     versions = {version.qualified_name: version for version in outline(answer).declarations}
     answered = [
         declaration
@@ -104,7 +104,7 @@ def _also_answered(
 async def _beside_syntax(
     verifier: Verifier, program: Program, admission: Admission, answer: SourceFile
 ) -> list[Finding]:
-    """Dafny verified nothing. The text may still show a fault; or else SPEC may be to blame."""
+    """After a parse or type error, report what the text relies on, or raise if SPEC has one too."""
     target = admission.target
     unproved = reliance(admission.program, [target]).unproved
     if names := tuple(declaration.qualified_name for declaration in unproved):
@@ -138,7 +138,7 @@ def _explained(error: Diagnostic, program: Program) -> str:
 
 
 def _place_in(answer: SourceFile, admission: Admission, note: Note) -> tuple[str, int]:
-    """Dafny saw the spliced file. A declaration ends in the same tokens there as in the answer."""
+    """Return where a place of the spliced file is in the answer, by the tokens that follow it."""
     source = admission.source
     if note.file != source.path:
         return note.file, note.line

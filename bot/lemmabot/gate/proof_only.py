@@ -77,7 +77,7 @@ def _executable(definition: Definition, eraser: "_Eraser", formals: Locals) -> l
 
 
 def _plain(node: Node) -> Node:
-    """Without attributes, and without the proof text that can stand in an expression."""
+    """Drop a node's attributes, and the proof text that can stand in an expression."""
     match node:
         case nodes.StatementExpression(statement, value) if not _is_expectation(statement):
             return value
@@ -113,7 +113,7 @@ class _Eraser:
         return Block(tuple(kept))
 
     def _flattened(self, block: Block) -> Iterator[Statement]:
-        """An `opaque` block that declares nothing executes as its statements do."""
+        """Yield the statements, with those of each `opaque` block that declares nothing."""
         for statement in map(self._unwrapped, block.statements):
             inner = (
                 statement.body.statements if isinstance(statement, statements.OpaqueBlock) else ()
@@ -181,7 +181,7 @@ class _Eraser:
         return statements.Assign(targets, ":=", values)
 
     def _has_effect(self, values: Sequence[Expression]) -> bool:
-        """`ghost var x := Method();` still runs the method, and `new` a constructor."""
+        """Return whether a value runs a method or a constructor, as it does even for a ghost."""
         return any(
             isinstance(value, nodes.New)
             or (isinstance(value, nodes.Call) and last_name(value.callee) in self.methods)

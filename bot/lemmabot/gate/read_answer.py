@@ -21,7 +21,7 @@ MAX_GROWTH = 200_000
 
 
 def read_answer(program: Program, target: Declaration, text: str) -> Answer | tuple[Refusal, ...]:
-    """The text holds the target and any helpers. It may repeat what surrounds them, unchanged."""
+    """Read text that holds the target and any helpers. It may repeat their surroundings."""
     source = SourceFile.from_text("the answer", writable(text))
     if refused := unreadable(target.source, source):
         return refused
@@ -36,7 +36,7 @@ def read_answer(program: Program, target: Declaration, text: str) -> Answer | tu
 def read_file(
     program: Program, targets: Sequence[Declaration], source: SourceFile
 ) -> dict[Declaration, Answer] | tuple[Refusal, ...]:
-    """The file is all of the person's, with the targets filled in. The first gets the helpers."""
+    """Read the person's whole file with the targets filled in. The first gets the helpers."""
     comparison = compare_file(targets[0].source, source, targets)
     if refused := tuple(refusals(program, comparison)):
         return refused

@@ -89,7 +89,7 @@ def _target_refusals(
 
 
 def _reads_as_ordering(decreases: str) -> bool:
-    """`requires P` and then `decreases to && true` is a precondition that nothing meets."""
+    """Return whether it starts with `to`: `requires P decreases to Q` is one precondition."""
     return [token.text for token in scan(decreases)[0][:1]] == ["to"]
 
 
@@ -112,7 +112,7 @@ def _derives_preconditions(declaration: Declaration) -> bool:
 
 
 def _new_escapes(before: Declaration, after: Declaration) -> Iterator[Refusal]:
-    """A repair keeps what executes, so it keeps an `expect`; a person's `assume` has to go."""
+    """Refuse each escape in the new body. A repair keeps an `expect`, and no `assume`."""
     is_compiled = before.kind is not DeclarationKind.LEMMA and "ghost" not in before.modifiers
     keeps_code = is_compiled and needs_repair(before)
     kept = Counter(
@@ -160,7 +160,7 @@ def _addition_refusals(
 
 
 def _user_of(program: Program, name: str) -> Declaration | None:
-    """A person's local variable of the same name hides the helper, and so is no conflict."""
+    """Return a declaration that uses a name. A local variable hides a helper, and is no use."""
     for declaration in program.declarations:
         may_use = name in declaration.source.text and name in declaration.text
         if may_use:
@@ -172,7 +172,7 @@ def _user_of(program: Program, name: str) -> Declaration | None:
 
 
 def _definition(declaration: Declaration) -> Definition:
-    """Raises unless the grammar and the outline agree on the clauses and the body."""
+    """Parse it. Raises unless the grammar and the outline agree on the clauses and the body."""
     definition = parse_definition(declaration)
     starts = [clause.start for clause in definition.clauses]
     if starts != [clause.span.start for clause in declaration.clauses]:
@@ -188,7 +188,7 @@ def _attributes(definition: Definition) -> list[nodes.AttributeNode]:
 
 
 def _all_attributes(helper: Declaration, definition: Definition) -> Iterator[tuple[str, int]]:
-    """The signature is not parsed, so there every `{:` and `@` counts."""
+    """Yield each attribute's name and offset. In the unparsed signature, any `{:` or `@` counts."""
     for token, following in pairwise(helper.tokens_in(helper.signature)):
         if token.text in ("{:", "@") or (token.text, following.text) == ("{", ":"):
             yield ("@" if token.text == "@" else "") + following.text, token.start
@@ -211,7 +211,7 @@ def _attribute_refusals(
 def _hint_refusals(
     declaration: Declaration, definition: Definition, known: Sequence[Declaration]
 ) -> Iterator[Refusal]:
-    """The scanner finds these too, but does not know what the lemmas of other files modify."""
+    """Refuse an `assert ... by` with an effect outside it, through other files' lemmas too."""
     found = {escape.span.start for escape in escapes_of(declaration)}
     for effect in (e for e in effects_in_hints(definition, known) if e.start not in found):
         text = quoted(one_line(declaration.tokens_in(Span(effect.start, effect.end))))

@@ -17,7 +17,7 @@ from lemmabot.probes.vacuity import probe_vacuity
 async def is_vacuous(
     verifier: Verifier, program: Program, target: Declaration, *, ask_all: bool = False
 ) -> bool:
-    """Raises LemmabotError if that is unknown, since no body may then be called verified."""
+    """Return whether every body meets the contract. Raises LemmabotError if that is unknown."""
     found = (await probe_vacuity(Prober(verifier), program, [target], ask_all=ask_all))[target]
     if found.is_found is Decision.UNKNOWN:
         raise LemmabotError(

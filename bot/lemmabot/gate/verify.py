@@ -215,7 +215,7 @@ def _without_only(
 
 
 def _blanked(program: Program, places: Sequence[tuple[str, Span]]) -> Program:
-    """No position moves."""
+    """Return a copy with spaces at these places, so that no position moves."""
     for file in {file for file, _ in places}:
         source = program.files[file]
         text = list(source.text)

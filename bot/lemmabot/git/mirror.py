@@ -62,7 +62,7 @@ class Mirror:
             raise GitFailed("The branch shares no history with its base. Rebase it.") from None
 
     async def snapshot(self, commit: str, patterns: Sequence[str] = ()) -> Snapshot:
-        """`patterns` name files to read besides Dafny and TOML."""
+        """Read a commit's Dafny and TOML files, and those that `patterns` name."""
         opener = partial(_open_submodule, self.folder / "submodules.git", self.remote)
         return await take_snapshot(GitFolder(self._git, commit, opener, self.remote.url), patterns)
 
@@ -171,13 +171,13 @@ async def _fetch(git: Git, remote: Remote, sources: Sequence[str], *options: str
 
 
 def _kept_as(source: str) -> str:
-    """Refs tell the next fetch what we have. There are never more than 256 of a kind."""
+    """Return the ref that tells the next fetch what we have. There are 256 of a kind at most."""
     kind = "commits" if _SHA.fullmatch(source) else "branches"
     return f"refs/{kind}/{content_key(source)[:2]}"
 
 
 async def _has(git: Git, *commits: str) -> bool:
-    """Are the commits here whole? A fetch that was killed can leave a commit without its files."""
+    """Return whether the commits are here whole. A killed fetch can leave one without its files."""
     try:
         await git("rev-list", "--quiet", "--objects", *commits, "--not", "--all")
     except GitFailed:

@@ -29,7 +29,7 @@ class Remote:
     token: str = field(default="", repr=False)
 
     def environment(self) -> dict[str, str]:
-        """The token goes in the environment, which keeps it off the disk and the command line."""
+        """Give git the token in variables, which keeps it off the disk and the command line."""
         parts = urlsplit(self.url)
         login = base64.b64encode(f"x-access-token:{self.token}".encode()).decode()
         return {

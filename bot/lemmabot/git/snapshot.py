@@ -118,7 +118,7 @@ def _content(path: str, source: TreeEntry | UnreadableFile, blobs: Mapping[str, 
 
 
 def _comparable(tree: Tree, path: str) -> bytes | None:
-    """Git may check a file out with other line ends than it stores."""
+    """Return a file's bytes with plain line ends, since git may check out others than it stores."""
     try:
         content = tree.read(path)
     except UnreadableFile as error:
@@ -129,7 +129,7 @@ def _comparable(tree: Tree, path: str) -> bytes | None:
 
 
 def _renames(gone: Mapping[str, bytes], added: Mapping[str, bytes]) -> dict[str, str]:
-    """Like git: the same bytes, or else at least half of the lines."""
+    """Pair added files with removed ones as git does: the same bytes, or half of the lines."""
     by_content = {content: path for path, content in gone.items()}
     renames = {new: by_content.pop(text) for new, text in added.items() if text in by_content}
     old_lines = {path: set(content.split(b"\n")) for content, path in by_content.items()}

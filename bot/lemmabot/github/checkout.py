@@ -57,7 +57,7 @@ class Checkout:
 
 
 async def check_out(mirrors: Path, client: Client, job: CommitJob, base_sha: str = "") -> Checkout:
-    """A later stage gives the `base_sha` that the first one found."""
+    """Fetch and read a job's commits. The model stage gives the proofs stage's `base_sha`."""
     base = base_sha or job.base_ref
     try:
         return await _read(await _mirror(mirrors, client, job), job, base)

@@ -92,7 +92,7 @@ async def _plan(client: Client, event: Event, active: Sequence[CommitJob]) -> St
 
 
 async def _jobs_for_sharers(client: Client, event: Event, head_sha: str) -> list[CommitJob]:
-    """A pull request has left a commit, on which its verdict may still stand in another's way."""
+    """Judge again the pull requests with a head that another one has left, and held back."""
     try:
         runs = await list_checks(client, head_sha)
     except Refused:  # GitHub has forgotten the commit, so it is nobody's head
@@ -104,7 +104,7 @@ async def _jobs_for_sharers(client: Client, event: Event, head_sha: str) -> list
 
 
 async def _read_after(client: Client, event: Event, number: int) -> PullRequest:
-    """If the API lags behind a push, the new head would never get its checks."""
+    """Read the pull request, and wait if the API still shows the head from before the push."""
     pull = await read_pull_request(client, number)
     for pause in BACKOFF_SECONDS:
         if pull.head_sha != event.previous_sha or not pull.is_open:
@@ -115,7 +115,7 @@ async def _read_after(client: Client, event: Event, number: int) -> PullRequest:
 
 
 async def _jobs_for_commit(client: Client, event: Event) -> list[CommitJob]:
-    """A suite's event names only the commit. Our checks on it know what they were for."""
+    """Return the jobs for an event that names only a commit. Our checks on it say which."""
     numbers: set[int | None] = {None}
     if event.kind is EventKind.RERUN:
         numbers = {run.tag.number for run in await list_checks(client, event.head_sha)}

@@ -75,7 +75,7 @@ async def _claims(
     job: CommitJob,
     earlier: ClaimsResult | None,
 ) -> tuple[ClaimsResult, ClaimsResult]:
-    """The result to show, and the result of the asking."""
+    """Check the claims. Return the result to show, and that of this job's command alone."""
     commands = job.commands(Verb.CLAIMCHECK)
     if not commands:
         shown = earlier or await pipeline.check_claims(unasked, scope, ClaimsRequest())
@@ -96,7 +96,7 @@ async def _synthesis(
     earlier: SynthesisResult | None,
     broken: tuple[BrokenProof, ...],
 ) -> tuple[SynthesisResult, SynthesisResult]:
-    """The result to show, and the result of the asking."""
+    """Write the bodies. Return the result to show, and that of this job's command alone."""
     commands = job.commands(Verb.SYNTHESIZE)
     names = _names(commands)
     automatic = engine.config.synthesis.automatic and job.number is not None
@@ -118,7 +118,7 @@ async def _synthesis(
 
 
 def _names(commands: list[SlashCommand]) -> tuple[str, ...]:
-    """A command without names asks for everything, whatever the others name."""
+    """Return the names that were asked for. One command without any asks for everything."""
     if not all(command.names for command in commands):
         return ()
     return tuple(dict.fromkeys(name for command in commands for name in command.names))

@@ -6,7 +6,7 @@ from lemmabot.github.api.webhooks import Push
 
 
 async def outdated_by(client: Client, push: Push) -> list[PullRequest]:
-    """A verdict rests on the settings at the base's tip, and on where the branch left the base."""
+    """Return the pull requests whose settings or merge base the push may have changed."""
     return [
         pull
         for pull in await open_pull_requests(client, push.branch)

@@ -95,7 +95,7 @@ class Publisher:
         )
 
     async def _review(self, report: Report, page: Page) -> set[Claim | Operation]:
-        """Returns the claims and operations that have a thread."""
+        """Bring the review up to date. Return the claims and operations that have a thread."""
         remarks = await remarks_on(report, page, self.checkout)
         keys = await make_threads_match(self.client, self.job, remarks, partial(is_settled, report))
         return {remark.subject for remark in remarks if remark.key in keys}
@@ -103,7 +103,7 @@ class Publisher:
     async def _conclude_proofs(
         self, report: Report, offer: Offer, threaded: Set[Claim | Operation] | None
     ) -> None:
-        """An unfinished declaration is annotated only once it is known to have no thread."""
+        """Conclude the check. An unfinished declaration is annotated only if it has no thread."""
         assert report.proofs is not None
         findings, accepted = report.proofs.findings, report.accepted_ids
         finished = [f for f in findings if f.kind is not Kind.UNFINISHED]

@@ -36,7 +36,7 @@ async def find_counterexamples(
     suspects: Mapping[Declaration, Sequence[Declaration]],
     steps: int = THOROUGH,
 ) -> dict[Declaration, Counterexample]:
-    """Each suspect comes with the definitions whose numbers are likeliest to mark an edge."""
+    """Refute each suspect if possible. It comes with the definitions whose numbers to try first."""
     candidates = await asyncio.to_thread(
         lambda: [
             call

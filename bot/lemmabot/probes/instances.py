@@ -39,7 +39,7 @@ class Question(Enum):
 
 
 def probe_text(call: Call, question: Question, name: str = "Probe") -> str:
-    """Raises `Unknown` if a value cannot be written down."""
+    """Write the probe for a question. Raises `Unknown` if a value cannot be written down."""
     return _Writer(call).probe(question, name)
 
 

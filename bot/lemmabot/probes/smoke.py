@@ -132,14 +132,14 @@ def _suspect(contract: Contract, steps: int, always_ask: bool) -> _Suspect | Non
 
 
 def _may_halt(trusted: Declaration) -> bool:
-    """After `method Check(b: bool) ensures b { expect b; }`, some inputs rightly reach no exit."""
+    """Return whether a trusted method may stop the program, as one with `expect b;` does."""
     return trusted.kind is DeclarationKind.METHOD and (
         bool(trusted.body) or not is_left_to_classes(trusted)
     )
 
 
 def _can_be_tested(contract: Contract) -> bool:
-    """An `assume` of its own is reported as that, and some bodies are meant to have no exit."""
+    """Return whether the test applies: the body has an exit, and no `assume` of its own."""
     own = contract.declaration
     is_extreme = own.modifiers & {"least", "greatest", "inductive"}
     if not own.body or not own.kind.is_callable or own.kind is DeclarationKind.ITERATOR:

@@ -40,7 +40,7 @@ class Contradiction:
 
     @classmethod
     def shown_by(cls, result: ProbeResult, declaration: Declaration) -> "Contradiction":
-        """Raises LemmabotError if Dafny crashed on the probe, or was stopped."""
+        """Read a probe's result. Raises LemmabotError if Dafny crashed on it, or was stopped."""
         if result.outcome is ProbeOutcome.NOT_RUN:
             name = declaration.qualified_name
             raise LemmabotError(f"{name} could not be probed for a contradiction. {result.reason}")

@@ -86,7 +86,7 @@ def within_root(tree: Tree, config: Config, program: Program) -> Program | None:
 
 
 def _select_named(scope: FileSelection, config: Config) -> AffectedFiles:
-    """Dafny trusts what a file uses, and no base vouches for that, so it is verified too."""
+    """Select the named files and all that they use, since Dafny would take that on trust."""
     selection, loader = AffectedFiles(), Loader(scope.head, config)
     paths = sorted(scope.dafny_paths)
     queued = set(paths)
@@ -106,7 +106,7 @@ def _select_named(scope: FileSelection, config: Config) -> AffectedFiles:
 
 
 def _add_under_new_settings(scope: FileSelection, base: Tree, selection: AffectedFiles) -> None:
-    """The base's settings judge a change. What new ones govern is verified under those as well."""
+    """Also verify, under the head's settings, each file whose settings the change alters."""
     if CONFIG_PATH not in scope.paths:
         return
     old = config_or_default(base)

@@ -89,7 +89,7 @@ def _undermines(promise: Declaration, users: Users, history: History) -> bool:
 def _all_in(
     files: Sequence[tuple[str, Program]], history: History | None, only: set[str] | None = None
 ) -> Iterator[tuple[SourceFile, Escape]]:
-    """`history` is given for the head's files."""
+    """Yield every escape of these files, marked or not. `history` is given for the head's."""
     by_path = dict(reversed(files))
     refined = {
         name

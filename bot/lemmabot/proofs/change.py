@@ -58,7 +58,7 @@ def _has_same_contracts(before: Program, after: Program) -> bool:
 
 @lru_cache(maxsize=8)
 def _without_bodies(found: Outline) -> list[str]:
-    """Under `{:autocontracts}` a body decides the frame, so it stays."""
+    """Spell a file without bodies of statements, but for those that decide a hidden frame."""
     private = (private_text(d) for d in found.declarations if not has_autocontracts(d))
     hidden = iter(sorted(filter(None, private)))
     body, kept = next(hidden, None), []

@@ -34,7 +34,7 @@ def contract_lines(subject: Contract) -> list[str]:
 
 
 def _definition_lines(declaration: Declaration) -> list[str]:
-    """A type's members are left out."""
+    """Return a definition's lines, without a type's members."""
     return _lines(
         declaration, declaration.span if declaration.kind.is_callable else declaration.header
     )
@@ -49,7 +49,7 @@ def _lines(declaration: Declaration, span: Span) -> list[str]:
 
 
 def _diff(before: Sequence[str], after: Sequence[str]) -> str:
-    """Lines start with `- `, `+ ` or two spaces. Empty if only the layout differs."""
+    """Return lines that start with `- `, `+ ` or two spaces; none if only the layout differs."""
     old, new = ([" ".join(line.split()) for line in side] for side in (before, after))
     matcher = SequenceMatcher(None, old, new, autojunk=False)
     if old == new:

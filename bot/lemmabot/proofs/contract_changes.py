@@ -123,7 +123,7 @@ def _differences(
 
 
 def _promises_something(declaration: Declaration) -> bool:
-    """A field promises its type, and so does a constant that is given no value."""
+    """Return whether it has a contract. A field's is its type, as is an undefined constant's."""
     is_open = is_undefined_constant(declaration)
     return declaration.kind.is_callable or declaration.kind == "var" or is_open
 

@@ -66,7 +66,7 @@ class ContractProbes:
         return f"lemma {self.name('Keeps')}({given}) {{ assert true; {body}}}"
 
     def _header(self, side: ComparableContract, role: str, more: list[str], source: str) -> str:
-        """`source` names the function from which a precondition under `{:autoReq}` is taken."""
+        """Write a probe's header. Under `{:autoReq}` it takes the precondition of `source`."""
         name, first = self.name(role), side.lineage[0]
         dialect = self.difference.dialect.inside(self.difference.new.declaration)
         text = contract_copy(side, name, dialect, preconditions=not role.endswith("Bare"))
@@ -118,5 +118,5 @@ class ContractProbes:
 
 
 def _something_to_prove(side: ComparableContract) -> str:
-    """Dafny's log leaves out a function with nothing to prove, and silence is no proof."""
+    """Write an assertion for a function: Dafny's log leaves out one with nothing to prove."""
     return "assert true; " * side.declaration.kind.is_function

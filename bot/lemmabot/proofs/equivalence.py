@@ -152,7 +152,7 @@ async def _is_proved_by_tactics(verifier: Verifier, edit: _Edit) -> bool:
 
 
 def _inherited(redefined: Mapping[Symbol, Difference], proved: frozenset[Symbol]) -> list[Symbol]:
-    """What is proved of a module's function holds in each module that refines it."""
+    """Return the inherited copies of proved functions. The proof holds in each refinement."""
     return [
         old
         for old, each in redefined.items()
@@ -170,7 +170,7 @@ def _redefined(differences: Sequence[Difference]) -> dict[Symbol, Difference]:
 
 
 def _questions(redefined: Mapping[Symbol, Difference]) -> list[_Edit]:
-    """An inherited function is asked about in the module where it is written."""
+    """Return the edits to ask about, an inherited function's in the module that writes it."""
     users = {Symbol.of(old.declaration): each for old, each in redefined.items()}
     edits = (
         _Edit(each, old, now, number)

@@ -263,7 +263,7 @@ def _hiding(
 
 
 def _probes(question: _Question, sight: _Sight, renames: Mapping[str, str]) -> dict[str, str]:
-    """By role. Those that start with Old or New are only there to be called."""
+    """Write a question's probes, by role. Those that start with Old or New are only called."""
     difference = question.difference
     writer = ContractProbes(difference, question.name, renames)
     if not difference.old.declaration.kind.is_callable:

@@ -85,7 +85,7 @@ class Loopholes:
     def _visit(
         self, node: Node, text: _Text, polarity: _Polarity, outputs: frozenset[str] | None
     ) -> None:
-        """`outputs` are the variables that hold results; None in a precondition."""
+        """Note a formula's loopholes. `outputs` hold results; None in a precondition."""
         if outputs is not None and self._mentions(node, text, outputs):
             outputs |= {each.name for each in _bound_by(node)}
             self._note_output(node, text, polarity, outputs)
@@ -154,7 +154,7 @@ class Loopholes:
     def _note_arms(
         self, cases: Sequence[nodes.MatchCase], text: _Text, polarity: _Polarity
     ) -> None:
-        """A predicate may define the new case like any other, but not let it off."""
+        """Note a `match` that lets a new case off. A predicate may define it like any other."""
         lenient = [nodes.TRUE if each else nodes.FALSE for each in polarity]
         named = [[text.target(part) for part in walk(case.pattern)] for case in cases]
         datatypes = {found.only for row in named for found in row if found.only}

@@ -48,7 +48,7 @@ async def judge_new_proofs(
     results: Sequence[BatchResult],
     programs: Mapping[Declaration, Program],
 ) -> list[Finding]:
-    """`programs` has the program in which Dafny read each declaration."""
+    """Report what new proofs rest on. `programs` has the program in which Dafny read each."""
     history = await verification.history
     proofs = await asyncio.to_thread(lambda: list(_new_proofs(results, programs, history)))
     unproved = await _unproved(verification, proofs, results)
@@ -158,7 +158,7 @@ def _on_old_debt(proofs: Sequence[_Proof], debt: set[Declaration]) -> Iterator[F
 
 
 def _on_old_axioms(proof: _Proof, history: History) -> Finding | None:
-    """A new axiom is a finding itself, and names what rests on it."""
+    """Note a new proof's use of old axioms. A new axiom is a finding of its own."""
     axioms = filter(skips_its_proof, proof.gained)
     old = [d for d in axioms if d not in history.subjects or not history.is_edited(d)]
     if not (old and _promises_something(proof)):

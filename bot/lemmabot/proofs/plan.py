@@ -87,7 +87,7 @@ def batches_with_shortcuts(units: Sequence[Unit], filtering: Collection[str | No
 
 
 def _warns_of_layout(before: Program, after: Program) -> bool:
-    """Even indentation can earn a warning."""
+    """Return whether an edit to layout alone could fail it: indentation can earn a warning."""
     return refuses_warnings(after.options) and before.files != after.files
 
 

@@ -154,7 +154,7 @@ def _with_its_own_mode(difference: Difference, old: Symbol, text: str) -> str:
 
 
 def _can_be_copied(old: Symbol) -> bool:
-    """A copy of a class or a datatype would be another type altogether."""
+    """Return whether a copy means the same. That of a class or datatype would be another type."""
     kind = old.declaration.kind
     is_value = kind.is_function or kind in (DeclarationKind.CONST, DeclarationKind.TYPE)
     return is_value and not old.is_inherited

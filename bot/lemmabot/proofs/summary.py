@@ -129,7 +129,7 @@ def _commands(results: Sequence[BatchResult]) -> tuple[str, ...]:
 
 
 def _failing(results: Sequence[BatchResult]) -> set[Declaration]:
-    """A file can be verified under several options, and hold under only some."""
+    """Return what fails in any run. A file can be verified under several options."""
     unproved = (ProofOutcome.FAILED, ProofOutcome.UNDECIDED)
     return {
         d for r in results for d in r.batch.declarations if r.run and r.run.outcome(d) in unproved

@@ -74,7 +74,7 @@ class Targets:
 
 
 async def read_targets(scope: FileSelection, config: Config, verifier: Verifier) -> Targets:
-    """Raises LemmabotError, with the candidates, for a name that is unknown or ambiguous."""
+    """Find the targets and plan their runs. Raises LemmabotError if a name is unclear."""
     found = await asyncio.to_thread(lambda: [_find(name, scope, config) for name in scope.targets])
     named = tuple(dict.fromkeys(now for now, _ in found if now))
     reliances = [await _reliance(target, scope.head, config, verifier) for target in named]

@@ -42,7 +42,7 @@ def refined_modules(program: Program, module: Declaration) -> list[str]:
 
 
 def _gap(subject: ComparableContract, markers: Sequence[str]) -> UnfinishedReason | None:
-    """An empty body that fails is Dafny's to report."""
+    """Return how it is unfinished. An empty body is not: if it fails, Dafny reports that."""
     gap = gap_of(subject.declaration, markers)
     if gap is UnfinishedReason.EMPTY or inherits_body(subject.program, subject.declaration):
         return None
@@ -60,7 +60,7 @@ def _left_open(subject: ComparableContract) -> list[str]:
 
 
 def _members(program: Program, modules: Sequence[str]) -> Iterator[tuple[str, Declaration]]:
-    """Each with its name inside its module."""
+    """Yield the callables of these modules, each with its name inside its module."""
     for declaration in program.declarations:
         module = declaration.module
         if declaration.kind.is_callable and module and module.qualified_name in modules:

@@ -5,7 +5,7 @@ from lemmabot.text import some_of
 
 
 def cause(breakage: Breakage, others: tuple[str, ...] = ()) -> str:
-    """`others` are the other declarations that the same edits broke."""
+    """Say which edits broke a proof. `others` are the other declarations that they broke."""
     edits = some_of(breakage.edits)
     also = f" So did {some_of(others)}." if others else ""
     if not breakage.edits:

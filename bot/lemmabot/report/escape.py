@@ -14,7 +14,7 @@ _AUTOMATIC_LINK = re.compile(r"@|#(?=\d)|:(?=//)|www(?=\.)|GH(?=-\d)", re.IGNORE
 
 
 def harmless(value: str) -> str:
-    """Safe for a terminal or a log. Tabs and line feeds stay."""
+    """Make text safe for a terminal or a log. Tabs and line feeds stay."""
     return _CONTROLS.sub("\N{REPLACEMENT CHARACTER}", printable(value).replace("\r\n", "\n"))
 
 
@@ -59,7 +59,7 @@ def _prose(value: str) -> str:
 
 
 def _without_html_comments(value: str) -> str:
-    """Our hidden markers are HTML comments, and are read from the raw text."""
+    """Break up `<!--`, since our hidden markers are HTML comments, read from the raw text."""
     return value.replace("<!--", f"<!{_ZERO_WIDTH_SPACE}--")
 
 

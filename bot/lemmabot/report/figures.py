@@ -59,5 +59,5 @@ def spent(usage: Usage) -> str:
 
 
 def dollars(amount: float) -> str:
-    """A cost is never rounded down to nothing."""
+    """Write a cost. It is never rounded down to nothing."""
     return "<$0.01" if 0 < amount < 0.005 else f"${amount:.2f}"

@@ -41,7 +41,7 @@ class Page:
     """Lines of ready Markdown."""
 
     def branch_link(self) -> str:
-        """To what the branch adds, so that it can be read before it is applied."""
+        """Link to what the branch adds, so that it can be read before it is applied."""
         label = _code(self.branch or "")
         site = self.blob_url.rpartition("/blob/")[0]
         compare = f"{site}/compare/{self.head_sha}...{quote(self.branch or '')}"
@@ -69,7 +69,7 @@ def claims_summary(report: Report, page: Page) -> str:
 
 
 def dispute_comment(claim: Claim, *, suggest: bool = False) -> str:
-    """With `suggest`, the comment must be anchored on exactly the suggestion's lines."""
+    """Write a dispute's comment. With `suggest`, anchor it on exactly the suggestion's lines."""
     fix = _applicable(claim.suggestion.text, suggest) if claim.suggestion else ""
     return _fit(lambda most: _render("dispute", most, claim=claim, fix=fix, suggest=suggest))
 
@@ -79,7 +79,7 @@ def skeleton_comment(operation: Operation, page: Page) -> str:
 
 
 def body_comment(operation: Operation) -> str:
-    """Must be anchored on exactly the suggestion's lines."""
+    """Write the comment that suggests a body. Anchor it on exactly the suggestion's lines."""
     body = _applicable(operation.suggestion.text, True) if operation.suggestion else ""
     return _fit(lambda most: _render("body", most, operation=operation, body=body))
 

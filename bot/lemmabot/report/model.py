@@ -126,5 +126,5 @@ class Report:
 
 
 def _problem(finding: Finding) -> object:
-    """Debt or a note of one question must not hide what blocks another."""
+    """Return what makes two findings one problem. Debt or a note never hides what blocks."""
     return finding.kind, finding.file, finding.name or finding.line, finding.new, finding.weight

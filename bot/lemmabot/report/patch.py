@@ -19,7 +19,7 @@ def _diff(path: str, before: bytes, after: bytes) -> str:
 
 
 def _lines(raw: bytes) -> list[str]:
-    """As git counts them, with a UTF-8 byte-order mark kept so that the diff applies."""
+    """Split a file into lines as git does. A UTF-8 byte-order mark stays, so the diff applies."""
     text, encoding = decode(raw)
     mark = "\ufeff" if encoding.codec == "utf-8" and encoding.mark else ""
     *whole, last = printable(mark + text).split("\n")

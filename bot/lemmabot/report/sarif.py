@@ -31,7 +31,7 @@ _RULES: dict[str, str] = {
 
 
 def as_sarif(report: Report) -> dict[str, Any]:
-    """Paths are relative to the project's root, which code scanning takes for the checkout."""
+    """Return the SARIF log. Its paths are from the project's root, as code scanning expects."""
     marks = [mark for mark in line_marks(report) if not (mark.acceptance or mark.is_good_news)]
     rules = [
         {"id": rule, "shortDescription": _message(_RULES.get(rule, rule))}
@@ -84,5 +84,5 @@ def _location(file: str, line: int, column: int | None) -> dict[str, Any]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """SARIF reads `[text](target)` as a link, even in plain text."""
+    """Return a message in which no `[text](target)` is left for SARIF to read as a link."""
     return {"text": harmless(text).replace("](", "] (")}

@@ -96,7 +96,7 @@ def _sections(report: Report) -> Iterator[Section]:
     claims.sort(key=lambda claim: (not claim.notes, claim.status is ClaimStatus.CONFIRMED))
 
     def shown(entries: Iterable[Entry]) -> list[Entry]:
-        """A diff stays. The probe or the source behind what asks for nothing is for --verbose."""
+        """Drop the evidence, unless --verbose was given. A diff stays."""
         return [entry if report.is_verbose else replace(entry, evidence="") for entry in entries]
 
     yield Section("Good news", shown(entry_for(f) for f in notes if f.good_news), "Good news")

@@ -56,7 +56,7 @@ def steps_of(report: Report) -> list[Entry]:
 
 
 def _fixes(report: Report) -> Iterator[Entry]:
-    """An unfinished declaration is one step, told by synthesis if that has tried it."""
+    """Yield the steps that only a fix settles. Synthesis words those that it has tried."""
     tried = {(o.file, o.name): o.status for o in report.operations}
     blockers = blocking(report.findings)
     own = [
@@ -162,7 +162,7 @@ def _dispute(report: Report, claim: Claim) -> Entry:
 
 
 def _is_told_by_synthesis(finding: Finding, status: TargetStatus | None) -> bool:
-    """A delivered body or skeleton also replaces an empty proof that failed."""
+    """Return whether an operation reports it: it is unfinished, or got a body or a skeleton."""
     if finding.kind is Kind.UNFINISHED:
         return status is not None
     is_delivered = status in (TargetStatus.VERIFIED, TargetStatus.SKELETON)

@@ -20,7 +20,7 @@ from lemmabot.report.sections import (
 
 
 def as_text(report: Report, how_to_apply: str = "") -> str:
-    """`how_to_apply` is given if a diff with the verified bodies follows the report."""
+    """Write the report. `how_to_apply` is given if a diff with verified bodies follows it."""
     found = arrange(report)
     if found.is_green:
         return _green(report, found)

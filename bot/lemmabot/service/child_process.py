@@ -103,7 +103,7 @@ class ServiceProcess:
             return str(response.read().decode())
 
     def is_idle(self) -> bool:
-        """No job is waiting or running in the whole database, and start-up recovery is over."""
+        """Return whether no job waits or runs in the database, and start-up recovery is over."""
         return bool(json.loads(self.get("/healthz"))["idle"])
 
     def wait_until_idle(self, timeout: float = 300) -> None:

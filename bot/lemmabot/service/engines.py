@@ -54,7 +54,7 @@ def engine_factory(
 
 
 def _find_dafny(installations: Installations, settings: OperatorSettings) -> list[Toolchain]:
-    """Without Dafny the service still starts: a check that says why beats one that never comes."""
+    """Return the installed Dafnys. With none the service still starts, and its checks say why."""
     try:
         cache = FolderCache(settings.cache_folder / "toolchains")
         toolchains = asyncio.run(discover(installations, cache))

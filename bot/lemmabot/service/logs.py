@@ -67,7 +67,7 @@ def configure_logging(level: str, secrets: Iterable[str]) -> None:
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    """Cancelling a job is routine here, and DBOS reports it with a warning and a traceback."""
+    """Filter out the warning and traceback with which DBOS reports each cancelled job."""
     if record.exc_info:
         return not isinstance(record.exc_info[1], error.DBOSAwaitedWorkflowCancelledError)
     return not record.getMessage().endswith("recorded outcome")

@@ -62,7 +62,7 @@ class Runtime:
             self._waiting.discard(task)
 
     def begin_drain(self) -> None:
-        """May be called from any thread."""
+        """Cancel the tasks that only wait. Any thread may call this."""
         self._draining = True
         for task in self._waiting.copy():
             task.get_loop().call_soon_threadsafe(task.cancel)

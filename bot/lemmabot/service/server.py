@@ -120,7 +120,7 @@ def _listen(address: tuple[str, int]) -> socket.socket:
 
 @contextlib.contextmanager
 def _signed_on(settings: OperatorSettings, database: Database) -> Iterator[str]:
-    """This process's name. Its temporary files go where they are removed however it ends."""
+    """Register this process and yield its name. Its scratch files go however it ends."""
     # SQLite has one process, and keeping its name lets DBOS resume its jobs at once.
     worker = f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}" if database.is_shared else "local"
     with database.engine.begin() as connection:

@@ -68,7 +68,7 @@ class Asker:
     async def ask(
         self, name: str, question: Question[AnyAnswer], items: Sequence[BatchItem]
     ) -> dict[BatchItem, AnyAnswer]:
-        """Items that got no usable answer are left out, and the cause is added to `failures`."""
+        """Return the answer for each item. If one gets none, the cause is added to `failures`."""
         answers: dict[BatchItem, AnyAnswer] = {}
         waiting = [(batch, 1) for batch in _batches(list(dict.fromkeys(items)))]
         while waiting:

@@ -101,7 +101,7 @@ def _clause(clause: Clause, hidden: str) -> str:
 
 
 def _without_proofs(tokens: Sequence[Token]) -> list[Token]:
-    """An expression may start with an assertion, a calculation or a lemma call."""
+    """Drop the assertions, calculations and lemma calls that an expression starts with."""
     proofs: list[Span] = []
     with contextlib.suppress(ParseError):
         proofs = [

@@ -75,7 +75,7 @@ class RoundTrip:
     models: ModelSettings
 
     async def opinions(self, pairs: Sequence[Pair]) -> dict[Pair, Opinion]:
-        """A pair is left out if any model that it needed gave no answer."""
+        """Return the models' opinion of each pair, but for those that a model did not answer."""
         known: dict[Pair, Opinion] = {}
         for pair in pairs:
             if stored := await recall(self.cache, CACHE_KIND, self._key(pair), Opinion):

@@ -141,7 +141,7 @@ class Fixer:
 
 
 def _is_fixable(case: ClaimToCheck, claim: Claim) -> bool:
-    """An inherited contract is not this declaration's to change."""
+    """Return whether a weakened claim's contract can be rewritten. An inherited one cannot."""
     lemma = case.declaration
     is_weakened = claim.status is ClaimStatus.DISPUTED and claim.kind is Mismatch.WEAKENED
     is_lemma = lemma.kind is DeclarationKind.LEMMA and not lemma.results

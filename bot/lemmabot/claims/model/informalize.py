@@ -28,7 +28,7 @@ INFORMALIZE = Question("informalize.md", Reading, max_tokens=24_000)
 async def informalize(
     asker: Asker, cache: Cache, model_name: str, contracts: Sequence[BlindContract]
 ) -> dict[BlindContract, str]:
-    """A contract that the model did not answer for is left out."""
+    """Return each contract in English, but for those that the model did not answer for."""
 
     def key(contract: BlindContract) -> str:
         return content_key(model_name, INFORMALIZE.instructions, contract.key)

@@ -28,7 +28,7 @@ class Restatement(ModelAnswer):
 
 
 def restate(lemma: Declaration, proposal: Restatement) -> SourceFile:
-    """Raises ParseError if the proposal is anything but parameters and expressions."""
+    """Return the file with the new contract. Raises ParseError if it is more than a contract."""
     if lemma.kind is DeclarationKind.METHOD:
         return _strengthened(lemma, proposal)
     parameters = _parameters(proposal.parameters)
@@ -63,7 +63,7 @@ def _strengthened(method: Declaration, proposal: Restatement) -> SourceFile:
 
 
 def _parameters(text: str) -> Sequence[str]:
-    """A lambda's head has the grammar of a parameter list."""
+    """Parse a list of parameters, as the head of a lambda."""
     head = _plain(parse_expression(f"({one_line(scan(text)[0])}) => true"))
     if not isinstance(head, nodes.Lambda) or head.body != nodes.TRUE or head.clauses:
         raise ParseError("this is not a list of parameters", 0)

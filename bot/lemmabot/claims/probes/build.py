@@ -64,7 +64,7 @@ class Probe:
 
 
 def probes_for(contract: Contract) -> Iterator[Probe]:
-    """Raises ParseError if a clause cannot be read."""
+    """Yield the probes that suit a contract. Raises ParseError if a clause cannot be read."""
     declaration = contract.declaration
     shape = shapes.shape_of(contract)
     if declaration.modifiers & {"least", "greatest", "inductive"}:
@@ -219,7 +219,7 @@ def _constant_bodies(contract: Contract) -> Iterator[Probe]:
 
 
 def _is_defined_outright(contract: Contract) -> bool:
-    """Every result has a postcondition of the form `result == ...`."""
+    """Return whether every result has a postcondition of the form `result == ...`."""
     defined = {
         side
         for part in shapes.parts(contract.expressions("ensures"))

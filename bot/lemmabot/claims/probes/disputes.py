@@ -39,7 +39,7 @@ class Weakness:
 
 
 def weigh(examination: Examination, contract: Contract, requirement: str) -> list[Weakness]:
-    """The first weakness that disputes, alone; or else every note."""
+    """Return the first weakness that disputes the requirement, alone; or else every note."""
     notes: list[Weakness] = []
     for weakness in _weaknesses(examination, contract, requirement):
         if weakness.disputes:
@@ -153,7 +153,7 @@ def _types_are_not_enough(shape: Shape, requirement: str) -> bool:
 
 
 def _assumes_too_much(shape: Shape, requirement: str) -> bool:
-    """Whether assumptions that the requirement does not make stand in for the claim."""
+    """Return whether assumptions that the requirement does not make stand in for the claim."""
     assumed = (*shape.premises, *shape.guards)
     cases = [case for premise in assumed if (case := shapes.special_case(premise))]
     if wording.is_conditional(requirement) or wording.names_a_law(requirement):
@@ -197,7 +197,7 @@ def _constant_body(found: Examination, contract: Contract, requirement: str) -> 
 
 
 def _asks_for_no_more(contract: Contract, requirement: str) -> bool:
-    """A loose contract is right for a loose requirement, or one that names the very same range."""
+    """Return whether the requirement is as loose as the contract, or names the same range."""
     limits = [limit for _, limit in _bounds(shapes.shape_of(contract).conclusions)]
     if len(limits) > 1 and all(wording.names_number(requirement, limit) for limit in limits):
         return True

@@ -49,7 +49,7 @@ class Examination:
 async def examine(
     prober: Prober, program: Program, requirements: Mapping[Contract, str]
 ) -> Examination:
-    """The contracts are of declarations in the program's main file."""
+    """Run the probes for contracts of the program's main file, each given with its requirement."""
     probes: list[Probe] = []
     for contract in requirements:
         with contextlib.suppress(ParseError):

@@ -101,7 +101,7 @@ def _sides(example: Expression) -> tuple[Expression, Expression]:
 
 
 def _value(evaluator: Evaluator, term: Expression, written_type: str) -> Value:
-    """A sequence stands for an array, which no expression can make."""
+    """Evaluate a term of an example. A sequence stands for an array, which no term can make."""
     try:
         value = evaluator.value(term, {})
     except Unknown:

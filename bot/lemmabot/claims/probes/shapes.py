@@ -121,7 +121,7 @@ def is_self_evident(expression: Expression) -> bool:
 
 
 def is_congruence(expression: Expression) -> bool:
-    """`F(a) == F(b)`: with F hidden, it can hold only because a and b are equal."""
+    """Return whether it is `F(a) == F(b)`. With F hidden, that holds only if a and b are equal."""
     match expression:
         case Binary("==" | "<==>", nodes.Call() as left, nodes.Call() as right):
             return _called(left) == _called(right) and left != right
@@ -138,7 +138,7 @@ def is_case_analysis(expression: Expression) -> bool:
 
 
 def is_sign_of_a_value(expression: Expression) -> bool:
-    """`x >= 0` or less, of a variable, a field, an element, a size or a call."""
+    """Return whether it says at most `x >= 0`, of a variable, field, element, size or call."""
     found = bound(expression)
     if found is None or not isinstance(expression, Binary):
         return False
@@ -181,7 +181,7 @@ def _called(call: nodes.Call) -> str:
 
 
 def _is_absurd(expression: Expression) -> bool:
-    """`false`, or a stand-in for it such as `0 == 1`."""
+    """Return whether it is `false`, or a stand-in for it such as `0 == 1`."""
     return not free_variables(expression) and not is_self_evident(expression)
 
 

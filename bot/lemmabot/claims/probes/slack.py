@@ -51,7 +51,7 @@ class Differences:
         self._constrained = {n for n in names if not all(search.is_free(c, n) for c in firsts)}
 
     def slack(self, one: Call, other: Call, outcomes: Sequence[Call]) -> Slack:
-        """`outcomes` are all that were found for this input."""
+        """Return how two outcomes differ. `outcomes` are all that were found for this input."""
         pairs = [(a, b) for a, b in zip(_values(one), _values(other), strict=True) if a != b]
         flags = [value for value in one.results.values() if isinstance(value, bool)]
         has_failed = False in flags and not any(isinstance(value, bool) for value, _ in pairs)

@@ -100,7 +100,7 @@ def candidates_for(contract: Contract, words: Collection[str] = ()) -> list[TwoR
 
 
 def _is_degenerate(pair: tuple[Call, Call]) -> bool:
-    """An empty input makes a poor example, and often one that the requirement did not mean."""
+    """Return whether an input is empty. That is a poor example, and often was not meant."""
     return any(
         v == () or (isinstance(v, Array) and not v.contents) for v in pair[0].inputs.values()
     )

@@ -72,7 +72,7 @@ _INDEFINITE = _any_of(r"\w+s an?|(?:return|pick|choose|generate|produce|give) an
 
 
 def states_bounds(requirement: str, limits: Iterable[str]) -> bool:
-    """Whether the requirement is about staying within these numbers."""
+    """Return whether the requirement is about staying within these numbers."""
     return all(
         _SIGN.search(requirement)
         if limit in ("0", "-1", "0.0")
@@ -126,7 +126,7 @@ def asks_for_a_conditional_witness(requirement: str) -> bool:
 
 
 def leaves_result_open(requirement: str, *, returns: bool) -> bool:
-    """It allows a choice, or asks for one property of the result and not for the result itself."""
+    """Return whether it allows a choice, or asks only for one property of the result."""
     if _FREE_CHOICE.search(requirement):
         return True
     if _DEFINITE.search(requirement):

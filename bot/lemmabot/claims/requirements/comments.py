@@ -58,7 +58,7 @@ def stated_examples(outline: Outline) -> dict[Declaration, list[Example]]:
 
 
 def stated_requirements(outline: Outline, *, ordinary: bool = False) -> list[Stated]:
-    """With `ordinary`, a lemma that has no labelled requirement takes the comment just above it."""
+    """Return a file's requirements. With `ordinary`, a lemma with none takes the comment above."""
     found: list[Stated] = []
     for block in _blocks(outline):
         first_line = outline.source.line_of(block[0].start)

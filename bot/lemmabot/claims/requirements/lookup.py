@@ -20,7 +20,7 @@ from lemmabot.results import ClaimsRequest
 def declaration_for(
     entry: MappingEntry, mapping: str, sources: Sources, request: ClaimsRequest
 ) -> Declaration:
-    """Raises LemmabotError, with the nearest names, unless there is exactly one."""
+    """Return the entry's declaration. Raises LemmabotError unless there is exactly one."""
     file = file_for(entry, mapping, request)
     if file and file not in sources.files:
         raise LemmabotError(

@@ -40,7 +40,7 @@ class MappingEntry:
 
 
 def is_mapping(path: str, raw: bytes) -> bool:
-    """Many unrelated files are called mapping.json, so one counts only if it has our keys."""
+    """Return whether a file has a mapping's keys. Many unrelated files are called mapping.json."""
     own_key = re.search(r"""lemma_?name|["']requirement["']""", read_prose(raw), re.IGNORECASE)
     return path.endswith(".claims.json") or own_key is not None
 

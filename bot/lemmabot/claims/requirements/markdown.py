@@ -101,7 +101,7 @@ def _rows(table: "SyntaxTreeNode", path: str) -> Iterator[RequirementItem]:
 
 
 def _split_label(block: "SyntaxTreeNode") -> tuple[str, str] | None:
-    """An ID must be set apart from its sentence, or "UTF-8 is accepted" would have one."""
+    """Split a block into its ID and text. The ID must be set apart, unlike that of "UTF-8 is"."""
     text = _CHECKBOX.sub("", _plain(block))
     marked = [_plain(part) for part in block.walk() if part.type in ("strong", "em", "code_inline")]
     found = _SEPARATED.match(text)

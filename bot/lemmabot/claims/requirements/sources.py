@@ -32,7 +32,7 @@ class Sources:
         return [p for p in sorted({*self.tree.paths, *self.named}) if not self.config.excludes(p)]
 
     def matching(self, patterns: Sequence[str]) -> list[str]:
-        """Requirements.md is found as well as requirements.md."""
+        """Return the paths that match a pattern, in any letter case."""
         lowered = [pattern.lower() for pattern in patterns]
         return [path for path in self.paths if matches_any(path.lower(), lowered)]
 

@@ -29,7 +29,7 @@ class FileSummary:
     """It gives the name `Std` a meaning of its own."""
 
     def may_use(self, other: "FileSummary") -> bool:
-        """Inside a module, nothing of the top level can be seen but other modules."""
+        """Return whether it spells a name of the other file. A module sees only other modules."""
         return not self.words.isdisjoint(other.modules if self.has_only_modules else other.offered)
 
 

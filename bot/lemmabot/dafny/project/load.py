@@ -137,7 +137,7 @@ class Loader:
         return found
 
     def _readable_members(self, project: ProjectFile) -> list[str]:
-        """An excluded file is left out unless it is used: it may not even parse."""
+        """Return a project's files, without excluded ones, which may not even parse."""
         members = (path for path in self._offered(project) if self._projects.reads(project, path))
         return [path for path in members if not self.config.excludes(path)]
 
@@ -219,7 +219,7 @@ def _missing_submodules(
 
 
 def _lacks_standard_library(files: Files) -> bool:
-    """Many projects ask for `Std` only in their CI's command line."""
+    """Return whether the files use `Std`. Many projects ask for it only in their CI's command."""
     is_named = any(summary.names_standard_library for summary in files.values())
     return is_named and not any(summary.hides_standard_library for summary in files.values())
 

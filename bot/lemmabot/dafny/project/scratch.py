@@ -18,7 +18,7 @@ class Edit:
 
 
 def edited(program: Program, edits: Iterable[Edit]) -> Program:
-    """Insertions at one place keep their order."""
+    """Return the program with the edits made. Insertions at one place keep their order."""
     for path, changes in by_key((edit.file, edit) for edit in edits).items():
         source = program.files[path]
         pieces, position = [], 0
@@ -50,12 +50,12 @@ def hide_function(function: Declaration) -> Iterator[Edit]:
 
 
 def spell_parameters(parameters: Sequence[Parameter], *, ghosts: bool = True) -> str:
-    """`ghosts` is false for a lemma or a ghost function, where the word is not allowed."""
+    """Write a list of parameters. `ghosts` is false where the word `ghost` is not allowed."""
     return ", ".join(
         f"{'ghost ' if p.ghost and ghosts else ''}{p.name}: {p.type}" for p in parameters
     )
 
 
 def type_arguments(declaration: Declaration) -> str:
-    """`<+K(==), V>` becomes `<K, V>`."""
+    """Write its type parameters as arguments: `<+K(==), V>` becomes `<K, V>`."""
     return re.sub(r"\([^)]*\)|[-+*!]", "", declaration.type_parameters)

@@ -108,7 +108,7 @@ def read(transcript: Transcript, program: Program, request: RunRequest) -> Run:
 
 
 def _agrees(summary: re.Match[str] | None, procedures: Sequence[_Procedure], status: int) -> bool:
-    """An `{:error}` message can imitate a line of the trace, but cannot change the real count."""
+    """Return whether the summary matches the trace, whose lines an `{:error}` can imitate."""
     verified = sum(procedure.result == "verified" for procedure in procedures)
     if summary is None or int(summary[1]) != verified:
         return False
@@ -169,7 +169,7 @@ def _unescape(mangled: str) -> str:
 
 
 def _qualified_names(program: Program) -> dict[str, list[str]]:
-    """Declarations that the trace cannot tell apart share the worst of their results."""
+    """Return the declarations behind each name of the trace. They share the worst result."""
     names: dict[str, list[str]] = defaultdict(list)
     for declaration in program.declarations:
         if declaration.kind.is_callable or declaration.kind.is_type or declaration.kind == "const":
@@ -192,7 +192,7 @@ def _compiled_name(declaration: Declaration) -> str:
 def _with_counterexamples(
     diagnostics: Sequence[Diagnostic], models: str, program: Program
 ) -> Iterator[Diagnostic]:
-    """The file has one model an error, in order, but names none. So the counts must match."""
+    """Give each error its model. The models are in order and unnamed, so the counts must match."""
     errors = [found for found in diagnostics if found.severity is Severity.ERROR]
     texts = models.split("*** MODEL")[1:]
     by_error = dict(zip(errors, texts, strict=True)) if len(errors) == len(texts) else {}

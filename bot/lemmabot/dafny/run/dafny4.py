@@ -62,7 +62,7 @@ PLAIN_UNITS_SINCE = (4, 5)
 
 
 def arguments(toolchain: Toolchain, program: Program, request: RunRequest) -> list[str]:
-    """What decides the verdict. A person can repeat the run with these alone."""
+    """Return the arguments that decide the verdict. A person can repeat the run with these."""
     newer = toolchain.version >= PLAIN_UNITS_SINCE
     # An argument that starts with @ would be read as a file of more arguments.
     argv = ["resolve" if request.resolve_only else "verify", *(f"./{p}" for p in program.inputs)]
@@ -177,7 +177,7 @@ def _query(transcript: Transcript, resource_count: int) -> Query:
 
 def _read_assertions(transcript: Transcript, program: Program) -> dict[str, Row]:
     def line_in_own_file(name: str, assertion: Mapping[str, Any]) -> int:
-        """An inherited postcondition may stand in another file."""
+        """Return its line, or 0 for an inherited postcondition in another file."""
         owner, file = program.get(name), PurePath(assertion["filename"]).name
         return int(assertion["line"]) if owner and PurePath(owner.file).name == file else 0
 
@@ -205,7 +205,7 @@ def _read_assertions(transcript: Transcript, program: Program) -> dict[str, Row]
 
 
 def _how_it_failed(name: str, program: Program, diagnostics: Sequence[Diagnostic]) -> ProofOutcome:
-    """The log says only "Failed". The text tells a wrong proof from a solver that gave up."""
+    """Tell a wrong proof from a solver that gave up, by the text. The log says only "Failed"."""
     declaration = program.get(name)
     inside = [found for found in diagnostics if declaration and lies_in(found, declaration)]
     if any(found.severity is Severity.ERROR for found in inside):

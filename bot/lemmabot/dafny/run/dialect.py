@@ -23,7 +23,7 @@ class Dialect:
         return self.inside(declaration).functions_are_ghost
 
     def inside(self, declaration: Declaration) -> "Dialect":
-        """A module can switch the function syntax with `{:options}`."""
+        """Return the dialect around a declaration. A module can switch it with `{:options}`."""
         for outer in declaration.enclosing():
             options = outer.attribute("options")
             switch = options.arguments.lower().replace("-", "") if options else ""

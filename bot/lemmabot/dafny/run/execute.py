@@ -48,7 +48,7 @@ def as_given_to_dafny(program: Program, toolchain: Toolchain) -> Program:
 
 
 def uses_standard_library(program: Program) -> bool:
-    """Dafny takes some 15 seconds to read it, and all that it declares is under `Std`."""
+    """Return whether the program may use `Std`, which Dafny takes some 15 seconds to read."""
     return bool(program.options.get("standard-libraries")) and any(
         "Std" in source.text for source in program.files.values()
     )

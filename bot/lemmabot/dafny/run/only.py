@@ -32,7 +32,7 @@ class Narrowed:
     is_excerpt: bool
 
     def may_be_at_fault(self, run: Run) -> bool:
-        """Did Dafny reject text that the excerpt may have broken?"""
+        """Return whether Dafny rejected text that the excerpt may have broken."""
         outside = (not any(lies_in(error, d) for d in self.only) for error in run.errors)
         return self.is_excerpt and any(outside)
 

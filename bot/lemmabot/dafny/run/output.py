@@ -98,7 +98,7 @@ def output_lines(output: str) -> list[str]:
 def read_diagnostics(
     lines: Iterable[str], program: Program, folder: str, column_codec: str
 ) -> list[Diagnostic]:
-    """Only a line that starts in column 0 with a place can start a diagnostic."""
+    """Parse Dafny's errors and warnings. Each starts with a place, in column 0."""
     diagnostics: list[Diagnostic] = []
     continues = False
     for line in lines:

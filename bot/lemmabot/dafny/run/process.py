@@ -65,7 +65,7 @@ def available_cores(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
 
 
 def _quotas(cgroups: Path) -> Iterator[int]:
-    """In whole cores: of this process's group and each above it (version 2), and of version 1."""
+    """Yield the quotas in whole cores: of each cgroup above this process, and of version 1."""
     own = cgroups
     with contextlib.suppress(OSError):
         own /= Path("/proc/self/cgroup").read_text().partition("0::/")[2].strip()
@@ -80,7 +80,7 @@ def _quotas(cgroups: Path) -> Iterator[int]:
 
 @contextlib.contextmanager
 def in_background(niceness: int = 19) -> Iterator[None]:
-    """Runs started inside give way to less nice work."""
+    """Lower the priority of the runs that are started inside."""
     token = _niceness.set(niceness)
     try:
         yield

@@ -56,7 +56,7 @@ class Sandbox:
 def sandboxes_to_try(
     settings: SandboxSettings, dafny: str, solver: str | None, environment: Mapping[str, str]
 ) -> Iterator[Sandbox]:
-    """The strictest first. The caller keeps the first in which Dafny and its solver start."""
+    """Yield sandboxes, the strictest first. The caller keeps the first in which Dafny starts."""
     program = shutil.which("bwrap", path=environment["PATH"])
     if settings.mode == "off":
         why_unconfined = "LEMMABOT_SANDBOX is off"

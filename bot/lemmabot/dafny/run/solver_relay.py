@@ -102,7 +102,7 @@ async def _serve(pipes: Path, arguments: Sequence[str], connect: Connect) -> Non
 
 
 async def _give_up() -> None:
-    """Dafny would wait for ever."""
+    """Raise after a moment, since Dafny would wait for a dead relay for ever."""
     await asyncio.sleep(_GRACE_SECONDS)
     raise DafnyBroke(
         "Dafny could not run: the process between it and its solver was killed. Run it again."
@@ -139,7 +139,7 @@ async def _writing(
 
 
 async def _open_once_read(pipe: Path) -> int:
-    """A named pipe cannot be opened for writing before the script has opened it for reading."""
+    """Open a named pipe for writing, which fails until the script has opened it for reading."""
     for _ in range(6000):
         try:
             return os.open(pipe, os.O_WRONLY | _PIPE_FLAGS)

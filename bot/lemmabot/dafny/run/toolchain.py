@@ -83,7 +83,7 @@ async def discover(installations: Installations, cache: Cache) -> list[Toolchain
 
 
 def choose(toolchains: Sequence[Toolchain], pinned: str | None) -> Toolchain:
-    """A pin of "4.8" is met by any 4.8.x; one of "4.8.1" by that release alone."""
+    """Return the Dafny for a pin. "4.8" is met by any 4.8.x, and "4.8.1" by that release alone."""
     if pinned is None:
         return toolchains[0]
     wanted = parse_pin(pinned)
@@ -147,7 +147,7 @@ async def _digest(program: str, cache: Cache) -> str:
 
 
 def _absolute(path: str) -> str:
-    """Dafny is started in another folder. A link is kept, since wrappers may depend on theirs."""
+    """Make a path absolute. A link is kept, since a wrapper may depend on it."""
     return os.path.abspath(path)
 
 
@@ -192,7 +192,7 @@ async def _ask_version(
     sandbox: Sandbox,
     cache: Cache,
 ) -> str | None:
-    """Remembered until the file changes, so that a run with nothing to do starts no Dafny."""
+    """Return a program's version. It is cached until the file changes, which spares a start."""
     key = content_key(executable, *_identity(executable), sandbox.bubblewrap)
     if remembered := await cache.get("version", key):
         return str(remembered)

@@ -259,7 +259,7 @@ class Verifier:
         )
 
     def _lock(self, key: str) -> asyncio.Lock:
-        """Makes a second asker wait for the first one's answer."""
+        """Return the lock that makes a second asker wait for the first one's answer."""
         return self._locks.setdefault(key, asyncio.Lock())
 
 

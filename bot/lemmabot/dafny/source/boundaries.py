@@ -69,12 +69,12 @@ def read_clauses(cursor: TokenCursor, at: int, limit: int) -> tuple[list[Clause]
 
 
 def _modifies(modifier: str, keyword: str) -> bool:
-    """`least` and `greatest` are ordinary names too, as in `ensures r == least`."""
+    """Return whether the word is a modifier. `least` is a name too, as in `r == least`."""
     return modifier not in ("least", "greatest") or keyword in ("lemma", "predicate")
 
 
 def _declares_fields(cursor: TokenCursor, at: int) -> bool:
-    """A field has a type and no value. Any other `var` is a let expression."""
+    """Return whether a `var` has a type and no value. Any other is a let expression."""
     at = cursor.attributes(at)[1]
     while cursor.is_member_name(at) and cursor.text(at + 1) == ":":
         at = cursor.after_type(at + 2)

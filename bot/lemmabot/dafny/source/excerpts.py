@@ -9,7 +9,7 @@ from lemmabot.text import printable
 
 
 def excerpt(declaration: Declaration, span: Span | None = None) -> str:
-    """Line for line what the file has, so that positions carry over."""
+    """Return its text at column 0, line for line as in the file, so that positions carry over."""
     source = declaration.source
     indent = source.indent_at(declaration.span.start)
     lines = LINE_END.split(source.slice(span or declaration.span))

@@ -61,7 +61,7 @@ class SourceFile:
         return self.text[span.start : span.end]
 
     def line_of(self, offset: int) -> int:
-        """Lines count from 1."""
+        """Return the line of an offset. Lines count from 1."""
         return bisect_right(self._line_starts, offset)
 
     def line_span(self, line: int) -> Span:

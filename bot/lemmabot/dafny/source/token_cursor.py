@@ -30,7 +30,7 @@ class TokenCursor:
         return at < len(self.tokens) and self.tokens[at].kind is TokenKind.NAME
 
     def is_member_name(self, at: int) -> bool:
-        """Fields, destructors, constructors and callables may be named by digits."""
+        """Return whether the token can name a member or a constructor. Digits can."""
         return self.is_name(at) or self.text(at).replace("_", "").isdigit()
 
     def step(self, at: int) -> int:
@@ -110,7 +110,7 @@ class TokenCursor:
 
 
 def _match_brackets(source: SourceFile, tokens: Sequence[Token]) -> dict[int, int]:
-    """A brace also closes what was left open inside it, so that one typo stays in its body."""
+    """Pair the brackets. A brace closes all left open inside it, so a typo stays in its body."""
     after_group: dict[int, int] = {}
     opened: list[int] = []
     for at, (_, text, start, _) in enumerate(tokens):

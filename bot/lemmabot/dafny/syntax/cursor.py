@@ -62,7 +62,7 @@ def is_name(text: str) -> bool:
 
 
 def is_label(text: str) -> bool:
-    """Labels and members may also be named by digits, such as `1_0`."""
+    """Return whether the token can name a label or a member. Digits can, such as `1_0`."""
     return is_name(text) or text.replace("_", "").isdigit()
 
 
@@ -95,7 +95,7 @@ class Cursor:
         return self.advance()
 
     def at_joined(self, first: str, second: str) -> bool:
-        """Whether two tokens come next with nothing between them, as in `<-` and `>>`."""
+        """Return whether two tokens come next with nothing between them, as in `<-` and `>>`."""
         if (self.peek(), self.peek(1)) != (first, second):
             return False
         return self.tokens[self.position].end == self.tokens[self.position + 1].start

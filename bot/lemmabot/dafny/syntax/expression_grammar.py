@@ -110,7 +110,7 @@ class ExpressionGrammar(OperatorGrammar):
         return tuple(found)
 
     def at_proof_statement(self) -> bool:
-        """Whether a statement that may also stand in an expression starts here."""
+        """Return whether a statement that may also stand in an expression starts here."""
         word, following = self.peek(), self.peek(1)
         if word in ("reveal", "hide"):
             return is_label(following) or following in ("this", "*")

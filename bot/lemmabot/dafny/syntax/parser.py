@@ -92,7 +92,7 @@ def _read_all(text: Text, rule: Callable[[DeclarationGrammar], Item]) -> Item:
 
 
 def _shallow(tree: AnyNode) -> AnyNode:
-    """A loop reads `a + b + c + ...`, but the tree is as deep as the sum is long."""
+    """Return the tree, or raise if it is too deep. A long sum makes one as deep as it is long."""
     level: Iterable[Node] = [tree]
     for _ in range(MAX_DEPTH):
         level = [child for node in level for child in children(node)]

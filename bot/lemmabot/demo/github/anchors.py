@@ -11,7 +11,7 @@ def check_commit(pull: Pull, commit: str) -> None:
 
 
 def check_anchors(pull: Pull, commit: str, anchors: list[Anchor]) -> None:
-    """Each must be in the diff, and a range inside one hunk. The refusal does not say which."""
+    """Refuse an anchor outside the diff, or a range across hunks, without saying which."""
     store = pull.repo.store
     paths = {anchor.path for anchor in anchors}
     changes = store.changes(pull.fork_point(commit), commit)

@@ -93,7 +93,7 @@ def grants(permissions: Mapping[str, str], name: str, level: str) -> bool:
 
 
 def require(token: Token, repo: Repo, permission: str) -> None:
-    """`permission` is written as GitHub's header writes it, such as "checks=write"."""
+    """Refuse a token that lacks a permission, such as "checks=write"."""
     name, level = permission.split("=")
     if level == "read" and not repo.private:
         return

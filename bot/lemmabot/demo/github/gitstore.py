@@ -142,7 +142,7 @@ class Store:
         return self._ask("hash-object", "-w", "--stdin", stdin=content)
 
     def write_tree(self, base: str | None, entries: Iterable[Entry]) -> str:
-        """An entry with the mode "0" removes its path."""
+        """Write a tree of the base with these entries. The mode "0" removes a path."""
         listing = "".join(f"{entry.mode} {entry.sha}\t{entry.path}\0" for entry in entries)
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
             index = f"{scratch}/index"
@@ -171,7 +171,7 @@ class Store:
         return sha
 
     def commits(self, *revisions: str) -> list[Commit]:
-        """Oldest first."""
+        """Return the commits of a range, oldest first."""
         log = self._ask("log", "-z", "--reverse", "--format=%H%n%T%n%P%n%an%n%B", *revisions, "--")
         records = (record.split("\n", 4) for record in log.split("\0") if record)
         return [

@@ -135,7 +135,7 @@ def review(parent: Pull, record: Review) -> Json:
 
 
 def _pulls_at(repo: Repo, sha: str) -> list[Pull]:
-    """GitHub links no check and no commit to a pull request from a fork."""
+    """Return the open pull requests with this head. GitHub links none from a fork."""
     return [
         record
         for record in repo.pulls
@@ -235,7 +235,7 @@ def delivery(record: Delivery) -> Json:
 
 
 def push(repo: Repo, name: str, before: str | None, after: str | None) -> Json:
-    """All that a push changes is listed under its last commit."""
+    """Return a push event, with all that it changes listed under its last commit."""
     changes = repo.store.changes(before, after) if before and after else []
     ways = {"added": "A", "modified": "MT", "removed": "D"}
     files = {way: [c.path for c in changes if c.status in kinds] for way, kinds in ways.items()}

@@ -43,7 +43,7 @@ class Repository:
         draft: bool = False,
         fork: bool = False,
     ) -> "PullRequest":
-        """With no files, `branch` must exist already."""
+        """Open a pull request that writes these files. With none, `branch` must exist already."""
         with self._world.lock:
             number = len(self.record.issues) + 1
             branch = branch or f"change-{number}"
@@ -75,7 +75,7 @@ class Repository:
             return {ref.removeprefix(HEADS): sha for ref, sha in refs if ref.startswith(HEADS)}
 
     def log(self, ref: str, since: str = "main") -> list[Commit]:
-        """Oldest first."""
+        """Return the commits that `ref` has and `since` lacks, oldest first."""
         return self._store.commits(f"{self._store.resolve(since)}..{self._store.resolve(ref)}")
 
     def diff(self, old: str, new: str) -> str:

@@ -59,7 +59,7 @@ class Definitions:
         return next((layer for layer in layers if self.synonym(layer) is None), layers[-1])
 
     def _is_constrained(self, type_: ValueType) -> bool:
-        """Whether a value of the right shape can still lie outside the type."""
+        """Return whether a value of the right shape can still lie outside the type."""
         if synonym := self.synonym(type_):
             return synonym.constraint is not None or self.is_constrained(synonym.base)
         is_bounded = type_.name == "nat" or type_.name.startswith("bv")

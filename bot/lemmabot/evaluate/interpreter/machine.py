@@ -97,7 +97,7 @@ class Machine(ABC):
         return self.select(self.run(callee.receiver, frame), callee.name, arguments, frame)
 
     def _is_own(self, name: str, found: Sequence[Symbol], frame: Frame) -> bool:
-        """Whether a bare name is a member of `this`."""
+        """Return whether a bare name is a member of `this`."""
         this = frame.variables["this"]
         if isinstance(this, Data) and (name in this.variant.fields or name.endswith("?")):
             return True

@@ -61,7 +61,7 @@ def _unescape(match: re.Match[str]) -> str:
 
 
 def _modulo(left: int, right: int) -> int:
-    """Dafny's remainder is never negative."""
+    """Return Dafny's remainder, which is never negative."""
     if right == 0:
         raise Undefined("division by zero")
     return left % abs(right)
@@ -252,7 +252,7 @@ def update(collection: Value, index: Value, value: Value) -> Value:
 
 
 def subsequence(sequence: Value, low: Value, high: Value) -> Value:
-    """A bound that is None is left out."""
+    """Return a slice. A bound that is None is left out."""
     if not isinstance(sequence, tuple):
         raise Unknown("not a sequence")
     start = 0 if low is None else as_int(low)

@@ -207,7 +207,7 @@ class Terms(Machine):
         return self.run(node.body, frame.bind(bound))
 
     def _choice(self, node: nodes.Let, frame: Frame) -> Value:
-        """`var x :| P(x); e` has a known value only if every choice gives the same one."""
+        """Evaluate `var x :| P(x); e`, which is known only if every choice gives one value."""
         variables = [pattern for pattern in node.patterns if isinstance(pattern, Variable)]
         chosen = self._solutions(node, variables, node.values[0], frame)
         results = {self.run(node.body, inner) for inner in chosen}
@@ -295,7 +295,7 @@ class Terms(Machine):
     def _try_values_in_view(
         self, variables: Sequence[Variable], formula: Expression, decisive: bool, frame: Frame
     ) -> bool:
-        """Without a finite range, one witness or counterexample can still decide a quantifier."""
+        """Decide a quantifier that has no finite range by one witness or counterexample."""
         held = [*frame.variables.values(), *frame.heap.values()]
         in_view = [part for value in held for part in parts(value) if not isinstance(part, dict)]
         numbers = {n + step for n in (0, 3, *in_view) if type(n) is int for step in range(-2, 3)}

@@ -21,7 +21,7 @@ class Urls:
 
     @staticmethod
     def of(web_url: str = "https://github.com", api_url: str | None = None) -> "Urls":
-        """The API's addresses follow from the site's, on all three kinds of GitHub."""
+        """Work out the API's addresses from the site's, on all three kinds of GitHub."""
         web = web_url.rstrip("/")
         parts = urlsplit(web)
         if parts.scheme not in ("http", "https") or not parts.hostname:

@@ -68,7 +68,7 @@ class Client:
             self._root += f"/repos/{quote(repository.full_name)}"
 
     async def identity(self) -> Identity:
-        """Operators name the App, so its login has to be asked for."""
+        """Return the App's ID and login. Operators name the App, so GitHub is asked, once."""
         if self.app.identity is None:
             reply = await self._as_app().get("/app")
             self.app.identity = Identity(reply["id"], reply["slug"])
@@ -172,7 +172,7 @@ class Client:
         return reply.status_code == 401 or (unknown_scope and self._token_is_new())
 
     def _token_is_new(self) -> bool:
-        """For a few seconds, some of GitHub's servers do not know a token."""
+        """Return whether the token is so new that some of GitHub's servers may not know it."""
         token = self.app.tokens.get(self._token_key(read_only=False))
         return token is not None and token.age < REPLICATION_LAG_SECONDS
 
@@ -277,7 +277,7 @@ def _graphql_data(reply: httpx.Response) -> Any:
 
 
 def _sendable(value: Any) -> Any:
-    """Stray bytes from a file reach us as lone surrogates, which JSON cannot carry."""
+    """Replace the lone surrogates that stand for a file's stray bytes. JSON cannot carry them."""
     if isinstance(value, str):
         return printable(value)
     if isinstance(value, dict):

@@ -58,7 +58,7 @@ def _read(pull: Json) -> PullRequest:
 
 
 async def may_write(client: Client, login: str) -> bool:
-    """Asks the API: `author_association` says nothing about permission."""
+    """Return whether a person has write permission, which `author_association` does not tell."""
     try:
         reply = await client.get(f"/collaborators/{quote(login, safe='')}/permission")
     except Refused:
@@ -67,7 +67,7 @@ async def may_write(client: Client, login: str) -> bool:
 
 
 async def pushed_since(client: Client, asking: Asking, pull: PullRequest) -> bool:
-    """A comment names no commit, and its event can be minutes late.
+    """Return whether the head may have moved since a comment, whose event can be minutes late.
 
     If anything was pushed since, the head counts as the one that the person saw only if one of
     our checks was on it by then.

@@ -15,7 +15,7 @@ from lemmabot.report import escape
 
 
 async def apply_on_command(client: Client, pull: PullRequest, asking: Asking) -> str:
-    """Returns the answer."""
+    """Serve `/lemmabot apply`, and return the answer."""
     if pull.fork:
         return "lemmabot cannot write to a fork. Use the suggestions, or the patch in the report."
     runs = [
@@ -33,7 +33,7 @@ async def apply_on_command(client: Client, pull: PullRequest, asking: Asking) ->
 
 
 async def apply_on_click(client: Client, pull: PullRequest, event: Event) -> str | None:
-    """Returns why not. Success needs no answer, since the new commit shows."""
+    """Serve the Apply button. Return why it failed; success shows as a new commit."""
     if pull.head_sha == event.offered_sha:
         return None
     if pull.head_sha != event.head_sha or not event.offered_sha:

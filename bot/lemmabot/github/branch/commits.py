@@ -45,7 +45,7 @@ class SideBranch:
 async def publish_branch(
     client: Client, pull: PullRequest, head_tree: str, changes: Sequence[Change]
 ) -> SideBranch:
-    """Raises Refused if GitHub will not have the branch."""
+    """Put the changes on a side branch, one commit each. Raises Refused if GitHub will not."""
     trees = [head_tree]
     for change in changes:
         trees.append(await _create_tree(client, trees[-1], change))
@@ -137,7 +137,7 @@ async def _create_tree(client: Client, base_tree: str, change: Change) -> str:
 
 
 async def _blob(client: Client, content: bytes) -> Json:
-    """Plain text travels inside the tree, which saves a request. Other bytes go as they are."""
+    """Return a tree entry's content. Plain text goes inline, which saves a request."""
     with contextlib.suppress(UnicodeDecodeError):
         text = content.decode()
         if not re.search("[\0\r\N{ZERO WIDTH NO-BREAK SPACE}]", text):
@@ -162,7 +162,7 @@ async def _create_commits(
 async def _move(
     client: Client, pull: PullRequest, name: str, before: str | None, after: str
 ) -> bool:
-    """False if somebody else wrote the branch since it was read."""
+    """Create or move a branch. Return False if somebody else wrote it since it was read."""
     try:
         if before is None:
             await client.write("POST", "/git/refs", {"ref": f"refs/heads/{name}", "sha": after})

@@ -15,7 +15,7 @@ _MAX_TITLE_LENGTH = 60
 
 
 def annotate_findings(findings: Iterable[Finding], accepted: Set[str]) -> list[Json]:
-    """Debt gets none. An acceptance changes neither their number nor their order."""
+    """Annotate each new finding. An acceptance changes neither their number nor their order."""
     annotations = []
     for finding in sorted(findings, key=lambda finding: list(Weight).index(finding.weight)):
         if not (finding.new and finding.file):

@@ -152,7 +152,7 @@ async def _send_in_batches(
             output["annotations"] = list(batch)
 
         async def stored(before: int | None = start) -> bool | None:
-            """Each update appends its annotations, so one that was stored is not repeated."""
+            """Return whether this batch is stored. Updates append, so none may be repeated."""
             if before is None:
                 return None
             return _read(await client.get(path)).annotations > before or None

@@ -20,7 +20,7 @@ def open_disputes(report: Report) -> list[Claim]:
 
 
 async def remarks_on(report: Report, page: Page, checkout: Checkout) -> list[Remark]:
-    """The most urgent first, since only so many get a thread."""
+    """Return the review's remarks, the most urgent first, since only so many get a thread."""
     disputes = open_disputes(report)
     subjects: list[Claim | Operation] = [*disputes, *report.operations]
     hunks = {file: await checkout.hunks(file) for file in {subject.file for subject in subjects}}
@@ -42,7 +42,7 @@ async def remarks_on(report: Report, page: Page, checkout: Checkout) -> list[Rem
 
 
 def is_settled(report: Report, topic: str, subject_id: str) -> bool:
-    """Whether the run really saw the end of what a thread is about."""
+    """Return whether the run really saw the end of what a thread is about."""
     if topic == Topic.DISPUTE:
         if subject_id in report.accepted_ids:
             return True

@@ -48,7 +48,7 @@ async def acceptances_in(
 
 
 async def _earlier_versions(client: Client, comment: Json) -> list[str]:
-    """A version that was deleted from the history, or is too far back to be listed, is empty."""
+    """Return a comment's history. A version that was deleted or is not listed is empty."""
     if comment["updated_at"] == comment["created_at"]:
         return []
     edits = (await client.graphql(_EDITS, {"id": comment["node_id"]}))["node"]["userContentEdits"]

@@ -87,7 +87,7 @@ async def make_threads_match(
     remarks: Sequence[Remark],
     is_settled: Callable[[str, str], bool],
 ) -> set[str]:
-    """Returns the keys of the remarks that have a thread.
+    """Open, reword and resolve threads. Return the keys of the remarks that have one.
 
     A thread without a remark is resolved only if `is_settled` for its topic and ID: a run that
     broke down has not seen a fix.
@@ -156,7 +156,7 @@ async def _reword(client: Client, thread: _Thread, remark: Remark) -> None:
 
 
 async def _change_threads(client: Client, changes: Mapping[str, str]) -> None:
-    """All in one request, since GitHub limits the number of writes."""
+    """Resolve or reopen threads in one request, since GitHub limits the number of writes."""
     variables = {f"thread{index}": thread for index, thread in enumerate(changes)}
     parameters = ", ".join(f"${name}: ID!" for name in variables)
     fields = " ".join(

@@ -92,7 +92,7 @@ class SetupPage:
         return self._registration
 
     async def _answer(self, request: Request) -> Response:
-        """It never awaits, so two requests cannot redeem one code."""
+        """Answer one request. It never awaits, so two requests cannot redeem one code."""
         query = request.query_params
         if not hmac.compare_digest(query.get("state", "").encode(), self._state.encode()):
             problem = "This link is not from this run of lemmabot setup."

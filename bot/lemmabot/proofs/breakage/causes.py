@@ -31,7 +31,7 @@ class Causes:
 async def find_causes(
     verifier: Verifier, program: Program, base: Program | None, suspects: _Suspects
 ) -> dict[Declaration, Causes]:
-    """An edit is a cause if undoing it alone mends the proof, or else if it alone breaks it.
+    """Blame each edit whose undoing alone mends a proof, or else each that alone breaks it.
 
     The cause may also be none of the suspects: an option, an export, or a name that hides another.
     """
@@ -79,7 +79,7 @@ class _Trials:
         self._holds: dict[tuple[Declaration, _Edits], Decision] = {}
 
     def holds(self, failing: Declaration, undone: Collection[EditedDeclaration]) -> Decision:
-        """It is unknown if that was not tried, or gives a program that Dafny rejects."""
+        """Return whether it verifies with these edits undone; unknown if untried or rejected."""
         return self._holds.get((failing, frozenset(undone)), Decision.UNKNOWN)
 
     async def run(self, wanted: Mapping[Declaration, Sequence[_Edits]]) -> None:

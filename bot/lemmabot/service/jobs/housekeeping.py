@@ -79,7 +79,7 @@ def list_chores(
 
 
 async def _learn_identity(host: Host) -> None:
-    """Every job needs the App's login. It is asked for once, and a wrong key shows at start-up."""
+    """Ask for the App's login, which every job needs. So a wrong key shows at start-up."""
     async with connect(host.app) as client:
         await client.identity()
 

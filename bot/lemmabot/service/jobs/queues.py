@@ -54,7 +54,7 @@ async def enqueue(
 
 @contextlib.contextmanager
 def placed(queue: Queue, partition: str, workflow_id: str) -> Iterator[None]:
-    """Goes around one enqueueing. An ID that is stored already is not run again."""
+    """Give the workflow enqueued inside its ID and partition. A stored ID is not run again."""
     with SetWorkflowID(workflow_id), SetEnqueueOptions(queue_partition_key=partition):
         yield
     _wake(queue)

@@ -32,7 +32,7 @@ RESULT_POLL_SECONDS = 0.1
 
 
 def submit(event: Event) -> None:
-    """When this returns, the delivery is stored. A second copy of it changes nothing."""
+    """Store a delivery. A second copy of it changes nothing."""
     with placed(Queue.INTAKE, event.lane, f"delivery/{event.delivery}"):
         DBOS.enqueue_workflow(Queue.INTAKE.value, intake, as_stored(event))
 
@@ -62,7 +62,7 @@ async def run_job(stored: Json) -> None:
 
 @DBOS.workflow(name="abandon", max_recovery_attempts=None)
 async def abandon(job: Json, reason: str) -> None:
-    """A cancelled workflow can take no more steps, so another closes its checks."""
+    """Close the checks of a cancelled job, whose own workflow can take no more steps."""
     await _patiently(lambda _: steps.abandon(CommitJob.model_validate(job), StopReason(reason)))
     free_slot(Queue.JOBS)
 

@@ -99,7 +99,7 @@ async def urgently(work: Callable[[], Result]) -> Result:
 
 @contextlib.contextmanager
 def open_database(settings: OperatorSettings) -> Iterator[Database]:
-    """The database, with its tables made and its format checked."""
+    """Connect to the database, make its tables and check its format."""
     prepare_data_folder(settings)
     with contextlib.ExitStack() as stack:
         if settings.database_url is None:
@@ -130,7 +130,7 @@ def prepare_data_folder(settings: OperatorSettings) -> None:
 
 @contextlib.contextmanager
 def connect(settings: OperatorSettings) -> Iterator[Database]:
-    """The database as it is."""
+    """Connect to the database, and change nothing in it."""
     if settings.database_url is None:
         engine = _sqlite_engine(settings.sqlite_file)
     else:

@@ -78,7 +78,7 @@ def _connection(items: Sequence[ItemT], render: Callable[[ItemT], Json]) -> Call
 
 
 def _repository_named(call: Call, name: str, permission: str) -> Repo:
-    """`name` is a full name or a node id."""
+    """Return the repository with this full name or node id."""
     for repo in call.world.repositories.values():
         if name in (repo.full_name, repo.node_id):
             auth.require(call.token, repo, permission)

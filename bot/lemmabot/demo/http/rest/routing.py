@@ -102,7 +102,7 @@ _PART_PATTERNS = {"id": r"\d+", "number": r"\d+", "ref": ".+"}
 
 
 def route(method: str, path: str, needs: str | None = None) -> Callable[[Handler], Handler]:
-    """With `needs`, the path is below a repository, and the token must have that permission."""
+    """Register a handler. With `needs`, a permission, its path is below a repository."""
     prefix = "/api/v3/repos/{owner}/{repo}" if needs else "/api"
     pattern = re.sub(
         r"\{(\w+)\}",
