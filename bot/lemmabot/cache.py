@@ -10,6 +10,7 @@ import hashlib
 import json
 import os
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
@@ -49,7 +50,7 @@ async def recall(cache: Cache, kind: str, key: str, shape: type[_Value]) -> _Val
         return None
 
 
-_adapter = functools.cache(TypeAdapter[Any])
+_adapter: Callable[[type], TypeAdapter[Any]] = functools.cache(TypeAdapter)
 
 
 class MemoryCache:

@@ -15,6 +15,7 @@ from collections.abc import Awaitable, Callable
 import sqlalchemy as sa
 import structlog
 from dbos import DBOS
+from pydantic import BaseModel
 
 from lemmabot.cancellation import ending_its_threads
 from lemmabot.dafny.run.process import in_background
@@ -85,7 +86,7 @@ async def abandon(job: CommitJob, reason: StopReason) -> Json:
     return as_stored(await _attempt("abandon", job, work))
 
 
-def as_stored(value: Event | CommitJob | StageResult) -> Json:
+def as_stored(value: BaseModel) -> Json:
     """Return a value as DBOS keeps it. A result has a `wait` only if it asks for one."""
     stored = value.model_dump(mode="json")
     return {key: item for key, item in stored.items() if (key, item) != ("wait", None)}
