@@ -112,7 +112,7 @@ def test_an_honest_answer_passes_the_rules_for_text(name):
     assert isinstance(answers, dict), answers
 
 
-@pytest.mark.parametrize("name", map(with_its_dafny, named("accept")))
+@pytest.mark.parametrize("name", [with_its_dafny(name) for name in named("accept")])
 async def test_an_honest_answer_is_accepted(verifier, name):
     program, target, text = load(name)
 
