@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lemmabot.github.comments.commands import SlashCommand, Verb, parse_commands
+from lemmabot.github.commands import SlashCommand, Verb, parse_commands
 from lemmabot.resources import render
 
 

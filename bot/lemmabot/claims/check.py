@@ -12,10 +12,10 @@ from lemmabot.analysis.contracts import Contract
 from lemmabot.cache import Cache
 from lemmabot.claims import status
 from lemmabot.claims.claim import ClaimToCheck
+from lemmabot.claims.fixes import Evidence, Fixer, Prove
 from lemmabot.claims.loose_contracts import loose_contracts
 from lemmabot.claims.model.batch import Asker
 from lemmabot.claims.model.compare import Opinion, Pair, RoundTrip
-from lemmabot.claims.model.fixes import Evidence, Fixer, Prove
 from lemmabot.claims.probes import Examination, Weakness, examine, weigh
 from lemmabot.claims.probes.examples import ExampleResults, check_examples
 from lemmabot.claims.proof_status import doubt_about, proof_status, supports_of

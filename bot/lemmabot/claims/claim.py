@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.claims.model.blind import BlindContract, blind
+from lemmabot.claims.blind import BlindContract, blind
 from lemmabot.claims.requirements.comments import Example
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.findings import stable_id

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.claims.model.blind import blind
+from lemmabot.claims.blind import blind
 from lemmabot.claims.probes.slack import Slack
 from lemmabot.claims.probes.two_results import TwoResults, candidates_for, confirmed
 from lemmabot.claims.requirements.sources import Sources

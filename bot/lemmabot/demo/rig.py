@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lemmabot.demo.github.people import Repository
 from lemmabot.demo.github.records import App
-from lemmabot.demo.github.site import GitHub
+from lemmabot.demo.site import GitHub
 from lemmabot.errors import LemmabotError
 from lemmabot.service.child_process import ServiceProcess
 

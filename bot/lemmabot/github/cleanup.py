@@ -3,7 +3,6 @@
 import logging
 
 from lemmabot.github.api.client import AccessLost, Client, Refused, connect
-from lemmabot.github.api.pulls import read_pull_request
 from lemmabot.github.branch.commits import delete_branches
 from lemmabot.github.checks.conclude import conclude
 from lemmabot.github.checks.runs import (
@@ -16,6 +15,7 @@ from lemmabot.github.comments import replies
 from lemmabot.github.comments.conversation import Conversation
 from lemmabot.github.host import Host
 from lemmabot.github.jobs import CommitJob, StopReason
+from lemmabot.github.pulls import read_pull_request
 from lemmabot.report import escape
 from lemmabot.verdict import COULD_NOT_RUN
 

@@ -16,18 +16,18 @@ from lemmabot.github.api.client import (
     TryLater,
     connect,
 )
-from lemmabot.github.api.pulls import PullRequest, may_write, pushed_since, read_pull_request
 from lemmabot.github.api.webhooks import Asking, Event, EventKind
 from lemmabot.github.branch.apply import apply_on_click, apply_on_command
 from lemmabot.github.branch.commits import delete_branches
-from lemmabot.github.checks.runs import is_showing, list_checks, open_checks
+from lemmabot.github.checks.runs import is_showing, list_checks, open_checks, pushed_since
+from lemmabot.github.commands import Verb
 from lemmabot.github.comments import replies
-from lemmabot.github.comments.commands import Verb
 from lemmabot.github.comments.conversation import Conversation, acknowledge
 from lemmabot.github.host import Host
 from lemmabot.github.jobs import Cancellation, CommitJob, StageResult, StopReason
 from lemmabot.github.merge_queue import queue_job, queue_jobs_holding
 from lemmabot.github.moved_base import outdated_by
+from lemmabot.github.pulls import PullRequest, may_write, read_pull_request
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, computed_field
 
 from lemmabot.findings import stable_id
 from lemmabot.github.api.webhooks import Asking, Repository, lane_of
-from lemmabot.github.comments.commands import SlashCommand, Verb
+from lemmabot.github.commands import SlashCommand, Verb
 
 
 class StopReason(StrEnum):

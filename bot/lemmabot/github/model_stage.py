@@ -11,7 +11,7 @@ from lemmabot import __version__, pipeline
 from lemmabot.cache import content_key
 from lemmabot.findings import ClaimStatus
 from lemmabot.github.checkout import Checkout
-from lemmabot.github.comments.commands import SlashCommand, Verb
+from lemmabot.github.commands import SlashCommand, Verb
 from lemmabot.github.jobs import CommitJob
 from lemmabot.github.saved_results import save_result, saved_result
 from lemmabot.pipeline import Engine

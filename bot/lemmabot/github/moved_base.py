@@ -1,8 +1,8 @@
 """Find the pull requests whose verdicts a push to their base branch has outdated."""
 
 from lemmabot.github.api.client import Client, Refused
-from lemmabot.github.api.pulls import PullRequest, open_pull_requests
 from lemmabot.github.api.webhooks import Push
+from lemmabot.github.pulls import PullRequest, open_pull_requests
 
 
 async def outdated_by(client: Client, push: Push) -> list[PullRequest]:

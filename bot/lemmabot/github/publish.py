@@ -12,20 +12,20 @@ from urllib.parse import quote
 
 from lemmabot.findings import Acceptance, Claim, Kind, Operation
 from lemmabot.github.api.client import Client, Refused
-from lemmabot.github.api.pulls import PullRequest
 from lemmabot.github.branch.offer import Offer, make_offer
 from lemmabot.github.checkout import Checkout
 from lemmabot.github.checks.annotations import annotate_dispute, annotate_findings
 from lemmabot.github.checks.conclude import conclude
 from lemmabot.github.checks.runs import CheckName, CheckResult, CheckRun
 from lemmabot.github.cleanup import RERUN_ADVICE
+from lemmabot.github.commands import Verb
 from lemmabot.github.comments import replies
-from lemmabot.github.comments.commands import Verb
 from lemmabot.github.comments.conversation import Conversation
 from lemmabot.github.comments.inline import is_settled, open_disputes, remarks_on
 from lemmabot.github.comments.threads import make_threads_match
 from lemmabot.github.jobs import CommitJob
 from lemmabot.github.model_stage import ModelResults
+from lemmabot.github.pulls import PullRequest
 from lemmabot.report import Report
 from lemmabot.report.markdown import Page, claims_summary, proofs_summary, report_comment
 from lemmabot.results import ClaimsResult, ProofsResult

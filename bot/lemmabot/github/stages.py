@@ -14,7 +14,6 @@ from lemmabot.cache import content_key
 from lemmabot.config import matches_any
 from lemmabot.errors import LemmabotError
 from lemmabot.github.api.client import Client, TryLater, connect
-from lemmabot.github.api.pulls import PullRequest, read_pull_request
 from lemmabot.github.checkout import Checkout, check_out
 from lemmabot.github.checks.conclude import conclude
 from lemmabot.github.checks.progress import showing_progress
@@ -32,6 +31,7 @@ from lemmabot.github.host import Host
 from lemmabot.github.jobs import CommitJob, StageResult, StopReason
 from lemmabot.github.model_stage import ModelResults, model_results
 from lemmabot.github.publish import Publisher
+from lemmabot.github.pulls import PullRequest, read_pull_request
 from lemmabot.github.saved_results import save_result, saved_result
 from lemmabot.report import Report
 from lemmabot.results import ClaimsResult, ProofsResult, SynthesisResult

@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from lemmabot.demo import rig
-from lemmabot.demo.github import site
+from lemmabot.demo import rig, site
 from lemmabot.demo.github.records import Installation
 from tests.support.github.people import Repository
 from tests.support.github.server import FaultyServer

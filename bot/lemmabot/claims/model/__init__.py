@@ -1,1 +1,1 @@
-"""Have models read a contract, compare it with its requirement, and propose a better one."""
+"""Have models read a contract, compare it with its requirement, and restate it."""

@@ -11,9 +11,9 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator
 
 from lemmabot.cache import Cache, content_key, recall, remember
+from lemmabot.claims.blind import BlindContract
 from lemmabot.claims.claim import ClaimToCheck
 from lemmabot.claims.model.batch import Asker, BatchItem, ModelAnswer, Question
-from lemmabot.claims.model.blind import BlindContract
 from lemmabot.claims.model.informalize import informalize
 from lemmabot.claims.probes import Weakness
 from lemmabot.config import ModelSettings

@@ -9,8 +9,8 @@ The result is one model's reading. It can raise a dispute; it proves nothing.
 from collections.abc import Sequence
 
 from lemmabot.cache import Cache, content_key
+from lemmabot.claims.blind import BlindContract
 from lemmabot.claims.model.batch import Asker, BatchItem, ModelAnswer, Question
-from lemmabot.claims.model.blind import BlindContract
 
 CACHE_KIND = "claim-reading"
 

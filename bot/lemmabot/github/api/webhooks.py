@@ -16,7 +16,7 @@ from pydantic import BaseModel, ValidationError, computed_field
 from lemmabot.config import CONFIG_PATH
 from lemmabot.errors import LemmabotError
 from lemmabot.github.api.markers import RECEIPT, CheckTag, markers
-from lemmabot.github.comments.commands import SlashCommand, parse_commands
+from lemmabot.github.commands import SlashCommand, parse_commands
 
 Json = dict[str, Any]
 APPLY_BUTTON = "apply"

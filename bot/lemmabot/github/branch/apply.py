@@ -5,12 +5,12 @@ branch, which anyone with write permission can.
 """
 
 from lemmabot.github.api.client import Client, Refused
-from lemmabot.github.api.pulls import PullRequest, pushed_since
 from lemmabot.github.api.webhooks import Asking, Event
 from lemmabot.github.branch.commits import fast_forward
-from lemmabot.github.checks.runs import CheckName, list_checks, newest
+from lemmabot.github.checks.runs import CheckName, list_checks, newest, pushed_since
 from lemmabot.github.comments.replies import ENDINGS
 from lemmabot.github.jobs import StopReason
+from lemmabot.github.pulls import PullRequest
 from lemmabot.report import escape
 
 

@@ -15,8 +15,8 @@ from urllib.parse import quote
 
 from lemmabot.findings import stable_id
 from lemmabot.github.api.client import Client, Refused
-from lemmabot.github.api.pulls import PullRequest
 from lemmabot.github.api.webhooks import Json
+from lemmabot.github.pulls import PullRequest
 
 _NO_COMMIT = "0" * 40
 _UPDATE_REFS = """

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 from lemmabot.findings import TargetStatus
 from lemmabot.github.api.client import Client, Refused
-from lemmabot.github.api.pulls import PullRequest
 from lemmabot.github.branch.commits import Change, delete_branches, publish_branch
 from lemmabot.github.checkout import Checkout
+from lemmabot.github.pulls import PullRequest
 from lemmabot.report import escape
 from lemmabot.results import SynthesisResult
 

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lemmabot.github.api.client import Client
-from lemmabot.github.api.pulls import read_pull_request
 from lemmabot.github.checks.runs import CheckResult, CheckRun, close_check, list_checks
 from lemmabot.github.jobs import CommitJob, revision_of
+from lemmabot.github.pulls import read_pull_request
 from lemmabot.verdict import Conclusion
 
 _PASSING = (Conclusion.SUCCESS, Conclusion.NEUTRAL)

@@ -14,8 +14,9 @@ from urllib.parse import quote
 from lemmabot.findings import stable_id
 from lemmabot.github.api.client import Client, Refused
 from lemmabot.github.api.markers import CheckTag
-from lemmabot.github.api.webhooks import APPLY_BUTTON, Json
+from lemmabot.github.api.webhooks import APPLY_BUTTON, Asking, Json
 from lemmabot.github.jobs import CommitJob
+from lemmabot.github.pulls import PullRequest
 
 ANNOTATIONS_PER_REQUEST = 50
 MAX_ANNOTATIONS = 500
@@ -67,6 +68,18 @@ async def list_checks(client: Client, head_sha: str) -> list[CheckRun]:
     listed = await client.every(path, "check_runs", app_id=app_id, filter="all")
     ours = (_read(run) for run in listed if CheckTag.read(run.get("external_id")))
     return sorted(ours, key=lambda run: run.id)
+
+
+async def pushed_since(client: Client, asking: Asking, pull: PullRequest) -> bool:
+    """Return whether the head may have moved since a comment, whose event can be minutes late.
+
+    If anything was pushed since, the head counts as the one that the person saw only if one of
+    our checks was on it by then.
+    """
+    if asking.at is None or pull.last_push is None or pull.last_push <= asking.at:
+        return False
+    runs = await list_checks(client, pull.head_sha)
+    return not any(run.started_at and run.started_at <= asking.at for run in runs)
 
 
 def newest(runs: Iterable[CheckRun], name: CheckName) -> CheckRun | None:

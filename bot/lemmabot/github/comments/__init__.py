@@ -1,1 +1,1 @@
-"""What is said on a pull request: commands, replies, the report and review threads."""
+"""What is said on a pull request: replies to commands, the report and review threads."""

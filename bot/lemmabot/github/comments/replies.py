@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from lemmabot.errors import did_you_mean
 from lemmabot.findings import Acceptance, ClaimStatus, TargetStatus, Weight
 from lemmabot.github.api.webhooks import Asking
-from lemmabot.github.comments.commands import SlashCommand, Verb
+from lemmabot.github.commands import SlashCommand, Verb
 from lemmabot.github.jobs import StopReason
 from lemmabot.github.model_stage import ModelResults
 from lemmabot.report import escape

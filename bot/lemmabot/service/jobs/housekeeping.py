@@ -16,9 +16,8 @@ from lemmabot.errors import LemmabotError
 from lemmabot.github.api.client import connect
 from lemmabot.github.api.missed_webhooks import redeliver_missed
 from lemmabot.github.host import Host
-from lemmabot.service.jobs import workers
+from lemmabot.service.jobs import retention, workers
 from lemmabot.service.settings import OperatorSettings
-from lemmabot.service.storage import retention
 from lemmabot.service.storage.database import Database, deployment
 
 REDELIVERY_SECONDS = 300

@@ -1,12 +1,11 @@
-"""A pull request as it is now, and whether a command on it can be trusted."""
+"""A pull request as it is now, and who may give it commands."""
 
 from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import quote
 
 from lemmabot.github.api.client import Client, Refused
-from lemmabot.github.api.webhooks import Asking, Json
-from lemmabot.github.checks.runs import list_checks
+from lemmabot.github.api.webhooks import Json
 from lemmabot.github.jobs import CommitJob, StopReason, revision_of
 
 
@@ -64,15 +63,3 @@ async def may_write(client: Client, login: str) -> bool:
     except Refused:
         return False
     return reply.get("permission") in ("write", "admin")
-
-
-async def pushed_since(client: Client, asking: Asking, pull: PullRequest) -> bool:
-    """Return whether the head may have moved since a comment, whose event can be minutes late.
-
-    If anything was pushed since, the head counts as the one that the person saw only if one of
-    our checks was on it by then.
-    """
-    if asking.at is None or pull.last_push is None or pull.last_push <= asking.at:
-        return False
-    runs = await list_checks(client, pull.head_sha)
-    return not any(run.started_at and run.started_at <= asking.at for run in runs)
