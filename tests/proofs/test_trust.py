@@ -1,5 +1,7 @@
 """Whatever Dafny passes without a proof is named."""
 
+import pytest
+
 from lemmabot.verdict import blocking
 from tests.support.proofs import case_of, check, side_by_side, summary, weight_of
 
@@ -101,3 +103,24 @@ async def test_a_precondition_is_probed_again_only_if_a_definition_under_it_chan
     result = await check(verifier, {"a.dfy": text}, {"a.dfy": edited})
 
     assert [finding.name for finding in result.findings if finding.kind == "vacuous"] == ["Becomes"]
+
+
+@pytest.mark.dafny4
+async def test_the_message_of_an_expect_is_no_part_of_what_is_assumed(verifier):
+    base = """
+        datatype Item = Item(name: string, size: int)
+        method Weigh(items: seq<Item>) returns (total: int) ensures total >= 0 {
+          total := 0;
+          for i := 0 to |items| invariant total >= 0 {
+            expect (items[i].size >= 0);
+            total := total + items[i].size;
+          }
+          expect total < 100;
+        }
+        function Named(item: Item): string { item.name }
+    """
+    head = base.replace(">= 0);", ">= 0), Named(items[i]);").replace("100;", '100, "heavy";')
+
+    result = await check(verifier, {"a.dfy": base}, {"a.dfy": head})
+
+    assert summary(result) == [("Weigh", "old assumption")] * 2

@@ -30,6 +30,7 @@ def code_before(program: Program, declaration: Declaration, place: Span) -> list
         for node in walk(body)
         if not _holds(node, place) and _is_proof_step(program, declaration, node)
     ]
+    steps += _messages(declaration, body)
     pieces = (
         [t for t in declaration.tokens_in(span) if not any(step.covers(t.start) for step in steps)]
         for span in _spans_before(body, place)
@@ -52,17 +53,18 @@ def without_message(declaration: Declaration, statement: Span) -> Sequence[Token
     tokens = declaration.tokens_in(statement)
     is_expect = bool(tokens) and tokens[0].text == "expect"  # unreadable text has no tokens
     try:
-        parts = walk(parse_declaration(declaration)) if is_expect else ()
+        messages = [*_messages(declaration, parse_declaration(declaration))] if is_expect else []
     except ParseError:
         return tokens
-    for part in parts:
-        if (
-            isinstance(part, statements.Assertion)
-            and part.start == statement.start
-            and part.message
-        ):
-            return declaration.tokens_in(Span(part.start, part.message.start))[:-1]
-    return tokens
+    return [token for token in tokens if not any(each.covers(token.start) for each in messages)]
+
+
+def _messages(declaration: Declaration, root: nodes.Node) -> Iterator[Span]:
+    """Yield the message of each `expect`, from its comma to before its semicolon."""
+    for node in walk(root):
+        if isinstance(node, statements.Assertion) and node.message:
+            rest = declaration.tokens_in(Span(node.condition.end, node.end))
+            yield Span(next(t.start for t in rest if t.text == ","), rest[-1].start)
 
 
 def _spans_before(node: nodes.Node, place: Span) -> Iterator[Span]:

@@ -143,7 +143,8 @@ class _Fingerprint:
         if subject is None:
             return content_key(escape.kind, "".join(escape.text.split()))
         owner, prints, symbol = subject.declaration, subject.prints, subject.symbol
-        text = prints.text(symbol, without_message(owner, escape.span))
+        stated = without_message(owner, escape.span)
+        text = prints.text(symbol, stated)
         # Endless running meets any contract alike, so it makes no difference which.
         if self.only_stops or escape.kind is EscapeKind.NONTERMINATION:
             return content_key(escape.kind, text)
@@ -153,12 +154,13 @@ class _Fingerprint:
         )
         is_statement = escape.kind in (EscapeKind.ASSUME, EscapeKind.EXPECT) and not is_total
         pieces = code_before(subject.program, owner, escape.span) if is_statement else []
-        spans = [escape.span, *(Span(t.start, t.end) for piece in pieces for t in piece)]
+        earlier = [Span(t.start, t.end) for piece in pieces for t in piece]
+        whole = Span(escape.span.start, stated[-1].end) if stated else escape.span
         graph = subject.analysis.dependencies
-        named = {s for span in spans for s in graph.named_in(symbol, span)}
+        named = {s for span in (whole, *earlier) for s in graph.named_in(symbol, span)}
         # An `expect` that has turned false stops the program, so it hides less than an `assume`.
         is_assumed = escape.kind is EscapeKind.ASSUME
-        called = called_code(subject.program, owner, spans[1:]) if is_assumed else []
+        called = called_code(subject.program, owner, earlier) if is_assumed else []
         return content_key(
             escape.kind,
             text,
