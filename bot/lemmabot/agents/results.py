@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lemmabot.agents.feedback import ASK_YOUR_USER, open_findings
 from lemmabot.errors import LemmabotError
-from lemmabot.findings import ClaimStatus, Finding, Kind, Location, TargetStatus, Weight
+from lemmabot.findings import ClaimStatus, Finding, Kind, Location, Operation, TargetStatus, Weight
 from lemmabot.report.escape import clip
 from lemmabot.report.patch import patch_of
 from lemmabot.results import ClaimsResult, ProofsResult, SynthesisResult
@@ -84,6 +84,7 @@ class Proof:
     """Why there is no proof, or what the proof rests on."""
     errors: list[str]
     """Dafny's, on the best attempt."""
+    next_step: str
     problems: list[Problem]
 
     @classmethod
@@ -96,6 +97,7 @@ class Proof:
             patch_of(tree, result.verified_files),
             _short(" ".join(each.note for each in found)),
             [_short(error) for each in found for error in each.errors],
+            _short(" ".join(filter(None, map(_next_step, found)))),
             [*map(Problem.of, result.findings[:_MOST_PROBLEMS])],
         )
 
@@ -135,6 +137,21 @@ class Disputes:
             [*map(Problem.of, result.findings[:_MOST_PROBLEMS])],
             [*map(_short, result.breakdowns)],
         )
+
+
+def _next_step(target: Operation) -> str:
+    if target.waits_for:
+        return (
+            f"A proof was found, but it rests on what is not proved: {', '.join(target.waits_for)}."
+            " `verify` that to see why, and mend it. Or write a proof that does without it."
+        )
+    if target.errors:
+        return (
+            "Write the proof yourself. `verify` names the conjunct that fails: give that to "
+            "`find_lemmas` as the `goal`, and try bodies with `verify`. If the contract may be "
+            "false, ask for a `counterexample`."
+        )
+    return ""
 
 
 def _short(text: str) -> str:
