@@ -1,7 +1,8 @@
 import pytest
 
-from lemmabot.cache import FolderCache
+from lemmabot.cache import FolderCache, MemoryCache, recall, remember
 from lemmabot.errors import LemmabotError
+from lemmabot.findings import Location
 
 
 async def stored_entry(folder):
@@ -25,3 +26,13 @@ async def test_a_newer_format_is_refused_by_name(tmp_path):
     (await stored_entry(tmp_path)).write_text('{"format": 2, "value": 0}')
     with pytest.raises(LemmabotError, match="has format 2, and this lemmabot reads format 1"):
         await FolderCache(tmp_path).get("kind", "../key")
+
+
+@pytest.mark.parametrize("stored", [None, {"damaged": 1}, {"file": "a", "line": "x"}, "text", [1]])
+async def test_a_typed_value_comes_back_and_one_of_another_shape_is_a_miss(stored):
+    cache, place = MemoryCache(), Location("a.dfy", 1, 2, "caf\udce9")
+    await remember(cache, "kind", "whole", place)
+    await cache.put("kind", "other", stored)
+
+    assert await recall(cache, "kind", "whole", Location) == place
+    assert await recall(cache, "kind", "other", Location) is None

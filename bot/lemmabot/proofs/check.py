@@ -15,9 +15,7 @@ from lemmabot.proofs.change import read_change
 from lemmabot.proofs.costs import cost_notes
 from lemmabot.proofs.plan import plan_batches
 from lemmabot.proofs.probing import ask_base, probe_guarantees
-from lemmabot.proofs.settings_changes import (
-    loosened_settings,
-)
+from lemmabot.proofs.settings_changes import loosened_settings
 from lemmabot.proofs.summary import Gathered, sum_up
 from lemmabot.proofs.targets import read_targets
 from lemmabot.proofs.verification import Verification
