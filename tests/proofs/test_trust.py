@@ -124,3 +124,24 @@ async def test_the_message_of_an_expect_is_no_part_of_what_is_assumed(verifier):
     result = await check(verifier, {"a.dfy": base}, {"a.dfy": head})
 
     assert summary(result) == [("Weigh", "old assumption")] * 2
+
+
+async def test_running_for_ever_is_asked_about_once_where_it_starts_and_loses_something(verifier):
+    base = "method Ended() { }\nmethod Caller() returns (r: int) ensures r > 0 { r := 1; }\n"
+    head = """
+        method Ended() decreases * { Serve(); }
+        method Serve() decreases * { while true decreases * { } }
+        method Spin() returns (r: int) ensures r > 0 decreases * { while true decreases * { } }
+        method Caller() returns (r: int) ensures r > 0 decreases * { r := Spin(); }
+        method Both() ensures false decreases * { var r := Spin(); while true decreases * { } }
+        method Again() ensures false decreases * { var r := Spin(); Again(); }
+    """
+
+    assert summary(await check(verifier, {"a.dfy": base}, {"a.dfy": head})) == [
+        ("Again", "assumption to accept"),
+        ("Both", "assumption to accept"),
+        ("Caller", "assumption noted"),
+        ("Ended", "assumption to accept"),
+        ("Serve", "assumption noted"),
+        ("Spin", "assumption to accept"),
+    ]

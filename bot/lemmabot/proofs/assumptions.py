@@ -25,6 +25,7 @@ from lemmabot.dafny.source.file import SourceFile, Span
 from lemmabot.dafny.source.outline import Outline
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.affected_files import AffectedFiles
+from lemmabot.proofs.endless_methods import once_for_each_cause
 from lemmabot.proofs.reliance import Users
 from lemmabot.proofs.unfinished import refined_modules
 
@@ -51,7 +52,7 @@ def find_assumptions(selection: AffectedFiles, history: History) -> list[Assumpt
         (escape.declaration or source.path, _Fingerprint(escape, earlier).key)
         for source, escape in _all_in(befores, None, only=old_homes)
     )
-    assumptions: list[Assumption] = []
+    assumptions = []
     users = Users(history)
     for source, escape in on_head:
         owner = escape.declaration
@@ -72,8 +73,8 @@ def find_assumptions(selection: AffectedFiles, history: History) -> list[Assumpt
             and _undermines(owner, users, history)
         ):
             finding = replace(finding, weight=Weight.NEEDS_ACCEPTING)
-        assumptions.append((owner, finding))
-    return assumptions
+        assumptions.append((escape, finding))
+    return list(once_for_each_cause(assumptions, history))
 
 
 def _had(declaration: Declaration, escape: Escape) -> bool:

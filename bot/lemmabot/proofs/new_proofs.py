@@ -150,7 +150,7 @@ def _on_old_debt(proofs: Sequence[_Proof], debt: set[Declaration]) -> Iterator[F
         first, *others = sorted(subjects, key=lambda each: each.declaration.qualified_name)
         too = f" The same goes for {listed(each.declaration for each in others)}." if others else ""
         message = (
-            f"It is proved only if {some_of(names)} holds, which the base left unproved. "
+            f"Its proof rests on {some_of(names)}, which the base left unproved. "
             f"Prove that first.{too}"
         )
         covered = [*names, *(each.meaning for each in others)]
