@@ -64,7 +64,7 @@ def test_the_verdict_comes_first_and_then_what_to_do():
         "  dafny verify a.dfy\n"
         "\n"
         "Debt: 40 problems that the base had too. --debt lists it.\n"
-        "Declarations: 3 verified; Solver queries: 4 solved, 9 reused; Dafny 4.11.0"
+        "Solver queries: 4 solved, 9 reused; Dafny 4.11.0"
     )
 
 

@@ -15,16 +15,10 @@ _LEVELS: dict[Level | None, str] = {
 
 
 def footer(report: Report) -> list[str]:
-    """Return what was verified, what the solver did, and with which tools."""
+    """Return what the solver did, and with which tools."""
     parts = []
-    if proofs := report.proofs:
-        counts, queries = proofs.declarations, proofs.queries
-        others = {"from the cache": counts.cached, "untouched": counts.untouched}
-        if counts.verified or any(others.values()):
-            rest = "".join(f", {number} {what}" for what, number in others.items() if number)
-            parts.append(f"Declarations: {counts.verified} verified{rest}")
-        if queries.solved or queries.reused:
-            parts.append(f"Solver queries: {queries.solved} solved, {queries.reused} reused")
+    if report.proofs and ((queries := report.proofs.queries).solved or queries.reused):
+        parts.append(f"Solver queries: {queries.solved} solved, {queries.reused} reused")
     return [*parts, *report.toolchains, *([spent(report.usage)] if report.usage.calls else [])]
 
 
