@@ -7,16 +7,19 @@ Dafny must give positive evidence. No text check can catch a bug in Dafny or in 
 
 from lemmabot.gate.admit import admit, examine
 from lemmabot.gate.answer import Admission, Answer, Helper, Refusal, Status
+from lemmabot.gate.extent import Depth, Extent
 from lemmabot.gate.header_diff import needs_repair
 from lemmabot.gate.judge_file import judge_answer
 from lemmabot.gate.read_answer import read_answer
 from lemmabot.gate.splice import splice, splice_all
-from lemmabot.gate.vacuity import is_vacuous
-from lemmabot.gate.verify import Limits
+from lemmabot.gate.vacuity import is_vacuous, vacuous_among
+from lemmabot.gate.verify import Limits, verify_file
 
 __all__ = [
     "Admission",
     "Answer",
+    "Depth",
+    "Extent",
     "Helper",
     "Limits",
     "Refusal",
@@ -29,4 +32,6 @@ __all__ = [
     "read_answer",
     "splice",
     "splice_all",
+    "vacuous_among",
+    "verify_file",
 ]

@@ -22,6 +22,7 @@ from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.gate.answer import Admission, Answer, Refusal, Status
 from lemmabot.gate.definite_assignment import unassigned_reads
+from lemmabot.gate.extent import Extent
 from lemmabot.gate.file_diff import compare_file, describe
 from lemmabot.gate.header_diff import needs_repair
 from lemmabot.gate.read_answer import unreadable
@@ -29,6 +30,7 @@ from lemmabot.gate.rules import refusals
 from lemmabot.gate.splice import splice
 from lemmabot.gate.vacuity import smoke_tested
 from lemmabot.gate.verify import (
+    Evidence,
     Limits,
     compiled_library_calls,
     failing,
@@ -41,7 +43,7 @@ from lemmabot.gate.verify import (
 
 # A second opinion, from Dafny's own parser, on what the rules should have refused already.
 _ALARMING = re.compile(r"has no body|body-?less|assume (?:statement|keyword)|\{:(?:only|verify)")
-_NO_LIMITS = Limits()
+_NO_LIMITS, _WHOLE_FILE = Limits(), Extent()
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,7 @@ async def examine(
     source: SourceFile,
     targets: Sequence[Declaration],
     limits: Limits = _NO_LIMITS,
+    extent: Extent = _WHOLE_FILE,
     *,
     always_ask: bool = False,
 ) -> dict[str, Admission]:
@@ -109,9 +112,11 @@ async def examine(
             for target in targets
         }
     relied_on = [declaration for case in cases for declaration in case.trusted]
-    run = await gather(verifier, program, after, [case.new for case in cases], relied_on, limits)
+    answers = [case.new for case in cases]
+    evidence = await gather(verifier, program, after, answers, relied_on, limits, extent)
+    run = evidence.run
     passing = [case for case in cases if all(holds(run, new) for new in case.new)]
-    broken = await _newly_broken(verifier, program, after, cases, run) if passing else ()
+    broken = await _newly_broken(verifier, program, after, cases, evidence) if passing else ()
     admissions = {}
     for case in cases:
         errors = broken if case in passing else _own_errors(case, run)
@@ -120,12 +125,13 @@ async def examine(
         if not errors and not backend.checks_definite_assignment:
             written = case.helpers if case.is_repair else case.new
             errors = await unassigned_reads(verifier, after, written, limits)
-        waits_for = _unproved(after, case, run) if not errors else ()
+        waits_for = _unproved(after, case, evidence) if not errors else ()
         if waits_for and not set(waits_for) & set(case.relies_on.declarations):
             needed = [*case.new, *case.relies_on.declarations]
             if await holds_in_isolation(verifier, after, case.new, needed, limits):
                 waits_for = ()
-        admissions[case.target.qualified_name] = _conclude(after, case, run, errors, waits_for)
+        found = _conclude(after, case, run, errors, waits_for)
+        admissions[case.target.qualified_name] = replace(found, is_final=evidence.is_final)
     tested = {case.target.qualified_name: case.new for case in cases}
     return await smoke_tested(verifier, admissions, tested, always_ask=always_ask)
 
@@ -141,10 +147,13 @@ def _read(
     reliances = {version: reliance(after, [version]) for version in versions.values()}
     used = {d for found in reliances.values() for d in found.declarations}
     background = reliance(after, always_assumed(after, backend), inclusive=True)
+    additions = [d for d in comparison.additions if d.kind is not DeclarationKind.IMPORT]
+    if unused := [declaration for declaration in additions if declaration not in used]:
+        reliances = {version: reliance(after, [version, *unused]) for version in reliances}
     cases = [
         _Case(
             version,
-            tuple(d for d in comparison.additions if d in found.declarations or d not in used),
+            tuple(d for d in additions if d in found.declarations or d in unused),
             found,
             background,
             needs_repair(target),
@@ -205,14 +214,18 @@ async def _newly_broken(
     before: Program,
     after: Program,
     cases: Sequence[_Case],
-    run: Run,
+    evidence: Evidence,
 ) -> tuple[Diagnostic, ...]:
     """Return the errors in declarations that verified before the answers were added."""
-    new = {declaration for case in cases for declaration in case.new}
+    run, new = evidence.run, {declaration for case in cases for declaration in case.new}
     # What an answer rests on is waited for if it fails, unless it rests on the answer in turn.
-    unproved = (d for case in cases for d in case.trusted if not holds(run, d))
+    unproved = (d for case in cases for d in case.trusted if evidence.refutes(d))
     beneath = [d for d in unproved if new.isdisjoint(reliance(after, [d]).declarations)]
-    if names := failing(run, after) - {d.qualified_name for d in (*new, *beneath)}:
+    if (
+        names := failing(run, after)
+        - evidence.failing
+        - {d.qualified_name for d in (*new, *beneath)}
+    ):
         earlier = await verify(
             verifier, before, filter(None, map(before.nearest, names)), _NO_LIMITS
         )
@@ -225,14 +238,14 @@ async def _newly_broken(
     ) or tuple(_about(cases[0].target, f"{name} stops verifying beside") for name in sorted(names))
 
 
-def _unproved(program: Program, case: _Case, run: Run) -> tuple[Declaration, ...]:
+def _unproved(program: Program, case: _Case, evidence: Evidence) -> tuple[Declaration, ...]:
     by_text = {*case.relies_on.unproved, *case.background.unproved}
-    failed = failing(run, program)
+    failed = failing(evidence.run, program)
     return tuple(
         declaration
         for declaration in case.trusted
         if declaration in by_text
-        or not holds(run, declaration)
+        or evidence.refutes(declaration)
         or (declaration.kind.is_callable and declaration.qualified_name in failed)
     )
 

@@ -7,15 +7,20 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Diagnostic
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import SourceFile
+from lemmabot.dafny.source.lexer import scan
 
 
 @dataclass(frozen=True)
 class Helper:
-    """A new lemma, function, predicate or method, written as if it started in column 0."""
+    """A new lemma, function, predicate, method or import, written as if it started in column 0."""
 
     text: str
     scope: str | None = None
     """The module or type that it goes in, empty for the top level. None means the target's."""
+
+    @property
+    def is_import(self) -> bool:
+        return [token.text for token in scan(self.text)[0][:1]] == ["import"]
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,8 @@ class Admission:
     """False if Dafny stopped at a parse or type error."""
     is_contradictory: bool = False
     """It was refused because it verifies only through a contradiction."""
+    is_final: bool = True
+    """False if Dafny saw only an excerpt. Such an answer is not VERIFIED yet."""
 
     @property
     def source(self) -> SourceFile:

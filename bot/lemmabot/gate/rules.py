@@ -21,6 +21,7 @@ from lemmabot.gate.answer import Refusal, refusal_at
 from lemmabot.gate.file_diff import FileDiff, describe
 from lemmabot.gate.generated_lines import lost_lines
 from lemmabot.gate.header_diff import TARGET_HINTS, needs_repair, new_decreases
+from lemmabot.gate.imports import objection_to_import
 from lemmabot.gate.proof_only import executable_change
 
 ALLOWED_ATTRIBUTES = TARGET_HINTS | {
@@ -139,6 +140,9 @@ def _addition_refusals(
     def refusal(what: str) -> Refusal:
         return Refusal(f"The answer adds {describe(addition)}, {what}.", addition.line)
 
+    if addition.kind is DeclarationKind.IMPORT:
+        yield from map(refusal, filter(None, [objection_to_import(program, addition)]))
+        return
     for escape in escapes_of(addition):
         yield from _escape_refusal(addition, escape)
     if addition.kind not in _HELPER_KINDS or addition.modifiers - _HELPER_MODIFIERS:

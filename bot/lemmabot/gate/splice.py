@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.excerpts import start_with_comments
 from lemmabot.dafny.source.file import LINE_END, SourceFile, Span
 from lemmabot.dafny.source.outline import outline
 from lemmabot.gate.answer import Answer
@@ -32,6 +33,9 @@ def splice_all(program: Program, answers: Mapping[Declaration, Answer]) -> Sourc
     for target, answer in answers.items():
         edits += (*_attribute_edits(target, answer), *_body_edits(target, answer))
         for helper in answer.helpers:
+            if helper.is_import:
+                edits.append(_import_edit(target, helper.text))
+                continue
             if (owner := program.get(helper.scope or "")) and _is_bare_type(owner, target):
                 first_members.setdefault(owner, []).append(helper.text)
                 continue
@@ -50,6 +54,16 @@ def splice_all(program: Program, answers: Mapping[Declaration, Answer]) -> Sourc
 
 def writable(text: str) -> str:
     return _UNWRITABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def _import_edit(target: Declaration, text: str) -> Edit:
+    """Put it after the last import of the target's module, or else above its first member."""
+    source, newline = target.source, target.source.newline
+    members = [d for d in outline(source).declarations if d.parent == target.module]
+    if imports := [d for d in members if d.kind is DeclarationKind.IMPORT]:
+        return _after(source, imports[-1].span.end, newline + _margin(imports[-1]) + text)
+    start = start_with_comments(members[0])
+    return Span(start, start), text + 2 * newline + _margin(members[0])
 
 
 def _is_bare_type(owner: Declaration, target: Declaration) -> bool:

@@ -18,12 +18,21 @@ async def is_vacuous(
     verifier: Verifier, program: Program, target: Declaration, *, ask_all: bool = False
 ) -> bool:
     """Return whether every body meets the contract. Raises LemmabotError if that is unknown."""
-    found = (await probe_vacuity(Prober(verifier), program, [target], ask_all=ask_all))[target]
-    if found.is_found is Decision.UNKNOWN:
-        raise LemmabotError(
-            f"{target.qualified_name} could not be probed for a contradiction: {found.why_unknown}"
-        )
-    return found.is_found is Decision.YES
+    return bool(await vacuous_among(verifier, program, [target], ask_all=ask_all))
+
+
+async def vacuous_among(
+    verifier: Verifier, program: Program, targets: Sequence[Declaration], *, ask_all: bool = False
+) -> list[Declaration]:
+    """Raises LemmabotError if that is unknown, since no body may then be called verified."""
+    found = await probe_vacuity(Prober(verifier), program, targets, ask_all=ask_all)
+    for target, each in found.items():
+        if each.is_found is Decision.UNKNOWN:
+            name = target.qualified_name
+            raise LemmabotError(
+                f"{name} could not be probed for a contradiction: {each.why_unknown}"
+            )
+    return [target for target, each in found.items() if each.is_found is Decision.YES]
 
 
 async def smoke_tested(

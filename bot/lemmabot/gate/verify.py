@@ -11,7 +11,6 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from lemmabot.analysis.contracts import has_receiver
-from lemmabot.dafny.project.difference import after_one_lemma_edit
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import Edit, edited
 from lemmabot.dafny.project.spelling import refines
@@ -21,6 +20,7 @@ from lemmabot.dafny.run.verifier import WALL_SECONDS, Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.syntax.parser import parse_definition
+from lemmabot.gate.extent import Depth, Extent, changes_other_proofs, neighbours
 from lemmabot.gate.proof_only import library_calls
 
 # Up to this many other bodies, one run of them all is cheaper than a first look and then that.
@@ -37,6 +37,21 @@ class Limits:
     counterexamples: bool = False
 
 
+@dataclass(frozen=True)
+class Evidence:
+    run: Run
+    failing: frozenset[str]
+    """The names that failed before, and were not verified again."""
+    is_final: bool = True
+    """False if only the answers were verified, in an excerpt."""
+
+    def refutes(self, declaration: Declaration) -> bool:
+        """Return whether a proof may not rely on it. An excerpt leaves that to the final run."""
+        name = declaration.qualified_name
+        is_asked = self.is_final or name in (self.run.only or ())
+        return name in self.failing or (is_asked and not holds(self.run, declaration))
+
+
 async def gather(
     verifier: Verifier,
     before: Program,
@@ -44,48 +59,59 @@ async def gather(
     answers: Sequence[Sequence[Declaration]],
     relied_on: Sequence[Declaration],
     limits: Limits,
-) -> Run:
+    extent: Extent,
+) -> Evidence:
     """Return a run of the answers' file and all they rely on, or a quicker one in which all fail.
 
     Each answer is a target and its helpers.
     """
     new = list(dict.fromkeys(declaration for answer in answers for declaration in answer))
-    others = [d for d in dict.fromkeys(relied_on) if d not in new]
-    listed = [*new, *others]
-    copy = await asyncio.to_thread(without_other_promises, after, set(listed))
-    neighbours = await _within_reach(verifier, before, after, new[0].file)
-    is_real = copy is after and all(d in listed for d in neighbours if _has_obligations(d))
+    skipped = extent.failing - {declaration.qualified_name for declaration in new}
+    copy = await asyncio.to_thread(without_other_promises, after, {*new, *relied_on})
+    trusted = [d for d in dict.fromkeys(relied_on) if d not in new]
+    others = [d for d in trusted if d.qualified_name not in skipped]
+    listed, file = [*new, *others], new[0].file
+    nearby: Sequence[Declaration] = after.outlines[file].declarations
+    if (await verifier.toolchain(after)).version >= EXACT_FILTER_SINCE:
+        nearby = await asyncio.to_thread(neighbours, before, after, new, extent.depth)
+    is_real = copy is after and all(d in listed for d in nearby if _has_obligations(d))
     screen = verify if is_real else search
 
     def all_fail(run: Run) -> bool:
         return not any(all(holds(run, declaration) for declaration in each) for each in answers)
 
-    if sum(d.kind.is_callable and d.body is not None for d in others) > _FEW:
+    is_provisional = extent.depth is Depth.EXCERPT and not is_real
+    if is_provisional and await asyncio.to_thread(changes_other_proofs, before, after, new):
+        is_provisional = False
+    if is_provisional or sum(d.kind.is_callable and d.body is not None for d in others) > _FEW:
         names = {declaration.name for declaration in new}
         refined = [declaration for declaration in others if declaration.name in names]
-        if all_fail(first := await search(verifier, copy, [*new, *refined], limits)):
-            return first
+        first = await search(verifier, copy, [*new, *refined], limits)
+        if is_provisional or all_fail(first):
+            return Evidence(first, skipped, is_final=False)
         limits = Limits(counterexamples=limits.counterexamples)
     screened = await screen(verifier, copy, listed, limits)
-    if all_fail(screened):
-        return screened
     unlimited = Limits(counterexamples=limits.counterexamples)
-    if limits != unlimited and any(screened.outcome(d) is ProofOutcome.UNDECIDED for d in others):
+    is_cut_short = any(screened.outcome(d) is ProofOutcome.UNDECIDED for d in others)
+    if limits != unlimited and is_cut_short and not all_fail(screened):
         screened = await screen(verifier, copy, listed, unlimited)
-    if is_real:
-        return screened
-    return _stricter(await verify(verifier, after, [*listed, *neighbours], unlimited), screened)
+    if is_real or all_fail(screened):
+        return Evidence(screened, skipped)
+    if {*listed, *nearby} == set(after.outlines[file].declarations):
+        real = await verify_file(verifier, after, file, skipped)
+    else:
+        real = await verify(verifier, after, [*listed, *nearby], unlimited, skipped)
+    return Evidence(_stricter(real, screened), skipped)
 
 
-async def _within_reach(
-    verifier: Verifier, before: Program, after: Program, file: str
-) -> Sequence[Declaration]:
-    """Return the file's declarations, or fewer if only one lemma's body is new."""
-    if (await verifier.toolchain(after)).version >= EXACT_FILTER_SINCE and (
-        wanted := await asyncio.to_thread(after_one_lemma_edit, before, after)
-    ):
-        return [declaration for declaration in wanted if declaration.file == file]
-    return after.outlines[file].declarations
+async def verify_file(
+    verifier: Verifier, program: Program, file: str, skipped: Collection[str] = ()
+) -> Run:
+    """Verify one file's real text, but for the declarations whose names are `skipped`."""
+    copy, own = await asyncio.to_thread(_without_only, program, program.outlines[file].declarations)
+    if copy.library_projects:  # it may be a library's file, which has other options
+        return await verifier.run(copy, only=own, skip=skipped)
+    return await verifier.run(copy.verifying_only([file]), skip=skipped)
 
 
 def _has_obligations(declaration: Declaration) -> bool:
@@ -148,13 +174,18 @@ async def compiled_library_calls(
 
 
 async def verify(
-    verifier: Verifier, program: Program, only: Iterable[Declaration], limits: Limits
+    verifier: Verifier,
+    program: Program,
+    only: Iterable[Declaration],
+    limits: Limits,
+    skipped: Collection[str] = (),
 ) -> Run:
     """Verify the declarations that stand where `only` do. The program may be a blanked copy."""
     copy, wanted = await asyncio.to_thread(_without_only, program, only)
     return await verifier.run(
         copy,
         only=wanted,
+        skip=skipped,
         resource_limit=limits.resources,
         seconds=limits.seconds or WALL_SECONDS,
         counterexamples=limits.counterexamples,

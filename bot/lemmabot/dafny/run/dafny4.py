@@ -102,6 +102,8 @@ def reporting_arguments(toolchain: Toolchain, request: RunRequest) -> list[str]:
         # Unlike --filter-symbol, Boogie takes many patterns. It would read a prime as a quote.
         patterns = (name.replace("'", "*") for name in request.names)
         argv += (word for pattern in patterns for word in ("--boogie", f"-proc:{pattern}*"))
+        spared = [name for name in request.skipped[:_MOST_NAMES] if "'" not in name]
+        argv += (word for name in spared for word in ("--boogie", f"-noProc:{name}*"))
     if request.unused_functions and toolchain.version >= _PROOF_ADVICE_SINCE:
         argv += ["--suggest-proof-refactoring", "--show-hints"]
     if request.counterexamples and toolchain.version >= _COUNTEREXAMPLES_SINCE:

@@ -59,6 +59,8 @@ class RunRequest:
     """Part of the name of all that has to be verified. A Dafny without filters verifies more."""
     names: tuple[str, ...] = ()
     """How each name that has to be verified starts. Before Dafny 4.10, more is verified."""
+    skipped: tuple[str, ...] = ()
+    """How the names start that need not be verified. Before Dafny 4.10, they are."""
     seed: int = 0
     """For the solver's random choices; 0 leaves them as they are by default."""
     by_assertion: bool = False

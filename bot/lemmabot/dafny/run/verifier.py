@@ -8,7 +8,7 @@ import asyncio
 import copy
 import hashlib
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
 from weakref import WeakValueDictionary
 
@@ -113,6 +113,7 @@ class Verifier:
         program: Program,
         *,
         only: Sequence[Declaration] | None = None,
+        skip: Collection[str] = (),
         resource_limit: int | None = None,
         seconds: float = WALL_SECONDS,
         counterexamples: bool = False,
@@ -124,7 +125,8 @@ class Verifier:
 
         `only` names the declarations to verify, in any of its files; a refining module stands for
         what it inherits. `resource_limit` can only lower the project's own. `seconds` is a wall
-        clock for the whole run. `on_error` gets each error as Dafny prints it.
+        clock for the whole run. `on_error` gets each error as Dafny prints it. The names in `skip`
+        count as not checked, and Dafny is spared them where it can be told so.
         """
         request = RunRequest(
             resource_limit,
@@ -132,17 +134,20 @@ class Verifier:
             resolve_only=resolve_only,
             seed=self._seed,
         )
+        skipped = {d.qualified_name for d in program.declarations}.intersection(skip)
+        request = replace(request, skipped=_sole_prefixes(program, skipped))
         if only is None:
             run = await self._recall_or_run(program, request, seconds, cores, on_error)
             if request == RunRequest() and run.ending is RunStatus.FINISHED:
                 key = _files_key(await self.toolchain(program), program)
                 await remember(self.cache, _OUTCOMES_KIND, key, replace(run, diagnostics=()))
-            return run
+            every = frozenset(d.qualified_name for d in program.declarations)
+            return replace(run, only=every - skipped) if skipped else run
         runs = [
             await self._recall_or_run(part, _asking_for(own, request), seconds, cores, on_error)
             for part, own in program.split_by_options(only)
         ]
-        return replace(combined(runs), only=frozenset(d.qualified_name for d in only))
+        return replace(combined(runs), only=frozenset(d.qualified_name for d in only) - skipped)
 
     async def outcomes(
         self, program: Program, only: Sequence[Declaration], *, resource_limit: int | None = None
@@ -271,6 +276,14 @@ def _files_key(toolchain: Toolchain, program: Program) -> str:
     return content_key(tools, program.settings, digests)
 
 
+def _sole_prefixes(program: Program, names: Collection[str]) -> tuple[str, ...]:
+    """Dafny leaves out all that starts with a name, so return those that start no other one."""
+    others = {d.name for d in program.declarations if d.qualified_name not in names}
+    own = (d for d in program.declarations if d.qualified_name in names and d.kind.is_callable)
+    sole = (d for d in own if not any(n != d.name and n.startswith(d.name) for n in others))
+    return tuple(sorted(declaration.qualified_name for declaration in sole))
+
+
 def _asking_for(declarations: Sequence[Declaration], request: RunRequest) -> RunRequest:
     return replace(
         request,
@@ -298,6 +311,7 @@ def _fitted(request: RunRequest, toolchain: Toolchain, program: Program) -> RunR
         by_assertion=request.by_assertion and toolchain.version >= dafny4.JSON_LOG_SINCE,
         # Names go to Boogie, and Dafny loads no library that was built with other options for it.
         names=() if loads_a_library else request.names,
+        skipped=() if loads_a_library else request.skipped,
     )
 
 
