@@ -6,6 +6,7 @@ import re
 import struct
 import threading
 import zlib
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -14,7 +15,7 @@ from lemmabot.cache import MemoryCache
 from lemmabot.cli.model_settings import read_endpoint
 from lemmabot.config import PullRequestBudget
 from lemmabot.errors import LemmabotError
-from lemmabot.llm import Model, Problem, Prompt, check_access, providers
+from lemmabot.llm import Model, Problem, Prompt, Round, Tool, ToolResult, check_access, providers
 from lemmabot.llm.prices import PRICES, family_of
 
 KEY = "dummy-credential"
@@ -64,6 +65,15 @@ EVENTS = [
     },
     {"type": "message_stop"},
 ]
+CALL = {"type": "tool_use", "id": "toolu_1", "name": "show", "input": {}}
+TOOL_EVENTS = [
+    EVENTS[0],
+    EVENTS[1] | {"content_block": CALL},
+    EVENTS[2] | {"delta": {"type": "input_json_delta", "partial_json": '{"name": "Sum"}'}},
+    EVENTS[3],
+    EVENTS[4] | {"delta": {"stop_reason": "tool_use"}},
+    EVENTS[5],
+]
 
 
 def aws_frame(headers, payload):
@@ -87,6 +97,7 @@ class Cloud(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.server.requests.append((self.path, body))
+        reply = TOOL_EVENTS if "tools" in body and len(body["messages"]) == 1 else EVENTS
         trouble = self.server.troubles.pop(0) if self.server.troubles else None
         if KEY not in (self.headers["x-api-key"], self.headers.get("authorization", "")[7:]):
             trouble = 401
@@ -102,12 +113,12 @@ class Cloud(BaseHTTPRequestHandler):
                 200, "application/vnd.amazon.eventstream", aws_frame(headers, {"message": "Wait."})
             )
         elif "invoke" in self.path:
-            chunks = ({"bytes": base64.b64encode(json.dumps(e).encode()).decode()} for e in EVENTS)
+            chunks = ({"bytes": base64.b64encode(json.dumps(e).encode()).decode()} for e in reply)
             headers = {":message-type": "event", ":event-type": "chunk"}
             frames = b"".join(aws_frame(headers, chunk) for chunk in chunks)
             self._reply(200, "application/vnd.amazon.eventstream", frames)
         else:
-            events = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in EVENTS)
+            events = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in reply)
             self._reply(200, "text/event-stream", "".join(events).encode())
 
     def _reply(self, status, content_type, body):
@@ -153,6 +164,21 @@ async def test_a_request_takes_the_provider_s_path_and_price(cloud, name):
     assert body.get("model") == {"mantle": f"anthropic.{MODEL}", "foundry": MODEL}.get(name)
     assert reply.usage.cost_usd == pytest.approx(0.003 * CLOUDS[name][3])
     assert await check_access(model.endpoint, [MODEL]) == []
+
+
+@pytest.mark.parametrize("name", CLOUDS)
+async def test_a_tool_is_called_and_answered_on_every_provider(cloud, name):
+    model = cloud.choose(name)
+    opening = replace(prompt(), tools=(Tool("show", "Read it.", {"type": "object"}),))
+
+    turn = (await model.take_turn(opening)).value
+    told = Round(turn, (ToolResult(turn.calls[0].id, "function Sum"),), "Go on.")
+    last = await model.take_turn(replace(opening, history=(told,)))
+
+    assert (last.value.text, last.value.calls) == ("Proved.", [])
+    _, said, answered = cloud.requests[1][1]["messages"]
+    assert said["content"] == [CALL | {"input": {"name": "Sum"}}]
+    assert answered["content"][0]["tool_use_id"] == CALL["id"]
 
 
 @pytest.mark.parametrize("name", CLOUDS)

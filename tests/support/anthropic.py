@@ -20,7 +20,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from lemmabot.cache import MemoryCache
 from lemmabot.config import PullRequestBudget
 from lemmabot.llm import Endpoint, Model
-from tests.support.anthropic_rules import MODELS, violation
+from tests.support.anthropic_rules import MODELS, THINKING, text_blocks, violation
 
 KEY = "stand-in-key"
 SMALLEST_CACHED_PREFIX = 512
@@ -50,6 +50,13 @@ class Says:
     """An error of this type arrives inside the stream, after the text."""
     after: threading.Event | None = None
     """The stream starts, then stalls until this is set or the client hangs up."""
+    calls: tuple[tuple[str, str], ...] = ()
+    """Tools that it calls: each name, with its arguments as JSON text."""
+
+
+def calling(*calls):
+    """A turn that calls tools, each given as its name and its arguments."""
+    return Says("", "tool_use", calls=tuple((name, json.dumps(given)) for name, given in calls))
 
 
 @dataclass(frozen=True)
@@ -92,8 +99,12 @@ class Received:
 
     @property
     def blocks(self):
-        parts = [self.body.get("system", []), *(m["content"] for m in self.body["messages"])]
-        return [b for part in parts for b in ([{"text": part}] if isinstance(part, str) else part)]
+        return text_blocks(self.body)
+
+    @property
+    def results(self):
+        """What the tools returned for the model's last turn."""
+        return [b for b in self.body["messages"][-1]["content"] if b["type"] == "tool_result"]
 
     @property
     def text(self):
@@ -252,12 +263,19 @@ class _Handler(BaseHTTPRequestHandler):
         self._event("ping")
         if says.after is not None:
             self._stall(says.after)
-        thinking = {"type": "thinking", "thinking": "", "signature": ""}
-        self._block(0, thinking, [{"type": "signature_delta", "signature": "c2ln"}])
+        signature = {"type": "signature_delta", "signature": THINKING["signature"]}
+        self._block(0, THINKING | {"signature": ""}, [signature])
         pieces = [says.text[start : start + 200] for start in range(0, len(says.text), 200)]
         if pieces:
             deltas = [{"type": "text_delta", "text": piece} for piece in pieces]
             self._block(1, {"type": "text", "text": ""}, deltas)
+        for index, (name, arguments) in enumerate(says.calls, start=1 + bool(pieces)):
+            identity = f"toolu_{len(request.body['messages'])}_{index}"
+            start = {"type": "tool_use", "id": identity, "name": name, "input": {}}
+            halves = (arguments[:9], arguments[9:])
+            self._block(
+                index, start, [{"type": "input_json_delta", "partial_json": h} for h in halves]
+            )
         if says.stream_error:
             self._event("error", **_error_body(says.stream_error, "Something went wrong."))
         elif says.stop_reason is not None:

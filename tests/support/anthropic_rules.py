@@ -12,7 +12,23 @@ MODELS = {
 }
 """Each model with the most output that it allows."""
 
-FIELDS = {"model", "max_tokens", "messages", "system", "stream", "output_config", "metadata"}
+FIELDS = {
+    "model",
+    "max_tokens",
+    "messages",
+    "system",
+    "stream",
+    "output_config",
+    "metadata",
+    "tools",
+}
+THINKING = {"type": "thinking", "thinking": "", "signature": "c2ln"}
+BLOCK_FIELDS = {
+    "text": {"type", "text", "cache_control"},
+    "thinking": set(THINKING),
+    "tool_use": {"type", "id", "name", "input"},
+    "tool_result": {"type", "tool_use_id", "content", "is_error"},
+}
 EFFORTS = {"low", "medium", "high", "xhigh", "max"}
 SCHEMA_KEYWORDS = {
     *("type", "title", "description", "default", "enum", "const", "format", "pattern"),
@@ -37,9 +53,8 @@ def _violations(headers, body):
         yield "max_tokens: out of range"
     if not body["messages"] or body["messages"][-1]["role"] != "user":
         yield "messages: the conversation must end with a user message"
-    yield from _content_violations(
-        [body.get("system", []), *(m["content"] for m in body["messages"])]
-    )
+    yield from _content_violations(text_blocks(body))
+    yield from _tool_violations(body)
 
     output = body.get("output_config", {})
     if output.get("effort", "low") not in EFFORTS:
@@ -50,8 +65,34 @@ def _violations(headers, body):
         yield from _schema_violations(output["format"]["schema"])
 
 
-def _content_violations(parts):
+def text_blocks(body):
+    """All the text of a request. A tool's result counts as a block of text."""
+    parts = [body.get("system", []), *(m["content"] for m in body["messages"])]
     blocks = [b for part in parts for b in ([{"text": part}] if isinstance(part, str) else part)]
+    return [
+        {"text": b["content"]} if "content" in b else b
+        for b in blocks
+        if {"text", "content"} & b.keys()
+    ]
+
+
+def _tool_violations(body):
+    for tool in body.get("tools", []):
+        if tool["input_schema"].get("type") != "object" or not tool["description"]:
+            yield "tools: each needs a description, and an object as its input"
+    for said, told in zip(body["messages"][1::2], body["messages"][2::2], strict=True):
+        if (said["role"], told["role"]) != ("assistant", "user"):
+            yield "messages: roles must alternate"
+        if said["content"][0] != THINKING:
+            yield "messages: thinking blocks must come back unchanged"
+        if any(b.keys() - BLOCK_FIELDS[b["type"]] for b in (*said["content"], *told["content"])):
+            yield "messages: extra inputs are not permitted"
+        calls = [block["id"] for block in said["content"] if block["type"] == "tool_use"]
+        if [block.get("tool_use_id") for block in told["content"][: len(calls)]] != calls:
+            yield "messages: each tool_use needs a tool_result at the start of the next message"
+
+
+def _content_violations(blocks):
     if any(not block["text"].strip() for block in blocks):
         yield "messages: text content blocks must contain non-whitespace text"
     if any("\ud800" <= char <= "\udfff" for block in blocks for char in block["text"]):

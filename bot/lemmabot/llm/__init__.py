@@ -5,6 +5,7 @@ that misses the cache does.
 """
 
 from lemmabot.llm.budget import Allowance, Ledger, OverBudget
+from lemmabot.llm.conversation import Round, Tool, ToolCall, ToolResult, Turn
 from lemmabot.llm.messages import (
     DEFAULT_BASE_URL,
     Effort,
@@ -32,6 +33,11 @@ __all__ = [
     "Prompt",
     "Provider",
     "Reply",
+    "Round",
+    "Tool",
+    "ToolCall",
+    "ToolResult",
+    "Turn",
     "check_access",
     "load_sdk",
 ]

@@ -57,11 +57,16 @@ class Allowance:
             self._deadline = time.monotonic() + self._seconds
         return self._deadline - time.monotonic()
 
+    @property
+    def spent(self) -> Usage:
+        """Includes what cancelled requests cost, and what is set aside for those in flight."""
+        return sum(self._entries.values(), Usage())
+
     def out_of_time(self) -> OverBudget:
         return self._spent("seconds", f"{self._budget.seconds:g} seconds")
 
     async def reserve(self, most: Usage) -> str:
-        total, budget = sum(self._entries.values(), most), self._budget
+        total, budget = self.spent + most, self._budget
         if self.seconds_left() <= 0:
             raise self.out_of_time()
         if total.calls > budget.iterations:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Generic, Literal, TypeVar
 
 from lemmabot.findings import Usage
+from lemmabot.llm.conversation import Round, Tool
 from lemmabot.llm.prices import Price
 
 DEFAULT_BASE_URL = "https://api.anthropic.com"
@@ -39,7 +40,7 @@ class Endpoint:
 
 @dataclass(frozen=True)
 class Prompt:
-    """One turn. There is no history: the vendor refuses one that was edited."""
+    """All that a model is sent in one request."""
 
     model: str
     system: str
@@ -53,6 +54,9 @@ class Prompt:
     """Never sent. Prompts that differ only in this get separate replies."""
     remember: bool = True
     """False to neither read nor store the reply, for callers that keep their own verdicts."""
+    tools: tuple[Tool, ...] = ()
+    history: tuple[Round, ...] = ()
+    """What followed `text`. It may only grow: the vendor refuses one that was edited."""
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from lemmabot.cache import Cache, content_key
 from lemmabot.config import Budget
 from lemmabot.findings import Usage
 from lemmabot.llm.budget import Allowance, Cashier, Ledger, OverBudget
+from lemmabot.llm.conversation import Turn
 from lemmabot.llm.exchange import Meter, Remedy, Request, Setback
 from lemmabot.llm.messages import Endpoint, Failure, Problem, Prompt, Reply, Value
 from lemmabot.llm.prices import bill, price_of, worst_bill
@@ -29,7 +30,7 @@ CACHE_KIND = "model-reply"
 RETRY_DELAYS = {Remedy.WAIT: (0.5, 2.0), Remedy.OUTLAST: (1.0, 4.0, 10.0, 20.0, 40.0)}
 LONGEST_WAIT = 60.0
 MOST_ROOM = 64_000
-_FRAMING_TOKENS = 500
+_FRAMING_TOKENS, _TOOL_FRAMING_TOKENS = 500, 1_000
 
 
 def load_sdk() -> None:
@@ -79,6 +80,10 @@ class Model:
         return await self._answer(
             Request(prompt, schema), lambda text: schema.model_validate_json(_json_in(text))
         )
+
+    async def take_turn(self, prompt: Prompt) -> Reply[Turn] | Failure:
+        """Return the model's next turn, for a prompt with tools. The caller runs its calls."""
+        return await self._answer(Request(prompt), Turn.model_validate_json)
 
     async def _answer(
         self, request: Request, read: Callable[[str], Value]
@@ -172,8 +177,12 @@ class Model:
 
 def _cache_key(request: Request) -> str:
     prompt = request.prompt
-    texts = (prompt.system, prompt.context, prompt.text)
+    texts = (prompt.system, prompt.context, prompt.text + _conversation_text(prompt))
     return content_key(prompt.model, prompt.effort, prompt.variant, texts, _schema_text(request))
+
+
+def _conversation_text(prompt: Prompt) -> str:
+    return repr((prompt.tools, prompt.history)) if prompt.tools else ""
 
 
 def _schema_text(request: Request) -> str:
@@ -184,7 +193,8 @@ def _most_prompt_tokens(request: Request) -> int:
     """No token is shorter than a byte."""
     prompt = request.prompt
     text = prompt.system + prompt.context + prompt.text + _schema_text(request)
-    return len(printable(text).encode()) + _FRAMING_TOKENS
+    framing = _FRAMING_TOKENS + (_TOOL_FRAMING_TOKENS if prompt.tools else 0)
+    return len(printable(text + _conversation_text(prompt)).encode()) + framing
 
 
 def _with_more_room(prompt: Prompt) -> Prompt:

@@ -16,6 +16,7 @@ import anthropic
 import httpx2
 from anthropic.types import Message
 
+from lemmabot.llm.conversation import Round
 from lemmabot.llm.exchange import Meter, Remedy, Request, Setback
 from lemmabot.llm.messages import Endpoint, Failure, Problem, Provider
 from lemmabot.llm.prices import Tokens, family_of
@@ -49,6 +50,7 @@ _LATER = "Try again later."
 
 
 async def send(endpoint: Endpoint, request: Request, meter: Meter) -> str | Setback:
+    """Return the text of the reply; or, for a prompt with tools, its blocks as JSON."""
     model = request.prompt.model
     if extra := missing_extra(endpoint, model):
         return _lacking(extra)
@@ -64,7 +66,7 @@ async def send(endpoint: Endpoint, request: Request, meter: Meter) -> str | Setb
         if not isinstance(error, ValueError | RuntimeError | LookupError):
             raise
         message = None  # the SDK raises those on events that are malformed or out of order
-    return _read_message(message, model)
+    return _read_message(message, model, has_tools=bool(request.prompt.tools))
 
 
 async def look_up(endpoint: Endpoint, model: str) -> Failure | None:
@@ -135,14 +137,40 @@ def _parameters(request: Request) -> dict[str, Any]:
         else:
             output_config["format"] = {"type": "json_schema", "schema": schema}
     content = [_block(prompt.context, cached=True)] if prompt.context.strip() else []
+    messages: list[dict[str, Any]] = [
+        {"role": "user", "content": [*content, _block(text, cached=False)]},
+        *(message for earlier in prompt.history for message in _messages(earlier)),
+    ]
+    if prompt.tools:  # the next turn starts with all of this one
+        messages[-1]["content"][-1]["cache_control"] = {"type": "ephemeral"}
     parameters = {
         "model": prompt.model,
         "max_tokens": prompt.max_tokens,
         "system": [_block(prompt.system, cached=True)] if prompt.system.strip() else None,
-        "messages": [{"role": "user", "content": [*content, _block(text, cached=False)]}],
+        "messages": messages,
+        "tools": [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
+            for tool in prompt.tools
+        ],
         "output_config": output_config,
     }
     return {name: value for name, value in parameters.items() if value}
+
+
+def _messages(earlier: Round) -> list[dict[str, Any]]:
+    results = [
+        {
+            "type": "tool_result",
+            "tool_use_id": result.call_id,
+            "content": printable(result.text),
+            "is_error": result.is_error,
+        }
+        for result in earlier.results
+    ]
+    return [
+        {"role": "assistant", "content": earlier.turn.root},
+        {"role": "user", "content": [*results, _block(earlier.text, cached=False)]},
+    ]
 
 
 def _block(text: str, *, cached: bool) -> dict[str, Any]:
@@ -186,12 +214,23 @@ def _text(message: Message) -> str:
     return "".join(block.text for block in message.content if block.type == "text")
 
 
-def _read_message(message: Message | None, model: str) -> str | Setback:
+def _blocks_as_json(message: Message) -> str:
+    """Keep what the API takes back: it refuses blank text, and the SDK's own fields."""
+    fields = {"text": {"type", "text"}, "tool_use": {"type", "id", "name", "input"}}
+    kept = (block for block in message.content if block.type != "text" or block.text.strip())
+    return json.dumps(
+        [b.model_dump(include=fields.get(b.type), exclude_none=True, warnings=False) for b in kept]
+    )
+
+
+def _read_message(message: Message | None, model: str, *, has_tools: bool) -> str | Setback:
     if message is None or message.stop_reason is None:
         return _outage(f"The model's service broke off its reply. {_LATER}")
     match message.stop_reason:
         case "end_turn" if _text(message).strip():
-            return _text(message)
+            return _blocks_as_json(message) if has_tools else _text(message)
+        case "tool_use" if has_tools and any(b.type == "tool_use" for b in message.content):
+            return _blocks_as_json(message)
         case "refusal":
             category = message.stop_details.category if message.stop_details else None
             why = f" ({category})" if category else ""
