@@ -23,8 +23,10 @@ for name in list(os.environ):
 
 
 @pytest.fixture
-def api():
+def api(monkeypatch):
+    """The stand-in is asked only after the tactics, so no test depends on the machine's speed."""
     from tests.support.anthropic import AnthropicStandIn
 
+    monkeypatch.setattr("lemmabot.synthesis.planner.HEAD_START", None)
     with AnthropicStandIn() as stand_in:
         yield stand_in

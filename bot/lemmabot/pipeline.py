@@ -4,6 +4,7 @@ Nothing that goes wrong is an exception from here on: it is a breakdown in the r
 whatever could be answered still is. Each question is imported when asked, to start quickly.
 """
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -53,12 +54,17 @@ async def synthesize(
     scope: FileSelection,
     request: SynthesisRequest,
     progress: Progress | None = None,
+    *,
+    on_end: Progress | None = None,
+    stop: asyncio.Event | None = None,
 ) -> SynthesisResult:
+    """`on_end` gets a line for each target. `stop` ends the search, and keeps what is proved."""
     from lemmabot import synthesis
 
+    watcher = synthesis.Watcher(progress, on_end, stop or asyncio.Event())
     try:
         return await synthesis.synthesize(
-            scope, engine.config, engine.verifier, engine.cache, engine.model, request, progress
+            scope, engine.config, engine.verifier, engine.cache, engine.model, request, watcher
         )
     except LemmabotError as error:
         return SynthesisResult(breakdowns=(str(error),))

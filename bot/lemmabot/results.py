@@ -83,6 +83,12 @@ class SynthesisRequest:
     """Mended beside the unnamed targets, unless false. None of them ever gets a skeleton."""
     repair: bool = False
     """Mend every failing proof in scope, in the place of writing the missing bodies."""
+    finish: bool = False
+    """Mend every failing proof in scope, and write the missing bodies too."""
+
+    @property
+    def mends_all(self) -> bool:
+        return (self.repair or self.finish) and not self.names
 
 
 @dataclass(frozen=True)

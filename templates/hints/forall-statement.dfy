@@ -1,6 +1,7 @@
 // Error: postcondition|assertion
-// Code: \blemma\b[\s\S]*\bforall\b
+// Code: \bforall\b
 // To prove a `forall`, use a `forall` statement and prove one arbitrary case in its body.
+// That is also how a lemma, even the one being proved, is called for every element.
 function Power2(n: nat): nat {
   if n == 0 then 1 else 2 * Power2(n - 1)
 }

@@ -1,5 +1,6 @@
 // Error: postcondition|assertion
 // Code: \blemma\b
+// Needs: recursion
 // Follow the recursion of the function in the contract: the same cases, and a call to the lemma
 // wherever the function calls itself. If the step is too weak, prove a more general helper lemma.
 function Count(s: seq<int>, x: int): nat {

@@ -1,5 +1,5 @@
 // Error: postcondition|assertion|precondition
-// Code: \bopaque\b
+// Needs: opaque
 // The body of an opaque function is hidden until it is revealed.
 function {:opaque} Twice(x: int): int {
   2 * x

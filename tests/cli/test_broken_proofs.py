@@ -120,6 +120,20 @@ def test_repair_mends_every_failing_proof_and_writes_no_missing_body(run):
     assert Path("a.dfy").read_text().count("reveal ") == 2
 
 
+@pytest.mark.dafny4
+def test_finish_writes_and_mends_and_exits_0_only_if_the_file_then_passes(run):
+    text = BASE.replace(*HIDING) + "method Next(n: nat) returns (r: nat) ensures r == n + 1\n"
+
+    status, report = run(
+        "synthesize", "--finish", "--write", "a.dfy", "--json", files={"a.dfy": text}
+    )
+    assert (status, [each["name"] for each in report["targets"]]) == (0, ["DoubleIsASum", "Next"])
+
+    unmendable = {"a.dfy": Path("a.dfy").read_text() + "const Negative: nat := -1\n"}
+    status, report = run("synthesize", "--finish", "a.dfy", "--json", files=unmendable)
+    assert (status, list(errors(report))) == (1, ["Negative"])
+
+
 def test_repair_looks_again_after_mending_a_type_error(run):
     text = (
         BASE.replace(*HIDING)

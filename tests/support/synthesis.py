@@ -1,5 +1,6 @@
 """Run synthesis on a few files, as the pipeline does."""
 
+import asyncio
 import re
 from textwrap import dedent
 
@@ -8,7 +9,7 @@ import pytest
 from lemmabot.cache import MemoryCache
 from lemmabot.config import Config
 from lemmabot.results import SynthesisRequest
-from lemmabot.synthesis import synthesize
+from lemmabot.synthesis import Watcher, synthesize
 from lemmabot.tactics import Attempt
 from lemmabot.tree import FileSelection
 from tests.support.dafny import write_tree
@@ -35,7 +36,8 @@ class Bench:
     def __init__(self, folder, verifier, api):
         self.folder, self.verifier, self.api = folder, verifier, api
         self.cache = MemoryCache()
-        self.progress = []
+        self.progress, self.ended = [], []
+        self.stop = asyncio.Event()
 
     async def run(self, files, *, base=None, model=True, settings=None, **request):
         files = {"main.dfy": files} if isinstance(files, str | bytes) else files
@@ -49,7 +51,7 @@ class Bench:
             self.cache,
             self.api.model(self.cache, config.budget.pull_request) if model else None,
             SynthesisRequest(**request),
-            self.progress.append,
+            Watcher(self.progress.append, self.ended.append, self.stop),
         )
 
 
@@ -68,8 +70,8 @@ def without_tactics(monkeypatch):
     async def no_body(*_):
         return None
 
-    monkeypatch.setattr("lemmabot.synthesis.ladder.solve", no_candidates)
-    monkeypatch.setattr("lemmabot.synthesis.first_answers.obvious_body", no_body)
+    monkeypatch.setattr("lemmabot.synthesis.planner.solve", no_candidates)
+    monkeypatch.setattr("lemmabot.synthesis.planner.obvious_body", no_body)
 
 
 def outcomes(result):

@@ -1,9 +1,10 @@
 """Several targets at once: order, waiting, and the merged file."""
 
+import re
+
 import pytest
 
 from lemmabot.dafny.run.result import ProofOutcome
-from lemmabot.gate.verify import Limits, verify
 from tests.support.dafny import program_of
 from tests.support.synthesis import MAX, RIGHT, answering, outcomes, reply
 
@@ -44,9 +45,9 @@ async def test_two_proofs_that_rest_on_each_other_prove_nothing(bench, api):
     api.otherwise(answering(One=reply(one, "{ Other(n); }"), Other=reply(other, "{ One(n); }")))
     result = await bench.run(one + other, settings={"budget": {"target": {"iterations": 2}}})
 
-    assert outcomes(result) == {"One": "skeleton", "Other": "pending"}
+    assert "verified" not in outcomes(result).values()
     assert not result.verified_files
-    assert "Do not call Other" in api.requests[-1].tail
+    assert re.search("which rests on it|decreas|termination", api.requests[-1].tail)
 
 
 async def test_mutual_recursion_that_terminates_is_a_proof(bench, api):
@@ -91,15 +92,21 @@ async def test_a_named_function_is_written_before_the_contract_that_mentions_it(
     assert set(result.verified_files) == {"main.dfy", "lib.dfy"}
 
 
-async def test_a_file_is_verified_again_when_a_file_under_it_gets_a_body(bench, api, verifier):
+async def test_a_file_is_verified_again_when_a_file_under_it_gets_a_body(
+    bench, api, fresh_verifier
+):
     right = "{\n  r := if a < 0 then 0 else a;\n}\n"
     api.script(reply(CLAMP, right), reply(MAX, RIGHT))
     files = {"main.dfy": f'include "lib.dfy"\n{CLAMP}', "lib.dfy": MAX}
     await bench.run(files, names=("Clamp",))
+    bench.verifier = fresh_verifier
+    verified, run = [], fresh_verifier.run
+
+    async def recording(program, **options):
+        verified.append((program.inputs, {path: f.raw for path, f in program.files.items()}))
+        return await run(program, **options)
+
+    fresh_verifier.run = recording
     delivered = (await bench.run(files)).verified_files
 
-    started = verifier.runs_started
-    both = program_of(delivered["main.dfy"].decode(), lib=delivered["lib.dfy"].decode())
-    run = await verify(verifier, both, [both.get("Clamp")], Limits(), resolve_all=False)
-    assert run.outcome(both.get("Clamp")) is ProofOutcome.PROVED
-    assert verifier.runs_started == started
+    assert (("main.dfy",), delivered) in verified

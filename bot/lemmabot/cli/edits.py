@@ -22,7 +22,10 @@ from lemmabot.tree import Tree
 _HOW_TO_APPLY = "run this command again with --write"
 
 
-def finish_with_edits(report: Report, head: Tree, *, write: bool, as_json: bool) -> NoReturn:
+def finish_with_edits(
+    report: Report, head: Tree, *, write: bool, as_json: bool, status: int | None = None
+) -> NoReturn:
+    """Print or write the result, and exit with `status` or else the report's."""
     result = report.synthesis
     files = {**result.verified_files, **result.skeleton_files} if result else {}
     diff = patch_of(head, files)
@@ -38,7 +41,7 @@ def finish_with_edits(report: Report, head: Tree, *, write: bool, as_json: bool)
         elif files:
             shown = harmless(diff) if sys.stdout.isatty() else diff
             print_text(f"\nTo apply this diff, {_HOW_TO_APPLY}.\n" + shown.removesuffix("\n"))
-    raise typer.Exit(exit_status(report))
+    raise typer.Exit(status or exit_status(report))
 
 
 def write_files(head: Tree, files: Mapping[str, bytes]) -> None:

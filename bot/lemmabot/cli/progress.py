@@ -55,6 +55,11 @@ def progress(first_step: str) -> Iterator[Callable[[str], None]]:
             runs.show_error = None
 
 
+def show_line(text: str) -> None:
+    """Print a line that stays. On a terminal, the bar moves down for it."""
+    print(f"lemmabot: {single_line(text)}", file=sys.stderr, flush=True)
+
+
 def _error_text(places: Sequence[Location]) -> str:
     """Spell an error as Dafny does, which editors and terminals turn into links."""
     labels = ["Error", *["Related location"] * len(places[1:])]

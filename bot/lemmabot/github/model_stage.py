@@ -109,6 +109,7 @@ async def _synthesis(
         names=names,
         advice="\n".join(command.text for command in commands if command.text),
         retry=True,
+        finish=not names,
         broken=broken,
         attempt=job.id,
         also=tuple(operation.name for operation in earlier.operations),

@@ -1,8 +1,8 @@
 """Ask Dafny, before any money is spent, whether a contract can be met at all.
 
-One run answers three questions about a scratch copy in which the targets have no body. Does Dafny
-accept the contract? Do the preconditions prove `false`? Does a call, whose postconditions Dafny
-takes on trust, prove `false`, for every input or for a small one that the preconditions allow?
+In a scratch copy the targets have no body. Does Dafny accept the contract? Does a call, whose
+postconditions Dafny takes on trust, prove `false`, for every input or for a small one that the
+preconditions allow? Contradictory preconditions have to be ruled out first.
 
 A defect is reported only when Dafny proves it. Finding none says nothing.
 """
@@ -24,21 +24,20 @@ from lemmabot.dafny.project.scratch import (
     spell_parameters,
     type_arguments,
 )
-from lemmabot.dafny.run.result import Diagnostic, ProofOutcome, Run, RunStatus
-from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, Verifier
+from lemmabot.dafny.run.result import Diagnostic, lies_in
 from lemmabot.dafny.source.declarations import Clause, Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.syntax.parser import ParseError
 from lemmabot.evaluate.outcomes import OutcomeSearch
 from lemmabot.evaluate.values import Instance, Unknown
-from lemmabot.gate import is_vacuous
+from lemmabot.gate import needs_repair
 from lemmabot.probes.counterexamples import QUICK, find_counterexamples
-from lemmabot.probes.runner import Prober
+from lemmabot.probes.runner import PREFIX, ProbeOutcome, Prober
+from lemmabot.probes.vacuity import states_contradiction
 from lemmabot.text import printable
 
-PROBE_SECONDS = 120.0
-
-_PREFIX = "LemmabotProbe"
+_STEPS_IN_ALL = 3 * QUICK
+"""Of the evaluator, shared among the targets of a file."""
 _MOST_SAMPLES = 6
 _MOST_TRIED = 12
 
@@ -66,63 +65,52 @@ class _Probe:
     defect: Defect
 
 
+async def find_plain_defects(
+    prober: Prober, program: Program, targets: Sequence[Declaration]
+) -> dict[Declaration, Defect]:
+    """Return the defects that the evaluator suspects. Dafny runs only to confirm one."""
+    lemmas = [t for t in targets if t.kind is DeclarationKind.LEMMA and not t.results]
+    steps = max(QUICK // 10, min(QUICK, _STEPS_IN_ALL // len(targets)))
+    refuted = await find_counterexamples(prober, program, dict.fromkeys(lemmas, ()), steps)
+
+    def suspected(target: Declaration) -> list[_Probe]:
+        inputs = _small_inputs(Contract(program, target), steps)
+        suspects = [values for values, is_met in inputs if not is_met][:3]
+        return list(_calls(target, [{}, *suspects])) if suspects else []
+
+    others = [
+        t for t in _cuttable(targets) if t not in lemmas and not analysis_of(program).inherited(t)
+    ]
+    probes = await asyncio.to_thread(lambda: {t: own for t in others if (own := suspected(t))})
+    found = await _ask(prober, program, probes)
+    return found | {lemma: _unsatisfiable(lemma, inputs) for lemma, inputs in refuted.items()}
+
+
 async def find_defects(
-    verifier: Verifier, program: Program, targets: Sequence[Declaration]
+    prober: Prober, program: Program, targets: Sequence[Declaration]
 ) -> dict[Declaration, Defect]:
-    """The targets are all in the program's main file."""
-    probes = {
-        t: [] if analysis_of(program).inherited(t) else list(_probes(program, t)) for t in targets
-    }
-    run, scratch = await _run(verifier, program, probes)
-    if run.ending is RunStatus.REJECTED:
-        if defects := await find_rejection(verifier, program, targets):
-            return defects
-        # A probe of ours does not resolve, which must not cost the others their answers.
-        for own in probes.values():
-            if any(run.errors_in(found) for found in _declared(own, scratch).values()):
-                own.clear()
-        run, scratch = await _run(verifier, program, probes)
-    found = {target: _defect(target, probes[target], run, scratch) for target in targets}
-    for target in targets:
-        # Its probes were refused, cut short, or could not repeat the clauses that it inherits.
-        is_open = not found[target] and (run.timed_out or not probes[target])
-        if is_open and await is_vacuous(verifier, program, target):
-            found[target] = contradictory_preconditions(target)
-    return {target: defect for target, defect in found.items() if defect}
+    """Ask Dafny about every contract, in one run."""
+
+    def calls(target: Declaration) -> list[_Probe]:
+        contract = Contract(program, target)
+        if analysis_of(program).inherited(target) or states_contradiction(contract):
+            return []
+        # A lemma's small inputs were settled by the evaluator.
+        most = 0 if target.kind is DeclarationKind.LEMMA else _MOST_SAMPLES
+        samples = (values for values, _ in _small_inputs(contract, QUICK))
+        return list(_calls(target, [{}, *filter(None, islice(samples, most))]))
+
+    probes = await asyncio.to_thread(lambda: {each: calls(each) for each in _cuttable(targets)})
+    return await _ask(prober, program, probes)
 
 
-async def find_impossibility(
-    verifier: Verifier, program: Program, target: Declaration
-) -> Defect | None:
-    """Look for an input on which no body can meet the contract. Dafny runs only on a suspicion."""
-    if target.kind is DeclarationKind.LEMMA and not target.results:
-        prober = Prober(verifier, verifier.cache)
-        found = await find_counterexamples(prober, program, {target: ()}, QUICK)
-        return _unsatisfiable(target, found[target]) if found else None
-    inputs = await asyncio.to_thread(list, _small_inputs(Contract(program, target)))
-    suspects = [values for values, is_met in inputs if not is_met][:3]
-    if not suspects or analysis_of(program).inherited(target):
-        return None
-    probes = list(_calls(target, [{}, *suspects]))
-    run, scratch = await _run(verifier, program, {target: probes})
-    defect = _defect(target, probes, run, scratch)
-    return defect if defect and defect.flaw is Flaw.UNSATISFIABLE else None
-
-
-async def find_rejection(
-    verifier: Verifier, program: Program, targets: Sequence[Declaration]
-) -> dict[Declaration, Defect]:
-    """A parse or type error anywhere stops every target. Empty if there is none."""
-    run = await verifier.run(program, resolve_only=True)
-    if run.ending is not RunStatus.REJECTED:
-        return {}
-    message = f"Dafny rejects the file ({run.errors[0]}). Fix that first."
-    defects = dict.fromkeys(targets, Defect(Flaw.FILE_REJECTED, message))
-    for target in targets:
-        last_line = target.source.line_of(target.header.end)
-        if own := [error for error in run.errors_in(target) if error.line <= last_line]:
-            defects[target] = _ill_formed(Flaw.ILL_TYPED, own[0], target)
-    return defects
+def rejection(errors: Sequence[Diagnostic], target: Declaration) -> Defect:
+    """Say what parse or type errors, which stop every target, mean for this one."""
+    last_line = target.source.line_of(target.header.end)
+    if own := [error for error in errors if lies_in(error, target) and error.line <= last_line]:
+        code = target.source.line_text(own[0].line).strip()
+        return _ill_formed(Flaw.ILL_TYPED, target, own[0].message, code)
+    return Defect(Flaw.FILE_REJECTED, f"Dafny rejects the file ({errors[0]}). Fix that first.")
 
 
 def contradictory_preconditions(target: Declaration) -> Defect:
@@ -134,57 +122,43 @@ def contradictory_preconditions(target: Declaration) -> Defect:
     )
 
 
-async def _run(
-    verifier: Verifier, program: Program, probes: Mapping[Declaration, Sequence[_Probe]]
-) -> tuple[Run, Program]:
-    edits = (
-        Edit(target.file, Span(target.header.end, target.span.end), "".join(p.text for p in own))
-        for target, own in probes.items()
-    )
-    scratch = edited(program, edits)
-    names = [target.qualified_name for target in probes]
-    names += [probe.qualified_name for own in probes.values() for probe in own]
-    run = await verifier.search(
-        scratch,
-        [found for name in names if (found := scratch.get(name))],
-        resource_limit=CANDIDATE_RESOURCES,
-        seconds=PROBE_SECONDS,
-    )
-    return run, scratch
+def _cuttable(targets: Sequence[Declaration]) -> list[Declaration]:
+    """Leave out the functions that a person wrote: other contracts may need their bodies."""
+    return [each for each in targets if not (each.kind.is_function and needs_repair(each))]
 
 
-def _declared(probes: Sequence[_Probe], scratch: Program) -> dict[_Probe, Declaration]:
-    return {probe: found for probe in probes if (found := scratch.get(probe.qualified_name))}
+async def _ask(
+    prober: Prober, program: Program, probes: Mapping[Declaration, Sequence[_Probe]]
+) -> dict[Declaration, Defect]:
+    """Put each target's probes in the place of its body, and verify them and its contract."""
+
+    def build(batch: Sequence[Declaration]) -> tuple[Program, list[str]]:
+        edits = (
+            Edit(t.file, Span(t.header.end, t.span.end), "".join(p.text for p in probes[t]))
+            for t in batch
+        )
+        names = [target.qualified_name for target in batch]
+        names += (probe.qualified_name for target in batch for probe in probes[target])
+        return edited(program, edits), names
+
+    results, found = await prober.results(list(probes), build), {}
+    for target, own in probes.items():
+        bare = results[target.qualified_name]
+        proved = [p for p in own if results[p.qualified_name].outcome is ProbeOutcome.PROVED]
+        if bare.outcome is ProbeOutcome.ILL_FORMED:
+            found[target] = _ill_formed(Flaw.ILL_FORMED, target, bare.reason, bare.code)
+        elif proved:
+            found[target] = proved[0].defect
+    return found
 
 
-def _defect(
-    target: Declaration, probes: Sequence[_Probe], run: Run, scratch: Program
-) -> Defect | None:
-    bare = scratch.get(target.qualified_name)
-    if bare and run.outcome(bare) is ProofOutcome.FAILED and run.errors_in(bare):
-        return _ill_formed(Flaw.ILL_FORMED, run.errors_in(bare)[0], bare)
-    declared = _declared(probes, scratch)
-    return next(
-        (p.defect for p in declared if run.outcome(declared[p]) is ProofOutcome.PROVED), None
-    )
-
-
-def _ill_formed(flaw: Flaw, error: Diagnostic, target: Declaration) -> Defect:
+def _ill_formed(flaw: Flaw, target: Declaration, message: str, code: str) -> Defect:
     return Defect(
         flaw,
-        f"Dafny rejects the contract of `{target.name}` as ill-formed: {error.message}. "
+        f"Dafny rejects the contract of `{target.name}` as ill-formed: {message}. "
         "Correct it: no body can verify until then.",
-        printable(target.source.line_text(error.line).strip()),
+        printable(code),
     )
-
-
-def _probes(program: Program, target: Declaration) -> Iterator[_Probe]:
-    # Such a lemma says that its preconditions are contradictory: that is what has to be proved.
-    if target.kind is DeclarationKind.LEMMA and "false" in (c.expression for c in target.ensures):
-        return
-    yield _probe(target, "Vacuous", {}, "", contradictory_preconditions(target))
-    samples = (values for values, _ in _small_inputs(Contract(program, target)))
-    yield from _calls(target, [{}, *filter(None, islice(samples, _MOST_SAMPLES))])
 
 
 def _calls(target: Declaration, samples: Sequence[Mapping[str, str]]) -> Iterator[_Probe]:
@@ -192,13 +166,13 @@ def _calls(target: Declaration, samples: Sequence[Mapping[str, str]]) -> Iterato
         yield _probe(target, str(number), values, _call(target), _unsatisfiable(target, values))
 
 
-def _small_inputs(contract: Contract) -> Iterator[tuple[dict[str, str], bool]]:
+def _small_inputs(contract: Contract, steps: int) -> Iterator[tuple[dict[str, str], bool]]:
     """Yield literals that meet the preconditions, and whether some outcome seems to be allowed."""
     try:
         search = OutcomeSearch(contract)
     except ParseError:
         return
-    for inputs in islice(search.inputs(QUICK), _MOST_TRIED):
+    for inputs in islice(search.inputs(steps), _MOST_TRIED):
         with suppress(Unknown):
             plain = {n: v for n, v in inputs.items() if n != "this" and not isinstance(v, Instance)}
             yield (
@@ -223,7 +197,7 @@ def _probe(
     target: Declaration, suffix: str, values: Mapping[str, str], call: str, defect: Defect
 ) -> _Probe:
     """Sampled parameters become locals, so the call itself must prove the preconditions on them."""
-    name = f"{_PREFIX}{target.name}Case{suffix}"
+    name = f"{PREFIX}{target.name}Case{suffix}"
     free = spell_parameters([p for p in target.parameters if p.name not in values])
     static = "static " if "static" in target.modifiers or _constructs(target) else ""
     lines = [f"{static}method {name}{target.type_parameters}({free})"]

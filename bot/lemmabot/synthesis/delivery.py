@@ -1,4 +1,4 @@
-"""Turn finished jobs into what a person gets: files, operations and findings."""
+"""Turn finished targets into what a person gets: files, operations and findings."""
 
 from collections.abc import Sequence, Set
 from dataclasses import replace
@@ -17,229 +17,222 @@ from lemmabot.findings import (
     stable_id,
 )
 from lemmabot.gate import splice
+from lemmabot.gate.header_diff import excuses
 from lemmabot.results import SynthesisResult
+from lemmabot.synthesis.context import SynthesisContext
 from lemmabot.synthesis.contract_defects import Flaw
-from lemmabot.synthesis.progress import SynthesisContext, TargetProgress, by_file, noting_breakdown
 from lemmabot.synthesis.skeleton import skeleton
 from lemmabot.synthesis.suggestion import suggestion_between
-from lemmabot.synthesis.tasks import Task
+from lemmabot.synthesis.target import Target, by_file, noting_breakdown
 from lemmabot.synthesis.trimming import removed_assertions
-from lemmabot.synthesis.workspace import Workspace
+from lemmabot.synthesis.workspace import Workspace, own_answer
 
 _SKELETON_SECONDS = 120.0
 # Under the others, a skeleton would verify or would not resolve.
 _FLAWS_WITH_A_SKELETON = (Flaw.ILL_FORMED, Flaw.UNSATISFIABLE)
 
 
-async def deliver(jobs: Sequence[TargetProgress], means: SynthesisContext) -> SynthesisResult:
-    workspace = means.workspace
-    await _recheck(jobs, workspace)
+async def deliver(targets: Sequence[Target], context: SynthesisContext) -> SynthesisResult:
+    workspace = context.workspace
     verified_files = {
         path: source.raw
-        for task in workspace.landed
-        for path, source in workspace.program(task).files.items()
-        if source != task.program.files[path]
+        for target in workspace.admitted
+        for path, source in workspace.current(target.program).files.items()
+        if source != target.program.files[path]
     }
-    written = {(task.file, task.name) for task in workspace.landed}
+    written = {(target.file, target.name) for target in workspace.admitted}
     verified = {
-        job: _verified(job, workspace, written) for job in jobs if job.task in workspace.landed
+        target: _verified(target, workspace, written)
+        for target in targets
+        if target in workspace.admitted
     }
 
-    skeletons, skeleton_files = await _add_skeletons(jobs, means)
+    is_stopped = context.watcher.stop.is_set()
+    skeletons, skeleton_files = await _add_skeletons(() if is_stopped else targets, context)
 
-    in_place = sorted(jobs, key=lambda job: (job.task.file, job.task.declaration.span))
+    in_place = sorted(targets, key=lambda target: (target.file, target.declaration.span))
     return SynthesisResult(
         operations=tuple(
-            verified.get(job) or _unproved(job, means, has_skeleton=job in skeletons)
-            for job in in_place
+            verified.get(target) or _unproved(target, context, has_skeleton=target in skeletons)
+            for target in in_place
         ),
-        findings=tuple(finding for job in in_place for finding in _findings(job)),
+        findings=tuple(finding for target in in_place for finding in _findings(target)),
         verified_files=verified_files,
         skeleton_files=skeleton_files,
-        breakdowns=tuple(dict.fromkeys(job.breakdown for job in jobs if job.breakdown)),
+        breakdowns=tuple(dict.fromkeys(target.breakdown for target in targets if target.breakdown)),
     )
 
 
-async def _recheck(jobs: Sequence[TargetProgress], workspace: Workspace) -> None:
-    """Taking bodies out of one file changes what the others were verified with, so start again."""
-    for file, beside in by_file([job for job in jobs if job.task in workspace.landed]).items():
-        if objections := await workspace.recheck(file):
-            for job in beside:
-                job.answer = job.level = None
-                job.note = f"Its body does not verify together with the others. {objections[0]}"
-            await _recheck(jobs, workspace)
-            return
-
-
 async def _add_skeletons(
-    jobs: Sequence[TargetProgress], means: SynthesisContext
-) -> tuple[list[TargetProgress], dict[str, bytes]]:
-    """The jobs that end in a skeleton, and the files that this changes."""
-    workspace = means.workspace
-    delivered = {task.file: workspace.sources[task.file] for task in workspace.landed}
-    skeletons: list[TargetProgress] = []
-    for beside in by_file([job for job in jobs if _gets_skeleton(job)]).values():
-        with noting_breakdown(*beside):
-            skeletons += await _write_skeletons(beside, means)
+    targets: Sequence[Target], context: SynthesisContext
+) -> tuple[list[Target], dict[str, bytes]]:
+    """The targets that end in a skeleton, and the files that this changes."""
+    workspace = context.workspace
+    delivered = {
+        target.file: workspace.current(target.program).source for target in workspace.admitted
+    }
+    skeletons: list[Target] = []
+    for in_file in by_file(filter(_gets_skeleton, targets)).values():
+        with noting_breakdown(*in_file):
+            skeletons += await _write_skeletons(in_file, context)
     return skeletons, {
-        task.file: source.raw
-        for task in (job.task for job in skeletons)
-        if (source := workspace.program(task).source)
-        != delivered.get(task.file, task.program.source)
+        target.file: source.raw
+        for target in skeletons
+        if (source := workspace.current(target.program).source)
+        != delivered.get(target.file, target.program.source)
     }
 
 
-def _gets_skeleton(job: TargetProgress) -> bool:
-    flaw_allows = job.defect is None or job.defect.flaw in _FLAWS_WITH_A_SKELETON
-    return job.task.gap is not None and flaw_allows and not (job.answer or job.breakdown)
+def _gets_skeleton(target: Target) -> bool:
+    flaw_allows = target.defect is None or target.defect.flaw in _FLAWS_WITH_A_SKELETON
+    return target.gap is not None and flaw_allows and not (target.answer or target.breakdown)
 
 
-async def _write_skeletons(
-    jobs: Sequence[TargetProgress], means: SynthesisContext
-) -> list[TargetProgress]:
-    """Those of one file's jobs whose skeleton Dafny has been seen to resolve and then refuse."""
-    if not jobs:
+async def _write_skeletons(targets: Sequence[Target], context: SynthesisContext) -> list[Target]:
+    """Those of one file's targets whose skeleton Dafny has been seen to resolve and then refuse."""
+    if not targets:
         return []
-    workspace, task = means.workspace, jobs[0].task
-    before = workspace.program(task).source
-    dialect = await means.verifier.dialect(task.program)
+    workspace, before = context.workspace, dict(context.workspace.placeholders)
+    dialect = await context.verifier.dialect(targets[0].program)
     skeletons = {}
-    for job in jobs:
-        declaration = job.task.declaration
+    for target in targets:
+        declaration = target.declaration
         still_fits = all(line in declaration.text for line in dialect.unfinished_body(declaration))
         # A skeleton that is already there may hold more than a run without a model knows.
-        if job.task.gap is UnfinishedReason.SKELETON and still_fits and not job.model_replied:
+        if target.gap is UnfinishedReason.SKELETON and still_fits and not target.model_replied:
             continue
-        skeletons[job.task] = skeleton(
+        skeletons[target] = skeleton(
             declaration,
-            job.task.gap,
+            target.gap,
             dialect,
-            reason=_why_not(job, means),
-            unmet=_unmet(job),
-            errors=job.best.errors if job.best else (),
-            attempt=job.best.code if job.best and not job.best.refused else "",
+            reason=why_not(target, context),
+            unmet=_unmet(target),
+            errors=target.best.errors if target.best else (),
+            attempt=target.best.code if target.best and not target.best.refused else "",
         )
-    workspace.put(skeletons)
+    workspace.placeholders |= skeletons
 
-    program = workspace.program(task)
-    targets = [job.task.within(program) for job in jobs]
-    run = await means.verifier.run(
+    program = workspace.current(targets[0].program)
+    written = [target.within(program) for target in targets]
+    run = await context.verifier.run(
         program,
         resource_limit=CANDIDATE_RESOURCES,
         seconds=_SKELETON_SECONDS,
         only=[
-            *targets,
-            *(base for target in targets for base in analysis_of(program).inherited(target)),
+            *written,
+            *(base for each in written for base in analysis_of(program).inherited(each)),
         ],
     )
     unproved = (ProofOutcome.FAILED, ProofOutcome.UNDECIDED)
-    sound = [job for job in jobs if run.outcome(job.task.within(program)) in unproved]
-    if len(sound) == len(jobs):
+    sound = [target for target in targets if run.outcome(target.within(program)) in unproved]
+    if len(sound) == len(targets):
         return sound
-    workspace.sources[task.file] = before
+    workspace.placeholders = before
     if run.ending is RunStatus.REJECTED:
-        sound = [job for job in jobs if not run.errors_in(job.task.within(program))]
-    return await _write_skeletons(sound, means) if len(sound) < len(jobs) else []
+        sound = [target for target in targets if not run.errors_in(target.within(program))]
+    return await _write_skeletons(sound, context) if len(sound) < len(targets) else []
 
 
-def _operation(job: TargetProgress, status: TargetStatus) -> Operation:
-    task = job.task
+def _operation(target: Target, status: TargetStatus) -> Operation:
     return Operation(
-        id=stable_id("target", task.file, task.contract_key),
-        name=task.name,
-        file=task.file,
-        line=task.declaration.line,
+        id=stable_id("target", target.file, target.contract_key),
+        name=target.name,
+        file=target.file,
+        line=target.declaration.line,
         status=status,
-        level=job.level,
-        iterations=job.iterations,
-        usage=job.usage,
-        seconds=job.seconds,
+        level=target.level,
+        iterations=target.iterations,
+        usage=target.usage,
+        seconds=target.seconds,
     )
 
 
-def _verified(
-    job: TargetProgress, workspace: Workspace, written: Set[tuple[str, str]]
-) -> Operation:
+def _verified(target: Target, workspace: Workspace, written: Set[tuple[str, str]]) -> Operation:
     """`written` holds the file and name of every target that got a body."""
-    task, trial = job.task, workspace.landed[job.task]
-    admission = trial.admission
+    admission = workspace.admitted[target]
+    assert target.answer is not None
     notes = list(admission.rests_on)
     notes += [f"Dafny warns: {warning.message}" for warning in admission.warnings]
-    if task.is_repair:
-        gone = removed_assertions(task.declaration, admission.target)
+    if target.is_repair:
+        gone = removed_assertions(target.declaration, admission.target)
         notes += [f"The repair changes or removes `{text}`." for text in gone]
 
-    program = workspace.program(task)
-    reached = analysis_of(program).reach(task.within(program), proofs=True)
+    program = workspace.current(target.program)
+    reached = analysis_of(program).reach(target.within(program), proofs=True)
     stands_alone = written.isdisjoint((each.file, each.qualified_name) for each in reached)
-    alone = splice(task.program, task.declaration, trial.answer)
-    if admission.source == trial.before.source:
+    # Two suggestions that each brought the same helper could not both be applied.
+    others = (each.answer for each in workspace.admitted if each is not target and each.answer)
+    stands_alone &= not any(set(target.answer.helpers) & set(other.helpers) for other in others)
+    alone = splice(target.program, target.declaration, target.answer)
+    if target.answer == own_answer(target) and not excuses(target.declaration):
         notes.insert(0, "It verifies as it is, so nothing was changed.")
-        alone = task.program.source
+        alone = target.program.source
     return replace(
-        _operation(job, TargetStatus.VERIFIED),
+        _operation(target, TargetStatus.VERIFIED),
         note=" ".join(notes),
-        suggestion=suggestion_between(task.program.source, alone) if stands_alone else None,
+        suggestion=suggestion_between(target.program.source, alone) if stands_alone else None,
     )
 
 
-def _unproved(job: TargetProgress, means: SynthesisContext, *, has_skeleton: bool) -> Operation:
+def _unproved(target: Target, context: SynthesisContext, *, has_skeleton: bool) -> Operation:
     status = TargetStatus.SKELETON if has_skeleton else TargetStatus.PENDING
     return replace(
-        _operation(job, status),
-        level=Level.SKELETON if has_skeleton else job.level,
-        note=_why_not(job, means),
-        waits_for=job.waits_for,
-        unmet=() if job.answer else _unmet(job),
-        errors=job.best.errors if job.best and not job.answer else (),
+        _operation(target, status),
+        level=Level.SKELETON if has_skeleton else target.level,
+        note=why_not(target, context),
+        waits_for=target.waits_for,
+        unmet=() if target.answer else _unmet(target),
+        errors=target.best.errors if target.best and not target.answer else (),
     )
 
 
-def _why_not(job: TargetProgress, means: SynthesisContext) -> str:
-    if job.breakdown:
+def why_not(target: Target, context: SynthesisContext) -> str:
+    if target.breakdown:
         return "It could not be tried."
-    if job.waits_for:
-        names = " and ".join(f"`{name}`" for name in job.waits_for)
+    if target.waits_for:
+        names = " and ".join(f"`{name}`" for name in target.waits_for)
         return f"It cannot count as proved before {names}."
-    if job.defect:
-        return job.defect.message
-    if job.note or means.model:
-        return job.note
-    if job.task.is_repair and job.best:
-        tried = f" Tried: {'; '.join(job.tactics_tried)}." if job.tactics_tried else ""
-        return f"No tactic repairs it, and no model was used.{tried} Left: {job.best.errors[0]}"
-    if job.weak_body:
+    if target.defect:
+        return target.defect.message
+    if context.watcher.stop.is_set():
+        return "The run was interrupted before it was proved."
+    if target.note or context.model:
+        return target.note
+    if target.is_repair and target.best:
+        tried = f" Tried: {'; '.join(target.tactics_tried)}." if target.tactics_tried else ""
+        return f"No tactic repairs it, and no model was used.{tried} Left: {target.best.errors[0]}"
+    if target.weak_body:
         return "Tactics met the contract only with an arbitrary result, and no model was used."
     return "No tactic proves it, and no model was used."
 
 
-def _unmet(job: TargetProgress) -> tuple[str, ...]:
+def _unmet(target: Target) -> tuple[str, ...]:
     """Dafny assumes a failed assertion or invariant, so after one no postcondition is proved."""
-    declaration = job.task.declaration
-    contracts = (*analysis_of(job.task.program).inherited(declaration), declaration)
+    declaration = target.declaration
+    contracts = (*analysis_of(target.program).inherited(declaration), declaration)
     everything = tuple(clause.expression for own in contracts for clause in own.ensures)
-    return (job.best.unmet if job.best else ()) or everything
+    return (target.best.unmet if target.best else ()) or everything
 
 
-def _findings(job: TargetProgress) -> list[Finding]:
-    task, defect = job.task, job.defect
+def _findings(target: Target) -> list[Finding]:
+    defect = target.defect
     if defect and defect.flaw is not Flaw.FILE_REJECTED:
         kind = Kind.VACUOUS if defect.flaw is Flaw.VACUOUS else Kind.ERROR
-        identity = stable_id(kind, task.file, task.contract_key)
-        place = (task.name, task.file, task.declaration.line)
+        identity = stable_id(kind, target.file, target.contract_key)
+        place = (target.name, target.file, target.declaration.line)
         return [Finding(identity, kind, Weight.BLOCKS, *place, defect.message, defect.evidence)]
-    if job.weak_body:
-        return [weak_contract(task, job.weak_body)]
+    if target.weak_body:
+        return [weak_contract(target, target.weak_body)]
     return []
 
 
-def weak_contract(task: Task, body: str) -> Finding:
-    is_blind = not task.uses_a_parameter(body)
+def weak_contract(target: Target, body: str) -> Finding:
+    is_blind = not target.uses_a_parameter(body)
     laziness = "ignores its inputs" if is_blind else "picks all or part of its result at will"
     message = (
-        f"The contract of `{task.name}` is met by a body that {laziness}. "
+        f"The contract of `{target.name}` is met by a body that {laziness}. "
         "Add a postcondition that says what the result has to be."
     )
-    identity = stable_id(Kind.WEAK_CONTRACT, task.file, task.contract_key)
-    place = (task.name, task.file, task.declaration.line)
+    identity = stable_id(Kind.WEAK_CONTRACT, target.file, target.contract_key)
+    place = (target.name, target.file, target.declaration.line)
     return Finding(identity, Kind.WEAK_CONTRACT, Weight.NOTE, *place, message, body)

@@ -1,7 +1,7 @@
 """From a scope and a request to verified files, skeletons and the report's operations."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -15,28 +15,17 @@ from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Usage
+from lemmabot.gate import Depth, Status
 from lemmabot.llm import Allowance, Model
 from lemmabot.results import SynthesisRequest, SynthesisResult
-from lemmabot.synthesis.broken_proofs import broken_by_the_change
+from lemmabot.synthesis.context import SynthesisContext, Watcher
 from lemmabot.synthesis.delivery import deliver, weak_contract
-from lemmabot.synthesis.keep_answer import land_those_waiting
-from lemmabot.synthesis.ladder import run_ladder
-from lemmabot.synthesis.progress import (
-    Progress,
-    SynthesisContext,
-    TargetProgress,
-    by_file,
-    noting_breakdown,
-)
+from lemmabot.synthesis.planner import Planner
 from lemmabot.synthesis.saved_answers import Solved, recall
+from lemmabot.synthesis.selection import chosen_targets, delivered_before
 from lemmabot.synthesis.skeleton import skeleton
 from lemmabot.synthesis.survey import Survey
-from lemmabot.synthesis.tasks import (
-    Task,
-    named_task,
-    tasks_to_keep,
-    unnamed_tasks,
-)
+from lemmabot.synthesis.target import Target, by_file, noting_breakdown
 from lemmabot.synthesis.workspace import Workspace
 from lemmabot.tactics import trivial_body
 from lemmabot.tree import FileSelection, Tree
@@ -49,26 +38,26 @@ async def synthesize(
     cache: Cache,
     model: Model | None,
     request: SynthesisRequest,
-    progress: Progress | None = None,
+    watcher: Watcher | None = None,
 ) -> SynthesisResult:
-    means = _means(config, verifier, cache, model, scope.head, progress)
+    context = _context(config, verifier, cache, model, scope.head, watcher or Watcher())
     programs, unreadable = _load(scope, config, request)
-    tasks, misnamed = await _choose_tasks(programs, scope, means, request)
-    for path in dict.fromkeys(task.file for task in tasks):
-        with suppress(LemmabotError):  # each target meets it again, and reports it
-            await _make_placeholders_parse([task for task in tasks if task.file == path], means)
-    survey = Survey(programs, tasks, means, request)
-    while jobs := await survey.new_jobs():
-        await run_ladder(jobs, means)
-        await land_those_waiting(survey.jobs, means)
-    toolchains: list[str] = []
-    for beside in by_file(survey.jobs).values():
-        with noting_breakdown(*beside):
-            toolchains.append(str(await verifier.toolchain(beside[0].task.program)))
+    chosen, misnamed = await asyncio.to_thread(chosen_targets, programs, scope, config, request)
+    for target in delivered_before(programs, scope, config, request):
+        if not target.is_repair or await recall(cache, Solved, target):
+            chosen.append(target)
+    await _make_placeholders_parse(chosen, context)
+    survey = Survey(programs, chosen, context, request)
+    await _prove(survey, context, Depth.ANSWERS if request.names else Depth.FILE)
+
+    targets, toolchains = context.workspace.targets, []
+    for in_file in by_file(targets).values():
+        with noting_breakdown(*in_file):
+            toolchains.append(str(await verifier.toolchain(in_file[0].program)))
     # A change's own errors are the proofs check's to report, and the gate judges a named target.
-    is_about_files = scope.base is None and not request.names
+    is_about_files = scope.base is None and not request.names and not context.watcher.stop.is_set()
     errors, unseen = await survey.errors_left() if is_about_files else ([], [])
-    result = await deliver(survey.jobs, means)
+    result = await deliver(targets, context)
     return replace(
         result,
         findings=(*result.findings, *errors),
@@ -86,15 +75,17 @@ async def prove_one(
     model: Model | None,
     on_spent: Callable[[Usage], None] | None = None,
 ) -> SourceFile | None:
-    """The declaration's file with a verified body for it, or its proof repaired; else None."""
-    task = Task(program, declaration, gap_of(declaration, config.synthesis.markers))
-    job, means = TargetProgress(task), _means(config, verifier, cache, model, None, None)
-    await run_ladder([job], means)
+    """Return the declaration's file with a verified body for it, or its proof repaired."""
+    request = SynthesisRequest(names=(declaration.qualified_name,))
+    target = Target(program, declaration, gap_of(declaration, config.synthesis.markers), request)
+    context = _context(config, verifier, cache, model, None, Watcher())
+    await _prove(Survey([program], [target], context, request), context, Depth.ANSWERS)
     if on_spent:
-        on_spent(job.usage)
-    if job.breakdown:
-        raise LemmabotError(job.breakdown)
-    return means.workspace.sources[task.file] if task in means.workspace.landed else None
+        on_spent(target.usage)
+    if target.breakdown:
+        raise LemmabotError(target.breakdown)
+    admission = context.workspace.admitted.get(target)
+    return admission.source if admission else None
 
 
 async def weak_contract_notes(
@@ -102,23 +93,72 @@ async def weak_contract_notes(
 ) -> list[Finding]:
     """Return a note if a trivial body meets the target's contract."""
     body = await trivial_body(verifier, program, target)
-    return [weak_contract(Task(program, target, None), body)] if body else []
+    return [weak_contract(Target(program, target, None), body)] if body else []
 
 
-def _means(
+async def _prove(survey: Survey, context: SynthesisContext, depth: Depth) -> None:
+    """Search, and then leave in the workspace only what the gate admits on the real bytes."""
+    planner, stop = Planner(context, survey), context.watcher.stop
+
+    async def search() -> None:
+        while targets := await survey.new_targets():
+            await planner.solve(targets)
+
+    await _until(stop, search())
+    if (refused := await _confirm(context, depth)) and not stop.is_set():
+        for target in refused:
+            target.needs_full_gate = True
+        await _until(stop, planner.solve(refused))
+        await _confirm(context, depth)
+
+
+async def _confirm(context: SynthesisContext, depth: Depth) -> list[Target]:
+    """Gate every file, and return the targets for which another answer might pass.
+
+    Taking an answer out changes what the others were verified with, so then it starts again.
+    """
+    workspace, worth_a_retry = context.workspace, []
+
+    async def confirm(targets: Sequence[Target]) -> None:
+        context.show_step(f"{targets[0].file}: verifying the result")
+        with noting_breakdown(*targets):
+            for target, verdict in (await workspace.confirm(targets, depth)).items():
+                if verdict.status is not Status.WAITS:
+                    target.answer = target.level = None
+                    target.note = f"Its proof does not pass in the whole file. {verdict.reasons[0]}"
+                    worth_a_retry.extend([target] if verdict.is_well_formed else [])
+
+    count = None
+    while count != (count := len(workspace.admitted)):
+        await asyncio.gather(*map(confirm, by_file(workspace.admitted).values()))
+    return worth_a_retry
+
+
+async def _until(stop: asyncio.Event, work: Coroutine[None, None, None]) -> None:
+    """Await `work`, or cancel it when `stop` is set."""
+    tasks = [asyncio.create_task(work), asyncio.create_task(stop.wait())]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+    for task in done:
+        task.result()
+
+
+def _context(
     config: Config,
     verifier: Verifier,
     cache: Cache,
     model: Model | None,
     tree: Tree | None,
-    progress: Progress | None,
+    watcher: Watcher,
 ) -> SynthesisContext:
     own = Allowance(config.budget.pull_request, "pull_request")
     allowance = model.run_allowance if model else own
     workspace = Workspace(verifier, tree)
-    return SynthesisContext(
-        config, verifier, cache, model, workspace, allowance, progress or (lambda _: None)
-    )
+    return SynthesisContext(config, verifier, cache, model, workspace, allowance, watcher)
 
 
 def _load(
@@ -135,45 +175,13 @@ def _load(
     return programs, breakdowns
 
 
-async def _choose_tasks(
-    programs: Sequence[Program],
-    scope: FileSelection,
-    means: SynthesisContext,
-    request: SynthesisRequest,
-) -> tuple[list[Task], list[str]]:
-    """The tasks, and what is wrong with the names that give none."""
-    tasks, breakdowns = [], []
-    for name in request.names:
-        try:
-            tasks.append(named_task(name, programs, scope, means.config, request))
-        except LemmabotError as error:
-            breakdowns.append(str(error))
-    if not (request.repair or request.names):
-        tasks += await asyncio.to_thread(
-            list, broken_by_the_change(scope.head, means.config, request)
-        )
-        unfinished = await asyncio.to_thread(unnamed_tasks, programs, scope, means.config, request)
-        tasks += (task for task in unfinished if not _once_verified(task, request))
-    kept = tasks_to_keep(programs, scope, means.config, request)
-    for task in (_as_asked(each, request) for each in kept):
-        if not task.is_repair or await recall(means.cache, Solved, task):
-            tasks.append(task)
-    return [_as_asked(task, request) for task in tasks], breakdowns
-
-
-def _once_verified(task: Task, request: SynthesisRequest) -> bool:
-    return any((each.file, each.name) == (task.file, task.name) for each in request.broken)
-
-
-def _as_asked(task: Task, request: SynthesisRequest) -> Task:
-    """An empty proof is a person's text, and no gap, if it once verified or is to be repaired."""
-    is_a_proof = request.repair or _once_verified(task, request)
-    return replace(task, gap=None) if is_a_proof and task.gap is UnfinishedReason.EMPTY else task
-
-
-async def _make_placeholders_parse(tasks: Sequence[Task], means: SynthesisContext) -> None:
+async def _make_placeholders_parse(targets: Sequence[Target], context: SynthesisContext) -> None:
     """`{ // TODO }` is no expression. Left in one function, it would block the whole file."""
     unparsable = (UnfinishedReason.MARKER, UnfinishedReason.EMPTY, UnfinishedReason.ASSUME_FALSE)
-    dialect = await means.verifier.dialect(tasks[0].program)
-    functions = (t for t in tasks if t.declaration.kind.is_function and t.gap in unparsable)
-    means.workspace.put({t: skeleton(t.declaration, t.gap, dialect) for t in functions})
+    first = {target.declaration: target for target in reversed(targets)}
+    for target in first.values():
+        if target.declaration.kind.is_function and target.gap in unparsable:
+            with suppress(LemmabotError):  # the target meets it again, and reports it
+                dialect = await context.verifier.dialect(target.program)
+                body = skeleton(target.declaration, target.gap, dialect)
+                context.workspace.placeholders[target] = body

@@ -13,7 +13,7 @@ from lemmabot.findings import Level
 from lemmabot.gate import Answer
 from lemmabot.results import SynthesisRequest
 from lemmabot.synthesis.model.feedback import Miss
-from lemmabot.synthesis.tasks import Task
+from lemmabot.synthesis.target import Target
 
 FORMAT_VERSION = 1
 
@@ -46,17 +46,17 @@ Record = TypeVar("Record", Solved, GaveUp)
 _KINDS = {Solved: "body", GaveUp: "give-up"}
 
 
-async def recall(cache: Cache, kind: type[Record], task: Task) -> Record | None:
-    stored = await cache.get(_KINDS[kind], _key(task))
+async def recall(cache: Cache, kind: type[Record], target: Target) -> Record | None:
+    stored = await cache.get(_KINDS[kind], _key(target))
     try:
         return None if stored is None else TypeAdapter(kind).validate_python(stored)
     except ValidationError:
         return None
 
 
-async def remember(cache: Cache, task: Task, record: Solved | GaveUp) -> None:
-    await cache.put(_KINDS[type(record)], _key(task), asdict(record))
+async def remember(cache: Cache, target: Target, record: Solved | GaveUp) -> None:
+    await cache.put(_KINDS[type(record)], _key(target), asdict(record))
 
 
-def _key(task: Task) -> str:
-    return content_key(FORMAT_VERSION, task.contract_key)
+def _key(target: Target) -> str:
+    return content_key(FORMAT_VERSION, target.contract_key)

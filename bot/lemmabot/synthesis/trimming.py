@@ -1,9 +1,10 @@
-"""Improve a candidate by taking proof text out of it, with no model.
+"""Improve a model's answer by taking proof text out of it, in runs that the targets share.
 
 A failing assertion or invariant is often just wrong and not needed. An assertion in a verified
 body is often only the author's scaffolding. What the person wrote is never taken out.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,14 +17,14 @@ from lemmabot.dafny.syntax.nodes import ClauseNode, Node
 from lemmabot.dafny.syntax.parser import ParseError, parse_block, parse_expression
 from lemmabot.dafny.syntax.statements import Assertion
 from lemmabot.dafny.syntax.walk import walk
-from lemmabot.gate import Answer, Status
+from lemmabot.gate import Answer, Limits
 from lemmabot.llm import Allowance
-from lemmabot.synthesis.helper_names import name_of, without_unused_helpers
-from lemmabot.synthesis.model.feedback import answer_pieces
-from lemmabot.synthesis.tasks import Task
+from lemmabot.synthesis.helpers import name_of, without_unused_helpers
+from lemmabot.synthesis.target import Target
 from lemmabot.synthesis.workspace import Trial, Workspace
 
 REPAIR_ROUNDS = 3
+_GROUPS = 3
 _LONGEST_RUN = 60.0
 
 
@@ -39,51 +40,40 @@ class _Cut:
 
 
 async def drop_what_fails(
-    workspace: Workspace, task: Task, trial: Trial, allowance: Allowance
+    workspace: Workspace, target: Target, trial: Trial, limits: Limits, clock: Allowance
 ) -> Trial | None:
-    """The candidate without its failing assertions and invariants, if that is a proof."""
+    """Return the candidate without its failing assertions and invariants, if that is a proof."""
     for _ in range(REPAIR_ROUNDS):
-        cuts = _cuts(task, trial)
+        cuts = _cuts(target, trial)
         failing = [_innermost(cuts, found, trial) for found in trial.admission.diagnostics]
-        seconds = allowance.seconds_left()
-        if not any(failing) or seconds <= 0:
+        if not any(failing) or clock.seconds_left() <= 0:
             return None
         shorter = _without(trial.answer, [cut for cut in failing if cut])
-        trial = await workspace.judge(
-            task, shorter, seconds=seconds, resource_limit=task.resource_limit
-        )
-        if trial.status in (Status.ACCEPTED, Status.WAITS):
+        trial = await workspace.judge(target, shorter, limits)
+        if trial.is_proof:
             return trial
     return None
 
 
 async def drop_needless_assertions(
-    workspace: Workspace, task: Task, trial: Trial, allowance: Allowance
+    workspace: Workspace, target: Target, trial: Trial, clock: Allowance
 ) -> Trial:
-    """All at once if that works, else one by one.
+    """Try it without any assertion, and else without each of a few groups of them in turn.
 
     Under a resource limit, so that an assertion stays if the proof gets expensive without it.
     """
-    assertions = [cut for cut in _cuts(task, trial) if cut.is_assertion]
-
-    async def without(cuts: Sequence[_Cut]) -> Trial | None:
-        seconds = min(allowance.seconds_left(), _LONGEST_RUN)
-        if seconds <= 0:
-            return None
-        answer = _without(trial.answer, cuts)
-        found = await workspace.judge(
-            task, answer, seconds=seconds, resource_limit=CANDIDATE_RESOURCES
-        )
-        return found if found.status in (Status.ACCEPTED, trial.status) else None
-
-    if assertions and (bare := await without(assertions)):
-        return bare
-    shortest = trial
-    needless: list[_Cut] = []
-    for cut in assertions:
-        if len(needless) + 1 < len(assertions) and (shorter := await without([*needless, cut])):
-            shortest = shorter
-            needless.append(cut)
+    assertions = [cut for cut in _cuts(target, trial) if cut.is_assertion]
+    size = math.ceil(len(assertions) / _GROUPS) or 1
+    groups = [assertions[at : at + size] for at in range(0, len(assertions), size)]
+    shortest, needless = trial, set[_Cut]()
+    for position, group in enumerate([assertions, *groups]):
+        cuts, seconds = needless.union(group), min(clock.seconds_left(), _LONGEST_RUN)
+        if cuts == needless or (position and cuts == set(assertions)) or seconds <= 0:
+            continue
+        limits = Limits(CANDIDATE_RESOURCES, seconds)
+        found = await workspace.judge(target, _without(trial.answer, list(cuts)), limits)
+        if found.is_proof and set(found.admission.waits_for) <= set(trial.admission.waits_for):
+            shortest, needless = found, cuts
     return shortest
 
 
@@ -97,17 +87,17 @@ def removed_assertions(before: Declaration, after: Declaration) -> list[str]:
     ]
 
 
-def _cuts(task: Task, trial: Trial) -> list[_Cut]:
-    target, *helpers = answer_pieces(trial.admission.program, trial.admission.target, trial.before)
+def _cuts(target: Target, trial: Trial) -> list[_Cut]:
+    written = trial.admission.target
     texts = {name_of(helper): helper.text for helper in trial.answer.helpers}
-    persons = {_spelling(task.declaration, span) for span, _ in _proof_text(task.declaration)}
+    persons = {_spelling(target.declaration, span) for span, _ in _proof_text(target.declaration)}
     found = [
         cut
-        for cut in _cuts_in(target, None, trial.answer.body)
-        if _spelling(target, cut.in_file) not in persons
+        for cut in _cuts_in(written, None, trial.answer.body)
+        if _spelling(written, cut.in_file) not in persons
     ]
-    for helper in helpers:
-        found += _cuts_in(helper, helper.name, texts[helper.name])
+    for name, helper in trial.helpers.items():
+        found += _cuts_in(helper, name, texts[name])
     return found
 
 

@@ -1,183 +1,337 @@
-"""The files as they stand with this run's bodies in them.
+"""The files with this run's answers in them, and the way by which an answer gets there.
 
-A body lands only when the gate has admitted it against those very files. So every state of the
-workspace has been verified as a whole, and two answers that are right apart and wrong together
-never both land.
+During the search the gate judges answers in an excerpt, many to a run. That is provisional:
+`confirm` then puts each file's real bytes through the gate, and takes out what fails there.
 """
 
 import asyncio
 import contextlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, partial
 
 from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.result import lies_in
 from lemmabot.dafny.run.verifier import Verifier
+from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.excerpts import excerpt
-from lemmabot.dafny.source.file import SourceFile
+from lemmabot.dafny.source.file import SourceFile, Span
 from lemmabot.errors import LemmabotError
-from lemmabot.gate import Admission, Answer, Limits, Status, admit, examine, splice_all
-from lemmabot.synthesis.helper_names import with_fresh_names, words
-from lemmabot.synthesis.tasks import Task
+from lemmabot.gate import (
+    Admission,
+    Answer,
+    Depth,
+    Extent,
+    Helper,
+    Limits,
+    Refusal,
+    Status,
+    examine,
+    splice_all,
+)
+from lemmabot.gate.header_diff import excuses
+from lemmabot.synthesis.helpers import fitted, is_declared_in, name_of, without_helpers, words
+from lemmabot.synthesis.shared_runs import SharedRuns
+from lemmabot.synthesis.target import Target, by_file
 from lemmabot.text import decode
 from lemmabot.tree import Tree, is_dafny
 
 
 @dataclass(frozen=True)
 class Trial:
-    """What the gate made of an answer, and of which files."""
+    """What the gate made of an answer."""
 
     answer: Answer
-    before: Program
     admission: Admission
+    helpers: Mapping[str, Declaration]
+    """Those that it added to the admission's program, by their names in the answer."""
 
     @property
     def status(self) -> Status:
         return self.admission.status
 
+    @property
+    def is_proof(self) -> bool:
+        """Dafny proves it, though perhaps from declarations that are not proved yet."""
+        return self.status in (Status.ACCEPTED, Status.WAITS)
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    target: Target
+    answer: Answer
+    seconds: float | None = None
+
 
 class Workspace:
     def __init__(self, verifier: Verifier, tree: Tree | None) -> None:
         self.tree = tree
-        self.sources: dict[str, SourceFile] = {}
-        self.landed: dict[Task, Trial] = {}
-        """In the order of landing."""
+        self.targets: list[Target] = []
+        self.admitted: dict[Target, Admission] = {}
+        """Those whose answers are in the files."""
+        self.placeholders: dict[Target, Answer] = {}
+        """Bodies that stand in the files, unchecked, until an answer replaces them."""
+        self.failing_neighbours: set[Declaration] = set()
+        """What was seen to fail, and is no target."""
+        self.kept_helpers: dict[Helper, str] = {}
+        """Helpers that a model proved by themselves, each with its file."""
         self._verifier = verifier
-        self._programs: dict[Program, Program] = {}
-        self._landing = asyncio.Lock()
+        self._waiting: dict[Target, Trial] = {}
+        self._programs: dict[tuple[object, ...], Program] = {}
+        self._runs: dict[tuple[object, ...], SharedRuns[_Candidate, Trial]] = {}
 
-    def program(self, task: Task) -> Program:
-        return self.current(task.program)
+    def failing(self, program: Program) -> frozenset[str]:
+        """Return the names in a program that are known not to be proved."""
+        unproved = (t for t in self.targets if t not in self.admitted and (t.gap or t.failure))
+        found = (*self.failing_neighbours, *(target.declaration for target in unproved))
+        return frozenset(each.qualified_name for each in found if each.file in program.files)
 
     def current(self, program: Program) -> Program:
-        """Return a person's program as it is now: the same object, until a file changes.
+        """Return a person's program as it would be delivered now."""
+        return self._with(program, self.admitted)
 
-        What `analysis` works out about a program is kept with that object.
+    def original(self, program: Program) -> Program:
+        """Return a person's program with nothing in it but placeholders."""
+        return self._with(program, ())
+
+    def for_search(self, program: Program, *targets: Target) -> Program:
+        """Return it as it is now, but for these targets' answers.
+
+        Other bodies that have type errors are left out, since one would stop Dafny for all.
         """
-        files = {path: self.sources.get(path, own) for path, own in program.files.items()}
-        if files == program.files:
-            return program
-        known = self._programs.get(program)
-        if known is None or known.files != files:
-            known = self._programs[program] = replace(program, files=files)
-        return known
+        failed = (t for t in self.targets if t.failure and not t.failure.is_well_formed)
+        ill_typed = [t for t in failed if t not in self.admitted and t not in targets]
+        return self._with(program, [t for t in self.admitted if t not in targets], ill_typed)
 
-    def put(self, answers: Mapping[Task, Answer]) -> None:
-        """Write bodies into one file with no check at all. This is for skeletons."""
-        for task in islice(answers, 1):
-            self.sources[task.file] = _spliced(self.program(task), answers)
+    def helpers_for(self, target: Target) -> list[Helper]:
+        """Return the proved helpers that the target can call."""
+        scopes = {"", *(outer.qualified_name for outer in target.declaration.enclosing())}
+        scopes -= {""} if target.declaration.module else set()
+        found = self._helpers_in(target.program.files, [target])
+        found += (helper for helper, file in self.kept_helpers.items() if file == target.file)
+        return [helper for helper in dict.fromkeys(found) if helper.scope in scopes]
 
-    async def judge(
-        self,
-        task: Task,
-        answer: Answer,
-        *,
-        seconds: float | None = None,
-        resource_limit: int | None = None,
-        counterexamples: bool = False,
-    ) -> Trial:
-        program = self.program(task)
-        answer = await self._renamed(task, answer, program)
-        admission = await admit(
-            self._verifier,
-            program,
-            task.within(program),
-            answer,
-            seconds=seconds,
-            resource_limit=resource_limit,
-            counterexamples=counterexamples,
-        )
-        return Trial(answer, program, admission)
-
-    async def judge_own_body(self, task: Task) -> Trial:
-        """The file untouched, unless a mark that excuses the proof has to come off first."""
-        program = self.program(task)
-        target = task.within(program)
-        own = Answer(excerpt(target, target.body))
-        admission = (await examine(self._verifier, program, target.source, [target]))[task.name]
-        if admission.status is Status.REFUSED:
-            return await self.judge(task, own)
-        return Trial(own, program, admission)
-
-    async def land(self, task: Task, trial: Trial) -> Trial:
-        """Keep an admitted answer. If the files moved on meanwhile, it is judged again first."""
-        async with self._landing:
-            while trial.status is Status.ACCEPTED and not await self._is_current(task, trial):
-                trial = await self.judge(task, trial.answer)
-            if trial.status is Status.ACCEPTED:
-                self.sources[task.file] = trial.admission.source
-                self.landed[task] = trial
+    async def judge(self, target: Target, answer: Answer, limits: Limits) -> Trial:
+        """Put an answer to the gate, in one run with the others that are waiting for it."""
+        texts = [answer.body, answer.attributes, *(helper.text for helper in answer.helpers)]
+        is_alone = target.needs_full_gate or "fuel" in words(*texts)
+        shared = replace(limits, seconds=None)
+        key = (target if is_alone else target.declaration.source, shared)
+        runs = self._runs.setdefault(key, SharedRuns(partial(self._judge_first, shared)))
+        trial = await runs.ask(_Candidate(target, answer, limits.seconds))
+        if cycle := self._cycle_through(target, trial):
+            return await self._judge_cycle(target, trial, cycle, shared)
         return trial
 
-    async def land_together(
-        self, answers: Mapping[Task, Answer], limits: Limits | None = None
-    ) -> dict[Task, Trial]:
-        """Judge answers for one file in one go. All of them land, or none."""
-        first = next(iter(answers))
-        before = self.program(first)
-        fresh: dict[Task, Answer] = {}
-        for task, answer in answers.items():
-            fresh[task] = await self._renamed(task, answer, before, fresh.values())
-        merged = await asyncio.to_thread(_spliced, before, fresh)
-        targets = [task.within(before) for task in answers]
-        verdicts = await examine(self._verifier, before, merged, targets, limits or Limits())
-        trials = {task: Trial(fresh[task], before, verdicts[task.name]) for task in answers}
-        if all(trial.status is Status.ACCEPTED for trial in trials.values()):
-            self.sources[first.file] = merged
-            self.landed |= trials
-        return trials
+    def keep(self, target: Target, trial: Trial) -> None:
+        """Take a proof. It goes into the file as soon as all that it waits for is there."""
+        self._waiting[target] = trial
+        target.answer = self._fitted(target, trial.answer)[0]
+        while ready := [t for t in self._waiting if not self._still_needed(t)]:
+            for each in ready:
+                proof = self._waiting.pop(each)
+                each.answer, each.waits_for = self._fitted(each, proof.answer)[0], ()
+                self.admitted[each] = proof.admission
+                if each.is_unwritten_function:  # a proof may have failed for want of its body
+                    self.failing_neighbours.clear()
+        for each in self._waiting:
+            each.waits_for = self._still_needed(each)
 
-    async def recheck(self, file: str) -> list[str]:
-        """Judge a file's bodies again if a file under it has changed since they landed.
+    def keep_helpers(self, target: Target, answer: Answer) -> dict[str, str]:
+        """Offer a proved answer's helpers to every target of the file. Return their new names."""
+        whole, names = self._fitted(target, answer)
+        self.kept_helpers |= dict.fromkeys(whole.helpers, target.file)
+        return names
 
-        If the gate objects, they are all taken out, and its reasons are returned.
-        """
-        tasks = [task for task in self.landed if task.file == file]
-        if not tasks:
-            return []
-        now = self.program(tasks[0])
-        if self.landed[tasks[-1]].admission.program.files == now.files:
-            return []
-        before = now.with_source(self.landed[tasks[0]].before.source)
-        targets = [task.within(before) for task in tasks]
-        verdicts = await examine(self._verifier, before, now.source, targets)
-        objections = [reason for verdict in verdicts.values() for reason in verdict.reasons]
-        if any(verdict.status is not Status.ACCEPTED for verdict in verdicts.values()):
-            self.sources[file] = before.source
-            self.landed = {task: trial for task, trial in self.landed.items() if task not in tasks}
-        return objections
+    async def confirm(self, targets: Sequence[Target], depth: Depth) -> dict[Target, Admission]:
+        """Gate one file's answers on its real bytes. Take out and return those that fail."""
+        now, file = self.current(targets[0].program), targets[0].file
+        verdicts = {target: self.admitted[target] for target in targets}
+        if all(
+            each.status is Status.ACCEPTED and each.is_final and each.program.files == now.files
+            for each in verdicts.values()
+        ):
+            return {}
+        before = now.with_source(self.original(targets[0].program).files[file])
+        written, extent = [t.within(before) for t in targets], Extent(depth, self.failing(now))
+        try:
+            found = await examine(
+                self._verifier, before, now.files[file], written, Limits(), extent
+            )
+        except LemmabotError:
+            self.admitted = {t: each for t, each in self.admitted.items() if t not in targets}
+            raise
+        for target in targets:
+            self.admitted[target], target.waits_for = (
+                found[target.name],
+                found[target.name].waits_for,
+            )
+        refused = [t for t in targets if self.admitted[t].status is not Status.ACCEPTED]
+        return {target: self.admitted.pop(target) for target in refused}
 
-    async def _is_current(self, task: Task, trial: Trial) -> bool:
-        renamed = await self._renamed(task, trial.answer, self.program(task))
-        return renamed == trial.answer and trial.before.files == self.program(task).files
+    def _with(
+        self, program: Program, answered: Iterable[Target], bodiless: Sequence[Target] = ()
+    ) -> Program:
+        """The same object comes back until a file changes: `analysis` keeps its work with it."""
+        answers = self.placeholders | {t: t.answer for t in answered if t.answer}
+        answers = {t: answer for t, answer in answers.items() if t.file in program.files}
+        cut = [target for target in bodiless if target.file in program.files]
+        key = (program, *answers.items(), *cut)
+        if key not in self._programs:
+            now, present = program, set[Helper]()
+            for targets in by_file(answers).values():
+                now = now.with_source(_spliced(now, {t: answers[t] for t in targets}, present))
+            for target in cut:
+                own = target.within(now)
+                now = now.with_source(own.source.replace(Span(own.header.end, own.span.end), ""))
+            self._programs = dict(list(self._programs.items())[-7:])
+            self._programs[key] = program if now.files == program.files else now
+        return self._programs[key]
 
-    async def _renamed(
-        self, task: Task, answer: Answer, program: Program, beside: Iterable[Answer] = ()
-    ) -> Answer:
+    async def _judge_first(
+        self, limits: Limits, waiting: Sequence[_Candidate]
+    ) -> dict[_Candidate, Trial]:
+        """Judge the first candidate of each target, as far as they can share a run."""
+        chosen = [*{each.target: each for each in reversed(waiting)}.values()]
+        chosen.sort(key=waiting.index)
+        while True:
+            trials = await self._judge_together(chosen, limits)
+            if len(chosen) == 1:
+                return trials
+            if not all(t.status is Status.REFUSED for t in trials.values()):
+                if all(trial.admission.is_well_formed for trial in trials.values()):
+                    return trials
+                if ill_typed := _with_own_errors(trials):
+                    return ill_typed
+            chosen = chosen[: len(chosen) // 2]  # one answer stops them all, so find which
+
+    async def _judge_together(
+        self, candidates: Sequence[_Candidate], limits: Limits
+    ) -> dict[_Candidate, Trial]:
+        targets = [each.target for each in candidates]
+        if any(each.answer.helpers for each in candidates):
+            await asyncio.to_thread(lambda: self._texts)  # so that the event loop reads no file
+        before = self.for_search(targets[0].program, *targets)
+        present = set(self._helpers_in(before.files, targets))
+        answers: dict[Target, Answer] = {}
+        names: dict[Target, dict[str, str]] = {}
+        for each in candidates:
+            taken = {name_of(helper) for answer in answers.values() for helper in answer.helpers}
+            answers[each.target], names[each.target] = self._fitted(each.target, each.answer, taken)
+        depth = Depth.FILE if targets[0].needs_full_gate else Depth.EXCERPT
+        extent = Extent(depth, self.failing(before))
+        source = await asyncio.to_thread(_spliced, before, answers, present)
+        seconds = [each.seconds for each in candidates]
+        limits = replace(limits, seconds=None if None in seconds else max(filter(None, seconds)))
+        written = [target.within(before) for target in targets]
+        verdicts = await examine(self._verifier, before, source, written, limits, extent)
+        return {
+            each: _trial(each.answer, verdicts[each.target.name], before, names[each.target])
+            for each in candidates
+        }
+
+    def _cycle_through(self, target: Target, trial: Trial) -> list[Target]:
+        """Return the waiting targets that this proof rests on, and that rest on it in turn."""
+        needs = {t.name: t.waits_for for t in self._waiting} | {
+            target.name: trial.admission.waits_for
+        }
+
+        def beneath(name: str) -> list[str]:
+            found = list(needs[name])
+            for each in found:
+                found += set(needs.get(each, ())).difference(found)
+            return found
+
+        used = (t for t in self._waiting if t is not target and t.name in beneath(target.name))
+        return [other for other in used if target.name in beneath(other.name)]
+
+    async def _judge_cycle(
+        self, target: Target, trial: Trial, cycle: Sequence[Target], limits: Limits
+    ) -> Trial:
+        """Mutual recursion is a proof if it terminates, which Dafny sees only with all of it."""
+        if all(other.file == target.file for other in cycle):
+            own = _Candidate(target, trial.answer)
+            others = [_Candidate(other, self._waiting[other].answer) for other in cycle]
+            together = await self._judge_together([own, *others], limits)
+            if all(each.is_proof for each in together.values()):
+                return together[own]
+        names = " and ".join(other.name for other in cycle)
+        refusal = Refusal(f"It rests on {names}, which rests on it. Do not call {names}.")
+        verdict = replace(trial.admission, status=Status.REFUSED, refusals=(refusal,), waits_for=())
+        return replace(trial, admission=verdict)
+
+    def _still_needed(self, target: Target) -> tuple[str, ...]:
+        proved = {each.name for each in self.admitted if each.file in target.program.files}
+        return tuple(n for n in self._waiting[target].admission.waits_for if n not in proved)
+
+    def _fitted(
+        self, target: Target, answer: Answer, taken: Collection[str] = ()
+    ) -> tuple[Answer, dict[str, str]]:
         """A helper can clash in any file that includes this one, so its name is new to them all."""
-        if not answer.helpers:
-            return answer
-        texts = [source.text for source in (*program.files.values(), *self.sources.values())]
-        texts += (helper.text for other in beside for helper in other.helpers)
-        return await asyncio.to_thread(
-            with_fresh_names, answer, lambda name: _occurs(name, [*texts, *self._repository])
-        )
+        others = self._helpers_in({each.file for each in self.admitted}, [target])
+        in_use = {*taken, *map(name_of, (*others, *self.kept_helpers))}
+
+        def is_taken(name: str) -> bool:
+            texts = (*(source.text for source in target.program.files.values()), *self._texts)
+            return name in in_use or any(name in text and name in words(text) for text in texts)
+
+        scoped = (_with_scope(helper, target) for helper in answer.helpers)
+        new = tuple(helper for helper in scoped if not is_declared_in(target.program, helper))
+        return fitted(replace(answer, helpers=new), self.helpers_for(target), is_taken)
+
+    def _helpers_in(self, files: Collection[str], left_out: Collection[Target]) -> list[Helper]:
+        answers = (t.answer for t in self.admitted if t.file in files and t not in left_out)
+        return [helper for answer in answers if answer for helper in answer.helpers]
 
     @cached_property
-    def _repository(self) -> list[str]:
-        if self.tree is None:
-            return []
+    def _texts(self) -> list[str]:
+        """Of every Dafny file in the repository."""
         texts = []
-        for path in filter(is_dafny, self.tree.paths):
+        for path in filter(is_dafny, self.tree.paths if self.tree else ()):
             with contextlib.suppress(LemmabotError):
-                texts.append(decode(self.tree.read(path) or b"")[0])
+                texts.append(decode((self.tree and self.tree.read(path)) or b"")[0])
         return texts
 
 
-def _spliced(program: Program, answers: Mapping[Task, Answer]) -> SourceFile:
-    return splice_all(program, {task.within(program): answer for task, answer in answers.items()})
+def own_answer(target: Target) -> Answer:
+    return Answer(excerpt(target.declaration, target.declaration.body))
 
 
-def _occurs(name: str, texts: Sequence[str]) -> bool:
-    return any(name in text and name in words(text) for text in texts)
+def _with_scope(helper: Helper, target: Target) -> Helper:
+    """Name the helper's module or type, so that it goes to the same place for any target."""
+    owner = target.declaration.module if helper.is_import else target.declaration.parent
+    if helper.scope is not None and not helper.is_import:
+        return helper
+    return replace(helper, scope=owner.qualified_name if owner else "")
+
+
+def _spliced(
+    program: Program, answers: Mapping[Target, Answer], present: set[Helper]
+) -> SourceFile:
+    """Put one file's answers in. Only helpers that are not `present` are added, and then are."""
+    edits = {}
+    for target, answer in answers.items():
+        is_unchanged = target.is_repair and answer == own_answer(target)
+        if not is_unchanged or excuses(target.declaration):
+            edits[target.within(program)] = without_helpers(answer, present)
+            present.update(answer.helpers)
+    return splice_all(program, edits) if edits else program.files[next(iter(answers)).file]
+
+
+def _trial(answer: Answer, verdict: Admission, before: Program, names: Mapping[str, str]) -> Trial:
+    declarations = () if verdict.status is Status.REFUSED else verdict.program.declarations
+    added = {
+        d.name: d for d in declarations if d.kind.is_callable and not before.get(d.qualified_name)
+    }
+    return Trial(answer, verdict, {old: added[new] for old, new in names.items() if new in added})
+
+
+def _with_own_errors(trials: Mapping[_Candidate, Trial]) -> dict[_Candidate, Trial]:
+    """Return the trials of a run that a type error stopped, for those that have one themselves."""
+    found = {}
+    for candidate, trial in trials.items():
+        pieces = (trial.admission.target, *trial.helpers.values())
+        if own := [e for e in trial.admission.diagnostics if any(lies_in(e, d) for d in pieces)]:
+            verdict = replace(trial.admission, diagnostics=tuple(own))
+            found[candidate] = replace(trial, admission=verdict)
+    return found

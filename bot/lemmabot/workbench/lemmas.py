@@ -45,7 +45,13 @@ class LemmaCall:
 
 
 async def find_lemmas(
-    verifier: Verifier, program: Program, target: Declaration, goal: str = "", most: int = 10
+    verifier: Verifier,
+    program: Program,
+    target: Declaration,
+    goal: str = "",
+    most: int = 10,
+    *,
+    may_import: bool = True,
 ) -> list[LemmaCall]:
     """Return the likeliest calls inside `target`. With no goal, its own claims are the goals.
 
@@ -55,7 +61,7 @@ async def find_lemmas(
         claim = parse_expression(goal) if goal.strip() else None
     except ParseError as error:
         raise LemmabotError(f"The goal is not a Dafny expression: {error}. Correct it.") from None
-    library = await _standard_library(verifier, program)
+    library = await _standard_library(verifier, program) if may_import else None
     return (await asyncio.to_thread(_calls, program, target, library, claim))[:most]
 
 
@@ -158,7 +164,8 @@ def _read(claim: Expression, words: Vocabulary) -> Expression:
 def _call(use: Use, imports: dict[str, str]) -> LemmaCall:
     lemma, line = use.lemma.symbol.declaration, use.hint.line(Place())
     return LemmaCall(
-        printable((*line.plainer, line.text)[0]),
+        # Without its guards, a `forall` would have no range.
+        printable(line.text if line.text.startswith("forall ") else (*line.plainer, line.text)[0]),
         lemma.qualified_name,
         contract_text(lemma),
         [printable(written(need)) for need in use.hint.needs],

@@ -120,12 +120,12 @@ def _error(program: Program, error: Diagnostic) -> Error:
 
 def _located(program: Program, note: Note) -> tuple[str, int, int, str, str]:
     source = program.files.get(note.file)
-    code = _conjunct_at(source, note) or source.line_text(note.line) if source else ""
+    code = conjunct_at(source, note) or source.line_text(note.line) if source else ""
     shown = printable(" ".join(code.split())[:_LONGEST_QUOTATION])
     return note.file, note.line, note.column, printable(note.message), shown
 
 
-def _conjunct_at(source: SourceFile, note: Note) -> str:
+def conjunct_at(source: SourceFile, note: Note) -> str:
     """Return the smallest operand of `&&` around a place, if there is one."""
     offset = source.line_span(note.line).start + note.column
     declaration = outline(source).declaration_at(offset)

@@ -9,7 +9,7 @@ from lemmabot.dafny.project.load import load_program
 from lemmabot.synthesis.model.context import gather_context
 from lemmabot.synthesis.model.examples import examples_for, hints_for, lessons
 from lemmabot.synthesis.model.prompts import code_in
-from lemmabot.synthesis.tasks import Task
+from lemmabot.synthesis.target import Target
 from tests.support.dafny import program_of, write_tree
 
 
@@ -62,6 +62,41 @@ async def test_every_hint_and_worked_example_is_proved(verifier):
 )
 def test_each_kind_of_error_draws_its_hint(message, code, hint):
     assert hint in [found.name for found in hints_for([message], code)]
+
+
+@pytest.mark.parametrize(
+    ("code", "features", "hints"),
+    [
+        ("lemma L() ensures Area(w, h) > 0", set(), []),
+        ("lemma L() ensures Area(w, h) > 0", {"opaque"}, ["opaque-definitions"]),
+        ("lemma L() ensures Sum(s) > 0", {"recursion"}, ["induction"]),
+        ("lemma L() ensures Power(2, 10) == 1024", {"recursion"}, ["fuel", "induction"]),
+        ("lemma L() ensures forall i :: P(i)", set(), ["forall-statement"]),
+    ],
+)
+def test_a_hint_is_given_only_where_it_fits(code, features, hints):
+    assert [each.name for each in hints_for(["postcondition"], code, features)] == hints
+
+
+def test_the_context_tells_what_fails_and_defines_all_that_it_quotes():
+    program = program_of(
+        """
+        function Size(s: seq<int>): int { |s| }
+        function Cost(s: seq<int>): int { 777 }
+        lemma Cheap(s: seq<int>) ensures Size(s) <= Cost(s) { assert 1 > 0; }
+        lemma Goal(s: seq<int>) ensures Size(s) >= 0
+    """
+        + "".join(f"lemma Case{n}() ensures Size([{n}]) == 1 {{ }}\n" for n in range(30))
+    )
+    target = Target(program, program.get("Goal"), gap_of(program.get("Goal"), []))
+
+    context = gather_context(target, None, Config(), {"Cheap"}, lean=False)
+
+    assert "Cheap" in context.unfinished
+    assert "Cheap" not in context.callable + context.similar
+    assert context.callable.count("lemma Case") == 30
+    assert "777" in context.definitions
+    assert {"Size", "Cost", "Case29"} <= set(context.names_in_use)
 
 
 def test_the_example_most_like_the_target_comes_first():
@@ -121,7 +156,7 @@ def test_the_context_has_what_the_contract_reaches_and_similar_proofs_and_no_mor
     program = load_program(tree, config, "main.dfy")
     target = program.get("Till.Close")
     context = gather_context(
-        Task(program, target, gap_of(target, ["TODO"])), tree, config, lean=False
+        Target(program, target, gap_of(target, ["TODO"])), tree, config, set(), lean=False
     )
 
     assert "function Add(a: int, b: int): int { a + b }" in context.definitions
@@ -130,7 +165,7 @@ def test_the_context_has_what_the_contract_reaches_and_similar_proofs_and_no_mor
     assert context.callable.endswith("lemma SumOfOne(x: int) ensures Sum([x]) == x")
     assert "SumOfTwo" in context.unfinished
     assert "{ total := |s|; }" in context.similar
-    assert not re.search("Unrelated|Fake|Secret", repr(context))
+    assert not re.search("12345|assume|Secret", repr(context))
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ async def test_a_repair_prompt_has_the_candidate_the_clause_a_counterexample_and
 async def test_a_changed_contract_is_refused_and_the_model_is_told_which_clause(bench, api):
     api.script(reply(MAX.replace("  ensures m >= a && m >= b\n", ""), "{ m := a; }"), CORRECT)
     assert outcomes(await bench.run(MAX)) == {"Max": "verified"}
-    complaint = api.requests[1].tail.partition("refused before Dafny saw it")[2]
+    complaint = api.requests[1].tail.partition("It was refused")[2]
     assert "m >= a && m >= b" in complaint
 
 
@@ -191,7 +191,7 @@ async def test_a_prompt_that_is_too_large_is_sent_again_with_less_context(bench,
     finished = MAX.replace("Max", "Larger") + RIGHT
     api.script(Says("", "model_context_window_exceeded"), CORRECT)
     assert (await bench.run(finished + MAX)).operations[0].level is Level.MODEL
-    assert ["Larger" in request.text for request in api.requests] == [True, False]
+    assert ["method Larger" in request.text for request in api.requests] == [True, False]
 
 
 async def test_a_spent_pull_request_is_named_and_not_held_against_the_contract(bench, api):

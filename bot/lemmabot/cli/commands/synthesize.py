@@ -2,6 +2,8 @@
 
 import asyncio
 import secrets
+import signal
+from collections.abc import Awaitable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -11,10 +13,11 @@ import typer
 from lemmabot import pipeline
 from lemmabot.cli.edits import finish_with_edits
 from lemmabot.cli.options import AsJson, NoModel, Settings, Write
-from lemmabot.cli.progress import progress
+from lemmabot.cli.progress import progress, show_line
 from lemmabot.cli.project import open_project, require_dafny
+from lemmabot.errors import LemmabotError
 from lemmabot.report import Report
-from lemmabot.results import SynthesisRequest
+from lemmabot.results import SynthesisRequest, SynthesisResult
 
 
 def synthesize(
@@ -30,6 +33,10 @@ def synthesize(
     repair: Annotated[
         bool, typer.Option("--repair", help="Mend every failing proof, and write no missing body.")
     ] = False,
+    finish: Annotated[
+        bool,
+        typer.Option("--finish", help="Write the missing bodies and mend every failing proof."),
+    ] = False,
     advice: Annotated[str, typer.Option(metavar="TEXT", help="A hint for the model.")] = "",
     retry: Annotated[
         bool, typer.Option("--retry", help="Ask the model afresh where an earlier run gave up.")
@@ -39,19 +46,51 @@ def synthesize(
     as_json: AsJson = False,
 ) -> None:
     """Write missing bodies against their contracts. Without --write, print a diff."""
+    if finish and (repair or target):
+        raise LemmabotError("--finish takes whole files. Leave out --repair and --target.")
     project = asyncio.run(open_project(paths, use_model=not no_model, settings=settings))
     require_dafny(project, paths)
     # An edit made during a long run must not be mistaken for what was verified, or overwritten.
     head = project.scope.head.frozen(project.scope.dafny_paths)
     request = SynthesisRequest(
-        names=tuple(target or ()), advice=advice, retry=retry or bool(advice), repair=repair
+        names=tuple(target or ()),
+        advice=advice,
+        retry=retry or bool(advice),
+        repair=repair,
+        finish=finish,
     )
     if retry:
         request = replace(request, attempt=secrets.token_hex(8))
+    scope, stop = replace(project.scope, head=head), asyncio.Event()
     with progress("Reading the contracts") as show:
-        result = asyncio.run(
-            pipeline.synthesize(project.engine, replace(project.scope, head=head), request, show)
+        work = pipeline.synthesize(
+            project.engine, scope, request, show, on_end=show_line, stop=stop
         )
+        result = asyncio.run(_stopping_at_ctrl_c(work, stop))
+    report, status = Report(synthesis=result, can_accept=False), 128 + signal.SIGINT
     finish_with_edits(
-        Report(synthesis=result, can_accept=False), head, write=write, as_json=as_json
+        report, head, write=write, as_json=as_json, status=status if stop.is_set() else None
     )
+
+
+async def _stopping_at_ctrl_c(
+    work: Awaitable[SynthesisResult], stop: asyncio.Event
+) -> SynthesisResult:
+    """Let the first Ctrl-C set `stop`. A second one ends the command, as usual."""
+    loop, usual = asyncio.get_running_loop(), signal.getsignal(signal.SIGINT)
+
+    def stop_searching() -> None:
+        show_line("Verifying what is proved so far. Press Ctrl-C again to leave it in the cache.")
+        stop.set()
+
+    def interrupt(*_: object) -> None:
+        signal.signal(signal.SIGINT, usual)
+        loop.call_soon_threadsafe(stop_searching)
+
+    if usual is signal.SIG_IGN:
+        return await work
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        return await work
+    finally:
+        signal.signal(signal.SIGINT, usual)

@@ -1,16 +1,17 @@
 """Choose what a model is shown of the repository: declarations that matter, never whole files.
 
-Only the person's own text goes in, never a body from this run. So a prompt does not depend on
-which target finished first, and a second run finds its reply in the cache.
+Only the person's own text goes in, never a body from this run. So it stays the same for all of a
+target's attempts, and the vendor can cache it.
 """
 
 import posixpath
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence, Set
+from dataclasses import dataclass
+from functools import cache, partial
 from itertools import islice
 
 from lemmabot.analysis.assumptions import escapes_in
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.unfinished import UnfinishedReason, gap_of
 from lemmabot.config import Config
 from lemmabot.dafny.project.load import exclusion
@@ -20,15 +21,18 @@ from lemmabot.dafny.source.excerpts import comment_above, excerpt
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.source.outline import outline
 from lemmabot.errors import LemmabotError
+from lemmabot.gate.imports import has_standard_library, local_name
 from lemmabot.synthesis.model.examples import similarity
 from lemmabot.synthesis.skeleton import persons_notes
-from lemmabot.synthesis.tasks import Task
+from lemmabot.synthesis.target import Target
 from lemmabot.tactics import likely_lemma_calls
 from lemmabot.tree import Tree, is_dafny
 from lemmabot.workbench.show import as_seen_by_proofs, contract_text, rests_on
 
 DEFINITION_CHARACTERS = 60_000
-CALLABLES_SHOWN = 12
+CONTRACT_CHARACTERS = 16_000
+CALLS_SHOWN = 12
+NAMES_SHOWN = 400
 PROOFS_SHOWN = 3
 FILES_SEARCHED = 40
 _LONGEST_PROOF = 3_000
@@ -38,7 +42,7 @@ _LEAST_SIMILARITY = 0.35
 
 @dataclass(frozen=True)
 class PromptContext:
-    """Each field but `omitted` is Dafny text."""
+    """Each string is Dafny text."""
 
     target: str
     definitions: str = ""
@@ -47,41 +51,64 @@ class PromptContext:
     unfinished: str = ""
     similar: str = ""
     likely_calls: str = ""
+    names_in_use: tuple[str, ...] = ()
+    has_library: bool = False
+    features: frozenset[str] = frozenset()
+    """What the definitions use, of the things that only some hints are about."""
 
 
-def gather_context(task: Task, tree: Tree | None, config: Config, *, lean: bool) -> PromptContext:
-    """`lean` is for a model that found the usual context too large."""
-    program, target = task.program, task.declaration
-    needed = rests_on(program, target, through_body=task.is_repair)
-    shown = _as_many_as_fit(needed, DEFINITION_CHARACTERS // (10 if lean else 1))
-    context = PromptContext(
-        target=_target_text(task),
+def gather_context(
+    target: Target, tree: Tree | None, config: Config, failing: Set[str], *, lean: bool
+) -> PromptContext:
+    """`failing` names what is known not to be proved. `lean` is for a prompt that was too large."""
+    program, own = target.program, target.declaration
+    needed = rests_on(program, own, through_body=target.is_repair)
+    is_private = cache(partial(is_excluded, tree, config))
+    likely = {} if lean else likely_lemma_calls(program, own, CALLS_SHOWN)
+    related = [*likely.values(), *([] if lean else _related_callables(program, own, needed))]
+    related = [d for d in dict.fromkeys(related) if not is_private(d.file)]
+    related = list(_as_many_as_fit(related, CONTRACT_CHARACTERS))
+    under = (
+        d for each in related for d in analysis_of(program).reach(each) if not is_private(d.file)
+    )
+    wanted = [d for d in dict.fromkeys([*needed, *under]) if d != own and d.kind != "module"]
+    shown = _as_many_as_fit(wanted, DEFINITION_CHARACTERS // (10 if lean else 1))
+
+    def is_unproved(other: Declaration) -> bool:
+        has_gap = gap_of(other, config.synthesis.markers) not in (None, UnfinishedReason.EMPTY)
+        return has_gap or (other.file in program.files and other.qualified_name in failing)
+
+    sources = [source for path, source in program.files.items() if not is_private(path)]
+    nearest_first = sorted(sources, key=lambda source: source != own.source)
+    names = (local_name(d) for source in nearest_first for d in outline(source).declarations)
+    sources += _nearby_files(tree, config, program) if tree and not lean else ()
+    return PromptContext(
+        target=_target_text(target),
         definitions=_listing(shown, as_seen_by_proofs),
-        omitted=tuple(d.qualified_name for d in needed[len(shown) :][:50]),
-    )
-    if lean:
-        return context
-    markers, is_excluded = config.synthesis.markers, partial(_is_excluded, tree, config)
-    likely = likely_lemma_calls(program, target, CALLABLES_SHOWN)
-    related = [*likely.values(), *_related_callables(program, target, needed)]
-    related = [d for d in dict.fromkeys(related) if not is_excluded(d.file)][: CALLABLES_SHOWN + 4]
-    gaps = {d for d in related if gap_of(d, markers) not in (None, UnfinishedReason.EMPTY)}
-    sources = [source for path, source in program.files.items() if not is_excluded(path)]
-    sources += _nearby_files(tree, config, program) if tree else ()
-    return replace(
-        context,
-        callable=_listing([d for d in related if d not in gaps], contract_text),
-        unfinished=_listing([d for d in related if d in gaps], contract_text),
+        omitted=tuple(d.qualified_name for d in wanted[len(shown) :][:50]),
+        callable=_listing([d for d in related if not is_unproved(d)], contract_text),
+        unfinished=_listing(filter(is_unproved, related), contract_text),
         likely_calls="\n".join(call for call, lemma in likely.items() if lemma in related),
-        similar=_listing(_similar_proofs(target, sources, config), excerpt),
+        similar="" if lean else _listing(_similar_proofs(own, sources, is_unproved), excerpt),
+        names_in_use=tuple(dict.fromkeys(names))[:NAMES_SHOWN],
+        has_library=has_standard_library(program),
+        features=_features([d for d in needed if d.kind.is_function]),
     )
 
 
-def _target_text(task: Task) -> str:
-    target = task.declaration
-    notes = [f"// {note}\n" for note in persons_notes(target, task.gap)]
-    text = excerpt(target) if task.is_repair else contract_text(target)
-    return f"{_whereabouts(target)}\n{comment_above(target)}{''.join(notes)}{text}"
+def _features(functions: Sequence[Declaration]) -> frozenset[str]:
+    is_used = {
+        "opaque": any(function.is_opaque for function in functions),
+        "recursion": any(t.text == each.name for each in functions for t in each.body_tokens),
+    }
+    return frozenset(name for name in is_used if is_used[name])
+
+
+def _target_text(target: Target) -> str:
+    own = target.declaration
+    notes = [f"// {note}\n" for note in persons_notes(own, target.gap)]
+    text = excerpt(own) if target.is_repair else contract_text(own)
+    return f"{_whereabouts(own)}\n{comment_above(own)}{''.join(notes)}{text}"
 
 
 def _as_many_as_fit(declarations: Sequence[Declaration], room: int) -> Sequence[Declaration]:
@@ -111,10 +138,10 @@ def _related_callables(
     others = (d for d in program.declarations if d != target and d not in definitions)
     found = [d for d in others if d.kind in kinds and d.ensures and is_near(d)]
     found.sort(key=lambda d: (shared(d), similarity(target, d)), reverse=True)
-    return found[:CALLABLES_SHOWN]
+    return found
 
 
-def _is_excluded(tree: Tree | None, config: Config, path: str) -> bool:
+def is_excluded(tree: Tree | None, config: Config, path: str) -> bool:
     try:
         return bool(exclusion(tree, config, path) if tree else config.excludes(path))
     except LemmabotError:  # a broken project file may have meant to exclude it
@@ -126,7 +153,7 @@ def _nearby_files(tree: Tree, config: Config, program: Program) -> Iterable[Sour
         return posixpath.relpath(f"/{path}", f"/{program.path}").count("/")
 
     paths = (p for p in tree.paths if is_dafny(p) and p not in program.files)
-    kept = (path for path in sorted(paths, key=distance) if not _is_excluded(tree, config, path))
+    kept = (path for path in sorted(paths, key=distance) if not is_excluded(tree, config, path))
     for path in islice(kept, FILES_SEARCHED):
         try:
             raw = tree.read(path)
@@ -137,14 +164,14 @@ def _nearby_files(tree: Tree, config: Config, program: Program) -> Iterable[Sour
 
 
 def _similar_proofs(
-    target: Declaration, sources: Iterable[SourceFile], config: Config
+    target: Declaration, sources: Iterable[SourceFile], is_unproved: Callable[[Declaration], bool]
 ) -> list[Declaration]:
     scored = [
         (similarity(target, other), other)
         for source in sources
         for other in outline(source).declarations
         if other.kind is target.kind and other != target and other.ensures and other.body_tokens
-        if len(other.text) <= _LONGEST_PROOF and not gap_of(other, config.synthesis.markers)
+        if len(other.text) <= _LONGEST_PROOF and not is_unproved(other)
     ]
     scored.sort(key=lambda pair: pair[0], reverse=True)
     likely = [other for score, other in scored[: 3 * PROOFS_SHOWN] if score >= _LEAST_SIMILARITY]

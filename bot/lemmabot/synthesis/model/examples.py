@@ -2,11 +2,12 @@
 
 Each is a Dafny file that the tests verify. Its opening comment is the advice. In a hint, the
 lines `// Error:` and `// Code:` are patterns for Dafny's message and for the code that drew it.
+`// Needs:` names something that the target's definitions must use.
 """
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
 from itertools import takewhile, zip_longest
@@ -20,6 +21,7 @@ from lemmabot.resources import resource_path
 
 HINTS_SHOWN = 3
 EXAMPLES_SHOWN = 3
+_FIELDS = ("Error: ", "Code: ", "Needs: ")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Lesson:
     code: str
     error_pattern: str = ""
     code_pattern: str = ""
+    needs: str = ""
 
 
 @cache
@@ -36,9 +39,9 @@ def lessons(folder: str) -> tuple[Lesson, ...]:
     return tuple(map(_read, sorted((resource_path("templates") / folder).glob("*.dfy"))))
 
 
-def hints_for(messages: Iterable[str], code: str) -> list[Lesson]:
+def hints_for(messages: Iterable[str], code: str, features: Set[str] = frozenset()) -> list[Lesson]:
     """The best hint for each error, then the second best, and so on."""
-    choices = [_matching(message, code) for message in messages]
+    choices = [_matching(message, code, features) for message in messages]
     in_turn = (hint for rank in zip_longest(*choices) for hint in rank if hint)
     return list(dict.fromkeys(in_turn))[:HINTS_SHOWN]
 
@@ -67,25 +70,27 @@ def _vocabulary(declaration: Declaration) -> set[str]:
     return words - {declaration.name, "requires", "ensures", "returns"} | {declaration.kind.value}
 
 
-def _matching(message: str, code: str) -> Sequence[Lesson]:
+def _matching(message: str, code: str, features: Set[str]) -> Sequence[Lesson]:
     """Those that fit the code as well as the error come first."""
     found = [
         hint
         for hint in lessons("hints")
         if re.search(hint.error_pattern, message, re.IGNORECASE)
         and re.search(hint.code_pattern, code)
+        and (not hint.needs or hint.needs in features)
     ]
-    return sorted(found, key=lambda hint: not hint.code_pattern)
+    return sorted(found, key=lambda hint: (hint.needs != "opaque", not hint.code_pattern))
 
 
 def _read(path: Path) -> Lesson:
     lines = path.read_text("utf-8").splitlines()
     comment = [line.removeprefix("// ") for line in takewhile(lambda x: x.startswith("//"), lines)]
-    fields = dict(line.split(": ", 1) for line in comment if line.startswith(("Error: ", "Code: ")))
+    fields = dict(line.split(": ", 1) for line in comment if line.startswith(_FIELDS))
     return Lesson(
         name=path.stem,
         advice=" ".join(comment[len(fields) :]),
         code="\n".join(lines[len(comment) :]),
         error_pattern=fields.get("Error", ""),
         code_pattern=fields.get("Code", ""),
+        needs=fields.get("Needs", ""),
     )

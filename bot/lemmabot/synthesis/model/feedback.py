@@ -14,6 +14,7 @@ from lemmabot.dafny.source.excerpts import excerpt
 from lemmabot.gate import Admission, Status
 from lemmabot.tactics import NearMiss
 from lemmabot.text import printable
+from lemmabot.workbench.verify import conjunct_at
 
 MOST_COMPLAINTS = 10
 _LONGEST_QUOTE = 400
@@ -27,7 +28,7 @@ class Complaint:
     code: str = ""
     clause: str = ""
     parts: tuple[str, ...] = ()
-    """The lines inside definitions that Dafny blames, outermost first."""
+    """The conjuncts that Dafny blames, in the clause and in definitions, outermost first."""
     counterexample: str = ""
 
     @property
@@ -84,12 +85,12 @@ def tactics_miss(near: NearMiss, target: Declaration) -> Miss:
     )
 
 
-def explain(admission: Admission, before: Program, reply: str) -> Miss:
-    """`before` is the program that the answer was spliced into."""
+def explain(admission: Admission, helpers: Iterable[Declaration], reply: str) -> Miss:
+    """`helpers` are those that came with the answer, in the admission's program."""
     if admission.status is Status.REFUSED:
         return refused(reply, admission.reasons)
     target = admission.target
-    pieces = answer_pieces(admission.program, target, before)
+    pieces = [target, *helpers]
     complaints = [_complaint(found, admission.program, pieces) for found in admission.diagnostics]
     postconditions = {clause.text: clause.expression for clause in target.ensures}
     only_postconditions = all(complaint.clause in postconditions for complaint in complaints)
@@ -102,7 +103,7 @@ def explain(admission: Admission, before: Program, reply: str) -> Miss:
     )
 
 
-def explain_warnings(admission: Admission, before: Program) -> Miss | None:
+def explain_warnings(admission: Admission, helpers: Iterable[Declaration]) -> Miss | None:
     """None if Dafny warns of nothing but the person's own contract."""
     target = admission.target
     own = tuple(
@@ -110,20 +111,13 @@ def explain_warnings(admission: Admission, before: Program) -> Miss | None:
         for warning in admission.warnings
         if not target.header.covers(target.source.line_span(warning.line).start + warning.column)
     )
-    return explain(replace(admission, diagnostics=own), before, "") if own else None
-
-
-def answer_pieces(program: Program, target: Declaration, before: Program) -> list[Declaration]:
-    """The target, then the helpers that came with it, as they stand in the spliced file."""
-    declarations = program.outlines[target.file].declarations
-    added = (d for d in declarations if d.kind.is_callable and not before.get(d.qualified_name))
-    return [target, *added]
+    return explain(replace(admission, diagnostics=own), helpers, "") if own else None
 
 
 def _complaint(found: Diagnostic, program: Program, pieces: Sequence[Declaration]) -> Complaint:
     line = _line_in(found, pieces)
     code = _quote(found, program)
-    quoted = [_quote(note, program) for note in found.related]
+    quoted = [text for note in found.related for text in _blamed(note, program)]
     clause, *parts = [text for text in dict.fromkeys(quoted) if text and text != code] or [""]
     if not clause and code.startswith(("invariant", "ensures")):
         clause, code = code, ""
@@ -150,6 +144,15 @@ def _line_in(place: Note, pieces: Sequence[Declaration]) -> int:
 def _elsewhere(found: Diagnostic, program: Program) -> str:
     owners = [d.qualified_name for d in program.declarations if lies_in(found, d)]
     return f"in {owners[-1]}: {found.message}" if owners else found.message
+
+
+def _blamed(place: Note, program: Program) -> list[str]:
+    """Return the clause at a place and the conjunct in it; in a definition, that conjunct alone."""
+    source, whole = program.files.get(place.file), _quote(place, program)
+    conjunct = conjunct_at(source, place) if source else ""
+    part = printable(" ".join(conjunct.split()))[:_LONGEST_QUOTE]
+    is_clause = whole.startswith(("requires", "ensures", "invariant"))
+    return [whole, part] if is_clause else [part or whole]
 
 
 def _quote(place: Note, program: Program) -> str:

@@ -10,11 +10,14 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 
 from lemmabot.dafny.run.dialect import Dialect
+from lemmabot.gate import Helper
 from lemmabot.resources import render
+from lemmabot.synthesis.helpers import declared_by
 from lemmabot.synthesis.model.context import PromptContext
 from lemmabot.synthesis.model.examples import examples_for, hints_for
-from lemmabot.synthesis.model.feedback import Miss
-from lemmabot.synthesis.tasks import Task
+from lemmabot.synthesis.model.feedback import Miss, explain
+from lemmabot.synthesis.target import Target
+from lemmabot.workbench.show import as_seen_by_proofs
 
 _LANGUAGES = ("dafny", "dfy", "")
 _FENCED = re.compile(r"^[ \t]*(`{3,})[ \t]*(\w*)[ \t\r]*\n(.*?)^[ \t]*\1", re.DOTALL | re.MULTILINE)
@@ -33,43 +36,55 @@ class Strategy(StrEnum):
 class Briefing:
     """What every prompt about one target starts from."""
 
-    task: Task
+    target: Target
     dialect: Dialect
-    context: PromptContext
-    weak_body: str = ""
-    forbidden: Sequence[str] = ()
+    shown: PromptContext
 
     def system_text(self) -> str:
         return render("synthesis/system.md.j2", dialect=self.dialect)
 
     def context_text(self) -> str:
+        failure = None if self.target.is_repair else self.target.failure
         return render(
             "synthesis/context.md.j2",
-            **asdict(self.context),
-            name=self.task.name,
-            is_repair=self.task.is_repair,
-            advice=self.task.request.advice.strip(),
+            **asdict(self.shown),
+            name=self.target.name,
+            is_repair=self.target.is_repair,
+            goals=explain(failure, (), "").complaints if failure else (),
+            advice=self.target.request.advice.strip(),
             fenced=_fenced,
         )
 
-    def attempt_text(self, strategy: Strategy, miss: Miss | None, *, is_own: bool) -> str:
-        """`is_own` says that `miss` is this rung's last answer."""
-        hints = []
-        if miss and not miss.refused:
-            messages = [complaint.message for complaint in miss.complaints]
-            hints = hints_for(messages, f"{miss.code}\n{self.context.definitions}")
+    def attempt_text(
+        self, strategy: Strategy, miss: Miss | None, helpers: Sequence[Helper], *, is_own: bool
+    ) -> str:
+        """`helpers` were proved in this run. `is_own` says that `miss` is this rung's answer."""
         wants_examples = strategy is Strategy.EXAMPLE_LED
+        declared = filter(None, (declared_by(helper.text) for helper in helpers))
         return render(
             "synthesis/attempt.md.j2",
             strategy=strategy.value,
-            examples=examples_for(self.task.declaration) if wants_examples else (),
-            weak_body=self.weak_body,
-            forbidden=self.forbidden,
-            miss=miss,
-            is_own=is_own,
-            hints=hints,
+            examples=examples_for(self.target.declaration) if wants_examples else (),
+            weak_body=self.target.weak_body,
+            helpers="\n\n".join(map(as_seen_by_proofs, declared)),
+            feedback=self.feedback_text(miss, is_own=is_own),
             fenced=_fenced,
         )
+
+    def feedback_text(self, miss: Miss | None, *, is_own: bool) -> str:
+        """Say what went wrong with an attempt, and give hints for that."""
+        failure = None if miss else self.target.failure
+        subject = explain(failure, (), "") if failure else miss
+        hints = []
+        if subject and not subject.refused:
+            blamed = (text for each in subject.complaints for text in (each.clause, *each.parts))
+            code = "\n".join([self.target.declaration.kind, subject.code, *blamed])
+            messages = [complaint.message for complaint in subject.complaints]
+            hints = hints_for(messages, code, self.shown.features)
+        shown = miss if miss and miss.code else None
+        return render(
+            "synthesis/feedback.md.j2", miss=shown, is_own=is_own, hints=hints, fenced=_fenced
+        ).strip()
 
 
 def code_in(reply: str, target_name: str) -> str:

@@ -6,11 +6,9 @@ also be an axiom, or a body whose proof fails.
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
 
 from lemmabot.analysis.bodiless import is_axiom
-from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.unfinished import (
     UnfinishedReason,
     find_targets,
@@ -18,114 +16,113 @@ from lemmabot.analysis.unfinished import (
     inherits_body,
     is_generated,
 )
-from lemmabot.cache import content_key
 from lemmabot.config import Config
 from lemmabot.dafny.project.load import exclusion, load_program
 from lemmabot.dafny.project.program import Program, named, the_one
-from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.errors import LemmabotError
 from lemmabot.results import SynthesisRequest
-from lemmabot.synthesis.helper_names import words
-from lemmabot.tree import FileSelection
-
-UNASKED = SynthesisRequest()
-_PROOF_RESOURCES = 5 * CANDIDATE_RESOURCES
+from lemmabot.synthesis.target import UNASKED, Target
+from lemmabot.tree import FileSelection, Tree
 
 
-@dataclass(frozen=True, eq=False)
-class Task:
-    program: Program
-    """As the person wrote it."""
-    declaration: Declaration
-    gap: UnfinishedReason | None
-    """None where the person's own text must stay unless a proof replaces it."""
-    request: SynthesisRequest = UNASKED
+def chosen_targets(
+    programs: Sequence[Program], scope: FileSelection, config: Config, request: SynthesisRequest
+) -> tuple[list[Target], list[str]]:
+    """Return the targets that the text shows, and what is wrong with the names that give none.
 
-    @property
-    def name(self) -> str:
-        return self.declaration.qualified_name
-
-    @property
-    def file(self) -> str:
-        return self.declaration.file
-
-    @property
-    def is_repair(self) -> bool:
-        return self.gap is None and self.declaration.body is not None
-
-    @property
-    def resource_limit(self) -> int | None:
-        """Unlike a clock, this stops a candidate alike each time. A person's body has none."""
-        return None if self.is_repair else _PROOF_RESOURCES
-
-    @cached_property
-    def relies_on(self) -> frozenset[Declaration]:
-        return frozenset(analysis_of(self.program).reach(self.declaration, proofs=True))
-
-    @cached_property
-    def contract_key(self) -> str:
-        """Changes with the contract or any definition under it, and not with layout or moves."""
-        own_body = [token.text for token in self.declaration.body_tokens] if self.is_repair else []
-        return content_key(
-            self.name,
-            analysis_of(self.program).visible_text.statement_key(self.declaration),
-            own_body,
-        )
-
-    def uses_a_parameter(self, body: str) -> bool:
-        return not words(body).isdisjoint(each.name for each in self.declaration.parameters)
-
-    def within(self, program: Program) -> Declaration:
-        """The same declaration, in a version of the program with other bodies."""
-        then, now = (p.outlines[self.file].namesakes[self.name] for p in (self.program, program))
-        return now[then.index(self.declaration)]
+    Those with an empty body are not yet known to be unfinished.
+    """
+    targets, breakdowns = [], []
+    for name in request.names:
+        try:
+            targets.append(_named(name, programs, scope, config, request))
+        except LemmabotError as error:
+            breakdowns.append(str(error))
+    if not (request.repair or request.names):
+        targets += _broken_by_the_change(scope.head, config, request)
+        unfinished = _unfinished(programs, scope, config, request)
+        targets += (target for target in unfinished if not _once_verified(target, request))
+    return [_as_asked(target, request) for target in targets], breakdowns
 
 
-def unnamed_tasks(
+def is_written(declaration: Declaration, program: Program, config: Config) -> bool:
+    """Return whether it has a person's body, which may be an empty one."""
+    is_routine = declaration.kind.is_callable and declaration.kind is not DeclarationKind.ITERATOR
+    gap = gap_of(declaration, config.synthesis.markers)
+    is_own = declaration.file == program.path and not is_generated(program.outline)
+    has_body = declaration.body is not None and gap in (None, UnfinishedReason.EMPTY)
+    return is_routine and is_own and has_body
+
+
+def _broken_by_the_change(
+    tree: Tree, config: Config, request: SynthesisRequest
+) -> Iterator[Target]:
+    programs: dict[str, Program] = {}
+    for proof in (each for each in request.broken if not each.is_false):
+        with contextlib.suppress(LemmabotError):
+            if proof.file not in programs and not exclusion(tree, config, proof.file):
+                programs[proof.file] = load_program(tree, config, proof.file)
+            program = programs.get(proof.file)
+            found = program and program.get(proof.name)
+            if program and found and is_written(found, program, config):
+                yield Target(program, found, None, request)
+
+
+def _once_verified(target: Target, request: SynthesisRequest) -> bool:
+    return any((each.file, each.name) == (target.file, target.name) for each in request.broken)
+
+
+def _as_asked(target: Target, request: SynthesisRequest) -> Target:
+    """An empty proof is a person's text, and no gap, if it once verified or is to be repaired."""
+    is_a_proof = request.repair or _once_verified(target, request)
+    is_empty = target.gap is UnfinishedReason.EMPTY
+    return replace(target, gap=None) if is_a_proof and is_empty else target
+
+
+def _unfinished(
     programs: Iterable[Program], scope: FileSelection, config: Config, request: SynthesisRequest
-) -> list[Task]:
-    """Those with an empty body are not yet known to be unfinished."""
-    tasks = [
-        Task(program, target.declaration, target.gap, request)
+) -> list[Target]:
+    targets = [
+        Target(program, found.declaration, found.gap, request)
         for program in programs
-        for target in find_targets(program, config)
+        for found in find_targets(program, config)
     ]
-    if tasks and not request.retry:
+    if targets and not request.retry:
         older = _unfinished_in_base(scope, config)
-        tasks = [task for task in tasks if _fingerprint(task) not in older]
-    return tasks
+        targets = [target for target in targets if _fingerprint(target) not in older]
+    return targets
 
 
-def named_task(
+def _named(
     name: str,
     programs: Sequence[Program],
     scope: FileSelection,
     config: Config,
     request: SynthesisRequest,
-) -> Task:
+) -> Target:
     """Raises LemmabotError, with the candidates, for a name that is unknown or ambiguous."""
     own = tuple(d for program in programs for d in program.outline.declarations)
     visible = tuple(dict.fromkeys(d for program in programs for d in program.declarations))
     declaration = the_one(named(own, name) or named(visible, name), name, visible)
-    return _task_for(declaration, scope, config, request)
+    return _target_for(declaration, scope, config, request)
 
 
-def tasks_to_keep(
+def delivered_before(
     programs: Sequence[Program], scope: FileSelection, config: Config, request: SynthesisRequest
-) -> Iterator[Task]:
+) -> Iterator[Target]:
     """What earlier runs delivered. A name that has gone since is no error."""
     elsewhere = {each.file for each in request.broken if each.name in request.also}
     programs = [*programs, *(load_program(scope.head, config, path) for path in sorted(elsewhere))]
     found = (program.get(name) for name in request.also for program in programs)
     for declaration in dict.fromkeys(filter(None, found)):
         with contextlib.suppress(LemmabotError):
-            yield _task_for(declaration, scope, config, UNASKED)
+            yield _as_asked(_target_for(declaration, scope, config, UNASKED), request)
 
 
-def _task_for(
+def _target_for(
     declaration: Declaration, scope: FileSelection, config: Config, request: SynthesisRequest
-) -> Task:
+) -> Target:
     program = load_program(scope.head, config, declaration.file)
     gap = gap_of(declaration, config.synthesis.markers)
     if exclusion(scope.head, config, program.path) or is_generated(program.outline):
@@ -142,34 +139,29 @@ def _task_for(
         gap = None
     if objection := _objection(declaration, gap):
         raise LemmabotError(f"`{declaration.qualified_name}` {objection}")
-    return Task(program, declaration, gap, request)
+    return Target(program, declaration, gap, request)
 
 
-def in_dependency_order(tasks: Sequence[Task]) -> list[Task]:
-    """Each task once, after those that it mentions; otherwise as they stand in their files."""
-    by_declaration: dict[Declaration, Task] = {}
-    for task in tasks:
-        by_declaration.setdefault(task.declaration, task)
+def in_dependency_order(targets: Sequence[Target]) -> list[Target]:
+    """Each target once, after those that it mentions; otherwise as they stand in their files."""
+    by_declaration: dict[Declaration, Target] = {}
+    for target in targets:
+        by_declaration.setdefault(target.declaration, target)
     needs = {
-        task: {by_declaration[d] for d in task.relies_on if d in by_declaration}
-        for task in sorted(by_declaration.values(), key=_place)
+        target: {by_declaration[d] for d in target.relies_on if d in by_declaration}
+        for target in sorted(by_declaration.values(), key=lambda each: each.place)
     }
-    ordered: list[Task] = []
+    ordered: list[Target] = []
     while needs:
-        ready = (task for task, needed in needs.items() if not needed & needs.keys())
+        ready = (target for target, needed in needs.items() if not needed & needs.keys())
         ordered.append(next(ready, next(iter(needs))))
         del needs[ordered[-1]]
     return ordered
 
 
-def _place(task: Task) -> tuple[int, str, int]:
-    """A file needs more files than any that it includes, so those come before it."""
-    return len(task.program.files), task.file, task.declaration.span.start
-
-
-def _fingerprint(task: Task) -> tuple[str, bool]:
+def _fingerprint(target: Target) -> tuple[str, bool]:
     # An empty body in the base may have been a finished one.
-    return task.contract_key, task.gap is UnfinishedReason.EMPTY
+    return target.contract_key, target.gap is UnfinishedReason.EMPTY
 
 
 def _unfinished_in_base(scope: FileSelection, config: Config) -> set[tuple[str, bool]]:
@@ -182,8 +174,8 @@ def _unfinished_in_base(scope: FileSelection, config: Config) -> set[tuple[str, 
             program = load_program(scope.base, config, path)
         except LemmabotError:
             continue  # the file is new, or the change is what made it readable
-        targets = find_targets(program, config)
-        found.update(_fingerprint(Task(program, t.declaration, t.gap)) for t in targets)
+        gaps = find_targets(program, config)
+        found.update(_fingerprint(Target(program, t.declaration, t.gap)) for t in gaps)
     return found
 
 
