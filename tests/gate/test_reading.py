@@ -160,7 +160,7 @@ def test_text_that_only_resembles_an_escape_is_let_through(refusal, statement):
         ("function H(): int { 0 } by method { assume false; }", "`assume false`"),
         ("method {:compile false} H() { }", "`{:compile}`"),
         ("constructor Other() { }", "only lemmas, functions"),
-        ("import opened Other", "only lemmas, functions"),
+        ("import opened Other", "only a plain import"),
         ("var extra: int", "only lemmas, functions"),
     ],
 )
