@@ -10,8 +10,8 @@ from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.parser import parse_block
 from lemmabot.gate import Answer, Helper, Status, examine, splice
-from lemmabot.tactics.candidates import candidates_for, goal_of
-from lemmabot.tactics.emit.render import as_text, helper_lines
+from lemmabot.tactics.layout import as_text
+from lemmabot.tactics.methods.bodies import candidates_for, goal_of
 from tests.support.dafny import program_of, with_ghost_functions
 
 CONTRACTS = sorted((Path(__file__).parent / "contracts").glob("*.dfy"))
@@ -27,12 +27,12 @@ def targets_of(program):
 
 def candidates(text, name, dialect=LEGACY):
     program = program_of(text)
-    return candidates_for(goal_of(program, program.find(name), dialect))
+    return [as_text(c.lines) for c in candidates_for(goal_of(program, program.find(name), dialect))]
 
 
 def first_body(file, name, dialect=LEGACY):
     (path,) = (path for path in CONTRACTS if path.stem == file)
-    return candidates(path.read_text(), name, dialect)[0].body
+    return candidates(path.read_text(), name, dialect)[0]
 
 
 @each_file
@@ -44,7 +44,8 @@ async def test_the_first_candidate_passes_the_gate(verifier, path):
         assert not first.is_lazy, target.name
         helpers = {line.helper for line in first.lines if line.helper}
         answer = Answer(
-            first.body, helpers=tuple(Helper(as_text(helper_lines(h))) for h in helpers)
+            as_text(first.lines),
+            helpers=tuple(Helper(f"{h.header}\n{as_text(h.lines)}") for h in helpers),
         )
         filled = filled.with_source(splice(filled, filled.find(target.qualified_name), answer))
 
@@ -80,7 +81,7 @@ def test_every_candidate_assigns_every_result_on_every_path(path, dialect):
         assert found, target.name
         for candidate in found if not target.kind.is_function else ():
             results = {result.name for result in target.results}
-            assert results <= assigned_on_every_path(parse_block(candidate.body), results)
+            assert results <= assigned_on_every_path(parse_block(as_text(candidate.lines)), results)
 
 
 def test_a_ghost_predicate_is_inlined_and_a_compiled_one_is_called():
@@ -90,7 +91,7 @@ def test_a_ghost_predicate_is_inlined_and_a_compiled_one_is_called():
 
 def test_an_exponential_specification_becomes_a_loop_even_where_it_could_be_called():
     text = (CONTRACTS[0].parent / "folds.dfy").read_text()
-    bodies = [candidate.body for candidate in candidates(text, "Fibonacci", MODERN)]
+    bodies = candidates(text, "Fibonacci", MODERN)
 
     assert bodies
     assert all("while" in body and ":= Fib(" not in body for body in bodies)
@@ -136,7 +137,7 @@ def test_a_key_is_removed_in_the_syntax_of_each_dafny():
 
 def test_no_candidate_for_a_call_about_one_key_empties_a_map():
     text = (CONTRACTS[0].parent / "entries.dfy").read_text()
-    bodies = [each.body for name in ("Remove", "Visit") for each in candidates(text, name)]
+    bodies = [each for name in ("Remove", "Visit") for each in candidates(text, name)]
 
     assert bodies
     assert [body for body in bodies if "map[]" in body] == []
@@ -153,7 +154,7 @@ def test_a_stride_splits_the_positions_by_their_remainder():
         "Interleaved",
     )
 
-    assert "r[k] == if k % 2 == 0 then a[k / 2] else b[k / 2]" in candidate.body
+    assert "r[k] == if k % 2 == 0 then a[k / 2] else b[k / 2]" in candidate
 
 
 def test_a_binding_of_the_contract_keeps_its_name():
@@ -165,7 +166,7 @@ def test_a_binding_of_the_contract_keeps_its_name():
         "Sign",
     )
 
-    assert candidate.body.startswith("{\n  var gap := a * a - b;\n  if gap > 0 {")
+    assert candidate.startswith("{\n  var gap := a * a - b;\n  if gap > 0 {")
 
 
 def test_new_variables_avoid_the_names_in_scope():
@@ -177,7 +178,7 @@ def test_new_variables_avoid_the_names_in_scope():
         "Shifted",
     )
 
-    assert "j := j + [i[m] + k];" in candidate.body
+    assert "j := j + [i[m] + k];" in candidate
 
 
 def test_a_ghost_parameter_is_never_read_by_compiled_code():
@@ -202,4 +203,4 @@ def test_a_candidate_that_fails_on_a_small_input_never_reaches_dafny():
     )
 
     assert found
-    assert all("while" in candidate.body for candidate in found)
+    assert all("while" in candidate for candidate in found)

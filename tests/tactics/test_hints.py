@@ -1,5 +1,6 @@
 """Proofs from the lemma index, and repairs of a person's proof."""
 
+import time
 from dataclasses import replace
 from textwrap import dedent
 
@@ -8,10 +9,10 @@ import pytest
 from lemmabot.gate import Status
 from lemmabot.tactics import likely_lemma_calls, solve
 from lemmabot.tactics.batch import Batch
-from lemmabot.tactics.emit.plan import Line
-from lemmabot.tactics.hints.proofs import Prover
-from lemmabot.tactics.hints.vocabulary import Vocabulary
+from lemmabot.tactics.candidate import Line
 from lemmabot.tactics.joining import joined_proof
+from lemmabot.tactics.layout import as_text
+from lemmabot.tactics.proofs import proofs_for
 from tests.support.dafny import program_of
 
 LIBRARY = """
@@ -33,8 +34,7 @@ def program_with(text):
 
 
 def proofs_of(text):
-    proofs = Prover(Vocabulary(*program_with(text))).proofs()
-    return ["\n".join(step.text for step in proof.steps) for proof in proofs]
+    return [as_text(each.lines) for each in proofs_for(*program_with(text))]
 
 
 def test_a_lemma_of_another_module_is_found_through_a_definition_and_called_by_its_alias():
@@ -78,7 +78,7 @@ def test_a_forall_is_introduced_with_its_range():
         lemma Target() ensures forall a, b :: |a| > 1 ==> L.Sum(a + b) == L.Sum(b) + L.Sum(a)
     """)
 
-    assert proofs[1].startswith("forall a, b | 1 < |a|\n  ensures L.Sum(a + b) == ")
+    assert proofs[1].startswith("{\n  forall a, b | 1 < |a|\n    ensures L.Sum(a + b) == ")
     assert "L.SumOfBoth(a, b);" in proofs[1]
 
 
@@ -97,11 +97,11 @@ def test_an_induction_principle_gets_the_goal_as_its_predicate():
         lemma Target(x: int, y: int) requires 0 < y ensures x * x * y >= 0
     """)
 
-    assert "ByInduction(y, u => 0 < u ==> 0 <= x * x * u);" in proofs
+    assert "{\n  ByInduction(y, u => 0 < u ==> 0 <= x * x * u);\n}" in proofs
 
 
 def test_a_neighbours_proof_is_borrowed_with_the_names_exchanged():
-    program, target = program_with("""
+    proofs = proofs_of("""
         function Evens(s: seq<int>): int
         function Odds(s: seq<int>): int
         lemma OfEvens(s: seq<int>) ensures Evens(s) >= 0 {
@@ -111,9 +111,7 @@ def test_a_neighbours_proof_is_borrowed_with_the_names_exchanged():
         lemma Target(t: seq<int>) ensures Odds(t) >= 0
     """)
 
-    (lines,) = Prover(Vocabulary(program, target)).borrowed()
-
-    assert "if t != [] { Target(t[1..]); assert Odds(t[1..]) >= 0; }" in lines[1].text
+    assert "{\n  if t != [] { Target(t[1..]); assert Odds(t[1..]) >= 0; }\n}" in proofs
 
 
 async def test_the_proof_that_is_delivered_has_only_what_it_needs(verifier):
@@ -195,7 +193,7 @@ async def test_proofs_of_different_conjuncts_are_joined(verifier):
     batch = Batch(verifier, program, target)
     steps = ("", "Costs(a);", "Costs(b);")
     drafts = [batch.add([Line("{"), Line(step), Line("}")]) for step in steps]
-    await batch.run(seconds=300)
+    await batch.run(time.monotonic() + 300, drafts)
 
     assert joined_proof(drafts[:2]) is None
-    assert joined_proof(drafts).body == "{\nCosts(a);\nCosts(b);\n}"
+    assert as_text(joined_proof(drafts).lines) == "{\nCosts(a);\nCosts(b);\n}"

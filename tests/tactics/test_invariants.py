@@ -3,7 +3,7 @@
 import pytest
 
 from lemmabot.dafny.run.dialect import Dialect
-from lemmabot.tactics.candidates import goal_of
+from lemmabot.tactics.methods.bodies import goal_of
 from lemmabot.tactics.repairs import repairs_for
 from tests.support.dafny import program_of
 

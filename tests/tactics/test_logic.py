@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from lemmabot.dafny.syntax.parser import parse_expression as parse
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.walk import conjuncts
-from lemmabot.tactics.facts import facts_of
 from lemmabot.tactics.logic.decide import entails, possible
 from lemmabot.tactics.logic.ranges import nested_ranges
 from lemmabot.tactics.logic.simplify import simplify
+from lemmabot.tactics.plans.facts import facts_of
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 POINTS = [{"x": x, "y": y} for x, y in product(range(-4, 5), repeat=2)]

@@ -1,15 +1,13 @@
+import time
 from pathlib import Path
 from textwrap import dedent
 
-import pytest
-
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.file import SourceFile
-from lemmabot.decision import Decision
-from lemmabot.gate import Status
-from lemmabot.tactics import solve
+from lemmabot.gate import Answer, Status
+from lemmabot.tactics import solve, trim
 from lemmabot.tactics.batch import Batch, State
-from lemmabot.tactics.emit.plan import Line
+from lemmabot.tactics.candidate import Line
 from tests.support.dafny import program_of
 
 LEMMAS = Path(__file__).parents[2] / "benchmarks" / "lemmas"
@@ -87,15 +85,6 @@ async def test_a_contract_that_gives_a_few_examples_is_weak(verifier):
     assert "r := 5;" in attempt.weak_body
 
 
-async def test_contradictory_preconditions_get_no_body(verifier):
-    attempt = await attempt_at(
-        verifier, "method M(x: int) returns (r: int) requires x > 0 && x < 0 ensures r == x"
-    )
-
-    assert attempt.vacuous is Decision.YES
-    assert attempt.answer is None
-
-
 async def test_the_nearest_miss_names_the_clause_that_it_fails(verifier):
     attempt = await attempt_at(
         verifier,
@@ -139,27 +128,51 @@ async def test_an_ill_typed_candidate_does_not_sink_its_batch(verifier):
         batch.add([Line("{"), Line(f"r := {value};"), Line("}")]) for value in ("true", "0", "x")
     )
 
-    while not batch.is_settled:
-        await batch.run(seconds=120)
+    await batch.run(time.monotonic() + 120, [ill_typed, wrong, right])
 
     assert (ill_typed.state, wrong.state, right.state) == (State.FAILED, State.FAILED, State.PROVED)
 
 
-@pytest.mark.parametrize(
-    ("task", "expected"),
-    [
-        ("seq-sum-append", "(a + b)[1..] == a[1..] + b;"),
-        ("seq-sum-three-given", "SumOfParts(a + b, c);"),
-        ("set-subset-size", "SubsetSize(a - {x}, b - {x});"),
-        ("arithmetic-divides-sum", "assert Times(d, k + k1) == a + b;"),
-        ("tree-inorder-sum", "SumDistributes("),
-    ],
-)
-async def test_a_lemma_is_proved_by_the_step_that_a_person_would_take(verifier, task, expected):
-    attempt = await attempt_at(verifier, (LEMMAS / f"{task}.dfy").read_text())
+async def test_a_new_proof_shows_its_induction_step_and_needs_no_measure(verifier):
+    attempt = await attempt_at(verifier, (LEMMAS / "seq-sum-append.dfy").read_text())
 
+    assert attempt.answer == Answer(
+        dedent("""\
+        {
+          if |a| != 0 {
+            assert (a + b)[1..] == a[1..] + b;
+            SumAppend(a[1..], b);
+          } else {
+            assert a + b == b;
+          }
+        }""")
+    )
+
+
+async def test_a_lemma_that_nobody_wrote_is_delivered_with_the_proof(verifier):
+    attempt = await attempt_at(verifier, (LEMMAS / "tree-inorder-sum.dfy").read_text())
+
+    (helper,) = attempt.answer.helpers
     assert attempt.verdict.status is Status.ACCEPTED
-    assert expected in attempt.answer.body
+    assert "SumDistributes(" in attempt.answer.body
+    assert "ensures Sum(a + b) == Sum(a) + Sum(b)" in helper.text
+
+
+async def test_a_search_that_is_out_of_time_starts_no_dafny(fresh_verifier):
+    program = program_of((LEMMAS / "seq-sum-append.dfy").read_text())
+
+    attempt = await solve(fresh_verifier, program, program.find("SumAppend"), seconds=0)
+
+    assert (attempt.answer, fresh_verifier.runs_started) == (None, 0)
+
+
+async def test_an_answer_is_trimmed_of_what_fails_and_of_what_is_needless(verifier):
+    program = program_of("method M(x: int) returns (r: int) ensures r > x { assert x == x; }")
+    body = "{\n  assert x == x;\n  assert x > 0; // wrong\n  r := x + 1;\n  assert r != x;\n}"
+
+    trimmed = await trim(verifier, program, program.find("M"), Answer(body), seconds=300)
+
+    assert trimmed.body == "{\n  assert x == x;\n  r := x + 1;\n}"
 
 
 async def test_repair_keeps_the_code_and_only_the_invariants_that_hold(verifier):

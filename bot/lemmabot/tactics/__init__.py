@@ -1,11 +1,12 @@
-"""L0: write a body from the shape of its contract, with no model.
+"""Write bodies, proofs and repairs with no model.
 
-`methods`, `lemmas` and `hints` propose bodies, `emit` writes them as Dafny, and `batch` has Dafny
-try many at once. None of that is trusted: a body is delivered only when the gate admits it.
+`methods`, `proofs` and `repairs` propose candidates, and `search` has Dafny try many at once. None
+of that is trusted: a body is delivered only when the gate admits it.
 """
 
-from lemmabot.tactics.proof_candidates import likely_lemma_calls
-from lemmabot.tactics.solve import SECONDS, Attempt, NearMiss, obvious_body, solve, trivial_body
+from lemmabot.tactics.proofs import likely_lemma_calls
+from lemmabot.tactics.search import Attempt, NearMiss
+from lemmabot.tactics.solve import SECONDS, obvious_body, solve, trim, trivial_body
 
 __all__ = [
     "SECONDS",
@@ -14,5 +15,6 @@ __all__ = [
     "likely_lemma_calls",
     "obvious_body",
     "solve",
+    "trim",
     "trivial_body",
 ]

@@ -13,17 +13,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from lemmabot.analysis.contracts import Contract
+from lemmabot.analysis.contracts import Contract, has_receiver
 from lemmabot.dafny.project.options import refuses_warnings
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import sibling_name
 from lemmabot.dafny.run.result import Diagnostic, ProofOutcome, Run, RunStatus, Severity
 from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, Verifier
-from lemmabot.dafny.source.declarations import UNNAMED_CONSTRUCTOR, Declaration
+from lemmabot.dafny.source.declarations import UNNAMED_CONSTRUCTOR, Declaration, DeclarationKind
 from lemmabot.dafny.source.file import LINE_END, Span
 from lemmabot.gate.header_diff import excuses
-from lemmabot.tactics.emit.plan import Helper, Line
-from lemmabot.tactics.emit.render import as_text, helper_lines
+from lemmabot.tactics.candidate import INDENT, Helper, Line, measure_of
+from lemmabot.tactics.layout import as_text
 
 PROOF_SECONDS = 10
 """The solver does not count all of its work, and one candidate must not use up the others' time."""
@@ -41,9 +41,11 @@ class Draft:
     """A copy of the target with a candidate body, or a helper, as pruning has left it."""
 
     name: str
-    header: str
     lines: list[Line]
-    decreases: str = ""
+    helper: Helper | None = None
+    """What it is, or is a copy of. None stands for the target."""
+    shows_induction: bool = False
+    """Dafny's automatic induction is off, so that a recursive call is not found needless."""
     state: State = State.OPEN
     errors: list[str] = field(default_factory=list)
     unmet: list[str] = field(default_factory=list)
@@ -74,67 +76,77 @@ class Batch:
         options = {"verification-time-limit": PROOF_SECONDS, **program.options}
         self._verifier, self._target, self._resources = verifier, target, resources
         self.runs = 0
-        self._added = 0
         self._program = replace(program, options=options)
         self._copies: list[Draft] = []
         self._helpers: dict[str, Draft] = {}
 
-    def add(self, lines: Sequence[Line], decreases: str = "") -> Draft:
-        name = f"{self._target.name.strip('_')}Candidate{self._added}"
-        self._added += 1
-        header = _copied_header(self._program, self._target, name, decreases)
-        self._copies.append(Draft(name, header, list(lines), decreases))
+    def add(self, lines: Sequence[Line], like: Draft | None = None) -> Draft:
+        """Add a body for the target; or else a shorter form of the draft `like`."""
+        draft = Draft(f"{self._target.name.strip('_')}Candidate{len(self._copies)}", list(lines))
+        if like:
+            before, now = (len(self._own_call(like).findall(d.text)) for d in (like, draft))
+            draft.helper, draft.shows_induction = like.helper, now < before
+            failed = (each for each in self._copies if each.state is State.FAILED)
+            if twin := next((each for each in failed if _is_same(each, draft)), None):
+                return twin
+        self._copies.append(draft)
         self._add_helpers(lines)
-        return self._copies[-1]
-
-    def forget(self, drafts: Sequence[Draft]) -> None:
-        """Leave these out of later rounds."""
-        self._copies = [copy for copy in self._copies if copy not in drafts]
+        return draft
 
     def _add_helpers(self, lines: Sequence[Line]) -> None:
-        for helper in _called(lines):
+        for helper in (line.helper for line in lines if line.helper):
             if helper.name not in self._helpers:
-                self._helpers[helper.name] = Draft(helper.name, "", list(helper_lines(helper)))
-                self._add_helpers(self._helpers[helper.name].lines)
+                self._helpers[helper.name] = Draft(helper.name, list(helper.lines), helper)
+                self._add_helpers(helper.lines)
+
+    def called_by(self, lines: Sequence[Line]) -> list[Draft]:
+        return [*dict.fromkeys(self._helpers[line.helper.name] for line in lines if line.helper)]
 
     def helpers_of(self, *drafts: Draft) -> list[Draft]:
         found = list(drafts)
         for draft in found:
-            called = (self._helpers[helper.name] for helper in _called(draft.lines))
-            found += [helper for helper in dict.fromkeys(called) if helper not in found]
+            found += [helper for helper in self.called_by(draft.lines) if helper not in found]
         return found[len(drafts) :]
 
     def is_proved(self, draft: Draft) -> bool:
         return all(each.state is State.PROVED for each in (draft, *self.helpers_of(draft)))
 
-    @property
-    def is_settled(self) -> bool:
-        return not any(draft.state is State.OPEN for draft in self._alive())
+    def is_open(self, draft: Draft) -> bool:
+        return draft.state is not State.FAILED and not self.is_proved(draft)
 
-    def _alive(self) -> list[Draft]:
-        copies = [copy for copy in self._copies if copy.state is not State.FAILED]
-        return [*copies, *self.helpers_of(*copies)]
-
-    async def run(self, seconds: float, copies_only: Sequence[Draft] = ()) -> None:
-        """One round: verify the open drafts, and prune or settle each.
+    async def run(self, until: float, drafts: Sequence[Draft]) -> None:
+        """Verify those of the drafts that are open, and prune or settle each, by that time.
 
         A type error in one stops them all, so then the others are run again at once.
         """
-        deadline, is_rejected = time.monotonic() + seconds, True
-        while is_rejected and (seconds := deadline - time.monotonic()) > 0:
-            alive = [*copies_only, *self.helpers_of(*copies_only)] or self._alive()
-            drafts = [draft for draft in alive if draft.state is State.OPEN or not draft.header]
-            is_open = any(draft.state is State.OPEN for draft in drafts)
-            is_rejected = is_open and await self._verify(drafts, seconds) is RunStatus.REJECTED
+        while (seconds := until - time.monotonic()) > 0:
+            drafts = [draft for draft in drafts if self.is_open(draft)]
+            written = [*drafts, *self.helpers_of(*drafts)]
+            if not drafts or await self._verify(written, seconds) is not RunStatus.REJECTED:
+                break
 
-    def retry_undecided(self, most: int) -> None:
-        """Open the first drafts on which the solver gave up, and let it work for longer."""
+    def retry(self, drafts: Sequence[Draft]) -> None:
+        """Open drafts on which the solver gave up, and let it work for longer from now on."""
         self._resources *= _PATIENCE
-        for draft in [copy for copy in self._copies if copy.is_undecided][:most]:
+        for draft in drafts:
             draft.state = State.OPEN
 
+    def header(self, draft: Draft, lines: Sequence[Line]) -> str:
+        """Return the text that goes before these lines as the draft's body."""
+        name = "{:induction false} " * draft.shows_induction + draft.name
+        if draft.helper is None:
+            return _copied_header(self._program, self._target, name, measure_of(lines))
+        measure = f"{INDENT}decreases {measure_of(lines)}\n" if measure_of(lines) else ""
+        return f"{draft.helper.header.replace(draft.helper.name, name, 1)}\n{measure}"
+
+    def _own_call(self, draft: Draft) -> re.Pattern[str]:
+        """Match the name in a recursive call. After a dot, it may be another module's."""
+        is_member = has_receiver(self._target) and self._target.kind is DeclarationKind.LEMMA
+        name = re.escape((draft.helper or self._target).name)
+        return re.compile(rf"(?<![\w'?{'' if is_member else '.'}]){name}(?=[(<])")
+
     async def _verify(self, drafts: Sequence[Draft], seconds: float) -> RunStatus:
-        scratch, first_lines = self._scratch(drafts)
+        scratch, places = self._scratch(drafts)
         names = {draft: sibling_name(self._target, draft.name) for draft in drafts}
         copies = {draft: scratch.get(names[draft]) for draft in drafts}
         only = [copy for draft, copy in copies.items() if copy and draft.state is State.OPEN]
@@ -142,7 +154,7 @@ class Batch:
         run = await self._verifier.search(
             scratch, only, resource_limit=self._resources, seconds=seconds, every_error=True
         )
-        blamed = {draft: list(self._errors(run, draft, first_lines[draft])) for draft in drafts}
+        blamed = {draft: list(self._errors(run, draft, *places[draft])) for draft in drafts}
         if run.ending is RunStatus.REJECTED and not any(
             blamed[d] for d in drafts if d.state is State.OPEN
         ):
@@ -162,30 +174,29 @@ class Batch:
         self._drop_failed_helpers()
         return run.ending
 
-    def _scratch(self, drafts: Sequence[Draft]) -> tuple[Program, dict[Draft, int]]:
-        """The program with the drafts after the target, and the first line of each body."""
+    def _scratch(self, drafts: Sequence[Draft]) -> tuple[Program, dict[Draft, tuple[int, int]]]:
+        """Put the drafts after the target. Return the lines where each header and body starts."""
         source, end = self._target.source, self._target.span.end
-        own_call = re.compile(rf"(?<![\w.'?]){re.escape(self._target.name)}\(")
-        text, line, first_lines = "\n", source.line_of(end) + 1, {}
+        text, line, places = "\n", source.line_of(end) + 1, {}
         for draft in drafts:
-            first_lines[draft] = line + draft.header.count("\n")
+            header = self.header(draft, draft.lines)
+            places[draft] = line, line + header.count("\n")
             body = "".join(f"{each.text}\n" for each in draft.lines)
-            written = draft.header + (
-                own_call.sub(f"{draft.name}(", body) if draft.header else body
-            )
-            text += written
-            line += written.count("\n")
-        return self._program.with_source(source.replace(Span(end, end), text)), first_lines
+            text += header + self._own_call(draft).sub(draft.name, body)
+            line += header.count("\n") + body.count("\n")
+        return self._program.with_source(source.replace(Span(end, end), text)), places
 
-    def _errors(self, run: Run, draft: Draft, first: int) -> Iterator[tuple[int, Diagnostic]]:
-        """The draft's errors, each with the position of its line, which is negative in a header."""
+    def _errors(
+        self, run: Run, draft: Draft, top: int, first: int
+    ) -> Iterator[tuple[int, Diagnostic]]:
+        """Yield the draft's errors, each with the position of its line: negative in a header."""
         owners = [at for at, line in enumerate(draft.lines) for _ in line.text.split("\n")]
         is_strict = refuses_warnings(self._program.options)
         for error in (*run.errors, *(run.warnings if is_strict else ())):
             row = error.line - first
             if error.file == self._target.file and 0 <= row < len(owners):
                 yield owners[row], error
-            elif error.file == self._target.file and -draft.header.count("\n") <= row < 0:
+            elif error.file == self._target.file and top <= error.line < first:
                 yield from [(row, error)] if error in run.errors else ()
 
     def _drop_failed_helpers(self) -> None:
@@ -197,8 +208,9 @@ class Batch:
                 draft.state = State.OPEN if all(line.guess for line in calls) else State.FAILED
 
 
-def _called(lines: Sequence[Line]) -> list[Helper]:
-    return [line.helper for line in lines if line.helper]
+def _is_same(one: Draft, other: Draft) -> bool:
+    first, second = ((d.helper, d.text, measure_of(d.lines)) for d in (one, other))
+    return first == second and other.shows_induction >= one.shows_induction
 
 
 def _prune(draft: Draft, errors: Sequence[tuple[int, Diagnostic]], scratch: Program) -> None:
@@ -216,6 +228,7 @@ def _prune(draft: Draft, errors: Sequence[tuple[int, Diagnostic]], scratch: Prog
             for note in error.related[:1]:
                 source = scratch.files.get(note.file)
                 draft.unmet += [source.line_text(note.line).strip()] if source else []
+    draft.unmet = list(dict.fromkeys(draft.unmet))
     if all("postcondition" in error.message.lower() for _, error in fatal):
         draft.open_parts = frozenset(_part_named(error, scratch) for _, error in fatal)
     draft.lines = [line for at, line in enumerate(draft.lines) if at not in wrong_guesses]
@@ -230,7 +243,7 @@ def _part_named(error: Diagnostic, scratch: Program) -> tuple[str, ...]:
 
 
 def _copied_header(program: Program, target: Declaration, name: str, decreases: str) -> str:
-    """A copy refines nothing, so it spells out what the target inherits."""
+    """Write the header of a copy. It refines nothing, so it spells out what is inherited."""
     first, *later = Contract(program, target).lineage
     replaced = first.clauses_named("decreases") if decreases else ()
     added = [clause.text for version in later for clause in version.clauses]

@@ -1,10 +1,9 @@
-"""Keep the parts of a goal that are proved already: join proofs that each leave another open."""
+"""Join proofs that each leave a different conjunct of the goal open."""
 
 from collections.abc import Iterable
 
 from lemmabot.tactics.batch import Draft
-from lemmabot.tactics.candidates import Candidate
-from lemmabot.tactics.emit.plan import Confidence, Line
+from lemmabot.tactics.candidate import Candidate, Line, measure_of
 
 _MOST_JOINED = 3
 
@@ -22,11 +21,10 @@ def joined_proof(drafts: Iterable[Draft]) -> Candidate | None:
     if len(chosen) == 1:
         return None
     steps = (line for draft in chosen[:_MOST_JOINED] for line in draft.lines[1:-1])
-    measure = max(draft.decreases for draft in chosen)
-    return Candidate((Line("{"), *steps, Line("}")), "goal splitting", Confidence.IMPLIED, measure)
+    return Candidate((Line("{"), *steps, Line("}")), "goal splitting")
 
 
 def _go_together(one: Draft, other: Draft) -> bool:
-    """Two measures cannot both hold, and two variables may have the same name."""
-    measures = {one.decreases, other.decreases} - {""}
+    """Return whether two proofs can be joined: not if both have a measure, or variables."""
+    measures = {measure_of(one.lines), measure_of(other.lines)} - {""}
     return len(measures) < 2 and not ("var " in one.text and "var " in other.text)

@@ -1,86 +1,158 @@
-"""From a body whose proof fails to the repairs worth trying, the smallest edits first."""
+"""Propose repairs for a body whose proof fails, the smallest edits first.
+
+Hints go where Dafny reports an error, and the person's branches, comments and braces stay.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice, starmap, tee
 
 from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.run.result import Diagnostic
-from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.syntax import statements
+from lemmabot.dafny.syntax.walk import walk
 from lemmabot.evaluate.traces import Traces
-from lemmabot.tactics.candidates import Candidate, Goal, distinct, problem_of
-from lemmabot.tactics.emit.plan import Confidence, Line
-from lemmabot.tactics.emit.render import INDENT
-from lemmabot.tactics.hints.measures import recursion_measures
-from lemmabot.tactics.hints.proofs import Prover
-from lemmabot.tactics.hints.stale_calls import rewritten_calls
+from lemmabot.gate import Answer, splice
+from lemmabot.gate.indentation import unit_for
+from lemmabot.tactics.candidate import INDENT, Candidate, Line, distinct
+from lemmabot.tactics.conjectures import Conjectures
+from lemmabot.tactics.hints.case import Case
+from lemmabot.tactics.hints.sites import Site, sites_of
 from lemmabot.tactics.hints.vocabulary import Vocabulary
-from lemmabot.tactics.hints.written_proof import Insertion, missing_cases, proof_lines
+from lemmabot.tactics.hints.written_proof import Insertion, proof_lines
 from lemmabot.tactics.invariants.insertion import invariants_for, loop_measures
-from lemmabot.tactics.invariants.likely import Boldness
-from lemmabot.tactics.proof_candidates import is_proof, proofs_for
+from lemmabot.tactics.invariants.likely import GuessLimit
+from lemmabot.tactics.layout import as_text
+from lemmabot.tactics.methods.bodies import Goal, problem_of
+from lemmabot.tactics.proofs import proofs_for
+from lemmabot.tactics.rules.measures import recursion_measures
+from lemmabot.tactics.rules.stale_calls import rewritten_calls
+from lemmabot.tactics.strategies import STRATEGIES, WITH_HELPERS
+
+_MOST_EXITS = 6
+_BEFORE_CONJECTURES = 11
+_MOST_FOR_A_NEW_BODY = 8
 
 
 def repairs_for(goal: Goal, errors: Sequence[Diagnostic]) -> Iterator[Candidate]:
     target = goal.target.declaration
     if target.body is None or syntax_of(target).body is None:
         return iter(())
-    afresh = proofs_for(goal) if is_proof(target) else ()
-    return distinct(chain(_edits(goal.context.scope.words, goal, errors), afresh))
+    is_proof = target.kind is DeclarationKind.LEMMA and not target.results
+    afresh = proofs_for(goal.context.scope.program, target) if is_proof else ()
+    return distinct(chain(_edits(goal, errors), afresh))
 
 
-def _edits(words: Vocabulary, goal: Goal, errors: Sequence[Diagnostic]) -> Iterator[Candidate]:
-    target, cases = words.target, list(missing_cases(words))
+def with_proofs(goal: Goal, body: Candidate) -> Iterator[Candidate]:
+    """Yield a new body with hints for its postconditions."""
+    program, target = goal.context.scope.program, goal.target.declaration
+    program = program.with_source(splice(program, target, Answer(as_text(body.lines))))
+    words = Vocabulary(program, program.find(target.qualified_name))
+    guesses = {line.text.strip() for line in body.lines if line.guess}
 
-    def edited(tactic: str, *insertions: Insertion, decreases: str = "") -> Candidate:
-        lines = proof_lines(target, [*insertions, *cases])
-        return Candidate(lines, tactic, Confidence.IMPLIED, decreases)
+    def hinted(name: str, hints: Sequence[Insertion]) -> Candidate:
+        lines = (
+            Line(line.text, guess=True) if line.text.strip() in guesses else line
+            for line in proof_lines(words.target, hints)
+        )
+        helpers = (line for line in body.lines if line.helper)
+        return Candidate((*lines, *helpers), f"{body.tactic}, {name}", body.confidence)
 
-    endless = {e.line for e in errors if "terminat" in e.message or "decreases" in e.message}
-    problem, traces = problem_of(goal)[0], Traces(words.program, target)
+    found = starmap(hinted, _hints(_failing(sites_of(Case.of(words)), None), None))
+    yield from islice(distinct(found), _MOST_FOR_A_NEW_BODY)
 
-    def guessed(boldness: Boldness) -> list[Insertion]:
-        return list(invariants_for(goal.context, problem, traces, boldness))
 
-    few, many = guessed(Boldness.FEW), guessed(Boldness.MANY)
-    if is_proof(target):
+def _edits(goal: Goal, errors: Sequence[Diagnostic]) -> Iterator[Candidate]:
+    words, target = goal.context.scope.words, goal.target.declaration
+    sites = _failing(sites_of(Case.of(words)), errors)
+    arms = [(site.offset, [Line(site.arm)]) for site in sites if site.arm]
+    hints, first_hints = tee(_hints(sites, errors))
+
+    def edited(tactic: str, *insertions: Insertion) -> Candidate:
+        return Candidate(proof_lines(target, insertions), tactic)
+
+    if target.kind is DeclarationKind.LEMMA:
         for calls in rewritten_calls(words, {error.line for error in errors}):
-            old = edited("a renamed or reordered call")
-            yield replace(old, lines=tuple(_with_calls(line, calls) for line in old.lines))
-        yield edited("the old proof without its failing steps")
-    yield from (edited("invariants", *found) for found in (few, many) if found)
-    if mined := guessed(Boldness.MINED):
-        yield edited("invariants", *mined)
+            lines = (_with_calls(line, calls) for line in proof_lines(target, arms))
+            yield Candidate(tuple(lines), "a renamed or reordered call")
+        yield edited("the old proof without its failing steps", *arms)
+    loops = [n for n in walk(syntax_of(target)) if isinstance(n, statements.While | statements.For)]
+    if loops and all(loop.clauses for loop in loops):  # the invariants may be all that it needs
+        yield from islice(distinct(edited(name, *found) for name, found in first_hints), 2)
+    problem, traces = problem_of(goal)[0], Traces(words.program, target)
+    guesses: list[list[Insertion]] = []
+    for limit in GuessLimit:
+        guesses.append(list(invariants_for(goal.context, problem, traces, limit)))
+        yield from [edited("invariants", *guesses[-1])] if guesses[-1] else ()
+    few, many, mined = guesses
+    endless = {e.line for e in errors if "terminat" in e.message or "decreases" in e.message}
     for measures in loop_measures(goal.context, endless):
         yield from (edited("termination measures", *found, *measures) for found in (many, mined))
-    if endless:
-        for measure in recursion_measures(words):
-            yield edited("termination measures", *few, decreases=measure)
-    for proof in Prover(words, follows_body=True).proofs():
-        if steps := _at_the_start(target, proof.steps):
-            measure = "" if words.is_recursive(words.place) else proof.decreases
-            yield edited(proof.tactic, steps, *many, decreases=measure)
+    for measure in recursion_measures(words) if endless else ():
+        clause = Line("", decreases=measure)
+        yield Candidate((*proof_lines(target, few), clause), "termination measures")
+    yield from (edited(name, *many, *found) for name, found in hints)
+
+
+def _hints(
+    sites: Sequence[Site], errors: Sequence[Diagnostic] | None
+) -> Iterator[tuple[str, list[Insertion]]]:
+    """Yield the name of each strategy that has hints for the sites, with those hints."""
+
+    def placed(
+        name: str, at: Sequence[Site], proofs: Sequence[list[Line]]
+    ) -> Iterator[tuple[str, list[Insertion]]]:
+        if any(proofs):
+            yield name, [*chain(*map(_placed, at, proofs))]
+
+    for rank, strategy in enumerate(STRATEGIES):
+        if rank == _BEFORE_CONJECTURES and (new := Conjectures.about([s.case for s in sites])):
+            wider = _failing(sites_of(new.start), errors)
+            for each in WITH_HELPERS:
+                yield from placed(
+                    each.name, wider, [new.attached(each.proof(s.case)) for s in wider]
+                )
+        yield from placed(strategy.name, sites, [strategy.proof(site.case) for site in sites])
+
+
+def _failing(sites: Sequence[Site], errors: Sequence[Diagnostic] | None) -> list[Site]:
+    """Return the sites of the errors. With None, those of the postconditions.
+
+    Dafny names one path on which a postcondition fails, and it may fail on others too.
+    """
+    if not sites or errors == ():
+        return list(sites)
+    target, blamed = sites[0].case.words.target, list[Site]()
+    is_exit_failing = not errors or target.kind is DeclarationKind.LEMMA
+    for error in (each for each in errors or () if each.file == target.file):
+        offset = target.source.line_span(error.line).start + error.column
+        is_exit = "postcondition" in error.message.lower() and "forall" not in error.message
+        around = [s for s in sites if s.blamed.covers(offset) and s.is_exit == is_exit]
+        least = min((site.blamed.end - site.blamed.start for site in around), default=0)
+        blamed += (site for site in around if site.blamed.end - site.blamed.start == least)
+        is_exit_failing |= is_exit or not around
+    exits = [site for site in sites if site.is_exit and is_exit_failing]
+    chosen = [*blamed, *(exits if len(exits) <= _MOST_EXITS or not blamed else ())]
+    return [site for site in sites if site.arm or site in chosen]
+
+
+def _placed(site: Site, steps: Sequence[Line]) -> list[Insertion]:
+    target = site.case.words.target
+    if target.kind.is_function:  # its body can begin only with a plain call, reveal or assertion
+        bare = (replace(s, text=(s.plainer or (s.text,))[0], plainer=()) for s in steps)
+        steps = [step for step in bare if step.text.endswith(";") and not step.margin]
+
+    def laid_out(text: str) -> str:
+        depth = (len(text) - len(text.lstrip())) // len(INDENT)
+        return site.margin + unit_for(target) * depth + text.lstrip()
+
+    lines = [*([Line(site.arm)] if site.arm else ()), *(step.changed(laid_out) for step in steps)]
+    return [*([(site.brace, [])] if site.brace else ()), (site.offset, lines)] if lines else []
 
 
 def _with_calls(line: Line, calls: Mapping[str, str]) -> Line:
     for old, new in calls.items():
         if old in line.text:
-            return Line(line.text.replace(old, new))
+            return replace(line, text=line.text.replace(old, new), guess=False)
     return line
-
-
-def _at_the_start(target: Declaration, steps: Sequence[Line]) -> Insertion | None:
-    """A function's body can begin only with a plain call, reveal or assertion."""
-    assert target.body is not None
-    body = syntax_of(target).body
-    if isinstance(body, statements.Block):
-        first = body.statements[0].start if body.statements else None
-    else:
-        first = body.start if body else None
-        bare = (replace(s, text=(s.plainer or (s.text,))[0], plainer=()) for s in steps)
-        steps = [step for step in bare if step.text.endswith(";")]
-    outer = target.source.indent_at(target.span.start)
-    margin = max(target.source.indent_at(first) if first else "", outer + INDENT, key=len)
-    lines = [step.changed(lambda text: margin + text) for step in steps]
-    return (target.body.start + 1, lines) if lines else None

@@ -1,93 +1,160 @@
-"""The order in which the families are tried."""
+"""Have Dafny try a queue of candidates in few runs, and put the best through the gate."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass, replace
 
-from lemmabot.cancellation import checkpoint
-from lemmabot.tactics.emit.plan import Confidence, Plan
-from lemmabot.tactics.goal import Problem, best
-from lemmabot.tactics.logic.terms import size
-from lemmabot.tactics.methods.assign import by_equation, by_parts
-from lemmabot.tactics.methods.counting import by_counting_up
-from lemmabot.tactics.methods.edits import (
-    by_entries,
-    by_fields,
-    by_leaving_alone,
-    by_optional_changes,
-)
-from lemmabot.tactics.methods.extrema import by_extremum
-from lemmabot.tactics.methods.filters import by_members
-from lemmabot.tactics.methods.find import by_search
-from lemmabot.tactics.methods.guesses import by_guess
-from lemmabot.tactics.methods.sequences import (
-    by_elements,
-    by_end,
-    by_length,
-    by_splitting,
-)
-from lemmabot.tactics.methods.sorting import by_sorting
-from lemmabot.tactics.split import (
-    by_choice,
-    by_each_constructor,
-    by_guarded_equations,
-    by_guards,
-    by_truth,
-)
+from lemmabot.gate import Admission, Answer, Helper, Status
+from lemmabot.tactics.batch import Batch, Draft, State
+from lemmabot.tactics.candidate import Candidate, Confidence, Line, measure_of
+from lemmabot.tactics.joining import joined_proof
+from lemmabot.tactics.layout import as_text
+from lemmabot.tactics.trimming import trimmed
 
-Tactic = Callable[[Problem], Iterator[Plan]]
+_MOST_ROUNDS = 20
+_MOST_REFUSALS = 4
+_MOST_RETRIED = 4
+_SECONDS_TO_MAKE_A_GROUP = 5
 
-TACTICS: tuple[Tactic, ...] = (
-    by_equation,
-    by_leaving_alone,
-    by_truth,
-    by_end,
-    by_splitting,
-    by_length,
-    by_sorting,
-    by_elements,
-    by_entries,
-    by_fields,
-    by_optional_changes,
-    by_members,
-    by_extremum,
-    by_counting_up,
-    by_search,
-    by_guarded_equations,
-    by_parts,
-    by_choice,
-)
-DECISIVE = (by_equation, by_leaving_alone, by_fields, by_optional_changes)
-"""Nothing else is tried where one of these applies."""
-LAST_RESORTS: tuple[Tactic, ...] = (by_guards, by_each_constructor, by_guess)
-
-MAX_DEPTH = 40
-MAX_EFFORT = 50_000
-EFFORT_PER_PROBLEM = 100
-PLANS_PER_TACTIC = 8
+Judge = Callable[[Answer], Awaitable[Admission]]
 
 
-class Solver:
-    """Adds up the sizes of the problems it sees, so that its effort is bounded and repeatable."""
+@dataclass(frozen=True)
+class NearMiss:
+    body: str
+    errors: tuple[str, ...]
+    unmet: tuple[str, ...]
+    """The postconditions that Dafny named."""
 
-    def __init__(self) -> None:
-        self._effort = 0
 
-    def __call__(self, problem: Problem) -> Iterator[Plan]:
-        if not problem.unknowns:
-            yield Plan()
-            return
-        checkpoint()
-        self._effort += EFFORT_PER_PROBLEM + sum(map(size, problem.formulas))
-        if self._effort > MAX_EFFORT or problem.depth > MAX_DEPTH:
-            return
-        passed_over = 0
-        for tactic in TACTICS:
-            plans = best(tactic(problem), PLANS_PER_TACTIC)
-            yield from (replace(plan, rank=plan.rank + passed_over) for plan in plans)
-            if plans and (tactic in DECISIVE or plans[0].firmness == Confidence.IMPLIED):
-                return
-            passed_over += bool(plans)
-        for tactic in LAST_RESORTS if not passed_over else ():
-            if plans := best(tactic(problem), PLANS_PER_TACTIC):
-                yield from plans
-                return
+@dataclass(frozen=True)
+class Attempt:
+    answer: Answer | None = None
+    verdict: Admission | None = None
+    """The gate's word on the answer: accepted, or waiting for a sibling."""
+    tactic: str = ""
+    weak_body: str = ""
+    """A body that ignores its inputs or makes something up, and yet verifies."""
+    fallback: Answer | None = None
+    """Under a weak contract, a body that does all that it describes. The gate has not seen it."""
+    nearest: NearMiss | None = None
+    tried: tuple[str, ...] = ()
+    """The tactics whose candidates Dafny saw."""
+    runs: int = 0
+
+
+class Deadline:
+    """Shares out the time: 70% to the search, 15% to trimming, and the rest to the gate."""
+
+    def __init__(self, seconds: float) -> None:
+        start = time.monotonic()
+        self.for_search, self.for_trimming = start + seconds * 0.7, start + seconds * 0.85
+
+
+class Search:
+    def __init__(self, batch: Batch, judge: Judge, deadline: Deadline) -> None:
+        self._batch, self._judge, self._deadline = batch, judge, deadline
+        self._drafts: dict[Candidate, Draft] = {}
+        self._refused: list[Answer] = []
+        self._judged: list[Candidate] = []
+
+    async def at_the_gate(self, candidate: Candidate) -> Attempt | None:
+        """Skip the search for a candidate that is likely to pass, which saves a run."""
+        self._judged.append(candidate)
+        return await self._admitted(Answer(as_text(candidate.lines)), candidate)
+
+    async def run(self, queue: Iterator[Candidate], group: int, *, is_proof: bool) -> Attempt:
+        """Let `group` more candidates join at each round. Lazy ones come first, and do not count.
+
+        `is_proof` says that they compute nothing, so that two can be joined.
+        """
+        batch, until, may_retry = self._batch, self._deadline.for_search, is_proof
+        for _ in range(_MOST_ROUNDS):
+            newcomers = await asyncio.to_thread(_next_group, queue, group, until)
+            joined = joined_proof(self._drafts.values()) if is_proof else None
+            if joined and not any(line.is_given for line in joined.lines):
+                newcomers.append(joined)
+            self._drafts |= {c: batch.add(c.lines) for c in newcomers if c not in self._drafts}
+            if may_retry and not self._open():
+                may_retry = False
+                batch.retry([d for d in self._drafts.values() if d.is_undecided][:_MOST_RETRIED])
+            if not self._open() or time.monotonic() >= until:
+                break
+            await batch.run(until, self._open())
+            if attempt := await self._conclusion():
+                return attempt
+        return self.miss()
+
+    def miss(self) -> Attempt:
+        """Return what there is to say when nothing was admitted."""
+        failed = [d for c, d in self._drafts.items() if d.errors and d.is_judged and not c.is_lazy]
+        best = min(failed, key=lambda draft: len(draft.errors), default=None)
+        nearest = NearMiss(best.text, tuple(best.errors), tuple(best.unmet)) if best else None
+        tried = tuple(dict.fromkeys(each.tactic for each in (*self._drafts, *self._judged)))
+        return Attempt(nearest=nearest, tried=tried, runs=self._batch.runs + len(self._refused))
+
+    def _open(self) -> list[Draft]:
+        return [draft for draft in self._drafts.values() if self._batch.is_open(draft)]
+
+    async def _conclusion(self) -> Attempt | None:
+        """Take the first that is proved, of those that keep most of the person's steps."""
+        drafts = self._drafts
+        proved = [candidate for candidate, draft in drafts.items() if self._batch.is_proved(draft)]
+        proved.sort(
+            key=lambda each: -sum(line.is_given and line.guess for line in drafts[each].lines)
+        )
+        lazy = [candidate for candidate in proved if candidate.is_lazy]
+        undecided = [c for c, draft in drafts.items() if c.is_lazy and draft.state is State.OPEN]
+        for candidate in (each for each in proved if each not in self._judged):
+            is_due = candidate.confidence == Confidence.IMPLIED or not (lazy or undecided)
+            if is_due and len(self._refused) < _MOST_REFUSALS:
+                self._judged.append(candidate)
+                for answer in await self._answers(drafts[candidate]):
+                    if attempt := await self._admitted(answer, candidate):
+                        return attempt
+        if not lazy or any(each.confidence == Confidence.PADDED for each in undecided):
+            return None
+        laziest = drafts[min(lazy, key=lambda each: each.confidence)]
+        padded = [drafts[each] for each in lazy if each.confidence == Confidence.PADDED]
+        fallback = (await self._answers(padded[0]))[0] if padded else None
+        return replace(self.miss(), nearest=None, weak_body=laziest.text, fallback=fallback)
+
+    async def _answers(self, draft: Draft) -> list[Answer]:
+        """Return the draft and its helpers in ever less trimmed forms."""
+        batch, until = self._batch, self._deadline.for_trimming
+        forms = {draft: await trimmed(batch, draft, until)}
+        while untrimmed := [
+            helper
+            for helper in batch.called_by([line for each in forms.values() for line in each[1]])
+            if helper not in forms
+        ]:
+            forms[untrimmed[0]] = await trimmed(batch, untrimmed[0], until)
+        answers = (self._answer({d: each[n] for d, each in forms.items()}) for n in (0, 1))
+        return list(dict.fromkeys(answers))
+
+    def _answer(self, lines: dict[Draft, list[Line]]) -> Answer:
+        (_, body), *helpers = lines.items()
+        texts = (self._batch.header(draft, own) + as_text(own) for draft, own in helpers)
+        return Answer(as_text(body), measure_of(body), tuple(map(Helper, texts)))
+
+    async def _admitted(self, answer: Answer, candidate: Candidate) -> Attempt | None:
+        if answer in self._refused:
+            return None
+        verdict = await self._judge(answer)
+        if verdict.status not in (Status.ACCEPTED, Status.WAITS):
+            self._refused.append(answer)
+            return None
+        so_far = self.miss()
+        return Attempt(answer, verdict, candidate.tactic, tried=so_far.tried, runs=so_far.runs + 1)
+
+
+def _next_group(queue: Iterator[Candidate], size: int, until: float) -> list[Candidate]:
+    """Make the next candidates, and fewer of them if that is slow."""
+    group: list[Candidate] = []
+    pause = time.monotonic() + _SECONDS_TO_MAKE_A_GROUP
+    while time.monotonic() < (min(pause, until) if group else until):
+        if sum(not each.is_lazy for each in group) == size or not (new := next(queue, None)):
+            break
+        group.append(new)
+    return group

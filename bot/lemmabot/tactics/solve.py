@@ -1,46 +1,35 @@
-"""Ask Dafny about the candidates in as few runs as possible, and put the best through the gate."""
+"""The entry points: write a body, repair a proof, or trim one, all within a deadline."""
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 
+from lemmabot.analysis.contracts import Contract
+from lemmabot.cancellation import ending_its_threads
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Diagnostic
-from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, WALL_SECONDS, Verifier
-from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.decision import Decision
-from lemmabot.gate import Admission, Answer, Helper, Status, admit
-from lemmabot.tactics.batch import Batch, Draft, FileRejected, State
-from lemmabot.tactics.candidates import Candidate, Goal, candidates_for, goal_of
-from lemmabot.tactics.emit.plan import Confidence, Line
-from lemmabot.tactics.joining import joined_proof
-from lemmabot.tactics.proof_candidates import is_proof, proofs_for
-from lemmabot.tactics.repairs import repairs_for
+from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, Verifier
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.evaluate.samples import has_witness
+from lemmabot.gate import Admission, Answer, admit, splice
+from lemmabot.tactics.batch import Batch, FileRejected
+from lemmabot.tactics.candidate import Candidate
+from lemmabot.tactics.hints.written_proof import answer_lines
+from lemmabot.tactics.layout import as_text
+from lemmabot.tactics.methods.bodies import Goal, candidates_for, goal_of
+from lemmabot.tactics.proofs import proofs_for
+from lemmabot.tactics.repairs import repairs_for, with_proofs
+from lemmabot.tactics.search import Attempt, Deadline, Judge, Search
 from lemmabot.tactics.trimming import trimmed
 
-SECONDS = 70.0
-"""With the probes that follow a miss, tactics give up within a minute and a half."""
-MAX_ROUNDS = 20
-GROUP = 4
-"""How many candidates join at each round. Most targets are solved by the first few."""
-PROOF_GROUP = 7
-MAX_ADMISSIONS = 3
-SMALL_PROGRAM = 20_000
-"""Characters. In a larger one, candidates take so long to find that the first is tried alone."""
+SECONDS = 100.0
+"""The search gives up after 70 of them. The rest is for trimming and the gate."""
+_BODIES_A_ROUND, _PROOFS_A_ROUND, _LOOP_REPAIRS_A_ROUND = 4, 7, 3
 _REPAIR_RESOURCES = 4 * CANDIDATE_RESOURCES
-_UNREACHABLE = (Line("{"), Line("  assert false;"), Line("}"))
-
-Judge = Callable[[Answer], Awaitable[Admission]]
-
-
-@dataclass(frozen=True)
-class NearMiss:
-    body: str
-    errors: tuple[str, ...]
-    unmet: tuple[str, ...]
-    """The postconditions that Dafny named."""
 
 
 @dataclass(frozen=True)
@@ -49,24 +38,6 @@ class ObviousBody:
     tactic: str
     is_last: bool
     """The tactics have no other candidate."""
-
-
-@dataclass(frozen=True)
-class Attempt:
-    answer: Answer | None = None
-    verdict: Admission | None = None
-    """The gate's word on the answer: accepted, or waiting for a sibling."""
-    tactic: str = ""
-    weak_body: str = ""
-    """A body that ignores its inputs or makes something up, and yet verifies."""
-    fallback: Answer | None = None
-    """Under a weak contract, a body that does all that it describes. The gate has not seen it."""
-    vacuous: Decision = Decision.UNKNOWN
-    """Whether the preconditions are contradictory. UNKNOWN if no round settled that."""
-    nearest: NearMiss | None = None
-    tried: tuple[str, ...] = ()
-    """The tactics whose candidates Dafny saw."""
-    runs: int = 0
 
 
 async def solve(
@@ -80,192 +51,133 @@ async def solve(
 ) -> Attempt:
     """Write the target's body; or, given the `errors` of the body that it has, repair its proof.
 
-    `judge` puts an answer to the gate, for a caller whose targets share the gate's runs.
-    Without a candidate no Dafny is started. Raises LemmabotError only when Dafny could not run.
+    It returns within `seconds`, and can be cancelled. A caller whose targets share the gate's runs
+    passes its own `judge`, and has to limit that itself. Any body meets a vacuous contract, so the
+    caller has to rule that out. Raises LemmabotError only when Dafny could not run.
     """
-    deadline = time.monotonic() + seconds
-    dialect = await verifier.dialect(program)
-    needs_lemmas = errors is not None or is_proof(target)
-    in_sight = await verifier.with_standard_library(program) if needs_lemmas else program
-    try:
-        goal = await asyncio.to_thread(goal_of, in_sight, target, dialect)
-        if goal is None:
-            return Attempt()
-        await asyncio.to_thread(lambda: goal.may_be_vacuous)  # the evaluator may take a while
-        resources = CANDIDATE_RESOURCES if errors is None else _REPAIR_RESOURCES
-        batch = Batch(verifier, program, target, resources)
-        search = _Search(verifier, program, goal, batch, deadline, errors is not None, judge)
-        if errors is not None:
-            attempt = await search.best_of(repairs_for(goal, errors))
-        elif is_proof(target):
-            attempt = await search.best_of(proofs_for(goal))
-        else:
-            attempt = await search.best_body(await asyncio.to_thread(candidates_for, goal))
-    except (FileRejected, RecursionError):  # nothing nested that deeply has a shape that we know
-        return Attempt()
-    tried = tuple(dict.fromkeys(candidate.tactic for candidate in search.drafts))
-    return replace(
-        attempt,
-        tried=tried or (attempt.tactic,) * bool(attempt.answer),
-        runs=search.runs + batch.runs,
+    resources = CANDIDATE_RESOURCES if errors is None else _REPAIR_RESOURCES
+    timeout = asyncio.timeout(seconds)
+    judge = (
+        partial(_untimed, judge, timeout) if judge else partial(admit, verifier, program, target)
     )
+    search = Search(Batch(verifier, program, target, resources), judge, Deadline(seconds))
+    is_proof = _is_proof(target)
+    async with _within(timeout):
+        needs_lemmas = errors is not None or is_proof
+        in_sight = await verifier.with_standard_library(program) if needs_lemmas else program
+        if is_proof and errors is None:
+            return await search.run(proofs_for(in_sight, target), _PROOFS_A_ROUND, is_proof=True)
+        if (goal := await _goal(verifier, in_sight, target)) is None:
+            return Attempt()
+        if errors is not None:
+            group = _PROOFS_A_ROUND if is_proof else _LOOP_REPAIRS_A_ROUND
+            return await search.run(repairs_for(goal, errors), group, is_proof=is_proof)
+        bodies = await asyncio.to_thread(candidates_for, goal)
+        if _is_obvious(bodies) and (attempt := await search.at_the_gate(bodies[0])):
+            return attempt
+        return await search.run(_in_order(goal, bodies), _BODIES_A_ROUND, is_proof=False)
+    return search.miss()
 
 
 async def obvious_body(
     verifier: Verifier, program: Program, target: Declaration
 ) -> ObviousBody | None:
-    """Return the body that would go straight to the gate, if there is one. No Dafny is started."""
-    dialect = await verifier.dialect(program)
-    try:
-        goal = await asyncio.to_thread(goal_of, program, target, dialect)
-        if goal is None or (target.kind.is_function and goal.target.requires):
+    """Return the body that can go straight to the gate, if there is one. No Dafny is started."""
+    async with _within(asyncio.timeout(SECONDS)):
+        goal = await _goal(verifier, program, target)
+        if goal is None or await asyncio.to_thread(_may_be_vacuous, goal.contract):
             return None
-        if is_proof(target):
-            is_safe = not goal.may_be_vacuous
-            return ObviousBody(Answer("{\n}"), "empty proof", is_last=False) if is_safe else None
-        return _obvious(goal, await asyncio.to_thread(candidates_for, goal))
-    except RecursionError:
-        return None
+        if _is_proof(target):
+            return ObviousBody(Answer("{\n}"), "empty proof", is_last=False)
+        if _is_obvious(bodies := await asyncio.to_thread(candidates_for, goal)):
+            is_last = not bodies[1:] and not goal.may_need_proof
+            return ObviousBody(Answer(as_text(bodies[0].lines)), bodies[0].tactic, is_last)
+    return None
 
 
 async def trivial_body(verifier: Verifier, program: Program, target: Declaration) -> str:
     """Return a body that ignores its inputs and yet meets the contract, if there is one."""
-    dialect = await verifier.dialect(program)
-    try:
-        goal = (
-            None if is_proof(target) else await asyncio.to_thread(goal_of, program, target, dialect)
-        )
-        candidates = await asyncio.to_thread(candidates_for, goal) if goal else []
+    async with _within(asyncio.timeout(SECONDS)):
+        goal = None if _is_proof(target) else await _goal(verifier, program, target)
+        bodies = await asyncio.to_thread(candidates_for, goal) if goal else []
         batch = Batch(verifier, program, target)
-        lazy = sorted((each for each in candidates if each.is_lazy), key=lambda c: c.firmness)
+        lazy = sorted((each for each in bodies if each.is_lazy), key=lambda c: c.confidence)
         drafts = [batch.add(candidate.lines) for candidate in lazy]
-        await batch.run(SECONDS)
-    except (FileRejected, RecursionError):
-        return ""
-    return next((draft.text for draft in drafts if batch.is_proved(draft)), "")
+        await batch.run(Deadline(SECONDS).for_search, drafts)
+        return next((draft.text for draft in drafts if batch.is_proved(draft)), "")
+    return ""
 
 
-@dataclass
-class _Search:
-    verifier: Verifier
-    program: Program
-    goal: Goal
-    batch: Batch
-    deadline: float
-    is_repair: bool
-    judge: Judge | None
-    runs: int = 0
-    refusals: int = 0
-    drafts: dict[Candidate, Draft] = field(default_factory=dict)
-    judged: set[Candidate] = field(default_factory=set)
+async def trim(
+    verifier: Verifier,
+    program: Program,
+    target: Declaration,
+    answer: Answer,
+    *,
+    seconds: float = SECONDS,
+) -> Answer | None:
+    """Return an answer without the assertions and invariants that fail or are not needed.
 
-    @property
-    def target(self) -> Declaration:
-        return self.goal.target.declaration
-
-    @property
-    def seconds_left(self) -> float:
-        return self.deadline - time.monotonic()
-
-    @property
-    def is_small(self) -> bool:
-        return sum(len(source.text) for source in self.program.files.values()) <= SMALL_PROGRAM
-
-    async def best_body(self, candidates: Sequence[Candidate]) -> Attempt:
-        body = _obvious(self.goal, candidates)
-        if body and (
-            found := await self._admitted(body.answer, body.tactic, self.seconds_left / 2)
-        ):
-            return found
-        lazy = [candidate for candidate in candidates if candidate.is_lazy]
-        rest = (candidate for candidate in candidates if not candidate.is_lazy)
-        return await self._in_rounds(chain(lazy, rest), GROUP + len(lazy), GROUP)
-
-    async def best_of(self, proofs: Iterator[Candidate]) -> Attempt:
-        is_first_alone = not (self.is_small or self.is_repair)
-        group = PROOF_GROUP if is_proof(self.target) else 2
-        return await self._in_rounds(proofs, 1 if is_first_alone else group, group)
-
-    async def _in_rounds(self, waiting: Iterator[Candidate], first: int, later: int) -> Attempt:
-        batch, unreachable, is_patient = self.batch, None, False
-        for count in (first, *[later] * (MAX_ROUNDS - 1)):
-            newcomers = await asyncio.to_thread(list, islice(waiting, count))
-            joined = joined_proof(self.drafts.values()) if is_proof(self.target) else None
-            newcomers += (
-                [joined] if joined and not self.is_repair and joined not in self.drafts else []
-            )
-            if newcomers and not self.drafts and self.goal.may_be_vacuous:
-                unreachable = batch.add(_UNREACHABLE)
-            self.drafts |= {each: batch.add(each.lines, each.decreases) for each in newcomers}
-            if batch.is_settled and not is_patient and is_proof(self.target):
-                is_patient = True
-                batch.retry_undecided(GROUP)
-            if batch.is_settled or self.seconds_left <= 0:
-                break
-            await batch.run(self.seconds_left)
-            if unreachable and unreachable.state is State.PROVED:
-                return Attempt(vacuous=Decision.YES)
-            if attempt := await self._conclusion():
-                is_settled = unreachable and unreachable.is_judged
-                return replace(attempt, vacuous=Decision.NO) if is_settled else attempt
-        return Attempt(nearest=_nearest(self.drafts))
-
-    async def _conclusion(self) -> Attempt | None:
-        batch, drafts = self.batch, self.drafts
-        proved = [candidate for candidate, draft in drafts.items() if batch.is_proved(draft)]
-        if is_proof(self.target) and not self.is_repair:
-            proved.sort(
-                key=lambda c: sum(len(d.lines) for d in (drafts[c], *batch.helpers_of(drafts[c])))
-            )
-        lazy = [candidate for candidate in proved if candidate.is_lazy]
-        undecided = any(c.is_lazy and draft.state is State.OPEN for c, draft in drafts.items())
-        for candidate in (each for each in proved if each not in self.judged):
-            is_due = candidate.firmness == Confidence.IMPLIED or not (lazy or undecided)
-            if is_due and self.refusals < MAX_ADMISSIONS:
-                self.judged.add(candidate)
-                forms = await trimmed(batch, drafts[candidate], needs_a_guess=not self.is_repair)
-                for answer in map(self._answer, forms[:2]):
-                    if attempt := await self._admitted(answer, candidate.tactic, WALL_SECONDS):
-                        return attempt
-        padded = [each for each in drafts if each.firmness == Confidence.PADDED]
-        if not lazy or any(drafts[each].state is State.OPEN for each in padded):
-            return None
-        weak = Attempt(weak_body=drafts[min(lazy, key=lambda each: each.firmness)].text)
-        for candidate in (each for each in padded if each in lazy):
-            forms = await trimmed(batch, drafts[candidate], needs_a_guess=True)
-            return replace(weak, fallback=self._answer(forms[0]))
-        return weak
-
-    def _answer(self, draft: Draft) -> Answer:
-        helpers = tuple(Helper(helper.text) for helper in self.batch.helpers_of(draft))
-        return Answer(draft.text, draft.decreases, helpers)
-
-    async def _admitted(self, answer: Answer, tactic: str, seconds: float) -> Attempt | None:
-        self.runs += 1
-        if self.judge:
-            verdict = await self.judge(answer)
-        else:
-            verdict = await admit(self.verifier, self.program, self.target, answer, seconds=seconds)
-        if verdict.status in (Status.ACCEPTED, Status.WAITS):
-            return Attempt(answer, verdict, tactic)
-        self.refusals += 1
+    What the person wrote stays. None means that its body is not proved, even so. Its helpers are
+    left as they are, and the gate has not seen the result.
+    """
+    until = time.monotonic() + seconds
+    filled = program.with_source(await asyncio.to_thread(splice, program, target, answer))
+    if (written := filled.get(target.qualified_name)) is None or written.body is None:
         return None
+    batch = Batch(verifier, filled, written, _REPAIR_RESOURCES)
+    draft = batch.add(answer_lines(written, target))
+    with suppress(FileRejected):
+        while batch.is_open(draft) and time.monotonic() < until:
+            await batch.run(until, [draft])
+        if batch.is_proved(draft):
+            return replace(answer, body=as_text((await trimmed(batch, draft, until))[-1]))
+    return None
 
 
-def _obvious(goal: Goal, candidates: Sequence[Candidate]) -> ObviousBody | None:
-    """Return the first, if it is likely enough to go straight to the gate, which saves a run."""
-    if not candidates or goal.may_be_vacuous:
-        return None
-    first = candidates[0]
-    is_plain = not any(line.guess or line.helper for line in first.lines)
-    has_rivals = any(c.is_lazy or c.tactic != first.tactic for c in candidates)
-    body = ObviousBody(Answer(first.body, first.decreases), first.tactic, len(candidates) == 1)
-    return body if is_plain and not has_rivals else None
+@asynccontextmanager
+async def _within(timeout: asyncio.Timeout) -> AsyncIterator[None]:
+    """Leave the block when the time is up, or when no body can help, and stop its threads."""
+    # Nothing that is nested too deeply for Python has a shape that the tactics know.
+    with ending_its_threads(), suppress(TimeoutError, FileRejected, RecursionError):
+        async with timeout:
+            yield
 
 
-def _nearest(drafts: dict[Candidate, Draft]) -> NearMiss | None:
-    tried = [d for c, d in drafts.items() if d.errors and d.is_judged and not c.is_lazy]
-    if not tried:
-        return None
-    draft = min(tried, key=lambda each: len(each.errors))
-    return NearMiss(draft.text, tuple(draft.errors), tuple(dict.fromkeys(draft.unmet)))
+async def _untimed(judge: Judge, timeout: asyncio.Timeout, answer: Answer) -> Admission:
+    """Let a run that other targets share come to its end."""
+    deadline = timeout.when()
+    timeout.reschedule(None)
+    verdict = await judge(answer)
+    timeout.reschedule(deadline)
+    return verdict
+
+
+async def _goal(verifier: Verifier, program: Program, target: Declaration) -> Goal | None:
+    return await asyncio.to_thread(goal_of, program, target, await verifier.dialect(program))
+
+
+def _is_proof(target: Declaration) -> bool:
+    """Return whether its body has nothing to compute."""
+    return target.kind is DeclarationKind.LEMMA and not target.results
+
+
+def _may_be_vacuous(contract: Contract) -> bool:
+    return bool(contract.clauses("requires")) and not has_witness(contract)
+
+
+def _is_obvious(bodies: Sequence[Candidate]) -> bool:
+    """Return whether the first has no guesses and no rivals."""
+    is_alone = all(not each.is_lazy and each.tactic == bodies[0].tactic for each in bodies)
+    return bool(bodies) and is_alone and _is_plain(bodies[0])
+
+
+def _is_plain(body: Candidate) -> bool:
+    return not any(line.guess or line.helper for line in body.lines)
+
+
+def _in_order(goal: Goal, bodies: Sequence[Candidate]) -> Iterator[Candidate]:
+    lazy, real = ([c for c in bodies if c.is_lazy is wanted] for wanted in (True, False))
+    plainest = min(real, key=lambda each: not _is_plain(each), default=None)
+    proved = with_proofs(goal, plainest) if plainest and goal.may_need_proof else ()
+    return chain(lazy, real, proved)

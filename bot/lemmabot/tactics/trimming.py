@@ -1,84 +1,88 @@
-"""Make a proof that Dafny accepts as short and as plain as it can be."""
+"""Make a body that Dafny accepts as short and as plain as it can be."""
 
-import time
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import combinations
 
 from lemmabot.tactics.batch import Batch, Draft
-from lemmabot.tactics.emit.plan import Line
+from lemmabot.tactics.candidate import Line
+from lemmabot.tactics.layout import with_shared_branches
 
-TRIMMING_SECONDS = 40.0
 _FEW = 3
 _MOST_PASSES = 4
+_PICK = re.compile(r"\s*var ([^|]+) :\|")
+
+Positions = tuple[int, ...]
 
 
-async def trimmed(batch: Batch, draft: Draft, *, needs_a_guess: bool) -> list[Draft]:
-    """Return the draft in ever shorter forms, each proved, and the shortest first.
+async def trimmed(batch: Batch, draft: Draft, until: float) -> list[list[Line]]:
+    """Return a proved draft's lines in their plainest form, and in their shortest.
 
-    `needs_a_guess` says that it is known to fail with none of them.
+    Dafny has passed the second whole, and the first line by line. No run goes on past `until`.
     """
-    trimmer = _Trimmer(batch, time.monotonic() + TRIMMING_SECONDS)
-    short = await trimmer.without_needless_lines(draft, needs_a_guess=needs_a_guess)
-    return list(dict.fromkeys([await trimmer.with_fewer_guards(short), short, draft]))
+    trimmer = _Trimmer(batch, draft, until)
+    short = await trimmer.without_needless_lines()
+    plain = _without_unused_variables(await trimmer.with_fewer_guards(short))
+    return [with_shared_branches(plain), short]
 
 
 class _Trimmer:
-    def __init__(self, batch: Batch, deadline: float) -> None:
-        self._batch, self._deadline = batch, deadline
+    def __init__(self, batch: Batch, draft: Draft, until: float) -> None:
+        self._batch, self._draft, self._until = batch, draft, until
 
-    async def without_needless_lines(self, draft: Draft, *, needs_a_guess: bool) -> Draft:
-        """Of a few, every choice is tried in one run. Of many, each alone, then most at once."""
-        optional = [at for at, line in enumerate(draft.lines) if line.guess and not line.is_given]
+    async def without_needless_lines(self) -> list[Line]:
+        """Try every choice of a few lines in one run. Of many, try each, then most at once."""
+        lines = self._draft.lines
+        optional = [at for at, line in enumerate(lines) if _is_optional(line)]
         # The last go first, and a call says more to a reader than an assertion does.
-        optional.sort(key=lambda at: "assert " in draft.lines[at].text)
-
-        async def proved_without(
-            choices: Sequence[tuple[int, ...]],
-        ) -> dict[tuple[int, ...], Draft]:
-            trials = await self._tried(draft, [_without(draft.lines, gone) for gone in choices])
-            pairs = zip(choices, trials, strict=False)
-            return {gone: trial for gone, trial in pairs if self._batch.is_proved(trial)}
-
+        optional.sort(key=lambda at: "assert " in lines[at].text)
         if len(optional) <= _FEW:
-            counts = range(1, len(optional) + (not needs_a_guess))
+            counts = range(1, len(optional) + 1)
             choices = [gone for count in counts for gone in combinations(optional[::-1], count)]
-            is_bare = all("invariant " in draft.lines[at].text for at in optional)
-            shorter = await proved_without([] if is_bare and needs_a_guess else choices)
+            proved = await self._proved_without(choices)
         else:
-            shorter = await proved_without([(at,) for at in reversed(optional)])
-            gone, spare = tuple[int, ...](), tuple(at for (at,) in shorter)
+            proved = await self._proved_without([(at,) for at in reversed(optional)])
+            gone, spare = Positions(), tuple(at for (at,) in proved)
             for _ in range(_MOST_PASSES):
                 steps = [gone + spare[:count] for count in range(1, len(spare) + 1)]
-                shorter |= await proved_without([step for step in steps if step not in shorter])
-                reached = max((n for n, step in enumerate(steps, 1) if step in shorter), default=0)
+                proved += await self._proved_without([s for s in steps if s not in proved])
+                reached = max((n for n, step in enumerate(steps, 1) if step in proved), default=0)
                 gone, spare = gone + spare[:reached], spare[reached + 1 :]
-        return shorter[max(shorter, key=len)] if shorter else draft
+        return min([*(_without(lines, gone) for gone in proved), lines], key=len)
 
-    async def with_fewer_guards(self, draft: Draft) -> Draft:
+    async def _proved_without(self, choices: Sequence[Positions]) -> list[Positions]:
+        bodies = {gone: _certain(_without(self._draft.lines, gone)) for gone in choices}
+        trials = await self._tried(list(bodies.values()))
+        return [gone for gone, body in bodies.items() if self._batch.is_proved(trials[body])]
+
+    async def with_fewer_guards(self, lines: Sequence[Line]) -> list[Line]:
         """Try each line's plainer texts side by side, and take the first that Dafny passes."""
-        lines = draft.lines
         levels = [
-            [_at_level(line, level) for line in lines]
+            tuple(_at_level(line, level) for line in lines)
             for level in range(max(len(line.plainer) for line in lines))
         ]
-        trials = await self._tried(draft, levels)
-        chosen = list(lines)
-        for level, trial in reversed(list(zip(levels, trials, strict=False))):
+        chosen, trials = list(lines), await self._tried(levels)
+        for level in reversed(levels):
             for at, line in enumerate(level):
-                if line.guess and trial.is_judged and line in trial.lines:
+                if line.guess and trials[level].is_judged and line in trials[level].lines:
                     chosen[at] = line
-        plain = _without(chosen, ())
-        return replace(draft, lines=plain) if plain != _without(lines, ()) else draft
+        return chosen
 
-    async def _tried(self, like: Draft, bodies: Sequence[Sequence[Line]]) -> list[Draft]:
-        seconds = self._deadline - time.monotonic()
-        if not bodies or seconds <= 0:
-            return []
-        trials = [self._batch.add(lines, like.decreases) for lines in bodies]
-        await self._batch.run(seconds, trials)
-        self._batch.forget(trials)
+    async def _tried(self, bodies: Sequence[tuple[Line, ...]]) -> dict[tuple[Line, ...], Draft]:
+        trials = {
+            lines: self._batch.add(lines, like=self._draft) for lines in dict.fromkeys(bodies)
+        }
+        await self._batch.run(self._until, list(trials.values()))
         return trials
+
+
+def _is_optional(line: Line) -> bool:
+    return (line.guess or line.opens_block) and not line.is_given and not _PICK.match(line.text)
+
+
+def _certain(lines: Sequence[Line]) -> tuple[Line, ...]:
+    return tuple(replace(line, guess=False) for line in lines)
 
 
 def _at_level(line: Line, level: int) -> Line:
@@ -87,13 +91,24 @@ def _at_level(line: Line, level: int) -> Line:
     return replace(line, text=line.plainer[level], guess=True)
 
 
-def _without(lines: Sequence[Line], positions: Sequence[int]) -> list[Line]:
-    """Nothing that is left is a guess. A `forall` statement goes with its last line."""
-    kept: list[Line] = []
-    for line in (line for at, line in enumerate(lines) if at not in positions):
-        is_opening = kept and kept[-1].text.lstrip().startswith("forall ") and "\n" in kept[-1].text
-        if is_opening and kept[-1].text.endswith("{") and line.text.strip() == "}":
-            kept.pop()
-        else:
-            kept.append(replace(line, guess=False))
+def _without(lines: Sequence[Line], positions: Collection[int]) -> list[Line]:
+    """Leave out those lines, and the blocks that they open."""
+    kept, closing = [], None
+    for at, line in enumerate(lines):
+        if closing is not None:
+            closing = None if line.text == closing else closing
+        elif at not in positions:
+            kept.append(line)
+        elif line.opens_block:
+            closing = f"{line.margin}}}"
     return kept
+
+
+def _without_unused_variables(lines: Sequence[Line]) -> list[Line]:
+    kept: list[Line] = []
+    for line in reversed(lines):
+        pick = None if line.is_given or not line.guess else _PICK.match(line.text)
+        words = {word for later in kept for word in re.findall(r"[\w'?]+", later.text)}
+        if not (pick and words.isdisjoint(re.findall(r"[\w'?]+", pick[1]))):
+            kept.append(line)
+    return kept[::-1]

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import ChainMap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -22,8 +22,8 @@ from lemmabot.tactics.hints.lemma_index import LemmaIndex
 from lemmabot.tactics.hints.matching import Use, best_uses
 from lemmabot.tactics.hints.pool import GOAL, PREMISE, Pool
 from lemmabot.tactics.hints.reader import Reader
+from lemmabot.tactics.hints.sites import claims_in
 from lemmabot.tactics.hints.vocabulary import Vocabulary
-from lemmabot.tactics.hints.written_proof import claims_in
 from lemmabot.text import printable
 from lemmabot.workbench.show import contract_text
 
@@ -79,12 +79,11 @@ def _calls(
     program: Program, target: Declaration, library: SourceFile | None, claim: Expression | None
 ) -> list[LemmaCall]:
     wider, imports = _with_library(program, target.module, target.file, library)
-    words = _vocabulary(wider, target.qualified_name)
-    if words.index is None:
-        words.index = _Index(words, imports)
+    index = _index(wider, target.qualified_name, tuple(imports))
+    words = index.words
     pool, given = _terms(words, claim)
     calls: list[LemmaCall] = []
-    for use in best_uses(words.index, pool, given):
+    for use in best_uses(index, pool, given):
         found = _call(use, imports)
         same = [each.call for each in calls if each.lemma == found.lemma]
         if found.call not in same and len(same) < _MOST_CALLS_OF_A_LEMMA:
@@ -110,12 +109,12 @@ def _terms(words: Vocabulary, claim: Expression | None) -> tuple[Pool, Place]:
 class _Index(LemmaIndex):
     """Leaves out the lemmas that need a new import and are about that module's own functions."""
 
-    def __init__(self, words: Vocabulary, imports: Mapping[str, str]) -> None:
+    def __init__(self, words: Vocabulary, imports: Sequence[str]) -> None:
         self._imports = imports
         super().__init__(words)
 
     def _in_sight(self) -> Iterator[Symbol]:
-        graph, paths = analysis_of(self._words.program).dependencies, self._words.spelling.paths
+        graph, paths = analysis_of(self.words.program).dependencies, self.words.spelling.paths
         for symbol in super()._in_sight():
             alias, *further = paths[symbol.module] or ("",)
             if alias not in self._imports:
@@ -149,16 +148,18 @@ def _with_library(
 
 
 @lru_cache(maxsize=4)
-def _vocabulary(program: Program, name: str) -> Vocabulary:
-    """It holds the index of the lemmas in sight, which is slow to build."""
-    return Vocabulary(program, program.find(name))
+def _index(program: Program, name: str, imports: tuple[str, ...]) -> LemmaIndex:
+    """Return the index of the lemmas in sight, which is slow to build."""
+    return _Index(Vocabulary(program, program.find(name)), imports)
 
 
 def _read(claim: Expression, words: Vocabulary) -> Expression:
     """Resolve the goal's names as if it stood in the target. An unknown one is a local variable."""
     resolver = Resolver(words.names.lookup, words.place)
     resolver.visit(claim, ChainMap(resolver.formals()))
-    return Reader(words, words.place, resolver.found.referents).read(claim, {})
+    return Reader(words.spelling, words.formals, words.place, resolver.found.referents).read(
+        claim, {}
+    )
 
 
 def _call(use: Use, imports: dict[str, str]) -> LemmaCall:

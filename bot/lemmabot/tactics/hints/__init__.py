@@ -1,5 +1,1 @@
-"""Proofs made of hints: lemma calls, uses of the induction hypothesis, reveals and assertions.
-
-Many are offered at once, each under the condition in which it applies. Dafny drops the wrong ones,
-and trimming the needless ones.
-"""
+"""What a proof has to work with: its terms, the lemmas in sight, and the text written so far."""

@@ -7,9 +7,9 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Expression, Member, Name, Node, Variable
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.walk import conjuncts, rewrite
-from lemmabot.tactics.emit.plan import Line
-from lemmabot.tactics.emit.render import INDENT, before_brace
+from lemmabot.tactics.candidate import INDENT, Line
 from lemmabot.tactics.hints.spelling import is_speakable
+from lemmabot.tactics.layout import before_brace
 from lemmabot.tactics.logic import terms
 
 
@@ -54,6 +54,9 @@ class Place:
         return Place(binders, tuple(each for each in self.guards if each not in outer.guards))
 
 
+ANYWHERE = Place()
+
+
 def _tested(test: Expression) -> Expression | None:
     return test.receiver if isinstance(test, Member) and test.name.endswith("?") else None
 
@@ -63,26 +66,36 @@ class Hint:
     keyword: str
     """`assert` or `reveal`; empty for a call."""
     term: Expression
-    place: Place = Place()
+    place: Place = ANYWHERE
     needs: tuple[Expression, ...] = ()
-    """A lemma's preconditions. As guards, they let a call stand where it does not apply."""
+    """What makes it well-formed. As guards, these let it stand where it does not apply."""
+    plainer: tuple[Expression, ...] = ()
+    """Simpler assertions, each of which does as well if it holds."""
 
     def line(self, outer: Place) -> Line:
         """Write it with all of its guards, and keep the ways to write it with fewer."""
         own = self.place.around(self.term)
         place, full = own.inside(outer), own.assuming(*self.needs).inside(outer)
-        choices = terms.unique(
-            [(), *((guard,) for guard in place.guards[:3]), place.guards[:2], place.guards]
-        )
+        single = terms.unique([*place.guards[:3], *full.guards[len(place.guards) :][:2]])
+        choices = [(), *((guard,) for guard in single), place.guards[:2], place.guards]
         cautious = self._text(place.binders, full.guards)
-        plainer = (self._text(place.binders, guards) for guards in choices)
-        return Line(cautious, guess=True, plainer=tuple(t for t in plainer if t != cautious))
+        simpler = [replace(self, term=term) for term in self.plainer]
+        texts = [
+            *(each._text(place.binders, ()) for each in simpler),
+            *(each._text(place.binders, full.guards) for each in simpler),
+            *(
+                self._text(place.binders, guards)
+                for guards in (choices[:1] if simpler else choices)
+            ),
+        ]
+        plainer = terms.unique(text for text in texts if text != cautious)
+        return Line(cautious, guess=True, plainer=tuple(plainer))
 
     def _text(self, binders: Sequence[Variable], guards: Collection[Expression]) -> str:
         condition = terms.rechain(terms.conjoin(guards))
         if binders and self.keyword == "assert":
             whole = nodes.Quantifier(
-                "forall", tuple(binders), condition if guards else None, self.term
+                "forall", tuple(binders), None, terms.implies(condition, self.term)
             )
             return f"assert {written(whole)};"
         statement = f"{self.keyword} {written(self.term)};".lstrip()
@@ -91,6 +104,10 @@ class Hint:
         if guards:
             return f"if {before_brace(_plain(condition))} {{\n{INDENT}{statement}\n}}"
         return statement
+
+
+def fact(formula: Expression, place: Place, *conditions: Expression) -> Hint:
+    return Hint("assert", formula, place.assuming(*conditions))
 
 
 def forall_header(
@@ -106,7 +123,7 @@ def written(term: Expression) -> str:
 
 
 def _plain(term: Expression) -> Expression:
-    """People leave `this.` out."""
+    """Leave out `this.`, as people do."""
 
     def step(node: Node) -> Node:
         is_own = isinstance(node, Member) and node.receiver == Name("this")

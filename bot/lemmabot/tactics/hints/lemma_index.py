@@ -45,6 +45,11 @@ class Lemma:
     is_bundle: bool
     """It concludes a predicate on numbers that gathers many general facts."""
 
+    @property
+    def subject(self) -> Pattern | None:
+        """The largest call in its conclusion."""
+        return next((each for each in self.patterns if isinstance(each.term, Call)), None)
+
 
 def unknown(parameter: str) -> Name:
     return unspeakable(f"{parameter}!")
@@ -52,7 +57,7 @@ def unknown(parameter: str) -> Name:
 
 class LemmaIndex:
     def __init__(self, words: Vocabulary) -> None:
-        self._words = words
+        self.words = words
         self.lemmas = [self._read(symbol) for symbol in self._in_sight()]
         self._by_head: dict[Hashable, list[Lemma]] = defaultdict(list)
         for lemma in self.lemmas:
@@ -64,13 +69,15 @@ class LemmaIndex:
         return terms.unique(lemma for head in heads for lemma in self._by_head.get(head, ()))
 
     def _in_sight(self) -> Iterator[Symbol]:
-        words = self._words
+        words = self.words
         for module in words.spelling.paths:
             for symbol in words.names.table.contents(module):
                 lemma = symbol.declaration
                 if lemma.kind is not DeclarationKind.LEMMA or symbol == words.place:
                     continue
-                is_plain = not words.types.signature(symbol).results and not _is_extreme(symbol)
+                is_plain = not (
+                    words.types.signature(symbol).results or "twostate" in lemma.modifiers
+                )
                 is_member = words.names.table.owner(symbol) is not None
                 if is_plain and (is_member or is_speakable(words.spelling.of(symbol))):
                     yield symbol
@@ -80,14 +87,14 @@ class LemmaIndex:
         markers = Config().synthesis.markers
         if gap_of(symbol.declaration, markers) not in (None, UnfinishedReason.EMPTY):
             return False
-        if symbol.module != self._words.place.module:
+        if symbol.module != self.words.place.module:
             return True
-        return self._words.place not in analysis_of(self._words.program).dependencies.closure(
+        return self.words.place not in analysis_of(self.words.program).dependencies.closure(
             [symbol], Edge.CALL
         )
 
     def _read(self, symbol: Symbol) -> Lemma:
-        words, parameters = self._words, self._words.parameters(symbol)
+        words, parameters = self.words, self.words.parameters(symbol)
         general = Application(symbol, {name: unknown(name) for name in parameters})
         premises, conclusions = (
             tuple(part for clause in words.clauses(general, keyword) for part in conjuncts(clause))
@@ -124,7 +131,7 @@ class LemmaIndex:
         """Return whether the solver could need a lemma about such a term."""
         match term:
             case Call(callee):
-                return callee not in self._words.constructors
+                return callee not in self.words.spelling.constructors
             case Binary("*" | "/" | "%"):
                 return True
             case Binary(operator, left, right) if operator in _COMPARISONS:
@@ -132,14 +139,3 @@ class LemmaIndex:
             case nodes.Cardinality(operand):
                 return isinstance(operand, nodes.SetComprehension)
         return isinstance(term, nodes.Builtin)
-
-
-def lemma_index(words: Vocabulary) -> LemmaIndex:
-    """Return the one index of a target, which is read when it is first needed."""
-    if words.index is None:
-        words.index = LemmaIndex(words)
-    return words.index
-
-
-def _is_extreme(symbol: Symbol) -> bool:
-    return bool(symbol.declaration.modifiers & {"least", "greatest", "twostate"})

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice, product
 from math import sqrt
 
-from lemmabot.analysis.types import UNKNOWN, ValueType
+from lemmabot.analysis.types import ValueType
 from lemmabot.cancellation import checkpoint
-from lemmabot.dafny.syntax.nodes import Binary, Call, Expression, Name, Node, Quantifier, Variable
+from lemmabot.dafny.syntax.nodes import Binary, Expression, Name, Node, Quantifier
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import children, conjuncts, field_names, walk
 from lemmabot.tactics.hints.hint import Hint, Place
@@ -32,6 +33,7 @@ class Use:
     """A lemma with its arguments."""
 
     lemma: Lemma
+    applied: Application
     hint: Hint
     score: float
     conclusions: tuple[Expression, ...]
@@ -59,7 +61,7 @@ def match(pattern: Node, term: Node, variables: Set[str], values: Values) -> Val
 
 
 def _labels(node: Node) -> list[object]:
-    """All of a node but its children."""
+    """Return all of a node but its children."""
     values = (getattr(node, name) for name in field_names(node))
     return [
         len(v)
@@ -92,49 +94,64 @@ def _is_evident(condition: Expression) -> bool:
     return False
 
 
-def best_uses(index: LemmaIndex, pool: Pool, given: Place) -> list[Use]:
-    """`given` holds the variables in scope beside the parameters, and all that is known."""
-    matcher = _Matcher(pool, frozenset(given.guards), given.binders)
-    uses = [use for lemma in index.about(pool.by_head) for use in matcher.uses(lemma)]
+def best_uses(index: LemmaIndex, pool: Pool, given: Place, *, exact: bool = False) -> list[Use]:
+    """Return the likeliest calls, best first. The guards of `given` are known to hold.
+
+    With `exact`, a lemma's subject has to be among the terms, and no lesser part of it will do.
+    """
+    matcher = _Matcher(pool, frozenset(given.guards))
+    uses = [use for lemma in index.about(pool.by_head) for use in matcher.uses(lemma, exact=exact)]
     ranked = sorted(uses, key=lambda use: -use.score)
     ranked = [use for rank, use in enumerate(ranked) if rank < _MOST_USES or use.lemma.is_bundle]
-    return [use for use in ranked if index.is_usable(use.lemma.symbol)]
+    return [
+        replace(use, hint=replace(use.hint, needs=preconditions(pool.words, use.applied)))
+        for use in ranked
+        if index.is_usable(use.lemma.symbol)
+    ]
 
 
 class _Matcher:
-    def __init__(self, pool: Pool, known: frozenset[Expression], given: Sequence[Variable]) -> None:
-        self._given = given
+    def __init__(self, pool: Pool, known: frozenset[Expression]) -> None:
         self._pool, self._words, self._known = pool, pool.words, known
+        self._all_matches = cache(self._find_matches)
 
-    def uses(self, lemma: Lemma) -> list[Use]:
+    def uses(self, lemma: Lemma, *, exact: bool) -> list[Use]:
         checkpoint()
         patterns = lemma.patterns[:_MOST_PATTERNS]
-        seeds = (seed for pattern in patterns for seed in self._matches(lemma, pattern, {}))
-        found: dict[Expression, Use] = {}
+        starts = [each for each in patterns if each is lemma.subject or not exact]
+        seeds = (seed for pattern in starts for seed in self._matches(lemma, pattern, {}))
+        found: dict[frozenset[tuple[str, Expression]], Use | None] = {}
         for values, term in islice(seeds, _MOST_SEEDS):
             rest = [*patterns, *lemma.premise_patterns[:_MOST_PATTERNS]]
             for full, place, guesses in islice(self._completed(lemma, rest, values, term.place), 4):
-                if use := self._use(lemma, full, place, guesses):
-                    found.setdefault(use.hint.term, use)
-        ranked = sorted(found.values(), key=lambda use: -use.score)
-        general = [use for use in ranked if self._is_general(use)]
+                if (key := frozenset(full.items())) not in found:
+                    found[key] = self._use(lemma, full, place, guesses)
+        ranked = sorted(filter(None, found.values()), key=lambda use: -use.score)
+        general = [use for use in ranked if use.hint.place.around(use.hint.term).binders]
         kept = [use for use in ranked if use not in general[1:]][:_MOST_OF_A_LEMMA]
         # Another lemma is likelier to be what is missing than another call of this one.
         return [replace(use, score=use.score - 0.4 * rank) for rank, use in enumerate(kept)]
 
-    def _is_general(self, use: Use) -> bool:
-        return any(each not in self._given for each in use.hint.place.around(use.hint.term).binders)
-
     def _matches(
         self, lemma: Lemma, pattern: Pattern, values: Values
     ) -> Iterator[tuple[Values, Found]]:
-        variables = lemma.unknowns.keys() | pattern.wildcards
-        for found in self._pool.by_head.get(head_of(pattern.term), ())[:_MOST_TERMS_OF_A_HEAD]:
-            if (more := match(pattern.term, found.term, variables, values)) is None:
-                continue
-            fresh = {n: v for n, v in more.items() if n in lemma.unknowns and n not in values}
-            if all(self._fits(lemma.unknowns[n], v, found.place) for n, v in fresh.items()):
-                yield {**values, **fresh}, found
+        for more, found in self._all_matches(lemma, pattern):
+            if all(values.get(name, value) == value for name, value in more.items()):
+                yield {**values, **more}, found
+
+    def _find_matches(self, lemma: Lemma, pattern: Pattern) -> list[tuple[Values, Found]]:
+        """Return each way to make a pattern one of the terms. An equation has two."""
+        variables, ways = lemma.unknowns.keys() | pattern.wildcards, [pattern.term]
+        if isinstance(whole := pattern.term, Binary) and whole.operator in _SYMMETRIC:
+            ways.append(replace(whole, left=whole.right, right=whole.left))
+        alike = self._pool.by_head.get(head_of(pattern.term), ())[:_MOST_TERMS_OF_A_HEAD]
+        matches: list[tuple[Values, Found]] = []
+        for found, way in product(alike, ways):
+            if (more := match(way, found.term, variables, {})) is not None:
+                own = {name: value for name, value in more.items() if name in lemma.unknowns}
+                fits = all(self._fits(lemma.unknowns[n], v, found.place) for n, v in own.items())
+                matches += [(own, found)] if fits and (own, found) not in matches[-1:] else []
+        return matches
 
     def _completed(
         self, lemma: Lemma, patterns: Sequence[Pattern], values: Values, place: Place
@@ -165,23 +182,13 @@ class _Matcher:
             yield {**values, **dict(zip(missing, row, strict=True))}, place, len(missing)
 
     def _guesses(self, name: str, wanted: ValueType, place: Place) -> list[Expression]:
-        own = [*self._words.itself.values, *(each.name for each in self._given)]
+        own = terms.unique([*self._words.itself.values, *self._words.formals])
         fitting = (each for each in own if self._fits(wanted, Name(each), place))
         namesakes_first = sorted(fitting, key=lambda each: unknown(each).name != name)
         return [Name(each) for each in namesakes_first]
 
     def _fits(self, wanted: ValueType, value: Expression, place: Place) -> bool:
-        return is_speakable(value) and self._agree(
-            wanted, self._words.type_of(value, place.binders)
-        )
-
-    def _agree(self, wanted: ValueType, given: ValueType) -> bool:
-        wanted, given = map(self._words.types.base, (wanted, given))
-        if UNKNOWN in (wanted, given) or wanted.is_parameter:
-            return True
-        names = {each.name.replace("nat", "int") for each in (wanted, given)}
-        is_same = wanted.symbol == given.symbol and (wanted.symbol or len(names) == 1)
-        return bool(is_same) and all(map(self._agree, wanted.arguments, given.arguments))
+        return is_speakable(value) and self._words.fits(value, wanted, place.binders)
 
     def _use(self, lemma: Lemma, values: Values, place: Place, guesses: int) -> Use | None:
         words = self._words
@@ -198,11 +205,10 @@ class _Matcher:
             return None
         repeats = len(values) - len(set(values.values()))
         score = self._relevance(lemma, values) - 0.5 * (guesses + repeats)
-        score -= 0.5 * len([each for each in place.around(call).binders if each not in self._given])
+        score -= 0.5 * len(place.around(call).binders)
         score += 3 * any(each in self._pool.goals for each in conclusions)
         score += sum(self._likelihood(premise, place) for premise in premises)
-        hint = Hint("", call, place, preconditions(words, applied))
-        return Use(lemma, hint, score, conclusions)
+        return Use(lemma, applied, Hint("", call, place), score, conclusions)
 
     def _is_absurd(self, premise: Expression) -> bool:
         is_strict = isinstance(premise, Binary) and premise.operator in ("!=", "<")
@@ -210,7 +216,7 @@ class _Matcher:
         return is_reflexive or terms.negate(premise) in self._known
 
     def _likelihood(self, premise: Expression, place: Place) -> float:
-        """A precondition about terms that the proof has never met is seldom met."""
+        """Score a precondition. One about terms that the proof has never met is seldom true."""
         if premise in self._known or premise in place.guards:
             return 0.25
         if isinstance(premise, Quantifier):
@@ -223,12 +229,11 @@ class _Matcher:
         """Weigh the terms that the conclusion shares with the proof against those it brings in."""
         shared: dict[Expression, float] = {}
         strangers, is_off_topic = 0, False
-        subject = next((each for each in lemma.patterns if isinstance(each.term, Call)), None)
         for pattern in lemma.patterns[:_MOST_PATTERNS]:
             found = next((found for _, found in self._matches(lemma, pattern, values)), None)
             if found is None:
                 strangers += 1
-                is_off_topic |= pattern is subject and not lemma.is_bundle
+                is_off_topic |= pattern is lemma.subject and not lemma.is_bundle
                 continue
             worth = (
                 found.weight**2 * sqrt(terms.size(pattern.term)) * (0.6 if pattern.wildcards else 1)

@@ -76,7 +76,7 @@ def placed_terms(node: Node, place: Place) -> Iterator[tuple[Expression, Place]]
 
 
 def _may_guard(test: Expression) -> bool:
-    """What follows a short test may be well-formed only after it."""
+    """Return whether a test is short and plain enough to guard what follows it."""
     is_plain = not any(isinstance(part, Call | nodes.Quantifier) for part in walk(test))
     return is_plain and terms.size(test) <= _SHORT_GUARD
 
@@ -121,7 +121,7 @@ class Pool:
                     self._waiting.append(found)
 
     def _widen(self, known: Found, place: Place) -> None:
-        """A term that stands in two branches needs only the guards that they share."""
+        """Keep only the guards that two places of one term share."""
         shared = tuple(guard for guard in known.place.guards if guard in place.guards)
         if shared != known.place.guards and known.place.binders == place.binders:
             wider = replace(known, place=replace(place, guards=shared))
@@ -145,7 +145,7 @@ class Pool:
             )
         for position, argument in enumerate(call.arguments):
             if inner := self._body(argument, found):
-                for value, place in islice(_branches(inner.term, found.place), _MOST_BRANCHES):
+                for value, place in islice(branches(inner.term, found.place), _MOST_BRANCHES):
                     arguments = (*call.arguments[:position], value, *call.arguments[position + 1 :])
                     self._note(
                         Found(
@@ -172,9 +172,9 @@ class Pool:
         return replace(around, term=body, inside=inside) if body else None
 
 
-def _branches(value: Expression, place: Place) -> Iterator[tuple[Expression, Place]]:
+def branches(value: Expression, place: Place) -> Iterator[tuple[Expression, Place]]:
     if isinstance(value, nodes.Conditional):
-        yield from _branches(value.then, place.assuming(value.condition))
-        yield from _branches(value.otherwise, place.assuming(terms.negate(value.condition)))
+        yield from branches(value.then, place.assuming(value.condition))
+        yield from branches(value.otherwise, place.assuming(terms.negate(value.condition)))
     elif is_speakable(value):
         yield value, place

@@ -4,9 +4,10 @@ The result has one spelling for each thing: names as the target writes them, `<`
 `var`, and conditionals in the place of `match`. So two terms mean the same if they are equal.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from lemmabot.analysis.lookup import Referent
 from lemmabot.analysis.resolver import name_offset
@@ -16,11 +17,8 @@ from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Call, Expression, Member, N
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import free_variables, fresh_name, pattern_variables
 from lemmabot.dafny.syntax.walk import map_children, walk
-from lemmabot.tactics.hints.spelling import is_speakable, unspeakable
+from lemmabot.tactics.hints.spelling import Spelling, is_speakable, unspeakable
 from lemmabot.tactics.logic import terms
-
-if TYPE_CHECKING:
-    from lemmabot.tactics.hints.vocabulary import Vocabulary
 
 THIS = Name("this")
 LARGEST_TERM = 150
@@ -32,9 +30,15 @@ _MIRRORED = {">": "<", ">=": "<=", "<==": "==>"}
 
 class Reader:
     def __init__(
-        self, words: "Vocabulary", symbol: Symbol, referents: Mapping[int, Referent]
+        self,
+        spelling: Spelling,
+        in_scope: Collection[str],
+        symbol: Symbol,
+        referents: Mapping[int, Referent],
     ) -> None:
-        self._words, self._symbol, self._referents = words, symbol, referents
+        self._spelling, self._in_scope = spelling, in_scope
+        self._symbol, self._referents = symbol, referents
+        self._mirrors = True
 
     def read(self, expression: Expression, values: Values) -> Expression:
         return cast(Expression, self._read(expression, values))
@@ -58,13 +62,16 @@ class Reader:
                 values = self.bind(getattr(condition, "variables", ()), values)[1]
                 parts = (self.read(part, values) for part in (condition, then, otherwise))
                 return terms.conditional(*parts)
-            case nodes.Binary(operator, left, right) if operator in _MIRRORED:
+            case nodes.Binary(operator, left, right) if operator in _MIRRORED and self._mirrors:
                 return self._read(nodes.Binary(_MIRRORED[operator], right, left), values)
             case nodes.NamedType():
                 return self._type(node)
         if variables := getattr(node, "variables", ()):
             bound, inner = self.bind(variables, values)
-            rest = map_children(replace(node, variables=()), lambda c: self._read(c, inner))  # type: ignore[call-arg]
+            # To the solver, a lambda or a comprehension that is spelled otherwise is another value.
+            reader = copy(self)
+            reader._mirrors &= isinstance(node, nodes.Quantifier)
+            rest = map_children(replace(node, variables=()), lambda c: reader._read(c, inner))  # type: ignore[call-arg]
             return replace(rest, variables=bound)  # type: ignore[call-arg]
         return map_children(node, lambda child: self._read(child, values))
 
@@ -72,7 +79,7 @@ class Reader:
         self, variables: Sequence[Variable], values: Values
     ) -> tuple[tuple[Variable, ...], Values]:
         """Rename bound variables so that they capture nothing."""
-        taken = {*self._words.formals, *(n for v in values.values() for n in free_variables(v))}
+        taken = {*self._in_scope, *(n for v in values.values() for n in free_variables(v))}
         bound = []
         for variable in variables:
             name = fresh_name(variable.name, taken)
@@ -118,11 +125,11 @@ class Reader:
             bound[name] = value
             return TRUE
         constructor = (
-            self._words.types.constructor(found.symbols[0], name) if found.symbols else None
+            self._spelling.types.constructor(found.symbols[0], name) if found.symbols else None
         )
         fields = [each.name for each in constructor.fields] if constructor else range(len(parts))
         tests = [self._member(value, f"{name}?")] if name else []
-        is_built = isinstance(value, Call) and value.callee in self._words.constructors
+        is_built = isinstance(value, Call) and value.callee in self._spelling.constructors
         for position, (part, field) in enumerate(zip(parts, fields, strict=False)):
             if is_built and isinstance(value, Call) and position < len(value.arguments):
                 inner = value.arguments[position]
@@ -133,7 +140,7 @@ class Reader:
 
     def _name(self, node: Name | Member, values: Values) -> Expression:
         found = self._referents.get(name_offset(node))
-        if found and (spelled := self._words.named(found)):
+        if found and (spelled := self._spelling.named(found)):
             return spelled
         if isinstance(node, Member):
             return self._member(self.read(node.receiver, values), node.name)
@@ -144,7 +151,7 @@ class Reader:
     def _member(self, value: Expression, name: str) -> Expression:
         """Look into a value that is built on the spot."""
         arguments = value.arguments if isinstance(value, Call) else ()
-        if built := self._words.constructors.get(
+        if built := self._spelling.constructors.get(
             value.callee if isinstance(value, Call) else value
         ):
             if name.endswith("?"):
@@ -160,11 +167,11 @@ class Reader:
         return Member(value, name)
 
     def _type(self, written: nodes.NamedType) -> Node:
-        if self._symbol == self._words.place:
+        if self._symbol == self._spelling.place:
             return written
-        generics = self._words.types.generics(self._symbol)
+        generics = self._spelling.types.generics(self._symbol)
         if any(getattr(part, "name", "") in generics for part in walk(written)):
             return nodes.NamedType(unspeakable(written.name).name)
         found = self._referents.get(written.start, Referent()).only
-        named = replace(written, name=show(self._words.spelling.of(found))) if found else written
+        named = replace(written, name=show(self._spelling.of(found))) if found else written
         return map_children(named, lambda argument: self._read(argument, {}))

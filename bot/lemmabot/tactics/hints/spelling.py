@@ -2,9 +2,12 @@
 
 from functools import cache, reduce
 
+from lemmabot.analysis.contracts import has_receiver
+from lemmabot.analysis.lookup import Referent
 from lemmabot.analysis.names import Names
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.syntax.nodes import Expression, Member, Name, NamedType, Node
+from lemmabot.dafny.syntax.signatures import ConstructorSyntax
 from lemmabot.dafny.syntax.walk import walk
 
 _LONGEST_PATH = 3
@@ -23,10 +26,30 @@ def is_speakable(node: Node) -> bool:
 
 class Spelling:
     def __init__(self, names: Names, place: Symbol) -> None:
-        self._names, self._place = names, place
+        self._names, self.place, self.types = names, place, names.types
+        self.constructors: dict[Expression, ConstructorSyntax] = {}
+        self.callables: dict[Expression, Symbol] = {}
+        self.members: dict[str, Symbol] = {}
+        """The functions and lemmas that need a receiver, by name."""
         self.paths = self._module_paths()
         """How to reach each module in sight, nearest first."""
         self.of = cache(self._of)
+
+    def named(self, found: Referent) -> Expression | None:
+        """Spell what needs no receiver, and remember what the spelling stands for."""
+        if (symbol := found.only) is None:
+            return None
+        if constructor := self.types.constructor(symbol, found.part):
+            spelled = self.of(symbol, found.part)
+            self.constructors[spelled] = constructor
+            return spelled
+        is_callable = symbol.declaration.kind.is_callable and not found.part
+        if has_receiver(symbol.declaration) or (found.part and symbol.declaration.kind.is_type):
+            self.members |= {symbol.declaration.name: symbol} if is_callable else {}
+            return None
+        spelled = self.of(symbol)
+        self.callables |= {spelled: symbol} if is_callable else {}
+        return spelled
 
     def _of(self, symbol: Symbol, constructor: str = "") -> Expression:
         table, name = self._names.table, symbol.declaration.name
@@ -34,18 +57,18 @@ class Spelling:
         endings: list[tuple[str, ...]] = [(constructor or name,)]
         endings += [(name, constructor)] if constructor else []
         endings += [(owner.declaration.name, name)] if owner else []
-        is_own = symbol.module == self._place.module
+        is_own = symbol.module == self.place.module
         if is_own or table.is_exported(owner or symbol):
             for start in ((), self.paths.get(symbol.module, ())):
                 for path in ((*start, *ending) for ending in endings):
-                    if self._names.dotted(".".join(path), self._place).only == symbol:
+                    if self._names.dotted(".".join(path), self.place).only == symbol:
                         first: Expression = Name(path[0])
                         return reduce(Member, path[1:], first)
         return unspeakable(f"{symbol.qualified_name}.{constructor}")
 
     def _module_paths(self) -> dict[str, tuple[str, ...]]:
         table = self._names.table
-        paths: dict[str, tuple[str, ...]] = {self._place.module: ()}
+        paths: dict[str, tuple[str, ...]] = {self.place.module: ()}
         waiting = list(paths)
         for module in waiting:
             aliases = [statement.name.rpartition(".")[2] for statement in table.imports(module)]

@@ -1,26 +1,35 @@
 """The target's view of a program: what its terms call, their types, and their definitions."""
 
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
 
 from lemmabot.analysis.contracts import has_receiver
 from lemmabot.analysis.lookup import Referent
 from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.resolver import Local, Resolver
 from lemmabot.analysis.symbols import Symbol
-from lemmabot.analysis.types import ValueType, syntax_of
+from lemmabot.analysis.types import INT, REAL, UNKNOWN, ValueType, syntax_of
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.dafny.syntax.nodes import Call, Expression, Member, Name, Node, Variable
-from lemmabot.dafny.syntax.signatures import ConstructorSyntax, Formal
+from lemmabot.dafny.syntax.nodes import (
+    Binary,
+    Call,
+    Expression,
+    Member,
+    Name,
+    Node,
+    SetComprehension,
+    Variable,
+)
+from lemmabot.dafny.syntax.scopes import fresh_name, substitute
+from lemmabot.dafny.syntax.signatures import Formal
+from lemmabot.dafny.syntax.walk import children
 from lemmabot.tactics.hints.reader import THIS, Reader, Values
 from lemmabot.tactics.hints.spelling import Spelling
-
-if TYPE_CHECKING:
-    from lemmabot.tactics.hints.lemma_index import LemmaIndex
+from lemmabot.tactics.logic.terms import binder_limits
 
 
 @dataclass(frozen=True)
@@ -37,17 +46,13 @@ class Vocabulary:
         self.names = analysis_of(program).names
         self.types = self.names.types
         self.spelling = Spelling(self.names, self.place)
-        self.formals = Resolver(self.names.lookup, self.place).formals()
-        self.constructors: dict[Expression, ConstructorSyntax] = {}
-        self.index: LemmaIndex | None = None
+        self.formals = self.resolver().formals()
         self.type_of = cache(self._type_of)
         self.parameters = cache(self._parameters)
-        self._callables: dict[Expression, Symbol] = {}
-        self._members: dict[str, Symbol] = {}
 
     @property
     def itself(self) -> Application:
-        return Application(self.place, {name: Name(name) for name in self.parameters(self.place)})
+        return self.generic(self.place)
 
     def _parameters(self, symbol: Symbol) -> dict[str, ValueType]:
         found = {f.name: self.types.read(f.type, symbol) for f in self._formals_of(symbol)}
@@ -60,15 +65,17 @@ class Vocabulary:
         arguments = tuple(values[formal.name] for formal in self._formals_of(symbol))
         if THIS.name in values:
             return Call(Member(values[THIS.name], symbol.declaration.name), arguments)
+        self.spelling.callables[self.spelling.of(symbol)] = symbol
         return Call(self.spelling.of(symbol), arguments)
 
     def applied(self, term: Node) -> Application | None:
         """Return what a call is a call of, if that is a function or lemma."""
         if not isinstance(term, Call):
             return None
-        symbol, values = self._callables.get(term.callee), list(term.arguments)
+        symbol, values = self.spelling.callables.get(term.callee), list(term.arguments)
         if symbol is None and isinstance(term.callee, Member):
-            symbol, values = self._members.get(term.callee.name), [term.callee.receiver, *values]
+            symbol = self.spelling.members.get(term.callee.name)
+            values.insert(0, term.callee.receiver)
         if symbol is None or len(values) != len(self.parameters(symbol)):
             return None
         return Application(symbol, dict(zip(self.parameters(symbol), values, strict=True)))
@@ -93,35 +100,92 @@ class Vocabulary:
         return None
 
     def is_recursive(self, symbol: Symbol) -> bool:
-        return bool(analysis_of(self.program).dependencies.cycle(symbol))
+        """Return whether it is on a cycle of calls. Naming itself in a contract does not count."""
+        cycle, own = analysis_of(self.program).dependencies.cycle(symbol), symbol.declaration
+        return len(cycle) > 1 or bool(cycle and any(t.text == own.name for t in own.body_tokens))
 
     def kind_of(self, term: Expression, binders: tuple[Variable, ...] = ()) -> str:
         """Return `seq`, `set`, `int` and so on, or nothing if the type is not known."""
-        name = self.types.base(self.type_of(term, binders)).name
+        name = self.base(self.type_of(term, binders)).name
         return "int" if name == "nat" else name
 
-    def reader(self, symbol: Symbol, text: Declaration) -> Reader:
-        return Reader(self, symbol, self.names.resolution(text, symbol).referents)
+    def base(self, written: ValueType) -> ValueType:
+        """Strip synonyms and constraints. `type Size = x | 0 <= x` shows its base by a number."""
+        if (found := self.types.base(written)) != UNKNOWN:
+            return found
+        declared = (each.symbol.declaration for each in self.types.layers(written) if each.symbol)
+        numbers = [t.text for each in declared for t in each.tokens if t.text[0].isdigit()]
+        return (REAL if "." in numbers[0] else INT) if numbers else UNKNOWN
 
-    def named(self, found: Referent) -> Expression | None:
-        """Spell what needs no receiver, and remember what the spelling stands for."""
-        if (symbol := found.only) is None:
-            return None
-        if constructor := self.types.constructor(symbol, found.part):
-            spelled = self.spelling.of(symbol, found.part)
-            self.constructors[spelled] = constructor
-            return spelled
-        is_callable = symbol.declaration.kind.is_callable and not found.part
-        if has_receiver(symbol.declaration) or (found.part and symbol.declaration.kind.is_type):
-            self._members |= {symbol.declaration.name: symbol} if is_callable else {}
-            return None
-        spelled = self.spelling.of(symbol)
-        self._callables |= {spelled: symbol} if is_callable else {}
-        return spelled
+    def reader(self, symbol: Symbol, text: Declaration) -> Reader:
+        referents = self.names.resolution(text, symbol).referents
+        return Reader(self.spelling, self.formals, symbol, referents)
+
+    def declaring(self, variables: Mapping[str, Local]) -> "Vocabulary":
+        """Return the view from a place inside the body, where these are in scope too."""
+        inner = copy(self)
+        inner.formals, inner.type_of = {**self.formals, **variables}, cache(inner._type_of)
+        return inner
+
+    def bound(self, binder: Node) -> dict[str, Local]:
+        """Return a quantifier's variables, with the types that the text around them shows."""
+        scope = ChainMap[str, Local]({}, self.formals)
+        variables = getattr(binder, "variables", ())
+        self.resolver().quantify(variables, list(children(binder))[len(variables) :], scope)
+        return dict(scope.maps[0])
+
+    def resolver(self) -> Resolver:
+        return Resolver(self.names.lookup, self.place)
+
+    def fresh(self, *wanted: str) -> str:
+        """Return a name for a new variable, which hides nothing."""
+        meanings = ((name, self.names.dotted(name, self.place)) for name in wanted)
+        names = [name for name, found in meanings if found.is_guess or not found.is_found] or [
+            f"{wanted[0]}'"
+        ]
+        return next((n for n in names if n not in self.formals), fresh_name(names[0], self.formals))
+
+    def unfolded(self, term: Expression) -> Expression:
+        """Return what a call that is not recursive stands for, or a test of being in a set."""
+        if isinstance(term, Binary) and term.operator == "in":
+            match self.unfolded(term.right):
+                case SetComprehension(_, (variable,), limit, None):
+                    return substitute(binder_limits([variable], limit), {variable.name: term.left})
+        applied = self.applied(term)
+        body = self.body(applied) if applied and not self.is_recursive(applied.symbol) else None
+        return body or term
+
+    def recursion(self, term: Node) -> Application | None:
+        """Return what a term applies, if that is a recursive function."""
+        applied = self.applied(term)
+        return applied if applied and self.is_recursive(applied.symbol) else None
+
+    def generic(self, symbol: Symbol) -> Application:
+        """Return a function or lemma applied to its own parameters."""
+        return Application(symbol, {name: Name(name) for name in self.parameters(symbol)})
+
+    def constructors(self, datatype: ValueType) -> list[Referent]:
+        base = self.types.base(datatype)
+        if base.symbol is None:
+            return []
+        given, declared = self.types.instantiation(base), self.types.signature(base.symbol)
+        return [Referent((base.symbol,), each.name, given=given) for each in declared.constructors]
+
+    def fits(self, term: Expression, wanted: ValueType, binders: tuple[Variable, ...] = ()) -> bool:
+        """Return whether a term may have a type. What is not known is taken to fit."""
+        return self._agree(wanted, self.type_of(term, binders))
+
+    def _agree(self, wanted: ValueType, given: ValueType) -> bool:
+        wanted, given = map(self.base, (wanted, given))
+        if UNKNOWN in (wanted, given) or wanted.is_parameter:
+            return True
+        names = {each.name.replace("nat", "int") for each in (wanted, given)}
+        is_same = wanted.symbol == given.symbol and (wanted.symbol or len(names) == 1)
+        return bool(is_same) and all(map(self._agree, wanted.arguments, given.arguments))
 
     def _formals_of(self, symbol: Symbol) -> Sequence[Formal]:
         return self.types.signature(symbol).parameters
 
     def _type_of(self, term: Expression, binders: tuple[Variable, ...] = ()) -> ValueType:
         bound = {each.name: Local(0, self.types.read(each.type, self.place)) for each in binders}
-        return Resolver(self.names.lookup, self.place).visit(term, ChainMap(bound, self.formals))
+        return self.resolver().visit(term, ChainMap(bound, self.formals))

@@ -1,6 +1,6 @@
-"""Read a proof that someone wrote: its lines, what its steps claim, and the cases that it lacks."""
+"""Cut a body that someone wrote into lines, so that hints can go between them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
 from lemmabot.analysis.types import syntax_of
@@ -9,135 +9,98 @@ from lemmabot.dafny.source.file import LINE_END, Span
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.nodes import Expression, Node
 from lemmabot.dafny.syntax.walk import children, walk
-from lemmabot.tactics.emit.plan import Line
-from lemmabot.tactics.emit.render import INDENT
-from lemmabot.tactics.hints.hint import Place
-from lemmabot.tactics.hints.reader import Reader, Values
-from lemmabot.tactics.hints.spelling import unspeakable
-from lemmabot.tactics.hints.vocabulary import Vocabulary
-from lemmabot.tactics.logic import terms
+from lemmabot.tactics.candidate import INDENT, Line
 
 Insertion = tuple[int, Sequence[Line]]
-"""An offset, and lines with their whole indentation."""
+"""An offset, and lines with their whole indentation. With none, the text is only cut there."""
 
 
-def proof_lines(
-    target: Declaration, insertions: Sequence[Insertion] = (), *, is_given: bool = True
+def proof_lines(target: Declaration, insertions: Sequence[Insertion] = ()) -> tuple[Line, ...]:
+    """Return a body's lines. A lemma's assertions and calls may go if Dafny objects to them."""
+    is_lemma = target.kind is DeclarationKind.LEMMA
+    return _lines(target, insertions, _steps(target) if is_lemma else (), ())
+
+
+def answer_lines(written: Declaration, original: Declaration) -> tuple[Line, ...]:
+    """Return a body's lines, with the assertions and invariants that are new in it as guesses."""
+    old = set(walk(syntax_of(original)))
+    new = [
+        Span(node.start, node.end)
+        for node in walk(syntax_of(written))
+        if getattr(node, "keyword", "") in ("assert", "invariant") and node not in old
+        if isinstance(node, nodes.ClauseNode | statements.Assertion)
+        if written.body and written.body.covers(node.start)
+    ]
+    outermost = [s for s in new if not any(o != s and o.covers(s.start) for o in new)]
+    return _lines(written, (), (), [_with_comment(written, span) for span in outermost])
+
+
+def _lines(
+    target: Declaration,
+    insertions: Sequence[Insertion],
+    doubted: Collection[Span],
+    guessed: Collection[Span],
 ) -> tuple[Line, ...]:
-    """Return a body's lines without the target's margin, broken where something goes in.
-
-    A lemma's assertions and calls are guesses, which go if Dafny objects.
-    """
+    """Return the lines without the target's margin. All but those `guessed` are the person's."""
     assert target.body is not None
     source, body = target.source, target.body
     margin = source.indent_at(target.span.start)
     added: dict[int, list[Line]] = {}
     for offset, lines in insertions:
         added.setdefault(offset, []).extend(lines)
-    steps = {s for s in _steps(target) if not any(s.start < at < s.end for at in added)}
-    cuts = {
-        body.start,
-        body.end,
-        *(at for at in added if added[at]),
-        *(at for s in steps for at in s),
-    }
+    steps = {s for s in (*doubted, *guessed) if not any(s.start < at < s.end for at in added)}
     found: list[Line] = []
-    for start, end in pairwise(sorted(cuts)):
-        found += (line.without(margin) for line in added.get(start, ()))
-        texts = LINE_END.split(source.text[start:end])
-        is_brace = source.text[start - 1] == "{" and texts[0].strip() not in ("", "}")
-        indent = margin if source.text[start : body.end].strip() == "}" else source.indent_at(start)
-        texts[0] = indent + INDENT * is_brace + texts[0].lstrip()
-        # A piece that starts or ends at the edge of a line leaves a blank that is not the author's.
-        kept = [t for at, t in enumerate(texts) if t.strip() or at not in (0, len(texts) - 1)]
-        plain = [text.removeprefix(margin).rstrip() or " " for text in kept]
-        if Span(start, end) in steps:
-            found.append(Line("\n".join(plain), guess=True, is_given=is_given))
-        else:
-            found += map(Line, plain)
-    return (Line(found[0].text.lstrip()), *found[1:])
+    for start, end in pairwise(sorted({*body, *added, *(at for step in steps for at in step)})):
+        found += (line.changed(lambda t: t.removeprefix(margin)) for line in added.get(start, ()))
+        texts, gap = _piece(target, Span(start, end))
+        plain = [text.removeprefix(margin).rstrip() or " " for text in texts]
+        is_step, is_given = Span(start, end) in steps, Span(start, end) not in guessed
+        for at, text in enumerate(["\n".join(plain)] if is_step else plain):
+            found.append(Line(text, is_step, is_given=is_given, gap=None if at else gap))
+    return (Line("{" + found[0].text.partition("{")[2], is_given=True), *found[1:])
 
 
-def _steps(target: Declaration) -> Iterator[Span]:
-    """Yield a lemma's assertions and calls that have their lines to themselves, with comments."""
-    body, source = syntax_of(target).body, target.source
-    pending: list[Node] = [body] if body and target.kind is DeclarationKind.LEMMA else []
-    for node in pending:
-        if isinstance(node, statements.Assertion | statements.CallStatement | statements.Calc):
-            first, last = (source.line_span(source.line_of(at)) for at in (node.start, node.end))
-            after = source.text[node.end : last.end].rstrip()
-            if not source.text[first.start : node.start].strip() and after.strip()[:2] in (
-                "",
-                "//",
-            ):
-                yield Span(node.start, node.end + len(after))
-        elif not isinstance(node, Expression):
-            pending += children(node)
+def _piece(target: Declaration, span: Span) -> tuple[list[str], str | None]:
+    """Return a span's lines; and the blanks before the first, if it continues a line."""
+    source = target.source
+    first, *rest = LINE_END.split(source.slice(span))
+    # A piece that starts or ends at the edge of a line leaves a blank that is not the author's.
+    rest = rest[:-1] if rest and not rest[-1].strip() else rest
+    if not first.strip():
+        return rest, None
+    start = span.start + len(first) - len(first.lstrip())
+    before = source.text[source.line_span(source.line_of(start)).start : start]
+    is_inner = before.rstrip().endswith(("{", "=>")) and first.lstrip()[0] != "}"
+    is_last = target.body is not None and start == target.body.end - 1
+    indent = source.indent_at(target.span.start if is_last else start) + INDENT * is_inner
+    return [indent + first.lstrip(), *rest], before[
+        len(before.rstrip()) :
+    ] if before.strip() else None
 
 
-def claims_in(words: Vocabulary) -> Iterator[tuple[Expression, Place]]:
-    """Yield what the body asserts, and what its calls need, in terms of the parameters."""
-    if isinstance(body := syntax_of(words.target).body, statements.Block):
-        reader = words.reader(words.place, words.target)
-        yield from _claims(words, reader, body, words.itself.values, Place())
+def _steps(target: Declaration) -> list[Span]:
+    """Return the assertions, calls and calculations that have their lines to themselves."""
+    return [
+        span
+        for node in _statements(syntax_of(target).body or statements.Block())
+        if _fills_its_lines(target, span := _with_comment(target, Span(node.start, node.end)))
+    ]
 
 
-def _claims(
-    words: Vocabulary, reader: Reader, node: Node, values: Values, place: Place
-) -> Iterator[tuple[Expression, Place]]:
-    match node:
-        case statements.Block(steps):
-            assigned = (
-                t for s in walk(node) if isinstance(s, statements.Assign) for t in s.targets
-            )
-            changing = {t.name: unspeakable(t.name) for t in assigned if isinstance(t, nodes.Name)}
-            for step in steps:
-                yield from _claims(words, reader, step, {**values, **changing}, place)
-                values = (
-                    reader.declared(step, values)
-                    if isinstance(step, statements.Declare)
-                    else values
-                )
-        case statements.Assertion(_, condition):
-            yield reader.read(condition, values), place
-        case statements.CallStatement(call):
-            if applied := words.applied(reader.read(call, values)):
-                yield from ((clause, place) for clause in words.clauses(applied, "requires"))
-        case statements.If(guard, then, otherwise) if not hasattr(guard, "variables"):
-            test = reader.read(guard, values)
-            yield from _claims(words, reader, then, values, place.assuming(test))
-            if otherwise:
-                yield from _claims(
-                    words, reader, otherwise, values, place.assuming(terms.negate(test))
-                )
-        case statements.MatchStatement(subject, cases):
-            for test, case, inner in reader.arms(reader.read(subject, values), cases, values):
-                yield from _claims(words, reader, case.body, inner, place.assuming(test))
-        case statements.Forall(variables, limit, clauses, _):
-            bound, inner = reader.bind(variables, values)
-            where = place.binding(bound, limit and reader.read(limit, inner))
-            yield from ((reader.read(e, inner), where) for c in clauses for e in c.expressions)
+def _statements(node: Node) -> Iterator[Node]:
+    if isinstance(node, statements.Assertion | statements.CallStatement | statements.Calc):
+        yield node
+    elif not isinstance(node, Expression):
+        yield from (step for child in children(node) for step in _statements(child))
 
 
-def missing_cases(words: Vocabulary) -> Iterator[Insertion]:
-    """Yield an empty case for each constructor that a lemma's `match` leaves out."""
-    target = words.target
-    body = syntax_of(target).body
-    referents = words.names.resolution(target, words.place).referents
-    for node in walk(body) if body and target.kind is DeclarationKind.LEMMA else ():
-        if not (isinstance(node, statements.MatchStatement) and node.cases):
-            continue
-        patterns = [
-            p for case in node.cases for p in getattr(case.pattern, "options", [case.pattern])
-        ]
-        found = [referents.get(pattern.start) for pattern in patterns]
-        if not all(found) or not found[0] or not found[0].only:
-            continue
-        covered = {each.part for each in found if each}
-        last = node.cases[-1]
-        margin = target.source.indent_at(last.start)
-        for constructor in words.types.signature(found[0].only).constructors:
-            if constructor.name not in covered:
-                fields = ", ".join("_" for _ in constructor.fields)
-                case = f"{margin}case {constructor.name}{fields and f'({fields})'} =>"
-                yield last.end, [Line(case)]
+def _with_comment(target: Declaration, span: Span) -> Span:
+    source = target.source
+    after = source.text[span.end : source.line_span(source.line_of(span.end)).end].rstrip()
+    return Span(span.start, span.end + len(after)) if after.lstrip().startswith("//") else span
+
+
+def _fills_its_lines(target: Declaration, span: Span) -> bool:
+    source = target.source
+    first, last = (source.line_span(source.line_of(at)) for at in span)
+    return not (source.text[first.start : span.start] + source.text[span.end : last.end]).strip()

@@ -121,7 +121,7 @@ def starting_at(formula: Expression, first: Expression) -> Expression:
 
 
 def _about_locals(site: Site, clause: Expression) -> Iterator[Expression]:
-    """A result that the loop does not change may get its value from a variable that it does."""
+    """Yield the clause, and the same of each local that may become a result."""
     typing = site.context.typing
     yield clause
     for result in (Name(each.name) for each in site.context.scope.target.results):

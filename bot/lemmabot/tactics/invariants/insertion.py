@@ -16,23 +16,24 @@ from lemmabot.dafny.syntax.nodes import (
 )
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.evaluate.traces import Traces
-from lemmabot.tactics.context import Context
-from lemmabot.tactics.emit.plan import Line, hint, invariant
-from lemmabot.tactics.goal import Problem
+from lemmabot.tactics.candidate import Line
 from lemmabot.tactics.hints.written_proof import Insertion
-from lemmabot.tactics.invariants.likely import Boldness, likely_invariants, likely_measures
+from lemmabot.tactics.invariants.likely import GuessLimit, likely_invariants, likely_measures
 from lemmabot.tactics.invariants.sites import Site, sites_in
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.logic.simplify import instantiate
 from lemmabot.tactics.methods.prefixes import contents
-from lemmabot.tactics.unfold import elaborate, opened
+from lemmabot.tactics.plans.context import Context
+from lemmabot.tactics.plans.plan import hint, invariant
+from lemmabot.tactics.plans.problem import Problem
+from lemmabot.tactics.plans.unfold import elaborate, opened
 
 _MOST_MEASURES = 4
 
 
 def invariants_for(
-    context: Context, problem: Problem, traces: Traces, boldness: Boldness
+    context: Context, problem: Problem, traces: Traces, limit: GuessLimit
 ) -> Iterator[Insertion]:
     """Yield guesses for every loop. An inner loop has to keep those of the loops around it."""
     target = context.scope.target
@@ -48,7 +49,7 @@ def invariants_for(
         for before in site.earlier[-1:]:
             inherited += (instantiate(g, before.last_values) for g in guesses[before.loop.start])
         guesses[site.loop.start] = likely_invariants(
-            site, problem, ensures, inherited, traces, boldness
+            site, problem, ensures, inherited, traces, limit
         )
         yield from (each for each in _for_loop(target, site, guesses[site.loop.start]) if each[1])
 
@@ -116,7 +117,7 @@ def _slice_hints(site: Site, guesses: Sequence[Expression]) -> tuple[list[Line],
 
 
 def _set_growth(counter: Name, guesses: Sequence[Expression]) -> Iterator[Expression]:
-    """Dafny counts a comprehension only when it is told which member a round adds."""
+    """Yield which member an iteration adds to a comprehension, so that Dafny can count it."""
     parts = (part for guess in guesses for part in terms.ground_terms(guess))
     for counted in terms.unique(p.operand for p in parts if isinstance(p, Cardinality)):
         if isinstance(counted, SetComprehension) and terms.mentions(counted, [counter.name]):

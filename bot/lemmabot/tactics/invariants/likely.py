@@ -31,9 +31,6 @@ from lemmabot.dafny.syntax.nodes import (
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts, rewrite, walk
 from lemmabot.evaluate.traces import Traces
-from lemmabot.tactics import recursion
-from lemmabot.tactics.context import BOUND_NAMES
-from lemmabot.tactics.goal import Problem
 from lemmabot.tactics.invariants import conjectures, mined, observed
 from lemmabot.tactics.invariants.sites import Frontier, Site
 from lemmabot.tactics.logic import terms
@@ -45,8 +42,11 @@ from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, ground_terms,
 from lemmabot.tactics.methods.find import sought
 from lemmabot.tactics.methods.folds import Fold, ladder_of
 from lemmabot.tactics.methods.prefixes import cut, unshadowed
-from lemmabot.tactics.scope import Routine, VisibleNames
-from lemmabot.tactics.unfold import inline
+from lemmabot.tactics.plans import recursion
+from lemmabot.tactics.plans.context import BOUND_NAMES
+from lemmabot.tactics.plans.problem import Problem
+from lemmabot.tactics.plans.scope import Routine, VisibleNames
+from lemmabot.tactics.plans.unfold import inline
 
 _MOST_CONJECTURES = 500
 _MOST_BOUNDS = 8
@@ -54,7 +54,7 @@ _MOST_WEAKENED = 14
 _MOST_MINED = 8
 
 
-class Boldness(IntEnum):
+class GuessLimit(IntEnum):
     """How many guesses a loop gets. More of them may swamp the solver."""
 
     FEW = 20
@@ -68,9 +68,9 @@ def likely_invariants(
     ensures: Sequence[Expression],
     inherited: Sequence[Expression],
     traces: Traces,
-    boldness: Boldness,
+    limit: GuessLimit,
 ) -> list[Expression]:
-    """Bounds come first, since the others are well-formed only within them.
+    """Return a loop's guesses. Bounds come first, since the others need them to be well-formed.
 
     `inherited` is what the loops around it and before it are likely to have established.
     """
@@ -91,13 +91,13 @@ def likely_invariants(
     bounds = [*_bounds(site), *_left_alone(site, problem)]
     found = [*inherited, *_cut_postconditions(site, ensures), *_folds(site, ensures)]
     found += [*_none_so_far(site, problem), *_untouched(site)]
-    if boldness is Boldness.MINED:
+    if limit is GuessLimit.MINED:
         found += confirmed(mined.equations(site, ensures, traces))[:_MOST_MINED]
         found += confirmed([*mined.unchanged_readings(site), *mined.regions(site)])[:_MOST_MINED]
         unfolded = (inline(site.context.scope, e, lambda _, f: not f.opaque) for e in ensures)
         deeper = [unshadowed(site.context, each) for each in unfolded if each not in ensures]
         found += confirmed(conjectures.generalisations(site, deeper))[:_MOST_MINED]
-    if boldness > Boldness.FEW:
+    if limit > GuessLimit.FEW:
         bounds += [*observed.limits(site), *observed.in_step(site)]
         bounds += confirmed(conjectures.relations(site))[:_MOST_BOUNDS]
         found += [*observed.so_far(site), *_kept(site, ensures)]
@@ -109,7 +109,7 @@ def likely_invariants(
         for guess in refuted[:_MOST_WEAKENED]:
             found += confirmed(conjectures.weakenings(site, guess))[:2]
     found = plausible(found)
-    return plausible([*bounds, *_preconditions(site, found), *found])[:boldness]
+    return plausible([*bounds, *_preconditions(site, found), *found])[:limit]
 
 
 def _preconditions(site: Site, guesses: Sequence[Expression]) -> Iterator[Expression]:
@@ -121,7 +121,7 @@ def _preconditions(site: Site, guesses: Sequence[Expression]) -> Iterator[Expres
 
 
 def _left_alone(site: Site, problem: Problem) -> Iterator[Expression]:
-    """A loop that writes to the heap forgets all that its method may modify."""
+    """Yield that what the method may modify, and the loop does not write, is unchanged."""
     written = {*site.written_arrays, *site.targets}
     for before in filter(None, (unknown.before for unknown in problem.unknowns)):
         if isinstance(before, Name | Member | Slice) and written.isdisjoint(walk(before)):
@@ -187,7 +187,7 @@ def likely_measures(site: Site) -> list[Expression]:
 
 
 def _kept(site: Site, ensures: Sequence[Expression]) -> Iterator[Expression]:
-    """What holds before the loop, or has to hold after it, may hold all along."""
+    """Yield the preconditions and postconditions, which may hold all along."""
     routine = site.context.scope.routine(site.context.scope.target)
     for clause in (*(routine.requires if routine else ()), *ensures):
         yield from conjuncts(clause)
@@ -224,7 +224,7 @@ def _is_an_index(site: Site, variable: Name) -> bool:
 
 
 def _cut_postconditions(site: Site, ensures: Sequence[Expression]) -> Iterator[Expression]:
-    """Each whole and cut at the frontier, of the results or of locals that stand for them."""
+    """Yield each postcondition, whole and up to the counter, of the results or of locals."""
     typing = site.context.typing
     results = [each.name for each in site.context.scope.target.results]
     counters = [frontier.variable.name for frontier in site.frontiers]
@@ -266,7 +266,7 @@ def _folds(site: Site, ensures: Sequence[Expression]) -> Iterator[Expression]:
 
 
 def _fold_equations(site: Site, function: Routine, call: Call) -> Iterator[Expression]:
-    """`total == F(i)` if the loop goes the function's way, else `total + F(rest) == F(all)`."""
+    """Yield `total == F(i)` if the loop goes F's way, else `total + F(rest) == F(all)`."""
     context, typing = site.context, site.context.typing
     counters = [frontier.variable for frontier in site.frontiers]
     variables = (Name(name) for name in site.changed if Name(name) not in counters)
@@ -290,7 +290,7 @@ def _fold_equations(site: Site, function: Routine, call: Call) -> Iterator[Expre
 
 
 def _shifts(site: Site, frontier: Frontier, totals: int) -> list[int]:
-    """A loop may count from 1 or down to -1, and may keep two neighbouring values."""
+    """Return how far the counter may be from the level that the variables hold."""
     if frontier.direction < 0:
         return [1] if frontier.limit == ZERO and isinstance(site.loop, statements.While) else [0]
     if totals > 1:
@@ -304,7 +304,7 @@ def _multiplies(scope: VisibleNames, function: Routine, body: Expression) -> boo
 
 
 def _none_so_far(site: Site, problem: Problem) -> Iterator[Expression]:
-    """For a loop that leaves as soon as it finds something."""
+    """Yield that nothing has been found yet, for a loop that leaves on the first hit."""
     leaves_early = any(isinstance(p, statements.Command | statements.Jump) for p in walk(site.body))
     guard = getattr(site.loop, "guard", ZERO)
     if not leaves_early and len(conjuncts(guard)) < 2 and len(site.frontiers) < 2:

@@ -9,11 +9,11 @@ from lemmabot.cancellation import checkpoint
 from lemmabot.dafny.syntax.nodes import Binary, Call, Expression, Index, Name, Slice
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.evaluate.traces import Traces
-from lemmabot.tactics.context import BOUND_NAMES
 from lemmabot.tactics.invariants.sites import Site
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import Sum, linear, plus
 from lemmabot.tactics.logic.terms import ONE, ZERO, equal, mentions, unique
+from lemmabot.tactics.plans.context import BOUND_NAMES
 
 _MOST_NUMBERS = 8
 _MOST_CALLS = 120

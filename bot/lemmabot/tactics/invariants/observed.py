@@ -17,12 +17,12 @@ from lemmabot.dafny.syntax.nodes import (
 )
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts, walk
-from lemmabot.tactics.context import BOUND_NAMES
 from lemmabot.tactics.invariants.sites import Frontier, Site
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import constant_value, minus, plus, tidy
 from lemmabot.tactics.logic.simplify import instantiate
 from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, mentions, negate, within
+from lemmabot.tactics.plans.context import BOUND_NAMES
 
 _LAX = {"<": "<=", ">": ">="}
 Guarded = tuple[Node, tuple[Expression, ...]]
@@ -143,7 +143,7 @@ def _collected(
 
 
 def untouched_between(site: Site) -> Iterator[Expression]:
-    """A loop that works inwards from both ends has not changed what lies between them."""
+    """Yield that a loop which works inwards from both ends has not changed the middle."""
     bound = Name(site.context.fresh(*BOUND_NAMES))
     written = terms.unique(t for t, _, _ in _assignments(site) if isinstance(t, Index))
     for low, high in permutations(written[:3], 2):
@@ -191,7 +191,7 @@ def _written(site: Site, counter: Name) -> Iterator[Expression]:
 
 
 def _passed(site: Site, frontier: Frontier) -> Iterator[Expression]:
-    """A test that ends the loop has failed so far. One that moves a best value would fail now."""
+    """Yield that the tests which end the loop, or update a best value, fail on earlier elements."""
     yield from (part for part in conjuncts(getattr(site.loop, "guard", ZERO))[1:] if _reads(part))
     for node, guards in _guarded(site.body, (), {}):
         if not guards or not _reads(test := terms.conjoin(guards)):

@@ -7,11 +7,11 @@ from functools import cached_property
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Name, Node, Variable
 from lemmabot.dafny.syntax.walk import children, conjuncts, walk
-from lemmabot.tactics.context import Context
 from lemmabot.tactics.logic.linear import offset, plus
 from lemmabot.tactics.logic.ranges import bound_on
 from lemmabot.tactics.logic.terms import mentions, unique
-from lemmabot.tactics.term_types import INT
+from lemmabot.tactics.plans.context import Context
+from lemmabot.tactics.plans.term_types import INT
 
 
 @dataclass(frozen=True)

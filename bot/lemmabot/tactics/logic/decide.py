@@ -75,7 +75,7 @@ def _open(
     rows: list[Row],
     branches: Iterator[int],
 ) -> bool:
-    """Whether some branch of the tableau stays open."""
+    """Return whether some branch of the tableau stays open."""
     choices, atoms, rows = list(choices), dict(atoms), list(rows)
     while formulas:
         formula = formulas.pop()
@@ -101,7 +101,7 @@ def _open(
 
 
 def _cases(formula: Expression) -> list[Expression] | None:
-    """Simpler formulas, one of which holds; None for an atom."""
+    """Return simpler formulas, one of which holds; None for an atom."""
     match formula:
         case Binary("&&") | Chain() if len(conjuncts(formula)) > 1:
             return [formula]
@@ -163,7 +163,7 @@ def _rows(comparison: Binary) -> list[Row]:
 
 
 def _facts_of(term: Expression) -> list[Row]:
-    """A length is not negative; a quotient and a remainder by a constant fit their dividend."""
+    """Return what is always true of a length, or of a quotient or remainder by a constant."""
     match term:
         case Binary("/" | "%", dividend, divisor) if (by := constant_value(divisor) or 0) > 0:
             quotient, remainder = (show(Binary(operator, dividend, divisor)) for operator in "/%")
@@ -177,7 +177,7 @@ def _facts_of(term: Expression) -> list[Row]:
 
 
 def _value(literal: Literal) -> float:
-    """Literals that are not numbers get one each, which is enough to tell them apart."""
+    """Return a literal's value. Other kinds get a number each, which tells them apart."""
     if literal.kind is LiteralKind.REAL:
         return float(literal.text.replace("_", ""))
     if literal.kind is LiteralKind.CHAR and len(literal.text) == len("'a'"):
@@ -186,7 +186,7 @@ def _value(literal: Literal) -> float:
 
 
 def _feasible(rows: list[Row]) -> bool:
-    """Fourier-Motzkin elimination."""
+    """Return whether the inequalities have a solution, by Fourier-Motzkin elimination."""
     rows = list({tuple(sorted(row.items())): row for row in rows}.values())
     for term in sorted({term for row in rows for term in row} - {CONSTANT}):
         upper = [row for row in rows if row.get(term, 0) > 0]
@@ -206,7 +206,7 @@ def _feasible(rows: list[Row]) -> bool:
 
 
 def surely_possible(known: Sequence[Expression], claim: Expression) -> bool:
-    """Whether the claim can hold, where nothing opaque is involved that could say otherwise."""
+    """Return whether the claim can hold, with nothing opaque that could say otherwise."""
     return all(map(_is_transparent, (*known, claim))) and possible(known, claim)
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from lemmabot.dafny.syntax.nodes import Binary, Expression, Literal, LiteralKind, Unary
-from lemmabot.tactics.logic.terms import contains, number
+from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Expression, Literal, LiteralKind, Unary
+from lemmabot.tactics.logic.terms import ZERO, contains, negate, number
 
 _MOST_DIGITS = 100
 """A longer number is treated as an unknown. Python refuses to convert the longest."""
@@ -67,7 +67,7 @@ def linear(expression: Expression) -> Sum:
 
 
 def tidy(expression: Expression) -> Expression:
-    """An integer expression with like terms collected."""
+    """Collect the like terms of an integer expression."""
     return linear(expression).expression()
 
 
@@ -81,7 +81,7 @@ def minus(left: Expression, right: Expression) -> Expression:
 
 
 def offset(left: Expression, right: Expression) -> int | None:
-    """`left - right`, when that is a constant."""
+    """Return `left - right`, when that is a constant."""
     difference = linear(left) - linear(right)
     return None if difference.terms else difference.constant
 
@@ -101,3 +101,23 @@ def isolate(
     if not factor or any(contains(term, unknown) for term, _ in rest.terms):
         return None
     return factor, rest.expression()
+
+
+def solution(claim: Expression, term: Expression) -> Expression | None:
+    """Return the value that the claim gives to the term, if it is an equation for it."""
+    if claim in (term, Unary("!", term)):
+        return TRUE if claim == term else FALSE
+    if not (isinstance(claim, Binary) and claim.operator in ("==", "<==>")):
+        return None
+    for side, other in ((claim.left, claim.right), (claim.right, claim.left)):
+        if side == term:
+            return other
+        if side == Unary("!", term):
+            return negate(other)
+        if isinstance(side, Binary) and side.operator == "*" and term in (side.left, side.right):
+            return Binary("/", other, side.right if side.left == term else side.left)
+    if (solved := isolate(term, claim.left, claim.right)) is None:
+        return None
+    factor, rest = solved
+    rest = rest if factor > 0 else minus(ZERO, rest)
+    return rest if abs(factor) == 1 else Binary("/", rest, number(abs(factor)))

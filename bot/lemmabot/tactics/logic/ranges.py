@@ -21,7 +21,7 @@ class Range:
 
 
 def bound_on(name: str, condition: Expression) -> tuple[bool, Expression] | None:
-    """Whether the condition bounds the variable from above, and its half-open bound."""
+    """Return whether the condition bounds the variable from above, and its half-open bound."""
     if not (isinstance(condition, Binary) and condition.operator in ORDERINGS):
         return None
     solved = isolate(Name(name), condition.left, condition.right)
@@ -36,7 +36,7 @@ def bound_on(name: str, condition: Expression) -> tuple[bool, Expression] | None
 def bounds(
     name: str, conditions: Sequence[Expression], *, upper: bool, inner: Sequence[str] = ()
 ) -> list[Expression]:
-    """Bounds that are free of the `inner` variables: `i < j < n` bounds `i` by `n`."""
+    """Return bounds that are free of the `inner` variables: `i < j < n` bounds `i` by `n`."""
     found = []
     for condition in conditions:
         bound = bound_on(name, condition)
@@ -54,7 +54,7 @@ def bounds(
 def nested_ranges(
     names: Sequence[str], conditions: Sequence[Expression]
 ) -> tuple[list[Range], list[Expression]] | None:
-    """A range for each variable in terms of those before it, and the other conditions."""
+    """Return a range for each variable in terms of those before it, and the other conditions."""
     ranges = []
     used = set()
     for position, name in enumerate(names):
@@ -70,7 +70,7 @@ def nested_ranges(
 
 
 def membership(name: str, conditions: Sequence[Expression]) -> Expression | None:
-    """The collection of the first `name in collection`."""
+    """Return the collection of the first `name in collection`."""
     for condition in conditions:
         match condition:
             case Binary("in", Name(member), collection) if member == name:

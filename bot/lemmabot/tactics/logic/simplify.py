@@ -167,7 +167,7 @@ def _comparison(node: Binary) -> Expression:
 
 
 def decided(known: Sequence[Expression], formula: Expression) -> Expression:
-    """The formula without the parts that `known` settles."""
+    """Return the formula without the parts that `known` settles."""
     if entails(known, formula):
         return TRUE
     if not possible(known, formula):
@@ -188,7 +188,7 @@ def decided(known: Sequence[Expression], formula: Expression) -> Expression:
 
 
 def specialise(known: Sequence[Expression], expression: Expression) -> Expression:
-    """The expression without the branches that cannot be taken."""
+    """Return the expression without the branches that cannot be taken."""
 
     def prune(node: Expression) -> Expression | None:
         if isinstance(node, Conditional):

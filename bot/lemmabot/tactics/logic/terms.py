@@ -139,7 +139,7 @@ def implies(condition: Expression, consequence: Expression) -> Expression:
 
 
 def sealed(formula: Expression) -> Expression:
-    """In brackets that hide it from the rules for numbers: a subset's opposite is no superset."""
+    """Hide a formula from the rules for numbers: a subset's opposite is no superset."""
     return Builtin("", (formula,))
 
 
@@ -208,7 +208,7 @@ def exists(names: Sequence[str], claim: Expression) -> Expression:
 
 
 def tabulation(length: Expression, index: str, element: Expression) -> Expression:
-    """`seq(length, index => element)`. Plans use it; it is delivered as a loop."""
+    """Return `seq(length, index => element)`. Plans use it, and it is delivered as a loop."""
     return Builtin("seq", (length, Lambda((Variable(index),), element)))
 
 
@@ -220,7 +220,7 @@ def as_tabulation(expression: Node) -> tuple[Expression, str, Expression] | None
 
 
 def quantified_body(quantifier: Quantifier) -> Expression:
-    """The body with the ranges and domains of the variables folded into it."""
+    """Return the body with the ranges and domains of the variables folded into it."""
     limits = binder_limits(quantifier.variables, quantifier.range)
     if quantifier.kind == "forall":
         return implies(limits, quantifier.body)
@@ -253,7 +253,7 @@ def rename_bound(quantifier: Quantifier, taken: Set[str]) -> tuple[list[str], Ex
 
 
 def is_formula(expression: Expression) -> bool:
-    """Whether its form alone shows that it is a boolean."""
+    """Return whether its form alone shows that it is a boolean."""
     match expression:
         case Binary(operator):
             return operator in OPPOSITE or operator in CONNECTIVES
@@ -293,3 +293,7 @@ def rechain(formula: Expression) -> Expression:
         else:
             parts.append(part)
     return conjoin(parts)
+
+
+def calls_or_quantifies(formula: Node) -> bool:
+    return any(isinstance(part, Call | Quantifier) for part in walk(formula))

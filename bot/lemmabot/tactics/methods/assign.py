@@ -5,23 +5,20 @@ from dataclasses import replace
 from itertools import chain
 
 from lemmabot.dafny.syntax.nodes import (
-    FALSE,
-    TRUE,
-    Binary,
     Display,
     Expression,
     Name,
     TupleType,
     Type,
-    Unary,
 )
 from lemmabot.dafny.syntax.walk import children
-from lemmabot.tactics.emit.plan import Confidence, Plan
-from lemmabot.tactics.goal import Problem, Unknown
-from lemmabot.tactics.logic.linear import isolate, minus
+from lemmabot.tactics.candidate import Confidence
+from lemmabot.tactics.logic.linear import solution
 from lemmabot.tactics.logic.simplify import specialise
-from lemmabot.tactics.logic.terms import ZERO, call, mentions, names_in, negate, number, unique
-from lemmabot.tactics.scope import Constructor
+from lemmabot.tactics.logic.terms import call, mentions, names_in, unique
+from lemmabot.tactics.plans.plan import Plan
+from lemmabot.tactics.plans.problem import Problem, Unknown
+from lemmabot.tactics.plans.scope import Constructor
 
 MAX_EQUATIONS = 2
 
@@ -47,28 +44,8 @@ def by_equation(problem: Problem) -> Iterator[Plan]:
     return iter(())
 
 
-def solution(claim: Expression, term: Expression) -> Expression | None:
-    """The value that the claim gives to the term, if it is an equation for it."""
-    if claim in (term, Unary("!", term)):
-        return TRUE if claim == term else FALSE
-    if not (isinstance(claim, Binary) and claim.operator in ("==", "<==>")):
-        return None
-    for side, other in ((claim.left, claim.right), (claim.right, claim.left)):
-        if side == term:
-            return other
-        if side == Unary("!", term):
-            return negate(other)
-        if isinstance(side, Binary) and side.operator == "*" and term in (side.left, side.right):
-            return Binary("/", other, side.right if side.left == term else side.left)
-    if (solved := isolate(term, claim.left, claim.right)) is None:
-        return None
-    factor, rest = solved
-    rest = rest if factor > 0 else minus(ZERO, rest)
-    return rest if abs(factor) == 1 else Binary("/", rest, number(abs(factor)))
-
-
 def by_parts(problem: Problem) -> Iterator[Plan]:
-    """A tuple, or a datatype with one constructor left that can meet the facts."""
+    """Build a tuple, or a datatype with one possible constructor, from its parts."""
     for unknown in problem.unknowns:
         base = problem.context.typing.base(unknown.type)
         if isinstance(base, TupleType):
@@ -83,7 +60,7 @@ def by_parts(problem: Problem) -> Iterator[Plan]:
 
 
 def is_existing_record(problem: Problem, unknown: Unknown) -> bool:
-    """Such a value is edited, and not built again."""
+    """Return whether it is a record in the state, which is edited and not built again."""
     constructors = problem.context.typing.constructors(unknown.type)
     if unknown.before is None or len(constructors) != 1:
         return False

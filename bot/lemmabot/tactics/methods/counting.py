@@ -7,18 +7,13 @@ from collections.abc import Iterator
 
 from lemmabot.dafny.syntax.nodes import TRUE, Binary, Call, Conversion, Expression
 from lemmabot.dafny.syntax.walk import operands
-from lemmabot.tactics.emit.plan import (
-    Confidence,
-    Plan,
-    advance,
-    assign,
-    invariant,
-)
-from lemmabot.tactics.goal import Problem, Unknown
+from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.linear import solution
 from lemmabot.tactics.logic.terms import ZERO
-from lemmabot.tactics.methods.assign import solution
 from lemmabot.tactics.methods.loop import Course
+from lemmabot.tactics.plans.plan import Plan, advance, assign, invariant
+from lemmabot.tactics.plans.problem import Problem, Unknown
 
 
 def by_counting_up(problem: Problem) -> Iterator[Plan]:
@@ -36,7 +31,7 @@ def by_counting_up(problem: Problem) -> Iterator[Plan]:
 
 
 def _measures(problem: Problem, unknown: Unknown, goal: Expression) -> Iterator[Expression]:
-    """What shrinks until the goal holds."""
+    """Yield what shrinks until the goal holds."""
     match goal:
         case Binary("<" | "<=", limit, grows) | Binary(">" | ">=", grows, limit):
             is_whole = not any(isinstance(p, Conversion) for p in terms.subexpressions(grows))

@@ -14,12 +14,14 @@ from lemmabot.dafny.syntax.nodes import (
     IndexUpdate,
     Member,
 )
-from lemmabot.tactics.emit.plan import Confidence, Plan
-from lemmabot.tactics.goal import Problem, Unknown
+from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.linear import solution
 from lemmabot.tactics.logic.simplify import instantiate, simplify
-from lemmabot.tactics.methods.assign import is_existing_record, parts_for, solution
-from lemmabot.tactics.split import by_guards
+from lemmabot.tactics.methods.assign import is_existing_record, parts_for
+from lemmabot.tactics.methods.cases import by_guards
+from lemmabot.tactics.plans.plan import Plan
+from lemmabot.tactics.plans.problem import Problem, Unknown
 
 _FEW_CONDITIONS = 2
 """Up to this many, nested `if` statements read well."""
@@ -43,7 +45,7 @@ def by_entries(problem: Problem) -> Iterator[Plan]:
         gone, written = _keys_gone(problem, unknown, unknown.before), _keys_read(problem, unknown)
         if gone or written:
             for plan in _edited_map(problem, unknown, unknown.before, gone, written):
-                yield Plan(firmness=Confidence.SHAPED, tactics=("map entries",)).then(plan)
+                yield Plan(confidence=Confidence.SHAPED, tactics=("map entries",)).then(plan)
             return
         if any(fact.guards and not fact.variables for fact in problem.facts_about(unknown)):
             yield from by_guards(problem)
@@ -100,7 +102,7 @@ def _edited_map(
 
 
 def _is_known_key(problem: Problem, key: Expression, whole: Expression) -> bool:
-    """Directly, or as the key of a map that has the same keys."""
+    """Return whether a key is known to be in the map, or in one with the same keys."""
     known, keys = problem.context.known, Member(whole, "Keys")
     alike = [other for fact in known if (other := solution(fact, keys))]
     holders = [whole, keys, *alike, *(m.receiver for m in alike if isinstance(m, Member))]
@@ -113,7 +115,7 @@ def _about_entries(
     written: Sequence[Expression],
     settled: Mapping[Expression, Expression],
 ) -> Iterator[Expression]:
-    """What the facts say of the written entries. Dafny checks what they say of the others."""
+    """Yield what the facts say of the written entries. Dafny checks the others."""
     others, about_the_map = problem.without([unknown.name]), problem.facts_about(unknown)
     for fact in problem.facts:
         instances = [fact.formula]
@@ -143,7 +145,7 @@ def by_fields(problem: Problem) -> Iterator[Plan]:
         ):
             kept = {p.name: p.before for p in parts if p not in changed and p.before}
             for plan in problem.built_from(unknown, changed, instantiate(whole, kept)):
-                yield Plan(firmness=Confidence.SHAPED, tactics=("fields",), rank=rank).then(plan)
+                yield Plan(confidence=Confidence.SHAPED, tactics=("fields",), rank=rank).then(plan)
         return
 
 
@@ -182,7 +184,7 @@ def by_optional_changes(problem: Problem) -> Iterator[Plan]:
 
 
 def _likely_changes(inner: Problem, parts: Sequence[Unknown]) -> list[tuple[Unknown, ...]]:
-    """Fields that an equation sets; then also those that follow from them, or have to move."""
+    """Return the fields that an equation sets; then also those that have to change with them."""
     given, entailed = [], []
     for part in parts:
         equations = [fact for fact in inner.facts if solution(fact.claim, part.term)]

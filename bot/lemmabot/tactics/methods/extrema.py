@@ -8,13 +8,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Expression, Name
-from lemmabot.tactics.context import INDEX_NAMES
-from lemmabot.tactics.emit.plan import (
+from lemmabot.tactics.candidate import Confidence, Line
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.linear import plus
+from lemmabot.tactics.logic.ranges import bound_on
+from lemmabot.tactics.logic.simplify import instantiate
+from lemmabot.tactics.logic.terms import MIRRORED, conjoin, implies, mentions, negate
+from lemmabot.tactics.methods import witnesses
+from lemmabot.tactics.methods.loop import Domain, Values, Visited, domain_of, sweep, upwards
+from lemmabot.tactics.methods.witnesses import is_closed
+from lemmabot.tactics.plans.context import INDEX_NAMES
+from lemmabot.tactics.plans.facts import Fact
+from lemmabot.tactics.plans.plan import (
     Assign,
     Branch,
-    Confidence,
     Declare,
-    Line,
     Pick,
     Plan,
     Step,
@@ -22,30 +30,14 @@ from lemmabot.tactics.emit.plan import (
     assign,
     invariant,
 )
-from lemmabot.tactics.facts import Fact
-from lemmabot.tactics.goal import Problem, Unknown, branching
-from lemmabot.tactics.logic import terms
-from lemmabot.tactics.logic.linear import plus
-from lemmabot.tactics.logic.ranges import bound_on
-from lemmabot.tactics.logic.simplify import instantiate
-from lemmabot.tactics.logic.terms import MIRRORED, conjoin, implies, mentions, negate
-from lemmabot.tactics.methods import witnesses
-from lemmabot.tactics.methods.loop import (
-    Domain,
-    Values,
-    Visited,
-    domain_of,
-    sweep,
-    upwards,
-)
-from lemmabot.tactics.methods.witnesses import is_closed
-from lemmabot.tactics.term_types import BOOL, INT
+from lemmabot.tactics.plans.problem import Problem, Unknown, branching
+from lemmabot.tactics.plans.term_types import BOOL, INT
 
 TACTIC = "extremum"
 
 
 @dataclass(frozen=True)
-class Contest:
+class Extremum:
     domain: Domain
     key: Expression
     order: str
@@ -63,17 +55,17 @@ class Contest:
 
 
 def by_extremum(problem: Problem) -> Iterator[Plan]:
-    contests = (_contest(problem, fact) for fact in witnesses.universals(problem))
-    for contest in terms.unique(filter(None, contests))[:2]:
-        domain = contest.domain
+    extrema = (_extremum(problem, fact) for fact in witnesses.universals(problem))
+    for extremum in terms.unique(filter(None, extrema))[:2]:
+        domain = extremum.domain
         if len(domain.ranges) == 1 and domain.filter == TRUE:
-            yield from _from_the_first(problem, contest)
+            yield from _from_the_first(problem, extremum)
         else:
-            yield from _in_general(problem, contest)
-        yield from _from_a_floor(problem, contest)
+            yield from _in_general(problem, extremum)
+        yield from _from_a_floor(problem, extremum)
 
 
-def _contest(problem: Problem, fact: Fact) -> Contest | None:
+def _extremum(problem: Problem, fact: Fact) -> Extremum | None:
     claim = fact.claim
     if not (isinstance(claim, Binary) and claim.operator in ("<=", ">=")):
         return None
@@ -90,11 +82,11 @@ def _contest(problem: Problem, fact: Fact) -> Contest | None:
     compared = [unknown for unknown in problem.unknowns if mentions(rival, [unknown.name])]
     unknowns = tuple(compared or problem.unknowns[:1])
     wants_key = rival == unknowns[0].term
-    return Contest(domain, domain.adopt(key), order, unknowns, wants_key)
+    return Extremum(domain, domain.adopt(key), order, unknowns, wants_key)
 
 
 def _tie_break(problem: Problem) -> bool | None:
-    """True if the contract wants the first of equals, False for the last, None if it is silent."""
+    """Return whether the contract wants the first of equals; None if it is silent."""
     for ends_there, fact in witnesses.sides_of_result(problem):
         if getattr(fact.claim, "operator", "") in ("<", ">", "!="):
             return ends_there
@@ -105,38 +97,38 @@ def _tie_break(problem: Problem) -> bool | None:
     return None
 
 
-def _results(problem: Problem, contest: Contest, best: Values) -> Iterator[Plan]:
-    reads = witnesses.reads_at(conjoin([contest.domain.filter, contest.key]), [*best])
-    related = [*(instantiate(read, best) for read in reads), contest.key_at(best)]
+def _results(problem: Problem, extremum: Extremum, best: Values) -> Iterator[Plan]:
+    reads = witnesses.reads_at(conjoin([extremum.domain.filter, extremum.key]), [*best])
+    related = [*(instantiate(read, best) for read in reads), extremum.key_at(best)]
     chosen = [*best.values()]
-    if contest.wants_key:
-        outcome = {contest.unknowns[0].name: contest.key_at(best)}
+    if extremum.wants_key:
+        outcome = {extremum.unknowns[0].name: extremum.key_at(best)}
         yield from problem.setting(outcome, TACTIC, Confidence.SHAPED)
         return
-    found = witnesses.found_outcomes(problem, problem.context, contest.unknowns, chosen, related)
+    found = witnesses.found_outcomes(problem, problem.context, extremum.unknowns, chosen, related)
     for rank, outcome in enumerate(found[:2]):
         yield from problem.setting(outcome, TACTIC, Confidence.SHAPED, rank)
 
 
-def _no_result(problem: Problem, contest: Contest) -> Iterator[Plan]:
-    missing = witnesses.missing_outcomes(problem, problem.context, contest.unknowns, None)
+def _no_result(problem: Problem, extremum: Extremum) -> Iterator[Plan]:
+    missing = witnesses.missing_outcomes(problem, problem.context, extremum.unknowns, None)
     anything = replace(problem, formulas=())
     missing = missing or witnesses.missing_outcomes(
-        anything, problem.context, contest.unknowns, None
+        anything, problem.context, extremum.unknowns, None
     )
     for rank, outcome in enumerate(missing[:2]):
         yield from problem.setting(outcome, TACTIC, Confidence.SHAPED, rank)
 
 
-def _from_the_first(problem: Problem, contest: Contest) -> Iterator[Plan]:
-    (whole,) = contest.domain.ranges
+def _from_the_first(problem: Problem, extremum: Extremum) -> Iterator[Plan]:
+    (whole,) = extremum.domain.ranges
     occupied = Binary("<", whole.low, whole.high)
-    name = problem.context.fresh("largest" if contest.order == "<=" else "smallest")
+    name = problem.context.fresh("largest" if extremum.order == "<=" else "smallest")
     context = problem.context.assume(occupied).declare(name, INT)
     index = Name(context.fresh(*INDEX_NAMES))
     best, here = {whole.variable: Name(name)}, {whole.variable: index}
     seen = replace(whole, high=index)
-    claim = Binary(contest.order, contest.key, contest.key_at(best))
+    claim = Binary(extremum.order, extremum.key, extremum.key_at(best))
     clauses = [
         invariant(seen.holds(Name(name))),
         invariant(terms.for_all([whole.variable], seen.holds(), claim)),
@@ -144,22 +136,22 @@ def _from_the_first(problem: Problem, contest: Contest) -> Iterator[Plan]:
     first = _tie_break(problem)
     if first is not None:
         side = replace(whole, high=Name(name)) if first else replace(seen, low=plus(Name(name), 1))
-        strictly = replace(claim, operator=contest.order[0])
+        strictly = replace(claim, operator=extremum.order[0])
         clauses.append(invariant(terms.for_all([whole.variable], side.holds(), strictly)))
-    update = Branch(contest.beats(here, best, ties=first is False), (assign(name, index),))
+    update = Branch(extremum.beats(here, best, ties=first is False), (assign(name, index),))
     loop = upwards(context, index, plus(whole.low, 1), whole.high).loop(clauses, (update,))
     scan = Plan((Declare(name, INT, whole.low), *loop), Confidence.SHAPED)
     after = replace(problem, context=context.after(loop).assume(whole.holds(Name(name))))
-    found = map(scan.then, _results(after, contest, best))
+    found = map(scan.then, _results(after, extremum, best))
     if problem.context.entails(occupied):
         yield from found
     else:
-        empty = _no_result(problem.assuming(negate(occupied)), contest)
+        empty = _no_result(problem.assuming(negate(occupied)), extremum)
         yield from (plan for plan, _, _ in branching(occupied, found, empty, TACTIC))
 
 
-def _first_entrant(problem: Problem, domain: Domain) -> Values | None:
-    """Indices that are known to be in the contest."""
+def _first_indices(problem: Problem, domain: Domain) -> Values | None:
+    """Return the indices that can seed the minimum or maximum."""
     for shift in (0, 1) if not domain.pool else ():
         values: dict[str, Expression] = {}
         for each in domain.ranges:
@@ -171,13 +163,13 @@ def _first_entrant(problem: Problem, domain: Domain) -> Values | None:
     return None
 
 
-def _in_general(problem: Problem, contest: Contest) -> Iterator[Plan]:
-    """The best of those that pass a filter, of pairs, or of a set.
+def _in_general(problem: Problem, extremum: Extremum) -> Iterator[Plan]:
+    """Find the best of those that pass a filter, of pairs, or of a set.
 
-    Unless an entrant is known to start from, a flag tells whether there has been one.
+    Unless a first candidate is known to start from, a flag tells whether there has been one.
     """
-    context, domain = problem.context, contest.domain
-    first = _first_entrant(problem, domain)
+    context, domain = problem.context, extremum.domain
+    first = _first_indices(problem, domain)
     flag = (
         TRUE if first or (domain.pool and domain.filter == TRUE) else Name(context.fresh("found"))
     )
@@ -191,55 +183,57 @@ def _in_general(problem: Problem, contest: Contest) -> Iterator[Plan]:
             start.append(Pick(name, member_type, domain.holds(best)))
         else:
             start.append(Declare(name, INT, first[variable] if first else terms.ZERO))
-    is_entrant = conjoin([domain.holds(best), instantiate(domain.filter, best)])
+    is_allowed = conjoin([domain.holds(best), instantiate(domain.filter, best)])
 
     def clauses(visited: Visited, _: Values) -> Iterator[Line]:
-        yield invariant(implies(flag, is_entrant))
-        claim = conjoin([flag, Binary(contest.order, contest.key, contest.key_at(best))])
+        yield invariant(implies(flag, is_allowed))
+        claim = conjoin([flag, Binary(extremum.order, extremum.key, extremum.key_at(best))])
         yield from map(invariant, visited(domain.filter, claim))
 
     def body(here: Values) -> Steps:
-        better = terms.disjoin([negate(flag), contest.beats(here, best)])
+        better = terms.disjoin([negate(flag), extremum.beats(here, best)])
         update: Steps = (Assign(tuple(best.values()), tuple(here.values())),)
         update += (assign(flag.name, TRUE),) if isinstance(flag, Name) else ()
         return (Branch(conjoin([instantiate(domain.filter, here), better]), update),)
 
     scan = Plan((*start, *sweep(context.after(start), domain, body, clauses)), Confidence.SHAPED)
     after = replace(problem, context=context.after(scan.steps))
-    arms = _results(after.assuming(is_entrant), contest, best), _no_result(after, contest)
+    arms = _results(after.assuming(is_allowed), extremum, best), _no_result(after, extremum)
     plans = (scan.then(plan) for plan, _, _ in branching(flag, *arms, TACTIC))
     occupied = Binary("!=", domain.pool[1], terms.EMPTY_SET) if domain.pool else TRUE
     test = TRUE if context.entails(occupied) else occupied
-    yield from (plan for plan, _, _ in branching(test, plans, _no_result(problem, contest), TACTIC))
+    yield from (
+        plan for plan, _, _ in branching(test, plans, _no_result(problem, extremum), TACTIC)
+    )
 
 
-def _from_a_floor(problem: Problem, contest: Contest) -> Iterator[Plan]:
-    """A bound on all keys that need not be one of them, as in `result >= 0` for a best profit."""
-    unknown, domain = contest.unknowns[0], contest.domain
+def _from_a_floor(problem: Problem, extremum: Extremum) -> Iterator[Plan]:
+    """Start from a bound that need not be a key, as with `result >= 0` for a best profit."""
+    unknown, domain = extremum.unknowns[0], extremum.domain
     floors = [
         fact.claim.right if fact.claim.left == unknown.term else fact.claim.left
         for fact in problem.facts_about(unknown)
         if fact.unconditional and isinstance(fact.claim, Binary)
-        if (fact.claim.operator, fact.claim.right) == (contest.order, unknown.term)
-        or (fact.claim.operator, fact.claim.left) == (MIRRORED[contest.order], unknown.term)
+        if (fact.claim.operator, fact.claim.right) == (extremum.order, unknown.term)
+        or (fact.claim.operator, fact.claim.left) == (MIRRORED[extremum.order], unknown.term)
     ]
     if not floors or not is_closed(problem, floors[0]):
         return
     attained = terms.exists(
         domain.variables,
-        conjoin([domain.holds({}), domain.filter, terms.equal(unknown.term, contest.key)]),
+        conjoin([domain.holds({}), domain.filter, terms.equal(unknown.term, extremum.key)]),
     )
 
     def clauses(visited: Visited, _: Values) -> Iterator[Line]:
-        yield invariant(Binary(contest.order, floors[0], unknown.term))
+        yield invariant(Binary(extremum.order, floors[0], unknown.term))
         if any(witnesses.existentials(problem)):
             yield invariant(Binary("||", terms.equal(unknown.term, floors[0]), attained))
-        claim = Binary(contest.order, contest.key, unknown.term)
+        claim = Binary(extremum.order, extremum.key, unknown.term)
         yield from map(invariant, visited(domain.filter, claim))
 
     def body(here: Values) -> Steps:
-        better = Binary(MIRRORED[contest.order][0], contest.key_at(here), unknown.term)
-        update = assign(unknown.name, contest.key_at(here))
+        better = Binary(MIRRORED[extremum.order][0], extremum.key_at(here), unknown.term)
+        update = assign(unknown.name, extremum.key_at(here))
         return (Branch(conjoin([instantiate(domain.filter, here), better]), (update,)),)
 
     steps = (assign(unknown.name, floors[0]), *sweep(problem.context, domain, body, clauses))

@@ -11,35 +11,20 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import TRUE, Binary, Cardinality, Expression, Name, Quantifier
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.walk import conjuncts, operands
-from lemmabot.tactics.context import Context
-from lemmabot.tactics.emit.plan import (
-    Branch,
-    Confidence,
-    Declare,
-    Line,
-    Plan,
-    Steps,
-    assign,
-    invariant,
-)
-from lemmabot.tactics.facts import Fact
-from lemmabot.tactics.goal import Problem, Unknown
+from lemmabot.tactics.candidate import Confidence, Line
 from lemmabot.tactics.logic import terms
-from lemmabot.tactics.logic.linear import minus
+from lemmabot.tactics.logic.linear import minus, solution
 from lemmabot.tactics.logic.simplify import decided, instantiate, simplify
 from lemmabot.tactics.logic.terms import conjoin, for_all, mentions, unique
-from lemmabot.tactics.methods.assign import solution
 from lemmabot.tactics.methods.guesses import MAX_GUESSES, guessing
-from lemmabot.tactics.methods.loop import (
-    Domain,
-    Values,
-    Visited,
-    domain_of,
-    sweep,
-)
+from lemmabot.tactics.methods.loop import Domain, Values, Visited, domain_of, sweep
 from lemmabot.tactics.methods.prefixes import cut, prefix_hints, unshadowed
 from lemmabot.tactics.methods.sorting import insertion, order_of
-from lemmabot.tactics.unfold import inline
+from lemmabot.tactics.plans.context import Context
+from lemmabot.tactics.plans.facts import Fact
+from lemmabot.tactics.plans.plan import Branch, Declare, Plan, Steps, assign, invariant
+from lemmabot.tactics.plans.problem import Problem, Unknown
+from lemmabot.tactics.plans.unfold import inline
 
 TACTIC = "filter"
 
@@ -62,7 +47,7 @@ def by_members(problem: Problem) -> Iterator[Plan]:
 
 
 def _all_that_are_allowed(problem: Problem, unknown: Unknown) -> Iterator[Plan]:
-    """A contract that says only what may be in a result is met by none, and means all."""
+    """Keep every member that is allowed, where the contract says only what may be in a result."""
     facts, limits = problem.facts_about(unknown), []
     if unknown.before or problem.kind(unknown) not in ("seq", "set") or not facts:
         return
@@ -76,11 +61,11 @@ def _all_that_are_allowed(problem: Problem, unknown: Unknown) -> Iterator[Plan]:
     if is_known and domain_of(problem.context, [member.name], conjuncts(conjoin(limits))):
         everything = for_all([member.name], conjoin(limits), Binary("in", member, unknown.term))
         for plan in problem.requiring(everything).plans():
-            yield Plan(firmness=Confidence.PADDED).then(plan)
+            yield Plan(confidence=Confidence.PADDED).then(plan)
 
 
 def _sources(problem: Problem, unknown: Unknown) -> list[Fact]:
-    """Facts whose claim is the member itself."""
+    """Return facts whose claim is the member itself."""
     found: list[Fact] = []
     for fact in problem.facts_about(unknown):
         keys = solution(fact.claim, nodes.Member(unknown.term, "Keys"))

@@ -9,34 +9,19 @@ from dataclasses import dataclass, replace
 
 from lemmabot.dafny.syntax.nodes import TRUE, Binary, Display, Expression, Index, Name
 from lemmabot.dafny.syntax.walk import conjuncts, operands
-from lemmabot.tactics.context import INDEX_NAMES
-from lemmabot.tactics.emit.plan import (
-    Branch,
-    Confidence,
-    Line,
-    Pick,
-    Plan,
-    Steps,
-    assign,
-    invariant,
-)
-from lemmabot.tactics.goal import Problem, branching
+from lemmabot.tactics.candidate import Confidence, Line
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import linear, minus, plus
 from lemmabot.tactics.logic.ranges import bound_on
 from lemmabot.tactics.logic.simplify import instantiate, length_of
 from lemmabot.tactics.logic.terms import ZERO, conjoin, mentions, names_in, negate, unique
 from lemmabot.tactics.methods import witnesses
-from lemmabot.tactics.methods.loop import (
-    Domain,
-    Values,
-    domain_of,
-    downwards,
-    sweep,
-    upwards,
-)
+from lemmabot.tactics.methods.loop import Domain, Values, domain_of, downwards, sweep, upwards
 from lemmabot.tactics.methods.witnesses import Outcome, is_closed
-from lemmabot.tactics.term_types import INT
+from lemmabot.tactics.plans.context import INDEX_NAMES
+from lemmabot.tactics.plans.plan import Branch, Pick, Plan, Steps, assign, invariant
+from lemmabot.tactics.plans.problem import Problem, branching
+from lemmabot.tactics.plans.term_types import INT
 
 TACTIC = "search"
 MAX_PROPERTIES = 3
@@ -50,7 +35,7 @@ class Wanted:
 
 
 def sought(problem: Problem) -> list[Domain]:
-    """Where to look, with the property as the filter. Likeliest first."""
+    """Return the domains to search, with the property as the filter, likeliest first."""
     wanted = [*_existing(problem), *_denied(problem), *_at_result(problem), *_member(problem)]
     found = (domain_of(problem.context, each.variables, each.conditions) for each in wanted)
     domains = {
@@ -95,7 +80,7 @@ def _existing(problem: Problem) -> Iterator[Wanted]:
 
 
 def _is_about_order(part: Expression, names: Sequence[str]) -> bool:
-    """The "and none before it" of a first occurrence, which a search gives by itself."""
+    """Return whether it says "and none before it", which a search gives by itself."""
     return getattr(part, "kind", "") == "forall" and any(
         (bound := bound_on(variable.name, limit)) and isinstance(bound[1], Name) and bound[0]
         for variable in getattr(part, "variables", ())
@@ -113,7 +98,7 @@ def _denied(problem: Problem) -> Iterator[Wanted]:
 
 
 def _at_result(problem: Problem) -> Iterator[Wanted]:
-    """The claims about `a[result]`, or about `a[i]` and `a[j]` together."""
+    """Yield the claims about `a[result]`, or about `a[i]` and `a[j]` together."""
     parts = (part for fact in problem.facts for part in terms.subexpressions(fact.formula))
     reads = {
         read.indices[0]: read
@@ -149,7 +134,7 @@ def _at_result(problem: Problem) -> Iterator[Wanted]:
 
 
 def _member(problem: Problem) -> Iterator[Wanted]:
-    """The claims about a result that is in some collection."""
+    """Yield the claims about a result that is in some collection."""
     claims = [fact.claim for fact in problem.facts if not fact.variables]
     parts = [
         part for claim in claims for option in operands(claim, "||") for part in conjuncts(option)
@@ -170,7 +155,7 @@ def _member(problem: Problem) -> Iterator[Wanted]:
 
 
 def _is_sentinel(test: Expression) -> bool:
-    """`result == -1` stands for "not found", and is no property of the element."""
+    """Return whether a test is like `result == -1`, which stands for "not found"."""
     match test:
         case Binary("==", Name(), value):
             return not names_in(value)
@@ -188,7 +173,7 @@ def _wants_the_last(problem: Problem) -> bool:
 def _scan(
     problem: Problem, domain: Domain, index: Name, *, backwards: bool
 ) -> tuple[Plan, Expression]:
-    """A loop that stops at the first hit, and the test that tells whether it found one."""
+    """Return a loop that stops at the first hit, and the test that it found one."""
     (whole,) = domain.ranges
     context = problem.context
     course = (downwards if backwards else upwards)(context, index, whole.low, whole.high)
@@ -262,7 +247,7 @@ def _in_a_set(problem: Problem, domain: Domain) -> Iterator[Plan]:
 
 
 def _nested(problem: Problem, domain: Domain) -> Iterator[Plan]:
-    """The inner loop returns, so this only serves where it settles every result."""
+    """Search with nested loops that return on a hit, if that settles every result."""
     if any(unknown.local for unknown in problem.unknowns):
         return
     context = problem.context

@@ -23,9 +23,16 @@ from lemmabot.dafny.syntax.nodes import (
     Slice,
 )
 from lemmabot.dafny.syntax.walk import conjuncts
-from lemmabot.tactics import recursion
-from lemmabot.tactics.context import INDEX_NAMES, Context
-from lemmabot.tactics.emit.plan import (
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.linear import minus, offset, plus, solution
+from lemmabot.tactics.logic.simplify import decided, length_of, simplify, specialise
+from lemmabot.tactics.logic.terms import ONE, ZERO, between, equal, mentions
+from lemmabot.tactics.methods.guesses import constants
+from lemmabot.tactics.methods.loop import Course, counting
+from lemmabot.tactics.methods.prefixes import cut
+from lemmabot.tactics.plans import recursion
+from lemmabot.tactics.plans.context import INDEX_NAMES, Context
+from lemmabot.tactics.plans.plan import (
     Assign,
     Branch,
     Declare,
@@ -35,18 +42,10 @@ from lemmabot.tactics.emit.plan import (
     hint,
     invariant,
 )
-from lemmabot.tactics.logic import terms
-from lemmabot.tactics.logic.linear import minus, offset, plus
-from lemmabot.tactics.logic.simplify import decided, length_of, simplify, specialise
-from lemmabot.tactics.logic.terms import ONE, ZERO, between, equal, mentions
-from lemmabot.tactics.methods.assign import solution
-from lemmabot.tactics.methods.guesses import constants
-from lemmabot.tactics.methods.loop import Course, counting
-from lemmabot.tactics.methods.prefixes import cut
-from lemmabot.tactics.recursion import calls_of, precondition, unfolded
-from lemmabot.tactics.scope import Routine
-from lemmabot.tactics.term_types import INT
-from lemmabot.tactics.unfold import at_call
+from lemmabot.tactics.plans.recursion import calls_of, precondition, unfolded
+from lemmabot.tactics.plans.scope import Routine
+from lemmabot.tactics.plans.term_types import INT
+from lemmabot.tactics.plans.unfold import at_call
 
 LEVEL = Name("level'")
 
@@ -115,7 +114,7 @@ def ladder_of(fold: Fold) -> Ladder | None:
 
 
 def _limits(fold: Fold, call: Call) -> Iterator[Expression]:
-    """What the function compares its level with, give or take one."""
+    """Yield what the function compares its level with, give or take one."""
     for path in recursion.paths(unfolded(fold.context.scope, fold.function, call)):
         for test in (part for each in path.conditions for part in terms.subexpressions(each)):
             if not (isinstance(test, Binary) and test.operator in terms.MIRRORED):
@@ -161,7 +160,7 @@ def _climb(fold: Fold, ladder: Ladder, base: Expression) -> Steps | None:
 
 
 def _lasts(goal: Expression) -> bool:
-    """A goal about one case, such as the empty input, follows from the function's definition."""
+    """Return whether a goal may be an invariant. One about a single case need not be."""
     return getattr(goal, "operator", "") != "==>"
 
 
@@ -241,7 +240,7 @@ def from_the_top(fold: Fold) -> Steps | None:
 
 
 def _combination(fold: Fold, value: Expression) -> tuple[str, bool, Expression | None, Call]:
-    """The operator that joins a recursive call, whether the other part is first, and both parts."""
+    """Return the operator around a recursive call, whether the call is last, and both parts."""
     calls = calls_of(fold.context.scope, fold.function, value)
     if len(calls) == 1 and value == calls[0]:
         return "", True, None, calls[0]
@@ -257,7 +256,7 @@ def _combination(fold: Fold, value: Expression) -> tuple[str, bool, Expression |
 
 
 def _condition_of(fold: Fold, tree: Expression) -> Expression:
-    """When the function recurses."""
+    """Return when the function recurses."""
     if isinstance(tree, Conditional):
         arms = _condition_of(fold, tree.then), _condition_of(fold, tree.otherwise)
         return terms.conditional(tree.condition, *arms)
@@ -265,7 +264,7 @@ def _condition_of(fold: Fold, tree: Expression) -> Expression:
 
 
 def _arms(fold: Fold, tree: Expression, *, recursive: bool) -> Expression:
-    """The tree with only its recursive ends, or only the others."""
+    """Return the tree with only its recursive ends, or only the others."""
     if not isinstance(tree, Conditional):
         return tree
     wanted = [

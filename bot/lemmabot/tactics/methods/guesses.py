@@ -5,15 +5,15 @@ from itertools import permutations
 
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Expression, Literal, LiteralKind, Type
-from lemmabot.tactics.emit.plan import Confidence, Plan
-from lemmabot.tactics.goal import Problem, Unknown
+from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic import terms
-from lemmabot.tactics.logic.linear import plus
+from lemmabot.tactics.logic.linear import plus, solution
 from lemmabot.tactics.logic.ranges import bound_on
 from lemmabot.tactics.logic.simplify import length_of
 from lemmabot.tactics.logic.terms import ONE, ZERO, singleton, unique
-from lemmabot.tactics.methods.assign import solution
-from lemmabot.tactics.term_types import Typing
+from lemmabot.tactics.plans.plan import Plan
+from lemmabot.tactics.plans.problem import Problem, Unknown
+from lemmabot.tactics.plans.term_types import Typing
 
 REAL = nodes.NamedType("real")
 MAX_GUESSES = 5
@@ -31,7 +31,7 @@ PLAIN_VALUES: dict[str, list[Expression]] = {
 
 
 def constants(typing: Typing, type_: Type | None, depth: int = 0) -> list[Expression]:
-    """The plainest values of a type."""
+    """Return the plainest values of a type."""
     base, kind = typing.base(type_), typing.kind(type_)
     if type_ == nodes.NamedType("nat") or kind.startswith("bv"):
         return [ZERO, ONE]
@@ -67,12 +67,12 @@ def by_guess(problem: Problem) -> Iterator[Plan]:
 def guessing(problem: Problem, unknown: Unknown) -> Iterator[Plan]:
     options = _changes(problem, unknown) if unknown.before else _values(problem, unknown)
     viable = (
-        (value, firmness)
-        for value, firmness in dict(options).items()
+        (value, confidence)
+        for value, confidence in dict(options).items()
         if problem.context.allows(problem.demands({unknown.name: value}))
     )
-    for rank, (value, firmness) in zip(range(MAX_GUESSES), viable, strict=False):
-        yield from problem.setting({unknown.name: value}, "guess", firmness, rank)
+    for rank, (value, confidence) in zip(range(MAX_GUESSES), viable, strict=False):
+        yield from problem.setting({unknown.name: value}, "guess", confidence, rank)
         if problem.context.entails(problem.demands({unknown.name: value})) and all(
             not problem.without([unknown.name]).is_open(fact.formula)
             for fact in problem.facts_about(unknown)
@@ -103,7 +103,7 @@ def _values(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Confid
 
 
 def _bounds(problem: Problem, unknown: Unknown) -> list[Expression]:
-    """The least and greatest values that the facts allow, and the members of sets they name."""
+    """Return the least and greatest values that the facts allow, and members that they name."""
     found = []
     for fact in problem.facts_about(unknown):
         match fact.claim:
@@ -121,7 +121,7 @@ def _bounds(problem: Problem, unknown: Unknown) -> list[Expression]:
 
 
 def _derived(problem: Problem, unknown: Unknown) -> Iterator[Expression]:
-    """Quotients, where the facts multiply; sizes of fields, where they need a new key."""
+    """Yield quotients, where the facts multiply; sizes of fields, where they need a new key."""
     typing = problem.context.typing
     for fact in problem.facts:
         for part in terms.subexpressions(fact.claim):
@@ -139,7 +139,7 @@ def _derived(problem: Problem, unknown: Unknown) -> Iterator[Expression]:
 
 
 def _rounded(problem: Problem, unknown: Unknown) -> Iterator[Expression]:
-    """The floor and the ceiling of a real, where the result is whole and lies next to it."""
+    """Yield the floor and the ceiling of a real, where the result is whole and lies next to it."""
     typing, facts = problem.context.typing, problem.facts_about(unknown)
     parts = [part for fact in facts for part in terms.subexpressions(fact.formula)]
     if not any(isinstance(p, nodes.Conversion) or getattr(p, "name", "") == "Floor" for p in parts):
@@ -186,7 +186,7 @@ def _changes(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Confi
 
 
 def _with_named_members(problem: Problem, unknown: Unknown, before: Expression) -> Expression:
-    """A set with the members that the facts name put in or taken out."""
+    """Return a set with the members that the facts name put in or taken out."""
     edited = before
     for claim in problem.claims_about(unknown) if problem.kind(unknown) == "set" else ():
         match claim:

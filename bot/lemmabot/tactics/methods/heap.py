@@ -12,22 +12,15 @@ from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import TRUE, Call, Cardinality, Expression, Member, Name, Slice
 from lemmabot.dafny.syntax.walk import last_name
-from lemmabot.tactics.context import Context
-from lemmabot.tactics.emit.plan import (
-    Assign,
-    Branch,
-    Step,
-    Steps,
-    StoreArray,
-    at_every_end,
-)
-from lemmabot.tactics.goal import Unknown, without_locals
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.simplify import length_of, simplify
 from lemmabot.tactics.logic.terms import conjoin, equal
-from lemmabot.tactics.scope import Routine
-from lemmabot.tactics.term_types import INT, collection_of
-from lemmabot.tactics.unfold import THIS, at_call, elaborate
+from lemmabot.tactics.plans.context import Context
+from lemmabot.tactics.plans.plan import Assign, Branch, Step, Steps, StoreArray, at_every_end
+from lemmabot.tactics.plans.problem import Unknown, without_locals
+from lemmabot.tactics.plans.scope import Routine
+from lemmabot.tactics.plans.term_types import INT, collection_of
+from lemmabot.tactics.plans.unfold import THIS, at_call, elaborate
 
 ARRAYS = ("array", "array2")
 
@@ -123,7 +116,7 @@ def _field_of(context: Context, owner: Expression, name: str) -> Expression:
 
 
 def about_values(context: Context, places: Sequence[Place], formula: Expression) -> Expression:
-    """A postcondition in terms of the unknowns and of the state before the call."""
+    """Restate a postcondition in terms of the unknowns and of the state before the call."""
     scope = context.scope
     by_location = {place.location: place for place in places}
 

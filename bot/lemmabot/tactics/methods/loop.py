@@ -16,23 +16,15 @@ from lemmabot.dafny.syntax.nodes import (
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts
-from lemmabot.tactics.context import BOUND_NAMES, INDEX_NAMES, Context
-from lemmabot.tactics.emit.plan import (
-    Declare,
-    Line,
-    Loop,
-    Pick,
-    Steps,
-    advance,
-    assign,
-    invariant,
-)
+from lemmabot.tactics.candidate import Line
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.logic.ranges import Range, membership, nested_ranges
 from lemmabot.tactics.logic.simplify import decided, instantiate, length_of, simplify
 from lemmabot.tactics.logic.terms import ZERO, conjoin, equal, for_all
-from lemmabot.tactics.term_types import INT
+from lemmabot.tactics.plans.context import BOUND_NAMES, INDEX_NAMES, Context
+from lemmabot.tactics.plans.plan import Declare, Loop, Pick, Steps, advance, assign, invariant
+from lemmabot.tactics.plans.term_types import INT
 
 Values = Mapping[str, Expression]
 Visited = Callable[[Expression, Expression], list[Expression]]
@@ -51,7 +43,7 @@ class Course:
     """Empty where Dafny's own guess will do."""
 
     def loop(self, state: Iterable[Line], step: Steps = (), until: Expression = FALSE) -> Steps:
-        """`state` are the clauses that say what holds of the visited part."""
+        """Write the loop. `state` are the clauses that say what holds of the visited part."""
         measure = [Line(f"decreases {', '.join(map(show, self.measure))}")] if self.measure else []
         clauses = (*map(invariant, self.limits), *state, *measure)
         guard = conjoin([self.goes_on, terms.negate(until)])
@@ -109,7 +101,7 @@ class Domain:
 def domain_of(
     context: Context, names: Sequence[str], conditions: Sequence[Expression]
 ) -> Domain | None:
-    """What the conditions make the variables range over, if a loop can visit it."""
+    """Return what the conditions make the variables range over, if a loop can visit it."""
     renaming: dict[str, Expression] = {}
     bound: list[str] = []
     limits: list[Expression] = []

@@ -19,23 +19,20 @@ from lemmabot.dafny.syntax.nodes import (
 )
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts
-from lemmabot.tactics.context import BOUND_NAMES, Context
-from lemmabot.tactics.emit.plan import (
-    Steps,
-    hint,
-)
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.logic.ranges import bound_on
 from lemmabot.tactics.logic.simplify import length_of, simplify
 from lemmabot.tactics.logic.terms import conjoin, equal, mentions
-from lemmabot.tactics.term_types import INT
+from lemmabot.tactics.plans.context import BOUND_NAMES, Context
+from lemmabot.tactics.plans.plan import Steps, hint
+from lemmabot.tactics.plans.term_types import INT
 
 
 def cut(
     context: Context, formula: Expression, high: Expression, index: Name, keep: Iterable[str] = ()
 ) -> Expression:
-    """The formula up to the index: bounds that equal `high`, and sequences that long, end there.
+    """Cut a formula at the index: bounds that equal `high`, and sequences that long, end there.
 
     The variables in `keep` are being built, and so are not cut.
     """
@@ -65,7 +62,7 @@ def cut(
 
 
 def unshadowed(context: Context, formula: Expression) -> Expression:
-    """The same formula, with no bound variable named like one in scope."""
+    """Return the same formula, with no bound variable named like one in scope."""
 
     def change(node: Expression) -> Expression | None:
         if isinstance(node, Quantifier | SetComprehension):
@@ -115,7 +112,7 @@ def _cut_bound(
 def prefix_hints(
     context: Context, formulas: Iterable[Expression], index: Name
 ) -> tuple[Steps, Steps]:
-    """For each `s[..index]` in the formulas: how it grows in a round, and what it is at the end."""
+    """Return how each `s[..index]` grows in an iteration, and what it is at the end."""
     prefixes = terms.unique(
         part
         for formula in formulas
@@ -131,5 +128,5 @@ def prefix_hints(
 
 
 def contents(context: Context, collection: Expression) -> Expression:
-    """A sequence itself, or all that an array holds."""
+    """Return a sequence itself, or all that an array holds."""
     return Slice(collection) if context.typing.kind_of(collection) == "array" else collection

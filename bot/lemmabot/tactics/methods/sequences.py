@@ -19,17 +19,7 @@ from lemmabot.dafny.syntax.nodes import (
     Slice,
 )
 from lemmabot.dafny.syntax.walk import children, conjuncts, operands
-from lemmabot.tactics.context import BOUND_NAMES, INDEX_NAMES
-from lemmabot.tactics.emit.plan import (
-    Confidence,
-    Plan,
-    assign,
-    at_every_end,
-    invariant,
-    value_of,
-)
-from lemmabot.tactics.facts import Fact
-from lemmabot.tactics.goal import Problem, Unknown, best, without_locals
+from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import (
     constant_value,
@@ -38,14 +28,19 @@ from lemmabot.tactics.logic.linear import (
     minus,
     offset,
     plus,
+    solution,
 )
 from lemmabot.tactics.logic.ranges import bound_on
 from lemmabot.tactics.logic.simplify import instantiate, length_of, simplify, specialise
 from lemmabot.tactics.logic.terms import ZERO, at, conjoin, equal, mentions, within
-from lemmabot.tactics.methods.assign import parts_for, solution
+from lemmabot.tactics.methods.assign import parts_for
 from lemmabot.tactics.methods.loop import upwards
-from lemmabot.tactics.term_types import INT
-from lemmabot.tactics.unfold import opened
+from lemmabot.tactics.plans.context import BOUND_NAMES, INDEX_NAMES
+from lemmabot.tactics.plans.facts import Fact
+from lemmabot.tactics.plans.plan import Plan, assign, at_every_end, invariant, value_of
+from lemmabot.tactics.plans.problem import Problem, Unknown, best, without_locals
+from lemmabot.tactics.plans.term_types import INT
+from lemmabot.tactics.plans.unfold import opened
 
 TACTIC = "map"
 MAX_LISTED = 4
@@ -72,7 +67,7 @@ def by_elements(problem: Problem) -> Iterator[Plan]:
 
 
 def by_length(problem: Problem) -> Iterator[Plan]:
-    """`result == s[..|result|]`: all that is unknown is the length."""
+    """Solve `result == s[..|result|]`, where only the length is unknown."""
     for unknown in (each for each in problem.unknowns if problem.kind(each) == "seq"):
         (length,) = parts_for(problem, [("length", INT)])
         for claim in problem.claims_about(unknown):
@@ -85,7 +80,7 @@ def by_length(problem: Problem) -> Iterator[Plan]:
 
 
 def by_end(problem: Problem) -> Iterator[Plan]:
-    """`whole == [first] + rest`, or `whole == front + [last]`."""
+    """Solve `whole == [first] + rest`, or `whole == front + [last]`."""
     for unknown in problem.unknowns:
         alone = Display("seq", (unknown.term,))
         for joined, whole in _joins(problem, unknown, alone):
@@ -97,7 +92,7 @@ def by_end(problem: Problem) -> Iterator[Plan]:
 
 
 def by_splitting(problem: Problem) -> Iterator[Plan]:
-    """`front + back == whole`, where one part or its length is known."""
+    """Solve `front + back == whole`, where one part or its length is known."""
     for unknown in (each for each in problem.unknowns if problem.kind(each) == "seq"):
         length = length_given(problem, unknown)
         for joined, whole in _joins(problem, unknown, unknown.term):
@@ -110,7 +105,7 @@ def by_splitting(problem: Problem) -> Iterator[Plan]:
 def _joins(
     problem: Problem, unknown: Unknown, part: Expression
 ) -> Iterator[tuple[Binary, Expression]]:
-    """The sides of each equation in which `part` is joined to something."""
+    """Yield the sides of each equation in which `part` is joined to something."""
     for claim in problem.claims_about(unknown):
         for joined in children(claim):
             if not (isinstance(joined, Binary) and part in (joined.left, joined.right)):
@@ -128,7 +123,7 @@ def _part_of(
 
 
 def _equals_something(problem: Problem, unknown: Unknown) -> bool:
-    """In some case the contract gives the whole value, so a case split should come first."""
+    """Return whether some case gives the whole value, so that a case split should come first."""
     ground = (fact for fact in problem.facts_about(unknown) if not fact.variables)
     return any(
         unknown.term in children(fact.claim)
@@ -177,16 +172,18 @@ def _mapped(problem: Problem, unknown: Unknown, length: Expression) -> Iterator[
     inner = replace(inner, inputs=(*inputs, *context.inputs))
     each = replace(problem, context=inner, unknowns=(element,), formulas=formulas)
     for plan in best(each.plans(), 3):
-        firmness = Confidence.ARBITRARY if plan.firmness == Confidence.GUESSED else plan.firmness
+        confidence = (
+            Confidence.ARBITRARY if plan.confidence == Confidence.GUESSED else plan.confidence
+        )
         value = value_of(plan.steps, name)
         if unknown.before and value == before:
-            found = problem.setting({unknown.name: unknown.before}, TACTIC, firmness, plan.rank)
+            found = problem.setting({unknown.name: unknown.before}, TACTIC, confidence, plan.rank)
         elif value and not mentions(value, [unknown.name]):
             table = terms.tabulation(length, index.name, value)
-            found = problem.setting({unknown.name: table}, TACTIC, firmness, plan.rank)
+            found = problem.setting({unknown.name: table}, TACTIC, confidence, plan.rank)
         else:
             loop = _building(problem, each, unknown, length, index, plan)
-            found = problem.after(replace(loop, firmness=firmness), [unknown.name])
+            found = problem.after(replace(loop, confidence=confidence), [unknown.name])
         yield from found
 
 
@@ -230,7 +227,7 @@ def _by_index(problem: Problem, fact: Fact, unknown: Unknown) -> Iterator[Fact]:
 def _laid_out(
     problem: Problem, fact: Fact, part: Slice, value: Expression, bound: Name
 ) -> Iterator[Fact]:
-    """The pieces of a concatenation, one after the other from the start of the slice."""
+    """Yield the pieces of a concatenation, one after the other from the start of the slice."""
     start = part.low or ZERO
     for piece in operands(value, "+"):
         views = (solution(known, piece) for known in problem.context.known)
@@ -248,7 +245,7 @@ def _laid_out(
 def _at_position(
     problem: Problem, fact: Fact, unknown: Unknown, element: Unknown, index: Name
 ) -> Iterator[Expression]:
-    """What the fact says of the element at the index, if anything."""
+    """Yield what the fact says of the element at the index, if anything."""
     reads = terms.unique(
         part.indices[0]
         for part in terms.subexpressions(fact.formula)
@@ -275,7 +272,7 @@ def _at_position(
 
 
 def _about(index: Name, guard: Expression) -> Expression:
-    """`n <= i` for `0 <= i - n`."""
+    """Write `0 <= i - n` as `n <= i`."""
     bound = bound_on(index.name, guard)
     if bound is None or index in children(guard):
         return guard
@@ -285,7 +282,7 @@ def _about(index: Name, guard: Expression) -> Expression:
 def _solve_position(
     position: Expression, variables: tuple[str, ...], index: Name
 ) -> tuple[Expression, dict[str, Expression]] | None:
-    """When `position` is the index, and what its variables are then."""
+    """Return when `position` is the index, and what its variables are then."""
     used = [name for name in variables if mentions(position, [name])]
     if not used:
         return equal(index, position), {}
@@ -308,7 +305,7 @@ def _solve_position(
 def _row_and_column(
     position: Expression, used: list[str], index: Name
 ) -> tuple[Expression, dict[str, Expression]] | None:
-    """`row * width + column`, as in a flattened matrix."""
+    """Solve `row * width + column`, as in a flattened matrix."""
     for row, column in (used, used[::-1]):
         match linear(minus(position, Name(column))).expression():
             case Binary("*", left, right) if Name(row) in (left, right):

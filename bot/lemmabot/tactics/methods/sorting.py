@@ -12,25 +12,17 @@ from lemmabot.dafny.syntax.nodes import (
     Name,
     Slice,
 )
-from lemmabot.tactics.context import BOUND_NAMES, INDEX_NAMES, Context
-from lemmabot.tactics.emit.plan import (
-    Confidence,
-    Declare,
-    Plan,
-    Steps,
-    assign,
-    hint,
-    invariant,
-)
-from lemmabot.tactics.facts import Fact
-from lemmabot.tactics.goal import Problem, Unknown
+from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic import terms
-from lemmabot.tactics.logic.linear import plus
+from lemmabot.tactics.logic.linear import plus, solution
 from lemmabot.tactics.logic.simplify import length_of, simplify
 from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, singleton, within
-from lemmabot.tactics.methods.assign import solution
 from lemmabot.tactics.methods.loop import upwards
-from lemmabot.tactics.term_types import INT
+from lemmabot.tactics.plans.context import BOUND_NAMES, INDEX_NAMES, Context
+from lemmabot.tactics.plans.facts import Fact
+from lemmabot.tactics.plans.plan import Declare, Plan, Steps, assign, hint, invariant
+from lemmabot.tactics.plans.problem import Problem, Unknown
+from lemmabot.tactics.plans.term_types import INT
 
 EARLIER, LATER = Name("earlier'"), Name("later'")
 
@@ -50,7 +42,7 @@ def _multiset(sequence: Expression) -> Expression:
 
 
 def _source(problem: Problem, fact: Fact, unknown: Unknown) -> Expression | None:
-    """The sequence that has the same elements."""
+    """Return the sequence that has the same elements."""
     members = _multiset(unknown.term)
     claim = fact.claim
     if len(fact.variables) == 1 and isinstance(claim, Binary):
@@ -69,7 +61,7 @@ def _source(problem: Problem, fact: Fact, unknown: Unknown) -> Expression | None
 
 
 def order_of(problem: Problem, unknown: Unknown) -> Expression | None:
-    """What must hold of an `EARLIER` element and a `LATER` one."""
+    """Return what must hold of an `EARLIER` element and a `LATER` one."""
     for fact in problem.facts_about(unknown):
         parts = terms.subexpressions(fact.claim)
         reads = terms.unique(

@@ -5,13 +5,18 @@ from dataclasses import replace
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Cardinality, Conditional, Expression, Name, Slice
 from lemmabot.dafny.syntax.printer import show
-from lemmabot.tactics.context import BOUND_NAMES, INDEX_NAMES, Context
-from lemmabot.tactics.emit.plan import (
+from lemmabot.tactics.candidate import Line
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.linear import isolate, minus
+from lemmabot.tactics.logic.simplify import instantiate, length_of
+from lemmabot.tactics.logic.terms import ZERO, as_tabulation, at, equal, for_all, within
+from lemmabot.tactics.methods.loop import upwards
+from lemmabot.tactics.plans.context import BOUND_NAMES, INDEX_NAMES, Context
+from lemmabot.tactics.plans.plan import (
     Assign,
     Block,
     Branch,
     Declare,
-    Line,
     Steps,
     StoreArray,
     Unusable,
@@ -19,12 +24,7 @@ from lemmabot.tactics.emit.plan import (
     hint,
     invariant,
 )
-from lemmabot.tactics.logic import terms
-from lemmabot.tactics.logic.linear import isolate, minus
-from lemmabot.tactics.logic.simplify import instantiate, length_of
-from lemmabot.tactics.logic.terms import ZERO, as_tabulation, at, equal, for_all, within
-from lemmabot.tactics.methods.loop import upwards
-from lemmabot.tactics.term_types import INT, collection_of
+from lemmabot.tactics.plans.term_types import INT, collection_of
 
 SELF_INITIALISING = ("int", "nat", "bool", "real", "char", "string", "seq", "set", "map")
 """Dafny 4 makes an array of any other type only from an initialiser."""
@@ -35,7 +35,7 @@ def has_table(value: Expression) -> bool:
 
 
 def _holds(context: Context, place: Expression, value: Expression) -> list[Expression]:
-    """`place == value`, spelled out wherever the value is a table."""
+    """Return `place == value`, spelled out wherever the value is a table."""
     if table := as_tabulation(value):
         return [equal(Cardinality(place), table[0]), *_filled(context, place, value, table[0])]
     if isinstance(value, Conditional) and has_table(value):
@@ -135,14 +135,14 @@ def _store_matrix(context: Context, store: StoreArray) -> Steps:
     sizes = (length_of(store.contents), length_of(cells))
     inside = terms.conjoin([within(ZERO, row, sizes[0]), within(ZERO, column, sizes[1])])
     write = Assign((nodes.Index(store.array, (row, column)),), (_element(cells, column),))
-    fill = Block((f"forall {row.name}, {column.name} | {show(inside)}",), (write,))
+    fill = Block(f"forall {row.name}, {column.name} | {show(inside)}", (write,))
     if store.element is None:
         return (fill,)
     return Assign((store.array,), (nodes.New(store.element, sizes),)), fill
 
 
 def _cells(array: Expression, value: Expression) -> dict[Expression, Expression] | None:
-    """The new values by index, if only a few cells change."""
+    """Return the new values by index, if only a few cells change."""
     if value == Slice(array):
         return {}
     if isinstance(value, nodes.IndexUpdate):
@@ -193,7 +193,7 @@ def _write(cell: Expression, value: Expression) -> Steps:
 
 
 def _at_once(context: Context, array: Expression, table: Expression) -> Steps:
-    """A `forall` statement reads every cell before it writes any."""
+    """Fill an array with a `forall` statement, which reads every cell before it writes any."""
     index = Name(context.fresh(*INDEX_NAMES))
     header = f"forall {index.name} | {show(within(ZERO, index, length_of(table)))}"
-    return (Block((header,), (Assign((at(array, index),), (_element(table, index),)),)),)
+    return (Block(header, (Assign((at(array, index),), (_element(table, index),)),)),)

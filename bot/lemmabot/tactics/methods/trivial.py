@@ -7,16 +7,17 @@ from collections.abc import Iterator
 from itertools import islice, product
 
 from lemmabot.dafny.syntax.nodes import Expression
-from lemmabot.tactics.context import INDEX_NAMES
-from lemmabot.tactics.emit.plan import Confidence, Plan, assign
-from lemmabot.tactics.goal import Problem, Unknown
+from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.decide import surely_possible
 from lemmabot.tactics.logic.simplify import simplify
 from lemmabot.tactics.methods.guesses import constants, inputs_of_type
 from lemmabot.tactics.methods.sequences import length_given
 from lemmabot.tactics.methods.witnesses import missing_outcomes
-from lemmabot.tactics.term_types import collection_of
+from lemmabot.tactics.plans.context import INDEX_NAMES
+from lemmabot.tactics.plans.plan import Plan, assign
+from lemmabot.tactics.plans.problem import Problem, Unknown
+from lemmabot.tactics.plans.term_types import collection_of
 
 MAX_COMBINATIONS = 12
 

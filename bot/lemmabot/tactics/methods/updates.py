@@ -6,9 +6,10 @@ from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Call, Display, Expression, Member, Name
 from lemmabot.dafny.syntax.printer import show
-from lemmabot.tactics.context import Context
-from lemmabot.tactics.emit.plan import Line, Steps
+from lemmabot.tactics.candidate import Line
 from lemmabot.tactics.logic import terms
+from lemmabot.tactics.plans.context import Context
+from lemmabot.tactics.plans.plan import Steps
 
 
 def spelled(context: Context, dialect: Dialect, value: Expression) -> Expression:
@@ -29,7 +30,7 @@ def spelled(context: Context, dialect: Dialect, value: Expression) -> Expression
 
 
 def size_hint(context: Context, dialect: Dialect, target: Expression, value: Expression) -> Steps:
-    """Dafny 2.3 cannot count a comprehension's entries without this."""
+    """Return the assertion that Dafny 2.3 needs to count a map after a removal."""
     removal = None if dialect.is_modern else _removal(context, value)
     if removal is None or removal[0] != target or len(removal[1].items) != 1:
         return ()
@@ -46,7 +47,7 @@ def _removal(context: Context, value: Expression) -> tuple[Expression, Display] 
 
 
 def _as_update(context: Context, call: Call) -> nodes.FieldUpdate | None:
-    """`Point(p.x, 0)` is `p.(y := 0)`."""
+    """Write `Point(p.x, 0)` as `p.(y := 0)`."""
     constructor = context.scope.constructor(call)
     if constructor is None or len(context.typing.constructors(constructor.datatype)) != 1:
         return None

@@ -17,16 +17,16 @@ from lemmabot.dafny.syntax.nodes import (
     Type,
 )
 from lemmabot.dafny.syntax.walk import conjuncts
-from lemmabot.tactics.context import Context
-from lemmabot.tactics.facts import Fact, facts_of
-from lemmabot.tactics.goal import Problem, Unknown
 from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.linear import solution
 from lemmabot.tactics.logic.ranges import bound_on, bounds
 from lemmabot.tactics.logic.simplify import instantiate, length_of
 from lemmabot.tactics.logic.terms import mentions, names_in, unique
-from lemmabot.tactics.methods.assign import solution
 from lemmabot.tactics.methods.guesses import constants
 from lemmabot.tactics.methods.prefixes import contents
+from lemmabot.tactics.plans.context import Context
+from lemmabot.tactics.plans.facts import Fact, facts_of
+from lemmabot.tactics.plans.problem import Problem, Unknown
 
 Outcome = dict[str, Expression]
 
@@ -45,7 +45,7 @@ def _quantifiers(problem: Problem, kind: str) -> Iterator[Quantifier]:
 
 
 def existentials(problem: Problem) -> Iterator[Existential]:
-    """Every `exists` in the contract, however deep."""
+    """Yield every `exists` in the contract, however deep."""
     for quantifier in unique(_quantifiers(problem, "exists")):
         names, body = terms.rename_bound(quantifier, problem.context.typing.variables.keys())
         yield Existential(tuple(names), tuple(conjuncts(body)))
@@ -57,14 +57,14 @@ def existentials(problem: Problem) -> Iterator[Existential]:
 
 
 def universals(problem: Problem) -> Iterator[Fact]:
-    """Every `forall` in the contract, however deep, as it is written."""
+    """Yield every `forall` in the contract, however deep, as it is written."""
     taken = set(problem.context.typing.variables)
     for quantifier in unique(_quantifiers(problem, "forall")):
         yield from facts_of([quantifier], set(), taken)
 
 
 def is_closed(problem: Problem, expression: Expression, *bound: str) -> bool:
-    """Whether a body can evaluate it before it has any result."""
+    """Return whether a body can evaluate it before it has any result."""
     return names_in(expression) <= (problem.context.taken - problem.pending) | {*bound}
 
 
@@ -75,7 +75,7 @@ def found_outcomes(
     witnesses: Sequence[Expression],
     related: Sequence[Expression],
 ) -> list[Outcome]:
-    """Values made of the witnesses (indices or members) and of terms `related` to them."""
+    """Return values made of the witnesses (indices or members) and of terms `related` to them."""
     offered = unique([*_equated(problem, witnesses, related), *related, *witnesses])
     if len(unknowns) == len(witnesses) > 1:
         return [dict(zip((unknown.name for unknown in unknowns), witnesses, strict=True))]
@@ -91,7 +91,7 @@ def found_outcomes(
 def _equated(
     problem: Problem, witnesses: Sequence[Expression], related: Sequence[Expression]
 ) -> Iterator[Expression]:
-    """The `e` of each `exists k :: ... && result == e`, at the witness."""
+    """Yield the `e` of each `exists k :: ... && result == e`, at the witness."""
     for existential in existentials(problem):
         members = terms.unique(
             part.left
@@ -146,7 +146,7 @@ def _of_type(
 def missing_outcomes(
     problem: Problem, context: Context, unknowns: Sequence[Unknown], end: Expression | None
 ) -> list[Outcome]:
-    """Values that the contract compares the results with, or else the usual ones for "none"."""
+    """Return the values that the results are compared with, or else the usual ones for "none"."""
     choices = []
     for unknown in unknowns:
         parts = (part for formula in problem.formulas for part in terms.subexpressions(formula))
@@ -174,7 +174,7 @@ def _viable(
 
 
 def pairings(found: Sequence[Outcome], missing: Sequence[Outcome]) -> list[tuple[Outcome, Outcome]]:
-    """Likely pairs first. Finding and not finding never give the same answer."""
+    """Pair the outcomes of a hit and of a miss, likely pairs first. The two always differ."""
     ranked = sorted(product(enumerate(found), enumerate(missing)), key=lambda p: p[0][0] + p[1][0])
     return [(hit, miss) for (_, hit), (_, miss) in ranked if _differ(hit, miss)]
 
@@ -184,7 +184,7 @@ def _differ(hit: Mapping[str, Expression], miss: Mapping[str, Expression]) -> bo
 
 
 def reads_at(expression: Expression, variables: Sequence[str]) -> list[Index]:
-    """The elements that an expression reads at its variables: `a[k]` in `a[k] > 0`."""
+    """Return the elements that an expression reads at its variables: `a[k]` in `a[k] > 0`."""
     return unique(
         part
         for part in terms.subexpressions(expression)
@@ -194,7 +194,7 @@ def reads_at(expression: Expression, variables: Sequence[str]) -> list[Index]:
 
 
 def closed_guards(problem: Problem, fact: Fact) -> list[Expression]:
-    """A `forall` that stops at the result may have to go as far as the result can."""
+    """Return a fact's guards, with any bound at the result moved as far as the result can go."""
     guards = [guard for guard in fact.guards if is_closed(problem, guard, *fact.variables)]
     if len(guards) == len(fact.guards) or len(fact.variables) != 1:
         return guards
@@ -225,7 +225,7 @@ def without_redundant(problem: Problem, guards: Sequence[Expression]) -> list[Ex
 
 
 def sides_of_result(problem: Problem) -> Iterator[tuple[bool, Fact]]:
-    """Each `forall` that ends at the result (True) or starts at it (False)."""
+    """Yield each `forall` that ends at the result (True) or starts at it (False)."""
     for fact in (each for each in universals(problem) if len(each.variables) == 1):
         for bound in filter(None, (bound_on(fact.variables[0], guard) for guard in fact.guards)):
             if not is_closed(problem, bound[1], *fact.variables) and _is_result(problem, bound[1]):
@@ -233,6 +233,6 @@ def sides_of_result(problem: Problem) -> Iterator[tuple[bool, Fact]]:
 
 
 def _is_result(problem: Problem, limit: Expression) -> bool:
-    """A result or a witness, as opposed to the variable of a `forall` further out."""
+    """Return whether a limit is a result or a witness, and no variable of an outer `forall`."""
     witnessed = (name for each in existentials(problem) for name in each.variables)
     return problem.is_open(limit) or mentions(limit, witnessed)

@@ -1,1 +1,0 @@
-"""Plans: bodies as the tactics describe them, and the way from a plan to Dafny text."""

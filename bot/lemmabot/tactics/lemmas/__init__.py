@@ -1,1 +1,0 @@
-"""The tactics for lemmas."""

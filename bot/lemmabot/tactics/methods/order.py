@@ -1,0 +1,89 @@
+"""The order in which the families are tried."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from lemmabot.cancellation import checkpoint
+from lemmabot.tactics.candidate import Confidence
+from lemmabot.tactics.logic.terms import size
+from lemmabot.tactics.methods.assign import by_equation, by_parts
+from lemmabot.tactics.methods.cases import (
+    by_choice,
+    by_each_constructor,
+    by_guarded_equations,
+    by_guards,
+    by_truth,
+)
+from lemmabot.tactics.methods.counting import by_counting_up
+from lemmabot.tactics.methods.edits import (
+    by_entries,
+    by_fields,
+    by_leaving_alone,
+    by_optional_changes,
+)
+from lemmabot.tactics.methods.extrema import by_extremum
+from lemmabot.tactics.methods.filters import by_members
+from lemmabot.tactics.methods.find import by_search
+from lemmabot.tactics.methods.guesses import by_guess
+from lemmabot.tactics.methods.sequences import by_elements, by_end, by_length, by_splitting
+from lemmabot.tactics.methods.sorting import by_sorting
+from lemmabot.tactics.plans.plan import Plan
+from lemmabot.tactics.plans.problem import Problem, best
+
+Tactic = Callable[[Problem], Iterator[Plan]]
+
+TACTICS: tuple[Tactic, ...] = (
+    by_equation,
+    by_leaving_alone,
+    by_truth,
+    by_end,
+    by_splitting,
+    by_length,
+    by_sorting,
+    by_elements,
+    by_entries,
+    by_fields,
+    by_optional_changes,
+    by_members,
+    by_extremum,
+    by_counting_up,
+    by_search,
+    by_guarded_equations,
+    by_parts,
+    by_choice,
+)
+DECISIVE = (by_equation, by_leaving_alone, by_fields, by_optional_changes)
+"""Nothing else is tried where one of these applies."""
+LAST_RESORTS: tuple[Tactic, ...] = (by_guards, by_each_constructor, by_guess)
+
+MAX_DEPTH = 40
+MAX_EFFORT = 50_000
+EFFORT_PER_PROBLEM = 100
+PLANS_PER_TACTIC = 8
+
+
+class Solver:
+    """Adds up the sizes of the problems it sees, so that its effort is bounded and repeatable."""
+
+    def __init__(self) -> None:
+        self._effort = 0
+
+    def __call__(self, problem: Problem) -> Iterator[Plan]:
+        if not problem.unknowns:
+            yield Plan()
+            return
+        checkpoint()
+        self._effort += EFFORT_PER_PROBLEM + sum(map(size, problem.formulas))
+        if self._effort > MAX_EFFORT or problem.depth > MAX_DEPTH:
+            return
+        passed_over = 0
+        for tactic in TACTICS:
+            plans = best(tactic(problem), PLANS_PER_TACTIC)
+            yield from (replace(plan, rank=plan.rank + passed_over) for plan in plans)
+            if plans and (tactic in DECISIVE or plans[0].confidence == Confidence.IMPLIED):
+                return
+            passed_over += bool(plans)
+        for tactic in LAST_RESORTS if not passed_over else ():
+            if plans := best(tactic(problem), PLANS_PER_TACTIC):
+                yield from plans
+                return

@@ -1,0 +1,1 @@
+"""Plans for bodies: the problem that a contract poses, and the steps that solve it."""

@@ -1,0 +1,46 @@
+"""Propose proofs for a lemma, the short and likely ones first. Each is made when it is due."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.tactics.candidate import Candidate, braced, distinct
+from lemmabot.tactics.conjectures import Conjectures
+from lemmabot.tactics.hints.case import Case
+from lemmabot.tactics.hints.hint import written
+from lemmabot.tactics.hints.sites import claims_in
+from lemmabot.tactics.hints.vocabulary import Vocabulary
+from lemmabot.tactics.rules.borrowing import borrowed_proofs
+from lemmabot.tactics.rules.calls import likely_uses
+from lemmabot.tactics.strategies import STRATEGIES, WITH_HELPERS
+
+_BEFORE_BORROWING, _BEFORE_CONJECTURES = 14, 20
+"""How many strategies come first."""
+
+
+def proofs_for(program: Program, target: Declaration) -> Iterator[Candidate]:
+    return distinct(_proofs(program, target))
+
+
+def _proofs(program: Program, target: Declaration) -> Iterator[Candidate]:
+    yield Candidate(braced([]), "empty proof")
+    case = Case.of(Vocabulary(program, target))
+    for rank, strategy in enumerate(STRATEGIES):
+        if rank == _BEFORE_BORROWING:
+            borrowed = islice(borrowed_proofs(case.words, case.index()), 2)
+            yield from (Candidate(lines, "a neighbour's proof") for lines in borrowed)
+        if rank == _BEFORE_CONJECTURES and (new := Conjectures.about([case])):
+            proofs = (new.attached(each.proof(new.start)) for each in WITH_HELPERS)
+            yield from (Candidate(braced(steps), "helper lemmas") for steps in proofs if steps)
+        yield Candidate(braced(strategy.proof(case)), strategy.name)
+
+
+def likely_lemma_calls(program: Program, target: Declaration, most: int) -> dict[str, Declaration]:
+    """Return the text of the best calls for a proof of the target, each with its lemma."""
+    try:
+        case = Case.of(Vocabulary(program, target))
+        uses = likely_uses(case.showing(*case.claims, *(c for c, _ in claims_in(case.words))))
+    except RecursionError:
+        return {}
+    return {f"{written(use.hint.term)};": use.lemma.symbol.declaration for use in uses[:most]}

@@ -1,0 +1,114 @@
+"""Call the lemmas whose conclusions speak of the goal's terms, and reveal what is opaque."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from lemmabot.analysis.types import syntax_of
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.nodes import Call, Expression, Name
+from lemmabot.dafny.syntax.walk import walk
+from lemmabot.tactics.hints.case import Case, Rule
+from lemmabot.tactics.hints.hint import Hint, Place
+from lemmabot.tactics.hints.matching import Use, best_uses, preconditions
+from lemmabot.tactics.hints.pool import PREMISE, Pool
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.rules.sequences import recut_calls
+
+_FOLLOWED_UP = 3
+_MOST_REVEALS = 8
+_NEEDED = 0.9
+"""The weight of a hypothesis' precondition: nearly that of the goal."""
+
+
+def reveals(case: Case) -> Iterator[Hint]:
+    """Yield what the contract itself points to: its labels, opaque functions and lemma calls."""
+    words = case.words
+    clauses, reader = syntax_of(words.target).clauses, words.reader(words.place, words.target)
+    yield from (Hint("reveal", Name(clause.label)) for clause in clauses if clause.label)
+    for callee in islice(case.pool.opaque.values(), _MOST_REVEALS):
+        yield Hint("reveal", Call(callee))
+    parts = (part for clause in clauses for part in walk(clause))
+    for step in (part.statement for part in parts if isinstance(part, nodes.StatementExpression)):
+        if (call := getattr(step, "call", None)) and terms.names_in(call) - {"this"}:
+            yield Hint("", reader.read(call, {}))
+
+
+def _pool_for_calls(case: Case) -> Pool:
+    """Return the case's terms, with those that its induction hypotheses bring in."""
+    words, pool = case.words, case.new_pool()
+    for each in case.hypotheses if pool.found else ():
+        applied = case.applied(each)
+        for need in (need for need in preconditions(words, applied) if need not in case.known):
+            pool.add(need, each.place, _NEEDED)
+        for promise in words.clauses(applied, "ensures"):
+            pool.add(promise, each.place, PREMISE * PREMISE)
+    for call, place in recut_calls(case):
+        pool.add(call, place, _NEEDED)
+    return pool
+
+
+def likely_uses(case: Case) -> list[Use]:
+    """Return the best calls, among them those that lead to or from the first few."""
+    pool, given = _pool_for_calls(case), Place().assuming(*case.known)
+    first = best_uses(case.index(), pool, given)
+    for use in first[:_FOLLOWED_UP]:
+        for formula in (*use.hint.needs, *use.conclusions):
+            pool.add(formula, use.hint.place, PREMISE)
+    seen, followed = {u.hint.term for u in first}, {u.lemma for u in first[:_FOLLOWED_UP]}
+    later = [
+        replace(use, score=min(use.score, first[0].score) - 1)
+        for use in (best_uses(case.index(), pool, given) if first else ())
+        if use.hint.term not in seen and use.lemma not in followed
+    ]
+    return sorted([*first, *later], key=lambda use: -use.score)
+
+
+def rewrites(case: Case) -> list[Hint]:
+    """Call lemmas about the very terms in sight, and then about the terms that those bring in."""
+    pool, given = _pool_for_calls(case), Place().assuming(*case.known)
+    found: dict[Expression, Use] = {}
+    for _ in range(_FOLLOWED_UP):
+        uses = best_uses(case.index(), pool, given, exact=True)
+        for use in [use for use in uses if use.hint.term not in found][:_FOLLOWED_UP]:
+            found[use.hint.term] = use
+            for formula in (*use.hint.needs, *use.conclusions):
+                pool.add(formula, use.hint.place, _NEEDED)
+    return _in_order(case, list(found.values()))
+
+
+def best(count: int) -> Rule:
+    return lambda case: _in_order(case, case.once(likely_uses)[:count])
+
+
+def one_of_each(count: int) -> Rule:
+    """Take the best call of each lemma."""
+
+    def rule(case: Case) -> list[Hint]:
+        uses = case.once(likely_uses)
+        firsts = {use.lemma: use for use in reversed(uses)}.values()
+        return _in_order(case, [use for use in uses if use in firsts][:count])
+
+    return rule
+
+
+def of_lemma(rank: int) -> Rule:
+    """Take every call of one lemma. Some lemmas say so much that the solver copes with one."""
+
+    def rule(case: Case) -> list[Hint]:
+        uses = case.once(likely_uses)
+        lemma = terms.unique(use.lemma for use in uses)[rank : rank + 1]
+        return [use.hint for use in uses if use.lemma in lemma]
+
+    return rule
+
+
+def bundle(rank: int) -> Rule:
+    """Take one lemma that gathers many general facts."""
+    return lambda case: [u.hint for u in case.once(likely_uses) if u.lemma.is_bundle][rank:][:1]
+
+
+def _in_order(case: Case, uses: Sequence[Use]) -> list[Hint]:
+    """Put last the calls that may need what another concludes."""
+    hints = (use.hint for use in uses)
+    return sorted(hints, key=lambda hint: any(need not in case.known for need in hint.needs))

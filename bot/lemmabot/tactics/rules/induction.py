@@ -1,0 +1,174 @@
+"""Induction: how to split a lemma into cases, and on which smaller arguments to use it.
+
+The first choice is to recurse as the functions in its statement do. The others go by type: a
+datatype's constructors, either end of a sequence, a member of a set or map, the number before.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from lemmabot.analysis.resolver import Local
+from lemmabot.dafny.source.declarations import DeclarationKind
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.nodes import Binary, Cardinality, Expression, Name
+from lemmabot.tactics.candidate import INDENT, Line
+from lemmabot.tactics.hints.case import Case, Hole, Hypothesis, Outline
+from lemmabot.tactics.hints.hint import Hint, Place, fact, written
+from lemmabot.tactics.hints.matching import preconditions
+from lemmabot.tactics.hints.reader import Values
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.linear import minus, plus
+from lemmabot.tactics.logic.ranges import bounds
+from lemmabot.tactics.rules.collections import counted
+from lemmabot.tactics.rules.recursion import following, indices_into
+from lemmabot.tactics.rules.sequences import End, ends_in, is_occupied
+from lemmabot.tactics.rules.splitting import by_constructors
+
+
+def bridges(case: Case) -> list[Hint]:
+    """Tie the terms of the hypotheses to those of the goal."""
+    return [bridge for each in case.hypotheses for bridge in each.bridges]
+
+
+def hypotheses(case: Case) -> Iterator[Hint]:
+    """Use the target on the smaller arguments that the case was given."""
+    for each in case.hypotheses:
+        applied = case.applied(each)
+        if not all(promise in case.known for promise in case.words.clauses(applied, "ensures")):
+            yield Hint("", case.words.call(applied), each.place, preconditions(case.words, applied))
+
+
+def inductions(case: Case) -> list[Outline]:
+    """Return the ways to use induction here, likeliest first. Only a likely one is the first."""
+    words = case.words
+    if words.target.kind is not DeclarationKind.LEMMA or words.target.results:
+        return []
+    parameters = [Name(name) for name in words.itself.values if name != "this"]
+    parameters.sort(key=lambda each: -_interest(case, each))
+    by_type = [outline for each in parameters for outline in _by_type(case, each) if outline]
+    steps = following(case) or _on_parts(case)
+    as_functions: list[Outline] = [[Hole(replace(case, hypotheses=steps))]] if steps else []
+    is_match = by_type and isinstance(first := by_type[0][0], Line) and "match " in first.text
+    found = [*by_type[:1], *as_functions, *by_type[1:]] if is_match else [*as_functions, *by_type]
+    recurses = any(isinstance(p, Hole) and p.case.hypotheses for each in found[:1] for p in each)
+    return found if recurses and (steps or counted(case)) else [[], *found]
+
+
+def _interest(case: Case, parameter: Name) -> int:
+    """Count the calls that would have to take a parameter apart to be unfolded."""
+    words = case.words
+    changed = sum(parameter.name in each.values for each in case.once(following))
+    if words.kind_of(parameter) == "int":
+        return 3 * changed + 2 * any(map(terms.names_in, _floors(case, parameter)))
+    calls = (f.term for f in case.terms if not f.inside and words.recursion(f.term))
+    is_passed = any(terms.contains(call, parameter) for call in calls)
+    return 3 * max(changed, is_passed and bool(words.constructors(words.type_of(parameter)))) + 1
+
+
+def _by_type(case: Case, subject: Name) -> Iterator[Outline]:
+    match case.words.kind_of(subject):
+        case "seq":
+            for end in ends_in(case) or (End.BACK, End.FRONT):
+                yield _on_a_sequence(case, subject, end)
+        case "set" | "map":
+            yield _on_a_member(case, subject)
+        case "int":
+            yield _on_a_number(case, subject)
+        case _:
+            yield [
+                replace(part, case=replace(part.case, hypotheses=_on_parts(part.case)))
+                if isinstance(part, Hole)
+                else part
+                for part in by_constructors(case, subject)
+            ]
+
+
+def _on_parts(case: Case) -> tuple[Hypothesis, ...]:
+    """After a `match`, recurse as the functions do, and on each other part of the same type."""
+    words, found = case.words, list(following(case))
+    for name, shape in case.values.items():
+        for part in getattr(shape, "arguments", ()) if name in words.itself.values else ():
+            is_covered = any(each.values.get(name) == part for each in found)
+            if not is_covered and words.type_of(part).symbol == words.type_of(Name(name)).symbol:
+                found.append(Hypothesis({name: part}))
+    return tuple(found)
+
+
+def _on_a_sequence(case: Case, subject: Name, end: End) -> Outline:
+    """Take an element off one end. Positions move with it, though the first of two may stay."""
+    shorter, index = {subject.name: end.rest(subject)}, end.index(subject)
+    others = (Name(n) for n in case.words.itself.values if case.words.kind_of(Name(n)) == "seq")
+    alike = (e for e in others if case.is_evident(terms.equal(*map(Cardinality, (e, subject)))))
+    shorter |= {each.name: end.rest(each) for each in alike}
+    moved = list(indices_into(case, subject).items()) if end is End.FRONT else []
+    variants = [{**shorter, **dict(moved[skipped:])} for skipped in range(1 + (len(moved) == 2))]
+    taken = terms.at(subject, index), index
+    steps = [
+        Hypothesis(each, measure=_measure(case, each, subject), taken=taken) for each in variants
+    ]
+    return _step_or_base(case, is_occupied(subject), [], replace(case, hypotheses=tuple(steps)))
+
+
+def _on_a_member(case: Case, subject: Name) -> Outline:
+    words, kind = case.words, case.words.type_of(subject)
+    member = Name(words.fresh("x", "y", "member"))
+    alike = [
+        n
+        for n in words.itself.values
+        if words.types.base(words.type_of(Name(n))) == words.types.base(kind)
+    ]
+    smaller = {name: Binary("-", Name(name), terms.singleton("set", member)) for name in alike}
+    step = case.declaring({member.name: Local(0, words.types.element(kind))})
+    hypothesis = Hypothesis(smaller, measure=_measure(case, smaller, subject), taken=(member,))
+    if not (is_set := words.kind_of(subject) == "set"):
+        (key, variable), rest = step.new_variable("k", "key"), smaller[subject.name]
+        kept = Place().binding([variable], Binary("in", key, rest))
+        same = fact(terms.equal(terms.at(rest, key), terms.at(subject, key)), kept)
+        hypothesis = replace(hypothesis, bridges=(same,))
+    step = replace(step, hypotheses=(hypothesis,)).assuming(Binary("in", member, subject))
+    pick = Line(f"{INDENT}var {member.name} :| {member.name} in {subject.name};")
+    occupied = Binary("!=", subject, terms.EMPTY_SET if is_set else nodes.MapDisplay("map"))
+    return _step_or_base(case, occupied, [pick], step)
+
+
+def _on_a_number(case: Case, number: Name) -> Outline:
+    if not (floors := _floors(case, number)):
+        return []
+    floor, before = max(floors, key=lambda each: bool(terms.names_in(each))), plus(number, -1)
+    smaller: dict[str, Expression] = {number.name: before}
+    # The members of a set below a bound lose the greatest one with it.
+    sets = [Name(n) for n in case.words.itself.values if case.words.kind_of(Name(n)) == "set"]
+    sets = [
+        each
+        for each in sets
+        if case.words.fits(terms.singleton("set", number), case.words.type_of(each))
+    ]
+    smaller |= {each.name: Binary("-", each, terms.singleton("set", before)) for each in sets}
+    measure = minus(number, floor) if terms.names_in(floor) else number
+    hypothesis = Hypothesis(smaller, measure=_measure(case, smaller, measure), taken=(before,))
+    return _step_or_base(
+        case, Binary(">", number, floor), [], replace(case, hypotheses=(hypothesis,))
+    )
+
+
+def _floors(case: Case, number: Name) -> list[Expression]:
+    return bounds(number.name, case.bounds, upper=False)
+
+
+def _measure(case: Case, changes: Values, measure: Expression) -> str:
+    """Write the measure, unless it is Dafny's own: the parameters in order."""
+    first = next(name for name in case.words.itself.values if name in changes)
+    return "" if measure == Name(first) else written(measure)
+
+
+def _step_or_base(case: Case, test: Expression, picks: list[Line], step: Case) -> Outline:
+    if case.is_evident(test):
+        return [*(Line(line.text.lstrip()) for line in picks), Hole(step)]
+    return [
+        Line(f"if {written(test)} {{", opens_block=True),
+        *picks,
+        Hole(step.assuming(test), 1),
+        Line("} else {"),
+        Hole(case.assuming(terms.negate(test)), 1),
+        Line("}"),
+    ]

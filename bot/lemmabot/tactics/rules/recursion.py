@@ -1,0 +1,119 @@
+"""Use the target on smaller arguments, where the functions in its statement recurse."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.nodes import Binary, Expression, Name
+from lemmabot.dafny.syntax.scopes import substitute
+from lemmabot.dafny.syntax.walk import walk
+from lemmabot.tactics.hints.case import Case, Hypothesis
+from lemmabot.tactics.hints.hint import Place, fact, written
+from lemmabot.tactics.hints.matching import match
+from lemmabot.tactics.hints.pool import Found, placed_terms
+from lemmabot.tactics.hints.reader import Values
+from lemmabot.tactics.hints.spelling import is_speakable
+from lemmabot.tactics.hints.vocabulary import Application, Vocabulary
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.linear import plus
+
+_MOST_CALLS = 6
+_MOST_HYPOTHESES = 5
+
+
+def following(case: Case) -> tuple[Hypothesis, ...]:
+    """Return a hypothesis for each way in which the functions in sight call themselves."""
+    calls = [
+        (found, applied)
+        for found in case.pool.found.values()
+        if not found.inside and (applied := case.words.recursion(found.term))
+    ]
+    by_values: dict[frozenset[tuple[str, Expression]], list[Hypothesis]] = {}
+    for found, applied in calls[:_MOST_CALLS]:
+        for each in _following(case, found, applied):
+            by_values.setdefault(frozenset(each.values.items()), []).append(each)
+    return tuple(map(_merged, by_values.values()))[:_MOST_HYPOTHESES]
+
+
+def _merged(alike: list[Hypothesis]) -> Hypothesis:
+    """Make one call serve every branch that makes it, under the guards that they share."""
+    first, *others = (each.place for each in alike)
+    rivals = [other for other in others if set(other.guards) & set(first.guards)]
+    shared = tuple(g for g in first.guards if all(g in other.guards for other in rivals))
+    bridges = terms.unique(bridge for each in alike for bridge in each.bridges)
+    return replace(alike[0], place=Place(first.binders, shared), bridges=tuple(bridges))
+
+
+def _following(case: Case, found: Found, outer: Application) -> Iterator[Hypothesis]:
+    words, body = case.words, case.words.body(outer)
+    bound = [each.name for each in found.place.binders]
+    start = Place() if bound else found.place
+    for term, place in placed_terms(body, start) if body else ():
+        inner = words.applied(term)
+        if inner is None or inner.symbol != outer.symbol:
+            continue
+        pairs = [(case.folded(old), inner.values[name]) for name, old in outer.values.items()]
+        pairs = [(old, case.folded(new)) for old, new in pairs if not terms.mentions(old, bound)]
+        changes, stand_ins = _changes(words, pairs)
+        guards = (terms.replace_terms(guard, stand_ins) for guard in place.guards)
+        where = Place(place.binders, tuple(g for g in guards if not terms.mentions(g, bound)))
+        values = {**_moved_indices(case, changes), **changes}
+        if values and all(
+            is_speakable(v) and not terms.mentions(v, bound) for v in values.values()
+        ):
+            gaps = ((new, substitute(old, values)) for old, new in pairs)
+            bridges = tuple(
+                fact(terms.equal(*gap), where)
+                for gap in gaps
+                if gap[0] != gap[1] and words.kind_of(gap[0]) in ("seq", "set", "map", "multiset")
+            )
+            yield Hypothesis(values, where, _measure(words, outer, changes), bridges)
+
+
+def _changes(
+    words: Vocabulary, pairs: list[tuple[Expression, Expression]]
+) -> tuple[Values, dict[Expression, Expression]]:
+    """Return the parameters' new values, and those that stand in for larger arguments."""
+    own = words.itself.values
+    values: Values = {}
+    stand_ins: dict[Expression, Expression] = {}
+    for old, new in sorted(pairs, key=lambda pair: terms.size(pair[0])):
+        if old == new:
+            continue
+        if (more := match(old, new, own.keys(), values)) is not None:
+            values = more
+        elif terms.contains(new, old) and not terms.mentions(old, values):
+            # `F(a + b)` takes apart `a` if it works from the front, and `b` if from the back.
+            kind = words.kind_of(old)
+            parts = [p for p in walk(old) if p in own.values() and words.kind_of(p) == kind]  # type: ignore[arg-type]
+            is_from_back = isinstance(new, nodes.Slice) and new.high is not None
+            for part in parts[-1:] if is_from_back else parts[:1]:
+                assert isinstance(part, Name)
+                stand_ins[old] = part
+                values = {**values, part.name: terms.replace_terms(new, {old: part})}
+    return {name: value for name, value in values.items() if value != Name(name)}, stand_ins
+
+
+def _moved_indices(case: Case, changes: Values) -> Values:
+    shortened = (n for n, value in changes.items() if value == nodes.Slice(Name(n), terms.ONE))
+    return {i: moved for n in shortened for i, moved in indices_into(case, Name(n)).items()}
+
+
+def indices_into(case: Case, sequence: Name) -> Values:
+    """Return the parameters that are positions in a sequence, as they are without its first one."""
+    numbers = (Name(n) for n in case.words.itself.values if case.words.kind_of(Name(n)) == "int")
+    inside = (n for n in numbers if case.is_evident(Binary("<=", n, nodes.Cardinality(sequence))))
+    return {number.name: plus(number, -1) for number in inside}
+
+
+def _measure(words: Vocabulary, function: Application, changes: Values) -> str:
+    first = next(name for name in words.itself.values if name in changes)
+    smaller = changes[first]
+    if (
+        isinstance(smaller, nodes.Slice | nodes.Member | Name)
+        or getattr(smaller, "operator", "") == "-"
+    ):
+        return ""
+    stated = words.clauses(function, "decreases")
+    guessed = (Name(n) for n, v in changes.items() if isinstance(v, nodes.Slice | nodes.Member))
+    return ", ".join(map(written, stated or guessed))

@@ -1,0 +1,96 @@
+"""The ranked list of ways to prove a case: how to split it, and which rules give the hints.
+
+Many hints are offered at once, each under the condition in which it applies. Dafny drops the wrong
+ones, and trimming the needless ones.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from lemmabot.tactics.candidate import INDENT, Line, indented
+from lemmabot.tactics.hints.case import Case, Hole, Outline, Rule
+from lemmabot.tactics.rules import calls, collections, quantifiers, sequences
+from lemmabot.tactics.rules.definitions import unfoldings
+from lemmabot.tactics.rules.induction import bridges, hypotheses, inductions
+from lemmabot.tactics.rules.principles import principle
+from lemmabot.tactics.rules.splitting import all_foralls, no_foralls, stated_foralls
+
+
+@dataclass(frozen=True)
+class Strategy:
+    name: str
+    rules: tuple[Rule, ...] = ()
+    induction: int | None = None
+    """Which of the case's inductions to use."""
+    foralls: Callable[[Case], Outline] = stated_foralls
+
+    def proof(self, case: Case) -> list[Line]:
+        """Return the steps, without braces; none if the strategy does not apply."""
+        outlines = (
+            [[Hole(case)]] if self.induction is None else case.once(inductions)[self.induction :]
+        )
+        if not (outlines and outlines[0]):
+            return []
+        split = _filled(outlines[0], lambda inner: _filled(inner.once(self.foralls), self._hints))
+        return [*case.lines(calls.reveals(case)), *split]
+
+    def _hints(self, case: Case) -> list[Line]:
+        hints = (hint for rule in (bridges, *self.rules, hypotheses) for hint in rule(case))
+        words, measures = case.words, [each.measure for each in case.hypotheses if each.measure]
+        has_one = words.clauses(words.itself, "decreases") or words.is_recursive(words.place)
+        measure = [Line("", guess=True, decreases=measures[0])] if measures and not has_one else []
+        return [*case.lines(hints), *measure]
+
+
+def _filled(outline: Outline, prove: Callable[[Case], list[Line]]) -> list[Line]:
+    def lines(part: Line | Hole) -> Iterator[Line]:
+        return (
+            indented(prove(part.case), INDENT * part.depth)
+            if isinstance(part, Hole)
+            else iter([part])
+        )
+
+    return [line for part in outline for line in lines(part)]
+
+
+_EQUATIONS = (sequences.steps, sequences.whole_slices)
+_POSITIONS = (*_EQUATIONS, sequences.positions)
+_SHAPES = (*_EQUATIONS, sequences.cuts, collections.images)
+_FACTS = (*_POSITIONS, sequences.cuts, sequences.members, collections.entries, collections.sizes)
+_ALL_FACTS = (*_FACTS, collections.images, collections.equal_arguments)
+_INSTANCES = (quantifiers.instances, quantifiers.witnesses)
+
+FOR_A_HELPER = Strategy("induction", (*_SHAPES, calls.rewrites), induction=0)
+STRATEGIES = (
+    Strategy("reveal", foralls=no_foralls),
+    Strategy("lemma calls", (calls.best(1),)),
+    # Before the facts, which would often do with Dafny's own induction, and hide the step.
+    Strategy("induction", (*_EQUATIONS, collections.images), induction=0),
+    Strategy("induction", (*_POSITIONS, calls.best(4)), induction=0),
+    Strategy("collection facts", _FACTS, foralls=no_foralls),
+    Strategy("witnesses", (quantifiers.witnesses,), foralls=all_foralls),
+    Strategy("lemma calls", (*_POSITIONS, sequences.cuts, calls.best(4))),
+    *(Strategy("lemma calls", (calls.of_lemma(rank),)) for rank in (0, 1)),
+    Strategy("induction", (*_SHAPES, calls.rewrites), induction=0),
+    Strategy("lemma calls", (*_SHAPES, calls.rewrites)),
+    Strategy("lemma calls", (*_EQUATIONS, calls.one_of_each(6))),
+    Strategy("induction", (*_SHAPES, calls.best(2)), induction=1),
+    Strategy("lemma calls", (*_EQUATIONS, calls.best(12))),
+    Strategy("instances", (*_ALL_FACTS, *_INSTANCES), foralls=all_foralls),
+    Strategy("lemma calls", (*_FACTS, calls.best(8)), foralls=all_foralls),
+    Strategy("lemma calls", (calls.of_lemma(2),)),
+    Strategy("unfolding", (*_EQUATIONS, unfoldings, collections.equal_arguments, calls.best(2))),
+    *(Strategy("lemma calls", (calls.bundle(rank),)) for rank in (0, 1)),
+    *(Strategy("induction principle", (principle(rank),)) for rank in range(4)),
+    Strategy("induction", (*_SHAPES, calls.best(12)), induction=0),
+    *(Strategy("induction", (*_ALL_FACTS, *_INSTANCES), n, all_foralls) for n in (0, 1)),
+    *(Strategy("induction", (*_SHAPES, calls.best(2)), induction=n) for n in (2, 3)),
+    *(Strategy("lemma calls", (calls.of_lemma(rank),)) for rank in range(3, 7)),
+    Strategy("induction", (*_POSITIONS, calls.best(24)), induction=0),
+    Strategy("lemma calls", (*_POSITIONS, calls.best(24))),
+)
+WITH_HELPERS = (
+    Strategy("helper lemmas", (*_SHAPES, calls.rewrites)),
+    *(Strategy("helper lemmas", (*_SHAPES, calls.rewrites), induction=n) for n in (0, 1)),
+)
+"""For when new lemmas have been conjectured."""

@@ -1,0 +1,64 @@
+// Each lemma follows the rule that it needs, and the step that the rule must offer.
+
+function Sum(s: seq<int>): int { if s == [] then 0 else s[0] + Sum(s[1..]) }
+function Cost(m: map<int, int>): int
+function Names(users: seq<User>): set<string> { set u | u in users :: u.name }
+function Double(k: int): int { 2 * k }
+function Value(e: Term): int { match e case Num(n) => n case Add(a, b) => Value(a) + Value(b) }
+function Flip(e: Term): Term { match e case Num(n) => Num(n) case Add(a, b) => Add(Flip(b), Flip(a)) }
+predicate Floor(low: int, s: seq<int>) { forall i :: 0 <= i < |s| ==> low <= s[i] }
+predicate Fits(n: int)
+ghost predicate Even(n: int) { exists k :: Double(k) == n }
+ghost predicate Has(s: seq<int>, x: int) { exists i :: 0 <= i < |s| && s[i] == x }
+datatype User = User(name: string)
+datatype Term = Num(int) | Add(Term, Term)
+
+module Steps {
+  function Sum(s: seq<int>): int { if s == [] then 0 else s[0] + Sum(s[1..]) }
+
+  // recursion: Update(s[1..], i - 1, x);
+  lemma Update(s: seq<int>, i: nat, x: int) requires i < |s| ensures Sum(s[i := x]) == Sum(s) - s[i] + x
+}
+
+// members: assert s[k] in s;
+lemma Member(s: seq<int>, k: nat) requires k < |s| && forall x :: x in s ==> x > 0 ensures s[k] > 0
+
+// members: assert forall y :: y in a <==> y in multiset(a);
+lemma Permuted(a: seq<int>, b: seq<int>, x: int) requires multiset(a) == multiset(b) && x in a ensures x in b
+
+// positions: t[i] == (s + t)[|s| + i];
+lemma Joined(s: seq<int>, t: seq<int>, x: int) ensures Has(s + t, x) <==> Has(s, x) || Has(t, x)
+
+// cuts: assert s[k..] == [s[k]] + s[k + 1..];
+lemma Removed(s: seq<int>, k: nat) requires k < |s|
+  ensures multiset(s[..k] + s[k + 1..]) == multiset(s) - multiset{s[k]}
+
+// entries: assert m[k := v][k] == v;
+lemma Added(m: map<int, int>, k: int, v: int) requires k !in m ensures m[k := v].Values == m.Values + {v}
+
+// sizes: assert |b| == |a| + |b - a|;
+lemma Subset(a: set<int>, b: set<int>) requires a <= b ensures |a| <= |b|
+
+// images: Names(users) == Names(users[..|users| - 1]) + {users[|users| - 1].name}
+lemma FewNames(users: seq<User>) ensures |Names(users)| <= |users|
+
+// equal arguments: assert m[k := v] - {k} == m ==>
+lemma Undone(m: map<int, int>, k: int, v: int) requires k !in m ensures Cost(m[k := v] - {k}) == Cost(m)
+
+// witnesses: Floor(s[|s| - 1], s)
+lemma Lowest(s: seq<int>) requires |s| > 0 && forall i, j :: 0 <= i < j < |s| ==> s[i] >= s[j]
+  ensures exists low :: Floor(low, s)
+
+// witnesses: Double(k + 1) == n + 2
+lemma NextEven(n: int) requires Even(n) ensures Even(n + 2)
+
+// instances: assert Fits(n) && 0 < a[n];
+lemma Instance(a: seq<int>, n: nat) requires n < |a|
+  requires forall i {:trigger Fits(i)} :: 0 <= i < |a| ==> Fits(i) && a[i] > 0
+  ensures a[n] > 0
+
+// unfoldings: assert Sum([b, c]) == b + Sum([c]);
+lemma OfThree(a: int, b: int, c: int) ensures Sum([a, b, c]) == a + b + c
+
+// constructors: case Add(t, t1) =>
+lemma {:induction false} Flipped(e: Term) ensures Value(Flip(e)) == Value(e)
