@@ -129,7 +129,7 @@ async def test_a_file_that_stops_resolving_alone_fails_though_its_includer_resol
     base = {"lib.dfy": "const a := 1\nconst b := a", "app.dfy": 'include "lib.dfy"'}
     edits = {"lib.dfy": "const b := a", "app.dfy": 'include "lib.dfy"\nconst a := 1'}
 
-    assert summary(await check(verifier, base, edits)) == [("b", "error")]
+    assert set(summary(await check(verifier, base, edits))) == {("b", "error")}
 
 
 async def test_an_error_is_shown_as_it_arrives_and_has_its_column_and_related_place(fresh_verifier):

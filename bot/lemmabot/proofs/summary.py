@@ -1,7 +1,7 @@
 """Sum up a check: its findings, what was proved or not looked at, and how Dafny was run."""
 
 from collections.abc import Awaitable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lemmabot.dafny.run.result import ProofOutcome, RunStatus
 from lemmabot.dafny.source.declarations import Declaration
@@ -60,7 +60,7 @@ def sum_up(
     placeholders = {declaration for declaration in unfinished if declaration.kind.is_callable}
     assumptions = [(d, finding) for d, finding in assumptions if d not in placeholders]
     failing = {finding.name for result in results for finding in result.findings}
-    findings = [f for f in findings if not (f.good_news and f.name in failing)]
+    findings = [replace(f, good_news=False) if f.name in failing else f for f in findings]
     findings += with_dependents([*assumptions, *unfinished.items()], history)
     if scope.base is not None:
         findings += (f for f in restated_debt(unfinished, history) if f.name not in failing)
