@@ -24,6 +24,7 @@ from lemmabot.probes.instances import Question, ask, probe_text
 from lemmabot.probes.runner import ProbeOutcome, Prober, ProbeResult
 from lemmabot.text import counted, printable
 
+_ASKED = (Question.ALLOWED, Question.RULED_OUT, Question.REFUSED, Question.DETERMINED)
 _RIVALS = 3
 
 
@@ -46,8 +47,8 @@ async def check_examples(
             calls[example] = _read(example.text, contract)
         except (_Unreadable, ParseError) as error:
             problems[example] = str(error)
-    answers = iter(await ask(prober, program, [(c, q) for c in calls.values() for q in Question]))
-    results = {example: {question: next(answers) for question in Question} for example in calls}
+    answers = iter(await ask(prober, program, [(c, q) for c in calls.values() for q in _ASKED]))
+    results = {example: {question: next(answers) for question in _ASKED} for example in calls}
     for example, found in results.items():
         if found[Question.ALLOWED].outcome is ProbeOutcome.REJECTED:
             problems[example] = f"Dafny says: {found[Question.ALLOWED].reason}"
