@@ -25,7 +25,7 @@ from lemmabot.synthesis.contract_defects import (
     find_plain_defects,
 )
 from lemmabot.synthesis.delivery import why_not
-from lemmabot.synthesis.model.feedback import tactics_miss
+from lemmabot.synthesis.feedback import tactics_miss
 from lemmabot.synthesis.model.retry_loop import climb
 from lemmabot.synthesis.saved_answers import GaveUp, Solved, recall, remember
 from lemmabot.synthesis.survey import Survey

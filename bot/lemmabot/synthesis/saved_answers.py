@@ -12,7 +12,7 @@ from lemmabot.cache import Cache, content_key
 from lemmabot.findings import Level
 from lemmabot.gate import Answer
 from lemmabot.results import SynthesisRequest
-from lemmabot.synthesis.model.feedback import Miss
+from lemmabot.synthesis.feedback import Miss
 from lemmabot.synthesis.target import Target
 
 FORMAT_VERSION = 1

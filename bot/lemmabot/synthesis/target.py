@@ -19,8 +19,8 @@ from lemmabot.gate import Admission, Answer
 from lemmabot.llm import Allowance
 from lemmabot.results import SynthesisRequest
 from lemmabot.synthesis.contract_defects import Defect
+from lemmabot.synthesis.feedback import Miss, explain
 from lemmabot.synthesis.helpers import words
-from lemmabot.synthesis.model.feedback import Miss, explain
 
 UNASKED = SynthesisRequest()
 _PROOF_RESOURCES = 5 * CANDIDATE_RESOURCES

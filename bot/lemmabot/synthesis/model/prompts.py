@@ -12,10 +12,10 @@ from enum import StrEnum
 from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.gate import Helper
 from lemmabot.resources import render
+from lemmabot.synthesis.feedback import Miss, explain
 from lemmabot.synthesis.helpers import declared_by
 from lemmabot.synthesis.model.context import PromptContext
 from lemmabot.synthesis.model.examples import examples_for, hints_for
-from lemmabot.synthesis.model.feedback import Miss, explain
 from lemmabot.synthesis.target import Target
 from lemmabot.workbench.show import as_seen_by_proofs
 

@@ -17,8 +17,8 @@ from lemmabot.gate import Answer, Limits, Status, read_answer
 from lemmabot.llm import Allowance, Effort, Failure, Model, Problem, Prompt, Reply, Round, Turn
 from lemmabot.resources import render
 from lemmabot.synthesis.context import SynthesisContext
+from lemmabot.synthesis.feedback import Miss, explain, explain_warnings, refused
 from lemmabot.synthesis.model.context import PromptContext, gather_context
-from lemmabot.synthesis.model.feedback import Miss, explain, explain_warnings, refused
 from lemmabot.synthesis.model.prompts import Briefing, Strategy, code_in
 from lemmabot.synthesis.model.tools import TOOLS, Toolbox
 from lemmabot.synthesis.saved_answers import GaveUp, remember

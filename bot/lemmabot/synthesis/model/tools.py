@@ -19,9 +19,9 @@ from lemmabot.gate import Answer, Limits, read_answer, splice
 from lemmabot.gate.imports import has_standard_library
 from lemmabot.llm import Tool, ToolCall, ToolResult
 from lemmabot.synthesis.context import SynthesisContext
+from lemmabot.synthesis.feedback import explain
 from lemmabot.synthesis.helpers import name_of
 from lemmabot.synthesis.model.context import is_excluded
-from lemmabot.synthesis.model.feedback import explain
 from lemmabot.synthesis.target import Target
 from lemmabot.workbench.counterexample import counterexample
 from lemmabot.workbench.lemmas import find_lemmas
