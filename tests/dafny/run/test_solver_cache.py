@@ -114,6 +114,14 @@ async def test_a_query_that_differs_in_any_byte_is_solved(old, new, replay):
     assert (await replay(PROVED.replace(old, new), cache))[1] == QueryCounts(solved=1)
 
 
+async def test_a_low_resource_limit_does_not_cap_the_next_query(replay):
+    limited = PROVED.replace(b"30000)\n(set-option :rlimit 0", b"30000)\n(set-option :rlimit 600")
+
+    replies, counts = await replay(limited + PROVED, MemoryCache())
+
+    assert (replies[-2], counts) == (b"unsat\n", QueryCounts(solved=2))
+
+
 async def test_another_solver_does_not_get_the_proofs(replay, toolchain):
     cache, other = MemoryCache(), replace(toolchain, solver_identity="4.16.0 other")
     await replay(PROVED, cache)

@@ -154,6 +154,8 @@ class _Solver:
         if commands.startswith(_RESET) and not self._options <= options:
             await self.aclose()
         self._options |= options
+        if commands.startswith(_RESET):  # or the last query's limit would cap this one's `(push)`
+            commands = b"(set-option :rlimit 0)\n" + commands
         process = self._process = self._process or await self._start()
         assert process.stdin is not None
         assert process.stdout is not None
