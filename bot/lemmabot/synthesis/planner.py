@@ -75,7 +75,7 @@ class Planner:
         with noting_breakdown(target):
             program = self._workspace.for_search(target.program, target)
             if body := await obvious_body(self._context.verifier, program, target.within(program)):
-                return Solved(body.answer, Level.TACTIC, 1)
+                return Solved(body, Level.TACTIC, 1)
         return None
 
     async def _try_first_answer(self, target: Target, first: Solved | None) -> None:

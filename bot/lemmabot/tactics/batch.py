@@ -7,9 +7,11 @@ remain without the guesses too, and ends that candidate. What passes here is sti
 the gate decides.
 """
 
+import asyncio
 import re
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
@@ -28,6 +30,7 @@ from lemmabot.tactics.layout import as_text
 PROOF_SECONDS = 10
 """The solver does not count all of its work, and one candidate must not use up the others' time."""
 _PATIENCE = 5
+_SECONDS_TO_STOP = 1
 
 
 class State(Enum):
@@ -119,11 +122,14 @@ class Batch:
 
         A type error in one stops them all, so then the others are run again at once.
         """
-        while (seconds := until - time.monotonic()) > 0:
-            drafts = [draft for draft in drafts if self.is_open(draft)]
-            written = [*drafts, *self.helpers_of(*drafts)]
-            if not drafts or await self._verify(written, seconds) is not RunStatus.REJECTED:
-                break
+        # The clock of a run starts only when it gets a core, so the wait for one is cut short too.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(until - time.monotonic() + _SECONDS_TO_STOP):
+                while (seconds := until - time.monotonic()) > 0:
+                    drafts = [draft for draft in drafts if self.is_open(draft)]
+                    written = [*drafts, *self.helpers_of(*drafts)]
+                    if not drafts or await self._verify(written, seconds) is not RunStatus.REJECTED:
+                        break
 
     def retry(self, drafts: Sequence[Draft]) -> None:
         """Open drafts on which the solver gave up, and let it work for longer from now on."""

@@ -140,8 +140,9 @@ def _failing(sites: Sequence[Site], errors: Sequence[Diagnostic] | None) -> list
 def _placed(site: Site, steps: Sequence[Line]) -> list[Insertion]:
     target = site.case.words.target
     if target.kind.is_function:  # its body can begin only with a plain call, reveal or assertion
-        bare = (replace(s, text=(s.plainer or (s.text,))[0], plainer=()) for s in steps)
-        steps = [step for step in bare if step.text.endswith(";") and not step.margin]
+        texts = ((s, s.plainer[0] if "\n" in s.text and s.plainer else s.text) for s in steps)
+        plain = ((step, text) for step, text in texts if text.endswith(";") and not step.margin)
+        steps = [replace(step, text=text, plainer=()) for step, text in plain]
 
     def laid_out(text: str) -> str:
         depth = (len(text) - len(text.lstrip())) // len(INDENT)

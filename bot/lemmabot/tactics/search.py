@@ -18,6 +18,8 @@ _MOST_RETRIED = 4
 _SECONDS_TO_MAKE_A_GROUP = 5
 
 Judge = Callable[[Answer], Awaitable[Admission]]
+Queue = Iterator[Candidate | None]
+"""None says that those before it are to be tried before any more are made."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Search:
         self._judged.append(candidate)
         return await self._admitted(Answer(as_text(candidate.lines)), candidate)
 
-    async def run(self, queue: Iterator[Candidate], group: int, *, is_proof: bool) -> Attempt:
+    async def run(self, queue: Queue, group: int, *, is_proof: bool) -> Attempt:
         """Let `group` more candidates join at each round. Lazy ones come first, and do not count.
 
         `is_proof` says that they compute nothing, so that two can be joined.
@@ -149,12 +151,13 @@ class Search:
         return Attempt(answer, verdict, candidate.tactic, tried=so_far.tried, runs=so_far.runs + 1)
 
 
-def _next_group(queue: Iterator[Candidate], size: int, until: float) -> list[Candidate]:
+def _next_group(queue: Queue, size: int, until: float) -> list[Candidate]:
     """Make the next candidates, and fewer of them if that is slow."""
     group: list[Candidate] = []
     pause = time.monotonic() + _SECONDS_TO_MAKE_A_GROUP
-    while time.monotonic() < (min(pause, until) if group else until):
-        if sum(not each.is_lazy for each in group) == size or not (new := next(queue, None)):
+    for candidate in queue:
+        group += filter(None, [candidate])
+        is_full = candidate is None or sum(not each.is_lazy for each in group) == size
+        if time.monotonic() >= until or (group and (is_full or time.monotonic() >= pause)):
             break
-        group.append(new)
     return group

@@ -2,11 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from itertools import chain
 
 from lemmabot.analysis.contracts import Contract
 from lemmabot.cancellation import ending_its_threads
@@ -23,21 +22,13 @@ from lemmabot.tactics.layout import as_text
 from lemmabot.tactics.methods.bodies import Goal, candidates_for, goal_of
 from lemmabot.tactics.proofs import proofs_for
 from lemmabot.tactics.repairs import repairs_for, with_proofs
-from lemmabot.tactics.search import Attempt, Deadline, Judge, Search
+from lemmabot.tactics.search import Attempt, Deadline, Judge, Queue, Search
 from lemmabot.tactics.trimming import trimmed
 
 SECONDS = 100.0
 """The search gives up after 70 of them. The rest is for trimming and the gate."""
 _BODIES_A_ROUND, _PROOFS_A_ROUND, _LOOP_REPAIRS_A_ROUND = 4, 7, 3
 _REPAIR_RESOURCES = 4 * CANDIDATE_RESOURCES
-
-
-@dataclass(frozen=True)
-class ObviousBody:
-    answer: Answer
-    tactic: str
-    is_last: bool
-    """The tactics have no other candidate."""
 
 
 async def solve(
@@ -79,19 +70,16 @@ async def solve(
     return search.miss()
 
 
-async def obvious_body(
-    verifier: Verifier, program: Program, target: Declaration
-) -> ObviousBody | None:
+async def obvious_body(verifier: Verifier, program: Program, target: Declaration) -> Answer | None:
     """Return the body that can go straight to the gate, if there is one. No Dafny is started."""
     async with _within(asyncio.timeout(SECONDS)):
         goal = await _goal(verifier, program, target)
         if goal is None or await asyncio.to_thread(_may_be_vacuous, goal.contract):
             return None
         if _is_proof(target):
-            return ObviousBody(Answer("{\n}"), "empty proof", is_last=False)
+            return Answer("{\n}")
         if _is_obvious(bodies := await asyncio.to_thread(candidates_for, goal)):
-            is_last = not bodies[1:] and not goal.may_need_proof
-            return ObviousBody(Answer(as_text(bodies[0].lines)), bodies[0].tactic, is_last)
+            return Answer(as_text(bodies[0].lines))
     return None
 
 
@@ -176,8 +164,9 @@ def _is_plain(body: Candidate) -> bool:
     return not any(line.guess or line.helper for line in body.lines)
 
 
-def _in_order(goal: Goal, bodies: Sequence[Candidate]) -> Iterator[Candidate]:
-    lazy, real = ([c for c in bodies if c.is_lazy is wanted] for wanted in (True, False))
-    plainest = min(real, key=lambda each: not _is_plain(each), default=None)
-    proved = with_proofs(goal, plainest) if plainest and goal.may_need_proof else ()
-    return chain(lazy, real, proved)
+def _in_order(goal: Goal, bodies: Sequence[Candidate]) -> Queue:
+    """Yield the lazy bodies and the real ones. If none of those will do, add hints to one."""
+    real = [each for each in bodies if not each.is_lazy]
+    yield from (*(each for each in bodies if each.is_lazy), *real, None)
+    if real:
+        yield from with_proofs(goal, min(real, key=lambda each: not _is_plain(each)))

@@ -180,6 +180,8 @@ class Case:
             case nodes.Slice(whole, low, high):
                 ends = [ZERO, *filter(None, (low, high)), self.length_of(whole)]
                 yield from map(partial(Binary, "<="), ends, ends[1:])
+            case Binary("/" | "%", _, divisor) if self.words.kind_of(divisor) == "int":
+                yield Binary("!=", divisor, ZERO)
             case Call() if applied := self.words.applied(term):
                 yield from preconditions(self.words, applied)
 

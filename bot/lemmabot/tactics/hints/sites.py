@@ -17,6 +17,7 @@ from lemmabot.dafny.syntax.walk import children, walk
 from lemmabot.gate.indentation import unit_for
 from lemmabot.tactics.hints.case import Case
 from lemmabot.tactics.hints.hint import Place
+from lemmabot.tactics.hints.reader import Values
 from lemmabot.tactics.hints.spelling import is_speakable
 from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.logic import terms
@@ -172,37 +173,38 @@ class _Sites:
         """Yield the sites before and in a loop. Hints for an iteration go at its start."""
         kept, blamed = _invariants(loop), Span(loop.start, body.start)
         inside, entry = self._forgetting(case, loop), case
+        before: Values = {}
+        after: Values = {}
         if isinstance(loop, statements.For):
             counter = Name(loop.variable.name)
             inside = inside.declaring({counter.name: Local(0, INT)})
-            entry = self._assigned(replace(case, words=inside.words), [counter], [loop.first])
-            entry = replace(self._showing(entry, kept), values=case.values)
-            low, high = (loop.first, loop.limit)[:: 1 if loop.direction == "to" else -1]
+            entry = _with(case, {counter.name: self._read(case, loop.first)})
+            low, high, later = loop.first, loop.limit, {counter.name: plus(counter, 1)}
+            if loop.direction == "to":
+                after = later
+            else:  # the counter has moved before the body starts
+                low, high, before = high, low, later
             guard = terms.within(low, counter, high)
         else:
-            entry, guard = self._showing(case, kept), loop.guard
+            guard = nodes.TRUE if isinstance(loop.guard, nodes.Wildcard) else loop.guard
+        entry = case.showing(*(self._read(entry, each) for each in kept))
         yield replace(self._before(loop, entry), blamed=blamed)
-        tests = [] if isinstance(guard, nodes.Wildcard) else [guard]
-        inside = inside.assuming(*(self._read(inside, each) for each in (*kept, *tests)))
-        after = self._after_a_round(loop, body, inside)
-        claims = (self._read(after, each) for each in kept)
+        known = (self._read(_with(inside, before), each) for each in kept)
+        inside = inside.assuming(*known, self._read(inside, guard))
+        ended = _with(self._after_plain_assignments(body, inside), after)
         for first in body.statements[:1]:
-            site = self._before(first, inside.showing(*claims))
+            site = self._before(first, inside.showing(*(self._read(ended, each) for each in kept)))
             yield replace(site, blamed=blamed, brace=body.start + 1)
         yield from self.in_block(body, inside, None)
 
-    def _after_a_round(self, loop: Node, body: statements.Block, case: Case) -> Case:
-        """Follow only the plain assignments. The values are in terms of those before the round."""
+    def _after_plain_assignments(self, body: statements.Block, case: Case) -> Case:
+        """Return the values at the end of a block, in terms of those at its start."""
         for step in body.statements:
             if isinstance(step, statements.Assign | statements.Declare) and step.operator == ":=":
                 targets = step.targets if isinstance(step, statements.Assign) else step.patterns
                 pairs = zip(targets, step.values, strict=False)
                 named = ((t.name, v) for t, v in pairs if isinstance(t, Name | nodes.Variable))
-                new = {name: self._read(case, value) for name, value in named}
-                case = replace(case, values={**case.values, **new})
-        if isinstance(loop, statements.For) and loop.direction == "to":
-            counter = loop.variable.name
-            case = replace(case, values={**case.values, counter: plus(Name(counter), 1)})
+                case = _with(case, {name: self._read(case, value) for name, value in named})
         return case
 
     def _after(self, step: Node, case: Case) -> Case:
@@ -229,7 +231,7 @@ class _Sites:
                 return case.assuming(*(self._read(case, e) for e in (*_invariants(step), *ended)))
             case statements.For(variable, _, _, limit):
                 case = self._forgetting(case, step)
-                last = replace(case, values={**case.values, variable.name: self._read(case, limit)})
+                last = _with(case, {variable.name: self._read(case, limit)})
                 return case.assuming(*(self._read(last, each) for each in _invariants(step)))
         return self._forgetting(case, step)
 
@@ -246,7 +248,7 @@ class _Sites:
             if name in case.words.formals and not terms.mentions(value, names)
             if _is_plain(case.words, value)
         }
-        return replace(case, values={**case.values, **known})
+        return _with(case, known)
 
     def _forgetting(self, case: Case, code: Node) -> Case:
         steps = (step for step in walk(code) if isinstance(step, statements.Assign))
@@ -299,6 +301,10 @@ def _is_plain(words: Vocabulary, value: Expression) -> bool:
         applied and not applied.symbol.declaration.kind.is_function
     )
     return not has_effect and is_speakable(value) and terms.size(value) <= _LARGEST_VALUE
+
+
+def _with(case: Case, values: Values) -> Case:
+    return replace(case, values={**case.values, **values})
 
 
 def _without(case: Case, names: Collection[str], *, is_heap_changed: bool) -> Case:

@@ -9,11 +9,11 @@ from lemmabot.analysis.contracts import Contract
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.syntax.nodes import Builtin, Call, Expression, Name, Quantifier
+from lemmabot.dafny.syntax.nodes import Call, Expression, Name
 from lemmabot.dafny.syntax.parser import ParseError, parse_block
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import substitute
-from lemmabot.dafny.syntax.walk import conjuncts, walk
+from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.evaluate.traces import BodyTester
 from lemmabot.tactics.candidate import Candidate, Confidence, Line, distinct
 from lemmabot.tactics.layout import as_text
@@ -47,14 +47,6 @@ class Goal:
     @property
     def contract(self) -> Contract:
         return Contract(self.context.scope.program, self.target.declaration)
-
-    @property
-    def may_need_proof(self) -> bool:
-        """Whether the contract has calls or quantifiers, so that a right body may not verify."""
-        parts = (
-            p for clause in (*self.target.requires, *self.target.ensures) for p in walk(clause)
-        )
-        return any(isinstance(part, Call | Builtin | Quantifier) for part in parts)
 
 
 def goal_of(program: Program, target: Declaration, dialect: Dialect) -> Goal | None:

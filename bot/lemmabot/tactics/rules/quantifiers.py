@@ -19,7 +19,6 @@ from lemmabot.tactics.logic.decide import possible
 from lemmabot.tactics.logic.linear import plus, solution
 from lemmabot.tactics.logic.ranges import bounds
 from lemmabot.tactics.logic.terms import negate
-from lemmabot.tactics.rules.sequences import End
 
 _MOST_WITNESSES, _MOST_INSTANCES, _MOST_QUANTIFIERS = 10, 6, 4
 _MOST_ROWS = 200
@@ -132,6 +131,7 @@ def _choices(
 ) -> Iterator[dict[str, Expression]]:
     """Yield values for the variables, the likeliest rows first."""
     types = case.words.bound(quantifier)
+    conditions = [part for each in conditions for part in conjuncts(case.words.unfolded(each))]
     offers = [_offers(case, name, types, conditions) for name in types]
     rows = islice(product(*(enumerate(each[:_MOST_WITNESSES]) for each in offers)), _MOST_ROWS)
     for row in sorted(rows, key=lambda row: sum(rank for rank, _ in row)):
@@ -153,7 +153,8 @@ def _offers(
     variables = [Name(each) for each in words.formals if each not in case.values]
     local = fitting([v for v in variables if v.name not in (each.name for each in formals)])
     small = [f.term for f in case.ground_terms if terms.size(f.term) <= _LARGEST_OFFER]
-    rows = [each for each in small if isinstance(each, Name) and words.kind_of(each) == "seq"]
+    named = (each for each in small if isinstance(each, Name | nodes.Member))
+    rows = [each for each in named if words.kind_of(each) in ("seq", "array")][:2]
     solved = [*filter(None, (solution(each, Name(name)) for each in conditions))]
     ends = bounds(name, conditions, upper=False)
     ends += (plus(bound, -1) for bound in bounds(name, conditions, upper=True))
@@ -166,7 +167,9 @@ def _offers(
         offers += (plus(each, by) for each in local for by in (-1, 1))
         offers += (Binary("*", a, b) for a in local for b in fitting(variables) if b not in local)
     offers += fitting(variables)
-    offers += fitting([terms.at(row, end.index(row)) for end in End for row in rows[:2]])
+    offers += (
+        terms.at(row, at) for row in rows for at in (terms.ZERO, plus(case.length_of(row), -1))
+    )
     offers += (*fitting(small), *_PLAIN_VALUES.get(kind, ()))
     offers += (plus(each, by) for each in fitting(variables) for by in (1, -1) if kind == "int")
     return terms.unique(fitting(offers))

@@ -257,12 +257,17 @@ def members(case: Case) -> Iterator[Hint]:
     for whole in islice((s for s in sequences if case.words.kind_of(s) == "seq"), _MOST_SEQUENCES):
         place, bag = ground[whole], Builtin("multiset", (whole,))
         holder = bag if whole in counted else whole
-        reads = [t for t in ground if isinstance(t, nodes.Index) and t.collection == whole]
-        for read in terms.unique([*reads[:3], at(whole, getattr(whole, "index", ZERO))]):
+        row = (
+            whole.collection
+            if isinstance(whole, Slice) and not (whole.low or whole.high)
+            else whole
+        )
+        reads = [t for t in ground if isinstance(t, nodes.Index) and t.collection == row]
+        for read in terms.unique([*reads[:3], at(row, getattr(whole, "index", ZERO))]):
             yield fact(Binary("in", read, holder), ground.get(read, place))
         index, variable = case.new_variable("i", "j", "k")
         inside = place.binding([variable], terms.within(ZERO, index, case.length_of(whole)))
-        yield fact(Binary("in", at(whole, index), holder), inside)
+        yield fact(Binary("in", at(row, index), holder), inside)
         if whole in counted:
             member, variable = case.new_variable("x", "y", "z")
             same = Binary("<==>", Binary("in", member, whole), Binary("in", member, bag))
