@@ -96,13 +96,13 @@ def _on_parts(case: Case) -> tuple[Hypothesis, ...]:
 
 def _on_a_sequence(case: Case, subject: Name, end: End) -> Outline:
     """Take an element off one end. Positions move with it, though the first of two may stay."""
-    shorter, index = {subject.name: end.rest(subject)}, end.index(subject)
+    shorter = {subject.name: end.rest(subject)}
     others = (Name(n) for n in case.words.itself.values if case.words.kind_of(Name(n)) == "seq")
     alike = (e for e in others if case.is_evident(terms.equal(*map(Cardinality, (e, subject)))))
     shorter |= {each.name: end.rest(each) for each in alike}
     moved = list(indices_into(case, subject).items()) if end is End.FRONT else []
     variants = [{**shorter, **dict(moved[skipped:])} for skipped in range(1 + (len(moved) == 2))]
-    taken = terms.at(subject, index), index
+    taken = end.taken(subject)
     steps = [
         Hypothesis(each, measure=_measure(case, each, subject), taken=taken) for each in variants
     ]

@@ -16,6 +16,7 @@ from lemmabot.tactics.hints.spelling import is_speakable
 from lemmabot.tactics.hints.vocabulary import Application, Vocabulary
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
+from lemmabot.tactics.rules.sequences import End
 
 _MOST_CALLS = 6
 _MOST_HYPOTHESES = 5
@@ -67,7 +68,12 @@ def _following(case: Case, found: Found, outer: Application) -> Iterator[Hypothe
                 for gap in gaps
                 if gap[0] != gap[1] and words.kind_of(gap[0]) in ("seq", "set", "map", "multiset")
             )
-            yield Hypothesis(values, where, _measure(words, outer, changes), bridges)
+            ends = (
+                end.taken(Name(n)) for n in values for end in End if values[n] == end.rest(Name(n))
+            )
+            yield Hypothesis(
+                values, where, _measure(words, outer, changes), bridges, next(ends, ())
+            )
 
 
 def _changes(

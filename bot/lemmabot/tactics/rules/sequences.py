@@ -30,6 +30,9 @@ class End(Enum):
     def index(self, whole: Expression) -> Expression:
         return ZERO if self is End.FRONT else plus(Cardinality(whole), -1)
 
+    def taken(self, whole: Expression) -> tuple[Expression, Expression]:
+        return at(whole, self.index(whole)), self.index(whole)
+
     def rest(self, whole: Expression) -> Expression:
         return Slice(whole, ONE) if self is End.FRONT else Slice(whole, None, self.index(whole))
 
@@ -241,35 +244,34 @@ def _positions(case: Case, term: Expression, place: Place) -> Iterator[Hint]:
 
 
 def members(case: Case) -> Iterator[Hint]:
-    """Say that elements are members, where the contract speaks of both."""
-    counted = terms.unique(
-        found.term.arguments[0]
-        for found in case.ground_terms
-        if isinstance(found.term, Builtin) and found.term.name == "multiset"
-    )
-    searched = terms.unique(
-        found.term.right
-        for found in case.terms
-        if isinstance(found.term, Binary) and found.term.operator in ("in", "!in")
-    )
+    """Say that elements are members, and what the multiset of a sequence holds."""
+    tests = (f.term for f in case.terms if isinstance(f.term, Binary))
+    searched = [test.right for test in tests if test.operator in ("in", "!in")]
     ground = {found.term: found.place for found in case.ground_terms}
-    sequences = (s for s in terms.unique([*searched, *counted]) if s in ground)
-    for whole in islice((s for s in sequences if case.words.kind_of(s) == "seq"), _MOST_SEQUENCES):
+    sequences = [each for each in ground if case.words.kind_of(each) == "seq"]
+    counts = any(isinstance(getattr(f.term, "collection", None), Builtin) for f in case.terms)
+    has_members = bool(searched) or counts or case.pool.is_quantified
+    wanted = (s for s in sequences if s in searched or Builtin("multiset", (s,)) in ground)
+    for whole in islice(wanted, _MOST_SEQUENCES):
         place, bag = ground[whole], Builtin("multiset", (whole,))
-        holder = bag if whole in counted else whole
-        row = (
-            whole.collection
-            if isinstance(whole, Slice) and not (whole.low or whole.high)
-            else whole
-        )
-        reads = [t for t in ground if isinstance(t, nodes.Index) and t.collection == row]
-        for read in terms.unique([*reads[:3], at(row, getattr(whole, "index", ZERO))]):
-            yield fact(Binary("in", read, holder), ground.get(read, place))
-        index, variable = case.new_variable("i", "j", "k")
-        inside = place.binding([variable], terms.within(ZERO, index, case.length_of(whole)))
-        yield fact(Binary("in", at(row, index), holder), inside)
-        if whole in counted:
+        if has_members:
+            yield from _elements(case, whole, bag if bag in ground else whole, place)
+        if has_members and bag in ground:
             member, variable = case.new_variable("x", "y", "z")
             same = Binary("<==>", Binary("in", member, whole), Binary("in", member, bag))
             yield fact(same, place.binding([variable], None))
+        if bag in ground and Cardinality(whole) in ground:
             yield fact(equal(Cardinality(bag), Cardinality(whole)), place)
+
+
+def _elements(case: Case, whole: Expression, holder: Expression, place: Place) -> Iterator[Hint]:
+    """Say of the elements in sight, of the first, and then of all, that they are members."""
+    is_array = isinstance(whole, Slice) and not (whole.low or whole.high)
+    row = whole.collection if isinstance(whole, Slice) and is_array else whole
+    reads = [f for f in case.ground_terms if isinstance(f.term, nodes.Index)]
+    for found in [f for f in reads if getattr(f.term, "collection", None) == row][:3]:
+        yield fact(Binary("in", found.term, holder), found.place)
+    yield fact(Binary("in", at(row, getattr(whole, "index", ZERO)), holder), place)
+    index, variable = case.new_variable("i", "j", "k")
+    inside = place.binding([variable], terms.within(ZERO, index, case.length_of(whole)))
+    yield fact(Binary("in", at(row, index), holder), inside)
