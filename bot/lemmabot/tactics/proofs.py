@@ -13,10 +13,9 @@ from lemmabot.tactics.hints.sites import claims_in
 from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.rules.borrowing import borrowed_proofs
 from lemmabot.tactics.rules.calls import likely_uses
-from lemmabot.tactics.strategies import STRATEGIES, WITH_HELPERS
+from lemmabot.tactics.strategies import LIKELY, UNLIKELY, WITH_HELPERS
 
-_BEFORE_BORROWING, _BEFORE_CONJECTURES = 14, 20
-"""How many strategies come first."""
+_MOST_BORROWED = 2
 
 
 def proofs_for(program: Program, target: Declaration) -> Iterator[Candidate]:
@@ -26,14 +25,13 @@ def proofs_for(program: Program, target: Declaration) -> Iterator[Candidate]:
 def _proofs(program: Program, target: Declaration) -> Iterator[Candidate]:
     yield Candidate(braced([]), "empty proof")
     case = Case.of(Vocabulary(program, target))
-    for rank, strategy in enumerate(STRATEGIES):
-        if rank == _BEFORE_BORROWING:
-            borrowed = islice(borrowed_proofs(case.words, case.index()), 2)
-            yield from (Candidate(lines, "a neighbour's proof") for lines in borrowed)
-        if rank == _BEFORE_CONJECTURES and (new := Conjectures.about([case])):
-            proofs = (new.attached(each.proof(new.start)) for each in WITH_HELPERS)
-            yield from (Candidate(braced(steps), "helper lemmas") for steps in proofs if steps)
-        yield Candidate(braced(strategy.proof(case)), strategy.name)
+    yield from (Candidate(braced(each.proof(case)), each.name) for each in LIKELY)
+    borrowed = islice(borrowed_proofs(case.words, case.index()), _MOST_BORROWED)
+    yield from (Candidate(lines, "a neighbour's proof") for lines in borrowed)
+    if new := Conjectures.about([case]):
+        for each in WITH_HELPERS:
+            yield Candidate(braced(new.attached(each.proof(new.start))), each.name)
+    yield from (Candidate(braced(each.proof(case)), each.name) for each in UNLIKELY)
 
 
 def likely_lemma_calls(program: Program, target: Declaration, most: int) -> dict[str, Declaration]:

@@ -3,7 +3,7 @@
 Hints go where Dafny reports an error, and the person's branches, comments and braces stay.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice, starmap, tee
 
@@ -28,11 +28,10 @@ from lemmabot.tactics.methods.bodies import Goal, problem_of
 from lemmabot.tactics.proofs import proofs_for
 from lemmabot.tactics.rules.measures import recursion_measures
 from lemmabot.tactics.rules.stale_calls import rewritten_calls
-from lemmabot.tactics.strategies import STRATEGIES, WITH_HELPERS
+from lemmabot.tactics.strategies import LIKELY, UNLIKELY, WITH_HELPERS, Strategy
 
 _MOST_EXITS = 6
-_BEFORE_CONJECTURES = 11
-_MOST_FOR_A_NEW_BODY = 8
+_MOST_FOR_A_NEW_BODY = 12
 
 
 def repairs_for(goal: Goal, errors: Sequence[Diagnostic]) -> Iterator[Candidate]:
@@ -99,21 +98,20 @@ def _hints(
     sites: Sequence[Site], errors: Sequence[Diagnostic] | None
 ) -> Iterator[tuple[str, list[Insertion]]]:
     """Yield the name of each strategy that has hints for the sites, with those hints."""
+    yield from _tried(LIKELY, sites, list)
+    if new := Conjectures.about([site.case for site in sites]):
+        yield from _tried(WITH_HELPERS, _failing(sites_of(new.start), errors), new.attached)
+    yield from _tried(UNLIKELY, sites, list)
 
-    def placed(
-        name: str, at: Sequence[Site], proofs: Sequence[list[Line]]
-    ) -> Iterator[tuple[str, list[Insertion]]]:
-        if any(proofs):
-            yield name, [*chain(*map(_placed, at, proofs))]
 
-    for rank, strategy in enumerate(STRATEGIES):
-        if rank == _BEFORE_CONJECTURES and (new := Conjectures.about([s.case for s in sites])):
-            wider = _failing(sites_of(new.start), errors)
-            for each in WITH_HELPERS:
-                yield from placed(
-                    each.name, wider, [new.attached(each.proof(s.case)) for s in wider]
-                )
-        yield from placed(strategy.name, sites, [strategy.proof(site.case) for site in sites])
+def _tried(
+    strategies: Sequence[Strategy],
+    sites: Sequence[Site],
+    finish: Callable[[list[Line]], list[Line]],
+) -> Iterator[tuple[str, list[Insertion]]]:
+    for strategy in strategies:
+        if any(proofs := [finish(strategy.proof(site.case)) for site in sites]):
+            yield strategy.name, [*chain(*map(_placed, sites, proofs))]
 
 
 def _failing(sites: Sequence[Site], errors: Sequence[Diagnostic] | None) -> list[Site]:

@@ -61,7 +61,7 @@ _ALL_FACTS = (*_FACTS, collections.images, collections.equal_arguments)
 _INSTANCES = (quantifiers.instances, quantifiers.witnesses)
 
 FOR_A_HELPER = Strategy("induction", (*_SHAPES, calls.rewrites), induction=0)
-STRATEGIES = (
+LIKELY = (
     Strategy("reveal", foralls=no_foralls),
     Strategy("lemma calls", (calls.best(1),)),
     # Before the facts, which would often do with Dafny's own induction, and hide the step.
@@ -71,17 +71,20 @@ STRATEGIES = (
     Strategy("witnesses", (quantifiers.witnesses,), foralls=all_foralls),
     Strategy("lemma calls", (*_POSITIONS, sequences.cuts, calls.best(4))),
     *(Strategy("lemma calls", (calls.of_lemma(rank),)) for rank in (0, 1)),
+    Strategy("lemma calls", (calls.best(2),), foralls=all_foralls),
     Strategy("induction", (*_SHAPES, calls.rewrites), induction=0),
     Strategy("lemma calls", (*_SHAPES, calls.rewrites)),
     Strategy("lemma calls", (*_EQUATIONS, calls.one_of_each(6))),
+    *(Strategy("lemma calls", (calls.bundle(rank),)) for rank in (0, 1)),
+    *(Strategy("induction principle", (principle(rank),)) for rank in range(4)),
     Strategy("induction", (*_SHAPES, calls.best(2)), induction=1),
     Strategy("lemma calls", (*_EQUATIONS, calls.best(12))),
     Strategy("instances", (*_ALL_FACTS, *_INSTANCES), foralls=all_foralls),
-    Strategy("lemma calls", (*_FACTS, calls.best(8)), foralls=all_foralls),
     Strategy("lemma calls", (calls.of_lemma(2),)),
     Strategy("unfolding", (*_EQUATIONS, unfoldings, collections.equal_arguments, calls.best(2))),
-    *(Strategy("lemma calls", (calls.bundle(rank),)) for rank in (0, 1)),
-    *(Strategy("induction principle", (principle(rank),)) for rank in range(4)),
+)
+UNLIKELY = (
+    Strategy("lemma calls", (*_FACTS, calls.best(8)), foralls=all_foralls),
     Strategy("induction", (*_SHAPES, calls.best(12)), induction=0),
     *(Strategy("induction", (*_ALL_FACTS, *_INSTANCES), n, all_foralls) for n in (0, 1)),
     *(Strategy("induction", (*_SHAPES, calls.best(2)), induction=n) for n in (2, 3)),
@@ -93,4 +96,4 @@ WITH_HELPERS = (
     Strategy("helper lemmas", (*_SHAPES, calls.rewrites)),
     *(Strategy("helper lemmas", (*_SHAPES, calls.rewrites), induction=n) for n in (0, 1)),
 )
-"""For when new lemmas have been conjectured."""
+"""For when new lemmas have been conjectured, which is after the likely strategies."""
