@@ -201,8 +201,11 @@ class Case:
     def lines(self, hints: Iterable[Hint]) -> list[Line]:
         """Write the hints that can apply here, each under the guards that it needs."""
         given = Place().assuming(*map(self.shortened, self.known))
-        fitted = (self._fitted(hint) for hint in terms.unique(hints) if hint.term not in self.known)
-        return terms.unique(h.line(given) for h in fitted if h and is_speakable(h.term))
+        kept: list[Hint] = []
+        for hint in (self._fitted(each) for each in hints if each.term not in self.known):
+            if hint and is_speakable(hint.term) and not any(_covers(each, hint) for each in kept):
+                kept.append(hint)
+        return [hint.line(given) for hint in kept]
 
     def _fitted(self, hint: Hint) -> Hint | None:
         place = hint.place.around(hint.term)
@@ -251,6 +254,18 @@ class Case:
             return node
         arguments = tuple(map(nodes.NamedType, wanted))
         return replace(node, callee=nodes.Instantiation(node.callee, arguments))
+
+
+def _covers(one: Hint, other: Hint) -> bool:
+    """Return whether one hint says the same as another, wherever that one applies."""
+    if (one.keyword, one.term, one.place.binders) != (
+        other.keyword,
+        other.term,
+        other.place.binders,
+    ):
+        return False
+    known = (*other.place.guards, *other.needs)
+    return all(each in known or entails(known, each) for each in (*one.place.guards, *one.needs))
 
 
 def _initial(written: Node | None) -> str:

@@ -209,7 +209,8 @@ def positions(case: Case) -> Iterator[Hint]:
     """Say where the elements of a part lie in the whole, which quantifiers need as witnesses."""
     seen: dict[Expression, Place] = {}
     for found in case.ground_terms if case.pool.is_quantified else ():
-        if isinstance(found.term, _MADE) and case.words.kind_of(found.term) == "seq":
+        is_made = isinstance(found.term, _MADE) and not terms.contains(found.term, EMPTY_SEQUENCE)
+        if is_made and case.words.kind_of(found.term) == "seq":
             seen.setdefault(found.term, found.place)
     for term, place in islice(seen.items(), _MOST_SEQUENCES):
         yield from _positions(case, term, place)
@@ -226,7 +227,7 @@ def _positions(case: Case, term: Expression, place: Place) -> Iterator[Hint]:
             for part, start in ((left, None), (right, Cardinality(left))):
                 if isinstance(part, nodes.Display) and part.items:
                     yield fact(equal(at(term, start or ZERO), part.items[0]), place)
-                elif part != EMPTY_SEQUENCE:
+                else:
                     moved = Binary("+", start, index) if start else index
                     yield each(ZERO, case.length_of(part), equal(at(part, index), at(term, moved)))
         case nodes.IndexUpdate(whole, changed, value):
