@@ -11,7 +11,7 @@ from lemmabot.tactics.candidate import INDENT, Line, indented
 from lemmabot.tactics.hints.case import Case, Hole, Outline, Rule
 from lemmabot.tactics.rules import calls, collections, quantifiers, sequences
 from lemmabot.tactics.rules.definitions import unfoldings
-from lemmabot.tactics.rules.induction import bridges, hypotheses, inductions
+from lemmabot.tactics.rules.induction import bridges, hypotheses, induction
 from lemmabot.tactics.rules.principles import principle
 from lemmabot.tactics.rules.splitting import all_foralls, no_foralls, stated_foralls
 
@@ -26,12 +26,10 @@ class Strategy:
 
     def proof(self, case: Case) -> list[Line]:
         """Return the steps, without braces; none if the strategy does not apply."""
-        outlines = (
-            [[Hole(case)]] if self.induction is None else case.once(inductions)[self.induction :]
-        )
-        if not (outlines and outlines[0]):
+        outline = [Hole(case)] if self.induction is None else induction(case, self.induction)
+        if not outline:
             return []
-        split = _filled(outlines[0], lambda inner: _filled(inner.once(self.foralls), self._hints))
+        split = _filled(outline, lambda inner: _filled(inner.once(self.foralls), self._hints))
         return [*case.lines(calls.reveals(case)), *split]
 
     def _hints(self, case: Case) -> list[Line]:

@@ -109,6 +109,9 @@ class Vocabulary:
         name = self.base(self.type_of(term, binders)).name
         return "int" if name == "nat" else name
 
+    def own_parameters(self, kind: str) -> list[Name]:
+        return [Name(name) for name in self.itself.values if self.kind_of(Name(name)) == kind]
+
     def base(self, written: ValueType) -> ValueType:
         """Strip synonyms and constraints. `type Size = x | 0 <= x` shows its base by a number."""
         if (found := self.types.base(written)) != UNKNOWN:

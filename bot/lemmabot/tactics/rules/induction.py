@@ -5,7 +5,9 @@ datatype's constructors, either end of a sequence, a member of a set or map, the
 """
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
+from itertools import islice, tee
 
 from lemmabot.analysis.resolver import Local
 from lemmabot.dafny.source.declarations import DeclarationKind
@@ -15,6 +17,7 @@ from lemmabot.tactics.candidate import INDENT, Line
 from lemmabot.tactics.hints.case import Case, Hole, Hypothesis, Outline
 from lemmabot.tactics.hints.hint import Hint, Place, fact, written
 from lemmabot.tactics.hints.matching import preconditions
+from lemmabot.tactics.hints.pool import GOAL
 from lemmabot.tactics.hints.reader import Values
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import minus, plus
@@ -38,20 +41,37 @@ def hypotheses(case: Case) -> Iterator[Hint]:
             yield Hint("", case.words.call(applied), each.place, preconditions(case.words, applied))
 
 
-def inductions(case: Case) -> list[Outline]:
-    """Return the ways to use induction here, likeliest first. Only a likely one is the first."""
+def induction(case: Case, rank: int) -> Outline:
+    """Return one way to use induction here, the likeliest at rank 0; nothing if there is none."""
+    return next(islice(copy(case.once(_remembered)), rank, None), [])
+
+
+def _remembered(case: Case) -> Iterator[Outline]:
+    """Return an iterator whose copies share what it has made, since a `match` is slow to make."""
+    return tee(_inductions(case), 1)[0]
+
+
+def _inductions(case: Case) -> Iterator[Outline]:
     words = case.words
     if words.target.kind is not DeclarationKind.LEMMA or words.target.results:
-        return []
-    parameters = [Name(name) for name in words.itself.values if name != "this"]
-    parameters.sort(key=lambda each: -_interest(case, each))
-    by_type = [outline for each in parameters for outline in _by_type(case, each) if outline]
-    steps = following(case) or _on_parts(case)
-    as_functions: list[Outline] = [[Hole(replace(case, hypotheses=steps))]] if steps else []
-    is_match = by_type and isinstance(first := by_type[0][0], Line) and "match " in first.text
-    found = [*by_type[:1], *as_functions, *by_type[1:]] if is_match else [*as_functions, *by_type]
-    recurses = any(isinstance(p, Hole) and p.case.hypotheses for each in found[:1] for p in each)
-    return found if recurses and (steps or counted(case)) else [[], *found]
+        return
+    subjects = [Name(name) for name in words.itself.values if name != "this"]
+    subjects.sort(key=lambda each: -_interest(case, each))
+    by_type = (outline for each in subjects for outline in _by_type(case, each) if outline)
+    if steps := _on_parts(case):
+        is_taken_apart = subjects and any(subjects[0].name in each.values for each in steps)
+        if is_taken_apart and words.constructors(words.type_of(subjects[0])):
+            yield from islice(by_type, subjects[0].name not in case.values)
+        yield [Hole(replace(case, hypotheses=steps))]
+    elif not any(_is_counted(case, each) for each in subjects):
+        yield []  # nothing suggests induction, so it is no first choice
+    yield from by_type
+
+
+def _is_counted(case: Case, parameter: Name) -> bool:
+    """Return whether the goal itself speaks of the size of a set that is made from it."""
+    stated = (s for s in counted(case) if case.pool.found[Cardinality(s)].weight == GOAL)
+    return any(terms.contains(each, parameter) for each in stated)
 
 
 def _interest(case: Case, parameter: Name) -> int:
@@ -62,7 +82,8 @@ def _interest(case: Case, parameter: Name) -> int:
         return 3 * changed + 2 * any(map(terms.names_in, _floors(case, parameter)))
     calls = (f.term for f in case.terms if not f.inside and words.recursion(f.term))
     is_passed = any(terms.contains(call, parameter) for call in calls)
-    return 3 * max(changed, is_passed and bool(words.constructors(words.type_of(parameter)))) + 1
+    is_matched = is_passed and bool(words.constructors(words.type_of(parameter)))
+    return 3 * max(changed, is_matched, _is_counted(case, parameter)) + 1
 
 
 def _by_type(case: Case, subject: Name) -> Iterator[Outline]:
@@ -84,8 +105,8 @@ def _by_type(case: Case, subject: Name) -> Iterator[Outline]:
 
 
 def _on_parts(case: Case) -> tuple[Hypothesis, ...]:
-    """After a `match`, recurse as the functions do, and on each other part of the same type."""
-    words, found = case.words, list(following(case))
+    """Recurse as the functions do; and after a `match`, on each other part of the same type."""
+    words, found = case.words, list(case.once(following))
     for name, shape in case.values.items():
         for part in getattr(shape, "arguments", ()) if name in words.itself.values else ():
             is_covered = any(each.values.get(name) == part for each in found)
@@ -97,7 +118,7 @@ def _on_parts(case: Case) -> tuple[Hypothesis, ...]:
 def _on_a_sequence(case: Case, subject: Name, end: End) -> Outline:
     """Take an element off one end. Positions move with it, though the first of two may stay."""
     shorter = {subject.name: end.rest(subject)}
-    others = (Name(n) for n in case.words.itself.values if case.words.kind_of(Name(n)) == "seq")
+    others = case.words.own_parameters("seq")
     alike = (e for e in others if case.is_evident(terms.equal(*map(Cardinality, (e, subject)))))
     shorter |= {each.name: end.rest(each) for each in alike}
     moved = list(indices_into(case, subject).items()) if end is End.FRONT else []
@@ -112,12 +133,8 @@ def _on_a_sequence(case: Case, subject: Name, end: End) -> Outline:
 def _on_a_member(case: Case, subject: Name) -> Outline:
     words, kind = case.words, case.words.type_of(subject)
     member = Name(words.fresh("x", "y", "member"))
-    alike = [
-        n
-        for n in words.itself.values
-        if words.types.base(words.type_of(Name(n))) == words.types.base(kind)
-    ]
-    smaller = {name: Binary("-", Name(name), terms.singleton("set", member)) for name in alike}
+    alike = (p for p in words.own_parameters(words.kind_of(subject)) if words.fits(p, kind))
+    smaller = {each.name: Binary("-", each, terms.singleton("set", member)) for each in alike}
     step = case.declaring({member.name: Local(0, words.types.element(kind))})
     hypothesis = Hypothesis(smaller, measure=_measure(case, smaller, subject), taken=(member,))
     if not (is_set := words.kind_of(subject) == "set"):
@@ -137,18 +154,13 @@ def _on_a_number(case: Case, number: Name) -> Outline:
     floor, before = max(floors, key=lambda each: bool(terms.names_in(each))), plus(number, -1)
     smaller: dict[str, Expression] = {number.name: before}
     # The members of a set below a bound lose the greatest one with it.
-    sets = [Name(n) for n in case.words.itself.values if case.words.kind_of(Name(n)) == "set"]
-    sets = [
-        each
-        for each in sets
-        if case.words.fits(terms.singleton("set", number), case.words.type_of(each))
-    ]
-    smaller |= {each.name: Binary("-", each, terms.singleton("set", before)) for each in sets}
+    for each in case.words.own_parameters("set"):
+        if case.words.fits(last := terms.singleton("set", before), case.words.type_of(each)):
+            smaller[each.name] = Binary("-", each, last)
     measure = minus(number, floor) if terms.names_in(floor) else number
     hypothesis = Hypothesis(smaller, measure=_measure(case, smaller, measure), taken=(before,))
-    return _step_or_base(
-        case, Binary(">", number, floor), [], replace(case, hypotheses=(hypothesis,))
-    )
+    step = replace(case, hypotheses=(hypothesis,))
+    return _step_or_base(case, Binary(">", number, floor), [], step)
 
 
 def _floors(case: Case, number: Name) -> list[Expression]:

@@ -107,7 +107,7 @@ def _moved_indices(case: Case, changes: Values) -> Values:
 
 def indices_into(case: Case, sequence: Name) -> Values:
     """Return the parameters that are positions in a sequence, as they are without its first one."""
-    numbers = (Name(n) for n in case.words.itself.values if case.words.kind_of(Name(n)) == "int")
+    numbers = case.words.own_parameters("int")
     inside = (n for n in numbers if case.is_evident(Binary("<=", n, nodes.Cardinality(sequence))))
     return {number.name: plus(number, -1) for number in inside}
 

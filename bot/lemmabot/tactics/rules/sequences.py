@@ -20,6 +20,9 @@ _MOST_SEQUENCES = 5
 _MOST_CUTS = 6
 _MADE = Slice | Binary | nodes.Display | nodes.IndexUpdate
 
+Equation = tuple[Expression, Expression, Expression]
+"""A condition, and two sequences that are equal under it."""
+
 
 class End(Enum):
     """Where a function takes an element off."""
@@ -80,8 +83,8 @@ def _has_slices(whole: Expression) -> bool:
     return any(isinstance(part, Slice) for part in parts)
 
 
-def _equations(whole: Expression, end: End) -> Iterator[tuple[Expression, Expression, Expression]]:
-    """Yield conditions, each with two sequences that are equal under it."""
+def _equations(whole: Expression, end: End) -> Iterator[Equation]:
+    """Yield what is left of a sequence without the element at one end."""
     rest, is_front = end.rest(whole), end is End.FRONT
     match whole:
         case Binary("+", left, right):
@@ -111,27 +114,20 @@ def _equations(whole: Expression, end: End) -> Iterator[tuple[Expression, Expres
 
 def _of_slice(
     source: Expression, low: Expression | None, high: Expression | None, end: End
-) -> Iterator[tuple[Expression, Expression, Expression]]:
+) -> Iterator[Equation]:
     whole = Slice(source, low, high)
     if whole == end.rest(source):
         return
+    occupied, rest = is_occupied(whole), end.rest(whole)
     if end is End.FRONT:
-        yield is_occupied(whole), end.rest(whole), Slice(source, plus(low or ZERO, 1), high)
+        yield occupied, rest, Slice(source, plus(low or ZERO, 1), high)
         shifted = Slice(end.rest(source), low and plus(low, -1), high and plus(high, -1))
-        yield (
-            (Binary(">", low, ZERO), whole, shifted)
-            if low
-            else (is_occupied(whole), end.rest(whole), shifted)
-        )
+        yield (Binary(">", low, ZERO), whole, shifted) if low else (occupied, rest, shifted)
     elif high:
         last = plus(high, -1)
-        yield (
-            is_occupied(whole),
-            Slice(whole, None, last) if low is None else end.rest(whole),
-            Slice(source, low, last),
-        )
+        yield occupied, rest if low else Slice(whole, None, last), Slice(source, low, last)
     else:
-        yield is_occupied(whole), end.rest(whole), Slice(end.rest(source), low)
+        yield occupied, rest, Slice(end.rest(source), low)
 
 
 def cuts(case: Case) -> Iterator[Hint]:
@@ -194,7 +190,7 @@ def _cuts_of(
 
 
 def whole_slices(case: Case) -> Iterator[Hint]:
-    """Say that a slice which reaches both ends is the sequence, and one of no length is empty."""
+    """Say that a slice which reaches both ends is the sequence itself."""
     slices = (f for f in case.ground_terms if isinstance(f.term, Slice) and not f.inside)
     for found in islice(slices, _MOST_SEQUENCES):
         assert isinstance(found.term, Slice)

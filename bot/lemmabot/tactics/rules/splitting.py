@@ -111,13 +111,18 @@ def _picked(case: Case, premises: Sequence[Expression]) -> tuple[list[Line], Cas
 
 
 def _inhabited(case: Case, premise: Expression) -> Expression:
+    """Restate that a set or map is not empty as an `exists`, unless a member is known."""
     match premise:
-        case Binary("!=", whole, nodes.Display("set", ()) | nodes.MapDisplay(_, ())) | Binary(
-            "<", terms.ZERO, Cardinality(whole)
-        ) if case.words.kind_of(whole) in ("set", "map"):
-            member, variable = case.new_variable("x", "y", "z")
-            if not any(
-                isinstance(k, Binary) and (k.operator, k.right) == ("in", whole) for k in case.known
-            ):
-                return Quantifier("exists", (variable,), None, Binary("in", member, whole))
-    return premise
+        case Binary("!=", whole, nodes.Display("set", ()) | nodes.MapDisplay(_, ())):
+            pass
+        case Binary("<", terms.ZERO, Cardinality(whole)):
+            pass
+        case _:
+            return premise
+    held = [
+        known.right for known in case.known if isinstance(known, Binary) and known.operator == "in"
+    ]
+    if whole in held or case.words.kind_of(whole) not in ("set", "map"):
+        return premise
+    member, variable = case.new_variable("x", "y", "z")
+    return Quantifier("exists", (variable,), None, Binary("in", member, whole))
