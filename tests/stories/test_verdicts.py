@@ -77,7 +77,7 @@ def test_a_removed_guarantee_waits_until_it_is_accepted(hub):
 def test_what_the_base_already_had_is_debt(hub):
     hub.repo.commit({"a.dfy": cast.BROKEN})
 
-    pull = opened(hub, {"a.dfy": cast.BROKEN.replace("{", "{ assert true;", 1)})
+    pull = opened(hub, {"a.dfy": cast.BROKEN + "lemma Other() {}\n"})
 
     assert verdicts(pull) == ("success", "success")
     assert "Debt" in pull.report.body
