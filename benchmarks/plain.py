@@ -9,8 +9,9 @@ import posixpath
 import re
 import tempfile
 import tomllib
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from lemmabot.cache import Cache, content_key
@@ -35,6 +36,7 @@ class Outcome:
     failures: frozenset[str]
     """The declarations that are not proved, or else the files for which Dafny refuses the run."""
     verified: int
+    resources: Mapping[str, int] = field(default_factory=dict, compare=False)
 
 
 async def verify(
@@ -63,7 +65,10 @@ async def verify(
         places = (posixpath.relpath(folder / path, folder) for path in _ERROR.findall(done.output))
         failures = set(places) or {arguments[0]}
     summary = _SUMMARY.search(done.output)
-    return Outcome(frozenset(failures), int(summary[1]) if summary else 0)
+    resources = Counter[str]()
+    for row in csv.reader(logged.splitlines()[1:]):
+        resources[row[0].partition(" ")[0]] += int(row[3])
+    return Outcome(frozenset(failures), int(summary[1]) if summary else 0, resources)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ All text here is plain and untrusted. Whoever shows it escapes it.
 
 from dataclasses import dataclass
 from enum import StrEnum
+from math import inf
+from typing import Literal
 
 from lemmabot.cache import content_key
 
@@ -98,6 +100,30 @@ class Finding:
     """A gain, such as an axiom that is now proved or a stronger contract. Its weight is NOTE."""
     is_axiom: bool = False
     """An assumption that the source declares on purpose, as with `{:axiom}` or `{:extern}`."""
+
+
+@dataclass(frozen=True)
+class Proof:
+    """How a proof ended under one toolchain, and the resource units that the solver spent on it."""
+
+    outcome: Literal["proved", "failed", "undecided"]
+    resources: int
+
+    @property
+    def cost(self) -> float:
+        """What it takes to prove it: infinite if it was not proved."""
+        return self.resources if self.outcome == "proved" else inf
+
+
+@dataclass(frozen=True)
+class ProofChange:
+    """A proof that breaks, or becomes dear, under a new Dafny or solver."""
+
+    name: str
+    file: str
+    line: int
+    before: Proof
+    after: Proof
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,11 @@ whatever could be answered still is. Each question is imported when asked, to st
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from lemmabot.cache import Cache
-from lemmabot.config import Config
+from lemmabot.config import CONFIG_PATH, Config
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
@@ -44,9 +45,15 @@ async def check_proofs(engine: Engine, scope: FileSelection) -> ProofsResult:
     from lemmabot import proofs
 
     try:
-        return await proofs.check_proofs(scope, engine.config, engine.verifier, engine.cache)
+        result = await proofs.check_proofs(scope, engine.config, engine.verifier, engine.cache)
     except LemmabotError as error:
         return ProofsResult(breakdowns=(str(error),))
+    if CONFIG_PATH in scope.paths and not scope.targets:
+        from lemmabot import upgrades
+
+        with suppress(LemmabotError):  # the check has reported settings that cannot be read
+            result = await upgrades.with_upgrade_report(result, scope, engine.verifier)
+    return result
 
 
 async def synthesize(
@@ -59,10 +66,14 @@ async def synthesize(
     stop: asyncio.Event | None = None,
 ) -> SynthesisResult:
     """`on_end` gets a line for each target. `stop` ends the search, and keeps what is proved."""
-    from lemmabot import synthesis
+    from lemmabot import synthesis, upgrades
 
     watcher = synthesis.Watcher(progress, on_end, stop or asyncio.Event())
     try:
+        if request.stabilize:
+            show = progress or (lambda _: None)
+            cure = upgrades.Cure(engine.config, engine.model, show, watcher.stop)
+            return await upgrades.stabilize(scope, engine.verifier, cure, request.names)
         return await synthesis.synthesize(
             scope, engine.config, engine.verifier, engine.cache, engine.model, request, watcher
         )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from lemmabot.findings import Claim, Finding, Location, Operation, Usage
+from lemmabot.findings import Claim, Finding, Location, Operation, ProofChange, Usage
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class ProofsResult:
     queries: QueryCounts = field(default_factory=QueryCounts)
     warnings: tuple[Location, ...] = ()
     """Dafny's new warnings, where the project lets them pass."""
+    upgrade: tuple[ProofChange, ...] = ()
+    """Where two toolchains were compared, what changes. The worst is first."""
 
     @property
     def broken(self) -> tuple[BrokenProof, ...]:
@@ -83,6 +85,8 @@ class SynthesisRequest:
     """Mended beside the unnamed targets, unless false. None of them ever gets a skeleton."""
     repair: bool = False
     """Mend every failing proof in scope, in the place of writing the missing bodies."""
+    stabilize: bool = False
+    """Make dear and brittle proofs cheaper, in the place of writing the missing bodies."""
     finish: bool = False
     """Mend every failing proof in scope, and write the missing bodies too."""
 

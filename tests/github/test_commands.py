@@ -23,6 +23,7 @@ def command(verb, *names, text=""):
         ("/synthesize A -- one\ntwo", command(Verb.SYNTHESIZE, "A", text="one\ntwo")),
         ("/claimcheck A B", command(Verb.CLAIMCHECK, "A", "B")),
         ("/lemmabot claimcheck", command(Verb.CLAIMCHECK)),
+        ("/lemmabot stabilize `M.Dear`", command(Verb.STABILIZE, "M.Dear")),
         ("/lemmabot apply", command(Verb.APPLY)),
         ("/lemmabot accept `AB12` on purpose", command(Verb.ACCEPT, "ab12", text="on purpose")),
         (

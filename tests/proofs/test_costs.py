@@ -1,7 +1,7 @@
 import pytest
 
 from lemmabot.dafny.run.result import ProofOutcome, Row, Run, RunStatus
-from lemmabot.proofs.costs import _swings
+from lemmabot.proofs.costs import _brittle
 from tests.support.dafny import program_of
 from tests.support.proofs import check, summary
 
@@ -22,6 +22,7 @@ async def test_a_dear_proof_is_noted_with_its_dearest_assertion_when_new_or_much
 
     assert summary(new) == summary(dearer) == [("Sizes", "proof-cost noted")]
     assert "above the limit of 8,000" in new.findings[0].message
+    assert "`lemmabot synthesize a.dfy --stabilize --target Sizes`" in new.findings[0].message
     assert "on the base" in dearer.findings[0].message
     assert "multiset(s + s + s)" in dearer.findings[0].evidence
     assert summary(as_dear) == []
@@ -47,7 +48,7 @@ async def test_stability_verifies_the_changed_proof_under_each_seed(fresh_verifi
 def test_a_result_or_cost_that_swings_is_noted(outcome, cost, words):
     other_seed = Run(RunStatus.FINISHED, rows={"Sizes": Row(outcome, outcome, cost)})
 
-    notes = list(_swings({program_of(CHEAP).find("Sizes"): 100_000}, {1: other_seed}, 3))
+    notes = list(_brittle({program_of(CHEAP).find("Sizes"): 100_000}, {1: other_seed}, 3))
 
     assert [(note.weight, words in note.message) for note in notes] == [("note", True)] * bool(
         words

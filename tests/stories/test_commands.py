@@ -7,6 +7,7 @@ import pytest
 from lemmabot.config import CONFIG_PATH
 from tests.stories import cast
 from tests.stories.steps import ask, opened, side_branch, verdicts
+from tests.support import brittle
 from tests.support.claims import judge
 
 
@@ -201,3 +202,16 @@ def test_apply_refuses_a_stranger_a_stale_button_and_tells_of_a_protected_branch
     hub.faults.refuse_ref_updates("Protected branch update failed")
     assert "Protected branch" in answer_to_click(pull.check("proofs"))
     assert pull.head_sha == head
+
+
+@pytest.mark.dafny4
+def test_stabilize_offers_a_cheaper_proof_that_can_be_applied(hub):
+    hub.repo.commit({CONFIG_PATH: f"[proofs]\nseeds = 1\ncost_limit = {brittle.BETWEEN}\n"})
+    pull = opened(hub, {"a.dfy": brittle.DEAR})
+    assert "/lemmabot stabilize Counted" in pull.report.body
+
+    assert "Verified: `Counted`." in ask(hub, pull, "/lemmabot stabilize Counted")
+    assert "After hiding definitions" in pull.report.body
+
+    assert "Applied" in ask(hub, pull, "/lemmabot apply")
+    assert pull.read("a.dfy") == brittle.CURED.encode()

@@ -23,6 +23,7 @@ from lemmabot.errors import LemmabotError
 _MODULES = {
     "check": "check",
     "synthesize": "synthesize",
+    "upgrade": "upgrade",
     "claimcheck": "claimcheck",
     "review": "review",
     "accept": "accept",

@@ -30,6 +30,7 @@ _HTML_QUOTE = re.compile(r"<(/?)(?:blockquote|pre|code)\b", re.IGNORECASE)
 class Verb(StrEnum):
     SYNTHESIZE = "synthesize"
     CLAIMCHECK = "claimcheck"
+    STABILIZE = "stabilize"
     APPLY = "apply"
     ACCEPT = "accept"
     HELP = "help"
@@ -83,6 +84,8 @@ def _read(line: str, following: list[str]) -> SlashCommand:
             return SlashCommand(verb=Verb.SYNTHESIZE, names=_names(names), text=text)
         case "claimcheck":
             return SlashCommand(verb=Verb.CLAIMCHECK, names=_names(rest))
+        case "stabilize":
+            return SlashCommand(verb=Verb.STABILIZE, names=_names(rest))
         case "accept":
             finding, reason = _first_word(rest)
             while (more := _ids(_first_word(reason)[0])) and all(map(is_id, more)):

@@ -32,6 +32,7 @@ class ModelResults:
     asked_claims: ClaimsResult = field(default_factory=ClaimsResult)
     """What this job's `/claimcheck` alone came to."""
     asked_synthesis: SynthesisResult = field(default_factory=SynthesisResult)
+    stabilized: SynthesisResult = field(default_factory=SynthesisResult)
 
 
 async def model_results(
@@ -55,6 +56,11 @@ async def model_results(
     synthesis, asked_synthesis = await _synthesis(
         engine, unasked, checkout.scope, job, synthesis, broken
     )
+    stabilized = SynthesisResult()
+    if commands := job.commands(Verb.STABILIZE):
+        request = SynthesisRequest(names=_names(commands), stabilize=True)
+        stabilized = await pipeline.synthesize(engine, checkout.scope, request)
+        synthesis = _with_cures(synthesis, stabilized)
     await save_result(engine.cache, key, synthesis)
 
     unread = any(c.status is ClaimStatus.UNCHECKED and c.basis is None for c in claims.claims)
@@ -65,7 +71,7 @@ async def model_results(
             "Someone with write permission can comment `/claimcheck`."
         )
         claims = replace(claims, withheld=notice)
-    return ModelResults(claims, synthesis, asked_claims, asked_synthesis)
+    return ModelResults(claims, synthesis, asked_claims, asked_synthesis, stabilized)
 
 
 async def _claims(
@@ -116,6 +122,18 @@ async def _synthesis(
     )
     asked = await pipeline.synthesize(engine, scope, request)
     return asked if asked.operations else earlier, asked
+
+
+def _with_cures(earlier: SynthesisResult, cures: SynthesisResult) -> SynthesisResult:
+    """Offer the cured files too. Each replaces what waited in it, which was verified without it."""
+    files = cures.verified_files
+    kept = [operation for operation in earlier.operations if operation.file not in files]
+    cured = [operation for operation in cures.operations if operation.level]
+    skeletons = {path: raw for path, raw in earlier.skeleton_files.items() if path not in files}
+    verified = {**earlier.verified_files, **files}
+    return replace(
+        earlier, operations=(*kept, *cured), verified_files=verified, skeleton_files=skeletons
+    )
 
 
 def _names(commands: list[SlashCommand]) -> tuple[str, ...]:

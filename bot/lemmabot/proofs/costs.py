@@ -1,6 +1,7 @@
 """Note the proofs that are dear, that have become much dearer, or that depend on luck."""
 
 import asyncio
+import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -17,7 +18,7 @@ from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.verification import BatchResult, Verification
 
 # Below this a proof takes a blink under any seed, so a swing in its cost is no news.
-_NEGLIGIBLE = 200_000
+NEGLIGIBLE = 200_000
 # A long proof takes minutes when each assertion is verified alone, and a note is not worth that.
 _ASSERTION_SECONDS = 15.0
 
@@ -116,10 +117,10 @@ async def _unstable(
     seeds = range(1, settings.seeds + 1)
     seeded = (verification.verifier.using(seed=seed) for seed in seeds)
     runs = await asyncio.gather(*(each.run(batch.program, only=[*costs]) for each in seeded))
-    return list(_swings(costs, dict(zip(seeds, runs, strict=True)), settings.cost_growth))
+    return list(_brittle(costs, dict(zip(seeds, runs, strict=True)), settings.cost_growth))
 
 
-def _swings(
+def _brittle(
     costs: Mapping[Declaration, int], runs: Mapping[int, Run], factor: float
 ) -> Iterator[Finding]:
     others = {seed: _costs(run, list(costs)) for seed, run in runs.items()}
@@ -132,10 +133,10 @@ def _swings(
         if lost:
             message = (
                 f"Its proof is brittle: Dafny does not find it under {len(lost)} of {len(runs)} "
-                f"other random seeds, such as {lost[0]}. Add proof steps."
+                f"other random seeds, such as {lost[0]}."
             )
             yield _note(declaration, "stability", message)
-        elif max(spent) > max(factor * min(spent), _NEGLIGIBLE):
+        elif swings(spent, factor):
             message = (
                 f"Its proof is brittle: under {len(spent)} random seeds it takes from "
                 f"{min(spent):,} to {max(spent):,} resource units."
@@ -143,7 +144,16 @@ def _swings(
             yield _note(declaration, "stability", message)
 
 
+def swings(costs: Collection[float], factor: float) -> bool:
+    """Return whether one proof's costs under several seeds are far apart."""
+    return max(costs) > max(factor * min(costs), NEGLIGIBLE)
+
+
 def _note(declaration: Declaration, topic: str, message: str) -> Finding:
     name, file, line = declaration.qualified_name, declaration.file, declaration.line
+    message += (
+        f" Try `lemmabot synthesize {shlex.quote(file)} --stabilize --target {shlex.quote(name)}`,"
+        f" or comment `/lemmabot stabilize {name}`."
+    )
     identity = stable_id(Kind.PROOF_COST, file, name, topic)
     return Finding(identity, Kind.PROOF_COST, Weight.NOTE, name, file, line, message)

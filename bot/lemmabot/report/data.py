@@ -19,6 +19,7 @@ def as_data(report: Report) -> dict[str, Any]:
         "claims": [_claim(claim) for claim in report.all_claims],
         "findings": [_finding(finding) for finding in report.findings],
         "warnings": [*map(_location, proofs.warnings if proofs else ())],
+        "upgrade": [*map(asdict, proofs.upgrade if proofs else ())],
         "accepted": [
             {
                 "id": subject.id,

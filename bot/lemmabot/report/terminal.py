@@ -62,7 +62,7 @@ def _answer(report: Report) -> Iterator[str]:
     elif report.operations:
         yield figures.operation_totals(report.operations)
     elif report.synthesis and not (report.breakdowns or report.findings):
-        yield "Nothing to write: no declaration here is unfinished."
+        yield "Nothing to write: no declaration here needs it."
 
 
 def _ending(report: Report, found: Arranged) -> Iterator[str]:

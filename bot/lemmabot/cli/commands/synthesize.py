@@ -37,6 +37,9 @@ def synthesize(
         bool,
         typer.Option("--finish", help="Write the missing bodies and mend every failing proof."),
     ] = False,
+    stabilize: Annotated[
+        bool, typer.Option("--stabilize", help="Halve the cost of dear and brittle proofs instead.")
+    ] = False,
     advice: Annotated[str, typer.Option(metavar="TEXT", help="A hint for the model.")] = "",
     retry: Annotated[
         bool, typer.Option("--retry", help="Ask the model afresh where an earlier run gave up.")
@@ -48,6 +51,8 @@ def synthesize(
     """Write missing bodies against their contracts. Without --write, print a diff."""
     if finish and (repair or target):
         raise LemmabotError("--finish takes whole files. Leave out --repair and --target.")
+    if stabilize and (repair or finish or advice or retry):
+        raise LemmabotError("--stabilize takes no --repair, --finish, --advice or --retry.")
     project = asyncio.run(open_project(paths, use_model=not no_model, settings=settings))
     require_dafny(project, paths)
     # An edit made during a long run must not be mistaken for what was verified, or overwritten.
@@ -58,6 +63,7 @@ def synthesize(
         retry=retry or bool(advice),
         repair=repair,
         finish=finish,
+        stabilize=stabilize,
     )
     if retry:
         request = replace(request, attempt=secrets.token_hex(8))

@@ -83,6 +83,8 @@ def to_all(
             granted |= {given.id: given for _, given in replies if given}
         elif command.verb is Verb.SYNTHESIZE:
             answer = _to_synthesize(results.asked_synthesis, command.names, report_url)
+        elif command.verb is Verb.STABILIZE:
+            answer = _to_synthesize(results.stabilized, command.names, report_url)
         said.append(answer or _to_claimcheck(results.asked_claims, command.names, report_url))
     return said, list(granted.values())
 
@@ -130,7 +132,7 @@ def _to_synthesize(result: SynthesisResult, asked: Sequence[str], report_url: st
     if causes := result.breakdowns or [op.note for op in unverified if op.note]:
         sentences.append(_first(causes))
     if not sentences:
-        return "Nothing to do: no changed file has an unfinished declaration."
+        return "Nothing to do: no declaration in the changed files needs it."
     return " ".join(sentences) + _link(report_url)
 
 

@@ -1,0 +1,176 @@
+"""Cure proofs: by the known remedies, and then by the repair loop of synthesis.
+
+An edit is kept only if the real files then meet its goal under every verifier, and the gate admits
+it. The gate lets no contract, code or limit change.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from math import inf
+
+from lemmabot import synthesis
+from lemmabot.config import Config
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.verifier import Verifier
+from lemmabot.dafny.source.file import SourceFile, Span
+from lemmabot.findings import Level, Operation, Proof, TargetStatus, Usage, stable_id
+from lemmabot.gate import Status, examine
+from lemmabot.gate.read_answer import read_file
+from lemmabot.llm import Allowance, Model
+from lemmabot.results import SynthesisResult
+from lemmabot.upgrades.measure import Key, key_of, measure
+from lemmabot.upgrades.remedies import edited_text
+from lemmabot.upgrades.search import Case, Trial, find_unused_functions, run_trials
+
+Sources = dict[str, SourceFile]
+
+_TRIALS_BY_ROUND = (1, 3, 6, 6)
+"""For each proof. The first remedy cures most, and a trial that fails is dear."""
+
+
+@dataclass
+class Cure:
+    config: Config
+    model: Model | None
+    show: Callable[[str], None]
+    stop: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set it to end the search after this round. What is cured by then is still delivered."""
+    verifiers: Sequence[Verifier] = ()
+    """A proof has to hold under each. The first is the project's own, and runs the gate."""
+    programs: Sequence[Program] = ()
+    _cases: dict[Case, Operation] = field(default_factory=dict)
+    _barred: set[Case] = field(default_factory=set)
+    _sources: Sources = field(default_factory=dict)
+
+    def add(self, key: Key, before: Sequence[Proof], goal: int, trouble: str) -> None:
+        """Take a proof on, unless it has no text to edit, as an inherited member has none."""
+        file, name = key
+        program = next((each for each in self.programs if file in each.inputs), None)
+        if program and (target := program.get(name)) and target.kind.is_callable and target.body:
+            self._cases[case := Case(program, target, before, goal)] = Operation(
+                stable_id(key), name, file, target.line, TargetStatus.PENDING, note=trouble
+            )
+            # The gate refuses a whole file for one `assume`, so such a proof is left out at once.
+            if isinstance(refusals := read_file(program, [target], target.source), tuple):
+                self._note(case, f"The gate would refuse any edit: {refusals[0]}")
+                self._barred.add(case)
+
+    async def run(self) -> SynthesisResult:
+        clock = Allowance(self.config.budget.pull_request, "pull_request")
+        started = time.monotonic()
+        for program in self.programs:
+            if own := [case for case in self._open() if case.program is program]:
+                await self._try_remedies(own, clock)
+        for case in self._open():
+            # Tactics add hints, which mend a proof that is refuted, and seldom make one cheaper.
+            is_refuted = case.before[case.hardest].outcome == "failed"
+            if (self.model or is_refuted) and clock.seconds_left() > 0 and not self.stop.is_set():
+                await self._try_repair(case)
+        advice = "Try smaller lemmas." if clock.seconds_left() > 0 else clock.out_of_time()
+        for case in self._open():
+            self._note(case, f"No edit that helps enough was found. {advice}")
+        each = (time.monotonic() - started) / max(len(self._cases), 1)
+        done = (replace(o, iterations=len(c.trials), seconds=each) for c, o in self._cases.items())
+        return SynthesisResult(tuple(done), (), {p: s.raw for p, s in self._sources.items()})
+
+    async def _try_remedies(self, cases: Sequence[Case], clock: Allowance) -> None:
+        version = min([(await v.toolchain(cases[0].program)).version for v in self.verifiers])
+        for number, size in enumerate(_TRIALS_BY_ROUND, start=1):
+            left = [case for case in cases if case.best.cost > case.goal]
+            # Dafny 2.3 counts no resources.
+            if left and clock.seconds_left() > 0 and not self.stop.is_set() and version >= (4,):
+                self.show(f"Trying remedies on {len(left)} of {len(cases)} proofs, round {number}")
+                if number == 2:
+                    await find_unused_functions(left, self.verifiers[0])
+                trials = [trial for case in left for trial in case.next_trials(version)[:size]]
+                await run_trials(trials, self.verifiers)
+                await self._confirmed(cases)
+        while chosen := await self._confirmed(cases):
+            sources = _with_remedies(chosen)
+            refused = await self._refused_by_gate([trial.case for trial in chosen], sources)
+            if not refused:
+                self._sources |= sources
+                for trial in chosen:
+                    how = " and ".join(remedy.description for remedy in trial.remedies)
+                    self._cured(trial.case, how, trial.cost, Level.TACTIC)
+                return
+            cases = [case for case in cases if case not in refused]
+
+    async def _confirmed(self, cases: Sequence[Case]) -> list[Trial]:
+        """Return the trials that meet their goals in the real files. One that misses gives way."""
+        while chosen := [c.best for c in cases if c.best.remedies and c.best.cost <= c.goal]:
+            costs = await self._costs([trial.case for trial in chosen], _with_remedies(chosen))
+            for trial in chosen:
+                trial.cost = max(trial.cost, costs[trial.case])
+            if all(trial.cost <= trial.case.goal for trial in chosen):
+                break
+        return chosen
+
+    async def _try_repair(self, case: Case) -> None:
+        """Have synthesis repair the proof where it does worst, under a limit that it misses."""
+        name, verifier = case.target.qualified_name, self.verifiers[case.hardest]
+        self.show(f"Repairing {name}")
+        program = _updated(case.program, self._sources).verifying_only([case.target.file])
+        target, spent = program.find(name), list[Usage]()
+        mark = f" {{:resource_limit {case.goal}}}" * (case.before[case.hardest].cost < inf)
+        place = target.keyword_span.end
+        marked = program.with_source(target.source.replace(Span(place, place), mark))
+        engine = (self.config, verifier, verifier.cache, self.model)
+        source = await synthesis.prove_one(marked, marked.find(name), *engine, spent.append)
+        self._cases[case] = replace(self._cases[case], usage=sum(spent, Usage()))
+        if source:
+            text = source.text[:place] + source.text[place:].replace(mark, "", 1)
+            sources = {source.path: source.with_text(text)}
+            cost = (await self._costs([case], sources))[case]
+            if cost <= case.goal and not await self._refused_by_gate([case], sources):
+                self._sources |= sources
+                self._cured(case, "a repair", cost, Level.MODEL if self.model else Level.TACTIC)
+
+    async def _costs(self, cases: Sequence[Case], sources: Sources) -> dict[Case, float]:
+        """Return each proof's worst cost in the edited files. New helpers count towards it."""
+        self.show(f"Confirming the edits to {', '.join(sources)}")
+        programs = [_updated(program, self._sources | sources) for program in self.programs]
+        before = _updated(cases[0].program, self._sources)
+        written = (d for d in _updated(before, sources).declarations if d.kind.is_callable)
+        helpers = [key_of(d) for d in written if not before.get(d.qualified_name)]
+        keys = {case: [key_of(case.target), *helpers] for case in cases}
+        wanted = {key for own in keys.values() for key in own}
+        runs = await asyncio.gather(*(measure(each, programs, wanted) for each in self.verifiers))
+        return {c: max(sum(run[key].cost for key in keys[c]) for run in runs) for c in cases}
+
+    async def _refused_by_gate(self, cases: Sequence[Case], sources: Sources) -> list[Case]:
+        refused = []
+        for path, source in sources.items():
+            own = {case.target.qualified_name: case for case in cases if case.target.file == path}
+            program = _updated(cases[0].program, self._sources).verifying_only([path])
+            judged = await examine(self.verifiers[0], program, source, [*map(program.find, own)])
+            for name, admission in judged.items():
+                if admission.status is not Status.ACCEPTED:
+                    refused.append(own[name])
+                    self._note(own[name], f"The gate refused an edit: {admission.reasons[0]}")
+        return refused
+
+    def _open(self) -> list[Case]:
+        return [c for c, done in self._cases.items() if not done.level and c not in self._barred]
+
+    def _cured(self, case: Case, how: str, cost: float, level: Level) -> None:
+        self._note(case, f"After {how}, it takes at most {cost:,} resource units.")
+        self._cases[case] = replace(self._cases[case], status=TargetStatus.VERIFIED, level=level)
+
+    def _note(self, case: Case, sentence: str) -> None:
+        self._cases[case] = replace(self._cases[case], note=f"{self._cases[case].note} {sentence}")
+
+
+def _with_remedies(trials: Sequence[Trial]) -> Sources:
+    sources: Sources = {}
+    for source in dict.fromkeys(trial.case.target.source for trial in trials):
+        own = (trial for trial in trials if trial.case.target.source == source)
+        edits = (edit for trial in own for remedy in trial.remedies for edit in remedy.edits)
+        sources[source.path] = source.with_text(edited_text(source, edits))
+    return sources
+
+
+def _updated(program: Program, sources: Sources) -> Program:
+    return replace(program, files={p: sources.get(p, old) for p, old in program.files.items()})
