@@ -1,4 +1,4 @@
-"""Likely invariants of a given loop. They are those that the families would have written.
+"""Guess the invariants of a given loop: those that the tactics for methods would have written.
 
 There are deliberately too many: the verifier prunes them until they are inductive.
 """

@@ -20,7 +20,7 @@ from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import solution
 from lemmabot.tactics.logic.simplify import decided
 from lemmabot.tactics.logic.terms import conjoin, equal, mentions, names_in, negate
-from lemmabot.tactics.methods.assign import by_constructor, is_existing_record, viable_constructors
+from lemmabot.tactics.methods.assign import viable_constructors
 from lemmabot.tactics.plans.context import Context
 from lemmabot.tactics.plans.facts import Fact
 from lemmabot.tactics.plans.plan import Assign, Branch, Plan, all_steps
@@ -188,11 +188,3 @@ def _equations(problem: Problem, formula: Expression) -> dict[str, Expression]:
         for unknown in problem.unknowns
         if (value := solution(part, unknown.term)) and not problem.is_open(value)
     }
-
-
-def by_each_constructor(problem: Problem) -> Iterator[Plan]:
-    for unknown in (each for each in problem.unknowns if not is_existing_record(problem, each)):
-        for rank, constructor in enumerate(viable_constructors(problem, unknown)[:2]):
-            for plan in by_constructor(problem, unknown, constructor):
-                confidence = Confidence.GUESSED if constructor.fields else Confidence.ARBITRARY
-                yield Plan(confidence=confidence, rank=rank).then(plan)

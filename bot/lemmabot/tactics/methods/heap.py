@@ -1,7 +1,7 @@
 """Fields and arrays: turn a contract about the heap into one about values.
 
 The new value of each field or array that a method may modify becomes an unknown, and `old(x)`
-becomes plain `x`. The other families then need not know about the heap. The writes come last,
+becomes plain `x`. The other tactics then need not know about the heap. The writes come last,
 in an order in which none spoils what another reads.
 """
 

@@ -1,4 +1,4 @@
-"""The order in which the families are tried."""
+"""Try the tactics for methods in their order, within a bounded effort."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -9,7 +9,6 @@ from lemmabot.tactics.logic.terms import size
 from lemmabot.tactics.methods.assign import by_equation, by_parts
 from lemmabot.tactics.methods.cases import (
     by_choice,
-    by_each_constructor,
     by_guarded_equations,
     by_guards,
     by_truth,
@@ -25,7 +24,7 @@ from lemmabot.tactics.methods.extrema import by_extremum
 from lemmabot.tactics.methods.filters import by_members
 from lemmabot.tactics.methods.find import by_search
 from lemmabot.tactics.methods.guesses import by_guess
-from lemmabot.tactics.methods.sequences import by_elements, by_end, by_length, by_splitting
+from lemmabot.tactics.methods.sequences import by_elements, by_end, by_splitting
 from lemmabot.tactics.methods.sorting import by_sorting
 from lemmabot.tactics.plans.plan import Plan
 from lemmabot.tactics.plans.problem import Problem, best
@@ -38,7 +37,6 @@ TACTICS: tuple[Tactic, ...] = (
     by_truth,
     by_end,
     by_splitting,
-    by_length,
     by_sorting,
     by_elements,
     by_entries,
@@ -54,7 +52,7 @@ TACTICS: tuple[Tactic, ...] = (
 )
 DECISIVE = (by_equation, by_leaving_alone, by_fields, by_optional_changes)
 """Nothing else is tried where one of these applies."""
-LAST_RESORTS: tuple[Tactic, ...] = (by_guards, by_each_constructor, by_guess)
+LAST_RESORTS: tuple[Tactic, ...] = (by_guards, by_guess)
 
 MAX_DEPTH = 40
 MAX_EFFORT = 50_000

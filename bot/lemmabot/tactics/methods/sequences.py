@@ -66,19 +66,6 @@ def by_elements(problem: Problem) -> Iterator[Plan]:
     return iter(())
 
 
-def by_length(problem: Problem) -> Iterator[Plan]:
-    """Solve `result == s[..|result|]`, where only the length is unknown."""
-    for unknown in (each for each in problem.unknowns if problem.kind(each) == "seq"):
-        (length,) = parts_for(problem, [("length", INT)])
-        for claim in problem.claims_about(unknown):
-            if value := solution(claim, unknown.term):
-                shape = terms.replace_terms(value, {Cardinality(unknown.term): length.term})
-                if isinstance(shape, Slice) and not problem.is_open(shape):
-                    natural = problem.requiring(Binary("<=", ZERO, length.term))
-                    return natural.built_from(unknown, [length], shape)
-    return iter(())
-
-
 def by_end(problem: Problem) -> Iterator[Plan]:
     """Solve `whole == [first] + rest`, or `whole == front + [last]`."""
     for unknown in problem.unknowns:
