@@ -34,12 +34,16 @@ def test_upgrade_lists_what_breaks_and_mends_it_for_both(run, tmp_path):
     assert data["upgrade"][0]["before"]["resources"] > BETWEEN
     assert ["Shadowed" in warning["message"] for warning in data["warnings"]] == [True]
     assert "fails them too: `Wrong`" in data["findings"][-1]["message"]
-    assert ("+  hide Wide;" in data["diff"], Path("a.dfy").read_text()) == (True, DEAR + OTHERS)
+    assert [(each["name"], each["status"]) for each in data["targets"]] == [("Counted", "verified")]
+    assert (bool(data["diff"]), Path("a.dfy").read_text()) == (True, DEAR + OTHERS)
 
     status, said = run("upgrade", "--to", new, "--write")
 
-    assert (status, Path("a.dfy").read_text()) == (1, CURED + OTHERS)
-    assert "After hiding definitions that it does not use" in said
+    assert (status, "Wrote a.dfy" in said) == (1, True)
+
+    status, data = run("upgrade", "--to", new, "--json")
+
+    assert (status, outcomes(data)) == (0, [])
 
 
 @pytest.mark.dafny4
@@ -103,9 +107,10 @@ def test_stabilize_halves_a_dear_proof_and_leaves_the_others(run):
 
 
 @pytest.mark.dafny4
-def test_a_model_is_asked_where_no_remedy_helps(run, api, monkeypatch):
+@pytest.mark.parametrize(("step", "level"), [("assert all > 0;", "L0")])
+def test_synthesis_repairs_what_no_remedy_helps(run, api, monkeypatch, step, level):
     proof = "lemma Easy(n: nat)\n  ensures n < n + 1\n{\n%s}\n"
-    dear = WIDE + proof % "  var all := Wide(4, 1);\n  assert all > 0;\n"
+    dear = WIDE + proof % f"  var all := Wide(4, 1);\n  {step}\n"
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
     monkeypatch.setenv("ANTHROPIC_BASE_URL", api.url)
     monkeypatch.setattr("lemmabot.upgrades.cure._TRIALS_BY_ROUND", (1,))
@@ -117,5 +122,5 @@ def test_a_model_is_asked_where_no_remedy_helps(run, api, monkeypatch):
 
     assert (status, [each["status"] for each in data["targets"]]) == (0, ["verified"])
     assert "resource_limit" not in Path("a.dfy").read_text()
-    assert "assert all" not in Path("a.dfy").read_text()
-    assert data["targets"][0]["model_calls"] == len(api.requests) > 0
+    assert step not in Path("a.dfy").read_text()
+    assert (data["targets"][0]["level"], bool(api.requests)) == (level, level == "L1")

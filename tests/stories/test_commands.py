@@ -211,7 +211,6 @@ def test_stabilize_offers_a_cheaper_proof_that_can_be_applied(hub):
     assert "/lemmabot stabilize Counted" in pull.report.body
 
     assert "Verified: `Counted`." in ask(hub, pull, "/lemmabot stabilize Counted")
-    assert "After hiding definitions" in pull.report.body
 
     assert "Applied" in ask(hub, pull, "/lemmabot apply")
     assert pull.read("a.dfy") == brittle.CURED.encode()

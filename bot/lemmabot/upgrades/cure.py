@@ -126,7 +126,8 @@ class Cure:
             cost = (await self._costs([case], sources))[case]
             if cost <= case.goal and not await self._refused_by_gate([case], sources):
                 self._sources |= sources
-                self._cured(case, "a repair", cost, Level.MODEL if self.model else Level.TACTIC)
+                level = Level.MODEL if any(usage.calls for usage in spent) else Level.TACTIC
+                self._cured(case, "a repair", cost, level)
 
     async def _costs(self, cases: Sequence[Case], sources: Sources) -> dict[Case, float]:
         """Return each proof's worst cost in the edited files. New helpers count towards it."""
