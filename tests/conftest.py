@@ -24,9 +24,11 @@ for name in list(os.environ):
 
 @pytest.fixture
 def api(monkeypatch):
-    """The stand-in is asked only after the tactics, so no test depends on the machine's speed."""
+    """It is asked only after the tactics, and trimming has time, so no test is timed."""
     from tests.support.anthropic import AnthropicStandIn
 
     monkeypatch.setattr("lemmabot.synthesis.planner.HEAD_START", None)
+    monkeypatch.setattr("lemmabot.synthesis.planner.TRIMMING_SECONDS_A_FILE", 300)
+    monkeypatch.setattr("lemmabot.synthesis.model.retry_loop.PRUNING_SECONDS", 300)
     with AnthropicStandIn() as stand_in:
         yield stand_in

@@ -4,9 +4,15 @@ from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from lemmabot.analysis.program import analysis_of
+from lemmabot.analysis.types import syntax_of
 from lemmabot.analysis.unfinished import UnfinishedReason
 from lemmabot.dafny.run.result import ProofOutcome, RunStatus
 from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES
+from lemmabot.dafny.source.declarations import Declaration
+from lemmabot.dafny.source.file import Span
+from lemmabot.dafny.source.lexer import one_line
+from lemmabot.dafny.syntax.statements import Assertion
+from lemmabot.dafny.syntax.walk import walk
 from lemmabot.findings import (
     Finding,
     Kind,
@@ -24,7 +30,6 @@ from lemmabot.synthesis.contract_defects import Flaw
 from lemmabot.synthesis.skeleton import skeleton
 from lemmabot.synthesis.suggestion import suggestion_between
 from lemmabot.synthesis.target import Target, by_file, noting_breakdown
-from lemmabot.synthesis.trimming import removed_assertions
 from lemmabot.synthesis.workspace import Workspace, own_answer
 
 _SKELETON_SECONDS = 120.0
@@ -154,7 +159,7 @@ def _verified(target: Target, workspace: Workspace, written: Set[tuple[str, str]
     notes = list(admission.rests_on)
     notes += [f"Dafny warns: {warning.message}" for warning in admission.warnings]
     if target.is_repair:
-        gone = removed_assertions(target.declaration, admission.target)
+        gone = _removed_assertions(target.declaration, admission.target)
         notes += [f"The repair changes or removes `{text}`." for text in gone]
 
     program = workspace.current(target.program)
@@ -172,6 +177,16 @@ def _verified(target: Target, workspace: Workspace, written: Set[tuple[str, str]
         note=" ".join(notes),
         suggestion=suggestion_between(target.program.source, alone) if stands_alone else None,
     )
+
+
+def _removed_assertions(before: Declaration, after: Declaration) -> list[str]:
+    """A repair may change these, but they may have been what the person wanted proved."""
+    kept = set(walk(syntax_of(after)))
+    return [
+        one_line(before.tokens_in(Span(node.start, node.end)))
+        for node in walk(syntax_of(before))
+        if isinstance(node, Assertion) and node.keyword == "assert" and node not in kept
+    ]
 
 
 def _unproved(target: Target, context: SynthesisContext, *, has_skeleton: bool) -> Operation:

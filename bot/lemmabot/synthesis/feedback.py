@@ -54,6 +54,13 @@ class Miss:
         return tuple(dict.fromkeys(complaint.summary for complaint in self.complaints))
 
     @property
+    def has_a_failing_hint(self) -> bool:
+        """An assertion or invariant fails. Often it is just wrong, and not needed."""
+        said = (complaint.message for complaint in self.complaints)
+        is_checked = self.resolves and not self.refused
+        return is_checked and any("assertion" in each or "invariant" in each for each in said)
+
+    @property
     def distance(self) -> tuple[bool, bool, bool, int]:
         """Smaller is nearer to a proof. A tactic's guess has few errors because it says little."""
         return self.refused, not self.resolves, self.by_tactics, len(self.complaints)

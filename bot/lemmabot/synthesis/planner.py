@@ -8,12 +8,14 @@
 
 import asyncio
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from lemmabot.cancellation import ending_its_threads
 from lemmabot.dafny.run.verifier import available_cores
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.errors import LemmabotError
 from lemmabot.findings import Level
 from lemmabot.gate import Admission, Answer, Limits, Status, vacuous_among
 from lemmabot.probes.runner import Prober
@@ -30,7 +32,6 @@ from lemmabot.synthesis.model.retry_loop import climb
 from lemmabot.synthesis.saved_answers import GaveUp, Solved, recall, remember
 from lemmabot.synthesis.survey import Survey
 from lemmabot.synthesis.target import Target, by_file, noting_breakdown
-from lemmabot.synthesis.trimming import drop_needless_assertions
 from lemmabot.synthesis.workspace import Trial, own_answer
 from lemmabot.tactics import SECONDS, obvious_body, solve, trivial_body
 
@@ -38,7 +39,8 @@ HEAD_START = 8.0
 """Seconds that the tactics have before a model is asked."""
 MODELS_AT_ONCE = 16
 TACTICS_SECONDS_A_FILE = 400.0
-_LEAST_TACTICS_SECONDS = 20.0
+TRIMMING_SECONDS_A_FILE = 25.0
+_LEAST_TACTICS_SECONDS = 25.0
 
 
 class Planner:
@@ -51,6 +53,8 @@ class Planner:
         self._models = asyncio.Semaphore(MODELS_AT_ONCE)
         self._unsearched = Counter[str]()
         self._deadlines: dict[str, float] = {}
+        self._trimming = asyncio.Lock()
+        self._seconds_trimming = defaultdict[str, float](float)
         self._probed: set[Target] = set()
         self._probing = asyncio.Lock()
 
@@ -125,11 +129,22 @@ class Planner:
                 padded = await self._workspace.judge(target, target.fallback, Limits())
                 self._context.accept(target, padded, Level.TACTIC)
             self._show_end(target)
-            if trial:  # the tactics trim their own
-                clock = self._context.clock_for(target)
-                shorter = await drop_needless_assertions(self._workspace, target, trial, clock)
-                self._workspace.keep(target, shorter)
-                await self._remember(target)
+        if trial:  # the tactics trim their own
+            with suppress(LemmabotError):  # the proof stands as it is
+                await self._trim(target, trial)
+
+    async def _trim(self, target: Target, trial: Trial) -> None:
+        """Shorten a model's proof, for as long as the file has time for that."""
+        async with self._trimming:
+            started, clock = time.monotonic(), self._context.clock_for(target)
+            left = TRIMMING_SECONDS_A_FILE - self._seconds_trimming[target.file]
+            shorter = await self._workspace.trimmed(
+                target, trial.answer, min(left, clock.seconds_left())
+            )
+            self._seconds_trimming[target.file] += time.monotonic() - started
+        if shorter and set(shorter.admission.waits_for) <= set(trial.admission.waits_for):
+            self._workspace.keep(target, shorter)
+            await self._remember(target)
 
     async def _race(self, target: Target) -> Trial | None:
         """Run tactics and models until one settles the target. Return a model's winning proof."""

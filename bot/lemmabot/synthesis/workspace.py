@@ -16,6 +16,7 @@ from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.excerpts import excerpt
 from lemmabot.dafny.source.file import SourceFile, Span
+from lemmabot.dafny.source.lexer import scan, spelling
 from lemmabot.errors import LemmabotError
 from lemmabot.gate import (
     Admission,
@@ -33,6 +34,7 @@ from lemmabot.gate.header_diff import excuses
 from lemmabot.synthesis.helpers import fitted, is_declared_in, name_of, without_helpers, words
 from lemmabot.synthesis.shared_runs import SharedRuns
 from lemmabot.synthesis.target import Target, by_file
+from lemmabot.tactics import trim
 from lemmabot.text import decode
 from lemmabot.tree import Tree, is_dafny
 
@@ -122,6 +124,20 @@ class Workspace:
         if cycle := self._cycle_through(target, trial):
             return await self._judge_cycle(target, trial, cycle, shared)
         return trial
+
+    async def trimmed(self, target: Target, answer: Answer, seconds: float) -> Trial | None:
+        """Return it without its failing and needless assertions and invariants, if that passes."""
+        if seconds <= 0 or words(answer.body).isdisjoint({"assert", "invariant"}):
+            return None
+        program, whole = self.for_search(target.program, target), self._fitted(target, answer)[0]
+        new = without_helpers(whole, self._helpers_in(program.files, [target]))
+        shorter = await trim(self._verifier, program, target.within(program), new, seconds=seconds)
+        if shorter is None or spelling(scan(shorter.body)[0]) == spelling(scan(whole.body)[0]):
+            return None
+        trial = await self.judge(
+            target, replace(whole, body=shorter.body), Limits(target.resource_limit)
+        )
+        return trial if trial.is_proof else None
 
     def keep(self, target: Target, trial: Trial) -> None:
         """Take a proof. It goes into the file as soon as all that it waits for is there."""

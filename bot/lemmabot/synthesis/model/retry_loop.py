@@ -23,12 +23,12 @@ from lemmabot.synthesis.model.prompts import Briefing, Strategy, code_in
 from lemmabot.synthesis.model.tools import TOOLS, Toolbox
 from lemmabot.synthesis.saved_answers import GaveUp, remember
 from lemmabot.synthesis.target import Target
-from lemmabot.synthesis.trimming import drop_what_fails
 from lemmabot.synthesis.workspace import Trial
 from lemmabot.text import counted
 
 SAME_ERROR_LIMIT = 3
 MOST_HELPERS_SHOWN = 40
+PRUNING_SECONDS = 30.0
 _SHORTEST_RUNG = 3
 """A repair is worth more than a fresh framing, so a small budget goes to fewer rungs."""
 
@@ -220,14 +220,16 @@ class _Loop:
         clock = self.model.tightest_allowance()
         limits = Limits(target.resource_limit, max(clock.seconds_left(), 1), counterexamples=True)
         trial = await workspace.judge(target, answer, limits)
-        if trial.status is Status.FAILED:
-            trial = await drop_what_fails(workspace, target, trial, limits, clock) or trial
         if not trial.is_proof:
-            return explain(trial.admission, trial.helpers.values(), code)
+            miss = explain(trial.admission, trial.helpers.values(), code)
+            seconds = min(clock.seconds_left(), PRUNING_SECONDS) if miss.has_a_failing_hint else 0
+            if (pruned := await workspace.trimmed(target, answer, seconds)) is None:
+                return miss
+            trial = pruned
         may_tidy = trial.status is Status.ACCEPTED and not (self.with_warnings or target.is_repair)
-        if may_tidy and (miss := explain_warnings(trial.admission, trial.helpers.values())):
+        if may_tidy and (untidy := explain_warnings(trial.admission, trial.helpers.values())):
             self.with_warnings = trial
-            return miss
+            return untidy
         self._accept(trial, level)
         return None
 
