@@ -145,3 +145,18 @@ async def test_running_for_ever_is_asked_about_once_where_it_starts_and_loses_so
         ("Serve", "assumption noted"),
         ("Spin", "assumption to accept"),
     ]
+
+
+async def test_old_axioms_that_now_say_something_else_are_one_request(verifier):
+    base = """
+        type Byte = x: int | 0 <= x < 256
+        lemma {:axiom} First(b: Byte) ensures b < 300
+        lemma {:axiom} Second(b: Byte) ensures b < 400
+    """
+    head = base.replace("256", "257") + "lemma {:axiom} Third() ensures true"
+
+    result = await check(verifier, {"a.dfy": base}, {"a.dfy": head})
+
+    joint, new = (finding for finding in result.findings if finding.kind == "assumption")
+    assert (joint.name, new.name) == ("First", "Third")
+    assert joint.message.endswith("The same goes for `Second`.")

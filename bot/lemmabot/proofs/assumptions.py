@@ -23,11 +23,12 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import SourceFile, Span
 from lemmabot.dafny.source.outline import Outline
-from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.findings import Finding, Kind, Location, Weight, stable_id
 from lemmabot.proofs.affected_files import AffectedFiles
 from lemmabot.proofs.endless_methods import once_for_each_cause
 from lemmabot.proofs.reliance import Users
 from lemmabot.proofs.unfinished import refined_modules
+from lemmabot.text import some_of
 
 Assumption = tuple[Declaration | None, Finding]
 
@@ -75,6 +76,24 @@ def find_assumptions(selection: AffectedFiles, history: History) -> list[Assumpt
             finding = replace(finding, weight=Weight.NEEDS_ACCEPTING)
         assumptions.append((escape, finding))
     return list(once_for_each_cause(assumptions, history))
+
+
+def with_restated_axioms_joined(findings: Sequence[Finding]) -> list[Finding]:
+    """Return the findings, with one for all the old axioms that now say something else."""
+    waiting = (f for f in findings if f.is_axiom and f.weight is Weight.NEEDS_ACCEPTING)
+    restated = [finding for finding in waiting if _MEANS_MORE in finding.message]
+    if not restated[1:]:
+        return list(findings)
+    first, *others = restated
+    places = some_of([each.name for each in others])
+    joint = replace(
+        first,
+        id=stable_id(Kind.ASSUMPTION, *sorted(each.id for each in restated)),
+        message=f"{first.message} The same goes for {places}.",
+        evidence="\n\n".join(dict.fromkeys(each.evidence for each in restated if each.evidence)),
+        related=tuple(Location(each.file, each.line, 0, each.message) for each in others),
+    )
+    return [joint, *(finding for finding in findings if finding not in restated)]
 
 
 def _had(declaration: Declaration, escape: Escape) -> bool:

@@ -8,7 +8,7 @@ from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding
 from lemmabot.proofs.affected_files import AffectedFiles
-from lemmabot.proofs.assumptions import Assumption
+from lemmabot.proofs.assumptions import Assumption, with_restated_axioms_joined
 from lemmabot.proofs.contract_changes import removed_guarantees
 from lemmabot.proofs.debt import restated_debt
 from lemmabot.proofs.new_warnings import new_warnings
@@ -62,6 +62,8 @@ def sum_up(
     failing = {finding.name for result in results for finding in result.findings}
     findings = [replace(f, good_news=False) if f.name in failing else f for f in findings]
     findings += with_dependents([*assumptions, *unfinished.items()], history)
+    if not scope.targets:  # a target keeps only the findings about what it uses
+        findings = with_restated_axioms_joined(findings)
     if scope.base is not None:
         findings += (f for f in restated_debt(unfinished, history) if f.name not in failing)
     # While a file cannot be read, what seems to be gone from it may only be out of sight.
