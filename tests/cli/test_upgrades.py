@@ -7,7 +7,7 @@ import pytest
 
 from lemmabot.config import CONFIG_PATH
 from tests.support.anthropic import KEY
-from tests.support.brittle import BETWEEN, CURED, DEAR, WIDE, next_release
+from tests.support.brittle import BETWEEN, DEAR, WIDE, is_cured, next_release
 from tests.support.checkout import commit
 from tests.support.dafny import toolchains
 
@@ -103,14 +103,13 @@ def test_stabilize_halves_a_dear_proof_and_leaves_the_others(run):
 
     statuses = {each["name"]: each["status"] for each in data["targets"]}
     assert (status, statuses) == (0, {"Counted": "verified"})
-    assert Path("a.dfy").read_text() == CURED + OTHERS
+    assert is_cured(Path("a.dfy").read_text().removesuffix(OTHERS))
 
 
 @pytest.mark.dafny4
-@pytest.mark.parametrize(("step", "level"), [("assert all > 0;", "L0")])
-def test_synthesis_repairs_what_no_remedy_helps(run, api, monkeypatch, step, level):
+def test_synthesis_repairs_what_no_remedy_helps(run, api, monkeypatch):
     proof = "lemma Easy(n: nat)\n  ensures n < n + 1\n{\n%s}\n"
-    dear = WIDE + proof % f"  var all := Wide(4, 1);\n  {step}\n"
+    dear = WIDE + proof % "  var all := Wide(4, 1);\n  assert all > 0;\n"
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
     monkeypatch.setenv("ANTHROPIC_BASE_URL", api.url)
     monkeypatch.setattr("lemmabot.upgrades.cure._TRIALS_BY_ROUND", (1,))
@@ -122,5 +121,5 @@ def test_synthesis_repairs_what_no_remedy_helps(run, api, monkeypatch, step, lev
 
     assert (status, [each["status"] for each in data["targets"]]) == (0, ["verified"])
     assert "resource_limit" not in Path("a.dfy").read_text()
-    assert step not in Path("a.dfy").read_text()
-    assert (data["targets"][0]["level"], bool(api.requests)) == (level, level == "L1")
+    assert "assert all" not in Path("a.dfy").read_text()
+    assert (data["targets"][0]["level"], api.requests) == ("L0", [])  # its tactics go first

@@ -213,4 +213,4 @@ def test_stabilize_offers_a_cheaper_proof_that_can_be_applied(hub):
     assert "Verified: `Counted`." in ask(hub, pull, "/lemmabot stabilize Counted")
 
     assert "Applied" in ask(hub, pull, "/lemmabot apply")
-    assert pull.read("a.dfy") == brittle.CURED.encode()
+    assert brittle.is_cured(pull.read("a.dfy").decode())

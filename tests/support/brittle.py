@@ -1,5 +1,7 @@
 """A proof that is dear for a plain reason, and a Dafny that behaves as a new release might."""
 
+import re
+
 from tests.support.dafny import toolchains
 
 WIDE = """\
@@ -17,9 +19,13 @@ lemma Counted(s: seq<int>, t: seq<int>)
   assert |s| == 1;
 }}
 """
-CURED = DEAR.replace("{\n  //", "{\n  hide Wide;\n  //")
 BETWEEN = 22_000
-"""Resource units that are too few for DEAR, and enough for CURED."""
+"""Resource units that are too few for DEAR, and enough once it is cured."""
+
+
+def is_cured(text):
+    """Return whether the text is DEAR with remedies added, and nothing else changed."""
+    return text != DEAR == re.sub(r" \{:[^}]*\}|\n  hide Wide;", "", text)
 
 
 def next_release(folder, *flags):
