@@ -92,3 +92,10 @@ async def test_a_repair_replaces_a_wrong_decreases_and_the_mark_that_hid_it(veri
 
     assert admission.status is Status.ACCEPTED
     assert admission.source.text == good + body
+
+
+def test_a_lemma_that_claims_only_its_assertions_keeps_them(refusal):
+    program = program_of("lemma Test(n: int) { assert n * n >= n; }")
+
+    assert refusal(program, "Test", "lemma Test(n: int) { assert n * n >= n by { } }") is None
+    assert "keep `n * n >= n`" in refusal(program, "Test", "lemma Test(n: int) { assert true; }")

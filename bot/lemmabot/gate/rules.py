@@ -15,7 +15,7 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.hint_effects import effects_in_hints
 from lemmabot.dafny.syntax.parser import ParseError, parse_definition
 from lemmabot.dafny.syntax.printer import show
-from lemmabot.dafny.syntax.statements import Definition
+from lemmabot.dafny.syntax.statements import Assertion, Definition
 from lemmabot.dafny.syntax.walk import walk
 from lemmabot.gate.answer import Refusal, refusal_at
 from lemmabot.gate.file_diff import FileDiff, describe
@@ -87,6 +87,15 @@ def _target_refusals(
     if old and (change := executable_change(before, old, definition, known)):
         message = f"Only proof text may change in {describe(before)}, but the answer {change}."
         yield Refusal(message, after.line)
+    if old and not (before.ensures or before.results or before.kind.is_function):
+        for claim in sorted(_assertions(old) - _assertions(definition)):
+            message = f"Its assertions are all that {describe(before)} claims, so keep `{claim}`."
+            yield Refusal(message, after.line)
+
+
+def _assertions(definition: Definition) -> set[str]:
+    found = (node for node in walk(definition) if isinstance(node, Assertion))
+    return {show(node.condition) for node in found if node.keyword == "assert"}
 
 
 def _reads_as_ordering(decreases: str) -> bool:
