@@ -53,3 +53,10 @@ async def test_a_plain_answer_changes_no_other_query_and_a_skipped_proof_is_not_
     assert not new.outcome(after.find("SlowToo")).holds
     partly = await verify_file(verifier, before, "main.dfy", skipped=["M.Slow"])
     assert partly.outcome(before.find("SlowToo")).holds
+
+
+def test_an_answer_that_only_drops_a_comment_has_no_neighbours():
+    text = "abstract module A { }\nmodule B refines A { lemma Goal() ensures true { /* TODO */ } }"
+    before, after = program_of(text), program_of(text.replace("/* TODO */", ""))
+
+    assert neighbours(before, after, [after.find("Goal")], Depth.ANSWERS) == [after.find("Goal")]

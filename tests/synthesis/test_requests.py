@@ -150,8 +150,9 @@ class TestAboveTactics:
         assert result.verified_files == result.skeleton_files == {}
 
     async def test_a_persons_assertion_is_never_dropped_in_silence(self, bench, api):
-        check = "method Check(n: nat)\n{\n  assert n != 7;\n}\n"
-        api.script(reply(check), reply("method Check(n: nat)\n{\n}"))
+        header = "method Check(n: nat)\n  ensures n >= 0\n"
+        check = header + "{\n  assert n != 7;\n}\n"
+        api.script(reply(check), reply(header + "{\n}"))
         (operation,) = (await bench.run(check, names=("Check",))).operations
         assert len(api.requests) == 2
         assert "removes `assert n != 7;`" in operation.note

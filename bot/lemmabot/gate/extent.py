@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from lemmabot.dafny.project.difference import after_one_lemma_edit
+from lemmabot.dafny.project.difference import after_one_lemma_edit, reads_the_same
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.spelling import (
     has_autocontracts,
@@ -40,6 +40,8 @@ def neighbours(
     This holds only for a Dafny whose queries leave out what a proof does not use.
     """
     file = new[0].file
+    if depth is Depth.ANSWERS and reads_the_same(before, after):  # an empty proof for `// TODO`
+        return new
     if wanted := after_one_lemma_edit(before, after):
         return [declaration for declaration in wanted if declaration.file == file]
     everything = after.outlines[file].declarations

@@ -193,7 +193,7 @@ async def _ask_version(
     cache: Cache,
 ) -> str | None:
     """Return a program's version. It is cached until the file changes, which spares a start."""
-    key = content_key(executable, *_identity(executable), sandbox.bubblewrap)
+    key = content_key("with its build", executable, *_identity(executable), sandbox.bubblewrap)
     if remembered := await cache.get("version", key):
         return str(remembered)
     for switch in switches:
