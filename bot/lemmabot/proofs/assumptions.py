@@ -8,7 +8,7 @@ again when a predicate under it changes.
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_in, escapes_of
 from lemmabot.analysis.bodiless import is_abstract, is_marked_as_trusted, is_open_in_abstract_module
@@ -54,7 +54,7 @@ def find_assumptions(selection: AffectedFiles, history: History) -> list[Assumpt
         for source, escape in _all_in(befores, None, only=old_homes)
     )
     assumptions = []
-    users = Users(history)
+    users, texts_in = Users(history), cache(_escape_texts)
     for source, escape in on_head:
         owner = escape.declaration
         before = history.earlier.get(owner) if owner else None
@@ -65,7 +65,7 @@ def find_assumptions(selection: AffectedFiles, history: History) -> list[Assumpt
         )
         finding = replace(_finding(source, escape, fingerprint), new=unmatched[key] <= 0)
         unmatched[key] -= 1
-        if finding.new and before and _had(before.declaration, escape):
+        if finding.new and before and escape.text in texts_in(before.declaration):
             finding = replace(finding, message=f"{finding.message} {_MEANS_MORE}")
         if (
             finding.new
@@ -96,8 +96,8 @@ def with_restated_axioms_joined(findings: Sequence[Finding]) -> list[Finding]:
     return [joint, *(finding for finding in findings if finding not in restated)]
 
 
-def _had(declaration: Declaration, escape: Escape) -> bool:
-    return any(old.text == escape.text for old in escapes_of(declaration))
+def _escape_texts(declaration: Declaration) -> set[str]:
+    return {escape.text for escape in escapes_of(declaration)}
 
 
 def _undermines(promise: Declaration, users: Users, history: History) -> bool:

@@ -134,14 +134,14 @@ class Verifier:
             resolve_only=resolve_only,
             seed=self._seed,
         )
-        skipped = {d.qualified_name for d in program.declarations}.intersection(skip)
-        request = replace(request, skipped=_sole_prefixes(program, skipped))
+        every = frozenset(d.qualified_name for d in program.declarations) if skip else frozenset()
+        if skipped := every.intersection(skip):
+            request = replace(request, skipped=_sole_prefixes(program, skipped))
         if only is None:
             run = await self._recall_or_run(program, request, seconds, cores, on_error)
             if request == RunRequest() and run.ending is RunStatus.FINISHED:
                 key = _files_key(await self.toolchain(program), program)
                 await remember(self.cache, _OUTCOMES_KIND, key, replace(run, diagnostics=()))
-            every = frozenset(d.qualified_name for d in program.declarations)
             return replace(run, only=every - skipped) if skipped else run
         runs = [
             await self._recall_or_run(part, _asking_for(own, request), seconds, cores, on_error)
