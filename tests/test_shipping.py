@@ -89,6 +89,18 @@ def test_the_lock_file_covers_the_extras():
     assert {re.match(r"[\w-]+", line)[0] for line in wanted} <= set(locked)
 
 
+def test_the_image_installs_each_dafny_that_is_named_where_the_service_looks(tmp_path):
+    recipe = (CHECKOUT / "Dockerfile").read_text().replace("\\\n", "")
+    (step,) = re.findall(r"(?m)^ARG DAFNY_VERSIONS=.*\nRUN (.*)", recipe)
+    (folder,) = re.findall(r"(?m)^ENV .*LEMMABOT_DAFNY_DIR=(\S+)", recipe)
+    (tmp_path / "record").write_text('echo "$LEMMABOT_DAFNY_DIR $*"')
+    command = ["sh", "-c", step.replace("/opt/lemmabot/bin/lemmabot", "sh record")]
+
+    calls = run(command, tmp_path, DAFNY_VERSIONS="4.8.1 4.11.0").splitlines()
+
+    assert calls == [f"{folder} install-dafny {version}" for version in ("4.8.1", "4.11.0")]
+
+
 @pytest.mark.parametrize(
     "arguments",
     [

@@ -232,6 +232,18 @@ def test_the_first_step_names_a_runner_that_cannot_be_served(system, processor, 
     assert (done.returncode, complaint in done.stdout) == (2 if complaint else 0, True)
 
 
+def test_the_action_brings_its_python_and_keeps_a_key_from_the_jobs_env():
+    steps = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
+    python, install, review = (
+        next(step for step in steps if step["name"] == name)
+        for name in ("Get Python", "Install lemmabot", "Review")
+    )
+
+    assert python["uses"].startswith("actions/setup-python@")
+    assert install["env"]["PYTHON"] == f"${{{{ steps.{python['id']}.outputs.python-path }}}}"
+    assert review["env"]["ANTHROPIC_API_KEY"].endswith("|| env.ANTHROPIC_API_KEY }}")
+
+
 @pytest.mark.parametrize(
     ("name", "event", "advice"),
     [

@@ -5,10 +5,13 @@ from dataclasses import replace
 import pytest
 
 from lemmabot.cache import MemoryCache
+from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.output import DafnyBroke
+from lemmabot.dafny.run.result import ProofOutcome
 from lemmabot.dafny.run.sandbox import SandboxSettings
 from lemmabot.dafny.run.toolchain import Installations
 from lemmabot.dafny.run.verifier import Verifier
+from lemmabot.dafny.source.file import SourceFile
 from lemmabot.errors import LemmabotError
 from tests.support.dafny import program_of
 
@@ -86,6 +89,48 @@ async def test_a_projects_resource_limit_reaches_dafny_as_it_was_written(tmp_pat
     await verifier_for(release(tmp_path, version)).run(program)
 
     assert "--resource-limit=5000" in (tmp_path / "arguments").read_text().split()
+
+
+@pytest.mark.parametrize(
+    ("version", "options", "flags"),
+    [
+        ("4.0.0", {}, []),
+        ("4.9.1", {}, []),
+        ("4.9.1", {"verification-time-limit": 30}, ["--verification-time-limit=30"]),
+        ("4.11.0", {}, []),
+        ("4.11.0", {"verification-time-limit": 0}, ["--verification-time-limit=0"]),
+    ],
+)
+async def test_a_proof_gets_dafnys_own_time_limit_or_the_projects(
+    tmp_path, version, options, flags
+):
+    await verifier_for(release(tmp_path, version)).run(replace(program_of(""), options=options))
+
+    arguments = (tmp_path / "arguments").read_text().split()
+    assert [word for word in arguments if "time-limit" in word] == flags
+
+
+@pytest.mark.parametrize(
+    ("version", "is_proved"), [("4.2.0", False), ("4.9.0", False), ("4.9.1", True)]
+)
+async def test_before_4_9_1_an_only_mark_in_an_included_file_voids_a_passed_row(
+    tmp_path, version, is_proved
+):
+    """Those releases log `Passed` for a member whose checks the mark turned into assumptions."""
+    texts = {
+        "main.dfy": 'include "lib.dfy"\nmethod Invert(x: int) returns (r: int) { r := 1 / x; }',
+        "lib.dfy": "lemma {:only} Small() {}",
+    }
+    program = Program("main.dfy", {p: SourceFile.from_text(p, t) for p, t in texts.items()})
+    passing = (
+        "printf '%s\\n' TestResult.DisplayName,TestResult.Outcome,TestResult.ResourceCount "
+        "'Invert (correctness),Passed,100' >lemmabot.out; "
+        "echo 'Dafny program verifier finished with 1 verified, 0 errors'"
+    )
+
+    run = await verifier_for(release(tmp_path, version, ending=passing)).run(program)
+
+    assert (run.outcome(program.get("Invert")) is ProofOutcome.PROVED) == is_proved
 
 
 @pytest.mark.parametrize(
