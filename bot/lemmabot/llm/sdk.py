@@ -100,7 +100,7 @@ async def look_up(endpoint: Endpoint, model: str) -> Failure | None:
 
 
 def _lacking(extra: str) -> Setback:
-    advice = f"Install lemmabot again with it: `pip install 'lemmabot[{extra}]'`."
+    advice = f"Install lemmabot again with it: `pip install '/path/to/lemmabot[{extra}]'`."
     return _final(Problem.ACCOUNT, f"The optional extra `{extra}` is not installed. {advice}")
 
 
