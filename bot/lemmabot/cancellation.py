@@ -64,3 +64,12 @@ async def running(work: Awaitable[_T]) -> AsyncIterator[Awaitable[_T]]:
     finally:
         task.cancel()
         await asyncio.gather(task, return_exceptions=True)
+
+
+async def until(stop: asyncio.Event, work: Awaitable[_T]) -> _T | None:
+    """Return what `work` gives; or cancel it when `stop` is set, and return None."""
+    task, waiting = asyncio.ensure_future(work), asyncio.ensure_future(stop.wait())
+    async with running(task), running(waiting):
+        if not stop.is_set():
+            await asyncio.wait([task, waiting], return_when=asyncio.FIRST_COMPLETED)
+        return task.result() if task.done() else None

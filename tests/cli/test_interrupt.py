@@ -1,11 +1,11 @@
-"""Ctrl-C during `synthesize`."""
+"""Ctrl-C during `synthesize` and `upgrade`."""
 
 import asyncio
 import signal
 
 import pytest
 
-from lemmabot.cli.commands.synthesize import _stopping_at_ctrl_c
+from lemmabot.cli.interrupt import stopping_at_ctrl_c
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +26,7 @@ def interrupted(*, twice):
             await asyncio.Event().wait()
         return "delivered"
 
-    return asyncio.run(_stopping_at_ctrl_c(work(), stop))
+    return asyncio.run(stopping_at_ctrl_c(work(), stop))
 
 
 def test_the_first_lets_the_work_deliver_and_the_second_ends_it(capsys):

@@ -6,7 +6,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lemmabot.findings import Acceptance, Breakage, ClaimStatus, Kind, Location, Suggestion, Weight
+from lemmabot.findings import (
+    Acceptance,
+    Breakage,
+    ClaimStatus,
+    Kind,
+    Location,
+    Suggestion,
+    TargetStatus,
+    Weight,
+)
 from lemmabot.github.checks.annotations import annotate_findings
 from lemmabot.report import Report
 from lemmabot.report.actions import annotations
@@ -219,3 +228,12 @@ def test_the_probe_behind_a_note_is_shown_only_when_asked_for():
     report = report_of(finding(), finding(id="n", weight=Weight.NOTE, evidence="method One()"))
     assert "method One()" not in as_text(report)
     assert "method One()" in as_text(replace(report, is_verbose=True))
+
+
+def test_a_proof_that_fails_and_was_not_mended_is_one_step():
+    tried = operation(status=TargetStatus.PENDING, level=None, note="No edit helps.")
+
+    text = as_text(report_of(finding(), synthesis=SynthesisResult((tried,))))
+
+    assert "  a.dfy:3: Fix Max\n      Wrong.\n      No edit helps.\n" in text
+    assert "Finish" not in text

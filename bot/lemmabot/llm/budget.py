@@ -83,8 +83,9 @@ class Allowance:
         self._entries[receipt] = spent
 
     def _spent(self, key: str, limit: str) -> OverBudget:
+        whose = "This target's" if self._section == "target" else "The"
         return OverBudget(
-            f"The {self._section.replace('_', ' ')}'s budget of {limit} is spent. "
+            f"{whose} budget of {limit} is spent. "
             f"Raise budget.{self._section}.{key} in .github/lemmabot.toml to go further.",
             Problem.TARGET_BUDGET if self._section == "target" else Problem.BUDGET,
         )

@@ -65,12 +65,18 @@ def _fixes(report: Report) -> Iterator[Entry]:
         if not (f.breakage or _is_told_by_synthesis(f, tried.get((f.file, f.name))))
     ]
     yield from _broken_proofs(blockers, report.operations)
-    yield from (replace(entry_for(finding), verb=_verb(finding)) for finding in own)
+    left = {(o.file, o.name): o for o in report.operations if o.status is not TargetStatus.VERIFIED}
+    for finding in own:
+        entry = replace(entry_for(finding), verb=_verb(finding))
+        is_its_proof = finding.kind in (Kind.ERROR, Kind.UNDECIDED)
+        if is_its_proof and (operation := left.pop((finding.file, finding.name), None)):
+            details = dict.fromkeys((*entry.details, _why_unfinished(operation)))
+            entry = replace(entry, details=tuple(details))
+        yield entry
     said = {(finding.name, finding.message) for finding in own}
     broken = {finding.name for finding in blockers if finding.breakage}
-    for operation in report.operations:
-        is_said = operation.name in broken or (operation.name, operation.note) in said
-        if operation.status is not TargetStatus.VERIFIED and not is_said:
+    for operation in left.values():
+        if operation.name not in broken and (operation.name, operation.note) not in said:
             yield Entry(
                 operation.name,
                 operation.file,

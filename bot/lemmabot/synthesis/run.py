@@ -1,12 +1,13 @@
 """From a scope and a request to verified files, skeletons and the report's operations."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from lemmabot.analysis.unfinished import UnfinishedReason, gap_of
 from lemmabot.cache import Cache
+from lemmabot.cancellation import until
 from lemmabot.config import Config
 from lemmabot.dafny.project.load import exclusion, load_program
 from lemmabot.dafny.project.program import Program
@@ -104,11 +105,11 @@ async def _prove(survey: Survey, context: SynthesisContext, depth: Depth) -> Non
         while targets := await survey.new_targets():
             await planner.solve(targets)
 
-    await _until(stop, search())
+    await until(stop, search())
     if (refused := await _confirm(context, depth)) and not stop.is_set():
         for target in refused:
             target.needs_full_gate = True
-        await _until(stop, planner.solve(refused))
+        await until(stop, planner.solve(refused))
         await _confirm(context, depth)
 
 
@@ -132,19 +133,6 @@ async def _confirm(context: SynthesisContext, depth: Depth) -> list[Target]:
     while count != (count := len(workspace.admitted)):
         await asyncio.gather(*map(confirm, by_file(workspace.admitted).values()))
     return worth_a_retry
-
-
-async def _until(stop: asyncio.Event, work: Coroutine[None, None, None]) -> None:
-    """Await `work`, or cancel it when `stop` is set."""
-    tasks = [asyncio.create_task(work), asyncio.create_task(stop.wait())]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)
-    for task in done:
-        task.result()
 
 
 def _context(

@@ -6,15 +6,18 @@ it. The gate lets no contract, code or limit change.
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from math import inf
+from typing import TypeVar
 
 from lemmabot import synthesis
+from lemmabot.cancellation import until
 from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.file import SourceFile, Span
+from lemmabot.errors import LemmabotError
 from lemmabot.findings import Level, Operation, Proof, TargetStatus, Usage, stable_id
 from lemmabot.gate import Status, examine
 from lemmabot.gate.read_answer import read_file
@@ -25,6 +28,7 @@ from lemmabot.upgrades.remedies import edited_text
 from lemmabot.upgrades.search import Case, Trial, find_unused_functions, run_trials
 
 Sources = dict[str, SourceFile]
+_T = TypeVar("_T")
 
 _TRIALS_BY_ROUND = (1, 3, 6, 6)
 """For each proof. The first remedy cures most, and a trial that fails is dear."""
@@ -36,7 +40,7 @@ class Cure:
     model: Model | None
     show: Callable[[str], None]
     stop: asyncio.Event = field(default_factory=asyncio.Event)
-    """Set it to end the search after this round. What is cured by then is still delivered."""
+    """Set it to end the search. What is cured by then is still delivered."""
     verifiers: Sequence[Verifier] = ()
     """A proof has to hold under each. The first is the project's own, and runs the gate."""
     programs: Sequence[Program] = ()
@@ -62,31 +66,42 @@ class Cure:
         started = time.monotonic()
         for program in self.programs:
             if own := [case for case in self._open() if case.program is program]:
-                await self._try_remedies(own, clock)
+                await until(self.stop, self._try_remedies(own, clock))
+                await self._keep_the_best(own)
         for case in self._open():
             # Tactics add hints, which mend a proof that is refuted, and seldom make one cheaper.
             is_refuted = case.before[case.hardest].outcome == "failed"
-            if (self.model or is_refuted) and clock.seconds_left() > 0 and not self.stop.is_set():
-                await self._try_repair(case)
+            if (self.model or is_refuted) and clock.seconds_left() > 0:
+                await until(self.stop, self._try_repair(case))
         advice = "Try smaller lemmas." if clock.seconds_left() > 0 else clock.out_of_time()
+        advice = "Run it again to go on from here." if self.stop.is_set() else advice
         for case in self._open():
             self._note(case, f"No edit that helps enough was found. {advice}")
         each = (time.monotonic() - started) / max(len(self._cases), 1)
         done = (replace(o, iterations=len(c.trials), seconds=each) for c, o in self._cases.items())
         return SynthesisResult(tuple(done), (), {p: s.raw for p, s in self._sources.items()})
 
+    async def measuring(self, step: str, work: Awaitable[_T]) -> _T:
+        """Await runs that come before any cure, so that a stop leaves nothing to deliver."""
+        self.show(step)
+        if (found := await until(self.stop, work)) is None:
+            raise LemmabotError("Stopped while measuring. Run it again: finished work is cached.")
+        return found
+
     async def _try_remedies(self, cases: Sequence[Case], clock: Allowance) -> None:
         version = min([(await v.toolchain(cases[0].program)).version for v in self.verifiers])
         for number, size in enumerate(_TRIALS_BY_ROUND, start=1):
             left = [case for case in cases if case.best.cost > case.goal]
             # Dafny 2.3 counts no resources.
-            if left and clock.seconds_left() > 0 and not self.stop.is_set() and version >= (4,):
+            if left and clock.seconds_left() > 0 and version >= (4,):
                 self.show(f"Trying remedies on {len(left)} of {len(cases)} proofs, round {number}")
                 if number == 2:
                     await find_unused_functions(left, self.verifiers[0])
                 trials = [trial for case in left for trial in case.next_trials(version)[:size]]
                 await run_trials(trials, self.verifiers)
                 await self._confirmed(cases)
+
+    async def _keep_the_best(self, cases: Sequence[Case]) -> None:
         while chosen := await self._confirmed(cases):
             sources = _with_remedies(chosen)
             refused = await self._refused_by_gate([trial.case for trial in chosen], sources)

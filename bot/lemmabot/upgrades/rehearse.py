@@ -22,12 +22,12 @@ async def rehearse(
     scope: FileSelection, verifiers: tuple[Verifier, Verifier], cure: Cure, *, mend: bool
 ) -> tuple[ProofsResult, SynthesisResult]:
     """Return what changes from the first verifier to the second, and repairs that suit both."""
-    config, show = cure.config, cure.show
+    config = cure.config
     await verifiers[1].toolchain()  # a wrong flag is better said before the first long run
-    show("Verifying under the present toolchain")
-    before = await survey(scope, config, verifiers[0])
-    show("Verifying under the new toolchain")
-    after = await survey(scope, config, verifiers[1])
+    before, after = [
+        await cure.measuring(f"Verifying under the {which} toolchain", survey(scope, config, each))
+        for which, each in zip(("present", "new"), verifiers, strict=True)
+    ]
     compared = _compare(before, after, config)
     cure = replace(cure, verifiers=verifiers, programs=before.programs)
     read = {path for program in after.programs for path in program.inputs}

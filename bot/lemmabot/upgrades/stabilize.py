@@ -22,19 +22,19 @@ async def stabilize(
     scope: FileSelection, verifier: Verifier, cure: Cure, names: Sequence[str]
 ) -> SynthesisResult:
     """Work on the named proofs, or else on all in the scope's files that need it."""
-    config, show = cure.config, cure.show
+    config = cure.config
     named = await asyncio.to_thread(lambda: [_find(name, scope, config) for name in names])
     present = (path for path in scope.dafny_paths if scope.head.read(path) is not None)
     paths = tuple(dict.fromkeys(declaration.file for declaration in named) or present)
-    show("Measuring the proofs")
-    first = await survey(FileSelection(scope.head, paths), config, verifier, named)
+    files = FileSelection(scope.head, paths)
+    first = await cure.measuring("Measuring the proofs", survey(files, config, verifier, named))
     toolchains = [await verifier.toolchain(program) for program in first.programs]
     if old := next((each for each in toolchains if each.version < (4,)), None):
         raise LemmabotError(f"{old} does not say what a proof costs. Use Dafny 4.")
     keys = [*map(key_of, named)] or [key for key in first.proofs if key[0] in paths]
     seeded = [verifier.using(seed=seed) for seed in range(1, config.proofs.seeds + 1)]
-    show("Measuring the proofs under other seeds")
-    others = await asyncio.gather(*(measure(each, first.programs, keys) for each in seeded))
+    runs = asyncio.gather(*(measure(each, first.programs, keys) for each in seeded))
+    others = await cure.measuring("Measuring the proofs under other seeds", runs)
     cure = replace(cure, verifiers=[verifier, *seeded], programs=first.programs)
     for key in (key for key in dict.fromkeys(keys) if key in others[0]):
         before = [first.proofs.get(key, Proof("proved", 0)), *(each[key] for each in others)]

@@ -2,8 +2,6 @@
 
 import asyncio
 import secrets
-import signal
-from collections.abc import Awaitable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -12,12 +10,13 @@ import typer
 
 from lemmabot import pipeline
 from lemmabot.cli.edits import finish_with_edits
+from lemmabot.cli.interrupt import status_after, stopping_at_ctrl_c
 from lemmabot.cli.options import AsJson, NoModel, Settings, Write
 from lemmabot.cli.progress import progress, show_line
 from lemmabot.cli.project import open_project, require_dafny
 from lemmabot.errors import LemmabotError
 from lemmabot.report import Report
-from lemmabot.results import SynthesisRequest, SynthesisResult
+from lemmabot.results import SynthesisRequest
 
 
 def synthesize(
@@ -72,31 +71,6 @@ def synthesize(
         work = pipeline.synthesize(
             project.engine, scope, request, show, on_end=show_line, stop=stop
         )
-        result = asyncio.run(_stopping_at_ctrl_c(work, stop))
-    report, status = Report(synthesis=result, can_accept=False), 128 + signal.SIGINT
-    finish_with_edits(
-        report, head, write=write, as_json=as_json, status=status if stop.is_set() else None
-    )
-
-
-async def _stopping_at_ctrl_c(
-    work: Awaitable[SynthesisResult], stop: asyncio.Event
-) -> SynthesisResult:
-    """Let the first Ctrl-C set `stop`. A second one ends the command, as usual."""
-    loop, usual = asyncio.get_running_loop(), signal.getsignal(signal.SIGINT)
-
-    def stop_searching() -> None:
-        show_line("Verifying what is proved so far. Press Ctrl-C again to leave it in the cache.")
-        stop.set()
-
-    def interrupt(*_: object) -> None:
-        signal.signal(signal.SIGINT, usual)
-        loop.call_soon_threadsafe(stop_searching)
-
-    if usual is signal.SIG_IGN:
-        return await work
-    signal.signal(signal.SIGINT, interrupt)
-    try:
-        return await work
-    finally:
-        signal.signal(signal.SIGINT, usual)
+        result = asyncio.run(stopping_at_ctrl_c(work, stop))
+    report = Report(synthesis=result, can_accept=False)
+    finish_with_edits(report, head, write=write, as_json=as_json, status=status_after(stop))

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from lemmabot.cli.edits import finish_with_edits
+from lemmabot.cli.interrupt import status_after, stopping_at_ctrl_c
 from lemmabot.cli.options import AsJson, NoModel, Settings, Write
 from lemmabot.cli.progress import progress
 from lemmabot.cli.project import open_project, require_dafny
@@ -38,6 +39,7 @@ def upgrade(
     verifiers = (engine.verifier, engine.verifier.using(dafny=to, solver=solver))
     with progress("Reading the project") as show:
         cure = Cure(engine.config, engine.model, show)
-        compared, mended = asyncio.run(rehearse(scope, verifiers, cure, mend=not no_repair))
+        work = rehearse(scope, verifiers, cure, mend=not no_repair)
+        compared, mended = asyncio.run(stopping_at_ctrl_c(work, cure.stop))
     report = Report(compared, mended, can_accept=False, is_verbose=True)
-    finish_with_edits(report, head, write=write, as_json=as_json)
+    finish_with_edits(report, head, write=write, as_json=as_json, status=status_after(cure.stop))
