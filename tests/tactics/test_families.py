@@ -204,3 +204,21 @@ def test_a_candidate_that_fails_on_a_small_input_never_reaches_dafny():
 
     assert found
     assert all("while" in candidate for candidate in found)
+
+
+def test_what_is_unfolded_from_elsewhere_is_spelled_as_the_target_sees_it():
+    text = """
+        module Spans {
+          datatype Option<T> = None | Some(value: T)
+          datatype Span = Span(low: int, high: int) { ghost function Width(): int { high - low } }
+        }
+        module User {
+          import S = Spans
+          method Measure(span: S.Span, low: int) returns (r: S.Option<int>)
+            ensures r.Some? && r.value == span.Width()
+        }
+        """
+
+    assert candidates(text, "User.Measure", MODERN) == [
+        "{\n  r := S.Some(span.high - span.low);\n}"
+    ]

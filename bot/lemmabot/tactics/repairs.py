@@ -63,7 +63,8 @@ def with_proofs(goal: Goal, body: Candidate) -> Iterator[Candidate]:
 
 
 def _edits(goal: Goal, errors: Sequence[Diagnostic]) -> Iterator[Candidate]:
-    words, target = goal.context.scope.words, goal.target.declaration
+    target = goal.target.declaration
+    words = Vocabulary(goal.context.scope.program, target)
     sites = _failing(sites_of(Case.of(words)), errors)
     arms = [(site.offset, [Line(site.arm)]) for site in sites if site.arm]
     hints, first_hints = tee(_hints(sites, errors))

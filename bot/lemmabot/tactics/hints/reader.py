@@ -16,6 +16,7 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Call, Expression, Member, Name, Node, Variable
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import free_variables, fresh_name, pattern_variables
+from lemmabot.dafny.syntax.signatures import ConstructorSyntax
 from lemmabot.dafny.syntax.walk import map_children, walk
 from lemmabot.tactics.hints.spelling import Spelling, is_speakable, unspeakable
 from lemmabot.tactics.logic import terms
@@ -100,7 +101,7 @@ class Reader:
                 read = self.read(value, values)
                 read = Call(Member(read, "Extract")) if operator == ":-" else read
                 if terms.size(read) <= LARGEST_TERM:
-                    self._match(pattern, read, found)
+                    self.match(pattern, read, found)
         return found
 
     def arms(
@@ -109,51 +110,57 @@ class Reader:
         """Yield the cases that can apply, each with its test and the values inside it."""
         for case in cast(Sequence[nodes.MatchCase], cases):
             inner = dict(values)
-            if (test := self._match(case.pattern, subject, inner)) != FALSE:
+            if (test := self.match(case.pattern, subject, inner)) != FALSE:
                 yield test, case, inner
             if test == TRUE:
                 return
 
-    def _match(self, pattern: Node, value: Expression, bound: dict[str, Expression]) -> Expression:
+    def match(self, pattern: Node, value: Expression, bound: dict[str, Expression]) -> Expression:
+        """Return when a pattern matches the value, and add what it binds to `bound`."""
         if isinstance(pattern, nodes.Literal):
             return terms.equal(value, pattern)
         if isinstance(pattern, nodes.AlternativePattern):
-            return terms.disjoin(self._match(option, value, bound) for option in pattern.options)
+            return terms.disjoin(self.match(option, value, bound) for option in pattern.options)
         name, parts = getattr(pattern, "name", ""), getattr(pattern, "arguments", None) or ()
-        found = self._referents.get(pattern.start, Referent()) if name else Referent()
-        if name and not parts and not found.is_found:
+        constructor = self._tested(pattern, name) if name else None
+        if name and not parts and constructor is None:
             bound[name] = value
             return TRUE
-        constructor = (
-            self._spelling.types.constructor(found.symbols[0], name) if found.symbols else None
-        )
         fields = [each.name for each in constructor.fields] if constructor else range(len(parts))
-        tests = [self._member(value, f"{name}?")] if name else []
-        is_built = isinstance(value, Call) and value.callee in self._spelling.constructors
+        tests = [self.member(value, f"{name}?")] if name else []
         for position, (part, field) in enumerate(zip(parts, fields, strict=False)):
-            if is_built and isinstance(value, Call) and position < len(value.arguments):
+            if (
+                self._constructor(value)
+                and isinstance(value, Call)
+                and position < len(value.arguments)
+            ):
                 inner = value.arguments[position]
             else:
-                inner = self._member(value, str(field)) if field != "" else unspeakable(name)
-            tests.append(self._match(part, inner, bound))
+                inner = self.member(value, str(field)) if field != "" else unspeakable(name)
+            tests.append(self.match(part, inner, bound))
         return terms.conjoin(tests)
+
+    def _tested(self, pattern: Node, name: str) -> ConstructorSyntax | None:
+        found = self._referents.get(pattern.start, Referent()).symbols
+        return self._spelling.types.constructor(found[0], name) if found else None
+
+    def _constructor(self, value: Expression) -> ConstructorSyntax | None:
+        return self._spelling.constructors.get(value.callee if isinstance(value, Call) else value)
 
     def _name(self, node: Name | Member, values: Values) -> Expression:
         found = self._referents.get(name_offset(node))
         if found and (spelled := self._spelling.named(found)):
             return spelled
         if isinstance(node, Member):
-            return self._member(self.read(node.receiver, values), node.name)
+            return self.member(self.read(node.receiver, values), node.name)
         if found and found.only:
-            return self._member(values.get(THIS.name, THIS), node.name)
+            return self.member(values.get(THIS.name, THIS), node.name)
         return values.get(node.name, node)
 
-    def _member(self, value: Expression, name: str) -> Expression:
+    def member(self, value: Expression, name: str) -> Expression:
         """Look into a value that is built on the spot."""
         arguments = value.arguments if isinstance(value, Call) else ()
-        if built := self._spelling.constructors.get(
-            value.callee if isinstance(value, Call) else value
-        ):
+        if built := self._constructor(value):
             if name.endswith("?"):
                 return TRUE if name == f"{built.name}?" else FALSE
             fields = dict(zip((field.name for field in built.fields), arguments, strict=False))
@@ -161,7 +168,7 @@ class Reader:
         match value:
             case nodes.FieldUpdate(before, updates) if name[0].islower():
                 changed = {update.name: update.value for update in updates}
-                return changed.get(name) or self._member(before, name)
+                return changed.get(name) or self.member(before, name)
             case nodes.Display("tuple", items) if name.isdigit() and int(name) < len(items):
                 return items[int(name)]
         return Member(value, name)

@@ -61,7 +61,10 @@ class Spelling:
         if is_own or table.is_exported(owner or symbol):
             for start in ((), self.paths.get(symbol.module, ())):
                 for path in ((*start, *ending) for ending in endings):
-                    if self._names.dotted(".".join(path), self.place).only == symbol:
+                    head, whole = (
+                        self._names.dotted(p, self.place) for p in (path[0], ".".join(path))
+                    )
+                    if whole.only == symbol and not head.is_guess:
                         first: Expression = Name(path[0])
                         return reduce(Member, path[1:], first)
         return unspeakable(f"{symbol.qualified_name}.{constructor}")

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cache
+from typing import Self
 
 from lemmabot.analysis.contracts import has_receiver
 from lemmabot.analysis.lookup import Referent
 from lemmabot.analysis.program import analysis_of
-from lemmabot.analysis.resolver import Local, Resolver
+from lemmabot.analysis.resolver import Local, Resolver, name_offset
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.analysis.types import INT, REAL, UNKNOWN, ValueType, syntax_of
 from lemmabot.dafny.project.program import Program
@@ -49,6 +50,7 @@ class Vocabulary:
         self.formals = self.resolver().formals()
         self.type_of = cache(self._type_of)
         self.parameters = cache(self._parameters)
+        self.meaning = cache(self._meaning)
 
     @property
     def itself(self) -> Application:
@@ -105,8 +107,11 @@ class Vocabulary:
         return len(cycle) > 1 or bool(cycle and any(t.text == own.name for t in own.body_tokens))
 
     def kind_of(self, term: Expression, binders: tuple[Variable, ...] = ()) -> str:
+        return self.kind(self.type_of(term, binders))
+
+    def kind(self, written: ValueType) -> str:
         """Return `seq`, `set`, `int` and so on, or nothing if the type is not known."""
-        name = self.base(self.type_of(term, binders)).name
+        name = self.base(written).name
         return "int" if name == "nat" else name
 
     def own_parameters(self, kind: str) -> list[Name]:
@@ -124,7 +129,7 @@ class Vocabulary:
         referents = self.names.resolution(text, symbol).referents
         return Reader(self.spelling, self.formals, symbol, referents)
 
-    def declaring(self, variables: Mapping[str, Local]) -> "Vocabulary":
+    def declaring(self, variables: Mapping[str, Local]) -> Self:
         """Return the view from a place inside the body, where these are in scope too."""
         inner = copy(self)
         inner.formals, inner.type_of = {**self.formals, **variables}, cache(inner._type_of)
@@ -188,6 +193,15 @@ class Vocabulary:
 
     def _formals_of(self, symbol: Symbol) -> Sequence[Formal]:
         return self.types.signature(symbol).parameters
+
+    def _meaning(self, name: Node) -> Referent:
+        """Return what a name refers to at the target, wherever the term was written or made."""
+        if isinstance(name, Expression) and name in self.spelling.callables:
+            return Referent((self.spelling.callables[name],))
+        resolver = self.resolver()
+        if isinstance(name, Name | Member):
+            resolver.visit(name, ChainMap(self.formals))
+        return resolver.found.referents.get(name_offset(name), Referent())
 
     def _type_of(self, term: Expression, binders: tuple[Variable, ...] = ()) -> ValueType:
         bound = {each.name: Local(0, self.types.read(each.type, self.place)) for each in binders}

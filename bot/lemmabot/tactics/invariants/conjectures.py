@@ -31,7 +31,7 @@ def generalisations(site: Site, ensures: Sequence[Expression]) -> Iterator[Expre
 
 def relations(site: Site) -> Iterator[Expression]:
     """Yield comparisons of the things that change with each other and with the inputs."""
-    moving, kind_of = site.moving, site.context.typing.kind_of
+    moving, kind_of = site.moving, site.context.kind_of
     fixed = [Name(name) for name in site.starts if Name(name) not in moving]
     for one, other in combinations(moving, 2):
         for whole in (each for each in fixed if kind_of(each) == kind_of(one) == kind_of(other)):
@@ -58,7 +58,7 @@ def relations(site: Site) -> Iterator[Expression]:
 def weakenings(site: Site, guess: Expression) -> Iterator[Expression]:
     """Yield what may be left of a guess that failed: a round earlier, or under a condition."""
     counters = [frontier.variable for frontier in site.frontiers[:1]]
-    flags = [Name(n) for n in site.changed if site.context.typing.kind_of(Name(n)) == "bool"]
+    flags = [Name(n) for n in site.changed if site.context.kind_of(Name(n)) == "bool"]
     versions = [guess]
     is_bound = getattr(guess, "operator", "") in terms.ORDERINGS
     for counter in (each for each in counters if mentions(guess, [each.name]) and not is_bound):
@@ -81,7 +81,7 @@ def _below_the_counter(site: Site, clause: Expression) -> Iterator[Expression]:
                 passed = Binary(
                     "<" if frontier.direction > 0 else ">", Name(name), frontier.variable
                 )
-                if site.context.typing.inside(clause).kind_of(Name(name)) == "int":
+                if site.context.inside(clause).kind_of(Name(name)) == "int":
                     yield terms.for_all(names, terms.conjoin([body.left, passed]), body.right)
 
 
@@ -122,17 +122,17 @@ def starting_at(formula: Expression, first: Expression) -> Expression:
 
 def _about_locals(site: Site, clause: Expression) -> Iterator[Expression]:
     """Yield the clause, and the same of each local that may become a result."""
-    typing = site.context.typing
+    context = site.context
     yield clause
     for result in (Name(each.name) for each in site.context.scope.target.results):
         if result.name not in site.changed and mentions(clause, [result.name]):
             for local in (*site.moving, *site.written_arrays):
-                if local != result and typing.kind_of(local) == typing.kind_of(result):
+                if local != result and context.kind_of(local) == context.kind_of(result):
                     yield substitute(clause, {result.name: local})
 
 
 def _exchanges(site: Site, formula: Expression) -> Iterator[tuple[Expression, Expression]]:
-    kind_of, moving = site.context.typing.kind_of, site.moving
+    kind_of, moving = site.context.kind_of, site.moving
     counters = [each for each in moving if kind_of(each) == "int"][:3]
     fixed = (
         term
@@ -158,8 +158,8 @@ def _equations(site: Site, ensures: Sequence[Expression]) -> Iterator[Expression
     parts = (term for each in ensures for term in ground_terms(each))
     calls = unique(t for t in parts if context.scope.called(t) or _is_count(t))[:3]
     for call in calls:
-        kind = context.typing.kind_of(call)
-        totals = [each for each in moving if context.typing.kind_of(each) == kind]
+        kind = context.kind_of(call)
+        totals = [each for each in moving if context.kind_of(each) == kind]
         starts = ((terms.ZERO, plus(f.variable, by)) for f in site.frontiers[:1] for by in (0, 1))
         pairs = (*_exchanges(site, call), *starts)
         partial = [terms.replace_terms(call, {old: new}) for old, new in pairs]

@@ -37,11 +37,10 @@ def invariants_for(
 ) -> Iterator[Insertion]:
     """Yield guesses for every loop. An inner loop has to keep those of the loops around it."""
     target = context.scope.target
-    routine = context.scope.routine(target)
-    assert routine is not None
-    changing = [*(each.name for each in routine.results), *map(show, routine.frame)]
+    routine = context.scope.own
+    changing = [*routine.results, *(show(elaborate(context, each)) for each in routine.frame)]
     ensures = [
-        opened(context.scope, elaborate(context.typing, e), changing) for e in routine.ensures
+        opened(context.scope, elaborate(context, e), changing) for e in routine.clauses("ensures")
     ]
     guesses: dict[int, list[Expression]] = {}
     for site in _sites(context):

@@ -45,8 +45,8 @@ from lemmabot.tactics.methods.prefixes import cut, unshadowed
 from lemmabot.tactics.plans import recursion
 from lemmabot.tactics.plans.context import BOUND_NAMES
 from lemmabot.tactics.plans.problem import Problem
-from lemmabot.tactics.plans.scope import Routine, VisibleNames
-from lemmabot.tactics.plans.unfold import inline
+from lemmabot.tactics.plans.scope import Routine, Scope
+from lemmabot.tactics.plans.unfold import elaborate, inline
 
 _MOST_CONJECTURES = 500
 _MOST_BOUNDS = 8
@@ -94,7 +94,9 @@ def likely_invariants(
     if limit is GuessLimit.MINED:
         found += confirmed(mined.equations(site, ensures, traces))[:_MOST_MINED]
         found += confirmed([*mined.unchanged_readings(site), *mined.regions(site)])[:_MOST_MINED]
-        unfolded = (inline(site.context.scope, e, lambda _, f: not f.opaque) for e in ensures)
+        unfolded = (
+            inline(site.context.scope, e, lambda _, f: not f.declaration.is_opaque) for e in ensures
+        )
         deeper = [unshadowed(site.context, each) for each in unfolded if each not in ensures]
         found += confirmed(conjectures.generalisations(site, deeper))[:_MOST_MINED]
     if limit > GuessLimit.FEW:
@@ -116,7 +118,11 @@ def _preconditions(site: Site, guesses: Sequence[Expression]) -> Iterator[Expres
     """Yield what the calls in some guesses need in order to be well-formed."""
     scope = site.context.scope
     for call in unique(term for guess in guesses for term in ground_terms(guess)):
-        if isinstance(call, Call) and (function := scope.called(call)) and function.requires:
+        if (
+            isinstance(call, Call)
+            and (function := scope.called(call))
+            and function.clauses("requires")
+        ):
             yield from conjuncts(recursion.precondition(scope, function, call))
 
 
@@ -130,7 +136,7 @@ def _left_alone(site: Site, problem: Problem) -> Iterator[Expression]:
 
 def _useful(site: Site, guesses: Iterable[Expression]) -> Iterator[Expression]:
     """Yield those that can stand at the loop, say something about it, and are not there yet."""
-    unassigned = site.context.typing.variables.keys() - site.starts.keys()
+    unassigned = site.context.variables - site.starts.keys()
     seen: set[Expression] = {
         TRUE,
         *(part for clause in site.loop.clauses for part in clause.expressions),
@@ -180,7 +186,7 @@ def likely_measures(site: Site) -> list[Expression]:
     variables = [
         Name(name) for name in site.changed if mentions(getattr(site.loop, "guard", ZERO), [name])
     ]
-    numbers = [each for each in variables if site.context.typing.kind_of(each) == "int"]
+    numbers = [each for each in variables if site.context.kind_of(each) == "int"]
     totals = [reduce(plus, each) for each in (measures, numbers) if len(each) > 1]
     others = (Name(name) for name in site.changed)
     return unique([*totals, *measures, *variables, *others])
@@ -188,8 +194,8 @@ def likely_measures(site: Site) -> list[Expression]:
 
 def _kept(site: Site, ensures: Sequence[Expression]) -> Iterator[Expression]:
     """Yield the preconditions and postconditions, which may hold all along."""
-    routine = site.context.scope.routine(site.context.scope.target)
-    for clause in (*(routine.requires if routine else ()), *ensures):
+    requires = site.context.scope.own.clauses("requires")
+    for clause in (*(elaborate(site.context, each) for each in requires), *ensures):
         yield from conjuncts(clause)
 
 
@@ -210,7 +216,7 @@ def _bounds(site: Site) -> Iterator[Expression]:
     counters = [frontier.variable for frontier in site.frontiers]
     for name in site.changed:
         start, variable = site.starts[name], Name(name)
-        kind = site.context.typing.kind_of(variable)
+        kind = site.context.kind_of(variable)
         if kind == "int" and start and variable not in counters and _is_an_index(site, variable):
             yield Binary("<=", start, variable)
             yield from (Binary("<=", variable, counter) for counter in counters[:1])
@@ -225,12 +231,12 @@ def _is_an_index(site: Site, variable: Name) -> bool:
 
 def _cut_postconditions(site: Site, ensures: Sequence[Expression]) -> Iterator[Expression]:
     """Yield each postcondition, whole and up to the counter, of the results or of locals."""
-    typing = site.context.typing
+    context = site.context
     results = [each.name for each in site.context.scope.target.results]
     counters = [frontier.variable.name for frontier in site.frontiers]
     renamings: list[dict[str, Expression]] = [{}]
     for result in (name for name in results if name not in site.changed):
-        alike = (n for n in site.starts if typing.same(typing.of(Name(n)), typing.of(Name(result))))
+        alike = (n for n in site.starts if context.has_type(Name(n), context.type_of(Name(result))))
         locals_ = [n for n in alike if n in site.changed or Name(n) in site.written_arrays]
         renamings += [{result: Name(n)} for n in locals_ if n not in (*counters, *results)]
     for renaming in renamings:
@@ -259,18 +265,20 @@ def _new_lengths(site: Site) -> Iterator[Expression]:
 
 def _folds(site: Site, ensures: Sequence[Expression]) -> Iterator[Expression]:
     scope = site.context.scope
-    unwrapped = inline(scope, terms.conjoin(ensures), lambda _, function: not function.opaque)
+    unwrapped = inline(
+        scope, terms.conjoin(ensures), lambda _, function: not function.declaration.is_opaque
+    )
     for call in unique(term for term in ground_terms(unwrapped) if isinstance(term, Call)):
-        if (function := scope.called(call)) and scope.is_recursive(function):
+        if (function := scope.called(call)) and function.is_recursive:
             yield from _fold_equations(site, function, call)
 
 
 def _fold_equations(site: Site, function: Routine, call: Call) -> Iterator[Expression]:
     """Yield `total == F(i)` if the loop goes F's way, else `total + F(rest) == F(all)`."""
-    context, typing = site.context, site.context.typing
+    context = site.context
     counters = [frontier.variable for frontier in site.frontiers]
     variables = (Name(name) for name in site.changed if Name(name) not in counters)
-    totals = [each for each in variables if typing.same(typing.of(each), function.result_type)]
+    totals = [each for each in variables if context.has_type(each, function.result_type)]
     copies = {v: Name(n) for n in site.changed if (v := site.starts[n]) and terms.names_in(v)}
     rest = replace(call, arguments=tuple(copies.get(each, each) for each in call.arguments))
     remainders = [rest] if rest != call else []
@@ -298,7 +306,7 @@ def _shifts(site: Site, frontier: Frontier, totals: int) -> list[int]:
     return [-1] if linear(frontier.limit).constant > 0 else [0]
 
 
-def _multiplies(scope: VisibleNames, function: Routine, body: Expression) -> bool:
+def _multiplies(scope: Scope, function: Routine, body: Expression) -> bool:
     products = (p for p in terms.subexpressions(body) if getattr(p, "operator", "") == "*")
     return any(recursion.calls_of(scope, function, product) for product in products)
 

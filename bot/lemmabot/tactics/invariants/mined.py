@@ -25,7 +25,7 @@ _SPARE_STATES = 4
 
 def equations(site: Site, ensures: Sequence[Expression], traces: Traces) -> Iterator[Expression]:
     """Yield equations among the numbers, their products, and calls of the contract's functions."""
-    kind_of, moving = site.context.typing.kind_of, site.moving
+    kind_of, moving = site.context.kind_of, site.moving
     variables = [*(Name(n) for n in site.starts if Name(n) not in moving), *moving]
     numbers = filter(None, (v if kind_of(v) == "int" else site.size_of(v) for v in variables))
     span = _Span(site, traces)
@@ -53,16 +53,16 @@ def _is_call(site: Site, term: Expression) -> bool:
 def _variations(site: Site, call: Expression, variables: Sequence[Name]) -> Iterator[Expression]:
     """Yield the call with other arguments of the same types, those with fewest changes first."""
     assert isinstance(call, Call)
-    typing, counters = site.context.typing, [each.variable for each in site.frontiers[:1]]
+    context, counters = site.context, [each.variable for each in site.frontiers[:1]]
 
     def choices(argument: Expression) -> list[Expression]:
         found = [
             argument,
-            *(v for v in variables if typing.same(typing.of(v), typing.of(argument))),
+            *(v for v in variables if context.has_type(v, context.type_of(argument))),
         ]
-        if typing.kind_of(argument) == "int":
+        if context.kind_of(argument) == "int":
             found += (plus(counter, by) for counter in counters for by in (-1, 1))
-        elif typing.kind_of(argument) == "seq":
+        elif context.kind_of(argument) == "seq":
             whole = argument.collection if isinstance(argument, Slice) else argument
             found += (s for c in counters for s in (Slice(whole, None, c), Slice(whole, c)))
         return unique(found)
@@ -143,7 +143,7 @@ def _element_tests(site: Site) -> Iterator[tuple[Expression, Index]]:
 
 
 def _stretches(site: Site, read: Index) -> list[tuple[Expression, Expression]]:
-    kind_of, end = site.context.typing.kind_of, site.size_of(read.collection)
+    kind_of, end = site.context.kind_of, site.size_of(read.collection)
     numbers = [each for each in site.moving if kind_of(each) == "int"][:3]
     found: list[tuple[Expression, Expression | None]] = []
     for number in numbers:

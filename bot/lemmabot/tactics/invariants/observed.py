@@ -30,7 +30,7 @@ Guarded = tuple[Node, tuple[Expression, ...]]
 
 def limits(site: Site) -> Iterator[Expression]:
     """Yield how the numbers that change lie to where they began, and to each other."""
-    numbers = [Name(n) for n in site.changed if site.context.typing.kind_of(Name(n)) == "int"]
+    numbers = [Name(n) for n in site.changed if site.context.kind_of(Name(n)) == "int"]
     counters = [frontier.variable for frontier in site.frontiers]
     for number in numbers:
         start = site.starts[number.name]
@@ -70,7 +70,7 @@ def _moves(site: Site) -> Iterator[tuple[Expression, tuple[Expression, Expressio
         start = site.starts.get(target.name) if isinstance(target, Name) else None
         if start is None or not isinstance(value, Binary):
             continue
-        if site.context.typing.kind_of(target) == "int":
+        if site.context.kind_of(target) == "int":
             if not mentions(amount := minus(value, target), site.changed):
                 yield target, (start, amount)
         elif start == terms.EMPTY_SEQUENCE and _appended(target, value):
@@ -228,7 +228,7 @@ def _reads(test: Expression) -> bool:
 def in_order(site: Site) -> Iterator[Expression]:
     """Yield the parts of an array that a loop which moves its elements may have sorted."""
     names = [site.context.fresh(BOUND_NAMES[0])]
-    names.append(site.context.declare(names[0], None).fresh(*BOUND_NAMES[1:]))
+    names.append(site.context.declare(names[0]).fresh(*BOUND_NAMES[1:]))
     low, high = map(Name, names)
     counters = [f.variable for each in (site, *reversed(site.outer)) for f in each.frontiers[:1]]
     for array in site.written_arrays[:1] if counters else ():
@@ -253,7 +253,7 @@ def in_order(site: Site) -> Iterator[Expression]:
 
 def _windows(site: Site) -> Iterator[tuple[Expression, Expression]]:
     """Yield the part of the array that is being sorted, where two parameters give it."""
-    numbers = [each for each in site.context.inputs if site.context.typing.kind_of(each) == "int"]
+    numbers = [each for each in site.context.inputs if site.context.kind_of(each) == "int"]
     outermost = (site.outer or (site,))[0]
     start = next((outermost.first_value(each) for each in outermost.frontiers), None)
     for first, end in permutations(numbers[:3], 2):

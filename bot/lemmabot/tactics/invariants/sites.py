@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from lemmabot.analysis.types import UNKNOWN, ValueType
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Name, Node, Variable
 from lemmabot.dafny.syntax.walk import children, conjuncts, walk
@@ -11,7 +12,6 @@ from lemmabot.tactics.logic.linear import offset, plus
 from lemmabot.tactics.logic.ranges import bound_on
 from lemmabot.tactics.logic.terms import mentions, unique
 from lemmabot.tactics.plans.context import Context
-from lemmabot.tactics.plans.term_types import INT
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,11 @@ class Site:
     def sizes_indexed_by(self, number: Name) -> list[Expression]:
         whole = (self.outer[0] if self.outer else self).loop
         reads = (p for p in walk(whole) if isinstance(p, nodes.Index) and p.indices == (number,))
-        rows = (r.collection for r in reads if self.context.typing.kind_of(r.collection) != "map")
+        rows = (r.collection for r in reads if self.context.kind_of(r.collection) != "map")
         return unique(filter(None, map(self.size_of, rows)))
 
     def size_of(self, collection: Expression) -> Expression | None:
-        kind = self.context.typing.kind_of(collection)
+        kind = self.context.kind_of(collection)
         if kind == "array":
             return nodes.Member(collection, "Length")
         return nodes.Cardinality(collection) if kind in ("seq", "set", "map") else None
@@ -90,7 +90,10 @@ class Site:
     def changes_objects(self) -> bool:
         """It calls something, or assigns to what is no variable of the body."""
         targets = (t for t in _targets(self.body) if not isinstance(t, nodes.Index))
-        is_field = any(not isinstance(t, Name) or self.context.scope.field(t.name) for t in targets)
+        fields = [
+            each.name for each in self.context.scope.fields_of(self.context.scope.target.parent)
+        ]
+        is_field = any(not isinstance(t, Name) or t.name in fields for t in targets)
         return is_field or any(isinstance(p, statements.CallStatement) for p in walk(self.body))
 
     @property
@@ -122,7 +125,7 @@ class Site:
                 found.append(Frontier(Name(name), direction, limit))
             elif bound := bound_on(name, test):
                 found.append(Frontier(Name(name), 1 if bound[0] else -1, bound[1]))
-        found = [each for each in found if self.context.typing.kind_of(each.variable) == "int"]
+        found = [each for each in found if self.context.kind_of(each.variable) == "int"]
         stepping = (Name(name) for name in self.changed if mentions(loop.guard, [name]))
         return found or [
             Frontier(variable, self._step_of(variable), variable)
@@ -170,7 +173,7 @@ def sites_in(
             yield from found
     elif isinstance(node, statements.While | statements.For) and node.body:
         if isinstance(node, statements.For):
-            context = context.declare(node.variable.name, INT)
+            context = context.declare(node.variable.name)
             starts = {**starts, node.variable.name: None}
         yield Site(node, node.body, context, starts, outer)
     elif not isinstance(node, Expression):
@@ -188,7 +191,7 @@ def _after(
         for position, variable in enumerate(statement.patterns):
             if isinstance(variable, Variable):
                 value = given.get(position)
-                context = context.declare(variable.name, variable.type or _type_of(context, value))
+                context = context.declare(variable.name, _type_of(context, variable, value))
                 values |= {variable.name: value} if statement.operator else {}
     elif isinstance(statement, statements.Assign) and statement.operator == ":=":
         pairs = zip(statement.targets, statement.values, strict=False)
@@ -196,10 +199,10 @@ def _after(
     return context, {**starts, **values}
 
 
-def _type_of(context: Context, value: Expression | None) -> nodes.Type | None:
-    if isinstance(value, nodes.New) and value.sizes and value.type:
-        return nodes.NamedType("array", (value.type,))
-    return context.typing.of(value) if value else None
+def _type_of(context: Context, variable: Variable, value: Expression | None) -> ValueType:
+    if variable.type:
+        return context.scope.types.read(variable.type, context.scope.place)
+    return context.type_of(value) if value else UNKNOWN
 
 
 def _forgetting(

@@ -1,24 +1,22 @@
 """Assignment: the contract has an equation for an unknown, or for each of its parts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
+from lemmabot.analysis.types import ValueType
 from lemmabot.dafny.syntax.nodes import (
     Display,
     Expression,
-    Name,
-    TupleType,
-    Type,
 )
 from lemmabot.dafny.syntax.walk import children
 from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic.linear import solution
 from lemmabot.tactics.logic.simplify import specialise
-from lemmabot.tactics.logic.terms import call, mentions, names_in, unique
+from lemmabot.tactics.logic.terms import mentions, names_in, unique
+from lemmabot.tactics.plans.context import Constructor
 from lemmabot.tactics.plans.plan import Plan
 from lemmabot.tactics.plans.problem import Problem, Unknown
-from lemmabot.tactics.plans.scope import Constructor
 
 MAX_EQUATIONS = 2
 
@@ -47,9 +45,8 @@ def by_equation(problem: Problem) -> Iterator[Plan]:
 def by_parts(problem: Problem) -> Iterator[Plan]:
     """Build a tuple, or a datatype with one possible constructor, from its parts."""
     for unknown in problem.unknowns:
-        base = problem.context.typing.base(unknown.type)
-        if isinstance(base, TupleType):
-            parts = parts_for(problem, [("part", item) for item in base.items])
+        if (base := problem.context.scope.base(unknown.type)).name == "tuple":
+            parts = parts_for(problem, [("part", item) for item in base.arguments])
             shape = Display("tuple", tuple(part.term for part in parts))
             return problem.built_from(unknown, parts, shape)
         if is_existing_record(problem, unknown):
@@ -61,10 +58,10 @@ def by_parts(problem: Problem) -> Iterator[Plan]:
 
 def is_existing_record(problem: Problem, unknown: Unknown) -> bool:
     """Return whether it is a record in the state, which is edited and not built again."""
-    constructors = problem.context.typing.constructors(unknown.type)
+    constructors = problem.context.constructors(unknown.type)
     if unknown.before is None or len(constructors) != 1:
         return False
-    return bool(constructors[0].fields) and all(field.name for field in constructors[0].fields)
+    return bool(constructors[0].fields) and all(name for name, _ in constructors[0].fields)
 
 
 def by_constructor(problem: Problem, unknown: Unknown, constructor: Constructor) -> Iterator[Plan]:
@@ -82,19 +79,17 @@ def by_constructor(problem: Problem, unknown: Unknown, constructor: Constructor)
 def viable_constructors(problem: Problem, unknown: Unknown) -> list[Constructor]:
     return [
         constructor
-        for constructor in problem.context.typing.constructors(unknown.type)
+        for constructor in problem.context.constructors(unknown.type)
         if problem.context.allows(problem.demands({unknown.name: _shape(problem, constructor)[1]}))
     ]
 
 
 def _shape(problem: Problem, constructor: Constructor) -> tuple[list[Unknown], Expression]:
-    parts = parts_for(problem, [(field.name or "part", field.type) for field in constructor.fields])
-    if not parts:
-        return parts, Name(constructor.name)
-    return parts, call(constructor.name, *(part.term for part in parts))
+    parts = parts_for(problem, [(name or "part", type_) for name, type_ in constructor.fields])
+    return parts, constructor.applied(part.term for part in parts)
 
 
-def parts_for(problem: Problem, wanted: list[tuple[str, Type | None]]) -> list[Unknown]:
+def parts_for(problem: Problem, wanted: Iterable[tuple[str, ValueType]]) -> list[Unknown]:
     context, parts = problem.context, []
     for name, type_ in wanted:
         parts.append(Unknown(context.fresh(name), type_, local=True))

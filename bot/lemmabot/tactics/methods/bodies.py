@@ -12,7 +12,6 @@ from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.syntax.nodes import Call, Expression, Name
 from lemmabot.dafny.syntax.parser import ParseError, parse_block
 from lemmabot.dafny.syntax.printer import show
-from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.evaluate.traces import BodyTester
 from lemmabot.tactics.candidate import Candidate, Confidence, Line, distinct
@@ -29,8 +28,7 @@ from lemmabot.tactics.plans.context import Context
 from lemmabot.tactics.plans.plan import Plan, Steps, Unusable, value_of
 from lemmabot.tactics.plans.problem import Problem, Unknown, best
 from lemmabot.tactics.plans.render import body_lines
-from lemmabot.tactics.plans.scope import Routine, VisibleNames
-from lemmabot.tactics.plans.term_types import Typing
+from lemmabot.tactics.plans.scope import Routine, Scope
 from lemmabot.tactics.plans.unfold import at_call, elaborate, inline, opened
 
 MAX_PLANS = 8
@@ -40,9 +38,11 @@ MAX_LAZY_PLANS = 4
 
 @dataclass(frozen=True)
 class Goal:
-    target: Routine
     context: Context
-    dialect: Dialect
+
+    @property
+    def target(self) -> Routine:
+        return self.context.scope.own
 
     @property
     def contract(self) -> Contract:
@@ -51,21 +51,22 @@ class Goal:
 
 def goal_of(program: Program, target: Declaration, dialect: Dialect) -> Goal | None:
     """Read the target's contract. Return None if it does not parse."""
-    scope = VisibleNames(program, target, dialect.is_ghost)
-    if (routine := scope.routine(target)) is None:
+    scope = Scope(program, target, dialect)
+    versions = scope.names.table.versions(scope.place)
+    if not all(scope.names.resolution(each, scope.place).is_readable for each in versions):
         return None
-    variables = (*routine.parameters, *routine.results)
-    typing = Typing(scope, {each.name: each.type for each in variables if each.name})
-    parameters = [Name(name) for name in routine.parameter_names]
+    routine = scope.own
+    parameters = routine.own_call.arguments
     has_state = target.kind is not DeclarationKind.CONSTRUCTOR
     fields = [Name(each.name) for each in scope.fields_of(target.parent) if not each.ghost]
-    context = Context(typing, inputs=(*parameters, *(fields if has_state else ())))
-    requires = [elaborate(typing, clause) for clause in routine.requires]
+    context = Context(scope, inputs=(*parameters, *(fields if has_state else ())))
+    requires = [elaborate(context, clause) for clause in routine.clauses("requires")]
     unfolded = [
-        inline(scope, clause, lambda _, function: not function.opaque) for clause in requires
+        inline(scope, clause, lambda _, function: not function.declaration.is_opaque)
+        for clause in requires
     ]
-    naturals = recursion.natural_bounds(routine.parameters, parameters)
-    return Goal(routine, context.assume(*naturals, *requires, *unfolded), dialect)
+    naturals = recursion.natural_bounds(routine, routine.own_call)
+    return Goal(context.assume(*naturals, *requires, *unfolded))
 
 
 def candidates_for(goal: Goal) -> list[Candidate]:
@@ -113,7 +114,7 @@ def _any_body_will_do(goal: Goal) -> bool:
     """Return whether a lazy body is right: with no inputs, for a witness, or for unset fields."""
     target = goal.target
     if target.declaration.kind is DeclarationKind.CONSTRUCTOR:
-        uses = (terms.mentions(clause, target.parameter_names) for clause in target.ensures)
+        uses = (terms.mentions(clause, target.parameters) for clause in target.clauses("ensures"))
         return not target.parameters or any(uses)
     has_effect = target.results or target.frame or target.declaration.kind.is_function
     return (
@@ -125,13 +126,13 @@ def _any_body_will_do(goal: Goal) -> bool:
 
 def problem_of(goal: Goal) -> tuple[Problem, list[heap.Place]]:
     target, context = goal.target, goal.context
-    ensures = [elaborate(context.typing, clause) for clause in target.ensures]
-    results = [Unknown(each.name, each.type) for each in target.results]
+    ensures = [elaborate(context, clause) for clause in target.clauses("ensures")]
+    results = [Unknown(*each) for each in target.results.items()]
     places: list[heap.Place] = []
     if target.declaration.kind.is_function:
         name = results[0].name if results else ""
         results = [Unknown(name or context.fresh("result"), target.result_type)]
-        own_call: dict[Expression, Expression] = {recursion.generic_call(target): results[0].term}
+        own_call: dict[Expression, Expression] = {target.own_call: results[0].term}
         ensures = [terms.replace_terms(clause, own_call) for clause in ensures]
     else:
         places = heap.places_of(context, target)
@@ -155,9 +156,8 @@ def _promised(
     for call in terms.unique(part for formula in formulas for part in ground_terms(formula)):
         function = scope.called(call)
         if function and isinstance(call, Call) and not terms.mentions(call, names):
-            result: dict[str, Expression] = {each.name: call for each in function.results}
-            for clause in function.ensures:
-                promise = substitute(at_call(scope, function, call, clause), result)
+            for clause in function.clauses("ensures"):
+                promise = at_call(scope, function, call, clause)
                 yield from (
                     p for p in conjuncts(promise) if getattr(p, "operator", "") in terms.ORDERINGS
                 )
@@ -170,22 +170,24 @@ def _written(
     variables = (*declaration.parameters, *declaration.results)
     fields = scope.fields_of(declaration.parent)
     ghosts = {each.name for each in variables if each.ghost} | {f.name for f in fields if f.ghost}
-    typing = goal.context.typing
-    bindings = dict(pair for clause in goal.target.ensures for pair in bindings_in(typing, clause))
+    context = goal.context
+    bindings = dict(
+        pair for clause in goal.target.clauses("ensures") for pair in bindings_in(context, clause)
+    )
     for loops in Loops:
-        lowering = Lowering(goal.dialect, ghosts, goal.target.ghost, loops)
+        lowering = Lowering(ghosts, goal.target.ghost, loops)
         try:
             if not declaration.kind.is_function:
                 steps = heap.with_writes(problem.context, places, plan.steps)
                 steps = Naming(bindings, ghosts).steps(goal.context, steps)
-                yield _candidate(plan, lowering.body(goal.context, steps))
+                yield _candidate(scope, plan, lowering.body(goal.context, steps))
             elif value := value_of(plan.steps, problem.unknowns[0].name):
                 text = show(lowering.expression(goal.context, value))
-                yield _candidate(plan, (Line(text), *lowering.needed_twins()))
+                yield _candidate(scope, plan, (Line(text), *lowering.needed_twins()))
         except Unusable:
             continue
 
 
-def _candidate(plan: Plan, steps: Steps) -> Candidate:
+def _candidate(scope: Scope, plan: Plan, steps: Steps) -> Candidate:
     tactic = ", ".join(terms.unique(plan.tactics)) or "empty body"
-    return Candidate(body_lines(steps), tactic, plan.confidence)
+    return Candidate(body_lines(scope.spelling, steps), tactic, plan.confidence)

@@ -81,12 +81,12 @@ def _constructor_facts(context: Context, condition: Expression) -> Iterator[Expr
                 pass
             case _:
                 continue
-        constructors = context.typing.constructors(context.typing.of(subject))
+        constructors = context.constructors(context.type_of(subject))
         tests = [Member(subject, f"{constructor.name}?") for constructor in constructors]
         for constructor, test in zip(constructors, tests, strict=True):
             yield Binary("<==>", test, conjoin(negate(each) for each in tests if each != test))
             if not constructor.fields:
-                yield Binary("<==>", test, equal(subject, Name(constructor.name)))
+                yield Binary("<==>", test, equal(subject, constructor.spelled))
 
 
 def _covers_the_main_case(context: Context, condition: Expression, then: Plan, other: Plan) -> bool:
@@ -103,7 +103,7 @@ def _covers_the_main_case(context: Context, condition: Expression, then: Plan, o
         return False
     values = (v for step in all_steps(then.steps) if isinstance(step, Assign) for v in step.values)
     has_branches = any(isinstance(step, Branch) for step in then.steps)
-    return has_branches or any(mentions(value, context.typing.variables) for value in values)
+    return has_branches or any(mentions(value, context.variables) for value in values)
 
 
 def _is_corner(condition: Expression) -> bool:
@@ -172,7 +172,7 @@ def _options(problem: Problem, unknown: Unknown) -> list[dict[str, Expression]]:
                 if any(unknown.name in option for option in options):
                     return [option for option in options if unknown.name in option]
     constructors = viable_constructors(problem, unknown) if facts else []
-    if constants := [Name(each.name) for each in constructors if not each.fields]:
+    if constants := [each.spelled for each in constructors if not each.fields]:
         return [{unknown.name: constant} for constant in constants]
     claims = (part for fact in facts for part in terms.subexpressions(fact.formula))
     excluded = (c for c in claims if isinstance(c, Binary) and c.operator == "!=")

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Call, Conditional, Expression, Name
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.walk import conjuncts
+from lemmabot.iterables import reachable
 from lemmabot.tactics.candidate import INDENT, Helper, Line, braced
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import solution
@@ -41,7 +41,7 @@ from lemmabot.tactics.plans.plan import (
     assign,
 )
 from lemmabot.tactics.plans.scope import Routine
-from lemmabot.tactics.plans.unfold import in_own_terms, inline
+from lemmabot.tactics.plans.unfold import elaborate, inline
 
 PLAIN_SIZE = 4
 
@@ -57,7 +57,6 @@ class Loops(Enum):
 
 @dataclass(frozen=True)
 class Lowering:
-    dialect: Dialect
     ghosts: Set[str]
     """The ghost parameters, results and fields."""
     all_ghost: bool = False
@@ -134,12 +133,12 @@ class Lowering:
             return self._step(context, Branch(value.condition, *arms))
         if (
             isinstance(target, Name)
-            and target.name in context.typing.variables.keys() - terms.names_in(value)
+            and target.name in context.variables - terms.names_in(value)
             and (loop := self._loop_for(context, target, value, step.goals))
         ):
             return self.sparing.steps(context, loop)
         before, ready = self._prepared(context, value)
-        hint = size_hint(context, self.dialect, target, value)
+        hint = size_hint(context, target, value)
         return (*before, Assign((target,), (ready,)), *hint)
 
     def _loop_for(
@@ -155,10 +154,10 @@ class Lowering:
             return from_the_base(fold) or from_the_top(fold)
         is_plain = all(terms.size(argument) <= PLAIN_SIZE for argument in value.arguments)
         # A call brings the function's postconditions with it.
-        return from_the_base(fold) if is_plain and not function.ensures else None
+        return from_the_base(fold) if is_plain and not function.clauses("ensures") else None
 
     def _wants_loop(self, context: Context, function: Routine) -> bool:
-        if self.all_ghost or not context.scope.is_recursive(function):
+        if self.all_ghost or not function.is_recursive:
             return False
         is_asked = self.loops is not Loops.NONE
         return is_asked or function.ghost or recursion.is_exponential(context.scope, function)
@@ -174,11 +173,10 @@ class Lowering:
         scope = context.scope
 
         def wanted(call: Call, function: Routine) -> bool:
-            assert function.body is not None
-            inner = scope.reached(function.body)
+            inner = reachable([function], lambda each: recursion.callees(scope, each))
             if function.ghost or any(recursion.is_exponential(scope, each) for each in inner):
                 return True
-            wrapped = scope.called(function.body)
+            wrapped = scope.called(function.body or TRUE)
             return call == value and wrapped is not None and self._wants_loop(context, wrapped)
 
         exposed = inline(scope, value, wanted)
@@ -194,7 +192,7 @@ class Lowering:
                 return hoisted.get(part, part)
             inside = context.after(before)
             name = Name(inside.fresh(name_for(context, part)))
-            declaration = Declare(name.name, inside.typing.of(part))
+            declaration = Declare(name.name, inside.type_of(part))
             inside = inside.after([declaration])
             plan = self._loop_for(inside, name, part)
             if split := _as_conditional(part):
@@ -215,7 +213,7 @@ class Lowering:
         """Return the value as one expression that compiles."""
         if has_table(value):
             raise Unusable
-        value = spelled(context, self.dialect, value)
+        value = spelled(context, value)
         if self.all_ghost:
             return value
 
@@ -248,12 +246,10 @@ class Lowering:
         if function.body is None or function.declaration.parent != context.scope.target.parent:
             raise Unusable
         self.twins[name] = None
-        own = recursion.generic_call(function)
-        inside = replace(context, known=()).after(
-            Declare(p.name, p.type) for p in function.parameters
-        )
-        body = self.expression(inside, in_own_terms(context.scope, function, function.body))
-        keyword = self.dialect.inside(function.declaration).function_keyword(ghost=False)
+        own = function.own_call
+        inside = replace(context, known=()).declaring(function.parameters)
+        body = self.expression(inside, elaborate(inside, function.body))
+        keyword = context.scope.dialect.inside(function.declaration).function_keyword(ghost=False)
         same = terms.equal(replace(own, callee=Name(name)), own)
         header = _twin_header(keyword, name, function, same)
         self.twins[name] = Helper(name, header, braced([Line(show(body))]))
@@ -264,7 +260,7 @@ def _twin_header(keyword: str, name: str, like: Routine, ensures: Expression) ->
     original = like.declaration
     parameters = ", ".join(f"{each.name}: {each.type}" for each in original.parameters)
     static = "static " if "static" in original.modifiers else ""
-    result = f": {show(like.result_type)}" if like.result_type else ""
+    result = f": {original.results[0].type}" if original.results else ": bool"
     return f"\n{INDENT}".join(
         [
             f"{static}{keyword} {name}{original.type_parameters}({parameters}){result}",

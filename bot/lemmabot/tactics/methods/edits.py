@@ -84,7 +84,7 @@ def _edited_map(
     gone: Sequence[Expression],
     written: Sequence[Expression],
 ) -> Iterator[Plan]:
-    value_type = problem.context.typing.argument(unknown.type, -1)
+    value_type = problem.context.argument(unknown.type, -1)
     entries = parts_for(problem, [("entry", value_type)] * len(written))
     shape = Binary("-", before, Display("set", tuple(gone))) if gone else before
     settled: dict[Expression, Expression] = {}
@@ -132,14 +132,14 @@ def by_fields(problem: Problem) -> Iterator[Plan]:
         original = unknown.before or _record_that_it_follows(problem, unknown)
         if not (original and is_existing_record(problem, replace(unknown, before=original))):
             continue
-        (constructor,) = problem.context.typing.constructors(unknown.type)
-        fields = constructor.fields
-        new = parts_for(problem, [(field.name, field.type) for field in fields])
+        (constructor,) = problem.context.constructors(unknown.type)
         parts = [
-            replace(part, before=Member(original, field.name))
-            for part, field in zip(new, fields, strict=True)
+            replace(part, before=Member(original, name))
+            for part, (name, _) in zip(
+                parts_for(problem, constructor.fields), constructor.fields, strict=True
+            )
         ]
-        whole = terms.call(constructor.name, *(part.term for part in parts))
+        whole = constructor.applied(part.term for part in parts)
         for rank, changed in enumerate(
             _likely_changes(problem.in_parts(unknown, parts, whole), parts)
         ):
@@ -151,14 +151,14 @@ def by_fields(problem: Problem) -> Iterator[Plan]:
 
 def _record_that_it_follows(problem: Problem, unknown: Unknown) -> Expression | None:
     """Return the `old` of `result.field == old.field`, unless the contract gives every field."""
-    typing, claims = problem.context.typing, [f.claim for f in problem.facts_about(unknown)]
-    fields = [field.name for each in typing.constructors(unknown.type) for field in each.fields]
+    context, claims = problem.context, [f.claim for f in problem.facts_about(unknown)]
+    fields = [name for each in context.constructors(unknown.type) for name, _ in each.fields]
     values = [(name, solution(c, Member(unknown.term, name))) for name in fields for c in claims]
     if {name for name, value in values if value} == set(fields):
         return None
     for name, value in values:
         if isinstance(value, Member) and value.name == name and not problem.is_open(value):
-            return value.receiver if typing.same(typing.of(value.receiver), unknown.type) else None
+            return value.receiver if context.has_type(value.receiver, unknown.type) else None
     return None
 
 

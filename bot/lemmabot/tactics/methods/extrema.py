@@ -7,6 +7,7 @@ that asks for the index, for the element, or for something computed from it.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from lemmabot.analysis.types import BOOL, INT
 from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Expression, Name
 from lemmabot.tactics.candidate import Confidence, Line
 from lemmabot.tactics.logic import terms
@@ -31,7 +32,6 @@ from lemmabot.tactics.plans.plan import (
     invariant,
 )
 from lemmabot.tactics.plans.problem import Problem, Unknown, branching
-from lemmabot.tactics.plans.term_types import BOOL, INT
 
 TACTIC = "extremum"
 
@@ -124,7 +124,7 @@ def _from_the_first(problem: Problem, extremum: Extremum) -> Iterator[Plan]:
     (whole,) = extremum.domain.ranges
     occupied = Binary("<", whole.low, whole.high)
     name = problem.context.fresh("largest" if extremum.order == "<=" else "smallest")
-    context = problem.context.assume(occupied).declare(name, INT)
+    context = problem.context.assume(occupied).declare(name)
     index = Name(context.fresh(*INDEX_NAMES))
     best, here = {whole.variable: Name(name)}, {whole.variable: index}
     seen = replace(whole, high=index)
@@ -179,7 +179,7 @@ def _in_general(problem: Problem, extremum: Extremum) -> Iterator[Plan]:
         name = context.after(start).fresh("best", "partner")
         best[variable] = Name(name)
         if domain.pool:
-            member_type = context.typing.argument(context.typing.of(domain.pool[1]))
+            member_type = context.argument(context.type_of(domain.pool[1]))
             start.append(Pick(name, member_type, domain.holds(best)))
         else:
             start.append(Declare(name, INT, first[variable] if first else terms.ZERO))

@@ -7,6 +7,7 @@ over the sources. A sequence takes a loop over each, with the other facts as lik
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from lemmabot.analysis.types import INT
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import TRUE, Binary, Cardinality, Expression, Name, Quantifier
 from lemmabot.dafny.syntax.printer import show
@@ -22,7 +23,7 @@ from lemmabot.tactics.methods.prefixes import cut, prefix_hints, unshadowed
 from lemmabot.tactics.methods.sorting import insertion, order_of
 from lemmabot.tactics.plans.context import Context
 from lemmabot.tactics.plans.facts import Fact
-from lemmabot.tactics.plans.plan import Branch, Declare, Plan, Steps, assign, invariant
+from lemmabot.tactics.plans.plan import Branch, Plan, Steps, assign, invariant
 from lemmabot.tactics.plans.problem import Problem, Unknown
 from lemmabot.tactics.plans.unfold import inline
 
@@ -239,7 +240,7 @@ class _Kept:
                 return [*(fact for fact in self.facts if not self._is_size(fact)), *sizes]
             whole = domain.ranges[0]
             sizes = [Binary("<=", Cardinality(result), minus(position, whole.low))]
-            inside = context.after(Declare(show(each), None) for each in here.values())
+            inside = context.declaring(dict.fromkeys(map(show, here.values()), INT))
             facts = [unshadowed(inside, fact) for fact in self.facts]
             if self.cutting:
                 facts = [cut(context, fact, whole.high, position, [result.name]) for fact in facts]

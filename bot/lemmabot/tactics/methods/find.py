@@ -21,7 +21,6 @@ from lemmabot.tactics.methods.witnesses import Outcome, is_closed
 from lemmabot.tactics.plans.context import INDEX_NAMES
 from lemmabot.tactics.plans.plan import Branch, Pick, Plan, Steps, assign, invariant
 from lemmabot.tactics.plans.problem import Problem, branching
-from lemmabot.tactics.plans.term_types import INT
 
 TACTIC = "search"
 MAX_PROPERTIES = 3
@@ -72,7 +71,7 @@ def _existing(problem: Problem) -> Iterator[Wanted]:
         for part in terms.subexpressions(formula):
             match part:
                 case Binary("in" | "!in", item, whole) if is_closed(problem, part):
-                    if problem.context.typing.kind_of(whole) == "seq":
+                    if problem.context.kind_of(whole) == "seq":
                         name = problem.context.fresh("position")
                         inside = conjuncts(terms.within(ZERO, Name(name), length_of(whole)))
                         same = terms.equal(terms.at(whole, Name(name)), item)
@@ -193,7 +192,7 @@ def _linear(problem: Problem, domain: Domain, *, backwards: bool) -> Iterator[Pl
     index = Name(problem.context.fresh(*INDEX_NAMES))
     here = {whole.variable: index}
     search, inside = _scan(problem, domain, index, backwards=backwards)
-    after = replace(problem, context=problem.context.declare(index.name, INT))
+    after = replace(problem, context=problem.context.declare(index.name))
     hit = after.assuming(whole.holds(index), instantiate(domain.filter, here))
     miss = after if inside == TRUE else after.assuming(negate(inside))
     related = [instantiate(read, here) for read in witnesses.reads_at(domain.filter, [*here])]
@@ -234,7 +233,7 @@ def _in_a_set(problem: Problem, domain: Domain) -> Iterator[Plan]:
     assert domain.pool is not None
     variable, pool = domain.pool
     member = Name(problem.context.fresh("item", "member"))
-    member_type = problem.context.typing.argument(problem.context.typing.of(pool))
+    member_type = problem.context.argument(problem.context.type_of(pool))
     is_hit = conjoin([domain.holds({}), domain.filter])
     pick = Pick(member.name, member_type, instantiate(is_hit, {variable: member}))
     hit = replace(problem, context=problem.context.after([pick]).assume(pick.condition))
@@ -254,7 +253,7 @@ def _nested(problem: Problem, domain: Domain) -> Iterator[Plan]:
     here: dict[str, Expression] = {}
     for variable in domain.variables:
         name = context.fresh(*INDEX_NAMES)
-        context, here[variable] = context.declare(name, INT), Name(name)
+        context, here[variable] = context.declare(name), Name(name)
     hit = replace(problem, context=context.assume(domain.holds(here)))
     related = [instantiate(read, here) for read in witnesses.reads_at(domain.filter, [*here])]
     outcomes = _outcomes(hit, problem, [*here.values()], related, None)

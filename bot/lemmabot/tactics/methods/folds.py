@@ -44,7 +44,6 @@ from lemmabot.tactics.plans.plan import (
 )
 from lemmabot.tactics.plans.recursion import calls_of, precondition, unfolded
 from lemmabot.tactics.plans.scope import Routine
-from lemmabot.tactics.plans.term_types import INT
 from lemmabot.tactics.plans.unfold import at_call
 
 LEVEL = Name("level'")
@@ -88,7 +87,7 @@ def from_the_base(fold: Fold) -> Steps | None:
 def ladder_of(fold: Fold) -> Ladder | None:
     scope, function, call = fold.context.scope, fold.function, fold.call
     positions = recursion.changing_positions(scope, function)
-    own = recursion.generic_call(function)
+    own = function.own_call
     recursive = calls_of(scope, function, unfolded(scope, function, own))
     if not positions:
         return None
@@ -141,7 +140,7 @@ def _climb(fold: Fold, ladder: Ladder, base: Expression) -> Steps | None:
     course = counting(index, base, guard, between(low, index, high), direction)
     earlier = (Declare(name.name, fold.function.result_type, starts[1]) for name in window[1:])
     course = replace(course, start=(*course.start, *earlier))
-    inside = context.declare(index.name, INT)
+    inside = context.declare(index.name)
     goals = [cut(inside, goal, high, index, [fold.target.name]) for goal in fold.goals]
     clauses = (
         *(invariant(equal(v, ladder.call_at(i))) for v, i in zip(window, levels, strict=True)),
@@ -193,10 +192,10 @@ def from_the_top(fold: Fold) -> Steps | None:
     arguments, start = list(fold.call.arguments), []
     positions = recursion.changing_positions(scope, function)
     for position in positions:
-        parameter = function.parameters[position]
-        name = context.fresh(parameter.name, f"current{parameter.name.capitalize()}")
-        generic = bool(function.type_parameters)
-        type_ = context.typing.of(arguments[position]) if generic else parameter.type
+        parameter, type_ = list(function.parameters.items())[position]
+        name = context.fresh(parameter, f"current{parameter.capitalize()}")
+        if function.declaration.type_parameters:
+            type_ = context.type_of(arguments[position])
         start.append(Declare(name, type_, arguments[position]))
         context, arguments[position] = context.declare(name, type_), Name(name)
     current = replace(fold.call, arguments=tuple(arguments))
@@ -224,7 +223,7 @@ def from_the_top(fold: Fold) -> Steps | None:
     if any(map(fold.recurses, terms.unique(c for path in recursive for c in path.conditions))):
         return None
     changing = [step.name for step in start]
-    measure = [at_call(scope, function, current, part) for part in function.decreases]
+    measure = [at_call(scope, function, current, part) for part in function.clauses("decreases")]
     course = Course(
         start=tuple(start),
         goes_on=decided([allowed], _condition_of(fold, tree)),
@@ -245,7 +244,7 @@ def _combination(fold: Fold, value: Expression) -> tuple[str, bool, Expression |
     if len(calls) == 1 and value == calls[0]:
         return "", True, None, calls[0]
     if len(calls) == 1 and isinstance(value, Binary) and value.operator in ("+", "*"):
-        commutes = fold.context.typing.kind(fold.function.result_type) != "seq"
+        commutes = fold.context.kind(fold.function.result_type) != "seq"
         if value.right == calls[0] and not fold.recurses(value.left):
             return value.operator, True, value.left, calls[0]
         if value.left == calls[0] and not fold.recurses(value.right):
@@ -276,7 +275,7 @@ def _arms(fold: Fold, tree: Expression, *, recursive: bool) -> Expression:
 
 
 def _unit(fold: Fold, operator: str) -> Expression | None:
-    typing, type_ = fold.context.typing, fold.function.result_type
+    context, type_ = fold.context, fold.function.result_type
     if operator == "*":
-        return Literal(LiteralKind.REAL, "1.0") if typing.kind(type_) == "real" else ONE
-    return next(iter(constants(typing, type_)), None) if operator else None
+        return Literal(LiteralKind.REAL, "1.0") if context.kind(type_) == "real" else ONE
+    return next(iter(constants(context, type_)), None) if operator else None

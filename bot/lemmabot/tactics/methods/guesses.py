@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from itertools import permutations
 
+from lemmabot.analysis.types import REAL, ValueType
 from lemmabot.dafny.syntax import nodes
-from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Expression, Literal, LiteralKind, Type
+from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Expression, Literal, LiteralKind
 from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus, solution
 from lemmabot.tactics.logic.ranges import bound_on
 from lemmabot.tactics.logic.simplify import length_of
 from lemmabot.tactics.logic.terms import ONE, ZERO, singleton, unique
+from lemmabot.tactics.plans.context import Context
 from lemmabot.tactics.plans.plan import Plan
 from lemmabot.tactics.plans.problem import Problem, Unknown
-from lemmabot.tactics.plans.term_types import Typing
 
-REAL = nodes.NamedType("real")
 MAX_GUESSES = 5
 MAX_NESTING = 3
 PLAIN_VALUES: dict[str, list[Expression]] = {
@@ -30,34 +30,35 @@ PLAIN_VALUES: dict[str, list[Expression]] = {
 }
 
 
-def constants(typing: Typing, type_: Type | None, depth: int = 0) -> list[Expression]:
+def constants(context: Context, type_: ValueType, depth: int = 0) -> list[Expression]:
     """Return the plainest values of a type."""
-    base, kind = typing.base(type_), typing.kind(type_)
-    if type_ == nodes.NamedType("nat") or kind.startswith("bv"):
+    kind = context.kind(type_)
+    if type_.name == "nat" or kind.startswith("bv"):
         return [ZERO, ONE]
-    if type_ == nodes.NamedType("string"):
+    if "string" in (type_.name, type_.text):
         return [Literal(LiteralKind.STRING, '""')]
-    if getattr(type_, "name", "").endswith("?"):
+    if type_.name.endswith("?"):
         return [Literal(LiteralKind.NULL, "null")]
     if kind in PLAIN_VALUES or depth > MAX_NESTING:
         return PLAIN_VALUES.get(kind, [])
-    if isinstance(base, nodes.TupleType):
-        items = [constants(typing, item, depth + 1) for item in base.items]
+    if kind == "tuple":
+        items = [
+            constants(context, item, depth + 1) for item in context.scope.base(type_).arguments
+        ]
         return [nodes.Display("tuple", tuple(item[0] for item in items))] if all(items) else []
     found: list[Expression] = []
-    for constructor in sorted(typing.constructors(type_), key=lambda each: len(each.fields))[:2]:
-        fields = [constants(typing, field.type, depth + 1) for field in constructor.fields]
+    for constructor in sorted(context.constructors(type_), key=lambda each: len(each.fields))[:2]:
+        fields = [constants(context, field, depth + 1) for _, field in constructor.fields]
         if all(fields):
-            built = terms.call(constructor.name, *(field[0] for field in fields))
-            found.append(built if fields else nodes.Name(constructor.name))
+            found.append(constructor.applied(field[0] for field in fields))
     return found
 
 
-def inputs_of_type(problem: Problem, type_: Type | None) -> list[Expression]:
-    typing = problem.context.typing
-    arrays = (each for each in problem.context.inputs if typing.kind_of(each) == "array")
+def inputs_of_type(problem: Problem, type_: ValueType) -> list[Expression]:
+    context = problem.context
+    arrays = (each for each in problem.context.inputs if context.kind_of(each) == "array")
     offered = [*problem.context.inputs, *map(nodes.Slice, arrays)]
-    return [each for each in offered if typing.same(typing.of(each), type_)]
+    return [each for each in offered if context.has_type(each, type_)]
 
 
 def by_guess(problem: Problem) -> Iterator[Plan]:
@@ -81,16 +82,16 @@ def guessing(problem: Problem, unknown: Unknown) -> Iterator[Plan]:
 
 
 def _values(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Confidence]]:
-    typing = problem.context.typing
-    plain = constants(typing, unknown.type)
+    context = problem.context
+    plain = constants(context, unknown.type)
     inputs = inputs_of_type(problem, unknown.type)
-    fields = [each for each in inputs if not terms.mentions(each, typing.variables)]
+    fields = [each for each in inputs if not terms.mentions(each, context.variables)]
     bounds = _bounds(problem, unknown)
     made_up = Confidence.PADDED if unknown.is_detail else Confidence.ARBITRARY
     if not problem.facts_about(unknown):
         return [(value, made_up) for value in (*plain, *inputs)[:1]]
     if unknown.is_detail:  # a synonym says what a value is for
-        inputs.sort(key=lambda each: typing.of(each) != unknown.type)
+        inputs.sort(key=lambda each: context.type_of(each) != unknown.type)
     derived = [*fields, *_derived(problem, unknown), *_rounded(problem, unknown)]
     options = [
         (value, Confidence.GUESSED if value in fields else Confidence.SHAPED) for value in derived
@@ -110,7 +111,7 @@ def _bounds(problem: Problem, unknown: Unknown) -> list[Expression]:
             case Binary("<=" | ">=", left, right) if unknown.term in (left, right):
                 found.append(right if left == unknown.term else left)
             case Binary("in", item, whole) if item == unknown.term:
-                is_sequence = problem.context.typing.kind_of(whole) == "seq"
+                is_sequence = problem.context.kind_of(whole) == "seq"
                 found += [terms.at(whole, ZERO)] if is_sequence else []
             case claim if problem.kind(unknown) == "int" and (
                 bound := bound_on(unknown.name, claim)
@@ -122,7 +123,7 @@ def _bounds(problem: Problem, unknown: Unknown) -> list[Expression]:
 
 def _derived(problem: Problem, unknown: Unknown) -> Iterator[Expression]:
     """Yield quotients, where the facts multiply; sizes of fields, where they need a new key."""
-    typing = problem.context.typing
+    context = problem.context
     for fact in problem.facts:
         for part in terms.subexpressions(fact.claim):
             match part:
@@ -133,14 +134,14 @@ def _derived(problem: Problem, unknown: Unknown) -> Iterator[Expression]:
                         yield from (Binary("/", n, divisor) for n in dividends if n != divisor)
                 case Binary("!in", item, whole) if item == unknown.term:
                     if problem.kind(unknown) == "int" and not terms.mentions(
-                        whole, typing.variables
+                        whole, context.variables
                     ):
                         yield length_of(whole)
 
 
 def _rounded(problem: Problem, unknown: Unknown) -> Iterator[Expression]:
     """Yield the floor and the ceiling of a real, where the result is whole and lies next to it."""
-    typing, facts = problem.context.typing, problem.facts_about(unknown)
+    facts = problem.facts_about(unknown)
     parts = [part for fact in facts for part in terms.subexpressions(fact.formula)]
     if not any(isinstance(p, nodes.Conversion) or getattr(p, "name", "") == "Floor" for p in parts):
         return
@@ -148,23 +149,26 @@ def _rounded(problem: Problem, unknown: Unknown) -> Iterator[Expression]:
         if real in parts and problem.kind(unknown) in ("int", "real"):
             floor = nodes.Member(real, "Floor")
             ceiling = nodes.Unary("-", nodes.Member(nodes.Unary("-", real), "Floor"))
-            is_real = typing.same(unknown.type, REAL)
-            yield from (nodes.Conversion("as", n, REAL) if is_real else n for n in (floor, ceiling))
+            is_real = problem.kind(unknown) == "real"
+            yield from (
+                nodes.Conversion("as", n, nodes.NamedType("real")) if is_real else n
+                for n in (floor, ceiling)
+            )
             return
 
 
 def _changes(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Confidence]]:
     """Leave a field as it is, or change it by one step."""
     assert unknown.before is not None
-    before, typing, kind = unknown.before, problem.context.typing, problem.kind(unknown)
-    if isinstance(before, nodes.Index) and typing.kind_of(before.collection) != "map":
-        fillers = unique([*constants(typing, unknown.type)[:1], *_bounds(problem, unknown)])
+    before, context, kind = unknown.before, problem.context, problem.kind(unknown)
+    if isinstance(before, nodes.Index) and context.kind_of(before.collection) != "map":
+        fillers = unique([*constants(context, unknown.type)[:1], *_bounds(problem, unknown)])
         return [(value, Confidence.ARBITRARY) for value in (*fillers, before)]
-    values = [nodes.Name(name) for name in typing.variables if name not in problem.pending]
+    values = [nodes.Name(name) for name in context.variables if name not in problem.pending]
     values = [
         name for name in values if any(terms.mentions(f, [name.name]) for f in problem.formulas)
     ]
-    members = [v for v in values if typing.same(typing.of(v), typing.argument(unknown.type))]
+    members = [v for v in values if context.has_type(v, context.argument(unknown.type))]
     options = [_with_named_members(problem, unknown, before), before]
     if kind == "int":
         options += [plus(before, 1), plus(before, -1), *_bounds(problem, unknown)]
@@ -173,15 +177,15 @@ def _changes(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Confi
         if kind != "seq":
             options += [Binary("-", before, singleton(kind, member)) for member in members]
     elif kind == "map":
-        value_type = typing.argument(unknown.type, -1)
+        value_type = context.argument(unknown.type, -1)
         options += [
             nodes.IndexUpdate(before, key, value)
             for key, value in permutations(values, 2)
-            if key in members and typing.same(typing.of(value), value_type)
+            if key in members and context.has_type(value, value_type)
         ]
     # Emptying a collection meets most invariants, and is not what a call about one member means.
     if not members or _is_emptied(problem, unknown):
-        options += constants(typing, unknown.type)[:1]
+        options += constants(context, unknown.type)[:1]
     return [(option, Confidence.SHAPED) for option in options]
 
 

@@ -8,10 +8,12 @@ in an order in which none spoils what another reads.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from lemmabot.analysis.types import INT, ValueType
 from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import TRUE, Call, Cardinality, Expression, Member, Name, Slice
 from lemmabot.dafny.syntax.walk import last_name
+from lemmabot.tactics.hints.reader import THIS
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.simplify import length_of, simplify
 from lemmabot.tactics.logic.terms import conjoin, equal
@@ -19,8 +21,7 @@ from lemmabot.tactics.plans.context import Context
 from lemmabot.tactics.plans.plan import Assign, Branch, Step, Steps, StoreArray, at_every_end
 from lemmabot.tactics.plans.problem import Unknown, without_locals
 from lemmabot.tactics.plans.scope import Routine
-from lemmabot.tactics.plans.term_types import INT, collection_of
-from lemmabot.tactics.plans.unfold import THIS, at_call, elaborate
+from lemmabot.tactics.plans.unfold import at_call, elaborate
 
 ARRAYS = ("array", "array2")
 
@@ -38,39 +39,36 @@ class Place:
     def write(self, context: Context) -> Step:
         if not self.is_array:
             return Assign((self.location,), (self.unknown.term,))
-        element = (
-            None
-            if self.unknown.before
-            else context.typing.argument(context.typing.of(self.location))
-        )
+        element = None if self.unknown.before else context.argument(context.type_of(self.location))
         return StoreArray(self.location, self.unknown.term, element)
 
 
 def places_of(context: Context, target: Routine) -> list[Place]:
-    typing = context.typing
-    arrays = [Name(each.name) for each in target.results if typing.kind(each.type) in ARRAYS]
+    arrays = [Name(name) for name, type_ in target.results.items() if context.kind(type_) in ARRAYS]
     wanted: list[tuple[Expression, bool]] = [(array, False) for array in arrays]
     if target.declaration.kind is DeclarationKind.CONSTRUCTOR:
         wanted += [(field, False) for field in _fields(context, THIS, initial=True)]
     elif not target.declaration.kind.is_function:
-        frames = (elaborate(typing, frame) for frame in target.frame)
+        frames = (elaborate(context, frame) for frame in target.frame)
         wanted += [(place, True) for frame in frames for place in _framed(context, frame)]
     places = []
     for location, exists in terms.unique(wanted):
-        type_ = typing.of(location)
-        is_array = typing.kind(type_) in ARRAYS
+        type_ = context.type_of(location)
+        is_array = context.kind(type_) in ARRAYS
         base = last_name(location) or "row"
         name = context.fresh("items" if location in arrays else f"new{base[0].upper()}{base[1:]}")
-        type_ = collection_of("seq", typing.argument(type_)) if is_array else type_
+        type_ = ValueType("seq", (context.argument(type_),)) if is_array else type_
         before = (Slice(location) if is_array else location) if exists else None
         place = Place(location, Unknown(name, type_, True, before), is_array)
-        places.append(_as_matrix(context, place) if typing.kind_of(location) == "array2" else place)
+        places.append(
+            _as_matrix(context, place) if context.kind_of(location) == "array2" else place
+        )
         context = context.declare(name, type_)
     return places
 
 
 def _as_matrix(context: Context, place: Place) -> Place:
-    rows = replace(place.unknown, type=collection_of("seq", place.unknown.type))
+    rows = replace(place.unknown, type=ValueType("seq", (place.unknown.type,)))
     if rows.before:
         row, column = (Name(context.fresh(name)) for name in ("rowIndex", "columnIndex"))
         cell = nodes.Index(place.location, (row, column))
@@ -85,25 +83,24 @@ def unknowns_of(places: Sequence[Place]) -> list[Unknown]:
 
 
 def _framed(context: Context, frame: Expression) -> Iterator[Expression]:
-    typing = context.typing
     if isinstance(frame, nodes.FieldFrame):
         yield _field_of(context, frame.owner or THIS, frame.name)
     elif isinstance(frame, nodes.Display):
         yield from (place for item in frame.items for place in _framed(context, item))
-    elif typing.kind_of(frame) in ARRAYS:
+    elif context.kind_of(frame) in ARRAYS:
         yield frame
-    elif typing.kind_of(frame) == "set":
+    elif context.kind_of(frame) == "set":
         # A set of objects is, by convention, this object and its arrays.
         yield from _fields(context, THIS)
     else:
-        yield from (f for f in _fields(context, frame) if typing.kind_of(f) not in ARRAYS)
+        yield from (f for f in _fields(context, frame) if context.kind_of(f) not in ARRAYS)
 
 
 def _fields(context: Context, owner: Expression, *, initial: bool = False) -> Iterator[Expression]:
     scope = context.scope
     holder = scope.target.parent
     if owner != THIS:
-        symbol = scope.read(context.typing.base(context.typing.of(owner))).symbol
+        symbol = scope.base(context.type_of(owner)).symbol
         holder = symbol.declaration if symbol else None
     for field in scope.fields_of(holder):
         if field.mutable or (initial and not field.defined):
@@ -111,7 +108,7 @@ def _fields(context: Context, owner: Expression, *, initial: bool = False) -> It
 
 
 def _field_of(context: Context, owner: Expression, name: str) -> Expression:
-    is_plain = owner == THIS and name not in context.typing.variables
+    is_plain = owner == THIS and name not in context.variables
     return Name(name) if is_plain else Member(owner, name)
 
 
@@ -147,7 +144,7 @@ def about_values(context: Context, places: Sequence[Place], formula: Expression)
                 reads_places = function.frame or any(
                     _is_array(by_location, a) for a in node.arguments
                 )
-                if reads_places and places and not scope.is_recursive(function):
+                if reads_places and places and not function.is_recursive:
                     return terms.transform(at_call(scope, function, node, function.body), change)
         return by_location[node].unknown.term if node in by_location else None
 
@@ -163,7 +160,7 @@ def fixed_lengths(context: Context, places: Sequence[Place]) -> Iterator[Express
         contents, before = place.unknown.term, place.unknown.before
         if before:
             yield equal(Cardinality(contents), length_of(before))
-        if context.typing.kind_of(place.location) == "array2":
+        if context.kind_of(place.location) == "array2":
             row = Name(context.fresh("rowIndex"))
             width = place.width.term if place.width else Member(place.location, "Length1")
             inside = terms.within(terms.ZERO, row, Cardinality(contents))

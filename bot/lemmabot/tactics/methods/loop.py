@@ -6,6 +6,7 @@ An invariant is the goal for the part that has been visited, which is a quantifi
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from lemmabot.analysis.types import INT
 from lemmabot.dafny.syntax.nodes import (
     FALSE,
     Binary,
@@ -24,7 +25,6 @@ from lemmabot.tactics.logic.simplify import decided, instantiate, length_of, sim
 from lemmabot.tactics.logic.terms import ZERO, conjoin, equal, for_all
 from lemmabot.tactics.plans.context import BOUND_NAMES, INDEX_NAMES, Context
 from lemmabot.tactics.plans.plan import Declare, Loop, Pick, Steps, advance, assign, invariant
-from lemmabot.tactics.plans.term_types import INT
 
 Values = Mapping[str, Expression]
 Visited = Callable[[Expression, Expression], list[Expression]]
@@ -108,7 +108,7 @@ def domain_of(
     for name in names:
         bound.append(context.fresh(*BOUND_NAMES))
         collection = membership(name, conditions)
-        kind = context.typing.kind_of(collection) if collection else ""
+        kind = context.kind_of(collection) if collection else ""
         if collection and kind in ("set", "map") and len(names) == 1:
             return _pool(context, name, collection, conditions)
         renaming[name] = Name(bound[-1])
@@ -117,7 +117,7 @@ def domain_of(
             collection = substitute(collection, renaming)
             limits += conjuncts(terms.within(ZERO, Name(bound[-1]), length_of(collection)))
             renaming[name] = simplify(terms.at(collection, Name(bound[-1])))
-        context = context.declare(bound[-1], INT)
+        context = context.declare(bound[-1])
     found = nested_ranges(bound, [*limits, *(instantiate(c, renaming) for c in conditions)])
     if not found or not names:
         return None
@@ -131,7 +131,7 @@ def _pool(
 ) -> Domain:
     member = context.fresh("x", "y", "z")
     rest = [c for c in conditions if c != Binary("in", Name(name), collection)]
-    is_map = context.typing.kind_of(collection) == "map"
+    is_map = context.kind_of(collection) == "map"
     pool = Member(collection, "Keys") if is_map else collection
     chosen = substitute(conjoin(rest), {name: Name(member)})
     return Domain((), (member, pool), ((name, Name(member)),), chosen)
@@ -172,7 +172,7 @@ def _nest(
             regions.append(instantiate(region, dict(list(values.items())[:level])))
         return regions
 
-    inner = context.declare(index, INT).assume(terms.within(low, Name(index), high))
+    inner = context.declare(index).assume(terms.within(low, Name(index), high))
     steps = _nest(inner, ranges, values, body, clauses)
     return upwards(context, Name(index), low, high).loop(clauses(visited, values), steps)
 
@@ -185,7 +185,7 @@ def _drain(
     clauses: Callable[[Visited, Values], Iterable[Line]],
 ) -> Steps:
     rest, member = Name(context.fresh("remaining")), Name(context.fresh("item", "member"))
-    pool_type = context.typing.of(pool)
+    pool_type = context.type_of(pool)
 
     def visited(condition: Expression, claim: Expression) -> list[Expression]:
         seen = [Binary("in", Name(variable), pool), Binary("!in", Name(variable), rest)]
@@ -198,5 +198,5 @@ def _drain(
         advance=(assign(rest.name, Binary("-", rest, terms.singleton("set", member))),),
         measure=(rest,),
     )
-    pick = Pick(member.name, context.typing.argument(pool_type), Binary("in", member, rest))
+    pick = Pick(member.name, context.argument(pool_type), Binary("in", member, rest))
     return course.loop([*clauses(visited, {variable: rest})], (pick, *body({variable: member})))

@@ -14,7 +14,6 @@ from lemmabot.dafny.syntax.walk import children
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.plans.context import Context
 from lemmabot.tactics.plans.plan import Assign, Branch, Declare, Step, Steps, map_expressions
-from lemmabot.tactics.plans.term_types import Typing
 from lemmabot.tactics.plans.unfold import elaborate
 
 
@@ -25,14 +24,14 @@ def name_for(context: Context, value: Expression) -> str:
     return "items" if terms.as_tabulation(value) else "value"
 
 
-def bindings_in(typing: Typing, node: Node) -> Iterator[tuple[Expression, str]]:
+def bindings_in(context: Context, node: Node) -> Iterator[tuple[Expression, str]]:
     match node:
         case nodes.Let((nodes.Variable(name),), ":=", (value,), body):
-            yield elaborate(typing, value), name
-            yield from bindings_in(typing, substitute(body, {name: value}))
+            yield elaborate(context, value), name
+            yield from bindings_in(context, substitute(body, {name: value}))
         case _:
             for child in children(node):
-                yield from bindings_in(typing, child)
+                yield from bindings_in(context, child)
 
 
 @dataclass(frozen=True)
@@ -46,12 +45,12 @@ class Naming:
         first = steps[0]
         match first:
             case Assign((Name(result),), (nodes.Call() as record,)) if result not in self.ghosts:
-                if result in context.typing.variables and context.scope.constructor(record):
+                if result in context.variables and context.scope.constructor(record):
                     steps = (first, *_replaced(steps[1:], {record: Name(result)}))
         for value in (part for read in self._reads(first) for part in _always_evaluated(read)):
             if self._deserves_a_name(context, value, steps):
                 name = context.fresh(self.bindings.get(value) or name_for(context, value))
-                declaration = Declare(name, context.typing.of(value), value)
+                declaration = Declare(name, context.type_of(value), value)
                 shorter = {
                     terms.replace_terms(v, {value: Name(name)}): n for v, n in self.bindings.items()
                 }

@@ -26,7 +26,6 @@ from lemmabot.tactics.logic.simplify import length_of, simplify
 from lemmabot.tactics.logic.terms import conjoin, equal, mentions
 from lemmabot.tactics.plans.context import BOUND_NAMES, Context
 from lemmabot.tactics.plans.plan import Steps, hint
-from lemmabot.tactics.plans.term_types import INT
 
 
 def cut(
@@ -43,7 +42,7 @@ def cut(
 
     def change(node: Expression) -> Expression | None:
         if isinstance(node, Quantifier | SetComprehension):
-            node = _renamed_apart(context.declare(index.name, INT), node)
+            node = _renamed_apart(context.declare(index.name), node)
             names = [variable.name for variable in node.variables]
             node = _with_limits(node, lambda part: _cut_bound(part, names, reaches_end, index))
             return terms.transform_children(node, change)
@@ -51,7 +50,7 @@ def cut(
             return node
         if isinstance(node, Cardinality) and isinstance(node.operand, Name | Slice):
             return index if reaches_end(node) else node
-        whole = isinstance(node, Name | Slice) and context.typing.kind_of(node) == "seq"
+        whole = isinstance(node, Name | Slice) and context.kind_of(node) == "seq"
         if whole and reaches_end(length_of(node)):
             return simplify(Slice(node, None, index))
         if isinstance(node, Call) and high in node.arguments:
@@ -74,7 +73,7 @@ def unshadowed(context: Context, formula: Expression) -> Expression:
 
 def _renamed_apart(context: Context, binder: terms.Binder) -> terms.Binder:
     for position, variable in enumerate(binder.variables):
-        if variable.name in context.typing.variables:
+        if variable.name in context.variables:
             used = {*terms.names_in(binder), *(other.name for other in binder.variables)}
             name = context.fresh(*(each for each in (*BOUND_NAMES, "other") if each not in used))
             rename = partial(substitute, replacements={variable.name: Name(name)})
@@ -129,4 +128,4 @@ def prefix_hints(
 
 def contents(context: Context, collection: Expression) -> Expression:
     """Return a sequence itself, or all that an array holds."""
-    return Slice(collection) if context.typing.kind_of(collection) == "array" else collection
+    return Slice(collection) if context.kind_of(collection) == "array" else collection

@@ -39,7 +39,6 @@ from lemmabot.tactics.plans.context import BOUND_NAMES, INDEX_NAMES
 from lemmabot.tactics.plans.facts import Fact
 from lemmabot.tactics.plans.plan import Plan, assign, at_every_end, invariant, value_of
 from lemmabot.tactics.plans.problem import Problem, Unknown, best, without_locals
-from lemmabot.tactics.plans.term_types import INT
 from lemmabot.tactics.plans.unfold import opened
 
 TACTIC = "map"
@@ -129,18 +128,18 @@ def length_given(problem: Problem, unknown: Unknown) -> Expression | None:
 
 
 def _listed(problem: Problem, unknown: Unknown, count: int) -> Iterator[Plan]:
-    parts = parts_for(problem, [("item", problem.context.typing.argument(unknown.type))] * count)
+    parts = parts_for(problem, [("item", problem.context.argument(unknown.type))] * count)
     return problem.built_from(unknown, parts, Display("seq", tuple(part.term for part in parts)))
 
 
 def _mapped(problem: Problem, unknown: Unknown, length: Expression) -> Iterator[Plan]:
-    context, typing = problem.context, problem.context.typing
+    context = problem.context
     index = Name(context.fresh(*INDEX_NAMES))
-    element_type = typing.argument(unknown.type)
-    name = context.fresh("row" if typing.kind(element_type) == "seq" else "item")
+    element_type = context.argument(unknown.type)
+    name = context.fresh("row" if context.kind(element_type) == "seq" else "item")
     before = unknown.before and simplify(at(unknown.before, index))
     element = Unknown(name, element_type, local=True, before=before)
-    inner = context.declare(index.name, INT).declare(name, element_type)
+    inner = context.declare(index.name).declare(name, element_type)
     inner = inner.assume(within(ZERO, index, length))
     sized = [
         simplify(terms.replace_terms(fact.formula, {Cardinality(unknown.term): length}))
@@ -155,7 +154,7 @@ def _mapped(problem: Problem, unknown: Unknown, length: Expression) -> Iterator[
         for formula in _at_position(whole, fact, unknown, element, index)
         if not others.is_open(formula)
     )
-    inputs = (*(at(s, index) for s in context.inputs if typing.kind_of(s) in ("seq", "array")),)
+    inputs = (*(at(s, index) for s in context.inputs if context.kind_of(s) in ("seq", "array")),)
     inner = replace(inner, inputs=(*inputs, *context.inputs))
     each = replace(problem, context=inner, unknowns=(element,), formulas=formulas)
     for plan in best(each.plans(), 3):

@@ -22,7 +22,6 @@ from lemmabot.tactics.plans.context import BOUND_NAMES, INDEX_NAMES, Context
 from lemmabot.tactics.plans.facts import Fact
 from lemmabot.tactics.plans.plan import Declare, Plan, Steps, assign, hint, invariant
 from lemmabot.tactics.plans.problem import Problem, Unknown
-from lemmabot.tactics.plans.term_types import INT
 
 EARLIER, LATER = Name("earlier'"), Name("later'")
 
@@ -52,7 +51,7 @@ def _source(problem: Problem, fact: Fact, unknown: Unknown) -> Expression | None
     def parts(whole: Expression | None) -> Expression | None:
         match whole:
             case Builtin("multiset", (sequence,)) if not problem.is_open(sequence):
-                return sequence if problem.context.typing.kind_of(sequence) == "seq" else None
+                return sequence if problem.context.kind_of(sequence) == "seq" else None
             case Binary("+", left, right) if (first := parts(left)) and (second := parts(right)):
                 return Binary("+", first, second)
         return None
@@ -97,10 +96,10 @@ def insertion(context: Context, result: Name, item: Expression, order: Expressio
 
 def _insertion_sort(context: Context, result: Name, source: Expression, order: Expression) -> Steps:
     if isinstance(source, Binary):
-        named = Declare(context.fresh("unsorted"), context.typing.of(source), source)
+        named = Declare(context.fresh("unsorted"), context.type_of(source), source)
         return named, *_insertion_sort(context.after([named]), result, Name(named.name), order)
     index, first = Name(context.fresh(*INDEX_NAMES)), Name(context.fresh(*BOUND_NAMES))
-    second = Name(context.declare(first.name, INT).fresh(*BOUND_NAMES))
+    second = Name(context.declare(first.name).fresh(*BOUND_NAMES))
     size, item = Cardinality(result), simplify(at(source, index))
     done, longer = (simplify(Slice(source, None, plus(index, n))) for n in (0, 1))
     growth = hint(equal(longer, Binary("+", done, singleton("seq", item))), guess=False)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from lemmabot.analysis.types import ValueType
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Cardinality, Conditional, Expression, Name, Slice
 from lemmabot.dafny.syntax.printer import show
@@ -24,7 +25,7 @@ from lemmabot.tactics.plans.plan import (
     hint,
     invariant,
 )
-from lemmabot.tactics.plans.term_types import INT, collection_of
+from lemmabot.tactics.plans.render import written
 
 SELF_INITIALISING = ("int", "nat", "bool", "real", "char", "string", "seq", "set", "map")
 """Dafny 4 makes an array of any other type only from an initialiser."""
@@ -48,7 +49,7 @@ def _filled(
     context: Context, place: Expression, table: Expression, end: Expression
 ) -> list[Expression]:
     bound = Name(context.fresh(*BOUND_NAMES))
-    facts = _holds(context.declare(bound.name, INT), at(place, bound), _element(table, bound))
+    facts = _holds(context.declare(bound.name), at(place, bound), _element(table, bound))
     return [for_all([bound.name], within(ZERO, bound, end), terms.conjoin(facts))]
 
 
@@ -60,13 +61,13 @@ def _element(table: Expression, index: Expression) -> Expression:
 
 def build_sequence(context: Context, target: Name, table: Expression) -> Steps:
     index = Name(context.fresh(*INDEX_NAMES))
-    inside = context.declare(index.name, INT)
+    inside = context.declare(index.name)
     clauses = [equal(Cardinality(target), index), *_filled(inside, target, table, index)]
     element = _element(table, index)
     body: Steps = ()
     if has_table(element):
         row = Name(inside.fresh("row", "cell"))
-        body = (Declare(row.name, context.typing.argument(context.typing.of(target)), element),)
+        body = (Declare(row.name, context.argument(context.type_of(target)), element),)
         element = row
     body += (assign(target.name, Binary("+", target, terms.singleton("seq", element))),)
     loop = upwards(context, index, ZERO, length_of(table)).loop(map(invariant, clauses), body)
@@ -78,7 +79,7 @@ def store_array(context: Context, store: StoreArray) -> Steps:
     if isinstance(value, Conditional):
         arms = ((replace(store, contents=arm),) for arm in (value.then, value.otherwise))
         return (Branch(value.condition, *arms),)
-    if context.typing.kind_of(store.array) == "array2":
+    if context.kind_of(store.array) == "array2":
         return _store_matrix(context, store)
     if store.element:
         return _new_array(context, store, store.element)
@@ -95,20 +96,20 @@ def store_array(context: Context, store: StoreArray) -> Steps:
     return (*copy, hint(equal(Slice(store.array), value))) if is_named else copy
 
 
-def _new_array(context: Context, store: StoreArray, element: nodes.Type) -> Steps:
-    array, value = store.array, store.contents
+def _new_array(context: Context, store: StoreArray, type_: ValueType) -> Steps:
+    array, value, element = store.array, store.contents, written(context.scope.spelling, type_)
     if value == terms.EMPTY_SEQUENCE:
         return (Assign((array,), (nodes.New(element, (ZERO,)),)),)
     index = Name(context.fresh(*INDEX_NAMES))
-    name = getattr(element, "name", "")
-    is_variable = isinstance(array, Name) and array.name in context.typing.variables
+    name = type_.name
+    is_variable = isinstance(array, Name) and array.name in context.variables
     if (
         as_tabulation(value)
         and is_variable
         and (name in SELF_INITIALISING or name.startswith("bv"))
     ):
         length = length_of(value)
-        done = _filled(context.declare(index.name, INT), array, value, index)
+        done = _filled(context.declare(index.name), array, value, index)
         write = Assign((at(array, index),), (_element(value, index),))
         loop = upwards(context, index, ZERO, length).loop(map(invariant, done), (write,))
         return Assign((array,), (nodes.New(element, (length,)),)), *loop
@@ -117,7 +118,7 @@ def _new_array(context: Context, store: StoreArray, element: nodes.Type) -> Step
         return (Assign((array,), (nodes.New(element, (table[0],), (constant,)),)),)
     if not isinstance(value, Name):
         items = Name(context.fresh("items"))
-        return Declare(items.name, collection_of("seq", element), value), replace(
+        return Declare(items.name, ValueType("seq", (type_,)), value), replace(
             store, contents=items
         )
     defined = nodes.ClauseNode("requires", (within(ZERO, index, Cardinality(value)),))
@@ -128,7 +129,7 @@ def _new_array(context: Context, store: StoreArray, element: nodes.Type) -> Step
 
 def _store_matrix(context: Context, store: StoreArray) -> Steps:
     row = Name(context.fresh(*INDEX_NAMES))
-    column = Name(context.declare(row.name, INT).fresh(*INDEX_NAMES))
+    column = Name(context.declare(row.name).fresh(*INDEX_NAMES))
     if not as_tabulation(store.contents) or not as_tabulation(_element(store.contents, row)):
         raise Unusable
     cells = _element(store.contents, row)
@@ -138,7 +139,9 @@ def _store_matrix(context: Context, store: StoreArray) -> Steps:
     fill = Block(f"forall {row.name}, {column.name} | {show(inside)}", (write,))
     if store.element is None:
         return (fill,)
-    return Assign((store.array,), (nodes.New(store.element, sizes),)), fill
+    return Assign(
+        (store.array,), (nodes.New(written(context.scope.spelling, store.element), sizes),)
+    ), fill
 
 
 def _cells(array: Expression, value: Expression) -> dict[Expression, Expression] | None:
@@ -159,9 +162,9 @@ def _cells(array: Expression, value: Expression) -> dict[Expression, Expression]
         if not solved or abs(solved[0]) != 1 or test.operator not in ("==", "!="):
             return None
         arms = (element.then, element.otherwise)
-        written, element = arms if test.operator == "==" else arms[::-1]
+        new, element = arms if test.operator == "==" else arms[::-1]
         position = solved[1] if solved[0] > 0 else minus(ZERO, solved[1])
-        cells[position] = instantiate(written, {index.name: position})
+        cells[position] = instantiate(new, {index.name: position})
     return cells if element == at(array, index) else None
 
 
@@ -171,12 +174,12 @@ def _overwrite(context: Context, array: Expression, table: Expression) -> Steps:
     unrelated = terms.replace_terms(value, {cell: ZERO, nodes.Member(array, "Length"): ZERO})
     if terms.contains(unrelated, array):
         return _at_once(context, array, table)
-    written = _element(table, bound)
+    new = _element(table, bound)
     reads_arrays = any(
-        isinstance(part, nodes.Index | Slice) and context.typing.kind_of(part.collection) == "array"
-        for part in terms.subexpressions(written)
+        isinstance(part, nodes.Index | Slice) and context.kind_of(part.collection) == "array"
+        for part in terms.subexpressions(new)
     )
-    done = equal(at(array, bound), nodes.Old(written) if reads_arrays else written)
+    done = equal(at(array, bound), nodes.Old(new) if reads_arrays else new)
     waiting = equal(at(array, bound), nodes.Old(at(array, bound)))
     clauses = [invariant(for_all([bound.name], within(ZERO, bound, index), done))]
     if reads_arrays:

@@ -6,6 +6,7 @@ They are never delivered. One that verifies is the evidence that a contract is w
 from collections.abc import Iterator
 from itertools import islice, product
 
+from lemmabot.analysis.types import ValueType
 from lemmabot.dafny.syntax.nodes import Expression
 from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic import terms
@@ -17,7 +18,6 @@ from lemmabot.tactics.methods.witnesses import missing_outcomes
 from lemmabot.tactics.plans.context import INDEX_NAMES
 from lemmabot.tactics.plans.plan import Plan, assign
 from lemmabot.tactics.plans.problem import Problem, Unknown
-from lemmabot.tactics.plans.term_types import collection_of
 
 MAX_COMBINATIONS = 12
 
@@ -37,15 +37,15 @@ def lazy_plans(problem: Problem) -> Iterator[Plan]:
 def _lazy_values(problem: Problem, unknown: Unknown) -> list[Expression]:
     if unknown.before:
         return [unknown.before]
-    context, typing = problem.context, problem.context.typing
+    context = problem.context
     outcomes = missing_outcomes(problem, context, [unknown], None)
     named = [o[unknown.name] for o in outcomes if not terms.names_in(o[unknown.name])]
     inputs = inputs_of_type(problem, unknown.type)
-    plain = constants(typing, unknown.type)
+    plain = constants(context, unknown.type)
     if problem.kind(unknown) == "seq" and (length := length_given(problem, unknown)):
-        elements = constants(typing, typing.argument(unknown.type))
+        elements = constants(context, context.argument(unknown.type))
         plain = [terms.tabulation(length, context.fresh(*INDEX_NAMES), e) for e in elements[:2]]
-    parameters = [each for each in inputs if terms.mentions(each, typing.variables)]
-    sequences = inputs_of_type(problem, collection_of("seq", unknown.type))
+    parameters = [each for each in inputs if terms.mentions(each, context.variables)]
+    sequences = inputs_of_type(problem, ValueType("seq", (unknown.type,)))
     firsts = [simplify(terms.at(each, terms.ZERO)) for each in sequences[:1]]
     return terms.unique([*plain[:1], *named, *parameters, *firsts, *plain[1:]])

@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Call, Display, Expression, Member, Name
 from lemmabot.dafny.syntax.printer import show
@@ -12,11 +11,11 @@ from lemmabot.tactics.plans.context import Context
 from lemmabot.tactics.plans.plan import Steps
 
 
-def spelled(context: Context, dialect: Dialect, value: Expression) -> Expression:
+def spelled(context: Context, value: Expression) -> Expression:
     def change(part: Expression) -> Expression | None:
         if isinstance(part, Call) and (update := _as_update(context, part)):
             return terms.transform_children(update, change) if update.updates else update.value
-        if not dialect.is_modern and (removal := _removal(context, part)):
+        if not context.scope.dialect.is_modern and (removal := _removal(context, part)):
             whole, keys = removal
             key = Name(context.fresh("key"))
             kept = [Binary("in", key, whole), *(Binary("!=", key, each) for each in keys.items)]
@@ -29,9 +28,9 @@ def spelled(context: Context, dialect: Dialect, value: Expression) -> Expression
     return terms.transform(value, change)
 
 
-def size_hint(context: Context, dialect: Dialect, target: Expression, value: Expression) -> Steps:
+def size_hint(context: Context, target: Expression, value: Expression) -> Steps:
     """Return the assertion that Dafny 2.3 needs to count a map after a removal."""
-    removal = None if dialect.is_modern else _removal(context, value)
+    removal = None if context.scope.dialect.is_modern else _removal(context, value)
     if removal is None or removal[0] != target or len(removal[1].items) != 1:
         return ()
     before, key = nodes.Old(target), removal[1].items[0]
@@ -41,22 +40,22 @@ def size_hint(context: Context, dialect: Dialect, target: Expression, value: Exp
 
 def _removal(context: Context, value: Expression) -> tuple[Expression, Display] | None:
     match value:
-        case Binary("-", whole, Display("set") as keys) if context.typing.kind_of(whole) == "map":
+        case Binary("-", whole, Display("set") as keys) if context.kind_of(whole) == "map":
             return whole, keys
     return None
 
 
 def _as_update(context: Context, call: Call) -> nodes.FieldUpdate | None:
     """Write `Point(p.x, 0)` as `p.(y := 0)`."""
-    constructor = context.scope.constructor(call)
-    if constructor is None or len(context.typing.constructors(constructor.datatype)) != 1:
+    constructor, datatype = context.scope.constructor(call), context.type_of(call)
+    if constructor is None or len(context.constructors(datatype)) != 1:
         return None
     pairs = [(f.name, each) for f, each in zip(constructor.fields, call.arguments, strict=False)]
     copied = Counter(
         each.receiver
         for name, each in pairs
         if isinstance(each, Member) and each.name == name
-        if context.typing.same(context.typing.of(each.receiver), constructor.datatype)
+        if context.has_type(each.receiver, datatype)
     )
     is_plain = not any(isinstance(each, nodes.NamedArgument) for each in call.arguments)
     if not (copied and is_plain and all(name for name, _ in pairs)):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 
+from lemmabot.analysis.types import ValueType
 from lemmabot.dafny.syntax.nodes import (
     FALSE,
     TRUE,
@@ -13,8 +14,6 @@ from lemmabot.dafny.syntax.nodes import (
     Index,
     Name,
     Quantifier,
-    TupleType,
-    Type,
 )
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics.logic import terms
@@ -47,7 +46,7 @@ def _quantifiers(problem: Problem, kind: str) -> Iterator[Quantifier]:
 def existentials(problem: Problem) -> Iterator[Existential]:
     """Yield every `exists` in the contract, however deep."""
     for quantifier in unique(_quantifiers(problem, "exists")):
-        names, body = terms.rename_bound(quantifier, problem.context.typing.variables.keys())
+        names, body = terms.rename_bound(quantifier, problem.context.variables)
         yield Existential(tuple(names), tuple(conjuncts(body)))
     # `forall k :: P(k) ==> result == e(k)` asks for the same as `exists k :: P(k) && ...`.
     for fact in (each for each in problem.facts if each.variables and each.guards):
@@ -58,7 +57,7 @@ def existentials(problem: Problem) -> Iterator[Existential]:
 
 def universals(problem: Problem) -> Iterator[Fact]:
     """Yield every `forall` in the contract, however deep, as it is written."""
-    taken = set(problem.context.typing.variables)
+    taken = set(problem.context.variables)
     for quantifier in unique(_quantifiers(problem, "forall")):
         yield from facts_of([quantifier], set(), taken)
 
@@ -119,27 +118,26 @@ def _is_position(problem: Problem, unknown: Unknown) -> bool:
 
 def _of_type(
     context: Context,
-    type_: Type | None,
+    type_: ValueType,
     offered: Sequence[Expression],
     witnesses: Sequence[Expression],
     depth: int = 0,
 ) -> list[Expression]:
-    typing = context.typing
-    if typing.kind(type_) == "bool":
+    if context.kind(type_) == "bool":
         return [TRUE, FALSE]
-    found = [value for value in offered if typing.same(typing.of(value), type_)]
-    base = typing.base(type_)
-    if isinstance(base, TupleType):
-        columns = [_of_type(context, item, offered, witnesses, depth) for item in base.items]
+    found = [value for value in offered if context.has_type(value, type_)]
+    if (base := context.scope.base(type_)).name == "tuple":
+        columns = [_of_type(context, item, offered, witnesses, depth) for item in base.arguments]
         rows = [row for row in product(*columns) if len(set(row)) == len(row)]
         found += [Display("tuple", row) for row in rows[:4]]
-    elif typing.kind(type_) == "seq" and len(witnesses) > 1:
+    elif context.kind(type_) == "seq" and len(witnesses) > 1:
         found.append(Display("seq", tuple(witnesses)))
-    for constructor in typing.constructors(type_) if depth == 0 else ():
-        fields = (field.type for field in constructor.fields)
-        columns = [_of_type(context, field, offered, witnesses, 1) for field in fields]
+    for constructor in context.constructors(type_) if depth == 0 else ():
+        columns = [
+            _of_type(context, field, offered, witnesses, 1) for _, field in constructor.fields
+        ]
         rows = [row for row in product(*columns) if row and len(set(row)) == len(row)]
-        found += [terms.call(constructor.name, *row) for row in rows[:4]]
+        found += map(constructor.applied, rows[:4])
     return found
 
 
@@ -156,9 +154,9 @@ def missing_outcomes(
         if problem.kind(unknown) == "bool":
             values = [FALSE, TRUE]
         elif problem.kind(unknown) == "int" and _is_position(problem, unknown) and not values:
-            is_natural = getattr(unknown.type, "name", "") == "nat"
+            is_natural = unknown.type.name == "nat"
             values = [*([] if is_natural else [terms.number(-1)]), *([end] if end else [])]
-        choices.append(values or constants(context.typing, unknown.type)[:1])
+        choices.append(values or constants(context, unknown.type)[:1])
     return _viable(problem, context, unknowns, choices)
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from lemmabot.dafny.syntax.nodes import Expression, Name, Type
+from lemmabot.analysis.types import ValueType
+from lemmabot.dafny.syntax.nodes import Expression, Name
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.tactics.candidate import Confidence, Line
 from lemmabot.tactics.logic.linear import plus
@@ -27,7 +28,7 @@ class Assign:
 @dataclass(frozen=True)
 class Declare:
     name: str
-    type: Type | None
+    type: ValueType
     value: Expression | None = None
 
 
@@ -36,7 +37,7 @@ class Pick:
     """`var name :| condition;`"""
 
     name: str
-    type: Type | None
+    type: ValueType
     condition: Expression
 
 
@@ -46,7 +47,7 @@ class StoreArray:
 
     array: Expression
     contents: Expression
-    element: Type | None = None
+    element: ValueType | None = None
 
 
 @dataclass(frozen=True)

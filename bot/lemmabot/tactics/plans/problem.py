@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Expression, Name, Type
+from lemmabot.analysis.types import ValueType
+from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Expression, Name
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics.candidate import Confidence, Line
@@ -34,7 +35,7 @@ PLANS_PER_BRANCH = 4
 @dataclass(frozen=True)
 class Unknown:
     name: str
-    type: Type | None
+    type: ValueType
     local: bool = False
     """It stands for part of a result or for a new state, and needs no variable of its own."""
     before: Expression | None = None
@@ -63,8 +64,8 @@ class Problem:
     @cached_property
     def facts(self) -> list[Fact]:
         """The facts about the unknowns that still apply here, without the guards that hold."""
-        taken = self.context.typing.variables.keys()
-        split = facts_of(self.formulas, self.pending, set(taken))
+        taken = self.context.variables
+        split = facts_of(self.formulas, self.pending, taken)
         about = [fact for fact in split if self.is_open(fact.formula)]
         exclusions = [
             fact.claim
@@ -79,7 +80,7 @@ class Problem:
                 fact = replace(fact, claim=decided([*known, *exclusions], fact.claim))
             if guard != FALSE:
                 kept.append(terms.for_all(fact.variables, guard, fact.claim))
-        return facts_of(kept, self.pending, set(taken))
+        return facts_of(kept, self.pending, taken)
 
     def facts_about(self, unknown: Unknown) -> list[Fact]:
         return [fact for fact in self.facts if mentions(fact.formula, [unknown.name])]
@@ -92,7 +93,7 @@ class Problem:
         return mentions(expression, self.pending)
 
     def kind(self, unknown: Unknown) -> str:
-        return self.context.typing.kind(unknown.type)
+        return self.context.kind(unknown.type)
 
     def plans(self) -> Iterator[Plan]:
         return self.solver(replace(self, depth=self.depth + 1))
@@ -148,8 +149,7 @@ class Problem:
 
     def in_parts(self, unknown: Unknown, parts: Sequence[Unknown], shape: Expression) -> "Problem":
         inner = self.with_values({unknown.name: shape})
-        typing = self.context.typing.bind({part.name: part.type for part in parts})
-        context = replace(self.context, typing=typing)
+        context = self.context.declaring({part.name: part.type for part in parts})
         formulas = tuple(opened(context.scope, f, [p.name for p in parts]) for f in inner.formulas)
         unknowns = (*parts, *inner.unknowns)
         return replace(inner, context=context, unknowns=unknowns, formulas=formulas)

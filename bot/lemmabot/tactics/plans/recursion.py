@@ -1,6 +1,6 @@
 """How a function recurses: the paths through its body, and the calls at their ends."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lemmabot.dafny.syntax.nodes import (
@@ -11,15 +11,11 @@ from lemmabot.dafny.syntax.nodes import (
     Conditional,
     Expression,
     Match,
-    Name,
-    NamedType,
     Node,
-    Variable,
 )
 from lemmabot.dafny.syntax.walk import children, walk
 from lemmabot.tactics.logic.terms import ZERO, conjoin, negate, unique
-from lemmabot.tactics.plans.scope import Routine, VisibleNames
-from lemmabot.tactics.plans.term_types import Typing
+from lemmabot.tactics.plans.scope import Routine, Scope
 from lemmabot.tactics.plans.unfold import at_call, without_matches
 
 
@@ -29,22 +25,22 @@ class Path:
     value: Expression
 
 
-def calls_of(scope: VisibleNames, function: Routine, node: Node) -> list[Call]:
+def calls_of(scope: Scope, function: Routine, node: Node) -> list[Call]:
     return unique(p for p in walk(node) if isinstance(p, Call) and scope.called(p) is function)
 
 
-def generic_call(function: Routine) -> Call:
-    return Call(Name(function.name), tuple(map(Name, function.parameter_names)))
+def callees(scope: Scope, function: Routine) -> Iterator[Routine]:
+    return filter(None, map(scope.called, walk(function.body or TRUE)))
 
 
-def unfolded(scope: VisibleNames, function: Routine, call: Call) -> Expression:
+def unfolded(scope: Scope, function: Routine, call: Call) -> Expression:
     """Return the body at a call, with each test that guards a recursive call as an `if`."""
     assert function.body is not None
     body = without_matches(scope, at_call(scope, function, call, function.body))
     return _as_tree(scope, function, body)
 
 
-def _as_tree(scope: VisibleNames, function: Routine, value: Expression) -> Expression:
+def _as_tree(scope: Scope, function: Routine, value: Expression) -> Expression:
     match value:
         case Conditional(condition, then, otherwise):
             arms = (_as_tree(scope, function, arm) for arm in (then, otherwise))
@@ -66,19 +62,19 @@ def paths(value: Expression, conditions: tuple[Expression, ...] = ()) -> Iterato
         yield Path(conditions, value)
 
 
-def natural_bounds(variables: Sequence[Variable], values: Sequence[Expression]) -> list[Expression]:
-    pairs = zip(variables, values, strict=False)
-    return [Binary("<=", ZERO, value) for each, value in pairs if each.type == NamedType("nat")]
+def natural_bounds(routine: Routine, call: Call) -> list[Expression]:
+    pairs = zip(routine.parameters.values(), call.arguments, strict=False)
+    return [Binary("<=", ZERO, value) for type_, value in pairs if type_.name == "nat"]
 
 
-def precondition(scope: VisibleNames, routine: Routine, call: Call) -> Expression:
-    stated = (at_call(scope, routine, call, clause) for clause in routine.requires)
-    return conjoin([*natural_bounds(routine.parameters, call.arguments), *stated])
+def precondition(scope: Scope, routine: Routine, call: Call) -> Expression:
+    stated = (at_call(scope, routine, call, clause) for clause in routine.clauses("requires"))
+    return conjoin([*natural_bounds(routine, call), *stated])
 
 
-def changing_positions(scope: VisibleNames, function: Routine) -> list[int]:
+def changing_positions(scope: Scope, function: Routine) -> list[int]:
     """Return the parameters that some recursive call passes a new value for."""
-    own = generic_call(function)
+    own = function.own_call
     recursive = calls_of(scope, function, unfolded(scope, function, own))
     return [
         position
@@ -87,16 +83,16 @@ def changing_positions(scope: VisibleNames, function: Routine) -> list[int]:
     ]
 
 
-def is_exponential(scope: VisibleNames, function: Routine) -> bool:
+def is_exponential(scope: Scope, function: Routine) -> bool:
     """Return whether it calls itself twice in one go, and not on the parts of a tree."""
-    if not scope.is_recursive(function):
+    if not function.is_recursive:
         return False
-    if any(Typing(scope, {}).constructors(each.type) for each in function.parameters):
+    if any(map(scope.constructors, function.parameters.values())):
         return False
-    return _most_calls(scope, function, unfolded(scope, function, generic_call(function))) > 1
+    return _most_calls(scope, function, unfolded(scope, function, function.own_call)) > 1
 
 
-def _most_calls(scope: VisibleNames, function: Routine, value: Node) -> int:
+def _most_calls(scope: Scope, function: Routine, value: Node) -> int:
     if isinstance(value, Conditional | Match):
         return max(_most_calls(scope, function, part) for part in children(value))
     return len(calls_of(scope, function, value))

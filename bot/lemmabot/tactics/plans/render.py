@@ -5,20 +5,22 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import cast
 
+from lemmabot.analysis.types import BOOL, INT, ValueType
+from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Expression, Name
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.tactics.candidate import Line, braced, indented
+from lemmabot.tactics.hints.spelling import Spelling, is_speakable, unspeakable
 from lemmabot.tactics.layout import before_brace
-from lemmabot.tactics.logic.terms import contains, negate
+from lemmabot.tactics.logic.terms import negate
 from lemmabot.tactics.plans.plan import Assign, Block, Branch, Declare, Loop, Pick, Steps
-from lemmabot.tactics.plans.term_types import BOOL, INT, UNKNOWN_TYPE
 
 _OWN_SLICE = "[..]["
 
 
-def body_lines(steps: Steps) -> tuple[Line, ...]:
+def body_lines(spelling: Spelling, steps: Steps) -> tuple[Line, ...]:
     """Return a whole body, with its braces."""
-    return braced(map(_with_plain_slices, _lines(steps)))
+    return braced(map(_with_plain_slices, _lines(spelling, steps)))
 
 
 def _with_plain_slices(line: Line) -> Line:
@@ -26,22 +28,22 @@ def _with_plain_slices(line: Line) -> Line:
     return line if '"' in line.text else replace(line, text=line.text.replace(_OWN_SLICE, "["))
 
 
-def _lines(steps: Steps) -> Iterator[Line]:
+def _lines(spelling: Spelling, steps: Steps) -> Iterator[Line]:
     for step in _declared_late(steps):
         match step:
             case Assign(targets, values):
                 yield Line(f"{_listed(targets)} := {_listed(values)};")
             case Declare():
-                yield Line(_declaration(step))
+                yield Line(_declaration(spelling, step))
             case Pick(name, _, condition):
                 yield Line(f"var {name} :| {show(condition)};")
             case Branch():
-                yield from _branch(step, "if")
+                yield from _branch(spelling, step, "if")
             case Loop(guard, clauses, body):
                 yield from (Line(f"while {before_brace(guard)}"), *indented(clauses))
-                yield from (Line("{"), *indented(_lines(body)), Line("}"))
+                yield from (Line("{"), *indented(_lines(spelling, body)), Line("}"))
             case Block(header, body):
-                yield from (Line(f"{header} {{"), *indented(_lines(body)), Line("}"))
+                yield from (Line(f"{header} {{"), *indented(_lines(spelling, body)), Line("}"))
             case _:
                 yield cast(Line, step)
 
@@ -56,11 +58,27 @@ def _declared_late(steps: Steps) -> Steps:
     return steps
 
 
-def _declaration(step: Declare) -> str:
+def written(spelling: Spelling, found: ValueType) -> nodes.Type:
+    """Return a type as the target has to spell it. What is not known is unspeakable."""
+    parts = tuple(written(spelling, each) for each in found.arguments)
+    if found.name == "arrow":
+        return nodes.ArrowType(parts[:-1], "->", parts[-1])
+    if found.name == "tuple":
+        return nodes.TupleType(parts)
+    if found.text == "string":
+        return nodes.NamedType("string")
+    name = (
+        show(spelling.of(found.symbol)) + "?" * found.name.endswith("?")
+        if found.symbol
+        else found.name
+    )
+    return nodes.NamedType(name or unspeakable(name).name, parts)
+
+
+def _declaration(spelling: Spelling, step: Declare) -> str:
     is_evident = step.value is not None and step.type in (INT, BOOL)
-    typed = ""
-    if step.type and not is_evident and not contains(step.type, UNKNOWN_TYPE):
-        typed = f": {show(step.type)}"
+    type_ = written(spelling, step.type)
+    typed = f": {show(type_)}" if is_speakable(type_) and not is_evident else ""
     return f"var {step.name}{typed}" + (f" := {show(step.value)};" if step.value else ";")
 
 
@@ -68,19 +86,19 @@ def _is_one_branch(steps: Steps) -> bool:
     return len(steps) == 1 and isinstance(steps[0], Branch)
 
 
-def _branch(branch: Branch, opening: str) -> Iterator[Line]:
+def _branch(spelling: Spelling, branch: Branch, opening: str) -> Iterator[Line]:
     condition, then, otherwise = branch.condition, branch.then, branch.otherwise
     if not then and not otherwise and opening == "if":
         return
     if not then or (otherwise and _is_one_branch(then) and not _is_one_branch(otherwise)):
         condition, then, otherwise = negate(condition), otherwise, then
     yield Line(f"{opening} {before_brace(condition)} {{")
-    yield from indented(_lines(then))
+    yield from indented(_lines(spelling, then))
     if len(otherwise) == 1 and isinstance(otherwise[0], Branch):
-        yield from _branch(otherwise[0], "} else if")
+        yield from _branch(spelling, otherwise[0], "} else if")
         return
     if otherwise:
-        yield from (Line("} else {"), *indented(_lines(otherwise)))
+        yield from (Line("} else {"), *indented(_lines(spelling, otherwise)))
     yield Line("}")
 
 
