@@ -2,7 +2,7 @@
 
 import pytest
 
-from lemmabot.gate import Answer, Depth, Helper, splice, verify_file
+from lemmabot.gate import Answer, Depth, Extent, Helper, Status, examine, splice, verify_file
 from lemmabot.gate.extent import neighbours
 from tests.support.dafny import program_of
 
@@ -60,3 +60,21 @@ def test_an_answer_that_only_drops_a_comment_has_no_neighbours():
     before, after = program_of(text), program_of(text.replace("/* TODO */", ""))
 
     assert neighbours(before, after, [after.find("Goal")], Depth.ANSWERS) == [after.find("Goal")]
+
+
+@pytest.mark.dafny4
+async def test_the_other_members_of_a_class_that_an_answer_uses_are_not_verified(verifier):
+    before = program_of("""
+        class Box {
+          const size: nat
+          lemma Fits() ensures size >= 0 { }
+          lemma Wrong() ensures false { }
+        }
+        lemma Goal(box: Box) ensures box.size >= 0
+    """)
+    goal = before.find("Goal")
+    source = splice(before, goal, Answer("{ box.Fits(); }"))
+
+    judged = await examine(verifier, before, source, [goal], extent=Extent(Depth.ANSWERS))
+
+    assert judged["Goal"].status is Status.ACCEPTED

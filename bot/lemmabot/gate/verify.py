@@ -69,12 +69,12 @@ async def gather(
     skipped = extent.failing - {declaration.qualified_name for declaration in new}
     copy = await asyncio.to_thread(without_other_promises, after, {*new, *relied_on})
     trusted = [d for d in dict.fromkeys(relied_on) if d not in new]
-    others = [d for d in trusted if d.qualified_name not in skipped]
+    others = [d for d in trusted if d.qualified_name not in skipped and not _is_a_mere_scope(d)]
     listed, file = [*new, *others], new[0].file
     nearby: Sequence[Declaration] = after.outlines[file].declarations
     if (await verifier.toolchain(after)).version >= EXACT_FILTER_SINCE:
         nearby = await asyncio.to_thread(neighbours, before, after, new, extent.depth)
-    is_real = copy is after and all(d in listed for d in nearby if _has_obligations(d))
+    is_real = copy is after and all(d in listed for d in nearby if not _is_a_mere_scope(d))
     screen = verify if is_real else search
 
     def all_fail(run: Run) -> bool:
@@ -114,8 +114,10 @@ async def verify_file(
     return await verifier.run(copy.verifying_only([file]), skip=skipped)
 
 
-def _has_obligations(declaration: Declaration) -> bool:
-    return declaration.kind not in ("module", "import", "export") or refines(declaration)
+def _is_a_mere_scope(declaration: Declaration) -> bool:
+    """Return whether it has nothing to prove. Asked for a class, Dafny verifies every member."""
+    is_scope = declaration.kind in ("module", "import", "export", "class", "trait")
+    return is_scope and not refines(declaration)
 
 
 def _stricter(real: Run, screened: Run) -> Run:
