@@ -241,3 +241,17 @@ def test_general_traits_is_read_as_the_switch_that_it_once_was(flag):
     config, _ = surveyed(workflow(f"steps: [{{run: 'dafny verify {flag}'}}]"))
 
     assert config.dafny.options["general-traits"] == "full"
+
+
+def test_settings_that_are_only_tried_are_no_part_of_the_change(run):
+    commit({"vendored/a.dfy": "lemma Wrong() ensures false { }"})
+    trial = ("check", "--base", "HEAD", "--settings", CONFIG_PATH, "--json")
+
+    status, data = run(*trial, files={CONFIG_PATH: 'exclude = ["vendored/**"]'})
+
+    assert (status, data["findings"]) == (0, [])
+
+    commit({})
+    status, data = run("check", "--base", "HEAD~1", *trial[3:])
+
+    assert (status, [each["kind"] for each in data["findings"]]) == (1, ["assumption"])

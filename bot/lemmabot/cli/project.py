@@ -75,6 +75,9 @@ async def open_project(
         scope, config = await _change_and_its_settings(root, base)
     else:
         scope = await work_tree_scope(root, base, config)
+        is_own = settings is not None and _absolute(settings) == root / CONFIG_PATH
+        if is_own and not (await settings_at(root, "HEAD") or await settings_at(root, base)):
+            scope = _with_settings_on_both_sides(scope)
     engine = local_engine(root, config, use_model=use_model, trusted_cache=trusted_cache)
     project = Project(scope, engine, base or "")
     if folder := _accepted_folder(root, accepted) if accepted else config.accepted:
@@ -103,6 +106,13 @@ async def _change_and_its_settings(root: Path, base: str) -> tuple[FileSelection
             raise LemmabotError(f"On {base}, {error}") from None
         return scope, Config()
     return await work_tree_scope(root, base, config), config
+
+
+def _with_settings_on_both_sides(scope: FileSelection) -> FileSelection:
+    """Leave settings that are only being tried, and were never committed, out of the change."""
+    assert scope.base is not None
+    base = scope.base.with_files({CONFIG_PATH: scope.head.read(CONFIG_PATH)})
+    return replace(scope, base=base, paths=tuple(p for p in scope.paths if p != CONFIG_PATH))
 
 
 def _accepted_folder(root: Path, named: Path) -> str:
