@@ -5,10 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from lemmabot.analysis.types import ValueType
-from lemmabot.dafny.syntax.nodes import (
-    Display,
-    Expression,
-)
+from lemmabot.dafny.syntax.nodes import Display, Expression
 from lemmabot.dafny.syntax.walk import children
 from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic.linear import solution

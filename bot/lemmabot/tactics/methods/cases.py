@@ -1,7 +1,7 @@
 """Case split: on the guards of the facts, or on which of the values they name will do."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import partial
 
 from lemmabot.dafny.syntax.nodes import (
     FALSE,
@@ -47,10 +47,8 @@ def by_guards(problem: Problem, *, equations_only: bool = False) -> Iterator[Pla
     condition = terms.rechain(conjoin(guards))
     problem = problem.assuming(*_constructor_facts(problem.context, condition))
     then, otherwise = problem.assuming(condition), problem.assuming(negate(condition))
-    for plan, first, second in branching(condition, then.plans(), otherwise.plans(), TACTIC):
-        if _covers_the_main_case(problem.context, condition, first, second):
-            plan = replace(plan, confidence=Confidence.SHAPED)
-        yield plan
+    is_telling = partial(_covers_the_main_case, problem.context, condition)
+    yield from branching(condition, then.plans(), otherwise.plans(), TACTIC, is_telling)
 
 
 def by_guarded_equations(problem: Problem) -> Iterator[Plan]:
@@ -150,12 +148,12 @@ def _try_first(
     problem: Problem, unknown: Unknown, values: dict[str, Expression], test: Expression, rank: int
 ) -> Iterator[Plan]:
     value = values[unknown.name]
-    taken = problem.assuming(test).setting(values, TACTIC, Confidence.SHAPED, rank)
+    taken = problem.assuming(test).setting(values, TACTIC, rank=rank)
     excluded = negate(conjoin(equal(Name(name), each) for name, each in values.items()))
     if problem.kind(unknown) == "bool":
         excluded = negate(unknown.term) if value == TRUE else unknown.term
     rest = problem.assuming(negate(test)).requiring(excluded)
-    return (plan for plan, _, _ in branching(test, taken, rest.plans(), TACTIC))
+    return branching(test, taken, rest.plans(), TACTIC)
 
 
 def _options(problem: Problem, unknown: Unknown) -> list[dict[str, Expression]]:
@@ -177,8 +175,7 @@ def _options(problem: Problem, unknown: Unknown) -> list[dict[str, Expression]]:
     claims = (part for fact in facts for part in terms.subexpressions(fact.formula))
     excluded = (c for c in claims if isinstance(c, Binary) and c.operator == "!=")
     named = terms.unique(solution(negate(claim), unknown.term) for claim in excluded)
-    variables = problem.context.taken - problem.pending
-    return [{unknown.name: value} for value in named if value and names_in(value) <= variables]
+    return [{unknown.name: value} for value in named if value and problem.is_closed(value)]
 
 
 def _equations(problem: Problem, formula: Expression) -> dict[str, Expression]:

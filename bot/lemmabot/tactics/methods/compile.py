@@ -28,9 +28,9 @@ from lemmabot.tactics.plans import recursion
 from lemmabot.tactics.plans.context import Context
 from lemmabot.tactics.plans.plan import (
     Assign,
-    Block,
     Branch,
     Declare,
+    Fill,
     Loop,
     Pick,
     Step,
@@ -116,8 +116,8 @@ class Lowering:
                 inside = replace(context, known=known)
                 body = self.sparing.steps(inside, body)
                 return (Loop(self.expression(context, guard), clauses, body),)
-            case Block(_, (Assign(targets, (value,)),)):
-                return (replace(step, body=(Assign(targets, (self.expression(context, value),)),)),)
+            case Fill(_, _, value):
+                return (replace(step, value=self.expression(context, value)),)
         return (step,)
 
     def _assignment(

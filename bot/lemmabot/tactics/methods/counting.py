@@ -18,8 +18,7 @@ from lemmabot.tactics.plans.problem import Problem, Unknown
 
 def by_counting_up(problem: Problem) -> Iterator[Plan]:
     for unknown in (each for each in problem.unknowns if problem.kind(each) == "int"):
-        rest = problem.without([unknown.name])
-        facts = [fact for fact in problem.facts_about(unknown) if not rest.is_open(fact.formula)]
+        facts = problem.settled_by(unknown)
         for goal in (fact for fact in facts if fact.unconditional and len(facts) > 1):
             kept = [invariant(other.formula, guess=True) for other in facts if other != goal]
             start, step = (assign(unknown.name, ZERO),), (advance(unknown.name),)

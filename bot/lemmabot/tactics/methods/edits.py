@@ -73,8 +73,7 @@ def _keys_read(problem: Problem, unknown: Unknown) -> list[Expression]:
         part for claim in problem.claims_about(unknown) for part in terms.subexpressions(claim)
     )
     keys = (p.indices[0] for p in parts if isinstance(p, Index) and p.collection == unknown.term)
-    named = problem.context.taken - problem.pending
-    return terms.unique(key for key in keys if terms.names_in(key) <= named)
+    return terms.unique(filter(problem.is_closed, keys))
 
 
 def _edited_map(
@@ -180,7 +179,7 @@ def by_optional_changes(problem: Problem) -> Iterator[Plan]:
             values[unknown.name] = value
     subjects = {terms.names_in(value.condition) for value in values.values()}
     if len(subjects) > _FEW_CONDITIONS:
-        yield from problem.setting(values, "fields", Confidence.SHAPED)
+        yield from problem.setting(values, "fields")
 
 
 def _likely_changes(inner: Problem, parts: Sequence[Unknown]) -> list[tuple[Unknown, ...]]:

@@ -17,7 +17,6 @@ from lemmabot.tactics.logic.simplify import instantiate
 from lemmabot.tactics.logic.terms import MIRRORED, conjoin, implies, mentions, negate
 from lemmabot.tactics.methods import witnesses
 from lemmabot.tactics.methods.loop import Domain, Values, Visited, domain_of, sweep, upwards
-from lemmabot.tactics.methods.witnesses import is_closed
 from lemmabot.tactics.plans.context import INDEX_NAMES
 from lemmabot.tactics.plans.facts import Fact
 from lemmabot.tactics.plans.plan import (
@@ -72,9 +71,9 @@ def _extremum(problem: Problem, fact: Fact) -> Extremum | None:
     key, rival, order = claim.left, claim.right, claim.operator
     if mentions(rival, fact.variables):
         key, rival, order = rival, key, MIRRORED[order]
-    if not mentions(key, fact.variables) or not is_closed(problem, key, *fact.variables):
+    if not mentions(key, fact.variables) or not problem.is_closed(key, *fact.variables):
         return None
-    if mentions(rival, fact.variables) or is_closed(problem, rival):
+    if mentions(rival, fact.variables) or problem.is_closed(rival):
         return None
     guards = witnesses.closed_guards(problem, fact)
     if (domain := domain_of(problem.context, fact.variables, guards)) is None:
@@ -103,21 +102,16 @@ def _results(problem: Problem, extremum: Extremum, best: Values) -> Iterator[Pla
     chosen = [*best.values()]
     if extremum.wants_key:
         outcome = {extremum.unknowns[0].name: extremum.key_at(best)}
-        yield from problem.setting(outcome, TACTIC, Confidence.SHAPED)
+        yield from problem.setting(outcome, TACTIC)
         return
-    found = witnesses.found_outcomes(problem, problem.context, extremum.unknowns, chosen, related)
+    found = witnesses.found_outcomes(problem, extremum.unknowns, chosen, related)
     for rank, outcome in enumerate(found[:2]):
-        yield from problem.setting(outcome, TACTIC, Confidence.SHAPED, rank)
+        yield from problem.setting(outcome, TACTIC, rank=rank)
 
 
 def _no_result(problem: Problem, extremum: Extremum) -> Iterator[Plan]:
-    missing = witnesses.missing_outcomes(problem, problem.context, extremum.unknowns, None)
-    anything = replace(problem, formulas=())
-    missing = missing or witnesses.missing_outcomes(
-        anything, problem.context, extremum.unknowns, None
-    )
-    for rank, outcome in enumerate(missing[:2]):
-        yield from problem.setting(outcome, TACTIC, Confidence.SHAPED, rank)
+    for rank, outcome in enumerate(witnesses.fallback_outcomes(problem, extremum.unknowns)[:2]):
+        yield from problem.setting(outcome, TACTIC, rank=rank)
 
 
 def _from_the_first(problem: Problem, extremum: Extremum) -> Iterator[Plan]:
@@ -147,7 +141,7 @@ def _from_the_first(problem: Problem, extremum: Extremum) -> Iterator[Plan]:
         yield from found
     else:
         empty = _no_result(problem.assuming(negate(occupied)), extremum)
-        yield from (plan for plan, _, _ in branching(occupied, found, empty, TACTIC))
+        yield from branching(occupied, found, empty, TACTIC)
 
 
 def _first_indices(problem: Problem, domain: Domain) -> Values | None:
@@ -199,12 +193,10 @@ def _in_general(problem: Problem, extremum: Extremum) -> Iterator[Plan]:
     scan = Plan((*start, *sweep(context.after(start), domain, body, clauses)), Confidence.SHAPED)
     after = replace(problem, context=context.after(scan.steps))
     arms = _results(after.assuming(is_allowed), extremum, best), _no_result(after, extremum)
-    plans = (scan.then(plan) for plan, _, _ in branching(flag, *arms, TACTIC))
+    plans = map(scan.then, branching(flag, *arms, TACTIC))
     occupied = Binary("!=", domain.pool[1], terms.EMPTY_SET) if domain.pool else TRUE
     test = TRUE if context.entails(occupied) else occupied
-    yield from (
-        plan for plan, _, _ in branching(test, plans, _no_result(problem, extremum), TACTIC)
-    )
+    yield from branching(test, plans, _no_result(problem, extremum), TACTIC)
 
 
 def _from_a_floor(problem: Problem, extremum: Extremum) -> Iterator[Plan]:
@@ -217,7 +209,7 @@ def _from_a_floor(problem: Problem, extremum: Extremum) -> Iterator[Plan]:
         if (fact.claim.operator, fact.claim.right) == (extremum.order, unknown.term)
         or (fact.claim.operator, fact.claim.left) == (MIRRORED[extremum.order], unknown.term)
     ]
-    if not floors or not is_closed(problem, floors[0]):
+    if not floors or not problem.is_closed(floors[0]):
         return
     attained = terms.exists(
         domain.variables,

@@ -6,6 +6,7 @@ over the sources. A sequence takes a loop over each, with the other facts as lik
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial, reduce
 
 from lemmabot.analysis.types import INT
 from lemmabot.dafny.syntax import nodes
@@ -43,7 +44,7 @@ def by_members(problem: Problem) -> Iterator[Plan]:
             yield from _collected(problem, unknown, sources)
         elif value := _set(sources) if kind == "set" else _map(problem, unknown, sources):
             rank = MAX_GUESSES if unknown.before else 0
-            yield from problem.setting({unknown.name: value}, TACTIC, Confidence.SHAPED, rank)
+            yield from problem.setting({unknown.name: value}, TACTIC, rank=rank)
         return
 
 
@@ -139,10 +140,7 @@ def _set(sources: Sequence[Fact]) -> Expression:
         elif source.guards:
             part = nodes.Conditional(condition, part, terms.EMPTY_SET)
         parts.append(part)
-    total = parts[0]
-    for part in parts[1:]:
-        total = Binary("+", total, part)
-    return total
+    return reduce(partial(Binary, "+"), parts)
 
 
 def _map(problem: Problem, unknown: Unknown, sources: Sequence[Fact]) -> Expression | None:
@@ -174,12 +172,7 @@ def _map(problem: Problem, unknown: Unknown, sources: Sequence[Fact]) -> Express
 
 
 def _collected(problem: Problem, unknown: Unknown, sources: Sequence[Fact]) -> Iterator[Plan]:
-    rest = problem.without([unknown.name])
-    facts = [
-        fact.as_written
-        for fact in problem.facts_about(unknown)
-        if not _member(fact.claim, unknown) and not rest.is_open(fact.formula)
-    ]
+    facts = [f.as_written for f in problem.settled_by(unknown) if not _member(f.claim, unknown)]
     distinct = any(_denies_repeats(formula, unknown) for formula in facts)
     order = order_of(problem, unknown)
     distinct = distinct or getattr(order, "operator", "") in ("<", ">")

@@ -17,7 +17,7 @@ from lemmabot.tactics.logic.simplify import instantiate, length_of
 from lemmabot.tactics.logic.terms import ZERO, conjoin, mentions, names_in, negate, unique
 from lemmabot.tactics.methods import witnesses
 from lemmabot.tactics.methods.loop import Domain, Values, domain_of, downwards, sweep, upwards
-from lemmabot.tactics.methods.witnesses import Outcome, is_closed
+from lemmabot.tactics.methods.witnesses import Outcome
 from lemmabot.tactics.plans.context import INDEX_NAMES
 from lemmabot.tactics.plans.plan import Branch, Pick, Plan, Steps, assign, invariant
 from lemmabot.tactics.plans.problem import Problem, branching
@@ -65,17 +65,16 @@ def by_search(problem: Problem) -> Iterator[Plan]:
 def _existing(problem: Problem) -> Iterator[Wanted]:
     for existential in witnesses.existentials(problem):
         names = existential.variables
-        closed = [part for part in existential.parts if is_closed(problem, part, *names)]
+        closed = [part for part in existential.parts if problem.is_closed(part, *names)]
         yield Wanted(names, tuple(part for part in closed if not _is_about_order(part, names)))
-    for formula in problem.formulas:
-        for part in terms.subexpressions(formula):
-            match part:
-                case Binary("in" | "!in", item, whole) if is_closed(problem, part):
-                    if problem.context.kind_of(whole) == "seq":
-                        name = problem.context.fresh("position")
-                        inside = conjuncts(terms.within(ZERO, Name(name), length_of(whole)))
-                        same = terms.equal(terms.at(whole, Name(name)), item)
-                        yield Wanted((name,), (*inside, same))
+    for part in problem.parts():
+        match part:
+            case Binary("in" | "!in", item, whole) if problem.is_closed(part):
+                if problem.context.kind_of(whole) == "seq":
+                    name = problem.context.fresh("position")
+                    inside = conjuncts(terms.within(ZERO, Name(name), length_of(whole)))
+                    same = terms.equal(terms.at(whole, Name(name)), item)
+                    yield Wanted((name,), (*inside, same))
 
 
 def _is_about_order(part: Expression, names: Sequence[str]) -> bool:
@@ -90,7 +89,7 @@ def _is_about_order(part: Expression, names: Sequence[str]) -> bool:
 
 def _denied(problem: Problem) -> Iterator[Wanted]:
     for fact in witnesses.universals(problem):
-        if not is_closed(problem, fact.claim, *fact.variables):
+        if not problem.is_closed(fact.claim, *fact.variables):
             continue
         guards = witnesses.closed_guards(problem, fact)
         yield Wanted(fact.variables, (*guards, *conjuncts(negate(fact.claim))))
@@ -102,7 +101,7 @@ def _at_result(problem: Problem) -> Iterator[Wanted]:
     reads = {
         read.indices[0]: read
         for read in parts
-        if isinstance(read, Index) and is_closed(problem, read.collection)
+        if isinstance(read, Index) and problem.is_closed(read.collection)
         if problem.is_open(read.indices[0]) and names_in(read) <= problem.context.taken
     }
     # `a[result + 1]` is at the same result as `a[result]`.
@@ -126,7 +125,7 @@ def _at_result(problem: Problem) -> Iterator[Wanted]:
         for index, read in reads.items()
         for limit in conjuncts(terms.within(ZERO, index, witnesses.length_at(problem, read)))
     )
-    properties = [claim for claim in claims if is_closed(problem, claim, *variables)]
+    properties = [claim for claim in claims if problem.is_closed(claim, *variables)]
     if properties:
         guards = witnesses.without_redundant(problem, [*properties, *limits])
         yield Wanted(variables, tuple(guards))
@@ -143,13 +142,13 @@ def _member(problem: Problem) -> Iterator[Wanted]:
         match part:
             case Binary("in", _, Display()):
                 pass
-            case Binary("in", item, whole) if problem.is_open(item) and is_closed(problem, whole):
+            case Binary("in", item, whole) if problem.is_open(item) and problem.is_closed(whole):
                 about = (
                     terms.replace_terms(p, {item: Name(name)})
                     for p in parts
                     if terms.contains(p, item)
                 )
-                tests = (p for p in about if is_closed(problem, p, name) and not _is_sentinel(p))
+                tests = (p for p in about if problem.is_closed(p, name) and not _is_sentinel(p))
                 yield Wanted((name,), tuple(unique(tests)))
 
 
@@ -199,13 +198,13 @@ def _linear(problem: Problem, domain: Domain, *, backwards: bool) -> Iterator[Pl
     end = plus(whole.low, -1) if backwards else whole.high
     for rank, (found, missing) in enumerate(_outcomes(hit, miss, [index], related, end)):
         if [*found.values()] == [index] and [*missing.values()] == [end]:
-            yield from map(search.then, after.setting(found, TACTIC, Confidence.SHAPED, rank))
+            yield from map(search.then, after.setting(found, TACTIC, rank=rank))
             continue
         arms = (
-            hit.setting(found, TACTIC, Confidence.SHAPED, rank),
-            miss.setting(missing, TACTIC, Confidence.SHAPED),
+            hit.setting(found, TACTIC, rank=rank),
+            miss.setting(missing, TACTIC),
         )
-        yield from (search.then(plan) for plan, _, _ in branching(inside, *arms, TACTIC))
+        yield from map(search.then, branching(inside, *arms, TACTIC))
 
 
 def _outcomes(
@@ -216,16 +215,11 @@ def _outcomes(
     end: Expression | None,
 ) -> list[tuple[Outcome, Outcome]]:
     unknowns = [unknown for unknown in hit.unknowns if unknown.before is None]
-    unknowns = [
-        u for u in unknowns if witnesses.found_outcomes(hit, hit.context, [u], chosen, related)
-    ]
+    unknowns = [u for u in unknowns if witnesses.found_outcomes(hit, [u], chosen, related)]
     if not unknowns:
         return []
-    found = witnesses.found_outcomes(hit, hit.context, unknowns, chosen, related)
-    missing = witnesses.missing_outcomes(miss, miss.context, unknowns, end)
-    # Where the preconditions promise a hit, no answer fits a miss and any will do.
-    anything = replace(miss, formulas=())
-    missing = missing or witnesses.missing_outcomes(anything, miss.context, unknowns, end)
+    found = witnesses.found_outcomes(hit, unknowns, chosen, related)
+    missing = witnesses.fallback_outcomes(miss, unknowns, end)
     return witnesses.pairings(found, missing)[:MAX_OUTCOMES]
 
 
@@ -239,10 +233,10 @@ def _in_a_set(problem: Problem, domain: Domain) -> Iterator[Plan]:
     hit = replace(problem, context=problem.context.after([pick]).assume(pick.condition))
     for rank, (found, missing) in enumerate(_outcomes(hit, problem, [member], [], None)):
         picked = Plan((pick,), Confidence.SHAPED)
-        then = map(picked.then, hit.setting(found, TACTIC, Confidence.SHAPED, rank))
-        otherwise = problem.setting(missing, TACTIC, Confidence.SHAPED)
+        then = map(picked.then, hit.setting(found, TACTIC, rank=rank))
+        otherwise = problem.setting(missing, TACTIC)
         any_hit = terms.exists([variable], is_hit)
-        yield from (plan for plan, _, _ in branching(any_hit, then, otherwise, TACTIC))
+        yield from branching(any_hit, then, otherwise, TACTIC)
 
 
 def _nested(problem: Problem, domain: Domain) -> Iterator[Plan]:

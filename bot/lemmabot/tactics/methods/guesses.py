@@ -74,10 +74,8 @@ def guessing(problem: Problem, unknown: Unknown) -> Iterator[Plan]:
     )
     for rank, (value, confidence) in zip(range(MAX_GUESSES), viable, strict=False):
         yield from problem.setting({unknown.name: value}, "guess", confidence, rank)
-        if problem.context.entails(problem.demands({unknown.name: value})) and all(
-            not problem.without([unknown.name]).is_open(fact.formula)
-            for fact in problem.facts_about(unknown)
-        ):
+        is_alone = problem.settled_by(unknown) == problem.facts_about(unknown)
+        if is_alone and problem.context.entails(problem.demands({unknown.name: value})):
             return
 
 
@@ -117,8 +115,7 @@ def _bounds(problem: Problem, unknown: Unknown) -> list[Expression]:
                 bound := bound_on(unknown.name, claim)
             ):
                 found.append(plus(bound[1], -1) if bound[0] else bound[1])
-    free = problem.context.taken - problem.pending
-    return [value for value in found if terms.names_in(value) <= free]
+    return [value for value in found if problem.is_closed(value)]
 
 
 def _derived(problem: Problem, unknown: Unknown) -> Iterator[Expression]:

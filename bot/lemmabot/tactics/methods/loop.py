@@ -7,13 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from lemmabot.analysis.types import INT
-from lemmabot.dafny.syntax.nodes import (
-    FALSE,
-    Binary,
-    Expression,
-    Member,
-    Name,
-)
+from lemmabot.dafny.syntax.nodes import FALSE, Binary, Expression, Member, Name
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts

@@ -7,12 +7,8 @@ from lemmabot.cancellation import checkpoint
 from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic.terms import size
 from lemmabot.tactics.methods.assign import by_equation, by_parts
-from lemmabot.tactics.methods.cases import (
-    by_choice,
-    by_guarded_equations,
-    by_guards,
-    by_truth,
-)
+from lemmabot.tactics.methods.cases import by_choice, by_guarded_equations, by_guards, by_truth
+from lemmabot.tactics.methods.concatenations import by_concatenation
 from lemmabot.tactics.methods.counting import by_counting_up
 from lemmabot.tactics.methods.edits import (
     by_entries,
@@ -24,7 +20,7 @@ from lemmabot.tactics.methods.extrema import by_extremum
 from lemmabot.tactics.methods.filters import by_members
 from lemmabot.tactics.methods.find import by_search
 from lemmabot.tactics.methods.guesses import by_guess
-from lemmabot.tactics.methods.sequences import by_elements, by_end, by_splitting
+from lemmabot.tactics.methods.sequences import by_elements
 from lemmabot.tactics.methods.sorting import by_sorting
 from lemmabot.tactics.plans.plan import Plan
 from lemmabot.tactics.plans.problem import Problem, best
@@ -35,8 +31,7 @@ TACTICS: tuple[Tactic, ...] = (
     by_equation,
     by_leaving_alone,
     by_truth,
-    by_end,
-    by_splitting,
+    by_concatenation,
     by_sorting,
     by_elements,
     by_entries,

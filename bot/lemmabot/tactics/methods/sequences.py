@@ -31,7 +31,7 @@ from lemmabot.tactics.logic.linear import (
     solution,
 )
 from lemmabot.tactics.logic.ranges import bound_on
-from lemmabot.tactics.logic.simplify import instantiate, length_of, simplify, specialise
+from lemmabot.tactics.logic.simplify import instantiate, length_of, simplify
 from lemmabot.tactics.logic.terms import ZERO, at, conjoin, equal, mentions, within
 from lemmabot.tactics.methods.assign import parts_for
 from lemmabot.tactics.methods.loop import upwards
@@ -47,7 +47,7 @@ MAX_LISTED = 4
 
 def by_elements(problem: Problem) -> Iterator[Plan]:
     for unknown in problem.unknowns:
-        if problem.kind(unknown) == "seq" and (length := length_given(problem, unknown)):
+        if problem.kind(unknown) == "seq" and (length := problem.length_of(unknown)):
             if _equals_something(problem, unknown):
                 continue
             if unknown.before and not problem.context.entails(
@@ -65,49 +65,6 @@ def by_elements(problem: Problem) -> Iterator[Plan]:
     return iter(())
 
 
-def by_end(problem: Problem) -> Iterator[Plan]:
-    """Solve `whole == [first] + rest`, or `whole == front + [last]`."""
-    for unknown in problem.unknowns:
-        alone = Display("seq", (unknown.term,))
-        for joined, whole in _joins(problem, unknown, alone):
-            if not problem.is_open(whole):
-                end = at(whole, ZERO if joined.left == alone else plus(length_of(whole), -1))
-                values = {unknown.name: simplify(end)}
-                return problem.setting(values, "assignment", Confidence.IMPLIED)
-    return iter(())
-
-
-def by_splitting(problem: Problem) -> Iterator[Plan]:
-    """Solve `front + back == whole`, where one part or its length is known."""
-    for unknown in (each for each in problem.unknowns if problem.kind(each) == "seq"):
-        length = length_given(problem, unknown)
-        for joined, whole in _joins(problem, unknown, unknown.term):
-            part = _part_of(whole, joined, unknown, length)
-            if not problem.is_open(part):
-                return problem.setting({unknown.name: part}, "assignment", Confidence.IMPLIED)
-    return iter(())
-
-
-def _joins(
-    problem: Problem, unknown: Unknown, part: Expression
-) -> Iterator[tuple[Binary, Expression]]:
-    """Yield the sides of each equation in which `part` is joined to something."""
-    for claim in problem.claims_about(unknown):
-        for joined in children(claim):
-            if not (isinstance(joined, Binary) and part in (joined.left, joined.right)):
-                continue
-            if whole := solution(claim, joined):
-                yield joined, whole
-
-
-def _part_of(
-    whole: Expression, joined: Binary, unknown: Unknown, length: Expression | None
-) -> Expression:
-    if joined.right == unknown.term:
-        return simplify(Slice(whole, length_of(joined.left)))
-    return simplify(Slice(whole, None, length or minus(length_of(whole), length_of(joined.right))))
-
-
 def _equals_something(problem: Problem, unknown: Unknown) -> bool:
     """Return whether some case gives the whole value, so that a case split should come first."""
     ground = (fact for fact in problem.facts_about(unknown) if not fact.variables)
@@ -117,14 +74,6 @@ def _equals_something(problem: Problem, unknown: Unknown) -> bool:
         and not problem.is_open(conjoin(fact.guards))
         for fact in ground
     )
-
-
-def length_given(problem: Problem, unknown: Unknown) -> Expression | None:
-    lengths = (
-        solution(claim, Cardinality(unknown.term)) for claim in problem.claims_about(unknown)
-    )
-    found = next((length for length in lengths if length and not problem.is_open(length)), None)
-    return found and specialise(problem.context.known, found)
 
 
 def _listed(problem: Problem, unknown: Unknown, count: int) -> Iterator[Plan]:

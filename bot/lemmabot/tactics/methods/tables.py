@@ -15,9 +15,9 @@ from lemmabot.tactics.methods.loop import upwards
 from lemmabot.tactics.plans.context import BOUND_NAMES, INDEX_NAMES, Context
 from lemmabot.tactics.plans.plan import (
     Assign,
-    Block,
     Branch,
     Declare,
+    Fill,
     Steps,
     StoreArray,
     Unusable,
@@ -135,8 +135,8 @@ def _store_matrix(context: Context, store: StoreArray) -> Steps:
     cells = _element(store.contents, row)
     sizes = (length_of(store.contents), length_of(cells))
     inside = terms.conjoin([within(ZERO, row, sizes[0]), within(ZERO, column, sizes[1])])
-    write = Assign((nodes.Index(store.array, (row, column)),), (_element(cells, column),))
-    fill = Block(f"forall {row.name}, {column.name} | {show(inside)}", (write,))
+    header = f"forall {row.name}, {column.name} | {show(inside)}"
+    fill = Fill(header, nodes.Index(store.array, (row, column)), _element(cells, column))
     if store.element is None:
         return (fill,)
     return Assign(
@@ -199,4 +199,4 @@ def _at_once(context: Context, array: Expression, table: Expression) -> Steps:
     """Fill an array with a `forall` statement, which reads every cell before it writes any."""
     index = Name(context.fresh(*INDEX_NAMES))
     header = f"forall {index.name} | {show(within(ZERO, index, length_of(table)))}"
-    return (Block(header, (Assign((at(array, index),), (_element(table, index),)),)),)
+    return (Fill(header, at(array, index), _element(table, index)),)

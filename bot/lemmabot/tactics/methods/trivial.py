@@ -13,7 +13,6 @@ from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.decide import surely_possible
 from lemmabot.tactics.logic.simplify import simplify
 from lemmabot.tactics.methods.guesses import constants, inputs_of_type
-from lemmabot.tactics.methods.sequences import length_given
 from lemmabot.tactics.methods.witnesses import missing_outcomes
 from lemmabot.tactics.plans.context import INDEX_NAMES
 from lemmabot.tactics.plans.plan import Plan, assign
@@ -38,11 +37,11 @@ def _lazy_values(problem: Problem, unknown: Unknown) -> list[Expression]:
     if unknown.before:
         return [unknown.before]
     context = problem.context
-    outcomes = missing_outcomes(problem, context, [unknown], None)
+    outcomes = missing_outcomes(problem, [unknown], None)
     named = [o[unknown.name] for o in outcomes if not terms.names_in(o[unknown.name])]
     inputs = inputs_of_type(problem, unknown.type)
     plain = constants(context, unknown.type)
-    if problem.kind(unknown) == "seq" and (length := length_given(problem, unknown)):
+    if problem.kind(unknown) == "seq" and (length := problem.length_of(unknown)):
         elements = constants(context, context.argument(unknown.type))
         plain = [terms.tabulation(length, context.fresh(*INDEX_NAMES), e) for e in elements[:2]]
     parameters = [each for each in inputs if terms.mentions(each, context.variables)]

@@ -1,7 +1,7 @@
 """What the results are once a loop has found its element, or has found none."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, product
 
 from lemmabot.analysis.types import ValueType
@@ -36,16 +36,13 @@ class Existential:
     parts: tuple[Expression, ...]
 
 
-def _quantifiers(problem: Problem, kind: str) -> Iterator[Quantifier]:
-    for formula in problem.formulas:
-        for part in terms.subexpressions(formula):
-            if isinstance(part, Quantifier) and part.kind == kind:
-                yield part
+def _quantifiers(problem: Problem, kind: str) -> list[Quantifier]:
+    return unique(p for p in problem.parts() if isinstance(p, Quantifier) and p.kind == kind)
 
 
 def existentials(problem: Problem) -> Iterator[Existential]:
     """Yield every `exists` in the contract, however deep."""
-    for quantifier in unique(_quantifiers(problem, "exists")):
+    for quantifier in _quantifiers(problem, "exists"):
         names, body = terms.rename_bound(quantifier, problem.context.variables)
         yield Existential(tuple(names), tuple(conjuncts(body)))
     # `forall k :: P(k) ==> result == e(k)` asks for the same as `exists k :: P(k) && ...`.
@@ -57,19 +54,12 @@ def existentials(problem: Problem) -> Iterator[Existential]:
 
 def universals(problem: Problem) -> Iterator[Fact]:
     """Yield every `forall` in the contract, however deep, as it is written."""
-    taken = set(problem.context.variables)
-    for quantifier in unique(_quantifiers(problem, "forall")):
-        yield from facts_of([quantifier], set(), taken)
-
-
-def is_closed(problem: Problem, expression: Expression, *bound: str) -> bool:
-    """Return whether a body can evaluate it before it has any result."""
-    return names_in(expression) <= (problem.context.taken - problem.pending) | {*bound}
+    for quantifier in _quantifiers(problem, "forall"):
+        yield from facts_of([quantifier], set(), problem.context.variables)
 
 
 def found_outcomes(
     problem: Problem,
-    context: Context,
     unknowns: Sequence[Unknown],
     witnesses: Sequence[Expression],
     related: Sequence[Expression],
@@ -81,10 +71,10 @@ def found_outcomes(
     choices = []
     for unknown in unknowns:
         ordered = unique([*witnesses, *offered]) if _is_position(problem, unknown) else offered
-        values = _of_type(context, unknown.type, ordered, witnesses)
+        values = _of_type(problem.context, unknown.type, ordered, witnesses)
         is_index = _is_position(problem, unknown) and problem.kind(unknown) == "int"
         choices.append(values[:1] if is_index else values)
-    return _viable(problem, context, unknowns, choices)
+    return _viable(problem, unknowns, choices)
 
 
 def _equated(
@@ -103,7 +93,7 @@ def _equated(
         for part in existential.parts:
             if isinstance(part, Binary) and part.operator == "==":
                 for side, other in ((part.left, part.right), (part.right, part.left)):
-                    if problem.is_open(side) and is_closed(problem, other, *values):
+                    if problem.is_open(side) and problem.is_closed(other, *values):
                         yield instantiate(other, values)
 
 
@@ -111,8 +101,7 @@ def _is_position(problem: Problem, unknown: Unknown) -> bool:
     limits = (guard for _, fact in sides_of_result(problem) for guard in fact.guards)
     return any(mentions(limit, [unknown.name]) for limit in limits) or any(
         isinstance(part, Index) and mentions(part.indices[0], [unknown.name])
-        for formula in problem.formulas
-        for part in terms.subexpressions(formula)
+        for part in problem.parts()
     )
 
 
@@ -142,33 +131,41 @@ def _of_type(
 
 
 def missing_outcomes(
-    problem: Problem, context: Context, unknowns: Sequence[Unknown], end: Expression | None
+    problem: Problem, unknowns: Sequence[Unknown], end: Expression | None
 ) -> list[Outcome]:
     """Return the values that the results are compared with, or else the usual ones for "none"."""
     choices = []
     for unknown in unknowns:
-        parts = (part for formula in problem.formulas for part in terms.subexpressions(formula))
-        tests = (terms.negate(p) if getattr(p, "operator", "") == "!=" else p for p in parts)
+        tests = (
+            terms.negate(p) if getattr(p, "operator", "") == "!=" else p for p in problem.parts()
+        )
         named = unique(solution(test, unknown.term) for test in tests if isinstance(test, Binary))
-        values = [value for value in named if value and is_closed(problem, value)]
+        values = [value for value in named if value and problem.is_closed(value)]
         if problem.kind(unknown) == "bool":
             values = [FALSE, TRUE]
         elif problem.kind(unknown) == "int" and _is_position(problem, unknown) and not values:
             is_natural = unknown.type.name == "nat"
             values = [*([] if is_natural else [terms.number(-1)]), *([end] if end else [])]
-        choices.append(values or constants(context, unknown.type)[:1])
-    return _viable(problem, context, unknowns, choices)
+        choices.append(values or constants(problem.context, unknown.type)[:1])
+    return _viable(problem, unknowns, choices)
+
+
+def fallback_outcomes(
+    problem: Problem, unknowns: Sequence[Unknown], end: Expression | None = None
+) -> list[Outcome]:
+    """Return the outcomes of a miss. Where the preconditions promise a hit, any will do."""
+    anything = replace(problem, formulas=())
+    return missing_outcomes(problem, unknowns, end) or missing_outcomes(anything, unknowns, end)
 
 
 def _viable(
     problem: Problem,
-    context: Context,
     unknowns: Sequence[Unknown],
     choices: Sequence[Sequence[Expression]],
 ) -> list[Outcome]:
     names = [unknown.name for unknown in unknowns]
     outcomes = (dict(zip(names, row, strict=True)) for row in islice(product(*choices), 12))
-    return [outcome for outcome in outcomes if context.allows(problem.demands(outcome))]
+    return [outcome for outcome in outcomes if problem.context.allows(problem.demands(outcome))]
 
 
 def pairings(found: Sequence[Outcome], missing: Sequence[Outcome]) -> list[tuple[Outcome, Outcome]]:
@@ -193,7 +190,7 @@ def reads_at(expression: Expression, variables: Sequence[str]) -> list[Index]:
 
 def closed_guards(problem: Problem, fact: Fact) -> list[Expression]:
     """Return a fact's guards, with any bound at the result moved as far as the result can go."""
-    guards = [guard for guard in fact.guards if is_closed(problem, guard, *fact.variables)]
+    guards = [guard for guard in fact.guards if problem.is_closed(guard, *fact.variables)]
     if len(guards) == len(fact.guards) or len(fact.variables) != 1:
         return guards
     variable = Name(fact.variables[0])
@@ -206,7 +203,7 @@ def closed_guards(problem: Problem, fact: Fact) -> list[Expression]:
             claims = (each.claim for each in problem.facts_about(unknown) if not each.variables)
             limits = (claim for claim in claims if bound_on(unknown.name, claim))
             renamed = (instantiate(limit, {unknown.name: variable}) for limit in limits)
-            guards += [limit for limit in renamed if is_closed(problem, limit, variable.name)]
+            guards += [limit for limit in renamed if problem.is_closed(limit, variable.name)]
     return without_redundant(problem, guards)
 
 
@@ -226,7 +223,7 @@ def sides_of_result(problem: Problem) -> Iterator[tuple[bool, Fact]]:
     """Yield each `forall` that ends at the result (True) or starts at it (False)."""
     for fact in (each for each in universals(problem) if len(each.variables) == 1):
         for bound in filter(None, (bound_on(fact.variables[0], guard) for guard in fact.guards)):
-            if not is_closed(problem, bound[1], *fact.variables) and _is_result(problem, bound[1]):
+            if not problem.is_closed(bound[1], *fact.variables) and _is_result(problem, bound[1]):
                 yield bound[0], fact
 
 

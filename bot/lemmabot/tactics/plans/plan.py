@@ -1,4 +1,7 @@
-"""The steps of a plan. They say what to compute, and `methods/compile` decides how."""
+"""The steps of a plan. They say what to compute, and `methods/compile` decides how.
+
+Unlike Dafny's statements, they may hold ghost calls, tables, and lines that are only guesses.
+"""
 
 from __future__ import annotations
 
@@ -65,14 +68,15 @@ class Loop:
 
 
 @dataclass(frozen=True)
-class Block:
-    """A `forall` statement that assigns."""
+class Fill:
+    """A `forall` statement that assigns to each cell."""
 
     header: str
-    body: Steps
+    cell: Expression
+    value: Expression
 
 
-Step = Assign | Declare | Pick | StoreArray | Branch | Loop | Block | Line
+Step = Assign | Declare | Pick | StoreArray | Branch | Loop | Fill | Line
 Steps = tuple[Step, ...]
 
 
@@ -114,7 +118,7 @@ def all_steps(steps: Sequence[Step]) -> Iterator[Step]:
         yield step
         if isinstance(step, Branch):
             yield from all_steps(step.then + step.otherwise)
-        elif isinstance(step, Loop | Block):
+        elif isinstance(step, Loop):
             yield from all_steps(step.body)
 
 

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 from lemmabot.analysis.types import ValueType
-from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Expression, Name
+from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Cardinality, Expression, Name
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics.candidate import Confidence, Line
 from lemmabot.tactics.logic import terms
-from lemmabot.tactics.logic.simplify import decided, simplify
+from lemmabot.tactics.logic.linear import solution
+from lemmabot.tactics.logic.simplify import decided, simplify, specialise
 from lemmabot.tactics.logic.terms import conjoin, equal, mentions
 from lemmabot.tactics.plans.context import Context
 from lemmabot.tactics.plans.facts import Fact, facts_of
@@ -85,12 +87,33 @@ class Problem:
     def facts_about(self, unknown: Unknown) -> list[Fact]:
         return [fact for fact in self.facts if mentions(fact.formula, [unknown.name])]
 
+    def settled_by(self, unknown: Unknown) -> list[Fact]:
+        """Return the facts about it that mention no other unknown."""
+        others = self.pending - {unknown.name}
+        return [fact for fact in self.facts_about(unknown) if not mentions(fact.formula, others)]
+
     def claims_about(self, unknown: Unknown) -> list[Expression]:
         """Return what holds of it with no guard or quantifier."""
         return [fact.claim for fact in self.facts_about(unknown) if fact.unconditional]
 
+    def length_of(self, unknown: Unknown) -> Expression | None:
+        """Return the length that the facts give to a sequence."""
+        lengths = (
+            solution(claim, Cardinality(unknown.term)) for claim in self.claims_about(unknown)
+        )
+        found = next((length for length in lengths if length and not self.is_open(length)), None)
+        return found and specialise(self.context.known, found)
+
+    def parts(self) -> Iterator[Expression]:
+        """Yield every part of every formula, however deep."""
+        return (part for formula in self.formulas for part in terms.subexpressions(formula))
+
     def is_open(self, expression: Expression) -> bool:
         return mentions(expression, self.pending)
+
+    def is_closed(self, expression: Expression, *bound: str) -> bool:
+        """Return whether a body can evaluate it before it has any result."""
+        return terms.names_in(expression) <= (self.context.taken - self.pending) | {*bound}
 
     def kind(self, unknown: Unknown) -> str:
         return self.context.kind(unknown.type)
@@ -126,7 +149,11 @@ class Problem:
         return (plan.then(more) for more in rest.plans())
 
     def setting(
-        self, values: Mapping[str, Expression], tactic: str, confidence: Confidence, rank: int = 0
+        self,
+        values: Mapping[str, Expression],
+        tactic: str,
+        confidence: Confidence = Confidence.SHAPED,
+        rank: int = 0,
     ) -> Iterator[Plan]:
         """Give the unknowns these values, and solve for the others."""
         rest = self
@@ -195,22 +222,29 @@ def _inlined(steps: Steps, names: set[str], values: dict[str, Expression]) -> St
 
 
 def branching(
-    condition: Expression, then: Iterable[Plan], otherwise: Iterable[Plan], tactic: str
-) -> Iterator[tuple[Plan, Plan, Plan]]:
-    """Yield a few ways to join plans for two branches, each with the two that it joins."""
+    condition: Expression,
+    then: Iterable[Plan],
+    otherwise: Iterable[Plan],
+    tactic: str,
+    is_telling: Callable[[Plan, Plan], bool] | None = None,
+) -> Iterator[Plan]:
+    """Yield a few ways to join plans for two branches.
+
+    The whole is as doubtful as its weaker branch, unless `is_telling` says that the other will do.
+    """
     firsts = best(then, PLANS_PER_BRANCH)
     seconds = firsts if condition == TRUE else best(otherwise, PLANS_PER_BRANCH)
     for position in range(max(len(firsts), len(seconds)) if firsts and seconds else 0):
         first, second = (plans[min(position, len(plans) - 1)] for plans in (firsts, seconds))
         steps: Steps = (Branch(condition, first.steps, second.steps),)
-        if first.steps == second.steps:
-            steps = first.steps
         joined = Plan(tactics=(tactic,)).then(first).then(second)
-        yield replace(joined, steps=steps), first, second
+        if is_telling and is_telling(first, second):
+            joined = replace(joined, confidence=Confidence.SHAPED)
+        yield replace(joined, steps=first.steps if first.steps == second.steps else steps)
 
 
 def best(plans: Iterable[Plan], count: int) -> list[Plan]:
-    considered = (plan for plan, _ in zip(plans, range(MAX_CONSIDERED), strict=False))
+    considered = islice(plans, MAX_CONSIDERED)
     return sorted(terms.unique(considered), key=_preference)[:count]
 
 

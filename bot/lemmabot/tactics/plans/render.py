@@ -13,7 +13,7 @@ from lemmabot.tactics.candidate import Line, braced, indented
 from lemmabot.tactics.hints.spelling import Spelling, is_speakable, unspeakable
 from lemmabot.tactics.layout import before_brace
 from lemmabot.tactics.logic.terms import negate
-from lemmabot.tactics.plans.plan import Assign, Block, Branch, Declare, Loop, Pick, Steps
+from lemmabot.tactics.plans.plan import Assign, Branch, Declare, Fill, Loop, Pick, Steps
 
 _OWN_SLICE = "[..]["
 
@@ -42,8 +42,12 @@ def _lines(spelling: Spelling, steps: Steps) -> Iterator[Line]:
             case Loop(guard, clauses, body):
                 yield from (Line(f"while {before_brace(guard)}"), *indented(clauses))
                 yield from (Line("{"), *indented(_lines(spelling, body)), Line("}"))
-            case Block(header, body):
-                yield from (Line(f"{header} {{"), *indented(_lines(spelling, body)), Line("}"))
+            case Fill(header, cell, value):
+                yield from (
+                    Line(f"{header} {{"),
+                    *indented([Line(f"{show(cell)} := {show(value)};")]),
+                    Line("}"),
+                )
             case _:
                 yield cast(Line, step)
 
