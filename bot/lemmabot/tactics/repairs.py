@@ -22,7 +22,7 @@ from lemmabot.tactics.hints.sites import Site, sites_of
 from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.hints.written_proof import Insertion, proof_lines
 from lemmabot.tactics.invariants.insertion import invariants_for, loop_measures
-from lemmabot.tactics.invariants.likely import GuessLimit
+from lemmabot.tactics.invariants.sites import Method
 from lemmabot.tactics.layout import as_text
 from lemmabot.tactics.methods.bodies import Goal, problem_of
 from lemmabot.tactics.proofs import proofs_for
@@ -80,14 +80,14 @@ def _edits(goal: Goal, errors: Sequence[Diagnostic]) -> Iterator[Candidate]:
     loops = [n for n in walk(syntax_of(target)) if isinstance(n, statements.While | statements.For)]
     if loops and all(loop.clauses for loop in loops):  # the invariants may be all that it needs
         yield from islice(distinct(edited(name, *found) for name, found in first_hints), 2)
-    problem, traces = problem_of(goal)[0], Traces(words.program, target)
+    method = Method(goal.context, problem_of(goal)[0], Traces(words.program, target))
     guesses: list[list[Insertion]] = []
-    for limit in GuessLimit:
-        guesses.append(list(invariants_for(goal.context, problem, traces, limit)))
-        yield from [edited("invariants", *guesses[-1])] if guesses[-1] else ()
+    for invariants in invariants_for(method):
+        guesses.append(invariants)
+        yield from [edited("invariants", *invariants)] if invariants else ()
     few, many, mined = guesses
     endless = {e.line for e in errors if "terminat" in e.message or "decreases" in e.message}
-    for measures in loop_measures(goal.context, endless):
+    for measures in loop_measures(method, endless):
         yield from (edited("termination measures", *found, *measures) for found in (many, mined))
     for measure in recursion_measures(words) if endless else ():
         clause = Line("", decreases=measure)

@@ -3,9 +3,6 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from lemmabot.analysis.types import syntax_of
-from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.dafny.syntax import statements
 from lemmabot.dafny.syntax.nodes import (
     Binary,
     Cardinality,
@@ -15,53 +12,42 @@ from lemmabot.dafny.syntax.nodes import (
     Slice,
 )
 from lemmabot.dafny.syntax.printer import show
-from lemmabot.evaluate.traces import Traces
 from lemmabot.tactics.candidate import Line
 from lemmabot.tactics.hints.written_proof import Insertion
-from lemmabot.tactics.invariants.likely import GuessLimit, likely_invariants, likely_measures
-from lemmabot.tactics.invariants.sites import Site, sites_in
+from lemmabot.tactics.invariants.bounds import measures_of
+from lemmabot.tactics.invariants.likely import Guesser, GuessLimit
+from lemmabot.tactics.invariants.sites import Method, Site
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.logic.simplify import instantiate
 from lemmabot.tactics.methods.prefixes import contents
-from lemmabot.tactics.plans.context import Context
 from lemmabot.tactics.plans.plan import hint, invariant
-from lemmabot.tactics.plans.problem import Problem
-from lemmabot.tactics.plans.unfold import elaborate, opened
 
 _MOST_MEASURES = 4
 
 
-def invariants_for(
-    context: Context, problem: Problem, traces: Traces, limit: GuessLimit
-) -> Iterator[Insertion]:
-    """Yield guesses for every loop. An inner loop has to keep those of the loops around it."""
-    target = context.scope.target
-    routine = context.scope.own
-    changing = [*routine.results, *(show(elaborate(context, each)) for each in routine.frame)]
-    ensures = [
-        opened(context.scope, elaborate(context, e), changing) for e in routine.clauses("ensures")
-    ]
-    guesses: dict[int, list[Expression]] = {}
-    for site in _sites(context):
-        inherited = [*(guesses[site.outer[-1].loop.start] if site.outer else ())]
-        for before in site.earlier[-1:]:
-            inherited += (instantiate(g, before.last_values) for g in guesses[before.loop.start])
-        guesses[site.loop.start] = likely_invariants(
-            site, problem, ensures, inherited, traces, limit
-        )
-        yield from (each for each in _for_loop(target, site, guesses[site.loop.start]) if each[1])
+def invariants_for(method: Method) -> Iterator[list[Insertion]]:
+    """Yield guesses for every loop at each limit. An inner loop keeps those of outer ones."""
+    guessers = {site: Guesser(site) for site in method.sites}
+    for limit in GuessLimit:
+        guesses: dict[Site, list[Expression]] = {}
+        for site, guesser in guessers.items():
+            inherited = [*(guesses[site.outer[-1]] if site.outer else ())]
+            for before in site.earlier[-1:]:
+                inherited += (instantiate(guess, before.last_values) for guess in guesses[before])
+            guesses[site] = guesser.invariants(inherited, limit)
+        yield [each for site in guesses for each in _for_loop(site, guesses[site]) if each[1]]
 
 
-def loop_measures(context: Context, lines: Collection[int]) -> Iterator[list[Insertion]]:
+def loop_measures(method: Method, lines: Collection[int]) -> Iterator[list[Insertion]]:
     """Yield some choices of a `decreases` clause for each loop that starts on one of the lines."""
-    source = context.scope.target.source
+    source = method.context.scope.target.source
     sites = [
         (site, measures)
-        for site in _sites(context)
+        for site in method.sites
         if source.line_of(site.loop.start) in lines
         if not any(clause.keyword == "decreases" for clause in site.loop.clauses)
-        if (measures := likely_measures(site))
+        if (measures := measures_of(site))
     ]
     for rank in range(min(max((len(each) for _, each in sites), default=0), _MOST_MEASURES)):
         yield [
@@ -71,19 +57,8 @@ def loop_measures(context: Context, lines: Collection[int]) -> Iterator[list[Ins
         ]
 
 
-def _sites(context: Context) -> Iterator[Site]:
-    """Yield each loop after those that it comes after or stands in."""
-    target = context.scope.target
-    if isinstance(body := syntax_of(target).body, statements.Block):
-        found = list(sites_in(body, context, dict.fromkeys(p.name for p in target.parameters)))
-        for site in found:
-            yield site
-            found += site.inner
-
-
-def _for_loop(
-    target: Declaration, site: Site, guesses: Sequence[Expression]
-) -> Iterator[Insertion]:
+def _for_loop(site: Site, guesses: Sequence[Expression]) -> Iterator[Insertion]:
+    target = site.context.scope.target
     outer = target.source.indent_at(site.loop.start)
     inner = target.source.indent_at(site.body.statements[0].start) if site.body.statements else ""
     inner = inner if len(inner) > len(outer) else f"{outer}  "

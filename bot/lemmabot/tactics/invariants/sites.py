@@ -4,14 +4,49 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from lemmabot.analysis.types import UNKNOWN, ValueType
+from lemmabot.analysis.types import UNKNOWN, ValueType, syntax_of
 from lemmabot.dafny.syntax import nodes, statements
-from lemmabot.dafny.syntax.nodes import Binary, Expression, Name, Node, Variable
+from lemmabot.dafny.syntax.nodes import TRUE, Binary, Expression, Name, Node, Variable
+from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import children, conjuncts, walk
-from lemmabot.tactics.logic.linear import offset, plus
+from lemmabot.evaluate.traces import Traces
+from lemmabot.iterables import reachable
+from lemmabot.tactics.logic.linear import linear, offset, plus
 from lemmabot.tactics.logic.ranges import bound_on
-from lemmabot.tactics.logic.terms import mentions, unique
+from lemmabot.tactics.logic.terms import ZERO, mentions, negate, unique
+from lemmabot.tactics.methods.prefixes import unshadowed
 from lemmabot.tactics.plans.context import Context
+from lemmabot.tactics.plans.problem import Problem
+from lemmabot.tactics.plans.unfold import elaborate, in_full, opened
+
+Guarded = tuple[Node, tuple[Expression, ...]]
+"""A simple statement, and the tests above it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """The method whose loops these are."""
+
+    context: Context
+    problem: Problem
+    traces: Traces
+
+    @cached_property
+    def ensures(self) -> list[Expression]:
+        """The postconditions, with the predicates about what it changes inlined."""
+        context, own = self.context, self.context.scope.own
+        changing = [*own.results, *(show(elaborate(context, each)) for each in own.frame)]
+        clauses = (elaborate(context, each) for each in own.clauses("ensures"))
+        return [opened(context.scope, each, changing) for each in clauses]
+
+    @cached_property
+    def sites(self) -> list["Site"]:
+        """Each loop, after those that it comes after or stands in."""
+        target = self.context.scope.target
+        starts = dict.fromkeys(each.name for each in target.parameters)
+        outermost = _sites_in(syntax_of(target).body or TRUE, self, self.context, starts)
+        return reachable(outermost, lambda site: site.inner)
 
 
 @dataclass(frozen=True)
@@ -31,6 +66,7 @@ class Frontier:
 class Site:
     loop: statements.While | statements.For
     body: statements.Block
+    method: Method
     context: Context
     starts: Mapping[str, Expression | None]
     """Each variable that has a value when the loop starts, with that value if it is known."""
@@ -38,6 +74,36 @@ class Site:
     """The loops around it, outermost first."""
     earlier: tuple["Site", ...] = ()
     """The loops before it in the same block."""
+
+    @cached_property
+    def ensures(self) -> list[Expression]:
+        return [unshadowed(self.context, each) for each in self.method.ensures]
+
+    @cached_property
+    def unfolded_ensures(self) -> list[Expression]:
+        return [
+            unshadowed(self.context, in_full(self.context.scope, each)) for each in self.ensures
+        ]
+
+    @cached_property
+    def steps(self) -> list[Guarded]:
+        return list(_guarded(self.body, (), {}))
+
+    @cached_property
+    def assignments(self) -> list[tuple[Expression, Expression, tuple[Expression, ...]]]:
+        """Each target and value outside its inner loops, with the tests above it."""
+        return [
+            (target, value, guards)
+            for node, guards in self.steps
+            if isinstance(node, statements.Assign) and node.operator == ":="
+            for target, value in zip(node.targets, node.values, strict=False)
+        ]
+
+    def shift(self, frontier: Frontier) -> int:
+        """Return how far the edge of what is done lies from the counter."""
+        if frontier.direction < 0:
+            return int(frontier.limit == ZERO and isinstance(self.loop, statements.While))
+        return -int(linear(frontier.limit).constant > 0)
 
     def first_value(self, frontier: Frontier) -> Expression | None:
         if isinstance(self.loop, statements.For):
@@ -67,8 +133,8 @@ class Site:
     @cached_property
     def inner(self) -> list["Site"]:
         """The loops directly inside it."""
-        starts = _forgetting(self.starts, assigned_in(self.body))
-        return list(sites_in(self.body, self.context, starts, (*self.outer, self)))
+        starts = _forgetting(self.starts, _assigned_in(self.body))
+        return list(_sites_in(self.body, self.method, self.context, starts, (*self.outer, self)))
 
     @property
     def tests(self) -> list[Expression]:
@@ -103,7 +169,7 @@ class Site:
 
     @cached_property
     def changed(self) -> list[str]:
-        return [name for name in assigned_in(self.body) if name in self.starts]
+        return [name for name in _assigned_in(self.body) if name in self.starts]
 
     @cached_property
     def written_arrays(self) -> list[Expression]:
@@ -143,16 +209,51 @@ class Site:
         return -1 if any(step < 0 for step in self.steps_of(variable)) else 1
 
 
+def appended(target: Expression, value: Expression) -> Expression | None:
+    """Return the `item` of `target := target + [item]`."""
+    match value:
+        case Binary("+", left, nodes.Display("seq", (item,))) if left == target:
+            return item
+    return None
+
+
+def _guarded(
+    node: Node, guards: tuple[Expression, ...], values: dict[str, Expression]
+) -> Iterator[Guarded]:
+    """Yield each simple statement with the tests above it, and with local variables written out."""
+    match node:
+        case statements.Block(steps):
+            values = dict(values)
+            for step in steps:
+                if isinstance(step, statements.Declare) and step.operator == ":=":
+                    pairs = zip(step.patterns, step.values, strict=False)
+                    values |= {
+                        p.name: substitute(v, values)
+                        for p, v in pairs
+                        if isinstance(p, nodes.Variable)
+                    }
+                yield from _guarded(step, guards, values)
+        case statements.If(guard, then, otherwise) if not isinstance(
+            guard, nodes.Wildcard | nodes.BindingGuard
+        ):
+            test = substitute(guard, values)
+            yield from _guarded(then, (*guards, test), values)
+            yield from _guarded(otherwise, (*guards, negate(test)), values) if otherwise else ()
+        case statements.Assign() | statements.Jump() | statements.Command():
+            yield substitute(node, values), guards
+
+
 def _targets(node: Node) -> Iterator[Expression]:
     return (t for step in walk(node) if isinstance(step, statements.Assign) for t in step.targets)
 
 
-def assigned_in(node: Node) -> list[str]:
+def _assigned_in(node: Node) -> list[str]:
     return unique(target.name for target in _targets(node) if isinstance(target, Name))
 
 
-def sites_in(
+def _sites_in(
     node: Node,
+    method: Method,
     context: Context,
     starts: Mapping[str, Expression | None],
     outer: tuple[Site, ...] = (),
@@ -161,7 +262,7 @@ def sites_in(
     if isinstance(node, statements.Block):
         earlier: tuple[Site, ...] = ()
         for statement in node.statements:
-            found = list(sites_in(statement, context, starts, outer))
+            found = list(_sites_in(statement, method, context, starts, outer))
             context, starts = _after(statement, context, starts)
             if found and found[0].loop is statement:
                 found[0] = replace(found[0], earlier=earlier)
@@ -175,16 +276,16 @@ def sites_in(
         if isinstance(node, statements.For):
             context = context.declare(node.variable.name)
             starts = {**starts, node.variable.name: None}
-        yield Site(node, node.body, context, starts, outer)
+        yield Site(node, node.body, method, context, starts, outer)
     elif not isinstance(node, Expression):
         for child in children(node):
-            yield from sites_in(child, context, starts, outer)
+            yield from _sites_in(child, method, context, starts, outer)
 
 
 def _after(
     statement: Node, context: Context, starts: Mapping[str, Expression | None]
 ) -> tuple[Context, Mapping[str, Expression | None]]:
-    values: dict[str, Expression | None] = dict.fromkeys(assigned_in(statement))
+    values: dict[str, Expression | None] = dict.fromkeys(_assigned_in(statement))
     starts = _forgetting(starts, list(values))
     if isinstance(statement, statements.Declare):
         given = dict(enumerate(statement.values if statement.operator == ":=" else ()))

@@ -29,7 +29,7 @@ from lemmabot.tactics.plans.plan import Plan, Steps, Unusable, value_of
 from lemmabot.tactics.plans.problem import Problem, Unknown, best
 from lemmabot.tactics.plans.render import body_lines
 from lemmabot.tactics.plans.scope import Routine, Scope
-from lemmabot.tactics.plans.unfold import at_call, elaborate, inline, opened
+from lemmabot.tactics.plans.unfold import at_call, elaborate, in_full, opened
 
 MAX_PLANS = 8
 MAX_CANDIDATES = 12
@@ -61,10 +61,7 @@ def goal_of(program: Program, target: Declaration, dialect: Dialect) -> Goal | N
     fields = [Name(each.name) for each in scope.fields_of(target.parent) if not each.ghost]
     context = Context(scope, inputs=(*parameters, *(fields if has_state else ())))
     requires = [elaborate(context, clause) for clause in routine.clauses("requires")]
-    unfolded = [
-        inline(scope, clause, lambda _, function: not function.declaration.is_opaque)
-        for clause in requires
-    ]
+    unfolded = [in_full(scope, clause) for clause in requires]
     naturals = recursion.natural_bounds(routine, routine.own_call)
     return Goal(context.assume(*naturals, *requires, *unfolded))
 

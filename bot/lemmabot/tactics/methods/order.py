@@ -1,7 +1,7 @@
 """Try the tactics for methods in their order, within a bounded effort."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from lemmabot.cancellation import checkpoint
 from lemmabot.tactics.candidate import Confidence
@@ -25,29 +25,33 @@ from lemmabot.tactics.methods.sorting import by_sorting
 from lemmabot.tactics.plans.plan import Plan
 from lemmabot.tactics.plans.problem import Problem, best
 
-Tactic = Callable[[Problem], Iterator[Plan]]
 
-TACTICS: tuple[Tactic, ...] = (
-    by_equation,
-    by_leaving_alone,
-    by_truth,
-    by_concatenation,
-    by_sorting,
-    by_elements,
-    by_entries,
-    by_fields,
-    by_optional_changes,
-    by_members,
-    by_extremum,
-    by_counting_up,
-    by_search,
-    by_guarded_equations,
-    by_parts,
-    by_choice,
+@dataclass(frozen=True)
+class Tactic:
+    propose: Callable[[Problem], Iterator[Plan]]
+    is_decisive: bool = False
+    """Nothing else is tried where it applies."""
+
+
+TACTICS = (
+    Tactic(by_equation, is_decisive=True),
+    Tactic(by_leaving_alone, is_decisive=True),
+    Tactic(by_truth),
+    Tactic(by_concatenation),
+    Tactic(by_sorting),
+    Tactic(by_elements),
+    Tactic(by_entries),
+    Tactic(by_fields, is_decisive=True),
+    Tactic(by_optional_changes, is_decisive=True),
+    Tactic(by_members),
+    Tactic(by_extremum),
+    Tactic(by_counting_up),
+    Tactic(by_search),
+    Tactic(by_guarded_equations),
+    Tactic(by_parts),
+    Tactic(by_choice),
 )
-DECISIVE = (by_equation, by_leaving_alone, by_fields, by_optional_changes)
-"""Nothing else is tried where one of these applies."""
-LAST_RESORTS: tuple[Tactic, ...] = (by_guards, by_guess)
+LAST_RESORTS = (Tactic(by_guards), Tactic(by_guess))
 
 MAX_DEPTH = 40
 MAX_EFFORT = 50_000
@@ -71,12 +75,12 @@ class Solver:
             return
         passed_over = 0
         for tactic in TACTICS:
-            plans = best(tactic(problem), PLANS_PER_TACTIC)
+            plans = best(tactic.propose(problem), PLANS_PER_TACTIC)
             yield from (replace(plan, rank=plan.rank + passed_over) for plan in plans)
-            if plans and (tactic in DECISIVE or plans[0].confidence == Confidence.IMPLIED):
+            if plans and (tactic.is_decisive or plans[0].confidence == Confidence.IMPLIED):
                 return
             passed_over += bool(plans)
         for tactic in LAST_RESORTS if not passed_over else ():
-            if plans := best(tactic(problem), PLANS_PER_TACTIC):
+            if plans := best(tactic.propose(problem), PLANS_PER_TACTIC):
                 yield from plans
                 return

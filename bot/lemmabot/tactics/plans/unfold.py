@@ -101,6 +101,11 @@ def inline(
     return reduce(scope, transform(expression, expand))
 
 
+def in_full(scope: Scope, formula: Expression) -> Expression:
+    """Inline every call that Dafny sees through."""
+    return inline(scope, formula, lambda _, function: not function.declaration.is_opaque)
+
+
 def opened(scope: Scope, formula: Expression, unknowns: Iterable[str]) -> Expression:
     """Inline the calls that are passed an unknown, as opposed to an element of or at one."""
     names = set(unknowns)

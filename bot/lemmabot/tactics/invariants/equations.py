@@ -1,0 +1,191 @@
+"""Guess equations between a loop's variables and the calls in the contract."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import combinations_with_replacement, islice, product
+from math import lcm
+from operator import ne
+
+from lemmabot.cancellation import checkpoint
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.nodes import Binary, Call, Cardinality, Expression, Name, Slice
+from lemmabot.tactics.invariants.postconditions import exchanges
+from lemmabot.tactics.invariants.sites import Site
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.linear import Sum, linear, plus
+from lemmabot.tactics.logic.terms import ONE, equal, ground_terms, unique
+from lemmabot.tactics.methods.folds import Fold, ladder_of
+from lemmabot.tactics.plans import recursion
+from lemmabot.tactics.plans.scope import Routine, Scope
+
+_MOST_NUMBERS = 8
+_MOST_CALLS = 120
+_MOST_TERMS_IN_AN_EQUATION = 5
+_LARGEST_FACTOR = 100
+_SPARE_STATES = 4
+"""With no more states than terms, some equation would fit by chance."""
+
+
+def folds(site: Site) -> Iterator[Expression]:
+    """Yield the invariant of a fold, for each recursive function in the postconditions."""
+    scope, unwrapped = site.context.scope, terms.conjoin(site.unfolded_ensures)
+    for call in unique(term for term in ground_terms(unwrapped) if isinstance(term, Call)):
+        if (function := scope.called(call)) and function.is_recursive:
+            yield from _fold_equations(site, function, call)
+
+
+def _fold_equations(site: Site, function: Routine, call: Call) -> Iterator[Expression]:
+    """Yield `total == F(i)` if the loop goes F's way, else `total + F(rest) == F(all)`."""
+    context = site.context
+    counters = [frontier.variable for frontier in site.frontiers]
+    variables = (Name(name) for name in site.changed if Name(name) not in counters)
+    totals = [each for each in variables if context.has_type(each, function.result_type)]
+    copies = {v: Name(n) for n in site.changed if (v := site.starts[n]) and terms.names_in(v)}
+    rest = replace(call, arguments=tuple(copies.get(each, each) for each in call.arguments))
+    remainders = [rest] if rest != call else []
+    if not totals or len(copies) > 1:
+        yield from (equal(remainder, call) for remainder in remainders)
+    if site.frontiers and (ladder := ladder_of(Fold(context, function, call, counters[0]))):
+        first = site.frontiers[0]
+        shifts = [0, -1, 1] if totals[1:] and first.direction > 0 else [site.shift(first)]
+        levels = [ladder.call_at(plus(counters[0], shift)) for shift in shifts]
+        if ladder.direction == site.frontiers[0].direction:
+            yield from (equal(total, level) for total in totals for level in levels)
+        else:
+            remainders += levels[:1]
+    body = recursion.unfolded(context.scope, function, call)
+    operator = "*" if _multiplies(context.scope, function, body) else "+"
+    for remainder in unique(remainders):
+        yield from (equal(Binary(operator, total, remainder), call) for total in totals)
+
+
+def _multiplies(scope: Scope, function: Routine, body: Expression) -> bool:
+    products = (p for p in terms.subexpressions(body) if getattr(p, "operator", "") == "*")
+    return any(recursion.calls_of(scope, function, product) for product in products)
+
+
+def partial_results(site: Site) -> Iterator[Expression]:
+    """Yield that a variable holds a call on what is done, or all but a call on the rest."""
+    context, moving = site.context, site.moving
+    for call in unique([*_calls(site, site.ensures), *_calls(site, site.unfolded_ensures)]):
+        kind = context.kind_of(call)
+        totals = [each for each in moving if context.kind_of(each) == kind]
+        starts = ((terms.ZERO, plus(f.variable, by)) for f in site.frontiers[:1] for by in (0, 1))
+        pairs = (*exchanges(site, call), *starts)
+        partial = [terms.replace_terms(call, {old: new}) for old, new in pairs]
+        copies: dict[Expression, Expression] = {
+            start: Name(name)
+            for name in site.changed
+            if (start := site.starts[name])
+            if terms.names_in(start)
+        }
+        for part in unique([terms.replace_terms(call, copies), *partial]):
+            yield from [equal(part, call)] if part != call else ()
+            for total in totals:
+                yield equal(total, part)
+                for operator in {"int": "+*", "seq": "+", "set": "+", "real": "+*"}.get(kind, ""):
+                    yield equal(Binary(operator, total, part), call)
+                yield from [equal(Binary("+", part, total), call)] if kind == "seq" else ()
+
+
+def _calls(site: Site, formulas: Sequence[Expression]) -> list[Expression]:
+    """Return the first few calls in the formulas, and the sizes of comprehensions."""
+    parts = (term for each in formulas for term in ground_terms(each))
+    return unique(t for t in parts if site.context.scope.called(t) or _is_count(t))[:3]
+
+
+def _is_count(term: Expression) -> bool:
+    return isinstance(term, Cardinality) and isinstance(term.operand, nodes.SetComprehension | Call)
+
+
+def fitted(site: Site) -> Iterator[Expression]:
+    """Yield equations among the numbers, their products, and calls of the contract's functions."""
+    kind_of, moving = site.context.kind_of, site.moving
+    variables = [*(Name(n) for n in site.starts if Name(n) not in moving), *moving]
+    numbers = filter(None, (v if kind_of(v) == "int" else site.size_of(v) for v in variables))
+    span = _Span(site)
+    yield from span.add([ONE, *list(numbers)[-_MOST_NUMBERS:]])
+    free = span.terms[1:]
+    stated = [each for each in _calls(site, site.ensures) if isinstance(each, Call)]
+    yield from span.add([call for call in stated if kind_of(call) == "int"])
+    calls = unique(call for each in stated for call in _variations(site, each, variables))
+    for call in (each for each in calls if site.is_moving(each)):
+        if kind_of(call) == "int":
+            scaled = (Binary("*", v, call) for v in moving if kind_of(v) == "int")
+            yield from islice(filter(None, map(span.equation, (call, *scaled))), 1)
+        else:
+            alike = (v for v in (*moving, *stated) if kind_of(v) == kind_of(call))
+            yield from (equal(each, call) for each in alike if each != call)
+    yield from span.add([Binary("*", *pair) for pair in combinations_with_replacement(free, 2)])
+
+
+def _variations(site: Site, call: Call, variables: Sequence[Name]) -> Iterator[Expression]:
+    """Yield the call with other arguments of the same types, those with fewest changes first."""
+    context, counters = site.context, [each.variable for each in site.frontiers[:1]]
+
+    def choices(argument: Expression) -> list[Expression]:
+        found = [
+            argument,
+            *(v for v in variables if context.has_type(v, context.type_of(argument))),
+        ]
+        if context.kind_of(argument) == "int":
+            found += (plus(counter, by) for counter in counters for by in (-1, 1))
+        elif context.kind_of(argument) == "seq":
+            whole = argument.collection if isinstance(argument, Slice) else argument
+            found += (s for c in counters for s in (Slice(whole, None, c), Slice(whole, c)))
+        return unique(found)
+
+    rows = islice(product(*map(choices, call.arguments)), 10 * _MOST_CALLS)
+    ranked = sorted(rows, key=lambda row: sum(map(ne, row, call.arguments)))
+    return (Call(call.callee, row) for row in ranked[:_MOST_CALLS])
+
+
+class _Span:
+    """The sums of some terms, compared by their values in all the states: Gaussian elimination."""
+
+    def __init__(self, site: Site) -> None:
+        self.terms: list[Expression] = []
+        """None of them is a sum of the others."""
+        self._site = site
+        self._rows: list[tuple[int, list[Fraction], dict[Expression, Fraction]]] = []
+
+    def add(self, newcomers: Sequence[Expression]) -> Iterator[Expression]:
+        """Take in each term, or else yield the equation that makes it a sum of earlier ones."""
+        for term in newcomers:
+            values, factors = self._reduced(term)
+            if any(values):
+                self.terms.append(term)
+                self._rows.append((next(at for at, v in enumerate(values) if v), values, factors))
+            elif found := self._as_equation(values, factors):
+                yield found
+
+    def equation(self, term: Expression) -> Expression | None:
+        values, factors = self._reduced(term)
+        return None if any(values) else self._as_equation(values, factors)
+
+    def _reduced(self, term: Expression) -> tuple[list[Fraction], dict[Expression, Fraction]]:
+        checkpoint()
+        seen = self._site.method.traces.values(term, self._site.loop) or ()
+        values = [Fraction(v) for v in seen] if all(type(v) is int for v in seen) else []
+        factors = {term: Fraction(1)}
+        for pivot, row, made_of in self._rows if values else ():
+            if times := values[pivot] / row[pivot]:
+                values = [v - times * r for v, r in zip(values, row, strict=True)]
+                factors |= {t: factors.get(t, 0) - times * f for t, f in made_of.items()}
+        return values, {t: factor for t, factor in factors.items() if factor}
+
+    def _as_equation(
+        self, values: Sequence[Fraction], factors: dict[Expression, Fraction]
+    ) -> Expression | None:
+        scale = lcm(*(factor.denominator for factor in factors.values()))
+        whole = {term: int(factor * scale) for term, factor in factors.items()}
+        is_plain = max(map(abs, whole.values())) <= _LARGEST_FACTOR
+        is_short = 1 < len(whole) <= _MOST_TERMS_IN_AN_EQUATION
+        if not (is_plain and is_short and len(values) >= len(self._rows) + _SPARE_STATES):
+            return None
+        left, right = (
+            sum((linear(t) * (sign * f) for t, f in whole.items() if sign * f > 0), Sum())
+            for sign in (1, -1)
+        )
+        return equal(left.expression(), right.expression())

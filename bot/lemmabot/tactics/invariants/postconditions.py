@@ -1,0 +1,191 @@
+"""Guess invariants from the contract: a postcondition holds of the part that is done."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+
+from lemmabot.dafny.syntax import nodes, statements
+from lemmabot.dafny.syntax.nodes import Binary, Cardinality, Expression, Member, Name, New, Slice
+from lemmabot.dafny.syntax.scopes import substitute
+from lemmabot.dafny.syntax.walk import conjuncts, operands, walk
+from lemmabot.tactics.invariants.sites import Frontier, Site
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.linear import plus
+from lemmabot.tactics.logic.ranges import Range
+from lemmabot.tactics.logic.simplify import instantiate
+from lemmabot.tactics.logic.terms import (
+    ZERO,
+    equal,
+    for_all,
+    ground_terms,
+    implies,
+    mentions,
+    unique,
+)
+from lemmabot.tactics.methods.find import sought
+from lemmabot.tactics.methods.prefixes import cut
+from lemmabot.tactics.plans.unfold import elaborate
+
+_MOST_EXCHANGED = 16
+
+
+def cut_at_the_counter(site: Site) -> Iterator[Expression]:
+    """Yield each postcondition, whole and up to the counter, of the results or of locals."""
+    context = site.context
+    results = [each.name for each in site.context.scope.target.results]
+    counters = [frontier.variable.name for frontier in site.frontiers]
+    renamings: list[dict[str, Expression]] = [{}]
+    for result in (name for name in results if name not in site.changed):
+        alike = (n for n in site.starts if context.has_type(Name(n), context.type_of(Name(result))))
+        locals_ = [n for n in alike if n in site.changed or Name(n) in site.written_arrays]
+        renamings += [{result: Name(n)} for n in locals_ if n not in (*counters, *results)]
+    for renaming in renamings:
+        for clause in (
+            substitute(part, renaming) for each in site.ensures for part in conjuncts(each)
+        ):
+            cuts = [_cut(site, clause, frontier) for frontier in site.frontiers[:1]]
+            yield from cuts
+            if not any(hasattr(part, "variables") for part in terms.subexpressions(clause)):
+                yield from () if getattr(clause, "operator", "") == "==" and cuts else [clause]
+
+
+def _cut(site: Site, clause: Expression, frontier: Frontier) -> Expression:
+    index = frontier.variable
+    if frontier.direction > 0:
+        context = site.context.assume(*_new_lengths(site))
+        shift = site.shift(frontier)
+        shortened = cut(context, clause, plus(frontier.limit, shift), index, site.changed)
+        return instantiate(shortened, {index.name: plus(index, shift)})
+    return _starting_at(clause, plus(index, site.shift(frontier)))
+
+
+def _new_lengths(site: Site) -> Iterator[Expression]:
+    for name, value in site.starts.items():
+        if isinstance(value, New) and value.sizes:
+            yield equal(Member(Name(name), "Length"), value.sizes[0])
+
+
+def kept(site: Site) -> Iterator[Expression]:
+    """Yield the preconditions and postconditions, which may hold all along."""
+    requires = site.context.scope.own.clauses("requires")
+    for clause in (*(elaborate(site.context, each) for each in requires), *site.ensures):
+        yield from conjuncts(clause)
+
+
+def none_so_far(site: Site) -> Iterator[Expression]:
+    """Yield that nothing has been found yet, for a loop that leaves on the first hit."""
+    leaves_early = any(isinstance(p, statements.Command | statements.Jump) for p in walk(site.body))
+    guard = getattr(site.loop, "guard", ZERO)
+    if not leaves_early and len(conjuncts(guard)) < 2 and len(site.frontiers) < 2:
+        return
+    for domain in (each for each in sought(site.method.problem) if len(each.ranges) == 1):
+        (whole,) = domain.ranges
+        for frontier in site.frontiers:
+            passed = replace(whole, high=frontier.variable)
+            if frontier.direction < 0:
+                is_inclusive = site.starts.get(frontier.variable.name) == plus(whole.high, -1)
+                passed = Range(
+                    whole.variable, plus(frontier.variable, int(is_inclusive)), whole.high
+                )
+            yield for_all([whole.variable], passed.holds(), terms.negate(domain.filter))
+
+
+def generalisations(site: Site) -> Iterator[Expression]:
+    """Yield the postconditions with something fixed replaced by something that the loop changes."""
+    return _generalised(site, site.ensures)
+
+
+def unfolded_generalisations(site: Site) -> Iterator[Expression]:
+    """Yield the same of the definitions that the postconditions call."""
+    return _generalised(site, [each for each in site.unfolded_ensures if each not in site.ensures])
+
+
+def _generalised(site: Site, formulas: Sequence[Expression]) -> Iterator[Expression]:
+    for clause in (part for each in formulas for part in _parts(each)):
+        for version in _about_locals(site, clause):
+            yield version
+            for old, new in exchanges(site, version):
+                yield terms.replace_terms(version, {old: new})
+            yield from _below_the_counter(site, version)
+            for position in _positions(site):
+                yield from (_starting_at(version, plus(position, by)) for by in (0, 1))
+
+
+def _below_the_counter(site: Site, clause: Expression) -> Iterator[Expression]:
+    if isinstance(clause, nodes.Quantifier) and clause.kind == "forall":
+        names, body = terms.rename_bound(clause, site.context.taken)
+        if isinstance(body, Binary) and body.operator == "==>":
+            for name, frontier in product(names, site.frontiers[:1]):
+                passed = Binary(
+                    "<" if frontier.direction > 0 else ">", Name(name), frontier.variable
+                )
+                if site.context.inside(clause).kind_of(Name(name)) == "int":
+                    yield terms.for_all(names, terms.conjoin([body.left, passed]), body.right)
+
+
+def _positions(site: Site) -> list[Expression]:
+    """Return the counters, and the indices made from them that the loop reads at."""
+    reads = (p for p in terms.subexpressions(site.body) if isinstance(p, nodes.Index))
+    indices = (p.indices[0] for p in reads if site.is_moving(p.indices[0]))
+    made = (each for each in indices if isinstance(each, Binary))
+    return unique([*(each.variable for each in site.frontiers[:2]), *made])[:4]
+
+
+def _parts(clause: Expression) -> Iterator[Expression]:
+    for part in operands(clause, "&&"):
+        match part:
+            case Binary("==>", condition, claim):
+                yield from (implies(condition, each) for each in _parts(claim))
+                yield from (each for each in _parts(claim) if isinstance(each, nodes.Quantifier))
+            case Binary("<==>", left, right):
+                yield from (part, implies(left, right), implies(right, left))
+                yield from (side for side in (left, right) if isinstance(side, nodes.Quantifier))
+            case _:
+                yield from conjuncts(part)
+
+
+def _starting_at(formula: Expression, first: Expression) -> Expression:
+    """Let the ranges that start at 0 start elsewhere."""
+
+    def raised(node: Expression) -> Expression | None:
+        is_range = isinstance(node, nodes.Chain) and node.operands[0] == terms.ZERO
+        return (
+            replace(node, operands=(first, *node.operands[1:]))
+            if isinstance(node, nodes.Chain) and is_range
+            else None
+        )
+
+    return terms.transform(formula, raised)
+
+
+def _about_locals(site: Site, clause: Expression) -> Iterator[Expression]:
+    """Yield the clause, and the same of each local that may become a result."""
+    context = site.context
+    yield clause
+    for result in (Name(each.name) for each in site.context.scope.target.results):
+        if result.name not in site.changed and mentions(clause, [result.name]):
+            for local in (*site.moving, *site.written_arrays):
+                if local != result and context.kind_of(local) == context.kind_of(result):
+                    yield substitute(clause, {result.name: local})
+
+
+def exchanges(site: Site, formula: Expression) -> Iterator[tuple[Expression, Expression]]:
+    """Yield each fixed part of a formula, with each changing term that could take its place."""
+    kind_of, moving = site.context.kind_of, site.moving
+    counters = [each for each in moving if kind_of(each) == "int"][:3]
+    fixed = (
+        term
+        for term in ground_terms(formula)
+        if isinstance(term, Name | Member | Cardinality | Slice)
+        if not mentions(term, [each.name for each in moving])
+    )
+    for old in unique(fixed)[:_MOST_EXCHANGED]:
+        if kind_of(old) == "int":
+            yield from ((old, plus(c, by)) for c in counters for by in (0, -1, 1))
+        elif kind_of(old) == "seq":
+            whole = old.collection if isinstance(old, Slice) else old
+            yield from (
+                (old, s) for c in counters for s in (Slice(whole, None, c), Slice(whole, c))
+            )
+        if kind_of(old) not in ("int", ""):
+            yield from ((old, new) for new in moving if kind_of(new) == kind_of(old))
