@@ -100,6 +100,8 @@ class Finding:
     """A gain, such as an axiom that is now proved or a stronger contract. Its weight is NOTE."""
     is_axiom: bool = False
     """An assumption that the source declares on purpose, as with `{:axiom}` or `{:extern}`."""
+    is_restated: bool = False
+    """An assumption that the base had in the same words, which now mean something else."""
 
 
 @dataclass(frozen=True)

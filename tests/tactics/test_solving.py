@@ -1,6 +1,9 @@
 import time
+from dataclasses import replace
 from pathlib import Path
 from textwrap import dedent
+
+import pytest
 
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.file import SourceFile
@@ -204,3 +207,14 @@ async def test_a_qualified_function_and_an_inherited_contract_are_the_right_ones
     attempt = await attempt_at(verifier, text, "Code.Next")
 
     assert attempt.answer.body == "{\n  y := x + 2;\n}"
+
+
+@pytest.mark.dafny4
+async def test_a_function_that_is_opaque_by_default_is_revealed(verifier):
+    text = "function Next(x: int): int { x + 1 }\nlemma Grows(x: int) ensures Next(x) > x"
+    program = replace(program_of(text), options={"default-function-opacity": "opaque"})
+
+    attempt = await solve(verifier, program, program.find("Grows"), seconds=300)
+
+    assert attempt.verdict.status is Status.ACCEPTED
+    assert "reveal Next" in attempt.answer.body

@@ -35,6 +35,7 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Expression, Node
 from lemmabot.dafny.syntax.signatures import DeclarationSyntax
 from lemmabot.dafny.syntax.walk import conjuncts, walk
+from lemmabot.memo import cached_on_argument
 
 _UNSHAPED = Shape()
 _STRING = nodes.NamedType("seq", (nodes.NamedType("char"),))
@@ -83,6 +84,11 @@ class Projection:
     def _projected(self, program: Program, renaming: Renaming) -> Fingerprints:
         orders = {d: shape.order for d, shape in self.shapes.items() if shape.order}
         return _Prints(program, replace(renaming, positions=renaming.positions | orders), self)
+
+
+@cached_on_argument
+def projection_of(history: History) -> Projection:
+    return Projection(history)
 
 
 class _Prints(Fingerprints):

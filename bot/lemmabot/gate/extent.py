@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from lemmabot.dafny.project.difference import after_one_lemma_edit, reads_the_same
-from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.project.spelling import (
-    has_autocontracts,
-    leading_to,
-    mentions,
-    names_of,
-    refines,
+from lemmabot.dafny.project.difference import (
+    after_one_lemma_edit,
+    bears_on_other_proofs,
+    reads_the_same,
 )
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.project.spelling import has_autocontracts, refines
 from lemmabot.dafny.source.declarations import Declaration
 
 
@@ -55,11 +53,6 @@ def neighbours(
 
 
 def changes_other_proofs(before: Program, after: Program, new: Sequence[Declaration]) -> bool:
-    """Return whether the new text has `fuel`, which acts everywhere, or may close a cycle."""
-    versions = [*new, *filter(None, (before.get(d.qualified_name) for d in new))]
-    if any("fuel" in token.text.lower() for d in versions for token in d.tokens):
-        return True
-    spelled = {d: mentions(d, d.own_tokens) for d in after.declarations}
-    words = set[str]().union(*(spelled[d] for d in new))
-    callers = leading_to(new, spelled).difference(new)
-    return any(name in words for caller in callers for name in names_of(caller))
+    """Return whether other proofs can see the answers, or what the answers replace."""
+    edits = {d: [*(before.get(d.qualified_name) or d).tokens, *d.tokens] for d in new}
+    return bears_on_other_proofs(after, edits)

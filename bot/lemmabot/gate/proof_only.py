@@ -65,6 +65,16 @@ def library_calls(
     return [c for c in calls if isinstance(c, nodes.Call) and last_name(c.callee) not in taken]
 
 
+def dropped_assertions(old: Node, new: Node) -> list[statements.Assertion]:
+    """Return each `assert` of the old text whose condition the new text no longer asserts."""
+    kept = {each.condition for each in _assertions(new)}
+    return [each for each in _assertions(old) if each.condition not in kept]
+
+
+def _assertions(text: Node) -> list[statements.Assertion]:
+    return [n for n in walk(text) if isinstance(n, statements.Assertion) and n.keyword == "assert"]
+
+
 def _is_ghost(declaration: Declaration) -> bool:
     return declaration.kind is DeclarationKind.LEMMA or "ghost" in declaration.modifiers
 

@@ -15,14 +15,14 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.hint_effects import effects_in_hints
 from lemmabot.dafny.syntax.parser import ParseError, parse_definition
 from lemmabot.dafny.syntax.printer import show
-from lemmabot.dafny.syntax.statements import Assertion, Definition
+from lemmabot.dafny.syntax.statements import Definition
 from lemmabot.dafny.syntax.walk import walk
 from lemmabot.gate.answer import Refusal, refusal_at
 from lemmabot.gate.file_diff import FileDiff, describe
 from lemmabot.gate.generated_lines import lost_lines
 from lemmabot.gate.header_diff import TARGET_HINTS, needs_repair, new_decreases
 from lemmabot.gate.imports import objection_to_import
-from lemmabot.gate.proof_only import executable_change
+from lemmabot.gate.proof_only import dropped_assertions, executable_change
 
 ALLOWED_ATTRIBUTES = TARGET_HINTS | {
     *("trigger", "autotriggers", "matchinglooprewrite", "nowarn", "opaque", "tailrecursion"),
@@ -88,14 +88,9 @@ def _target_refusals(
         message = f"Only proof text may change in {describe(before)}, but the answer {change}."
         yield Refusal(message, after.line)
     if old and not (before.ensures or before.results or before.kind.is_function):
-        for claim in sorted(_assertions(old) - _assertions(definition)):
+        for claim in sorted(show(each.condition) for each in dropped_assertions(old, definition)):
             message = f"Its assertions are all that {describe(before)} claims, so keep `{claim}`."
             yield Refusal(message, after.line)
-
-
-def _assertions(definition: Definition) -> set[str]:
-    found = (node for node in walk(definition) if isinstance(node, Assertion))
-    return {show(node.condition) for node in found if node.keyword == "assert"}
 
 
 def _reads_as_ordering(decreases: str) -> bool:

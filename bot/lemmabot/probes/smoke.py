@@ -24,11 +24,7 @@ from lemmabot.evaluate.traces import Trial, try_own_body
 from lemmabot.probes.counterexamples import QUICK, find_counterexamples
 from lemmabot.probes.instances import as_preconditions
 from lemmabot.probes.runner import Prober, ProbeText
-from lemmabot.probes.vacuity import (
-    Contradiction,
-    is_unreachable_override,
-    states_contradiction,
-)
+from lemmabot.probes.vacuity import Contradiction, is_unreachable_override, states_contradiction
 from lemmabot.text import printable, some_of
 
 _MOST_STEPS, _LEAST_STEPS, _STEPS_IN_ALL = 10_000, 1000, 200_000
@@ -141,10 +137,9 @@ def _may_halt(trusted: Declaration) -> bool:
 def _can_be_tested(contract: Contract) -> bool:
     """Return whether the test applies: the body has an exit, and no `assume` of its own."""
     own = contract.declaration
-    is_extreme = own.modifiers & {"least", "greatest", "inductive"}
     if not own.body or not own.kind.is_callable or own.kind is DeclarationKind.ITERATOR:
         return False
-    if is_extreme or escapes_of(own) or is_unreachable_override(contract):
+    if own.is_extreme or escapes_of(own) or is_unreachable_override(contract):
         return False
     if not states_contradiction(contract):
         return True

@@ -57,11 +57,11 @@ def without_constraints(program: Program) -> Iterator[Edit]:
 
 
 def kept_opaque(program: Program) -> set[Declaration]:
-    """Return the opaque functions that a `reveal` still names once proofs are emptied.
+    """Return the functions that are marked opaque, and that a `reveal` outside proofs names.
 
     Dafny rejects `reveal` of a transparent function.
     """
-    opaque = [d for d in program.declarations if d.kind.is_function and d.is_opaque]
+    opaque = [d for d in program.declarations if d.kind.is_function and d.opacity_marks]
     revealed: set[str] = set()
     for declaration in program.declarations if opaque else ():
         has_statements = declaration.kind in _WITH_STATEMENTS

@@ -108,9 +108,10 @@ def vacuity_probe(contract: Contract, name: str) -> str:
 
 def _reveals(contract: Contract) -> Iterator[str]:
     """Open the functions that the scratch copy has to keep opaque."""
-    opaque = [d for d in contract.definitions if d.is_opaque and d.kind.is_function and d.body]
+    marked = [d for d in contract.definitions if d.opacity_marks and d.body]
+    opaque = kept_opaque(contract.program) if marked else set()
     evaluator = Evaluator(contract.program, contract.declaration)
-    for function in filter(kept_opaque(contract.program).__contains__, opaque) if opaque else ():
+    for function in (d for d in marked if d in opaque):
         with suppress(Unknown):
             yield f"reveal {evaluator.name_of(Symbol.of(function))}();"
 

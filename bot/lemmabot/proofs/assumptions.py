@@ -66,7 +66,7 @@ def find_assumptions(selection: AffectedFiles, history: History) -> list[Assumpt
         finding = replace(_finding(source, escape, fingerprint), new=unmatched[key] <= 0)
         unmatched[key] -= 1
         if finding.new and before and escape.text in texts_in(before.declaration):
-            finding = replace(finding, message=f"{finding.message} {_MEANS_MORE}")
+            finding = replace(finding, message=f"{finding.message} {_MEANS_MORE}", is_restated=True)
         if (
             finding.new
             and owner
@@ -81,7 +81,7 @@ def find_assumptions(selection: AffectedFiles, history: History) -> list[Assumpt
 def with_restated_axioms_joined(findings: Sequence[Finding]) -> list[Finding]:
     """Return the findings, with one for all the old axioms that now say something else."""
     waiting = (f for f in findings if f.is_axiom and f.weight is Weight.NEEDS_ACCEPTING)
-    restated = [finding for finding in waiting if _MEANS_MORE in finding.message]
+    restated = [finding for finding in waiting if finding.is_restated]
     if not restated[1:]:
         return list(findings)
     first, *others = restated

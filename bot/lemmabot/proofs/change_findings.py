@@ -10,6 +10,7 @@ from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.change_causes import Group
 from lemmabot.proofs.change_diffs import contract_diff, contract_lines, definition_diff
 from lemmabot.proofs.changed_definitions import Difference
+from lemmabot.proofs.findings import about
 from lemmabot.proofs.implication import Relations
 from lemmabot.proofs.lost_examples import Example
 from lemmabot.text import some_of
@@ -82,16 +83,10 @@ def about_removals(
     place = (removed[0] if removed else heirs[0][0]).declaration
     place = history.later.get(place, place)
     gone = (*removed, *(each for _, lost in heirs for each in lost))
-    return Finding(
-        stable_id(Kind.CONTRACT_CHANGE, *(part for pair in sorted(meanings) for part in pair)),
-        Kind.CONTRACT_CHANGE,
-        Weight.NEEDS_ACCEPTING,
-        place.qualified_name,
-        place.file,
-        place.line,
-        " ".join(sentences),
-        "\n\n".join(dict.fromkeys(filter(None, (*diffs, *map(_as_removed, gone))))),
-    )
+    kind, message = Kind.CONTRACT_CHANGE, " ".join(sentences)
+    identity = stable_id(kind, *(part for pair in sorted(meanings) for part in pair))
+    evidence = "\n\n".join(dict.fromkeys(filter(None, (*diffs, *map(_as_removed, gone)))))
+    return about(place, identity, kind, Weight.NEEDS_ACCEPTING, message, evidence)
 
 
 def _as_removed(contract: ComparableContract) -> str:

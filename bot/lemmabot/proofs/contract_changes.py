@@ -13,9 +13,8 @@ from lemmabot.analysis.assumptions import escapes_of
 from lemmabot.analysis.bodiless import is_undefined_constant
 from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.history import History, has_same_tokens
-from lemmabot.analysis.projection import Projection
+from lemmabot.analysis.projection import projection_of
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.decision import Decision
@@ -44,7 +43,7 @@ async def lemmas_proved_on_base(
     """Return the base's versions of the lemmas about edited code, where it proved them."""
     lemmas = (d for d in declarations if d.kind is DeclarationKind.LEMMA)
     programs = {lemma: history.subjects[lemma].program for lemma in lemmas}
-    differences = _differences(programs, await _dialects(verifier, programs), history)
+    differences = await _differences(verifier, programs, history)
     about_code = await asyncio.to_thread(_about_edited_code, differences)
     return await _proved(verifier, [each.old for each in about_code])
 
@@ -71,8 +70,7 @@ async def compare_contracts(
     proved_on_base: Awaitable[Container[Declaration]],
 ) -> tuple[list[list[Group]], Relations]:
     """Return the changed contracts by cause, and what is known of each."""
-    dialects = await _dialects(verifier, programs)
-    differences = await asyncio.to_thread(lambda: list(_differences(programs, dialects, history)))
+    differences = await _differences(verifier, programs, history)
     if unproved := await _newly_proved(verifier, differences, proved_on_base):
         differences = [replace(each, was_unproved=each in unproved) for each in differences]
     if equivalent := await equivalent_edits(prober, verifier, differences):
@@ -99,27 +97,30 @@ def removed_guarantees(history: History, unreadable: Container[str] = ()) -> Ite
         yield about_removals(removed, heirs, history)
 
 
-async def _dialects(
-    verifier: Verifier, programs: Mapping[Declaration, Program]
-) -> dict[Program, Dialect]:
-    return {program: await verifier.dialect(program) for program in set(programs.values())}
+async def _differences(
+    verifier: Verifier, programs: Mapping[Declaration, Program], history: History
+) -> list[Difference]:
+    """Return the contracts that callers could have lost something from, or whose types grew."""
+    dialects = {program: await verifier.dialect(program) for program in set(programs.values())}
+    compared = (
+        Difference(old, new, history, projection_of(history), program, dialects[program])
+        for declaration, program in programs.items()
+        for old, new in _versions(declaration, history)
+    )
+    return await asyncio.to_thread(lambda: [each for each in compared if each.is_news])
 
 
-def _differences(
-    programs: Mapping[Declaration, Program], dialects: Mapping[Program, Dialect], history: History
-) -> Iterator[Difference]:
-    projection = Projection(history)
-    for declaration, program in programs.items():
-        before, now = history.earlier.get(declaration), history.subjects[declaration]
-        pairs = list(inherited_pairs(declaration, history)) if history.suspects is None else []
-        if before and _promises_something(declaration):
-            # Defaults and hidden frames are no part of the meaning that IDs are made from.
-            is_touched = not has_same_tokens(before.declaration, declaration)
-            pairs += [(before, now)] * (is_touched or history.has_new_meaning(declaration))
-        for old, new in pairs:
-            difference = Difference(old, new, history, projection, program, dialects[program])
-            if difference.is_news:
-                yield difference
+def _versions(
+    declaration: Declaration, history: History
+) -> Iterator[tuple[ComparableContract, ComparableContract]]:
+    """Yield both versions of what it inherits and of its own contract, where they may differ."""
+    if history.suspects is None:
+        yield from inherited_pairs(declaration, history)
+    if (before := history.earlier.get(declaration)) and _promises_something(declaration):
+        # Defaults and hidden frames are no part of the meaning that IDs are made from.
+        is_touched = not has_same_tokens(before.declaration, declaration)
+        if is_touched or history.has_new_meaning(declaration):
+            yield before, history.subjects[declaration]
 
 
 def _promises_something(declaration: Declaration) -> bool:

@@ -5,7 +5,6 @@ import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from math import ceil
 
 from lemmabot.analysis.history import History
@@ -15,6 +14,7 @@ from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.proofs.findings import about
 from lemmabot.proofs.verification import BatchResult, Verification
 
 # Below this a proof takes a blink under any seed, so a swing in its cost is no news.
@@ -81,7 +81,7 @@ async def _dear(
         if row and row.dearest_line:
             message += f" The dearest assertion is on line {row.dearest_line}."
             evidence = declaration.source.line_text(row.dearest_line).strip()
-        notes.append(replace(_note(declaration, "cost", message), evidence=evidence))
+        notes.append(_note(declaration, "cost", message, evidence))
     return notes
 
 
@@ -149,11 +149,11 @@ def swings(costs: Collection[float], factor: float) -> bool:
     return max(costs) > max(factor * min(costs), NEGLIGIBLE)
 
 
-def _note(declaration: Declaration, topic: str, message: str) -> Finding:
-    name, file, line = declaration.qualified_name, declaration.file, declaration.line
+def _note(declaration: Declaration, topic: str, message: str, evidence: str = "") -> Finding:
+    name, file = declaration.qualified_name, declaration.file
     message += (
         f" Try `lemmabot synthesize {shlex.quote(file)} --stabilize --target {shlex.quote(name)}`,"
         f" or comment `/lemmabot stabilize {name}`."
     )
     identity = stable_id(Kind.PROOF_COST, file, name, topic)
-    return Finding(identity, Kind.PROOF_COST, Weight.NOTE, name, file, line, message)
+    return about(declaration, identity, Kind.PROOF_COST, Weight.NOTE, message, evidence)

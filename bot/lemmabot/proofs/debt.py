@@ -13,6 +13,7 @@ from lemmabot.dafny.run.result import Run
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.findings import Finding, Kind, Location, Weight, stable_id
 from lemmabot.proofs.failures import ProofFailure
+from lemmabot.proofs.findings import about
 
 _STILL_FAILING = (
     "It did not verify on the base either. But the change alters what has to be proved, "
@@ -69,15 +70,8 @@ def restated_debt(unfinished: dict[Declaration, Finding], history: History) -> I
     )
     for d, finding in unfinished.items():
         if not finding.new and history.subjects[d].form.ensures and history.has_new_foundation(d):
-            yield Finding(
-                stable_id(Kind.ASSUMPTION, d.name, history.subjects[d].meaning),
-                Kind.ASSUMPTION,
-                Weight.NEEDS_ACCEPTING,
-                d.qualified_name,
-                d.file,
-                d.line,
-                message,
-            )
+            identity = stable_id(Kind.ASSUMPTION, d.name, history.subjects[d].meaning)
+            yield about(d, identity, Kind.ASSUMPTION, Weight.NEEDS_ACCEPTING, message)
 
 
 def _queries(run: Run, name: str) -> tuple[str, ...]:

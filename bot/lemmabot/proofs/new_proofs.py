@@ -20,6 +20,7 @@ from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.iterables import by_key
 from lemmabot.probes.runner import Prober
 from lemmabot.probes.smoke import Smoke, smoke_test
+from lemmabot.proofs.findings import about
 from lemmabot.proofs.reliance import listed
 from lemmabot.proofs.verification import BatchResult, Verification
 from lemmabot.text import some_of
@@ -192,4 +193,4 @@ def _about(
 ) -> Finding:
     own = subject.declaration
     identity = stable_id(kind, own.qualified_name, subject.meaning, cause)
-    return Finding(identity, kind, weight, own.qualified_name, own.file, own.line, message)
+    return about(own, identity, kind, weight, message)

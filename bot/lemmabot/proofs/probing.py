@@ -10,9 +10,9 @@ from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.findings import Kind
 from lemmabot.probes.runner import Prober
 from lemmabot.proofs.contract_changes import judge_changes, lemmas_proved_on_base
+from lemmabot.proofs.made_ghost import made_ghost
 from lemmabot.proofs.new_proofs import judge_new_proofs
 from lemmabot.proofs.plan import Batch
-from lemmabot.proofs.settings_changes import made_ghost_by_module_options
 from lemmabot.proofs.summary import Gathered
 from lemmabot.proofs.targets import Targets
 from lemmabot.proofs.vacuity import find_vacuous
@@ -35,8 +35,7 @@ async def probe_guarantees(
         if result.is_finished and result.batch.needs_dafny
         for d in result.batch.declarations
     }
-    dialects = {d: await verifier.dialect(program) for d, program in programs.items()}
-    gathered.findings += made_ghost_by_module_options(dialects, history)
+    await gathered.add(made_ghost(verifier, programs, history))
     # A target's helpers may promise what they like, so long as it is proved from them.
     compared = {d: program for d, program in programs.items() if not targets or d in targets.named}
     async with asyncio.TaskGroup() as group:

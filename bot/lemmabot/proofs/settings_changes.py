@@ -10,10 +10,9 @@ from lemmabot.dafny.project import lemmascript
 from lemmabot.dafny.project.dfyconfig import ProjectFile
 from lemmabot.dafny.project.membership import projects_of
 from lemmabot.dafny.project.options import checked_options, is_known
-from lemmabot.dafny.run.dialect import Dialect
-from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.affected_files import AffectedFiles
+from lemmabot.proofs.findings import about_file
 from lemmabot.text import some_of
 from lemmabot.tree import LEMMASCRIPT_LIST, FileSelection, Tree, is_dafny
 
@@ -121,22 +120,6 @@ def moved_under_looser_options(history: History) -> Iterator[Finding]:
             yield about_file(path, message, [old_path, *changes])
 
 
-def made_ghost_by_module_options(
-    dialects: Mapping[Declaration, Dialect], history: History
-) -> list[Finding]:
-    """Report each file in which an edit to `{:options}` turns compiled functions into ghosts."""
-    lost: dict[str, list[str]] = {}
-    for now, dialect in dialects.items():
-        old = history.earlier[now].declaration if now in history.earlier else now
-        is_alike = now.kind.is_function and (old.kind, old.modifiers) == (now.kind, now.modifiers)
-        if is_alike and not old.by_method and dialect.is_ghost(now) and not dialect.is_ghost(old):
-            lost.setdefault(now.file, []).append(now.qualified_name)
-    return [
-        about_file(path, f"A module's `{{:options}}` make {some_of(names)} ghost.", names)
-        for path, names in lost.items()
-    ]
-
-
 def ignored_options(scope: FileSelection, selection: AffectedFiles) -> dict[str, str]:
     """Return the options that Dafny was not given, by the project file or list that has them."""
     paths = dict.fromkeys(filter(None, (unit.program.project for unit in selection.units)))
@@ -184,9 +167,3 @@ def _looser(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[str
 def _spelled_alike(options: Mapping[str, Any]) -> dict[str, str]:
     texts = {key.removeprefix("--").replace("_", "-"): str(value) for key, value in options.items()}
     return {name: t.lower() if t.lower() in ("true", "false") else t for name, t in texts.items()}
-
-
-def about_file(file: str, message: str, meaning: object) -> Finding:
-    """Return a finding about a whole file, which has to be accepted."""
-    identity = stable_id(Kind.ASSUMPTION, file, meaning)
-    return Finding(identity, Kind.ASSUMPTION, Weight.NEEDS_ACCEPTING, "", file, 1, message)

@@ -17,6 +17,7 @@ from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.affected_files import AffectedFiles, select
+from lemmabot.proofs.findings import about
 from lemmabot.proofs.plan import Batch, whole_batches
 from lemmabot.proofs.verification import BatchResult
 from lemmabot.results import ProofsResult
@@ -60,17 +61,17 @@ class Targets:
         kept += (finding for finding in others if (finding.file, finding.name) not in blocked)
         gone = [old for old in self.earlier if history.later.get(old) not in self.named]
         message = "This target is gone. Restore it, with its contract and its name."
-        kept += (_about(each, Kind.CONTRACT_CHANGE, message) for each in gone)
+        kept += (_blocking(each, Kind.CONTRACT_CHANGE, message) for each in gone)
         return replace(whole, findings=tuple(kept), files=tuple(sorted({d.file for d in beneath})))
 
     def _without_proof(self, results: Sequence[BatchResult]) -> Iterator[Finding]:
         for each in self.unproved:
             message = "It is not proved: it has no body, assumes something or turns checks off."
-            yield _about(each, Kind.UNFINISHED, message)
+            yield _blocking(each, Kind.UNFINISHED, message)
         for target in (each for each in self.named if each not in self.unproved):
             runs = [result.run for result in results if target in (result.batch.only or ())]
             if not runs or any(run and not run.outcome(target).holds for run in runs):
-                yield _about(target, Kind.UNDECIDED, "Dafny gave no proof of this target.")
+                yield _blocking(target, Kind.UNDECIDED, "Dafny gave no proof of this target.")
 
 
 async def read_targets(scope: FileSelection, config: Config, verifier: Verifier) -> Targets:
@@ -134,6 +135,6 @@ async def _reliance(
     return await asyncio.to_thread(reliance, program, [target, *unnamed], inclusive=True)
 
 
-def _about(declaration: Declaration, kind: Kind, message: str) -> Finding:
-    name, file, line = declaration.qualified_name, declaration.file, declaration.line
-    return Finding(stable_id(kind, file, name), kind, Weight.BLOCKS, name, file, line, message)
+def _blocking(declaration: Declaration, kind: Kind, message: str) -> Finding:
+    identity = stable_id(kind, declaration.file, declaration.qualified_name)
+    return about(declaration, identity, kind, Weight.BLOCKS, message)

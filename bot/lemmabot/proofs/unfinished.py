@@ -1,6 +1,7 @@
 """Find declarations that have no real body. Dafny passes most of them without a word."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from lemmabot.analysis.bodiless import is_abstract, is_marked_as_trusted, is_open_in_abstract_module
 from lemmabot.analysis.contracts import ComparableContract
@@ -11,6 +12,7 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import ProofOutcome, Run
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.proofs.findings import about
 
 
 def unfinished_in(
@@ -68,8 +70,5 @@ def _members(program: Program, modules: Sequence[str]) -> Iterator[tuple[str, De
 
 
 def _finding(declaration: Declaration, message: str, *, new: bool) -> Finding:
-    name, file = declaration.qualified_name, declaration.file
-    identity = stable_id(Kind.UNFINISHED, file, name)
-    return Finding(
-        identity, Kind.UNFINISHED, Weight.BLOCKS, name, file, declaration.line, message, new=new
-    )
+    identity = stable_id(Kind.UNFINISHED, declaration.file, declaration.qualified_name)
+    return replace(about(declaration, identity, Kind.UNFINISHED, Weight.BLOCKS, message), new=new)

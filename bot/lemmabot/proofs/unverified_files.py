@@ -10,7 +10,7 @@ from lemmabot.dafny.project.load import Loader
 from lemmabot.dafny.project.membership import projects_of
 from lemmabot.findings import Finding
 from lemmabot.proofs.affected_files import AffectedFiles, Unit
-from lemmabot.proofs.settings_changes import about_file
+from lemmabot.proofs.findings import about_file
 from lemmabot.text import some_of
 from lemmabot.tree import FileSelection, Tree, is_compiled_library
 

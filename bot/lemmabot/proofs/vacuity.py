@@ -15,6 +15,7 @@ from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.iterables import by_key
 from lemmabot.probes.runner import Prober
 from lemmabot.probes.vacuity import Contradiction, probe_vacuity
+from lemmabot.proofs.findings import about
 
 
 async def find_vacuous(
@@ -68,13 +69,6 @@ def _finding(subject: ComparableContract, found: Contradiction) -> Finding:
     else:
         kind, weight = Kind.UNDECIDED, Weight.NOTE
         message = f"It is not known whether its preconditions can be met: {found.why_unknown}"
-    return Finding(
-        stable_id(kind, declaration.qualified_name, subject.meaning),
-        kind,
-        weight,
-        declaration.qualified_name,
-        declaration.file,
-        declaration.line,
-        message,
-        "\n".join(clause.text for clause in subject.clauses("requires")),
-    )
+    identity = stable_id(kind, declaration.qualified_name, subject.meaning)
+    evidence = "\n".join(clause.text for clause in subject.clauses("requires"))
+    return about(declaration, identity, kind, weight, message, evidence)

@@ -11,19 +11,10 @@ from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.source.lexer import one_line
-from lemmabot.dafny.syntax.statements import Assertion
-from lemmabot.dafny.syntax.walk import walk
-from lemmabot.findings import (
-    Finding,
-    Kind,
-    Level,
-    Operation,
-    TargetStatus,
-    Weight,
-    stable_id,
-)
+from lemmabot.findings import Finding, Kind, Level, Operation, TargetStatus, Weight, stable_id
 from lemmabot.gate import splice
 from lemmabot.gate.header_diff import excuses
+from lemmabot.gate.proof_only import dropped_assertions
 from lemmabot.results import SynthesisResult
 from lemmabot.synthesis.context import SynthesisContext
 from lemmabot.synthesis.contract_defects import Flaw
@@ -181,12 +172,8 @@ def _verified(target: Target, workspace: Workspace, written: Set[tuple[str, str]
 
 def _removed_assertions(before: Declaration, after: Declaration) -> list[str]:
     """A repair may change these, but they may have been what the person wanted proved."""
-    kept = set(walk(syntax_of(after)))
-    return [
-        one_line(before.tokens_in(Span(node.start, node.end)))
-        for node in walk(syntax_of(before))
-        if isinstance(node, Assertion) and node.keyword == "assert" and node not in kept
-    ]
+    dropped = dropped_assertions(syntax_of(before), syntax_of(after))
+    return [one_line(before.tokens_in(Span(each.start, each.end))) for each in dropped]
 
 
 def _unproved(target: Target, context: SynthesisContext, *, has_skeleton: bool) -> Operation:

@@ -159,3 +159,27 @@ def test_a_repository_cannot_name_the_solver():
     assert load({"dfyconfig.toml": '[options]\nsolver-path = "./z3"'}).options == {}
     with pytest.raises(LemmabotError, match="does not pass solver-path"):
         load({CONFIG_PATH: '[dafny.options]\nsolver-path = "./z3"'})
+
+
+@pytest.mark.parametrize(
+    ("default", "expected"),
+    [
+        ("transparent", ["Marked"]),
+        ("autoRevealDependencies", ["Marked"]),
+        ("opaque", ["Plain", "Marked"]),
+    ],
+)
+def test_the_default_opacity_holds_for_functions_that_do_not_choose(default, expected):
+    text = """
+        function Plain(): int { 1 }
+        opaque function Marked(): int { 1 }
+        function {:transparent} Open(): int { 1 }
+        function Undefined(): int
+        least predicate Reaches() { true }
+        const Size := 1
+        lemma Holds() {}"""
+    settings = f'[options]\ndefault-function-opacity = "{default}"'
+
+    program = load({"a.dfy": text, "dfyconfig.toml": settings})
+
+    assert [d.name for d in program.declarations if program.is_opaque(d)] == expected

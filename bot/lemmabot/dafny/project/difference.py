@@ -3,16 +3,10 @@
 Both are decided on tokens, and no other is taken.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.project.spelling import (
-    leading_to,
-    mentions,
-    names_of,
-    refined_modules,
-    refines,
-)
+from lemmabot.dafny.project.spelling import leading_to, mentions, names_of, refined_modules, refines
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.source.lexer import Token, spelling
@@ -41,20 +35,14 @@ def edited_files(before: Program, after: Program) -> list[str]:
 def after_one_lemma_edit(before: Program, after: Program) -> list[Declaration] | None:
     """Return all that has to be verified if only one lemma's body was edited, or else None.
 
-    That is the lemma, and the modules that may inherit it. Other proofs see its body in two ways:
-    `fuel` changes how a function is translated everywhere, and a call can make a cycle.
+    That is the lemma, and the modules that may inherit it.
     """
     edited = edited_files(before, after) if has_same_files_and_settings(before, after) else []
     versions = _with_other_body(before, after, edited[0]) if len(edited) == 1 else None
     if versions is None:
         return None
     old, lemma = versions
-    words = mentions(lemma, [*old.body_tokens, *lemma.body_tokens])
-    if any("fuel" in word.lower() for word in words):
-        return None
-    spelled = {d: mentions(d, d.own_tokens) for d in after.declarations}
-    callers = leading_to([lemma], spelled) - {lemma}
-    if any(name in words for caller in callers for name in names_of(caller)):
+    if bears_on_other_proofs(after, {lemma: [*old.body_tokens, *lemma.body_tokens]}):
         return None
     heirs = [
         module
@@ -63,6 +51,20 @@ def after_one_lemma_edit(before: Program, after: Program) -> list[Declaration] |
     ]
     members = (d for d in after.declarations if any(outer in heirs for outer in d.enclosing()))
     return list(dict.fromkeys([lemma, *heirs, *(members if heirs else ())]))
+
+
+def bears_on_other_proofs(program: Program, edits: Mapping[Declaration, Sequence[Token]]) -> bool:
+    """Return whether other proofs can see edits to bodies. Each has its old and its new tokens.
+
+    They can in two ways: `fuel` changes how a function is translated everywhere, and a call can
+    make or break a cycle.
+    """
+    words = {word for edited, tokens in edits.items() for word in mentions(edited, tokens)}
+    if any("fuel" in word.lower() for word in words):
+        return True
+    spelled = {d: mentions(d, d.own_tokens) for d in program.declarations}
+    callers = leading_to(edits, spelled).difference(edits)
+    return any(name in words for caller in callers for name in names_of(caller))
 
 
 def _with_other_body(

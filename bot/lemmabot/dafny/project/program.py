@@ -85,6 +85,17 @@ class Program:
         """Of every file. Those of the main file alone are `outline.declarations`."""
         return tuple(d for found in self.outlines.values() for d in found.declarations)
 
+    def is_opaque(self, declaration: Declaration) -> bool:
+        """Return whether a proof has to `reveal` its body, by its own marks or by the options."""
+        if declaration.opacity_marks:
+            return True
+        return (
+            self.options.get("default-function-opacity") == "opaque"
+            and declaration.kind.is_function
+            and declaration.body is not None
+            and not (declaration.is_extreme or declaration.attribute("transparent"))
+        )
+
     def with_source(self, source: SourceFile) -> "Program":
         """The same program with one file replaced or added. Includes are not followed again."""
         return replace(self, files={**self.files, source.path: source})

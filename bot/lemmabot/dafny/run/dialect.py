@@ -16,7 +16,7 @@ class Dialect:
         modifiers = declaration.modifiers
         if declaration.kind is DeclarationKind.LEMMA:
             return True
-        if modifiers & {"ghost", "twostate", "least", "greatest", "inductive"}:
+        if modifiers & {"ghost", "twostate"} or declaration.is_extreme:
             return True
         if not declaration.kind.is_function or "method" in modifiers or declaration.by_method:
             return False

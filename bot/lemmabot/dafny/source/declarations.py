@@ -169,7 +169,7 @@ class Declaration:
 
     @property
     def opacity_marks(self) -> list[Span]:
-        """Where it says `opaque` or `{:opaque}`, in order."""
+        """Where it says `opaque` or `{:opaque}`, in order. See also `Program.is_opaque`."""
         before = self.tokens_in(Span(self.span.start, self.keyword_span.start))
         words = [Span(t.start, t.end) for t in before if t.text == "opaque"]
         marks = [a.span for a in self.attributes if a.name.lower() == "opaque"]
@@ -178,6 +178,11 @@ class Declaration:
     @property
     def is_opaque(self) -> bool:
         return bool(self.opacity_marks)
+
+    @property
+    def is_extreme(self) -> bool:
+        """Whether it is a least or greatest predicate or lemma, in any Dafny's spelling."""
+        return not self.modifiers.isdisjoint(("least", "greatest", "inductive"))
 
     @property
     def module(self) -> "Declaration | None":

@@ -92,13 +92,13 @@ def gather_context(
         similar="" if lean else _listing(_similar_proofs(own, sources, is_unproved), excerpt),
         names_in_use=tuple(dict.fromkeys(names))[:NAMES_SHOWN],
         has_library=has_standard_library(program),
-        features=_features([d for d in needed if d.kind.is_function]),
+        features=_features(program, [d for d in needed if d.kind.is_function]),
     )
 
 
-def _features(functions: Sequence[Declaration]) -> frozenset[str]:
+def _features(program: Program, functions: Sequence[Declaration]) -> frozenset[str]:
     is_used = {
-        "opaque": any(function.is_opaque for function in functions),
+        "opaque": any(map(program.is_opaque, functions)),
         "recursion": any(t.text == each.name for each in functions for t in each.body_tokens),
     }
     return frozenset(name for name in is_used if is_used[name])

@@ -161,7 +161,7 @@ class Pool:
         if applied is None or not isinstance(term, Call):
             return None
         symbol, inside = applied.symbol, around.inside
-        if symbol.declaration.is_opaque:
+        if self.words.program.is_opaque(symbol.declaration):
             self.opaque.setdefault(symbol, term.callee)
         if self.words.is_recursive(symbol):
             if inside:
