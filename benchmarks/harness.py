@@ -35,7 +35,7 @@ def cold_engine() -> pipeline.Engine:
     """Return an engine with no model, that remembers nothing."""
     store = MemoryCache()
     return pipeline.Engine(
-        Config(), Verifier(read_installations(), store, None, [toolchain()]), store
+        Config(), Verifier(read_installations(), store, toolchains=[toolchain()]), store
     )
 
 

@@ -51,6 +51,6 @@ def _programs(files: Files) -> list[Program]:
 async def _queries(program: Program, cache: Cache) -> dict[str, tuple[str, ...]]:
     """Return the hashes of each declaration's queries, in included files too."""
     verifier = Verifier(read_installations(), cache, toolchains=[toolchain()])
-    run = await verifier.run(program.verifying(program.files))
+    run = await verifier.run(program.verifying_only([*program.inputs, *program.files]))
     rows = run.rows if run.ending is RunStatus.FINISHED else {}
     return {name: row.queries for name, row in rows.items() if row.queries}

@@ -12,9 +12,9 @@ from lemmabot.gate import (
     Status,
     admit,
     examine,
-    is_vacuous,
     judge_answer,
     splice,
+    vacuous_among,
 )
 from lemmabot.gate.verify import _without_only
 from tests.support.dafny import program_of
@@ -172,7 +172,7 @@ async def test_a_fault_of_dafnys_is_caught_where_no_input_can_be_evaluated(verif
 async def test_a_proof_by_contradiction_is_not_vacuous(verifier):
     program = program_of("lemma Never(x: int) requires x < 0 < x ensures false")
 
-    assert not await is_vacuous(verifier, program, program.find("Never"))
+    assert not await vacuous_among(verifier, program, [program.find("Never")])
 
 
 async def test_a_file_may_prove_the_sibling_that_it_uses(verifier):

@@ -6,7 +6,7 @@ from lemmabot.analysis.contracts import Contract
 from lemmabot.dafny.run.result import Diagnostic, ProofOutcome, Row, Run, RunStatus, Severity
 from lemmabot.decision import Decision
 from lemmabot.errors import LemmabotError
-from lemmabot.gate import is_vacuous
+from lemmabot.gate import vacuous_among
 from lemmabot.probes.runner import Prober
 from lemmabot.probes.vacuity import may_be_vacuous, probe_vacuity
 from tests.support.dafny import program_of
@@ -96,7 +96,7 @@ async def test_a_crash_is_no_answer(verifier, crashing_probes):
     program = program_of(f"lemma L{NEVER} ensures x == 7")
 
     with pytest.raises(LemmabotError, match=r"L could not be probed .* Dafny crashed"):
-        await is_vacuous(verifier, program, program.find("L"))
+        await vacuous_among(verifier, program, [program.find("L")])
 
 
 async def test_a_stopped_run_is_no_answer(verifier, monkeypatch):
@@ -107,4 +107,4 @@ async def test_a_stopped_run_is_no_answer(verifier, monkeypatch):
     program = program_of(f"lemma L{NEVER} ensures x == 7")
 
     with pytest.raises(LemmabotError, match=r"L could not be probed .* ran out of time"):
-        await is_vacuous(verifier, program, program.find("L"))
+        await vacuous_among(verifier, program, [program.find("L")])

@@ -165,7 +165,7 @@ def _marked(declaration: Declaration, tokens: Sequence[Token], at: int) -> Escap
 
 def _is_model(declaration: Declaration) -> bool:
     """Return whether its body is verified but never compiled, so that other code runs instead."""
-    marks = (owner.attribute("compile") for owner in (declaration, *declaration.enclosing()))
+    marks = (owner.attribute("compile") for owner in declaration.with_enclosing())
     return declaration.kind.is_callable and any(m and "false" in m.arguments for m in marks)
 
 
@@ -196,12 +196,12 @@ def _parsed_escapes(declaration: Declaration) -> Iterator[Escape]:
         )
         return
     for effect in effects_in_hints(definition, outline(declaration.source).declarations):
-        part = declaration.tokens_in(Span(effect.start, effect.end))
+        part = declaration.tokens_in(effect.span)
         reason = "inside `assert ... by` has an effect outside that proof"
         yield _escape(EscapeKind.UNCHECKED, declaration, part, reason)
     for node in walk(definition):
         if suspicion := _suspicion(node):
-            part = declaration.tokens_in(Span(node.start, node.end))
+            part = declaration.tokens_in(node.span)
             if [token.text for token in part[:2]] != ["decreases", "*"]:  # found by its tokens
                 yield _escape(suspicion[0], declaration, part, suspicion[1])
 

@@ -53,8 +53,7 @@ def is_marked_as_trusted(declaration: Declaration) -> bool:
 
 def is_left_to_classes(declaration: Declaration) -> bool:
     """Return whether it is a trait's member that classes can implement. A static one is not."""
-    in_trait = declaration.parent is not None and declaration.parent.kind is DeclarationKind.TRAIT
-    return in_trait and "static" not in declaration.modifiers
+    return declaration.is_in_trait and "static" not in declaration.modifiers
 
 
 def is_axiom(declaration: Declaration) -> bool:
@@ -63,14 +62,12 @@ def is_axiom(declaration: Declaration) -> bool:
 
 
 def is_in_extern_type(declaration: Declaration) -> bool:
-    owner = declaration.parent
-    return owner is not None and owner.kind.is_type and owner.attribute("extern") is not None
+    return declaration.owner is not None and declaration.owner.attribute("extern") is not None
 
 
 def is_abstract(declaration: Declaration) -> bool:
     """Return whether it is an abstract or replaceable module, or stands in one."""
-    owners = (declaration, *declaration.enclosing())
-    return any(owner.modifiers & {"abstract", "replaceable"} for owner in owners)
+    return any(d.modifiers & {"abstract", "replaceable"} for d in declaration.with_enclosing())
 
 
 def is_undefined_constant(declaration: Declaration) -> bool:

@@ -37,7 +37,7 @@ class Contract:
     @cached_property
     def lineage(self) -> tuple[Declaration, ...]:
         """The declaration after those that it refines. The first has the signature written out."""
-        return (*reversed(self.analysis.inherited(self.declaration)), self.declaration)
+        return self.analysis.symbols.versions(Symbol.of(self.declaration))
 
     @cached_property
     def definitions(self) -> list[Declaration]:
@@ -83,8 +83,7 @@ class Contract:
 
 
 def has_receiver(declaration: Declaration) -> bool:
-    in_type = declaration.parent is not None and declaration.parent.kind.is_type
-    return in_type and "static" not in declaration.modifiers
+    return declaration.owner is not None and "static" not in declaration.modifiers
 
 
 def has_inputs(declaration: Declaration) -> bool:

@@ -87,7 +87,7 @@ class Dependencies:
     def _written(self, symbol: Symbol, edge: Edge) -> Iterator[Symbol]:
         for version in self._table.versions(symbol):
             left_out = _left_out(version, edge)
-            uses = sorted(self._names.uses(version, symbol), key=lambda use: use[0])
+            uses = self._names.uses(version, symbol)
             yield from (s for at, s in uses if not any(span.covers(at) for span in left_out))
 
     def _implied(self, symbol: Symbol, edge: Edge) -> Iterator[Symbol]:
@@ -143,6 +143,6 @@ def _hints(declaration: Declaration) -> Iterator[Span]:
             if isinstance(node, nodes.StatementExpression):
                 yield Span(node.start, node.value.start)
             elif isinstance(node, nodes.AttributeNode):
-                yield Span(node.start, node.end)
+                yield node.span
     if syntax.witness:
-        yield Span(syntax.witness.start, syntax.witness.end)
+        yield syntax.witness.span

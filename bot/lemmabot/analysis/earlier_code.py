@@ -26,7 +26,7 @@ def code_before(program: Program, declaration: Declaration, place: Span) -> list
     if body is None:
         return []
     steps = [
-        _span(node)
+        node.span
         for node in walk(body)
         if not _holds(node, place) and _is_proof_step(program, declaration, node)
     ]
@@ -43,9 +43,9 @@ def called_code(program: Program, declaration: Declaration, spans: Sequence[Span
     own = Symbol.of(declaration)
     referents = analysis_of(program).names.resolution(declaration, own).referents
     named = (s for span in spans if (found := referents.get(span.start)) for s in found.symbols)
-    methods = [s for s in named if s.declaration.kind in ("method", "constructor") and s != own]
+    methods = [s for s in named if s.kind in ("method", "constructor") and s != own]
     reached = analysis_of(program).dependencies.closure(methods, Edge.PROOF)
-    return [s for s in reached if s != own and s.declaration.kind is not DeclarationKind.LEMMA]
+    return [s for s in reached if s != own and s.kind is not DeclarationKind.LEMMA]
 
 
 def without_message(declaration: Declaration, statement: Span) -> Sequence[Token]:
@@ -69,13 +69,13 @@ def _messages(declaration: Declaration, root: nodes.Node) -> Iterator[Span]:
 
 def _spans_before(node: nodes.Node, place: Span) -> Iterator[Span]:
     if isinstance(node, _LOOPS):  # all of it has run by the second round
-        yield _span(node)
+        yield node.span
     elif node.start < place.start:
         for child in sorted(children(node), key=lambda each: each.start):
             if _holds(child, place):
                 yield from _spans_before(child, place)
             elif child.end <= place.start:
-                yield _span(child)
+                yield child.span
 
 
 def _is_proof_step(program: Program, declaration: Declaration, node: nodes.Node) -> bool:
@@ -84,15 +84,11 @@ def _is_proof_step(program: Program, declaration: Declaration, node: nodes.Node)
             return keyword in ("assert", "reveal", "hide", "print")
         case statements.CallStatement(nodes.Call(callee)):
             names = analysis_of(program).names.resolution(declaration, Symbol.of(declaration))
-            found = names.referents.get(declaration.tokens_in(_span(callee))[-1].start)
-            kinds = {symbol.declaration.kind for symbol in found.symbols} if found else set()
+            found = names.referents.get(declaration.tokens_in(callee.span)[-1].start)
+            kinds = {symbol.kind for symbol in found.symbols} if found else set()
             return kinds == {DeclarationKind.LEMMA}
     return isinstance(node, (statements.Calc, nodes.ClauseNode))
 
 
 def _holds(node: nodes.Node, place: Span) -> bool:
-    return _span(node).covers(place.start)
-
-
-def _span(node: nodes.Node) -> Span:
-    return Span(node.start, node.end)
+    return node.span.covers(place.start)

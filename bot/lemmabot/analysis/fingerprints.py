@@ -15,6 +15,7 @@ from lemmabot.analysis.names import Names
 from lemmabot.analysis.renaming import Renaming
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.cache import content_key
+from lemmabot.dafny.project.spelling import auto_requires_mark
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.lexer import Token
 from lemmabot.dafny.syntax.nodes import Expression
@@ -114,16 +115,18 @@ class Fingerprints:
 
     def defaults(self, symbol: Symbol) -> list[str]:
         """Return the default value of each parameter."""
-        first = self._table.versions(symbol)[0]
-        writer, parameters = (
-            self._writer(first, symbol),
-            self._names.types.signature(symbol).parameters,
-        )
+        writer = self._writer(self._table.versions(symbol)[0], symbol)
+        parameters = self._names.types.signature(symbol).parameters
         return self._in_order(symbol, [writer.of(formal.default) for formal in parameters])
+
+    def has_auto_requires(self, symbol: Symbol) -> bool:
+        """Return whether a function takes over the preconditions of the functions that it calls."""
+        around = (d for version in self._table.versions(symbol) for d in version.with_enclosing())
+        return symbol.kind.is_function and any(map(auto_requires_mark, around))
 
     def _meaning(self, symbol: Symbol) -> str:
         """Hash a contract with all the definitions beneath it."""
-        if not symbol.declaration.kind.is_callable:
+        if not symbol.kind.is_callable:
             return self.value(symbol)
         return content_key(astuple(self.contract(symbol)), self.foundation(symbol))
 
@@ -144,26 +147,22 @@ class Fingerprints:
                     parts["frames"].update(keyword + writer.of(e) for e in clause.expressions)
         signature = self._signature(symbol)
         if any(mark.startswith("autocontracts") for mark in signature.marks):
-            parts["ensures"].update(() if symbol.declaration.kind.is_function else ["Valid"])
-        if self._has_auto_requires(symbol):
+            parts["ensures"].update(() if symbol.kind.is_function else ["Valid"])
+        if self.has_auto_requires(symbol):
             parts["requires"].update(self._inferred_preconditions(symbol))
         return NormalizedContract(signature, *(tuple(sorted(part)) for part in parts.values()))
 
     def _inferred_preconditions(self, function: Symbol) -> Iterator[str]:
         """Yield what Dafny makes them from: the body, and the preconditions of what it calls."""
         for each in self._graph.closure([function], Edge.VALUE):
-            if self._has_auto_requires(each):
+            if self.has_auto_requires(each):
                 yield self.definition(each)
             elif each.declaration.kind.is_function:
                 yield from self.contract(each).requires
 
-    def _has_auto_requires(self, symbol: Symbol) -> bool:
-        marks = self._signature(symbol).marks if symbol.declaration.kind.is_function else ()
-        return any(mark.startswith(AUTO_REQUIRES) for mark in marks)
-
     def _signature(self, symbol: Symbol) -> Signature:
         versions, whole = self._table.versions(symbol), self._names.types.signature(symbol)
-        is_callable = symbol.declaration.kind.is_callable
+        is_callable = symbol.kind.is_callable
         first = versions[0] if is_callable else versions[-1]
         writer = self._writer(first, symbol)
         # Whether a function is ghost does not change its value, and Dafny 4 respelled that.
@@ -175,7 +174,7 @@ class Fingerprints:
         attributes = {
             f"{attribute.name.lower()} {attribute.arguments}"
             for version in (versions if is_callable else ())
-            for around in (version, *version.enclosing())
+            for around in version.with_enclosing()
             for attribute in around.attributes
             if attribute.name.lower() in _TELLING_ATTRIBUTES
         }
@@ -209,7 +208,7 @@ class Fingerprints:
                     writer.of(syntax.base),
                     constraint,
                 ]
-        if symbol.declaration.kind is DeclarationKind.ITERATOR:
+        if symbol.kind is DeclarationKind.ITERATOR:
             parts.append(astuple(self.contract(symbol)))
         return repr([*parts, sorted(self.constructors(symbol))])
 

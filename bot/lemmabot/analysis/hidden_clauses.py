@@ -1,4 +1,4 @@
-"""Say which clauses Dafny adds under `{:autocontracts}` and `{:autoReq}`."""
+"""Say which clauses Dafny adds under `{:autocontracts}`. `fingerprints` has `{:autoReq}`."""
 
 from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.resolver import name_offset
@@ -10,15 +10,6 @@ from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.walk import walk
 
 HIDDEN_FRAME = "modifies Repr, by autocontracts"
-
-
-def has_auto_requires(program: Program, symbol: Symbol) -> bool:
-    """Return whether a function takes over the preconditions of the functions that it calls."""
-    return symbol.declaration.kind.is_function and any(
-        around.attribute("autoreq") or around.attribute("autorequires")
-        for version in analysis_of(program).symbols.versions(symbol)
-        for around in (version, *version.enclosing())
-    )
 
 
 def hidden_invariant(program: Program, member: Symbol) -> Symbol | None:

@@ -5,7 +5,7 @@ never hides one.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -73,7 +73,7 @@ def trace(base: Side, head: Side, old_paths: Mapping[str, str]) -> History:
     """Pair the two sides. `old_paths` gives the base's path of each file that moved."""
     pairing = _Pairing(base, head)
     pairing.match(_place, lambda d: (old_paths.get(d.file, d.file), *_place(d)[1:]))
-    pairing.match(*2 * [lambda declaration: declaration.qualified_name])
+    pairing.match(lambda old: old.qualified_name, lambda new: new.qualified_name)
     pairing.match_renamed()
     pairing.match_recast()
     renaming = pairing.renaming()
@@ -154,11 +154,8 @@ class _Pairing:
                 if was != analysis_of(self._head[now]).fingerprints(found).text(Symbol.of(now)):
                     found.positions[now] = tuple(map(before.index, after))
         moved = {d: name for d, name in found.declarations.items() if name != d.qualified_name}
-        return (
-            replace(found, declarations=moved)
-            if moved or found.parts or found.positions
-            else UNRENAMED
-        )
+        is_renamed = moved or found.parts or found.positions
+        return replace(found, declarations=moved) if is_renamed else UNRENAMED
 
     def _views(self) -> tuple["_View", "_View"]:
         """Return both sides, with all that is still unpaired spelled alike."""
@@ -246,8 +243,7 @@ def _renamed_parts(old: Declaration, new: Declaration) -> Iterator[tuple[str, st
                 yield now.name, then.name
 
 
-def _replacing(
-    before: Iterable[str], after: Sequence[str] | Mapping[str, object]
-) -> dict[str, str]:
+def _replacing(before: Collection[str], after: Collection[str]) -> dict[str, str]:
+    """Pair the names that came with those that went, if there are as many of each."""
     gone, fresh = [n for n in before if n not in after], [n for n in after if n not in before]
     return dict(zip(fresh, gone, strict=True)) if len(fresh) == len(gone) else {}

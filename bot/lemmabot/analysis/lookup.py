@@ -1,5 +1,6 @@
 """What one name means: on its own, after a qualifier, or after a value of some type."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -7,22 +8,9 @@ from lemmabot.analysis.symbols import Symbol, SymbolTable
 from lemmabot.analysis.types import UNKNOWN, Instantiation, Types, ValueType, instantiate
 from lemmabot.dafny.source.declarations import DeclarationKind
 
-_BUILT_IN_MEMBERS = frozenset(
-    [
-        "Length",
-        "Keys",
-        "Values",
-        "Items",
-        "Floor",
-        "IsLimit",
-        "IsSucc",
-        "IsNat",
-        "Offset",
-        "RotateLeft",
-        "RotateRight",
-        "requires",
-        "reads",
-    ]
+_BUILT_IN_MEMBERS = re.compile(
+    r"Length\d*|\d+|Keys|Values|Items|Floor|IsLimit|IsSucc|IsNat|Offset|RotateLeft|RotateRight"
+    r"|requires|reads"
 )
 
 
@@ -51,7 +39,7 @@ class Referent:
     @property
     def types(self) -> list[Symbol]:
         """The types that it names, so that a static member or a constructor may follow."""
-        return [s for s in self.symbols if s.declaration.kind.is_type and not self.part]
+        return [s for s in self.symbols if s.kind.is_type and not self.part]
 
 
 class Lookup:
@@ -65,7 +53,7 @@ class Lookup:
         if own and (found := self._in_type(self.types.itself(own), name, constructors=False)):
             return found
         declared = table.declared_in(module, name)
-        if not own and (values := [s for s in declared if not s.declaration.kind.is_type]):
+        if not own and (values := [s for s in declared if not s.kind.is_type]):
             return Referent(tuple(values))
         opened = table.opened(module)
         constructors = self._constructors([module], name) or self._constructors(opened, name)
@@ -111,10 +99,9 @@ class Lookup:
         for candidate in candidates:
             if found := self._in_type(candidate, name, constructors=False):
                 return found
-        if base.symbol and base.symbol.declaration.kind is DeclarationKind.ITERATOR:
+        if base.symbol and base.symbol.kind is DeclarationKind.ITERATOR:
             return Referent((base.symbol,), name)
-        is_built_in = name in _BUILT_IN_MEMBERS or name.removeprefix("Length").isdigit()
-        if is_built_in and base != UNKNOWN and base.symbol is None:
+        if _BUILT_IN_MEMBERS.fullmatch(name) and base != UNKNOWN and base.symbol is None:
             return Referent()
         return self.guess(name, place, members_only=True)
 
@@ -128,7 +115,7 @@ class Lookup:
             if owners := tuple(s for s in spelled if self.types.constructor(s, name)):
                 return Referent(owners, name, is_guess=len(owners) > 1)
         found = self.bare(name, place)
-        is_constant = found.only and found.only.declaration.kind is DeclarationKind.CONST
+        is_constant = found.only and found.only.kind is DeclarationKind.CONST
         return found if is_constant else None
 
     def guess(self, name: str, place: Symbol, *, members_only: bool = False) -> Referent:
@@ -136,7 +123,7 @@ class Lookup:
         found = [
             symbol
             for symbol in self.table.spelled(name, place.module)
-            if not members_only or symbol.declaration.name != name or self.table.owner(symbol)
+            if not members_only or symbol.name != name or self.table.owner(symbol)
         ]
         is_part = any(name.removesuffix("?") in s.declaration.introduces for s in found)
         return Referent(tuple(dict.fromkeys(found)), name if is_part else "", is_guess=True)

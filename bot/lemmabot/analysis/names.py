@@ -1,7 +1,5 @@
 """What the names of a program refer to. Each declaration is resolved when it is first asked for."""
 
-from collections.abc import Iterator
-
 from lemmabot.analysis.lookup import Lookup, Referent
 from lemmabot.analysis.resolver import Resolution, Resolver
 from lemmabot.analysis.symbols import Symbol, SymbolTable
@@ -36,11 +34,11 @@ class Names:
             self._resolutions[text, place] = found
         return found
 
-    def uses(self, text: Declaration, place: Symbol) -> Iterator[tuple[int, Symbol]]:
-        """Yield each symbol that the text may refer to, with the offset at which it does."""
+    def uses(self, text: Declaration, place: Symbol) -> list[tuple[int, Symbol]]:
+        """Return each symbol that the text may refer to, in order, each after its offset."""
         found = self.resolution(text, place)
-        for offset, referent in (*found.referents.items(), *found.implicit):
-            yield from ((offset, symbol) for symbol in referent.symbols)
+        named = sorted((*found.referents.items(), *found.implicit), key=lambda each: each[0])
+        return [(offset, symbol) for offset, referent in named for symbol in referent.symbols]
 
     def dotted(self, path: str, place: Symbol) -> Referent:
         """Look up a name, perhaps dotted, that starts with no variable."""

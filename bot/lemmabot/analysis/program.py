@@ -37,7 +37,7 @@ class Analysis:
 
     def mentions(self, user: Declaration) -> list[Declaration]:
         """Return what a declaration's own text names, in order."""
-        uses = sorted(self.names.uses(user, Symbol.of(user)), key=lambda use: use[0])
+        uses = self.names.uses(user, Symbol.of(user))
         return [d for d in dict.fromkeys(symbol.declaration for _, symbol in uses) if d != user]
 
     def inherited(self, declaration: Declaration) -> list[Declaration]:

@@ -21,7 +21,7 @@ from lemmabot.analysis.fingerprints import (
     NormalizedContract,
     Signature,
 )
-from lemmabot.analysis.hidden_clauses import HIDDEN_FRAME, has_auto_requires, has_hidden_frame
+from lemmabot.analysis.hidden_clauses import HIDDEN_FRAME, has_hidden_frame
 from lemmabot.analysis.history import History, has_same_tokens
 from lemmabot.analysis.names import Names
 from lemmabot.analysis.program import analysis_of
@@ -49,7 +49,7 @@ class Projection:
         self._redefined: set[Declaration] = set()
         for now, old in history.earlier.items():
             new = history.subjects[now]
-            if has_same_tokens(old.declaration, now) and not (now.module and now.module.bases):
+            if has_same_tokens(old.declaration, now) and not now.may_refine:
                 continue
             if old.declaration != now and (found := shapes_of(old, new)):
                 self.shapes[old.declaration], self.shapes[now] = found
@@ -112,7 +112,7 @@ class _Prints(Fingerprints):
     def _contract(self, symbol: Symbol) -> NormalizedContract:
         found = super()._contract(symbol)
         frames = [*found.frames, *[HIDDEN_FRAME] * has_hidden_frame(self._program, symbol)]
-        if symbol.declaration.kind is not DeclarationKind.LEMMA:
+        if symbol.kind is not DeclarationKind.LEMMA:
             # A call that leaves out an argument gets its guarantee for the default value.
             mentioned = set(re.findall(r"\bin(\d+)\b", " ".join(found.ensures)))
             frames += (d for d in self.defaults(symbol) if d.partition(":")[0] in mentioned)
@@ -123,9 +123,6 @@ class _Prints(Fingerprints):
         called = self._graph.closure(self._graph.edges(function, Edge.VALUE), Edge.VALUE)
         if any(v.requires for each in called for v in self._table.versions(each)):
             yield from super()._inferred_preconditions(function)
-
-    def _has_auto_requires(self, symbol: Symbol) -> bool:
-        return has_auto_requires(self._program, symbol)
 
     def _signature(self, symbol: Symbol) -> Signature:
         found, syntax = super()._signature(symbol), self._names.types.signature(symbol)

@@ -36,7 +36,8 @@ class Renaming:
 
     def spell(self, table: SymbolTable, found: Referent) -> str:
         labels = (
-            self.label(table, symbol) + (found.part and f"#{self.part(symbol[0], found.part)}")
+            self.label(table, symbol)
+            + (found.part and f"#{self.part(symbol.declaration, found.part)}")
             for symbol in found.symbols
         )
         return "|".join(sorted(labels))

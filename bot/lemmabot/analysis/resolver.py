@@ -202,7 +202,7 @@ class Resolver:
         """Return its type in terms of its own type parameters."""
         if (symbol := found.only) is None:
             return UNKNOWN
-        types, kind = self._types, symbol.declaration.kind
+        types, kind = self._types, symbol.kind
         signature = types.signature(symbol)
         if kind is DeclarationKind.DATATYPE and found.part:
             if destructor := types.destructor(symbol, found.part):
@@ -213,7 +213,7 @@ class Resolver:
             result = results[0] if len(results) == 1 else ValueType(_RESULTS, tuple(results))
             inputs = (types.read(formal.type, symbol) for formal in signature.parameters)
             return ValueType("arrow", (*inputs, result))
-        wanted = found.part or symbol.declaration.name
+        wanted = found.part or symbol.name
         formals = (*signature.fields, *signature.parameters, *signature.results)
         written = next((formal.type for formal in formals if formal.name == wanted), None)
         if written is None and signature.body and self._depth < _DEEPEST_CONSTANT:
@@ -241,7 +241,7 @@ class Resolver:
         if callee.part:
             constructor = self._types.constructor(callee.only, callee.part)
             return constructor.fields if constructor else None
-        is_callable = callee.only.declaration.kind.is_callable
+        is_callable = callee.only.kind.is_callable
         return self._types.signature(callee.only).parameters if is_callable else None
 
     def _by_position(

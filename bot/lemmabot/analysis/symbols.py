@@ -29,6 +29,14 @@ class Symbol(NamedTuple):
         return cls(declaration, module_of(declaration))
 
     @property
+    def kind(self) -> DeclarationKind:
+        return self.declaration.kind
+
+    @property
+    def name(self) -> str:
+        return self.declaration.name
+
+    @property
     def is_inherited(self) -> bool:
         return self.module != module_of(self.declaration)
 
@@ -43,8 +51,8 @@ def module_of(declaration: Declaration) -> str:
 
 
 def _name_in_module(declaration: Declaration) -> str:
-    owner = declaration.parent
-    return f"{owner.name}.{declaration.name}" if owner and owner.kind.is_type else declaration.name
+    owner = declaration.owner
+    return f"{owner.name}.{declaration.name}" if owner else declaration.name
 
 
 def _join(scope: str, name: str) -> str:
@@ -91,7 +99,7 @@ class SymbolTable:
     def declared_in(self, module: str, name: str) -> list[Symbol]:
         """Return the types, callables and constants of that name at the top of a module."""
         found = self._most_refined(module, "", name)
-        return [symbol for symbol in found if symbol.declaration.kind is not DeclarationKind.IMPORT]
+        return [symbol for symbol in found if symbol.kind is not DeclarationKind.IMPORT]
 
     def datatypes_with(self, module: str, name: str) -> list[Symbol]:
         """Return a module's datatypes that have a constructor or destructor of that name."""
@@ -115,13 +123,13 @@ class SymbolTable:
     def contents(self, module: str) -> list[Symbol]:
         """Return all that a module declares or inherits, with the members of its types."""
         top = self._all_in(module, "")
-        types = (symbol for symbol in top if symbol.declaration.kind.is_type)
+        types = (symbol for symbol in top if symbol.kind.is_type)
         return [*top, *(member for owner in types for member in self.members(owner))]
 
     def owner(self, member: Symbol) -> Symbol | None:
         """Return the type that a symbol is a member of."""
-        parent = member.declaration.parent
-        return self.seen_from(member.module, parent) if parent and parent.kind.is_type else None
+        owner = member.declaration.owner
+        return self.seen_from(member.module, owner) if owner else None
 
     def overridden(self, member: Symbol) -> list[Symbol]:
         """Return the members of traits that this one implements."""
@@ -136,8 +144,7 @@ class SymbolTable:
 
     def overrides(self, member: Symbol) -> list[Symbol]:
         """Return the members that implement this one of a trait, anywhere in the program."""
-        parent = member.declaration.parent
-        if parent is None or parent.kind is not DeclarationKind.TRAIT:
+        if not member.declaration.is_in_trait:
             return []
         namesakes = map(Symbol.of, self._spelled[member.declaration.name])
         return [
@@ -238,7 +245,7 @@ class SymbolTable:
         def types_in(modules: Iterable[str]) -> list[Symbol]:
             names = dict.fromkeys((name, name.removesuffix("?")))
             found = (s for module in modules for n in names for s in self.declared_in(module, n))
-            return [s for s in found if s.declaration.kind.is_type or _is_iterator(s)]
+            return [s for s in found if s.kind.is_type or s.kind is DeclarationKind.ITERATOR]
 
         if not qualifiers:
             return types_in([viewpoint]) or self.through_opened(types_in(self.opened(viewpoint)))
@@ -267,7 +274,7 @@ class SymbolTable:
         exports = self.exports(symbol.module)
         with suppress(ParseError):
             listed = (found.provides | found.reveals for found in map(parse_export, exports))
-            return not exports or any(names & {"*", symbol.declaration.name} for names in listed)
+            return not exports or any(names & {"*", symbol.name} for names in listed)
         return True
 
     def _of_kind(self, module: str, kind: DeclarationKind) -> Iterator[Declaration]:
@@ -296,7 +303,3 @@ class SymbolTable:
         for part in rest:
             modules = [inner for module in modules for inner in self.submodules(module, part)]
         return modules
-
-
-def _is_iterator(symbol: Symbol) -> bool:
-    return symbol.declaration.kind is DeclarationKind.ITERATOR

@@ -29,11 +29,11 @@ def cycles_in(program: Program, found: Outline) -> Iterator[Escape]:
     """Yield a file's unchecked cycles, each once. `escapes_in` has those under `decreases *`."""
     for declaration in (d for d in found.declarations if d.kind.is_callable and d.body):
         kind, ways = EscapeKind.UNCHECKED, list[str]()
-        if declaration.module and declaration.module.bases:
+        if declaration.may_refine:
             ways += _cycles_through_refinement(program, declaration)
         # A cycle through a trait passes through an override, so it is reported there.
-        owner = declaration.parent
-        if not ways and owner and owner.kind.is_type and owner.bases and declaration.ensures:
+        owner = declaration.owner
+        if not ways and owner and owner.bases and declaration.ensures:
             ways += _cycles_through_traits(program, declaration)
             if declaration.kind is DeclarationKind.METHOD:
                 kind = EscapeKind.NONTERMINATION
@@ -64,7 +64,7 @@ def _cycles_through_refinement(program: Program, declaration: Declaration) -> It
         return
     symbol = Symbol.of(declaration)
     inherited = (each for each in table.contents(symbol.module) if each.is_inherited)
-    bodies = [s for s in inherited if s.declaration.kind.is_callable and s.declaration.body]
+    bodies = [s for s in inherited if s.kind.is_callable and s.declaration.body]
     # From the few inherited bodies: following the declaration's own calls reads the whole module.
     for member in (each for each in bodies if symbol in graph.cycle(each)):
         there = {s.declaration for s in graph.cycle(Symbol.of(member.declaration))}

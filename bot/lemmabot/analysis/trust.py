@@ -128,14 +128,14 @@ def _trust_through_type(program: Program, declaration: Declaration) -> str:
     graph, table = analysis_of(program).dependencies, analysis_of(program).symbols
     written = {t.text for result in declaration.results for t in scan(result.type)[0]}
     named = graph.edges(Symbol.of(declaration), Edge.CONTRACT)
-    starts = [s for s in named if s.declaration.name in (words if is_constant else written)]
-    types = [s for s in graph.closure(starts, Edge.VALUE) if s.declaration.kind.is_type]
+    starts = [s for s in named if s.name in (words if is_constant else written)]
+    types = [s for s in graph.closure(starts, Edge.VALUE) if s.kind.is_type]
     is_constrained = "nat" in written or any(_is_constrained(s.declaration) for s in types)
     if is_constrained and is_in_extern_type(declaration):
         return "Its class is `{:extern}`, so the constraint of its type is trusted"
     if any(may_be_empty(symbol.declaration) for symbol in types):
         return "It has no definition, so it takes on trust that its type has a value"
-    traits = [symbol for symbol in types if symbol.declaration.kind is DeclarationKind.TRAIT]
+    traits = [symbol for symbol in types if symbol.kind is DeclarationKind.TRAIT]
     traits += [parent for trait in traits for parent in table.traits_of(trait)]
     for member in (m.declaration for trait in traits for m in table.members(trait)):
         if is_left_to_classes(member) and member.ensures and not member.body:
@@ -177,7 +177,7 @@ def escapes_around(declaration: Declaration) -> list[Escape]:
     """
     return [
         escape
-        for owner in (declaration, *declaration.enclosing())
+        for owner in declaration.with_enclosing()
         for escape in escapes_of(owner)
         if escape.mark not in ONLY_MARKS or escape.span not in (a.span for a in owner.attributes)
     ]
@@ -191,7 +191,7 @@ def skips_its_proof(declaration: Declaration) -> bool:
 
 def switches_verification_off(declaration: Declaration) -> bool:
     """Return whether a mark on it, or around it, makes Dafny pass over its body."""
-    owners = (declaration, *declaration.enclosing())
+    owners = declaration.with_enclosing()
     marks = {escape.mark for owner in owners for escape in escapes_of(owner)}
     return not marks.isdisjoint(("verify", "ignore", "inline"))
 

@@ -77,7 +77,7 @@ class Types:
         """Return the signature that holds, where a refinement leaves it out or completes it."""
         versions = [signature_of(version) for version in self._table.versions(symbol)]
         written = [found for found in versions if not found.inherits_signature] or versions
-        return written[0] if symbol.declaration.kind.is_callable else written[-1]
+        return written[0] if symbol.kind.is_callable else written[-1]
 
     def generics(self, symbol: Symbol) -> dict[str, Generic]:
         """Return the type parameters in scope: those of the type around it, then its own."""
@@ -123,7 +123,7 @@ class Types:
         """Return what a synonym, subset type or newtype is defined as."""
         if found.name == "string":
             return STRING
-        if found.symbol is None or found.symbol.declaration.kind not in ("type", "newtype"):
+        if found.symbol is None or found.symbol.kind not in ("type", "newtype"):
             return None
         signature = self.signature(found.symbol)
         if signature.base is None:
@@ -203,5 +203,5 @@ def common(first: ValueType, second: ValueType) -> ValueType:
 
 
 def _is_reference(found: ValueType) -> bool:
-    kind = found.symbol.declaration.kind if found.symbol else None
+    kind = found.symbol.kind if found.symbol else None
     return kind in (DeclarationKind.CLASS, DeclarationKind.TRAIT)

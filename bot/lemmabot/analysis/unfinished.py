@@ -72,13 +72,9 @@ def gap_of(declaration: Declaration, markers: Sequence[str]) -> UnfinishedReason
 
 def inherits_body(program: Program, declaration: Declaration) -> bool:
     """Return whether a refining member has no code of its own, and Dafny verifies its parent's."""
-    if declaration.body_tokens or not may_refine(declaration):
+    if declaration.body_tokens or not declaration.may_refine:
         return False
     return any(parent.body is not None for parent in analysis_of(program).inherited(declaration))
-
-
-def may_refine(declaration: Declaration) -> bool:
-    return declaration.module is not None and bool(declaration.module.bases)
 
 
 def is_generated(found: Outline) -> bool:

@@ -29,7 +29,7 @@ class VisibleText:
 
     def seen_by_proof(self, symbol: Symbol) -> object:
         """Return all the text that a proof can see, as a value that can be hashed."""
-        is_module = symbol.declaration.kind is DeclarationKind.MODULE
+        is_module = symbol.kind is DeclarationKind.MODULE
         module = symbol.qualified_name if is_module else symbol.module
         users = self._table.contents(module) if is_module else [symbol]
         used = {each for user in users for each in self._graph.edges(user, Edge.PROOF)}
@@ -81,7 +81,7 @@ class VisibleText:
     def _headers(self, module: str) -> list[list[str]]:
         """Spell the headers of a module, those around it and those that it refines."""
         declared = filter(None, map(self._table.module, self._table.lineage(module)))
-        return [spelling(each.header_tokens) for d in declared for each in (d, *d.enclosing())]
+        return [spelling(each.header_tokens) for d in declared for each in d.with_enclosing()]
 
     def _exposure(self, export: Declaration, symbol: Symbol) -> object:
         name = symbol.qualified_name.removeprefix(f"{symbol.module}.")

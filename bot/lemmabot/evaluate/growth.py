@@ -46,7 +46,8 @@ class Growth:
         """Take note of inputs that meet the precondition, and return whether they are new."""
         is_new = (values := tuple(inputs.values())) not in self._seen
         self._seen.add(values)
-        self._valid += [inputs] * is_new
+        if is_new:
+            self._valid.append(inputs)
         return is_new
 
     def __iter__(self) -> Iterator[Inputs]:

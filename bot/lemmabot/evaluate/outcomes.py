@@ -98,16 +98,12 @@ class OutcomeSearch:
         found: dict[_Place, list[Value]] = {}
         clauses = (parse_clauses(c.text)[0] for c in self.contract.clauses("modifies"))
         for frame in (frame for clause in clauses for frame in clause.expressions):
-            is_field = isinstance(frame, nodes.FieldFrame)
-            owner = (
-                (frame.owner or nodes.Name("this"))
-                if isinstance(frame, nodes.FieldFrame)
-                else frame
-            )
+            owner, names = frame, self._named
+            if isinstance(frame, nodes.FieldFrame):
+                owner, names = frame.owner or nodes.Name("this"), {frame.name}
             with suppress(Unknown):
                 value = self.evaluator.value(owner, inputs)
                 for each in value if isinstance(value, frozenset) else [value]:
-                    names = {getattr(frame, "name", "")} if is_field else self._named
                     found |= self._states(each, names, inputs)
         return found
 
@@ -183,11 +179,8 @@ def _kind(value: Value) -> object:
     variant = getattr(value, "variant", None)
     if variant is not None and variant.datatype:
         return variant.datatype
-    return (
-        type(value)
-        if not list(islice(parts(value), 1, 2)) and not isinstance(value, tuple | frozenset)
-        else object()
-    )
+    has_parts = isinstance(value, tuple | frozenset) or list(islice(parts(value), 1, 2))
+    return object() if has_parts else type(value)
 
 
 def _distinct(values: Iterable[Value]) -> list[Value]:

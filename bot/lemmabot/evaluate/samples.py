@@ -96,7 +96,7 @@ class Samples:
         if type_.name.endswith("?"):
             return [*self.of(replace(type_, name=type_.name[:-1]), depth), None]
         if type_.symbol:
-            return self._instances(type_, depth) if type_.symbol.declaration.kind == "class" else ()
+            return self._instances(type_, depth) if type_.symbol.kind == "class" else ()
         if type_.name == "tuple":
             return (Data(TUPLE, row) for row in self._rows(type_.arguments, depth))
         if type_.name == "arrow":
@@ -311,19 +311,16 @@ def _defined_inputs(
     for clause in (part for each in requires for part in conjuncts(each)):
         is_equation = isinstance(clause, nodes.Binary) and clause.operator == "=="
         for side, term in permutations(children(clause)) if is_equation else ():
-            is_wrapped = isinstance(side, nodes.Call) and last_name(side.callee) in _WRAPPERS
-            inner = (
-                side.arguments[0]
-                if isinstance(side, nodes.Call) and is_wrapped and side.arguments
-                else side
-            )
-            name = inner.name if isinstance(inner, nodes.Name) else ""
-            if (
-                isinstance(term, nodes.Call)
-                and name in names
-                and name not in used | free_variables(term)
-            ):
-                used |= {name, *free_variables(term)}
+            match side:
+                case nodes.Name(name):
+                    is_wrapped = False
+                case nodes.Call(wrapper, (nodes.Name(name), *_)) if last_name(wrapper) in _WRAPPERS:
+                    is_wrapped = True
+                case _:
+                    continue
+            taken = used | free_variables(term)
+            if isinstance(term, nodes.Call) and name in names and name not in taken:
+                used = taken | {name}
                 yield name, (term, is_wrapped)
 
 

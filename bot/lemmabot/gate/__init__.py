@@ -12,7 +12,7 @@ from lemmabot.gate.header_diff import needs_repair
 from lemmabot.gate.judge_file import judge_answer
 from lemmabot.gate.read_answer import read_answer
 from lemmabot.gate.splice import splice, splice_all
-from lemmabot.gate.vacuity import is_vacuous, vacuous_among
+from lemmabot.gate.vacuity import vacuous_among
 from lemmabot.gate.verify import Limits, verify_file
 
 __all__ = [
@@ -26,7 +26,6 @@ __all__ = [
     "Status",
     "admit",
     "examine",
-    "is_vacuous",
     "judge_answer",
     "needs_repair",
     "read_answer",

@@ -71,19 +71,11 @@ class _Case:
 
 
 async def admit(
-    verifier: Verifier,
-    program: Program,
-    target: Declaration,
-    answer: Answer,
-    *,
-    resource_limit: int | None = None,
-    seconds: float | None = None,
-    counterexamples: bool = False,
+    verifier: Verifier, program: Program, target: Declaration, answer: Answer
 ) -> Admission:
     """Splice in one answer and judge it. Raises LemmabotError only if Dafny could not run."""
     source = await asyncio.to_thread(splice, program, target, answer)
-    limits = Limits(resource_limit, seconds, counterexamples)
-    return (await examine(verifier, program, source, [target], limits))[target.qualified_name]
+    return (await examine(verifier, program, source, [target]))[target.qualified_name]
 
 
 async def examine(
@@ -221,11 +213,8 @@ async def _newly_broken(
     # What an answer rests on is waited for if it fails, unless it rests on the answer in turn.
     unproved = (d for case in cases for d in case.trusted if evidence.refutes(d))
     beneath = [d for d in unproved if new.isdisjoint(reliance(after, [d]).declarations)]
-    if (
-        names := failing(run, after)
-        - evidence.failing
-        - {d.qualified_name for d in (*new, *beneath)}
-    ):
+    excused = evidence.failing | {d.qualified_name for d in (*new, *beneath)}
+    if names := failing(run, after) - excused:
         earlier = await verify(
             verifier, before, filter(None, map(before.nearest, names)), _NO_LIMITS
         )

@@ -20,7 +20,7 @@ from lemmabot.gate.file_diff import counterpart, describe
 from lemmabot.gate.header_diff import words
 from lemmabot.gate.read_answer import read_file, stray_text, unreadable
 from lemmabot.gate.splice import splice_all
-from lemmabot.gate.vacuity import is_vacuous
+from lemmabot.gate.vacuity import vacuous_among
 from lemmabot.results import SynthesisResult
 
 
@@ -42,8 +42,8 @@ async def judge_answer(
         findings += await _beside_syntax(verifier, program, admissions[0], answer)
     # If the contract alone proves `false`, it is at fault and the answer is not.
     is_contradictory = bool(admissions) and admissions[0].is_contradictory
-    if (is_contradictory or not findings) and await is_vacuous(
-        verifier, program, target, ask_all=is_contradictory
+    if (is_contradictory or not findings) and await vacuous_among(
+        verifier, program, [target], ask_all=is_contradictory
     ):
         findings = [_vacuity(target)]
     operation = Operation(

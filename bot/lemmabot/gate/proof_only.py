@@ -36,14 +36,14 @@ def executable_change(
     target: Declaration, old: Definition, new: Definition, known: Sequence[Declaration]
 ) -> str | None:
     """A phrase for the first change to what executes, or to a function's value."""
-    if not target.kind.is_function and _is_ghost(target):
+    if not target.kind.is_function and target.is_marked_ghost:
         return None
     ghost_names: dict[str, bool] = {}
     for declaration in known:
         for name in (declaration.name, *declaration.introduces):
-            ghost_names[name] = ghost_names.get(name, True) and _is_ghost(declaration)
+            ghost_names[name] = ghost_names.get(name, True) and declaration.is_marked_ghost
     formals = {formal.name: formal.ghost for formal in (*target.parameters, *target.results)}
-    effectful = (d for d in known if d.kind is DeclarationKind.METHOD and not _is_ghost(d))
+    effectful = (d for d in known if d.kind is DeclarationKind.METHOD and not d.is_marked_ghost)
     library = frozenset(last_name(call.callee) for call in library_calls(old, new, known))
     eraser = _Eraser(
         ghost_names | dict.fromkeys(library, True), frozenset(m.name for m in effectful)
@@ -73,10 +73,6 @@ def dropped_assertions(old: Node, new: Node) -> list[statements.Assertion]:
 
 def _assertions(text: Node) -> list[statements.Assertion]:
     return [n for n in walk(text) if isinstance(n, statements.Assertion) and n.keyword == "assert"]
-
-
-def _is_ghost(declaration: Declaration) -> bool:
-    return declaration.kind is DeclarationKind.LEMMA or "ghost" in declaration.modifiers
 
 
 def _executable(definition: Definition, eraser: "_Eraser", formals: Locals) -> list[Node]:

@@ -8,8 +8,8 @@ from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_of, quoted
 from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.project.spelling import auto_requires_mark
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.source.lexer import one_line, scan
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.hint_effects import effects_in_hints
@@ -103,23 +103,17 @@ def _obstacle(target: Declaration) -> str | None:
         return "only a method, constructor, lemma or function can be a target"
     if target.body is None and target.attribute("extern"):
         return "it is `{:extern}`, so its code lives outside Dafny"
-    if target.body is None and target.parent and target.parent.kind is DeclarationKind.TRAIT:
+    if target.body is None and target.is_in_trait:
         return "a trait leaves that to its classes"
-    around = (target, *target.enclosing())
-    if target.kind.is_function and any(_derives_preconditions(outer) for outer in around):
+    marks = map(auto_requires_mark, target.with_enclosing())
+    if target.kind.is_function and any(mark and mark.arguments != "false" for mark in marks):
         return "`{:autoReq}` would derive new preconditions from it; write them out instead"
     return None
 
 
-def _derives_preconditions(declaration: Declaration) -> bool:
-    mark = declaration.attribute("autoReq") or declaration.attribute("AutoRequires")
-    return mark is not None and mark.arguments != "false"
-
-
 def _new_escapes(before: Declaration, after: Declaration) -> Iterator[Refusal]:
     """Refuse each escape in the new body. A repair keeps an `expect`, and no `assume`."""
-    is_compiled = before.kind is not DeclarationKind.LEMMA and "ghost" not in before.modifiers
-    keeps_code = is_compiled and needs_repair(before)
+    keeps_code = not before.is_marked_ghost and needs_repair(before)
     kept = Counter(
         _identity(escape)
         for escape in escapes_of(before)
@@ -222,7 +216,7 @@ def _hint_refusals(
     """Refuse an `assert ... by` with an effect outside it, through other files' lemmas too."""
     found = {escape.span.start for escape in escapes_of(declaration)}
     for effect in (e for e in effects_in_hints(definition, known) if e.start not in found):
-        text = quoted(one_line(declaration.tokens_in(Span(effect.start, effect.end))))
+        text = quoted(one_line(declaration.tokens_in(effect.span)))
         message = f"{text} inside `assert ... by` has an effect outside that proof"
         yield refusal_at(
             declaration.source, effect.start, f"In {describe(declaration)}, {message}."

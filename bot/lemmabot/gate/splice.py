@@ -44,12 +44,7 @@ def splice_all(program: Program, answers: Mapping[Declaration, Answer]) -> Sourc
             text = indented(helper.text, margin, unit_for(target), newline)
             edits.append(_after(anchor.source, anchor.span.end, 2 * newline + margin + text))
     edits += (_members_edit(owner, texts, target) for owner, texts in first_members.items())
-    text, position = target.source.text, 0
-    pieces: list[str] = []
-    for span, new in sorted(edits, key=lambda edit: edit[0].start):
-        pieces += (text[position : span.start], writable(new))
-        position = max(position, span.end)
-    return target.source.with_text("".join(pieces) + text[position:])
+    return target.source.replace_all((span, writable(text)) for span, text in edits)
 
 
 def writable(text: str) -> str:

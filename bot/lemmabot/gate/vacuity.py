@@ -14,17 +14,13 @@ from lemmabot.probes.smoke import smoke_test
 from lemmabot.probes.vacuity import probe_vacuity
 
 
-async def is_vacuous(
-    verifier: Verifier, program: Program, target: Declaration, *, ask_all: bool = False
-) -> bool:
-    """Return whether every body meets the contract. Raises LemmabotError if that is unknown."""
-    return bool(await vacuous_among(verifier, program, [target], ask_all=ask_all))
-
-
 async def vacuous_among(
     verifier: Verifier, program: Program, targets: Sequence[Declaration], *, ask_all: bool = False
 ) -> list[Declaration]:
-    """Raises LemmabotError if that is unknown, since no body may then be called verified."""
+    """Return the targets whose contracts every body meets.
+
+    Raises LemmabotError if that is unknown, since no body may then be called verified.
+    """
     found = await probe_vacuity(Prober(verifier), program, targets, ask_all=ask_all)
     for target, each in found.items():
         if each.is_found is Decision.UNKNOWN:

@@ -22,6 +22,7 @@ from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.syntax.parser import parse_definition
 from lemmabot.gate.extent import Depth, Extent, changes_other_proofs, neighbours
 from lemmabot.gate.proof_only import library_calls
+from lemmabot.iterables import by_key
 
 # Up to this many other bodies, one run of them all is cheaper than a first look and then that.
 _FEW = 30
@@ -135,7 +136,7 @@ def without_other_promises(program: Program, listed: Collection[Declaration]) ->
     clauses = (
         (d.file, c.span) for d in unlisted for c in d.clauses if c.keyword.endswith("ensures")
     )
-    return _blanked(program, list(clauses))
+    return _blanked(program, clauses)
 
 
 async def holds_in_isolation(
@@ -227,10 +228,7 @@ def holds(run: Run, declaration: Declaration) -> bool:
     outcome = run.outcome(declaration)
     if declaration.kind.is_callable and declaration.body is not None:
         return outcome.holds
-    return run.ending is RunStatus.FINISHED and outcome not in (
-        ProofOutcome.FAILED,
-        ProofOutcome.UNDECIDED,
-    )
+    return run.ending is RunStatus.FINISHED and not outcome.fails
 
 
 def _without_only(
@@ -247,12 +245,10 @@ def _without_only(
     return copy, [d for d in copy.declarations if (d.file, d.name_span) in places]
 
 
-def _blanked(program: Program, places: Sequence[tuple[str, Span]]) -> Program:
+def _blanked(program: Program, places: Iterable[tuple[str, Span]]) -> Program:
     """Return a copy with spaces at these places, so that no position moves."""
-    for file in {file for file, _ in places}:
+    for file, spans in by_key(places).items():
         source = program.files[file]
-        text = list(source.text)
-        for span in (span for path, span in places if path == file):
-            text[span.start : span.end] = _VISIBLE.sub(" ", source.slice(span))
-        program = program.with_source(source.with_text("".join(text)))
+        blanks = ((span, _VISIBLE.sub(" ", source.slice(span))) for span in spans)
+        program = program.with_source(source.replace_all(blanks))
     return program

@@ -163,7 +163,7 @@ class Prober:
         program = job.program
         texts = {path: source.text for path, source in program.files.items()}
         versions = (__version__, _CACHE_VERSION, str(await self._verifier.toolchain(program)))
-        key = content_key(versions, dict(program.options), texts, job.probes)
+        key = content_key(versions, program.settings, texts, job.probes)
         if stored := await recall(self._cache, _CACHE_KIND, key, _Reply):
             return stored
         if self._tasks is None:

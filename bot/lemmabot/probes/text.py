@@ -13,7 +13,7 @@ from lemmabot.dafny.project.scratch import (
 )
 from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.source.file import Span
+from lemmabot.dafny.source.file import Span, replaced
 from lemmabot.dafny.source.lexer import scan
 
 _WITH_STATEMENTS = (DeclarationKind.METHOD, DeclarationKind.CONSTRUCTOR, DeclarationKind.LEMMA)
@@ -40,7 +40,7 @@ def without_definitions(program: Program, functions: Iterable[Declaration]) -> I
             yield from (Edit(function.file, clause.span) for clause in function.ensures)
             continue
         yield from hide_function(function)
-        if function.body and is_in_trait(function):  # or else every class would have to define it
+        if function.body and function.is_in_trait:  # or else every class would have to define it
             yield add_after(function, f"{{ {call_of(function, function.name)} }}")
 
 
@@ -75,14 +75,12 @@ def kept_opaque(program: Program) -> set[Declaration]:
 
 def transparent_text(program: Program, declaration: Declaration) -> str:
     """Return a definition as it is written, less its `by method` and its opacity."""
-    is_defined_function = declaration.kind.is_function and declaration.body is not None
-    end = declaration.body.end if declaration.body and is_defined_function else declaration.span.end
+    body = declaration.body if declaration.kind.is_function else None
     marks = declaration.opacity_marks
-    pieces, position = [], declaration.span.start
-    for mark in marks if marks and declaration not in kept_opaque(program) else ():
-        pieces.append(declaration.source.text[position : mark.start])
-        position = mark.end
-    return "".join(pieces) + declaration.source.text[position:end]
+    if marks and declaration in kept_opaque(program):
+        marks = []
+    text = declaration.source.text[: (body or declaration.span).end]
+    return replaced(text, ((mark, "") for mark in marks))[declaration.span.start :]
 
 
 def contract_copy(subject: Contract, name: str, dialect: Dialect, *, preconditions: bool) -> str:
@@ -127,13 +125,5 @@ def call_of(caller: Declaration, callee: str) -> str:
 
 
 def renamed(text: str, renames: Mapping[str, str]) -> str:
-    pieces, position = [], 0
-    for token in scan(text)[0]:
-        if token.text in renames:
-            pieces += [text[position : token.start], renames[token.text]]
-            position = token.end
-    return "".join(pieces) + text[position:]
-
-
-def is_in_trait(declaration: Declaration) -> bool:
-    return declaration.parent is not None and declaration.parent.kind is DeclarationKind.TRAIT
+    """Return Dafny text with these words replaced, except in comments and strings."""
+    return replaced(text, ((t.span, renames[t.text]) for t in scan(text)[0] if t.text in renames))

@@ -128,7 +128,7 @@ def is_unreachable_override(contract: Contract) -> bool:
     own = contract.declaration
     traits = [
         trait
-        for base in (own.parent.bases if own.parent and own.parent.kind.is_type else ())
+        for base in (own.owner.bases if own.owner else ())
         for trait in contract.analysis.resolve(base, own)
     ]
     members = (contract.program.get(f"{trait.qualified_name}.{own.name}") for trait in traits)

@@ -36,7 +36,8 @@ def worked_steps(
         with suppress(Unknown):
             name, literal = evaluator.name_of(site), evaluator.literal(result)
             call = f"{name}({', '.join(map(evaluator.literal, arguments))})"
-            yield from [f"reveal {name}();"] * (function in opaque)
+            if function in opaque:
+                yield f"reveal {name}();"
             yield f"ghost var {step} := {call}; assert {step} == {literal};"
             yield from _assertions(evaluator, step, result)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from lemmabot.config import CONFIG_PATH, Config, config_or_default, load_config
 from lemmabot.dafny.project import lemmascript
 from lemmabot.dafny.project.dfyconfig import is_project_file
-from lemmabot.dafny.project.difference import reads_the_same
+from lemmabot.dafny.project.difference import has_same_files_and_settings, reads_the_same
 from lemmabot.dafny.project.file_index import file_index
 from lemmabot.dafny.project.load import Loader, exclusion
 from lemmabot.dafny.project.membership import projects_of
@@ -143,12 +143,8 @@ class _Selector:
     def select(self, everything: bool, among: Iterable[str] | None = None) -> AffectedFiles:
         scope, selection, base = self._scope, self._selection, self._base.tree
         if among is None:
-            edited = [
-                *scope.dafny_paths,
-                *self._reconfigured(scope.head),
-                *self._reconfigured(base),
-            ]
-            among = with_users(edited, scope.head, base)
+            reconfigured = [*self._reconfigured(scope.head), *self._reconfigured(base)]
+            among = with_users([*scope.dafny_paths, *reconfigured], scope.head, base)
         paths = {*among, *filter(is_dafny, scope.head.paths if everything else ())} - scope.unasked
         for path in sorted(paths):
             selection.units += (u for u in self._units(path) if everything or self._is_touched(u))
@@ -178,7 +174,7 @@ class _Selector:
         if before is None:
             return True
         if (now, before) not in self._touched:
-            is_same = now.settings == before.settings and now.files.keys() == before.files.keys()
+            is_same = has_same_files_and_settings(before, now)
             self._touched[now, before] = not (is_same and self._changed.isdisjoint(now.files))
         return self._touched[now, before]
 

@@ -15,19 +15,20 @@ from lemmabot.analysis.bodiless import is_abstract, is_marked_as_trusted, is_ope
 from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.earlier_code import called_code, code_before, without_message
 from lemmabot.analysis.history import History
+from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.termination import cycles_in
 from lemmabot.analysis.trust import unmarked_trust
 from lemmabot.cache import content_key
 from lemmabot.cancellation import checkpoint
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.project.spelling import refines
+from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import SourceFile, Span
 from lemmabot.dafny.source.outline import Outline
 from lemmabot.findings import Finding, Kind, Location, Weight, stable_id
 from lemmabot.proofs.affected_files import AffectedFiles
 from lemmabot.proofs.endless_methods import once_for_each_cause
 from lemmabot.proofs.reliance import Users
-from lemmabot.proofs.unfinished import refined_modules
 from lemmabot.text import some_of
 
 Assumption = tuple[Declaration | None, Finding]
@@ -115,8 +116,8 @@ def _all_in(
         name
         for path, program in by_path.items()
         for module in program.outlines[path].declarations
-        if module.kind is DeclarationKind.MODULE and module.bases and not is_abstract(module)
-        for name in refined_modules(program, module)
+        if refines(module) and not is_abstract(module)
+        for name in analysis_of(program).symbols.lineage(module.qualified_name)[1:]
     }
     for path in sorted(by_path if only is None else only.intersection(by_path)):
         program = by_path[path]
@@ -174,7 +175,7 @@ class _Fingerprint:
         )
         is_statement = escape.kind in (EscapeKind.ASSUME, EscapeKind.EXPECT) and not is_total
         pieces = code_before(subject.program, owner, escape.span) if is_statement else []
-        earlier = [Span(t.start, t.end) for piece in pieces for t in piece]
+        earlier = [t.span for piece in pieces for t in piece]
         whole = Span(escape.span.start, stated[-1].end) if stated else escape.span
         graph = subject.analysis.dependencies
         named = {s for span in (whole, *earlier) for s in graph.named_in(symbol, span)}

@@ -121,5 +121,5 @@ def _is_adapted(difference: Difference) -> bool:
         return False
     return new.implies(old) or (
         len(new.ensures) >= len(old.ensures)
-        and any(c[0].kind.is_function and difference.is_reshaped(c) for c in difference.causes)
+        and any(c.kind.is_function and difference.is_reshaped(c) for c in difference.causes)
     )

@@ -123,7 +123,7 @@ def _loss(
         where = f" In `{first.new.symbol.qualified_name}`:" if lost[1:] else ""
         return f"The old guarantee{whose} no longer follows.{where}{example}"
     obstacle, graph = relation.obstacle, first.old.analysis.dependencies
-    recursive = [s for s in first.redefined if s.declaration.kind.is_function and graph.cycle(s)]
+    recursive = [s for s in first.redefined if s.kind.is_function and graph.cycle(s)]
     if relation.old_follows is Decision.NO and recursive and not shown:
         obstacle = f"no proof by induction was found for {_names(recursive)}"
     if obstacle:

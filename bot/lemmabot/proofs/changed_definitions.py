@@ -67,12 +67,9 @@ class Difference:
     def place(self) -> Declaration:
         """Where its probes stand. Those of an inherited contract stand in the heir."""
         own = self.new.overrides
-        if (
-            self.new.symbol.is_inherited
-            and self.new.declaration.parent == self.new.declaration.module
-        ):
+        if self.new.symbol.is_inherited and not self.new.declaration.owner:
             contents = self.new.analysis.symbols.contents(self.new.symbol.module)
-            own = [s for s in contents if not s.is_inherited and s[0].parent == s[0].module]
+            own = [s for s in contents if not s.is_inherited and not s.declaration.owner]
         return next((each.declaration for each in own), self.new.declaration)
 
     @property
@@ -154,7 +151,7 @@ class Difference:
     @cached_property
     def grown(self) -> dict[Symbol, Symbol]:
         """The datatypes under it that gained a constructor or a field, each with its successor."""
-        pairs = ((s, self.successor(s)) for s in self._at_stake if s.declaration.kind == "datatype")
+        pairs = ((s, self.successor(s)) for s in self._at_stake if s.kind == "datatype")
         shapes = ((old, now, self.projection.shape(now)) for old, now in pairs if now)
         return {old: now for old, now, shape in shapes if shape.cases or shape.fields}
 
@@ -203,11 +200,11 @@ class Difference:
         table = self.old.analysis.symbols
         overridden = (s for each in self.redefined for s in table.overridden(each) if self.old.heir)
         resting = resting_on(self.old.program, [*self.redefined, *overridden], among)
-        spelled = {symbol.declaration.name for symbol in resting}
+        spelled = {symbol.name for symbol in resting}
         return [
             symbol
             for symbol in self.old.beneath.values()
-            if symbol.declaration.name in spelled
+            if symbol.name in spelled
             or (self.is_abbreviation(symbol) and not self.successor(symbol))
         ]
 
@@ -299,9 +296,9 @@ class Difference:
         edited = [now for old in self._edits if (now := self.successor(old))]
         functions = [symbol for symbol in edited if not is_predicate(symbol.declaration)]
         produced = resting_on(self.new.program, functions, self.new.beneath.values())
-        produced = [s for s in produced if not (is_predicate(s[0]) or s[0].kind.is_type)]
+        produced = [s for s in produced if not (is_predicate(s.declaration) or s.kind.is_type)]
         if self._changes_fields:
-            produced += (s for s in self.new.beneath.values() if s[0].kind in ("var", "const"))
+            produced += (s for s in self.new.beneath.values() if s.kind in ("var", "const"))
         return Loopholes(self.new, self.projection, {self.new.symbol, *produced})
 
     @cached_property
@@ -312,9 +309,7 @@ class Difference:
             graph.edges(subject, Edge.CONTRACT),
             lambda s: () if self._is_subject_matter(s) else graph.edges(s, Edge.VALUE),
         )
-        stating = (
-            s for s in outside if is_predicate(s.declaration) or not s.declaration.kind.is_function
-        )
+        stating = (s for s in outside if is_predicate(s.declaration) or not s.kind.is_function)
         return set(graph.closure(stating, Edge.VALUE))
 
     @cached_property
@@ -339,8 +334,8 @@ class Difference:
         return all(
             found.kind.is_function
             and found.body is not None
-            and (bool(found.parameters) or bool(found.parent and found.parent.kind.is_type))
-            and not self.dialect.inside(found).is_ghost(found)
+            and bool(found.parameters or found.owner)
+            and not self.dialect.is_ghost(found)
             for found in (old.declaration, new.declaration)
         )
 

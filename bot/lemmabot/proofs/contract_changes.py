@@ -5,7 +5,6 @@ contract counts until one of the two shows that nothing was lost.
 """
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Awaitable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -19,6 +18,7 @@ from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.decision import Decision
 from lemmabot.findings import Finding
+from lemmabot.iterables import by_key
 from lemmabot.probes.runner import Prober
 from lemmabot.proofs.change_causes import Group, grouped, joined
 from lemmabot.proofs.change_findings import about_groups, about_removals
@@ -152,11 +152,9 @@ def _about_edited_code(differences: Iterable[Difference]) -> list[Difference]:
 
 
 async def _proved(verifier: Verifier, lemmas: Sequence[ComparableContract]) -> set[Declaration]:
-    by_program: dict[Program, dict[Declaration, None]] = defaultdict(dict)
-    for lemma in filter(_has_a_proof, lemmas):
-        by_program[lemma.program][lemma.declaration] = None
-    runs = await asyncio.gather(*(verifier.outcomes(p, [*own]) for p, own in by_program.items()))
-    pairs = zip(by_program.values(), runs, strict=True)
+    asked = by_key(dict.fromkeys((e.program, e.declaration) for e in lemmas if _has_a_proof(e)))
+    runs = await asyncio.gather(*(verifier.outcomes(*batch) for batch in asked.items()))
+    pairs = zip(asked.values(), runs, strict=True)
     return {lemma for own, run in pairs for lemma in own if run.outcome(lemma).holds}
 
 

@@ -4,10 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from lemmabot.analysis.contracts import ComparableContract
-from lemmabot.analysis.hidden_clauses import has_auto_requires
 from lemmabot.dafny.project.scratch import type_arguments
 from lemmabot.dafny.syntax.printer import show
-from lemmabot.probes.text import call_of, contract_copy, is_in_trait, renamed
+from lemmabot.probes.text import call_of, contract_copy, renamed
 from lemmabot.proofs.changed_definitions import Difference
 from lemmabot.proofs.restatement import OLD, new_call, old_cases_only
 from lemmabot.proofs.type_promises import paired_results
@@ -72,20 +71,20 @@ class ContractProbes:
         text = contract_copy(side, name, dialect, preconditions=not role.endswith("Bare"))
         own = {first.name: name} if first.kind.is_function else {}
         text = "\n".join([text, *(renamed(clause, own) for clause in more)])
-        if has_auto_requires(side.program, side.symbol):
+        if side.prints.has_auto_requires(side.symbol):
             arguments = ", ".join(parameter.name for parameter in first.parameters)
             inferred = f"requires {source}{type_arguments(first)}.requires({arguments})"
             text = (
                 text.replace("\n", f"\n{inferred}\n", 1) if "\n" in text else f"{text} {inferred}"
             )
-        if has_auto_requires(self.difference.new.program, self.difference.new.symbol):
+        if self.difference.new.prints.has_auto_requires(self.difference.new.symbol):
             text = text.replace(name, f"{{:autoReq false}} {name}", 1)
         return text
 
     def _idle(self, side: ComparableContract, role: str) -> str:
         """Write no body, unless it is to be proved alone or a class would have to define it."""
         first = side.lineage[0]
-        if not role.endswith("Alone") and not is_in_trait(self.difference.place):
+        if not role.endswith("Alone") and not self.difference.place.is_in_trait:
             return ""
         return f"\n{{ {call_of(first, self.name(role))} }}" if first.kind.is_function else "\n{}"
 

@@ -26,6 +26,7 @@ from lemmabot.dafny.source.lexer import one_line
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.decision import Decision
 from lemmabot.gate import Status
+from lemmabot.iterables import by_key
 from lemmabot.probes.runner import PREFIX, Prober
 from lemmabot.probes.text import renamed, without_proofs
 from lemmabot.proofs.changed_definitions import Difference, resting_on
@@ -87,7 +88,7 @@ class _Edit:
         if (
             self.old.declaration.kind.is_function
             and self.old != self.invariant
-            and not any(other[0].kind in ("datatype", "class", "var") for other in self.others)
+            and not any(other.kind in ("datatype", "class", "var") for other in self.others)
             and (self.is_recursive or self.others or not ways)
             and can_restate(self.difference, [self.old, *gone], contract=False)
         ):
@@ -104,19 +105,15 @@ async def equivalent_edits(
     """Return the base's definitions that Dafny proves equal to their successors."""
     redefined = await asyncio.to_thread(_redefined, differences)
     edits = await asyncio.to_thread(_questions, redefined)
-    programs = dict.fromkeys(edit.difference.program for edit in edits)
-    answers = await asyncio.gather(
-        *(
-            prober.decide([e for e in edits if e.difference.program is program], _build)
-            for program in programs
-        )
-    )
+    batches = by_key((edit.difference.program, edit) for edit in edits)
+    answers = await asyncio.gather(*(prober.decide(batch, _build) for batch in batches.values()))
     proved = {name for answer in answers for name, found in answer.items() if found is Decision.YES}
     equal = _settled(edits, proved)
     hard = (e for e in edits if e.old not in equal and e.is_recursive and "Same" in e.ways)
     hopeful = await asyncio.to_thread(lambda: list(filter(_seems_equal, hard)))
     for edit in hopeful[:_MOST_SEARCHES]:
-        proved.update([edit.probe("Same")] * await _is_proved_by_tactics(verifier, edit))
+        if await _is_proved_by_tactics(verifier, edit):
+            proved.add(edit.probe("Same"))
     equal = _settled(edits, proved)
     return equal.union(await asyncio.to_thread(_inherited, redefined, equal))
 

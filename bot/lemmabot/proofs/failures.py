@@ -135,13 +135,9 @@ def _passed_over(program: Program, run: Run, files: Collection[str]) -> Iterator
     )
     for path in (path for path in files if path in run.inputs):
         for d in program.outlines[path].declarations:
-            is_asked = run.only is None or d.qualified_name in run.only
-            is_due = is_asked and d.kind.is_callable and d.body
-            if (
-                is_due
-                and run.outcome(d) is ProofOutcome.NOT_CHECKED
-                and not switches_verification_off(d)
-            ):
+            is_due = d.kind.is_callable and d.body and not run.skipped(d)
+            is_unchecked = is_due and run.outcome(d) is ProofOutcome.NOT_CHECKED
+            if is_unchecked and not switches_verification_off(d):
                 yield unplaced_failure(path, d, Kind.UNDECIDED, message)
 
 

@@ -16,7 +16,7 @@ from enum import Enum, auto
 from functools import partial
 
 from lemmabot.analysis.contracts import has_inputs, is_predicate
-from lemmabot.analysis.hidden_clauses import HIDDEN_FRAME, has_auto_requires, hidden_invariant
+from lemmabot.analysis.hidden_clauses import HIDDEN_FRAME, hidden_invariant
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import Edit, add_after, edited, sibling_name
@@ -173,7 +173,7 @@ def _obstacle(difference: Difference) -> str:
         return f"what `{loosened[0].qualified_name}` gained can make the contract say less"
     if difference.is_lemma and (other := _other_subject_matter(difference)):
         return f"Dafny did not prove that `{other[0].qualified_name}` keeps its values"
-    if fixed := [s for s in difference.copied if s[0].kind not in _COPYABLE]:
+    if fixed := [s for s in difference.copied if s.kind not in _COPYABLE]:
         return f"the old values of `{fixed[0].qualified_name}` have no counterpart that is known"
     if before.signature.marks != after.signature.marks:
         return "its kind, modifiers or attributes changed"
@@ -189,12 +189,9 @@ def _obstacle(difference: Difference) -> str:
     is_ordinary = old.lineage[0].modifiers <= _ORDINARY and old.declaration.kind != "iterator"
     is_placed = Symbol.of(difference.place).module == new.symbol.module
     is_callable = not (difference.is_recast and old.declaration.kind.is_function)
-    is_stated = is_ordinary and is_placed and is_callable
-    return (
-        ""
-        if is_stated and can_restate(difference, difference.copied, contract=True)
-        else _CANNOT_RESTATE
-    )
+    if not (is_ordinary and is_placed and is_callable):
+        return _CANNOT_RESTATE
+    return "" if can_restate(difference, difference.copied, contract=True) else _CANNOT_RESTATE
 
 
 def _can_be_reversed(difference: Difference) -> bool:
@@ -224,16 +221,13 @@ def _has_predicates(difference: Difference) -> bool:
 def _build(
     program: Program, sight: _Sight, batch: Sequence[_Question]
 ) -> tuple[Program, list[str]]:
-    copies = [(q.difference, old) for q in batch for old in q.difference.copied]
-    inferring = (
-        q.difference
-        for q in batch
-        if has_auto_requires(q.difference.old.program, q.difference.old.symbol)
-    )
+    differences = [question.difference for question in batch]
+    copies = [(each, old) for each in differences for old in each.copied]
+    inferring = (each for each in differences if each.old.prints.has_auto_requires(each.old.symbol))
     copies += ((each, each.old.symbol) for each in inferring)
-    renames = new_spellings(copies, (question.difference for question in batch))
+    renames = new_spellings(copies, differences)
     edits = [*without_proofs(program), *_hiding(program, batch, sight, renames)]
-    edits += copy_edits(copies, (question.difference for question in batch), renames)
+    edits += copy_edits(copies, differences, renames)
     asked: list[str] = []
     for question in batch:
         probes = _probes(question, sight, renames)

@@ -68,14 +68,13 @@ def _members(heir: ComparableContract) -> dict[str, ComparableContract]:
         return {}
 
     def name(member: Declaration) -> str:
-        is_nested = not owner and member.parent and member.parent.kind.is_type
-        path = (member.parent, member) if is_nested else (member,)
+        path = (member.owner, member) if member.owner and not owner else (member,)
         return ".".join(heir.prints.renaming.name(each).rpartition(".")[2] for each in path)
 
     return {
         name(s.declaration): ComparableContract(heir.program, s.declaration, heir.prints, s, owner)
         for s in found
-        if s.declaration.kind.is_callable
+        if s.kind.is_callable
     }
 
 

@@ -121,7 +121,7 @@ class Loopholes:
                 self._enter(text.target(node), polarity, is_output=True)
 
     def _enter(self, callee: Referent, polarity: _Polarity, *, is_output: bool) -> None:
-        for function in (s for s in callee.symbols if s.declaration.kind.is_function):
+        for function in (s for s in callee.symbols if s.kind.is_function):
             text = self._text(function)
             is_formula = is_predicate(function.declaration)
             key = (function, polarity, is_output)
@@ -146,7 +146,8 @@ class Loopholes:
         if not datatype or not self._shape(datatype).cases:
             return
         if case in self._shape(datatype).cases:
-            self.in_results.update([datatype] * (True in polarity))
+            if True in polarity:
+                self.in_results.add(datatype)
         elif False in polarity and self._types.constructor(datatype, case):
             tested = self._ruled_out[datatype]
             tested[case] = tested.get(case, False) or says_more

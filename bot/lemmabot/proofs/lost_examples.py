@@ -18,6 +18,7 @@ from lemmabot.evaluate.evaluator import Evaluator
 from lemmabot.evaluate.outcomes import OutcomeSearch
 from lemmabot.evaluate.samples import Samples, valid_inputs
 from lemmabot.evaluate.values import Unknown, Value
+from lemmabot.iterables import by_key
 from lemmabot.probes.instances import Question, ask
 from lemmabot.probes.runner import Prober
 from lemmabot.proofs.changed_definitions import Difference
@@ -43,14 +44,11 @@ async def show_losses(prober: Prober, lost: Sequence[Difference]) -> dict[Differ
         lambda: [(each, found) for each in lost[:_MOST_EXAMPLES] for found in _candidates(each)]
     )
     asked = [each for _, example in found for each in (example.on_base, example.on_head)]
-    programs = dict.fromkeys(call.contract.program for call, _ in asked)
-    batches = [[each for each in asked if each[0].contract.program is p] for p in programs]
-    answers = await asyncio.gather(
-        *(ask(prober, *each) for each in zip(programs, batches, strict=True))
-    )
+    batches = by_key((call.contract.program, (call, question)) for call, question in asked)
+    answers = await asyncio.gather(*(ask(prober, *batch) for batch in batches.items()))
     confirmed = {
         each
-        for batch, results in zip(batches, answers, strict=True)
+        for batch, results in zip(batches.values(), answers, strict=True)
         for each, result in zip(batch, results, strict=True)
         if result.decision is Decision.YES
     }
@@ -89,7 +87,7 @@ def _candidates(difference: Difference) -> Iterator[Example]:
     is_plain = not (new.heir or new.symbol.is_inherited or old.symbol.is_inherited) and not any(
         "auto" in mark for side in (old, new) for mark in side.form.signature.marks
     )
-    if any(s.declaration.kind in ("datatype", "class", "var") for s in difference.redefined):
+    if any(s.kind in ("datatype", "class", "var") for s in difference.redefined):
         return
     with suppress(ParseError, Unknown):
         if is_plain and _are_comparable(old, new):
@@ -97,7 +95,7 @@ def _candidates(difference: Difference) -> Iterator[Example]:
             yield from islice(_newly_refused(old, new), 1)
         for cause in difference.redefined[:3]:
             now = difference.successor(cause)
-            if now and cause.declaration.kind.is_function and not now.is_inherited:
+            if now and cause.kind.is_function and not now.is_inherited:
                 yield from filter(None, [differing_values(difference, cause, now)])
 
 

@@ -25,8 +25,6 @@ from lemmabot.proofs.reliance import listed
 from lemmabot.proofs.verification import BatchResult, Verification
 from lemmabot.text import some_of
 
-_NOT_PROVED = (ProofOutcome.FAILED, ProofOutcome.UNDECIDED)
-
 
 @dataclass(frozen=True, eq=False)
 class _Proof:
@@ -107,7 +105,7 @@ async def _unproved(
     for proof in filter(_promises_something, proofs):
         for used in (d for d in proof.gained if d.body and d.ensures and d not in proof.unfinished):
             outcomes = {run.outcome(used) for run in runs if used.file in run.inputs}
-            if not outcomes.isdisjoint(_NOT_PROVED):
+            if any(outcome.fails for outcome in outcomes):
                 failing.add(used)
             elif ProofOutcome.PROVED not in outcomes and not skips_its_proof(used):
                 unseen.setdefault(used, proof.program)
@@ -117,7 +115,7 @@ async def _unproved(
         run = await verification.verifier.outcomes(program, only)
         if run.ending is not RunStatus.FINISHED:
             raise LemmabotError(f"Dafny gave no verdict on {listed(only)}, which new proofs use.")
-        failing.update(used for used in only if run.outcome(used) in _NOT_PROVED)
+        failing.update(used for used in only if run.outcome(used).fails)
     return failing
 
 

@@ -8,12 +8,11 @@ and nothing is asked.
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from lemmabot.analysis.contracts import ComparableContract
+from lemmabot.analysis.contracts import ComparableContract, Contract
 from lemmabot.analysis.dependencies import private_text
-from lemmabot.analysis.hidden_clauses import has_auto_requires
-from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.scratch import Edit, add_after, type_arguments
+from lemmabot.dafny.project.spelling import auto_requires_mark
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.source.lexer import one_line
@@ -49,7 +48,7 @@ def new_spellings(copies: Iterable[Copy], differences: Iterable[Difference]) -> 
             now = difference.successor(old)
             if now and now.declaration.name != old.declaration.name:
                 spellings[old.declaration.name] = now.declaration.name
-    spellings |= {old[0].name: old[0].name + _ADAPTER for old in _adapted(differences)}
+    spellings |= {old.name: old.name + _ADAPTER for old in _adapted(differences)}
     return spellings | {old.declaration.name: old.declaration.name + OLD for _, old in copies}
 
 
@@ -85,11 +84,8 @@ def new_call(
     after = ComparableContract.of(difference.new.program, now)
     given, formals = [p.name for p in before.parameters], after.syntax.parameters
     shape = difference.projection.shape(now)
-    if (
-        not shape.order
-        and len(given) != len(formals)
-        and not difference.projection.shape(old).parameters
-    ):
+    is_reshaped = shape.order or difference.projection.shape(old).parameters
+    if len(given) != len(formals) and not is_reshaped:
         return None
     defaults, arguments = "", []
     order = difference.after.renaming.order(now.declaration, len(formals))
@@ -111,10 +107,8 @@ def old_cases_only(difference: Difference, old: Symbol, *, results: bool = False
     """Return conditions that keep the inputs, or the results, to the base's constructors."""
     contract, found = ComparableContract.of(difference.old.program, old), list[str]()
     types, syntax = contract.analysis.types, contract.syntax
-    values = [
-        (f.name, types.read(f.type, old))
-        for f in (syntax.results if results else syntax.parameters)
-    ]
+    formals = syntax.results if results else syntax.parameters
+    values = [(formal.name, types.read(formal.type, old)) for formal in formals]
     owner = contract.analysis.symbols.owner(old)
     if owner and not results and "static" not in old.declaration.modifiers:
         values.append(("this", types.itself(owner)))
@@ -122,7 +116,7 @@ def old_cases_only(difference: Difference, old: Symbol, *, results: bool = False
         datatype = types.base(written).symbol
         now = datatype and difference.successor(datatype)
         if now and (not results or datatype in difference.guarded):
-            value = name or f"{old[0].name}({', '.join(p.name for p in contract.parameters)})"
+            value = name or f"{old.name}({', '.join(p.name for p in contract.parameters)})"
             found += (
                 f"!{value}.{case}?" for case in sorted(difference.projection.shape(now).cases)
             )
@@ -144,12 +138,11 @@ def _adapted(differences: Iterable[Difference]) -> dict[Symbol, Difference]:
 def _with_its_own_mode(difference: Difference, old: Symbol, text: str) -> str:
     """Keep a copy from taking `{:autoReq}`, or its absence, from the module that it is put in."""
     declaration, now = old.declaration, difference.successor(old)
-    was = has_auto_requires(difference.old.program, old)
-    if not now or was == has_auto_requires(difference.new.program, now):
+    was = difference.old.prints.has_auto_requires(old)
+    if not now or was == difference.new.prints.has_auto_requires(now):
         return text
     keyword = declaration.source.slice(declaration.keyword_span)
-    is_written = declaration.attribute("autoreq") or declaration.attribute("autorequires")
-    mode = "" if is_written else f" {{:autoReq {str(was).lower()}}}"
+    mode = "" if auto_requires_mark(declaration) else f" {{:autoReq {str(was).lower()}}}"
     return text.replace(keyword, keyword + mode, 1)
 
 
@@ -195,12 +188,6 @@ def reads_the_same(difference: Difference, text: Declaration, then: Symbol, now:
 
 def _moved(difference: Difference, parameter: str, old: Symbol, new: Symbol) -> bool:
     """Return whether a named argument would go to another parameter."""
-    sides = ((difference.old.program, old), (difference.new.program, new))
-    before, after = (
-        [
-            formal.name == parameter
-            for formal in analysis_of(program).symbols.versions(symbol)[0].parameters
-        ]
-        for program, symbol in sides
-    )
-    return before != after
+    before = Contract(difference.old.program, old.declaration).parameters
+    after = Contract(difference.new.program, new.declaration).parameters
+    return [p.name == parameter for p in before] != [p.name == parameter for p in after]

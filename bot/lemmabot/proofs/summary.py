@@ -102,7 +102,7 @@ def _count_bodies(results: Sequence[BatchResult]) -> DeclarationCounts:
             continue
         for d in (d for d in result.batch.declarations if d.kind.is_callable and d.body):
             row = run.rows.get(d.qualified_name)
-            if run.only is not None and d.qualified_name not in run.only:
+            if run.skipped(d):
                 spared.add(d)
             elif run.outcome(d).holds:
                 (reused if (row.is_reused if row else not run.queries.solved) else solved).add(d)
@@ -132,7 +132,4 @@ def _commands(results: Sequence[BatchResult]) -> tuple[str, ...]:
 
 def _failing(results: Sequence[BatchResult]) -> set[Declaration]:
     """Return what fails in any run. A file can be verified under several options."""
-    unproved = (ProofOutcome.FAILED, ProofOutcome.UNDECIDED)
-    return {
-        d for r in results for d in r.batch.declarations if r.run and r.run.outcome(d) in unproved
-    }
+    return {d for r in results for d in r.batch.declarations if r.run and r.run.outcome(d).fails}

@@ -47,7 +47,7 @@ class Targets:
         `probed` are those of the questions that were asked about the batches alone.
         """
         beneath = [d for batch in self.batches for d in batch.declarations]
-        places = {(o.file, o.qualified_name) for d in beneath for o in (d, *d.enclosing())}
+        places = {(o.file, o.qualified_name) for d in beneath for o in d.with_enclosing()}
         places |= {(file, "") for batch in self.batches for file in batch.program.files}
         stopping = {f for result in results if not result.is_finished for f in result.findings}
         kept = [

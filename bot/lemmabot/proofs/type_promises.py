@@ -61,9 +61,10 @@ class _Typed:
             return {}
         given, part = self.types.instantiation(self.base), self.side.prints.renaming.part
         return {
-            (part(datatype[0], case.name), part(datatype[0], field.name or str(at))): _Typed(
-                self.side, instantiate(self.types.read(field.type, datatype), given)
-            )
+            (
+                part(datatype.declaration, case.name),
+                part(datatype.declaration, field.name or str(at)),
+            ): _Typed(self.side, instantiate(self.types.read(field.type, datatype), given))
             for case in self.types.signature(datatype).constructors
             for at, field in enumerate(case.fields)
         }

@@ -6,9 +6,9 @@ from dataclasses import replace
 from lemmabot.analysis.bodiless import is_abstract, is_marked_as_trusted, is_open_in_abstract_module
 from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.history import History
-from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.unfinished import UnfinishedReason, gap_of, inherits_body
 from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.project.spelling import refines
 from lemmabot.dafny.run.result import ProofOutcome, Run
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.findings import Finding, Kind, Weight, stable_id
@@ -23,9 +23,8 @@ def unfinished_in(
         subject, before = history.subjects[declaration], history.earlier.get(declaration)
         gap = _gap(subject, markers)
         is_lemma = declaration.kind is DeclarationKind.LEMMA
-        is_untouched = run.only is not None and declaration.qualified_name not in run.only
         is_proved = run.outcome(declaration) is ProofOutcome.PROVED
-        if gap is UnfinishedReason.MARKER and is_lemma and (is_proved or is_untouched):
+        if gap is UnfinishedReason.MARKER and is_lemma and (is_proved or run.skipped(declaration)):
             continue  # the empty proof may be a proof
         if gap:
             is_debt = before and _gap(before, markers) and history.promises_no_more(declaration)
@@ -39,10 +38,6 @@ def unfinished_in(
     return found
 
 
-def refined_modules(program: Program, module: Declaration) -> list[str]:
-    return analysis_of(program).symbols.lineage(module.qualified_name)[1:]
-
-
 def _gap(subject: ComparableContract, markers: Sequence[str]) -> UnfinishedReason | None:
     """Return how it is unfinished. An empty body is not: if it fails, Dafny reports that."""
     gap = gap_of(subject.declaration, markers)
@@ -53,9 +48,9 @@ def _gap(subject: ComparableContract, markers: Sequence[str]) -> UnfinishedReaso
 
 def _left_open(subject: ComparableContract) -> list[str]:
     module, program = subject.declaration, subject.program
-    if module.kind is not DeclarationKind.MODULE or not module.bases or is_abstract(module):
+    if not refines(module) or is_abstract(module):
         return []
-    members = list(_members(program, [module.qualified_name, *refined_modules(program, module)]))
+    members = list(_members(program, subject.analysis.symbols.lineage(module.qualified_name)))
     settled = {name for name, d in members if d.module == module or not is_abstract(d) or d.body}
     settled |= {name for name, d in members if is_marked_as_trusted(d)}
     return sorted({name for name, d in members if is_open_in_abstract_module(d)} - settled)

@@ -9,7 +9,6 @@ from lemmabot.analysis.history import History
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.spelling import has_autocontracts
 from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.dafny.source.file import Span
 from lemmabot.decision import Decision
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.iterables import by_key
@@ -51,7 +50,7 @@ def _beneath_entry(subject: ComparableContract) -> list[str]:
     graph, own = subject.analysis.dependencies, subject.declaration
     promises = [clause.span for clause in own.ensures]
     rest = (t for t in own.header_tokens if not any(span.covers(t.start) for span in promises))
-    named = {each for t in rest for each in graph.named_in(subject.symbol, Span(t.start, t.end))}
+    named = {each for t in rest for each in graph.named_in(subject.symbol, t.span)}
     return sorted(
         subject.prints.value(each)
         for each in graph.edges(subject.symbol, Edge.CONTRACT)

@@ -58,10 +58,8 @@ class Verification:
         results: list[BatchResult] = []
         for wave in (edited, [batch for batch in batches if batch not in edited]):
             running = max(sum(batch.needs_dafny for batch in wave), 1)
-            cores, turns = (
-                max(available_cores() // running, 1),
-                asyncio.Semaphore(available_cores()),
-            )
+            cores = max(available_cores() // running, 1)
+            turns = asyncio.Semaphore(available_cores())
             largest_first = sorted(wave, key=lambda batch: -len(batch.declarations))
             parts = await asyncio.gather(*(self._in_turn(b, cores, turns) for b in largest_first))
             results += chain(*parts)

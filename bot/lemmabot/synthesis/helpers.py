@@ -1,6 +1,6 @@
 """Give an answer's helpers names that are free, and share those that several answers need."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import count, pairwise
@@ -9,10 +9,11 @@ from string import digits
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import SourceFile
-from lemmabot.dafny.source.lexer import TokenKind, lex, scan, spelling
+from lemmabot.dafny.source.lexer import TokenKind, scan, spelling
 from lemmabot.dafny.source.outline import outline
 from lemmabot.gate import Answer, Helper
 from lemmabot.gate.imports import local_name
+from lemmabot.probes.text import renamed
 
 
 def fitted(
@@ -39,9 +40,9 @@ def fitted(
             numbered = (f"{name.rstrip(digits)}{number}" for number in count(2))
             names[name] = next(each for each in numbered if not (each in used or is_taken(each)))
             used.add(names[name])
-    renamed = [replace(helper, text=_rename(helper.text, names)) for helper in new.values()]
-    body, decreases = _rename(answer.body, names), _rename(answer.decreases, names)
-    whole = Answer(body, decreases, (*renamed, *proved), answer.attributes)
+    helpers = [replace(helper, text=renamed(helper.text, names)) for helper in new.values()]
+    body, decreases = renamed(answer.body, names), renamed(answer.decreases, names)
+    whole = Answer(body, decreases, (*helpers, *proved), answer.attributes)
     return without_unused_helpers(whole), names
 
 
@@ -98,7 +99,3 @@ def _statement(text: str) -> tuple[str, ...]:
         f"#{own.index(word)}" if word in own and before != "." else word
         for before, word in pairwise(["", *(token.text for token in tokens)])
     )
-
-
-def _rename(text: str, renames: Mapping[str, str]) -> str:
-    return "".join(renames.get(token.text, token.text) for token in lex(text))

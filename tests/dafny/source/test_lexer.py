@@ -1,8 +1,12 @@
+from itertools import pairwise
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lemmabot.dafny.source.lexer import TokenKind, lex, scan
+from lemmabot.dafny.source.file import replaced
+from lemmabot.dafny.source.lexer import TokenKind, scan
+from lemmabot.dafny.source.preprocessor import blank_dropped_lines
 
 FRAGMENTS = st.sampled_from(
     [
@@ -24,10 +28,14 @@ def words(text):
 
 
 @given(st.one_of(st.text(), st.lists(FRAGMENTS).map("".join)))
-def test_lexing_loses_no_character(text):
-    tokens = lex(text)
-    assert "".join(token.text for token in tokens) == text
-    assert all(token.text and text[token.start : token.end] == token.text for token in tokens)
+def test_lexing_skips_only_blanks_and_what_the_preprocessor_drops(text):
+    tokens, comments = scan(text)
+    found = sorted(tokens + comments, key=lambda token: token.start)
+
+    assert all(token.text and text[token.start : token.end] == token.text for token in found)
+    assert all(one.end <= other.start for one, other in pairwise(found))
+    rest = replaced(blank_dropped_lines(text), ((token.span, "") for token in found))
+    assert not rest.strip(" \t\r\n")
 
 
 @pytest.mark.parametrize(
@@ -65,4 +73,4 @@ def test_lines_that_the_preprocessor_drops_hold_no_tokens(text, expected):
 
 @pytest.mark.parametrize("text", ["/* open", '"open', '@"open\nstill', "$"])
 def test_text_that_dafny_cannot_lex_is_marked(text):
-    assert [token.kind for token in lex(text)] == [TokenKind.BROKEN]
+    assert [token.kind for token in scan(text)[0]] == [TokenKind.BROKEN]

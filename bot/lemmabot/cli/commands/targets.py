@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lemmabot.analysis.unfinished import Target, UnfinishedReason, find_targets, may_refine
+from lemmabot.analysis.unfinished import Target, UnfinishedReason, find_targets
 from lemmabot.cli.options import AsJson, Settings
 from lemmabot.cli.output import COULD_NOT_RUN, fail, print_json, print_text
 from lemmabot.cli.project import Project, open_project, require_dafny
@@ -57,7 +57,7 @@ def _targets_in(project: Project, path: str) -> list[Target]:
         return []
     found = find_targets(Program.of(SourceFile(path, tree.read(path) or b"")), config)
     # Another file may hold a contract that makes a function specification, or an inherited body.
-    if any(t.declaration.kind.is_function or may_refine(t.declaration) for t in found):
+    if any(t.declaration.kind.is_function or t.declaration.may_refine for t in found):
         found = find_targets(load_program(tree, config, path), config)
     return [target for target in found if target.gap is not UnfinishedReason.EMPTY]
 

@@ -42,5 +42,4 @@ def is_unaffected_by(inner: Program, outer: Program) -> bool:
 
 
 def _joined(members: list[Program]) -> Program:
-    inputs = dict.fromkeys(path for member in members for path in member.inputs)
-    return members[0].verifying(inputs)
+    return members[0].verifying_only(path for member in members for path in member.inputs)

@@ -12,6 +12,7 @@ from lemmabot.dafny.source.declarations import UNNAMED_CONSTRUCTOR, Declaration,
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.source.outline import Outline, outline
 from lemmabot.errors import LemmabotError, did_you_mean
+from lemmabot.iterables import by_key, reachable
 
 
 @dataclass(frozen=True)
@@ -100,14 +101,6 @@ class Program:
         """The same program with one file replaced or added. Includes are not followed again."""
         return replace(self, files={**self.files, source.path: source})
 
-    def verifying(self, paths: Iterable[str]) -> "Program":
-        """Return the program with these files named to Dafny, which trusts those only included."""
-        added = dict.fromkeys(path for path in paths if path not in self.inputs)
-        if not added:
-            return self
-        visible = tuple(path for path in self.visible if path not in added)
-        return replace(self, companions=(*self.companions, *added), visible=visible)
-
     def verifying_only(self, paths: Iterable[str]) -> "Program":
         """Return the program with just these files verified, and all the others trusted."""
         first, *others = inputs = list(dict.fromkeys(paths)) or [self.path]
@@ -118,10 +111,8 @@ class Program:
 
     def including(self, paths: Set[str]) -> set[str]:
         """Return these files, and all of the program that include one of them, at any depth."""
-        found = set(paths)
-        while more := {p for p in self.files.keys() - found if self._includes(p) & found}:
-            found |= more
-        return found
+        includers = by_key((target, path) for path in self.files for target in self._includes(path))
+        return set(reachable(paths, lambda path: includers.get(path, ())))
 
     def without(self, paths: Set[str]) -> "Program":
         """Return the program with these files taken out. At least one other has to remain."""
@@ -155,10 +146,8 @@ class Program:
         return [(part.verifying_only(d.file for d in own), own) for part, own in parts]
 
     def _users_of_libraries(self) -> set[str]:
-        kept = [path for each in self.library_projects for path in each.files]
-        for path in kept:
-            kept += (self._includes(path) & self.files.keys()).difference(kept)
-        return self.files.keys() - kept
+        own = (path for each in self.library_projects for path in each.files)
+        return self.files.keys() - reachable(own, lambda p: self._includes(p) & self.files.keys())
 
     def _includes(self, path: str) -> set[str]:
         return {path_from(path, each.target) for each in self.outlines[path].includes}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, Parameter
-from lemmabot.dafny.source.file import LINE_END, Span
+from lemmabot.dafny.source.file import Span, replaced
 from lemmabot.iterables import by_key
 
 
@@ -19,14 +19,11 @@ class Edit:
 
 def edited(program: Program, edits: Iterable[Edit]) -> Program:
     """Return the program with the edits made. Insertions at one place keep their order."""
-    for path, changes in by_key((edit.file, edit) for edit in edits).items():
+    for path, changes in by_key((edit.file, (edit.span, edit.text)) for edit in edits).items():
         source = program.files[path]
-        pieces, position = [], 0
-        for edit in sorted(changes, key=lambda edit: edit.span):
-            # A lone CR that met the LF of an insertion would join two lines.
-            pieces += [LINE_END.sub("\n", source.text[position : edit.span.start]), edit.text]
-            position = edit.span.end
-        program = program.with_source(source.with_text("".join(pieces) + source.text[position:]))
+        # A lone CR that met the LF of an insertion would join two lines.
+        text = re.sub(r"\r(?!\n)", "\n", source.text)
+        program = program.with_source(source.with_text(replaced(text, changes)))
     return program
 
 

@@ -7,7 +7,7 @@ on how lemmabot resolves names.
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.declarations import Attribute, Declaration, DeclarationKind
 from lemmabot.dafny.source.lexer import Token
 from lemmabot.iterables import by_key, reachable
 
@@ -36,7 +36,12 @@ def mentions(declaration: Declaration, tokens: Sequence[Token]) -> set[str]:
 
 
 def has_autocontracts(declaration: Declaration) -> bool:
-    return any(d.attribute("autocontracts") for d in (declaration, *declaration.enclosing()))
+    return any(d.attribute("autocontracts") for d in declaration.with_enclosing())
+
+
+def auto_requires_mark(declaration: Declaration) -> Attribute | None:
+    """Return its own `{:autoReq}` or `@AutoRequires`."""
+    return declaration.attribute("autoreq") or declaration.attribute("autorequires")
 
 
 def leading_to(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.declarations import Declaration
 
 
 @dataclass(frozen=True)
@@ -14,9 +14,7 @@ class Dialect:
 
     def is_ghost(self, declaration: Declaration) -> bool:
         modifiers = declaration.modifiers
-        if declaration.kind is DeclarationKind.LEMMA:
-            return True
-        if modifiers & {"ghost", "twostate"} or declaration.is_extreme:
+        if declaration.is_marked_ghost or declaration.is_extreme or "twostate" in modifiers:
             return True
         if not declaration.kind.is_function or "method" in modifiers or declaration.by_method:
             return False
@@ -31,10 +29,10 @@ class Dialect:
                 return Dialect(switch.partition("functionsyntax")[2][1:2] == "3", is_modern=True)
         return self
 
-    def function_keyword(self, *, ghost: bool, kind: str = "function") -> str:
+    def function_keyword(self, *, ghost: bool) -> str:
         if self.functions_are_ghost:
-            return kind if ghost else f"{kind} method"
-        return f"ghost {kind}" if ghost else kind
+            return "function" if ghost else "function method"
+        return "ghost function" if ghost else "function"
 
     def unfinished_body(self, declaration: Declaration) -> list[str]:
         """Lines that resolve for any signature, never verify, and stop the program if run."""

@@ -77,8 +77,9 @@ def narrow(program: Program, only: Sequence[Declaration], *, is_cut: bool = True
             if d.kind.is_callable and d not in kept and d not in here.dropped
             if path in copy.inputs or d in here.emptied
         ]
-        blanks = list(_blanks(found.declarations, here))
-        sources[path] = _rewritten(found.source, marks[path], blanks)
+        edits = [(Span(offset, offset), _MARK) for offset in marks[path]]
+        edits += ((span, _spaces(found.source, span)) for span in _blanks(found.declarations, here))
+        sources[path] = found.source.replace_all(edits) if edits else found.source
     copy = replace(copy, files=sources)
     return Narrowed(program, only, copy, marks, is_excerpt=bool(cut.dropped or cut.emptied))
 
@@ -103,16 +104,7 @@ def _blanks(declarations: Sequence[Declaration], cut: Excerpt) -> Iterator[Span]
             yield Span(declaration.body.start + 1, declaration.body.end - 1)
 
 
-def _rewritten(source: SourceFile, marks: Sequence[int], blanks: Sequence[Span]) -> SourceFile:
-    if not marks and not blanks:
-        return source
-    pieces, position = [], 0
-    for span in sorted([*blanks, *(Span(offset, offset) for offset in marks)]):
-        pieces.append(source.text[position : span.start])
-        if span.start == span.end:
-            pieces.append(_MARK)
-        else:
-            *lines, last = LINE_END.split(source.slice(span))
-            pieces.append(" \n" * len(lines) + " " * len(last))
-        position = span.end
-    return source.with_text("".join(pieces) + source.text[position:])
+def _spaces(source: SourceFile, span: Span) -> str:
+    """Return blanks after which the text goes on at the same line and column."""
+    *lines, last = LINE_END.split(source.slice(span))
+    return " \n" * len(lines) + " " * len(last)

@@ -66,6 +66,11 @@ class ProofOutcome(StrEnum):
     def holds(self) -> bool:
         return self in (ProofOutcome.PROVED, ProofOutcome.NOTHING_TO_PROVE)
 
+    @property
+    def fails(self) -> bool:
+        """Dafny tried, and has no proof. What it did not check neither holds nor fails."""
+        return self in (ProofOutcome.FAILED, ProofOutcome.UNDECIDED)
+
 
 class RunStatus(StrEnum):
     FINISHED = "finished"
@@ -133,12 +138,10 @@ class Run:
 
     def outcome(self, declaration: Declaration) -> ProofOutcome:
         """What became of a declaration of the program that was run."""
+        if self.ending is RunStatus.STOPPED:
+            return ProofOutcome.UNDECIDED
         if self.ending is not RunStatus.FINISHED:
-            return (
-                ProofOutcome.UNDECIDED
-                if self.ending is RunStatus.STOPPED
-                else ProofOutcome.NOT_CHECKED
-            )
+            return ProofOutcome.NOT_CHECKED
         row = self.rows.get(declaration.qualified_name)
         if row and row.outcome is not ProofOutcome.PROVED:
             return row.outcome
@@ -153,21 +156,22 @@ class Run:
             return ProofOutcome.PROVED
         return ProofOutcome.NOT_CHECKED if declaration.ensures else ProofOutcome.NOTHING_TO_PROVE
 
+    def skipped(self, declaration: Declaration) -> bool:
+        """Return whether the run was for some declarations only, and not for this one."""
+        return self.only is not None and declaration.qualified_name not in self.only
+
     def has_decided(self, declaration: Declaration) -> bool:
         """Return whether the run was asked about a declaration, and did not give up on it."""
-        return (
-            declaration.file in self.inputs
-            and (self.only is None or declaration.qualified_name in self.only)
-            and self.outcome(declaration) is not ProofOutcome.UNDECIDED
-        )
+        is_asked = declaration.file in self.inputs and not self.skipped(declaration)
+        return is_asked and self.outcome(declaration) is not ProofOutcome.UNDECIDED
 
     def _looked_at(self, declaration: Declaration) -> bool:
         return (
             declaration.file in self.inputs
-            and (self.only is None or declaration.qualified_name in self.only)
+            and not self.skipped(declaration)
             and not (declaration.kind.is_callable and declaration.body is None)
             and not (declaration.file in self.silenced and _is_unmarked_member(declaration))
-            and not any(map(_switches_verification_off, (declaration, *declaration.enclosing())))
+            and not any(map(_switches_verification_off, declaration.with_enclosing()))
         )
 
 

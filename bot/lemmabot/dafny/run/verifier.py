@@ -28,12 +28,7 @@ from lemmabot.dafny.run.execute import (
 from lemmabot.dafny.run.only import narrow, symbol_filter
 from lemmabot.dafny.run.output import SIDE_FILE, RunRequest
 from lemmabot.dafny.run.process import available_cores
-from lemmabot.dafny.run.result import (
-    Run,
-    RunStatus,
-    combined,
-    is_marked_only,
-)
+from lemmabot.dafny.run.result import Run, RunStatus, combined, is_marked_only
 from lemmabot.dafny.run.toolchain import PIN, Installations, Toolchain, choose, discover
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import SourceFile
@@ -59,19 +54,15 @@ class Verifier:
         self,
         installations: Installations,
         cache: Cache,
-        slots: asyncio.Semaphore | None = None,
         toolchains: Sequence[Toolchain] = (),
         progress: Progress | None = None,
     ) -> None:
-        """`slots` limits the runs at one time; by default to the number of cores.
-
-        `toolchains` spares the search, where `installations` has been searched already.
-        """
+        """`toolchains` spares the search, where `installations` has been searched already."""
         self.runs_started = 0
         self.progress = progress or Progress()
         self._installations = installations
         self.cache = cache
-        self._slots = slots or asyncio.Semaphore(available_cores())
+        self._slots = asyncio.Semaphore(available_cores())
         self._toolchains = list(toolchains)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._seed = 0
@@ -337,8 +328,5 @@ def _activity(request: RunRequest, inputs: Sequence[str]) -> str:
     where = inputs[0] + (f" and {len(inputs) - 1} more" if inputs[1:] else "")
     if request.resolve_only:
         return f"Resolving {where}"
-    return (
-        f"Verifying {request.symbol_filter} in {where}"
-        if request.symbol_filter
-        else f"Verifying {where}"
-    )
+    part = f"{request.symbol_filter} in " if request.symbol_filter else ""
+    return f"Verifying {part}{where}"

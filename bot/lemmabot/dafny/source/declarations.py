@@ -171,13 +171,18 @@ class Declaration:
     def opacity_marks(self) -> list[Span]:
         """Where it says `opaque` or `{:opaque}`, in order. See also `Program.is_opaque`."""
         before = self.tokens_in(Span(self.span.start, self.keyword_span.start))
-        words = [Span(t.start, t.end) for t in before if t.text == "opaque"]
+        words = [t.span for t in before if t.text == "opaque"]
         marks = [a.span for a in self.attributes if a.name.lower() == "opaque"]
         return sorted(marks + words if "opaque" in self.modifiers else marks)
 
     @property
     def is_opaque(self) -> bool:
         return bool(self.opacity_marks)
+
+    @property
+    def is_marked_ghost(self) -> bool:
+        """Whether it is a lemma, or says `ghost`. For a function, ask `Dialect.is_ghost`."""
+        return self.kind is DeclarationKind.LEMMA or "ghost" in self.modifiers
 
     @property
     def is_extreme(self) -> bool:
@@ -188,6 +193,23 @@ class Declaration:
     def module(self) -> "Declaration | None":
         """The innermost module around it; None in the default module."""
         return next((d for d in self.enclosing() if d.kind is DeclarationKind.MODULE), None)
+
+    @property
+    def owner(self) -> "Declaration | None":
+        """The class, trait or other type that it is a member of."""
+        return self.parent if self.parent and self.parent.kind.is_type else None
+
+    @property
+    def is_in_trait(self) -> bool:
+        return self.parent is not None and self.parent.kind is DeclarationKind.TRAIT
+
+    @property
+    def may_refine(self) -> bool:
+        """Whether its module refines another, which may declare it too."""
+        return self.module is not None and bool(self.module.bases)
+
+    def with_enclosing(self) -> tuple["Declaration", ...]:
+        return (self, *self.enclosing())
 
     def enclosing(self) -> Iterator["Declaration"]:
         """The declarations around this one, innermost first."""

@@ -37,4 +37,4 @@ def comments_within(declaration: Declaration) -> list[str]:
     if declaration.body is None:
         return []
     comments = outline(declaration.source).comments_in(declaration.body)
-    return [excerpt(declaration, Span(comment.start, comment.end)) for comment in comments]
+    return [excerpt(declaration, comment.span) for comment in comments]

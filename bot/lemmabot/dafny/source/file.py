@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -20,6 +21,16 @@ class Span(NamedTuple):
 
     def covers(self, offset: int) -> bool:
         return self.start <= offset < self.end
+
+
+def replaced(text: str, edits: Iterable[tuple[Span, str]]) -> str:
+    """Return the text with each span replaced. Insertions at one place keep their order."""
+    pieces: list[str] = []
+    position = 0
+    for span, new in sorted(edits, key=lambda edit: edit[0]):
+        pieces += (text[position : span.start], new)
+        position = max(position, span.end)
+    return "".join(pieces) + text[position:]
 
 
 @dataclass(frozen=True)
@@ -55,7 +66,10 @@ class SourceFile:
         return SourceFile(self.path, self.encoding.encode(text))
 
     def replace(self, span: Span, text: str) -> "SourceFile":
-        return self.with_text(self.text[: span.start] + text + self.text[span.end :])
+        return self.replace_all([(span, text)])
+
+    def replace_all(self, edits: Iterable[tuple[Span, str]]) -> "SourceFile":
+        return self.with_text(replaced(self.text, edits))
 
     def slice(self, span: Span) -> str:
         return self.text[span.start : span.end]

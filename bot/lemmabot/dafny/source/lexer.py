@@ -1,4 +1,4 @@
-"""Cut Dafny text into tokens exactly where Dafny does, losing nothing.
+"""Cut Dafny text into tokens exactly where Dafny does.
 
 Keywords are NAME tokens. `<`, `>` and `!` never fuse into `<<`, `>>`, `<-` or `!!`, since only a
 parser can tell `seq<seq<int>>` from a shift. Text that Dafny cannot lex becomes BROKEN tokens.
@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 
+from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.source.preprocessor import blank_dropped_lines
 
 
@@ -20,8 +21,6 @@ class TokenKind(Enum):
     SYMBOL = auto()
     BROKEN = auto()
     COMMENT = auto()
-    SPACE = auto()
-    """Blanks, line ends, and whatever the preprocessor drops."""
 
 
 class Token(NamedTuple):
@@ -29,6 +28,10 @@ class Token(NamedTuple):
     text: str
     start: int
     end: int
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
 
 
 _ID = r"[A-Za-z0-9_'?]"
@@ -50,7 +53,6 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _KIND_OF_GROUP = (
-    TokenKind.SPACE,
     TokenKind.NAME,
     TokenKind.COMMENT,
     TokenKind.SYMBOL,
@@ -60,7 +62,7 @@ _KIND_OF_GROUP = (
     TokenKind.NAME,
     TokenKind.BROKEN,
 )
-_COMMENT_GROUP = _KIND_OF_GROUP.index(TokenKind.COMMENT)
+_COMMENT_GROUP = _KIND_OF_GROUP.index(TokenKind.COMMENT) + 1
 _COMMENT_BRACKET = re.compile(r"/\*|\*/")
 
 
@@ -74,9 +76,8 @@ def scan(text: str) -> tuple[list[Token], list[Token]]:
     while (match := _TOKEN.match(visible, position)) and (group := match.lastindex):
         start, position = match.span(group)
         if group != _COMMENT_GROUP:
-            tokens.append(
-                new(Token, (_KIND_OF_GROUP[group], text[start:position], start, position))
-            )
+            kind = _KIND_OF_GROUP[group - 1]
+            tokens.append(new(Token, (kind, text[start:position], start, position)))
         elif end := position if visible[start + 1] == "/" else _end_of_comment(visible, position):
             position = end
             comments.append(Token(TokenKind.COMMENT, text[start:end], start, end))
@@ -84,26 +85,6 @@ def scan(text: str) -> tuple[list[Token], list[Token]]:
             position = len(text)
             tokens.append(Token(TokenKind.BROKEN, text[start:], start, position))
     return tokens, comments
-
-
-def lex(text: str) -> list[Token]:
-    """Every token, comments and space too. Their texts, joined, are `text`."""
-    tokens, comments = scan(text)
-    everything: list[Token] = []
-    position = 0
-    for token in sorted(tokens + comments, key=lambda token: token.start):
-        if position < token.start:
-            gap = text[position : token.start]
-            everything.append(Token(TokenKind.SPACE, gap, position, token.start))
-        everything.append(token)
-        position = token.end
-    if position < len(text):
-        everything.append(Token(TokenKind.SPACE, text[position:], position, len(text)))
-    return everything
-
-
-def significant(tokens: Iterable[Token]) -> list[Token]:
-    return [token for token in tokens if token.kind not in (TokenKind.SPACE, TokenKind.COMMENT)]
 
 
 def one_line(tokens: Iterable[Token]) -> str:

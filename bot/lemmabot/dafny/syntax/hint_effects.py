@@ -6,7 +6,7 @@ therefore forbids such changes. 2.3 does not, and there `assert g == 1 by { g :=
 
 from collections.abc import Iterator, Sequence
 
-from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.scopes import scoped_children
 from lemmabot.dafny.syntax.walk import last_name
@@ -15,8 +15,7 @@ from lemmabot.dafny.syntax.walk import last_name
 def effects_in_hints(tree: nodes.Node, known: Sequence[Declaration]) -> Iterator[nodes.Node]:
     """The statements that assign an outer variable, write to the heap, or return."""
     # Dafny itself refuses a call of a compiled method here.
-    ghosts = [d for d in known if d.kind is DeclarationKind.LEMMA or "ghost" in d.modifiers]
-    writers = {declaration.name for declaration in ghosts if declaration.clauses_named("modifies")}
+    writers = {d.name for d in known if d.is_marked_ghost and d.clauses_named("modifies")}
     return _effects(tree, writers, None)
 
 

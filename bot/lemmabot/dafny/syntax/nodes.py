@@ -10,11 +10,17 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from lemmabot.dafny.source.file import Span
+
 
 @dataclass(frozen=True)
 class Node:
     start: int = field(default=0, compare=False, repr=False, kw_only=True)
     end: int = field(default=0, compare=False, repr=False, kw_only=True)
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
 
 
 class Type(Node):

@@ -10,8 +10,9 @@ from dataclasses import replace
 
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import Span
-from lemmabot.dafny.source.lexer import Token, lex, significant
-from lemmabot.dafny.syntax.cursor import END, MAX_DEPTH, Item, ParseError, too_deep
+from lemmabot.dafny.source.lexer import Token, scan
+from lemmabot.dafny.syntax.cursor import END, MAX_DEPTH, Item, too_deep
+from lemmabot.dafny.syntax.cursor import ParseError as ParseError
 from lemmabot.dafny.syntax.declaration_grammar import DeclarationGrammar
 from lemmabot.dafny.syntax.expression_grammar import CLAUSE_KEYWORDS
 from lemmabot.dafny.syntax.nodes import ClauseNode, Expression, Node, Type
@@ -19,18 +20,6 @@ from lemmabot.dafny.syntax.signatures import DeclarationSyntax, ExportSyntax
 from lemmabot.dafny.syntax.statements import Block, Definition
 from lemmabot.dafny.syntax.walk import AnyNode, children
 from lemmabot.memo import cached_on_argument
-
-__all__ = [
-    "ParseError",
-    "parse_block",
-    "parse_clauses",
-    "parse_declaration",
-    "parse_definition",
-    "parse_export",
-    "parse_expression",
-    "parse_signature",
-    "parse_type",
-]
 
 Text = str | Sequence[Token]
 """Positions in the tree are offsets into the string, or else the tokens' own."""
@@ -84,7 +73,7 @@ def parse_export(declaration: Declaration) -> ExportSyntax:
 
 
 def _read_all(text: Text, rule: Callable[[DeclarationGrammar], Item]) -> Item:
-    grammar = DeclarationGrammar(significant(lex(text) if isinstance(text, str) else text))
+    grammar = DeclarationGrammar(scan(text)[0] if isinstance(text, str) else text)
     result = rule(grammar)
     if grammar.peek() != END:
         grammar.fail("nothing more")

@@ -70,7 +70,7 @@ class Definitions:
         try:
             trees = [parse_declaration(version) for version in versions]
         except ParseError as error:
-            raise Unknown(f"{site.declaration.name} cannot be read") from error
+            raise Unknown(f"{site.name} cannot be read") from error
         first = trees[0]
         written = next((formal.type for formal in (*first.results, *first.fields)), None)
         return Routine(

@@ -101,8 +101,7 @@ class Machine(ABC):
         this = frame.variables["this"]
         if isinstance(this, Data) and (name in this.variant.fields or name.endswith("?")):
             return True
-        parents = (site.declaration.parent for site in found[:1])
-        return any(parent is not None and parent.kind.is_type for parent in parents)
+        return any(site.declaration.owner for site in found[:1])
 
     def _qualified(self, member: nodes.Member, frame: Frame) -> Sequence[Symbol] | None:
         """What `Module.name` or `Type.name` means; None if the receiver is a value."""
@@ -111,12 +110,10 @@ class Machine(ABC):
             return None
         prefix = self.definitions.lookup(path, frame.site)
         last = path.rpartition(".")[2]
-        if types := [
-            s for s in prefix if s.declaration.kind.is_type and s.declaration.name == last
-        ]:
+        if types := [s for s in prefix if s.kind.is_type and s.name == last]:
             static = self.definitions.member(types[0], member.name)
             return [static or types[0]]
-        if any(site.declaration.kind not in ("module", "import") for site in prefix):
+        if any(site.kind not in ("module", "import") for site in prefix):
             return None
         return self.definitions.lookup(f"{path}.{member.name}", frame.site)
 
@@ -128,7 +125,7 @@ class Machine(ABC):
         frame: Frame,
     ) -> Value:
         for site in found:
-            if site.declaration.kind.is_function or site.declaration.kind == "const":
+            if site.kind.is_function or site.kind == "const":
                 return self._routine(site, None, arguments, frame)
         variants = [
             (variant, types)
@@ -174,10 +171,10 @@ class Machine(ABC):
     def _routine(
         self, site: Symbol, this: Value, arguments: Sequence[Expression] | None, frame: Frame
     ) -> Value:
-        if not (site.declaration.kind.is_function or site.declaration.kind == "const"):
-            raise Unknown(f"{site.declaration.name} is no function")
+        if not (site.kind.is_function or site.kind == "const"):
+            raise Unknown(f"{site.name} is no function")
         routine = self.definitions.routine(site)
-        if site.declaration.kind == "const":
+        if site.kind == "const":
             return self._applied(self.invoke(routine, this, (), frame), arguments, frame)
         if arguments is None:
             return Function(lambda values: self.invoke(routine, this, values, frame))
@@ -279,7 +276,7 @@ class Machine(ABC):
         name = pattern.name
         if any(variant.name == name for variant in self._siblings(value)):
             return {} if value.variant.name == name else None
-        if any(s.declaration.kind == "const" for s in self.definitions.lookup(name, frame.site)):
+        if any(s.kind == "const" for s in self.definitions.lookup(name, frame.site)):
             raise Unknown(f"whether the pattern {name} is a constant")
         written = getattr(pattern, "type", None)
         if written:
