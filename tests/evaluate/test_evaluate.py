@@ -7,14 +7,7 @@ from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.syntax.parser import parse_expression
 from lemmabot.evaluate.evaluator import Evaluator
 from lemmabot.evaluate.interpreter.operations import unary
-from lemmabot.evaluate.values import (
-    Array,
-    Instance,
-    OutOfFuel,
-    Undefined,
-    Unknown,
-    Unrefuted,
-)
+from lemmabot.evaluate.values import Array, Instance, OutOfFuel, Undefined, Unknown, Unrefuted
 
 SOURCE = """
 module Lib {

@@ -54,7 +54,7 @@ class Cycles(Generic[_Node]):
 
 
 class Digests(Generic[_Node]):
-    """`text` must say which node is which, since a digest holds its successors in no order."""
+    """Hashes nodes. `text` must say which node is which, since successors count in no order."""
 
     def __init__(
         self, successors: Callable[[_Node], Iterable[_Node]], text: Callable[[_Node], object]

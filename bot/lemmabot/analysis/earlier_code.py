@@ -13,8 +13,6 @@ from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.parser import ParseError, parse_declaration
 from lemmabot.dafny.syntax.walk import children, walk
 
-_LOOPS = (statements.While, statements.WhileCase, statements.For)
-
 
 def code_before(program: Program, declaration: Declaration, place: Span) -> list[list[Token]]:
     """Return the statements and guards above a place, and a loop around it, but no proof step."""
@@ -68,7 +66,7 @@ def _messages(declaration: Declaration, root: nodes.Node) -> Iterator[Span]:
 
 
 def _spans_before(node: nodes.Node, place: Span) -> Iterator[Span]:
-    if isinstance(node, _LOOPS):  # all of it has run by the second round
+    if isinstance(node, statements.LOOPS):  # all of it has run by the second round
         yield node.span
     elif node.start < place.start:
         for child in sorted(children(node), key=lambda each: each.start):

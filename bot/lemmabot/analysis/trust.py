@@ -45,6 +45,7 @@ class Reliance:
 
 
 def reliance(program: Program, starts: Sequence[Declaration], inclusive: bool = False) -> Reliance:
+    """Return all that the proofs of `starts` can use. `inclusive` counts the starts too."""
     graph, table = analysis_of(program).dependencies, analysis_of(program).symbols
     own = [Symbol.of(start) for start in starts]
     first = own if inclusive else [s for start in own for s in graph.edges(start, Edge.PROOF)]

@@ -17,15 +17,7 @@ from lemmabot.evaluate.interpreter.definitions import Definitions
 from lemmabot.evaluate.interpreter.machine import Frame
 from lemmabot.evaluate.interpreter.operations import truth
 from lemmabot.evaluate.interpreter.terms import Terms
-from lemmabot.evaluate.values import (
-    Heap,
-    OutOfFuel,
-    Unknown,
-    Unrefuted,
-    Value,
-    Variant,
-    literal,
-)
+from lemmabot.evaluate.values import Heap, OutOfFuel, Unknown, Unrefuted, Value, Variant, literal
 
 FUEL = 20_000
 

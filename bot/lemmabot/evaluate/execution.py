@@ -16,15 +16,7 @@ from lemmabot.dafny.syntax.nodes import Expression, Node
 from lemmabot.dafny.syntax.walk import last_name
 from lemmabot.evaluate.calls import result_names
 from lemmabot.evaluate.samples import Samples
-from lemmabot.evaluate.values import (
-    Array,
-    Heap,
-    Instance,
-    Undefined,
-    Unknown,
-    Value,
-    parts,
-)
+from lemmabot.evaluate.values import Array, Heap, Instance, Undefined, Unknown, Value, parts
 
 _MOST_ROUNDS = 40
 _DEEPEST_CALL = 6
@@ -43,7 +35,7 @@ class _Jump(Exception):
 
 
 class Execution:
-    """Raises `Unknown` at a statement that it cannot follow."""
+    """One run of a body. It raises `Unknown` at a statement that it cannot follow."""
 
     def __init__(self, program: Program, samples: Samples) -> None:
         self.states: dict[int, list[State]] = defaultdict(list)

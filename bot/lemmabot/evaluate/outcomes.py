@@ -25,7 +25,7 @@ _Place = str | Array | tuple[Instance, str]
 
 
 class OutcomeSearch:
-    """Raises ParseError if a clause cannot be read."""
+    """The search for one contract. It raises ParseError if a clause cannot be read."""
 
     def __init__(self, contract: Contract, fields: Collection[str] = ()) -> None:
         """An object's field may change if a postcondition or `fields` names it."""
@@ -175,7 +175,7 @@ class OutcomeSearch:
 
 
 def _kind(value: Value) -> object:
-    """Two collections may hold different types, so each is a kind of its own."""
+    """Return a key that values of one type share. A collection's is unique: its type is unknown."""
     variant = getattr(value, "variant", None)
     if variant is not None and variant.datatype:
         return variant.datatype

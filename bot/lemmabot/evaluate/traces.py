@@ -20,12 +20,7 @@ from lemmabot.evaluate.calls import Call, postconditions, result_names
 from lemmabot.evaluate.evaluator import Evaluator
 from lemmabot.evaluate.execution import Execution, State
 from lemmabot.evaluate.samples import Samples, valid_inputs
-from lemmabot.evaluate.values import (
-    Undefined,
-    Unknown,
-    Unrefuted,
-    Value,
-)
+from lemmabot.evaluate.values import Undefined, Unknown, Unrefuted, Value
 
 _MOST_INPUTS = 200
 _PLAIN_RUNS, _LONG_RUNS = 20, 40

@@ -35,6 +35,7 @@ Unassigned = frozenset[str]
 async def unassigned_reads(
     verifier: Verifier, program: Program, written: Sequence[Declaration], limits: Limits
 ) -> tuple[Diagnostic, ...]:
+    """Return an error for the first variable that a body may read or return unassigned."""
     for declaration in written:
         if declaration.kind.is_function or declaration.body is None:
             continue

@@ -23,6 +23,7 @@ def has_standard_library(program: Program) -> bool:
 
 
 def objection_to_import(program: Program, addition: Declaration) -> str | None:
+    """Return why an import may not be added, as the end of a sentence; None if it may."""
     if not _PLAIN.fullmatch(" ".join(token.text for token in addition.tokens)):
         return "but only a plain import of a `Std` module may be added, without `opened`"
     if not has_standard_library(program):
@@ -35,6 +36,6 @@ def objection_to_import(program: Program, addition: Declaration) -> str | None:
 
 
 def _spells(declaration: Declaration, name: str) -> bool:
-    """After a dot, a name is looked up in what precedes it, which an import does not change."""
+    """Return whether it uses a name, other than after a dot, where an import changes nothing."""
     pairs = pairwise(["", *(token.text for token in declaration.own_tokens)])
     return name == local_name(declaration) or any(b == name and a != "." for a, b in pairs)

@@ -104,7 +104,7 @@ def _also_answered(
 async def _beside_syntax(
     verifier: Verifier, program: Program, admission: Admission, answer: SourceFile
 ) -> list[Finding]:
-    """After a parse or type error, report what the text relies on, or raise if SPEC has one too."""
+    """After a parse or type error, report what is unproved. Raises if the contract has one."""
     target = admission.target
     unproved = reliance(admission.program, [target]).unproved
     if names := tuple(declaration.qualified_name for declaration in unproved):

@@ -22,9 +22,8 @@ from lemmabot.dafny.syntax.walk import children, last_name, map_children, rewrit
 Locals = Mapping[str, bool]
 """Each local variable in scope, and whether it is ghost."""
 
-_LOOPS = (statements.While, statements.WhileCase, statements.For)
 _COMPOUND = (
-    *_LOOPS,
+    *statements.LOOPS,
     statements.If,
     statements.IfCase,
     statements.MatchStatement,
@@ -166,7 +165,7 @@ class _Eraser:
             then = self.inside(statement.then, scope)
             erased: Node = statements.If(statement.guard, cast(Block, then), otherwise)
             return cast(Statement, erased) if otherwise or then != Block() else None
-        if isinstance(statement, (*_LOOPS, statements.Forall)):
+        if isinstance(statement, (*statements.LOOPS, statements.Forall)):
             endless = tuple(c for c in statement.clauses if nodes.Wildcard() in c.expressions)
             statement = replace(statement, clauses=endless)
         erased = self.inside(statement, scope)

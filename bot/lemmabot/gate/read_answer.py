@@ -48,6 +48,7 @@ def read_file(
 
 
 def unreadable(before: SourceFile, after: SourceFile) -> tuple[Refusal, ...]:
+    """Refuse an answer that is too long, or has text that is no token of Dafny."""
     if len(after.text) > len(before.text) + MAX_GROWTH:
         return (Refusal(f"The answer adds more than the limit of {MAX_GROWTH:,} characters."),)
     try:

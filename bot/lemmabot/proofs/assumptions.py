@@ -151,7 +151,7 @@ class _Fingerprint:
 
     @property
     def only_stops(self) -> bool:
-        """Where nothing is promised, `expect` can only stop the program, as in a test."""
+        """Whether it is an `expect` where nothing is promised, as in a test. That hides nothing."""
         subject = self.subject
         if self._escape.kind is not EscapeKind.EXPECT or subject is None:
             return False

@@ -16,6 +16,7 @@ from lemmabot.proofs.affected_files import AffectedFiles
 
 
 def read_change(selection: AffectedFiles) -> History:
+    """Pair the head's declarations with the base's, and note if only bodies were edited."""
     units = selection.units
     earlier = [(unit.old_path, unit.before) for unit in units if unit.before]
     base = _side([*earlier, *selection.deleted.items()])

@@ -46,6 +46,7 @@ class Group:
 
 
 def grouped(differences: Sequence[Difference]) -> list[Group]:
+    """Group contracts by the definition that changed them, or else by the edit to their text."""
     by_definition: dict[Declaration, list[Difference]] = defaultdict(list)
     by_text: dict[Hashable, list[Difference]] = defaultdict(list)
     for each in differences:

@@ -146,7 +146,7 @@ async def _newly_proved(
 
 
 def _about_edited_code(differences: Iterable[Difference]) -> list[Difference]:
-    """An inherited lemma is proved where it is written, of any code that a refinement gives."""
+    """Return the lemmas about edited code. An inherited one holds of any code, and is left out."""
     own = (each for each in differences if not each.new.symbol.is_inherited)
     return [each for each in own if each.reimplemented and _has_a_proof(each.new)]
 

@@ -53,7 +53,7 @@ class _Text(Resolver):
 
 
 class Loopholes:
-    """`produced` are the functions and fields whose values the change is free to choose."""
+    """Those of one contract. `produced` are the functions and fields that the change can choose."""
 
     def __init__(
         self, contract: ComparableContract, projection: Projection, produced: Collection[Symbol]

@@ -17,7 +17,7 @@ from lemmabot.proofs.verification import BatchResult
 def new_warnings(
     results: Sequence[BatchResult], history: History, findings: Sequence[Finding]
 ) -> tuple[Location, ...]:
-    """Leave out those where a finding says more: on its line, or in what is unfinished."""
+    """Return the warnings about new text, but none where a finding says more already."""
     said = {(finding.file, finding.line) for finding in findings}
     found = (place for result in results for place in _warnings_of(result, history))
     return tuple(dict.fromkeys(place for place in found if (place.file, place.line) not in said))

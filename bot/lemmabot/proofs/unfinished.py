@@ -18,6 +18,7 @@ from lemmabot.proofs.findings import about
 def unfinished_in(
     declarations: Sequence[Declaration], run: Run, markers: Sequence[str], history: History
 ) -> dict[Declaration, Finding]:
+    """Return a finding for each unfinished declaration, and each module that leaves one open."""
     found: dict[Declaration, Finding] = {}
     for declaration in declarations:
         subject, before = history.subjects[declaration], history.earlier.get(declaration)

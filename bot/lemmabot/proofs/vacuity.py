@@ -20,6 +20,8 @@ from lemmabot.proofs.findings import about
 async def find_vacuous(
     prober: Prober, programs: Mapping[Declaration, Program], history: History
 ) -> list[Finding]:
+    """Probe each callable that may assume something new on entry."""
+
     def changed() -> dict[Program, list[Declaration]]:
         callables = (d for d in programs if d.kind.is_callable)
         return by_key((programs[d], d) for d in callables if _has_new_entry(d, history))

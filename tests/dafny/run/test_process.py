@@ -14,12 +14,7 @@ from lemmabot.dafny.run.sandbox import Sandbox, SandboxSettings, sandboxes_to_tr
 from lemmabot.dafny.run.toolchain import Installations, discover
 from lemmabot.errors import LemmabotError
 from tests.support.dafny import program_of
-from tests.support.processes import (
-    eventually,
-    needs_proc,
-    wait_for_solver,
-    wait_until_gone,
-)
+from tests.support.processes import eventually, needs_proc, wait_for_solver, wait_until_gone
 
 BARE = {"PATH": os.defpath}
 BEST = next(sandboxes_to_try(SandboxSettings(), "/bin/sh", None, BARE))

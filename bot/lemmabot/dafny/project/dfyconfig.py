@@ -79,6 +79,7 @@ def is_project_file(tree: Tree, path: str) -> bool:
 
 
 def read_project_file(tree: Tree, path: str, heirs: tuple[str, ...] = ()) -> ProjectFile:
+    """Read a project file over its bases. `heirs` are those that name it as theirs."""
     raw = tree.read(path)
     if raw is None or path in heirs:
         problem = "does not exist" if raw is None else "leads back to it"

@@ -181,6 +181,7 @@ def named(declarations: tuple[Declaration, ...], name: str) -> list[Declaration]
 
 
 def the_one(found: list[Declaration], name: str, among: tuple[Declaration, ...]) -> Declaration:
+    """Return the only match for a name. Raises LemmabotError, with advice, if there is not one."""
     if len(found) == 1:
         return found[0]
     if found:

@@ -74,6 +74,7 @@ def reporting_arguments(toolchain: Toolchain, request: RunRequest) -> list[str]:
 
 
 def read(transcript: Transcript, program: Program, request: RunRequest) -> Run:
+    """Read what Dafny printed. Raises DafnyBroke if the trace and the summary disagree."""
     lines = output_lines(transcript.output.rstrip())
     preamble, procedures = _split(lines)
     diagnostics = _diagnostics(preamble, program, transcript)
@@ -161,7 +162,10 @@ def _gave_up(
 
 
 def _unescape(mangled: str) -> str:
-    """`_3_My__Shop.__default.L_k` is `My_Shop.L'`. Only the innermost module is named."""
+    """Return the name behind a mangled one: `_3_My__Shop.__default.L_k` is `My_Shop.L'`.
+
+    The trace names only the innermost module.
+    """
     module, *rest = mangled.split(".")
     module = "" if module == "_module" else re.sub(r"^_\d+_", "", module)
     parts = (re.sub(r"_([_kqh])", lambda m: _ESCAPES[m[1]], part) for part in (module, *rest))

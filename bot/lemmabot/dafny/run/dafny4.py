@@ -94,6 +94,7 @@ def arguments(toolchain: Toolchain, program: Program, request: RunRequest) -> li
 
 
 def reporting_arguments(toolchain: Toolchain, request: RunRequest) -> list[str]:
+    """Return the arguments for the log and the messages, and those that spare unwanted proofs."""
     argv = ["--show-snippets=false"]
     if request.resolve_only:
         return argv
@@ -112,6 +113,7 @@ def reporting_arguments(toolchain: Toolchain, request: RunRequest) -> list[str]:
 
 
 def read(transcript: Transcript, program: Program, request: RunRequest) -> Run:
+    """Read what Dafny printed and logged. Raises DafnyBroke if it crashed, or the two disagree."""
     lines = output_lines(transcript.output)
     diagnostics = tuple(read_diagnostics(lines, program, transcript.folder, "utf-16-le"))
     if transcript.status is None:

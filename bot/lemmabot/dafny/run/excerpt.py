@@ -25,6 +25,7 @@ class Excerpt:
 
 
 def excerpt(program: Program, wanted: Collection[Declaration]) -> Excerpt:
+    """Return what can be left out of a program in which only `wanted` is verified."""
     declarations = program.declarations
     by_name = by_key((name, d) for d in declarations for name in names_of(d))
     spelled = {d: mentions(d, d.own_tokens) & by_name.keys() for d in declarations}

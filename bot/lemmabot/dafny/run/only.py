@@ -63,6 +63,7 @@ def symbol_filter(only: Sequence[Declaration]) -> str:
 
 
 def narrow(program: Program, only: Sequence[Declaration], *, is_cut: bool = True) -> Narrowed:
+    """Make the copy. Without `is_cut`, the other callables are marked and none is left out."""
     kept = _with_refined(program, only)
     cut = excerpt(program, kept) if is_cut else Excerpt()
     # A file that is merely included is not translated for its own sake.

@@ -112,13 +112,7 @@ def read_diagnostics(
             continue
         label = _LABEL.match(place[4])
         kind, message = (label[1], place[4][label.end() :]) if label else ("", place[4])
-        note = _locate(
-            place,
-            message.replace(f"{folder}/", "") if folder else message,
-            program,
-            folder,
-            column_codec,
-        )
+        note = _locate(place, message, program, folder, column_codec)
         continues = False
         if kind == "Related location" and diagnostics:
             last = diagnostics[-1]
@@ -132,6 +126,7 @@ def read_diagnostics(
 
 
 def merge(rows: Sequence[Row]) -> Row:
+    """Return one row for all of a declaration's: the worst outcome, and the whole cost."""
     return Row(
         max((row.outcome for row in rows), key=_WORST_LAST.index),
         max((row.body for row in rows if row.body), key=_WORST_LAST.index, default=None),
@@ -169,4 +164,4 @@ def _locate(place: re.Match[str], message: str, program: Program, folder: str, c
         unit = len(" ".encode(codec))
         before = text.encode(codec, "replace")[: column * unit]
         column = len(before.decode(codec, "ignore"))
-    return Note(path, line, column, message)
+    return Note(path, line, column, message.replace(f"{folder}/", "") if folder else message)

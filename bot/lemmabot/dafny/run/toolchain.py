@@ -107,6 +107,7 @@ def parse_version(text: str) -> tuple[int, ...]:
 
 
 async def inspect(name: str, installations: Installations, cache: Cache) -> Toolchain:
+    """Find one Dafny with its solver and sandbox. Raises LemmabotError if it cannot be used."""
     found = shutil.which(name, path=installations.search_path)
     if found is None:
         raise LemmabotError(f"Dafny was not found (looked for {name}). {install_advice()}")
@@ -171,16 +172,10 @@ async def _ask_for_solver(executable: str, installations: Installations, cache: 
     key = content_key("solver", executable, *_identity(executable), installations.search_path)
     if (remembered := await cache.get("version", key)) is None:
         remembered = ""
-        with suppress(OSError), tempfile.TemporaryDirectory(prefix="lemmabot-") as folder:
-            await asyncio.to_thread(Path(folder, "a.dfy").write_text, "lemma L() ensures 1 < 2 {}")
-            completed = await run_process(
-                [executable, "verify", "a.dfy", "--boogie=-trace"],
-                folder=Path(folder),
-                environment=installations.environment(),
-                seconds=60,
-                sandbox=Sandbox(),
-            )
-            named = re.search(r"Using prover: (.+)", completed.output)
+        with suppress(OSError):
+            argv = [executable, "verify", "a.dfy", "--boogie=-trace"]
+            output = await _output_of(argv, installations.environment(), Sandbox())
+            named = re.search(r"Using prover: (.+)", output)
             await cache.put("version", key, remembered := named[1].strip() if named else "")
     return shutil.which(str(remembered), path=installations.search_path) or ""
 
@@ -197,21 +192,24 @@ async def _ask_version(
     if remembered := await cache.get("version", key):
         return str(remembered)
     for switch in switches:
-        with tempfile.TemporaryDirectory(prefix="lemmabot-") as folder:
-            try:
-                completed = await run_process(
-                    [executable, switch],
-                    folder=Path(folder),
-                    environment=environment,
-                    seconds=60,
-                    sandbox=sandbox,
-                )
-            except OSError:
-                return None
-        if match := _VERSION.search(completed.output):
+        try:
+            output = await _output_of([executable, switch], environment, sandbox)
+        except OSError:
+            return None
+        if match := _VERSION.search(output):
             await cache.put("version", key, match[1])
             return match[1]
     return None
+
+
+async def _output_of(argv: Sequence[str], environment: Mapping[str, str], sandbox: Sandbox) -> str:
+    """Run a program in a scratch folder that holds one small proof, `a.dfy`."""
+    with tempfile.TemporaryDirectory(prefix="lemmabot-") as folder:
+        await asyncio.to_thread(Path(folder, "a.dfy").write_text, "lemma L() ensures 1 < 2 {}")
+        completed = await run_process(
+            argv, folder=Path(folder), environment=environment, seconds=60, sandbox=sandbox
+        )
+    return completed.output
 
 
 def _identity(executable: str) -> tuple[str, int, int, int]:

@@ -268,7 +268,7 @@ def _files_key(toolchain: Toolchain, program: Program) -> str:
 
 
 def _sole_prefixes(program: Program, names: Collection[str]) -> tuple[str, ...]:
-    """Dafny leaves out all that starts with a name, so return those that start no other one."""
+    """Return the names that start no other name, since Dafny skips all that starts with one."""
     others = {d.name for d in program.declarations if d.qualified_name not in names}
     own = (d for d in program.declarations if d.qualified_name in names and d.kind.is_callable)
     sole = (d for d in own if not any(n != d.name and n.startswith(d.name) for n in others))

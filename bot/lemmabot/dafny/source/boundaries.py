@@ -147,7 +147,7 @@ def _ends_operand(cursor: TokenCursor, at: int, after_operand: bool) -> bool:
 
 
 def _follows_closing_bar(cursor: TokenCursor, at: int, limit: int) -> bool:
-    """No expression ends in a bar and a display, so if nothing follows, these are a body."""
+    """Return whether braces after a `|` are the body: they are a set only if more follows."""
     after = cursor.step(at)
     return cursor.text(at - 1) == "|" and (
         after >= limit or cursor.text(after) == "by" or starts_declaration(cursor, after)

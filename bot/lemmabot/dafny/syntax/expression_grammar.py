@@ -7,12 +7,7 @@ from dataclasses import replace
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.cursor import END, Item, is_label, is_name
 from lemmabot.dafny.syntax.nodes import AttributeNode, ClauseNode, Expression, Statement, Variable
-from lemmabot.dafny.syntax.operator_grammar import (
-    IN_CLAUSE,
-    IN_STATEMENT,
-    OperatorGrammar,
-    Place,
-)
+from lemmabot.dafny.syntax.operator_grammar import IN_CLAUSE, IN_STATEMENT, OperatorGrammar, Place
 from lemmabot.dafny.syntax.operators import LEVELS
 from lemmabot.dafny.syntax.type_grammar import literal_kind
 
@@ -26,7 +21,7 @@ Domain = tuple[tuple[Variable, ...], Expression | None, tuple[AttributeNode, ...
 
 
 def starts_operand(text: str) -> bool:
-    """Tells Dafny 4's `expect` statement from a variable of that name, which 2.3 allows."""
+    """Return whether an expression can start with it. After `expect`, that makes a statement."""
     return text not in _NOT_AN_OPERAND
 
 
@@ -283,7 +278,10 @@ class ExpressionGrammar(OperatorGrammar):
         return self.placed(quantified, first)
 
     def _at_another_variable(self) -> bool:
-        """In `F(set x | P(x), y)`, y is a variable only by Dafny 4's rules, and then an error."""
+        """Return whether a comma after a range leads to one more bound variable.
+
+        In `F(set x | P(x), y)` it does not: only Dafny 4 reads y as one, and then refuses it.
+        """
         ahead = 0
         while self.peek(ahead) == "," and is_name(self.peek(ahead + 1)):
             ahead += 2

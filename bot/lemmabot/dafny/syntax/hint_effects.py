@@ -22,7 +22,7 @@ def effects_in_hints(tree: nodes.Node, known: Sequence[Declaration]) -> Iterator
 def _effects(
     node: nodes.Node, writers: set[str], own: frozenset[str] | None
 ) -> Iterator[nodes.Node]:
-    """`own` are the variables of the innermost proof around the node; None outside any."""
+    """Yield the effects. `own` are the variables of the innermost proof; None outside any."""
     if own is not None and _has_effect(node, writers, own):
         yield node
     for child, bound in scoped_children(node):

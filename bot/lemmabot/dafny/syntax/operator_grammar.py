@@ -92,7 +92,7 @@ class OperatorGrammar(TypeGrammar, ABC):
             self.placed(value, first)
 
     def after_name(self, name: Expression, first: int) -> Expression:
-        """Type arguments, `#[depth]` and `@label(...)` can follow only a name."""
+        """Read what can follow only a name: type arguments, `#[depth]` and `@label(...)`."""
         is_prefix_call = self.accept("#")
         if types := self.type_arguments(in_expression=True):
             name = self.placed(nodes.Instantiation(name, types), first)

@@ -45,7 +45,7 @@ def show(node: Node) -> str:
 
 
 def show_inline(node: Node, before: str = "") -> str:
-    """`before` is the token that will come next, where it could continue an expression."""
+    """Write a node on one line. `before` is the next token, where that could continue it."""
     if isinstance(node, Expression):
         return _operand(node, Precedence.ANY, before)
     return _type(node) if isinstance(node, nodes.Type) else _part(node)
@@ -276,7 +276,7 @@ def _at(label: str | None) -> str:
 
 
 def _may_take_a_bar(node: Expression) -> bool:
-    """A quantifier's body reads a closing bar as an operator, and `set x` as its range."""
+    """Return whether it would take a closing bar as its own, as a quantifier or `set x` does."""
     return any(
         isinstance(part, nodes.Quantifier)
         or (isinstance(part, nodes.SetComprehension) and part.range is None)
@@ -399,7 +399,7 @@ def _simple(node: Statement) -> list[str]:
 
 
 def _values(operator: str | None, values: Sequence[Expression]) -> str:
-    """After `:-` or `:|`, a leading `assert` or `assume` would be read as part of the operator."""
+    """Write a right-hand side. After `:-` or `:|`, a leading `assert` needs parentheses."""
     if operator != ":=" and values and isinstance(values[0], StatementExpression):
         return ", ".join([f"({show_inline(values[0])})", *map(show_inline, values[1:])])
     return listed(values)

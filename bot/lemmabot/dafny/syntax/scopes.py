@@ -101,7 +101,10 @@ def scoped_children(node: Node) -> Iterator[tuple[Node, frozenset[str]]]:
 def _split(
     node: Node, bound: frozenset[str], outside: Iterable[Node | None] = ()
 ) -> Iterator[tuple[Node, frozenset[str]]]:
-    """One object may be a child twice, in and out of the scope; those outside come first."""
+    """Yield each child with `bound`, but those `outside` with nothing.
+
+    One object may be a child twice, in and out of the scope. Those outside come first.
+    """
     remaining = list(outside)
     for child in children(node):
         position = next((at for at, other in enumerate(remaining) if other is child), None)

@@ -87,7 +87,7 @@ class StatementGrammar(ExpressionGrammar):
         return self.block() if self.expect(";", "by") == "by" else None
 
     def _skeleton_or(self, otherwise: Callable[[], Expression]) -> Expression:
-        """A refinement writes `...` for the part that it inherits."""
+        """Read the `...` by which a refinement inherits a part, or else the part itself."""
         first = self.position
         return self.placed(nodes.Name("..."), first) if self.accept("...") else otherwise()
 

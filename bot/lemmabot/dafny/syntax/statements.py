@@ -152,6 +152,9 @@ class For(Statement):
     attributes: tuple[AttributeNode, ...] = ()
 
 
+LOOPS = (While, WhileCase, For)
+
+
 @dataclass(frozen=True)
 class StatementCase(Node):
     pattern: Pattern

@@ -88,7 +88,7 @@ class TypeGrammar(Cursor):
         return self.placed(nodes.AlternativePattern(tuple(options)), first)
 
     def _may_close_type_arguments(self) -> bool:
-        """Spares `a < b, c < d, ...` an attempt at every `<` that would read to the end."""
+        """Return whether a `>` is near. Otherwise each `<` of `a < b, c < d` is read to the end."""
         depth = 0
         for text in self.texts[self.position : self.position + _LONGEST_TYPE_ARGUMENTS]:
             depth += (text == "<") - (text == ">")
