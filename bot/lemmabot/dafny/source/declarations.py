@@ -176,10 +176,6 @@ class Declaration:
         return sorted(marks + words if "opaque" in self.modifiers else marks)
 
     @property
-    def is_opaque(self) -> bool:
-        return bool(self.opacity_marks)
-
-    @property
     def is_marked_ghost(self) -> bool:
         """Whether it is a lemma, or says `ghost`. For a function, ask `Dialect.is_ghost`."""
         return self.kind is DeclarationKind.LEMMA or "ghost" in self.modifiers

@@ -103,7 +103,9 @@ def inline(
 
 def in_full(scope: Scope, formula: Expression) -> Expression:
     """Inline every call that Dafny sees through."""
-    return inline(scope, formula, lambda _, function: not function.declaration.is_opaque)
+    return inline(
+        scope, formula, lambda _, function: not scope.program.is_opaque(function.declaration)
+    )
 
 
 def opened(scope: Scope, formula: Expression, unknowns: Iterable[str]) -> Expression:
