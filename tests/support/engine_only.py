@@ -6,7 +6,7 @@
 import sys
 
 SERVICE_PACKAGES = (
-    *("dbos", "githubkit", "graphql", "jwt", "prometheus_client", "psycopg", "sqlalchemy"),
+    *("dbos", "graphql", "jwt", "prometheus_client", "psycopg", "sqlalchemy"),
     *("starlette", "structlog", "unidiff", "uvicorn"),
 )
 

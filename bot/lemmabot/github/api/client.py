@@ -1,8 +1,8 @@
 """Talk to GitHub's API with our own tokens, retries and waits.
 
-githubkit's automatic retry repeats writes and its models reject real replies, so it only carries
-the requests. A write can be stored although its reply is an error: a caller whose write must not
-happen twice passes `stored`, which looks for it before each new try.
+GitHub's SDKs repeat writes, and their models reject real replies, so this uses plain HTTP. A write
+can be stored although its reply is an error: a caller whose write must not happen twice passes
+`stored`, which looks for it before each new try.
 """
 
 import asyncio
@@ -16,8 +16,6 @@ from typing import Any
 from urllib.parse import quote
 
 import httpx
-from githubkit import GitHubCore, UnauthAuthStrategy
-from githubkit.exception import RequestError, RequestFailed
 
 from lemmabot import __version__
 from lemmabot.errors import LemmabotError
@@ -25,7 +23,12 @@ from lemmabot.github.api.app import App, Identity, InstallationToken
 from lemmabot.github.api.webhooks import Json, Repository
 from lemmabot.text import printable
 
-API_VERSION = "2022-11-28"
+HEADERS = {
+    "Accept": "application/vnd.github+json",
+    "Cache-Control": "no-cache",
+    "User-Agent": f"lemmabot/{__version__}",
+    "X-GitHub-Api-Version": "2022-11-28",
+}
 PATIENCE_SECONDS = 90
 BACKOFF_SECONDS = (0.25, 1.0, 3.0)
 TOKEN_RENEWAL_SECONDS = 45 * 60
@@ -59,9 +62,9 @@ class TryLater(LemmabotError):
 class Client:
     """Acts as the App itself or, given a repository, as its installation there."""
 
-    def __init__(self, kit: GitHubCore[Any], app: App, repository: Repository | None) -> None:
+    def __init__(self, http: httpx.AsyncClient, app: App, repository: Repository | None) -> None:
         self.app = app
-        self._kit = kit
+        self._http = http
         self._repository = repository
         self._root = app.urls.api
         if repository:
@@ -128,7 +131,7 @@ class Client:
                 if stored and (found := await stored()) is not None:
                     return found
                 if pause is None:
-                    raise TryLater(30, f"GitHub does not answer {method} {httpx.URL(url).path}.")
+                    raise TryLater(5, f"GitHub does not answer {method} {httpx.URL(url).path}.")
             elif reply.is_success:
                 return read(reply)
             elif self._token_may_be_at_fault(reply) and (pause := next(backoff, None)):
@@ -149,17 +152,14 @@ class Client:
     async def _send(self, method: str, url: str, body: Json | None) -> httpx.Response | None:
         """The reply, whatever its status, or None if there was none."""
         credential = (await self._token()).value if self._repository else self.app.jwt()
-        headers = {"Authorization": f"Bearer {credential}", "X-GitHub-Api-Version": API_VERSION}
+        headers = {"Authorization": f"Bearer {credential}"}
         # A renamed repository redirects. Left to httpx, a 301 turns a write into a read.
         for _ in range(3):
             try:
-                sent = await self._kit.arequest(method, url, json=_sendable(body), headers=headers)
-            except RequestFailed as failure:
-                return failure.response.raw_response
-            except RequestError as failure:
-                log.warning("No reply from GitHub: %s", type(failure.exc).__name__)
+                reply = await self._http.request(method, url, json=_sendable(body), headers=headers)
+            except (httpx.HTTPError, OSError) as error:
+                log.warning("No reply from GitHub: %s", type(error).__name__)
                 return None
-            reply = sent.raw_response
             if not reply.has_redirect_location:
                 break
             url = self._on_our_server(str(reply.url.join(reply.headers["location"])))
@@ -198,7 +198,7 @@ class Client:
         return self._repository.installation, self._repository.id, read_only
 
     def _as_app(self) -> "Client":
-        return Client(self._kit, self.app, None)
+        return Client(self._http, self.app, None)
 
     def _url(self, path: str, query: dict[str, str | int]) -> str:
         return str(httpx.URL(self._root + path, params=query or None))
@@ -211,18 +211,8 @@ class Client:
 
 @asynccontextmanager
 async def connect(app: App, repository: Repository | None = None) -> AsyncIterator[Client]:
-    kit = GitHubCore(
-        UnauthAuthStrategy(),
-        base_url=app.urls.api,
-        user_agent=f"lemmabot/{__version__}",
-        timeout=30,
-        ssl_verify=_certificates(),
-        follow_redirects=False,
-        auto_retry=False,
-        http_cache=False,
-    )
-    async with kit:
-        yield Client(kit, app, repository)
+    async with httpx.AsyncClient(headers=HEADERS, timeout=30, verify=_certificates()) as http:
+        yield Client(http, app, repository)
 
 
 async def describe_app(app: App) -> Json:

@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+import httpx
 import yaml
-from githubkit import GitHubCore, UnauthAuthStrategy
-from githubkit.exception import RequestError, RequestFailed
 
 from lemmabot.errors import LemmabotError
 from lemmabot.github.api.app import Urls
+from lemmabot.github.api.client import HEADERS
 from lemmabot.resources import resource_path
 
 MAX_NAME_LENGTH = 34
@@ -105,11 +105,10 @@ def _is_this_machine(host: str) -> bool:
 
 
 def redeem(urls: Urls, code: str) -> Registration:
-    github = GitHubCore(
-        UnauthAuthStrategy(), base_url=urls.api, timeout=30, auto_retry=False, http_cache=False
-    )
+    url = f"{urls.api}/app-manifests/{quote(code, safe='')}/conversions"
     try:
-        app = github.request("POST", f"/app-manifests/{quote(code, safe='')}/conversions").json()
+        reply = httpx.post(url, headers=HEADERS, timeout=30, follow_redirects=True)
+        app = reply.raise_for_status().json()
         secret = app.get("webhook_secret")
         return Registration(
             app["id"],
@@ -119,9 +118,9 @@ def redeem(urls: Urls, code: str) -> Registration:
             secret or secrets.token_hex(32),
             secret_is_ours=not secret,
         )
-    except RequestFailed as failure:
+    except httpx.HTTPStatusError as failure:
         problem = f"answered {failure.response.status_code}"
-    except RequestError:
+    except (httpx.HTTPError, httpx.InvalidURL):
         problem = "could not be reached"
     except (ValueError, KeyError, AttributeError):
         problem = "did not answer as GitHub does"
