@@ -149,11 +149,14 @@ async def _open_submodule(
     git = Git(folder)
     async with _exclusive(folder):
         if not await _has(git, commit):
-            await _fetch(git, Remote(url, remote.token), [commit], "--depth=1")
+            await _fetch(git, Remote(url, remote.token), [commit], is_submodule=True)
     return GitFolder(git, commit, parent.open_submodule, url)
 
 
-async def _fetch(git: Git, remote: Remote, sources: Sequence[str], *options: str) -> None:
+async def _fetch(
+    git: Git, remote: Remote, sources: Sequence[str], *, is_submodule: bool = False
+) -> None:
+    options = ["--depth=1"] if is_submodule else []
     refspecs = {_kept_as(source): source for source in sources}
     arguments = (
         *("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *options, "--", remote.url),
@@ -165,7 +168,8 @@ async def _fetch(git: Git, remote: Remote, sources: Sequence[str], *options: str
             await git(*arguments, environment=remote.environment())
             return
         except GitFailed as error:
-            if pause is None:
+            # The token has just worked for the parent, so waiting would not reveal a submodule.
+            if pause is None or (is_submodule and str(error).endswith("not found")):
                 raise GitFailed(f"The fetch failed ({error}). Press Re-run to try again.") from None
             await asyncio.sleep(pause)
 
