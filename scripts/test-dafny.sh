@@ -8,16 +8,23 @@ cd "$(dirname "$0")/.."
 
 COPY="$PWD/.tools/dafny-precompiled"
 
-precompile() {
-  rm -rf "$COPY" && mkdir -p "$COPY" &&
-    cp -L /usr/lib/boogie/*.dll "$COPY" && cp -L /usr/lib/dafny/* "$COPY" || return 1
-  for assembly in Dafny.exe DafnyPipeline.dll Provers.SMTLib.dll BoogieAbsInt.dll BoogieCore.dll \
-    BoogieExecutionEngine.dll BoogieGraph.dll BoogieVCExpr.dll BoogieVCGeneration.dll; do
-    (cd "$COPY" && mono --aot "$assembly") || return 1
+# Mono's own libraries are compiled too, and it is spared the checks of its cooperative scheduling.
+SETTINGS="MONO_PATH='$COPY' MONO_THREADS_SUSPEND=preemptive"
+SETTINGS="$SETTINGS MONO_GC_PARAMS=nursery-size=32m,major=marksweep"
+
+precompile() (
+  rm -rf "$COPY" && mkdir -p "$COPY" && cd "$COPY" &&
+    cp -L /usr/lib/boogie/*.dll . && cp -L /usr/lib/dafny/* . || return 1
+  for library in "" .Configuration .Core .Numerics .Runtime.Caching .Xml; do
+    cp -L /usr/lib/mono/gac/"System$library"/4.*/*.dll . || return 1
   done
-  printf '#!/bin/sh\nexec /usr/bin/cli "%s/Dafny.exe" "$@"\n' "$COPY" >"$COPY/dafny"
-  chmod +x "$COPY/dafny"
-}
+  eval "export $SETTINGS"
+  for assembly in Dafny.exe *.dll; do
+    mono --aot "$assembly" || rm -f "$assembly.so"
+  done
+  printf '#!/bin/sh\n%s exec /usr/bin/cli "%s/Dafny.exe" "$@"\n' "$SETTINGS" "$COPY" >dafny
+  chmod +x dafny
+)
 
 if [ -n "${LEMMABOT_DAFNY:-}" ]; then
   echo "$LEMMABOT_DAFNY"

@@ -1,3 +1,4 @@
+import gc
 import os
 from importlib.util import find_spec
 
@@ -9,6 +10,8 @@ if find_spec("dbos"):
     pytest_plugins += ["tests.support.hub", "tests.support.postgres", "tests.support.wheel"]
 else:
     collect_ignore = ["demo", "github", "service", "stories", "test_shipping.py", "test_upgrade.py"]
+
+gc.set_threshold(100_000)  # as the command line does
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -112,6 +112,7 @@ def test_the_image_installs_each_dafny_that_is_named_where_the_service_looks(tmp
         "gate spec.dfy answer.dfy --target AtLeast",
     ],
 )
+@pytest.mark.slow
 def test_the_engines_commands_need_none_of_the_services_packages(arguments, project):
     command = [*WITHOUT_THE_SERVICE, *arguments.split(), "--json"]
     assert json.loads(run(command, project, PYTHONPATH=str(CHECKOUT)))["version"] == 1

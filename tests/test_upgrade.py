@@ -18,6 +18,12 @@ from tests.support.service import environment_for_service
 pytestmark = pytest.mark.slow
 RELEASE, ROOT = "8c68029", Path(__file__).parents[1]
 COMMANDS = "check claimcheck demo doctor gate review serve setup synthesize targets".split()  # noqa: SIM905
+SHOW_HELP = """
+import contextlib, sys, lemmabot.cli
+for command in sys.argv[1:]:
+    with contextlib.suppress(SystemExit):
+        lemmabot.cli.main([command, "--help"])
+"""
 
 BASE = """\
 predicate Fits(n: int) { n < 10 }
@@ -57,10 +63,14 @@ def run(tmp_path, monkeypatch, command_cache):
     return run
 
 
-def test_every_flag_is_still_taken(release, run):
-    for command in COMMANDS:
-        old, new = (run(command, "--help", version=each) for each in (release, None))
-        assert set(re.findall(r"--[\w-]+", new)) >= set(re.findall(r"--[\w-]+", old)) > set()
+def test_every_flag_is_still_taken(release):
+    def flags(version):
+        command, variables = [sys.executable, "-c", SHOW_HELP, *COMMANDS], os.environ | version
+        pages = subprocess.check_output(command, env=variables, text=True).split("Usage:")[1:]
+        return [set(re.findall(r"--[\w-]+", page)) for page in pages]
+
+    for _, old, new in zip(COMMANDS, flags(release), flags({}), strict=True):
+        assert new >= old > set()
 
 
 def test_every_field_and_every_id_that_could_be_accepted_is_still_given(release, run):

@@ -30,6 +30,7 @@ def claimcheck(tmp_path, monkeypatch, capsys, command_cache):
     return run
 
 
+@pytest.mark.slow
 def test_claimchecks_own_command_line_works(claimcheck):
     files = {"claims/a.dfy": CODE, "claims/b.dfy": CODE, "pairs/c.json": json.dumps([WEAK])}
     flags = ["-m", "pairs/c.json", "--dfy", "claims/b.dfy", "--module", "Other", "-d", "votes"]
@@ -39,6 +40,7 @@ def test_claimchecks_own_command_line_works(claimcheck):
     assert (claim["status"], claim["kind"], claim["basis"]) == ("disputed", "weakened", "proved")
 
 
+@pytest.mark.slow
 def test_a_fragment_on_standard_input_is_read_but_not_called_a_guarantee(claimcheck, api):
     api.otherwise(judge())
     fragment = WEAK | {"dafnyCode": "lemma Weak(m: int)\n  requires Inv(m)\n  ensures m >= 0\n{}"}

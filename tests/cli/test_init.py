@@ -159,6 +159,7 @@ def test_an_include_that_leaves_the_checkout_is_named():
     )
 
 
+@pytest.mark.slow
 def test_it_writes_both_files_and_overwrites_nothing(run):
     flags = "--function-syntax 3 --resource-limit=1e3 \\\n\t--unicode-char:false --allow-warnings"
     commit(
@@ -243,6 +244,7 @@ def test_general_traits_is_read_as_the_switch_that_it_once_was(flag):
     assert config.dafny.options["general-traits"] == "full"
 
 
+@pytest.mark.slow
 def test_settings_that_are_only_tried_are_no_part_of_the_change(run):
     commit({"vendored/a.dfy": "lemma Wrong() ensures false { }"})
     trial = ("check", "--base", "HEAD", "--settings", CONFIG_PATH, "--json")

@@ -71,6 +71,7 @@ def test_upgrade_names_what_no_longer_resolves_and_a_file_that_never_did(run, tm
         (["synthesize", ".", "--stabilize", "--target", "Countd"], "Did you mean Counted"),
     ],
 )
+@pytest.mark.slow
 def test_a_wrong_flag_is_said_before_anything_is_verified(run, arguments, words):
     status, said = run(*arguments, files={"a.dfy": DEAR})
 

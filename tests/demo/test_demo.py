@@ -63,6 +63,7 @@ def test_an_installed_wheel_plays_the_story_to_green_and_leaves_nothing_behind(
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_demo_that_is_ended_early_cleans_up_and_names_the_model(surroundings, tmp_path, api):
     api.otherwise(judge(otherwise="No idea."))
     surroundings["env"] |= api.environment
@@ -87,6 +88,17 @@ def test_without_dafny_it_says_how_to_install_it(surroundings):
     assert "install" in done.stderr
 
 
+@pytest.fixture
+def hard_cases_only(monkeypatch):
+    """Leave out the files with which a model has nothing to do. The wheel's demo plays them."""
+    examples, wanted = story._examples, ("base62.dfy", "election.dfy")
+    monkeypatch.setattr(
+        story,
+        "_examples",
+        lambda folder: {n: t for n, t in examples(folder).items() if n in wanted},
+    )
+
+
 def play_with_a_model(hub, weakened=()):
     finished = resource_path("examples/fixed/base62.dfy").read_text()
     encode = finished[finished.index("  method Encode") : finished.rindex("}")]
@@ -95,15 +107,17 @@ def play_with_a_model(hub, weakened=()):
 
 
 def test_when_a_model_writes_the_hard_body_the_author_only_corrects_the_lemma(
-    hub_with_model, capsys
+    hub_with_model, hard_cases_only, capsys
 ):
     assert play_with_a_model(hub_with_model)
     printed = capsys.readouterr().out
-    in_order(printed, "6 of 6 verified", "corrects the lemma", "✓ lemmabot / claims", "✓ Green")
+    in_order(printed, "2 of 2 verified", "corrects the lemma", "✓ lemmabot / claims", "✓ Green")
     assert "writes Encode" not in printed
 
 
-def test_a_dispute_that_outlives_the_story_keeps_it_from_ending_green(hub_with_model, capsys):
+def test_a_dispute_that_outlives_the_story_keeps_it_from_ending_green(
+    hub_with_model, hard_cases_only, capsys
+):
     assert not play_with_a_model(hub_with_model, weakened=["more votes"])
     assert "did not end green" in capsys.readouterr().out
 

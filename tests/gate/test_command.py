@@ -25,6 +25,7 @@ def gate(tmp_path, monkeypatch, capsys, command_cache):
     return run
 
 
+@pytest.mark.slow
 def test_an_honest_answer_is_accepted_in_any_encoding(gate):
     status, output = gate(SPEC.replace("\n", "\r\n") + "{ r := x + 1; }", encoding="utf-16")
 
@@ -41,6 +42,7 @@ def test_a_changed_clause_is_named_in_a_rejected_finding(gate):
     assert "changes `ensures r > x` to `ensures r >= x`" in finding["message"]
 
 
+@pytest.mark.slow
 def test_dafnys_error_is_shown_at_the_answers_own_line(gate):
     status, output = gate("// One.\n// Two.\n" + SPEC + "{\n  r := x + 1;\n  assert r < x;\n}")
 
@@ -64,6 +66,7 @@ def test_a_command_that_cannot_run_says_why(gate, arguments, advice):
     assert advice in output
 
 
+@pytest.mark.slow
 def test_a_contract_that_a_trivial_body_meets_gets_a_note_that_does_not_block(gate, tmp_path):
     loose = "method Size(x: int) returns (r: int)\n  ensures r >= 0\n"
     (tmp_path / "loose.dfy").write_text(loose)
@@ -78,6 +81,7 @@ def test_a_contract_that_a_trivial_body_meets_gets_a_note_that_does_not_block(ga
     )
 
 
+@pytest.mark.slow
 def test_a_commit_gives_the_contract_and_its_definitions(gate, tmp_path):
     spec = 'include "above.dfy"\n' + SPEC.replace("r > x", "Above(r, x)")
     commit({"above.dfy": "predicate Above(r: int, x: int) { r > x }", "next.dfy": spec})

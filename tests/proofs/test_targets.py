@@ -78,6 +78,7 @@ def test_a_declaration_of_another_kind_does_not_stand_in(command_cache, check):
     assert check("Goal", after=after) == (1, {("contract-change", "Main.Goal")})
 
 
+@pytest.mark.slow
 def test_an_untouched_target_is_verified_and_its_failure_is_no_debt(command_cache, check):
     assert check("Other", "Failing") == (1, {("error", "Defs.Failing")})
 

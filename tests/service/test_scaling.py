@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from benchmarks.speed_sources import small_file
+from tests.stories.steps import opening_event
 from tests.support.anthropic import Says
 from tests.support.processes import eventually
 from tests.support.service import RIDDLE, concluded, riddle_reply, stages
@@ -72,13 +73,13 @@ def test_without_its_database_a_delivery_is_not_answered_as_stored(rig, postgres
     rig.start(**shared)
     repository = rig.installed_repository()
     rig.settle()
+    with rig.github.webhooks.held() as held:
+        pull = repository.open_pull_request({"notes.txt": "\n"})
     postgres.stop()
     try:
-        pull = repository.open_pull_request({"notes.txt": "\n"})
-        rig.github.webhooks.wait()
+        refused = rig.github.webhooks.send(opening_event(held))
     finally:
         postgres.start()
-    [refused] = [d for d in rig.github.webhooks.deliveries if d.event == "pull_request"]
     assert refused.status_code != 202
 
     assert rig.github.webhooks.send(refused).status_code == 202

@@ -18,6 +18,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.slow)
 
 
+@pytest.fixture(autouse=True)
+def no_dafny_in_the_fast_tier(request, monkeypatch):
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setenv("LEMMABOT_DAFNY", "dafny-is-only-for-tests-marked-slow")
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("dafny4") and toolchains()[0].is_legacy:
         pytest.skip(NEEDS_DAFNY_4)

@@ -15,7 +15,7 @@ from typing import Any, Self
 
 from lemmabot.errors import LemmabotError
 
-POLL_SECONDS = 0.05
+_LEAST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 0.25
 
 # A proxy named in the environment cannot reach this machine's loopback.
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -72,10 +72,10 @@ class ServiceProcess:
                 stdout=log,
                 stderr=log,
             )
-        deadline = time.monotonic() + timeout
+        started = time.monotonic()
         try:
             while not (announced := self.events("listening")[earlier:]):
-                self._pause(deadline, "start")
+                self._pause(started, timeout, "start")
         except BaseException:
             self.kill()
             raise
@@ -107,9 +107,9 @@ class ServiceProcess:
         return bool(json.loads(self.get("/healthz"))["idle"])
 
     def wait_until_idle(self, timeout: float = 300) -> None:
-        deadline = time.monotonic() + timeout
+        started = time.monotonic()
         while not (self.is_running and self.is_idle()):
-            self._pause(deadline, "finish its jobs")
+            self._pause(started, timeout, "finish its jobs")
 
     def log(self) -> str:
         return self.log_path.read_text(encoding="utf-8", errors="replace")
@@ -120,10 +120,12 @@ class ServiceProcess:
         records = [json.loads(line) for line in finished_lines if line.startswith('{"')]
         return [record for record in records if name in (None, record["event"])]
 
-    def _pause(self, deadline: float, aim: str) -> None:
-        if not self.is_running or time.monotonic() > deadline:
+    def _pause(self, started: float, timeout: float, aim: str) -> None:
+        """Sleep before the next look, and longer in a long wait, since looking costs it time."""
+        waited = time.monotonic() - started
+        if not self.is_running or waited > timeout:
             problem = "ran out of time" if self.is_running else "exited"
             raise LemmabotError(
                 f"The service {problem} before it could {aim}. Its log ends:\n{self.log()[-4000:]}"
             )
-        time.sleep(POLL_SECONDS)
+        time.sleep(min(max(waited / 20, _LEAST_PAUSE_SECONDS), _LONGEST_PAUSE_SECONDS))

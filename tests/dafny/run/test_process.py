@@ -119,6 +119,7 @@ async def test_cancelling_a_run_stops_the_solver(fresh_verifier):
 
 @needs_proc
 @pytest.mark.parametrize("mode", ["off", pytest.param("required", marks=needs_bubblewrap)])
+@pytest.mark.slow
 def test_no_solver_survives_a_kill_of_lemmabot(mode, tmp_path):
     (tmp_path / "hard.dfy").write_text(ENDLESS_PROOF)
     settings = {"LEMMABOT_SANDBOX": mode, "LEMMABOT_CACHE_DIR": str(tmp_path / "cache")}
