@@ -9,7 +9,7 @@ from lemmabot.dafny.source.file import SourceFile
 from lemmabot.findings import Proof
 from lemmabot.gate import Answer
 from lemmabot.gate.read_answer import read_file
-from lemmabot.upgrades.remedies import edited_text, remedies_for
+from lemmabot.upgrades.remedies import remedies_for, with_edits
 from lemmabot.upgrades.search import Case, Trial, _copy
 from tests.support.dafny import program_of
 
@@ -39,7 +39,7 @@ def versions(source, name="Work", version=(4, 11, 0), unused=("Far",)):
     program = Program.of(source)
     target = program.find(name)
     remedies = remedies_for(program, target, version, unused)
-    return [(each.description, edited_text(source, each.edits)) for each in remedies]
+    return [(each.description, with_edits(source, each.edits).text) for each in remedies]
 
 
 @pytest.mark.parametrize(
@@ -88,6 +88,25 @@ def test_every_remedy_changes_only_proof_text_and_keeps_the_line_ends(raw):
         assert isinstance(answers, dict), answers
         assert isinstance(answers[target], Answer)
         assert "\n" not in text.replace(source.newline, "")
+
+
+@pytest.mark.parametrize(
+    ("header", "is_dropped"),
+    [("lemma L() ensures true", True), ("lemma L()", False), ("method L() ensures true", False)],
+)
+def test_only_the_steps_of_a_lemma_with_a_postcondition_are_dropped(header, is_dropped):
+    source = SourceFile.from_text("a.dfy", header + " { assert 1 < 2; assert 2 < 3; }")
+
+    left = {text.count("assert ") for _, text in versions(source, "L")}
+
+    assert left == ({0, 1, 2} if is_dropped else {2})
+
+
+def test_definitions_are_hidden_together_and_one_at_a_time():
+    found = versions(SourceFile.from_text("a.dfy", SOURCE), unused=("Near", "Far"))
+
+    hidden = [text.split("hide ")[1].split(";")[0] for _, text in found if "hide " in text]
+    assert hidden == ["Near, Lib.Far", "Near", "Lib.Far"]
 
 
 def test_an_older_dafny_gets_only_what_it_can_read():

@@ -24,13 +24,13 @@ from lemmabot.gate.read_answer import read_file
 from lemmabot.llm import Allowance, Model
 from lemmabot.results import SynthesisResult
 from lemmabot.upgrades.measure import Key, key_of, measure
-from lemmabot.upgrades.remedies import edited_text
+from lemmabot.upgrades.remedies import with_edits
 from lemmabot.upgrades.search import Case, Trial, find_unused_functions, run_trials
 
 Sources = dict[str, SourceFile]
 _T = TypeVar("_T")
 
-_TRIALS_BY_ROUND = (1, 3, 6, 6)
+_TRIALS_BY_ROUND = (1, 4, 8, 8, 8)
 """For each proof. The first remedy cures most, and a trial that fails is dear."""
 
 
@@ -184,7 +184,7 @@ def _with_remedies(trials: Sequence[Trial]) -> Sources:
     for source in dict.fromkeys(trial.case.target.source for trial in trials):
         own = (trial for trial in trials if trial.case.target.source == source)
         edits = (edit for trial in own for remedy in trial.remedies for edit in remedy.edits)
-        sources[source.path] = source.with_text(edited_text(source, edits))
+        sources[source.path] = with_edits(source, edits)
     return sources
 
 

@@ -37,14 +37,11 @@ class Remedy:
         return self not in others and not any(overlaps)
 
 
-def edited_text(source: SourceFile, edits: Iterable[Edit], within: Span | None = None) -> str:
-    """Return the file's text, or a part of it, after edits that do not overlap."""
-    position, end = within or (0, len(source.text))
-    pieces = []
-    for span, text in sorted(edits, key=lambda edit: edit[0]):
-        pieces += [source.text[position : span.start], text]
-        position = span.end
-    return "".join(pieces) + source.text[position:end]
+def with_edits(source: SourceFile, edits: Iterable[Edit]) -> SourceFile:
+    """Make edits that do not overlap. Insertions at one place keep their order."""
+    for span, text in sorted(edits, key=lambda edit: edit[0])[::-1]:
+        source = source.replace(span, text)
+    return source
 
 
 def remedies_for(
@@ -61,8 +58,9 @@ def remedies_for(
     except ParseError:
         return found
     if isinstance(body, Block):  # other proofs see a function's body
-        found += _hiding(program, target, body, unused) if version >= _HIDE_SINCE else ()
-        found += _Rearranger(program, target, body, version >= _HIDE_SINCE).remedies()
+        hiding = _hiding(program, target, body, unused) if version >= _HIDE_SINCE else []
+        moves = list(_Rearranger(program, target, body, version >= _HIDE_SINCE).remedies())
+        found += (*hiding[:1], *moves[:6], *hiding[1:], *moves[6:])
     return found
 
 
@@ -77,16 +75,17 @@ def _attributes(target: Declaration, version: tuple[int, ...]) -> Iterator[Remed
 
 def _hiding(
     program: Program, target: Declaration, body: Block, unused: Collection[str]
-) -> Iterator[Remedy]:
+) -> list[Remedy]:
+    """Hide them all; or one at a time, since Dafny also lists some that the proof needs."""
     analysis, names = analysis_of(program), list[str]()
     for each in analysis.reach(target, proofs=True):
         if each.kind.is_function and each.name in unused:
             parts = each.qualified_name.split(".")
             spellings = (".".join(parts[-length:]) for length in range(1, len(parts) + 1))
             names += [name for name in spellings if each in analysis.resolve(name, target)][:1]
-    if names:
-        edit = _at_start(target, body, f"hide {', '.join(dict.fromkeys(names))};")
-        yield Remedy("hiding definitions that it does not use", (edit,))
+    lists = dict.fromkeys([", ".join(dict.fromkeys(names)), *names[:4]])
+    edits = (_at_start(target, body, f"hide {each};") for each in lists if each)
+    return [Remedy("hiding definitions that it does not use", (edit,)) for edit in edits]
 
 
 class _Rearranger:
@@ -105,10 +104,16 @@ class _Rearranger:
         splits = [remedy for block, at in places for remedy in self._splitting(block[at])]
         yield from _all_at_once(local, "keeping facts local with `assert ... by`")
         yield from _all_at_once(splits, "splitting conjunctions")
+        plain = [s for block in self._blocks for s in block if _is_assertion(s) and not s.proof]
+        drops = [Remedy("dropping an assertion", (_removal(self._source, s),)) for s in plain]
+        if not (self._target.kind == "lemma" and self._target.ensures):
+            drops = []  # elsewhere an assertion may be there for its own sake
+        yield from _all_at_once(drops, "dropping its assertions")
         calls = [(block, at) for block, at in places if self._lemma(block[at])]
         calls.sort(key=lambda place: -self._quantifiers[self._lemma(place[0][place[1]])])
         yield from (remedy for place in calls for remedy in self._moving(*place))
         yield from local if local[1:] else ()
+        yield from drops if drops[1:] else ()
 
     def _lemma(self, statement: nodes.Statement) -> str:
         """Return the name of the lemma that a statement calls, or "" if it does something else."""

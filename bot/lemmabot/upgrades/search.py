@@ -20,7 +20,7 @@ from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.source.lexer import one_line
 from lemmabot.findings import Proof
 from lemmabot.upgrades.measure import proof_in
-from lemmabot.upgrades.remedies import Remedy, edited_text, remedies_for
+from lemmabot.upgrades.remedies import Remedy, remedies_for, with_edits
 
 _LEAST_SECONDS, _UNITS_A_SECOND = 5, 1_000_000
 _WORTHWHILE = 0.9
@@ -64,12 +64,16 @@ class Case:
     def limit(self) -> int:
         """The resources that a trial gets for each query. One that fails uses them all."""
         proved = max((proof.resources for proof in self.before if proof.cost < inf), default=0)
-        return min(self.goal, 2 * proved) + CANDIDATE_RESOURCES
+        return min(self.goal, 2 * proved) + min(self.goal, CANDIDATE_RESOURCES)
 
     def next_trials(self, version: tuple[int, ...]) -> list[Trial]:
         remedies = remedies_for(self.program, self.target, version, self.unused_functions)
         # Where no remedy helps alone, one may beside the first, which is mostly isolation.
         bases = [self.best.remedies] if self.best.remedies else [(), (*remedies[:1],)]
+        # What helped by itself comes first, then what is untried, then what did harm.
+        fared = {trial.remedies[-1]: trial.cost for trial in reversed(self.trials)}
+        untried = _WORTHWHILE * self.before[self.hardest].cost
+        remedies.sort(key=lambda each: (fared.get(each, untried), each in fared))
         tried = {frozenset(trial.remedies) for trial in self.trials}
         choices = [(*base, each) for base in bases for each in remedies if each.fits(base)]
         return [Trial(self, each) for each in choices if frozenset(each) not in tried]
@@ -126,4 +130,5 @@ def _copy(trial: Trial, name: str) -> str:
         end = target.clauses[0].span.start if target.clauses else target.header.end
         text = "\n".join([one_line(contract.signature), *inherited, ""])
         edits.append((Span(target.name_span.end, end), text))
-    return edited_text(target.source, edits, target.span)
+    text, after = with_edits(target.source, edits).text, len(target.source.text) - target.span.end
+    return text[target.span.start : len(text) - after]
