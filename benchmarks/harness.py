@@ -14,7 +14,7 @@ from benchmarks.plain import PROJECT_FILE
 from lemmabot import pipeline
 from lemmabot.cache import MemoryCache
 from lemmabot.cli.settings import read_installations
-from lemmabot.config import Config
+from lemmabot.config import CONFIG_PATH, Config
 from lemmabot.dafny.project.load import load_program
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.toolchain import Toolchain
@@ -56,7 +56,7 @@ def commit_all(folder: Path) -> None:
 
 
 def files_at(clone: Path, commit: str, folder: str = ".") -> dict[str, bytes]:
-    """Return a commit's Dafny files, project files and what those name, from inside `folder`."""
+    """Return a commit's Dafny files, its settings and what those name, from inside `folder`."""
     tree = f"{commit}:{folder.strip('.')}"
     paths = git(clone, "ls-tree", "-r", "-z", "--name-only", tree).split("\0")[:-1]
 
@@ -67,7 +67,8 @@ def files_at(clone: Path, commit: str, folder: str = ".") -> dict[str, bytes]:
     return {
         path: read(path)
         for path in paths
-        if path.endswith((".dfy", PROJECT_FILE)) or f'{Path(path).name}"'.encode() in named
+        if path.endswith((".dfy", PROJECT_FILE, CONFIG_PATH))
+        or f'{Path(path).name}"'.encode() in named
     }
 
 
