@@ -1,5 +1,7 @@
 """The obvious bodies of one file share their runs of Dafny."""
 
+import pytest
+
 from lemmabot.findings import Kind
 from tests.support.synthesis import outcomes
 
@@ -29,3 +31,19 @@ async def test_one_that_fails_or_is_vacuous_neither_lands_nor_holds_up_the_other
     assert unproved == {"Unsure", "Never"}
     assert Kind.VACUOUS in [finding.kind for finding in result.findings]
     assert result.verified_files["main.dfy"].decode().endswith(odd_ones)
+
+
+@pytest.mark.dafny4
+async def test_of_two_lemmas_that_follow_from_each_other_the_tactics_prove_one_outright(bench):
+    result = await bench.run(
+        """
+        function Sum(s: seq<int>): int { if s == [] then 0 else s[0] + Sum(s[1..]) }
+        lemma One(a: seq<int>, b: seq<int>) ensures Sum(a + b) == Sum(a) + Sum(b)
+        { }
+        lemma Other(a: seq<int>, b: seq<int>) ensures Sum(a + b) - Sum(b) == Sum(a)
+        { }
+        """,
+        model=False,
+    )
+
+    assert outcomes(result) == {"One": "verified", "Other": "verified"}

@@ -197,3 +197,14 @@ async def test_proofs_of_different_conjuncts_are_joined(verifier):
 
     assert joined_proof(drafts[:2]) is None
     assert as_text(joined_proof(drafts).lines) == "{\nCosts(a);\nCosts(b);\n}"
+
+
+def test_two_calls_that_go_on_to_the_same_part_change_their_arguments_together():
+    proofs = proofs_of("""
+        function Run(n: int, s: seq<int>): int decreases s {
+          if s == [] then n else Run(n + s[0], s[1..])
+        }
+        lemma Target(a: int, b: int, s: seq<int>) requires a <= b ensures Run(a, s) <= Run(b, s)
+    """)
+
+    assert any("Target(a + s[0], b + s[0], s[1..]);" in proof for proof in proofs[:3])

@@ -273,8 +273,8 @@ class Workspace:
                 return together[own]
         names = " and ".join(other.name for other in cycle)
         refusal = Refusal(f"It rests on {names}, which rests on it. Do not call {names}.")
-        verdict = replace(trial.admission, status=Status.REFUSED, refusals=(refusal,), waits_for=())
-        return replace(trial, admission=verdict)
+        verdict = replace(trial.admission, status=Status.REFUSED, refusals=(refusal,))
+        return replace(trial, admission=replace(verdict, waits_for=tuple(t.name for t in cycle)))
 
     def _still_needed(self, target: Target) -> tuple[str, ...]:
         proved = {each.name for each in self.admitted if each.file in target.program.files}

@@ -10,7 +10,7 @@ the gate decides.
 import asyncio
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -31,6 +31,7 @@ PROOF_SECONDS = 10
 """The solver does not count all of its work, and one candidate must not use up the others' time."""
 _PATIENCE = 5
 _SECONDS_TO_STOP = 1
+_CALLED = re.compile(r"[\w'?]+(?=[(<])")
 
 
 class State(Enum):
@@ -82,6 +83,7 @@ class Batch:
         self._program = replace(program, options=options)
         self._copies: list[Draft] = []
         self._helpers: dict[str, Draft] = {}
+        self._forbidden: set[str] = set()
 
     def add(self, lines: Sequence[Line], like: Draft | None = None) -> Draft:
         """Add a body for the target; or else a shorter form of the draft `like`."""
@@ -94,7 +96,13 @@ class Batch:
                 return twin
         self._copies.append(draft)
         self._add_helpers(lines)
+        self._drop_unusable_calls([draft])
         return draft
+
+    def forbid(self, lemmas: Iterable[str]) -> None:
+        """Take every call of these lemmas out of the drafts, now and from now on."""
+        self._forbidden.update(lemmas)
+        self._drop_unusable_calls(self._copies)
 
     def _add_helpers(self, lines: Sequence[Line]) -> None:
         for helper in (line.helper for line in lines if line.helper):
@@ -177,7 +185,7 @@ class Batch:
                 draft.state = State.PROVED if copy and run.outcome(copy).holds else State.FAILED
             elif row and row.body is ProofOutcome.PROVED:
                 draft.state = State.PROVED
-        self._drop_failed_helpers()
+        self._drop_unusable_calls([*self._helpers.values(), *self._copies])
         return run.ending
 
     def _scratch(self, drafts: Sequence[Draft]) -> tuple[Program, dict[Draft, tuple[int, int]]]:
@@ -205,10 +213,15 @@ class Batch:
             elif error.file == self._target.file and top <= error.line < first:
                 yield from [(row, error)] if error in run.errors else ()
 
-    def _drop_failed_helpers(self) -> None:
+    def _drop_unusable_calls(self, drafts: Sequence[Draft]) -> None:
         failed = {name for name, helper in self._helpers.items() if helper.state is State.FAILED}
-        for draft in (*self._helpers.values(), *self._copies):
-            calls = [line for line in draft.lines if line.helper and line.helper.name in failed]
+
+        def is_unusable(line: Line) -> bool:
+            is_forbidden = not self._forbidden.isdisjoint(_CALLED.findall(line.text))
+            return is_forbidden or (line.helper is not None and line.helper.name in failed)
+
+        for draft in drafts:
+            calls = list(filter(is_unusable, draft.lines))
             if calls and draft.state is not State.FAILED:
                 draft.lines = [line for line in draft.lines if line not in calls]
                 draft.state = State.OPEN if all(line.guess for line in calls) else State.FAILED

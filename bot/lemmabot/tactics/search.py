@@ -110,17 +110,24 @@ class Search:
         undecided = [c for c, draft in drafts.items() if c.is_lazy and draft.state is State.OPEN]
         for candidate in (each for each in proved if each not in self._judged):
             is_due = candidate.confidence == Confidence.IMPLIED or not (lazy or undecided)
-            if is_due and len(self._refused) < _MOST_REFUSALS:
-                self._judged.append(candidate)
-                for answer in await self._answers(drafts[candidate]):
-                    if attempt := await self._admitted(answer, candidate):
-                        return attempt
+            may_be_judged = is_due and len(self._refused) < _MOST_REFUSALS
+            if may_be_judged and (attempt := await self._put_to_the_gate(candidate)):
+                return attempt
         if not lazy or any(each.confidence == Confidence.PADDED for each in undecided):
             return None
         laziest = drafts[min(lazy, key=lambda each: each.confidence)]
         padded = [drafts[each] for each in lazy if each.confidence == Confidence.PADDED]
         fallback = (await self._answers(padded[0]))[0] if padded else None
         return replace(self.miss(), nearest=None, weak_body=laziest.text, fallback=fallback)
+
+    async def _put_to_the_gate(self, candidate: Candidate) -> Attempt | None:
+        """A refusal can take a call out of a draft. It may then be proved again, and come back."""
+        batch, draft = self._batch, self._drafts[candidate]
+        for answer in await self._answers(draft) if batch.is_proved(draft) else ():
+            if batch.is_proved(draft) and (attempt := await self._admitted(answer, candidate)):
+                return attempt
+        self._judged += [candidate] if batch.is_proved(draft) else []
+        return None
 
     async def _answers(self, draft: Draft) -> list[Answer]:
         """Return the draft and its helpers in ever less trimmed forms."""
@@ -146,6 +153,7 @@ class Search:
         verdict = await self._judge(answer)
         if verdict.status not in (Status.ACCEPTED, Status.WAITS):
             self._refused.append(answer)
+            self._batch.forbid(name.rpartition(".")[2] for name in verdict.waits_for)
             return None
         so_far = self.miss()
         return Attempt(answer, verdict, candidate.tactic, tried=so_far.tried, runs=so_far.runs + 1)

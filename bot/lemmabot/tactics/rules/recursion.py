@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Name
@@ -30,10 +31,22 @@ def following(case: Case) -> tuple[Hypothesis, ...]:
         if not found.inside and (applied := case.words.recursion(found.term))
     ]
     by_values: dict[frozenset[tuple[str, Expression]], list[Hypothesis]] = {}
-    for found, applied in calls[:_MOST_CALLS]:
-        for each in _following(case, found, applied):
+    steps = [list(_following(case, found, applied)) for found, applied in calls[:_MOST_CALLS]]
+    for own in steps:
+        others = [each for theirs in steps if theirs is not own for each in theirs]
+        for each in (reduce(_in_step, others, step) for step in own):
             by_values.setdefault(frozenset(each.values.items()), []).append(each)
     return tuple(map(_merged, by_values.values()))[:_MOST_HYPOTHESES]
+
+
+def _in_step(own: Hypothesis, other: Hypothesis) -> Hypothesis:
+    """Where `F(a, t)` and `F(b, t)` both go on to one part of `t`, change `a` and `b` together."""
+    shared = own.values.keys() & other.values.keys()
+    is_alike = shared and all(own.values[name] == other.values[name] for name in shared)
+    if not is_alike or shared in (own.values.keys(), other.values.keys()):
+        return own
+    values, bridges = {**own.values, **other.values}, (*own.bridges, *other.bridges)
+    return replace(own, values=values, bridges=bridges)
 
 
 def _merged(alike: list[Hypothesis]) -> Hypothesis:
