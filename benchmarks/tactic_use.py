@@ -27,7 +27,6 @@ from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.source.file import SourceFile
-from lemmabot.evaluate.traces import Traces
 from lemmabot.tactics.batch import Batch, FileRejected
 from lemmabot.tactics.candidate import Confidence, Line
 from lemmabot.tactics.hints.written_proof import proof_lines
@@ -50,9 +49,7 @@ class Case:
 
     @cached_property
     def method(self) -> Method:
-        scope = self.goal.context.scope
-        traces = Traces(scope.program, scope.target)
-        return Method(self.goal.context, problem_of(self.goal)[0], traces)
+        return Method(self.goal.context, problem_of(self.goal)[0])
 
     def bodies(self, left_out: str = "") -> tuple[list[Body], set[str]]:
         """Return the candidates, and the names of the tactics that proposed anything."""
@@ -121,10 +118,11 @@ async def measure(verifier: Verifier, cases: Iterator[Case], enough: int) -> Non
             untried = [body for body in rivals if body not in bodies]
             if not kept and not await case.proved(verifier, untried):
                 alone[name].append(case.name)
+                print(f"{case.name} needs {name}", flush=True)
     for name in (each for each in names if proposes[each]):
         print(f"{name} proposes for {len(proposes[name])}")
         print("  solves:", *solves[name])
-        print("  alone:", *alone[name])
+        print("  alone:", *alone[name], flush=True)
     print("Nothing from:", *(each for each in names if not proposes[each]))
 
 

@@ -74,6 +74,70 @@ POSITIONS = """
     }
 """
 
+OCCURS = """
+    predicate StartsWith(s: seq<int>, p: seq<int>) { p <= s }
+    predicate Occurs(s: seq<int>, p: seq<int>) {
+      exists at :: 0 <= at <= |s| && StartsWith(s[at..], p)
+    }
+    method Test(s: seq<int>, p: seq<int>) returns (r: bool) ensures r <==> StartsWith(s, p)
+    method Target(s: seq<int>, p: seq<int>) returns (r: bool) ensures r <==> Occurs(s, p) {
+      for i := 0 to |s| + 1 { var here := Test(s[i..], p); if here { return true; } }
+      return false;
+    }
+"""
+TWO_INDICES = """
+    method Target(a: array<int>, b: array<int>) requires a != b && a.Length < b.Length modifies b {
+      var from, into := 0, 1;
+      while from < a.Length { b[into], from, into := a[from], from + 1, into + 1; }
+    }
+"""
+PREVIOUS = """
+    method Target(s: seq<int>) returns (rises: int) requires |s| > 0 {
+      var last := s[0];
+      rises := 0;
+      for i := 1 to |s| { if last < s[i] { rises := rises + 1; } last := s[i]; }
+    }
+"""
+TWICE = """
+    method Target(s: seq<int>, x: int) returns (r: bool) ensures r <==> multiset(s)[x] == 2 {
+      var seen := 0;
+      for i := 0 to |s| { if s[i] == x { seen := seen + 1; } }
+      r := seen == 2;
+    }
+"""
+DRAINED = """
+    method Target(bag: multiset<int>) returns (r: seq<int>) {
+      r := [];
+      var rest := bag;
+      while rest != multiset{} { var x :| x in rest; r, rest := r + [x], rest - multiset{x}; }
+    }
+"""
+HELPER = """
+    function Term(n: nat): nat { if n == 0 then 1 else 3 * Term(n - 1) + n }
+    function Series(n: nat): nat { if n == 0 then 0 else Series(n - 1) + Term(n - 1) }
+    method Target(n: nat) returns (total: nat) ensures total == Series(n) {
+      total := 0;
+      var term := 1;
+      for i := 0 to n { total, term := total + term, 3 * term + i + 1; }
+    }
+"""
+INSERTION_SORT = """
+    method Target(a: array<int>) modifies a
+      ensures forall x, y :: 0 <= x < y < a.Length ==> a[x] <= a[y]
+    {
+      for i := 0 to a.Length {
+        var j := i;
+        while j > 0 && a[j - 1] > a[j] { a[j - 1], a[j], j := a[j], a[j - 1], j - 1; }
+      }
+    }
+"""
+
+
+def offered(text):
+    program = program_of(text)
+    goal = goal_of(program, program.find("Target"), Dialect(False, True))
+    return {line.text.strip() for each in repairs_for(goal, ()) for line in each.lines}
+
 
 @pytest.mark.parametrize(
     ("text", "invariant"),
@@ -92,12 +156,24 @@ POSITIONS = """
             "forall x :: x in at ==> 0 <= at[x] < i && s[at[x]] == x",
             id="a map of positions",
         ),
+        pytest.param(
+            OCCURS,
+            "forall at :: 0 <= at <= |s| && at < i ==> !StartsWith(s[at..], p)",
+            id="no witness",
+        ),
+        pytest.param(TWO_INDICES, "forall k :: 0 <= k < from ==> b[k + 1] == a[k]", id="in step"),
+        pytest.param(PREVIOUS, "0 < i && last == s[i - 1]", id="the last element"),
+        pytest.param(TWICE, "seen == multiset(s[..i])[x]", id="a multiplicity"),
+        pytest.param(DRAINED, "multiset(r) + rest == bag", id="what is left of a multiset"),
+        pytest.param(HELPER, "Term(i) == term", id="a function behind the contract's"),
     ],
 )
 def test_the_invariant_that_a_person_would_write_is_offered(text, invariant):
-    program = program_of(text)
-    goal = goal_of(program, program.find("Target"), Dialect(False, True))
+    assert f"invariant {invariant}" in offered(text)
 
-    offered = {line.text.strip() for each in repairs_for(goal, ()) for line in each.lines}
 
-    assert f"invariant {invariant}" in offered
+def test_a_guess_that_follows_from_another_is_not_offered():
+    found = offered(INSERTION_SORT)
+
+    assert "invariant forall x, y :: 0 <= x < y < i ==> a[x] <= a[y]" in found
+    assert "invariant forall k, l :: 0 <= k < l < i ==> a[k] <= a[l]" not in found

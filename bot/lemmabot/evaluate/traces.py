@@ -1,7 +1,7 @@
 """Run a body on small inputs, to see what holds at its loops and whether it meets its contract."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,6 +29,7 @@ _MOST_STATES = 90
 _STEPS = 400_000
 _FUEL = 4000
 _LARGE = (100, 1000)
+MoreInputs = Callable[[Contract, Samples], Iterable[dict[str, Value]]]
 
 
 @dataclass(frozen=True)
@@ -104,12 +105,16 @@ class BodyTester:
 
 
 class Traces:
-    def __init__(self, program: Program, method: Declaration) -> None:
+    def __init__(
+        self, program: Program, method: Declaration, more: MoreInputs = lambda *_: ()
+    ) -> None:
         self._evaluator = Evaluator(program, method, fuel=_FUEL)
         self._states: dict[int, list[State]] = defaultdict(list)
         body, contract = syntax_of(method).body, Contract(program, method)
         samples = Samples(self._evaluator, [syntax_of(method)])
-        inputs = islice(valid_inputs(contract, samples, _STEPS), _MOST_INPUTS)
+        inputs = islice(
+            valid_inputs(contract, samples, _STEPS, more(contract, samples)), _MOST_INPUTS
+        )
         loops = (statements.While, statements.For)
         runs = []
         for each in inputs if body and any(isinstance(p, loops) for p in walk(body)) else ():

@@ -12,7 +12,6 @@ from lemmabot.dafny.run.result import Diagnostic
 from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.syntax import statements
 from lemmabot.dafny.syntax.walk import walk
-from lemmabot.evaluate.traces import Traces
 from lemmabot.gate import Answer, splice
 from lemmabot.gate.indentation import unit_for
 from lemmabot.tactics.candidate import INDENT, Candidate, Line, distinct
@@ -80,7 +79,7 @@ def _edits(goal: Goal, errors: Sequence[Diagnostic]) -> Iterator[Candidate]:
     loops = [n for n in walk(syntax_of(target)) if isinstance(n, statements.While | statements.For)]
     if loops and all(loop.clauses for loop in loops):  # the invariants may be all that it needs
         yield from islice(distinct(edited(name, *found) for name, found in first_hints), 2)
-    method = Method(goal.context, problem_of(goal)[0], Traces(words.program, target))
+    method = Method(goal.context, problem_of(goal)[0])
     guesses: list[list[Insertion]] = []
     for invariants in invariants_for(method):
         guesses.append(invariants)

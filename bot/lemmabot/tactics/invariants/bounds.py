@@ -5,7 +5,7 @@ from functools import reduce
 from itertools import combinations, permutations
 
 from lemmabot.dafny.syntax import statements
-from lemmabot.dafny.syntax.nodes import Binary, Cardinality, Expression, Name
+from lemmabot.dafny.syntax.nodes import Binary, Builtin, Cardinality, Expression, Name
 from lemmabot.tactics.invariants.sites import Site, appended
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import constant_value, minus, plus, tidy
@@ -61,7 +61,8 @@ def relations(site: Site) -> Iterator[Expression]:
     """Yield comparisons of the things that change with each other and with the inputs."""
     moving, kind_of = site.moving, site.context.kind_of
     fixed = [Name(name) for name in site.starts if Name(name) not in moving]
-    for one, other in combinations(moving, 2):
+    bags = [Builtin("multiset", (each,)) for each in moving if kind_of(each) == "seq"]
+    for one, other in combinations([*moving, *bags], 2):
         for whole in (each for each in fixed if kind_of(each) == kind_of(one) == kind_of(other)):
             if kind_of(one) in ("int", "seq", "set", "multiset"):
                 yield from (equal(Binary("+", *pair), whole) for pair in permutations((one, other)))
@@ -83,7 +84,7 @@ def relations(site: Site) -> Iterator[Expression]:
                 yield equal(Binary("%", number, size), Binary("%", start, size))
 
 
-def in_step(site: Site) -> Iterator[Expression]:
+def in_step(site: Site) -> Iterator[Binary]:
     """Relate the things that move by the same amount in every round."""
     moves = dict(_moves(site))
     counters = [(c, move) for c, move in moves.items() if constant_value(move[1]) in (1, -1)]
@@ -91,7 +92,7 @@ def in_step(site: Site) -> Iterator[Expression]:
         rounds = minus(counter, first) if step == terms.ONE else minus(first, counter)
         for term, (start, amount) in moves.items():
             if term != counter:
-                yield equal(term, tidy(Binary("+", start, Binary("*", amount, rounds))))
+                yield Binary("==", term, tidy(Binary("+", start, Binary("*", amount, rounds))))
 
 
 def _moves(site: Site) -> Iterator[tuple[Expression, tuple[Expression, Expression]]]:

@@ -7,6 +7,7 @@ from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Index, Name, Old
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts, walk
+from lemmabot.tactics.invariants.bounds import in_step
 from lemmabot.tactics.invariants.sites import Frontier, Site, appended
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
@@ -106,7 +107,17 @@ def _written(site: Site, counter: Name) -> Iterator[Expression]:
         return terms.transform(value, step)
 
     others = [name for name in site.changed if name != counter.name]
-    for target, value, guards in site.assignments:
+    indices = {e.left.name: e.right for e in in_step(site) if isinstance(e.left, Name)}
+    indices = {
+        name: value
+        for name, value in indices.items()
+        if name in others and not mentions(value, others)
+    }
+    for written, value, guards in site.assignments:
+        target = (
+            instantiate(written, indices) if isinstance(written, Index) and indices else written
+        )
+        value = substitute(value, indices)
         condition = before(terms.conjoin(guards))
         if isinstance(target, Index) and not mentions(Binary("==", target, value), others):
             yield terms.implies(condition, equal(target, before(value)))
@@ -149,6 +160,18 @@ def _reads(test: Expression) -> bool:
     parts = list(walk(test))
     is_divisibility = any(getattr(part, "operator", "") == "%" for part in parts)
     return is_divisibility or any(isinstance(part, Index | nodes.Call) for part in parts)
+
+
+def last_readings(site: Site) -> Iterator[Expression]:
+    """Yield that a variable holds the element that was visited last, or was appended last."""
+    context = site.context
+    for name, whole in product(site.changed, map(Name, site.starts)):
+        if context.kind_of(whole) in ("seq", "array"):
+            ends = (site.size_of(whole), *(each.variable for each in site.frontiers[:1]))
+            for end in filter(None, ends):
+                last = at(whole, plus(end, -1))
+                if context.has_type(last, context.type_of(Name(name))):
+                    yield terms.conjoin([Binary("<", ZERO, end), equal(Name(name), last)])
 
 
 def regions(site: Site) -> Iterator[Expression]:

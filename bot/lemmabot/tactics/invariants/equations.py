@@ -7,6 +7,7 @@ from itertools import combinations_with_replacement, islice, product
 from math import lcm
 from operator import ne
 
+from lemmabot.analysis.types import syntax_of
 from lemmabot.cancellation import checkpoint
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Call, Cardinality, Expression, Name, Slice
@@ -15,7 +16,7 @@ from lemmabot.tactics.invariants.sites import Site
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import Sum, linear, plus
 from lemmabot.tactics.logic.terms import ONE, equal, ground_terms, unique
-from lemmabot.tactics.methods.folds import Fold, ladder_of
+from lemmabot.tactics.methods.folds import Fold, recurrence_of
 from lemmabot.tactics.plans import recursion
 from lemmabot.tactics.plans.scope import Routine, Scope
 
@@ -46,11 +47,11 @@ def _fold_equations(site: Site, function: Routine, call: Call) -> Iterator[Expre
     remainders = [rest] if rest != call else []
     if not totals or len(copies) > 1:
         yield from (equal(remainder, call) for remainder in remainders)
-    if site.frontiers and (ladder := ladder_of(Fold(context, function, call, counters[0]))):
+    if site.frontiers and (recurrence := recurrence_of(Fold(context, function, call, counters[0]))):
         first = site.frontiers[0]
         shifts = [0, -1, 1] if totals[1:] and first.direction > 0 else [site.shift(first)]
-        levels = [ladder.call_at(plus(counters[0], shift)) for shift in shifts]
-        if ladder.direction == site.frontiers[0].direction:
+        levels = [recurrence.call_at(plus(counters[0], shift)) for shift in shifts]
+        if recurrence.direction == site.frontiers[0].direction:
             yield from (equal(total, level) for total in totals for level in levels)
         else:
             remainders += levels[:1]
@@ -82,7 +83,7 @@ def partial_results(site: Site) -> Iterator[Expression]:
         }
         for part in unique([terms.replace_terms(call, copies), *partial]):
             yield from [equal(part, call)] if part != call else ()
-            for total in totals:
+            for total in (each for each in totals if not terms.contains(part, each)):
                 yield equal(total, part)
                 for operator in {"int": "+*", "seq": "+", "set": "+", "real": "+*"}.get(kind, ""):
                     yield equal(Binary(operator, total, part), call)
@@ -90,12 +91,14 @@ def partial_results(site: Site) -> Iterator[Expression]:
 
 
 def _calls(site: Site, formulas: Sequence[Expression]) -> list[Expression]:
-    """Return the first few calls in the formulas, and the sizes of comprehensions."""
+    """Return the first few calls in the formulas, and the terms that count something."""
     parts = (term for each in formulas for term in ground_terms(each))
     return unique(t for t in parts if site.context.scope.called(t) or _is_count(t))[:3]
 
 
 def _is_count(term: Expression) -> bool:
+    if isinstance(term, nodes.Index):
+        return isinstance(term.collection, nodes.Builtin) and term.collection.name == "multiset"
     return isinstance(term, Cardinality) and isinstance(term.operand, nodes.SetComprehension | Call)
 
 
@@ -109,15 +112,37 @@ def fitted(site: Site) -> Iterator[Expression]:
     free = span.terms[1:]
     stated = [each for each in _calls(site, site.ensures) if isinstance(each, Call)]
     yield from span.add([call for call in stated if kind_of(call) == "int"])
-    calls = unique(call for each in stated for call in _variations(site, each, variables))
+    models = unique([*stated, *(inner for call in stated for inner in _helpers_of(site, call))])
+    calls = unique(call for each in models for call in _variations(site, each, variables))
     for call in (each for each in calls if site.is_moving(each)):
         if kind_of(call) == "int":
             scaled = (Binary("*", v, call) for v in moving if kind_of(v) == "int")
-            yield from islice(filter(None, map(span.equation, (call, *scaled))), 1)
+            fits = list(islice(filter(None, map(span.equation, (call, *scaled))), 1))
         else:
-            alike = (v for v in (*moving, *stated) if kind_of(v) == kind_of(call))
-            yield from (equal(each, call) for each in alike if each != call)
-    yield from span.add([Binary("*", *pair) for pair in combinations_with_replacement(free, 2)])
+            fits = [equal(v, call) for v in (*moving, *stated) if kind_of(v) == kind_of(call)]
+        # An equation in the call's own names is about the function, and not about the loop.
+        yield from (each for each in fits if terms.names_in(each) != terms.names_in(call))
+    # Products slow the solver down, so they are for methods that already have some.
+    texts = (syntax_of(site.context.scope.target), *site.unfolded_ensures)
+    if any(_is_product(part) for text in texts for part in terms.subexpressions(text)):
+        yield from span.add([Binary("*", *pair) for pair in combinations_with_replacement(free, 2)])
+
+
+def _is_product(term: Expression) -> bool:
+    match term:
+        case Binary("*" | "/" | "%" as operator, left, right):
+            return bool(terms.names_in(right) and (operator != "*" or terms.names_in(left)))
+    return False
+
+
+def _helpers_of(site: Site, call: Call) -> list[Call]:
+    """Return a call of each other recursive function that its definition calls."""
+    scope = site.context.scope
+    if not ((function := scope.called(call)) and function.body):
+        return []
+    parts = ground_terms(recursion.unfolded(scope, function, call))
+    calls = {scope.called(part): part for part in parts if isinstance(part, Call)}
+    return [each for f, each in calls.items() if f and f is not function and f.is_recursive]
 
 
 def _variations(site: Site, call: Call, variables: Sequence[Name]) -> Iterator[Expression]:

@@ -8,11 +8,12 @@ from lemmabot.dafny.syntax.nodes import (
     Cardinality,
     Expression,
     Name,
+    Old,
     SetComprehension,
     Slice,
 )
 from lemmabot.dafny.syntax.printer import show
-from lemmabot.tactics.candidate import Line
+from lemmabot.tactics.candidate import Line, indented
 from lemmabot.tactics.hints.written_proof import Insertion
 from lemmabot.tactics.invariants.bounds import measures_of
 from lemmabot.tactics.invariants.likely import Guesser, GuessLimit
@@ -20,8 +21,9 @@ from lemmabot.tactics.invariants.sites import Method, Site
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.logic.simplify import instantiate
-from lemmabot.tactics.methods.prefixes import contents
+from lemmabot.tactics.methods.prefixes import contents, growth_of
 from lemmabot.tactics.plans.plan import hint, invariant
+from lemmabot.tactics.plans.render import with_plain_slices
 
 _MOST_MEASURES = 4
 
@@ -64,7 +66,7 @@ def _for_loop(site: Site, guesses: Sequence[Expression]) -> Iterator[Insertion]:
     inner = inner if len(inner) > len(outer) else f"{outer}  "
 
     def placed(margin: str, lines: Sequence[Line]) -> list[Line]:
-        return [replace(line, text=margin + line.text.replace("[..][", "[")) for line in lines]
+        return list(indented(map(with_plain_slices, lines), margin))
 
     growth, ends = _slice_hints(site, guesses)
     yield site.body.start, placed(inner, [invariant(guess, guess=True) for guess in guesses])
@@ -73,21 +75,28 @@ def _for_loop(site: Site, guesses: Sequence[Expression]) -> Iterator[Insertion]:
 
 
 def _slice_hints(site: Site, guesses: Sequence[Expression]) -> tuple[list[Line], list[Line]]:
-    growth, ends = [], []
+    """Return how the slices in the guesses grow in an iteration, and what they are at the end."""
+    growth: list[Expression] = []
+    ends: list[Expression] = []
+    parts = terms.unique(part for guess in guesses for part in terms.subexpressions(guess))
     for frontier in site.frontiers[:1]:
-        parts = (part for guess in guesses for part in terms.subexpressions(guess))
-        for part in terms.unique(part for part in parts if isinstance(part, Slice)):
+        counter = frontier.variable
+        for part in (each for each in parts if isinstance(each, Slice)):
             whole = contents(site.context, part.collection)
-            if part.low is None and part.high == frontier.variable:
-                longer = replace(part, high=plus(frontier.variable, 1))
-                last = terms.singleton("seq", terms.at(part.collection, frontier.variable))
-                growth.append(hint(terms.equal(Slice(longer, None, frontier.variable), part)))
-                growth.append(hint(terms.equal(longer, Binary("+", part, last))))
-                ends.append(hint(terms.equal(replace(part, high=frontier.limit), whole)))
+            if part.low is None and part.high == counter:
+                longer = replace(part, high=plus(counter, 1))
+                growth += (
+                    terms.equal(Slice(longer, None, counter), part),
+                    growth_of(part, counter),
+                )
+                ends.append(terms.equal(replace(part, high=frontier.limit), whole))
+                if Old(part) in parts:
+                    growth.append(Old(growth[-1]))
+                    ends.append(Old(ends[-1]))
             elif part.high is None and part.low:
-                ends.append(hint(terms.equal(Slice(part.collection, terms.ZERO), whole)))
-        growth += map(hint, _set_growth(frontier.variable, guesses))
-    return growth, terms.unique(ends)
+                ends.append(terms.equal(Slice(part.collection, terms.ZERO), whole))
+        growth += _set_growth(counter, guesses)
+    return [*map(hint, growth)], [*map(hint, terms.unique(ends))]
 
 
 def _set_growth(counter: Name, guesses: Sequence[Expression]) -> Iterator[Expression]:

@@ -6,7 +6,7 @@ There are deliberately too many: the verifier prunes them until they are inducti
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import TypeGuard
 
@@ -69,8 +69,10 @@ FACTS = (
     Source(equations.folds, FEW),
     Source(postconditions.none_so_far, FEW),
     Source(arrays.untouched_ahead, FEW),
+    Source(postconditions.no_witness_yet, MANY),
     Source(equations.fitted, MINED, 8),
     Source(arrays.unchanged_readings, MINED, 4),
+    Source(elements.last_readings, MINED, 2),
     Source(elements.regions, MINED, 8),
     Source(postconditions.unfolded_generalisations, MINED, 8),
     Source(elements.so_far, MANY),
@@ -99,7 +101,7 @@ class Guesser:
         refuted = [guess for guess in unique(found) if self._verdict(guess) is False]
         for guess in refuted[:_MOST_WEAKENED] if limit > FEW else ():
             found += self._confirmed(_weakenings(site, guess), 2)
-        found = self._plausible(found)
+        found = self._independent(ranges, self._plausible(found))
         return self._plausible([*ranges, *_preconditions(site, found), *found])[:limit]
 
     def _guesses(self, source: Source) -> list[Expression]:
@@ -108,6 +110,16 @@ class Guesser:
 
     def _plausible(self, guesses: Iterable[Expression]) -> list[Expression]:
         return [each for each in _useful(self._site, guesses) if self._verdict(each) is not False]
+
+    def _independent(
+        self, ranges: Sequence[Expression], guesses: Sequence[Expression]
+    ) -> list[Expression]:
+        """Leave out each guess that follows from an earlier one which held in all runs."""
+        kept: list[Expression] = []
+        for guess in guesses:
+            if not any(_covers(ranges, each, guess) and self._verdict(each) for each in kept):
+                kept.append(guess)
+        return kept
 
     def _confirmed(self, guesses: Iterable[Expression], most: int) -> list[Expression]:
         was_run = self._traces.at(self._site.loop)
@@ -128,6 +140,23 @@ class Guesser:
     def _run(self, guess: Expression) -> bool | None:
         checkpoint()
         return self._traces.verdict(rewrite(guess, _unsealed), self._site.loop)
+
+
+def _covers(known: Sequence[Expression], wide: Expression, narrow: Expression) -> bool:
+    """Return whether two say the same, or one claims the same as the other of a wider range."""
+    (first, limit), (second, within) = _claim_and_range(wide), _claim_and_range(narrow)
+    is_same = first in (second, terms.mirrored(second))
+    return is_same and entails([*known, *conjuncts(within)], limit)
+
+
+@lru_cache(maxsize=1000)
+def _claim_and_range(guess: Expression) -> tuple[Expression, Expression]:
+    """Open a `forall`, with its variables named by their positions."""
+    if isinstance(guess, Quantifier) and guess.kind == "forall":
+        names = {each.name: Name(f"bound'{at}") for at, each in enumerate(guess.variables)}
+        guess = substitute(terms.quantified_body(guess), names)
+    guess = simplify(guess)
+    return (guess.right, guess.left) if _is_implication(guess) else (guess, TRUE)
 
 
 def _is_implication(formula: Expression) -> TypeGuard[Binary]:

@@ -2,10 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 
 from lemmabot.dafny.syntax import nodes, statements
-from lemmabot.dafny.syntax.nodes import Binary, Cardinality, Expression, Member, Name, New, Slice
+from lemmabot.dafny.syntax.nodes import (
+    Binary,
+    Cardinality,
+    Expression,
+    Member,
+    Name,
+    New,
+    Quantifier,
+    Slice,
+)
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts, operands, walk
 from lemmabot.tactics.invariants.sites import Frontier, Site
@@ -22,7 +31,7 @@ from lemmabot.tactics.logic.terms import (
     mentions,
     unique,
 )
-from lemmabot.tactics.methods.find import sought
+from lemmabot.tactics.methods.find import search_domains
 from lemmabot.tactics.methods.prefixes import cut
 from lemmabot.tactics.plans.unfold import elaborate
 
@@ -31,22 +40,23 @@ _MOST_EXCHANGED = 16
 
 def cut_at_the_counter(site: Site) -> Iterator[Expression]:
     """Yield each postcondition, whole and up to the counter, of the results or of locals."""
-    context = site.context
-    results = [each.name for each in site.context.scope.target.results]
-    counters = [frontier.variable.name for frontier in site.frontiers]
-    renamings: list[dict[str, Expression]] = [{}]
-    for result in (name for name in results if name not in site.changed):
-        alike = (n for n in site.starts if context.has_type(Name(n), context.type_of(Name(result))))
-        locals_ = [n for n in alike if n in site.changed or Name(n) in site.written_arrays]
-        renamings += [{result: Name(n)} for n in locals_ if n not in (*counters, *results)]
-    for renaming in renamings:
-        for clause in (
-            substitute(part, renaming) for each in site.ensures for part in conjuncts(each)
-        ):
+    counters = [frontier.variable for frontier in site.frontiers]
+    for renaming in _stand_ins(site, [*counters, *map(Name, site.context.scope.own.results)]):
+        for clause in (substitute(p, renaming) for each in site.ensures for p in conjuncts(each)):
             cuts = [_cut(site, clause, frontier) for frontier in site.frontiers[:1]]
             yield from cuts
             if not any(hasattr(part, "variables") for part in terms.subexpressions(clause)):
                 yield from () if getattr(clause, "operator", "") == "==" and cuts else [clause]
+
+
+def _stand_ins(site: Site, excluded: Sequence[Name] = ()) -> Iterator[dict[str, Expression]]:
+    """Yield no renaming, and then each result with each local that may become it."""
+    yield {}
+    changing = [each for each in (*site.moving, *site.written_arrays) if each not in excluded]
+    for result, type_ in site.context.scope.own.results.items():
+        for local in changing if result not in site.changed else ():
+            if local != Name(result) and site.context.has_type(local, type_):
+                yield {result: local}
 
 
 def _cut(site: Site, clause: Expression, frontier: Frontier) -> Expression:
@@ -78,7 +88,7 @@ def none_so_far(site: Site) -> Iterator[Expression]:
     guard = getattr(site.loop, "guard", ZERO)
     if not leaves_early and len(conjuncts(guard)) < 2 and len(site.frontiers) < 2:
         return
-    for domain in (each for each in sought(site.method.problem) if len(each.ranges) == 1):
+    for domain in (each for each in search_domains(site.method.problem) if len(each.ranges) == 1):
         (whole,) = domain.ranges
         for frontier in site.frontiers:
             passed = replace(whole, high=frontier.variable)
@@ -90,6 +100,16 @@ def none_so_far(site: Site) -> Iterator[Expression]:
             yield for_all([whole.variable], passed.holds(), terms.negate(domain.filter))
 
 
+def no_witness_yet(site: Site) -> Iterator[Expression]:
+    """Yield that no value behind the counter is the one that an `exists` asks for."""
+    parts = (part for each in site.definitions for part in ground_terms(each))
+    for wanted in unique(p for p in parts if isinstance(p, Quantifier) and p.kind == "exists"):
+        *limits, claim = conjuncts(terms.quantified_body(wanted))
+        names = [variable.name for variable in wanted.variables]
+        denied = for_all(names, terms.rechain(terms.conjoin(limits)), terms.negate(claim))
+        yield from () if site.is_moving(wanted) else islice(_below_the_counter(site, denied), 1)
+
+
 def generalisations(site: Site) -> Iterator[Expression]:
     """Yield the postconditions with something fixed replaced by something that the loop changes."""
     return _generalised(site, site.ensures)
@@ -97,12 +117,14 @@ def generalisations(site: Site) -> Iterator[Expression]:
 
 def unfolded_generalisations(site: Site) -> Iterator[Expression]:
     """Yield the same of the definitions that the postconditions call."""
-    return _generalised(site, [each for each in site.unfolded_ensures if each not in site.ensures])
+    deeper = unique([*site.definitions, *site.unfolded_ensures])
+    return _generalised(site, [each for each in deeper if each not in site.ensures])
 
 
 def _generalised(site: Site, formulas: Sequence[Expression]) -> Iterator[Expression]:
+    renamings = list(_stand_ins(site))
     for clause in (part for each in formulas for part in _parts(each)):
-        for version in _about_locals(site, clause):
+        for version in unique(substitute(clause, each) for each in renamings):
             yield version
             for old, new in exchanges(site, version):
                 yield terms.replace_terms(version, {old: new})
@@ -139,7 +161,8 @@ def _parts(clause: Expression) -> Iterator[Expression]:
                 yield from (each for each in _parts(claim) if isinstance(each, nodes.Quantifier))
             case Binary("<==>", left, right):
                 yield from (part, implies(left, right), implies(right, left))
-                yield from (side for side in (left, right) if isinstance(side, nodes.Quantifier))
+                sides = (*conjuncts(left), *conjuncts(right))
+                yield from (side for side in sides if isinstance(side, nodes.Quantifier))
             case _:
                 yield from conjuncts(part)
 
@@ -158,21 +181,12 @@ def _starting_at(formula: Expression, first: Expression) -> Expression:
     return terms.transform(formula, raised)
 
 
-def _about_locals(site: Site, clause: Expression) -> Iterator[Expression]:
-    """Yield the clause, and the same of each local that may become a result."""
-    context = site.context
-    yield clause
-    for result in (Name(each.name) for each in site.context.scope.target.results):
-        if result.name not in site.changed and mentions(clause, [result.name]):
-            for local in (*site.moving, *site.written_arrays):
-                if local != result and context.kind_of(local) == context.kind_of(result):
-                    yield substitute(clause, {result.name: local})
-
-
 def exchanges(site: Site, formula: Expression) -> Iterator[tuple[Expression, Expression]]:
     """Yield each fixed part of a formula, with each changing term that could take its place."""
     kind_of, moving = site.context.kind_of, site.moving
-    counters = [each for each in moving if kind_of(each) == "int"][:3]
+    steppers = [frontier.variable for frontier in site.frontiers]
+    numbers = [each for each in moving if kind_of(each) == "int"][:3]
+    counters = [each for each in numbers if each in steppers or not mentions(formula, [each.name])]
     fixed = (
         term
         for term in ground_terms(formula)

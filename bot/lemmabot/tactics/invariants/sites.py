@@ -12,13 +12,14 @@ from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import children, conjuncts, walk
 from lemmabot.evaluate.traces import Traces
 from lemmabot.iterables import reachable
+from lemmabot.tactics.invariants.inputs import longer_inputs
 from lemmabot.tactics.logic.linear import linear, offset, plus
 from lemmabot.tactics.logic.ranges import bound_on
 from lemmabot.tactics.logic.terms import ZERO, mentions, negate, unique
 from lemmabot.tactics.methods.prefixes import unshadowed
 from lemmabot.tactics.plans.context import Context
 from lemmabot.tactics.plans.problem import Problem
-from lemmabot.tactics.plans.unfold import elaborate, in_full, opened
+from lemmabot.tactics.plans.unfold import elaborate, in_full, inline, opened
 
 Guarded = tuple[Node, tuple[Expression, ...]]
 """A simple statement, and the tests above it."""
@@ -30,7 +31,10 @@ class Method:
 
     context: Context
     problem: Problem
-    traces: Traces
+
+    @cached_property
+    def traces(self) -> Traces:
+        return Traces(self.context.scope.program, self.context.scope.target, longer_inputs)
 
     @cached_property
     def ensures(self) -> list[Expression]:
@@ -84,6 +88,13 @@ class Site:
         return [
             unshadowed(self.context, in_full(self.context.scope, each)) for each in self.ensures
         ]
+
+    @cached_property
+    def definitions(self) -> list[Expression]:
+        """The postconditions, with each call replaced by its definition but no deeper."""
+        calls = {part for each in self.ensures for part in walk(each)}
+        found = (inline(self.context.scope, e, lambda call, _: call in calls) for e in self.ensures)
+        return [unshadowed(self.context, each) for each in found]
 
     @cached_property
     def steps(self) -> list[Guarded]:

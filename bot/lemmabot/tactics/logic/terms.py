@@ -158,6 +158,13 @@ def negate(formula: Expression) -> Expression:
     return Unary("!", formula)
 
 
+def mirrored(formula: Expression) -> Expression:
+    """Write `a < b` as `b > a`. What is no comparison stays."""
+    if isinstance(formula, Binary) and formula.operator in MIRRORED:
+        return Binary(MIRRORED[formula.operator], formula.right, formula.left)
+    return formula
+
+
 def conditional(condition: Expression, then: Expression, otherwise: Expression) -> Expression:
     if condition == TRUE or then == otherwise:
         return then

@@ -167,9 +167,10 @@ def _written(
     variables = (*declaration.parameters, *declaration.results)
     fields = scope.fields_of(declaration.parent)
     ghosts = {each.name for each in variables if each.ghost} | {f.name for f in fields if f.ghost}
-    context = goal.context
     bindings = dict(
-        pair for clause in goal.target.clauses("ensures") for pair in bindings_in(context, clause)
+        pair
+        for clause in goal.target.clauses("ensures")
+        for pair in bindings_in(goal.context, clause)
     )
     for loops in Loops:
         lowering = Lowering(ghosts, goal.target.ghost, loops)

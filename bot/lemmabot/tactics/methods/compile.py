@@ -64,7 +64,8 @@ class Lowering:
     twins: dict[str, Helper | None] = field(default_factory=dict)
 
     @property
-    def sparing(self) -> "Lowering":
+    def with_calls(self) -> "Lowering":
+        """The same, but it calls compiled functions and makes no loops of them."""
         return replace(self, loops=Loops.NONE)
 
     def body(self, context: Context, steps: Steps) -> Steps:
@@ -89,7 +90,9 @@ class Lowering:
                 before, ready = self._prepared(context, nodes.Display("tuple", values))
                 return (*before, replace(step, values=getattr(ready, "items", values)))
             case Declare(name, type_, value) if value:
-                filled = self.sparing._step(context.after([step]), Assign((Name(name),), (value,)))
+                filled = self.with_calls._step(
+                    context.after([step]), Assign((Name(name),), (value,))
+                )
                 return (Declare(name, type_), *filled)
             case StoreArray():
                 return self.steps(context, store_array(context, step))
@@ -104,7 +107,7 @@ class Lowering:
             case Branch(nodes.TRUE, then):
                 return self.steps(context, then)
             case Branch(condition, then, otherwise):
-                before, ready = self.sparing._prepared(context, condition)
+                before, ready = self.with_calls._prepared(context, condition)
                 context = context.after(before)
                 then = self.steps(context.assume(condition), then)
                 otherwise = self.steps(context.assume(negate(condition)), otherwise)
@@ -114,7 +117,7 @@ class Lowering:
                 assigned = {t.name for t in _targets(body) if isinstance(t, Name)}
                 known = tuple(fact for fact in context.known if not mentions(fact, assigned))
                 inside = replace(context, known=known)
-                body = self.sparing.steps(inside, body)
+                body = self.with_calls.steps(inside, body)
                 return (Loop(self.expression(context, guard), clauses, body),)
             case Fill(_, _, value):
                 return (replace(step, value=self.expression(context, value)),)
@@ -136,7 +139,7 @@ class Lowering:
             and target.name in context.variables - terms.names_in(value)
             and (loop := self._loop_for(context, target, value, step.goals))
         ):
-            return self.sparing.steps(context, loop)
+            return self.with_calls.steps(context, loop)
         before, ready = self._prepared(context, value)
         hint = size_hint(context, target, value)
         return (*before, Assign((target,), (ready,)), *hint)
@@ -150,7 +153,7 @@ class Lowering:
         if not (function and isinstance(value, Call) and self._wants_loop(context, function)):
             return None
         fold = Fold(context, function, value, target, goals)
-        if self.loops is not Loops.PLAIN or self.sparing._wants_loop(context, function):
+        if self.loops is not Loops.PLAIN or self.with_calls._wants_loop(context, function):
             return from_the_base(fold) or from_the_top(fold)
         is_plain = all(terms.size(argument) <= PLAIN_SIZE for argument in value.arguments)
         # A call brings the function's postconditions with it.
@@ -196,13 +199,13 @@ class Lowering:
             inside = inside.after([declaration])
             plan = self._loop_for(inside, name, part)
             if split := _as_conditional(part):
-                if not self.sparing._needs_statements(context, part):
+                if not self.with_calls._needs_statements(context, part):
                     return part
                 arms = ((assign(name.name, arm),) for arm in (split.then, split.otherwise))
                 plan = (Branch(split.condition, *arms),)
             if plan is None:
                 return part if hasattr(part, "variables") or hasattr(part, "cases") else None
-            before.extend((declaration, *self.sparing.steps(inside, plan)))
+            before.extend((declaration, *self.with_calls.steps(inside, plan)))
             hoisted[part] = name
             return name
 

@@ -11,7 +11,7 @@ from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import solution
 from lemmabot.tactics.logic.terms import ZERO
-from lemmabot.tactics.methods.loop import Course
+from lemmabot.tactics.methods.loop import Traversal
 from lemmabot.tactics.plans.plan import Plan, advance, assign, invariant
 from lemmabot.tactics.plans.problem import Problem, Unknown
 
@@ -23,8 +23,10 @@ def by_counting_up(problem: Problem) -> Iterator[Plan]:
             kept = [invariant(other.formula, guess=True) for other in facts if other != goal]
             start, step = (assign(unknown.name, ZERO),), (advance(unknown.name),)
             for rank, measure in enumerate(_measures(problem, unknown, goal.claim)):
-                course = Course(start, TRUE, (Binary("<=", ZERO, unknown.term),), step, (measure,))
-                steps = course.loop(kept, until=goal.claim)
+                traversal = Traversal(
+                    start, TRUE, (Binary("<=", ZERO, unknown.term),), step, (measure,)
+                )
+                steps = traversal.loop(kept, until=goal.claim)
                 plan = Plan(steps, Confidence.SHAPED, ("search",), rank)
                 yield from problem.after(plan, [unknown.name])
 

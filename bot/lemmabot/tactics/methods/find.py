@@ -33,26 +33,24 @@ class Wanted:
     conditions: tuple[Expression, ...]
 
 
-def sought(problem: Problem) -> list[Domain]:
+def search_domains(problem: Problem) -> list[Domain]:
     """Return the domains to search, with the property as the filter, likeliest first."""
     wanted = [*_existing(problem), *_denied(problem), *_at_result(problem), *_member(problem)]
     found = (domain_of(problem.context, each.variables, each.conditions) for each in wanted)
     domains = {
-        (domain.ranges, domain.pool, _unoriented(domain.filter)): domain
+        (
+            domain.ranges,
+            domain.pool,
+            frozenset({domain.filter, terms.mirrored(domain.filter)}),
+        ): domain
         for domain in found
         if domain and (domain.filter != TRUE or domain.pool)
     }
     return list(domains.values())[:MAX_PROPERTIES]
 
 
-def _unoriented(test: Expression) -> frozenset[Expression]:
-    if isinstance(test, Binary) and test.operator in terms.MIRRORED:
-        return frozenset({test, Binary(terms.MIRRORED[test.operator], test.right, test.left)})
-    return frozenset({test})
-
-
 def by_search(problem: Problem) -> Iterator[Plan]:
-    for rank, domain in enumerate(sought(problem)):
+    for rank, domain in enumerate(search_domains(problem)):
         if domain.pool:
             plans = _in_a_set(problem, domain)
         elif len(domain.ranges) == 1:
@@ -174,16 +172,16 @@ def _scan(
     """Return a loop that stops at the first hit, and the test that it found one."""
     (whole,) = domain.ranges
     context = problem.context
-    course = (downwards if backwards else upwards)(context, index, whole.low, whole.high)
+    traversal = (downwards if backwards else upwards)(context, index, whole.low, whole.high)
     last = whole.low if backwards else plus(whole.high, -1)
     passed = replace(whole, low=plus(index, 1)) if backwards else replace(whole, high=index)
     is_last_a_hit = conjoin([whole.holds(last), instantiate(domain.filter, {whole.variable: last})])
     if context.entails(is_last_a_hit):  # so the loop cannot run off the end
         left = minus(index, last) if backwards else minus(last, index)
-        course = replace(course, goes_on=TRUE, limits=(whole.holds(index),), measure=(left,))
+        traversal = replace(traversal, goes_on=TRUE, limits=(whole.holds(index),), measure=(left,))
     none_so_far = invariant(terms.for_all([whole.variable], passed.holds(), negate(domain.filter)))
-    steps = course.loop([none_so_far], until=instantiate(domain.filter, {whole.variable: index}))
-    return Plan(steps, Confidence.SHAPED, (TACTIC,)), course.goes_on
+    steps = traversal.loop([none_so_far], until=instantiate(domain.filter, {whole.variable: index}))
+    return Plan(steps, Confidence.SHAPED, (TACTIC,)), traversal.goes_on
 
 
 def _linear(problem: Problem, domain: Domain, *, backwards: bool) -> Iterator[Plan]:

@@ -28,8 +28,8 @@ from lemmabot.tactics.logic.linear import minus, offset, plus, solution
 from lemmabot.tactics.logic.simplify import decided, length_of, simplify, specialise
 from lemmabot.tactics.logic.terms import ONE, ZERO, between, equal, mentions
 from lemmabot.tactics.methods.guesses import constants
-from lemmabot.tactics.methods.loop import Course, counting
-from lemmabot.tactics.methods.prefixes import cut
+from lemmabot.tactics.methods.loop import Traversal, counting
+from lemmabot.tactics.methods.prefixes import cut, growth_of
 from lemmabot.tactics.plans import recursion
 from lemmabot.tactics.plans.context import INDEX_NAMES, Context
 from lemmabot.tactics.plans.plan import (
@@ -66,7 +66,7 @@ class Fold:
 
 
 @dataclass(frozen=True)
-class Ladder:
+class Recurrence:
     """The calls between the base case and the wanted one, numbered by a level."""
 
     call_at: Callable[[Expression], Call]
@@ -79,12 +79,14 @@ class Ladder:
 def from_the_base(fold: Fold) -> Steps | None:
     scope = fold.context.scope
     fold = replace(fold, context=fold.context.assume(precondition(scope, fold.function, fold.call)))
-    if ladder := ladder_of(fold):
-        return next(filter(None, (_climb(fold, ladder, base) for base in ladder.bases)), None)
+    if recurrence := recurrence_of(fold):
+        return next(
+            filter(None, (_climb(fold, recurrence, base) for base in recurrence.bases)), None
+        )
     return None
 
 
-def ladder_of(fold: Fold) -> Ladder | None:
+def recurrence_of(fold: Fold) -> Recurrence | None:
     scope, function, call = fold.context.scope, fold.function, fold.call
     positions = recursion.changing_positions(scope, function)
     own = function.own_call
@@ -103,13 +105,17 @@ def ladder_of(fold: Fold) -> Ladder | None:
         sequences, end = tuple(call.arguments[n] for n in positions), length_of(actual)
         if step.high is None or step.high == Cardinality(parameter):
             bases = [plus(end, -n) for n in range(3)]
-            return Ladder(lambda i: replacing(lambda s: Slice(s, i)), -1, ZERO, bases, sequences)
+            return Recurrence(
+                lambda i: replacing(lambda s: Slice(s, i)), -1, ZERO, bases, sequences
+            )
         bases = [terms.number(n) for n in range(3)]
-        return Ladder(lambda i: replacing(lambda s: Slice(s, None, i)), 1, end, bases, sequences)
+        return Recurrence(
+            lambda i: replacing(lambda s: Slice(s, None, i)), 1, end, bases, sequences
+        )
     if len(positions) > 1 or not (distance := offset(parameter, step)):
         return None
     bases = terms.unique(_limits(fold, replacing(lambda _: LEVEL)))
-    return Ladder(lambda i: replacing(lambda _: i), 1 if distance > 0 else -1, actual, bases)
+    return Recurrence(lambda i: replacing(lambda _: i), 1 if distance > 0 else -1, actual, bases)
 
 
 def _limits(fold: Fold, call: Call) -> Iterator[Expression]:
@@ -122,33 +128,37 @@ def _limits(fold: Fold, call: Call) -> Iterator[Expression]:
                 yield from (plus(solved, shift) for shift in (0, -1, 1))
 
 
-def _climb(fold: Fold, ladder: Ladder, base: Expression) -> Steps | None:
-    context, direction = fold.context, ladder.direction
+def _climb(fold: Fold, recurrence: Recurrence, base: Expression) -> Steps | None:
+    context, direction = fold.context, recurrence.direction
     index = Name(context.fresh(*INDEX_NAMES))
-    low, high = (base, ladder.top) if direction > 0 else (ladder.top, base)
+    low, high = (base, recurrence.top) if direction > 0 else (recurrence.top, base)
     reachable = Binary("<=", low, high) if direction > 0 else Binary(">=", high, low)
-    guard = Binary("<" if direction > 0 else ">", index, ladder.top)
-    step = fold.value_at(ladder.call_at(plus(index, direction)), between(low, index, high), guard)
+    guard = Binary("<" if direction > 0 else ">", index, recurrence.top)
+    step = fold.value_at(
+        recurrence.call_at(plus(index, direction)), between(low, index, high), guard
+    )
     window = [fold.target]
-    if terms.contains(step, ladder.call_at(plus(index, -direction))):
+    if terms.contains(step, recurrence.call_at(plus(index, -direction))):
         window.append(Name(context.fresh("previous")))
     levels = [plus(index, -direction * back) for back in range(len(window))]
-    step = terms.replace_terms(step, dict(zip(map(ladder.call_at, levels), window, strict=True)))
-    starts = [_base_value(fold, ladder, plus(base, -direction * n)) for n in range(len(window))]
+    step = terms.replace_terms(
+        step, dict(zip(map(recurrence.call_at, levels), window, strict=True))
+    )
+    starts = [_base_value(fold, recurrence, plus(base, -direction * n)) for n in range(len(window))]
     if fold.recurses(step) or None in starts:
         return None
-    course = counting(index, base, guard, between(low, index, high), direction)
+    traversal = counting(index, base, guard, between(low, index, high), direction)
     earlier = (Declare(name.name, fold.function.result_type, starts[1]) for name in window[1:])
-    course = replace(course, start=(*course.start, *earlier))
+    traversal = replace(traversal, start=(*traversal.start, *earlier))
     inside = context.declare(index.name)
     goals = [cut(inside, goal, high, index, [fold.target.name]) for goal in fold.goals]
     clauses = (
-        *(invariant(equal(v, ladder.call_at(i))) for v, i in zip(window, levels, strict=True)),
+        *(invariant(equal(v, recurrence.call_at(i))) for v, i in zip(window, levels, strict=True)),
         *(invariant(goal, guess=True) for goal in terms.unique(goals) if _lasts(goal)),
     )
     update = Assign(tuple(window), (step, fold.target)[: len(window)])
-    growth, ends = _slice_facts(ladder, index, goals)
-    loop = course.loop(clauses, (*growth, update))
+    growth, ends = _slice_facts(recurrence, index, goals)
+    loop = traversal.loop(clauses, (*growth, update))
     steps = (assign(fold.target.name, starts[0] or ZERO), *loop, *ends)
     if context.entails(reachable):
         return steps
@@ -163,23 +173,24 @@ def _lasts(goal: Expression) -> bool:
     return getattr(goal, "operator", "") != "==>"
 
 
-def _base_value(fold: Fold, ladder: Ladder, level: Expression) -> Expression | None:
-    call = ladder.call_at(level)
+def _base_value(fold: Fold, recurrence: Recurrence, level: Expression) -> Expression | None:
+    call = recurrence.call_at(level)
     value = fold.value_at(call)
     allowed = fold.context.allows(precondition(fold.context.scope, fold.function, call))
     return value if allowed and not fold.recurses(value) else None
 
 
-def _slice_facts(ladder: Ladder, index: Name, goals: Sequence[Expression]) -> tuple[Steps, Steps]:
+def _slice_facts(
+    recurrence: Recurrence, index: Name, goals: Sequence[Expression]
+) -> tuple[Steps, Steps]:
     growth: list[Step] = []
     ends: list[Step] = []
-    for whole in ladder.sequences:
-        if ladder.direction > 0:
+    for whole in recurrence.sequences:
+        if recurrence.direction > 0:
             longer, shorter = (simplify(Slice(whole, None, plus(index, n))) for n in (1, 0))
             growth.append(hint(equal(Slice(longer, None, index), shorter)))
-            last = terms.singleton("seq", simplify(terms.at(whole, index)))
             if any(terms.contains(goal, shorter) for goal in goals):
-                growth.append(hint(equal(longer, Binary("+", shorter, last))))
+                growth.append(hint(simplify(growth_of(Slice(whole, None, index), index))))
         else:
             longer, shorter = (simplify(Slice(whole, plus(index, n))) for n in (-1, 0))
             growth.append(hint(equal(Slice(longer, ONE), shorter)))
@@ -224,7 +235,7 @@ def from_the_top(fold: Fold) -> Steps | None:
         return None
     changing = [step.name for step in start]
     measure = [at_call(scope, function, current, part) for part in function.clauses("decreases")]
-    course = Course(
+    traversal = Traversal(
         start=tuple(start),
         goes_on=decided([allowed], _condition_of(fold, tree)),
         limits=tuple(part for part in conjuncts(allowed) if mentions(part, changing)),
@@ -232,7 +243,7 @@ def from_the_top(fold: Fold) -> Steps | None:
         measure=tuple(measure or map(Name, changing)),
     )
     goals = (invariant(goal, guess=True) for goal in fold.goals if operator and _lasts(goal))
-    loop = course.loop([invariant(equal(combined(current), fold.call)), *goals])
+    loop = traversal.loop([invariant(equal(combined(current), fold.call)), *goals])
     finish = assign(fold.target.name, combined(_arms(fold, tree, recursive=False)))
     unit = _unit(fold, operator)
     return (*([assign(fold.target.name, unit)] if unit else ()), *loop, finish)

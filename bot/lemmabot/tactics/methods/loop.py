@@ -1,4 +1,4 @@
-"""The one loop schema: a course to run through, a state, a step and perhaps an early exit.
+"""The one loop schema: a range to run through, a state, a step and perhaps an early exit.
 
 An invariant is the goal for the part that has been visited, which is a quantifier cut at the index.
 """
@@ -26,7 +26,7 @@ Visited = Callable[[Expression, Expression], list[Expression]]
 
 
 @dataclass(frozen=True)
-class Course:
+class Traversal:
     """What a loop runs through. Every loop that a tactic writes is made by `loop`."""
 
     start: Steps
@@ -46,13 +46,13 @@ class Course:
 
 def counting(
     index: Name, first: Expression, goes_on: Expression, limits: Expression, by: int
-) -> Course:
-    return Course(
+) -> Traversal:
+    return Traversal(
         (Declare(index.name, INT, first),), goes_on, (limits,), (advance(index.name, by),)
     )
 
 
-def upwards(context: Context, index: Name, low: Expression, high: Expression) -> Course:
+def upwards(context: Context, index: Name, low: Expression, high: Expression) -> Traversal:
     """Visit `low <= index < high`, which may be empty from the start."""
     limits = terms.between(low, index, high)
     if not context.entails(Binary("<=", low, high)):
@@ -60,7 +60,7 @@ def upwards(context: Context, index: Name, low: Expression, high: Expression) ->
     return counting(index, low, Binary("<", index, high), limits, 1)
 
 
-def downwards(context: Context, index: Name, low: Expression, high: Expression) -> Course:
+def downwards(context: Context, index: Name, low: Expression, high: Expression) -> Traversal:
     top, limits = plus(high, -1), terms.within(plus(low, -1), index, high)
     if not context.entails(Binary("<=", low, high)):
         limits = Binary("<=", index, top)
@@ -185,7 +185,7 @@ def _drain(
         seen = [Binary("in", Name(variable), pool), Binary("!in", Name(variable), rest)]
         return [for_all([variable], conjoin([*seen, condition]), claim)]
 
-    course = Course(
+    traversal = Traversal(
         start=(Declare(rest.name, pool_type, pool),),
         goes_on=Binary("!=", rest, terms.EMPTY_SET),
         limits=(Binary("<=", rest, pool),),
@@ -193,4 +193,4 @@ def _drain(
         measure=(rest,),
     )
     pick = Pick(member.name, context.argument(pool_type), Binary("in", member, rest))
-    return course.loop([*clauses(visited, {variable: rest})], (pick, *body({variable: member})))
+    return traversal.loop([*clauses(visited, {variable: rest})], (pick, *body({variable: member})))

@@ -118,12 +118,14 @@ def prefix_hints(
         for part in terms.subexpressions(formula)
         if isinstance(part, Slice) and part.low is None and part.high == index
     )
-    growth, ends = [], []
-    for prefix in prefixes:
-        last = terms.singleton("seq", terms.at(prefix.collection, index))
-        growth.append(hint(equal(replace(prefix, high=plus(index, 1)), Binary("+", prefix, last))))
-        ends.append(hint(equal(prefix, contents(context, prefix.collection))))
-    return tuple(growth), tuple(ends)
+    ends = (equal(prefix, contents(context, prefix.collection)) for prefix in prefixes)
+    return tuple(hint(growth_of(prefix, index)) for prefix in prefixes), tuple(map(hint, ends))
+
+
+def growth_of(prefix: Slice, end: Expression) -> Expression:
+    """Return `s[..end + 1] == s[..end] + [s[end]]`."""
+    last = terms.singleton("seq", terms.at(prefix.collection, end))
+    return equal(replace(prefix, high=plus(end, 1)), Binary("+", prefix, last))
 
 
 def contents(context: Context, collection: Expression) -> Expression:

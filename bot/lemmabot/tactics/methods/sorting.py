@@ -14,10 +14,11 @@ from lemmabot.dafny.syntax.nodes import (
 )
 from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic import terms
-from lemmabot.tactics.logic.linear import plus, solution
+from lemmabot.tactics.logic.linear import solution
 from lemmabot.tactics.logic.simplify import length_of, simplify
 from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, singleton, within
 from lemmabot.tactics.methods.loop import upwards
+from lemmabot.tactics.methods.prefixes import growth_of
 from lemmabot.tactics.plans.context import BOUND_NAMES, INDEX_NAMES, Context
 from lemmabot.tactics.plans.facts import Fact
 from lemmabot.tactics.plans.plan import Declare, Plan, Steps, assign, hint, invariant
@@ -101,8 +102,8 @@ def _insertion_sort(context: Context, result: Name, source: Expression, order: E
     index, first = Name(context.fresh(*INDEX_NAMES)), Name(context.fresh(*BOUND_NAMES))
     second = Name(context.declare(first.name).fresh(*BOUND_NAMES))
     size, item = Cardinality(result), simplify(at(source, index))
-    done, longer = (simplify(Slice(source, None, plus(index, n))) for n in (0, 1))
-    growth = hint(equal(longer, Binary("+", done, singleton("seq", item))), guess=False)
+    done = simplify(Slice(source, None, index))
+    growth = hint(simplify(growth_of(Slice(source, None, index), index)), guess=False)
     pairs = Chain((ZERO, first, second, size), ("<=", "<", "<"))
     clauses = (
         equal(size, index),

@@ -20,10 +20,10 @@ _OWN_SLICE = "[..]["
 
 def body_lines(spelling: Spelling, steps: Steps) -> tuple[Line, ...]:
     """Return a whole body, with its braces."""
-    return braced(map(_with_plain_slices, _lines(spelling, steps)))
+    return braced(map(with_plain_slices, _lines(spelling, steps)))
 
 
-def _with_plain_slices(line: Line) -> Line:
+def with_plain_slices(line: Line) -> Line:
     """Write an array's `a[..][low..]`, as plans have it, as `a[low..]`."""
     return line if '"' in line.text else replace(line, text=line.text.replace(_OWN_SLICE, "["))
 

@@ -70,10 +70,8 @@ def _filled(body: Expression, bound: Values) -> Expression | None:
 
 def at_call(scope: Scope, function: Routine, call: Call, part: Expression) -> Expression:
     """Return a part of a function, such as its body or a precondition, as it reads at a call."""
-    types, values = (
-        dict(function.parameters),
-        dict(zip(function.parameters, call.arguments, strict=False)),
-    )
+    types = dict(function.parameters)
+    values = dict(zip(types, call.arguments, strict=False))
     if isinstance(call.callee, Member) and has_receiver(function.declaration):
         part = substitute(part, {THIS.name: Name(_RECEIVER)})
         types[_RECEIVER] = scope.parameters(function.symbol)[THIS.name]
