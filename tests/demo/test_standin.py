@@ -12,7 +12,7 @@ import httpx
 import jwt
 import pytest
 
-from lemmabot.demo.github.gitstore import Executable, Symlink
+from tests.support.github.people import executable, symlink
 from tests.support.github.site import GitHub
 
 HUNDRED_LINES = "".join(f"line {number}\n" for number in range(1, 101))
@@ -53,6 +53,7 @@ class Site:
     def review(self, *anchors, **fields):
         comments = [{"path": "a.dfy", "body": "Look", **anchor} for anchor in anchors]
         review = {"event": "COMMENT", "body": "A review", "comments": comments}
+        review["commit_id"] = self.pull.head_sha
         return self.call("POST", "/pulls/1/reviews", review | fields)
 
     def start_check(self, **fields):
@@ -194,12 +195,11 @@ def test_a_thread_follows_its_line_until_the_line_changes(site):
     assert [(t.start_line, t.line) for t in site.pull.threads] == [(3, 9), (None, None)]
 
 
-def test_a_draft_review_blocks_the_next_and_a_force_push_disowns_the_commit(site):
+def test_a_force_push_disowns_the_commit(site):
     old_head = site.pull.head_sha
     site.pull.force_push({"a.dfy": TWO_EDITS})
     assert site.review(commit_id=old_head).status_code == 422
-    assert site.review(event=None).status_code == 200
-    assert site.review().status_code == 422
+    assert site.review().status_code == 200
 
 
 def commit_through_the_api(site, tree_fields=(), **fields):
@@ -215,9 +215,8 @@ def test_a_tree_with_no_base_drops_every_other_file(site):
     assert site.repo.read(commit_through_the_api(site)["sha"], "b") is None
 
 
-def test_only_a_commit_that_names_no_author_is_signed(site):
-    assert commit_through_the_api(site)["verification"]["verified"]
-    assert not commit_through_the_api(site, author={"name": "bot"})["verification"]["verified"]
+def test_a_commit_that_github_would_not_sign_is_refused(site):
+    assert "Invalid request" in commit_through_the_api(site, author={"name": "bot"})["message"]
 
 
 def test_a_ref_is_not_created_twice_or_below_a_branch(site):
@@ -261,7 +260,7 @@ def test_each_rate_limit_says_how_long_to_wait_in_its_own_way(site):
 
 def test_a_rebase_and_a_merge_queue_combine_changes_to_one_file(site):
     other = site.repo.open_pull_request(
-        {"a.dfy": HUNDRED_LINES + "end\n", "run": Executable("x"), "link": Symlink("b"), "b": None}
+        {"a.dfy": HUNDRED_LINES + "end\n", "run": executable("x"), "link": symlink("b"), "b": None}
     )
     first, second = other.enqueue(), site.pull.enqueue()
     assert second.base_sha == first.head_sha
@@ -287,10 +286,10 @@ def test_a_lost_webhook_is_listed_and_comes_again_signed_under_the_same_guid(sit
             self.end_headers()
 
     site.github.webhooks.wait()
-    with site.github.webhooks.lost():
+    with site.github.losing_webhooks():
         site.pull.comment("/synthesize")
     lost = site.as_app("GET", "/app/hook/deliveries").json()[0]
-    assert (lost["event"], lost["status_code"]) == ("issue_comment", 0)
+    assert lost["status_code"] == 0
 
     with HTTPServer(("127.0.0.1", 0), Receiver) as server:
         monkeypatch.setattr(site.app, "webhook_url", f"http://127.0.0.1:{server.server_port}/")
@@ -303,4 +302,4 @@ def test_a_lost_webhook_is_listed_and_comes_again_signed_under_the_same_guid(sit
     assert headers["X-Hub-Signature-256"] == f"sha256={digest}"
     assert headers["X-GitHub-Delivery"] == lost["guid"]
     again = site.as_app("GET", "/app/hook/deliveries").json()[0]
-    assert (again["redelivery"], again["status"]) == (True, "OK")
+    assert (again["redelivery"], again["status_code"]) == (True, 202)

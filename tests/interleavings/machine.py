@@ -61,7 +61,7 @@ class Interleavings(RuleBasedStateMachine):
     def __init__(self, rig, model):
         super().__init__()
         self.rig, self.model = rig, model
-        self.faults, self.webhooks = rig.github.faults, rig.github.webhooks
+        self.github, self.faults, self.webhooks = rig.github, rig.github.faults, rig.github.webhooks
         self.repo = rig.installed_repository(f"acme/proofs-{next(_numbers)}")
         self.pulls, self.groups, self.late, self.dropped = [], [], [], []
         self.chosen_heads = {}
@@ -88,7 +88,7 @@ class Interleavings(RuleBasedStateMachine):
             for delivery in self.webhooks.deliveries[sent:] if how == "twice" else ():
                 self.webhooks.redeliver(delivery)
             return
-        with self.webhooks.held() if how == "late" else self.webhooks.lost() as events:
+        with self.webhooks.held() if how == "late" else self.github.losing_webhooks() as events:
             yield
         (self.late if how == "late" else self.dropped).extend(events)
 
@@ -186,7 +186,7 @@ class Interleavings(RuleBasedStateMachine):
         if overtaken and self.repo.log(pull.head_sha):
             self.faults.after("GET", "/permission$", force_back)
         with self._sent("on time", "Apply"):
-            check.click("Apply bodies")
+            pull.click(check, "Apply bodies")
         self._wait_for_intake()
 
     @rule(number=picks, how=deliveries)

@@ -16,7 +16,7 @@ def accept(hub, pull, reason="Checked against the hardware manual."):
 
 
 def proofs_after_re_run(hub, pull):
-    pull.check("proofs").rerun()
+    hub.repo.rerun(pull.check("proofs"))
     hub.settle()
     return pull.check("proofs").conclusion
 

@@ -95,7 +95,7 @@ def test_commands_that_were_not_meant_start_nothing(hub):
         pull.comment(body)
     pull.edit(pull.comment("A thought."), "/synthesize")
     pull.comment("/synthesize", by="another-app[bot]")
-    hub.repo.open_issue().comment("/synthesize")
+    hub.repo.comment_on_a_new_issue("/synthesize")
     hub.settle()
 
     assert len(hub.requests) == requests
@@ -193,7 +193,7 @@ def test_apply_refuses_a_stranger_a_stale_button_and_tells_of_a_protected_branch
     hub.settle()
 
     def answer_to_click(check, **options):
-        check.click("Apply bodies", **options)
+        pull.click(check, "Apply bodies", **options)
         hub.settle()
         return pull.replies[-1].body
 

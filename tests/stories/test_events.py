@@ -144,7 +144,7 @@ def test_the_merge_queue_honours_the_acceptances_of_all_that_it_holds(hub):
 
     ask(hub, trusting, f"/lemmabot accept {id_to_accept(trusting)} Agreed.")
     for group in groups:
-        group.check("proofs").rerun()
+        hub.repo.rerun(group.check("proofs"))
     hub.settle()
 
     assert [verdicts(group) for group in groups] == [("success", "success")] * 2

@@ -12,11 +12,10 @@ def test_a_body_from_a_tactic_counts_only_once_it_is_applied(hub):
     assert pull.report.status_of("Max") == "VERIFIED"
     assert pull.read("max.dfy").decode() == cast.MAX
     (bodies,) = hub.repo.log(side_branch(pull), since=pull.head_sha)
-    assert bodies.signed
     (suggestion,) = pull.threads
     assert "```suggestion" in suggestion.body
 
-    pull.check("proofs").click("Apply bodies", by=hub.maintainer)
+    pull.click(pull.check("proofs"), "Apply bodies", by=hub.maintainer)
     hub.settle()
 
     assert verdicts(pull) == ("success", "success")
@@ -55,7 +54,7 @@ def test_what_cannot_be_written_gets_a_skeleton_that_apply_leaves_out(hub):
     (thread,) = [thread for thread in pull.threads if thread.path == "pay.dfy"]
     assert (thread.line, len(pull.reviews)) == (1, 1)
 
-    pull.check("proofs").click("Apply bodies")
+    pull.click(pull.check("proofs"), "Apply bodies")
     hub.settle()
 
     assert pull.head_sha == bodies.sha

@@ -51,7 +51,7 @@ def test_a_fork_s_claims_wait_for_claimcheck_whose_result_later_commands_keep(hu
 def test_re_run_works_on_a_fork_whose_check_events_name_no_pull_request(hub):
     pull = opened(hub, cast.PROSE, fork=True, by=hub.stranger)
 
-    pull.check("proofs").rerun()
+    hub.repo.rerun(pull.check("proofs"))
     hub.settle()
     pull.rerun_all()
     hub.settle()

@@ -100,7 +100,7 @@ def test_apply_does_not_undo_a_force_push(hub):
     hub.settle()
 
     hub.faults.before("GRAPHQL", "updateRefs", lambda: hub.repo.create_branch(pull.branch, wanted))
-    pull.check("proofs").click("Apply bodies")
+    pull.click(pull.check("proofs"), "Apply bodies")
     hub.settle()
 
     assert pull.head_sha == wanted
@@ -134,7 +134,7 @@ def test_a_withdrawn_acceptance_ends_the_pass_at_once_and_cannot_be_pasted_back(
 
     for place in (answer, other):
         pull.edit(place, receipt)
-        pull.check("proofs").rerun()
+        hub.repo.rerun(pull.check("proofs"))
         hub.settle()
         assert pull.check("proofs").conclusion == "action_required"
 
@@ -173,4 +173,4 @@ def test_only_the_commit_of_skeletons_skips_the_team_s_ci(hub):
     commits = hub.repo.log(side_branch(pull), since=pull.head_sha)
 
     assert ["[skip ci]" in commit.message for commit in commits] == [False, True]
-    assert pull.check("proofs").run.details_url.endswith(f"/pull/{pull.number}")
+    assert pull.check("proofs").details_url.endswith(f"/pull/{pull.number}")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from lemmabot.demo.github.gitstore import Submodule
 from tests.stories.steps import opened
+from tests.support.github.people import submodule
 
 FACTS = {"facts.dfy": "lemma Fact(n: nat) ensures n + 1 > 0 {}\n"}
 USER = {"user.dfy": 'include "lib/facts.dfy"\nlemma Use() ensures true { Fact(1); }\n'}
@@ -12,7 +12,7 @@ USER = {"user.dfy": 'include "lib/facts.dfy"\nlemma Use() ensures true { Fact(1)
 def with_library(hub, name, *, private):
     library = hub.github.create_repository(name, FACTS, private=private)
     modules = f'[submodule "lib"]\n\tpath = lib\n\turl = {library.clone_url}\n'
-    hub.repo.commit({".gitmodules": modules, "lib": Submodule(library.branches["main"]), **USER})
+    hub.repo.commit({".gitmodules": modules, "lib": submodule(library.branches["main"]), **USER})
     return opened(hub, {"user.dfy": USER["user.dfy"].replace("Fact(1)", "Fact(2)")})
 
 
@@ -41,11 +41,11 @@ def test_a_bumped_submodule_that_a_project_takes_in_by_a_glob_is_no_pass(
     modules = f'[submodule "deps"]\n\tpath = deps\n\turl = {library.clone_url}\n'
     project = {"dfyconfig.toml": "", "a.dfy": "lemma Fits() ensures limit == 1 {}\n"}
     hub.repo.commit(
-        {".gitmodules": modules, "deps": Submodule(library.branches["main"]), **project}
+        {".gitmodules": modules, "deps": submodule(library.branches["main"]), **project}
     )
     library.commit({"l.dfy": "const limit := 2\n"})
 
-    pull = opened(hub, {"deps": Submodule(library.branches["main"])})
+    pull = opened(hub, {"deps": submodule(library.branches["main"])})
 
     assert pull.check("proofs").conclusion == conclusion
     assert said in pull.check("proofs").summary

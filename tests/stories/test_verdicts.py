@@ -115,7 +115,7 @@ def test_a_model_s_failure_is_no_dispute_and_is_not_remembered(hub_with_model, t
     assert pull.threads == []
 
     hub.model.otherwise(judge())
-    pull.check("claims").rerun()
+    hub.repo.rerun(pull.check("claims"))
     hub.settle()
 
     assert verdicts(pull) == ("success", "success")

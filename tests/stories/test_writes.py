@@ -2,9 +2,9 @@
 
 import pytest
 
-from lemmabot.demo.github.gitstore import Executable
 from tests.stories import cast
 from tests.stories.steps import opened, opening_event, side_branch, verdicts, with_patch_applied
+from tests.support.github.people import executable
 
 
 def test_every_write_whose_reply_is_lost_still_happens_once(hub):
@@ -109,8 +109,8 @@ def test_a_commit_keeps_the_mode_the_encoding_and_every_other_byte(hub):
     original = f"\ufeff// ∀ café\n{cast.MAX}".replace("\n", "\r\n").encode("utf-16-le")
     path = 'x b/"größe" #1.dfy'
 
-    pull = opened(hub, {path: Executable(original)}, branch="fix#1")
-    pull.check("proofs").click("Apply bodies")
+    pull = opened(hub, {path: executable(original)}, branch="fix#1")
+    pull.click(pull.check("proofs"), "Apply bodies")
     hub.settle()
 
     assert pull.check("proofs").conclusion == "success"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from lemmabot.demo.github.views import AUTHOR, MAINTAINER
+from lemmabot.demo.github.records import AUTHOR, MAINTAINER
 from tests.support.anthropic import AnthropicStandIn
 from tests.support.dafny import INSTALLATIONS
 from tests.support.github.site import open_rig

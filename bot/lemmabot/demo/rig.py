@@ -10,9 +10,9 @@ from pathlib import Path
 
 from lemmabot.demo.github.people import Repository
 from lemmabot.demo.github.records import App
+from lemmabot.demo.service_process import ServiceProcess
 from lemmabot.demo.site import GitHub
 from lemmabot.errors import LemmabotError
-from lemmabot.service.child_process import ServiceProcess
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from rich.text import Text
 from rich.theme import Theme
 
 from lemmabot.demo.github.people import PullRequest
-from lemmabot.demo.github.views import Check
+from lemmabot.demo.github.records import CheckRun
 
 MAX_WIDTH = 104
 POLL_SECONDS = 0.2
@@ -36,7 +36,7 @@ class Screen:
         self._console.width = min(room, MAX_WIDTH)
         self._started = time.monotonic()
         self._scenes = 0
-        self._shown: set[Check] = set()
+        self._shown: set[CheckRun] = set()
 
     @property
     def seconds(self) -> float:
@@ -69,7 +69,7 @@ class Screen:
                 return
             time.sleep(POLL_SECONDS)
 
-    def _check_line(self, check: Check) -> Text:
+    def _check_line(self, check: CheckRun) -> Text:
         mark, style = _MARKS.get(check.conclusion or "", ("✗", "red"))
         return Text.assemble(
             (f"{self.seconds:4.0f} s  ", "dim"),

@@ -9,8 +9,7 @@ import yaml
 from lemmabot.demo.github import auth, payloads
 from lemmabot.demo.github.gitstore import Files
 from lemmabot.demo.github.people import Repository
-from lemmabot.demo.github.records import App, Installation
-from lemmabot.demo.github.views import AUTHOR, MAINTAINER
+from lemmabot.demo.github.records import AUTHOR, MAINTAINER, App, Installation
 from lemmabot.demo.github.world import World
 from lemmabot.demo.http.server import Server
 from lemmabot.resources import resource_path
@@ -39,11 +38,11 @@ class GitHub:
         self._server.shutdown()
         self._server.server_close()
 
-    def register_app(self, name: str = "lemmabot", webhook_url: str | None = None) -> App:
+    def register_app(self, name: str = "lemmabot") -> App:
         """An App with the permissions and events of app.yml, and no others."""
         manifest = yaml.safe_load(resource_path("app.yml").read_bytes())
         permissions, events = manifest["default_permissions"], manifest["default_events"]
-        app = auth.new_app(name, MAINTAINER, webhook_url, permissions, events)
+        app = auth.new_app(name, MAINTAINER, None, permissions, events)
         self.apps.append(app)
         return app
 
@@ -58,19 +57,14 @@ class GitHub:
         repo.commit(files or {"README.md": f"# {full_name}\n"}, message="Begin")
         return repo
 
-    def install(self, app: App, first: Repository, *others: Repository) -> Installation:
-        repos = [repo.record for repo in (first, *others)]
-        installation = Installation(app, repos, dict(app.permissions), first.record.owner)
+    def install(self, app: App, repo: Repository) -> Installation:
+        installation = Installation(app, [repo.record], dict(app.permissions), repo.record.owner)
         with self._world.lock:
             self._world.installations.append(installation)
         self._announce(installation, "created")
         return installation
 
     def _announce(self, installation: Installation, action: str) -> None:
-        payload = {
-            "action": action,
-            "repositories": [payloads.repository_summary(r) for r in installation.repositories],
-            "installation": payloads.installation(installation),
-            "sender": payloads.user(MAINTAINER),
-        }
+        details = {"id": installation.id, "account": payloads.user(installation.account)}
+        payload = {"action": action, "installation": details}
         self.webhooks.emit(installation, "installation", payload)

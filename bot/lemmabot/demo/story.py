@@ -3,7 +3,7 @@
 import re
 
 from lemmabot.demo.github.people import PullRequest, Repository
-from lemmabot.demo.github.views import AUTHOR, MAINTAINER, Report
+from lemmabot.demo.github.records import AUTHOR, MAINTAINER, Comment
 from lemmabot.demo.rig import Rig
 from lemmabot.demo.screen import Screen
 from lemmabot.errors import LemmabotError
@@ -25,7 +25,7 @@ def play(rig: Rig, repo: Repository, screen: Screen) -> bool:
 
     if APPLY in pull.check("proofs").buttons:
         screen.scene(f"The {MAINTAINER} presses “{APPLY}”")
-        pull.check("proofs").click(APPLY, by=MAINTAINER)
+        pull.click(pull.check("proofs"), APPLY)
         screen.watch(pull, rig.is_settled)
     screen.comment("The same report, edited in place", _report(pull).body)
     return _conclude(pull, screen)
@@ -48,7 +48,7 @@ def _propose(repo: Repository, screen: Screen) -> PullRequest:
     return repo.open_pull_request(files, title="Add a URL shortener and an election tally")
 
 
-def _report(pull: PullRequest) -> Report:
+def _report(pull: PullRequest) -> Comment:
     if pull.report is None:
         causes = " ".join(dict.fromkeys(check.summary for check in pull.checks))
         raise LemmabotError(f"The service posted no report. {causes or 'It posted no check.'}")

@@ -1,4 +1,4 @@
 """The GitHub App as a running program: routes, durable jobs and housekeeping.
 
-Importing the package loads no web or job library, so that `settings` and `child` stay cheap.
+Importing the package loads no web or job library, so that `settings` stays cheap.
 """

@@ -1,16 +1,23 @@
 """What people do on GitHub that the demo's story has no use for."""
 
+import re
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from lemmabot.demo.github import payloads, people, records
-from lemmabot.demo.github.gitstore import NO_COMMIT, Entry, Files, Store
-from lemmabot.demo.github.records import Comment
-from lemmabot.demo.github.views import AUTHOR, MAINTAINER, Check, Thread
+from lemmabot.demo.github.gitstore import NO_COMMIT, Entry, Files, Special, Store
+from lemmabot.demo.github.records import AUTHOR, MAINTAINER, CheckRun, Comment, ReviewThread
 from lemmabot.demo.github.world import World
+
+executable, symlink, submodule = (partial(Special, mode) for mode in ("100755", "120000", "160000"))
 
 
 class Repository(people.Repository):
+    @property
+    def clone_url(self) -> str:
+        return f"{self.record.url}.git"
+
     @property
     def lag_pull_refs(self) -> bool:
         """While set, refs/pull/N/head is neither created nor moved."""
@@ -24,19 +31,23 @@ class Repository(people.Repository):
         with self._world.lock:
             self._world.move_ref(self.record, f"refs/heads/{name}", self._store.resolve(at), by)
 
-    def open_issue(self, title: str = "A question", by: str = AUTHOR) -> people.Issue:
+    def comment_on_a_new_issue(self, body: str) -> None:
         with self._world.lock:
-            issue = records.Issue(self.record, len(self.record.issues) + 1, title, by)
+            issue = records.Issue(self.record, len(self.record.issues) + 1, AUTHOR)
             self.record.issues[issue.number] = issue
-            return people.Issue(self._world, self, issue)
+            self._world.add_comment(issue, MAINTAINER, body)
+
+    def rerun(self, check: CheckRun) -> None:
+        with self._world.lock:
+            self._world.notify_check(self.record, check, "rerequested", MAINTAINER)
 
     def mode(self, ref: str, path: str) -> str | None:
-        entry = self._store.entry(self._store.resolve(ref), path)
+        entry = entries_of(self._store, self._store.resolve(ref), path).get(path)
         return entry.mode if entry else None
 
     def read(self, ref: str, path: str) -> bytes | None:
-        entry = self._store.entry(self._store.resolve(ref), path)
-        return self._store.blob(entry.sha) if entry else None
+        entry = entries_of(self._store, self._store.resolve(ref), path).get(path)
+        return _blob(self._store, entry.sha) if entry else None
 
     def _page_of(self, pull):
         return PullRequest(self._world, self, pull)
@@ -45,11 +56,12 @@ class Repository(people.Repository):
 class PullRequest(people.PullRequest):
     def edit(self, comment: Comment, body: str) -> None:
         with self._world.lock:
-            self._world.edit_comment(self._issue, comment, body)
+            self._world.edit_comment(self.record, comment, body)
 
     def delete(self, comment: Comment) -> None:
         with self._world.lock:
-            self._world.delete_comment(self._issue, comment)
+            self.comments.remove(comment)
+            self._world.notify_comment(self.record, comment, "deleted")
 
     def force_push(self, files: Files, by: str | None = None, message: str = "Start again") -> str:
         """Replace the branch with one commit on the tip of the base."""
@@ -60,7 +72,7 @@ class PullRequest(people.PullRequest):
         with self._world.lock:
             tree = merged_tree(self._store, self._base_tip, self.head_sha)
             author = self.record.author
-            sha = self._store.commit_tree(tree, [self._base_tip], author, "Rebase", signed=False)
+            sha = self._store.commit_tree(tree, [self._base_tip], author, "Rebase")
             return self._move_head(sha, author)
 
     @property
@@ -83,7 +95,6 @@ class PullRequest(people.PullRequest):
 
     def merge(self, by: str = MAINTAINER) -> None:
         with self._world.lock:
-            self.record.base_sha, self.record.merged = self._base_tip, True
             merged = self._merge_commit(self._base_tip, by)
             self.repo.create_branch(self.record.base, at=merged, by=by)
             self._world.close(self.record, by)
@@ -96,8 +107,8 @@ class PullRequest(people.PullRequest):
     def change_base(self, branch: str, by: str = MAINTAINER) -> None:
         with self._world.lock:
             pull = self.record
-            before = {"ref": {"from": pull.base}, "sha": {"from": pull.base_sha}}
-            pull.base, pull.base_sha = branch, self.repo.branches[branch]
+            before = {"ref": {"from": pull.base}}
+            pull.base = branch
             self._world.notify_pull(pull, "edited", by, changes={"base": before})
 
     def delete_fork(self) -> None:
@@ -113,13 +124,13 @@ class PullRequest(people.PullRequest):
         with self._world.lock:
             self._world.notify_suites(self.record.repo, self.head_sha, "rerequested", by)
 
-    def resolve(self, thread: Thread, by: str = MAINTAINER) -> None:
-        thread.record.resolved_by = by
+    def resolve(self, thread: ReviewThread, by: str = MAINTAINER) -> None:
+        thread.resolved_by = by
 
-    def reply(self, thread: Thread, body: str, by: str = MAINTAINER) -> Comment:
+    def reply(self, thread: ReviewThread, body: str, by: str = MAINTAINER) -> Comment:
         with self._world.lock:
             comment = Comment(by, body, created_at=self._world.now())
-            thread.record.comments.append(comment)
+            thread.comments.append(comment)
             payload = {
                 "action": "created",
                 "comment": payloads.comment(self.record, comment),
@@ -170,26 +181,35 @@ class MergeGroup:
             self.announce("destroyed", reason=reason)
 
     @property
-    def checks(self) -> list[Check]:
+    def checks(self) -> list[CheckRun]:
         return self._pull.repo.checks(self.head_sha)
 
-    def check(self, name: str) -> Check:
+    def check(self, name: str) -> CheckRun:
         return self._pull.repo.check(self.head_sha, name)
+
+
+def entries_of(store: Store, tree: str, *paths: str) -> dict[str, Entry]:
+    listing = store.git("ls-tree", "-rz", tree, "--", *paths).decode(errors="surrogateescape")
+    return {row[2]: Entry(*row) for row in re.findall(r"(\d+) \w+ (\w+)\t([^\0]+)\0", listing)}
+
+
+def _blob(store: Store, sha: str) -> bytes:
+    return b"" if sha == NO_COMMIT else store.git("cat-file", "blob", sha)
 
 
 def merged_tree(store: Store, ours: str, theirs: str) -> str:
     """`ours` with the files that `theirs` changed; lines are merged where both changed one."""
     fork_point = store.merge_base(ours, theirs)
     our_blobs = {change.path: change.new_blob for change in store.changes(fork_point, ours)}
-    modes = {entry.path: entry.mode for entry in store.entries(theirs, recursive=True)}
+    modes = {path: entry.mode for path, entry in entries_of(store, theirs).items()}
     entries = []
     for change in store.changes(fork_point, theirs):
         blob = change.new_blob
         if our_blobs.get(change.path, blob) != blob:
             blob = _merge_blobs(store, our_blobs[change.path], change.old_blob, blob)
         if change.old_path != change.path:
-            entries.append(Entry("0", "blob", NO_COMMIT, change.old_path))
-        entries.append(Entry(modes.get(change.path, "0"), "blob", blob, change.path))
+            entries.append(Entry("0", NO_COMMIT, change.old_path))
+        entries.append(Entry(modes.get(change.path, "0"), blob, change.path))
     return store.write_tree(ours, entries)
 
 
@@ -197,5 +217,5 @@ def _merge_blobs(store: Store, ours: str, base: str, theirs: str) -> str:
     with tempfile.TemporaryDirectory(dir=store.folder) as scratch:
         paths = [Path(scratch, name) for name in ("ours", "base", "theirs")]
         for path, blob in zip(paths, (ours, base, theirs), strict=True):
-            path.write_bytes(store.blob(blob))
+            path.write_bytes(_blob(store, blob))
         return store.write_blob(store.git("merge-file", "--stdout", *map(str, paths)))

@@ -120,8 +120,10 @@ def _page(status: int, html: str) -> Reply:
 def convert_manifest(call: Call) -> Reply:
     app = found(_codes.pop(call.parts["code"], None))
     credentials = {
+        "name": app.name,
+        "html_url": f"{call.world.url}/github-apps/{app.slug}",
         "pem": app.private_key,
         "webhook_secret": app.webhook_secret,
         "client_secret": f"unused-{app.id}",
     }
-    return Reply(201, payloads.app(app, call.world.url) | credentials)
+    return Reply(201, payloads.app(app) | credentials)

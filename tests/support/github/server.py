@@ -7,6 +7,7 @@ from typing import Any
 from lemmabot.demo.github.wire import Reply, Request
 from lemmabot.demo.http.server import Server
 from lemmabot.demo.http.transport import GIT_PATH
+from tests.support.github import routes  # noqa: F401
 from tests.support.github.faults import Faults
 from tests.support.github.registration import serve_page
 

@@ -1,5 +1,6 @@
 """The demo's stand-in for GitHub, with faults and all else that only tests make it do."""
 
+from contextlib import contextmanager
 from functools import partial
 
 from lemmabot.demo import rig, site
@@ -28,6 +29,13 @@ class GitHub(site.GitHub):
         with self._world.lock:
             self._world.installations.remove(installation)
         self._announce(installation, "deleted")
+
+    @contextmanager
+    def losing_webhooks(self):
+        """The events of this block are logged as timed out, and never arrive."""
+        with self.webhooks.held() as held:
+            yield held
+        self.webhooks.deliveries.extend(held)
 
     def advance(self, seconds: float) -> None:
         """Let time pass between two actions, since GitHub's timestamps count whole seconds."""

@@ -3,8 +3,6 @@
 import asyncio
 import os
 import shutil
-import signal
-import sys
 import tempfile
 from pathlib import Path
 
@@ -57,9 +55,6 @@ def demo(no_model: NoModel = False) -> None:
         reason = "--no-model was given" if no_model else "ANTHROPIC_API_KEY is not set"
         screen.say(f"Model: none, as {reason}. Tactics and the solver do all the work.")
 
-    # Leave by an exception, so that the service is stopped and its folder removed.
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ending, lambda number, _: sys.exit(128 + number))
     with (
         tempfile.TemporaryDirectory(prefix="lemmabot-demo-") as folder,
         open_rig(Path(folder), _service_environment(use_model=endpoint is not None)) as rig,

@@ -4,5 +4,5 @@ The App talks to it at the wire: REST, GraphQL, git and signed webhooks. People 
 `Repository` and `PullRequest`, which offer what a person does on the site and what they see there.
 
 It refuses what GitHub is known to refuse, so that a client that passes here has a chance there.
-It serves only the routes and fields that an App like lemmabot has use for, and takes no git pushes.
+It serves only the routes and fields that lemmabot uses, refuses any other, and takes no git pushes.
 """

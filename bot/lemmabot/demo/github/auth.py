@@ -60,7 +60,7 @@ def app_of(world: World, request: Request) -> App:
     text = credential(request, "bearer")
     try:
         issuer = jwt.decode(text, options={"verify_signature": False}).get("iss")
-        app = next((app for app in world.apps if str(issuer) in (str(app.id), app.client_id)), None)
+        app = next((app for app in world.apps if str(issuer) == str(app.id)), None)
         if app is None:
             raise Refusal(404, "Integration not found")
         claims = jwt.decode(text, app.public_key, ["RS256"], options={"require": ["exp", "iat"]})

@@ -16,21 +16,14 @@ NO_COMMIT = "0" * 40
 
 
 @dataclass(frozen=True)
-class Executable:
+class Special:
+    """What is no plain file: git's mode, and the content or a submodule's commit."""
+
+    mode: str
     content: str | bytes
 
 
-@dataclass(frozen=True)
-class Symlink:
-    target: str
-
-
-@dataclass(frozen=True)
-class Submodule:
-    sha: str
-
-
-Content = str | bytes | Executable | Symlink | Submodule | None
+Content = str | bytes | Special | None
 Files = Mapping[str, Content]  # None deletes the file
 
 
@@ -41,13 +34,11 @@ class Commit:
     parents: tuple[str, ...]
     author: str
     message: str
-    signed: bool
 
 
 @dataclass(frozen=True)
 class Entry:
     mode: str
-    kind: str
     sha: str
     path: str
 
@@ -75,7 +66,6 @@ class Store:
     def __init__(self, folder: Path, fork_of: "Store | None" = None) -> None:
         self.folder = folder
         self.refs: dict[str, str] = {}
-        self.signed: set[str] = fork_of.signed if fork_of else set()
         (folder / "refs").mkdir(parents=True)
         (folder / "HEAD").write_text("ref: refs/heads/main\n")
         (folder / "config").write_text(
@@ -153,10 +143,8 @@ class Store:
             )
             return self._ask("write-tree", GIT_INDEX_FILE=index)
 
-    def commit_tree(
-        self, tree: str, parents: Sequence[str], author: str, message: str, *, signed: bool = True
-    ) -> str:
-        sha = self._ask(
+    def commit_tree(self, tree: str, parents: Sequence[str], author: str, message: str) -> str:
+        return self._ask(
             "commit-tree",
             tree,
             *(word for parent in parents for word in ("-p", parent)),
@@ -166,16 +154,13 @@ class Store:
             GIT_COMMITTER_NAME="GitHub",
             GIT_COMMITTER_EMAIL=_email("github"),
         )
-        if signed:
-            self.signed.add(sha)
-        return sha
 
     def commits(self, *revisions: str) -> list[Commit]:
         """Return the commits of a range, oldest first."""
         log = self._ask("log", "-z", "--reverse", "--format=%H%n%T%n%P%n%an%n%B", *revisions, "--")
         records = (record.split("\n", 4) for record in log.split("\0") if record)
         return [
-            Commit(sha, tree, tuple(parents.split()), author, message.strip(), sha in self.signed)
+            Commit(sha, tree, tuple(parents.split()), author, message.strip())
             for sha, tree, parents, author, message in records
         ]
 
@@ -188,17 +173,6 @@ class Store:
     def is_ancestor(self, older: str, newer: str) -> bool:
         return not self._ask("rev-list", "-1", older, f"^{newer}")
 
-    def entries(self, tree: str, *paths: str, recursive: bool = False) -> list[Entry]:
-        listing = self._ask("ls-tree", "-rz" if recursive else "-z", tree, "--", *paths)
-        rows = re.findall(r"(\d+) (\w+) (\w+)\t([^\0]+)\0", listing)
-        return [Entry(*row) for row in rows]
-
-    def entry(self, commit: str, path: str) -> Entry | None:
-        return next(iter(self.entries(commit, path)), None)
-
-    def blob(self, sha: str) -> bytes:
-        return b"" if sha == NO_COMMIT else self.git("cat-file", "blob", sha)
-
     def changes(self, old: str, new: str) -> list[Change]:
         words = iter(self._ask("diff-tree", "-r", "-z", "-M", old, new).split("\0")[:-1])
         changes = []
@@ -210,7 +184,7 @@ class Store:
         return changes
 
     def diff(self, old: str, new: str) -> str:
-        return _decode(self.git("diff", old, new, "--"))
+        return self._ask("diff", old, new, "--")
 
     def patch(self, change: Change, context: int = 3) -> str:
         """The hunks of one file with no header. A binary file or a submodule has none."""
@@ -242,12 +216,10 @@ def _file_command(path: str, content: Content) -> bytes:
     match content:
         case None:
             return b"D " + name
-        case Submodule(sha):
+        case Special("160000", str(sha)):
             return f"M 160000 {sha} ".encode() + name
-        case Symlink(target):
-            return b"M 120000 inline " + name + _data(target)
-        case Executable(script):
-            return b"M 100755 inline " + name + _data(script)
+        case Special(mode, text):
+            return f"M {mode} inline ".encode() + name + _data(text)
         case _:
             return b"M 100644 inline " + name + _data(content)
 

@@ -1,9 +1,7 @@
 """What a person does on GitHub. Each action sends the webhooks that GitHub would send for it."""
 
-from lemmabot.demo.github import records
 from lemmabot.demo.github.gitstore import Commit, Files
-from lemmabot.demo.github.records import Comment, Pull, Repo, Review
-from lemmabot.demo.github.views import AUTHOR, MAINTAINER, Check, Report, Thread, is_report
+from lemmabot.demo.github.records import AUTHOR, MAINTAINER, CheckRun, Comment, Pull, Repo
 from lemmabot.demo.github.world import World
 
 HEADS = "refs/heads/"
@@ -18,7 +16,6 @@ class Repository:
         self.record = record
         self.id = record.id
         self.full_name = record.full_name
-        self.clone_url = f"{record.url}.git"
 
     def grant(self, login: str, role: str, association: str = "COLLABORATOR") -> None:
         self.record.roles[login] = role
@@ -48,13 +45,12 @@ class Repository:
             number = len(self.record.issues) + 1
             branch = branch or f"change-{number}"
             home = self._fork_of(by) if fork else self.record
-            base_sha = self.branches[base]
             if files is None:
                 head = self.branches[branch]
             else:
-                head = self._store.commit_files(base_sha, files, by, title)
+                head = self._store.commit_files(self.branches[base], files, by, title)
             self._world.move_ref(home, f"refs/heads/{branch}", head, by)
-            pull = Pull(self.record, number, title, by, home, branch, head, base, base_sha, draft)
+            pull = Pull(self.record, number, by, home, branch, head, base, draft)
             self.record.issues[number] = pull
             self._world.set_head(pull, head)
             self._world.notify_pull(pull, "opened", by)
@@ -81,13 +77,12 @@ class Repository:
     def diff(self, old: str, new: str) -> str:
         return self._store.diff(self._store.resolve(old), self._store.resolve(new))
 
-    def checks(self, ref: str) -> list[Check]:
+    def checks(self, ref: str) -> list[CheckRun]:
         """Every run on the commit, oldest first."""
         sha = self._store.resolve(ref)
-        runs = [run for run in self.record.check_runs if run.head_sha == sha]
-        return [Check(self._world, self.record, run) for run in runs]
+        return [run for run in self.record.check_runs if run.head_sha == sha]
 
-    def check(self, ref: str, name: str) -> Check:
+    def check(self, ref: str, name: str) -> CheckRun:
         """The newest run whose name ends with `name`, which is the one that GitHub counts."""
         for check in reversed(self.checks(ref)):
             if check.name.endswith(name):
@@ -95,33 +90,26 @@ class Repository:
         raise LookupError(f"{ref} has no check named {name!r}.")
 
 
-class Issue:
-    def __init__(self, world: World, repo: Repository, record: records.Issue) -> None:
+class PullRequest:
+    def __init__(self, world: World, repo: Repository, record: Pull) -> None:
         self._world = world
-        self._issue = record
+        self._store = record.repo.store
         self.repo = repo
-        self.number = record.number
+        self.record = record
+        self.number, self.branch = record.number, record.branch
+        self.comments, self.reviews, self.threads = record.comments, record.reviews, record.threads
 
     def comment(self, body: str, by: str = MAINTAINER) -> Comment:
         with self._world.lock:
-            return self._world.add_comment(self._issue, by, body)
+            return self._world.add_comment(self.record, by, body)
 
-    @property
-    def comments(self) -> list[Comment]:
-        return list(self._issue.comments)
-
-    @property
-    def bot_comments(self) -> list[Comment]:
-        logins = {app.login for app in self._world.apps}
-        return [comment for comment in self.comments if comment.author in logins]
-
-
-class PullRequest(Issue):
-    def __init__(self, world: World, repo: Repository, record: Pull) -> None:
-        super().__init__(world, repo, record)
-        self._store = record.repo.store
-        self.record = record
-        self.branch = record.branch
+    def click(self, check: CheckRun, label: str, by: str = MAINTAINER) -> None:
+        button = check.actions[check.buttons.index(label)]
+        pressed = {"identifier": button["identifier"]}
+        with self._world.lock:
+            self._world.notify_check(
+                self.repo.record, check, "requested_action", by, requested_action=pressed
+            )
 
     def push(self, files: Files, by: str | None = None, message: str = "Revise") -> str:
         return self._commit_on(self.head_sha, files, by or self.record.author, message)
@@ -145,27 +133,24 @@ class PullRequest(Issue):
         return self.repo.log(self.head_sha, since=self.record.fork_point())
 
     @property
-    def checks(self) -> list[Check]:
+    def checks(self) -> list[CheckRun]:
         return self.repo.checks(self.head_sha)
 
-    def check(self, name: str, sha: str | None = None) -> Check:
+    def check(self, name: str, sha: str | None = None) -> CheckRun:
         return self.repo.check(sha or self.head_sha, name)
 
     @property
-    def report(self) -> Report | None:
-        reports = [Report(comment) for comment in self.bot_comments if is_report(comment)]
+    def bot_comments(self) -> list[Comment]:
+        logins = {app.login for app in self._world.apps}
+        return [comment for comment in self.comments if comment.author in logins]
+
+    @property
+    def report(self) -> Comment | None:
+        reports = [comment for comment in self.bot_comments if comment.is_report]
         if len(reports) > 1:
             raise LookupError(f"There are {len(reports)} reports, and there should be one.")
         return reports[0] if reports else None
 
     @property
     def replies(self) -> list[Comment]:
-        return [comment for comment in self.bot_comments if not is_report(comment)]
-
-    @property
-    def reviews(self) -> list[Review]:
-        return [review for review in self.record.reviews if review.state != "PENDING"]
-
-    @property
-    def threads(self) -> list[Thread]:
-        return [Thread(self.record, thread) for thread in self.record.published_threads()]
+        return [comment for comment in self.bot_comments if not comment.is_report]

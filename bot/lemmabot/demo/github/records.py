@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 import time
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,6 +10,9 @@ from typing import Any
 from lemmabot.demo.github.gitstore import Store
 
 Json = dict[str, Any]
+
+AUTHOR = "author"
+MAINTAINER = "maintainer"
 
 # Past 32 bits, as GitHub's ids are, so that a client with too narrow a column fails here too. The
 # random start keeps two stand-ins from giving one database the same ids.
@@ -45,10 +49,6 @@ class App(Record):
     def login(self) -> str:
         return f"{self.slug}[bot]"
 
-    @property
-    def client_id(self) -> str:
-        return f"Iv23{self.id:x}"
-
 
 @dataclass(eq=False)
 class Installation(Record):
@@ -72,7 +72,7 @@ class Comment(Record):
     author: str
     body: str
     earlier: list[str] = field(default_factory=list, kw_only=True)  # its bodies before each edit
-    reacted: dict[tuple[str, str], int] = field(default_factory=dict)  # (login, content) to an id
+    reactions: list[str] = field(default_factory=list, kw_only=True)
 
     @property
     def edits(self) -> int:
@@ -83,8 +83,14 @@ class Comment(Record):
         self.body = body
 
     @property
-    def reactions(self) -> list[str]:
-        return [content for _, content in self.reacted]
+    def is_report(self) -> bool:
+        return bool(re.match(r"<!-- lemmabot:v\d+ report ", self.body))
+
+    def status_of(self, name: str) -> str | None:
+        """Return the word in capitals on an operation's line of a report, such as "VERIFIED"."""
+        line = rf"(?<!\w){re.escape(name)}(?!\w).*?\b(VERIFIED|SKELETON|PENDING)\b"
+        match = re.search(line, self.body)
+        return match[1] if match else None
 
 
 @dataclass(frozen=True)
@@ -93,33 +99,60 @@ class Anchor:
     path: str
     line: int
     start_line: int | None = None
-    side: str = "RIGHT"
-
-
-@dataclass(eq=False)
-class Review(Record):
-    author: str
-    body: str
-    commit: str
-    state: str
 
 
 @dataclass(eq=False)
 class ReviewThread(Record):
+    pull: "Pull" = field(repr=False)
     anchor: Anchor
-    review: Review
     comments: list[Comment]
     resolved_by: str | None = None
+
+    @property
+    def path(self) -> str:
+        return self.anchor.path
+
+    @property
+    def body(self) -> str:
+        return self.comments[0].body
+
+    @property
+    def resolved(self) -> bool:
+        return self.resolved_by is not None
+
+    @property
+    def line(self) -> int | None:
+        """Its last line at the head. None once a push has changed its lines."""
+        store, anchor = self.pull.repo.store, self.anchor
+        if anchor.commit == self.pull.head_sha:
+            return anchor.line
+        changes = store.changes(anchor.commit, self.pull.head_sha)
+        change = next((change for change in changes if change.old_path == anchor.path), None)
+        shift = 0
+        for hunk in store.hunks(change, context=0) if change else ():
+            if hunk.old.stop <= (anchor.start_line or anchor.line):
+                shift += len(hunk.new) - len(hunk.old)
+            elif hunk.old.start <= anchor.line:
+                return None
+        return anchor.line + shift
+
+    @property
+    def start_line(self) -> int | None:
+        first, last = self.anchor.start_line, self.line
+        return first + last - self.anchor.line if first and last else None
 
 
 @dataclass(eq=False)
 class Issue(Record):
     repo: "Repo" = field(repr=False)
     number: int
-    title: str
     author: str
     state: str = field(default="open", kw_only=True)
     comments: list[Comment] = field(default_factory=list, kw_only=True, repr=False)
+
+    @property
+    def url(self) -> str:
+        return f"{self.repo.url}/{'pull' if isinstance(self, Pull) else 'issues'}/{self.number}"
 
 
 @dataclass(eq=False)
@@ -128,19 +161,13 @@ class Pull(Issue):
     branch: str
     head_sha: str
     base: str
-    base_sha: str  # a snapshot: neither the merge base nor surely the tip
     draft: bool
-    merged: bool = False
-    reviews: list[Review] = field(default_factory=list, repr=False)
+    reviews: list[Comment] = field(default_factory=list, repr=False)
     threads: list[ReviewThread] = field(default_factory=list, repr=False)
-
-    def published_threads(self) -> list[ReviewThread]:
-        return [thread for thread in self.threads if thread.review.state != "PENDING"]
 
     def fork_point(self, head: str | None = None) -> str:
         store = self.repo.store
-        tip = self.base_sha if self.merged else store.resolve(self.base)
-        return store.merge_base(tip, head or self.head_sha)
+        return store.merge_base(store.resolve(self.base), head or self.head_sha)
 
 
 @dataclass(eq=False)
@@ -154,9 +181,13 @@ class CheckRun(Record):
     details_url: str | None = None
     title: str = ""
     summary: str = ""
-    text: str = ""
     annotations: list[Json] = field(default_factory=list)
     actions: list[Json] = field(default_factory=list)
+
+    @property
+    def buttons(self) -> list[str]:
+        """GitHub shows them only once the run is complete."""
+        return [action["label"] for action in self.actions] if self.conclusion else []
 
 
 @dataclass(eq=False)
@@ -193,7 +224,6 @@ class Delivery(Record):
     payload: Json = field(repr=False)
     redelivery: bool = False
     status_code: int = 0  # 0 when nothing answered
-    duration: float = 0.0
 
     @property
     def action(self) -> str | None:

@@ -5,7 +5,6 @@ import http.client
 import json
 import queue
 import threading
-import time
 import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -53,7 +52,6 @@ class Webhooks:
         again = any(earlier.guid == delivery.guid for earlier in self.deliveries)
         attempt = Delivery(delivery.app, delivery.guid, delivery.event, delivery.payload, again)
         attempt.status_code = _post(attempt)
-        attempt.duration = time.time() - attempt.created_at
         self.deliveries.append(attempt)
         return attempt
 
@@ -65,13 +63,6 @@ class Webhooks:
             yield held
         finally:
             self._diverted_to = None
-
-    @contextmanager
-    def lost(self) -> Iterator[list[Delivery]]:
-        """The events of this block are logged as timed out, and never arrive."""
-        with self.held() as held:
-            yield held
-        self.deliveries.extend(held)
 
     def _send_outbox(self) -> None:
         while delivery := self._outbox.get():
@@ -90,7 +81,6 @@ def _post(delivery: Delivery) -> int:
     signature = hmac.new(delivery.app.webhook_secret.encode(), body, "sha256").hexdigest()
     headers = {
         "Content-Type": "application/json",
-        "User-Agent": "GitHub-Hookshot/stand-in",
         "X-GitHub-Event": delivery.event,
         "X-GitHub-Delivery": delivery.guid,
         "X-Hub-Signature-256": f"sha256={signature}",

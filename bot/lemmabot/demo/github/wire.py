@@ -36,12 +36,7 @@ class Refusal(Exception):
         headers: dict[str, str] | None = None,
     ) -> None:
         super().__init__(message)
-        content: dict[str, Any] = {
-            "message": message,
-            "documentation_url": "https://docs.github.com/rest",
-        }
-        if errors:
-            content["errors"] = errors
+        content = {"message": message, **({"errors": errors} if errors else {})}
         self.reply = Reply(status, content, headers or {})
 
 

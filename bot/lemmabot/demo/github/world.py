@@ -44,9 +44,7 @@ class World:
         self.repositories[full_name] = repo
         return repo
 
-    def notify(
-        self, repo: Repo, event: str, payload: Json, sender: str, only: App | None = None
-    ) -> None:
+    def notify(self, repo: Repo, event: str, payload: Json, sender: str) -> None:
         payload = {
             **payload,
             "repository": payloads.repository(repo),
@@ -54,7 +52,7 @@ class World:
         }
         for installation in self.installations:
             listens = event in installation.app.events and not installation.suspended
-            if listens and repo in installation.repositories and only in (None, installation.app):
+            if listens and repo in installation.repositories:
                 self.webhooks.emit(installation, event, payload)
 
     def notify_pull(self, pull: Pull, action: str, sender: str, **extra: object) -> None:
@@ -72,15 +70,12 @@ class World:
     def notify_check(
         self, repo: Repo, run: CheckRun, action: str, sender: str, **extra: object
     ) -> None:
-        suite = payloads.check_suite(repo, run.app, run.head_sha)
-        check_run = payloads.check_run(repo, run) | {"check_suite": suite}
-        payload = {"action": action, "check_run": check_run}
-        self.notify(repo, "check_run", payload | extra, sender, only=run.app)
+        payload = {"action": action, "check_run": payloads.check_run(run)}
+        self.notify(repo, "check_run", payload | extra, sender)
 
     def notify_suites(self, repo: Repo, sha: str, action: str, sender: str) -> None:
-        for app in self.apps:
-            payload = {"action": action, "check_suite": payloads.check_suite(repo, app, sha)}
-            self.notify(repo, "check_suite", payload, sender, only=app)
+        payload = {"action": action, "check_suite": {"head_sha": sha}}
+        self.notify(repo, "check_suite", payload, sender)
 
     def add_comment(self, issue: Issue, author: str, body: str) -> Comment:
         comment = Comment(author, body, created_at=self.now())
@@ -92,10 +87,6 @@ class World:
         before = comment.body
         comment.edit(body)
         self.notify_comment(issue, comment, "edited", changes={"body": {"from": before}})
-
-    def delete_comment(self, issue: Issue, comment: Comment) -> None:
-        issue.comments.remove(comment)
-        self.notify_comment(issue, comment, "deleted")
 
     def move_ref(self, repo: Repo, ref: str, sha: str | None, sender: str) -> None:
         """Create, move or delete a ref, and let the pull requests from that branch follow it."""

@@ -3,7 +3,6 @@
 import json
 import socketserver
 import sys
-import time
 import traceback
 from http.server import BaseHTTPRequestHandler
 from typing import Any
@@ -28,16 +27,13 @@ class Server(socketserver.ThreadingTCPServer):
 
     def answer(self, request: Request) -> Reply:
         try:
-            reply = self.serve(request)
+            return self.serve(request)
         except Refusal as refusal:
-            reply = refusal.reply
+            return refusal.reply
         except Exception:
             # A client retries a 500, which would hide the stand-in's own bug.
             self.crashes.append(traceback.format_exc())
-            reply = Refusal(500, "The stand-in crashed").reply
-        if not request.path.startswith("/api/"):
-            return reply
-        return Reply(reply.status, reply.content, _rate_headers(request) | reply.headers)
+            return Refusal(500, "The stand-in crashed").reply
 
     def serve(self, request: Request) -> Reply:
         if request.path.startswith("/api/"):
@@ -60,15 +56,6 @@ def _serve_api(world: World, request: Request) -> Reply:
         raise Refusal(400, f"The version {version} is not a supported version.")
     with world.lock:
         return serve_rest(world, request)
-
-
-def _rate_headers(request: Request) -> dict[str, str]:
-    return {
-        "x-ratelimit-limit": "5000",
-        "x-ratelimit-remaining": "4999",
-        "x-ratelimit-reset": str(int(time.time()) + 3600),
-        "x-ratelimit-resource": "graphql" if request.path == "/api/graphql" else "core",
-    }
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -94,7 +81,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
-    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _respond  # noqa: N815
+    do_GET = do_POST = do_PATCH = _respond  # noqa: N815
 
     def _read_body(self) -> bytes:
         if self.headers.get("Transfer-Encoding") != "chunked":

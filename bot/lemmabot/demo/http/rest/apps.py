@@ -12,15 +12,13 @@ from lemmabot.demo.http.rest.routing import Body, Call, route
 
 
 class TokenRequest(Body):
-    repositories: list[str] = Field(default_factory=list, max_length=500)
     repository_ids: list[int] = Field(default_factory=list, max_length=500)
     permissions: dict[str, Literal["read", "write"]] = Field(default_factory=dict)
 
 
 @route("GET", "/v3/app")
 def get_app(call: Call) -> Reply:
-    count = len(_installations(call))
-    return Reply(200, payloads.app(call.app, call.world.url) | {"installations_count": count})
+    return Reply(200, payloads.app(call.app))
 
 
 def _installations(call: Call) -> list[Installation]:
@@ -44,18 +42,14 @@ def create_token(call: Call) -> Reply:
     )
     text = auth.new_token_text(call.app)
     call.world.tokens[text] = token
-    expiry = payloads.timestamp(token.expires_at)
-    return Reply(201, {"token": text, "expires_at": expiry, "permissions": token.permissions})
+    return Reply(201, {"token": text})
 
 
 def _narrowed_repositories(installation: Installation, wanted: TokenRequest) -> list[Repo]:
-    known: dict[int | str, Repo] = {}
-    for repo in installation.repositories:
-        known[repo.id] = known[repo.full_name.split("/")[1]] = repo
-    keys: list[int | str] = [*wanted.repository_ids, *wanted.repositories]
-    if not all(key in known for key in keys):
+    known = {repo.id: repo for repo in installation.repositories}
+    if not known.keys() >= set(wanted.repository_ids):
         raise Refusal(422, "There is at least one repository that is not accessible.")
-    return [known[key] for key in keys] or list(installation.repositories)
+    return [known[key] for key in wanted.repository_ids or known]
 
 
 def _deliveries(call: Call) -> list[Delivery]:
@@ -69,8 +63,6 @@ def list_deliveries(call: Call) -> Reply:
     deliveries = _deliveries(call)
     if cursor := call.request.query.get("cursor"):
         deliveries = [one for one in deliveries if one.id < int(cursor)]
-    if call.request.query.get("status") == "failure":
-        deliveries = [one for one in deliveries if one.status_code >= 400]  # misses timeouts
     shown = deliveries[: call.page_size]
     link = call.link_to(cursor=shown[-1].id) if len(shown) < len(deliveries) else {}
     return Reply(200, [payloads.delivery(one) for one in shown], link)

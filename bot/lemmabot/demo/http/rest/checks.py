@@ -30,7 +30,6 @@ class Annotation(Body):
     annotation_level: Literal["notice", "warning", "failure"]
     message: LongText
     title: str = Field(default="", max_length=255)
-    raw_details: LongText = ""
     start_column: int | None = Field(default=None, ge=1)
     end_column: int | None = Field(default=None, ge=1)
 
@@ -38,7 +37,6 @@ class Annotation(Body):
 class Output(Body):
     title: str
     summary: LongText
-    text: LongText = ""
     annotations: list[Annotation] = Field(default_factory=list, max_length=50)
 
 
@@ -49,13 +47,10 @@ class Action(Body):
 
 
 class Update(Body):
-    name: str = ""
     status: Literal["queued", "in_progress", "completed", ""] = ""
     conclusion: Conclusion | Literal[""] = ""
     external_id: str = ""
     details_url: str = ""
-    started_at: str = ""
-    completed_at: str = ""
     output: Output = Output(title="", summary="")
     actions: list[Action] = Field(default_factory=list, max_length=3)
 
@@ -75,7 +70,7 @@ def create_run(call: Call) -> Reply:
     _apply(run, wanted)
     call.repo.check_runs.append(run)
     call.world.notify_check(call.repo, run, "created", call.login)
-    return Reply(201, payloads.check_run(call.repo, run))
+    return Reply(201, payloads.check_run(run))
 
 
 @route("PATCH", "/check-runs/{id}", needs="checks=write")
@@ -87,17 +82,16 @@ def update_run(call: Call) -> Reply:
     _apply(run, wanted)
     if wanted.conclusion:
         call.world.notify_check(call.repo, run, "completed", call.login)
-    return Reply(200, payloads.check_run(call.repo, run))
+    return Reply(200, payloads.check_run(run))
 
 
 def _apply(run: CheckRun, wanted: Update) -> None:
-    if (wanted.status == "completed" or wanted.completed_at) and not wanted.conclusion:
+    if wanted.status == "completed" and not wanted.conclusion:
         raise invalid("CheckRun", "conclusion", "conclusion is required when status is completed")
     for note in wanted.output.annotations:
         has_columns = note.start_column or note.end_column
         if note.end_line < note.start_line or (has_columns and note.start_line != note.end_line):
             raise invalid("CheckRun", "annotations", "the lines or columns are not valid")
-    run.name = wanted.name or run.name
     run.external_id = wanted.external_id or run.external_id
     run.details_url = wanted.details_url or run.details_url
     run.conclusion = wanted.conclusion or run.conclusion
@@ -105,15 +99,10 @@ def _apply(run: CheckRun, wanted: Update) -> None:
     run.status = "completed" if run.conclusion else wanted.status or run.status
     if "output" in wanted.model_fields_set:
         output = wanted.output
-        run.title, run.summary, run.text = output.title, output.summary, output.text
+        run.title, run.summary = output.title, output.summary
         run.annotations += [note.model_dump(exclude_unset=True) for note in output.annotations]
     if "actions" in wanted.model_fields_set:
         run.actions = [action.model_dump() for action in wanted.actions]
-
-
-@route("GET", "/check-runs/{id}", needs="checks=read")
-def get_run(call: Call) -> Reply:
-    return Reply(200, payloads.check_run(call.repo, call.pick(call.repo.check_runs)))
 
 
 @route("GET", "/commits/{ref}/check-runs", needs="checks=read")
@@ -122,11 +111,5 @@ def list_runs(call: Call) -> Reply:
     runs = [run for run in call.repo.check_runs if run.head_sha == sha]
     if query.get("filter", "latest") == "latest":
         runs = list({(run.app.id, run.name): run for run in runs}.values())
-    runs = [
-        run
-        for run in sorted(runs, key=lambda run: run.id, reverse=True)
-        if query.get("check_name", run.name) == run.name
-        and query.get("status", run.status) == run.status
-        and int(query.get("app_id", run.app.id)) == run.app.id
-    ]
-    return call.page(runs, lambda run: payloads.check_run(call.repo, run), "check_runs")
+    runs = [run for run in runs if int(query.get("app_id", run.app.id)) == run.app.id]
+    return call.page(runs[::-1], payloads.check_run, "check_runs")

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from lemmabot.demo.github import payloads
-from lemmabot.demo.github.records import Comment, Issue, next_id
+from lemmabot.demo.github.records import Comment, Issue
 from lemmabot.demo.github.wire import Reply
 from lemmabot.demo.http.rest.routing import Body, Call, Markdown, route
 
@@ -65,7 +65,6 @@ def react_in_thread(call: Call) -> Reply:
 
 
 def _react(call: Call, comment: Comment) -> Reply:
-    content = call.body(Reaction).content
-    status = 200 if (call.login, content) in comment.reacted else 201
-    identifier = comment.reacted.setdefault((call.login, content), next_id())
-    return Reply(status, {"id": identifier, "content": content, "user": payloads.user(call.login)})
+    if (content := call.body(Reaction).content) not in comment.reactions:
+        comment.reactions.append(content)
+    return Reply(201, {"content": content})

@@ -6,21 +6,21 @@ from typing import Literal
 from pydantic import Field
 
 from lemmabot.demo.github import payloads
-from lemmabot.demo.github.gitstore import NO_COMMIT, Entry, GitRefused, Store
+from lemmabot.demo.github.gitstore import Entry, GitRefused, Store
 from lemmabot.demo.github.wire import Refusal, Reply, not_found
-from lemmabot.demo.http.rest.routing import Body, Call, found, route
+from lemmabot.demo.http.rest.routing import Body, Call, route
 
 
 class NewBlob(Body):
     content: str
-    encoding: Literal["utf-8", "base64"] = "utf-8"
+    encoding: Literal["base64"]
 
 
 class NewEntry(Body):
     path: str
-    mode: Literal["100644", "100755", "120000", "160000"]
-    type: Literal["blob", "commit"]
-    sha: str | None = None
+    mode: Literal["100644", "100755"]
+    type: Literal["blob"]
+    sha: str = ""
     content: str | None = None
 
 
@@ -30,12 +30,11 @@ class NewTree(Body):
 
 
 class NewCommit(Body):
+    """GitHub also takes an author, and then does not sign the commit."""
+
     message: str
     tree: str
-    parents: list[str] = Field(default_factory=list)
-    author: dict[str, str] | None = None
-    committer: dict[str, str] | None = None
-    signature: str | None = None
+    parents: list[str]
 
 
 class NewRef(Body):
@@ -50,12 +49,7 @@ def _require(store: Store, sha: str, kind: str) -> None:
 
 @route("POST", "/git/blobs", needs="contents=write")
 def create_blob(call: Call) -> Reply:
-    wanted = call.body(NewBlob)
-    try:
-        raw = wanted.content.encode()
-        content = base64.b64decode(raw) if wanted.encoding == "base64" else raw
-    except ValueError:
-        raise Refusal(422, "content is not valid Base64") from None
+    content = base64.b64decode(call.body(NewBlob).content)
     return Reply(201, {"sha": call.repo.store.write_blob(content)})
 
 
@@ -75,7 +69,7 @@ def _entry(store: Store, wanted: NewEntry) -> Entry:
     if {"", ".", "..", ".git"} & set(wanted.path.split("/")):
         raise Refusal(422, "tree.path contains a malformed path component")
     sha = wanted.sha if wanted.content is None else store.write_blob(wanted.content.encode())
-    return Entry(wanted.mode if sha else "0", wanted.type, sha or NO_COMMIT, wanted.path)
+    return Entry(wanted.mode, sha, wanted.path)
 
 
 @route("POST", "/git/commits", needs="contents=write")
@@ -84,13 +78,7 @@ def create_commit(call: Call) -> Reply:
     _require(store, wanted.tree, "tree")
     for parent in wanted.parents:
         _require(store, parent, "commit")
-    sha = store.commit_tree(
-        wanted.tree,
-        wanted.parents,
-        (wanted.author or {}).get("name", call.login),
-        wanted.message,
-        signed=not (wanted.author or wanted.committer or wanted.signature),
-    )
+    sha = store.commit_tree(wanted.tree, wanted.parents, call.login, wanted.message)
     return Reply(201, payloads.git_commit(store.commit(sha)))
 
 
@@ -100,12 +88,6 @@ def get_commit(call: Call) -> Reply:
     if not store.holds(sha, "commit"):
         raise not_found()
     return Reply(200, payloads.git_commit(store.commit(sha)))
-
-
-@route("GET", "/git/ref/{ref}", needs="contents=read")
-def get_ref(call: Call) -> Reply:
-    ref = f"refs/{call.parts['ref']}"
-    return Reply(200, payloads.ref(ref, found(call.repo.store.refs.get(ref))))
 
 
 @route("GET", "/git/matching-refs/{ref}", needs="contents=read")

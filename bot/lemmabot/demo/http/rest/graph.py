@@ -6,7 +6,7 @@ from pathlib import Path
 
 from graphql import GraphQLError, GraphQLSchema, build_schema, graphql_sync
 
-from lemmabot.demo.github import anchors, auth, payloads
+from lemmabot.demo.github import auth
 from lemmabot.demo.github.gitstore import NO_COMMIT, GitRefused
 from lemmabot.demo.github.records import Comment, Json, Pull, Repo, ReviewThread
 from lemmabot.demo.github.wire import Refusal, Reply
@@ -63,11 +63,11 @@ def _missing(name: object) -> Failure:
 
 
 def _connection(items: Sequence[ItemT], render: Callable[[ItemT], Json]) -> Callable[..., Json]:
-    def page(_: object, first: int = 0, last: int = 0, after: str | None = None) -> Json:
-        if not 1 <= (first or last) <= 100:
-            raise Failure("MISSING_PAGINATION_BOUNDARIES", "`first` or `last` must be 1 to 100.")
-        start = int(after or 0) if first else max(len(items) - last, 0)
-        stop = start + (first or last)
+    def page(_: object, first: int = 0, after: str | None = None) -> Json:
+        if not 1 <= first <= 100:
+            raise Failure("MISSING_PAGINATION_BOUNDARIES", "`first` must be 1 to 100.")
+        start = int(after or 0)
+        stop = start + first
         return {
             "nodes": [render(item) for item in items[start:stop]],
             "pageInfo": {"hasNextPage": stop < len(items), "endCursor": str(stop)},
@@ -94,10 +94,10 @@ def _repository(call: Call, _: object, owner: str, name: str) -> Json:
         pull = repo.issues.get(number)
         if not isinstance(pull, Pull):
             raise _missing(number)
-        threads = _connection(pull.published_threads(), partial(_thread, call, pull))
-        return {"id": pull.node_id, "headRefOid": pull.head_sha, "reviewThreads": threads}
+        threads = _connection(pull.threads, partial(_thread, call))
+        return {"reviewThreads": threads}
 
-    return {"id": repo.node_id, "pullRequest": pull_request}
+    return {"pullRequest": pull_request}
 
 
 def _node(call: Call, _: object, **arguments: str) -> Json:
@@ -112,29 +112,21 @@ def _node(call: Call, _: object, **arguments: str) -> Json:
     raise _missing(wanted)
 
 
-def _thread(call: Call, pull: Pull, thread: ReviewThread) -> Json:
-    lines = cache(partial(anchors.current_lines, pull, thread.anchor))  # runs git, so only if asked
+def _thread(call: Call, thread: ReviewThread) -> Json:
     return {
         "id": thread.node_id,
-        "isResolved": thread.resolved_by is not None,
+        "isResolved": thread.resolved,
         "resolvedBy": thread.resolved_by and {"login": thread.resolved_by},
-        "path": thread.anchor.path,
-        "isOutdated": lambda _: lines()[1] is None,
-        "startLine": lambda _: lines()[0],
-        "line": lambda _: lines()[1],
-        "comments": _connection(thread.comments, partial(_comment, call, pull)),
+        "startLine": lambda _: thread.start_line,  # these run git, so only if asked
+        "line": lambda _: thread.line,
+        "comments": _connection(thread.comments, partial(_comment, call)),
     }
 
 
-def _comment(call: Call, pull: Pull, comment: Comment) -> Json:
-    kind = payloads.user(comment.author)["type"]
+def _comment(call: Call, comment: Comment) -> Json:
     return {
-        "id": comment.node_id,
         "fullDatabaseId": str(comment.id),
         "body": comment.body,
-        "url": f"{payloads.issue_url(pull)}#discussion_r{comment.id}",
-        # REST calls a bot `name[bot]`; GraphQL calls it `name`.
-        "author": {"__typename": kind, "login": comment.author.removesuffix("[bot]")},
         "viewerDidAuthor": comment.author == call.login,
     }
 
@@ -145,7 +137,7 @@ def _set_resolved(call: Call, wanted: Json, resolved: bool) -> Json:
             if thread.node_id == wanted["threadId"]:
                 auth.require(call.token, pull.repo, "contents=write")
                 thread.resolved_by = call.login if resolved else None
-                return {"thread": _thread(call, pull, thread)}
+                return {"thread": _thread(call, thread)}
     raise _missing(wanted["threadId"])
 
 

@@ -2,19 +2,10 @@
 
 from typing import Literal
 
-from pydantic import Field
-
-from lemmabot.demo.github import anchors, payloads
-from lemmabot.demo.github.records import Anchor, Comment, Pull, Review, ReviewThread
+from lemmabot.demo.github import anchors
+from lemmabot.demo.github.records import Anchor, Comment, ReviewThread
 from lemmabot.demo.github.wire import Reply
 from lemmabot.demo.http.rest.routing import Body, Call, Markdown, route
-
-_STATES = {
-    None: "PENDING",
-    "COMMENT": "COMMENTED",
-    "APPROVE": "APPROVED",
-    "REQUEST_CHANGES": "CHANGES_REQUESTED",
-}
 
 
 class InlineComment(Body):
@@ -22,34 +13,24 @@ class InlineComment(Body):
     body: Markdown
     line: int
     start_line: int | None = None
-    side: Literal["LEFT", "RIGHT"] = "RIGHT"
-    start_side: Literal["LEFT", "RIGHT"] = "RIGHT"
+    side: Literal["RIGHT"] = "RIGHT"
+    start_side: Literal["RIGHT"] = "RIGHT"
 
 
 class NewReview(Body):
-    commit_id: str | None = None
-    event: Literal["COMMENT", "APPROVE", "REQUEST_CHANGES"] | None = None
-    body: str = Field(default="", max_length=65536)
-    comments: list[InlineComment] = Field(default_factory=list)
+    commit_id: str
+    event: Literal["COMMENT"]
+    body: Markdown
+    comments: list[InlineComment]
 
 
 @route("POST", "/pulls/{number}/reviews", needs="pull_requests=write")
 def create_review(call: Call) -> Reply:
-    wanted = call.body(NewReview)
-    if wanted.event in ("COMMENT", "REQUEST_CHANGES") and not wanted.body:
-        raise anchors.unprocessable("Body is required for this event")
-    commit = wanted.commit_id or call.pull.head_sha
-    review = Review(call.login, wanted.body, commit, _STATES[wanted.event])
-    _store(call.pull, review, wanted.comments)
-    return Reply(200, payloads.review(call.pull, review))
-
-
-def _store(pull: Pull, review: Review, comments: list[InlineComment]) -> None:
-    if any((old.author, old.state) == (review.author, "PENDING") for old in pull.reviews):
-        raise anchors.unprocessable("User can only have one pending review per pull request")
-    places = [Anchor(review.commit, c.path, c.line, c.start_line, c.side) for c in comments]
-    anchors.check_commit(pull, review.commit)
-    anchors.check_anchors(pull, review.commit, places)
+    wanted, pull = call.body(NewReview), call.pull
+    places = [Anchor(wanted.commit_id, c.path, c.line, c.start_line) for c in wanted.comments]
+    anchors.check_anchors(pull, wanted.commit_id, places)
+    review = Comment(call.login, wanted.body)
     pull.reviews.append(review)
-    for place, comment in zip(places, comments, strict=True):
-        pull.threads.append(ReviewThread(place, review, [Comment(review.author, comment.body)]))
+    for place, comment in zip(places, wanted.comments, strict=True):
+        pull.threads.append(ReviewThread(pull, place, [Comment(call.login, comment.body)]))
+    return Reply(200, {"id": review.id})
