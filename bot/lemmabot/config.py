@@ -51,6 +51,11 @@ class ClaimsSettings(Section):
     ordinary_comments: bool = False
     duvet: bool = False
 
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        """The globs of all files that hold claims and are not Dafny."""
+        return (*self.requirements, *self.mappings)
+
 
 class ModelSettings(Section):
     informalize: str = "claude-haiku-5-5"

@@ -33,7 +33,7 @@ Progress = Callable[[str], None]
 
 @dataclass(frozen=True)
 class Engine:
-    """The means for one run on one repository."""
+    """The settings, verifier, cache and model of one run on one repository."""
 
     config: Config
     verifier: Verifier

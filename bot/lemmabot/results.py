@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from pydantic import ConfigDict, with_config
+
 from lemmabot.findings import Claim, Finding, Location, Operation, ProofChange, Usage
 
 
@@ -95,6 +97,7 @@ class SynthesisRequest:
         return (self.repair or self.finish) and not self.names
 
 
+@with_config(ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
 @dataclass(frozen=True)
 class SynthesisResult:
     operations: tuple[Operation, ...] = ()

@@ -26,6 +26,7 @@ class Verdict:
     """One line, made only of our own words and numbers."""
 
 
+PASSING = (Conclusion.SUCCESS, Conclusion.NEUTRAL)
 COULD_NOT_RUN = Verdict(Conclusion.ACTION_REQUIRED, "Could not run")
 NO_REQUIREMENTS = Verdict(Conclusion.SUCCESS, "No requirements found")
 

@@ -8,7 +8,7 @@ import typer
 import yaml
 from pydantic import BaseModel
 
-from lemmabot.cli import _MODULES, _application
+from lemmabot.cli import _COMMANDS, _application
 from lemmabot.config import BudgetSettings, Config
 from lemmabot.dafny.project.options import is_allowed
 from lemmabot.findings import Claim, ClaimStatus, Finding, Kind, Operation, TargetStatus, Weight
@@ -18,7 +18,7 @@ from lemmabot.results import ClaimsResult, ProofsResult, SynthesisResult
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "examples/README.md"]
-COMMANDS = typer.main.get_command(_application(_MODULES)).commands
+COMMANDS = typer.main.get_command(_application(_COMMANDS)).commands
 
 
 def page(name):

@@ -35,7 +35,7 @@ class ClaimSelection:
 
 def select(scope: FileSelection, config: Config, request: ClaimsRequest) -> ClaimSelection:
     sources = Sources(scope.head, config, scope.paths)
-    patterns = (*config.claims.requirements, *config.claims.mappings, f"**/{DUVET_CONFIG}")
+    patterns = (*config.claims.patterns, f"**/{DUVET_CONFIG}")
     touches_claims = scope.dafny_paths or set(sources.matching(patterns)) & set(scope.paths)
     if not (touches_claims or request.names or request.mapping):
         return ClaimSelection(sources)

@@ -20,36 +20,21 @@ from lemmabot.cli.output import COULD_NOT_RUN, fail, guarded_standard_error
 from lemmabot.errors import LemmabotError
 
 # Each command is the function of its name in `commands`. Only the one that runs is imported.
-_MODULES = {
-    "check": "check",
-    "synthesize": "synthesize",
-    "upgrade": "upgrade",
-    "claimcheck": "claimcheck",
-    "review": "review",
-    "accept": "accept",
-    "targets": "targets",
-    "gate": "gate",
-    "init": "init",
-    "hook": "hook",
-    "mcp": "mcp",
-    "install-dafny": "install_dafny",
-    "action": "action",
-    "demo": "demo",
-    "doctor": "doctor",
-    "setup": "setup",
-    "serve": "serve",
-    "worker": "serve",
-}
+_SERVICES = ("serve", "worker")
+_COMMANDS = (
+    *("check", "synthesize", "upgrade", "claimcheck", "review", "accept", "targets", "gate"),
+    *("init", "hook", "mcp", "install-dafny", "action", "demo", "doctor", "setup", *_SERVICES),
+)
 
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     gc.set_threshold(100_000)  # tokens and syntax trees are many, and nearly all stay in use
-    chosen = [name for name in arguments[:1] if name in _MODULES]
-    is_service = any(_MODULES[name] == "serve" for name in chosen)
+    chosen = [name for name in arguments[:1] if name in _COMMANDS]
+    is_service = any(name in _SERVICES for name in chosen)
     with guarded_standard_error(), nullcontext() if is_service else _unwinding_on_signals():
         try:
-            _application(chosen or _MODULES)(arguments, prog_name="lemmabot")
+            _application(chosen or _COMMANDS)(arguments, prog_name="lemmabot")
         except Exception as error:
             # Python's own exit status, 1, would read as a verdict.
             fail(cause_of(error), as_json="--json" in arguments)
@@ -110,8 +95,9 @@ def _application(commands: Iterable[str]) -> typer.Typer:
     )
     application.callback()(_lemmabot)
     for name in commands:
-        module = import_module(f"{__name__}.commands.{_MODULES[name]}")
-        command = getattr(module, name.replace("-", "_"))
+        function = name.replace("-", "_")
+        module = "serve" if name in _SERVICES else function
+        command = getattr(import_module(f"{__name__}.commands.{module}"), function)
         application.command(name, short_help=command.__doc__.partition("\n")[0])(command)
     return application
 

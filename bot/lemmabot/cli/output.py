@@ -21,13 +21,11 @@ from lemmabot.report.data import as_data
 from lemmabot.report.escape import harmless
 from lemmabot.report.sarif import as_sarif
 from lemmabot.report.terminal import as_text
-from lemmabot.verdict import Conclusion, blocking
+from lemmabot.verdict import PASSING, blocking
 
 ALL_IS_WELL = 0
 SOMETHING_TO_DO = 1
 COULD_NOT_RUN = 2
-
-PASSING = (Conclusion.SUCCESS, Conclusion.NEUTRAL)
 
 
 def finish(report: Report, *, as_json: bool, sarif: Path | None = None) -> NoReturn:

@@ -77,8 +77,7 @@ async def work_tree_scope(
     """
     git = Git(root, personal=True)
     commit = await _merge_base(git, reference)
-    claims = (config or parse_config(await settings_at(root, reference))).claims
-    patterns = (*claims.requirements, *claims.mappings)
+    patterns = (config or parse_config(await settings_at(root, reference))).claims.patterns
     head = (await work_tree(root)).with_files(await _outside_sparse_checkout(git, patterns))
     before = await take_snapshot(GitFolder(git, commit, _open_submodule), patterns)
     # A submodule that neither side uses is not in the snapshot, and is no change. The files of

@@ -7,7 +7,6 @@ by its ID, and compared with its merge base here. Settings come from the tip of 
 import asyncio
 from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import quote
 
 from lemmabot.config import CONFIG_PATH, Config, load_config
 from lemmabot.errors import LemmabotError
@@ -60,11 +59,11 @@ async def check_out(mirrors: Path, client: Client, job: CommitJob, base_sha: str
     """Fetch and read a job's commits. The model stage gives the proofs stage's `base_sha`."""
     base = base_sha or job.base_ref
     try:
-        return await _read(await _mirror(mirrors, client, job), job, base)
+        return await _read(await _mirror(mirrors, client), job, base)
     except GitFailed:
         # git does not say reliably whether the token has expired or the mirror is damaged.
         client.forget_tokens()
-        mirror = await _mirror(mirrors, client, job)
+        mirror = await _mirror(mirrors, client)
         await mirror.discard_if_damaged()
         return await _read(mirror, job, base)
 
@@ -78,7 +77,7 @@ async def _read(mirror: Mirror, job: CommitJob, base: str) -> Checkout:
         config, complaint = load_config(Tree(mirror.folder, {CONFIG_PATH: settings}, ())), None
     except LemmabotError as error:
         config, complaint = Config(), LemmabotError(f"On the base branch, {error}")
-    patterns = (*config.claims.requirements, *config.claims.mappings)
+    patterns = config.claims.patterns
     before, head = await asyncio.gather(
         mirror.snapshot(merge_base, patterns), mirror.snapshot(job.head_sha, patterns)
     )
@@ -94,6 +93,6 @@ async def _read(mirror: Mirror, job: CommitJob, base: str) -> Checkout:
     return Checkout(mirror, job.head_sha, base_sha, merge_base, head, scope, config)
 
 
-async def _mirror(mirrors: Path, client: Client, job: CommitJob) -> Mirror:
-    url = f"{client.app.urls.web}/{quote(job.repository.full_name)}.git"
-    return Mirror(mirrors / f"{job.repository.id}.git", Remote(url, await client.git_token()))
+async def _mirror(mirrors: Path, client: Client) -> Mirror:
+    remote = Remote(f"{client.web_url}.git", await client.git_token())
+    return Mirror(mirrors / f"{client.repository.id}.git", remote)

@@ -58,7 +58,7 @@ async def _abandon(client: Client, job: CommitJob, ending: StopReason, cause: st
         return
     if job.asking:
         said = [replies.ENDINGS[ending]] + ([explanation] if ending is StopReason.FAILED else [])
-        conversation = await Conversation.read(client, job.repository, job.number)
+        conversation = await Conversation.read(client, job.number)
         await conversation.answer(job.asking, said)
     if ending is StopReason.CLOSED and not job.fork:
         # The job may have written its branch just after the closing event looked for one.

@@ -1,7 +1,6 @@
 """What the service lends to a job: the App, a folder and a way to get an engine."""
 
 from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from lemmabot.github.api.app import App
 from lemmabot.github.jobs import CommitJob
 from lemmabot.pipeline import Engine
 
-EngineFactory = Callable[[CommitJob, Config], AbstractAsyncContextManager[Engine]]
+EngineFactory = Callable[[CommitJob, Config], Engine]
 
 
 @dataclass(frozen=True)

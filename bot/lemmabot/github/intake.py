@@ -148,8 +148,7 @@ async def _serve(
     client: Client, event: Event, asking: Asking, pull: PullRequest
 ) -> list[CommitJob]:
     """Answer now, or start the job that will."""
-    assert event.repository is not None
-    conversation = await Conversation.read(client, event.repository, pull.number)
+    conversation = await Conversation.read(client, pull.number)
     if conversation.has_answered(asking):
         return []
     at_once = [replies.without_running(command) for command in asking.commands]

@@ -8,12 +8,11 @@ command replaces only its own part: `/lemmabot accept` does not undo a `/claimch
 from dataclasses import dataclass, field, replace
 
 from lemmabot import __version__, pipeline
-from lemmabot.cache import content_key
+from lemmabot.cache import content_key, recall, remember
 from lemmabot.findings import ClaimStatus
 from lemmabot.github.checkout import Checkout
 from lemmabot.github.commands import SlashCommand, Verb
 from lemmabot.github.jobs import CommitJob
-from lemmabot.github.saved_results import save_result, saved_result
 from lemmabot.pipeline import Engine
 from lemmabot.results import (
     BrokenProof,
@@ -23,6 +22,8 @@ from lemmabot.results import (
     SynthesisResult,
 )
 from lemmabot.tree import FileSelection
+
+_CLAIMS, _SYNTHESIS = "job-claims", "job-synthesis"
 
 
 @dataclass(frozen=True)
@@ -44,15 +45,15 @@ async def model_results(
     key = content_key(
         __version__, job.lane, job.head_sha, checkout.merge_base, settings, unasked.model is None
     )
-    claims = await saved_result(engine.cache, ClaimsResult, key)
-    synthesis = await saved_result(engine.cache, SynthesisResult, key)
+    claims = await recall(engine.cache, _CLAIMS, key, ClaimsResult)
+    synthesis = await recall(engine.cache, _SYNTHESIS, key, SynthesisResult)
     if job.asking is None:
         claims = None if claims and claims.breakdowns else claims
         synthesis = None if synthesis and synthesis.breakdowns else synthesis
 
     # Claims go first: they take two calls a file, and synthesis can use up the budget.
     claims, asked_claims = await _claims(engine, unasked, checkout.scope, job, claims)
-    await save_result(engine.cache, key, claims)
+    await remember(engine.cache, _CLAIMS, key, claims)
     synthesis, asked_synthesis = await _synthesis(
         engine, unasked, checkout.scope, job, synthesis, broken
     )
@@ -61,7 +62,7 @@ async def model_results(
         request = SynthesisRequest(names=_names(commands), stabilize=True)
         stabilized = await pipeline.synthesize(engine, checkout.scope, request)
         synthesis = _with_cures(synthesis, stabilized)
-    await save_result(engine.cache, key, synthesis)
+    await remember(engine.cache, _SYNTHESIS, key, synthesis)
 
     unread = any(c.status is ClaimStatus.UNCHECKED and c.basis is None for c in claims.claims)
     if withheld and unread:

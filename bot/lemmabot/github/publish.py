@@ -8,7 +8,6 @@ import logging
 from collections.abc import Awaitable, Mapping, Set
 from dataclasses import dataclass, replace
 from functools import partial
-from urllib.parse import quote
 
 from lemmabot.findings import Acceptance, Claim, Kind, Operation
 from lemmabot.github.api.client import Client, Refused
@@ -21,7 +20,7 @@ from lemmabot.github.cleanup import RERUN_ADVICE
 from lemmabot.github.commands import Verb
 from lemmabot.github.comments import replies
 from lemmabot.github.comments.conversation import Conversation
-from lemmabot.github.comments.inline import is_settled, open_disputes, remarks_on
+from lemmabot.github.comments.inline import is_settled, remarks_on
 from lemmabot.github.comments.threads import make_threads_match
 from lemmabot.github.jobs import CommitJob
 from lemmabot.github.model_stage import ModelResults
@@ -83,11 +82,10 @@ class Publisher:
         return Report(proofs, accepted=tuple(self.accepted.values()), command=command)
 
     def _page(self, report: Report, offer: Offer) -> Page:
-        site = f"{self.client.app.urls.web}/{quote(self.job.repository.full_name)}"
         advice = [RERUN_ADVICE] if report.breakdowns else []
         return Page(
             head_sha=self.job.head_sha,
-            blob_url=f"{site}/blob/{self.job.head_sha}",
+            blob_url=f"{self.client.web_url}/blob/{self.job.head_sha}",
             branch=offer.branch,
             can_apply=bool(offer.bodies_sha),
             patch=offer.patch,
@@ -122,7 +120,7 @@ class Publisher:
 
     async def _conclude_claims(self, report: Report, threaded: Set[Claim | Operation]) -> None:
         assert report.claims is not None
-        silent = [claim for claim in open_disputes(report) if claim not in threaded]
+        silent = [claim for claim in report.open_disputes if claim not in threaded]
         annotations = [annotate_dispute(claim) for claim in silent]
         annotations += annotate_findings(report.claims.findings, report.accepted_ids)
         page = self._page(Report(claims=report.claims), Offer())

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Concatenate, ParamSpec
 
 from lemmabot import pipeline
-from lemmabot.cache import content_key
+from lemmabot.cache import content_key, recall, remember
 from lemmabot.config import matches_any
 from lemmabot.errors import LemmabotError
 from lemmabot.github.api.client import Client, TryLater, connect
@@ -32,11 +32,11 @@ from lemmabot.github.jobs import CommitJob, StageResult, StopReason
 from lemmabot.github.model_stage import ModelResults, model_results
 from lemmabot.github.publish import Publisher
 from lemmabot.github.pulls import PullRequest, read_pull_request
-from lemmabot.github.saved_results import save_result, saved_result
 from lemmabot.report import Report
 from lemmabot.results import ClaimsResult, ProofsResult, SynthesisResult
 from lemmabot.verdict import COULD_NOT_RUN, judge_proofs
 
+_PROOFS = "job-proofs"
 _More = ParamSpec("_More")
 log = logging.getLogger(__name__)
 
@@ -89,12 +89,10 @@ async def run_proofs(client: Client, host: Host, job: CommitJob) -> StageResult:
         if is_older and run.conclusion is None:
             await conclude(client, job, run, SUPERSEDED)
     checkout = await check_out(host.mirrors, client, job)
-    async with (
-        host.engine(job, checkout.config) as engine,
-        showing_progress(client, checks[CheckName.PROOFS], engine.verifier.progress),
-    ):
+    engine = host.engine(job, checkout.config)
+    async with showing_progress(client, checks[CheckName.PROOFS], engine.verifier.progress):
         proofs = await pipeline.check_proofs(replace(engine, model=None), checkout.scope)
-        await save_result(engine.cache, _proofs_key(job, checkout), proofs)
+        await remember(engine.cache, _PROOFS, _proofs_key(job, checkout), proofs)
     await _still_wanted(client, job)
     publisher = await _publisher(client, job, checkout, checks)
     verdict = await publisher.publish_proofs(proofs)
@@ -111,11 +109,9 @@ async def run_model(client: Client, host: Host, job: CommitJob, base_sha: str) -
     """Check the claims, synthesize, and publish all that the proofs stage did not."""
     checkout = await check_out(host.mirrors, client, job, base_sha)
     checks = await _own_checks(client, job)
-    async with (
-        host.engine(job, checkout.config) as engine,
-        showing_progress(client, checks[CheckName.CLAIMS], engine.verifier.progress),
-    ):
-        proofs = await saved_result(engine.cache, ProofsResult, _proofs_key(job, checkout))
+    engine = host.engine(job, checkout.config)
+    async with showing_progress(client, checks[CheckName.CLAIMS], engine.verifier.progress):
+        proofs = await recall(engine.cache, _PROOFS, _proofs_key(job, checkout), ProofsResult)
         proofs = proofs or await pipeline.check_proofs(replace(engine, model=None), checkout.scope)
         if judge_proofs(proofs) == COULD_NOT_RUN:
             # Nothing is spent on code that could not even be verified.
@@ -154,8 +150,7 @@ def _proofs_key(job: CommitJob, checkout: Checkout) -> str:
 
 
 def _may_hold_claims(checkout: Checkout) -> bool:
-    patterns = (*checkout.config.claims.requirements, *checkout.config.claims.mappings)
-    scope = checkout.scope
+    scope, patterns = checkout.scope, checkout.config.claims.patterns
     return bool(scope.dafny_paths) or any(matches_any(path, patterns) for path in scope.paths)
 
 
@@ -169,9 +164,7 @@ async def _still_wanted(client: Client, job: CommitJob) -> PullRequest | None:
 
 
 async def _conversation(client: Client, job: CommitJob) -> Conversation | None:
-    if job.number is None:
-        return None
-    return await Conversation.read(client, job.repository, job.number)
+    return None if job.number is None else await Conversation.read(client, job.number)
 
 
 async def _publisher(
@@ -180,5 +173,5 @@ async def _publisher(
     conversation = await _conversation(client, job)
     accepted = await conversation.acceptances() if conversation else {}
     for number in job.queued:
-        accepted |= await (await Conversation.read(client, job.repository, number)).acceptances()
+        accepted |= await (await Conversation.read(client, number)).acceptances()
     return Publisher(client, job, checkout, conversation, checks, accepted)

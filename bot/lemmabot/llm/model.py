@@ -198,7 +198,7 @@ def _most_prompt_tokens(request: Request) -> int:
 
 
 def _with_more_room(prompt: Prompt) -> Prompt:
-    """Thinking is what fills the room, so ask for less of it too: a budget may deny the room."""
+    """Allow more output tokens, and ask for less thinking, since a budget may deny the tokens."""
     room = max(prompt.max_tokens, min(2 * prompt.max_tokens, MOST_ROOM))
     return replace(prompt, max_tokens=room, effort="medium" if prompt.effort == "high" else "low")
 

@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from lemmabot.findings import Acceptance, Claim, Finding, Operation, Usage, Weight
+from lemmabot.findings import Acceptance, Claim, ClaimStatus, Finding, Operation, Usage, Weight
 from lemmabot.results import ClaimsResult, ProofsResult, SynthesisResult
 from lemmabot.verdict import (
     NO_REQUIREMENTS,
@@ -86,6 +86,12 @@ class Report:
     @property
     def all_claims(self) -> tuple[Claim, ...]:
         return self.claims.claims if self.claims else ()
+
+    @property
+    def open_disputes(self) -> list[Claim]:
+        """The disputed claims that nobody has accepted."""
+        disputed = (claim for claim in self.all_claims if claim.status is ClaimStatus.DISPUTED)
+        return [claim for claim in disputed if claim.id not in self.accepted_ids]
 
     @property
     def findings(self) -> tuple[Finding, ...]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from lemmabot.findings import (
     Claim,
-    ClaimStatus,
     Finding,
     Kind,
     Level,
@@ -46,11 +45,10 @@ _MARK_IT = "If it is meant to be trusted, write it as an `{:axiom}`."
 def steps_of(report: Report) -> list[Entry]:
     """Return the steps, most urgent first. Applying verified bodies is not among them."""
     withheld = report.claims.withheld if report.claims else ""
-    disputes = (c for c in report.all_claims if c.status is ClaimStatus.DISPUTED)
     return [
         *_fixes(report),
         *([Entry(verb="Have a model check the claims", details=(withheld,))] if withheld else []),
-        *(_dispute(report, claim) for claim in disputes if claim.id not in report.accepted_ids),
+        *(_dispute(report, claim) for claim in report.open_disputes),
         *(_choice(report, f) for f in awaiting_acceptance(report.findings, report.accepted_ids)),
     ]
 

@@ -6,7 +6,7 @@ Each function gives a sentence, or raises LemmabotError with what to do.
 import yaml
 
 from lemmabot.errors import LemmabotError
-from lemmabot.github.api.client import describe_app
+from lemmabot.github.api import client as github
 from lemmabot.resources import resource_path
 from lemmabot.service.settings import OperatorSettings
 from lemmabot.service.storage.database import connect, explained, prepare_data_folder, read_format
@@ -36,7 +36,8 @@ async def examine_storage(settings: OperatorSettings) -> str:
 
 async def examine_registration(settings: OperatorSettings) -> str:
     try:
-        app = await describe_app(settings.app())
+        async with github.connect(settings.app()) as client:
+            app = await client.get("/app")
     except LemmabotError as error:
         raise LemmabotError(
             f"{error}\nCheck LEMMABOT_APP_ID, the private key, LEMMABOT_GITHUB_URL and the clock."

@@ -5,9 +5,7 @@ one line for Dafny, a change to three hundred files would stand in front of ever
 """
 
 import asyncio
-import contextlib
 import importlib
-from collections.abc import AsyncIterator
 
 import structlog
 
@@ -41,14 +39,13 @@ def engine_factory(
     if endpoint is not None:
         load_sdk()
 
-    @contextlib.asynccontextmanager
-    async def engine_for(job: CommitJob, wanted: Config) -> AsyncIterator[Engine]:
+    def engine_for(job: CommitJob, wanted: Config) -> Engine:
         config = settings.capped(wanted)
         cache = cache_for(job.repository.id, database, settings)
         ledger = SharedLedger(database, settings, job.lane)
         budget = config.budget.pull_request
         model = Model.for_run(endpoint, cache, budget, ledger) if endpoint else None
-        yield Engine(config, Verifier(installations, cache, toolchains=toolchains), cache, model)
+        return Engine(config, Verifier(installations, cache, toolchains=toolchains), cache, model)
 
     return engine_for
 

@@ -20,7 +20,7 @@ class Urls:
     graphql: str
 
     @staticmethod
-    def of(web_url: str = "https://github.com", api_url: str | None = None) -> "Urls":
+    def of(web_url: str = "https://github.com") -> "Urls":
         """Work out the API's addresses from the site's, on all three kinds of GitHub."""
         web = web_url.rstrip("/")
         parts = urlsplit(web)
@@ -28,9 +28,7 @@ class Urls:
             raise LemmabotError(
                 f"{web_url} is not the address of a GitHub. Give one like https://github.com."
             )
-        if api_url:
-            api = api_url.rstrip("/")
-        elif parts.hostname == "github.com" or parts.hostname.endswith(".ghe.com"):
+        if parts.hostname == "github.com" or parts.hostname.endswith(".ghe.com"):
             api = f"{parts.scheme}://api.{parts.netloc}"
         else:
             api = f"{web}/api/v3"

@@ -70,6 +70,16 @@ class Client:
         if repository:
             self._root += f"/repos/{quote(repository.full_name)}"
 
+    @property
+    def repository(self) -> Repository:
+        assert self._repository is not None, "this client acts as the App itself"
+        return self._repository
+
+    @property
+    def web_url(self) -> str:
+        """The address of the repository's page."""
+        return f"{self.app.urls.web}/{quote(self.repository.full_name)}"
+
     async def identity(self) -> Identity:
         """Return the App's ID and login. Operators name the App, so GitHub is asked, once."""
         if self.app.identity is None:
@@ -194,8 +204,7 @@ class Client:
         return self.app.tokens[key]
 
     def _token_key(self, read_only: bool) -> tuple[int, int, bool]:
-        assert self._repository is not None
-        return self._repository.installation, self._repository.id, read_only
+        return self.repository.installation, self.repository.id, read_only
 
     def _as_app(self) -> "Client":
         return Client(self._http, self.app, None)
@@ -213,12 +222,6 @@ class Client:
 async def connect(app: App, repository: Repository | None = None) -> AsyncIterator[Client]:
     async with httpx.AsyncClient(headers=HEADERS, timeout=30, verify=_certificates()) as http:
         yield Client(http, app, repository)
-
-
-async def describe_app(app: App) -> Json:
-    """Return what GitHub has registered for the App."""
-    async with connect(app) as client:
-        return dict(await client.get("/app"))
 
 
 @cache

@@ -13,14 +13,13 @@ from lemmabot.github.api.client import Client
 from lemmabot.github.checks.runs import CheckResult, CheckRun, close_check, list_checks
 from lemmabot.github.jobs import CommitJob, revision_of
 from lemmabot.github.pulls import read_pull_request
-from lemmabot.verdict import Conclusion
+from lemmabot.verdict import PASSING, Conclusion
 
-_PASSING = (Conclusion.SUCCESS, Conclusion.NEUTRAL)
 _HELD = "Waiting for another pull request: "
 
 
 async def conclude(client: Client, job: CommitJob, run: CheckRun, outcome: CheckResult) -> None:
-    if outcome.conclusion in _PASSING:
+    if outcome.conclusion in PASSING:
         others = await _newest_runs(client, job.head_sha, run.name, but=job.number)
         if waited_for := [number for number, other in others.items() if not _has_passed(other)]:
             outcome = _held(outcome, waited_for[0])
@@ -38,7 +37,7 @@ async def _reconcile(client: Client, job: CommitJob, name: str) -> None:
     waited_for = [number for number, run in newest.items() if not _has_passed(run)]
     for run in filter(None, newest.values()):
         shown = CheckResult(run.conclusion or "", run.title, run.summary, (), run.tag.offered_sha)
-        if waited_for and run.conclusion in _PASSING:
+        if waited_for and run.conclusion in PASSING:
             await close_check(client, run, _held(shown, waited_for[0]))
         elif run.tag.held and not waited_for:
             title, summary = run.title.removeprefix(_HELD), run.summary.partition("\n\n")[2]
@@ -67,7 +66,7 @@ async def _newest_runs(
 
 
 def _has_passed(run: CheckRun | None) -> bool:
-    return run is not None and (run.tag.held or run.conclusion) in _PASSING
+    return run is not None and (run.tag.held or run.conclusion) in PASSING
 
 
 def _held(outcome: CheckResult, number: int) -> CheckResult:

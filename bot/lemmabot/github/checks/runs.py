@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
-from urllib.parse import quote
 
 from lemmabot.findings import stable_id
 from lemmabot.github.api.client import Client, Refused
@@ -111,7 +110,7 @@ async def open_check(
         "head_sha": job.head_sha,
         "status": "in_progress",
         "external_id": str(_tag_of(job)),
-        "details_url": f"{client.app.urls.web}/{quote(job.repository.full_name)}/{page}",
+        "details_url": f"{client.web_url}/{page}",
     }
     created = await client.write("POST", "/check-runs", body, stored)
     return created if isinstance(created, CheckRun) else _read(created)

@@ -10,20 +10,19 @@ from dataclasses import dataclass
 from lemmabot.findings import Acceptance
 from lemmabot.github.api.client import Client, Refused
 from lemmabot.github.api.markers import marker, markers
-from lemmabot.github.api.webhooks import Asking, Json, Repository
+from lemmabot.github.api.webhooks import Asking, Json
 from lemmabot.github.comments.receipts import acceptances_in, receipt_for
 
 
 @dataclass
 class Conversation:
     client: Client
-    repository: Repository
     number: int
     ours: list[Json]
 
     @classmethod
-    async def read(cls, client: Client, repository: Repository, number: int) -> "Conversation":
-        conversation = cls(client, repository, number, [])
+    async def read(cls, client: Client, number: int) -> "Conversation":
+        conversation = cls(client, number, [])
         await conversation._refresh()
         return conversation
 
@@ -36,7 +35,7 @@ class Conversation:
         return markers(self.report["body"], "report")[0] if self.report else None
 
     async def acceptances(self) -> dict[str, Acceptance]:
-        return await acceptances_in(self.client, self.repository, self.number, self.ours)
+        return await acceptances_in(self.client, self.number, self.ours)
 
     def has_answered(self, asking: Asking) -> bool:
         return self._find("answer", asking.key) is not None
@@ -62,7 +61,7 @@ class Conversation:
         if self.has_answered(asking):
             return
         hidden = marker("answer", asking.key) + "".join(
-            receipt_for(self.client, self.repository, self.number, each) for each in accepted
+            receipt_for(self.client, self.number, each) for each in accepted
         )
         text = "\n\n".join(dict.fromkeys(paragraphs))
         await self._post(f"{hidden}@{asking.by} {text}", "answer", asking.key)

@@ -14,14 +14,9 @@ from lemmabot.report.markdown import Page, body_comment, dispute_comment, skelet
 Hunks = Mapping[str, list[range]]
 
 
-def open_disputes(report: Report) -> list[Claim]:
-    disputed = (claim for claim in report.all_claims if claim.status is ClaimStatus.DISPUTED)
-    return [claim for claim in disputed if claim.id not in report.accepted_ids]
-
-
 async def remarks_on(report: Report, page: Page, checkout: Checkout) -> list[Remark]:
     """Return the review's remarks, the most urgent first, since only so many get a thread."""
-    disputes = open_disputes(report)
+    disputes = report.open_disputes
     subjects: list[Claim | Operation] = [*disputes, *report.operations]
     hunks = {file: await checkout.hunks(file) for file in {subject.file for subject in subjects}}
     remarks = []

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from lemmabot.findings import Acceptance
 from lemmabot.github.api.client import Client
 from lemmabot.github.api.markers import RECEIPT, marker, markers, signed, verified
-from lemmabot.github.api.webhooks import Json, Repository
+from lemmabot.github.api.webhooks import Json
 
 _EDITS = """
 query($id: ID!) {
@@ -20,9 +20,9 @@ query($id: ID!) {
 """
 
 
-def receipt_for(client: Client, repository: Repository, number: int, accepted: Acceptance) -> str:
+def receipt_for(client: Client, number: int, accepted: Acceptance) -> str:
     receipt = {
-        "for": [repository.id, number],
+        "for": [client.repository.id, number],
         "id": accepted.id,
         "by": accepted.by,
         "why": accepted.reason,
@@ -31,7 +31,7 @@ def receipt_for(client: Client, repository: Repository, number: int, accepted: A
 
 
 async def acceptances_in(
-    client: Client, repository: Repository, number: int, comments: Sequence[Json]
+    client: Client, number: int, comments: Sequence[Json]
 ) -> dict[str, Acceptance]:
     """Return the acceptances in force, given the bot's own comments on a pull request."""
     found: dict[str, Acceptance] = {}
@@ -42,7 +42,7 @@ async def acceptances_in(
             receipt = verified(client.app.signing_key, text)
             is_original = all(text in markers(version, RECEIPT) for version in earlier)
             # A receipt copied from another pull request is signed, but not for this one.
-            if receipt and is_original and receipt["for"] == [repository.id, number]:
+            if receipt and is_original and receipt["for"] == [client.repository.id, number]:
                 found[receipt["id"]] = Acceptance(receipt["id"], receipt["by"], receipt["why"])
     return found
 
