@@ -54,7 +54,7 @@ class ProofsResult:
     toolchains: tuple[str, ...] = ()
     """The Dafny and solver versions that were used."""
     commands: tuple[str, ...] = ()
-    """Plain Dafny commands that repeat the runs that did not pass."""
+    """Plain Dafny commands that repeat the runs with a new failure, or else some that pass."""
     declarations: DeclarationCounts = field(default_factory=DeclarationCounts)
     queries: QueryCounts = field(default_factory=QueryCounts)
     warnings: tuple[Location, ...] = ()

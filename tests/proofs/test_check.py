@@ -191,3 +191,22 @@ async def test_an_error_in_a_default_export_set_has_the_name_of_its_module(verif
     head = base.replace("{\n", "{\n  export reveals one, two\n")
 
     assert summary(await check(verifier, {"a.dfy": base}, {"a.dfy": head})) == [("Core", "error")]
+
+
+@pytest.mark.dafny4
+async def test_the_commands_repeat_a_new_warning_and_leave_out_debt(verifier, tmp_path):
+    base = {
+        CONFIG_PATH: "[dafny.options]\nallow-warnings = false\n",
+        "debt.dfy": "lemma Wrong() ensures false {}\n",
+        "new.dfy": "method M(x: int) { print x; }\n",
+    }
+    edits = {
+        "debt.dfy": base["debt.dfy"] + "const c := 1\n",
+        "new.dfy": "method M(x: int) { assume x > 0; print x; }\n",
+    }
+
+    result = await check(verifier, base, edits)
+
+    assert result.commands == ("dafny verify ./new.dfy",)
+    write_tree(tmp_path, edits)
+    assert "warnings were found" in repeat(result.commands[0], tmp_path)

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
+from lemmabot.dafny.project.options import refuses_warnings
 from lemmabot.dafny.run.result import ProofOutcome, RunStatus
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.errors import LemmabotError
@@ -124,10 +125,17 @@ def _files_without_verdict(results: Sequence[BatchResult]) -> dict[str, str]:
 
 
 def _commands(results: Sequence[BatchResult]) -> tuple[str, ...]:
-    """Return those of the runs that failed. When all pass, one for each set of options will do."""
-    runs = [(r.batch.program.settings, r.run) for r in results if r.run and r.run.command]
-    failed = [run.command for _, run in runs if not run.is_clean]
-    return tuple(failed or {settings: run.command for settings, run in reversed(runs)}.values())
+    """Return those of the runs that newly fail, or else one that passes for each set of options."""
+    failed, passed = [], dict[str, str]()
+    for result in results:
+        run, program = result.run, result.batch.program
+        if run is None or not run.command:
+            continue
+        if run.is_clean and not (run.warnings and refuses_warnings(program.options)):
+            passed.setdefault(program.settings, run.command)
+        elif any(finding.new for finding in (*result.findings, *result.unfinished.values())):
+            failed.append(run.command)
+    return tuple(failed or passed.values())
 
 
 def _failing(results: Sequence[BatchResult]) -> set[Declaration]:

@@ -14,6 +14,7 @@ from weakref import WeakValueDictionary
 
 from lemmabot import __version__
 from lemmabot.cache import Cache, content_key, recall, remember
+from lemmabot.dafny.project.options import refuses_warnings
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run import dafny4
 from lemmabot.dafny.run.backend import Backend, backend_of
@@ -321,7 +322,12 @@ def _silenced(toolchain: Toolchain, program: Program) -> frozenset[str]:
 
 def _command(toolchain: Toolchain, program: Program, request: RunRequest) -> str:
     all_named = replace(program, companions=(*program.companions, *program.trusted_inputs))
-    return shlex.join(["dafny", *backend_of(toolchain).arguments(toolchain, all_named, request)])
+    argv = backend_of(toolchain).arguments(toolchain, all_named, request)
+    # Our own runs let warnings pass, to tell new ones from old. A person's has to fail on them.
+    if refuses_warnings(program.options) and toolchain.version >= (4,):
+        argv = [word for word in argv if word != "--allow-warnings"]
+        argv += ["--warn-as-errors"] if toolchain.version < dafny4.PLAIN_UNITS_SINCE else []
+    return shlex.join(["dafny", *argv])
 
 
 def _activity(request: RunRequest, inputs: Sequence[str]) -> str:
