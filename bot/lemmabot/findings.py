@@ -102,6 +102,8 @@ class Finding:
     """An assumption that the source declares on purpose, as with `{:axiom}` or `{:extern}`."""
     is_restated: bool = False
     """An assumption that the base had in the same words, which now mean something else."""
+    is_warning: bool = False
+    """A warning of Dafny's that the project's options make an error."""
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ def judge_proofs(
     elif counts.untouched:
         title += f"; {counts.untouched} untouched"
     if decided := awaiting_acceptance(result.findings, frozenset()):
-        title += f"; {len(decided)} accepted"
+        title += f"; {len({f.id for f in decided})} accepted"
     if not can_accept and (axioms := [f for f in result.findings if f.is_axiom]):
         title += f"; {counted(len(axioms), 'axiom')} trusted"
     if old := debt(result.findings):
@@ -112,7 +112,7 @@ def debt(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _must_decide(waiting: Sequence[Finding], can_accept: bool) -> Verdict:
-    to_accept = f"{counted(len(waiting), 'change')} to accept"
+    to_accept = f"{counted(len({finding.id for finding in waiting}), 'change')} to accept"
     return Verdict(Conclusion.ACTION_REQUIRED, to_accept if can_accept else _by_kind(waiting))
 
 

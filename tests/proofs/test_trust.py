@@ -160,3 +160,21 @@ async def test_old_axioms_that_now_say_something_else_are_one_request(verifier):
     joint, new = (finding for finding in result.findings if finding.kind == "assumption")
     assert (joint.name, new.name) == ("First", "Third")
     assert joint.message.endswith("The same goes for `Second`.")
+
+
+@pytest.mark.dafny4
+async def test_a_new_axiom_says_whether_the_base_had_a_body_for_it(verifier):
+    lemma = "lemma {} L(n: int) ensures n > {} {}".format
+    cases = {
+        "Marked": (lemma("", 0, ""), lemma("{:axiom}", 0, "")),
+        "Widened": (lemma("", 0, ""), lemma("{:axiom}", 1, "")),
+        "Gutted": (lemma("", "n - 1", "{}"), lemma("{:axiom}", "n - 1", "")),
+    }
+
+    result = await check(verifier, *({"a.dfy": side_by_side(cases, side)} for side in (0, 1)))
+
+    assert {
+        case_of(f): f.message.partition("no body either")[2]
+        for f in result.findings
+        if f.is_axiom and f.weight == "needs-accepting"
+    } == {"Marked": ", and the same contract.", "Widened": ", but another contract.", "Gutted": ""}

@@ -22,6 +22,7 @@ from lemmabot.report.actions import annotations
 from lemmabot.report.diffs import with_carets
 from lemmabot.report.markdown import Page, claims_summary, proofs_summary, report_comment
 from lemmabot.report.sarif import as_sarif
+from lemmabot.report.steps import steps_of
 from lemmabot.report.terminal import as_text
 from lemmabot.results import (
     ClaimsResult,
@@ -237,3 +238,28 @@ def test_a_proof_that_fails_and_was_not_mended_is_one_step():
 
     assert "  a.dfy:3: Fix Max\n      Wrong.\n      No edit helps.\n" in text
     assert "Finish" not in text
+
+
+@pytest.mark.parametrize("accepted", [(), (Acceptance("k1", "alice", "Later."),)])
+def test_an_assumption_whose_warning_fails_is_one_step_that_asks_for_the_mark(accepted):
+    warning = finding(is_warning=True, message="It has no annotation.")
+    report = report_of(warning, assumption(id="k1", message="It is assumed."), accepted=accepted)
+
+    (step,) = steps_of(report)
+
+    assert step.details[:2] == ("It is assumed.", "It has no annotation.")
+    assert all("`assume {:axiom} P;`" in text for text in both_forms(report))
+    assert report.proofs_verdict.conclusion == "failure"
+
+
+def test_a_warning_beside_a_marked_assumption_stays_a_step_of_its_own():
+    report = report_of(finding(is_warning=True), assumption(id="k1", is_axiom=True))
+    assert [bool(step.accept) for step in steps_of(report)] == [False, True]
+
+
+def test_findings_that_share_an_id_are_counted_and_listed_as_one():
+    text = as_text(report_of(*(assumption(file=f"{n}.dfy") for n in "abc"), assumption(id="k2")))
+
+    assert "(2 changes to accept)" in text
+    assert text.count("To accept:") == 2
+    assert all(f"{name}.dfy:3" in text for name in "abc")

@@ -68,6 +68,10 @@ def find_assumptions(selection: AffectedFiles, history: History) -> list[Assumpt
         unmatched[key] -= 1
         if finding.new and before and escape.text in texts_in(before.declaration):
             finding = replace(finding, message=f"{finding.message} {_MEANS_MORE}", is_restated=True)
+        elif finding.new and owner and escape.mark and _never_had_a_body(owner, history):
+            contract = "but another" if history.has_new_meaning(owner) else "and the same"
+            known = f"On the base it had no body either, {contract} contract."
+            finding = replace(finding, message=f"{finding.message} {known}")
         if (
             finding.new
             and owner
@@ -99,6 +103,12 @@ def with_restated_axioms_joined(findings: Sequence[Finding]) -> list[Finding]:
 
 def _escape_texts(declaration: Declaration) -> set[str]:
     return {escape.text for escape in escapes_of(declaration)}
+
+
+def _never_had_a_body(declaration: Declaration, history: History) -> bool:
+    before = history.earlier.get(declaration)
+    is_bodiless = declaration.kind.is_callable and declaration.body is None
+    return is_bodiless and before is not None and before.declaration.body is None
 
 
 def _undermines(promise: Declaration, users: Users, history: History) -> bool:

@@ -29,7 +29,10 @@ class ProofFailure:
     """For a member that is only inherited, the module or class that inherits it."""
     likeness: str
     """The same for the same message on another line, in another layout, or in another commit."""
-    is_warning: bool = False
+
+    @property
+    def is_warning(self) -> bool:
+        return self.finding.is_warning
 
 
 def failures_in(program: Program, run: Run, files: Collection[str]) -> list[ProofFailure]:
@@ -115,7 +118,7 @@ def _refused_warning(program: Program, warning: Diagnostic) -> ProofFailure:
     around = _declaration_at(program, warning)
     failure = _diagnosed(program, warning, around.qualified_name if around else "")
     message = f"{failure.finding.message} The project's options make this warning an error."
-    return replace(failure, finding=replace(failure.finding, message=message), is_warning=True)
+    return replace(failure, finding=replace(failure.finding, message=message, is_warning=True))
 
 
 def _unexplained(program: Program, run: Run, name: str) -> ProofFailure:

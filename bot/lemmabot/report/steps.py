@@ -13,6 +13,7 @@ from lemmabot.findings import (
     Operation,
     TargetStatus,
 )
+from lemmabot.iterables import by_key
 from lemmabot.report import breakage
 from lemmabot.report.diffs import with_carets
 from lemmabot.report.entries import (
@@ -40,23 +41,50 @@ _CHOICES = {
     Kind.ASSUMPTION: "Prove or accept the assumption in",
 }
 _MARK_IT = "If it is meant to be trusted, write it as an `{:axiom}`."
+_MARK_IT_FIRST = (
+    "Accepting does not clear the warning. If it is meant to be trusted, write it as an "
+    "`{:axiom}`, as in `assume {:axiom} P;`, and then accept the ID in the new report."
+)
 
 
 def steps_of(report: Report) -> list[Entry]:
     """Return the steps, most urgent first. Applying verified bodies is not among them."""
     withheld = report.claims.withheld if report.claims else ""
+    warned = _warned_assumptions(report)
+    waiting = awaiting_acceptance(report.findings, report.accepted_ids)
+    by_id = by_key((f.id, f) for f in waiting if f not in warned)
+    merged = {warning for warnings in warned.values() for warning in warnings}
     return [
-        *_fixes(report),
+        *_fixes(report, [f for f in blocking(report.findings) if f not in merged]),
+        *(_warned_assumption(report, *pair) for pair in warned.items()),
         *([Entry(verb="Have a model check the claims", details=(withheld,))] if withheld else []),
         *(_dispute(report, claim) for claim in report.open_disputes),
-        *(_choice(report, f) for f in awaiting_acceptance(report.findings, report.accepted_ids)),
+        *(step for findings in by_id.values() for step in _choices(report, findings)),
     ]
 
 
-def _fixes(report: Report) -> Iterator[Entry]:
+def _warned_assumptions(report: Report) -> dict[Finding, list[Finding]]:
+    """Return each unmarked assumption, accepted or not, with the warnings that fail its line."""
+    warnings = by_key(((f.file, f.line), f) for f in blocking(report.findings) if f.is_warning)
+    return {
+        f: warnings[f.file, f.line]
+        for f in awaiting_acceptance(report.findings, frozenset())
+        if f.kind is Kind.ASSUMPTION and not f.is_axiom and (f.file, f.line) in warnings
+    }
+
+
+def _warned_assumption(report: Report, assumption: Finding, warnings: Sequence[Finding]) -> Entry:
+    said = dict.fromkeys(finding.message for finding in (assumption, *warnings))
+    return replace(
+        entry_for(warnings[0]),
+        verb="Prove or mark the assumption in",
+        details=(*said, _MARK_IT_FIRST if report.can_accept else _MARK_IT),
+    )
+
+
+def _fixes(report: Report, blockers: Sequence[Finding]) -> Iterator[Entry]:
     """Yield the steps that only a fix settles. Synthesis words those that it has tried."""
     tried = {(o.file, o.name): o.status for o in report.operations}
-    blockers = blocking(report.findings)
     own = [
         f
         for f in blockers
@@ -133,12 +161,25 @@ def _broken_proof(
     )
 
 
-def _choice(report: Report, finding: Finding) -> Entry:
-    """Return the step for a finding that a person may either fix or accept."""
+def _choices(report: Report, findings: Sequence[Finding]) -> list[Entry]:
+    """Return the steps for findings that share an ID: one, if a person may accept them."""
+    if not report.can_accept:
+        return list(map(_without_accepting, findings))
+    first, *others = findings
+    entry = replace(
+        entry_for(first),
+        verb=_CHOICES.get(first.kind, "Undo or accept the change to"),
+        accept=report.accept_command(first.id),
+    )
+    if others:
+        places = (Location(f.file, f.line, f.column or 0, f.message) for f in others)
+        shared = f"It is the same in these {len(findings)} places, so one ID covers them."
+        entry = replace(entry, related=(*entry.related, *places), details=(*entry.details, shared))
+    return [entry]
+
+
+def _without_accepting(finding: Finding) -> Entry:
     entry = entry_for(finding)
-    if report.can_accept:
-        verb = _CHOICES.get(finding.kind, "Undo or accept the change to")
-        return replace(entry, verb=verb, accept=report.accept_command(finding.id))
     if finding.kind is Kind.ASSUMPTION and finding.name:
         return replace(entry, verb="Prove what is assumed in", details=(*entry.details, _MARK_IT))
     return replace(entry, verb=_verb(finding))
