@@ -41,6 +41,11 @@ def accepted_in_files(scope: FileSelection, folder: str | None) -> tuple[Accepta
     )
 
 
+def is_placeholder(reason: str) -> bool:
+    """Return whether it is the word that a printed command has in the place of a reason."""
+    return reason.strip(" <>\"'`").lower() == "reason"
+
+
 def new_file_name(scope: FileSelection, folder: str, subject: Finding | Claim) -> str:
     """Return a path that neither side has, so that the file counts as added by the change."""
     about = re.sub(r"[^A-Za-z0-9_.]+", "-", subject.name or subject.file)[-60:].strip("-.")

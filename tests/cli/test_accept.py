@@ -1,5 +1,6 @@
 """`accept`, and the files that it writes."""
 
+import shlex
 from pathlib import Path
 
 import pytest
@@ -43,3 +44,17 @@ def test_several_ids_share_one_reason_and_a_wrong_one_writes_nothing(run):
     assert (status, len(report["written"])) == (0, 4)
     assert {each["reason"] for each in report["accepted"]} == {"The bounds were too tight."}
     assert run(*CHECK)[0] == 0
+
+
+def test_the_printed_command_works_once_it_has_a_reason_and_keeps_the_first_one(run):
+    commit({"a.dfy": "lemma Gone(n: nat) ensures n + 1 > 0 {}"})
+    files = {"a.dfy": "", "my settings.toml": 'accepted = "agreed"'}
+    _, report = run("check", "--base", "HEAD", "--settings", "my settings.toml", files=files)
+    printed = report.partition("To accept: lemmabot ")[2].splitlines()[0]
+
+    status, said = run(*shlex.split(printed))
+
+    assert (status, Path("agreed").exists()) == (2, False)
+    assert "REASON is a placeholder" in said
+    assert "Commit agreed/Gone-" in run(*shlex.split(printed.replace("REASON", "Unused")))[1]
+    assert "reason stays “Unused”" in run(*shlex.split(printed.replace("REASON", "Moved")))[1]

@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lemmabot.github.commands import SlashCommand, Verb, parse_commands
+from lemmabot.github.comments.replies import without_running
 from lemmabot.resources import render
 
 
@@ -94,3 +95,9 @@ def test_whatever_a_comment_holds_its_quotation_holds_no_command(body):
         found.model_dump_json()
     quoted = "\n".join(f"> {line}" for line in body.replace("\r", "\n").split("\n"))
     assert parse_commands(quoted) == ()
+
+
+@pytest.mark.parametrize("placeholder", ["REASON", "<reason>"])
+def test_the_placeholder_of_a_printed_command_is_no_reason(placeholder):
+    (pasted,) = parse_commands(f"/lemmabot accept 0123456789 {placeholder}")
+    assert "give the ID from the report and why" in without_running(pasted)

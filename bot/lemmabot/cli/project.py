@@ -27,6 +27,7 @@ class Project:
     engine: Engine
     base: str = ""
     acceptances: tuple[Acceptance, ...] = ()
+    flags: tuple[str, ...] = ()
 
     def honouring(self, folder: str) -> "Project":
         """Return the project with the acceptances that the change adds to this folder."""
@@ -47,7 +48,7 @@ class Project:
         return self.with_acceptances(Report(proofs, claims=claims))
 
     def with_acceptances(self, report: Report) -> Report:
-        report = replace(report, accepted=self.acceptances, base=self.base)
+        report = replace(report, accepted=self.acceptances, base=self.base, flags=self.flags)
         return report if self.base else report.without_a_base()
 
 
@@ -79,7 +80,9 @@ async def open_project(
         if is_own and not (await settings_at(root, "HEAD") or await settings_at(root, base)):
             scope = _with_settings_on_both_sides(scope)
     engine = local_engine(root, config, use_model=use_model, trusted_cache=trusted_cache)
-    project = Project(scope, engine, base or "")
+    given = {"--settings": settings, "--accepted": accepted}
+    flags = tuple(word for flag, path in given.items() if path for word in (flag, str(path)))
+    project = Project(scope, engine, base or "", flags=flags)
     if folder := _accepted_folder(root, accepted) if accepted else config.accepted:
         project = project.honouring(folder)
     if base is not None and paths:

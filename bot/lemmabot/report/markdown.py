@@ -127,6 +127,7 @@ def _render(template: str, most: int, **values: object) -> str:
         left_out=left_out,
         text=lambda value: escape.text(escape.clip(value, _MAX_SENTENCE)),
         code=_code,
+        command=lambda value: escape.code(escape.clip(value, _MAX_SENTENCE)),
         fence=lambda value, language="": escape.fence(escape.clip(value, _MAX_EVIDENCE), language),
         table=lambda rows: escape.fence("\n".join(escape.clip(row, 2 * _MAX_NAME) for row in rows)),
         counted=counted,

@@ -27,6 +27,8 @@ class Report:
     """The lemmabot command that repeats the run."""
     base: str = ""
     """What to give `lemmabot accept` as its base. Empty where a comment accepts instead."""
+    flags: tuple[str, ...] = ()
+    """The run's `--settings` and `--accepted`, which a command that repeats it needs too."""
     can_accept: bool = True
     """False if there is no base, and so no change to accept."""
     lists_debt: bool = False
@@ -47,7 +49,8 @@ class Report:
     def accept_command(self, subject_id: str) -> str:
         """Return what a person types to accept a finding or a claim."""
         if self.base:
-            return f"lemmabot accept {subject_id} REASON --base {shlex.quote(self.base)}"
+            flags = shlex.join(["--base", self.base, *self.flags])
+            return f"lemmabot accept {subject_id} REASON {flags}"
         return f"/lemmabot accept {subject_id} <reason>"
 
     @property

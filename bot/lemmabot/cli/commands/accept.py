@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lemmabot import pipeline
-from lemmabot.acceptances import DEFAULT_FOLDER, file_text, new_file_name
+from lemmabot.acceptances import DEFAULT_FOLDER, file_text, is_placeholder, new_file_name
 from lemmabot.cli.options import Accepted, AsJson, NoModel, Settings
 from lemmabot.cli.output import print_json, print_text
 from lemmabot.cli.progress import progress
@@ -38,6 +38,8 @@ def accept(
     """Let changed guarantees, assumptions or disputed claims stand, by writing a file for each."""
     if not (reason := reason.strip()):
         raise LemmabotError("The reason is empty. Say why this may stand, for whoever reviews it.")
+    if is_placeholder(reason):
+        raise LemmabotError(f"{reason} is a placeholder. Say there, in quotes, why this may stand.")
     if is_id(reason):
         raise LemmabotError(
             "The reason is missing. After the IDs, say in quotes why they may stand."
@@ -50,7 +52,7 @@ def accept(
     project = project.honouring(project.engine.config.accepted or DEFAULT_FOLDER)
     with progress("Looking for it"):
         report, subjects = asyncio.run(_find(project, ids))
-    earlier = {item.id: given.by for given, item in report.in_force}
+    earlier = {item.id: given for given, item in report.in_force}
     written = {s.id: _write(project, s, reason) for s in subjects if s.id not in earlier}
     if as_json:
         given = (*report.accepted, *(Acceptance(i, path, reason) for i, path in written.items()))
@@ -63,7 +65,11 @@ def accept(
                 harmless(f"Accepted {what} while its meaning stays the same.\nCommit {path}")
             )
         else:
-            print_text(harmless(f"{what} is already accepted, by {earlier[subject.id]}."))
+            kept = earlier[subject.id]
+            print_text(harmless(f"{what} is already accepted, by {kept.by}."))
+            if kept.reason != reason:
+                old = single_line(kept.reason)
+                print_text(f"Its reason stays “{old}”. To change it, edit `reason` in that file.")
     if not is_honoured:
         print_text(
             f"It counts with `--accepted {DEFAULT_FOLDER}`, or once {CONFIG_PATH} on the base "

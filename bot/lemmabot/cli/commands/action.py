@@ -103,8 +103,8 @@ def _review(project: Project, occasion: Occasion) -> Report:
             project.engine, project.scope, show, may_synthesize=occasion.is_pull_request
         )
         report = project.with_acceptances(asyncio.run(review))
-    base = f" --base {shlex.quote(occasion.base)}" if occasion.base else ""
-    return replace(report, command=f"lemmabot review{base}")
+    base = ["--base", occasion.base] if occasion.base else []
+    return replace(report, command=shlex.join(["lemmabot", "review", *base, *project.flags]))
 
 
 def _install_missing(project: Project) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from lemmabot.acceptances import is_placeholder
 from lemmabot.errors import did_you_mean
 from lemmabot.findings import Acceptance, ClaimStatus, TargetStatus, Weight
 from lemmabot.github.api.webhooks import Asking
@@ -47,7 +48,7 @@ def without_running(command: SlashCommand) -> str | None:
             )
         case Verb.APPLY:
             return "`/lemmabot apply` moves the head, so give it in a comment of its own."
-        case Verb.ACCEPT if not command.names or not command.text:
+        case Verb.ACCEPT if not command.names or not command.text or is_placeholder(command.text):
             return "To accept, give the ID from the report and why: `/lemmabot accept ID reason`."
         case Verb.ACCEPT if len(command.names) > MAX_COMMANDS:
             return f"One command can accept {MAX_COMMANDS} IDs at most. Split it."
@@ -99,7 +100,8 @@ def _to_accept(
 ) -> tuple[str, Acceptance | None]:
     shown, acceptable = escape.code(wanted[:40]), acceptable_ids(proofs, claims)
     if wanted in accepted:
-        return f"{shown} is already accepted, by {escape.code(accepted[wanted].by)}.", None
+        kept = "The reason stays. To change it, delete my answer to that comment, and accept again."
+        return f"{shown} is already accepted, by {escape.code(accepted[wanted].by)}. {kept}", None
     if wanted in acceptable:
         reason = escape.clip(escape.single_line(reason), MAX_REASON_LENGTH)
         subject = escape.code(acceptable[wanted][:200])
