@@ -104,6 +104,8 @@ class Finding:
     """An assumption that the base had in the same words, which now mean something else."""
     is_warning: bool = False
     """A warning of Dafny's that the project's options make an error."""
+    removed: tuple[str, ...] = ()
+    """The removed declarations that it is about. They have no line, so it stands at line 1."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 import pytest
 
+from lemmabot.report import Report
+from lemmabot.report.terminal import as_text
 from tests.support.contracts import LOST, UNCOMPARED, assert_verdicts, edit
 from tests.support.proofs import check, summary
 
@@ -80,3 +82,15 @@ async def test_all_that_a_change_removes_is_one_decision(verifier):
 
     assert summary(result) == [("A", "contract-change to accept")]
     assert "`A`, `B` were removed" in result.findings[0].message
+
+
+async def test_a_removal_names_all_that_went_and_came_and_no_line_of_another_lemma(verifier):
+    kept = "lemma Kept() ensures true {}\n"
+    old = "lemma A(n: nat) ensures n + 1 > 0 {}\nlemma B(n: nat) ensures n + 2 > 0 {}\n"
+    new = "lemma Both(n: nat) ensures n + 1 > 0 && n + 2 > 0 {}\n"
+
+    result = await check(verifier, {"a.dfy": kept + old}, {"a.dfy": kept + new})
+
+    text = as_text(Report(result, base="main"))
+    assert "  a.dfy: Undo or accept the removal of A, B\n" in text
+    assert "New in the same file: `Both`." in text

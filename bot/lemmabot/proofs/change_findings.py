@@ -1,6 +1,7 @@
 """Word the findings about changed guarantees, and give each its ID."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.history import History
@@ -80,13 +81,26 @@ def about_removals(
         sentences.append(f"`{name}` {what} {members}.")
         diffs.append(definition_diff(heir.declaration, now))
         meanings += ((f"{name}: {each.declaration.name}", each.meaning) for each in lost)
-    place = (removed[0] if removed else heirs[0][0]).declaration
-    place = history.later.get(place, place)
+    if gained := _gained_beside(removed, history):
+        sentences.append(f"New in the same file: {some_of(gained)}.")
+    owners = [each.declaration for each in (*removed, *(heir for heir, _ in heirs))]
+    place = history.later.get(owners[0], owners[0])
     gone = (*removed, *(each for _, lost in heirs for each in lost))
     kind, message = Kind.CONTRACT_CHANGE, " ".join(sentences)
     identity = stable_id(kind, *(part for pair in sorted(meanings) for part in pair))
     evidence = "\n\n".join(dict.fromkeys(filter(None, (*diffs, *map(_as_removed, gone)))))
-    return about(place, identity, kind, Weight.NEEDS_ACCEPTING, message, evidence)
+    finding = about(place, identity, kind, Weight.NEEDS_ACCEPTING, message, evidence)
+    if owners[0] in history.later:
+        return finding
+    absent = dict.fromkeys(d.qualified_name for d in owners if d not in history.later)
+    return replace(finding, line=1, removed=tuple(absent))
+
+
+def _gained_beside(removed: Sequence[ComparableContract], history: History) -> list[str]:
+    """Return the new declarations of the same kinds and files, which may be the replacements."""
+    homes = {(each.declaration.file, each.declaration.kind) for each in removed}
+    new = (d for d in history.subjects if d not in history.earlier)
+    return [d.qualified_name for d in new if (d.file, d.kind) in homes]
 
 
 def _as_removed(contract: ComparableContract) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from lemmabot.findings import AtFault, Basis, Claim, ClaimStatus, Finding, Location
 from lemmabot.report.diffs import has_diff, with_carets
+from lemmabot.text import some_of
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,9 @@ class Entry:
 def entry_for(finding: Finding) -> Entry:
     is_diff = has_diff(finding)
     return Entry(
-        finding.name,
+        some_of(finding.removed, 3).replace("`", "") or finding.name,
         finding.file,
-        finding.line,
+        0 if finding.removed else finding.line,
         (finding.message,),
         finding.column,
         finding.related,

@@ -114,9 +114,11 @@ def _warning(place: Location) -> Entry:
 
 
 def _accepted(acceptance: Acceptance, subject: Finding | Claim) -> Entry:
-    what = subject.message if isinstance(subject, Finding) else subject.explanation
     why = f"accepted by `{acceptance.by}`: {acceptance.reason}"
-    return Entry(subject.name, subject.file, subject.line, (why, what))
+    if isinstance(subject, Claim):
+        return Entry(subject.name, subject.file, subject.line, (why, subject.explanation))
+    entry = entry_for(subject)
+    return Entry(entry.name, entry.file, entry.line, (why, subject.message))
 
 
 def _claim(claim: Claim) -> Entry:

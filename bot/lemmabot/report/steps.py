@@ -166,9 +166,10 @@ def _choices(report: Report, findings: Sequence[Finding]) -> list[Entry]:
     if not report.can_accept:
         return list(map(_without_accepting, findings))
     first, *others = findings
+    what = "removal of" if first.removed else "change to"
     entry = replace(
         entry_for(first),
-        verb=_CHOICES.get(first.kind, "Undo or accept the change to"),
+        verb=_CHOICES.get(first.kind, f"Undo or accept the {what}"),
         accept=report.accept_command(first.id),
     )
     if others:
