@@ -201,6 +201,8 @@ class Operation:
     """The verifier's last errors."""
     suggestion: Suggestion | None = None
     """The verified body, when it stands without the other operations' bodies."""
+    is_repair: bool = False
+    """It has a person's body, whose proof is to be mended."""
 
 
 class ClaimStatus(StrEnum):

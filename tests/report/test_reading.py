@@ -263,3 +263,20 @@ def test_findings_that_share_an_id_are_counted_and_listed_as_one():
     assert "(2 changes to accept)" in text
     assert text.count("To accept:") == 2
     assert all(f"{name}.dfy:3" in text for name in "abc")
+
+
+def test_a_repair_is_told_from_a_body_and_from_the_edit_that_broke_the_proof():
+    broken = finding(breakage=Breakage(("F",), diff="+ decreases n * 1"))
+    done = (operation(is_repair=True), operation(name="A"), operation(name="B"))
+    report = report_of(broken, synthesis=SynthesisResult(done))
+
+    for text in (as_text(report, "use --write"), report_comment(report, Page())):
+        assert "Apply 2 verified bodies and the verified repair" in text
+        assert text.index("Take the repair") < text.index("What broke it:") < text.index("n * 1")
+    assert "Commit the repair of Max" in as_text(replace(report, is_written=True))
+
+
+@pytest.mark.parametrize(("is_repair", "step"), [(True, "Fix Max"), (False, "Finish Max")])
+def test_only_what_lacks_a_body_is_to_be_finished(is_repair, step):
+    tried = operation(status=TargetStatus.PENDING, level=None, is_repair=is_repair)
+    assert step in as_text(Report(synthesis=SynthesisResult((tried,))))

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -34,7 +35,7 @@ def finish_with_edits(
     if as_json:
         print_json(as_data(report) | {"diff": diff, "written": sorted(files) if write else []})
     else:
-        print_report(report, "" if write else _HOW_TO_APPLY)
+        print_report(replace(report, is_written=write), "" if write else _HOW_TO_APPLY)
         if files and write:
             again = " The verdict above is on the files as they were." * bool(report.proofs)
             print_text(harmless(f"\nWrote {', '.join(sorted(files))}.{again}"))

@@ -31,6 +31,8 @@ class Report:
     """The run's `--settings` and `--accepted`, which a command that repeats it needs too."""
     can_accept: bool = True
     """False if there is no base, and so no change to accept."""
+    is_written: bool = False
+    """The verified bodies and repairs are in the person's files already."""
     lists_debt: bool = False
     is_verbose: bool = False
     """Show the notes' evidence, and do not fold a green report to ten lines."""

@@ -40,8 +40,8 @@ class Section:
 
 @dataclass(frozen=True)
 class Arranged:
-    verified: int
-    """How many verified bodies and repairs wait to be applied."""
+    verified: str
+    """What waits to be applied, as in "2 verified bodies and the verified repair"."""
     steps: Sequence[Entry]
     sections: Sequence[Section]
     debt: str
@@ -53,13 +53,23 @@ class Arranged:
 def arrange(report: Report) -> Arranged:
     steps, old = steps_of(report), debt(report.findings)
     return Arranged(
-        sum(operation.status is TargetStatus.VERIFIED for operation in report.operations),
+        _verified(report),
         steps,
         [section for section in _sections(report) if section.entries],
         f"Debt: {counted(len(old), 'problem')} that the base had too."
         if old and not report.lists_debt
         else "",
         is_green=not (steps or report.operations or report.breakdowns or report.is_verbose),
+    )
+
+
+def _verified(report: Report) -> str:
+    kinds = [o.is_repair for o in report.operations if o.status is TargetStatus.VERIFIED]
+    nouns = {False: ("body", "bodies"), True: ("repair", "repairs")}
+    return " and ".join(
+        f"the verified {one}" if count == 1 else f"{count} verified {many}"
+        for is_repair, (one, many) in nouns.items()
+        if (count := kinds.count(is_repair))
     )
 
 

@@ -90,7 +90,7 @@ def _fixes(report: Report, blockers: Sequence[Finding]) -> Iterator[Entry]:
         for f in blockers
         if not (f.breakage or _is_told_by_synthesis(f, tried.get((f.file, f.name))))
     ]
-    yield from _broken_proofs(blockers, report.operations)
+    yield from _broken_proofs(report, blockers)
     left = {(o.file, o.name): o for o in report.operations if o.status is not TargetStatus.VERIFIED}
     for finding in own:
         entry = replace(entry_for(finding), verb=_verb(finding))
@@ -108,7 +108,7 @@ def _fixes(report: Report, blockers: Sequence[Finding]) -> Iterator[Entry]:
                 operation.file,
                 operation.line,
                 (_why_unfinished(operation),),
-                verb="Finish",
+                verb="Fix" if operation.is_repair else "Finish",
                 has_skeleton=operation.level is Level.SKELETON,
             )
 
@@ -121,30 +121,36 @@ def _verb(finding: Finding) -> str:
     return "Get Dafny through" if finding.kind is Kind.UNDECIDED else "Fix"
 
 
-def _broken_proofs(blockers: Sequence[Finding], operations: Sequence[Operation]) -> Iterator[Entry]:
+def _broken_proofs(report: Report, blockers: Sequence[Finding]) -> Iterator[Entry]:
     """Yield a step for each broken declaration. Those with one cause stand together."""
     groups: dict[tuple[object, ...], dict[str, list[Finding]]] = {}
     for finding in blockers:
         if found := finding.breakage:
             group = groups.setdefault((found.edits, found.is_certain), {})
             group.setdefault(finding.name, []).append(finding)
-    repairs = {operation.name: operation for operation in operations}
+    repairs = {operation.name: operation for operation in report.operations}
     for group in groups.values():
         for position, (name, errors) in enumerate(group.items()):
-            step = _broken_proof(errors, repairs.get(name), () if position else tuple(group)[1:])
+            also_broken = () if position else tuple(group)[1:]
+            step = _broken_proof(errors, repairs.get(name), also_broken, report.is_written)
             yield replace(step, diff="") if position else step
 
 
 def _broken_proof(
-    errors: Sequence[Finding], repair: Operation | None, also_broken: tuple[str, ...]
+    errors: Sequence[Finding],
+    repair: Operation | None,
+    also_broken: tuple[str, ...],
+    is_written: bool,
 ) -> Entry:
     first = errors[0]
     assert first.breakage is not None
     is_mended = repair is not None and repair.status is TargetStatus.VERIFIED
+    verb, where = ("Commit", "is now in the file") if is_written else ("Take", "is ready")
+    label = "What broke it" if first.breakage.is_certain else "What may have broken it"
     details = [
         first.message,
         breakage.explanation(first.breakage, also_broken),
-        "A verified repair is ready." if is_mended else "",
+        f"A verified repair {where}." if is_mended else "",
         _why_unfinished(repair) if repair and not is_mended else "",
     ]
     related = list(first.related)
@@ -153,11 +159,11 @@ def _broken_proof(
         related += (own_place, *error.related)
     return replace(
         entry_for(first),
-        verb="Take the repair of" if is_mended else _verb(first),
+        verb=f"{verb} the repair of" if is_mended else _verb(first),
         details=tuple(filter(None, details)),
         related=tuple(related),
         evidence="\n".join(dict.fromkeys(error.evidence for error in errors if error.evidence)),
-        diff=with_carets(first.breakage.diff),
+        diff=first.breakage.diff and f"// {label}:\n{with_carets(first.breakage.diff)}",
     )
 
 

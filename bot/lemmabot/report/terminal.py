@@ -24,7 +24,8 @@ def as_text(report: Report, how_to_apply: str = "") -> str:
     found = arrange(report)
     if found.is_green:
         return _green(report, found)
-    to_apply = [_apply(found.verified, how_to_apply)] if found.verified and how_to_apply else []
+    first_step = f"Apply {found.verified} in the diff below: {how_to_apply}."
+    to_apply = [first_step] if found.verified and how_to_apply else []
     commands = report.proofs.commands if report.proofs else ()
     blocks = [
         "\n".join(_answer(report)),
@@ -70,11 +71,6 @@ def _ending(report: Report, found: Arranged) -> Iterator[str]:
         yield f"{found.debt} --debt lists it."
     if parts := figures.footer(report):
         yield single_line("; ".join(parts))
-
-
-def _apply(verified: int, how: str) -> str:
-    what = "the verified body" if verified == 1 else f"the {verified} verified bodies"
-    return f"Apply {what} in the diff below: {how}."
 
 
 def _operations(report: Report) -> Iterator[str]:

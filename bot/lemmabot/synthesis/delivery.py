@@ -140,6 +140,7 @@ def _operation(target: Target, status: TargetStatus) -> Operation:
         iterations=target.iterations,
         usage=target.usage,
         seconds=target.seconds,
+        is_repair=target.is_repair,
     )
 
 

@@ -26,7 +26,6 @@ from lemmabot.synthesis.contract_defects import (
     find_defects,
     find_plain_defects,
 )
-from lemmabot.synthesis.delivery import why_not
 from lemmabot.synthesis.feedback import tactics_miss
 from lemmabot.synthesis.model.retry_loop import climb
 from lemmabot.synthesis.saved_answers import GaveUp, Solved, recall, remember
@@ -257,7 +256,7 @@ class Planner:
 
     def _show_end(self, target: Target) -> None:
         if not target.answer:
-            outcome = f"not proved. {why_not(target, self._context)}"
+            outcome = "not proved"
         else:
             how = f"by {target.level}" if target.level else "as it is"
             outcome = f"proved {how}" + "".join(f", if {name} is" for name in target.waits_for)

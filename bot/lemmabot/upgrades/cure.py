@@ -54,7 +54,13 @@ class Cure:
         program = next((each for each in self.programs if file in each.inputs), None)
         if program and (target := program.get(name)) and target.kind.is_callable and target.body:
             self._cases[case := Case(program, target, before, goal)] = Operation(
-                stable_id(key), name, file, target.line, TargetStatus.PENDING, note=trouble
+                stable_id(key),
+                name,
+                file,
+                target.line,
+                TargetStatus.PENDING,
+                note=trouble,
+                is_repair=True,
             )
             # The gate refuses a whole file for one `assume`, so such a proof is left out at once.
             if isinstance(refusals := read_file(program, [target], target.source), tuple):
