@@ -14,6 +14,8 @@ class Progress:
         self.total = 0
         self.show_error: Callable[[Sequence[Location]], None] | None = None
         """If set, it gets each of Dafny's errors as it arrives, with the related locations."""
+        self.announce: Callable[[str], None] | None = None
+        """If set, it gets a line that says how much work is about to start."""
         self._running: dict[int, str] = {}
 
     @property

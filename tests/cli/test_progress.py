@@ -1,7 +1,15 @@
 import sys
+from contextlib import contextmanager
 
+import pytest
+
+from lemmabot.cache import MemoryCache
 from lemmabot.cli import progress as shown
+from lemmabot.dafny.project.program import Program
+from lemmabot.dafny.run.verifier import Verifier
+from lemmabot.dafny.source.file import SourceFile
 from lemmabot.progress import Progress
+from tests.support.dafny import INSTALLATIONS
 from tests.support.processes import eventually
 
 
@@ -33,3 +41,27 @@ def test_a_terminal_gets_a_bar(monkeypatch, capsys):
     monkeypatch.setenv("TERM", "xterm")
 
     assert "━" in while_verifying(monkeypatch, capsys)
+
+
+@pytest.mark.slow
+def test_a_check_of_many_files_starts_by_counting_them(run):
+    files = {f"{name}.dfy": f"module {name} {{}}" for name in "ABCDE"}
+    assert "lemmabot: Verifying 5 files\n" in run("check", files=files | {"dfyconfig.toml": ""})[1]
+
+
+@pytest.mark.dafny4
+async def test_a_run_names_whole_declarations_and_a_search_none(monkeypatch):
+    said = []
+
+    @contextmanager
+    def step():
+        yield said.append
+
+    verifier = Verifier(INSTALLATIONS, MemoryCache())
+    monkeypatch.setattr(verifier.progress, "step", step)
+    program = Program.of(SourceFile.from_text("a.dfy", "lemma isEven() {} lemma isOdd() {}"))
+
+    await verifier.run(program, only=program.declarations)
+    await verifier.search(program, program.declarations, resource_limit=100_000)
+
+    assert said == ["Verifying isEven and 1 more in a.dfy", "Trying extra proofs in a scratch copy"]

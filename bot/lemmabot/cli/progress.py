@@ -20,6 +20,16 @@ _SECONDS_BETWEEN_FRAMES = 0.2
 @contextmanager
 def progress(first_step: str) -> Iterator[Callable[[str], None]]:
     """Yield a function that names the current step. Dafny's runs show beside it."""
+    RUNS.announce = show_line
+    try:
+        with _shown(first_step) as show:
+            yield show
+    finally:
+        RUNS.announce = None
+
+
+@contextmanager
+def _shown(first_step: str) -> Iterator[Callable[[str], None]]:
     steps, started, runs = [first_step], time.monotonic(), RUNS
 
     def caption() -> str:

@@ -22,6 +22,8 @@ from lemmabot.proofs.verification import Verification
 from lemmabot.results import ProofsResult
 from lemmabot.tree import FileSelection
 
+_MANY_FILES = 5
+
 
 async def check_proofs(
     scope: FileSelection, config: Config, verifier: Verifier, cache: Cache
@@ -30,6 +32,9 @@ async def check_proofs(
     targets = await read_targets(scope, config, verifier) if scope.targets else None
     selection = targets.selection if targets else await asyncio.to_thread(select, scope, config)
     batches = targets.batches if targets else await plan_batches(selection, scope, config, verifier)
+    files = {unit.path for batch in batches if batch.needs_dafny for unit in batch.units}
+    if len(files) >= _MANY_FILES and verifier.progress.announce:
+        verifier.progress.announce(f"Verifying {len(files)} files")
 
     # While Dafny verifies the head, the change is read and the base is asked about.
     reading = asyncio.ensure_future(asyncio.to_thread(read_change, selection))

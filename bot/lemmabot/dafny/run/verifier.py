@@ -48,6 +48,8 @@ FORMAT = 3
 _CACHE_KIND, _OUTCOMES_KIND = "dafny-run", "outcomes"
 _LIBRARY_KIND, _LIBRARY_FILE = "standard-library", "lemmabot-standard-library.dfy"
 _ONLY_SINCE, _ONLY_IS_LOCAL_SINCE = (4, 2), (4, 9, 1)
+# A search's files and declarations may have names that we made up.
+_SEARCHING = "Trying extra proofs in a scratch copy"
 
 
 class Verifier:
@@ -184,7 +186,8 @@ class Verifier:
         )
         for is_cut in (True, False):
             narrowed = await asyncio.to_thread(narrow, program, only, is_cut=is_cut)
-            run = narrowed.restore(await self._recall_or_run(narrowed.program, request, seconds))
+            found = await self._recall_or_run(narrowed.program, request, seconds, is_scratch=True)
+            run = narrowed.restore(found)
             if not (run.ending is RunStatus.REJECTED and narrowed.may_be_at_fault(run)):
                 break
         return run
@@ -212,6 +215,8 @@ class Verifier:
         seconds: float,
         cores: int | None = None,
         on_error: OnError | None = None,
+        *,
+        is_scratch: bool = False,
     ) -> Run:
         if program.missing_submodule:
             raise LemmabotError(program.missing_submodule)
@@ -229,7 +234,7 @@ class Verifier:
             with self.progress.step() as start:
                 async with self._slots:
                     self.runs_started += 1
-                    start(_activity(request, program.inputs))
+                    start(_SEARCHING if is_scratch else _activity(request, program.inputs))
                     cache = None if request.resolve_only else self.cache
                     transcript = await execute(
                         argv, toolchain, given, seconds, cache=cache, on_error=on_error
@@ -331,8 +336,11 @@ def _command(toolchain: Toolchain, program: Program, request: RunRequest) -> str
 
 
 def _activity(request: RunRequest, inputs: Sequence[str]) -> str:
-    where = inputs[0] + (f" and {len(inputs) - 1} more" if inputs[1:] else "")
     if request.resolve_only:
-        return f"Resolving {where}"
-    part = f"{request.symbol_filter} in " if request.symbol_filter else ""
-    return f"Verifying {part}{where}"
+        return f"Resolving {_first_of(inputs)}"
+    part = f"{_first_of(request.names)} in " if request.names else ""
+    return f"Verifying {part}{_first_of(inputs)}"
+
+
+def _first_of(names: Sequence[str]) -> str:
+    return names[0] + (f" and {len(names) - 1} more" if names[1:] else "")
