@@ -195,3 +195,11 @@ def test_a_diff_says_how_to_apply_it_and_git_takes_the_whole_output(tmp_path, ca
     assert "again with --write.\n--- a/a.dfy" in printed
     git("apply", input=printed.encode(), cwd=tmp_path)
     assert (tmp_path / "a.dfy").read_text() == "after\n"
+
+
+def test_an_excluded_file_is_not_counted_and_gets_no_verdict(run):
+    files = {"a.dfy": "", "old.dfy": MAX, ".github/lemmabot.toml": 'exclude = ["old.dfy"]'}
+
+    assert run("targets", ".", files=files) == (0, "0 targets in 1 file; 1 file excluded\n")
+    status, text = run("check", "old.dfy")
+    assert (status, text.splitlines()[0]) == (2, "proofs: no verdict")

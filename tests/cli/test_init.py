@@ -235,6 +235,7 @@ def test_it_tries_the_settings_and_names_the_option_that_a_file_lacks(run):
     assert f"It verifies with `{LINEAR} = false`" in said
     assert 'It verifies with `function-syntax = "3"`' in said
     assert "Tried warns.dfy: it has warnings" in said
+    assert "install-dafny" not in said
 
 
 @pytest.mark.parametrize("flag", ["--general-traits src", "--general-traits:true src"])

@@ -1,6 +1,7 @@
 """What a person reads first, in the terminal and on GitHub."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -280,3 +281,18 @@ def test_a_repair_is_told_from_a_body_and_from_the_edit_that_broke_the_proof():
 def test_only_what_lacks_a_body_is_to_be_finished(is_repair, step):
     tried = operation(status=TargetStatus.PENDING, level=None, is_repair=is_repair)
     assert step in as_text(Report(synthesis=SynthesisResult((tried,))))
+
+
+@pytest.mark.parametrize(
+    ("diff", "marked"),
+    [
+        (
+            "- requires i < n\n- ensures P(i)\n+ ensures forall i :: i < n ==> P(i)",
+            ["forall i :: i < n ==>"],
+        ),
+        ("- ensures a && b\n+ ensures a\n+ ensures b", ["&&"]),
+    ],
+)
+def test_carets_mark_what_changed_in_a_clause_and_never_its_keyword(diff, marked):
+    pairs = pairwise(with_carets(diff).splitlines())
+    assert [a[b.index("^") : b.rindex("^") + 1] for a, b in pairs if "^" in b] == marked

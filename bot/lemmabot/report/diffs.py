@@ -14,8 +14,11 @@ from difflib import SequenceMatcher
 from itertools import groupby
 
 from lemmabot.findings import Finding, Kind
+from lemmabot.iterables import by_key
 
 _WORD = re.compile(r"[\w'?]+|[<>=!&|:.]+|\S")
+# A clause is compared only with clauses of its kind. A body's brace ends the last one.
+_CLAUSE = re.compile(r"[-+]\s*(?:(requires|ensures|reads|modifies|decreases)\s+|\{)")
 _LEAST_LIKENESS = 0.5
 _MOST_WORDS = 2000  # the comparison takes quadratic time
 _WIDTH = 100
@@ -39,13 +42,17 @@ def with_carets(diff: str) -> str:
 
 
 def _marked(lines: Sequence[str]) -> Iterator[str]:
-    old, new = (_words(lines, sign) for sign in "-+")
+    old, new = (by_key(_words(lines, sign)) for sign in "-+")
     carets = [[" "] * len(line) for line in lines]
-    for row, word in _differing(old, new):
-        carets[row][word.start() : word.end()] = "^" * len(word[0])
+    for keyword in old.keys() & new.keys():
+        for row, word in _differing(old[keyword], new[keyword]):
+            carets[row][word.start() : word.end()] = "^" * len(word[0])
     for line, row_of_carets in zip(lines, carets, strict=True):
         marks = re.sub(r"(?<=\^) (?=\^)", "^", "".join(row_of_carets))
-        if "^" not in marks or marks.strip() == "^" * len(line[1:].strip()):
+        is_all_new = marks.strip() == "^" * len(line[1:].strip())
+        if (clause := _CLAUSE.match(line)) and clause[1]:
+            marks = " " * clause.end() + marks[clause.end() :]
+        if is_all_new or "^" not in marks:
             yield line
         else:
             yield from _shortened(line, marks)
@@ -54,10 +61,14 @@ def _marked(lines: Sequence[str]) -> Iterator[str]:
 _Word = tuple[int, re.Match[str]]
 
 
-def _words(lines: Sequence[str], sign: str) -> list[_Word]:
-    """Return each word on one side of the diff, with the number of its line."""
-    side = ((row, line) for row, line in enumerate(lines) if line.startswith(sign))
-    return [(row, word) for row, line in side for word in _WORD.finditer(line, 1)]
+def _words(lines: Sequence[str], sign: str) -> Iterator[tuple[str, _Word]]:
+    """Yield each word on one side of the diff, with its clause's keyword and its line's number."""
+    keyword = ""
+    for row, line in enumerate(lines):
+        if line.startswith(sign):
+            if clause := _CLAUSE.match(line):
+                keyword = clause[1] or ""
+            yield from ((keyword, (row, word)) for word in _WORD.finditer(line, 1))
 
 
 def _differing(old: Sequence[_Word], new: Sequence[_Word]) -> Iterator[_Word]:

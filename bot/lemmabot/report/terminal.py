@@ -17,6 +17,7 @@ from lemmabot.report.sections import (
     folded,
     leaves_something_out,
 )
+from lemmabot.verdict import COULD_NOT_RUN
 
 
 def as_text(report: Report, how_to_apply: str = "") -> str:
@@ -55,7 +56,8 @@ def _green(report: Report, found: Arranged) -> str:
 
 def _answer(report: Report) -> Iterator[str]:
     for name, verdict in report.verdicts.items():
-        yield f"{name}: {verdict.conclusion.replace('_', ' ')} ({verdict.title})"
+        said = f"{verdict.conclusion.replace('_', ' ')} ({verdict.title})"
+        yield f"{name}: {'no verdict' if verdict == COULD_NOT_RUN else said}"
     if report.proofs:
         return
     if report.found_no_requirements:

@@ -71,23 +71,24 @@ def init(
     files = {CONFIG_PATH: settings.as_toml(), WORKFLOW_PATH: workflow}
     _say(*settings.explanation(), "", *(_write(root, *file) for file in files.items()), "")
     with progress("Trying the settings"):
-        trials = asyncio.run(_try_settings(root))
-    _say(*trials, "", *_next_steps(action))
+        trials, has_dafny = asyncio.run(_try_settings(root))
+    _say(*trials, "", *_next_steps(action, has_dafny))
 
 
 def _say(*lines: str) -> None:
     print_text(harmless("\n".join(lines)))
 
 
-async def _try_settings(root: Path) -> list[str]:
-    """Try the file that is there now, which an earlier run or a person may have written."""
+async def _try_settings(root: Path) -> tuple[list[str], bool]:
+    """Try the settings file that is there now, and say whether a Dafny 4 ran with it."""
     tree = await tree_at(root)
     try:
         config = load_config(tree)
         verifier = local_engine(root, config, use_model=False).verifier
-        return [line async for line in try_settings(tree, config, verifier)]
+        lines = [line async for line in try_settings(tree, config, verifier)]
+        return lines, bool(lines) and any(t.version >= (4,) for t in await verifier.toolchains())
     except LemmabotError as error:
-        return [f"Could not try the settings. {error} Then run `lemmabot init` again."]
+        return [f"Could not try the settings. {error} Then run `lemmabot init` again."], False
 
 
 def _write(root: Path, path: str, text: str) -> str:
@@ -103,15 +104,16 @@ def _write(root: Path, path: str, text: str) -> str:
     return f"Wrote {path}."
 
 
-def _next_steps(action: str) -> list[str]:
+def _next_steps(action: str, has_dafny: bool) -> list[str]:
     steps = [
-        "Run `lemmabot install-dafny`, unless you have that Dafny.",
         f"Try it on your last commit: `lemmabot check --base HEAD~1 --settings {CONFIG_PATH}`.",
         "Commit both files, and merge them. The settings count from then on.",
         "When you trust it, make the check `lemmabot` required in the branch's rules.",
     ]
     if action == _UNKNOWN_ACTION:
-        steps.insert(2, f"In {WORKFLOW_PATH}, replace {action} with your copy of lemmabot.")
+        steps.insert(1, f"In {WORKFLOW_PATH}, replace {action} with your copy of lemmabot.")
+    if not has_dafny:
+        steps.insert(0, "Run `lemmabot install-dafny`, unless you have that Dafny.")
     return ["Next:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1))]
 
 

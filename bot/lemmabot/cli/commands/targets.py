@@ -32,9 +32,13 @@ def targets(
     require_dafny(project, paths)
     found: list[Operation] = []
     breakdowns: list[str] = []
+    excluded = 0
     for path in project.scope.dafny_paths:
         try:
-            found += map(_pending, _targets_in(project, path))
+            if exclusion(project.scope.head, project.engine.config, path):
+                excluded += 1
+            else:
+                found += map(_pending, _targets_in(project, path))
         except LemmabotError as error:
             breakdowns.append(str(error))
     if as_json:
@@ -43,7 +47,8 @@ def targets(
         )
     else:
         lines = [single_line(f"{o.file}:{o.line}: {o.name}: {o.note}") for o in found]
-        files = counted(len(project.scope.dafny_paths), "file")
+        files = counted(len(project.scope.dafny_paths) - excluded, "file")
+        files += f"; {counted(excluded, 'file')} excluded" if excluded else ""
         print_text("\n".join([*lines, f"{counted(len(found), 'target')} in {files}"]))
     for cause in breakdowns:
         fail(cause, as_json=False)
@@ -53,8 +58,6 @@ def targets(
 
 def _targets_in(project: Project, path: str) -> list[Target]:
     tree, config = project.scope.head, project.engine.config
-    if exclusion(tree, config, path):
-        return []
     found = find_targets(Program.of(SourceFile(path, tree.read(path) or b"")), config)
     # Another file may hold a contract that makes a function specification, or an inherited body.
     if any(t.declaration.kind.is_function or t.declaration.may_refine for t in found):
