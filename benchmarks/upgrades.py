@@ -69,7 +69,7 @@ def stabilize(work: Path, projects: list[Path], part: Part = Part.ASIDE, count: 
         names = [proof[2] for proof in chosen if proof[:2] == (project, target)]
         path = target.removesuffix(plain.PROJECT_FILE) or "."
         arguments = ["synthesize", path, "--stabilize", *(f"--target={name}" for name in names)]
-        run = partial(_lemmabot, project, work / f"cache-{project.name}", *arguments)
+        run = partial(_lemmabot, project, work / f"stable-{project.name}", *arguments)
         result = _step(work, ["stabilize", project.name, *names], run)
         after = _judge(project, work, result, str(toolchain().solver))
         seconds += result["processor"]
