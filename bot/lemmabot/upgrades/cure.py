@@ -30,6 +30,7 @@ from lemmabot.upgrades.search import Case, Trial, find_unused_functions, run_tri
 Sources = dict[str, SourceFile]
 _T = TypeVar("_T")
 
+ANY_COST = 2**63
 _TRIALS_BY_ROUND = (1, 4, 8, 8, 8)
 """For each proof. The first remedy cures most, and a trial that fails is dear."""
 
@@ -159,7 +160,9 @@ class Cure:
         helpers = [key_of(d) for d in written if not before.get(d.qualified_name)]
         keys = {case: [key_of(case.target), *helpers] for case in cases}
         wanted = {key for own in keys.values() for key in own}
-        runs = await asyncio.gather(*(measure(each, programs, wanted) for each in self.verifiers))
+        most = max(case.goal for case in cases)  # a query that costs more has missed it already
+        limit = most + 1 if most < ANY_COST else None
+        runs = await asyncio.gather(*(measure(v, programs, wanted, limit) for v in self.verifiers))
         return {c: max(sum(run[key].cost for key in keys[c]) for run in runs) for c in cases}
 
     async def _refused_by_gate(self, cases: Sequence[Case], sources: Sources) -> list[Case]:

@@ -75,14 +75,15 @@ async def survey(
 
 
 async def measure(
-    verifier: Verifier, programs: Sequence[Program], keys: Collection[Key]
+    verifier: Verifier, programs: Sequence[Program], keys: Collection[Key], limit: int | None = None
 ) -> dict[Key, Proof]:
     """Verify these proofs in the real files. One that several programs verify gets its worst."""
     proofs: dict[Key, Proof] = {}
 
     async def measure_in(program: Program) -> None:
         own = [d for file, name in keys if file in program.inputs and (d := program.get(name))]
-        run = await verifier.run(program, only=own, seconds=WALL_SECONDS * len(program.inputs))
+        seconds = WALL_SECONDS * len(program.inputs)
+        run = await verifier.run(program, only=own, resource_limit=limit, seconds=seconds)
         for declaration in own:
             _keep_worst(proofs, key_of(declaration), proof_in(run, declaration))
 

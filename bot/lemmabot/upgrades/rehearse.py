@@ -10,11 +10,10 @@ from lemmabot.findings import Finding, Kind, Location, Proof, ProofChange, Weigh
 from lemmabot.results import ProofsResult, SynthesisResult
 from lemmabot.text import counted, some_of
 from lemmabot.tree import FileSelection, is_dafny
-from lemmabot.upgrades.cure import Cure
+from lemmabot.upgrades.cure import ANY_COST, Cure
 from lemmabot.upgrades.measure import Survey, survey
 
 _NOTHING_TO_PROVE = Proof("proved", 0)
-_ANY_COST = 2**63
 _WORST_FIRST = ("failed", "undecided", "proved")
 
 
@@ -34,7 +33,7 @@ async def rehearse(
     for each in compared.upgrade:
         if mend and each.after.cost == inf and each.file in read:
             trouble = f"Under the new toolchain, it ends as {each.after.outcome}."
-            cure.add((each.file, each.name), [each.before, each.after], _ANY_COST, trouble)
+            cure.add((each.file, each.name), [each.before, each.after], ANY_COST, trouble)
     return compared, await cure.run()
 
 
