@@ -16,7 +16,7 @@ from lemmabot.cancellation import until
 from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.verifier import Verifier
-from lemmabot.dafny.source.file import SourceFile, Span
+from lemmabot.dafny.source.file import SourceFile, Span, replaced
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Level, Operation, Proof, TargetStatus, Usage, stable_id
 from lemmabot.gate import Status, examine
@@ -24,7 +24,6 @@ from lemmabot.gate.read_answer import read_file
 from lemmabot.llm import Allowance, Model
 from lemmabot.results import SynthesisResult
 from lemmabot.upgrades.measure import Key, key_of, measure
-from lemmabot.upgrades.remedies import with_edits
 from lemmabot.upgrades.search import Case, Trial, find_unused_functions, run_trials
 
 Sources = dict[str, SourceFile]
@@ -193,7 +192,7 @@ def _with_remedies(trials: Sequence[Trial]) -> Sources:
     for source in dict.fromkeys(trial.case.target.source for trial in trials):
         own = (trial for trial in trials if trial.case.target.source == source)
         edits = (edit for trial in own for remedy in trial.remedies for edit in remedy.edits)
-        sources[source.path] = with_edits(source, edits)
+        sources[source.path] = source.with_text(replaced(source.text, edits))
     return sources
 
 

@@ -1,7 +1,7 @@
 """The known cures for a dear or brittle proof, each as an edit to its text. None is trusted."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product, takewhile
 from typing import TypeGuard
@@ -35,13 +35,6 @@ class Remedy:
         pairs = product(self.edits, (edit for other in others for edit in other.edits))
         overlaps = (a.start < b.end and b.start < a.end for (a, _), (b, _) in pairs)
         return self not in others and not any(overlaps)
-
-
-def with_edits(source: SourceFile, edits: Iterable[Edit]) -> SourceFile:
-    """Make edits that do not overlap. Insertions at one place keep their order."""
-    for span, text in sorted(edits, key=lambda edit: edit[0])[::-1]:
-        source = source.replace(span, text)
-    return source
 
 
 def remedies_for(

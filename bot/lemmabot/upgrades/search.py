@@ -16,11 +16,11 @@ from lemmabot.dafny.project.scratch import add_after, edited, sibling_name
 from lemmabot.dafny.run.result import RunStatus, lies_in
 from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, Verifier
 from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.dafny.source.file import Span
+from lemmabot.dafny.source.file import Span, replaced
 from lemmabot.dafny.source.lexer import one_line
 from lemmabot.findings import Proof
 from lemmabot.upgrades.measure import proof_in
-from lemmabot.upgrades.remedies import Remedy, remedies_for, with_edits
+from lemmabot.upgrades.remedies import Remedy, remedies_for
 
 _LEAST_SECONDS, _UNITS_A_SECOND = 5, 1_000_000
 _WORTHWHILE = 0.9
@@ -130,5 +130,5 @@ def _copy(trial: Trial, name: str) -> str:
         end = target.clauses[0].span.start if target.clauses else target.header.end
         text = "\n".join([one_line(contract.signature), *inherited, ""])
         edits.append((Span(target.name_span.end, end), text))
-    text, after = with_edits(target.source, edits).text, len(target.source.text) - target.span.end
+    text, after = replaced(target.source.text, edits), len(target.source.text) - target.span.end
     return text[target.span.start : len(text) - after]
