@@ -5,11 +5,11 @@ from textwrap import dedent
 import pytest
 
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.source.file import SourceFile
+from lemmabot.dafny.source.file import SourceFile, replaced
 from lemmabot.findings import Proof
 from lemmabot.gate import Answer
 from lemmabot.gate.read_answer import read_file
-from lemmabot.upgrades.remedies import remedies_for, with_edits
+from lemmabot.upgrades.remedies import remedies_for
 from lemmabot.upgrades.search import Case, Trial, _copy
 from tests.support.dafny import program_of
 
@@ -39,7 +39,7 @@ def versions(source, name="Work", version=(4, 11, 0), unused=("Far",)):
     program = Program.of(source)
     target = program.find(name)
     remedies = remedies_for(program, target, version, unused)
-    return [(each.description, with_edits(source, each.edits).text) for each in remedies]
+    return [(each.description, replaced(source.text, each.edits)) for each in remedies]
 
 
 @pytest.mark.parametrize(
