@@ -2,7 +2,7 @@
 
 import pytest
 
-from lemmabot.gate import Status, admit, read_answer
+from lemmabot.gate import Answer, Status, admit, read_answer, splice
 from tests.support.dafny import program_of
 
 HEADER = "method Count(n: nat) returns (r: nat, ghost steps: nat) modifies this ensures r == n"
@@ -99,3 +99,15 @@ def test_a_lemma_that_claims_only_its_assertions_keeps_them(refusal):
 
     assert refusal(program, "Test", "lemma Test(n: int) { assert n * n >= n by { } }") is None
     assert "keep `n * n >= n`" in refusal(program, "Test", "lemma Test(n: int) { assert true; }")
+
+
+BY_METHOD = "function Twice(n: nat): nat { %s } by method { return n + n; }"
+
+
+@pytest.mark.parametrize("placeholder", ["", "/* TODO */"])
+def test_a_new_function_body_leaves_the_persons_by_method_alone(refusal, placeholder):
+    program, answer = program_of(BY_METHOD % placeholder), BY_METHOD % "2 * n"
+
+    assert refusal(program, "Twice", answer.replace("return", "assert n >= 0; return")) is None
+    assert "Only proof text may change" in refusal(program, "Twice", answer.replace("n + n", "0"))
+    assert splice(program, program.find("Twice"), Answer("{ 2 * n }")).text == answer

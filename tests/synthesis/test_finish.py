@@ -142,3 +142,14 @@ async def test_every_caller_of_a_renamed_lemma_is_mended(bench):
 
     assert outcomes(result) == dict.fromkeys(["Use1", "Use2", "Far"], "verified")
     assert not result.findings
+
+
+@pytest.mark.parametrize("mode", ["finish", "repair"])
+async def test_an_empty_definition_under_a_contract_is_left_to_its_author(bench, api, mode):
+    text = "predicate Sorted(s: seq<int>) { }\nlemma Any(s: seq<int>) ensures Sorted(s) { }\n"
+
+    result = await bench.run(text, **{mode: True})
+
+    assert "Sorted" not in outcomes(result)
+    assert (result.verified_files, api.requests) == ({}, [])
+    assert [finding.name for finding in result.findings] == ["Sorted"]

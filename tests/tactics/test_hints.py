@@ -208,3 +208,13 @@ def test_two_calls_that_go_on_to_the_same_part_change_their_arguments_together()
     """)
 
     assert any("Target(a + s[0], b + s[0], s[1..]);" in proof for proof in proofs[:3])
+
+
+def test_a_function_is_passed_only_where_it_takes_as_many_arguments():
+    program, target = program_with("""
+        function Of(f: int -> int): int
+        lemma Known(f: int -> int, g: (int, int) -> int) ensures Of(f) > 0 { }
+        lemma Target(f: int -> int) ensures Of(f) >= 0
+    """)
+
+    assert likely_lemma_calls(program, target, 5) == {}

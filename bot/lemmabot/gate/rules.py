@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_of, quoted
@@ -13,7 +14,7 @@ from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.lexer import one_line, scan
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.hint_effects import effects_in_hints
-from lemmabot.dafny.syntax.parser import ParseError, parse_definition
+from lemmabot.dafny.syntax.parser import ParseError, parse_block, parse_definition
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.statements import Definition
 from lemmabot.dafny.syntax.walk import walk
@@ -71,6 +72,7 @@ def _target_refusals(
     try:
         definition = _definition(after)
         old = _definition(before) if needs_repair(before) else None
+        own_method = before.by_method and parse_block(before.tokens_in(before.by_method))
     except ParseError as error:
         yield _unreadable(after, error)
         return
@@ -84,7 +86,8 @@ def _target_refusals(
     ]
     yield from _attribute_refusals(after, added)
     yield from _hint_refusals(after, definition, known)
-    if old and (change := executable_change(before, old, definition, known)):
+    kept = old or (own_method and replace(definition, by_method=own_method))
+    if kept and (change := executable_change(before, kept, definition, known)):
         message = f"Only proof text may change in {describe(before)}, but the answer {change}."
         yield Refusal(message, after.line)
     if old and not (before.ensures or before.results or before.kind.is_function):

@@ -111,7 +111,8 @@ def _body_edits(target: Declaration, answer: Answer) -> Iterator[Edit]:
             yield Span(header.end, target.body.start), added + next_line
         else:
             yield _after(source, header.end, added)
-    old = Span(target.body.start, target.span.end)
+    keeps_its_method = target.by_method and "by method" not in " ".join(answer.body.split())
+    old = target.body if keeps_its_method else Span(target.body.start, target.span.end)
     tidied = indented(dedented(source.slice(old), margin), margin, unit, source.newline)
     yield old, with_lines_restored(body, tidied, source.slice(old))
 

@@ -47,11 +47,16 @@ def chosen_targets(
 
 
 def is_written(declaration: Declaration, program: Program, config: Config) -> bool:
-    """Return whether it has a person's body, which may be an empty one."""
+    """Return whether it has a person's body, which may be an empty one.
+
+    A function's is a missing definition, unless its `by method` says what the value has to be.
+    """
     is_routine = declaration.kind.is_callable and declaration.kind is not DeclarationKind.ITERATOR
     gap = gap_of(declaration, config.synthesis.markers)
     is_own = declaration.file == program.path and not is_generated(program.outline)
-    has_body = declaration.body is not None and gap in (None, UnfinishedReason.EMPTY)
+    may_be_empty = not declaration.kind.is_function or declaration.by_method is not None
+    is_empty = may_be_empty and gap is UnfinishedReason.EMPTY
+    has_body = declaration.body is not None and (gap is None or is_empty)
     return is_routine and is_own and has_body
 
 

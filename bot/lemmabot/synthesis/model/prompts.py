@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 
 from lemmabot.dafny.run.dialect import Dialect
-from lemmabot.gate import Helper
+from lemmabot.gate import Helper, needs_repair
 from lemmabot.resources import render
 from lemmabot.synthesis.feedback import Miss, explain
 from lemmabot.synthesis.helpers import declared_by
@@ -45,11 +45,13 @@ class Briefing:
 
     def context_text(self) -> str:
         failure = None if self.target.is_repair else self.target.failure
+        declaration = self.target.declaration
         return render(
             "synthesis/context.md.j2",
             **asdict(self.shown),
             name=self.target.name,
             is_repair=self.target.is_repair,
+            lacks_a_value=bool(declaration.by_method) and not needs_repair(declaration),
             goals=explain(failure, (), "").complaints if failure else (),
             advice=self.target.request.advice.strip(),
             fenced=_fenced,

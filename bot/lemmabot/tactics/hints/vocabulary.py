@@ -189,6 +189,8 @@ class Vocabulary:
             return True
         names = {each.name.replace("nat", "int") for each in (wanted, given)}
         is_same = wanted.symbol == given.symbol and (wanted.symbol or len(names) == 1)
+        if wanted.name in ("arrow", "tuple") and len(wanted.arguments) != len(given.arguments):
+            return False
         return bool(is_same) and all(map(self._agree, wanted.arguments, given.arguments))
 
     def _formals_of(self, symbol: Symbol) -> Sequence[Formal]:
