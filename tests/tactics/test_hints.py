@@ -218,3 +218,19 @@ def test_a_function_is_passed_only_where_it_takes_as_many_arguments():
     """)
 
     assert likely_lemma_calls(program, target, 5) == {}
+
+
+def test_a_goal_about_a_long_match_gets_the_lemma_of_each_case():
+    cases = range(15)
+    steps = (
+        f"function Do{n}(x: int): int\nlemma Keeps{n}(x: int) ensures Fine(Do{n}(x)) {{ }}\n"
+        for n in cases
+    )
+    proofs = proofs_of(
+        f"predicate Fine(x: int)\ndatatype Step = {' | '.join(f'S{n}' for n in cases)}\n"
+        f"{''.join(steps)}function Do(x: int, s: Step): int {{ match s"
+        f"{''.join(f' case S{n} => Do{n}(x)' for n in cases)} }}\n"
+        "lemma Target(x: int, s: Step) ensures Fine(Do(x, s))\n"
+    )
+
+    assert any(all(f"Keeps{n}(x);" in proof for n in cases) for proof in proofs[:3])

@@ -62,6 +62,7 @@ FOR_A_HELPER = Strategy("induction", (*_SHAPES, calls.rewrites), induction=0)
 LIKELY = (
     Strategy("reveal", foralls=no_foralls),
     Strategy("lemma calls", (calls.best(1),)),
+    Strategy("lemma calls", (calls.of_each_branch,)),
     # Before the facts, which would often do with Dafny's own induction, and hide the step.
     Strategy("induction", (*_EQUATIONS, collections.images), induction=0),
     Strategy("induction", (*_POSITIONS, calls.best(4)), induction=0),

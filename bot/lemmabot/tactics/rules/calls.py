@@ -11,12 +11,13 @@ from lemmabot.dafny.syntax.walk import walk
 from lemmabot.tactics.hints.case import Case, Rule
 from lemmabot.tactics.hints.hint import Hint, Place
 from lemmabot.tactics.hints.matching import Use, best_uses, preconditions
-from lemmabot.tactics.hints.pool import PREMISE, Pool
+from lemmabot.tactics.hints.pool import PREMISE, Pool, head_of
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.rules.sequences import recut_calls
 
 _FOLLOWED_UP = 3
 _MOST_REVEALS = 8
+_FEW_BRANCHES = 4
 _NEEDED = 0.9
 """The weight of a hypothesis' precondition: nearly that of the goal."""
 
@@ -90,6 +91,16 @@ def one_of_each(count: int) -> Rule:
         return _in_order(case, [use for use in uses if use in firsts][:count])
 
     return rule
+
+
+def of_each_branch(case: Case) -> list[Hint]:
+    """Where the goal is about a long `match`, call the lemma that states it of each case."""
+    heads, settling = set(map(head_of, case.pool.goals)), dict[Expression, Hint]()
+    for use in case.once(likely_uses):
+        for each in (c for c in use.conclusions if isinstance(c, Call) and c in case.pool.found):
+            if head_of(each) in heads:
+                settling.setdefault(each, use.hint)
+    return list(settling.values()) if len(settling) > _FEW_BRANCHES else []
 
 
 def of_lemma(rank: int) -> Rule:
