@@ -16,8 +16,8 @@ PROVED = {"a.dfy": "lemma A(n: nat) ensures n + n >= n { }\n"}
 CHECK = [sys.executable, "-m", "lemmabot", "check"]
 
 
-@pytest.mark.usefixtures("run")
-def test_a_full_disk_is_said_plainly():
+def test_a_full_disk_is_said_plainly(run):
+    run("check", files={"a.dfy": ""})  # so that Dafny's version is known
     write_tree(Path.cwd(), PROVED)
 
     done = subprocess.run(
