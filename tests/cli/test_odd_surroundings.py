@@ -17,7 +17,7 @@ CHECK = [sys.executable, "-m", "lemmabot", "check"]
 
 
 def test_a_full_disk_is_said_plainly(run):
-    run("check", files={"a.dfy": ""})  # so that Dafny's version is known
+    run("check", files={"a.dfy": "lemma B() { }"})  # so that Dafny's version is known
     write_tree(Path.cwd(), PROVED)
 
     done = subprocess.run(
@@ -25,7 +25,7 @@ def test_a_full_disk_is_said_plainly(run):
     )
 
     assert done.returncode == 2
-    assert "the disk has room" in done.stderr
+    assert "Free some disk space" in done.stdout
     assert "Traceback" not in done.stderr
 
 
