@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -16,8 +17,12 @@ PROVED = {"a.dfy": "lemma A(n: nat) ensures n + n >= n { }\n"}
 CHECK = [sys.executable, "-m", "lemmabot", "check"]
 
 
-def test_a_full_disk_is_said_plainly(run):
-    run("check", files={"a.dfy": "lemma B() { }"})  # so that Dafny's version is known
+@pytest.mark.parametrize("is_first_run", [True, False])
+def test_a_full_disk_is_said_plainly(run, tmp_path, monkeypatch, is_first_run):
+    if is_first_run:
+        monkeypatch.setenv("LEMMABOT_CACHE_DIR", str(tmp_path / "empty"))
+    else:
+        run("check", files={"a.dfy": "lemma B() { }"})
     write_tree(Path.cwd(), PROVED)
 
     done = subprocess.run(
@@ -25,7 +30,7 @@ def test_a_full_disk_is_said_plainly(run):
     )
 
     assert done.returncode == 2
-    assert "Free some disk space" in done.stdout
+    assert re.search("disk.*TMPDIR", done.stdout + done.stderr)
     assert "Traceback" not in done.stderr
 
 

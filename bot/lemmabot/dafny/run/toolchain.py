@@ -192,10 +192,7 @@ async def _ask_version(
     if remembered := await cache.get("version", key):
         return str(remembered)
     for switch in switches:
-        try:
-            output = await _output_of([executable, switch], environment, sandbox)
-        except OSError:
-            return None
+        output = await _output_of([executable, switch], environment, sandbox)
         if match := _VERSION.search(output):
             await cache.put("version", key, match[1])
             return match[1]
