@@ -9,7 +9,6 @@ from lemmabot.analysis.unfinished import UnfinishedReason
 from lemmabot.dafny.run.result import ProofOutcome, RunStatus
 from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES
 from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.source.lexer import one_line
 from lemmabot.findings import Finding, Kind, Level, Operation, TargetStatus, Weight, stable_id
 from lemmabot.gate import splice
@@ -174,7 +173,7 @@ def _verified(target: Target, workspace: Workspace, written: Set[tuple[str, str]
 def _removed_assertions(before: Declaration, after: Declaration) -> list[str]:
     """A repair may change these, but they may have been what the person wanted proved."""
     dropped = dropped_assertions(syntax_of(before), syntax_of(after))
-    return [one_line(before.tokens_in(Span(each.start, each.end))) for each in dropped]
+    return [one_line(before.tokens_in(each.span)) for each in dropped]
 
 
 def _unproved(target: Target, context: SynthesisContext, *, has_skeleton: bool) -> Operation:

@@ -271,10 +271,13 @@ class Workspace:
             together = await self._judge_together([own, *others], limits)
             if all(each.is_proof for each in together.values()):
                 return together[own]
-        names = " and ".join(other.name for other in cycle)
-        refusal = Refusal(f"It rests on {names}, which rests on it. Do not call {names}.")
-        verdict = replace(trial.admission, status=Status.REFUSED, refusals=(refusal,))
-        return replace(trial, admission=replace(verdict, waits_for=tuple(t.name for t in cycle)))
+        names = tuple(other.name for other in cycle)
+        listed = " and ".join(names)
+        refusal = Refusal(f"It rests on {listed}, which rests on it. Do not call {listed}.")
+        verdict = replace(
+            trial.admission, status=Status.REFUSED, refusals=(refusal,), waits_for=names
+        )
+        return replace(trial, admission=verdict)
 
     def _still_needed(self, target: Target) -> tuple[str, ...]:
         proved = {each.name for each in self.admitted if each.file in target.program.files}

@@ -16,7 +16,7 @@ from lemmabot.cancellation import until
 from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.verifier import Verifier
-from lemmabot.dafny.source.file import SourceFile, Span, replaced
+from lemmabot.dafny.source.file import SourceFile, Span
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Level, Operation, Proof, TargetStatus, Usage, stable_id
 from lemmabot.gate import Status, examine
@@ -192,7 +192,7 @@ def _with_remedies(trials: Sequence[Trial]) -> Sources:
     for source in dict.fromkeys(trial.case.target.source for trial in trials):
         own = (trial for trial in trials if trial.case.target.source == source)
         edits = (edit for trial in own for remedy in trial.remedies for edit in remedy.edits)
-        sources[source.path] = source.with_text(replaced(source.text, edits))
+        sources[source.path] = source.replace_all(edits)
     return sources
 
 
