@@ -6,6 +6,7 @@ from itertools import pairwise
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.source.outline import Include, outline
+from lemmabot.memo import cached_on_argument
 
 STANDARD_LIBRARY = "Std"
 
@@ -33,6 +34,7 @@ class FileSummary:
         return not self.words.isdisjoint(other.modules if self.has_only_modules else other.offered)
 
 
+@cached_on_argument
 def summarize(source: SourceFile) -> FileSummary:
     found = outline(source)
     top = [d for d in found.declarations if d.parent is None]

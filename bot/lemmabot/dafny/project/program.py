@@ -8,6 +8,7 @@ from functools import cached_property
 from lemmabot.cache import content_key
 from lemmabot.config import OptionValue
 from lemmabot.dafny.project.dfyconfig import path_from
+from lemmabot.dafny.project.file_summary import summarize
 from lemmabot.dafny.source.declarations import UNNAMED_CONSTRUCTOR, Declaration, DeclarationKind
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.source.outline import Outline, outline
@@ -113,6 +114,17 @@ class Program:
         """Return these files, and all of the program that include one of them, at any depth."""
         includers = by_key((target, path) for path in self.files for target in self._includes(path))
         return set(reachable(paths, lambda path: includers.get(path, ())))
+
+    def unseen_from(self, paths: Iterable[str]) -> set[str]:
+        """Return the files of modules that these files neither include nor name, at any depth."""
+        summaries = {path: summarize(source) for path, source in self.files.items()}
+
+        def seen(path: str) -> Iterable[str]:
+            named = (other for other, found in summaries.items() if summaries[path].may_use(found))
+            return (*named, *(self._includes(path) & self.files.keys()))
+
+        global_files = (path for path, found in summaries.items() if not found.has_only_modules)
+        return self.files.keys() - reachable((*paths, *global_files), seen)
 
     def without(self, paths: Set[str]) -> "Program":
         """Return the program with these files taken out. At least one other has to remain."""

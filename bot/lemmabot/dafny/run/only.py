@@ -64,12 +64,14 @@ def symbol_filter(only: Sequence[Declaration]) -> str:
 
 def narrow(program: Program, only: Sequence[Declaration], *, is_cut: bool = True) -> Narrowed:
     """Make the copy. Without `is_cut`, the other callables are marked and none is left out."""
-    kept = _with_refined(program, only)
-    cut = excerpt(program, kept) if is_cut else Excerpt()
+    unseen = program.unseen_from(d.file for d in only) if is_cut and only else set()
+    part = program.without(unseen) if unseen else program
+    kept = _with_refined(part, only)
+    cut = excerpt(part, kept) if is_cut else Excerpt()
     # A file that is merely included is not translated for its own sake.
-    copy = program.verifying_only(d.file for d in only)
-    sources, marks = dict(program.files), {}
-    for path, found in program.outlines.items():
+    copy = part.verifying_only(d.file for d in only)
+    sources, marks = dict(part.files), {}
+    for path, found in part.outlines.items():
         # Blanking could take one half of an `#if` and leave the other.
         here = Excerpt() if "#if" in found.source.text else cut
         marks[path] = [
@@ -82,7 +84,7 @@ def narrow(program: Program, only: Sequence[Declaration], *, is_cut: bool = True
         edits += ((span, _spaces(found.source, span)) for span in _blanks(found.declarations, here))
         sources[path] = found.source.replace_all(edits) if edits else found.source
     copy = replace(copy, files=sources)
-    return Narrowed(program, only, copy, marks, is_excerpt=bool(cut.dropped or cut.emptied))
+    return Narrowed(program, only, copy, marks, is_excerpt=bool(unseen or cut.dropped or cut.emptied))
 
 
 def _with_refined(program: Program, only: Sequence[Declaration]) -> set[Declaration]:
