@@ -10,6 +10,8 @@ predicate Floor(low: int, s: seq<int>) { forall i :: 0 <= i < |s| ==> low <= s[i
 predicate Fits(n: int)
 ghost predicate Even(n: int) { exists k :: Double(k) == n }
 ghost predicate Has(s: seq<int>, x: int) { exists i :: 0 <= i < |s| && s[i] == x }
+predicate Divides(d: nat, n: nat) requires d > 0 { n % d == 0 }
+predicate IsPrime(n: nat) { 1 < n && forall d :: 1 < d < n ==> !Divides(d, n) }
 datatype User = User(name: string)
 datatype Term = Num(int) | Add(Term, Term)
 
@@ -62,3 +64,38 @@ lemma OfThree(a: int, b: int, c: int) ensures Sum([a, b, c]) == a + b + c
 
 // constructors: case Add(t, t1) =>
 lemma {:induction false} Flipped(e: Term) ensures Value(Flip(e)) == Value(e)
+
+// witnesses: Divides(d, n)
+lemma Composite(n: nat, d: nat) requires 1 < d < n && n % d == 0 ensures false == IsPrime(n)
+
+module Aliases {
+  datatype Outcome = Ok(value: int) | Failed
+  function Step(n: int): Outcome { if n < 0 then Failed else Ok(Scale(n + 1)) }
+  function Scale(n: int): int
+  function Size(n: int): int
+  lemma {:axiom} SizeOfScaled(n: int) ensures Size(Scale(n)) > 0
+
+  // aliases: SizeOfScaled(n + 1);
+  lemma Stepped(n: int, next: int) requires Step(n) == Ok(next) ensures Size(next) > 0
+
+  // aliases: SizeOfScaled(before[key]);
+  lemma Mapped(before: map<int, int>, after: map<int, int>, key: int)
+    requires key in before && forall k :: k in before ==> k in after && after[k] == Scale(before[k])
+    ensures Size(after[key]) > 0
+
+  // a field of a result: SizeOfScaled(n + 1);
+  lemma Unwrapped(n: nat) ensures Size(Step(n).value) > 0
+
+  // for all arguments: forall n1: int {
+  lemma Between(n: int, m: int) requires Scale(n) <= m <= Scale(n) ensures Size(m) > 0
+}
+
+module Prefixes {
+  codatatype Stream = More(head: int, rest: Stream)
+  function Ones(): Stream { More(1, Ones()) }
+  greatest predicate Positive[nat](s: Stream) { s.head > 0 && Positive(s.rest) }
+  lemma {:axiom} UpTo(depth: nat) ensures Positive#[depth](Ones())
+
+  // prefix predicates: UpTo(k);
+  lemma Always() ensures Positive(Ones())
+}

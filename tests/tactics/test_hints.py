@@ -234,3 +234,28 @@ def test_a_goal_about_a_long_match_gets_the_lemma_of_each_case():
     )
 
     assert any(all(f"Keeps{n}(x);" in proof for n in cases) for proof in proofs[:3])
+
+
+def test_a_type_parameter_stands_for_one_type_in_all_arguments():
+    program, target = program_with("""
+        predicate Has<T>(s: seq<T>, x: T)
+        lemma {:axiom} Kept<T>(s: seq<T>, x: T, other: T) requires x != other ensures Has(s, x)
+        lemma Target(flag: bool, s: seq<int>, x: int, y: int) ensures Has(s, x)
+    """)
+
+    calls = likely_lemma_calls(program, target, 20)
+
+    assert "Kept(s, x, y);" in calls
+    assert not any("flag" in call for call in calls)
+
+
+def test_an_argument_of_another_synonym_is_a_last_choice():
+    program, target = program_with("""
+        type ListId = nat
+        type TaskId = nat
+        predicate Open(n: int)
+        lemma {:axiom} Opened(n: int, list: ListId) ensures Open(n)
+        lemma Target(n: int, task: TaskId, home: ListId) ensures Open(n)
+    """)
+
+    assert next(iter(likely_lemma_calls(program, target, 20))) == "Opened(n, home);"

@@ -121,6 +121,14 @@ HELPER = """
       for i := 0 to n { total, term := total + term, 3 * term + i + 1; }
     }
 """
+UNTYPED = """
+    method Target(a: nat, b: int) returns (r: int) ensures r == a * b {
+      var left, step;
+      left, step := a, b;
+      r := 0;
+      while 0 < left { r, left := r + step, left - 1; }
+    }
+"""
 INSERTION_SORT = """
     method Target(a: array<int>) modifies a
       ensures forall x, y :: 0 <= x < y < a.Length ==> a[x] <= a[y]
@@ -166,6 +174,7 @@ def offered(text):
         pytest.param(TWICE, "seen == multiset(s[..i])[x]", id="a multiplicity"),
         pytest.param(DRAINED, "multiset(r) + rest == bag", id="what is left of a multiset"),
         pytest.param(HELPER, "Term(i) == term", id="a function behind the contract's"),
+        pytest.param(UNTYPED, "0 <= left", id="a variable that is typed by a later assignment"),
     ],
 )
 def test_the_invariant_that_a_person_would_write_is_offered(text, invariant):
@@ -177,3 +186,10 @@ def test_a_guess_that_follows_from_another_is_not_offered():
 
     assert "invariant forall x, y :: 0 <= x < y < i ==> a[x] <= a[y]" in found
     assert "invariant forall k, l :: 0 <= k < l < i ==> a[k] <= a[l]" not in found
+
+
+def test_a_permutation_is_stated_of_the_whole_array_only():
+    permuted = "multiset(a[..]) == old(multiset(a[..]))"
+    found = offered(INSERTION_SORT.replace("modifies a", f"modifies a ensures {permuted}"))
+
+    assert {each for each in found if "invariant multiset" in each} == {f"invariant {permuted}"}

@@ -98,3 +98,37 @@ async def test_a_repair_adds_only_what_is_missing_where_it_is_missing(verifier, 
     attempt = await solve(verifier, program, program.find("Target"), errors=errors, seconds=300)
 
     assert attempt.answer.body == body_of(repaired)
+
+
+@pytest.mark.parametrize(
+    ("text", "measure"),
+    [
+        pytest.param(
+            """method Target(a: array<int>) {
+              var i, found := 0, false;
+              while i < a.Length && !found { found := a[i] < 0; if !found { i := i + 1; } }
+            }""",
+            "decreases a.Length - i, !found",
+            id="a loop that stops on a flag",
+        ),
+        pytest.param(
+            "method Target(n: int) { if n < 0 { Target(-n); } else if n > 0 { Target(n - 1); } }",
+            "n < 0, n",
+            id="a recursion that changes the sign",
+        ),
+        pytest.param(
+            """method Target(a: array?<int>, i: nat) requires a != null && i <= a.Length {
+              if i < a.Length { Target(a, i + 1); }
+            }""",
+            "a.Length - i",
+            id="an array that may be null",
+        ),
+    ],
+)
+async def test_a_missing_measure_is_found(verifier, text, measure):
+    program = program_of(text)
+    target = program.find("Target")
+
+    attempt = await solve(verifier, program, target, errors=(await verifier.run(program)).errors)
+
+    assert measure in attempt.answer.body + attempt.answer.decreases

@@ -40,6 +40,8 @@ class Refusal:
     """A sentence that names the clause or construct."""
     line: int = 0
     """In the text that was refused; 0 if no line is to blame."""
+    calls: tuple[str, ...] = ()
+    """The lemmas that no answer for this target may call, if that is the fault."""
 
     def __str__(self) -> str:
         return self.message

@@ -273,10 +273,10 @@ class Workspace:
                 return together[own]
         names = tuple(other.name for other in cycle)
         listed = " and ".join(names)
-        refusal = Refusal(f"It rests on {listed}, which rests on it. Do not call {listed}.")
-        verdict = replace(
-            trial.admission, status=Status.REFUSED, refusals=(refusal,), waits_for=names
+        refusal = Refusal(
+            f"It rests on {listed}, which rests on it. Do not call {listed}.", calls=names
         )
+        verdict = replace(trial.admission, status=Status.REFUSED, refusals=(refusal,), waits_for=())
         return replace(trial, admission=verdict)
 
     def _still_needed(self, target: Target) -> tuple[str, ...]:

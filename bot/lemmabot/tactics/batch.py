@@ -217,7 +217,7 @@ class Batch:
         failed = {name for name, helper in self._helpers.items() if helper.state is State.FAILED}
 
         def is_unusable(line: Line) -> bool:
-            is_forbidden = not self._forbidden.isdisjoint(_CALLED.findall(line.text))
+            is_forbidden = any(name in _CALLED.findall(line.text) for name in self._forbidden)
             return is_forbidden or (line.helper is not None and line.helper.name in failed)
 
         for draft in drafts:
@@ -251,7 +251,8 @@ def _prune(draft: Draft, errors: Sequence[tuple[int, Diagnostic]], scratch: Prog
     if all("postcondition" in error.message.lower() for _, error in fatal):
         draft.open_parts = frozenset(_part_named(error, scratch) for _, error in fatal)
     draft.lines = [line for at, line in enumerate(draft.lines) if at not in wrong_guesses]
-    if fatal:
+    # The solver may have given up only because of the wrong guesses.
+    if not wrong_guesses or any(error.severity is not Severity.GAVE_UP for _, error in fatal):
         draft.state = State.FAILED
 
 

@@ -15,7 +15,7 @@ from lemmabot.tactics.rules.borrowing import borrowed_proofs
 from lemmabot.tactics.rules.calls import likely_uses
 from lemmabot.tactics.strategies import LIKELY, UNLIKELY, WITH_HELPERS
 
-_MOST_BORROWED = 2
+_BEFORE_BORROWING, _MOST_BORROWED = 11, 2
 
 
 def proofs_for(program: Program, target: Declaration) -> Iterator[Candidate]:
@@ -25,9 +25,11 @@ def proofs_for(program: Program, target: Declaration) -> Iterator[Candidate]:
 def _proofs(program: Program, target: Declaration) -> Iterator[Candidate]:
     yield Candidate(braced([]), "empty proof")
     case = Case.of(Vocabulary(program, target))
-    yield from (Candidate(braced(each.proof(case)), each.name) for each in LIKELY)
+    likely = (Candidate(braced(each.proof(case)), each.name) for each in LIKELY)
+    yield from islice(likely, _BEFORE_BORROWING)
     borrowed = islice(borrowed_proofs(case.words, case.index()), _MOST_BORROWED)
     yield from (Candidate(lines, "a neighbour's proof") for lines in borrowed)
+    yield from likely
     if new := Conjectures.about([case]):
         for each in WITH_HELPERS:
             yield Candidate(braced(new.attached(each.proof(new.start))), each.name)

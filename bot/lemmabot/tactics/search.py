@@ -153,7 +153,9 @@ class Search:
         verdict = await self._judge(answer)
         if verdict.status not in (Status.ACCEPTED, Status.WAITS):
             self._refused.append(answer)
-            self._batch.forbid(name.rpartition(".")[2] for name in verdict.waits_for)
+            self._batch.forbid(
+                name.rpartition(".")[2] for r in verdict.refusals for name in r.calls
+            )
             return None
         so_far = self.miss()
         return Attempt(answer, verdict, candidate.tactic, tried=so_far.tried, runs=so_far.runs + 1)

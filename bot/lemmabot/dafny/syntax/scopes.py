@@ -11,8 +11,10 @@ from typing import cast
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.nodes import Expression, Name, Node, Variable
 from lemmabot.dafny.syntax.walk import AnyNode, children, map_children, walk
+from lemmabot.memo import cached_on_argument
 
 
+@cached_on_argument
 def free_variables(node: Node) -> frozenset[str]:
     if isinstance(node, Name):
         return frozenset({node.name})
@@ -32,9 +34,8 @@ def substitute(node: AnyNode, replacements: Mapping[str, Expression]) -> AnyNode
     free = free_variables(node)
     needed = {name: value for name, value in replacements.items() if name in free}
     incoming = {name for value in needed.values() for name in free_variables(value)}
-    present = {part.name for part in walk(node) if isinstance(part, Name | Variable)}
-    bound = {part.name for part in walk(node) if isinstance(part, Variable)}
-    taken = incoming | present
+    bound = _bound_in(node)
+    taken = {*incoming, *free, *bound}
     renames = {}
     for name in sorted(bound & incoming):
         renames[name] = fresh_name(name, taken)
@@ -51,7 +52,14 @@ def pattern_variables(patterns: Iterable[Node]) -> list[Variable]:
     return found
 
 
+@cached_on_argument
+def _bound_in(node: Node) -> frozenset[str]:
+    return frozenset(part.name for part in walk(node) if isinstance(part, Variable))
+
+
 def _substitute(node: Node, active: Mapping[str, Expression], renames: Mapping[str, str]) -> Node:
+    if not renames and free_variables(node).isdisjoint(active):
+        return node
     if isinstance(node, Name):
         return active.get(node.name, node)
     scopes = (bound for _, bound in scoped_children(node))

@@ -19,7 +19,7 @@ from lemmabot.tactics.hints.hint import ANYWHERE, Hint, Place
 from lemmabot.tactics.hints.lemma_index import LemmaIndex
 from lemmabot.tactics.hints.matching import preconditions
 from lemmabot.tactics.hints.pool import GOAL, PREMISE, Found, Pool
-from lemmabot.tactics.hints.reader import Reader, Values
+from lemmabot.tactics.hints.reader import Values
 from lemmabot.tactics.hints.spelling import is_speakable, unspeakable
 from lemmabot.tactics.hints.vocabulary import Application, Vocabulary
 from lemmabot.tactics.logic import terms
@@ -102,8 +102,7 @@ class Case:
 
     def written_out(self, term: Expression) -> Expression:
         """Put the known values in the place of their variables."""
-        words = self.words
-        return Reader(words.spelling, words.formals, words.place, {}).read(term, self.values)
+        return self.words.written_out(term, self.values)
 
     def once(self, work: Callable[[Case], Result]) -> Result:
         """Return `work(self)`, which is done only the first time."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Expression, Member, Name, Node, Variable
 from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import conjuncts, rewrite
 from lemmabot.tactics.candidate import INDENT, Line
 from lemmabot.tactics.hints.spelling import is_speakable
@@ -42,7 +43,7 @@ class Place:
 
     def around(self, term: Node) -> "Place":
         """Leave out the variables that a term does not use, and the guards on them."""
-        used = terms.names_in(term)
+        used = free_variables(term)
         unused = [each.name for each in self.binders if each.name not in used]
         guards = (g for g in self.guards if is_speakable(g) and not terms.mentions(g, unused))
         return Place(tuple(each for each in self.binders if each.name in used), tuple(guards))

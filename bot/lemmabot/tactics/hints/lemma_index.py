@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 from lemmabot.analysis.dependencies import Edge
 from lemmabot.analysis.program import analysis_of
@@ -44,6 +44,10 @@ class Lemma:
     premise_patterns: tuple[Pattern, ...]
     is_bundle: bool
     """It concludes a predicate on numbers that gathers many general facts."""
+
+    @cached_property
+    def is_generic(self) -> bool:
+        return any(part.is_parameter for each in self.unknowns.values() for part in each.parts())
 
     @property
     def subject(self) -> Pattern | None:

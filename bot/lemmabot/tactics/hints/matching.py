@@ -1,6 +1,6 @@
 """Find arguments for which a lemma speaks of the terms of a proof, and rank those calls."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice, product
@@ -8,9 +8,10 @@ from math import sqrt
 
 from lemmabot.analysis.types import ValueType
 from lemmabot.cancellation import checkpoint
-from lemmabot.dafny.syntax.nodes import Binary, Expression, Name, Node, Quantifier
-from lemmabot.dafny.syntax.scopes import substitute
+from lemmabot.dafny.syntax.nodes import Binary, Expression, Name, Node, Quantifier, Variable
+from lemmabot.dafny.syntax.scopes import free_variables, substitute
 from lemmabot.dafny.syntax.walk import children, conjuncts, field_names, walk
+from lemmabot.memo import cached_on_argument
 from lemmabot.tactics.hints.hint import Hint, Place
 from lemmabot.tactics.hints.lemma_index import Lemma, LemmaIndex, Pattern, unknown
 from lemmabot.tactics.hints.pool import Found, Pool, head_of
@@ -60,6 +61,7 @@ def match(pattern: Node, term: Node, variables: Set[str], values: Values) -> Val
     return None
 
 
+@cached_on_argument
 def _labels(node: Node) -> list[object]:
     """Return all of a node but its children."""
     values = (getattr(node, name) for name in field_names(node))
@@ -113,7 +115,8 @@ def best_uses(index: LemmaIndex, pool: Pool, given: Place, *, exact: bool = Fals
 class _Matcher:
     def __init__(self, pool: Pool, known: frozenset[Expression]) -> None:
         self._pool, self._words, self._known = pool, pool.words, known
-        self._all_matches = cache(self._find_matches)
+        self._all_matches, self._fits = cache(self._find_matches), cache(self._can_be)
+        self._namesakes = {unknown(name).name: Name(name) for name in pool.words.formals}
 
     def uses(self, lemma: Lemma, *, exact: bool) -> list[Use]:
         checkpoint()
@@ -123,7 +126,11 @@ class _Matcher:
         found: dict[frozenset[tuple[str, Expression]], Use | None] = {}
         for values, term in islice(seeds, _MOST_SEEDS):
             rest = [*patterns, *lemma.premise_patterns[:_MOST_PATTERNS]]
-            for full, place, guesses in islice(self._completed(lemma, rest, values, term.place), 4):
+            ways = [*islice(self._completed(lemma, rest, values, term.place), 4)]
+            if self._namesakes.keys() >= (missing := lemma.unknowns.keys() - values.keys()):
+                named = {name: self._namesakes[name] for name in missing}
+                ways.append(({**values, **named}, term.place, sorted(missing)))
+            for full, place, guesses in ways:
                 if (key := frozenset(full.items())) not in found:
                     found[key] = self._use(lemma, full, place, guesses)
         ranked = sorted(filter(None, found.values()), key=lambda use: -use.score)
@@ -149,17 +156,18 @@ class _Matcher:
         for found, way in product(alike, ways):
             if (more := match(way, found.term, variables, {})) is not None:
                 own = {name: value for name, value in more.items() if name in lemma.unknowns}
-                fits = all(self._fits(lemma.unknowns[n], v, found.place) for n, v in own.items())
+                binders = found.place.binders
+                fits = all(self._fits(lemma.unknowns[n], v, binders) for n, v in own.items())
                 matches += [(own, found)] if fits and (own, found) not in matches[-1:] else []
         return matches
 
     def _completed(
         self, lemma: Lemma, patterns: Sequence[Pattern], values: Values, place: Place
-    ) -> Iterator[tuple[Values, Place, int]]:
-        """Yield values for all parameters, with how many of them are mere guesses."""
+    ) -> Iterator[tuple[Values, Place, Sequence[str]]]:
+        """Yield values for all parameters, with the names of those that are mere guesses."""
         missing = [name for name in lemma.unknowns if name not in values]
         if not missing:
-            yield values, place, 0
+            yield values, place, ()
             return
         for at, pattern in enumerate(patterns):
             if terms.mentions(pattern.term, missing):
@@ -177,38 +185,57 @@ class _Matcher:
                     defined = {**values, name: substitute(value, values)}
                     yield from self._completed(lemma, (), defined, place)
                     return
-        choices = (self._guesses(name, lemma.unknowns[name], place) for name in missing)
+        wanted = self._types(lemma, values, place)
+        choices = (self._guesses(name, wanted[name], place) for name in missing)
         for row in islice(product(*choices), 3):
-            yield {**values, **dict(zip(missing, row, strict=True))}, place, len(missing)
+            yield {**values, **dict(zip(missing, row, strict=True))}, place, missing
+
+    def _types(self, lemma: Lemma, values: Values, place: Place) -> Mapping[str, ValueType]:
+        if not lemma.is_generic:
+            return lemma.unknowns
+        return self._words.instantiated(lemma.unknowns, values, place.binders)
 
     def _guesses(self, name: str, wanted: ValueType, place: Place) -> list[Expression]:
         own = terms.unique([*self._words.itself.values, *self._words.formals])
-        fitting = (each for each in own if self._fits(wanted, Name(each), place))
+        fitting = (each for each in own if self._fits(wanted, Name(each), place.binders))
         namesakes_first = sorted(fitting, key=lambda each: unknown(each).name != name)
         return [Name(each) for each in namesakes_first]
 
-    def _fits(self, wanted: ValueType, value: Expression, place: Place) -> bool:
-        return is_speakable(value) and self._words.fits(value, wanted, place.binders)
+    def _can_be(self, wanted: ValueType, value: Expression, binders: tuple[Variable, ...]) -> bool:
+        return is_speakable(value) and self._words.fits(value, wanted, binders)
 
-    def _use(self, lemma: Lemma, values: Values, place: Place, guesses: int) -> Use | None:
-        words = self._words
+    def _use(
+        self, lemma: Lemma, values: Values, place: Place, guesses: Sequence[str]
+    ) -> Use | None:
+        words, wanted = self._words, self._types(lemma, values, place)
+        if not all(self._fits(wanted[name], each, place.binders) for name, each in values.items()):
+            return None
         names = words.parameters(lemma.symbol)
         applied = Application(lemma.symbol, {name: values[unknown(name).name] for name in names})
         call = words.call(applied)
         conclusions = tuple(substitute(each, values) for each in lemma.conclusions)
         if not is_speakable(call) or self._known.issuperset(conclusions):
             return None
-        if THIS.name in terms.names_in(call) and THIS.name not in words.itself.values:
+        if THIS.name in free_variables(call) and THIS.name not in words.itself.values:
             return None
         premises = [substitute(each, values) for each in lemma.premises]
         if any(map(self._is_absurd, premises)):
             return None
         repeats = len(values) - len(set(values.values()))
-        score = self._relevance(lemma, values) - 0.5 * (guesses + repeats)
+        score = self._relevance(lemma, values) - 0.5 * (len(guesses) + repeats)
+        score -= self._blind_premises(lemma, values, guesses)
+        actual = {name: words.type_of(value, place.binders) for name, value in values.items()}
+        score -= sum(_are_other_synonyms(wanted[name], each) for name, each in actual.items())
         score -= 0.5 * len(place.around(call).binders)
         score += 3 * any(each in self._pool.goals for each in conclusions)
         score += sum(self._likelihood(premise, place) for premise in premises)
         return Use(lemma, applied, Hint("", call, place), score, conclusions)
+
+    def _blind_premises(self, lemma: Lemma, values: Values, guesses: Sequence[str]) -> int:
+        """Count the preconditions about an argument that not even its name speaks for."""
+        blind = [name for name in guesses if values[name] != self._namesakes.get(name)]
+        about = (premise for premise in lemma.premises if terms.mentions(premise, blind))
+        return sum(substitute(premise, values) not in self._known for premise in about)
 
     def _is_absurd(self, premise: Expression) -> bool:
         is_strict = isinstance(premise, Binary) and premise.operator in ("!=", "<")
@@ -244,6 +271,12 @@ class _Matcher:
             (worth * (0.4 if is_off_topic else 1) for worth in shared.values()), reverse=True
         )
         return sum(worth * 0.7**rank for rank, worth in enumerate(best)) - 0.25 * min(strangers, 4)
+
+
+def _are_other_synonyms(wanted: ValueType, given: ValueType) -> bool:
+    """Return whether they are a `ListId` and a `TaskId`, say, which only Dafny would mix up."""
+    is_synonym = all(each.symbol and each.symbol.kind == "type" for each in (wanted, given))
+    return is_synonym and wanted.name.rpartition(".")[2] != given.name.rpartition(".")[2]
 
 
 def _definitions(premise: Expression) -> Iterator[tuple[str, Expression]]:

@@ -8,7 +8,7 @@ from itertools import islice
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.cancellation import checkpoint
 from lemmabot.dafny.syntax import nodes
-from lemmabot.dafny.syntax.nodes import Binary, Call, Expression, Member, Node
+from lemmabot.dafny.syntax.nodes import Binary, Call, Expression, Member, Node, Variable
 from lemmabot.dafny.syntax.walk import children, conjuncts, last_name, walk
 from lemmabot.tactics.hints.hint import Place
 from lemmabot.tactics.hints.reader import LARGEST_TERM
@@ -110,7 +110,7 @@ class Pool:
             is_logic = getattr(term, "operator", "") in ("&&", "||", "==>", "<==>")
             if is_logic or isinstance(term, nodes.Conditional | nodes.Quantifier):
                 continue
-            if any(islice(walk(term), LARGEST_TERM, None)):
+            if terms.size(term) > LARGEST_TERM:
                 continue
             if known := self.found.get(term):
                 self._widen(known, place)
@@ -144,17 +144,27 @@ class Pool:
                 Found(promise, found.place, weight * _FADING, applied.symbol if applied else None)
             )
         for position, argument in enumerate(call.arguments):
-            if inner := self._body(argument, found):
-                for value, place in islice(branches(inner.term, found.place), _MOST_BRANCHES):
-                    arguments = (*call.arguments[:position], value, *call.arguments[position + 1 :])
-                    self._note(
-                        Found(
-                            Call(call.callee, arguments),
-                            place,
-                            weight * (_FADING if inner.inside else 1),
-                            inner.inside,
-                        )
-                    )
+            for value in islice(self._values(argument, found), _MOST_BRANCHES):
+                before, after = call.arguments[:position], call.arguments[position + 1 :]
+                self._note(replace(value, term=Call(call.callee, (*before, value.term, *after))))
+        if applied and applied.symbol.declaration.is_extreme and call in self.goals:
+            depth = Variable(self.words.fresh("k", "depth"), nodes.NamedType("nat"))
+            prefix = replace(call, callee=nodes.PrefixName(call.callee, nodes.Name(depth.name)))
+            self._note(replace(found, term=prefix, place=Place((depth,), found.place.guards)))
+
+    def _values(self, term: Expression, around: Found) -> Iterator[Found]:
+        """Yield what a term comes to on each of its branches, or those of its definition."""
+        if isinstance(term, Member):
+            for whole in self._values(term.receiver, around):
+                read = Member(whole.term, term.name)
+                if (field := self.words.written_out(read, {})) != read:
+                    yield replace(whole, term=field)
+        elif isinstance(term, nodes.Conditional):
+            yield from (replace(around, term=v, place=p) for v, p in branches(term, around.place))
+        elif body := self._body(term, around):
+            weight = around.weight * _FADING * (_FADING if body.inside else 1)
+            for value, place in branches(body.term, body.place):
+                yield Found(value, place, weight, body.inside)
 
     def _body(self, term: Expression, around: Found) -> Found | None:
         applied = self.words.applied(term)

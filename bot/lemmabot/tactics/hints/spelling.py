@@ -6,9 +6,13 @@ from lemmabot.analysis.contracts import has_receiver
 from lemmabot.analysis.lookup import Referent
 from lemmabot.analysis.names import Names
 from lemmabot.analysis.symbols import Symbol
+from lemmabot.analysis.types import ValueType
+from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Expression, Member, Name, NamedType, Node
+from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.signatures import ConstructorSyntax
-from lemmabot.dafny.syntax.walk import walk
+from lemmabot.dafny.syntax.walk import children
+from lemmabot.memo import cached_on_argument
 
 _LONGEST_PATH = 3
 _OUT_OF_SIGHT = "?"
@@ -19,9 +23,10 @@ def unspeakable(name: str) -> Name:
     return Name(_OUT_OF_SIGHT + name)
 
 
+@cached_on_argument
 def is_speakable(node: Node) -> bool:
-    named = (part for part in walk(node) if isinstance(part, Name | NamedType))
-    return not any(part.name.startswith(_OUT_OF_SIGHT) for part in named)
+    is_stand_in = isinstance(node, Name | NamedType) and node.name.startswith(_OUT_OF_SIGHT)
+    return not is_stand_in and all(map(is_speakable, children(node)))
 
 
 class Spelling:
@@ -50,6 +55,19 @@ class Spelling:
         spelled = self.of(symbol)
         self.callables |= {spelled: symbol} if is_callable else {}
         return spelled
+
+    def of_type(self, found: ValueType) -> nodes.Type:
+        """Spell a type. What is not known is unspeakable."""
+        parts = tuple(map(self.of_type, found.arguments))
+        if found.name == "arrow":
+            return nodes.ArrowType(parts[:-1], "->", parts[-1])
+        if found.name == "tuple":
+            return nodes.TupleType(parts)
+        if found.text == "string":
+            return NamedType("string")
+        nullable = "?" * found.name.endswith("?")
+        name = show(self.of(found.symbol)) + nullable if found.symbol else found.name
+        return NamedType(name or _OUT_OF_SIGHT, parts)
 
     def _of(self, symbol: Symbol, constructor: str = "") -> Expression:
         table, name = self._names.table, symbol.declaration.name

@@ -12,7 +12,7 @@ from lemmabot.analysis.lookup import Referent
 from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.resolver import Local, Resolver, name_offset
 from lemmabot.analysis.symbols import Symbol
-from lemmabot.analysis.types import INT, REAL, UNKNOWN, ValueType, syntax_of
+from lemmabot.analysis.types import INT, REAL, UNKNOWN, ValueType, instantiate, syntax_of
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.syntax.nodes import (
@@ -51,6 +51,7 @@ class Vocabulary:
         self.type_of = cache(self._type_of)
         self.parameters = cache(self._parameters)
         self.meaning = cache(self._meaning)
+        self.base = cache(self._base)
 
     @property
     def itself(self) -> Application:
@@ -111,13 +112,13 @@ class Vocabulary:
 
     def kind(self, written: ValueType) -> str:
         """Return `seq`, `set`, `int` and so on, or nothing if the type is not known."""
-        name = self.base(written).name
+        name = self.base(written).name.rstrip("?")
         return "int" if name == "nat" else name
 
     def own_parameters(self, kind: str) -> list[Name]:
         return [Name(name) for name in self.itself.values if self.kind_of(Name(name)) == kind]
 
-    def base(self, written: ValueType) -> ValueType:
+    def _base(self, written: ValueType) -> ValueType:
         """Strip synonyms and constraints. `type Size = x | 0 <= x` shows its base by a number."""
         if (found := self.types.base(written)) != UNKNOWN:
             return found
@@ -128,6 +129,10 @@ class Vocabulary:
     def reader(self, symbol: Symbol, text: Declaration) -> Reader:
         referents = self.names.resolution(text, symbol).referents
         return Reader(self.spelling, self.formals, symbol, referents)
+
+    def written_out(self, term: Expression, values: Values) -> Expression:
+        """Put values in the place of variables, and look into those that are built on the spot."""
+        return Reader(self.spelling, self.formals, self.place, {}).read(term, values)
 
     def declaring(self, variables: Mapping[str, Local]) -> Self:
         """Return the view from a place inside the body, where these are in scope too."""
@@ -182,6 +187,14 @@ class Vocabulary:
     def fits(self, term: Expression, wanted: ValueType, binders: tuple[Variable, ...] = ()) -> bool:
         """Return whether a term may have a type. What is not known is taken to fit."""
         return self._agree(wanted, self.type_of(term, binders))
+
+    def instantiated(
+        self, declared: Mapping[str, ValueType], values: Values, binders: tuple[Variable, ...]
+    ) -> dict[str, ValueType]:
+        """Return the types of parameters, with the type arguments that some values show."""
+        actual = [self.type_of(value, binders) for value in values.values()]
+        given = self.types.infer([declared[name] for name in values], actual, {})
+        return {name: instantiate(each, given) for name, each in declared.items()}
 
     def _agree(self, wanted: ValueType, given: ValueType) -> bool:
         wanted, given = map(self.base, (wanted, given))

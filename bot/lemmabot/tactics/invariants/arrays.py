@@ -5,8 +5,9 @@ from itertools import permutations
 
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Index, Member, Name, Old, Slice
+from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import walk
-from lemmabot.tactics.invariants.sites import Site
+from lemmabot.tactics.invariants.sites import Site, is_permutation
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, mentions, within
@@ -19,6 +20,11 @@ def left_alone(site: Site) -> Iterator[Expression]:
     for before in filter(None, (unknown.before for unknown in site.method.problem.unknowns)):
         if isinstance(before, Name | Member | Slice) and written.isdisjoint(walk(before)):
             yield equal(before, Old(before))
+
+
+def same_elements(site: Site) -> Iterator[Expression]:
+    """Yield that elements are only moved. Saying so of parts too would swamp the solver."""
+    return filter(is_permutation, site.method.ensures)
 
 
 def untouched_ahead(site: Site) -> Iterator[Expression]:
@@ -45,7 +51,7 @@ def untouched_between(site: Site) -> Iterator[Expression]:
 
 def unchanged_readings(site: Site) -> Iterator[Expression]:
     """Yield that a variable still holds what it was given from an array that the loop writes."""
-    arrays = [name for array in site.written_arrays for name in terms.names_in(array)]
+    arrays = [name for array in site.written_arrays for name in free_variables(array)]
     for name, value in site.starts.items():
         if isinstance(value, Index) and name not in site.changed and mentions(value, arrays):
             yield equal(Name(name), value)

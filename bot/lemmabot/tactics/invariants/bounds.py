@@ -6,6 +6,9 @@ from itertools import combinations, permutations
 
 from lemmabot.dafny.syntax import statements
 from lemmabot.dafny.syntax.nodes import Binary, Builtin, Cardinality, Expression, Name
+from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.scopes import free_variables
+from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics.invariants.sites import Site, appended
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import constant_value, minus, plus, tidy
@@ -43,7 +46,7 @@ def limits(site: Site) -> Iterator[Expression]:
     for number in numbers:
         start = site.starts[number.name]
         yield Binary("<=", start if start and constant_value(start) is not None else ZERO, number)
-        if start and terms.names_in(start):
+        if start and free_variables(start):
             yield from (Binary("<=", number, start), Binary("<=", start, number))
         for size in site.sizes_indexed_by(number):
             yield from (Binary("<=", number, size), Binary("<", number, size))
@@ -112,16 +115,19 @@ def _moves(site: Site) -> Iterator[tuple[Expression, tuple[Expression, Expressio
             yield Cardinality(target), (ZERO, terms.ONE)
 
 
-def measures_of(site: Site) -> list[Expression]:
-    """Return what may get smaller: the way left to a limit, or a variable that changes."""
+def measures_of(site: Site) -> list[str]:
+    """Return what may get smaller: the way left to a limit, or a variable that changes.
+
+    A loop that stops on a flag may leave all else as it is in its last round.
+    """
     measures = [
         minus(each.limit, each.variable) if each.direction > 0 else minus(each.variable, each.limit)
         for each in site.frontiers
     ]
-    variables = [
-        Name(name) for name in site.changed if mentions(getattr(site.loop, "guard", ZERO), [name])
-    ]
+    guard = getattr(site.loop, "guard", ZERO)
+    variables = [Name(name) for name in site.changed if mentions(guard, [name])]
     numbers = [each for each in variables if site.context.kind_of(each) == "int"]
     totals = [reduce(plus, each) for each in (measures, numbers) if len(each) > 1]
     others = (Name(name) for name in site.changed)
-    return unique([*totals, *measures, *variables, *others])
+    last_round = "".join(f", {show(p)}" for p in conjuncts(guard) if mentions(p, site.flags))
+    return [show(each) + last_round for each in unique([*totals, *measures, *variables, *others])]

@@ -5,7 +5,7 @@ from itertools import islice, permutations, product
 
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Index, Name, Old
-from lemmabot.dafny.syntax.scopes import substitute
+from lemmabot.dafny.syntax.scopes import free_variables, substitute
 from lemmabot.dafny.syntax.walk import conjuncts, walk
 from lemmabot.tactics.invariants.bounds import in_step
 from lemmabot.tactics.invariants.sites import Frontier, Site, appended
@@ -88,7 +88,7 @@ def _behind(site: Site, frontier: Frontier, bound: Name) -> Iterator[Expression]
         return
     if start and start != ZERO:
         yield within(start, bound, counter)
-        if terms.names_in(start):
+        if free_variables(start):
             yield within(plus(start, -1), bound, counter)
             return
     yield within(ZERO, bound, counter)

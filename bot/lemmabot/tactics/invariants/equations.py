@@ -11,6 +11,7 @@ from lemmabot.analysis.types import syntax_of
 from lemmabot.cancellation import checkpoint
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Call, Cardinality, Expression, Name, Slice
+from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.tactics.invariants.postconditions import exchanges
 from lemmabot.tactics.invariants.sites import Site
 from lemmabot.tactics.logic import terms
@@ -42,7 +43,7 @@ def _fold_equations(site: Site, function: Routine, call: Call) -> Iterator[Expre
     counters = [frontier.variable for frontier in site.frontiers]
     variables = (Name(name) for name in site.changed if Name(name) not in counters)
     totals = [each for each in variables if context.has_type(each, function.result_type)]
-    copies = {v: Name(n) for n in site.changed if (v := site.starts[n]) and terms.names_in(v)}
+    copies = {v: Name(n) for n in site.changed if (v := site.starts[n]) and free_variables(v)}
     rest = replace(call, arguments=tuple(copies.get(each, each) for each in call.arguments))
     remainders = [rest] if rest != call else []
     if not totals or len(copies) > 1:
@@ -79,7 +80,7 @@ def partial_results(site: Site) -> Iterator[Expression]:
             start: Name(name)
             for name in site.changed
             if (start := site.starts[name])
-            if terms.names_in(start)
+            if free_variables(start)
         }
         for part in unique([terms.replace_terms(call, copies), *partial]):
             yield from [equal(part, call)] if part != call else ()
@@ -121,7 +122,7 @@ def fitted(site: Site) -> Iterator[Expression]:
         else:
             fits = [equal(v, call) for v in (*moving, *stated) if kind_of(v) == kind_of(call)]
         # An equation in the call's own names is about the function, and not about the loop.
-        yield from (each for each in fits if terms.names_in(each) != terms.names_in(call))
+        yield from (each for each in fits if free_variables(each) != free_variables(call))
     # Products slow the solver down, so they are for methods that already have some.
     texts = (syntax_of(site.context.scope.target), *site.unfolded_ensures)
     if any(_is_product(part) for text in texts for part in terms.subexpressions(text)):
@@ -131,7 +132,7 @@ def fitted(site: Site) -> Iterator[Expression]:
 def _is_product(term: Expression) -> bool:
     match term:
         case Binary("*" | "/" | "%" as operator, left, right):
-            return bool(terms.names_in(right) and (operator != "*" or terms.names_in(left)))
+            return bool(free_variables(right) and (operator != "*" or free_variables(left)))
     return False
 
 

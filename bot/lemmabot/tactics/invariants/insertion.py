@@ -12,7 +12,6 @@ from lemmabot.dafny.syntax.nodes import (
     SetComprehension,
     Slice,
 )
-from lemmabot.dafny.syntax.printer import show
 from lemmabot.tactics.candidate import Line, indented
 from lemmabot.tactics.hints.written_proof import Insertion
 from lemmabot.tactics.invariants.bounds import measures_of
@@ -55,7 +54,7 @@ def loop_measures(method: Method, lines: Collection[int]) -> Iterator[list[Inser
         yield [
             (site.body.start, [Line(f"{source.indent_at(site.loop.start)}  decreases {text}")])
             for site, measures in sites
-            for text in [show(measures[min(rank, len(measures) - 1)])]
+            for text in [measures[min(rank, len(measures) - 1)]]
         ]
 
 

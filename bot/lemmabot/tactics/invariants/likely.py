@@ -23,7 +23,7 @@ from lemmabot.dafny.syntax.nodes import (
     Old,
     Quantifier,
 )
-from lemmabot.dafny.syntax.scopes import substitute
+from lemmabot.dafny.syntax.scopes import free_variables, substitute
 from lemmabot.dafny.syntax.walk import conjuncts, rewrite, walk
 from lemmabot.tactics.invariants import arrays, bounds, elements, equations, postconditions
 from lemmabot.tactics.invariants.sites import Site
@@ -68,6 +68,7 @@ FACTS = (
     Source(postconditions.cut_at_the_counter, FEW),
     Source(equations.folds, FEW),
     Source(postconditions.none_so_far, FEW),
+    Source(arrays.same_elements, FEW),
     Source(arrays.untouched_ahead, FEW),
     Source(postconditions.no_witness_yet, MANY),
     Source(equations.fitted, MINED, 8),
@@ -166,7 +167,7 @@ def _is_implication(formula: Expression) -> TypeGuard[Binary]:
 def _weakenings(site: Site, guess: Expression) -> Iterator[Expression]:
     """Yield what may be left of a guess that failed: one iteration off, or under a condition."""
     counters = [frontier.variable for frontier in site.frontiers[:1]]
-    flags = [Name(n) for n in site.changed if site.context.kind_of(Name(n)) == "bool"]
+    flags = [*map(Name, site.flags)]
     versions = [guess]
     is_bound = getattr(guess, "operator", "") in terms.ORDERINGS
     for counter in (each for each in counters if mentions(guess, [each.name]) and not is_bound):
@@ -205,7 +206,7 @@ def _useful(site: Site, guesses: Iterable[Expression]) -> Iterator[Expression]:
     for guess in (unshadowed(site.context, each) for each in guesses):
         is_affected = site.is_moving(guess) or any(terms.contains(guess, a) for a in written)
         is_affected |= bool(written) and any(isinstance(part, Old) for part in walk(guess))
-        is_readable = terms.names_in(guess) <= readable and not mentions(guess, unassigned)
+        is_readable = free_variables(guess) <= readable and not mentions(guess, unassigned)
         is_trivial = simplify(guess) == TRUE
         if (
             (is_affected or changes_objects)

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 from lemmabot.analysis.types import UNKNOWN, ValueType, syntax_of
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.nodes import TRUE, Binary, Expression, Name, Node, Variable
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import substitute
-from lemmabot.dafny.syntax.walk import children, conjuncts, walk
+from lemmabot.dafny.syntax.walk import children, conjuncts, operands, rewrite, walk
 from lemmabot.evaluate.traces import Traces
 from lemmabot.iterables import reachable
 from lemmabot.tactics.invariants.inputs import longer_inputs
@@ -42,7 +43,8 @@ class Method:
         context, own = self.context, self.context.scope.own
         changing = [*own.results, *(show(elaborate(context, each)) for each in own.frame)]
         clauses = (elaborate(context, each) for each in own.clauses("ensures"))
-        return [opened(context.scope, each, changing) for each in clauses]
+        formulas = (opened(context.scope, each, changing) for each in clauses)
+        return [part for each in formulas for part in operands(each, "&&")]
 
     @cached_property
     def sites(self) -> list["Site"]:
@@ -81,7 +83,9 @@ class Site:
 
     @cached_property
     def ensures(self) -> list[Expression]:
-        return [unshadowed(self.context, each) for each in self.method.ensures]
+        """The postconditions that the loop may establish bit by bit."""
+        parts = (each for each in self.method.ensures if not is_permutation(each))
+        return [unshadowed(self.context, each) for each in parts]
 
     @cached_property
     def unfolded_ensures(self) -> list[Expression]:
@@ -182,6 +186,11 @@ class Site:
     def changed(self) -> list[str]:
         return [name for name in _assigned_in(self.body) if name in self.starts]
 
+    @property
+    def flags(self) -> list[str]:
+        """The boolean variables that change."""
+        return [name for name in self.changed if self.context.kind_of(Name(name)) == "bool"]
+
     @cached_property
     def written_arrays(self) -> list[Expression]:
         targets = _targets(self.body)
@@ -212,12 +221,23 @@ class Site:
 
     def steps_of(self, variable: Name) -> list[int]:
         """Return the constants that the body adds to a variable."""
-        steps = (step for step in walk(self.body) if isinstance(step, statements.Assign))
-        values = (dict(zip(s.targets, s.values, strict=False)).get(variable) for s in steps)
-        return unique(filter(None, (offset(value, variable) for value in values if value)))
+        values = _values_given(self.body, variable)
+        return unique(filter(None, (offset(value, variable) for value in values)))
 
     def _step_of(self, variable: Name) -> int:
         return -1 if any(step < 0 for step in self.steps_of(variable)) else 1
+
+
+def is_permutation(claim: Expression) -> bool:
+    """Return whether it says that an array holds the same elements as it did."""
+    if not (isinstance(claim, Binary) and claim.operator == "=="):
+        return False
+    now, before = (rewrite(side, _without_old) for side in (claim.left, claim.right))
+    return now == before and getattr(now, "name", "") == "multiset"
+
+
+def _without_old(node: Node) -> Node:
+    return node.value if isinstance(node, nodes.Old) else node
 
 
 def appended(target: Expression, value: Expression) -> Expression | None:
@@ -256,6 +276,12 @@ def _guarded(
 
 def _targets(node: Node) -> Iterator[Expression]:
     return (t for step in walk(node) if isinstance(step, statements.Assign) for t in step.targets)
+
+
+def _values_given(code: Node, variable: Name) -> Iterator[Expression]:
+    steps = (s for s in walk(code) if isinstance(s, statements.Assign) and s.operator == ":=")
+    pairs = (pair for step in steps for pair in zip(step.targets, step.values, strict=False))
+    return (value for target, value in pairs if target == variable)
 
 
 def _assigned_in(node: Node) -> list[str]:
@@ -314,7 +340,9 @@ def _after(
 def _type_of(context: Context, variable: Variable, value: Expression | None) -> ValueType:
     if variable.type:
         return context.scope.types.read(variable.type, context.scope.place)
-    return context.type_of(value) if value else UNKNOWN
+    later = _values_given(syntax_of(context.scope.target), Name(variable.name))
+    types = map(context.type_of, chain([value] if value else [], later))
+    return next((each for each in types if each != UNKNOWN), UNKNOWN)
 
 
 def _forgetting(

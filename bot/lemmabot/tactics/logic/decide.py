@@ -26,6 +26,7 @@ from lemmabot.dafny.syntax.nodes import (
     Unary,
 )
 from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import children, conjuncts
 from lemmabot.tactics.logic.linear import constant_value, linear
 from lemmabot.tactics.logic.terms import (
@@ -37,7 +38,6 @@ from lemmabot.tactics.logic.terms import (
     equal,
     is_formula,
     is_length,
-    names_in,
     negate,
 )
 
@@ -59,12 +59,12 @@ def possible(known: Sequence[Expression], claim: Expression) -> bool:
 
 @lru_cache(maxsize=20_000)
 def _possible(known: tuple[Expression, ...], claim: Expression) -> bool:
-    related = set(names_in(claim))
+    related = set(free_variables(claim))
     for _ in range(2):
         for fact in known:
-            if not isinstance(fact, Quantifier) and related & names_in(fact):
-                related |= names_in(fact)
-    relevant = [fact for fact in known if related & names_in(fact)]
+            if not isinstance(fact, Quantifier) and related & free_variables(fact):
+                related |= free_variables(fact)
+    relevant = [fact for fact in known if related & free_variables(fact)]
     return _open([*relevant, claim], [], {}, [], count())
 
 

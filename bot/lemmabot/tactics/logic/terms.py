@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
-from functools import lru_cache, reduce
+from functools import reduce
 from typing import TypeVar, cast
 
 from lemmabot.dafny.syntax.nodes import (
@@ -29,7 +29,8 @@ from lemmabot.dafny.syntax.nodes import (
     Variable,
 )
 from lemmabot.dafny.syntax.scopes import free_variables, fresh_name, substitute
-from lemmabot.dafny.syntax.walk import AnyNode, conjuncts, map_children, operands, walk
+from lemmabot.dafny.syntax.walk import AnyNode, children, conjuncts, map_children, operands, walk
+from lemmabot.memo import cached_on_argument
 
 Item = TypeVar("Item", bound=Hashable)
 Binder = Quantifier | SetComprehension
@@ -64,17 +65,13 @@ def unique(items: Iterable[Item]) -> list[Item]:
     return list(dict.fromkeys(items))
 
 
-@lru_cache(maxsize=20_000)
-def names_in(node: Node) -> frozenset[str]:
-    return free_variables(node)
-
-
 def mentions(node: Node, names: Iterable[str]) -> bool:
-    return not names_in(node).isdisjoint(names)
+    return not free_variables(node).isdisjoint(names)
 
 
+@cached_on_argument
 def size(node: Node) -> int:
-    return sum(1 for _ in walk(node))
+    return 1 + sum(map(size, children(node)))
 
 
 def contains(node: Node, part: Node) -> bool:
@@ -108,8 +105,8 @@ def subexpressions(node: Node) -> Iterator[Expression]:
 
 def ground_terms(formula: Node) -> Iterator[Expression]:
     """Yield the parts that mention no bound variable."""
-    free = names_in(formula)
-    return (part for part in subexpressions(formula) if names_in(part) <= free)
+    free = free_variables(formula)
+    return (part for part in subexpressions(formula) if free_variables(part) <= free)
 
 
 def replace_terms(expression: Expression, by: Mapping[Expression, Expression]) -> Expression:
@@ -253,7 +250,7 @@ def rename_bound(quantifier: Quantifier, taken: Set[str]) -> tuple[list[str], Ex
     for variable in quantifier.variables:
         name = variable.name
         if name in taken or name in names:
-            name = fresh_name(name, {*taken, *names, *names_in(body)})
+            name = fresh_name(name, {*taken, *names, *free_variables(body)})
         names.append(name)
         body = substitute(body, {variable.name: Name(name)}) if name != variable.name else body
     return names, body

@@ -6,11 +6,12 @@ from itertools import chain
 
 from lemmabot.analysis.types import ValueType
 from lemmabot.dafny.syntax.nodes import Display, Expression
+from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import children
 from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic.linear import solution
 from lemmabot.tactics.logic.simplify import specialise
-from lemmabot.tactics.logic.terms import mentions, names_in, unique
+from lemmabot.tactics.logic.terms import mentions, unique
 from lemmabot.tactics.plans.context import Constructor
 from lemmabot.tactics.plans.plan import Plan
 from lemmabot.tactics.plans.problem import Problem, Unknown
@@ -67,7 +68,7 @@ def by_constructor(problem: Problem, unknown: Unknown, constructor: Constructor)
         return problem.setting({unknown.name: shape}, "assignment", Confidence.IMPLIED)
     inner = problem.in_parts(unknown, parts, shape)
     values = (solution(claim, part.term) for part in parts for claim in inner.claims_about(part))
-    inputs = [name for each in problem.context.inputs for name in names_in(each)]
+    inputs = [name for each in problem.context.inputs for name in free_variables(each)]
     if any(value and mentions(value, inputs) for value in values):
         parts = [replace(part, is_detail=True) for part in parts]
     return problem.built_from(unknown, parts, shape)

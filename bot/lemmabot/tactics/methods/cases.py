@@ -14,12 +14,13 @@ from lemmabot.dafny.syntax.nodes import (
     Name,
     Quantifier,
 )
+from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import conjuncts, operands
 from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import solution
 from lemmabot.tactics.logic.simplify import decided
-from lemmabot.tactics.logic.terms import conjoin, equal, mentions, names_in, negate
+from lemmabot.tactics.logic.terms import conjoin, equal, mentions, negate
 from lemmabot.tactics.methods.assign import viable_constructors
 from lemmabot.tactics.plans.context import Context
 from lemmabot.tactics.plans.facts import Fact
@@ -109,9 +110,9 @@ def _is_corner(condition: Expression) -> bool:
         case Binary("||"):
             return all(map(_is_corner, operands(condition, "||")))
         case Binary("==", left, right):
-            return left == right or not names_in(right) or not names_in(left)
+            return left == right or not free_variables(right) or not free_variables(left)
         case Binary("<" | "<=", left, right):
-            return terms.is_length(left) and not names_in(right)
+            return terms.is_length(left) and not free_variables(right)
         case Quantifier("forall", body=Binary("==>", _, claim)):
             return _is_corner(claim)
     return False

@@ -12,6 +12,7 @@ from enum import Enum, auto
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Call, Conditional, Expression, Name
 from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.iterables import reachable
 from lemmabot.tactics.candidate import INDENT, Helper, Line, braced
@@ -136,7 +137,7 @@ class Lowering:
             return self._step(context, Branch(value.condition, *arms))
         if (
             isinstance(target, Name)
-            and target.name in context.variables - terms.names_in(value)
+            and target.name in context.variables - free_variables(value)
             and (loop := self._loop_for(context, target, value, step.goals))
         ):
             return self.with_calls.steps(context, loop)

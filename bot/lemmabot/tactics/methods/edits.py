@@ -14,6 +14,7 @@ from lemmabot.dafny.syntax.nodes import (
     IndexUpdate,
     Member,
 )
+from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import solution
@@ -177,7 +178,7 @@ def by_optional_changes(problem: Problem) -> Iterator[Plan]:
                 value = terms.conditional(guard, new, value)
         if isinstance(value, Conditional):
             values[unknown.name] = value
-    subjects = {terms.names_in(value.condition) for value in values.values()}
+    subjects = {free_variables(value.condition) for value in values.values()}
     if len(subjects) > _FEW_CONDITIONS:
         yield from problem.setting(values, "fields")
 

@@ -8,13 +8,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from lemmabot.dafny.syntax.nodes import TRUE, Binary, Display, Expression, Index, Name
+from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import conjuncts, operands
 from lemmabot.tactics.candidate import Confidence, Line
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import linear, minus, plus
 from lemmabot.tactics.logic.ranges import bound_on
 from lemmabot.tactics.logic.simplify import instantiate, length_of
-from lemmabot.tactics.logic.terms import ZERO, conjoin, mentions, names_in, negate, unique
+from lemmabot.tactics.logic.terms import ZERO, conjoin, mentions, negate, unique
 from lemmabot.tactics.methods import witnesses
 from lemmabot.tactics.methods.loop import Domain, Values, domain_of, downwards, sweep, upwards
 from lemmabot.tactics.methods.witnesses import Outcome
@@ -100,7 +101,7 @@ def _at_result(problem: Problem) -> Iterator[Wanted]:
         read.indices[0]: read
         for read in parts
         if isinstance(read, Index) and problem.is_closed(read.collection)
-        if problem.is_open(read.indices[0]) and names_in(read) <= problem.context.taken
+        if problem.is_open(read.indices[0]) and free_variables(read) <= problem.context.taken
     }
     # `a[result + 1]` is at the same result as `a[result]`.
     positions = unique(
@@ -154,7 +155,7 @@ def _is_sentinel(test: Expression) -> bool:
     """Return whether a test is like `result == -1`, which stands for "not found"."""
     match test:
         case Binary("==", Name(), value):
-            return not names_in(value)
+            return not free_variables(value)
     return False
 
 

@@ -6,6 +6,7 @@ from itertools import permutations
 from lemmabot.analysis.types import REAL, ValueType
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Expression, Literal, LiteralKind
+from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus, solution
@@ -95,7 +96,7 @@ def _values(problem: Problem, unknown: Unknown) -> list[tuple[Expression, Confid
         (value, Confidence.GUESSED if value in fields else Confidence.SHAPED) for value in derived
     ]
     for value in unique([*plain[:1], *bounds, *inputs, *plain[1:]]):
-        computed = isinstance(value, Binary) and terms.names_in(value)
+        computed = isinstance(value, Binary) and free_variables(value)
         if value not in derived:
             options.append((value, Confidence.GUESSED if computed else made_up))
     return options

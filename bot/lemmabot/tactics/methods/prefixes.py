@@ -17,7 +17,7 @@ from lemmabot.dafny.syntax.nodes import (
     Slice,
     Variable,
 )
-from lemmabot.dafny.syntax.scopes import substitute
+from lemmabot.dafny.syntax.scopes import free_variables, substitute
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
@@ -74,7 +74,7 @@ def unshadowed(context: Context, formula: Expression) -> Expression:
 def _renamed_apart(context: Context, binder: terms.Binder) -> terms.Binder:
     for position, variable in enumerate(binder.variables):
         if variable.name in context.variables:
-            used = {*terms.names_in(binder), *(other.name for other in binder.variables)}
+            used = {*free_variables(binder), *(other.name for other in binder.variables)}
             name = context.fresh(*(each for each in (*BOUND_NAMES, "other") if each not in used))
             rename = partial(substitute, replacements={variable.name: Name(name)})
             renamed = terms.transform_children(binder, rename)

@@ -18,6 +18,7 @@ from lemmabot.dafny.syntax.nodes import (
     Name,
     Slice,
 )
+from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import children, conjuncts, operands
 from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic import terms
@@ -191,7 +192,7 @@ def _at_position(
         return
     if len(reads) > 1 and getattr(fact.claim, "operator", "") not in ("==", "<==>"):
         return
-    if not terms.names_in(last[0]) <= {*fact.variables, *problem.context.taken}:
+    if not free_variables(last[0]) <= {*fact.variables, *problem.context.taken}:
         return
     marked = {at(unknown.term, last[0]): element.term}
     claim, guard = (terms.replace_terms(e, marked) for e in (fact.claim, conjoin(fact.guards)))

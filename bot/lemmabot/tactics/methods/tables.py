@@ -6,6 +6,7 @@ from lemmabot.analysis.types import ValueType
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Cardinality, Conditional, Expression, Name, Slice
 from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.tactics.candidate import Line
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import isolate, minus
@@ -25,7 +26,6 @@ from lemmabot.tactics.plans.plan import (
     hint,
     invariant,
 )
-from lemmabot.tactics.plans.render import written
 
 SELF_INITIALISING = ("int", "nat", "bool", "real", "char", "string", "seq", "set", "map")
 """Dafny 4 makes an array of any other type only from an initialiser."""
@@ -97,7 +97,7 @@ def store_array(context: Context, store: StoreArray) -> Steps:
 
 
 def _new_array(context: Context, store: StoreArray, type_: ValueType) -> Steps:
-    array, value, element = store.array, store.contents, written(context.scope.spelling, type_)
+    array, value, element = store.array, store.contents, context.scope.spelling.of_type(type_)
     if value == terms.EMPTY_SEQUENCE:
         return (Assign((array,), (nodes.New(element, (ZERO,)),)),)
     index = Name(context.fresh(*INDEX_NAMES))
@@ -113,7 +113,7 @@ def _new_array(context: Context, store: StoreArray, type_: ValueType) -> Steps:
         write = Assign((at(array, index),), (_element(value, index),))
         loop = upwards(context, index, ZERO, length).loop(map(invariant, done), (write,))
         return Assign((array,), (nodes.New(element, (length,)),)), *loop
-    if (table := as_tabulation(value)) and not terms.names_in(table[2]):
+    if (table := as_tabulation(value)) and not free_variables(table[2]):
         constant = nodes.Lambda((nodes.Variable("_"),), table[2])
         return (Assign((array,), (nodes.New(element, (table[0],), (constant,)),)),)
     if not isinstance(value, Name):
@@ -140,7 +140,7 @@ def _store_matrix(context: Context, store: StoreArray) -> Steps:
     if store.element is None:
         return (fill,)
     return Assign(
-        (store.array,), (nodes.New(written(context.scope.spelling, store.element), sizes),)
+        (store.array,), (nodes.New(context.scope.spelling.of_type(store.element), sizes),)
     ), fill
 
 

@@ -8,6 +8,7 @@ from itertools import islice, product
 
 from lemmabot.analysis.types import ValueType
 from lemmabot.dafny.syntax.nodes import Expression
+from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.decide import surely_possible
@@ -38,7 +39,7 @@ def _lazy_values(problem: Problem, unknown: Unknown) -> list[Expression]:
         return [unknown.before]
     context = problem.context
     outcomes = missing_outcomes(problem, [unknown], None)
-    named = [o[unknown.name] for o in outcomes if not terms.names_in(o[unknown.name])]
+    named = [o[unknown.name] for o in outcomes if not free_variables(o[unknown.name])]
     inputs = inputs_of_type(problem, unknown.type)
     plain = constants(context, unknown.type)
     if problem.kind(unknown) == "seq" and (length := problem.length_of(unknown)):

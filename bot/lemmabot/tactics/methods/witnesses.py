@@ -15,12 +15,13 @@ from lemmabot.dafny.syntax.nodes import (
     Name,
     Quantifier,
 )
+from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import solution
 from lemmabot.tactics.logic.ranges import bound_on, bounds
 from lemmabot.tactics.logic.simplify import instantiate, length_of
-from lemmabot.tactics.logic.terms import mentions, names_in, unique
+from lemmabot.tactics.logic.terms import mentions, unique
 from lemmabot.tactics.methods.guesses import constants
 from lemmabot.tactics.methods.prefixes import contents
 from lemmabot.tactics.plans.context import Context
@@ -184,7 +185,7 @@ def reads_at(expression: Expression, variables: Sequence[str]) -> list[Index]:
         part
         for part in terms.subexpressions(expression)
         if isinstance(part, Index) and isinstance(part.indices[0], Name)
-        if part.indices[0].name in variables and names_in(part) <= names_in(expression)
+        if part.indices[0].name in variables and free_variables(part) <= free_variables(expression)
     )
 
 

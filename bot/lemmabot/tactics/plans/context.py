@@ -84,7 +84,7 @@ class Context:
         return INT if is_computed and found.name == "nat" else found
 
     def kind(self, type_: ValueType) -> str:
-        return self.scope.kind(type_).rstrip("?")
+        return self.scope.kind(type_)
 
     def kind_of(self, term: Expression) -> str:
         return self.kind(self.scope.type_of(term))

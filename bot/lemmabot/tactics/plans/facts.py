@@ -19,6 +19,7 @@ from lemmabot.dafny.syntax.nodes import (
     Slice,
     Unary,
 )
+from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import conjuncts, operands
 from lemmabot.tactics.logic.simplify import length_of
 from lemmabot.tactics.logic.terms import (
@@ -26,7 +27,6 @@ from lemmabot.tactics.logic.terms import (
     disjoin,
     for_all,
     mentions,
-    names_in,
     negate,
     quantified_body,
     rechain,
@@ -62,7 +62,7 @@ def facts_of(formulas: Iterable[Expression], unknowns: Set[str], taken: Set[str]
     """Split formulas into facts, whose variables are named apart from those `taken`."""
     found: list[Fact] = []
     for formula in formulas:
-        found += _split(Fact(formula), unknowns, taken | names_in(formula))
+        found += _split(Fact(formula), unknowns, taken | free_variables(formula))
     return unique(fact for fact in found if fact.claim != TRUE)
 
 

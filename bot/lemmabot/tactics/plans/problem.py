@@ -7,7 +7,7 @@ from itertools import islice
 
 from lemmabot.analysis.types import ValueType
 from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Cardinality, Expression, Name
-from lemmabot.dafny.syntax.scopes import substitute
+from lemmabot.dafny.syntax.scopes import free_variables, substitute
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics.candidate import Confidence, Line
 from lemmabot.tactics.logic import terms
@@ -113,7 +113,7 @@ class Problem:
 
     def is_closed(self, expression: Expression, *bound: str) -> bool:
         """Return whether a body can evaluate it before it has any result."""
-        return terms.names_in(expression) <= (self.context.taken - self.pending) | {*bound}
+        return free_variables(expression) <= (self.context.taken - self.pending) | {*bound}
 
     def kind(self, unknown: Unknown) -> str:
         return self.context.kind(unknown.type)
@@ -167,7 +167,7 @@ class Problem:
             about = (fact.formula for fact in self.facts_about(unknown))
             goals = [f for f in about if not rest.is_open(f) and not _defines(f, unknown)]
             steps.append(Assign((unknown.term,), (value,), tuple(goals)))
-            if unknown.local or self.context.scope.constructor(value) or not terms.names_in(value):
+            if unknown.local or self.context.scope.constructor(value) or not free_variables(value):
                 rest = rest.with_values({unknown.name: value})
             else:
                 operator = "<==>" if self.kind(unknown) == "bool" else "=="

@@ -5,12 +5,11 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import cast
 
-from lemmabot.analysis.types import BOOL, INT, ValueType
-from lemmabot.dafny.syntax import nodes
+from lemmabot.analysis.types import BOOL, INT
 from lemmabot.dafny.syntax.nodes import Expression, Name
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.tactics.candidate import Line, braced, indented
-from lemmabot.tactics.hints.spelling import Spelling, is_speakable, unspeakable
+from lemmabot.tactics.hints.spelling import Spelling, is_speakable
 from lemmabot.tactics.layout import before_brace
 from lemmabot.tactics.logic.terms import negate
 from lemmabot.tactics.plans.plan import Assign, Branch, Declare, Fill, Loop, Pick, Steps
@@ -62,26 +61,9 @@ def _declared_late(steps: Steps) -> Steps:
     return steps
 
 
-def written(spelling: Spelling, found: ValueType) -> nodes.Type:
-    """Return a type as the target has to spell it. What is not known is unspeakable."""
-    parts = tuple(written(spelling, each) for each in found.arguments)
-    if found.name == "arrow":
-        return nodes.ArrowType(parts[:-1], "->", parts[-1])
-    if found.name == "tuple":
-        return nodes.TupleType(parts)
-    if found.text == "string":
-        return nodes.NamedType("string")
-    name = (
-        show(spelling.of(found.symbol)) + "?" * found.name.endswith("?")
-        if found.symbol
-        else found.name
-    )
-    return nodes.NamedType(name or unspeakable(name).name, parts)
-
-
 def _declaration(spelling: Spelling, step: Declare) -> str:
     is_evident = step.value is not None and step.type in (INT, BOOL)
-    type_ = written(spelling, step.type)
+    type_ = spelling.of_type(step.type)
     typed = f": {show(type_)}" if is_speakable(type_) and not is_evident else ""
     return f"var {step.name}{typed}" + (f" := {show(step.value)};" if step.value else ";")
 

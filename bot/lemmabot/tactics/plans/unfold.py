@@ -6,7 +6,7 @@ from typing import cast
 from lemmabot.analysis.contracts import has_receiver
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Call, Expression, Member, Name, Node
-from lemmabot.dafny.syntax.scopes import substitute
+from lemmabot.dafny.syntax.scopes import free_variables, substitute
 from lemmabot.dafny.syntax.walk import children, map_children, rewrite
 from lemmabot.tactics.hints.reader import THIS, Values
 from lemmabot.tactics.hints.spelling import is_speakable
@@ -15,7 +15,6 @@ from lemmabot.tactics.logic.terms import (
     conditional,
     conjoin,
     equal,
-    names_in,
     negate,
     sealed,
     size,
@@ -64,7 +63,7 @@ def elaborate(context: Context, expression: Expression) -> Expression:
 
 def _filled(body: Expression, bound: Values) -> Expression | None:
     """Put in what a pattern binds. Return None if the body reads a field that has no name."""
-    used = {name: value for name, value in bound.items() if name in names_in(body)}
+    used = {name: value for name, value in bound.items() if name in free_variables(body)}
     return substitute(body, used) if all(map(is_speakable, used.values())) else None
 
 

@@ -1,17 +1,23 @@
 """Call the lemmas whose conclusions speak of the goal's terms, and reveal what is opaque."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from lemmabot.analysis.types import syntax_of
+from lemmabot.analysis.resolver import Local
+from lemmabot.analysis.types import UNKNOWN, syntax_of
 from lemmabot.dafny.syntax import nodes
-from lemmabot.dafny.syntax.nodes import Call, Expression, Name
+from lemmabot.dafny.syntax.nodes import Call, Expression, Name, Variable
+from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import walk
+from lemmabot.tactics.hints.aliases import restated_calls
 from lemmabot.tactics.hints.case import Case, Rule
 from lemmabot.tactics.hints.hint import Hint, Place
+from lemmabot.tactics.hints.lemma_index import Lemma
 from lemmabot.tactics.hints.matching import Use, best_uses, preconditions
 from lemmabot.tactics.hints.pool import PREMISE, Pool, head_of
+from lemmabot.tactics.hints.reader import THIS
+from lemmabot.tactics.hints.spelling import is_speakable
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.rules.sequences import recut_calls
 
@@ -31,7 +37,7 @@ def reveals(case: Case) -> Iterator[Hint]:
         yield Hint("reveal", Call(callee))
     parts = (part for clause in clauses for part in walk(clause))
     for step in (part.statement for part in parts if isinstance(part, nodes.StatementExpression)):
-        if (call := getattr(step, "call", None)) and terms.names_in(call) - {"this"}:
+        if (call := getattr(step, "call", None)) and free_variables(call) - {"this"}:
             yield Hint("", reader.read(call, {}))
 
 
@@ -44,8 +50,10 @@ def _pool_for_calls(case: Case) -> Pool:
             pool.add(need, each.place, _NEEDED)
         for promise in words.clauses(applied, "ensures"):
             pool.add(promise, each.place, PREMISE * PREMISE)
-    for call, place in recut_calls(case):
+    for call, place in (*recut_calls(case), *case.once(restated_calls)):
         pool.add(call, place, _NEEDED)
+    if case.once(restated_calls):
+        pool.unfold()
     return pool
 
 
@@ -117,6 +125,48 @@ def of_lemma(rank: int) -> Rule:
 def bundle(rank: int) -> Rule:
     """Take one lemma that gathers many general facts."""
     return lambda case: [u.hint for u in case.once(likely_uses) if u.lemma.is_bundle][rank:][:1]
+
+
+def for_all_arguments(count: int) -> Rule:
+    """Call the best lemmas in `forall` statements, and so let the solver choose the arguments.
+
+    It sees through equations and premises that hide a lemma's terms from our own matching.
+    """
+
+    def rule(case: Case) -> list[Hint]:
+        firsts = {use.lemma: use for use in reversed(case.once(likely_uses))}.values()
+        ranked = sorted(firsts, key=lambda use: -use.score)
+        heads = case.once(_pool_for_calls).by_head
+        on_topic = (use for use in ranked if _is_a_rewrite_rule(use.lemma, heads))
+        return [_for_all_arguments(case, use) for use in islice(on_topic, count)]
+
+    return rule
+
+
+def _is_a_rewrite_rule(lemma: Lemma, heads: Container[Hashable]) -> bool:
+    """Return whether it needs no quantifier, and its subject calls only what the proof has met."""
+    subject = lemma.subject or next(iter(lemma.patterns), None)
+    calls = (part for part in walk(subject.term) if isinstance(part, Call)) if subject else ()
+    is_plain = not any(isinstance(each, nodes.Quantifier) for each in lemma.premises)
+    return is_plain and not lemma.is_bundle and all(head_of(call) in heads for call in calls)
+
+
+def _for_all_arguments(case: Case, use: Use) -> Hint:
+    """Bind each argument but `this`, functions, and those whose types cannot be written."""
+    words, values, binders = case.words, dict(use.applied.values), list[Variable]()
+    outer = use.hint.place.binders
+    words = words.declaring({each.name: Local(0, UNKNOWN) for each in outer})
+    declared = words.parameters(use.lemma.symbol)
+    for name, wanted in case.words.instantiated(declared, values, outer).items():
+        type_ = words.spelling.of_type(wanted)
+        if name != THIS.name and words.kind(wanted) != "arrow" and is_speakable(type_):
+            binders.append(Variable(words.fresh(name), type_))
+            words = words.declaring({binders[-1].name: Local(0, wanted)})
+            values[name] = Name(binders[-1].name)
+    applied = replace(use.applied, values=values)
+    kept = use.hint.place if set(values.values()) & set(use.applied.values.values()) else Place()
+    place = Place((*kept.binders, *binders), kept.guards)
+    return Hint("", words.call(applied), place.assuming(*preconditions(words, applied)))
 
 
 def _in_order(case: Case, uses: Sequence[Use]) -> list[Hint]:

@@ -5,7 +5,7 @@ from itertools import combinations, islice, permutations
 
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Builtin, Call, Cardinality, Expression, Member, Name
-from lemmabot.dafny.syntax.scopes import substitute
+from lemmabot.dafny.syntax.scopes import free_variables, substitute
 from lemmabot.dafny.syntax.walk import children, conjuncts
 from lemmabot.tactics.hints.case import Case
 from lemmabot.tactics.hints.hint import ANYWHERE, Hint, Place, fact
@@ -58,7 +58,7 @@ def _parts(case: Case, whole: Expression, depth: int = 3) -> Iterator[Expression
             yield from (part for side in (left, right) for part in _parts(case, side, depth - 1))
         case nodes.MapComprehension():
             reads = (p.collection for p in terms.subexpressions(made) if isinstance(p, nodes.Index))
-            yield from (each for each in reads if terms.names_in(each) <= terms.names_in(made))
+            yield from (each for each in reads if free_variables(each) <= free_variables(made))
 
 
 def counted(case: Case) -> dict[Expression, Place]:

@@ -13,6 +13,7 @@ from lemmabot.analysis.resolver import Local
 from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Cardinality, Expression, Name
+from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.tactics.candidate import INDENT, Line
 from lemmabot.tactics.hints.case import Case, Hole, Hypothesis, Outline
 from lemmabot.tactics.hints.hint import Hint, Place, fact, written
@@ -79,7 +80,7 @@ def _interest(case: Case, parameter: Name) -> int:
     words = case.words
     changed = sum(parameter.name in each.values for each in case.once(following))
     if words.kind_of(parameter) == "int":
-        return 3 * changed + 2 * any(map(terms.names_in, _floors(case, parameter)))
+        return 3 * changed + 2 * any(map(free_variables, _floors(case, parameter)))
     calls = (f.term for f in case.terms if not f.inside and words.recursion(f.term))
     is_passed = any(terms.contains(call, parameter) for call in calls)
     is_matched = is_passed and bool(words.constructors(words.type_of(parameter)))
@@ -151,13 +152,13 @@ def _on_a_member(case: Case, subject: Name) -> Outline:
 def _on_a_number(case: Case, number: Name) -> Outline:
     if not (floors := _floors(case, number)):
         return []
-    floor, before = max(floors, key=lambda each: bool(terms.names_in(each))), plus(number, -1)
+    floor, before = max(floors, key=lambda each: bool(free_variables(each))), plus(number, -1)
     smaller: dict[str, Expression] = {number.name: before}
     # The members of a set below a bound lose the greatest one with it.
     for each in case.words.own_parameters("set"):
         if case.words.fits(last := terms.singleton("set", before), case.words.type_of(each)):
             smaller[each.name] = Binary("-", each, last)
-    measure = minus(number, floor) if terms.names_in(floor) else number
+    measure = minus(number, floor) if free_variables(floor) else number
     hypothesis = Hypothesis(smaller, measure=_measure(case, smaller, measure), taken=(before,))
     step = replace(case, hypotheses=(hypothesis,))
     return _step_or_base(case, Binary(">", number, floor), [], step)

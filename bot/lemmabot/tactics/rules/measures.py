@@ -22,7 +22,8 @@ def recursion_measures(words: Vocabulary) -> list[str]:
     ]
     has_footprint = any(token.text == "Repr" for token in words.target.header_tokens)
     alone = [Name("Repr")] * has_footprint + [p for p in parameters if p.name != "this"][::-1]
-    return [written(each) for each in (*distances[:6], *alone)][:_MOST_MEASURES]
+    by_sign = (f"{each.name} < 0, {each.name}" for each in numbers)
+    return [*map(written, (*distances[:6], *alone)), *by_sign][:_MOST_MEASURES]
 
 
 def _sizes(words: Vocabulary, parameters: list[Name]) -> Iterator[Expression]:

@@ -8,7 +8,7 @@ from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Call, Expression, Name
-from lemmabot.dafny.syntax.scopes import fresh_name, substitute
+from lemmabot.dafny.syntax.scopes import free_variables, fresh_name, substitute
 from lemmabot.dafny.syntax.walk import children
 from lemmabot.tactics.hints.case import Case
 from lemmabot.tactics.hints.hint import ANYWHERE
@@ -136,7 +136,7 @@ def _with_any_accumulator(case: Case, claim: Expression) -> Iterator[Statement]:
         if (applied := words.recursion(call)) is None:
             continue
         for name, written in _parameters(words, applied.symbol).items():
-            if terms.names_in(start := applied.values[name]):
+            if free_variables(start := applied.values[name]):
                 continue
             total = Name(words.fresh(name))
             general = words.call(replace(applied, values={**applied.values, name: total}))
@@ -168,7 +168,7 @@ def _generalised(case: Case, claim: Expression) -> Statement | None:
             if applied.values[name] not in variables:
                 variables[applied.values[name]] = Name(variable := fresh_name(name, types))
                 types[variable] = written
-    changes = {old: new for old, new in variables.items() if terms.names_in(old)}
+    changes = {old: new for old, new in variables.items() if free_variables(old)}
     requires: list[Expression] = []
     for applied in calls:
         general = replace(
@@ -185,7 +185,7 @@ def _generalised(case: Case, claim: Expression) -> Statement | None:
         substitute(known, renaming)
         for known in case.known
         if getattr(known, "kind", "") == "forall" and len(getattr(known, "variables", ())) == 1
-        if renaming.keys() >= terms.names_in(known) & words.formals.keys()
+        if renaming.keys() >= free_variables(known) & words.formals.keys()
     )
     suffix = "Equation" if getattr(claim, "operator", "") == "==" else "Property"
     ensures = terms.replace_terms(claim, changes)

@@ -16,7 +16,7 @@ from lemmabot.tactics.hints.pool import PREMISE
 from lemmabot.tactics.hints.spelling import is_speakable
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.decide import possible
-from lemmabot.tactics.logic.linear import plus, solution
+from lemmabot.tactics.logic.linear import minus, plus, solution
 from lemmabot.tactics.logic.ranges import bounds
 from lemmabot.tactics.logic.terms import negate
 
@@ -48,18 +48,21 @@ def quantifiers(
             parts = [(right, left)]
         case Binary("||", left, right):
             parts = [(right, negate(left)), (left, negate(right))]
-        case Binary("<==>", left, right):
+        case Binary("<==>" | "==", left, right) if case.words.kind_of(left) == "bool":
             parts = [(right, left), (left, right)]
+            parts += [(negate(part), negate(condition)) for part, condition in parts]
         case nodes.Conditional(test, then, otherwise):
             parts = [(then, test), (otherwise, negate(test))]
         case nodes.Unary("!", Quantifier(kind) as denied):
             other, body = "forall" if kind == "exists" else "exists", terms.quantified_body(denied)
             parts = [(replace(denied, kind=other, range=None, body=_denial(body)), nodes.TRUE)]
+        case nodes.Unary("!", Binary("&&", left, right)):
+            parts = [(negate(right), left), (negate(left), right)]
         case nodes.Unary("!", inner) if depth and (body := case.words.unfolded(inner)) != inner:
             yield from quantifiers(case, negate(body), place, depth - 1)
         case _ if depth and (body := case.words.unfolded(formula)) != formula:
             yield from quantifiers(case, body, place, depth - 1)
-    for part, condition in parts:
+    for part, condition in (each for each in parts if each[1] != nodes.FALSE):
         yield from quantifiers(case, part, place.assuming(condition), depth)
 
 
@@ -165,6 +168,7 @@ def _offers(
     if kind == "int":
         offers += (*(read.indices[0] for read in small if isinstance(read, nodes.Index)), *ends)
         offers += (plus(each, by) for each in local for by in (-1, 1))
+        offers += (minus(last, each) for last in ends[-1:] for each in local)
         offers += (Binary("*", a, b) for a in local for b in fitting(variables) if b not in local)
     offers += fitting(variables)
     offers += (
