@@ -85,3 +85,22 @@ def test_an_excerpt_keeps_a_body_from_which_dafny_infers_the_frame():
         [],
         [],
     )
+
+
+def test_an_excerpt_of_a_project_has_only_the_files_that_its_proofs_can_see():
+    program = program_of(
+        'include "included.dfy"\nmodule Main { import Named lemma Goal() {} }',
+        included="module Included {}",
+        named="module Named { import Deep }",
+        deep="module Outer.Deep {}",
+        user="module User { import Main }",
+        other="module Other { datatype D = D }",
+        top="const global := 1",
+    )
+    goal = [program.find("Goal")]
+
+    assert program.files.keys() - narrow(program, goal).program.files.keys() == {
+        "user.dfy",
+        "other.dfy",
+    }
+    assert narrow(program, goal, is_cut=False).program.files.keys() == program.files.keys()

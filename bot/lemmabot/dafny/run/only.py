@@ -84,7 +84,9 @@ def narrow(program: Program, only: Sequence[Declaration], *, is_cut: bool = True
         edits += ((span, _spaces(found.source, span)) for span in _blanks(found.declarations, here))
         sources[path] = found.source.replace_all(edits) if edits else found.source
     copy = replace(copy, files=sources)
-    return Narrowed(program, only, copy, marks, is_excerpt=bool(unseen or cut.dropped or cut.emptied))
+    return Narrowed(
+        program, only, copy, marks, is_excerpt=bool(unseen or cut.dropped or cut.emptied)
+    )
 
 
 def _with_refined(program: Program, only: Sequence[Declaration]) -> set[Declaration]:

@@ -184,9 +184,13 @@ class Verifier:
             every_error=every_error,
             unused_functions=unused_functions,
         )
+        is_alone = self.progress.done == self.progress.total
+        cores = available_cores() if is_alone and len(only) > 1 else None
         for is_cut in (True, False):
             narrowed = await asyncio.to_thread(narrow, program, only, is_cut=is_cut)
-            found = await self._recall_or_run(narrowed.program, request, seconds, is_scratch=True)
+            found = await self._recall_or_run(
+                narrowed.program, request, seconds, cores, is_scratch=True
+            )
             run = narrowed.restore(found)
             if not (run.ending is RunStatus.REJECTED and narrowed.may_be_at_fault(run)):
                 break
