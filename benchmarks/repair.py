@@ -4,6 +4,7 @@ A program counts if Dafny reads it and fails it as given. It is repaired if Dafn
 file afterwards. The gate sees to it that only proof text changes.
 """
 
+import asyncio
 import tempfile
 import time
 import traceback
@@ -58,8 +59,15 @@ async def measure(path: Path) -> Outcome:
     if given.is_clean or given.ending is RunStatus.REJECTED:
         return Outcome(path.name, Result.PASSES if given.is_clean else Result.UNREADABLE)
     scope, started = FileSelection(Tree(path.parent, {_NAME: raw}), (_NAME,)), time.monotonic()
+    stop = asyncio.Event()
+
+    def end_at_a_miss(line: str) -> None:
+        if line.endswith(": not proved"):
+            stop.set()
+
     try:
-        found = await pipeline.synthesize(engine, scope, SynthesisRequest(repair=True))
+        request = SynthesisRequest(repair=True)
+        found = await pipeline.synthesize(engine, scope, request, on_end=end_at_a_miss, stop=stop)
     except Exception:  # the other programs still count
         traceback.print_exc()
         return Outcome(path.name, Result.CRASHES)
