@@ -1,5 +1,6 @@
 """`install-dafny` against a server on loopback, with a small stand-in for the archive."""
 
+import asyncio
 import hashlib
 import io
 import json
@@ -15,9 +16,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from lemmabot.cache import MemoryCache
 from lemmabot.cli import main
 from lemmabot.cli.settings import read_installations
 from lemmabot.dafny.run import releases
+from lemmabot.dafny.run.toolchain import choose, discover
 from lemmabot.errors import LemmabotError
 from tests.support.dafny import write_tree
 from tests.support.wheel import CHECKOUT
@@ -94,6 +97,7 @@ def test_the_pinned_release_is_installed_and_then_found_unaided(site, tmp_path, 
         (RELEASE, 100, [], "damaged"),
         ({"dafny/dafny": ""}, None, [], "lacks Dafny or Z3"),
         (RELEASE | {"dafny/dafny": "#!/bin/sh\nexit 1\n"}, None, [], "does not start"),
+        (RELEASE | {"dafny/z3/bin/z3-4.12.1": "#!/bin/sh\nexit 1\n"}, None, [], "install-rosetta"),
         (RELEASE, None, ["--sha256", "0" * 64], "should have"),
     ],
 )
@@ -104,6 +108,21 @@ def test_a_bad_archive_leaves_nothing(site, capsys, files, cut, arguments, cause
 
     assert cause in capsys.readouterr().err
     assert list(site.folder.iterdir()) == []
+
+
+def test_a_nightly_build_is_installed_beside_a_release_and_serves_only_its_own_pin(site, tmp_path):
+    nightly = "nightly-2026-05-22-b1f59b5"
+    site.publish(RELEASE | {"dafny/dafny": "#!/bin/sh\necho 4.8.2\n"})
+    (tmp_path / "site/nightly").mkdir()
+    archive = tmp_path / f"site/nightly/dafny-{nightly}-x64-ubuntu-22.04.zip"
+    (tmp_path / "site/v4.8.1" / ARCHIVE).rename(archive)
+    site.publish(RELEASE)
+
+    assert (run(nightly), run("4.8.1")) == (0, 0)
+
+    found = asyncio.run(discover(read_installations(), MemoryCache()))
+    chosen = [choose(found, pin).version for pin in (None, "4.8", nightly)]
+    assert chosen == [(4, 8, 1), (4, 8, 1), (4, 8, 2)]
 
 
 def test_the_digest_that_github_publishes_is_checked(site, tmp_path):

@@ -155,3 +155,34 @@ async def test_a_seed_reaches_the_solver_beside_the_standard_library(verifier):
 
     assert (first.is_clean, second.is_clean) == (True, True)
     assert first.rows["L"].queries != second.rows["L"].queries
+
+
+@pytest.mark.parametrize(
+    ("version", "cost", "outcome"),
+    [
+        ("4.4.0", 5_000_100, ProofOutcome.UNDECIDED),
+        ("4.4.0", 4_000_000, ProofOutcome.FAILED),
+        ("4.5.0", 5_000_100, ProofOutcome.FAILED),
+    ],
+)
+async def test_before_4_5_an_error_at_the_resource_limit_refutes_nothing(
+    tmp_path, version, cost, outcome
+):
+    program = replace(program_of("lemma L() { assert 1 < 2; }"), options={"resource-limit": 5000})
+    failing = (
+        "printf '%s\\n' TestResult.DisplayName,TestResult.Outcome,TestResult.ResourceCount "
+        f"'L (correctness),Failed,{cost}' >lemmabot.out; "
+        "echo 'main.dfy(1,12): Error: assertion might not hold'; "
+        "echo 'Dafny program verifier finished with 0 verified, 1 error'; exit 4"
+    )
+
+    run = await verifier_for(release(tmp_path, version, ending=failing)).run(program)
+
+    assert run.outcome(program.find("L")) is outcome
+
+
+async def test_a_nightly_build_is_pinned_by_its_commit(tmp_path):
+    builds = [release(tmp_path / name, f"4.11.1+{name * 10}") for name in ("abcd", "beef")]
+    pinned = replace(program_of(""), version="nightly-2026-05-22-beefbee")
+
+    assert (await verifier_for(*builds).toolchain(pinned)).executable == builds[1]

@@ -59,6 +59,12 @@ def install(pin: str, digest: str = "", github_token: str = "") -> None:
             f"Dafny {version} does not start on this system, so it was removed again. Run "
             f"`dotnet tool install --global dafny --version {version}`, and put a z3 on PATH."
         ) from None
+    if not toolchain.solver_version:
+        shutil.rmtree(folder / version)
+        raise LemmabotError(
+            f"The Z3 of Dafny {version} does not start on this system, so it was removed again. On "
+            "Apple silicon, releases before 4.3 need `softwareupdate --install-rosetta` first."
+        )
     digest_note = "Its SHA-256 was checked." if checked else "No digest is known for it."
     print_text(f"Installed {toolchain} as {program}. {digest_note}")
 

@@ -58,7 +58,7 @@ DEFAULT_TIME_LIMIT_SINCE = (4, 9, 2)
 JSON_LOG_SINCE = (4, 6)
 LIBRARY_PROJECTS_SINCE = (4, 7)
 PLAIN_UNITS_SINCE = (4, 5)
-"""Before it, a resource limit counted thousands, and warnings were always allowed."""
+"""Before it, a resource limit counted thousands and ran out silently, and warnings were allowed."""
 
 
 def arguments(toolchain: Toolchain, program: Program, request: RunRequest) -> list[str]:
@@ -133,6 +133,8 @@ def read(transcript: Transcript, program: Program, request: RunRequest) -> Run:
         return Run(RunStatus.REJECTED, diagnostics)
     if summary is None or transcript.status not in (0, 2, 4):
         raise broke
+    if request.hides_exhaustion and request.resource_limit:
+        diagnostics = _with_exhaustion(diagnostics, transcript, program, request.resource_limit)
     if request.by_assertion:
         rows = _read_assertions(transcript, program)
     else:
@@ -145,6 +147,20 @@ def read(transcript: Transcript, program: Program, request: RunRequest) -> Run:
     advice = (_UNUSED.sub("Warning:", line) for line in lines if _UNUSED.search(line))
     unused = read_diagnostics(advice, program, transcript.folder, "utf-16-le")
     return replace(run, unused_functions=tuple(unused))
+
+
+def _with_exhaustion(
+    diagnostics: Sequence[Diagnostic], transcript: Transcript, program: Program, limit: int
+) -> tuple[Diagnostic, ...]:
+    """Restate the errors of each proof that used up the limit: they refute nothing."""
+    rows = _read_log(transcript, program, diagnostics)
+    spent = [program.get(name) for name, row in rows.items() if row.resources >= limit]
+    return tuple(
+        replace(each, severity=Severity.GAVE_UP, message=f"Out of resources: {each.message}")
+        if each.severity is Severity.ERROR and any(d and lies_in(each, d) for d in spent)
+        else each
+        for each in diagnostics
+    )
 
 
 def _read_log(

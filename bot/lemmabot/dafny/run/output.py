@@ -53,6 +53,8 @@ class RunRequest:
     """For each proof, in the units of Dafny 4.5 and later."""
     time_limit: int = 30
     """For each proof, in seconds; 0 for none."""
+    hides_exhaustion: bool = False
+    """This Dafny reports a proof that reaches `resource_limit` as a wrong one."""
     counterexamples: bool = False
     resolve_only: bool = False
     symbol_filter: str = ""

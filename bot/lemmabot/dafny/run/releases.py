@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from lemmabot.dafny.run.toolchain import PREFERRED_VERSION, parse_pin, parse_version
+from lemmabot.dafny.run.toolchain import NIGHTLY, PREFERRED_VERSION, parse_pin, parse_version
 from lemmabot.errors import LemmabotError
 
 DOWNLOADS = "https://github.com/dafny-lang/dafny/releases/download"
@@ -51,6 +51,8 @@ class Source:
 
 def release_for(pin: str) -> str:
     """Return the newest supported release that meets a pin such as "4.8"."""
+    if NIGHTLY.fullmatch(pin):
+        return pin
     wanted, newest = parse_pin(pin), parse_version(PREFERRED_VERSION)
     if wanted[0] != 4:
         raise LemmabotError(
@@ -62,7 +64,8 @@ def release_for(pin: str) -> str:
 
 
 def archive_name(version: str, system: str, machine: str) -> str:
-    if (number := parse_version(version)) < (4, 11):
+    # Nightly builds are deleted after some months, so those that exist have the newest names.
+    if (number := (5,) if NIGHTLY.fullmatch(version) else parse_version(version)) < (4, 11):
         systems = {"Linux": "ubuntu-20.04", "Darwin": "macos-11"}
     else:
         macos = "macos-14" if number > (4, 11, 0) else "macos-13"
@@ -77,12 +80,11 @@ def archive_name(version: str, system: str, machine: str) -> str:
 
 
 def installed(folder: Path) -> list[Path]:
-    """Return each installed release's program, newest first."""
-    programs = folder.glob(f"*/{_PROGRAM}")
-    versions = {
-        p: p.parents[1].name for p in programs if re.fullmatch(r"[\d.]+\d", p.parents[1].name)
-    }
-    return sorted(versions, key=lambda program: parse_version(versions[program]), reverse=True)
+    """Return each installed program: the releases, and then the nightly builds, newest first."""
+    names = [program.parents[1].name for program in folder.glob(f"*/{_PROGRAM}")]
+    numbered = (name for name in names if re.fullmatch(r"[\d.]+\d", name))
+    oldest_first = (*sorted(filter(NIGHTLY.fullmatch, names)), *sorted(numbered, key=parse_version))
+    return [program_of(folder, name) for name in reversed(oldest_first)]
 
 
 def program_of(folder: Path, version: str) -> Path:
@@ -92,15 +94,14 @@ def program_of(folder: Path, version: str) -> Path:
 def install(folder: Path, version: str, source: Source, digest: str = "") -> str:
     """Install a release whole, or leave nothing. Return the digest that it was checked against."""
     name = archive_name(version, platform.system(), platform.machine())
+    tag = "nightly" if NIGHTLY.fullmatch(version) else f"v{version}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder, prefix=".installing-") as scratch:
             archive, unpacked = Path(scratch, name), Path(scratch, "unpacked")
-            found = _download(f"{source.downloads}/v{version}/{name}", archive)
+            found = _download(f"{source.downloads}/{tag}/{name}", archive)
             digest = (
-                digest.lower()
-                or KNOWN_DIGESTS.get(name)
-                or _published_digest(source, version, name)
+                digest.lower() or KNOWN_DIGESTS.get(name) or _published_digest(source, tag, name)
             )
             if digest and digest != found:
                 raise LemmabotError(
@@ -157,13 +158,13 @@ def _download_once(url: str, file: Path) -> str:
     return digest.hexdigest()
 
 
-def _published_digest(source: Source, version: str, name: str) -> str:
+def _published_digest(source: Source, tag: str, name: str) -> str:
     import httpx
 
     if source.descriptions:
         with suppress(httpx.HTTPError, ValueError, LookupError):
             headers = {"Authorization": f"Bearer {source.token}"} if source.token else {}
-            reply = httpx.get(f"{source.descriptions}/v{version}", headers=headers, timeout=20)
+            reply = httpx.get(f"{source.descriptions}/{tag}", headers=headers, timeout=20)
             assets = reply.json()["assets"]
             digests = {asset["name"]: asset.get("digest") or "" for asset in assets}
             return str(digests[name]).removeprefix("sha256:")

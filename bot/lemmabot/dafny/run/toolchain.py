@@ -18,7 +18,9 @@ from lemmabot.dafny.run.sandbox import Sandbox, SandboxSettings, sandboxes_to_tr
 from lemmabot.errors import LemmabotError
 
 PREFERRED_VERSION = "4.11.0"
-PIN = re.compile(r"v?\d{1,4}(\.\d{1,4}){0,2}")
+NIGHTLY = re.compile(r"nightly-\d{4}-\d\d-\d\d-(?P<commit>[0-9a-f]{7,40})")
+_NUMBER = re.compile(r"v?\d{1,4}(\.\d{1,4}){0,2}")
+PIN = re.compile(f"{_NUMBER.pattern}|{NIGHTLY.pattern}")
 _VERSION = re.compile(r"^(?:Dafny |Z3 version )?(\d+\.\d+\.\d+(?:\+\w+)?)", re.MULTILINE)
 
 
@@ -69,6 +71,14 @@ class Toolchain:
     def is_legacy(self) -> bool:
         return self.version < (3,)
 
+    def meets(self, pinned: str) -> bool:
+        """Return whether it is the pinned Dafny. "4.8" means any 4.8.x but an installed nightly."""
+        installed_as = next(filter(NIGHTLY.fullmatch, Path(self.executable).parts), None)
+        if nightly := NIGHTLY.fullmatch(pinned):
+            return installed_as == pinned or self.build.startswith(nightly["commit"])
+        wanted = parse_pin(pinned)
+        return not installed_as and self.version[: len(wanted)] == wanted
+
     def __str__(self) -> str:
         dafny = f"Dafny {'.'.join(map(str, self.version))}"
         return f"{dafny}, Z3 {self.solver_version}" if self.solver_version else dafny
@@ -83,11 +93,10 @@ async def discover(installations: Installations, cache: Cache) -> list[Toolchain
 
 
 def choose(toolchains: Sequence[Toolchain], pinned: str | None) -> Toolchain:
-    """Return the Dafny for a pin. "4.8" is met by any 4.8.x, and "4.8.1" by that release alone."""
+    """Return the newest Dafny that meets a pin; with no pin, the first."""
     if pinned is None:
         return toolchains[0]
-    wanted = parse_pin(pinned)
-    if matching := [found for found in toolchains if found.version[: len(wanted)] == wanted]:
+    if matching := [found for found in toolchains if found.meets(pinned)]:
         return max(matching, key=lambda found: found.version)
     raise LemmabotError(
         f"The project pins Dafny {pinned}, and only {' and '.join(map(str, toolchains))} is "
@@ -97,8 +106,11 @@ def choose(toolchains: Sequence[Toolchain], pinned: str | None) -> Toolchain:
 
 
 def parse_pin(pinned: str) -> tuple[int, ...]:
-    if not PIN.fullmatch(pinned):
-        raise LemmabotError(f'{pinned!r} is not a Dafny version. Write one like "4.11.0".')
+    if not _NUMBER.fullmatch(pinned):
+        raise LemmabotError(
+            f'{pinned!r} is not a Dafny version. Write one like "4.11.0", or name a nightly build '
+            'by its date and commit, like "nightly-2026-05-22-b1f59b5".'
+        )
     return parse_version(pinned.removeprefix("v"))
 
 

@@ -297,7 +297,7 @@ def _asking_for(declarations: Sequence[Declaration], request: RunRequest) -> Run
 def _fitted(request: RunRequest, toolchain: Toolchain, program: Program) -> RunRequest:
     """Return the request with the project's limits, and without what this Dafny cannot do."""
     own_limit = int(program.options.get("resource-limit", 0))
-    if own_limit and (4,) <= toolchain.version < dafny4.PLAIN_UNITS_SINCE:
+    if is_early := (4,) <= toolchain.version < dafny4.PLAIN_UNITS_SINCE:
         own_limit *= 1000
     # A person's proof gets no time limit where their Dafny sets none.
     is_unlimited = (4,) <= toolchain.version < dafny4.DEFAULT_TIME_LIMIT_SINCE
@@ -308,6 +308,7 @@ def _fitted(request: RunRequest, toolchain: Toolchain, program: Program) -> RunR
     return replace(
         request,
         resource_limit=min(filter(None, (request.resource_limit, own_limit)), default=None),
+        hides_exhaustion=is_early,
         time_limit=int(program.options.get("verification-time-limit", default)),
         by_assertion=request.by_assertion and toolchain.version >= dafny4.JSON_LOG_SINCE,
         # Names go to Boogie, and Dafny loads no library that was built with other options for it.
