@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -90,7 +91,7 @@ def test_the_context_tells_what_fails_and_defines_all_that_it_quotes():
     )
     target = Target(program, program.get("Goal"), gap_of(program.get("Goal"), []))
 
-    context = gather_context(target, None, Config(), {"Cheap"}, lean=False)
+    context = gather_context(target, target.program, None, Config(), {"Cheap"}, lean=False)
 
     assert "Cheap" in context.unfinished
     assert "Cheap" not in context.callable + context.similar
@@ -156,7 +157,7 @@ def test_the_context_has_what_the_contract_reaches_and_similar_proofs_and_no_mor
     program = load_program(tree, config, "main.dfy")
     target = program.get("Till.Close")
     context = gather_context(
-        Target(program, target, gap_of(target, ["TODO"])), tree, config, set(), lean=False
+        Target(program, target, gap_of(target, ["TODO"])), program, tree, config, set(), lean=False
     )
 
     assert "function Add(a: int, b: int): int { a + b }" in context.definitions
@@ -180,3 +181,23 @@ def test_the_context_has_what_the_contract_reaches_and_similar_proofs_and_no_mor
 )
 def test_the_answer_is_the_last_block_that_declares_the_target(reply):
     assert code_in(reply, "M") == "method M() { }"
+
+
+@pytest.mark.dafny4
+async def test_the_context_has_the_definitions_and_lemmas_of_the_standard_library(verifier):
+    program = program_of("""
+        module Rows {
+          import Std.Collections.Seq
+          lemma Goal(a: seq<seq<int>>, b: seq<seq<int>>)
+            ensures |Seq.Flatten(a + b)| >= |Seq.Flatten(a)|
+        }
+    """)
+    program = replace(program, options={"standard-libraries": True})
+    target = Target(program, program.find("Goal"), gap_of(program.find("Goal"), []))
+    in_sight = await verifier.with_standard_library(program)
+
+    context = gather_context(target, in_sight, None, Config(), set(), lean=False)
+
+    assert "function Flatten" in context.definitions
+    assert "lemma LemmaFlattenConcat" in context.callable
+    assert "Flatten" not in context.names_in_use

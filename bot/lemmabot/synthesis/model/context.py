@@ -58,10 +58,19 @@ class PromptContext:
 
 
 def gather_context(
-    target: Target, tree: Tree | None, config: Config, failing: Set[str], *, lean: bool
+    target: Target,
+    program: Program,
+    tree: Tree | None,
+    config: Config,
+    failing: Set[str],
+    *,
+    lean: bool,
 ) -> PromptContext:
-    """`failing` names what is known not to be proved. `lean` is for a prompt that was too large."""
-    program, own = target.program, target.declaration
+    """Choose the texts. `program` is the target's, with the text of `Std` if it uses that.
+
+    `failing` names what is known not to be proved. `lean` is for a prompt that was too large.
+    """
+    own = target.declaration
     needed = rests_on(program, own, through_body=target.is_repair)
     is_private = cache(partial(is_excluded, tree, config))
     likely = {} if lean else likely_lemma_calls(program, own, CALLS_SHOWN)
@@ -78,7 +87,7 @@ def gather_context(
         has_gap = gap_of(other, config.synthesis.markers) not in (None, UnfinishedReason.EMPTY)
         return has_gap or (other.file in program.files and other.qualified_name in failing)
 
-    sources = [source for path, source in program.files.items() if not is_private(path)]
+    sources = [source for path, source in target.program.files.items() if not is_private(path)]
     nearest_first = sorted(sources, key=lambda source: source != own.source)
     names = (local_name(d) for source in nearest_first for d in outline(source).declarations)
     sources += _nearby_files(tree, config, program) if tree and not lean else ()

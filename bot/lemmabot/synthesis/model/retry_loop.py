@@ -102,7 +102,10 @@ async def _give_up(target: Target, context: SynthesisContext, failures: Sequence
 
 async def _shown(target: Target, context: SynthesisContext, *, lean: bool) -> PromptContext:
     tree, failing = context.workspace.tree, context.workspace.failing(target.program)
-    return await asyncio.to_thread(gather_context, target, tree, context.config, failing, lean=lean)
+    program = await context.verifier.with_standard_library(target.program)
+    return await asyncio.to_thread(
+        gather_context, target, program, tree, context.config, failing, lean=lean
+    )
 
 
 @dataclass

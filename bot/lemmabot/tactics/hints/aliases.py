@@ -40,15 +40,17 @@ def _aliases(case: Case, premise: Expression) -> Iterator[Alias]:
     for equation, place in placed_terms(premise, ANYWHERE):
         if isinstance(equation, Binary) and equation.operator == "==":
             for short, long in permutations((equation.left, equation.right)):
-                yield from ((*pair, place) for pair in _parts(case, short, long))
+                yield from _parts(case, short, long, place)
 
 
-def _parts(case: Case, short: Expression, long: Expression) -> Iterator[tuple[Expression, ...]]:
+def _parts(case: Case, short: Expression, long: Expression, place: Place) -> Iterator[Alias]:
     """Pair the two sides of an equation, or the fields of a constructor that both apply."""
     if isinstance(short, _SHORT) and not isinstance(long, _SHORT):
-        yield from () if terms.contains(long, short) or terms.size(long) == 1 else [(short, long)]
+        yield from (
+            () if terms.contains(long, short) or terms.size(long) == 1 else [(short, long, place)]
+        )
     elif isinstance(short, Call) and short.callee in case.words.spelling.constructors:
         for value, _ in branches(case.words.unfolded(long), ANYWHERE):
             if isinstance(value, Call) and value.callee == short.callee:
-                for pair in zip(short.arguments, value.arguments, strict=False):
-                    yield from _parts(case, *pair)
+                for field, given in zip(short.arguments, value.arguments, strict=False):
+                    yield from _parts(case, field, given, place)
