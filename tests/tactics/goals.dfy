@@ -6,6 +6,9 @@ function Names(users: seq<User>): set<string> { set u | u in users :: u.name }
 function Double(k: int): int { 2 * k }
 function Value(e: Term): int { match e case Num(n) => n case Add(a, b) => Value(a) + Value(b) }
 function Flip(e: Term): Term { match e case Num(n) => Num(n) case Add(a, b) => Add(Flip(b), Flip(a)) }
+function Fold(total: int, s: seq<int>): int decreases s { if s == [] then total else Fold(total + s[0], s[1..]) }
+function Bits(n: nat): nat { if n == 0 then 0 else 1 + Bits(n / 2) }
+opaque function Adder(k: int): int -> int { n => n + k }
 predicate Floor(low: int, s: seq<int>) { forall i :: 0 <= i < |s| ==> low <= s[i] }
 predicate Fits(n: int)
 ghost predicate Even(n: int) { exists k :: Double(k) == n }
@@ -88,6 +91,30 @@ module Aliases {
 
   // for all arguments: forall n1: int {
   lemma Between(n: int, m: int) requires Scale(n) <= m <= Scale(n) ensures Size(m) > 0
+}
+
+// taken apart: assert s == [s[0]] + s[1..];
+lemma Folded(keeps: (int, seq<int>) -> bool, total: int, s: seq<int>)
+  requires keeps(total, s) && forall t, x, rest :: keeps(t, [x] + rest) ==> keeps(t + x, rest)
+  ensures keeps(Fold(total, s), [])
+
+// a prefix: assert b == a + b[|a|..];
+lemma Extended(a: seq<int>, b: seq<int>) requires a <= b ensures multiset(a) <= multiset(b)
+
+// two steps together: Monotone(m / 2, n / 2);
+lemma {:induction false} Monotone(m: nat, n: nat) requires m <= n ensures Bits(m) <= Bits(n)
+
+// a function that is returned: reveal Adder();
+lemma Adds(n: int) ensures Adder(1)(n) == n + 1
+
+module Principles {
+  lemma {:axiom} Everywhere(p: int -> bool, step: int, x: int)
+    requires step > 0 && forall i :: 0 <= i < step ==> p(i)
+    ensures p(x)
+
+  // a function in a variable: Everywhere(q, step, i);
+  lemma Covered(q: int -> bool, step: int) requires step > 0 && forall i :: 0 <= i < step ==> q(i)
+    ensures forall i :: q(i)
 }
 
 module Prefixes {

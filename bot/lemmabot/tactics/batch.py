@@ -77,7 +77,8 @@ class Batch:
         target: Declaration,
         resources: int = CANDIDATE_RESOURCES,
     ) -> None:
-        options = {"verification-time-limit": PROOF_SECONDS, **program.options}
+        own = int(program.options.get("verification-time-limit", 0)) or PROOF_SECONDS
+        options = {**program.options, "verification-time-limit": min(own, PROOF_SECONDS)}
         self._verifier, self._target, self._resources = verifier, target, resources
         self.runs = 0
         self._program = replace(program, options=options)

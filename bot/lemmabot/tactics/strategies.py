@@ -53,7 +53,7 @@ def _filled(outline: Outline, prove: Callable[[Case], list[Line]]) -> list[Line]
 
 _EQUATIONS = (sequences.steps, sequences.whole_slices)
 _POSITIONS = (*_EQUATIONS, sequences.positions)
-_SHAPES = (*_EQUATIONS, sequences.cuts, collections.images)
+_SHAPES = (*_EQUATIONS, sequences.cuts, sequences.taken_apart, collections.images)
 _FACTS = (*_POSITIONS, sequences.cuts, sequences.members, collections.entries, collections.sizes)
 _ALL_FACTS = (*_FACTS, collections.images, collections.equal_arguments)
 _INSTANCES = (quantifiers.instances, quantifiers.witnesses)

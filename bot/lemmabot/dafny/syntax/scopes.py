@@ -24,6 +24,11 @@ def free_variables(node: Node) -> frozenset[str]:
     return frozenset(found)
 
 
+@cached_on_argument
+def bound_variables(node: Node) -> frozenset[str]:
+    return frozenset(part.name for part in walk(node) if isinstance(part, Variable))
+
+
 def fresh_name(wanted: str, taken: Container[str]) -> str:
     numbered = (f"{wanted}{number}" for number in count(1))
     return wanted if wanted not in taken else next(name for name in numbered if name not in taken)
@@ -34,7 +39,7 @@ def substitute(node: AnyNode, replacements: Mapping[str, Expression]) -> AnyNode
     free = free_variables(node)
     needed = {name: value for name, value in replacements.items() if name in free}
     incoming = {name for value in needed.values() for name in free_variables(value)}
-    bound = _bound_in(node)
+    bound = bound_variables(node)
     taken = {*incoming, *free, *bound}
     renames = {}
     for name in sorted(bound & incoming):
@@ -50,11 +55,6 @@ def pattern_variables(patterns: Iterable[Node]) -> list[Variable]:
             [pattern] if isinstance(pattern, Variable) else pattern_variables(children(pattern))
         )
     return found
-
-
-@cached_on_argument
-def _bound_in(node: Node) -> frozenset[str]:
-    return frozenset(part.name for part in walk(node) if isinstance(part, Variable))
 
 
 def _substitute(node: Node, active: Mapping[str, Expression], renames: Mapping[str, str]) -> Node:

@@ -13,6 +13,7 @@ from lemmabot.analysis.resolver import Local
 from lemmabot.analysis.types import UNKNOWN
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Call, Expression, Name, Node, Variable
+from lemmabot.dafny.syntax.scopes import bound_variables
 from lemmabot.dafny.syntax.walk import children, conjuncts, operands, rewrite
 from lemmabot.tactics.candidate import Line
 from lemmabot.tactics.hints.hint import ANYWHERE, Hint, Place
@@ -72,7 +73,13 @@ class Case:
         return replace(self, premises=tuple(terms.unique([*self.premises, *parts])))
 
     def declaring(self, variables: Mapping[str, Local]) -> Case:
-        return replace(self, words=self.words.declaring(variables))
+        """Bring variables into scope. A premise that binds one of their names gets another."""
+        words = self.words.declaring(variables)
+        premises = (
+            each if bound_variables(each).isdisjoint(variables) else words.written_out(each, {})
+            for each in self.premises
+        )
+        return replace(self, words=words, premises=tuple(premises))
 
     def matching(self, subject: Expression, constructor: Referent, names: Sequence[str]) -> Case:
         """Return the case in which a constructor made the subject, of fields with these names."""

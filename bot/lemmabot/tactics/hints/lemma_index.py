@@ -16,7 +16,7 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Call, Expression, Name
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics.hints.hint import Place
-from lemmabot.tactics.hints.pool import head_of, placed_terms
+from lemmabot.tactics.hints.pool import UNKNOWN_MARK, head_of, placed_terms
 from lemmabot.tactics.hints.spelling import is_speakable, unspeakable
 from lemmabot.tactics.hints.vocabulary import Application, Vocabulary
 from lemmabot.tactics.logic import terms
@@ -56,7 +56,7 @@ class Lemma:
 
 
 def unknown(parameter: str) -> Name:
-    return unspeakable(f"{parameter}!")
+    return unspeakable(parameter + UNKNOWN_MARK)
 
 
 class LemmaIndex:

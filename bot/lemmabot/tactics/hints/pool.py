@@ -17,6 +17,8 @@ from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.logic import terms
 
 GOAL, PREMISE = 1.0, 0.7
+UNKNOWN_MARK = "!"
+"""Ends the name of a lemma's parameter. A call of one can match a call of any variable."""
 
 _FADING = 0.75
 _LEAST_WEIGHT = 0.28
@@ -39,7 +41,8 @@ class Found:
 def head_of(term: Node) -> Hashable:
     """Return what two terms must share in order to match."""
     if isinstance(term, Call):
-        return last_name(term.callee).rpartition("?")[2], len(term.arguments)
+        name = last_name(term.callee).rpartition("?")[2]
+        return "" if name.endswith(UNKNOWN_MARK) else name, len(term.arguments)
     return type(term).__name__, getattr(term, "operator", getattr(term, "name", ""))
 
 
@@ -62,6 +65,7 @@ def placed_terms(node: Node, place: Place) -> Iterator[tuple[Expression, Place]]
             parts = [(link, place) for link in links]
         case Call(callee, arguments):
             receivers = [callee.receiver] if isinstance(callee, Member) else []
+            receivers += [callee] if isinstance(callee, Call) else []
             parts = [(part, place) for part in (*receivers, *arguments)]
         case _:
             limit, variables = getattr(node, "range", None), getattr(node, "variables", ())
@@ -119,6 +123,8 @@ class Pool:
                 self.by_head[head_of(term)].append(found)
                 if isinstance(term, Call):
                     self._waiting.append(found)
+                    if getattr(term.callee, "name", "") in self.words.formals:
+                        self.by_head["", len(term.arguments)].append(found)
 
     def _widen(self, known: Found, place: Place) -> None:
         """Keep only the guards that two places of one term share."""

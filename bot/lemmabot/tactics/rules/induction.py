@@ -61,7 +61,7 @@ def _inductions(case: Case) -> Iterator[Outline]:
     by_type = (outline for each in subjects for outline in _by_type(case, each) if outline)
     if steps := _on_parts(case):
         is_taken_apart = subjects and any(subjects[0].name in each.values for each in steps)
-        if is_taken_apart and words.constructors(words.type_of(subjects[0])):
+        if is_taken_apart and words.constructors(words.type_of(subjects[0]))[1:]:
             yield from islice(by_type, subjects[0].name not in case.values)
         yield [Hole(replace(case, hypotheses=steps))]
     elif not any(_is_counted(case, each) for each in subjects):

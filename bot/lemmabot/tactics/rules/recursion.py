@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
+from itertools import combinations, islice
 
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Name
@@ -36,7 +37,22 @@ def following(case: Case) -> tuple[Hypothesis, ...]:
         others = [each for theirs in steps if theirs is not own for each in theirs]
         for each in (reduce(_in_step, others, step) for step in own):
             by_values.setdefault(frozenset(each.values.items()), []).append(each)
-    return tuple(map(_merged, by_values.values()))[:_MOST_HYPOTHESES]
+    found = list(map(_merged, by_values.values()))
+    together = (_together(*pair) for pair in combinations(found, 2) if _are_related(case, *pair))
+    return (*found, *islice(together, 1))[:_MOST_HYPOTHESES]
+
+
+def _are_related(case: Case, one: Hypothesis, other: Hypothesis) -> bool:
+    """Return whether they change different parameters that a premise compares, as `m <= n` does."""
+    compared = (each for each in case.premises if getattr(each, "operator", "") in terms.MIRRORED)
+    return one.values.keys().isdisjoint(other.values) and any(
+        terms.mentions(each, one.values) and terms.mentions(each, other.values) for each in compared
+    )
+
+
+def _together(one: Hypothesis, other: Hypothesis) -> Hypothesis:
+    values, bridges = {**one.values, **other.values}, (*one.bridges, *other.bridges)
+    return replace(one, values=values, place=one.place.joined(other.place), bridges=bridges)
 
 
 def _in_step(own: Hypothesis, other: Hypothesis) -> Hypothesis:
@@ -45,8 +61,7 @@ def _in_step(own: Hypothesis, other: Hypothesis) -> Hypothesis:
     is_alike = shared and all(own.values[name] == other.values[name] for name in shared)
     if not is_alike or shared in (own.values.keys(), other.values.keys()):
         return own
-    values, bridges = {**own.values, **other.values}, (*own.bridges, *other.bridges)
-    return replace(own, values=values, bridges=bridges)
+    return replace(_together(own, other), place=own.place)
 
 
 def _merged(alike: list[Hypothesis]) -> Hypothesis:

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import Enum, auto
-from itertools import islice, permutations
+from itertools import islice, permutations, product
 
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.syntax import nodes
-from lemmabot.dafny.syntax.nodes import Binary, Builtin, Call, Cardinality, Expression, Slice
+from lemmabot.dafny.syntax.nodes import Binary, Builtin, Call, Cardinality, Expression, Name, Slice
 from lemmabot.dafny.syntax.walk import walk
 from lemmabot.tactics.hints.case import Case
 from lemmabot.tactics.hints.hint import Hint, Place, fact
@@ -49,7 +49,7 @@ def ends_taken(words: Vocabulary, function: Symbol) -> dict[str, End]:
         for applied in inner
         if applied and applied.symbol == function
         for name, value in applied.values.items()
-        if isinstance(part := words.unfolded(value), Slice) and part.collection == nodes.Name(name)
+        if isinstance(part := words.unfolded(value), Slice) and part.collection == Name(name)
     }
 
 
@@ -71,7 +71,7 @@ def steps(case: Case) -> Iterator[Hint]:
             for name, end in ends_taken(case.words, applied.symbol).items():
                 whole = applied.values[name]
                 # Unfolding makes slices of slices for ever.
-                if not (isinstance(whole, nodes.Name) or (found.inside and _has_slices(whole))):
+                if not (isinstance(whole, Name) or (found.inside and _has_slices(whole))):
                     seen.setdefault((whole, end), found.place)
     for (whole, end), place in islice(seen.items(), _MOST_SEQUENCES):
         for condition, left, right in _equations(whole, end):
@@ -159,7 +159,24 @@ def _cuts(case: Case) -> list[tuple[Expression, Expression, Place]]:
         for source, seen in slices.items()
         for whole, parts in _cuts_of(case, source, seen)
     )
-    return list(islice(found, _MOST_CUTS))
+    return [*islice(found, _MOST_CUTS), *_prefixes(case)]
+
+
+def _prefixes(case: Case) -> Iterator[tuple[Expression, Expression, Place]]:
+    """Yield a sequence as the prefix that it is known to have, and the rest."""
+    for known in case.known:
+        match known:
+            case Binary("<=" | "<", front, whole) if case.words.kind_of(whole) == "seq":
+                yield whole, Binary("+", front, Slice(whole, Cardinality(front))), Place()
+
+
+def taken_apart(case: Case) -> Iterator[Hint]:
+    """Say that a sequence is the element that an induction step takes, and the rest."""
+    for each, end in product(case.hypotheses, End):
+        for whole in (Name(n) for n, value in each.values.items() if value == end.rest(Name(n))):
+            parts = singleton("seq", end.taken(whole)[0]), end.rest(whole)
+            joined = Binary("+", *(parts if end is End.FRONT else parts[::-1]))
+            yield fact(equal(whole, joined), each.place)
 
 
 def _cuts_of(
