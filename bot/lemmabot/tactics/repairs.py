@@ -84,7 +84,7 @@ def _edits(goal: Goal, errors: Sequence[Diagnostic]) -> Iterator[Candidate]:
     for invariants in invariants_for(method):
         guesses.append(invariants)
         yield from [edited("invariants", *invariants)] if invariants else ()
-    few, many, mined = guesses
+    few, many, mined, _ = guesses
     endless = {e.line for e in errors if "terminat" in e.message or "decreases" in e.message}
     for measures in loop_measures(method, endless):
         yield from (edited("termination measures", *found, *measures) for found in (many, mined))

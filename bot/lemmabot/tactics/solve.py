@@ -27,7 +27,7 @@ from lemmabot.tactics.trimming import trimmed
 
 SECONDS = 100.0
 """The search gives up after 70 of them. The rest is for trimming and the gate."""
-_BODIES_A_ROUND, _PROOFS_A_ROUND, _LOOP_REPAIRS_A_ROUND = 4, 7, 3
+_BODIES_A_ROUND, _PROOFS_A_ROUND, _LOOP_REPAIRS_A_ROUND = 4, 7, 4
 _REPAIR_RESOURCES = 4 * CANDIDATE_RESOURCES
 
 

@@ -1,6 +1,7 @@
 """Guess what a loop that writes to the heap has left alone, and what it has sorted."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import permutations
 
 from lemmabot.dafny.syntax import nodes
@@ -27,11 +28,22 @@ def same_elements(site: Site) -> Iterator[Expression]:
     return filter(is_permutation, site.method.ensures)
 
 
+def unchanged_sources(site: Site) -> Iterator[Expression]:
+    """Yield that an array which is only read is unchanged, though it may be one that is written."""
+    for clause in site.ensures if site.written_arrays else ():
+        match clause:
+            case nodes.Quantifier("forall", body=Binary("==>", limits, claim)):
+                reads = (part.value for part in walk(claim) if isinstance(part, Old))
+                for read in (each for each in reads if isinstance(each, Index)):
+                    if read.collection not in site.written_arrays:
+                        yield replace(clause, body=terms.implies(limits, equal(read, Old(read))))
+
+
 def untouched_ahead(site: Site) -> Iterator[Expression]:
     """Yield that the cells which the counter has yet to reach are unchanged."""
     bound = Name(site.context.fresh(*BOUND_NAMES))
     for array in (each for each in site.written_arrays if each in site.context.inputs):
-        for frontier in site.frontiers[:1]:
+        for frontier in site.frontiers[:1] if site.context.kind_of(array) == "array" else ():
             ahead = terms.within(frontier.variable, bound, Member(array, "Length"))
             if frontier.direction < 0:
                 ahead = terms.within(ZERO, bound, plus(frontier.variable, site.shift(frontier)))

@@ -203,3 +203,16 @@ def _stretches(site: Site, read: Index) -> list[tuple[Expression, Expression]]:
         ]
     found += ((low, plus(high, by)) for low, high in permutations(numbers, 2) for by in (0, 1))
     return unique((low, high) for low, high in found if high)
+
+
+def by_position(site: Site, guess: Expression) -> Expression:
+    """Restate a `forall` over the members of a slice by its positions, which is cheaper."""
+    if isinstance(guess, nodes.Quantifier) and guess.kind == "forall" and not guess.variables[1:]:
+        member = guess.variables[0].name
+        match terms.quantified_body(guess):
+            case Binary("==>", Binary("in", item, nodes.Slice(whole, low, high)), claim):
+                if item == Name(member) and (end := high or site.size_of(whole)):
+                    bound = Name(site.context.inside(guess).fresh(*BOUND_NAMES))
+                    each = substitute(claim, {member: at(whole, bound)})
+                    return for_all([bound.name], within(low or ZERO, bound, end), each)
+    return guess

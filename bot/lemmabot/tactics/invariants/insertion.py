@@ -2,20 +2,25 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 from lemmabot.dafny.syntax.nodes import (
     Binary,
     Cardinality,
+    Display,
     Expression,
     Name,
+    Node,
     Old,
     SetComprehension,
     Slice,
 )
+from lemmabot.dafny.syntax.scopes import substitute
+from lemmabot.dafny.syntax.statements import Assign
 from lemmabot.tactics.candidate import Line, indented
 from lemmabot.tactics.hints.written_proof import Insertion
 from lemmabot.tactics.invariants.bounds import measures_of
-from lemmabot.tactics.invariants.likely import Guesser, GuessLimit
+from lemmabot.tactics.invariants.likely import MIXES, Guesser
 from lemmabot.tactics.invariants.sites import Method, Site
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
@@ -28,15 +33,15 @@ _MOST_MEASURES = 4
 
 
 def invariants_for(method: Method) -> Iterator[list[Insertion]]:
-    """Yield guesses for every loop at each limit. An inner loop keeps those of outer ones."""
+    """Yield guesses for every loop in each mix. An inner loop keeps those of outer ones."""
     guessers = {site: Guesser(site) for site in method.sites}
-    for limit in GuessLimit:
+    for mix in MIXES:
         guesses: dict[Site, list[Expression]] = {}
         for site, guesser in guessers.items():
             inherited = [*(guesses[site.outer[-1]] if site.outer else ())]
             for before in site.earlier[-1:]:
                 inherited += (instantiate(guess, before.last_values) for guess in guesses[before])
-            guesses[site] = guesser.invariants(inherited, limit)
+            guesses[site] = guesser.invariants(inherited, mix)
         yield [each for site in guesses for each in _for_loop(site, guesses[site]) if each[1]]
 
 
@@ -70,6 +75,8 @@ def _for_loop(site: Site, guesses: Sequence[Expression]) -> Iterator[Insertion]:
     growth, ends = _slice_hints(site, guesses)
     yield site.body.start, placed(inner, [invariant(guess, guess=True) for guess in guesses])
     yield from ((first.start, placed(inner, growth)) for first in site.body.statements[:1])
+    for step in site.body.statements:
+        yield step.start, placed(inner, [*map(hint, _changes_of_counts(step, guesses))])
     yield site.loop.end, placed(outer, ends)
 
 
@@ -100,14 +107,37 @@ def _slice_hints(site: Site, guesses: Sequence[Expression]) -> tuple[list[Line],
 
 def _set_growth(counter: Name, guesses: Sequence[Expression]) -> Iterator[Expression]:
     """Yield which member an iteration adds to a comprehension, so that Dafny can count it."""
-    parts = (part for guess in guesses for part in terms.ground_terms(guess))
-    for counted in terms.unique(p.operand for p in parts if isinstance(p, Cardinality)):
-        if isinstance(counted, SetComprehension) and terms.mentions(counted, [counter.name]):
+    for counted in _counted(guesses):
+        if terms.mentions(counted, [counter.name]):
             own = Name(counted.variables[0].name)
             member = instantiate(counted.term or own, {own.name: counter})
             for part in terms.subexpressions(counted):
                 if isinstance(part, Slice) and part.high == counter:
                     member = terms.at(part.collection, counter)
             larger = instantiate(counted, {counter.name: plus(counter, 1)})
-            grown = Binary("+", counted, terms.singleton("set", member))
-            yield Binary("||", terms.equal(larger, counted), terms.equal(larger, grown))
+            yield _has_at_most_one_more(larger, counted, member)
+
+
+def _changes_of_counts(step: Node, guesses: Sequence[Expression]) -> Iterator[Expression]:
+    """Yield the same for a statement that adds a member to a set, or takes one out."""
+    pairs = zip(step.targets, step.values, strict=False) if isinstance(step, Assign) else ()
+    for (target, value), counted in product(pairs, _counted(guesses)):
+        match value:
+            case Binary("+" | "-" as sign, Name(name), Display("set", (member,))):
+                if target == Name(name) and terms.mentions(counted, [name]):
+                    after = substitute(counted, {name: value})
+                    larger, smaller = (after, counted) if sign == "+" else (counted, after)
+                    yield _has_at_most_one_more(larger, smaller, member)
+
+
+def _counted(guesses: Sequence[Expression]) -> list[SetComprehension]:
+    parts = (part for guess in guesses for part in terms.ground_terms(guess))
+    sets = (part.operand for part in parts if isinstance(part, Cardinality))
+    return terms.unique(each for each in sets if isinstance(each, SetComprehension))
+
+
+def _has_at_most_one_more(
+    larger: Expression, smaller: Expression, member: Expression
+) -> Expression:
+    grown = Binary("+", smaller, terms.singleton("set", member))
+    return Binary("||", terms.equal(larger, smaller), terms.equal(larger, grown))

@@ -5,7 +5,7 @@ There are deliberately too many: the verifier prunes them until they are inducti
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from enum import IntEnum
+from enum import Flag, auto
 from functools import cache, lru_cache
 from itertools import islice
 from typing import TypeGuard
@@ -39,49 +39,54 @@ _MOST_TESTED = 500
 _MOST_WEAKENED = 14
 
 
-class GuessLimit(IntEnum):
-    """How many guesses a loop gets. More of them may swamp the solver."""
+class Tier(Flag):
+    """Kinds of guesses. More of them may swamp the solver, so they are tried in several mixes."""
 
-    FEW = 20
-    MANY = 45
-    MINED = 60
+    LIKELY = auto()
+    PLAUSIBLE = auto()
+    MINED = auto()
+
+
+LIKELY, PLAUSIBLE, MINED = Tier
+MIXES = {LIKELY: 20, LIKELY | PLAUSIBLE: 45, LIKELY | PLAUSIBLE | MINED: 60, LIKELY | MINED: 30}
+"""Each with the most guesses that it gives a loop."""
 
 
 @dataclass(frozen=True)
 class Source:
     propose: Callable[[Site], Iterable[Expression]]
-    starting_at: GuessLimit
+    tier: Tier
     most_confirmed: int | None = None
     """For one that guesses in bulk: how many to take, of those that held in runs of the loop."""
 
 
-FEW, MANY, MINED = GuessLimit
 BOUNDS = (
-    Source(bounds.counter_ranges, FEW),
-    Source(arrays.left_alone, FEW),
-    Source(bounds.limits, MANY),
-    Source(bounds.in_step, MANY),
-    Source(bounds.relations, MANY, 8),
+    Source(bounds.counter_ranges, LIKELY),
+    Source(arrays.left_alone, LIKELY),
+    Source(bounds.limits, PLAUSIBLE),
+    Source(bounds.in_step, PLAUSIBLE),
+    Source(bounds.relations, PLAUSIBLE, 8),
 )
 """These come first, since the others need them to be well-formed."""
 FACTS = (
-    Source(postconditions.cut_at_the_counter, FEW),
-    Source(equations.folds, FEW),
-    Source(postconditions.none_so_far, FEW),
-    Source(arrays.same_elements, FEW),
-    Source(arrays.untouched_ahead, FEW),
-    Source(postconditions.no_witness_yet, MANY),
+    Source(postconditions.cut_at_the_counter, LIKELY),
+    Source(equations.folds, LIKELY),
+    Source(postconditions.none_so_far, LIKELY),
+    Source(arrays.same_elements, LIKELY),
+    Source(arrays.unchanged_sources, LIKELY),
+    Source(arrays.untouched_ahead, LIKELY),
+    Source(postconditions.no_witness_yet, PLAUSIBLE),
     Source(equations.fitted, MINED, 8),
     Source(arrays.unchanged_readings, MINED, 4),
     Source(elements.last_readings, MINED, 2),
     Source(elements.regions, MINED, 8),
     Source(postconditions.unfolded_generalisations, MINED, 8),
-    Source(elements.so_far, MANY),
-    Source(postconditions.kept, MANY),
-    Source(arrays.untouched_between, MANY, 6),
-    Source(arrays.in_order, MANY),
-    Source(postconditions.generalisations, MANY, 45),
-    Source(equations.partial_results, MANY, 45),
+    Source(elements.so_far, PLAUSIBLE),
+    Source(postconditions.kept, PLAUSIBLE),
+    Source(arrays.untouched_between, PLAUSIBLE, 6),
+    Source(arrays.in_order, PLAUSIBLE),
+    Source(postconditions.generalisations, PLAUSIBLE, 45),
+    Source(equations.partial_results, PLAUSIBLE, 45),
 )
 
 
@@ -90,20 +95,20 @@ class Guesser:
         self._site, self._traces = site, site.method.traces
         self._verdict, self._of = cache(self._run), cache(self._guesses)
 
-    def invariants(self, inherited: Sequence[Expression], limit: GuessLimit) -> list[Expression]:
+    def invariants(self, inherited: Sequence[Expression], mix: Tier) -> list[Expression]:
         """`inherited` is what the loops around it and before it are likely to have established."""
         site = self._site
-        ranges = self._plausible(g for s in BOUNDS if s.starting_at <= limit for g in self._of(s))
+        ranges = self._plausible(g for s in BOUNDS if s.tier in mix for g in self._of(s))
         found = list(_useful(site, inherited))
-        for source in (each for each in FACTS if each.starting_at <= limit):
+        for source in (each for each in FACTS if each.tier in mix):
             found += (
                 g for g in self._of(source) if not (source.most_confirmed and entails(ranges, g))
             )
         refuted = [guess for guess in unique(found) if self._verdict(guess) is False]
-        for guess in refuted[:_MOST_WEAKENED] if limit > FEW else ():
+        for guess in refuted[:_MOST_WEAKENED] if PLAUSIBLE in mix else ():
             found += self._confirmed(_weakenings(site, guess), 2)
         found = self._independent(ranges, self._plausible(found))
-        return self._plausible([*ranges, *_preconditions(site, found), *found])[:limit]
+        return self._plausible([*ranges, *_preconditions(site, found), *found])[: MIXES[mix]]
 
     def _guesses(self, source: Source) -> list[Expression]:
         guesses, most = source.propose(self._site), source.most_confirmed
@@ -203,7 +208,7 @@ def _useful(site: Site, guesses: Iterable[Expression]) -> Iterator[Expression]:
     }
     written, readable = site.written_arrays, site.context.taken | {"this"}
     changes_objects = site.changes_objects
-    for guess in (unshadowed(site.context, each) for each in guesses):
+    for guess in (elements.by_position(site, unshadowed(site.context, g)) for g in guesses):
         is_affected = site.is_moving(guess) or any(terms.contains(guess, a) for a in written)
         is_affected |= bool(written) and any(isinstance(part, Old) for part in walk(guess))
         is_readable = free_variables(guess) <= readable and not mentions(guess, unassigned)

@@ -193,13 +193,24 @@ def exchanges(site: Site, formula: Expression) -> Iterator[tuple[Expression, Exp
         if isinstance(term, Name | Member | Cardinality | Slice)
         if not mentions(term, [each.name for each in moving])
     )
+    values, rows = _values_and_rows(formula)
     for old in unique(fixed)[:_MOST_EXCHANGED]:
         if kind_of(old) == "int":
-            yield from ((old, plus(c, by)) for c in counters for by in (0, -1, 1))
-        elif kind_of(old) == "seq":
+            fitting = (c for c in counters if not (old in values and c in steppers))
+            yield from ((old, plus(c, by)) for c in fitting for by in (0, -1, 1))
+        elif kind_of(old) == "seq" and old not in rows:
             whole = old.collection if isinstance(old, Slice) else old
             yield from (
                 (old, s) for c in counters for s in (Slice(whole, None, c), Slice(whole, c))
             )
         if kind_of(old) not in ("int", ""):
             yield from ((old, new) for new in moving if kind_of(new) == kind_of(old))
+
+
+def _values_and_rows(formula: Expression) -> tuple[set[Expression], set[Expression]]:
+    """Return what is compared with an element, and so is no position; and what is indexed."""
+    parts = list(terms.subexpressions(formula))
+    compared = [{p.left, p.right} for p in parts if isinstance(p, Binary) and terms.is_formula(p)]
+    values = [pair for pair in compared if any(isinstance(side, nodes.Index) for side in pair)]
+    rows = {part.collection for part in parts if isinstance(part, nodes.Index | Slice)}
+    return set[Expression]().union(*values), rows

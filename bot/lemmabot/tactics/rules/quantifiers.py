@@ -16,7 +16,7 @@ from lemmabot.tactics.hints.pool import PREMISE
 from lemmabot.tactics.hints.spelling import is_speakable
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.decide import possible
-from lemmabot.tactics.logic.linear import minus, plus, solution
+from lemmabot.tactics.logic.linear import plus, solution
 from lemmabot.tactics.logic.ranges import bounds
 from lemmabot.tactics.logic.terms import negate
 
@@ -85,7 +85,14 @@ def _origin(case: Case, item: Expression, whole: Expression) -> Quantifier | Non
 
 def witnesses(case: Case) -> Iterator[Hint]:
     """Assert that one of the terms in sight is what an `exists` of the goal asks for."""
-    wanted = (pair for claim in case.claims for pair in quantifiers(case, claim))
+    return _witnesses(case, case.claims, ANYWHERE, depth=1)
+
+
+def _witnesses(
+    case: Case, claims: Sequence[Expression], around: Place, depth: int
+) -> Iterator[Hint]:
+    """The likeliest witness may need one of its own, which comes first."""
+    wanted = (pair for claim in claims for pair in quantifiers(case, claim, around))
     for goal, place in islice(((q, p) for q, p in wanted if q.kind == "exists"), _MOST_QUANTIFIERS):
         body = terms.quantified_body(goal)
         tries = (substitute(body, values) for values in _choices(case, goal, conjuncts(body)))
@@ -93,6 +100,7 @@ def witnesses(case: Case) -> Iterator[Hint]:
             islice((each for each in tries if possible(case.bounds, each)), _MOST_WITNESSES)
         )
         if viable:
+            yield from _witnesses(case, viable[:1], place, depth - 1) if depth else ()
             plain = tuple(_without_evident(case, each) for each in viable)
             guarded = (terms.conjoin([*_defined(case, each), each]) for each in plain)
             yield Hint("assert", terms.disjoin(guarded), place, plainer=plain)
@@ -168,7 +176,6 @@ def _offers(
     if kind == "int":
         offers += (*(read.indices[0] for read in small if isinstance(read, nodes.Index)), *ends)
         offers += (plus(each, by) for each in local for by in (-1, 1))
-        offers += (minus(last, each) for last in ends[-1:] for each in local)
         offers += (Binary("*", a, b) for a in local for b in fitting(variables) if b not in local)
     offers += fitting(variables)
     offers += (
