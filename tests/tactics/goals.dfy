@@ -57,6 +57,9 @@ lemma Lowest(s: seq<int>) requires |s| > 0 && forall i, j :: 0 <= i < j < |s| ==
 // witnesses: Double(k + 1) == n + 2
 lemma NextEven(n: int) requires Even(n) ensures Even(n + 2)
 
+// a witness of a witness: Double(0) == 0
+lemma SomeEven(s: seq<int>) ensures exists n :: Even(n)
+
 // instances: assert Fits(n) && 0 < a[n];
 lemma Instance(a: seq<int>, n: nat) requires n < |a|
   requires forall i {:trigger Fits(i)} :: 0 <= i < |a| ==> Fits(i) && a[i] > 0

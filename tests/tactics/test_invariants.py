@@ -3,6 +3,7 @@
 import pytest
 
 from lemmabot.dafny.run.dialect import Dialect
+from lemmabot.tactics.layout import as_text
 from lemmabot.tactics.methods.bodies import goal_of
 from lemmabot.tactics.repairs import repairs_for
 from tests.support.dafny import program_of
@@ -129,6 +130,39 @@ UNTYPED = """
       while 0 < left { r, left := r + step, left - 1; }
     }
 """
+KEPT = """
+    method Target(a: array<int>) returns (n: nat) modifies a
+      ensures n <= a.Length && forall x :: x in a[..n] ==> x != 0
+    {
+      n := 0;
+      for i := 0 to a.Length { if a[i] != 0 { a[n], n := a[i], n + 1; } }
+    }
+"""
+ALIASED = """
+    method Target(a: array<int>, b: array<int>) requires a.Length == b.Length modifies b
+      ensures forall k :: 0 <= k < a.Length ==> b[k] == old(a[k])
+    {
+      for i := 0 to a.Length { b[i] := a[i]; }
+    }
+"""
+LAST = """
+    method Target(s: seq<int>) returns (at: int) ensures 0 <= at && forall k :: at < k < |s| ==> s[k] != 1
+    {
+      at := |s|;
+      while at > 0 { at := at - 1; if s[at] == 1 { break; } }
+    }
+"""
+EMPTIED = """
+    method Target(s: set<int>) returns (n: int) ensures n == |set x | x in s && x > 0| {
+      n := 0;
+      var left := s;
+      while left != {} {
+        var y :| y in left;
+        left := left - {y};
+        if y > 0 { n := n + 1; }
+      }
+    }
+"""
 INSERTION_SORT = """
     method Target(a: array<int>) modifies a
       ensures forall x, y :: 0 <= x < y < a.Length ==> a[x] <= a[y]
@@ -174,6 +208,11 @@ def offered(text):
         pytest.param(TWICE, "seen == multiset(s[..i])[x]", id="a multiplicity"),
         pytest.param(DRAINED, "multiset(r) + rest == bag", id="what is left of a multiset"),
         pytest.param(HELPER, "Term(i) == term", id="a function behind the contract's"),
+        pytest.param(KEPT, "forall k :: 0 <= k < n ==> a[k] != 0", id="members by position"),
+        pytest.param(
+            ALIASED, "forall k :: 0 <= k < a.Length ==> a[k] == old(a[k])", id="a source that stays"
+        ),
+        pytest.param(LAST, "forall k :: at <= k < |s| ==> s[k] != 1", id="a result too"),
         pytest.param(UNTYPED, "0 <= left", id="a variable that is typed by a later assignment"),
     ],
 )
@@ -193,3 +232,18 @@ def test_a_permutation_is_stated_of_the_whole_array_only():
     found = offered(INSERTION_SORT.replace("modifies a", f"modifies a ensures {permuted}"))
 
     assert {each for each in found if "invariant multiset" in each} == {f"invariant {permuted}"}
+
+
+def test_a_count_is_told_which_member_a_set_loses():
+    before, after = (f"(set x | x in {s} && x > 0)" for s in ("left", "left - {y}"))
+
+    assert any(f"{before} == {after} + {{y}}" in each for each in offered(EMPTIED))
+
+
+def test_one_candidate_has_the_mined_equation_without_the_comparisons_that_swamp_it():
+    program = program_of(DIGITS)
+    goal = goal_of(program, program.find("Target"), Dialect(False, True))
+
+    texts = [as_text(each.lines) for each in repairs_for(goal, ())]
+
+    assert any("scale * Weight(rest)" in text and "1 <= scale" not in text for text in texts)
