@@ -146,10 +146,13 @@ ALIASED = """
     }
 """
 LAST = """
-    method Target(s: seq<int>) returns (at: int) ensures 0 <= at && forall k :: at < k < |s| ==> s[k] != 1
-    {
-      at := |s|;
-      while at > 0 { at := at - 1; if s[at] == 1 { break; } }
+    predicate Fits(k: int, n: int) { n % 4 == k }
+    method Test(k: int, n: int) returns (yes: bool) ensures yes <==> Fits(k, n)
+    { yes := Fits(k, n); }
+    method Target(n: nat) returns (most: int) ensures forall k :: most < k <= n ==> !Fits(k, n) {
+      var i := n + 1;
+      most := i;
+      while i > 0 { i := i - 1; most := i; var yes := Test(i, n); if yes { break; } }
     }
 """
 EMPTIED = """
@@ -212,7 +215,7 @@ def offered(text):
         pytest.param(
             ALIASED, "forall k :: 0 <= k < a.Length ==> a[k] == old(a[k])", id="a source that stays"
         ),
-        pytest.param(LAST, "forall k :: at <= k < |s| ==> s[k] != 1", id="a result too"),
+        pytest.param(LAST, "forall k :: most - 1 < k <= n ==> !Fits(k, n)", id="a result too"),
         pytest.param(UNTYPED, "0 <= left", id="a variable that is typed by a later assignment"),
     ],
 )
@@ -247,3 +250,7 @@ def test_one_candidate_has_the_mined_equation_without_the_comparisons_that_swamp
     texts = [as_text(each.lines) for each in repairs_for(goal, ())]
 
     assert any("scale * Weight(rest)" in text and "1 <= scale" not in text for text in texts)
+
+
+def test_no_invariant_calls_a_method():
+    assert not any(each.startswith("invariant") and "Test(" in each for each in offered(LAST))

@@ -46,9 +46,8 @@ def _aliases(case: Case, premise: Expression) -> Iterator[Alias]:
 def _parts(case: Case, short: Expression, long: Expression, place: Place) -> Iterator[Alias]:
     """Pair the two sides of an equation, or the fields of a constructor that both apply."""
     if isinstance(short, _SHORT) and not isinstance(long, _SHORT):
-        yield from (
-            () if terms.contains(long, short) or terms.size(long) == 1 else [(short, long, place)]
-        )
+        if terms.size(long) > 1 and not terms.contains(long, short):
+            yield short, long, place
     elif isinstance(short, Call) and short.callee in case.words.spelling.constructors:
         for value, _ in branches(case.words.unfolded(long), ANYWHERE):
             if isinstance(value, Call) and value.callee == short.callee:

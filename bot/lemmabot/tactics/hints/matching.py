@@ -221,21 +221,22 @@ class _Matcher:
         premises = [substitute(each, values) for each in lemma.premises]
         if any(map(self._is_absurd, premises)):
             return None
-        repeats = len(values) - len(set(values.values()))
-        score = self._relevance(lemma, values) - 0.5 * (len(guesses) + repeats)
-        score -= self._blind_premises(lemma, values, guesses)
-        actual = {name: words.type_of(value, place.binders) for name, value in values.items()}
-        score -= sum(_are_other_synonyms(wanted[name], each) for name, each in actual.items())
+        score = self._relevance(lemma, values) - self._doubts(lemma, values, place, guesses)
         score -= 0.5 * len(place.around(call).binders)
         score += 3 * any(each in self._pool.goals for each in conclusions)
         score += sum(self._likelihood(premise, place) for premise in premises)
         return Use(lemma, applied, Hint("", call, place), score, conclusions)
 
-    def _blind_premises(self, lemma: Lemma, values: Values, guesses: Sequence[str]) -> int:
-        """Count the preconditions about an argument that not even its name speaks for."""
+    def _doubts(self, lemma: Lemma, values: Values, place: Place, guesses: Sequence[str]) -> float:
+        """Score the arguments that are guessed, repeated, or of a type with another name."""
+        repeats = len(values) - len(set(values.values()))
         blind = [name for name in guesses if values[name] != self._namesakes.get(name)]
         about = (premise for premise in lemma.premises if terms.mentions(premise, blind))
-        return sum(substitute(premise, values) not in self._known for premise in about)
+        unlikely = sum(substitute(premise, values) not in self._known for premise in about)
+        wanted = self._types(lemma, values, place)
+        given = {name: self._words.type_of(value, place.binders) for name, value in values.items()}
+        mixed_up = sum(_are_other_synonyms(wanted[name], each) for name, each in given.items())
+        return 0.5 * (len(guesses) + repeats) + unlikely + mixed_up
 
     def _is_absurd(self, premise: Expression) -> bool:
         is_strict = isinstance(premise, Binary) and premise.operator in ("!=", "<")

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import TypeGuard
 
 from lemmabot.cancellation import checkpoint
+from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.syntax.nodes import (
     FALSE,
     TRUE,
@@ -212,6 +213,7 @@ def _useful(site: Site, guesses: Iterable[Expression]) -> Iterator[Expression]:
         is_affected = site.is_moving(guess) or any(terms.contains(guess, a) for a in written)
         is_affected |= bool(written) and any(isinstance(part, Old) for part in walk(guess))
         is_readable = free_variables(guess) <= readable and not mentions(guess, unassigned)
+        is_readable &= not any(_calls_a_method(site, part) for part in walk(guess))
         is_trivial = simplify(guess) == TRUE
         if (
             (is_affected or changes_objects)
@@ -221,6 +223,11 @@ def _useful(site: Site, guesses: Iterable[Expression]) -> Iterator[Expression]:
         ):
             seen.add(guess)
             yield guess
+
+
+def _calls_a_method(site: Site, node: Node) -> bool:
+    called = site.context.scope.meaning(node.callee).symbols if isinstance(node, Call) else ()
+    return any(each.declaration.kind is DeclarationKind.METHOD for each in called)
 
 
 def _unsealed(node: Node) -> Node:

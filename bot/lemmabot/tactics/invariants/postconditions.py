@@ -122,16 +122,16 @@ def unfolded_generalisations(site: Site) -> Iterator[Expression]:
 
 
 def _generalised(site: Site, formulas: Sequence[Expression]) -> Iterator[Expression]:
-    renamings, kind_of = list(_stand_ins(site)), site.context.kind_of
+    renamings, results = list(_stand_ins(site)), site.context.scope.own.results
+    moved = [n for n in site.changed if n in results and site.context.kind_of(Name(n)) == "int"]
     for clause in (part for each in formulas for part in _parts(each)):
         for version in unique(substitute(clause, each) for each in renamings):
             yield version
             for old, new in exchanges(site, version):
                 yield terms.replace_terms(version, {old: new})
             yield from _below_the_counter(site, version)
-            for name in site.changed if isinstance(version, Quantifier) else ():
-                if name in site.context.scope.own.results and kind_of(Name(name)) == "int":
-                    yield substitute(version, {name: plus(Name(name), -1)})
+            for name in moved if isinstance(version, Quantifier) else ():
+                yield substitute(version, {name: plus(Name(name), -1)})
             for position in _positions(site):
                 yield from (_starting_at(version, plus(position, by)) for by in (0, 1))
 

@@ -10,6 +10,7 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Call, Expression, Name, Variable
 from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import walk
+from lemmabot.iterables import by_key
 from lemmabot.tactics.hints.aliases import restated_calls
 from lemmabot.tactics.hints.case import Case, Rule
 from lemmabot.tactics.hints.hint import Hint, Place
@@ -92,13 +93,11 @@ def best(count: int) -> Rule:
 
 def one_of_each(count: int) -> Rule:
     """Take the best call of each lemma."""
+    return lambda case: _in_order(case, _best_of_each_lemma(case)[:count])
 
-    def rule(case: Case) -> list[Hint]:
-        uses = case.once(likely_uses)
-        firsts = {use.lemma: use for use in reversed(uses)}.values()
-        return _in_order(case, [use for use in uses if use in firsts][:count])
 
-    return rule
+def _best_of_each_lemma(case: Case) -> list[Use]:
+    return [uses[0] for uses in by_key((u.lemma, u) for u in case.once(likely_uses)).values()]
 
 
 def of_each_branch(case: Case) -> list[Hint]:
@@ -134,10 +133,10 @@ def for_all_arguments(count: int) -> Rule:
     """
 
     def rule(case: Case) -> list[Hint]:
-        firsts = {use.lemma: use for use in reversed(case.once(likely_uses))}.values()
-        ranked = sorted(firsts, key=lambda use: -use.score)
         heads = case.once(_pool_for_calls).by_head
-        on_topic = (use for use in ranked if _is_a_rewrite_rule(use.lemma, heads))
+        on_topic = (
+            use for use in _best_of_each_lemma(case) if _is_a_rewrite_rule(use.lemma, heads)
+        )
         return [_for_all_arguments(case, use) for use in islice(on_topic, count)]
 
     return rule
