@@ -218,7 +218,8 @@ class Batch:
         failed = {name for name, helper in self._helpers.items() if helper.state is State.FAILED}
 
         def is_unusable(line: Line) -> bool:
-            is_forbidden = any(name in _CALLED.findall(line.text) for name in self._forbidden)
+            called = _CALLED.findall(line.text) if self._forbidden else ()
+            is_forbidden = not self._forbidden.isdisjoint(called)
             return is_forbidden or (line.helper is not None and line.helper.name in failed)
 
         for draft in drafts:

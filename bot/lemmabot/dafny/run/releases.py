@@ -65,7 +65,8 @@ def release_for(pin: str) -> str:
 
 def archive_name(version: str, system: str, machine: str) -> str:
     # Nightly builds are deleted after some months, so those that exist have the newest names.
-    if (number := (5,) if NIGHTLY.fullmatch(version) else parse_version(version)) < (4, 11):
+    number = (5,) if NIGHTLY.fullmatch(version) else parse_version(version)
+    if number < (4, 11):
         systems = {"Linux": "ubuntu-20.04", "Darwin": "macos-11"}
     else:
         macos = "macos-14" if number > (4, 11, 0) else "macos-13"

@@ -75,8 +75,9 @@ def _for_loop(site: Site, guesses: Sequence[Expression]) -> Iterator[Insertion]:
     growth, ends = _slice_hints(site, guesses)
     yield site.body.start, placed(inner, [invariant(guess, guess=True) for guess in guesses])
     yield from ((first.start, placed(inner, growth)) for first in site.body.statements[:1])
+    counts = _counted(guesses)
     for step in site.body.statements:
-        yield step.start, placed(inner, [*map(hint, _changes_of_counts(step, guesses))])
+        yield step.start, placed(inner, [*map(hint, _changes_of_counts(step, counts))])
     yield site.loop.end, placed(outer, ends)
 
 
@@ -118,10 +119,10 @@ def _set_growth(counter: Name, guesses: Sequence[Expression]) -> Iterator[Expres
             yield _has_at_most_one_more(larger, counted, member)
 
 
-def _changes_of_counts(step: Node, guesses: Sequence[Expression]) -> Iterator[Expression]:
-    """Yield the same for a statement that adds a member to a set, or takes one out."""
+def _changes_of_counts(step: Node, counts: Sequence[SetComprehension]) -> Iterator[Expression]:
+    """Yield which member a counted set gains or loses when a statement changes its source."""
     pairs = zip(step.targets, step.values, strict=False) if isinstance(step, Assign) else ()
-    for (target, value), counted in product(pairs, _counted(guesses)):
+    for (target, value), counted in product(pairs, counts):
         match value:
             case Binary("+" | "-" as sign, Name(name), Display("set", (member,))):
                 if target == Name(name) and terms.mentions(counted, [name]):

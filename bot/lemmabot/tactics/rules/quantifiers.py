@@ -91,7 +91,7 @@ def witnesses(case: Case) -> Iterator[Hint]:
 def _witnesses(
     case: Case, claims: Sequence[Expression], around: Place, depth: int
 ) -> Iterator[Hint]:
-    """The likeliest witness may need one of its own, which comes first."""
+    """Yield the assertions for some claims, each after those that its likeliest witness needs."""
     wanted = (pair for claim in claims for pair in quantifiers(case, claim, around))
     for goal, place in islice(((q, p) for q, p in wanted if q.kind == "exists"), _MOST_QUANTIFIERS):
         body = terms.quantified_body(goal)
