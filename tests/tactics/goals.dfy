@@ -57,6 +57,9 @@ lemma Lowest(s: seq<int>) requires |s| > 0 && forall i, j :: 0 <= i < j < |s| ==
 // witnesses: Double(k + 1) == n + 2
 lemma NextEven(n: int) requires Even(n) ensures Even(n + 2)
 
+// witnesses beside a term of unknown type: Double(0) == n
+lemma Defined(f: int -> int, n: int) requires n == 0 ensures f.requires(n) <==> Even(n)
+
 // a witness of a witness: Double(0) == 0
 lemma SomeEven(s: seq<int>) ensures exists n :: Even(n)
 

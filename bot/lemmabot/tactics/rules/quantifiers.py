@@ -48,7 +48,9 @@ def quantifiers(
             parts = [(right, left)]
         case Binary("||", left, right):
             parts = [(right, negate(left)), (left, negate(right))]
-        case Binary("<==>" | "==", left, right) if case.words.kind_of(left) == "bool":
+        case Binary("<==>" | "==" as sign, left, right) if (
+            sign == "<==>" or case.words.kind_of(left) == "bool"
+        ):
             parts = [(right, left), (left, right)]
             parts += [(negate(part), negate(condition)) for part, condition in parts]
         case nodes.Conditional(test, then, otherwise):
