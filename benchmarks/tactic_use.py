@@ -71,7 +71,8 @@ class Case:
                 stack.enter_context(patch.object(module, table, rows))
             if self.is_repair:
                 target = self.goal.target.declaration
-                return [proof_lines(target, each) for each in invariants_for(self.method)], used
+                mixes = invariants_for(self.method)
+                return [proof_lines(target, guesses) for _, guesses in mixes], used
             found = candidates_for(self.goal)
             return [each.lines for each in found if each.confidence > Confidence.ARBITRARY], used
 

@@ -21,6 +21,7 @@ from lemmabot.tactics.hints.sites import Site, sites_of
 from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.hints.written_proof import Insertion, proof_lines
 from lemmabot.tactics.invariants.insertion import invariants_for, loop_measures
+from lemmabot.tactics.invariants.likely import ALL, MANY, Tier
 from lemmabot.tactics.invariants.sites import Method
 from lemmabot.tactics.layout import as_text
 from lemmabot.tactics.methods.bodies import Goal, problem_of
@@ -80,11 +81,11 @@ def _edits(goal: Goal, errors: Sequence[Diagnostic]) -> Iterator[Candidate]:
     if loops and all(loop.clauses for loop in loops):  # the invariants may be all that it needs
         yield from islice(distinct(edited(name, *found) for name, found in first_hints), 2)
     method = Method(goal.context, problem_of(goal)[0])
-    guesses: list[list[Insertion]] = []
-    for invariants in invariants_for(method):
-        guesses.append(invariants)
+    guesses: dict[Tier, list[Insertion]] = {}
+    for mix, invariants in invariants_for(method):
+        guesses[mix] = invariants
         yield from [edited("invariants", *invariants)] if invariants else ()
-    few, many, mined, _ = guesses
+    few, many, mined = guesses[Tier.LIKELY], guesses[MANY], guesses[ALL]
     endless = {e.line for e in errors if "terminat" in e.message or "decreases" in e.message}
     for measures in loop_measures(method, endless):
         yield from (edited("termination measures", *found, *measures) for found in (many, mined))

@@ -20,7 +20,7 @@ from lemmabot.dafny.syntax.statements import Assign
 from lemmabot.tactics.candidate import Line, indented
 from lemmabot.tactics.hints.written_proof import Insertion
 from lemmabot.tactics.invariants.bounds import measures_of
-from lemmabot.tactics.invariants.likely import MIXES, Guesser
+from lemmabot.tactics.invariants.likely import MIXES, Guesser, Tier
 from lemmabot.tactics.invariants.sites import Method, Site
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
@@ -32,8 +32,8 @@ from lemmabot.tactics.plans.render import with_plain_slices
 _MOST_MEASURES = 4
 
 
-def invariants_for(method: Method) -> Iterator[list[Insertion]]:
-    """Yield guesses for every loop in each mix. An inner loop keeps those of outer ones."""
+def invariants_for(method: Method) -> Iterator[tuple[Tier, list[Insertion]]]:
+    """Yield each mix with its guesses for every loop. An inner loop keeps those of outer ones."""
     guessers = {site: Guesser(site) for site in method.sites}
     for mix in MIXES:
         guesses: dict[Site, list[Expression]] = {}
@@ -42,7 +42,7 @@ def invariants_for(method: Method) -> Iterator[list[Insertion]]:
             for before in site.earlier[-1:]:
                 inherited += (instantiate(guess, before.last_values) for guess in guesses[before])
             guesses[site] = guesser.invariants(inherited, mix)
-        yield [each for site in guesses for each in _for_loop(site, guesses[site]) if each[1]]
+        yield mix, [each for site in guesses for each in _for_loop(site, guesses[site]) if each[1]]
 
 
 def loop_measures(method: Method, lines: Collection[int]) -> Iterator[list[Insertion]]:

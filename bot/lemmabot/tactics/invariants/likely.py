@@ -49,7 +49,8 @@ class Tier(Flag):
 
 
 LIKELY, PLAUSIBLE, MINED = Tier
-MIXES = {LIKELY: 20, LIKELY | PLAUSIBLE: 45, LIKELY | PLAUSIBLE | MINED: 60, LIKELY | MINED: 30}
+MANY, ALL = LIKELY | PLAUSIBLE, LIKELY | PLAUSIBLE | MINED
+MIXES = {LIKELY: 20, MANY: 45, ALL: 60, LIKELY | MINED: 30}
 """Each with the most guesses that it gives a loop."""
 
 

@@ -255,7 +255,7 @@ def _combination(fold: Fold, value: Expression) -> tuple[str, bool, Expression |
     if len(calls) == 1 and value == calls[0]:
         return "", True, None, calls[0]
     if len(calls) == 1 and isinstance(value, Binary) and value.operator in ("+", "*"):
-        commutes = fold.context.kind(fold.function.result_type) != "seq"
+        commutes = fold.context.scope.kind(fold.function.result_type) != "seq"
         if value.right == calls[0] and not fold.recurses(value.left):
             return value.operator, True, value.left, calls[0]
         if value.left == calls[0] and not fold.recurses(value.right):
@@ -288,5 +288,5 @@ def _arms(fold: Fold, tree: Expression, *, recursive: bool) -> Expression:
 def _unit(fold: Fold, operator: str) -> Expression | None:
     context, type_ = fold.context, fold.function.result_type
     if operator == "*":
-        return Literal(LiteralKind.REAL, "1.0") if context.kind(type_) == "real" else ONE
+        return Literal(LiteralKind.REAL, "1.0") if context.scope.kind(type_) == "real" else ONE
     return next(iter(constants(context, type_)), None) if operator else None

@@ -33,7 +33,7 @@ PLAIN_VALUES: dict[str, list[Expression]] = {
 
 def constants(context: Context, type_: ValueType, depth: int = 0) -> list[Expression]:
     """Return the plainest values of a type."""
-    kind = context.kind(type_)
+    kind = context.scope.kind(type_)
     if type_.name == "nat" or kind.startswith("bv"):
         return [ZERO, ONE]
     if "string" in (type_.name, type_.text):

@@ -44,7 +44,9 @@ class Place:
 
 
 def places_of(context: Context, target: Routine) -> list[Place]:
-    arrays = [Name(name) for name, type_ in target.results.items() if context.kind(type_) in ARRAYS]
+    arrays = [
+        Name(name) for name, type_ in target.results.items() if context.scope.kind(type_) in ARRAYS
+    ]
     wanted: list[tuple[Expression, bool]] = [(array, False) for array in arrays]
     if target.declaration.kind is DeclarationKind.CONSTRUCTOR:
         wanted += [(field, False) for field in _fields(context, THIS, initial=True)]
@@ -54,7 +56,7 @@ def places_of(context: Context, target: Routine) -> list[Place]:
     places = []
     for location, exists in terms.unique(wanted):
         type_ = context.type_of(location)
-        is_array = context.kind(type_) in ARRAYS
+        is_array = context.scope.kind(type_) in ARRAYS
         base = last_name(location) or "row"
         name = context.fresh("items" if location in arrays else f"new{base[0].upper()}{base[1:]}")
         type_ = ValueType("seq", (context.argument(type_),)) if is_array else type_

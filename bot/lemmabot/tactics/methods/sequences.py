@@ -86,7 +86,7 @@ def _mapped(problem: Problem, unknown: Unknown, length: Expression) -> Iterator[
     context = problem.context
     index = Name(context.fresh(*INDEX_NAMES))
     element_type = context.argument(unknown.type)
-    name = context.fresh("row" if context.kind(element_type) == "seq" else "item")
+    name = context.fresh("row" if context.scope.kind(element_type) == "seq" else "item")
     before = unknown.before and simplify(at(unknown.before, index))
     element = Unknown(name, element_type, local=True, before=before)
     inner = context.declare(index.name).declare(name, element_type)

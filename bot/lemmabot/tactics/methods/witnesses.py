@@ -113,14 +113,14 @@ def _of_type(
     witnesses: Sequence[Expression],
     depth: int = 0,
 ) -> list[Expression]:
-    if context.kind(type_) == "bool":
+    if context.scope.kind(type_) == "bool":
         return [TRUE, FALSE]
     found = [value for value in offered if context.has_type(value, type_)]
     if (base := context.scope.base(type_)).name == "tuple":
         columns = [_of_type(context, item, offered, witnesses, depth) for item in base.arguments]
         rows = [row for row in product(*columns) if len(set(row)) == len(row)]
         found += [Display("tuple", row) for row in rows[:4]]
-    elif context.kind(type_) == "seq" and len(witnesses) > 1:
+    elif context.scope.kind(type_) == "seq" and len(witnesses) > 1:
         found.append(Display("seq", tuple(witnesses)))
     for constructor in context.constructors(type_) if depth == 0 else ():
         columns = [

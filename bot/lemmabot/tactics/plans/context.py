@@ -83,11 +83,8 @@ class Context:
         is_computed = isinstance(term, nodes.Binary | nodes.Unary | nodes.Conditional)
         return INT if is_computed and found.name == "nat" else found
 
-    def kind(self, type_: ValueType) -> str:
-        return self.scope.kind(type_)
-
     def kind_of(self, term: Expression) -> str:
-        return self.kind(self.scope.type_of(term))
+        return self.scope.kind_of(term)
 
     def argument(self, type_: ValueType, position: int = 0) -> ValueType:
         """Return the type of a collection's members; at position -1, of a map's values."""
@@ -96,7 +93,8 @@ class Context:
     def has_type(self, term: Expression, type_: ValueType) -> bool:
         """Return whether it is known to, synonyms and constraints aside."""
         found = self.type_of(term)
-        return self.kind(found) == self.kind(type_) != "" and self.scope.fits(term, type_)
+        is_of_its_kind = self.scope.kind(found) == self.scope.kind(type_) != ""
+        return is_of_its_kind and self.scope.fits(term, type_)
 
     def constructors(self, type_: ValueType) -> list[Constructor]:
         """Return them with the type's arguments filled in."""

@@ -116,7 +116,7 @@ class Problem:
         return free_variables(expression) <= (self.context.taken - self.pending) | {*bound}
 
     def kind(self, unknown: Unknown) -> str:
-        return self.context.kind(unknown.type)
+        return self.context.scope.kind(unknown.type)
 
     def plans(self) -> Iterator[Plan]:
         return self.solver(replace(self, depth=self.depth + 1))
