@@ -3,12 +3,13 @@
 import pytest
 
 from lemmabot.config import Config
-from lemmabot.dafny.project.load import load_program
+from lemmabot.dafny.project.load import Loader, load_program
 from lemmabot.errors import LemmabotError
 from lemmabot.gate.read_answer import read_file
 from lemmabot.git.snapshot import scope_between
 from lemmabot.proofs.affected_files import select
 from lemmabot.proofs.settings_changes import loosened_settings
+from lemmabot.tree import Tree
 from tests.support.dafny import write_tree
 
 LIST = "app/LemmaScript-files.txt"
@@ -68,3 +69,16 @@ def test_the_gate_lets_an_answer_only_add_to_the_generated_lines(
     read = read_file(program, [program.find("L")], program.source.with_text(answer))
 
     assert isinstance(read, dict) if is_allowed else "only add whole lines" in str(read[0])
+
+
+def test_the_generated_text_of_a_file_is_read_once_for_all_that_include_it(tmp_path, monkeypatch):
+    users = {f"user{number}.dfy": 'include "a.dfy"' for number in range(3)}
+    tree = write_tree(tmp_path, {"a.dfy": GENERATED, "a.dfy.gen": GENERATED, **users})
+    asked, read = [], Tree.read
+    monkeypatch.setattr(Tree, "read", lambda self, path: asked.append(path) or read(self, path))
+    loader = Loader(tree, Config())
+
+    programs = [program for path in users for program in loader.programs(path)]
+
+    assert [list(program.generated) for program in programs] == [["a.dfy"]] * 3
+    assert asked.count("a.dfy.gen") == 1

@@ -44,9 +44,10 @@ def lists_among(paths: Iterable[str]) -> list[str]:
     return [path for path in paths if PurePosixPath(path).name == LEMMASCRIPT_LIST]
 
 
-def generated_texts(tree: Tree, paths: Iterable[str]) -> dict[str, SourceFile]:
-    found = ((path, tree.read(f"{path}.gen")) for path in paths)
-    return {path: SourceFile(f"{path}.gen", raw) for path, raw in found if raw is not None}
+def generated_text(tree: Tree, path: str) -> SourceFile | None:
+    """Return the text that LemmaScript wrote for a file, if it wrote one."""
+    raw = tree.read(f"{path}.gen")
+    return None if raw is None else SourceFile(f"{path}.gen", raw)
 
 
 @lru_cache(maxsize=16)

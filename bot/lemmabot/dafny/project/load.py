@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 from lemmabot.config import CONFIG_PATH, Config, OptionValue
 from lemmabot.dafny.project import lemmascript
@@ -55,6 +55,7 @@ class Loader:
         self._clashes: dict[str, bool] = {}
         self._offered = cache(self._readable_files_offered)
         self._members = cache(self._readable_members)
+        self._generated = cache(partial(lemmascript.generated_text, tree))
 
     def programs(self, path: str) -> list[Program]:
         """Load a file once for each way in which projects verify it, the nearest first.
@@ -178,7 +179,7 @@ class Loader:
                 self._library_projects(project, files, options) if project else ()
             ),
             project=project.path if project else "",
-            generated=lemmascript.generated_texts(self.tree, files),
+            generated={name: text for name in files if (text := self._generated(name))},
             missing_submodule=next(
                 _missing_submodules(self.tree, project, _missing_includes(files)), ""
             ),

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import posixpath
 import re
 import tempfile
 from collections.abc import Callable, Sequence
@@ -129,13 +130,15 @@ def _project_file(library: LibraryProject, toolchain: Toolchain) -> bytes:
 
 def _write_files(files: dict[str, bytes], name: str) -> Path:
     folder = Path(name).resolve()
-    for path, raw in files.items():
+    for path in files:
         if _MISREAD_PATH.search(path):
             raise LemmabotError(
                 f"Dafny would misread the path {path!r}. Rename it, leaving out backslashes, "
                 "control characters, and % before two hex digits."
             )
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+    for parent in set(map(posixpath.dirname, files)):
+        (folder / parent).mkdir(parents=True, exist_ok=True)
+    for path, raw in files.items():
         (folder / path).write_bytes(raw)
     return folder
 
