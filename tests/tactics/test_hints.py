@@ -249,6 +249,18 @@ def test_a_type_parameter_stands_for_one_type_in_all_arguments():
     assert not any("flag" in call for call in calls)
 
 
+def test_only_a_value_of_the_targets_own_type_parameter_is_passed_for_it():
+    program, target = program_with("""
+        function Run<S>(step: S -> S, s: S): S
+        lemma {:axiom} Fixed<S>(step: S -> S, s: S, other: S) ensures Run(step, s) == other
+        lemma Target<S>(flag: bool, step: S -> S, s: S, t: S) ensures Run(step, s) != s
+    """)
+
+    calls = likely_lemma_calls(program, target, 20)
+
+    assert set(calls) == {"Fixed(step, s, s);", "Fixed(step, s, t);"}
+
+
 def test_an_argument_of_another_synonym_is_a_last_choice():
     program, target = program_with("""
         type ListId = nat

@@ -152,12 +152,13 @@ class _Matcher:
         if isinstance(whole := pattern.term, Binary) and whole.operator in _SYMMETRIC:
             ways.append(replace(whole, left=whole.right, right=whole.left))
         alike = self._pool.by_head.get(head_of(pattern.term), ())[:_MOST_TERMS_OF_A_HEAD]
+        wanted = self._types(lemma, {}, Place())
         matches: list[tuple[Values, Found]] = []
         for found, way in product(alike, ways):
             if (more := match(way, found.term, variables, {})) is not None:
                 own = {name: value for name, value in more.items() if name in lemma.unknowns}
                 binders = found.place.binders
-                fits = all(self._fits(lemma.unknowns[n], v, binders) for n, v in own.items())
+                fits = all(self._fits(wanted[n], v, binders) for n, v in own.items())
                 matches += [(own, found)] if fits and (own, found) not in matches[-1:] else []
         return matches
 

@@ -198,7 +198,7 @@ class Vocabulary:
 
     def _agree(self, wanted: ValueType, given: ValueType) -> bool:
         wanted, given = map(self.base, (wanted, given))
-        if UNKNOWN in (wanted, given) or wanted.is_parameter:
+        if UNKNOWN in (wanted, given):
             return True
         names = {each.name.replace("nat", "int") for each in (wanted, given)}
         is_same = wanted.symbol == given.symbol and (wanted.symbol or len(names) == 1)
