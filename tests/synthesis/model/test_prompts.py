@@ -201,3 +201,19 @@ async def test_the_context_has_the_definitions_and_lemmas_of_the_standard_librar
     assert "function Flatten" in context.definitions
     assert "lemma LemmaFlattenConcat" in context.callable
     assert "Flatten" not in context.names_in_use
+
+
+@pytest.mark.dafny4
+async def test_the_context_leaves_out_library_modules_that_only_use_the_same_function(verifier):
+    program = program_of("""
+        lemma Goal(s: seq<int>, p: int -> bool)
+          requires Std.Collections.Seq.All(s + s, p) ensures Std.Collections.Seq.All(s, p)
+    """)
+    program = replace(program, options={"standard-libraries": True})
+    target = Target(program, program.find("Goal"), gap_of(program.find("Goal"), []))
+    in_sight = await verifier.with_standard_library(program)
+
+    context = gather_context(target, in_sight, None, Config(), set(), lean=False)
+
+    assert "lemma AllDecomposition" in context.callable
+    assert "Std.Producers" not in context.callable + context.definitions

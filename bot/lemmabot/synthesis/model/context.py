@@ -74,7 +74,7 @@ def gather_context(
     needed = rests_on(program, own, through_body=target.is_repair)
     is_private = cache(partial(is_excluded, tree, config))
     likely = {} if lean else likely_lemma_calls(program, own, CALLS_SHOWN)
-    related = [*likely.values(), *([] if lean else _related_callables(program, own, needed))]
+    related = [*likely.values(), *([] if lean else _related_callables(program, target, needed))]
     related = [d for d in dict.fromkeys(related) if not is_private(d.file)]
     related = list(_as_many_as_fit(related, CONTRACT_CHARACTERS))
     under = (
@@ -129,10 +129,14 @@ def _as_many_as_fit(declarations: Sequence[Declaration], room: int) -> Sequence[
 
 
 def _related_callables(
-    program: Program, target: Declaration, definitions: Sequence[Declaration]
+    program: Program, wanted: Target, definitions: Sequence[Declaration]
 ) -> list[Declaration]:
-    """Lemmas and methods beside the target or about its functions, the likeliest first."""
-    functions = {d.name for d in definitions if d.kind.is_function}
+    """Lemmas and methods beside the target or about its functions, the likeliest first.
+
+    Of `Std`, only the modules that define those functions count, since many others use them.
+    """
+    target, functions = wanted.declaration, {d.name for d in definitions if d.kind.is_function}
+    homes = {d.parent for d in definitions}
     kinds = [DeclarationKind.LEMMA]
     if target.kind in (DeclarationKind.METHOD, DeclarationKind.CONSTRUCTOR):
         kinds += [DeclarationKind.METHOD, DeclarationKind.CONSTRUCTOR]
@@ -142,7 +146,8 @@ def _related_callables(
 
     def is_near(other: Declaration) -> bool:
         beside = other.file == target.file and other.parent == target.parent
-        return beside or other.parent in definitions or shared(other) > 0
+        is_offered = other.file in wanted.program.files or other.parent in homes
+        return beside or other.parent in definitions or (is_offered and shared(other) > 0)
 
     others = (d for d in program.declarations if d != target and d not in definitions)
     found = [d for d in others if d.kind in kinds and d.ensures and is_near(d)]
