@@ -3,6 +3,7 @@
 import pytest
 
 from lemmabot.dafny.run.dialect import Dialect
+from lemmabot.dafny.syntax.nodes import Call, Name
 from lemmabot.tactics.layout import as_text
 from lemmabot.tactics.methods.bodies import goal_of
 from lemmabot.tactics.repairs import repairs_for
@@ -254,3 +255,15 @@ def test_one_candidate_has_the_mined_equation_without_the_comparisons_that_swamp
 
 def test_no_invariant_calls_a_method():
     assert not any(each.startswith("invariant") and "Test(" in each for each in offered(LAST))
+
+
+def test_a_variable_can_hold_the_result_of_a_generic_function():
+    program = program_of("""
+        function Copies<T>(x: T, n: nat): seq<T>
+        method Target(row: seq<int>, n: nat) ensures row == Copies(0, n)
+    """)
+    context = goal_of(program, program.find("Target"), Dialect(False, True)).context
+    function = context.scope.called(Call(Name("Copies"), (Name("n"), Name("n"))))
+
+    assert context.has_type(Name("row"), function.result_type)
+    assert not context.has_type(Name("n"), function.result_type)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, KeysView, Mapping
 from dataclasses import dataclass, replace
 
 from lemmabot.analysis.resolver import Local
-from lemmabot.analysis.types import INT, UNKNOWN, ValueType
+from lemmabot.analysis.types import INT, UNKNOWN, ValueType, instantiate
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import TRUE, Call, Expression, Node
 from lemmabot.dafny.syntax.scopes import fresh_name
@@ -91,10 +91,10 @@ class Context:
         return self.scope.base(type_).argument(position)
 
     def has_type(self, term: Expression, type_: ValueType) -> bool:
-        """Return whether it is known to, synonyms and constraints aside."""
+        """Return whether it is known to, synonyms, constraints and type parameters aside."""
         found = self.type_of(term)
         is_of_its_kind = self.scope.kind(found) == self.scope.kind(type_) != ""
-        return is_of_its_kind and self.scope.fits(term, type_)
+        return is_of_its_kind and self.scope.fits(term, instantiate(type_, {}))
 
     def constructors(self, type_: ValueType) -> list[Constructor]:
         """Return them with the type's arguments filled in."""
