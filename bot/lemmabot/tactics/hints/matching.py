@@ -6,7 +6,7 @@ from functools import cache
 from itertools import islice, product
 from math import sqrt
 
-from lemmabot.analysis.types import ValueType
+from lemmabot.analysis.types import ValueType, instantiate
 from lemmabot.cancellation import checkpoint
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Name, Node, Quantifier, Variable
 from lemmabot.dafny.syntax.scopes import free_variables, substitute
@@ -152,13 +152,13 @@ class _Matcher:
         if isinstance(whole := pattern.term, Binary) and whole.operator in _SYMMETRIC:
             ways.append(replace(whole, left=whole.right, right=whole.left))
         alike = self._pool.by_head.get(head_of(pattern.term), ())[:_MOST_TERMS_OF_A_HEAD]
-        wanted = self._types(lemma, {}, Place())
         matches: list[tuple[Values, Found]] = []
         for found, way in product(alike, ways):
             if (more := match(way, found.term, variables, {})) is not None:
                 own = {name: value for name, value in more.items() if name in lemma.unknowns}
                 binders = found.place.binders
-                fits = all(self._fits(wanted[n], v, binders) for n, v in own.items())
+                wanted = ((instantiate(lemma.unknowns[n], {}), v) for n, v in own.items())
+                fits = all(self._fits(type_, value, binders) for type_, value in wanted)
                 matches += [(own, found)] if fits and (own, found) not in matches[-1:] else []
         return matches
 
