@@ -5,15 +5,16 @@ import os
 from tests.support.dafny import INSTALLATIONS
 from tests.support.processes import eventually
 
-# No tactic solves equations, so this target always reaches the model.
+# No tactic even attempts a square root. So the target always reaches the model, with the same
+# prompt whether or not the tactics end within their head start.
 RIDDLE = """\
-method Riddle() returns (a: int, b: int)
-  ensures a + b == 204 && 3 * a - 2 * b == 97
+method Riddle(n: int) returns (a: int, b: int)
+  ensures a * a == 10201 * n * n && b * b == 10609 * n * n
 """
 
 
 def riddle_reply(a, b):
-    return f"```dafny\n{RIDDLE}{{\n  a, b := {a}, {b};\n}}\n```"
+    return f"```dafny\n{RIDDLE}{{\n  a, b := {a} * n, {b} * n;\n}}\n```"
 
 
 def environment_for_service(dafny_cache):
