@@ -197,6 +197,28 @@ def test_a_diff_says_how_to_apply_it_and_git_takes_the_whole_output(tmp_path, ca
     assert (tmp_path / "a.dfy").read_text() == "after\n"
 
 
+@pytest.mark.parametrize(
+    ("broken", "line"),
+    [
+        ("lemma Open() {\n  assert true;\n", 4),
+        ("/* never closed\n", 2),
+        ("lema Misspelled() ensures true\n", 2),
+        ("module M {\n  const a := 1\n  lema Misspelled() ensures true\n}\n", 4),
+        ("function F(x: int: int { x }\n", 2),
+        ("}\n", 2),
+    ],
+)
+def test_a_syntax_error_is_named_since_it_may_hide_targets(run, broken, line):
+    files = {"a.dfy": f"lemma First() {{}}\n{broken}{MAX}", "b.dfy": MAX}
+
+    status, text = run("targets", ".", files=files)
+
+    assert status == 2
+    assert "b.dfy:1: Max: no body" in text
+    assert f"a.dfy:{line}: " in text
+    assert "This syntax error may hide targets." in text
+
+
 def test_an_excluded_file_is_not_counted_and_gets_no_verdict(run):
     files = {"a.dfy": "", "old.dfy": MAX, ".github/lemmabot.toml": 'exclude = ["old.dfy"]'}
 

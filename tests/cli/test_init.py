@@ -21,6 +21,7 @@ SOURCES = {"src/a.dfy": "", "src/b.dfy": "", "src/math/m.dfy": ""}
 OLD_SCRIPT = {"bench/image.sh": "DAFNY_VERSION=4.4.0\nDAFNY_VERSION=4.4.0\n"}
 LINEAR = "disable-nonlinear-arithmetic"
 NONLINEAR_LEMMA = "lemma Grows(x: nat, k: nat) ensures x * k <= (x + 1) * k {}\n"
+NIGHTLY = "nightly-2026-05-22-b1f59b5"
 UNINSTALLED = {".dafny-version": "4.1.0\n"}
 
 
@@ -59,6 +60,9 @@ def setup(version):
             "4.7.0",
         ),
         (workflow("strategy: {matrix: {dafny-version: [4.8.0]}}"), "4.8.0"),
+        (workflow(setup(NIGHTLY)), NIGHTLY),
+        (workflow(f"steps: [{{run: unzip dafny-{NIGHTLY}-x64-ubuntu-22.04.zip}}]"), NIGHTLY),
+        (workflow(f"strategy: {{matrix: {{dafny: [{NIGHTLY}, 4.8.0]}}}}"), "4.8.0"),
         (workflow("{uses: ./.github/workflows/other.yml, with: {dafny: 4.9.0}}"), "4.9.0"),
         (
             workflow(
@@ -87,6 +91,12 @@ def test_the_version_is_the_one_that_ci_installs_and_another_is_mentioned(files,
 
     assert config.dafny.version == version
     assert "bench/image.sh names 4.4.0, which was not taken" in said
+
+
+def test_a_workflow_that_is_not_valid_yaml_is_named_with_its_line():
+    _, said = surveyed(workflow("env: {V: 4.8.0\n    " + setup("'${{ env.V }}'")))
+
+    assert f"Warning: {CI} is not valid YAML (at line 5)" in said
 
 
 RULE = "%.ok: %.dfy\n\t$(DAFNY) verify $(ARGS) $<\n"

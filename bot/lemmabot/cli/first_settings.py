@@ -15,7 +15,7 @@ from lemmabot.dafny.project.membership import projects_of
 from lemmabot.dafny.project.survey.commands import FoundOptions, options_in
 from lemmabot.dafny.project.survey.scripts import Script
 from lemmabot.dafny.project.survey.versions import Pin, pins_in
-from lemmabot.dafny.run.toolchain import PREFERRED_VERSION, parse_version
+from lemmabot.dafny.version import PREFERRED_VERSION, parse_version
 from lemmabot.errors import LemmabotError
 from lemmabot.text import counted, some_of
 from lemmabot.tree import SUBMODULE_LIST, Tree, is_dafny
@@ -29,10 +29,12 @@ class FirstSettings:
     tree: Tree
     pins: Sequence[Pin]
     found: FoundOptions
+    scripts: Sequence[Script]
 
     @classmethod
     def of(cls, tree: Tree, scripts: Sequence[Script]) -> "FirstSettings":
-        return cls(tree, pins_in(scripts), options_in(scripts, [*filter(is_dafny, tree.paths)]))
+        found = options_in(scripts, [*filter(is_dafny, tree.paths)])
+        return cls(tree, pins_in(scripts), found, scripts)
 
     @property
     def version(self) -> str:
@@ -59,6 +61,12 @@ class FirstSettings:
 
     def explanation(self) -> Iterator[str]:
         yield f"Found {counted(sum(map(is_dafny, self.tree.paths)), 'Dafny file')}."
+        for script in self.scripts:
+            if script.yaml_error:
+                yield (
+                    f"Warning: {script.path} is not valid YAML ({script.yaml_error}), so the "
+                    "settings may lack its version or options. Correct it, and compare them."
+                )
         if self.pins:
             yield f"Dafny {self.version} is pinned in {self.pins[0].file}."
         else:

@@ -23,7 +23,8 @@ from lemmabot.cli.project import Project, find_root, open_project
 from lemmabot.cli.runner import Occasion, append_to, default_branch, read_occasion, set_output
 from lemmabot.cli.variables import variable
 from lemmabot.config import load_config
-from lemmabot.dafny.run.toolchain import PREFERRED_VERSION, choose
+from lemmabot.dafny.run.toolchain import choose
+from lemmabot.dafny.version import PREFERRED_VERSION
 from lemmabot.errors import LemmabotError
 from lemmabot.report import Report
 from lemmabot.report.markdown import Page, report_comment

@@ -21,9 +21,10 @@ from lemmabot.config import CONFIG_PATH, Config, load_config
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.process import MAX_OUTPUT_BYTES
 from lemmabot.dafny.run.result import ProofOutcome
-from lemmabot.dafny.run.toolchain import Toolchain, choose, discover, install_advice, parse_version
+from lemmabot.dafny.run.toolchain import Toolchain, choose, discover, install_advice
 from lemmabot.dafny.run.verifier import WALL_SECONDS, Verifier
 from lemmabot.dafny.source.file import SourceFile
+from lemmabot.dafny.version import parse_version
 from lemmabot.errors import LemmabotError
 from lemmabot.llm import Problem, check_access
 from lemmabot.report.escape import harmless

@@ -19,7 +19,8 @@ from lemmabot.config import load_config
 from lemmabot.dafny.project.survey.scripts import scripts_of
 from lemmabot.dafny.project.survey.versions import pins_in
 from lemmabot.dafny.run import releases
-from lemmabot.dafny.run.toolchain import PREFERRED_VERSION, inspect
+from lemmabot.dafny.run.toolchain import inspect
+from lemmabot.dafny.version import PREFERRED_VERSION
 from lemmabot.errors import LemmabotError
 from lemmabot.git.local import tree_at
 

@@ -13,6 +13,8 @@ from lemmabot.cli.project import Project, open_project, require_dafny
 from lemmabot.dafny.project.load import exclusion, load_program
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.file import SourceFile
+from lemmabot.dafny.source.outline import outline
+from lemmabot.dafny.syntax.parser import first_syntax_error
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Operation, TargetStatus, stable_id
 from lemmabot.report import Report
@@ -38,7 +40,9 @@ def targets(
             if exclusion(project.scope.head, project.engine.config, path):
                 excluded += 1
             else:
-                found += map(_pending, _targets_in(project, path))
+                source = SourceFile(path, project.scope.head.read(path) or b"")
+                found += map(_pending, _targets_in(project, source))
+                _require_valid_syntax(source)
         except LemmabotError as error:
             breakdowns.append(str(error))
     if as_json:
@@ -56,12 +60,20 @@ def targets(
         raise typer.Exit(COULD_NOT_RUN)
 
 
-def _targets_in(project: Project, path: str) -> list[Target]:
+def _require_valid_syntax(source: SourceFile) -> None:
+    if error := first_syntax_error(outline(source)):
+        raise LemmabotError(
+            f"{source.path}:{source.line_of(error.offset)}: {error}. This syntax error may hide "
+            "targets. Correct it, and run `lemmabot targets` again."
+        )
+
+
+def _targets_in(project: Project, source: SourceFile) -> list[Target]:
     tree, config = project.scope.head, project.engine.config
-    found = find_targets(Program.of(SourceFile(path, tree.read(path) or b"")), config)
+    found = find_targets(Program.of(source), config)
     # Another file may hold a contract that makes a function specification, or an inherited body.
     if any(t.declaration.kind.is_function or t.declaration.may_refine for t in found):
-        found = find_targets(load_program(tree, config, path), config)
+        found = find_targets(load_program(tree, config, source.path), config)
     return [target for target in found if target.gap is not UnfinishedReason.EMPTY]
 
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from lemmabot.dafny.run.toolchain import NIGHTLY, PREFERRED_VERSION, parse_pin, parse_version
+from lemmabot.dafny.version import NIGHTLY, PREFERRED_VERSION, parse_pin, parse_version
 from lemmabot.errors import LemmabotError
 
 DOWNLOADS = "https://github.com/dafny-lang/dafny/releases/download"
@@ -64,8 +64,7 @@ def release_for(pin: str) -> str:
 
 
 def archive_name(version: str, system: str, machine: str) -> str:
-    # Nightly builds are deleted after some months, so those that exist have the newest names.
-    number = (5,) if NIGHTLY.fullmatch(version) else parse_version(version)
+    number = parse_version(version)
     if number < (4, 11):
         systems = {"Linux": "ubuntu-20.04", "Darwin": "macos-11"}
     else:

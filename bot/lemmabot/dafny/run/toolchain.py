@@ -15,12 +15,9 @@ from pathlib import Path
 from lemmabot.cache import Cache, content_key
 from lemmabot.dafny.run.process import run_process
 from lemmabot.dafny.run.sandbox import Sandbox, SandboxSettings, sandboxes_to_try
+from lemmabot.dafny.version import NIGHTLY, parse_pin, parse_version
 from lemmabot.errors import LemmabotError
 
-PREFERRED_VERSION = "4.11.0"
-NIGHTLY = re.compile(r"nightly-\d{4}-\d\d-\d\d-(?P<commit>[0-9a-f]{7,40})")
-_NUMBER = re.compile(r"v?\d{1,4}(\.\d{1,4}){0,2}")
-PIN = re.compile(f"{_NUMBER.pattern}|{NIGHTLY.pattern}")
 _VERSION = re.compile(r"^(?:Dafny |Z3 version )?(\d+\.\d+\.\d+(?:\+\w+)?)", re.MULTILINE)
 
 
@@ -103,19 +100,6 @@ def choose(toolchains: Sequence[Toolchain], pinned: str | None) -> Toolchain:
         f"installed. Run `lemmabot install-dafny {pinned}`, or add your own to LEMMABOT_DAFNY "
         f"(entries are separated by {os.pathsep!r})."
     )
-
-
-def parse_pin(pinned: str) -> tuple[int, ...]:
-    if not _NUMBER.fullmatch(pinned):
-        raise LemmabotError(
-            f'{pinned!r} is not a Dafny version. Write one like "4.11.0", or name a nightly build '
-            'by its date and commit, like "nightly-2026-05-22-b1f59b5".'
-        )
-    return parse_version(pinned.removeprefix("v"))
-
-
-def parse_version(text: str) -> tuple[int, ...]:
-    return tuple(int(part) for part in text.split("."))
 
 
 async def inspect(name: str, installations: Installations, cache: Cache) -> Toolchain:

@@ -30,9 +30,10 @@ from lemmabot.dafny.run.only import narrow, symbol_filter
 from lemmabot.dafny.run.output import SIDE_FILE, RunRequest
 from lemmabot.dafny.run.process import available_cores
 from lemmabot.dafny.run.result import Run, RunStatus, combined, is_marked_only
-from lemmabot.dafny.run.toolchain import PIN, Installations, Toolchain, choose, discover
+from lemmabot.dafny.run.toolchain import Installations, Toolchain, choose, discover
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import SourceFile
+from lemmabot.dafny.version import PIN
 from lemmabot.errors import LemmabotError
 from lemmabot.progress import Progress
 from lemmabot.results import QueryCounts

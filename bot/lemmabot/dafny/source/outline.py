@@ -49,6 +49,8 @@ class Outline:
     includes: tuple[Include, ...]
     declarations: tuple[Declaration, ...]
     """At every depth, in the order in which they start."""
+    stray: Token | None
+    """The first token that stands where a declaration should start."""
 
     def comments_in(self, span: Span) -> Sequence[Token]:
         return tokens_within(self.comments, span)
@@ -80,7 +82,8 @@ def outline(source: SourceFile) -> Outline:
         tokens, comments = scan(source.text)
         reader = _Reader(source, tokens)
         reader.read_members(0, len(tokens), None)
-        found = Outline(source, tokens, comments, tuple(reader.includes), tuple(reader.found))
+        includes, declarations = tuple(reader.includes), tuple(reader.found)
+        found = Outline(source, tokens, comments, includes, declarations, reader.stray)
         _in_use[source] = found
         _recent.append(found)
     return found
@@ -99,6 +102,7 @@ class _Reader:
         self.cursor = TokenCursor(source, tokens)
         self.includes: list[Include] = []
         self.found: list[Declaration] = []
+        self.stray: Token | None = None
 
     def read_members(self, at: int, limit: int, parent: Declaration | None) -> None:
         cursor = self.cursor
@@ -109,9 +113,11 @@ class _Reader:
                 if path.kind is TokenKind.STRING:
                     line = self.source.line_of(path.start)
                     self.includes.append(Include(string_value(path.text), line))
+                    at += 1
             elif starts_declaration(cursor, at):
                 at = max(self._read_declaration(at, limit, parent), at + 1)
             else:
+                self.stray = self.stray or cursor.tokens[at]
                 at = cursor.step(at)
 
     def _read_declaration(self, start: int, limit: int, parent: Declaration | None) -> int:

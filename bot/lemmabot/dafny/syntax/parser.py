@@ -11,6 +11,7 @@ from dataclasses import replace
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.source.lexer import Token, scan
+from lemmabot.dafny.source.outline import Outline
 from lemmabot.dafny.syntax.cursor import END, MAX_DEPTH, Item, too_deep
 from lemmabot.dafny.syntax.cursor import ParseError as ParseError
 from lemmabot.dafny.syntax.declaration_grammar import DeclarationGrammar
@@ -70,6 +71,20 @@ def parse_declaration(declaration: Declaration) -> DeclarationSyntax:
 
 def parse_export(declaration: Declaration) -> ExportSyntax:
     return _read_all(declaration.tokens, lambda grammar: grammar.export_set(declaration))
+
+
+def first_syntax_error(file: Outline) -> ParseError | None:
+    """Return the first place where a file cannot be read. It may hide the declarations after it."""
+    errors = []
+    if stray := file.stray:
+        found = stray.text.split()[0][:40]
+        errors.append(ParseError(f"expected a declaration, but found `{found}`", stray.start))
+    try:
+        for declaration in file.declarations:
+            parse_declaration(declaration)
+    except ParseError as error:
+        errors.append(error)
+    return min(errors, key=lambda error: error.offset, default=None)
 
 
 def _read_all(text: Text, rule: Callable[[DeclarationGrammar], Item]) -> Item:

@@ -45,6 +45,7 @@ class Script:
     """Without comments, and with continued lines joined."""
     rank: Rank = Rank.OTHER
     push_branches: tuple[str, ...] = ()
+    yaml_error: str = ""
 
     @property
     def is_makefile(self) -> bool:
@@ -72,7 +73,7 @@ def _script(path: str, text: str) -> Script:
     if _WORKFLOW.fullmatch(path):
         workflow = read_workflow(text)
         rank = Rank.WORKFLOW if workflow.judges_changes else Rank.SCHEDULED_WORKFLOW
-        script = Script(path, workflow.script, rank, workflow.push_branches)
+        script = Script(path, workflow.script, rank, workflow.push_branches, workflow.yaml_error)
     return replace(script, text=_COMMENT.sub("", script.text).replace("\\\n", " "))
 
 

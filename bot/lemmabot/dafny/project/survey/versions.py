@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lemmabot.dafny.project.survey.scripts import Script
+from lemmabot.dafny.version import NIGHTLY, parse_version
 
 _PIN = re.compile(
     r"""dafny[-_]?version["']?\s*[:=?]*\s*["']?(?:\$\{\w+:-)?v?(4\.\d+(?:\.\d+)?)
     | dafny-(4\.\d+\.\d+)-(?:x64|arm64)
+    | dafny(?:[-_]?version)?["']?\s*[-:=?]*\s*["']?(nightly-\d{4}-\d\d-\d\d-[0-9a-f]{7,40})
     | install\b.*\bdafny\b.*--version[ =]["']?(4\.\d+\.\d+)
     | "dafny"\s*:\s*\{\s*"version"\s*:\s*"(4\.\d+\.\d+)""",
     re.IGNORECASE | re.VERBOSE,
@@ -25,7 +27,8 @@ class Pin:
 def pins_in(scripts: Sequence[Script]) -> list[Pin]:
     """Return each Dafny 4 that is named, the one to use first.
 
-    That is the one from the most trusted file; of equals, the most frequent, and then the newest.
+    That is the one from the most trusted file. Of equals it is a release rather than a nightly
+    build, which is soon deleted; then the most frequent, and then the newest.
     """
     named = [
         (script, next(filter(None, found.groups())))
@@ -36,8 +39,8 @@ def pins_in(scripts: Sequence[Script]) -> list[Pin]:
 
     def doubt(mention: tuple[Script, str]) -> tuple[int, ...]:
         script, version = mention
-        newness = (-int(part) for part in version.split("."))
-        return script.rank, -counts[script.rank, version], *newness
+        newness = (-part for part in parse_version(version))
+        return script.rank, bool(NIGHTLY.match(version)), -counts[script.rank, version], *newness
 
     pins: dict[str, Pin] = {}
     for script, version in sorted(named, key=doubt):

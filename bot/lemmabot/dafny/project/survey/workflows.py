@@ -24,14 +24,17 @@ class Workflow:
     judges_changes: bool = False
     """False if only a schedule or a person starts it."""
     push_branches: tuple[str, ...] = ()
+    yaml_error: str = ""
+    """Why it cannot be read. `script` is then its whole text, with nothing filled in."""
 
 
 def read_workflow(text: str) -> Workflow:
     try:
         # This loader keeps every scalar as text, so that 4.10 is not 4.1, and `on` is not True.
         workflow = _table(yaml.load(text, yaml.BaseLoader))
-    except (yaml.YAMLError, RecursionError):
-        return Workflow(text)
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        return Workflow(text, yaml_error=f"at line {mark.line + 1}" if mark else "unreadable")
     events = workflow.get("on") or {}
     calls = _table(_table(events).get("workflow_call"))
     inputs = _table(calls.get("inputs") or workflow.get("inputs"))
