@@ -261,6 +261,22 @@ def test_only_a_value_of_the_targets_own_type_parameter_is_passed_for_it():
     assert set(calls) == {"Fixed(step, s, s);", "Fixed(step, s, t);"}
 
 
+def test_a_module_is_called_by_its_own_name_and_not_through_a_neighbour_that_imports_it():
+    program = program_of("""
+        module Lib {
+          module Actions { import Collections.Seq }
+          module Collections {
+            module Seq { predicate Open(n: int)  lemma {:axiom} Opened(n: int) ensures Open(n) }
+          }
+        }
+        module User { import Lib  lemma Target(n: int) ensures Lib.Collections.Seq.Open(n) }
+    """)
+
+    calls = likely_lemma_calls(program, program.find("Target"), 20)
+
+    assert list(calls) == ["Lib.Collections.Seq.Opened(n);"]
+
+
 def test_an_argument_of_another_synonym_is_a_last_choice():
     program, target = program_with("""
         type ListId = nat

@@ -85,10 +85,10 @@ def _edits(goal: Goal, errors: Sequence[Diagnostic]) -> Iterator[Candidate]:
     for mix, invariants in invariants_for(method):
         guesses[mix] = invariants
         yield from [edited("invariants", *invariants)] if invariants else ()
-    few, many, mined = guesses[Tier.LIKELY], guesses[MANY], guesses[ALL]
+    few, many, every = guesses[Tier.LIKELY], guesses[MANY], guesses[ALL]
     endless = {e.line for e in errors if "terminat" in e.message or "decreases" in e.message}
     for measures in loop_measures(method, endless):
-        yield from (edited("termination measures", *found, *measures) for found in (many, mined))
+        yield from (edited("termination measures", *found, *measures) for found in (many, every))
     for measure in recursion_measures(words) if endless else ():
         clause = Line("", decreases=measure)
         yield Candidate((*proof_lines(target, few), clause), "termination measures")

@@ -5,7 +5,7 @@ target's attempts, and the vendor can cache it.
 """
 
 import posixpath
-from collections.abc import Callable, Iterable, Sequence, Set
+from collections.abc import Callable, Container, Iterable, Sequence, Set
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import islice
@@ -74,8 +74,8 @@ def gather_context(
     needed = rests_on(program, own, through_body=target.is_repair)
     is_private = cache(partial(is_excluded, tree, config))
     likely = {} if lean else likely_lemma_calls(program, own, CALLS_SHOWN)
-    related = [*likely.values(), *([] if lean else _related_callables(program, target, needed))]
-    related = [d for d in dict.fromkeys(related) if not is_private(d.file)]
+    near = [] if lean else _related_callables(program, own, needed, target.program.files)
+    related = [d for d in dict.fromkeys([*likely.values(), *near]) if not is_private(d.file)]
     related = list(_as_many_as_fit(related, CONTRACT_CHARACTERS))
     under = (
         d for each in related for d in analysis_of(program).reach(each) if not is_private(d.file)
@@ -129,13 +129,17 @@ def _as_many_as_fit(declarations: Sequence[Declaration], room: int) -> Sequence[
 
 
 def _related_callables(
-    program: Program, wanted: Target, definitions: Sequence[Declaration]
+    program: Program,
+    target: Declaration,
+    definitions: Sequence[Declaration],
+    own_files: Container[str],
 ) -> list[Declaration]:
     """Lemmas and methods beside the target or about its functions, the likeliest first.
 
-    Of `Std`, only the modules that define those functions count, since many others use them.
+    Outside `own_files`, which is in `Std`, only the modules that define those functions count,
+    since many others use them.
     """
-    target, functions = wanted.declaration, {d.name for d in definitions if d.kind.is_function}
+    functions = {d.name for d in definitions if d.kind.is_function}
     homes = {d.parent for d in definitions}
     kinds = [DeclarationKind.LEMMA]
     if target.kind in (DeclarationKind.METHOD, DeclarationKind.CONSTRUCTOR):
@@ -146,7 +150,7 @@ def _related_callables(
 
     def is_near(other: Declaration) -> bool:
         beside = other.file == target.file and other.parent == target.parent
-        is_offered = other.file in wanted.program.files or other.parent in homes
+        is_offered = other.file in own_files or other.parent in homes
         return beside or other.parent in definitions or (is_offered and shared(other) > 0)
 
     others = (d for d in program.declarations if d != target and d not in definitions)

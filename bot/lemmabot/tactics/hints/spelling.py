@@ -95,7 +95,10 @@ class Spelling:
             aliases = [statement.name.rpartition(".")[2] for statement in table.imports(module)]
             for name in (*aliases, *table.nested(module)):
                 for inner in table.submodules(module, name):
-                    if inner not in paths and len(paths[module]) < _LONGEST_PATH:
-                        paths[inner] = (*paths[module], name)
+                    path = (*paths[module], name)
+                    if inner not in paths and len(path) <= _LONGEST_PATH:
+                        paths[inner] = path
                         waiting.append(inner)
+                    elif inner == ".".join(path) and len(path) == len(paths.get(inner, ())):
+                        paths[inner] = path  # its own name is plainer than a neighbour's import
         return paths
