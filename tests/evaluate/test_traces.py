@@ -38,3 +38,36 @@ def test_a_guess_is_tested_at_every_visit_to_the_loop(guess, verdict):
     loop = next(node for node in walk(syntax_of(method)) if isinstance(node, statements.For))
 
     assert Traces(program, method).verdict(parse_expression(scan(guess)[0]), loop) is verdict
+
+
+TALLY = """
+    datatype Entry = Skip | Pay(amount: nat)
+    method Tally(entries: seq<Entry>, grid: array2<int>) returns (total: nat) modifies grid {
+      total := 0;
+      for i := 0 to |entries| {
+        match entries[i]
+        case Skip =>
+        case Pay(n) =>
+          total := total + n;
+          if grid.Length0 > 0 && grid.Length1 > 1 { grid[0, 1] := total; }
+      }
+    }
+"""
+IS_WIDE = "grid.Length0 > 0 && grid.Length1 > 1"
+
+
+@pytest.mark.parametrize(
+    ("guess", "verdict"),
+    [
+        ("total == 0", False),
+        ("(forall k :: 0 <= k < i ==> entries[k].Skip?) ==> total == 0", True),
+        (f"{IS_WIDE} && total > 0 ==> grid[0, 1] == total && grid[0, 0] == old(grid[0, 0])", True),
+        (f"{IS_WIDE} ==> grid[0, 1] == old(grid[0, 1])", False),
+    ],
+)
+def test_a_run_follows_a_match_and_a_write_to_a_matrix(guess, verdict):
+    program = program_of(TALLY)
+    method = program.find("Tally")
+    loop = next(node for node in walk(syntax_of(method)) if isinstance(node, statements.For))
+
+    assert Traces(program, method).verdict(parse_expression(guess), loop) is verdict

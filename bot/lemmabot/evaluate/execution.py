@@ -13,10 +13,12 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.nodes import Expression, Node
+from lemmabot.dafny.syntax.scopes import pattern_variables
 from lemmabot.dafny.syntax.walk import last_name
 from lemmabot.evaluate.calls import result_names
+from lemmabot.evaluate.interpreter.operations import offset_in
 from lemmabot.evaluate.samples import Samples
-from lemmabot.evaluate.values import Array, Heap, Instance, Undefined, Unknown, Value, parts
+from lemmabot.evaluate.values import Array, Heap, Instance, Unknown, Value, parts
 
 _MOST_ROUNDS = 40
 _DEEPEST_CALL = 6
@@ -73,6 +75,8 @@ class Execution:
             case statements.If(guard, then, otherwise):
                 if branch := then if self._value(guard, variables) else otherwise:
                     self._run(branch, variables)
+            case statements.MatchStatement():
+                self._match(node, variables)
             case statements.While() | statements.For():
                 self._loop(node, variables.new_child())
             case statements.Labelled(_, inner_step):
@@ -96,6 +100,18 @@ class Execution:
     @cached_property
     def _methods(self) -> set[str]:
         return {d.name for d in self._program.declarations if d.kind is DeclarationKind.METHOD}
+
+    def _match(self, node: statements.MatchStatement, variables: _Variables) -> None:
+        """Run the case that applies. A `match` expression finds it, and what it binds."""
+        names = [[v.name for v in pattern_variables([case.pattern])] for case in node.cases]
+        choices = (
+            nodes.MatchCase(case.pattern, nodes.Display("seq", (number, *map(nodes.Name, bound))))
+            for at, (case, bound) in enumerate(zip(node.cases, names, strict=True))
+            for number in [nodes.Literal(nodes.LiteralKind.INT, str(at))]
+        )
+        at, *values = self._value(nodes.Match(node.subject, tuple(choices)), variables)
+        inner = variables.new_child(dict(zip(names[at], values, strict=True)))
+        self._run(node.cases[at].body, inner)
 
     def _loop(self, loop: statements.While | statements.For, variables: _Variables) -> None:
         for goes_on in islice(self._rounds(loop, variables), _MOST_ROUNDS):
@@ -153,8 +169,6 @@ class Execution:
         for (owner, key), value in zip(places, values, strict=False):
             if isinstance(owner, Array):
                 row = self.heap.get(owner, owner.contents)
-                if not 0 <= key < len(row):
-                    raise Undefined("an index out of range")
                 self.heap[owner] = (*row[:key], value, *row[key + 1 :])
             elif isinstance(owner, Instance):
                 self.heap[owner] = {**self.heap.get(owner, owner.contents), key: value}
@@ -171,10 +185,10 @@ class Execution:
                 owner := self._value(receiver, variables), Instance
             ):
                 return owner, name
-            case nodes.Index(array, (index,)) if isinstance(
+            case nodes.Index(array, indices) if isinstance(
                 owner := self._value(array, variables), Array
             ):
-                return owner, self._value(index, variables)
+                return owner, offset_in(owner, [self._value(each, variables) for each in indices])
         raise Unknown("a place that cannot be assigned to")
 
     def _values(self, terms: Sequence[Expression], variables: _Variables) -> list[Value]:

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import lru_cache
 from math import floor
@@ -229,6 +229,14 @@ def select(collection: Value, index: Value) -> Value:
         case Map():
             raise Undefined("a key is not in the map")
     raise Unknown("not a collection")
+
+
+def offset_in(array: Array, indices: Iterable[Value]) -> int:
+    """Return where an element lies in an array's contents, which are stored row by row."""
+    offset = 0
+    for index, length in zip(indices, array.shape, strict=False):
+        offset = offset * length + position(index, length)
+    return offset
 
 
 def position(index: Value, length: int) -> int:

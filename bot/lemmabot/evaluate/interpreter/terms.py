@@ -132,10 +132,7 @@ class Terms(Machine):
         indices = [self.run(index, frame) for index in node.indices]
         if not isinstance(collection, Array):
             return operations.select(collection, indices[0])
-        offset = 0
-        for index, length in zip(indices, collection.shape, strict=False):
-            offset = offset * length + operations.position(index, length)
-        return frame.contents(collection)[offset]
+        return frame.contents(collection)[operations.offset_in(collection, indices)]
 
     def _slice(self, node: nodes.Slice, frame: Frame) -> Value:
         whole = self.run(node.collection, frame)
