@@ -24,6 +24,7 @@ from lemmabot.analysis.unfinished import find_targets
 from lemmabot.config import Config
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.dialect import Dialect
+from lemmabot.dafny.run.output import DafnyBroke
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.source.file import SourceFile
@@ -81,7 +82,7 @@ class Case:
         scope, until = self.goal.context.scope, time.monotonic() + _SECONDS
         batch = Batch(verifier, scope.program, scope.target)
         drafts = [batch.add(body) for body in dict.fromkeys(bodies)]
-        with suppress(FileRejected):
+        with suppress(FileRejected, DafnyBroke):  # some programs crash Dafny itself
             while any(map(batch.is_open, drafts)) and time.monotonic() < until:
                 await batch.run(until, drafts)
         return [tuple(draft.lines) for draft in drafts if batch.is_proved(draft)]

@@ -4,8 +4,10 @@ import pytest
 
 from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.syntax.nodes import Call, Name
+from lemmabot.tactics.invariants.bounds import measures_of
+from lemmabot.tactics.invariants.sites import Method
 from lemmabot.tactics.layout import as_text
-from lemmabot.tactics.methods.bodies import goal_of
+from lemmabot.tactics.methods.bodies import goal_of, problem_of
 from lemmabot.tactics.repairs import repairs_for
 from tests.support.dafny import program_of
 
@@ -105,6 +107,101 @@ TWICE = """
       var seen := 0;
       for i := 0 to |s| { if s[i] == x { seen := seen + 1; } }
       r := seen == 2;
+    }
+"""
+PROMISED = """
+    method Target(a: array<int>) returns (n: int)
+      requires exists k :: 0 <= k < a.Length && a[k] < 0
+    {
+      n := 0;
+      while a[n] >= 0 { n := n + 1; }
+    }
+"""
+BEST_RANGE = """
+    function Gain(s: seq<int>, p: int, q: int): int requires 0 <= p <= q <= |s| {
+      if p == q then 0 else Gain(s, p, q - 1) + s[q - 1]
+    }
+    method Target(s: seq<int>) returns (best: int)
+      ensures forall p, q :: 0 <= p <= q <= |s| ==> Gain(s, p, q) <= best
+    {
+      var run := 0;
+      best := 0;
+      for i := 0 to |s| {
+        run := if run + s[i] < 0 then 0 else run + s[i];
+        if best < run { best := run; }
+      }
+    }
+"""
+HALVING = """
+    method Target(n: nat) returns (r: nat) ensures r * r <= n < (r + 1) * (r + 1) {
+      var high := n + 1;
+      r := 0;
+      while r + 1 < high { var m := (r + high) / 2; if m * m <= n { r := m; } else { high := m; } }
+    }
+"""
+ROW_TOTALS = """
+    function Sum(s: seq<int>, n: nat): int requires n <= |s| {
+      if n == 0 then 0 else Sum(s, n - 1) + s[n - 1]
+    }
+    method Target(m: seq<seq<int>>) returns (y: array<int>)
+      ensures y.Length == |m| && forall k :: 0 <= k < |m| ==> y[k] == Sum(m[k], |m[k]|)
+    {
+      y := new int[|m|];
+      for r := 0 to |m| { y[r] := 0; for c := 0 to |m[r]| { y[r] := y[r] + m[r][c]; } }
+    }
+"""
+TABLE = """
+    function Ways(n: nat): nat { if n < 2 then 1 else Ways(n - 1) + 2 * Ways(n - 2) }
+    method Target(n: nat) returns (r: nat) ensures r == Ways(n) {
+      var t := new nat[n + 2];
+      t[0], t[1] := 1, 1;
+      for i := 2 to n + 2 { t[i] := t[i - 1] + 2 * t[i - 2]; }
+      r := t[n];
+    }
+"""
+MATRIX = """
+    method Target(m: array2<int>) modifies m {
+      for r := 0 to m.Length0 { for c := 0 to m.Length1 { m[r, c] := m[r, c] + 1; } }
+    }
+"""
+TAKEN_OUT = """
+    method Target(s: set<nat>) returns (top: nat) ensures forall x :: x in s ==> x <= top {
+      var rest := s;
+      top := 0;
+      while rest != {} { var y :| y in rest; if top < y { top := y; } rest := rest - {y}; }
+    }
+"""
+BY_CASES = """
+    datatype Side = Left | Right
+    method Target(a: array<Side>) modifies a {
+      var low, high := 0, a.Length;
+      while low < high {
+        match a[low]
+        case Left => low := low + 1;
+        case Right => a[low], a[high - 1], high := a[high - 1], a[low], high - 1;
+      }
+    }
+"""
+BUFFER = """
+    class Buffer {
+      var cells: array<int>
+      method Target() modifies this {
+        var larger := new int[2 * cells.Length];
+        for i := 0 to cells.Length { larger[i] := cells[i]; }
+        cells := larger;
+      }
+    }
+"""
+TWO_COUNTERS = """
+    method Target(a: seq<int>, b: seq<int>) returns (r: bool)
+      requires forall i, j :: 0 <= i < j < |a| ==> a[i] <= a[j]
+      ensures r <==> exists i, j :: 0 <= i < |a| && 0 <= j < |b| && a[i] == b[j]
+    {
+      var m, n := 0, 0;
+      while m < |a| && n < |b| {
+        if a[m] == b[n] { return true; } else if a[m] > b[n] { n := n + 1; } else { m := m + 1; }
+      }
+      return false;
     }
 """
 DRAINED = """
@@ -218,10 +315,46 @@ def offered(text):
         ),
         pytest.param(LAST, "forall k :: most - 1 < k <= n ==> !Fits(k, n)", id="a result too"),
         pytest.param(UNTYPED, "0 <= left", id="a variable that is typed by a later assignment"),
+        pytest.param(
+            PROMISED,
+            "exists k :: 0 <= k && k < a.Length && n <= k && a[k] < 0",
+            id="a promised witness",
+        ),
+        pytest.param(
+            BEST_RANGE,
+            "forall p :: 0 <= p <= i <= |s| ==> Gain(s, p, i) <= run",
+            id="ranges that end here",
+        ),
+        pytest.param(HALVING, "n < high * high", id="the other side of the guard"),
+        pytest.param(ROW_TOTALS, "y[r] == Sum(m[r], c)", id="a cell that gathers a row"),
+        pytest.param(TABLE, "forall k :: 0 <= k < i ==> t[k] == Ways(k)", id="a table"),
+        pytest.param(
+            MATRIX,
+            "forall k, l :: 0 <= k < m.Length0 && 0 <= l < m.Length1 && "
+            "(r < k || (k == r && c <= l)) ==> m[k, l] == old(m[k, l])",
+            id="the cells to come",
+        ),
+        pytest.param(TAKEN_OUT, "forall x :: x in s && x !in rest ==> x <= top", id="taken out"),
+        pytest.param(BY_CASES, "forall k :: 0 <= k < low ==> a[k].Left?", id="a case of a match"),
+        pytest.param(BUFFER, "cells == old(cells)", id="the same array"),
+        pytest.param(
+            TWO_COUNTERS,
+            "forall i, j :: 0 <= i < |a| && 0 <= j < |b| && j < n ==> a[i] != b[j]",
+            id="behind a second counter",
+        ),
     ],
 )
 def test_the_invariant_that_a_person_would_write_is_offered(text, invariant):
     assert f"invariant {invariant}" in offered(text)
+
+
+def test_a_counter_that_the_guard_does_not_limit_is_measured_to_the_end_of_its_array():
+    program = program_of(PROMISED)
+    goal = goal_of(program, program.find("Target"), Dialect(False, True))
+
+    (site,) = Method(goal.context, problem_of(goal)[0]).sites
+
+    assert measures_of(site)[0] == "a.Length - n"
 
 
 def test_a_guess_that_follows_from_another_is_not_offered():

@@ -10,7 +10,7 @@ the gate decides.
 import asyncio
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -31,6 +31,7 @@ PROOF_SECONDS = 10
 """The solver does not count all of its work, and one candidate must not use up the others' time."""
 _PATIENCE = 5
 _SECONDS_TO_STOP = 1
+_QUANTIFIED_INVARIANT = re.compile(r"\s*invariant .*\bforall\b")
 _CALLED = re.compile(r"[\w'?]+(?=[(<])")
 
 
@@ -59,6 +60,8 @@ class Draft:
     """The solver has looked at all of it, and did not give up."""
     is_undecided: bool = False
     """The solver gave up, and found no fault."""
+    spared: set[Line] = field(default_factory=set)
+    """The guesses that have had their second chance."""
 
     @property
     def text(self) -> str:
@@ -252,10 +255,22 @@ def _prune(draft: Draft, errors: Sequence[tuple[int, Diagnostic]], scratch: Prog
     draft.unmet = list(dict.fromkeys(draft.unmet))
     if all("postcondition" in error.message.lower() for _, error in fatal):
         draft.open_parts = frozenset(_part_named(error, scratch) for _, error in fatal)
-    draft.lines = [line for at, line in enumerate(draft.lines) if at not in wrong_guesses]
+    gone = wrong_guesses - _second_chances(draft, wrong_guesses)
+    draft.lines = [line for at, line in enumerate(draft.lines) if at not in gone]
     # The solver may have given up only because of the wrong guesses.
     if not wrong_guesses or any(error.severity is not Severity.GAVE_UP for _, error in fatal):
         draft.state = State.FAILED
+
+
+def _second_chances(draft: Draft, failed: Set[int]) -> set[int]:
+    """Return the quantified invariants that failed after another, unless they have before.
+
+    Dafny assumes that other one, which can lead the solver astray.
+    """
+    later = [at for at in sorted(failed) if _QUANTIFIED_INVARIANT.match(draft.lines[at].text)][1:]
+    spared = {at for at in later if draft.lines[at] not in draft.spared}
+    draft.spared.update(draft.lines[at] for at in spared)
+    return spared
 
 
 def _part_named(error: Diagnostic, scratch: Program) -> tuple[str, ...]:

@@ -21,6 +21,10 @@ def left_alone(site: Site) -> Iterator[Expression]:
     for before in filter(None, (unknown.before for unknown in site.method.problem.unknowns)):
         if isinstance(before, Name | Member | Slice) and written.isdisjoint(walk(before)):
             yield equal(before, Old(before))
+    scope = site.context.scope
+    for field in (Name(f.name) for f in scope.fields_of(scope.target.parent) if f.mutable):
+        if site.context.kind_of(field) == "array" and field not in site.targets:
+            yield equal(field, Old(field))  # it is still the same array, whatever it holds
 
 
 def same_elements(site: Site) -> Iterator[Expression]:
@@ -48,6 +52,25 @@ def untouched_ahead(site: Site) -> Iterator[Expression]:
             if frontier.direction < 0:
                 ahead = terms.within(ZERO, bound, plus(frontier.variable, site.shift(frontier)))
             yield for_all([bound.name], ahead, equal(at(array, bound), Old(at(array, bound))))
+
+
+def untouched_cells(site: Site) -> Iterator[Expression]:
+    """Yield that nested loops over a matrix have not changed the cells that are yet to come."""
+    counters = [f.variable for each in (*site.outer, site) for f in each.frontiers[:1]]
+    row = Name(site.context.fresh(*BOUND_NAMES))
+    column = Name(site.context.declare(row.name).fresh(*BOUND_NAMES))
+    for written in (t for t in site.targets if isinstance(t, Index) and len(t.indices) == 2):
+        cell = Index(written.collection, (row, column))
+        bound_for = dict(zip(written.indices, cell.indices, strict=True))
+        ahead: Expression = nodes.TRUE
+        for counter in (each for each in reversed(counters) if each in bound_for):
+            bound = bound_for[counter]
+            is_level = terms.conjoin([equal(bound, counter), ahead])
+            is_later = terms.disjoin([Binary("<", counter, bound), is_level])
+            ahead = Binary("<=", counter, bound) if ahead == nodes.TRUE else is_later
+        inside = (within(ZERO, each, size) for each, size in site.ranges_of(cell))
+        unchanged = equal(cell, Old(cell))
+        yield for_all([row.name, column.name], terms.conjoin([*inside, ahead]), unchanged)
 
 
 def untouched_between(site: Site) -> Iterator[Expression]:

@@ -9,7 +9,7 @@ from lemmabot.dafny.syntax.nodes import Binary, Builtin, Cardinality, Expression
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import conjuncts
-from lemmabot.tactics.invariants.sites import Site, appended
+from lemmabot.tactics.invariants.sites import Frontier, Site, appended
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import constant_value, minus, plus, tidy
 from lemmabot.tactics.logic.terms import ZERO, equal, mentions, unique
@@ -120,10 +120,7 @@ def measures_of(site: Site) -> list[str]:
 
     A loop that stops on a flag may leave all else as it is in its last round.
     """
-    measures = [
-        minus(each.limit, each.variable) if each.direction > 0 else minus(each.variable, each.limit)
-        for each in site.frontiers
-    ]
+    measures = [_way_left(site, each) for each in site.frontiers]
     guard = getattr(site.loop, "guard", ZERO)
     variables = [Name(name) for name in site.changed if mentions(guard, [name])]
     numbers = [each for each in variables if site.context.kind_of(each) == "int"]
@@ -131,3 +128,12 @@ def measures_of(site: Site) -> list[str]:
     others = (Name(name) for name in site.changed)
     last_round = "".join(f", {show(p)}" for p in conjuncts(guard) if mentions(p, site.flags))
     return [show(each) + last_round for each in unique([*totals, *measures, *variables, *others])]
+
+
+def _way_left(site: Site, frontier: Frontier) -> Expression:
+    """Return how far a counter can still go: to its limit, or to the end of what it indexes."""
+    variable, limit = frontier.variable, frontier.limit
+    if frontier.direction < 0:
+        return variable if limit == variable else minus(variable, limit)
+    sizes = site.sizes_indexed_by(variable) if limit == variable else []
+    return minus(sizes[0] if sizes else limit, variable)

@@ -19,6 +19,7 @@ from lemmabot.tactics.logic.linear import Sum, linear, plus
 from lemmabot.tactics.logic.terms import ONE, equal, ground_terms, unique
 from lemmabot.tactics.methods.folds import Fold, recurrence_of
 from lemmabot.tactics.plans import recursion
+from lemmabot.tactics.plans.context import BOUND_NAMES
 from lemmabot.tactics.plans.scope import Routine, Scope
 
 _MOST_NUMBERS = 8
@@ -69,8 +70,11 @@ def _multiplies(scope: Scope, function: Routine, body: Expression) -> bool:
 
 def partial_results(site: Site) -> Iterator[Expression]:
     """Yield that a variable holds a call on what is done, or all but a call on the rest."""
-    context, moving = site.context, site.moving
-    for call in unique([*_calls(site, site.ensures), *_calls(site, site.unfolded_ensures)]):
+    context = site.context
+    cells = (t for t in site.targets if isinstance(t, nodes.Index) and not site.is_moving(t))
+    moving = unique([*site.moving, *cells])
+    goals = (site.ensures, site.unfolded_ensures, site.current_ensures)
+    for call in unique(call for each in goals for call in _calls(site, each)):
         kind = context.kind_of(call)
         totals = [each for each in moving if context.kind_of(each) == kind]
         starts = ((terms.ZERO, plus(f.variable, by)) for f in site.frontiers[:1] for by in (0, 1))
@@ -89,6 +93,18 @@ def partial_results(site: Site) -> Iterator[Expression]:
                 for operator in {"int": "+*", "seq": "+", "set": "+", "real": "+*"}.get(kind, ""):
                     yield equal(Binary(operator, total, part), call)
                 yield from [equal(Binary("+", part, total), call)] if kind == "seq" else ()
+
+
+def tables(site: Site) -> Iterator[Expression]:
+    """Yield that the cells behind the counter hold a function of the contract at their index."""
+    context, bound = site.context, Name(site.context.fresh(*BOUND_NAMES))
+    rows = [each for each in (*site.written_arrays, *site.moving) if site.size_of(each)]
+    calls = (each for each in _calls(site, site.ensures) if isinstance(each, Call))
+    for call, row, frontier in product(calls, rows, site.frontiers[:1]):
+        for number in (each for each in call.arguments if context.kind_of(each) == "int"):
+            entry = equal(terms.at(row, bound), terms.replace_terms(call, {number: bound}))
+            for end in (plus(frontier.variable, 1), frontier.variable):
+                yield terms.for_all([bound.name], terms.within(terms.ZERO, bound, end), entry)
 
 
 def _calls(site: Site, formulas: Sequence[Expression]) -> list[Expression]:

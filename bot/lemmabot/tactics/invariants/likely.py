@@ -26,7 +26,14 @@ from lemmabot.dafny.syntax.nodes import (
 )
 from lemmabot.dafny.syntax.scopes import free_variables, substitute
 from lemmabot.dafny.syntax.walk import conjuncts, rewrite, walk
-from lemmabot.tactics.invariants import arrays, bounds, elements, equations, postconditions
+from lemmabot.tactics.invariants import (
+    arrays,
+    bounds,
+    elements,
+    equations,
+    postconditions,
+    witnesses,
+)
 from lemmabot.tactics.invariants.sites import Site
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.decide import entails
@@ -77,12 +84,16 @@ FACTS = (
     Source(arrays.same_elements, LIKELY),
     Source(arrays.unchanged_sources, LIKELY),
     Source(arrays.untouched_ahead, LIKELY),
+    Source(arrays.untouched_cells, LIKELY),
     Source(postconditions.no_witness_yet, PLAUSIBLE),
+    Source(witnesses.witness_ahead, PLAUSIBLE),
     Source(equations.fitted, MINED, 8),
+    Source(equations.tables, MINED, 2),
     Source(arrays.unchanged_readings, MINED, 4),
     Source(elements.last_readings, MINED, 2),
     Source(elements.regions, MINED, 8),
     Source(postconditions.unfolded_generalisations, MINED, 8),
+    Source(postconditions.best_ending_here, MINED, 2),
     Source(elements.so_far, PLAUSIBLE),
     Source(postconditions.kept, PLAUSIBLE),
     Source(arrays.untouched_between, PLAUSIBLE, 6),
@@ -110,7 +121,10 @@ class Guesser:
         for guess in refuted[:_MOST_WEAKENED] if PLAUSIBLE in mix else ():
             found += self._confirmed(_weakenings(site, guess), 2)
         found = self._independent(ranges, self._plausible(found))
-        return self._plausible([*ranges, *_preconditions(site, found), *found])[: MIXES[mix]]
+        needed = [*ranges, *_preconditions(site, found)]
+        chosen = self._plausible([*needed, *found])[: MIXES[mix]]
+        # Dafny assumes each guess for the next, and a quantifier can make a true one fail there.
+        return sorted(chosen, key=lambda each: each not in needed and _has_quantifier(each))
 
     def _guesses(self, source: Source) -> list[Expression]:
         guesses, most = source.propose(self._site), source.most_confirmed
@@ -167,6 +181,10 @@ def _claim_and_range(guess: Expression) -> tuple[Expression, Expression]:
     return (guess.right, guess.left) if _is_implication(guess) else (guess, TRUE)
 
 
+def _has_quantifier(formula: Expression) -> bool:
+    return any(isinstance(part, Quantifier) for part in walk(formula))
+
+
 def _is_implication(formula: Expression) -> TypeGuard[Binary]:
     return isinstance(formula, Binary) and formula.operator == "==>"
 
@@ -215,7 +233,7 @@ def _useful(site: Site, guesses: Iterable[Expression]) -> Iterator[Expression]:
         is_affected |= bool(written) and any(isinstance(part, Old) for part in walk(guess))
         is_readable = free_variables(guess) <= readable and not mentions(guess, unassigned)
         is_readable &= not any(_calls_a_method(site, part) for part in walk(guess))
-        is_trivial = simplify(guess) == TRUE
+        is_trivial = entails((), simplify(guess))
         if (
             (is_affected or changes_objects)
             and is_readable

@@ -33,6 +33,7 @@ from lemmabot.tactics.logic.terms import (
 )
 from lemmabot.tactics.methods.find import search_domains
 from lemmabot.tactics.methods.prefixes import cut
+from lemmabot.tactics.plans.facts import Fact, facts_of
 from lemmabot.tactics.plans.unfold import elaborate
 
 _MOST_EXCHANGED = 16
@@ -107,7 +108,24 @@ def no_witness_yet(site: Site) -> Iterator[Expression]:
         *limits, claim = conjuncts(terms.quantified_body(wanted))
         names = [variable.name for variable in wanted.variables]
         denied = for_all(names, terms.rechain(terms.conjoin(limits)), terms.negate(claim))
-        yield from () if site.is_moving(wanted) else islice(_below_the_counter(site, denied), 1)
+        passed = islice(_below_the_counter(site, denied), len(site.frontiers) ** 2)
+        yield from () if site.is_moving(wanted) else passed
+
+
+def best_ending_here(site: Site) -> Iterator[Expression]:
+    """Yield that a variable bounds the ranges that end at the counter, where a result bounds all.
+
+    `forall p, q :: Sum(p, q) <= best` suggests `forall p :: Sum(p, i) <= current`.
+    """
+    numbers = [each for each in site.moving if site.context.kind_of(each) == "int"]
+    ends = [plus(each.variable, by) for each in site.frontiers[:1] for by in (0, -1)]
+    for fact in facts_of(site.ensures, set(), site.context.taken):
+        if len(fact.variables) == 2 and isinstance(claim := fact.claim, Binary):
+            start, stop = fact.variables
+            best = claim.right if mentions(claim.left, fact.variables) else claim.left
+            for end, number in product(ends, numbers):
+                bounded = Fact(terms.replace_terms(claim, {best: number}), fact.guards, (start,))
+                yield instantiate(bounded.formula, {stop: end})
 
 
 def generalisations(site: Site) -> Iterator[Expression]:
@@ -129,6 +147,8 @@ def _generalised(site: Site, formulas: Sequence[Expression]) -> Iterator[Express
             yield version
             for old, new in exchanges(site, version):
                 yield terms.replace_terms(version, {old: new})
+            yield from _taken_out(site, version)
+            yield from _by_the_guard(site, version)
             yield from _below_the_counter(site, version)
             for name in moved if isinstance(version, Quantifier) else ():
                 yield substitute(version, {name: plus(Name(name), -1)})
@@ -136,11 +156,29 @@ def _generalised(site: Site, formulas: Sequence[Expression]) -> Iterator[Express
                 yield from (_starting_at(version, plus(position, by)) for by in (0, 1))
 
 
+def _taken_out(site: Site, clause: Expression) -> Iterator[Expression]:
+    """Limit what is said of a set's members to those that the loop has taken out of a copy."""
+    tests = (part for part in walk(clause) if isinstance(part, Binary) and part.operator == "in")
+    copies = (each for each in site.moving if site.context.kind_of(each) == "set")
+    for test, rest in product(unique(tests), copies):
+        if not site.is_moving(test):
+            is_done = Binary("&&", test, Binary("!in", test.left, rest))
+            yield terms.replace_terms(clause, {test: is_done})
+
+
+def _by_the_guard(site: Site, clause: Expression) -> Iterator[Expression]:
+    """Exchange the sides of the guard's comparison, which are equal when the loop ends."""
+    for test in conjuncts(getattr(site.loop, "guard", ZERO)):
+        if isinstance(test, Binary) and test.operator in terms.MIRRORED:
+            yield terms.replace_terms(clause, {test.left: test.right})
+            yield terms.replace_terms(clause, {test.right: test.left})
+
+
 def _below_the_counter(site: Site, clause: Expression) -> Iterator[Expression]:
     if isinstance(clause, nodes.Quantifier) and clause.kind == "forall":
         names, body = terms.rename_bound(clause, site.context.taken)
         if isinstance(body, Binary) and body.operator == "==>":
-            for name, frontier in product(names, site.frontiers[:1]):
+            for name, frontier in product(names, site.frontiers[:2]):
                 passed = Binary(
                     "<" if frontier.direction > 0 else ">", Name(name), frontier.variable
                 )

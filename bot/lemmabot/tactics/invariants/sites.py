@@ -16,7 +16,7 @@ from lemmabot.iterables import reachable
 from lemmabot.tactics.invariants.inputs import longer_inputs
 from lemmabot.tactics.logic.linear import linear, offset, plus
 from lemmabot.tactics.logic.ranges import bound_on
-from lemmabot.tactics.logic.terms import ZERO, mentions, negate, unique
+from lemmabot.tactics.logic.terms import ZERO, ground_terms, mentions, negate, unique
 from lemmabot.tactics.methods.prefixes import unshadowed
 from lemmabot.tactics.plans.context import Context
 from lemmabot.tactics.plans.problem import Problem
@@ -101,6 +101,18 @@ class Site:
         return [unshadowed(self.context, each) for each in found]
 
     @cached_property
+    def current_ensures(self) -> list[Expression]:
+        """What the postconditions' quantifiers say of the positions that the loops have reached."""
+        counters = [f.variable for each in (*self.outer, self) for f in each.frontiers[:1]]
+        return [
+            substitute(part.body, {part.variables[0].name: counter})
+            for each in self.ensures
+            for part in ground_terms(each)
+            if isinstance(part, nodes.Quantifier) and len(part.variables) == 1
+            for counter in counters[:1]
+        ]
+
+    @cached_property
     def steps(self) -> list[Guarded]:
         return list(_guarded(self.body, (), {}))
 
@@ -127,9 +139,16 @@ class Site:
 
     def sizes_indexed_by(self, number: Name) -> list[Expression]:
         whole = (self.outer[0] if self.outer else self).loop
-        reads = (p for p in walk(whole) if isinstance(p, nodes.Index) and p.indices == (number,))
-        rows = (r.collection for r in reads if self.context.kind_of(r.collection) != "map")
-        return unique(filter(None, map(self.size_of, rows)))
+        reads = (part for part in walk(whole) if isinstance(part, nodes.Index))
+        return unique(size for read in reads for at, size in self.ranges_of(read) if at == number)
+
+    def ranges_of(self, read: nodes.Index) -> list[tuple[Expression, Expression]]:
+        """Return each index of an element, with the size that it has to stay below."""
+        whole, indices = read.collection, read.indices
+        if indices[1:]:
+            return [(at, nodes.Member(whole, f"Length{n}")) for n, at in enumerate(indices)]
+        size = self.size_of(whole) if self.context.kind_of(whole) != "map" else None
+        return [(indices[0], size)] if size else []
 
     def size_of(self, collection: Expression) -> Expression | None:
         kind = self.context.kind_of(collection)
@@ -153,9 +172,15 @@ class Site:
 
     @property
     def tests(self) -> list[Expression]:
-        """The guards of the loop and of the `if` statements in it."""
-        guarded = (p for p in walk(self.loop) if isinstance(p, statements.If | statements.While))
-        return [each.guard for each in guarded]
+        """The guards of the loop and of the `if` statements in it, and those of each `case`."""
+        found = []
+        for part in walk(self.loop):
+            if isinstance(part, statements.If | statements.While):
+                found.append(part.guard)
+            elif isinstance(part, statements.MatchStatement):
+                patterns = self.context.scope.patterns
+                found += (patterns.match(arm.pattern, part.subject, {}) for arm in part.cases)
+        return found
 
     @property
     def last_values(self) -> dict[str, Expression]:
