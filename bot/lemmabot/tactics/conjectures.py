@@ -1,59 +1,85 @@
 """Put conjectured lemmas beside the target, so that the rules find them like any other."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from lemmabot.analysis.contracts import Contract
+from lemmabot.cancellation import checkpoint
+from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.source.file import Span
+from lemmabot.dafny.syntax.nodes import Name
 from lemmabot.dafny.syntax.scopes import fresh_name
 from lemmabot.decision import Decision
 from lemmabot.evaluate.traces import try_own_body
 from lemmabot.tactics.candidate import INDENT, Helper, Line, braced
 from lemmabot.tactics.hints.case import Case
 from lemmabot.tactics.hints.hint import written
+from lemmabot.tactics.hints.matching import match
 from lemmabot.tactics.hints.spelling import is_speakable
 from lemmabot.tactics.hints.vocabulary import Vocabulary
+from lemmabot.tactics.logic.terms import conjoin
+from lemmabot.tactics.rules.laws import law_calls, laws
 from lemmabot.tactics.rules.new_lemmas import Statement, new_lemmas
-from lemmabot.tactics.strategies import FOR_A_HELPER
+from lemmabot.tactics.strategies import FOR_A_HELPER, WITH_HELPERS, for_a_law, with_laws
 
-_MOST = 10
+_MOST, _MOST_LAWS_TRIED = 10, 120
 _STEPS = 10_000
 
 
 class Conjectures:
-    def __init__(self, words: Vocabulary, headers: dict[str, str]) -> None:
-        """Declare the lemmas that `headers` has by name. Each may call only those before it."""
+    def __init__(
+        self, words: Vocabulary, statements: Sequence[Statement], *, are_laws: bool = False
+    ) -> None:
+        """Declare the lemmas. Each may call only those before it."""
         target, end = words.target, words.target.span.end
-        text = "".join(f"\n{header}\n{{}}\n" for header in headers.values())
+        taken, named = {each.name for each in words.program.declarations}, dict[str, Statement]()
+        for statement in statements:
+            named[fresh_name(statement.name, taken | {*named})] = statement
+        self._headers = {name: _header(words, name, each) for name, each in named.items()}
+        text = "".join(f"\n{header}\n{{}}\n" for header in self._headers.values())
         self._program = words.program.with_source(target.source.replace(Span(end, end), text))
-        self._headers, self._helpers = headers, dict[str, Helper]()
+        self._named, self._are_laws, self._helpers = named, are_laws, dict[str, Helper]()
         self._scope = target.qualified_name.removesuffix(target.name)
         self.start = Case.of(Vocabulary(self._program, self._program.find(target.qualified_name)))
         """The target's case at the start of its body, with the new lemmas in sight."""
+        self.strategies = with_laws(law_calls(named)) if are_laws else WITH_HELPERS
 
     @classmethod
     def about(cls, cases: Sequence[Case]) -> "Conjectures | None":
-        """Return None if nothing comes to mind."""
-        found = [each for case in cases for each in new_lemmas(case) if is_speakable(each.ensures)]
-        if not found:
-            return None
-        words, headers = cases[0].words, dict[str, str]()
-        taken = {each.name for each in words.program.declarations}
-        for statement in [each for at, each in enumerate(found) if each not in found[:at]][:_MOST]:
-            stem = statement.about.declaration.name
-            name = fresh_name(stem[0].upper() + stem[1:] + statement.suffix, taken | {*headers})
-            headers[name] = _header(words, name, statement)
-        every = cls(words, headers)
-        plausible = {name: text for name, text in headers.items() if not every._is_refuted(name)}
-        return every if plausible == headers else cls(words, plausible) if plausible else None
+        """Return the lemmas that the cases suggest, unless a small input refutes them."""
+        tried = cls._tried(cases, new_lemmas, _MOST)
+        kept = [each for each, holds in tried if holds() is not Decision.NO]
+        return cls(cases[0].words, kept) if kept else None
 
-    def _is_refuted(self, name: str) -> bool:
-        """Return whether it is false on a small input, or cannot even be read."""
+    @classmethod
+    def of_laws(cls, cases: Sequence[Case]) -> "Conjectures | None":
+        """Return the first law of each name that holds on all small inputs."""
+        kept: dict[str, Statement] = {}
+        for each, holds in cls._tried(cases, laws, _MOST_LAWS_TRIED):
+            checkpoint()
+            if each.name not in kept and holds() is Decision.YES:
+                kept[each.name] = each
+        new = [each for each in kept.values() if not _is_the_target(cases[0].words, each)]
+        return cls(cases[0].words, new[:_MOST], are_laws=True) if new else None
+
+    @classmethod
+    def _tried(
+        cls, cases: Sequence[Case], source: Callable[[Case], Iterable[Statement]], most: int
+    ) -> list[tuple[Statement, Callable[[], Decision]]]:
+        """Return what a source states of the cases, each with a way to try it."""
+        found = [each for case in cases for each in source(case) if is_speakable(each.ensures)]
+        found = [each for at, each in enumerate(found) if each not in found[:at]][:most]
+        if not found:
+            return []
+        every = cls(cases[0].words, found)
+        return [(each, partial(every._holds, name)) for name, each in every._named.items()]
+
+    def _holds(self, name: str) -> Decision:
+        """Try it on small inputs. One that cannot even be read is false."""
         lemma = self._program.get(self._scope + name)
-        return (
-            not lemma or try_own_body(Contract(self._program, lemma), _STEPS).holds is Decision.NO
-        )
+        return try_own_body(Contract(self._program, lemma), _STEPS).holds if lemma else Decision.NO
 
     def attached(self, lines: Sequence[Line]) -> list[Line]:
         """Return a proof with the new lemmas that it calls; nothing if it calls none."""
@@ -71,14 +97,24 @@ class Conjectures:
     def _helper(self, name: str) -> Helper:
         if name not in self._helpers:
             names, lemma = list(self._headers), self._program.find(self._scope + name)
-            steps = FOR_A_HELPER.proof(Case.of(Vocabulary(self._program, lemma)))
+            earlier = {each: self._named[each] for each in names[: names.index(name)]}
+            strategy = for_a_law(law_calls(earlier)) if self._are_laws else FOR_A_HELPER
+            steps = strategy.proof(Case.of(Vocabulary(self._program, lemma)))
             self._helpers[name] = Helper(name, self._headers[name], ())
             steps = [
                 replace(line, helper=None) if line.helper and line.helper.name == name else line
-                for line in self._linked(steps, names[: names.index(name) + 1])
+                for line in self._linked(steps, [*earlier, name])
             ]
             self._helpers[name] = Helper(name, self._headers[name], braced(steps))
         return self._helpers[name]
+
+
+def _is_the_target(words: Vocabulary, law: Statement) -> bool:
+    """Return whether it only says again what the lemma to be proved says."""
+    stated = conjoin(words.clauses(words.itself, "ensures"))
+    renaming = match(law.ensures, stated, law.parameters.keys(), {})
+    is_lemma = words.target.kind is DeclarationKind.LEMMA
+    return is_lemma and renaming is not None and all(isinstance(v, Name) for v in renaming.values())
 
 
 def _header(words: Vocabulary, name: str, statement: Statement) -> str:

@@ -13,7 +13,7 @@ from lemmabot.tactics.hints.sites import claims_in
 from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.rules.borrowing import borrowed_proofs
 from lemmabot.tactics.rules.calls import likely_uses
-from lemmabot.tactics.strategies import LIKELY, UNLIKELY, WITH_HELPERS
+from lemmabot.tactics.strategies import LIKELY, UNLIKELY
 
 _BEFORE_BORROWING, _MOST_BORROWED = 11, 2
 
@@ -30,10 +30,15 @@ def _proofs(program: Program, target: Declaration) -> Iterator[Candidate]:
     borrowed = islice(borrowed_proofs(case.words, case.index()), _MOST_BORROWED)
     yield from (Candidate(lines, "a neighbour's proof") for lines in borrowed)
     yield from likely
-    if new := Conjectures.about([case]):
-        for each in WITH_HELPERS:
-            yield Candidate(braced(new.attached(each.proof(new.start))), each.name)
+    yield from _with_helpers(Conjectures.about([case]))
     yield from (Candidate(braced(each.proof(case)), each.name) for each in UNLIKELY)
+    yield from _with_helpers(Conjectures.of_laws([case]))
+
+
+def _with_helpers(new: Conjectures | None) -> Iterator[Candidate]:
+    if new:
+        for each in new.strategies:
+            yield Candidate(braced(new.attached(each.proof(new.start))), each.name)
 
 
 def likely_lemma_calls(program: Program, target: Declaration, most: int) -> dict[str, Declaration]:

@@ -28,7 +28,7 @@ from lemmabot.tactics.methods.bodies import Goal, problem_of
 from lemmabot.tactics.proofs import proofs_for
 from lemmabot.tactics.rules.measures import recursion_measures
 from lemmabot.tactics.rules.stale_calls import rewritten_calls
-from lemmabot.tactics.strategies import LIKELY, UNLIKELY, WITH_HELPERS, Strategy
+from lemmabot.tactics.strategies import LIKELY, UNLIKELY, Strategy
 
 _MOST_EXITS = 6
 _MOST_FOR_A_NEW_BODY = 12
@@ -99,10 +99,10 @@ def _hints(
     sites: Sequence[Site], errors: Sequence[Diagnostic] | None
 ) -> Iterator[tuple[str, list[Insertion]]]:
     """Yield the name of each strategy that has hints for the sites, with those hints."""
-    yield from _tried(LIKELY, sites, list)
-    if new := Conjectures.about([site.case for site in sites]):
-        yield from _tried(WITH_HELPERS, _failing(sites_of(new.start), errors), new.attached)
-    yield from _tried(UNLIKELY, sites, list)
+    for strategies, conjecture in ((LIKELY, Conjectures.about), (UNLIKELY, Conjectures.of_laws)):
+        yield from _tried(strategies, sites, list)
+        if new := conjecture([site.case for site in sites]):
+            yield from _tried(new.strategies, _failing(sites_of(new.start), errors), new.attached)
 
 
 def _tried(

@@ -6,6 +6,7 @@ ones, and trimming the needless ones.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import product
 
 from lemmabot.tactics.candidate import INDENT, Line, indented
 from lemmabot.tactics.hints.case import Case, Hole, Outline, Rule
@@ -56,6 +57,7 @@ _POSITIONS = (*_EQUATIONS, sequences.positions)
 _SHAPES = (*_EQUATIONS, sequences.cuts, sequences.taken_apart, collections.images)
 _FACTS = (*_POSITIONS, sequences.cuts, sequences.members, collections.entries, collections.sizes)
 _ALL_FACTS = (*_FACTS, collections.images, collections.equal_arguments)
+_LINKS = (*_EQUATIONS, collections.equal_arguments)
 _INSTANCES = (quantifiers.instances, quantifiers.witnesses)
 
 FOR_A_HELPER = Strategy("induction", (*_SHAPES, calls.rewrites), induction=0)
@@ -87,6 +89,7 @@ LIKELY = (
 )
 UNLIKELY = (
     Strategy("lemma calls", (*_FACTS, calls.best(8)), foralls=all_foralls),
+    *(Strategy("lemma calls", (calls.followed_by(_LINKS),), n) for n in (None, 0)),
     Strategy("lemma calls", (*_POSITIONS, calls.for_all_arguments(10))),
     Strategy("induction", (*_POSITIONS, calls.for_all_arguments(10)), induction=0),
     Strategy("induction", (*_SHAPES, calls.best(12)), induction=0),
@@ -99,5 +102,17 @@ UNLIKELY = (
 WITH_HELPERS = (
     Strategy("helper lemmas", (*_SHAPES, calls.rewrites)),
     *(Strategy("helper lemmas", (*_SHAPES, calls.rewrites), induction=n) for n in (0, 1)),
+    Strategy("helper lemmas", (calls.followed_by(_LINKS),)),
 )
 """For when new lemmas have been conjectured, which is after the likely strategies."""
+
+
+def with_laws(their_calls: Rule) -> tuple[Strategy, ...]:
+    """Return the strategies for when laws have been guessed, which is last of all."""
+    facts = (_SHAPES, (*_POSITIONS, sequences.members))
+    ways = product((None, 0), facts)
+    return tuple(Strategy("helper lemmas", (*some, their_calls), n) for n, some in ways)
+
+
+def for_a_law(earlier_calls: Rule) -> Strategy:
+    return Strategy("induction", (*_SHAPES, earlier_calls), induction=0)

@@ -54,6 +54,13 @@ class Lemma:
         """The largest call in its conclusion."""
         return next((each for each in self.patterns if isinstance(each.term, Call)), None)
 
+    @cached_property
+    def subjects(self) -> list[Pattern]:
+        """That call, and one that an equation rewrites into larger terms."""
+        lefts = [e.left for e in self.conclusions if isinstance(e, Binary) and e.operator == "=="]
+        calls = (each for each in self.patterns if isinstance(each.term, Call))
+        return [each for each in calls if each is self.subject or each.term in lefts]
+
 
 def unknown(parameter: str) -> Name:
     return unspeakable(parameter + UNKNOWN_MARK)

@@ -121,7 +121,7 @@ class _Matcher:
     def uses(self, lemma: Lemma, *, exact: bool) -> list[Use]:
         checkpoint()
         patterns = lemma.patterns[:_MOST_PATTERNS]
-        starts = [each for each in patterns if each is lemma.subject or not exact]
+        starts = [each for each in patterns if each in lemma.subjects or not exact]
         seeds = (seed for pattern in starts for seed in self._matches(lemma, pattern, {}))
         found: dict[frozenset[tuple[str, Expression]], Use | None] = {}
         for values, term in islice(seeds, _MOST_SEEDS):
@@ -257,22 +257,21 @@ class _Matcher:
     def _relevance(self, lemma: Lemma, values: Values) -> float:
         """Weigh the terms that the conclusion shares with the proof against those it brings in."""
         shared: dict[Expression, float] = {}
-        strangers, is_off_topic = 0, False
+        strangers: list[Pattern] = []
         for pattern in lemma.patterns[:_MOST_PATTERNS]:
             found = next((found for _, found in self._matches(lemma, pattern, values)), None)
             if found is None:
-                strangers += 1
-                is_off_topic |= pattern is lemma.subject and not lemma.is_bundle
+                strangers.append(pattern)
                 continue
             worth = (
                 found.weight**2 * sqrt(terms.size(pattern.term)) * (0.6 if pattern.wildcards else 1)
             )
             is_claim = pattern.term in lemma.conclusions and found.term not in self._known
             shared[found.term] = max(shared.get(found.term, 0), worth * (1.5 if is_claim else 1))
-        best = sorted(
-            (worth * (0.4 if is_off_topic else 1) for worth in shared.values()), reverse=True
-        )
-        return sum(worth * 0.7**rank for rank, worth in enumerate(best)) - 0.25 * min(strangers, 4)
+        is_off_topic = lemma.subjects and all(each in strangers for each in lemma.subjects)
+        factor = 0.4 if is_off_topic and not lemma.is_bundle else 1
+        best = enumerate(sorted(shared.values(), reverse=True))
+        return factor * sum(w * 0.7**rank for rank, w in best) - 0.25 * min(len(strangers), 4)
 
 
 def _are_other_synonyms(wanted: ValueType, given: ValueType) -> bool:

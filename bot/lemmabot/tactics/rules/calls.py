@@ -15,14 +15,14 @@ from lemmabot.tactics.hints.aliases import restated_calls
 from lemmabot.tactics.hints.case import Case, Rule
 from lemmabot.tactics.hints.hint import Hint, Place
 from lemmabot.tactics.hints.lemma_index import Lemma
-from lemmabot.tactics.hints.matching import Use, best_uses, preconditions
+from lemmabot.tactics.hints.matching import Use, best_uses, match, preconditions
 from lemmabot.tactics.hints.pool import PREMISE, Pool, head_of
 from lemmabot.tactics.hints.reader import THIS
 from lemmabot.tactics.hints.spelling import is_speakable
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.rules.sequences import recut_calls
 
-_FOLLOWED_UP = 3
+_FOLLOWED_UP, _BRINGING = 3, 4
 _MOST_REVEALS = 8
 _FEW_BRANCHES = 4
 _NEEDED = 0.9
@@ -84,7 +84,42 @@ def rewrites(case: Case) -> list[Hint]:
             found[use.hint.term] = use
             for formula in (*use.hint.needs, *use.conclusions):
                 pool.add(formula, use.hint.place, _NEEDED)
-    return _in_order(case, list(found.values()))
+    further = islice(_further_hypotheses(case, pool), _FOLLOWED_UP)
+    return [*_in_order(case, list(found.values())), *further]
+
+
+def _further_hypotheses(case: Case, pool: Pool) -> Iterator[Hint]:
+    """Use the induction hypothesis where lemmas bring in its calls with other arguments besides."""
+    words = case.words
+    for each in case.hypotheses:
+        applied, free = case.applied(each), words.itself.values.keys() - each.values.keys()
+        calls = (part for claim in words.clauses(applied, "ensures") for part in walk(claim))
+        for call in filter(words.recursion, calls):
+            if not any(terms.contains(call, smaller) for smaller in each.values.values()):
+                continue
+            for found in pool.by_head.get(head_of(call), ()):
+                is_new = found.term != call and found.term not in case.pool.found
+                if is_new and (other := match(call, found.term, free, {})):
+                    again = replace(applied, values={**applied.values, **other})
+                    place = each.place.joined(found.place)
+                    yield Hint("", words.call(again), place, preconditions(words, again))
+
+
+def followed_by(facts: Sequence[Rule]) -> Rule:
+    """Take the best calls, and then the facts about the terms that those bring in."""
+
+    def rule(case: Case) -> list[Hint]:
+        uses = case.once(likely_uses)[:_BRINGING]
+        brought = (
+            terms.implies(terms.conjoin([*use.hint.place.guards, *use.hint.needs]), each)
+            for use in uses
+            for each in use.conclusions
+            if not use.hint.place.binders
+        )
+        after = case.assuming(*brought)
+        return [*_in_order(case, uses), *(hint for each in facts for hint in each(after))]
+
+    return rule
 
 
 def best(count: int) -> Rule:

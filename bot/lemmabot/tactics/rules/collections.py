@@ -1,7 +1,7 @@
 """Facts about sets and maps that Dafny proves at once, but does not think of by itself."""
 
 from collections.abc import Iterator
-from itertools import combinations, islice, permutations
+from itertools import combinations, permutations
 
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Builtin, Call, Cardinality, Expression, Member, Name
@@ -117,13 +117,14 @@ def equal_arguments(case: Case) -> Iterator[Hint]:
     """Have Dafny compare, element by element, the collections that one function is applied to."""
     sets = [Cardinality(whole) for whole in counted(case)]
     calls = [f for f in case.ground_terms if isinstance(f.term, Call | Builtin) or f.term in sets]
-    hints = (
-        _mentioned(equal(*pair), equal(one.term, other.term), one.place.joined(other.place))
+    found = [
+        (pair, equal(one.term, other.term), one.place.joined(other.place))
         for one, other in combinations(calls[:_MOST_CALLS], 2)
         if head_of(one.term) == head_of(other.term) and not (one.inside and other.inside)
         if (pair := _only_difference(case, one.term, other.term))
-    )
-    return islice(hints, 2 * _MOST)
+    ]
+    found.sort(key=lambda each: len(set(map(head_of, each[0]))))  # those made alike first
+    return (_mentioned(equal(*pair), same, place) for pair, same, place in found[: 2 * _MOST])
 
 
 def _only_difference(case: Case, one: Expression, other: Expression) -> list[Expression]:

@@ -23,6 +23,7 @@ from lemmabot.tactics.hints.reader import Values
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import minus, plus
 from lemmabot.tactics.logic.ranges import bounds
+from lemmabot.tactics.rules.choices import choices
 from lemmabot.tactics.rules.collections import counted
 from lemmabot.tactics.rules.recursion import following, indices_into
 from lemmabot.tactics.rules.sequences import End, ends_in, is_occupied
@@ -64,7 +65,7 @@ def _inductions(case: Case) -> Iterator[Outline]:
         if is_taken_apart and words.constructors(words.type_of(subjects[0]))[1:]:
             yield from islice(by_type, subjects[0].name not in case.values)
         yield [Hole(replace(case, hypotheses=steps))]
-    elif not any(_is_counted(case, each) for each in subjects):
+    elif not any(_is_counted(case, each) or _chosen(case, each, each) for each in subjects):
         yield []  # nothing suggests induction, so it is no first choice
     yield from by_type
 
@@ -73,6 +74,13 @@ def _is_counted(case: Case, parameter: Name) -> bool:
     """Return whether the goal itself speaks of the size of a set that is made from it."""
     stated = (s for s in counted(case) if case.pool.found[Cardinality(s)].weight == GOAL)
     return any(terms.contains(each, parameter) for each in stated)
+
+
+def _chosen(case: Case, parameter: Name, member: Name) -> list[Expression]:
+    """Return the value of a call in the goal that chooses from a parameter, for that member."""
+    calls = (case.words.recursion(found.term) for found in case.ground_terms if not found.inside)
+    found = (pair for each in calls if each for pair in choices(case.words, each, member))
+    return [equation for whole, equation in found if whole == parameter][:1]
 
 
 def _interest(case: Case, parameter: Name) -> int:
@@ -143,10 +151,26 @@ def _on_a_member(case: Case, subject: Name) -> Outline:
         kept = Place().binding([variable], Binary("in", key, rest))
         same = fact(terms.equal(terms.at(rest, key), terms.at(subject, key)), kept)
         hypothesis = replace(hypothesis, bridges=(same,))
-    step = replace(step, hypotheses=(hypothesis,)).assuming(Binary("in", member, subject))
-    pick = Line(f"{INDENT}var {member.name} :| {member.name} in {subject.name};")
+    picked = [Binary("in", member, subject), *_chosen(case, subject, member)]
+    others = _exchanged(step, subject, member, hypothesis.measure) if picked[1:] else ()
+    step = replace(step, hypotheses=(hypothesis, *others)).assuming(*picked)
+    pick = Line(f"{INDENT}var {member.name} :| {written(terms.conjoin(picked))};")
     occupied = Binary("!=", subject, terms.EMPTY_SET if is_set else nodes.MapDisplay("map"))
     return _step_or_base(case, occupied, [pick], step)
+
+
+def _exchanged(case: Case, whole: Name, member: Name, measure: str) -> Iterator[Hypothesis]:
+    """Take out a parameter that is a member, and put the chosen member in its place."""
+
+    def without(before: Expression, taken: Expression) -> Expression:
+        return Binary("-", before, terms.singleton("set", taken))
+
+    for name in (n for n in case.words.itself.values if Binary("in", Name(n), whole) in case.known):
+        own = Name(name)
+        differ = Place().assuming(Binary("!=", member, own))
+        rest, other = without(whole, own), without(whole, member)
+        same = fact(terms.equal(without(other, own), without(rest, member)), differ)
+        yield Hypothesis({whole.name: rest, name: member}, differ, measure, (same,))
 
 
 def _on_a_number(case: Case, number: Name) -> Outline:

@@ -8,6 +8,7 @@ from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Call, Expression, Name
+from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import free_variables, fresh_name, substitute
 from lemmabot.dafny.syntax.walk import children
 from lemmabot.tactics.hints.case import Case
@@ -18,6 +19,7 @@ from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import solution
 from lemmabot.tactics.logic.simplify import simplify
 from lemmabot.tactics.logic.terms import ONE, ZERO, equal
+from lemmabot.tactics.rules.choices import choices
 from lemmabot.tactics.rules.sequences import End, ends_taken
 
 _MOST_FUNCTIONS = 4
@@ -33,18 +35,28 @@ class Statement:
     requires: Sequence[Expression]
     ensures: Expression
 
+    @property
+    def name(self) -> str:
+        stem = self.about.declaration.name
+        return stem[0].upper() + stem[1:] + self.suffix
+
 
 def new_lemmas(case: Case) -> Iterator[Statement]:
     """Yield them in an order in which each may use those before it."""
-    calls = (case.words.recursion(found.term) for found in case.terms)
-    for function in terms.unique(each.symbol for each in calls if each)[:_MOST_FUNCTIONS]:
+    for function in recursive_functions(case):
         yield from _distribution(case, function)
         yield from _sign(case, function)
+        yield from _with_any_member(case.words, function)
     for claim in case.claims:
         if case.words.target.kind is DeclarationKind.LEMMA:
             yield from _with_any_accumulator(case, claim)
         else:
             yield from _for_any_arguments(case, substitute(claim, _defined_results(case)))
+
+
+def recursive_functions(case: Case) -> list[Symbol]:
+    calls = (case.words.recursion(found.term) for found in case.terms)
+    return terms.unique(each.symbol for each in calls if each)[:_MOST_FUNCTIONS]
 
 
 def _defined_results(case: Case) -> dict[str, Expression]:
@@ -54,12 +66,15 @@ def _defined_results(case: Case) -> dict[str, Expression]:
     return {name: value for name, value in pairs if value}
 
 
-def _parameters(words: Vocabulary, symbol: Symbol) -> dict[str, str]:
+def parameter_types(words: Vocabulary, symbol: Symbol) -> dict[str, str]:
     return {name: each.text for name, each in words.parameters(symbol).items() if name != "this"}
 
 
 def _distribution(case: Case, function: Symbol) -> Iterator[Statement]:
-    """State `F(a + b) == F(a) + F(b)`, with the operator and the order of F's own step."""
+    """State `F(a + b) == F(a) + F(b)`, with the operator and the order of F's own step.
+
+    Of a fold, state `F(a + b, state) == F(b, F(a, state))`.
+    """
     words, own = case.words, case.words.generic(function)
     step = next(
         (
@@ -82,13 +97,26 @@ def _distribution(case: Case, function: Symbol) -> Iterator[Statement]:
             operands = getattr(step, "arguments", None) or list(children(step))
             is_reversed = _is_call_of(words, operands[0], function) != (end is End.BACK)
             parts = parts[::-1] if is_reversed else parts
+        types = parameter_types(words, function)
+        types = dict.fromkeys((half.name for half in halves), types.pop(name)) | types
+        if states := _states(words, function, name):
+            earlier, later = calls[:2] if end is End.FRONT else calls[1::-1]
+            later = replace(later, values={**later.values, states[0]: words.call(earlier)})
+            requires = [c for each in (earlier, later) for c in words.clauses(each, "requires")]
+            requires += words.clauses(calls[2], "requires")
+            claim = equal(whole, words.call(later))
+            yield Statement(function, "InTurn", types, terms.unique(requires), claim)
         if kind == "bool" or operator in ("+", "*"):
             total = Binary("&&" if kind == "bool" else operator, *parts)
-            types = _parameters(words, function)
-            types = dict.fromkeys((half.name for half in halves), types.pop(name)) | types
             requires = terms.unique(c for each in calls for c in words.clauses(each, "requires"))
             claim = equal(whole, _like(join, parts) if words.constructors(result) else total)
             yield Statement(function, "Distributes", types, requires, claim)
+
+
+def _states(words: Vocabulary, function: Symbol, beside: str) -> list[str]:
+    """Return the other parameters that it may carry through its steps, and then return."""
+    result = words.type_of(words.call(words.generic(function)))
+    return [n for n, each in words.parameters(function).items() if n != beside and each == result]
 
 
 def _is_call_of(words: Vocabulary, term: nodes.Node, function: Symbol) -> bool:
@@ -124,7 +152,18 @@ def _sign(case: Case, function: Symbol) -> Iterator[Statement]:
     values = [value for value, _ in branches(words.body(own) or nodes.TRUE, ANYWHERE)]
     operator, suffix = (">", "IsPositive") if ONE in values else (">=", "IsNotNegative")
     requires, claim = words.clauses(own, "requires"), Binary(operator, words.call(own), ZERO)
-    yield Statement(function, suffix, _parameters(words, function), requires, claim)
+    yield Statement(function, suffix, parameter_types(words, function), requires, claim)
+
+
+def _with_any_member(words: Vocabulary, function: Symbol) -> Iterator[Statement]:
+    """State that the result is the same whichever member of a set or map it chooses first."""
+    own = words.generic(function)
+    member = Name(fresh_name("key", own.values))
+    for whole, equation in choices(words, own, member):
+        element = words.types.element(words.parameters(function)[show(whole)])
+        types = {**parameter_types(words, function), member.name: element.text}
+        requires = [*words.clauses(own, "requires"), Binary("in", member, whole)]
+        yield Statement(function, "InAnyOrder", types, requires, equation)
 
 
 def _with_any_accumulator(case: Case, claim: Expression) -> Iterator[Statement]:
@@ -135,12 +174,12 @@ def _with_any_accumulator(case: Case, claim: Expression) -> Iterator[Statement]:
     for call, other in ((claim.left, claim.right), (claim.right, claim.left)):
         if (applied := words.recursion(call)) is None:
             continue
-        for name, written in _parameters(words, applied.symbol).items():
+        for name, written in parameter_types(words, applied.symbol).items():
             if free_variables(start := applied.values[name]):
                 continue
             total = Name(words.fresh(name))
             general = words.call(replace(applied, values={**applied.values, name: total}))
-            types = {**_parameters(words, words.place), total.name: written}
+            types = {**parameter_types(words, words.place), total.name: written}
             values = [Binary("*" if start == ONE else "+", total, other)]
             values += [Binary("+", other, total)] if start == terms.EMPTY_SEQUENCE else []
             for value in values:
@@ -164,7 +203,7 @@ def _generalised(case: Case, claim: Expression) -> Statement | None:
     words, types, variables = case.words, dict[str, str](), dict[Expression, Expression]()
     calls = list(filter(None, map(words.recursion, terms.unique(terms.ground_terms(claim)))))
     for applied in calls:
-        for name, written in _parameters(words, applied.symbol).items():
+        for name, written in parameter_types(words, applied.symbol).items():
             if applied.values[name] not in variables:
                 variables[applied.values[name]] = Name(variable := fresh_name(name, types))
                 types[variable] = written

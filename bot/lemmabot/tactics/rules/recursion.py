@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import reduce
 from itertools import combinations, islice
 
+from lemmabot.analysis.program import analysis_of
+from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Name
 from lemmabot.dafny.syntax.scopes import substitute
@@ -74,18 +76,15 @@ def _merged(alike: list[Hypothesis]) -> Hypothesis:
 
 
 def _following(case: Case, found: Found, outer: Application) -> Iterator[Hypothesis]:
-    words, body = case.words, case.words.body(outer)
-    bound = [each.name for each in found.place.binders]
-    start = Place() if bound else found.place
-    for term, place in placed_terms(body, start) if body else ():
-        inner = words.applied(term)
-        if inner is None or inner.symbol != outer.symbol:
-            continue
+    words, bound = case.words, [each.name for each in found.place.binders]
+    for inner, place in _own_calls(words, outer, Place() if bound else found.place, outer.symbol):
         pairs = [(case.folded(old), inner.values[name]) for name, old in outer.values.items()]
         pairs = [(old, case.folded(new)) for old, new in pairs if not terms.mentions(old, bound)]
         changes, stand_ins = _changes(words, pairs)
-        guards = (terms.replace_terms(guard, stand_ins) for guard in place.guards)
-        where = Place(place.binders, tuple(g for g in guards if not terms.mentions(g, bound)))
+        changes = {name: case.folded(case.written_out(value)) for name, value in changes.items()}
+        guards = (terms.replace_terms(case.folded(guard), stand_ins) for guard in place.guards)
+        kept = (case.written_out(guard) for guard in guards if not terms.mentions(guard, bound))
+        where = Place(place.binders).assuming(*kept)
         values = {**_moved_indices(case, changes), **changes}
         if values and all(
             is_speakable(v) and not terms.mentions(v, bound) for v in values.values()
@@ -104,6 +103,21 @@ def _following(case: Case, found: Found, outer: Application) -> Iterator[Hypothe
             )
 
 
+def _own_calls(
+    words: Vocabulary, applied: Application, start: Place, function: Symbol
+) -> Iterator[tuple[Application, Place]]:
+    """Yield the calls of a function in its body, and in that of a partner which it calls."""
+    body, partners = words.body(applied), analysis_of(words.program).dependencies.cycle(function)
+    for term, place in placed_terms(body, start) if body else ():
+        inner = words.applied(term)
+        if inner is None or any(terms.contains(given, term) for given in applied.values.values()):
+            continue
+        if inner.symbol == function:
+            yield inner, place
+        elif applied.symbol == function and inner.symbol in partners:
+            yield from _own_calls(words, inner, place, function)
+
+
 def _changes(
     words: Vocabulary, pairs: list[tuple[Expression, Expression]]
 ) -> tuple[Values, dict[Expression, Expression]]:
@@ -118,11 +132,15 @@ def _changes(
             values = more
         elif terms.contains(new, old) and not terms.mentions(old, values):
             # `F(a + b)` takes apart `a` if it works from the front, and `b` if from the back.
-            kind = words.kind_of(old)
-            parts = [p for p in walk(old) if p in own.values() and words.kind_of(p) == kind]  # type: ignore[arg-type]
+            names = (part for part in walk(old) if isinstance(part, Name) and part.name in own)
+            parts = [
+                part
+                for part in names
+                if words.kind_of(part) == words.kind_of(old)
+                and words.fits(part, words.type_of(old))
+            ]
             is_from_back = isinstance(new, nodes.Slice) and new.high is not None
             for part in parts[-1:] if is_from_back else parts[:1]:
-                assert isinstance(part, Name)
                 stand_ins[old] = part
                 values = {**values, part.name: terms.replace_terms(new, {old: part})}
     return {name: value for name, value in values.items() if value != Name(name)}, stand_ins

@@ -1,0 +1,191 @@
+"""Guess simple laws of the recursive functions in sight, such as `|Insert(x, s)| == |s| + 1`.
+
+Most of the guesses are false. They are kept only if small inputs bear them out.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial, reduce
+from itertools import islice, product
+
+from lemmabot.analysis.dependencies import Edge
+from lemmabot.analysis.program import analysis_of
+from lemmabot.analysis.resolver import Local
+from lemmabot.analysis.symbols import Symbol
+from lemmabot.analysis.types import instantiate
+from lemmabot.dafny.syntax import nodes
+from lemmabot.dafny.syntax.nodes import Binary, Builtin, Call, Cardinality, Expression, Name
+from lemmabot.dafny.syntax.scopes import substitute
+from lemmabot.tactics.hints.case import Case, Rule
+from lemmabot.tactics.hints.hint import ANYWHERE, Hint
+from lemmabot.tactics.hints.pool import branches
+from lemmabot.tactics.hints.vocabulary import Application
+from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.terms import ONE, ZERO, at, equal
+from lemmabot.tactics.rules.new_lemmas import Statement, parameter_types, recursive_functions
+from lemmabot.tactics.rules.sequences import ends_taken
+
+_MOST_CALLS = 4
+
+Law = tuple[str, Expression, Expression]
+"""The end of a lemma's name, its precondition and its claim."""
+
+
+def laws(case: Case) -> Iterator[Statement]:
+    """Yield those of a function before its callers', and the strongest of each name first."""
+    words, functions = case.words, recursive_functions(case)
+    reach = partial(analysis_of(words.program).dependencies.closure, edge=Edge.CALL)
+    for function in sorted(functions, key=lambda each: len(reach([each]))):
+        own = words.clauses(words.generic(function), "requires")
+        for suffix, premise, claim in _Laws(case, function, functions):
+            requires = [each for each in (*own, premise) if each != nodes.TRUE]
+            yield Statement(function, suffix, parameter_types(words, function), requires, claim)
+
+
+def law_calls(named: Mapping[str, Statement]) -> Rule:
+    """Call each of these laws wherever its function is called."""
+
+    def rule(case: Case) -> Iterator[Hint]:
+        calls = [(a, f.place) for f in case.terms if (a := case.words.recursion(f.term))]
+        for name, law in named.items():
+            own = (c for c in calls if c[0].symbol.qualified_name == law.about.qualified_name)
+            for applied, place in islice(own, _MOST_CALLS):
+                arguments = tuple(applied.values[each] for each in law.parameters)
+                needs = tuple(substitute(each, applied.values) for each in law.requires)
+                yield Hint("", Call(Name(name), arguments), place, needs)
+
+    return rule
+
+
+class _Laws:
+    def __init__(self, case: Case, function: Symbol, in_sight: Sequence[Symbol]) -> None:
+        parameters = case.words.parameters(function)
+        self._case, self._function = case, function
+        self._words = case.words.declaring({n: Local(0, t) for n, t in parameters.items()})
+        self._parameters = [Name(name) for name in parameters]
+        self._call = self._words.call(self._words.generic(function))
+        self._others = [each for each in in_sight if each != function]
+
+    def __iter__(self) -> Iterator[Law]:
+        yield from self._of_views()
+        if self._words.kind_of(self._call) == "seq":
+            yield from self._of_elements() if self._case.pool.is_quantified else ()
+            yield from self._of_absent_items()
+        yield from self._preserved()
+
+    def _views(self, whole: Expression) -> dict[str, Expression]:
+        """Return by name what can be said of a value: its size, say, or `Keys(tree)`."""
+        words, views = self._words, dict[str, Expression]()
+        if words.kind_of(whole) in ("seq", "set", "map"):
+            views["Size"] = Cardinality(whole)
+        if words.kind_of(whole) == "seq" and self._case.pool.by_head.get(("Builtin", "multiset")):
+            views["Multiset"] = Builtin("multiset", (whole,))
+        for other in self._others:
+            match list(words.parameters(other).items()):
+                case [(name, wanted)] if words.fits(whole, instantiate(wanted, {})):
+                    own = other.declaration.name
+                    views[own[0].upper() + own[1:]] = words.call(Application(other, {name: whole}))
+        return views
+
+    def _items(self, collection: Expression) -> list[Name]:
+        """Return the parameters that could be its elements."""
+        element = self._words.types.element(self._words.type_of(collection))
+        return [each for each in self._parameters if self._words.fits(each, element)]
+
+    def _of_views(self) -> Iterator[Law]:
+        """Guess that a view of the result is that of the arguments, give or take one element."""
+        words = self._words
+        given = [v for each in self._parameters for v in self._views(each).items()]
+        for name, view in self._views(self._call).items():
+            same = [self._views(each)[name] for each in self._like_the_result()]
+            totals = [reduce(partial(Binary, "+"), same)] if same else []
+            totals += (v for _, v in given if v not in same and words.fits(v, words.type_of(view)))
+            match kind := words.kind_of(view):
+                case "int":
+                    units = [ONE, *(p for p in self._parameters if words.kind_of(p) == "int")]
+                case "set" | "multiset":
+                    units = [terms.singleton(kind, each) for each in self._items(view)]
+                case _:
+                    continue
+            for total in totals[:2]:
+                near = [total, *(Binary(sign, total, unit) for unit in units for sign in "+-")]
+                yield from ((name, nodes.TRUE, equal(view, each)) for each in near)
+                yield name, nodes.TRUE, Binary("<=", view, total)
+
+    def _of_elements(self) -> Iterator[Law]:
+        """Guess where the elements of a sequence come from, and which are kept."""
+        words, call = self._words, self._call
+        index, member = Name(words.fresh("i", "j", "k")), Name(words.fresh("y", "x", "z"))
+        inside, element = terms.within(ZERO, index, Cardinality(call)), at(call, index)
+        of_each = partial(terms.for_all, [index.name], inside)
+        sources = self._sources()
+        origins = [Binary("in", element, each) for each in sources]
+        claims = [of_each(terms.disjoin(origins))] if sources else []
+        claims += [of_each(terms.disjoin([*origins, equal(element, x)])) for x in self._items(call)]
+        kept = [terms.disjoin(Binary("in", member, each) for each in sources)] if sources else []
+        for name, end in ends_taken(words, self._function).items():
+            whole, first = Name(name), end.taken(Name(name))[0]
+            steps = list(self._steps(first))
+            if steps and all(value == first for _, value in steps):  # a filter
+                test = terms.disjoin(test for test, _ in steps)
+                passes = Binary("&&", Binary("in", first, whole), test)
+                claims.insert(0, of_each(terms.replace_terms(passes, {first: element})))
+                kept.append(terms.replace_terms(passes, {first: member}))
+            elif steps:
+                made = terms.conjoin(terms.implies(t, equal(element, value)) for t, value in steps)
+                mapped = of_each(terms.replace_terms(made, {first: at(whole, index)}))
+                claims.insert(0, Binary("&&", equal(*map(Cardinality, (call, whole))), mapped))
+        yield from (("Elements", nodes.TRUE, each) for each in claims)
+        for test in kept:
+            yield (
+                "Keeps",
+                nodes.TRUE,
+                terms.for_all([member.name], test, Binary("in", member, call)),
+            )
+
+    def _sources(self) -> list[Expression]:
+        """Return the parameters with elements like the result's, or else such views of them."""
+        words = self._words
+        views = [view for each in self._parameters for view in self._views(each).values()]
+
+        def is_one(whole: Expression) -> bool:
+            held = words.types.element(words.type_of(whole))
+            return words.kind_of(whole) in ("seq", "set") and words.fits(at(self._call, ZERO), held)
+
+        return [*filter(is_one, self._parameters)] or [*filter(is_one, views)]
+
+    def _steps(self, first: Expression) -> Iterator[tuple[Expression, Expression]]:
+        """Yield the element that each branch adds to its recursive call, with the test for it."""
+        body = self._words.body(self._words.generic(self._function)) or nodes.TRUE
+        for value, place in branches(body, ANYWHERE):
+            sides = (value.left, value.right) if isinstance(value, Binary) else ()
+            for side in sides if any(map(self._words.recursion, sides)) else ():
+                for part, where in branches(side, place):
+                    if isinstance(part, nodes.Display) and len(part.items) == 1:
+                        tests = (each for each in where.guards if terms.contains(each, first))
+                        yield terms.conjoin(tests), part.items[0]
+
+    def _of_absent_items(self) -> Iterator[Law]:
+        """Guess that a sequence stays as it is if it lacks the element that was asked for."""
+        for whole, item in product(self._like_the_result(), self._items(self._call)):
+            yield "OfAbsent", Binary("!in", item, whole), equal(self._call, whole)
+
+    def _preserved(self) -> Iterator[Law]:
+        """Guess that what the goal says of another function's result is kept by this one."""
+        for claim in self._case.claims:
+            for call in terms.unique(terms.ground_terms(claim)):
+                applied = self._words.recursion(call) if isinstance(call, Call) else None
+                if not applied or applied.symbol == self._function:
+                    continue
+                rest = terms.replace_terms(claim, {call: ZERO})
+                if terms.mentions(rest, self._words.formals):
+                    continue
+                for whole in self._like_the_result():
+                    if self._words.fits(whole, self._case.words.type_of(call)):
+                        before, after = (
+                            terms.replace_terms(claim, {call: each}) for each in (whole, self._call)
+                        )
+                        yield "Preserves", before, after
+
+    def _like_the_result(self) -> list[Name]:
+        result = self._words.type_of(self._call)
+        return [each for each in self._parameters if self._words.fits(each, result)]
