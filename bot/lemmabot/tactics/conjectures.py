@@ -21,7 +21,8 @@ from lemmabot.tactics.hints.spelling import is_speakable
 from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.logic.terms import conjoin
 from lemmabot.tactics.rules.laws import law_calls, laws
-from lemmabot.tactics.rules.new_lemmas import Statement, new_lemmas
+from lemmabot.tactics.rules.new_lemmas import new_lemmas
+from lemmabot.tactics.rules.statement import Statement
 from lemmabot.tactics.strategies import FOR_A_HELPER, WITH_HELPERS, for_a_law, with_laws
 
 _MOST, _MOST_LAWS_TRIED = 10, 120
@@ -50,8 +51,9 @@ class Conjectures:
     def about(cls, cases: Sequence[Case]) -> "Conjectures | None":
         """Return the lemmas that the cases suggest, unless a small input refutes them."""
         tried = cls._tried(cases, new_lemmas, _MOST)
-        kept = [each for each, holds in tried if holds() is not Decision.NO]
-        return cls(cases[0].words, kept) if kept else None
+        kept = (each for each, holds in tried if holds() is not Decision.NO)
+        new = [each for each in kept if not _is_the_target(cases[0].words, each)]
+        return cls(cases[0].words, new) if new else None
 
     @classmethod
     def of_laws(cls, cases: Sequence[Case]) -> "Conjectures | None":
@@ -109,12 +111,13 @@ class Conjectures:
         return self._helpers[name]
 
 
-def _is_the_target(words: Vocabulary, law: Statement) -> bool:
+def _is_the_target(words: Vocabulary, statement: Statement) -> bool:
     """Return whether it only says again what the lemma to be proved says."""
-    stated = conjoin(words.clauses(words.itself, "ensures"))
-    renaming = match(law.ensures, stated, law.parameters.keys(), {})
-    is_lemma = words.target.kind is DeclarationKind.LEMMA
-    return is_lemma and renaming is not None and all(isinstance(v, Name) for v in renaming.values())
+    requires, ensures = (words.clauses(words.itself, each) for each in ("requires", "ensures"))
+    if words.target.kind is not DeclarationKind.LEMMA or len(requires) > len(statement.requires):
+        return False
+    renaming = match(statement.ensures, conjoin(ensures), statement.parameters.keys(), {})
+    return renaming is not None and all(isinstance(each, Name) for each in renaming.values())
 
 
 def _header(words: Vocabulary, name: str, statement: Statement) -> str:

@@ -102,7 +102,7 @@ UNLIKELY = (
 WITH_HELPERS = (
     Strategy("helper lemmas", (*_SHAPES, calls.rewrites)),
     *(Strategy("helper lemmas", (*_SHAPES, calls.rewrites), induction=n) for n in (0, 1)),
-    Strategy("helper lemmas", (calls.followed_by(_LINKS),)),
+    *(Strategy("helper lemmas", (calls.followed_by(_LINKS),), n) for n in (None, 0)),
 )
 """For when new lemmas have been conjectured, which is after the likely strategies."""
 

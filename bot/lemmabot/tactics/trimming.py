@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, compress
 
 from lemmabot.tactics.batch import Batch, Draft
 from lemmabot.tactics.candidate import Line
@@ -58,16 +58,18 @@ class _Trimmer:
 
     async def with_fewer_guards(self, lines: Sequence[Line]) -> list[Line]:
         """Try each line's plainer texts side by side, and take the first that Dafny passes."""
-        levels = [
-            tuple(_at_level(line, level) for line in lines)
-            for level in range(max(len(line.plainer) for line in lines))
-        ]
-        chosen, trials = list(lines), await self._tried(levels)
-        for level in reversed(levels):
-            for at, line in enumerate(level):
-                if line.guess and trials[level].is_judged and line in trials[level].lines:
-                    chosen[at] = line
-        return chosen
+        for _ in range(_MOST_PASSES):
+            count = max(len(line.plainer) for line in lines)
+            levels = [tuple(_at_level(line, level) for line in lines) for level in range(count)]
+            trials = await self._tried(levels)
+            passed = [[_has_passed(line, trials[level]) for line in level] for level in levels]
+            lines = [
+                replace(line, plainer=tuple(compress(line.plainer, (row[at] for row in passed))))
+                for at, line in enumerate(lines)
+            ]
+            if not _rests_on_a_failure(levels, passed, lines):
+                break
+        return [replace(line, text=line.plainer[0]) if line.plainer else line for line in lines]
 
     async def _tried(self, bodies: Sequence[tuple[Line, ...]]) -> dict[tuple[Line, ...], Draft]:
         trials = {
@@ -75,6 +77,22 @@ class _Trimmer:
         }
         await self._batch.run(self._until, list(trials.values()))
         return trials
+
+
+def _has_passed(line: Line, trial: Draft) -> bool:
+    return trial.is_judged and any(each.text == line.text for each in trial.lines)
+
+
+def _rests_on_a_failure(
+    levels: Sequence[Sequence[Line]], passed: Sequence[list[bool]], lines: Sequence[Line]
+) -> bool:
+    """Return whether a chosen text passed after one that failed, which Dafny then assumed."""
+    return any(
+        tried.text in line.plainer[:1] and not all(row[:at])
+        for level, row in zip(levels, passed, strict=True)
+        for at, (tried, line) in enumerate(zip(level, lines, strict=True))
+        if row[at]
+    )
 
 
 def _is_optional(line: Line) -> bool:

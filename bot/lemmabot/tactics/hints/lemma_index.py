@@ -56,10 +56,11 @@ class Lemma:
 
     @cached_property
     def subjects(self) -> list[Pattern]:
-        """That call, and one that an equation rewrites into larger terms."""
-        lefts = [e.left for e in self.conclusions if isinstance(e, Binary) and e.operator == "=="]
+        """That call, and those that are a side of an equation."""
+        equations = (e for e in self.conclusions if isinstance(e, Binary) and e.operator == "==")
+        sides = [side for each in equations for side in (each.left, each.right)]
         calls = (each for each in self.patterns if isinstance(each.term, Call))
-        return [each for each in calls if each is self.subject or each.term in lefts]
+        return [each for each in calls if each is self.subject or each.term in sides]
 
 
 def unknown(parameter: str) -> Name:

@@ -106,15 +106,20 @@ def _further_hypotheses(case: Case, pool: Pool) -> Iterator[Hint]:
 
 
 def followed_by(facts: Sequence[Rule]) -> Rule:
-    """Take the best calls, and then the facts about the terms that those bring in."""
+    """Take the best calls, then facts about the terms that they and the hypotheses bring in."""
 
     def rule(case: Case) -> list[Hint]:
         uses = case.once(likely_uses)[:_BRINGING]
+        stated: list[tuple[Place, Sequence[Expression]]]
+        stated = [(use.hint.place.assuming(*use.hint.needs), use.conclusions) for use in uses]
+        stated += (
+            (h.place, case.words.clauses(case.applied(h), "ensures")) for h in case.hypotheses
+        )
         brought = (
-            terms.implies(terms.conjoin([*use.hint.place.guards, *use.hint.needs]), each)
-            for use in uses
-            for each in use.conclusions
-            if not use.hint.place.binders
+            terms.implies(terms.conjoin(place.guards), each)
+            for place, conclusions in stated
+            for each in conclusions
+            if not place.binders
         )
         after = case.assuming(*brought)
         return [*_in_order(case, uses), *(hint for each in facts for hint in each(after))]

@@ -7,8 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial, reduce
 from itertools import islice, product
 
-from lemmabot.analysis.dependencies import Edge
-from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.resolver import Local
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.analysis.types import instantiate
@@ -21,8 +19,8 @@ from lemmabot.tactics.hints.pool import branches
 from lemmabot.tactics.hints.vocabulary import Application
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.terms import ONE, ZERO, at, equal
-from lemmabot.tactics.rules.new_lemmas import Statement, parameter_types, recursive_functions
 from lemmabot.tactics.rules.sequences import ends_taken
+from lemmabot.tactics.rules.statement import Statement, parameter_types, recursive_functions
 
 _MOST_CALLS = 4
 
@@ -33,8 +31,7 @@ Law = tuple[str, Expression, Expression]
 def laws(case: Case) -> Iterator[Statement]:
     """Yield those of a function before its callers', and the strongest of each name first."""
     words, functions = case.words, recursive_functions(case)
-    reach = partial(analysis_of(words.program).dependencies.closure, edge=Edge.CALL)
-    for function in sorted(functions, key=lambda each: len(reach([each]))):
+    for function in functions:
         own = words.clauses(words.generic(function), "requires")
         for suffix, premise, claim in _Laws(case, function, functions):
             requires = [each for each in (*own, premise) if each != nodes.TRUE]
@@ -70,6 +67,7 @@ class _Laws:
         if self._words.kind_of(self._call) == "seq":
             yield from self._of_elements() if self._case.pool.is_quantified else ()
             yield from self._of_absent_items()
+        yield from self._of_a_single_value()
         yield from self._preserved()
 
     def _views(self, whole: Expression) -> dict[str, Expression]:
@@ -168,6 +166,19 @@ class _Laws:
         """Guess that a sequence stays as it is if it lacks the element that was asked for."""
         for whole, item in product(self._like_the_result(), self._items(self._call)):
             yield "OfAbsent", Binary("!in", item, whole), equal(self._call, whole)
+
+    def _of_a_single_value(self) -> Iterator[Law]:
+        """Guess that the result is an element, the greatest or the least one, or else a count."""
+        words, call, index = self._words, self._call, Name(self._words.fresh("i", "j", "k"))
+        for whole in (each for each in self._parameters if words.kind_of(each) == "seq"):
+            inside, element = terms.within(ZERO, index, Cardinality(whole)), at(whole, index)
+            if is_element := words.fits(call, words.type_of(element)):
+                yield "IsMember", nodes.TRUE, Binary("in", call, whole)
+            for sign in ("<=", ">=") if is_element and words.kind_of(call) == "int" else ():
+                claim = Binary(sign, element, call)
+                yield "IsBound", nodes.TRUE, terms.for_all([index.name], inside, claim)
+            if words.kind_of(call) == "int":
+                yield "InRange", nodes.TRUE, terms.between(ZERO, call, Cardinality(whole))
 
     def _preserved(self) -> Iterator[Law]:
         """Guess that what the goal says of another function's result is kept by this one."""

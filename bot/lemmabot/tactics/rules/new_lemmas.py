@@ -1,7 +1,7 @@
 """State lemmas that a proof may need and nobody has written. Dafny proves or discards each."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from lemmabot.analysis.symbols import Symbol
@@ -10,41 +10,25 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Call, Expression, Name
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import free_variables, fresh_name, substitute
-from lemmabot.dafny.syntax.walk import children
 from lemmabot.tactics.hints.case import Case
 from lemmabot.tactics.hints.hint import ANYWHERE
 from lemmabot.tactics.hints.pool import GOAL, branches
-from lemmabot.tactics.hints.vocabulary import Application, Vocabulary
+from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import solution
 from lemmabot.tactics.logic.simplify import simplify
 from lemmabot.tactics.logic.terms import ONE, ZERO, equal
+from lemmabot.tactics.rules import algebra
 from lemmabot.tactics.rules.choices import choices
-from lemmabot.tactics.rules.sequences import End, ends_taken
-
-_MOST_FUNCTIONS = 4
-
-
-@dataclass(frozen=True)
-class Statement:
-    about: Symbol
-    """The declaration that it is named after, and whose type parameters it has."""
-    suffix: str
-    parameters: Mapping[str, str]
-    """Their types, as text."""
-    requires: Sequence[Expression]
-    ensures: Expression
-
-    @property
-    def name(self) -> str:
-        stem = self.about.declaration.name
-        return stem[0].upper() + stem[1:] + self.suffix
+from lemmabot.tactics.rules.statement import Statement, parameter_types, recursive_functions
 
 
 def new_lemmas(case: Case) -> Iterator[Statement]:
     """Yield them in an order in which each may use those before it."""
     for function in recursive_functions(case):
-        yield from _distribution(case, function)
+        yield from algebra.of_a_join(case.words, function)
+        yield from algebra.distribution(case, function)
+        yield from algebra.of_an_update(case, function)
         yield from _sign(case, function)
         yield from _with_any_member(case.words, function)
     for claim in case.claims:
@@ -54,91 +38,11 @@ def new_lemmas(case: Case) -> Iterator[Statement]:
             yield from _for_any_arguments(case, substitute(claim, _defined_results(case)))
 
 
-def recursive_functions(case: Case) -> list[Symbol]:
-    calls = (case.words.recursion(found.term) for found in case.terms)
-    return terms.unique(each.symbol for each in calls if each)[:_MOST_FUNCTIONS]
-
-
 def _defined_results(case: Case) -> dict[str, Expression]:
     """Return what the postconditions say that results equal, which a loop has computed."""
     results = (Name(each.name) for each in case.words.target.results)
     pairs = ((r.name, solution(claim, r)) for r in results for claim in case.claims)
     return {name: value for name, value in pairs if value}
-
-
-def parameter_types(words: Vocabulary, symbol: Symbol) -> dict[str, str]:
-    return {name: each.text for name, each in words.parameters(symbol).items() if name != "this"}
-
-
-def _distribution(case: Case, function: Symbol) -> Iterator[Statement]:
-    """State `F(a + b) == F(a) + F(b)`, with the operator and the order of F's own step.
-
-    Of a fold, state `F(a + b, state) == F(b, F(a, state))`.
-    """
-    words, own = case.words, case.words.generic(function)
-    step = next(
-        (
-            part
-            for part in terms.subexpressions(words.body(own) or nodes.TRUE)
-            if isinstance(part, Binary | Call) and not _is_call_of(words, part, function)
-            if any(_is_call_of(words, child, function) for child in children(part))
-        ),
-        None,
-    )
-    for name, join, end in _joins(case, function):
-        halves = [Name(fresh_name(each, own.values)) for each in ("a", "b")]
-        calls = [
-            Application(function, {**own.values, name: v}) for v in (*halves, _like(join, halves))
-        ]
-        *parts, whole = map(words.call, calls)
-        result = words.type_of(whole)
-        kind, operator = words.types.base(result).name, getattr(step, "operator", "+")
-        if step and (kind == "seq" or words.constructors(result)):
-            operands = getattr(step, "arguments", None) or list(children(step))
-            is_reversed = _is_call_of(words, operands[0], function) != (end is End.BACK)
-            parts = parts[::-1] if is_reversed else parts
-        types = parameter_types(words, function)
-        types = dict.fromkeys((half.name for half in halves), types.pop(name)) | types
-        if states := _states(words, function, name):
-            earlier, later = calls[:2] if end is End.FRONT else calls[1::-1]
-            later = replace(later, values={**later.values, states[0]: words.call(earlier)})
-            requires = [c for each in (earlier, later) for c in words.clauses(each, "requires")]
-            requires += words.clauses(calls[2], "requires")
-            claim = equal(whole, words.call(later))
-            yield Statement(function, "InTurn", types, terms.unique(requires), claim)
-        if kind == "bool" or operator in ("+", "*"):
-            total = Binary("&&" if kind == "bool" else operator, *parts)
-            requires = terms.unique(c for each in calls for c in words.clauses(each, "requires"))
-            claim = equal(whole, _like(join, parts) if words.constructors(result) else total)
-            yield Statement(function, "Distributes", types, requires, claim)
-
-
-def _states(words: Vocabulary, function: Symbol, beside: str) -> list[str]:
-    """Return the other parameters that it may carry through its steps, and then return."""
-    result = words.type_of(words.call(words.generic(function)))
-    return [n for n, each in words.parameters(function).items() if n != beside and each == result]
-
-
-def _is_call_of(words: Vocabulary, term: nodes.Node, function: Symbol) -> bool:
-    return getattr(words.applied(term), "symbol", None) == function
-
-
-def _joins(case: Case, function: Symbol) -> Iterator[tuple[str, Call | None, End]]:
-    """Yield a parameter that two values are joined for: by `+`, or by a call like the one given."""
-    words = case.words
-    if len(ends := ends_taken(words, function)) == 1:
-        yield from ((name, None, end) for name, end in ends.items())
-    for applied in (words.applied(found.term) for found in case.terms):
-        for name, value in applied.values.items() if applied and applied.symbol == function else ():
-            inner, wanted = words.applied(value), words.parameters(function)[name]
-            kinds = list(words.parameters(inner.symbol).values()) if inner else []
-            if isinstance(value, Call) and kinds == [wanted, wanted] and words.constructors(wanted):
-                yield name, value, End.FRONT
-                return
-
-
-def _like(join: Call | None, parts: Sequence[Expression]) -> Expression:
-    return Call(join.callee, tuple(parts)) if join else Binary("+", *parts)
 
 
 def _sign(case: Case, function: Symbol) -> Iterator[Statement]:
@@ -175,13 +79,18 @@ def _with_any_accumulator(case: Case, claim: Expression) -> Iterator[Statement]:
         if (applied := words.recursion(call)) is None:
             continue
         for name, written in parameter_types(words, applied.symbol).items():
-            if free_variables(start := applied.values[name]):
+            if terms.mentions(start := applied.values[name], words.formals):
                 continue
             total = Name(words.fresh(name))
             general = words.call(replace(applied, values={**applied.values, name: total}))
             types = {**parameter_types(words, words.place), total.name: written}
-            values = [Binary("*" if start == ONE else "+", total, other)]
+            values: list[Expression] = [Binary("*" if start == ONE else "+", total, other)]
             values += [Binary("+", other, total)] if start == terms.EMPTY_SEQUENCE else []
+            if words.constructors(result := words.type_of(call)):
+                types[total.name] = show(words.spelling.of_type(result))
+                joins = (f for f in recursive_functions(case) if algebra.is_join(words, f))
+                callees = (words.call(words.generic(each)).callee for each in joins)
+                values = [Call(callee, (other, total)) for callee in callees]
             for value in values:
                 yield Statement(words.place, "Generalised", types, requires, equal(general, value))
 
