@@ -17,8 +17,10 @@ from benchmarks.harness import Jobs, cold_engine, share, side_by_side
 from benchmarks.parts import Part
 from lemmabot import pipeline
 from lemmabot.dafny.project.load import load_program
+from lemmabot.dafny.run.result import RunStatus
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.source.outline import outline
+from lemmabot.errors import LemmabotError
 from lemmabot.findings import TargetStatus
 from lemmabot.results import SynthesisRequest
 from lemmabot.tree import FileSelection, Tree
@@ -41,6 +43,8 @@ class Outcome:
     seconds: float
     dafny_seconds: float = 0.0
     """Of Dafny with `--filter-symbol` on the finished lemma."""
+    is_readable: bool = True
+    """Dafny reads its file as the repository has it."""
 
     @property
     def is_trivial(self) -> bool:
@@ -55,7 +59,7 @@ async def measure(lemma: Lemma) -> Outcome:
     result = await pipeline.synthesize(cold_engine(), scope, SynthesisRequest(names=(lemma.name,)))
     seconds = time.monotonic() - started
     if [each.status for each in result.operations] != [TargetStatus.VERIFIED]:
-        return Outcome(lemma, None, seconds)
+        return Outcome(lemma, None, seconds, is_readable=await _is_readable(lemma))
     source = SourceFile(lemma.file, result.verified_files[lemma.file])
     proved = next(d for d in outline(source).declarations if d.qualified_name == lemma.name)
     assert proved.body is not None
@@ -66,6 +70,16 @@ async def measure(lemma: Lemma) -> Outcome:
         )
         await engine.verifier.run(program, only=[proved])
     return Outcome(lemma, source.slice(proved.body), seconds, time.monotonic() - started)
+
+
+async def _is_readable(lemma: Lemma) -> bool:
+    engine = cold_engine()
+    try:
+        program = load_program(Tree(lemma.root), engine.config, lemma.file)
+        run = await engine.verifier.run(program, resolve_only=True)
+    except LemmabotError:
+        return False
+    return run.ending is not RunStatus.REJECTED
 
 
 def main(
@@ -96,6 +110,8 @@ def main(
             print(
                 f"{each.lemma.name} {each.seconds:.0f} s {each.proof or 'NOT PROVED'}", flush=True
             )
+    print(f"{sum(not each.is_readable for each in outcomes)} are in files that Dafny refuses.")
+    outcomes = [each for each in outcomes if each.is_readable]
     needing = [each for each in outcomes if not each.is_trivial]
     proved = [each for each in needing if each.proof]
     print(f"{len(outcomes) - len(needing)} of {len(outcomes)} verify with an empty proof.")

@@ -52,17 +52,3 @@ def test_hints_under_opposite_guards_share_one_if():
         "  B();",
         "}",
     ]
-
-
-def test_a_lemma_that_is_false_on_a_small_input_is_never_conjectured():
-    program = program_of("""
-        function From(s: seq<int>, n: int): int { if s == [] then n else From(s[1..], n + s[0]) }
-        function Sum(s: seq<int>): int { if s == [] then 0 else s[0] + Sum(s[1..]) }
-        lemma Target(s: seq<int>) ensures From(s + s, 0) == Sum(s + s)
-    """)
-
-    proofs = proofs_for(program, program.find("Target"))
-    helpers = {line.helper.name for each in proofs for line in each.lines if line.helper}
-
-    assert "TargetGeneralised" in helpers
-    assert "FromDistributes" not in helpers

@@ -37,6 +37,8 @@ class Trial:
     holds: Decision
     """YES if the contract held on each input tried. UNKNOWN if none, or not all, could be run."""
     broken_by: Call | None = None
+    is_borne_out: bool = False
+    """It held on some input, and failed on none."""
 
 
 def try_own_body(contract: Contract, steps: int) -> Trial:
@@ -68,8 +70,9 @@ def try_own_body(contract: Contract, steps: int) -> Trial:
                 call.shown_inputs()  # raises if the input cannot be written down for Dafny
                 return Trial(Decision.NO, call)
         except (Unknown, RecursionError, ParseError):
-            verdicts = {None}
-    return Trial(Decision.YES if verdicts == {True} else Decision.UNKNOWN)
+            verdicts.add(None)
+    holds = Decision.YES if verdicts == {True} else Decision.UNKNOWN
+    return Trial(holds, is_borne_out=True in verdicts)
 
 
 class BodyTester:

@@ -12,7 +12,7 @@ from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.syntax.nodes import Name
 from lemmabot.dafny.syntax.scopes import fresh_name
 from lemmabot.decision import Decision
-from lemmabot.evaluate.traces import try_own_body
+from lemmabot.evaluate.traces import Trial, try_own_body
 from lemmabot.tactics.candidate import INDENT, Helper, Line, braced
 from lemmabot.tactics.hints.case import Case
 from lemmabot.tactics.hints.hint import written
@@ -51,17 +51,17 @@ class Conjectures:
     def about(cls, cases: Sequence[Case]) -> "Conjectures | None":
         """Return the lemmas that the cases suggest, unless a small input refutes them."""
         tried = cls._tried(cases, new_lemmas, _MOST)
-        kept = (each for each, holds in tried if holds() is not Decision.NO)
+        kept = (each for each, trial in tried if trial().holds is not Decision.NO)
         new = [each for each in kept if not _is_the_target(cases[0].words, each)]
         return cls(cases[0].words, new) if new else None
 
     @classmethod
     def of_laws(cls, cases: Sequence[Case]) -> "Conjectures | None":
-        """Return the first law of each name that holds on all small inputs."""
+        """Return the first law of each name that small inputs bear out."""
         kept: dict[str, Statement] = {}
-        for each, holds in cls._tried(cases, laws, _MOST_LAWS_TRIED):
+        for each, trial in cls._tried(cases, laws, _MOST_LAWS_TRIED):
             checkpoint()
-            if each.name not in kept and holds() is Decision.YES:
+            if each.name not in kept and trial().is_borne_out:
                 kept[each.name] = each
         new = [each for each in kept.values() if not _is_the_target(cases[0].words, each)]
         return cls(cases[0].words, new[:_MOST], are_laws=True) if new else None
@@ -69,19 +69,19 @@ class Conjectures:
     @classmethod
     def _tried(
         cls, cases: Sequence[Case], source: Callable[[Case], Iterable[Statement]], most: int
-    ) -> list[tuple[Statement, Callable[[], Decision]]]:
+    ) -> list[tuple[Statement, Callable[[], Trial]]]:
         """Return what a source states of the cases, each with a way to try it."""
         found = [each for case in cases for each in source(case) if is_speakable(each.ensures)]
         found = [each for at, each in enumerate(found) if each not in found[:at]][:most]
         if not found:
             return []
         every = cls(cases[0].words, found)
-        return [(each, partial(every._holds, name)) for name, each in every._named.items()]
+        return [(each, partial(every._trial, name)) for name, each in every._named.items()]
 
-    def _holds(self, name: str) -> Decision:
+    def _trial(self, name: str) -> Trial:
         """Try it on small inputs. One that cannot even be read is false."""
         lemma = self._program.get(self._scope + name)
-        return try_own_body(Contract(self._program, lemma), _STEPS).holds if lemma else Decision.NO
+        return try_own_body(Contract(self._program, lemma), _STEPS) if lemma else Trial(Decision.NO)
 
     def attached(self, lines: Sequence[Line]) -> list[Line]:
         """Return a proof with the new lemmas that it calls; nothing if it calls none."""

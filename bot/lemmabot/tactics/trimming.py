@@ -67,9 +67,12 @@ class _Trimmer:
                 replace(line, plainer=tuple(compress(line.plainer, (row[at] for row in passed))))
                 for at, line in enumerate(lines)
             ]
-            if not _rests_on_a_failure(levels, passed, lines):
+            if not (doubtful := _after_a_failure(levels, passed, lines)):
                 break
-        return [replace(line, text=line.plainer[0]) if line.plainer else line for line in lines]
+        return [
+            replace(line, text=line.plainer[0]) if line.plainer and at not in doubtful else line
+            for at, line in enumerate(lines)
+        ]
 
     async def _tried(self, bodies: Sequence[tuple[Line, ...]]) -> dict[tuple[Line, ...], Draft]:
         trials = {
@@ -83,16 +86,16 @@ def _has_passed(line: Line, trial: Draft) -> bool:
     return trial.is_judged and any(each.text == line.text for each in trial.lines)
 
 
-def _rests_on_a_failure(
+def _after_a_failure(
     levels: Sequence[Sequence[Line]], passed: Sequence[list[bool]], lines: Sequence[Line]
-) -> bool:
-    """Return whether a chosen text passed after one that failed, which Dafny then assumed."""
-    return any(
-        tried.text in line.plainer[:1] and not all(row[:at])
+) -> set[int]:
+    """Return the lines whose plainest text passed after one that failed, which Dafny assumed."""
+    return {
+        at
         for level, row in zip(levels, passed, strict=True)
-        for at, (tried, line) in enumerate(zip(level, lines, strict=True))
-        if row[at]
-    )
+        for at, line in enumerate(lines)
+        if row[at] and level[at].text in line.plainer[:1] and not all(row[:at])
+    }
 
 
 def _is_optional(line: Line) -> bool:

@@ -186,7 +186,7 @@ class Vocabulary:
 
     def fits(self, term: Expression, wanted: ValueType, binders: tuple[Variable, ...] = ()) -> bool:
         """Return whether a term may have a type. What is not known is taken to fit."""
-        return self._agree(wanted, self.type_of(term, binders))
+        return self.agree(wanted, self.type_of(term, binders))
 
     def instantiated(
         self, declared: Mapping[str, ValueType], values: Values, binders: tuple[Variable, ...]
@@ -196,7 +196,8 @@ class Vocabulary:
         given = self.types.infer([declared[name] for name in values], actual, {})
         return {name: instantiate(each, given) for name, each in declared.items()}
 
-    def _agree(self, wanted: ValueType, given: ValueType) -> bool:
+    def agree(self, wanted: ValueType, given: ValueType) -> bool:
+        """Return whether two types may be the same, but for their constraints."""
         wanted, given = map(self.base, (wanted, given))
         if UNKNOWN in (wanted, given):
             return True
@@ -204,7 +205,7 @@ class Vocabulary:
         is_same = wanted.symbol == given.symbol and (wanted.symbol or len(names) == 1)
         if wanted.name in ("arrow", "tuple") and len(wanted.arguments) != len(given.arguments):
             return False
-        return bool(is_same) and all(map(self._agree, wanted.arguments, given.arguments))
+        return bool(is_same) and all(map(self.agree, wanted.arguments, given.arguments))
 
     def _formals_of(self, symbol: Symbol) -> Sequence[Formal]:
         return self.types.signature(symbol).parameters

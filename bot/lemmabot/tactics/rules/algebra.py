@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.syntax import nodes
@@ -77,19 +78,41 @@ def distribution(case: Case, function: Symbol) -> Iterator[Statement]:
 def of_an_update(case: Case, function: Symbol) -> Iterator[Statement]:
     """State `F(s[i := x]) == F(s) - F([s[i]]) + F([x])`, if the goal has such a call."""
     words, own = case.words, case.words.generic(function)
-    calls = [a for f in case.terms if (a := words.applied(f.term)) and a.symbol == function]
-    for name in ends_taken(words, function) if words.kind_of(words.call(own)) == "int" else ():
-        if any(isinstance(each.values[name], nodes.IndexUpdate) for each in calls):
-            whole, (index, item) = Name(name), (Name(fresh_name(n, own.values)) for n in "ix")
-            rows = [terms.singleton("seq", each) for each in (terms.at(whole, index), item)]
-            parts = [_with(own, name, s) for s in (nodes.IndexUpdate(whole, index, item), *rows)]
-            after, lost, gained = map(words.call, parts)
-            claim = equal(after, Binary("+", Binary("-", words.call(own), lost), gained))
-            element = words.types.element(words.parameters(function)[name])
-            types = {**parameter_types(words, function), index.name: "int", item.name: element.text}
-            inside = terms.within(terms.ZERO, index, Cardinality(whole))
-            requires = [inside, *_requires(words, own, *parts)]
-            yield Statement(function, "OfUpdate", types, requires, claim)
+    for name in _updated(case, function, "seq") if words.kind_of(words.call(own)) == "int" else ():
+        whole, (index, item) = Name(name), (Name(fresh_name(n, own.values)) for n in "ix")
+        rows = [terms.singleton("seq", each) for each in (terms.at(whole, index), item)]
+        parts = [_with(own, name, s) for s in (nodes.IndexUpdate(whole, index, item), *rows)]
+        after, lost, gained = map(words.call, parts)
+        claim = equal(after, Binary("+", Binary("-", words.call(own), lost), gained))
+        element = words.types.element(words.parameters(function)[name])
+        types = {**parameter_types(words, function), index.name: "int", item.name: element.text}
+        inside = terms.within(terms.ZERO, index, Cardinality(whole))
+        yield Statement(
+            function, "OfUpdate", types, [inside, *_requires(words, own, *parts)], claim
+        )
+
+
+def of_another_key(case: Case, function: Symbol) -> Iterator[Statement]:
+    """State `F(keys, m[k := v]) == F(keys, m)` for `k !in keys`, if the goal has such a call."""
+    words, own, declared = case.words, case.words.generic(function), case.words.parameters(function)
+    key, value = (Name(fresh_name(each, own.values)) for each in "kv")
+    for name, keys in product(_updated(case, function, "map"), ends_taken(words, function)):
+        written = (each.text for each in words.base(declared[name]).arguments)
+        types = parameter_types(words, function) | dict(
+            zip((key.name, value.name), written, strict=False)
+        )
+        after = _with(own, name, nodes.IndexUpdate(Name(name), key, value))
+        requires = [Binary("!in", key, Name(keys)), *_requires(words, own, after)]
+        claim = equal(words.call(after), words.call(own))
+        yield Statement(function, "OfAnotherKey", types, requires, claim)
+
+
+def _updated(case: Case, function: Symbol, kind: str) -> list[str]:
+    """Return its parameters of that kind to which a call in sight passes an update."""
+    calls = (a for f in case.terms if (a := case.words.applied(f.term)) and a.symbol == function)
+    passed = (pair for each in calls for pair in each.values.items())
+    updates = (pair for pair in passed if isinstance(pair[1], nodes.IndexUpdate))
+    return terms.unique(name for name, value in updates if case.words.kind_of(value) == kind)
 
 
 def _with(applied: Application, name: str, value: Expression) -> Application:

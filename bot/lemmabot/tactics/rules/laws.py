@@ -59,6 +59,7 @@ class _Laws:
         self._case, self._function = case, function
         self._words = case.words.declaring({n: Local(0, t) for n, t in parameters.items()})
         self._parameters = [Name(name) for name in parameters]
+        self._numbers = [each for each in self._parameters if self._words.kind_of(each) == "int"]
         self._call = self._words.call(self._words.generic(function))
         self._others = [each for each in in_sight if each != function]
 
@@ -67,6 +68,8 @@ class _Laws:
         if self._words.kind_of(self._call) == "seq":
             yield from self._of_elements() if self._case.pool.is_quantified else ()
             yield from self._of_absent_items()
+        elif self._words.kind_of(self._call) == "set":
+            yield from self._of_members()
         yield from self._of_a_single_value()
         yield from self._preserved()
 
@@ -99,7 +102,8 @@ class _Laws:
             totals += (v for _, v in given if v not in same and words.fits(v, words.type_of(view)))
             match kind := words.kind_of(view):
                 case "int":
-                    units = [ONE, *(p for p in self._parameters if words.kind_of(p) == "int")]
+                    units = [ONE, *self._numbers]
+                    totals += self._numbers
                 case "set" | "multiset":
                     units = [terms.singleton(kind, each) for each in self._items(view)]
                 case _:
@@ -119,6 +123,8 @@ class _Laws:
         origins = [Binary("in", element, each) for each in sources]
         claims = [of_each(terms.disjoin(origins))] if sources else []
         claims += [of_each(terms.disjoin([*origins, equal(element, x)])) for x in self._items(call)]
+        counted = [index, *(Binary("+", each, index) for each in self._numbers)]
+        claims += [of_each(equal(element, each)) for each in counted if not sources]
         kept = [terms.disjoin(Binary("in", member, each) for each in sources)] if sources else []
         for name, end in ends_taken(words, self._function).items():
             whole, first = Name(name), end.taken(Name(name))[0]
@@ -140,14 +146,22 @@ class _Laws:
                 terms.for_all([member.name], test, Binary("in", member, call)),
             )
 
+    def _of_members(self) -> Iterator[Law]:
+        """Guess that a set has the members of the arguments, or some of them."""
+        member = Name(self._words.fresh("y", "x", "z"))
+        held = terms.disjoin(Binary("in", member, each) for each in self._sources())
+        for sign in ("<==>", "==>") if self._sources() else ():
+            claim = Binary(sign, Binary("in", member, self._call), held)
+            yield "Members", nodes.TRUE, terms.for_all([member.name], nodes.TRUE, claim)
+
     def _sources(self) -> list[Expression]:
         """Return the parameters with elements like the result's, or else such views of them."""
         words = self._words
         views = [view for each in self._parameters for view in self._views(each).values()]
 
         def is_one(whole: Expression) -> bool:
-            held = words.types.element(words.type_of(whole))
-            return words.kind_of(whole) in ("seq", "set") and words.fits(at(self._call, ZERO), held)
+            held, own = (words.types.element(words.type_of(each)) for each in (whole, self._call))
+            return words.kind_of(whole) in ("seq", "set") and words.agree(held, own)
 
         return [*filter(is_one, self._parameters)] or [*filter(is_one, views)]
 
@@ -181,22 +195,31 @@ class _Laws:
                 yield "InRange", nodes.TRUE, terms.between(ZERO, call, Cardinality(whole))
 
     def _preserved(self) -> Iterator[Law]:
-        """Guess that what the goal says of another function's result is kept by this one."""
-        for claim in self._case.claims:
-            for call in terms.unique(terms.ground_terms(claim)):
-                applied = self._words.recursion(call) if isinstance(call, Call) else None
-                if not applied or applied.symbol == self._function:
-                    continue
-                rest = terms.replace_terms(claim, {call: ZERO})
-                if terms.mentions(rest, self._words.formals):
-                    continue
-                for whole in self._like_the_result():
-                    if self._words.fits(whole, self._case.words.type_of(call)):
-                        before, after = (
-                            terms.replace_terms(claim, {call: each}) for each in (whole, self._call)
-                        )
-                        yield "Preserves", before, after
+        """Guess that it keeps true what the goal says of some function's result."""
+        properties = [
+            each for claim in self._case.claims for each in _properties(self._case, claim)
+        ]
+        for number, (claim, call) in enumerate(properties, 1):
+            for whole in self._like_the_result():
+                if self._words.fits(whole, self._case.words.type_of(call)):
+                    before, after = (
+                        terms.replace_terms(claim, {call: v}) for v in (whole, self._call)
+                    )
+                    yield f"Preserves{number if number > 1 else ''}", before, after
 
     def _like_the_result(self) -> list[Name]:
         result = self._words.type_of(self._call)
         return [each for each in self._parameters if self._words.fits(each, result)]
+
+
+def _properties(case: Case, claim: Expression) -> Iterator[tuple[Expression, Expression]]:
+    """Yield the parts of a claim that speak of one recursive call alone, each with that call."""
+    words = case.words
+    for call in filter(words.recursion, terms.unique(terms.ground_terms(claim))):
+        if call != claim and not terms.mentions(
+            terms.replace_terms(claim, {call: ZERO}), words.formals
+        ):
+            yield claim, call
+            return
+    for part in case.showing(words.unfolded(claim)).claims:
+        yield from _properties(case, part) if part != claim else ()

@@ -29,6 +29,7 @@ def new_lemmas(case: Case) -> Iterator[Statement]:
         yield from algebra.of_a_join(case.words, function)
         yield from algebra.distribution(case, function)
         yield from algebra.of_an_update(case, function)
+        yield from algebra.of_another_key(case, function)
         yield from _sign(case, function)
         yield from _with_any_member(case.words, function)
     for claim in case.claims:

@@ -1,0 +1,83 @@
+"""A proof gets the helper lemma that `conjectures.dfy` names, and never a false or needless one."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from lemmabot.tactics import solve
+from lemmabot.tactics.proofs import proofs_for
+from tests.support.dafny import program_of
+
+_, *MODULES = re.split(
+    r"(?m)^module (\w+)", (Path(__file__).parent / "conjectures.dfy").read_text()
+)
+TEXTS = dict(zip(MODULES[::2], MODULES[1::2], strict=True))
+GOALS = [
+    (module, *goal)
+    for module, text in TEXTS.items()
+    for goal in re.findall(r"// (\w+): (.*)\n *lemma (\w+)", text)
+]
+
+
+def alone(module, name):
+    """Return the module without its other lemmas, and that lemma."""
+    others = rf"  lemma (?!{name}\b).*\n(    .*\n)*"
+    program = program_of(f"module {module}{re.sub(others, '', TEXTS[module])}")
+    return program, program.find(f"{module}.{name}")
+
+
+def helpers_for(program, target):
+    proofs = proofs_for(program, target)
+    return (line.helper for each in proofs for line in each.lines if line.helper)
+
+
+@pytest.mark.parametrize(("module", "helper", "claim", "name"), GOALS)
+def test_the_helper_that_a_person_would_write_is_offered(module, helper, claim, name):
+    offered = next(each for each in helpers_for(*alone(module, name)) if each.name == helper)
+
+    assert claim in offered.header
+
+
+def test_no_law_is_offered_that_is_false_or_only_repeats_the_target():
+    names = {each.name for each in helpers_for(*alone("Sorting", "AsLong"))}
+
+    assert "InsertSize" in names
+    assert names.isdisjoint({"SortSize", "InsertOfAbsent", "InsertDistributes"})
+
+
+def test_a_lemma_that_is_false_on_a_small_input_is_never_conjectured():
+    program = program_of("""
+        function From(s: seq<int>, n: int): int { if s == [] then n else From(s[1..], n + s[0]) }
+        function Sum(s: seq<int>): int { if s == [] then 0 else s[0] + Sum(s[1..]) }
+        lemma Target(s: seq<int>) ensures From(s + s, 0) == Sum(s + s)
+    """)
+
+    names = {each.name for each in helpers_for(program, program.find("Target"))}
+
+    assert "TargetGeneralised" in names
+    assert "FromDistributes" not in names
+
+
+@pytest.mark.dafny4
+@pytest.mark.parametrize(
+    ("module", "name", "helper", "steps"),
+    [
+        ("Trees", "Counted", "FlatAllSize", "FlatAllSize(ts[0].kids);"),
+        ("Balances", "Changed", "TotalInAnyOrder", "TotalInAnyOrder(m - {key}, x);"),
+        ("Machine", "Correct", "RunInTurn", "RunInTurn(a[1..], b,"),
+        # The call passes without its guard only while the assertion fails without its own.
+        (
+            "Sorting",
+            "Permutes",
+            "InsertMultiset",
+            "    assert s == [s[0]] + s[1..];\n    InsertMultiset(x, s[1..]);\n",
+        ),
+    ],
+)
+async def test_it_is_delivered_with_only_that_helper(verifier, module, name, helper, steps):
+    attempt = await solve(verifier, *alone(module, name), seconds=400)
+
+    (delivered,) = attempt.answer.helpers
+    assert delivered.text.startswith(f"lemma {helper}(")
+    assert steps in delivered.text
