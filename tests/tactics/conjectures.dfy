@@ -85,6 +85,10 @@ module Numbers {
   }
   function Upto(n: nat): seq<int> { if n == 0 then [] else Upto(n - 1) + [n - 1] }
   function Set(s: seq<int>): set<int> { if s == [] then {} else {s[0]} + Set(s[1..]) }
+  function Below(n: nat): set<int> { if n == 0 then {} else Below(n - 1) + {n - 1} }
+
+  // BelowMembers: y in Below(n) <==> 0 <= y < n
+  lemma Counted(n: nat) ensures |Below(n)| == n
 
   // SumOfUpdate: Sum(s[i := x]) == Sum(s) - Sum([s[i]]) + Sum([x])
   lemma Swapped(s: seq<int>, i: nat, j: nat) requires i < j < |s|

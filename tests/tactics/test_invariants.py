@@ -195,6 +195,7 @@ BUFFER = """
 TWO_COUNTERS = """
     method Target(a: seq<int>, b: seq<int>) returns (r: bool)
       requires forall i, j :: 0 <= i < j < |a| ==> a[i] <= a[j]
+      requires forall i, j :: 0 <= i < j < |b| ==> b[i] <= b[j]
       ensures r <==> exists i, j :: 0 <= i < |a| && 0 <= j < |b| && a[i] == b[j]
     {
       var m, n := 0, 0;
@@ -317,7 +318,7 @@ def offered(text):
         pytest.param(UNTYPED, "0 <= left", id="a variable that is typed by a later assignment"),
         pytest.param(
             PROMISED,
-            "exists k :: 0 <= k && k < a.Length && n <= k && a[k] < 0",
+            "exists k :: 0 <= k < a.Length && n <= k && a[k] < 0",
             id="a promised witness",
         ),
         pytest.param(

@@ -58,10 +58,13 @@ class _Trimmer:
 
     async def with_fewer_guards(self, lines: Sequence[Line]) -> list[Line]:
         """Try each line's plainer texts side by side, and take the first that Dafny passes."""
+        doubtful = set(range(len(lines)))
         for _ in range(_MOST_PASSES):
             count = max(len(line.plainer) for line in lines)
             levels = [tuple(_at_level(line, level) for line in lines) for level in range(count)]
             trials = await self._tried(levels)
+            if not any(trial.is_judged for trial in trials.values()):
+                break
             passed = [[_has_passed(line, trials[level]) for line in level] for level in levels]
             lines = [
                 replace(line, plainer=tuple(compress(line.plainer, (row[at] for row in passed))))

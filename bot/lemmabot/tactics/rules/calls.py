@@ -110,11 +110,9 @@ def followed_by(facts: Sequence[Rule]) -> Rule:
 
     def rule(case: Case) -> list[Hint]:
         uses = case.once(likely_uses)[:_BRINGING]
-        stated: list[tuple[Place, Sequence[Expression]]]
-        stated = [(use.hint.place.assuming(*use.hint.needs), use.conclusions) for use in uses]
-        stated += (
-            (h.place, case.words.clauses(case.applied(h), "ensures")) for h in case.hypotheses
-        )
+        stated = [(use.hint.place.assuming(*use.hint.needs), [*use.conclusions]) for use in uses]
+        for step in case.hypotheses:
+            stated.append((step.place, case.words.clauses(case.applied(step), "ensures")))
         brought = (
             terms.implies(terms.conjoin(place.guards), each)
             for place, conclusions in stated

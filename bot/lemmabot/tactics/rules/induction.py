@@ -65,7 +65,7 @@ def _inductions(case: Case) -> Iterator[Outline]:
         if is_taken_apart and words.constructors(words.type_of(subjects[0]))[1:]:
             yield from islice(by_type, subjects[0].name not in case.values)
         yield [Hole(replace(case, hypotheses=steps))]
-    elif not any(_is_counted(case, each) or _chosen(case, each, each) for each in subjects):
+    elif not any(_is_counted(case, each) or _chosen(case, each, Name("x")) for each in subjects):
         yield []  # nothing suggests induction, so it is no first choice
     yield from by_type
 
@@ -77,7 +77,7 @@ def _is_counted(case: Case, parameter: Name) -> bool:
 
 
 def _chosen(case: Case, parameter: Name, member: Name) -> list[Expression]:
-    """Return the value of a call in the goal that chooses from a parameter, for that member."""
+    """Return what a call in the goal equals if it chooses that member of a parameter."""
     calls = (case.words.recursion(found.term) for found in case.ground_terms if not found.inside)
     found = (pair for each in calls if each for pair in choices(case.words, each, member))
     return [equation for whole, equation in found if whole == parameter][:1]

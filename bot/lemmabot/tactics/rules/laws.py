@@ -5,7 +5,8 @@ Most of the guesses are false. They are kept only if small inputs bear them out.
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial, reduce
-from itertools import islice, product
+from itertools import combinations, islice, product
+from typing import NamedTuple
 
 from lemmabot.analysis.resolver import Local
 from lemmabot.analysis.symbols import Symbol
@@ -24,8 +25,11 @@ from lemmabot.tactics.rules.statement import Statement, parameter_types, recursi
 
 _MOST_CALLS = 4
 
-Law = tuple[str, Expression, Expression]
-"""The end of a lemma's name, its precondition and its claim."""
+
+class _Law(NamedTuple):
+    suffix: str
+    claim: Expression
+    premise: Expression = nodes.TRUE
 
 
 def laws(case: Case) -> Iterator[Statement]:
@@ -33,7 +37,7 @@ def laws(case: Case) -> Iterator[Statement]:
     words, functions = case.words, recursive_functions(case)
     for function in functions:
         own = words.clauses(words.generic(function), "requires")
-        for suffix, premise, claim in _Laws(case, function, functions):
+        for suffix, claim, premise in _Laws(case, function, functions):
             requires = [each for each in (*own, premise) if each != nodes.TRUE]
             yield Statement(function, suffix, parameter_types(words, function), requires, claim)
 
@@ -54,6 +58,8 @@ def law_calls(named: Mapping[str, Statement]) -> Rule:
 
 
 class _Laws:
+    """The guesses about one function, in the names of its own parameters."""
+
     def __init__(self, case: Case, function: Symbol, in_sight: Sequence[Symbol]) -> None:
         parameters = case.words.parameters(function)
         self._case, self._function = case, function
@@ -63,7 +69,7 @@ class _Laws:
         self._call = self._words.call(self._words.generic(function))
         self._others = [each for each in in_sight if each != function]
 
-    def __iter__(self) -> Iterator[Law]:
+    def __iter__(self) -> Iterator[_Law]:
         yield from self._of_views()
         if self._words.kind_of(self._call) == "seq":
             yield from self._of_elements() if self._case.pool.is_quantified else ()
@@ -92,14 +98,14 @@ class _Laws:
         element = self._words.types.element(self._words.type_of(collection))
         return [each for each in self._parameters if self._words.fits(each, element)]
 
-    def _of_views(self) -> Iterator[Law]:
+    def _of_views(self) -> Iterator[_Law]:
         """Guess that a view of the result is that of the arguments, give or take one element."""
         words = self._words
-        given = [v for each in self._parameters for v in self._views(each).items()]
+        given = [view for each in self._parameters for view in self._views(each).values()]
         for name, view in self._views(self._call).items():
             same = [self._views(each)[name] for each in self._like_the_result()]
             totals = [reduce(partial(Binary, "+"), same)] if same else []
-            totals += (v for _, v in given if v not in same and words.fits(v, words.type_of(view)))
+            totals += (v for v in given if v not in same and words.fits(v, words.type_of(view)))
             match kind := words.kind_of(view):
                 case "int":
                     units = [ONE, *self._numbers]
@@ -110,10 +116,10 @@ class _Laws:
                     continue
             for total in totals[:2]:
                 near = [total, *(Binary(sign, total, unit) for unit in units for sign in "+-")]
-                yield from ((name, nodes.TRUE, equal(view, each)) for each in near)
-                yield name, nodes.TRUE, Binary("<=", view, total)
+                yield from (_Law(name, equal(view, each)) for each in near)
+                yield _Law(name, Binary("<=", view, total))
 
-    def _of_elements(self) -> Iterator[Law]:
+    def _of_elements(self) -> Iterator[_Law]:
         """Guess where the elements of a sequence come from, and which are kept."""
         words, call = self._words, self._call
         index, member = Name(words.fresh("i", "j", "k")), Name(words.fresh("y", "x", "z"))
@@ -138,21 +144,19 @@ class _Laws:
                 made = terms.conjoin(terms.implies(t, equal(element, value)) for t, value in steps)
                 mapped = of_each(terms.replace_terms(made, {first: at(whole, index)}))
                 claims.insert(0, Binary("&&", equal(*map(Cardinality, (call, whole))), mapped))
-        yield from (("Elements", nodes.TRUE, each) for each in claims)
+        yield from (_Law("Elements", each) for each in claims)
         for test in kept:
-            yield (
-                "Keeps",
-                nodes.TRUE,
-                terms.for_all([member.name], test, Binary("in", member, call)),
-            )
+            yield _Law("Keeps", terms.for_all([member.name], test, Binary("in", member, call)))
 
-    def _of_members(self) -> Iterator[Law]:
-        """Guess that a set has the members of the arguments, or some of them."""
+    def _of_members(self) -> Iterator[_Law]:
+        """Guess that a set has the arguments' members, some of them, or a range of numbers."""
         member = Name(self._words.fresh("y", "x", "z"))
-        held = terms.disjoin(Binary("in", member, each) for each in self._sources())
-        for sign in ("<==>", "==>") if self._sources() else ():
-            claim = Binary(sign, Binary("in", member, self._call), held)
-            yield "Members", nodes.TRUE, terms.for_all([member.name], nodes.TRUE, claim)
+        held = [Binary("in", member, each) for each in self._sources()]
+        limits = combinations([ZERO, *self._numbers], 2)
+        tests = [terms.disjoin(held)] if held else [terms.within(a, member, b) for a, b in limits]
+        for sign, test in product(("<==>", "==>"), tests):
+            claim = Binary(sign, Binary("in", member, self._call), test)
+            yield _Law("Members", terms.for_all([member.name], nodes.TRUE, claim))
 
     def _sources(self) -> list[Expression]:
         """Return the parameters with elements like the result's, or else such views of them."""
@@ -176,36 +180,34 @@ class _Laws:
                         tests = (each for each in where.guards if terms.contains(each, first))
                         yield terms.conjoin(tests), part.items[0]
 
-    def _of_absent_items(self) -> Iterator[Law]:
+    def _of_absent_items(self) -> Iterator[_Law]:
         """Guess that a sequence stays as it is if it lacks the element that was asked for."""
         for whole, item in product(self._like_the_result(), self._items(self._call)):
-            yield "OfAbsent", Binary("!in", item, whole), equal(self._call, whole)
+            yield _Law("OfAbsent", equal(self._call, whole), Binary("!in", item, whole))
 
-    def _of_a_single_value(self) -> Iterator[Law]:
+    def _of_a_single_value(self) -> Iterator[_Law]:
         """Guess that the result is an element, the greatest or the least one, or else a count."""
         words, call, index = self._words, self._call, Name(self._words.fresh("i", "j", "k"))
         for whole in (each for each in self._parameters if words.kind_of(each) == "seq"):
             inside, element = terms.within(ZERO, index, Cardinality(whole)), at(whole, index)
             if is_element := words.fits(call, words.type_of(element)):
-                yield "IsMember", nodes.TRUE, Binary("in", call, whole)
+                yield _Law("IsMember", Binary("in", call, whole))
             for sign in ("<=", ">=") if is_element and words.kind_of(call) == "int" else ():
                 claim = Binary(sign, element, call)
-                yield "IsBound", nodes.TRUE, terms.for_all([index.name], inside, claim)
+                yield _Law("IsBound", terms.for_all([index.name], inside, claim))
             if words.kind_of(call) == "int":
-                yield "InRange", nodes.TRUE, terms.between(ZERO, call, Cardinality(whole))
+                yield _Law("InRange", terms.between(ZERO, call, Cardinality(whole)))
 
-    def _preserved(self) -> Iterator[Law]:
+    def _preserved(self) -> Iterator[_Law]:
         """Guess that it keeps true what the goal says of some function's result."""
-        properties = [
-            each for claim in self._case.claims for each in _properties(self._case, claim)
-        ]
+        case = self._case
+        properties = (each for claim in case.claims for each in _properties(case, claim))
         for number, (claim, call) in enumerate(properties, 1):
             for whole in self._like_the_result():
-                if self._words.fits(whole, self._case.words.type_of(call)):
-                    before, after = (
-                        terms.replace_terms(claim, {call: v}) for v in (whole, self._call)
-                    )
-                    yield f"Preserves{number if number > 1 else ''}", before, after
+                if self._words.fits(whole, case.words.type_of(call)):
+                    before = terms.replace_terms(claim, {call: whole})
+                    after = terms.replace_terms(claim, {call: self._call})
+                    yield _Law(f"Preserves{number if number > 1 else ''}", after, before)
 
     def _like_the_result(self) -> list[Name]:
         result = self._words.type_of(self._call)
@@ -216,9 +218,8 @@ def _properties(case: Case, claim: Expression) -> Iterator[tuple[Expression, Exp
     """Yield the parts of a claim that speak of one recursive call alone, each with that call."""
     words = case.words
     for call in filter(words.recursion, terms.unique(terms.ground_terms(claim))):
-        if call != claim and not terms.mentions(
-            terms.replace_terms(claim, {call: ZERO}), words.formals
-        ):
+        rest = terms.replace_terms(claim, {call: ZERO})
+        if call != claim and not terms.mentions(rest, words.formals):
             yield claim, call
             return
     for part in case.showing(words.unfolded(claim)).claims:

@@ -132,13 +132,9 @@ def _changes(
             values = more
         elif terms.contains(new, old) and not terms.mentions(old, values):
             # `F(a + b)` takes apart `a` if it works from the front, and `b` if from the back.
+            kind, wanted = words.kind_of(old), words.type_of(old)
             names = (part for part in walk(old) if isinstance(part, Name) and part.name in own)
-            parts = [
-                part
-                for part in names
-                if words.kind_of(part) == words.kind_of(old)
-                and words.fits(part, words.type_of(old))
-            ]
+            parts = [p for p in names if words.kind_of(p) == kind and words.fits(p, wanted)]
             is_from_back = isinstance(new, nodes.Slice) and new.high is not None
             for part in parts[-1:] if is_from_back else parts[:1]:
                 stand_ins[old] = part
