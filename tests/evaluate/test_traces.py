@@ -1,11 +1,15 @@
 import pytest
 
+from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.source.lexer import scan
 from lemmabot.dafny.syntax import statements
 from lemmabot.dafny.syntax.parser import parse_expression
 from lemmabot.dafny.syntax.walk import walk
-from lemmabot.evaluate.traces import Traces
+from lemmabot.decision import Decision
+from lemmabot.evaluate.calls import Call
+from lemmabot.evaluate.traces import Traces, Trial, try_own_body
+from lemmabot.evaluate.values import Unknown
 from tests.support.dafny import program_of
 
 DOUBLING = """
@@ -71,3 +75,16 @@ def test_a_run_follows_a_match_and_a_write_to_a_matrix(guess, verdict):
     loop = next(node for node in walk(syntax_of(method)) if isinstance(node, statements.For))
 
     assert Traces(program, method).verdict(parse_expression(guess), loop) is verdict
+
+
+def test_a_failure_that_cannot_be_written_down_is_not_blamed_on_a_later_input(monkeypatch):
+    def shown_inputs(call):
+        if call.inputs["n"] == 0:
+            raise Unknown("no literal")
+
+    monkeypatch.setattr(Call, "shown_inputs", shown_inputs)
+    program = program_of("lemma Target(n: int) ensures n != 0 {}")
+
+    trial = try_own_body(Contract(program, program.find("Target")), 10_000)
+
+    assert trial == Trial(Decision.UNKNOWN, broken_by=None, is_borne_out=False)

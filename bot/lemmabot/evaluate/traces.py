@@ -64,15 +64,16 @@ def try_own_body(contract: Contract, steps: int) -> Trial:
             else:
                 results = []
             values = inputs | dict(zip(result_names(contract), results, strict=True))
-            verdicts |= {evaluator.holds(clause, values, run.heap, {}) for clause in ensures}
-            if False in verdicts:
+            found = {evaluator.holds(clause, values, run.heap, {}) for clause in ensures}
+            verdicts |= found
+            if False in found:
                 call = Call(contract, inputs)
                 call.shown_inputs()  # raises if the input cannot be written down for Dafny
                 return Trial(Decision.NO, call)
         except (Unknown, RecursionError, ParseError):
             verdicts.add(None)
     holds = Decision.YES if verdicts == {True} else Decision.UNKNOWN
-    return Trial(holds, is_borne_out=True in verdicts)
+    return Trial(holds, is_borne_out=verdicts - {None} == {True})
 
 
 class BodyTester:
