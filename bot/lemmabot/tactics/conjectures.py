@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 
 from lemmabot.analysis.contracts import Contract
 from lemmabot.cancellation import checkpoint
@@ -50,33 +49,37 @@ class Conjectures:
     @classmethod
     def about(cls, cases: Sequence[Case]) -> "Conjectures | None":
         """Return the lemmas that the cases suggest, unless a small input refutes them."""
-        tried = cls._tried(cases, new_lemmas, _MOST)
-        kept = (each for each, trial in tried if trial().holds is not Decision.NO)
+        if (every := cls._stated(cases, new_lemmas, _MOST)) is None:
+            return None
+        kept = (
+            s for name, s in every._named.items() if every._trial(name).holds is not Decision.NO
+        )
         new = [each for each in kept if not _is_the_target(cases[0].words, each)]
+        if len(new) == len(every._named):
+            return every
         return cls(cases[0].words, new) if new else None
 
     @classmethod
     def of_laws(cls, cases: Sequence[Case]) -> "Conjectures | None":
         """Return the first law of each name that small inputs bear out."""
+        if (every := cls._stated(cases, laws, _MOST_LAWS_TRIED)) is None:
+            return None
         kept: dict[str, Statement] = {}
-        for each, trial in cls._tried(cases, laws, _MOST_LAWS_TRIED):
+        for name, each in every._named.items():
             checkpoint()
-            if each.name not in kept and trial().is_borne_out:
+            if each.name not in kept and every._trial(name).is_borne_out:
                 kept[each.name] = each
         new = [each for each in kept.values() if not _is_the_target(cases[0].words, each)]
         return cls(cases[0].words, new[:_MOST], are_laws=True) if new else None
 
     @classmethod
-    def _tried(
+    def _stated(
         cls, cases: Sequence[Case], source: Callable[[Case], Iterable[Statement]], most: int
-    ) -> list[tuple[Statement, Callable[[], Trial]]]:
-        """Return what a source states of the cases, each with a way to try it."""
+    ) -> "Conjectures | None":
+        """Declare what a source states of the cases, true or not."""
         found = [each for case in cases for each in source(case) if is_speakable(each.ensures)]
         found = [each for at, each in enumerate(found) if each not in found[:at]][:most]
-        if not found:
-            return []
-        every = cls(cases[0].words, found)
-        return [(each, partial(every._trial, name)) for name, each in every._named.items()]
+        return cls(cases[0].words, found) if found else None
 
     def _trial(self, name: str) -> Trial:
         """Try it on small inputs. One that cannot even be read is false."""

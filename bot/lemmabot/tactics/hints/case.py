@@ -162,7 +162,7 @@ class Case:
         return [*(Binary("<=", ZERO, each) for each in naturals), *plain]
 
     def applied(self, hypothesis: Hypothesis) -> Application:
-        return Application(self.words.place, {**self.words.itself.values, **hypothesis.values})
+        return self.words.itself.given(hypothesis.values)
 
     def new_variable(self, *wanted: str) -> tuple[Name, Variable]:
         name = self.words.fresh(*wanted)

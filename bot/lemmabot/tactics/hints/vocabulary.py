@@ -40,6 +40,10 @@ class Application:
     symbol: Symbol
     values: Values
 
+    def given(self, changes: Values) -> "Application":
+        """Return it with other values for some of the parameters."""
+        return Application(self.symbol, {**self.values, **changes})
+
 
 class Vocabulary:
     def __init__(self, program: Program, target: Declaration) -> None:

@@ -1,7 +1,6 @@
 """State how a recursive function treats two values that are joined, or one that is updated."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import product
 
 from lemmabot.analysis.symbols import Symbol
@@ -53,7 +52,7 @@ def distribution(case: Case, function: Symbol) -> Iterator[Statement]:
     step = _step(words, function)
     for name, join, end in _joins(case, function):
         halves = [Name(fresh_name(each, own.values)) for each in ("a", "b")]
-        calls = [_with(own, name, each) for each in (*halves, _like(join, halves))]
+        calls = [own.given({name: each}) for each in (*halves, _like(join, halves))]
         *parts, whole = map(words.call, calls)
         result = words.type_of(whole)
         kind, operator = words.types.base(result).name, getattr(step, "operator", "+")
@@ -66,7 +65,7 @@ def distribution(case: Case, function: Symbol) -> Iterator[Statement]:
         states = [n for n, each in words.parameters(function).items() if each == result]
         for state in [each for each in states if each != name and not is_join(words, function)][:1]:
             earlier, later = calls[:2] if end is End.FRONT else calls[1::-1]
-            later = _with(later, state, words.call(earlier))
+            later = later.given({state: words.call(earlier)})
             requires = _requires(words, earlier, later, calls[2])
             yield Statement(function, "InTurn", types, requires, equal(whole, words.call(later)))
         if kind == "bool" or operator in ("+", "*"):
@@ -81,7 +80,7 @@ def of_an_update(case: Case, function: Symbol) -> Iterator[Statement]:
     for name in _updated(case, function, "seq") if words.kind_of(words.call(own)) == "int" else ():
         whole, (index, item) = Name(name), (Name(fresh_name(n, own.values)) for n in "ix")
         rows = [terms.singleton("seq", each) for each in (terms.at(whole, index), item)]
-        parts = [_with(own, name, s) for s in (nodes.IndexUpdate(whole, index, item), *rows)]
+        parts = [own.given({name: s}) for s in (nodes.IndexUpdate(whole, index, item), *rows)]
         after, lost, gained = map(words.call, parts)
         claim = equal(after, Binary("+", Binary("-", words.call(own), lost), gained))
         element = words.types.element(words.parameters(function)[name])
@@ -101,7 +100,7 @@ def of_another_key(case: Case, function: Symbol) -> Iterator[Statement]:
         types = parameter_types(words, function) | dict(
             zip((key.name, value.name), written, strict=False)
         )
-        after = _with(own, name, nodes.IndexUpdate(Name(name), key, value))
+        after = own.given({name: nodes.IndexUpdate(Name(name), key, value)})
         requires = [Binary("!in", key, Name(keys)), *_requires(words, own, after)]
         claim = equal(words.call(after), words.call(own))
         yield Statement(function, "OfAnotherKey", types, requires, claim)
@@ -109,14 +108,15 @@ def of_another_key(case: Case, function: Symbol) -> Iterator[Statement]:
 
 def _updated(case: Case, function: Symbol, kind: str) -> list[str]:
     """Return its parameters of that kind to which a call in sight passes an update."""
-    calls = (a for f in case.terms if (a := case.words.applied(f.term)) and a.symbol == function)
-    passed = (pair for each in calls for pair in each.values.items())
-    updates = (pair for pair in passed if isinstance(pair[1], nodes.IndexUpdate))
+    updates = (pair for pair in _passed(case, function) if isinstance(pair[1], nodes.IndexUpdate))
     return terms.unique(name for name, value in updates if case.words.kind_of(value) == kind)
 
 
-def _with(applied: Application, name: str, value: Expression) -> Application:
-    return replace(applied, values={**applied.values, name: value})
+def _passed(case: Case, function: Symbol) -> Iterator[tuple[str, Expression]]:
+    """Yield the arguments of its calls in sight, each after its parameter's name."""
+    for applied in (case.words.applied(found.term) for found in case.terms):
+        if applied and applied.symbol == function:
+            yield from applied.values.items()
 
 
 def _requires(words: Vocabulary, *calls: Application) -> list[Expression]:
@@ -143,12 +143,11 @@ def _joins(case: Case, function: Symbol) -> Iterator[tuple[str, Call | None, End
     words = case.words
     if len(ends := ends_taken(words, function)) == 1:
         yield from ((name, None, end) for name, end in ends.items())
-    for applied in (words.applied(found.term) for found in case.terms):
-        for name, value in applied.values.items() if applied and applied.symbol == function else ():
-            inner = words.applied(value)
-            if isinstance(value, Call) and inner and is_join(words, inner.symbol):
-                yield name, value, End.FRONT
-                return
+    for name, value in _passed(case, function):
+        inner = words.applied(value)
+        if isinstance(value, Call) and inner and is_join(words, inner.symbol):
+            yield name, value, End.FRONT
+            return
 
 
 def _like(join: Call | None, parts: Sequence[Expression]) -> Expression:

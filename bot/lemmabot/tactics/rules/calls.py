@@ -100,7 +100,7 @@ def _further_hypotheses(case: Case, pool: Pool) -> Iterator[Hint]:
             for found in pool.by_head.get(head_of(call), ()):
                 is_new = found.term != call and found.term not in case.pool.found
                 if is_new and (other := match(call, found.term, free, {})):
-                    again = replace(applied, values={**applied.values, **other})
+                    again = applied.given(other)
                     place = each.place.joined(found.place)
                     yield Hint("", words.call(again), place, preconditions(words, again))
 

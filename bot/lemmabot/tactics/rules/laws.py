@@ -102,8 +102,9 @@ class _Laws:
         """Guess that a view of the result is that of the arguments, give or take one element."""
         words = self._words
         given = [view for each in self._parameters for view in self._views(each).values()]
+        alike = [self._views(each) for each in self._like_the_result()]
         for name, view in self._views(self._call).items():
-            same = [self._views(each)[name] for each in self._like_the_result()]
+            same = [views[name] for views in alike if name in views]
             totals = [reduce(partial(Binary, "+"), same)] if same else []
             totals += (v for v in given if v not in same and words.fits(v, words.type_of(view)))
             match kind := words.kind_of(view):

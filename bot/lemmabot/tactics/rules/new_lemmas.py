@@ -83,7 +83,7 @@ def _with_any_accumulator(case: Case, claim: Expression) -> Iterator[Statement]:
             if terms.mentions(start := applied.values[name], words.formals):
                 continue
             total = Name(words.fresh(name))
-            general = words.call(replace(applied, values={**applied.values, name: total}))
+            general = words.call(applied.given({name: total}))
             types = {**parameter_types(words, words.place), total.name: written}
             values: list[Expression] = [Binary("*" if start == ONE else "+", total, other)]
             values += [Binary("+", other, total)] if start == terms.EMPTY_SEQUENCE else []
