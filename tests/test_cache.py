@@ -22,6 +22,14 @@ async def test_a_damaged_entry_is_a_miss(tmp_path):
     assert await FolderCache(tmp_path).get("kind", "../key") is None
 
 
+async def test_a_write_that_fails_leaves_no_draft(tmp_path):
+    entry = await stored_entry(tmp_path)
+    entry.unlink()
+    entry.mkdir()
+
+    assert await stored_entry(tmp_path) == entry
+
+
 async def test_a_newer_format_is_refused_by_name(tmp_path):
     (await stored_entry(tmp_path)).write_text('{"format": 2, "value": 0}')
     with pytest.raises(LemmabotError, match="has format 2, and this lemmabot reads format 1"):

@@ -98,7 +98,16 @@ class FolderCache:
         # A full or read-only disk costs time on the next run, and must not cost this result.
         with contextlib.suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
-            handle, draft = tempfile.mkstemp(dir=path.parent, suffix=".draft")
-            with open(handle, "w", encoding="ascii") as file:
-                json.dump({"format": FORMAT_VERSION, "value": value}, file)
-            os.replace(draft, path)
+            write_atomically(path, json.dumps({"format": FORMAT_VERSION, "value": value}))
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Replace a file so that no reader sees half of it, and a failure leaves nothing behind."""
+    handle, draft = tempfile.mkstemp(dir=path.parent, suffix=".draft")
+    try:
+        with open(handle, "w", encoding="utf-8") as file:
+            file.write(text)
+        os.replace(draft, path)
+    except OSError:
+        os.unlink(draft)
+        raise

@@ -14,7 +14,8 @@ from urllib.parse import urlsplit
 
 from filelock import AsyncFileLock
 
-from lemmabot.cache import content_key
+from lemmabot.cache import content_key, write_atomically
+from lemmabot.git.objects import list_files
 from lemmabot.git.process import Git, GitFailed, Remote, split_names
 from lemmabot.git.snapshot import GitFolder, Snapshot, take_snapshot
 
@@ -82,17 +83,16 @@ class Mirror:
         )
 
     async def patch(self, commit: str, files: Mapping[str, bytes]) -> str:
-        """What `git apply` takes to give a commit's files these bytes. Survives a comment."""
+        """Return a patch that gives a commit's files these bytes, even if pasted in a comment."""
         with tempfile.TemporaryDirectory(prefix="lemmabot-") as scratch:
             index = {"GIT_INDEX_FILE": f"{scratch}/index"}
             await self._git("read-tree", commit, environment=index)
-            listed = split_names(await self._git("ls-tree", "-z", commit, "--", *files))
-            modes = {record.partition("\t")[2]: record.split()[0] for record in listed}
+            listed = await list_files(self._git, commit, *files)
             for path, content in files.items():
                 blob = await self._git.line(
                     "hash-object", "-w", "--no-filters", "--stdin", stdin=content
                 )
-                entry = f"{modes.get(path, '100644')},{blob},{path}"
+                entry = f"{listed[path].mode if path in listed else '100644'},{blob},{path}"
                 await self._git("update-index", "--add", "--cacheinfo", entry, environment=index)
             # A comment keeps neither carriage returns nor bytes that are not UTF-8.
             attributes = "" if _is_plain_text(files) else "* binary\n"
@@ -204,9 +204,7 @@ def _prepare(folder: Path) -> None:
         (folder / part).mkdir(parents=True, exist_ok=True)
     for name, content in (("config", "[core]\nbare = true\n"), ("HEAD", "ref: refs/heads/none\n")):
         if not (folder / name).exists():
-            with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as draft:
-                draft.write(content)
-            Path(draft.name).replace(folder / name)
+            write_atomically(folder / name, content)
 
 
 def _empty(folder: Path) -> None:

@@ -16,9 +16,11 @@ class TreeEntry:
     size: int
 
 
-async def list_files(git: Git, commit: str) -> dict[str, TreeEntry]:
+async def list_files(git: Git, commit: str, *paths: str) -> dict[str, TreeEntry]:
+    """Return a commit's files, links and submodules: those at `paths`, or else all."""
+    output = await git("ls-tree", "-r", "-z", "-l", "--full-tree", commit, "--", *paths)
     entries: dict[str, TreeEntry] = {}
-    for record in split_names(await git("ls-tree", "-r", "-z", "-l", "--full-tree", commit)):
+    for record in split_names(output):
         details, _, path = record.partition("\t")
         mode, _, sha, size = details.split()
         entries[path] = TreeEntry(mode, sha, int(size) if size.isdigit() else 0)
