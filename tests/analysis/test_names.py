@@ -55,6 +55,14 @@ def test_an_elephant_operator_calls_members_that_it_does_not_name():
     assert "Lib.Result.IsFailure" in reached("method Start() { :- F(); }", proofs=True)
 
 
+def test_a_type_named_results_is_not_taken_for_the_results_of_a_call():
+    text = """
+        datatype results<T> = Wrapped(value: T) { predicate Valid() { false } }
+        lemma Start(wrapped: results<Lib.Box>) ensures var same := wrapped; same.Valid()
+    """
+    assert "results.Valid" in reached(text)
+
+
 def test_a_refining_lemma_inherits_its_contract_and_gives_it_its_own_definitions():
     program = program_of("""
         abstract module Base { predicate Inv(x: int)  lemma Keeps(x: int) ensures Inv(x) }

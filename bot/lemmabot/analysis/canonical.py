@@ -1,4 +1,4 @@
-"""Write a resolved tree as text that only its meaning decides.
+"""Write a contract or definition in a normal form, so that two spellings of it are equal.
 
 Layout, parentheses, qualifiers, proof hints, the names of variables and the order of named
 arguments are gone. The text is for comparing and hashing, and is not Dafny.
@@ -21,6 +21,7 @@ REFERENCE = "\N{SECTION SIGN}"
 """Stands on both sides of each reference to a declaration."""
 
 _NAMED = (nodes.Name, nodes.Member, nodes.Variable, nodes.ConstructorPattern)
+_REFERRING = (*_NAMED, nodes.NamedType, nodes.NamedArgument, nodes.FieldFrame)
 _NOTHING = Referent()
 
 
@@ -101,12 +102,8 @@ class Canonical:
 
     def _is_qualifier(self, receiver: Node) -> bool:
         """Return whether the name after it means the same without it."""
-        if isinstance(receiver, nodes.Instantiation):
-            receiver = receiver.generic
-        if not isinstance(receiver, nodes.Name | nodes.Member):
-            return False
-        found = self._found.referents.get(name_offset(receiver))
-        return receiver == nodes.Name("this") or bool(found and (found.modules or found.types))
+        found = self._target(receiver)
+        return receiver == nodes.Name("this") or bool(found.modules or found.types)
 
     def _arguments(self, callee: Node, arguments: Sequence[Node]) -> str:
         placed = self._placed(callee, arguments)
@@ -128,7 +125,7 @@ class Canonical:
         """Return what a name refers to. Any other node refers to nothing."""
         while isinstance(name, nodes.Instantiation):
             name = name.generic
-        is_name = name.end and isinstance(name, (*_NAMED, nodes.NamedType, nodes.NamedArgument))
+        is_name = name.end and isinstance(name, _REFERRING)
         return self._found.referents.get(name_offset(name), _NOTHING) if is_name else _NOTHING
 
     def _slots(self, callee: Node) -> dict[str, str]:
@@ -144,8 +141,8 @@ class Canonical:
         return {formal.name: str(at) for formal, at in zip(parameters, order, strict=False)}
 
     def _referent(self, node: Node) -> str:
-        found = self._found.referents.get(name_offset(node)) if node.end else None
-        return self.reference(found) if found and found.symbols else ""
+        found = self._target(node)
+        return self.reference(found) if found.symbols else ""
 
     def _fields(self, node: Node) -> str:
         names = [name for name in field_names(node) if name != "attributes"]

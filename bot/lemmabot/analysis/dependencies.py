@@ -1,4 +1,4 @@
-"""The one graph of what depends on what. Each question follows its own kind of edge."""
+"""Say what each declaration depends on: through its contract, its value or its proof."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
@@ -6,10 +6,10 @@ from enum import Enum, auto
 from lemmabot.analysis.digests import Cycles
 from lemmabot.analysis.names import Names
 from lemmabot.analysis.symbols import Symbol
+from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.syntax import nodes
-from lemmabot.dafny.syntax.parser import ParseError, parse_declaration
 from lemmabot.dafny.syntax.walk import walk
 from lemmabot.iterables import by_key, reachable
 
@@ -74,6 +74,11 @@ class Dependencies:
         stated_in = (target for target in self.edges(symbol, Edge.CONTRACT) if target != symbol)
         return [found for found in self.closure(stated_in, Edge.VALUE) if found != symbol]
 
+    def merely_implemented(self, symbol: Symbol) -> set[Symbol]:
+        """Return the trait members that it overrides and never calls. It has to prove those."""
+        named = (used for _, used in self._names.uses(symbol.declaration, symbol))
+        return set(self._table.overridden(symbol)).difference(named)
+
     def named_in(self, symbol: Symbol, span: Span) -> list[Symbol]:
         """Return the definitions that some of a declaration's text names."""
         referents = self._names.resolution(symbol.declaration, symbol).referents
@@ -100,8 +105,11 @@ class Dependencies:
         if edge is not Edge.CALL and (owner := table.owner(symbol)):
             if "static" not in declaration.modifiers or edge in (Edge.INTERFACE, Edge.PROOF):
                 yield owner
-            has_implicit_clauses = any(v.attribute("autocontracts") for v in table.versions(owner))
-            if has_implicit_clauses and declaration.kind.is_callable and edge is not Edge.VALUE:
+            if (
+                table.has_autocontracts(owner)
+                and symbol.kind.is_callable
+                and edge is not Edge.VALUE
+            ):
                 members = table.members(owner)
                 yield from (m for m in members if m.declaration.name in ("Valid", "Repr"))
                 yield from _fields(members) if edge is not Edge.CONTRACT else ()
@@ -133,10 +141,7 @@ def _left_out(declaration: Declaration, edge: Edge) -> Sequence[Span]:
 
 def _hints(declaration: Declaration) -> Iterator[Span]:
     """Yield what only helps the solver: attributes, witnesses, and statements in expressions."""
-    try:
-        syntax = parse_declaration(declaration)
-    except ParseError:
-        return
+    syntax = syntax_of(declaration)
     value = syntax.body if isinstance(syntax.body, nodes.Expression) else None
     for part in (syntax.constraint, *syntax.clauses, *syntax.attributes, value):
         for node in walk(part) if part else ():

@@ -66,11 +66,8 @@ class Digests(Generic[_Node]):
 
     def of(self, node: _Node) -> str:
         with self._lock:
-            return self._of(node)
-
-    def _of(self, node: _Node) -> str:
-        for component in self._cycles.discover(node):
-            texts = sorted(repr(self._text(member)) for member in component)
-            beneath = {self._digests.get(s, "") for m in component for s in self._successors(m)}
-            self._digests.update(dict.fromkeys(component, content_key(texts, sorted(beneath))))
+            for component in self._cycles.discover(node):
+                texts = sorted(repr(self._text(member)) for member in component)
+                beneath = {self._digests.get(s, "") for m in component for s in self._successors(m)}
+                self._digests.update(dict.fromkeys(component, content_key(texts, sorted(beneath))))
         return self._digests[node]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from lemmabot.analysis.dependencies import Edge
 from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.symbols import Symbol
+from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
@@ -50,10 +51,7 @@ def without_message(declaration: Declaration, statement: Span) -> Sequence[Token
     """Return a statement's tokens, without the message that an `expect` prints."""
     tokens = declaration.tokens_in(statement)
     is_expect = bool(tokens) and tokens[0].text == "expect"  # unreadable text has no tokens
-    try:
-        messages = [*_messages(declaration, parse_declaration(declaration))] if is_expect else []
-    except ParseError:
-        return tokens
+    messages = [*_messages(declaration, syntax_of(declaration))] if is_expect else []
     return [token for token in tokens if not any(each.covers(token.start) for each in messages)]
 
 

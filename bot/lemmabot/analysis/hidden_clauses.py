@@ -1,4 +1,4 @@
-"""Say which clauses Dafny adds under `{:autocontracts}`. `fingerprints` has `{:autoReq}`."""
+"""Say which clauses Dafny adds to the members of a class marked `{:autocontracts}`."""
 
 from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.resolver import name_offset
@@ -16,7 +16,7 @@ def hidden_invariant(program: Program, member: Symbol) -> Symbol | None:
     """Return the `Valid()` that `{:autocontracts}` puts into a member's contract."""
     table = analysis_of(program).symbols
     owner = table.owner(member)
-    if owner is None or not any(v.attribute("autocontracts") for v in table.versions(owner)):
+    if owner is None or not table.has_autocontracts(owner):
         return None
     return next(iter(table.member(owner, "Valid")), None)
 

@@ -70,17 +70,17 @@ def has_same_tokens(old: Declaration, new: Declaration) -> bool:
 
 
 def trace(base: Side, head: Side, old_paths: Mapping[str, str]) -> History:
-    """Pair the two sides. `old_paths` gives the base's path of each file that moved."""
+    """Pair the declarations of two commits. `old_paths` has each moved file's old path."""
     pairing = _Pairing(base, head)
     pairing.match(_place, lambda d: (old_paths.get(d.file, d.file), *_place(d)[1:]))
     pairing.match(lambda old: old.qualified_name, lambda new: new.qualified_name)
     pairing.match_renamed()
     pairing.match_recast()
     renaming = pairing.renaming()
-    prints = {
-        program: analysis_of(program).fingerprints(renaming) for program in set(head.values())
+    subjects = {
+        d: ComparableContract.of(p, Symbol.of(d), analysis_of(p).fingerprints(renaming))
+        for d, p in head.items()
     }
-    subjects = {d: ComparableContract.of(p, Symbol.of(d), prints[p]) for d, p in head.items()}
     before = {d: ComparableContract.of(program, Symbol.of(d)) for d, program in base.items()}
     earlier = {now: before[old] for now, old in pairing.pairs.items()}
     # What a refining module used to inherit, and now declares, continues the inherited one.
@@ -124,6 +124,7 @@ class _Pairing:
         self.fresh = [now for now in self.fresh if now not in self.pairs]
 
     def match_renamed(self) -> None:
+        """Pair what is left, the surest keys first. Each pair can make others look alike."""
         for key in (_members, _sibling, _name_and_shape, _sibling_shape, _name, _shape, _promise):
             count = -1
             while self.gone and self.fresh and count != len(self.pairs):
@@ -165,16 +166,15 @@ class _Pairing:
         return _View(self._base, gone), _View(self._head, fresh)
 
 
+@dataclass(frozen=True)
 class _View:
-    def __init__(self, side: Side, renaming: Renaming) -> None:
-        self.side, self.renaming = side, renaming
-        self._prints: dict[Program, Fingerprints] = {}
+    """One commit, with its names spelled so that they can be compared with the other's."""
+
+    side: Side
+    renaming: Renaming
 
     def prints(self, declaration: Declaration) -> Fingerprints:
-        program = self.side[declaration]
-        if program not in self._prints:
-            self._prints[program] = analysis_of(program).fingerprints(self.renaming)
-        return self._prints[program]
+        return analysis_of(self.side[declaration]).fingerprints(self.renaming)
 
 
 def _family(declaration: Declaration) -> DeclarationKind:
@@ -200,6 +200,7 @@ def _sibling(view: _View, declaration: Declaration) -> Hashable:
 
 
 def _shape(view: _View, declaration: Declaration) -> Hashable:
+    """Key a declaration by its text without its name, or a datatype by its fields' types."""
     prints, symbol = view.prints(declaration), Symbol.of(declaration)
     if declaration.kind is DeclarationKind.DATATYPE:
         cases = signature_of(declaration).constructors
@@ -225,6 +226,7 @@ def _name(_: _View, declaration: Declaration) -> Hashable:
 
 
 def _promise(view: _View, declaration: Declaration) -> Hashable:
+    """Key a declaration by its contract, or a function without one by its definition."""
     prints, symbol = view.prints(declaration), Symbol.of(declaration)
     if declaration.kind.is_function and declaration.body and not declaration.ensures:
         return prints.definition(symbol)

@@ -36,14 +36,13 @@ class Names:
 
     def uses(self, text: Declaration, place: Symbol) -> list[tuple[int, Symbol]]:
         """Return each symbol that the text may refer to, in order, each after its offset."""
-        found = self.resolution(text, place)
-        named = sorted((*found.referents.items(), *found.implicit), key=lambda each: each[0])
+        named = self.resolution(text, place).in_order()
         return [(offset, symbol) for offset, referent in named for symbol in referent.symbols]
 
-    def dotted(self, path: str, place: Symbol) -> Referent:
+    def dotted(self, path: str, place: Symbol, *, is_qualifier: bool = False) -> Referent:
         """Look up a name, perhaps dotted, that starts with no variable."""
-        first, *rest = path.split(".")
-        found = self.lookup.bare(first, place, is_qualifier=bool(rest))
-        for left, part in zip(range(len(rest), 0, -1), rest, strict=True):
-            found = self.lookup.qualified(found, part, place, is_qualifier=left > 1)
-        return found
+        outer, _, name = path.rpartition(".")
+        if not outer:
+            return self.lookup.bare(name, place, is_qualifier=is_qualifier)
+        qualifier = self.dotted(outer, place, is_qualifier=True)
+        return self.lookup.qualified(qualifier, name, place, is_qualifier=is_qualifier)

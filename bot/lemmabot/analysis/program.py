@@ -1,6 +1,7 @@
-"""All that lemmabot works out about one program, behind one object."""
+"""Give access to all that is known about a program: its names, types and dependencies."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 
 from lemmabot.analysis.dependencies import Dependencies, Edge
 from lemmabot.analysis.fingerprints import Fingerprints
@@ -22,13 +23,11 @@ class Analysis:
         self.types = self.names.types
         self.dependencies = Dependencies(self.names)
         self.visible_text = VisibleText(self.names, self.dependencies)
-        self._fingerprints = Fingerprints(self.names, self.dependencies, UNRENAMED)
+        self._fingerprints = cache(partial(Fingerprints, self.names, self.dependencies))
 
     def fingerprints(self, renaming: Renaming = UNRENAMED) -> Fingerprints:
-        """Return the program's fingerprints. Those under a renaming are made afresh."""
-        if renaming is UNRENAMED:
-            return self._fingerprints
-        return Fingerprints(self.names, self.dependencies, renaming)
+        """Return the program's fingerprints, with names spelled as `renaming` says."""
+        return self._fingerprints(renaming)
 
     def resolve(self, name: str, inside: Declaration) -> list[Declaration]:
         """Return what a name, perhaps dotted, means inside a declaration."""

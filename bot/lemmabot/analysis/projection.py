@@ -1,4 +1,6 @@
-"""Fingerprint contracts and definitions by what they say about the values that both commits have.
+"""Compare contracts across a change that adds a constructor, a field or a parameter.
+
+Each side is fingerprinted by what it says about the values that both commits have.
 
 Synonyms and named literals are written out. A new constructor's arms are left out, and so are
 the arguments for a field or parameter that one side lacks. Where such a field or parameter is read,

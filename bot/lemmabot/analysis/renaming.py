@@ -1,4 +1,4 @@
-"""How fingerprints spell what a name refers to, so that a renamed thing keeps its old spelling."""
+"""Spell renamed declarations by their old names, so that a rename changes no fingerprint."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -21,7 +21,8 @@ from lemmabot.dafny.syntax.nodes import Expression, Node
 from lemmabot.dafny.syntax.signatures import DeclarationSyntax, Formal
 from lemmabot.dafny.syntax.walk import children, walk
 
-_RESULTS = "results"
+_RESULTS = "(results)"
+"""The type of a call that has several results. No declared type can have this name."""
 _DEEPEST_CONSTANT = 8
 
 
@@ -47,6 +48,10 @@ class Resolution:
     implicit: list[tuple[int, Referent]] = field(default_factory=list)
     """What is called without being named: a constructor, or the members behind `:-`."""
     is_readable: bool = True
+
+    def in_order(self) -> list[tuple[int, Referent]]:
+        """Return all that is referred to, by name or not, each after its offset."""
+        return sorted((*self.referents.items(), *self.implicit), key=lambda each: each[0])
 
 
 def name_offset(node: Node) -> int:

@@ -1,14 +1,15 @@
-"""Find the parameters, constructors and fields that only one commit has.
+"""Find the parameters, constructors and fields that a change adds or removes.
 
-A shape is a proposal for mapping old values into the new types. `projection` puts it to the test,
-so a wrong proposal makes a change seem larger, and never hides one.
+A `Shape` lists them for one version of a declaration. `projection` then compares the two versions
+without them, so a wrong shape makes a change seem larger, and never hides one.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lemmabot.analysis.contracts import ComparableContract
-from lemmabot.analysis.types import ValueType, syntax_of
+from lemmabot.analysis.emptiness import has_values
+from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.signatures import Formal
@@ -93,29 +94,4 @@ def _by_name(fields: Sequence[Formal]) -> dict[str, Formal]:
 
 def _has_values(owner: ComparableContract, formal: Formal) -> bool:
     """Return whether its type is surely not empty. An empty one would be a false precondition."""
-    types = owner.analysis.types
-
-    def possibly_empty(found: ValueType, seen: frozenset[object]) -> Iterator[bool]:
-        for layer in types.layers(found):
-            yield not layer.name or layer.is_parameter
-            if layer.symbol is None or layer.symbol in seen:
-                continue
-            declaration = layer.symbol.declaration
-            words = [token.text for token in declaration.header_tokens]
-            yield words[-2:] == ["witness", "*"]
-            yield declaration.kind is DeclarationKind.TYPE and "=" not in words
-            cases = types.signature(layer.symbol).constructors
-            yield bool(cases) and all(
-                any(
-                    any(possibly_empty(types.read(f.type, layer.symbol), seen | {layer.symbol}))
-                    for f in case.fields
-                    if not types.read(f.type, layer.symbol).is_parameter
-                )
-                for case in cases
-            )
-        base = types.base(found)
-        if base.symbol or base.name in ("tuple", "arrow"):  # a collection can always be empty
-            for argument in base.arguments:
-                yield from possibly_empty(argument, seen)
-
-    return not any(possibly_empty(types.read(formal.type, owner.symbol), frozenset()))
+    return has_values(owner.analysis, owner.analysis.types.read(formal.type, owner.symbol))

@@ -2,9 +2,9 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -60,7 +60,7 @@ def _join(scope: str, name: str) -> str:
 
 
 class SymbolTable:
-    """Where a refining module declares a name again, lookups give its declaration alone."""
+    """Finds declarations by name. A refining module's own hide those that it inherits."""
 
     def __init__(self, declarations: Sequence[Declaration]) -> None:
         self._named: dict[tuple[str, str], list[Declaration]] = defaultdict(list)
@@ -72,7 +72,7 @@ class SymbolTable:
         self._imported: dict[Declaration, list[str]] = {}
         self._lock = threading.RLock()  # no other thread may see those two half filled
         self.opened = cache(self._opened)
-        self.exports = cache(self._exports)
+        self.exports = cache(partial(self._of_kind, kind=DeclarationKind.EXPORT))
         self.traits_of = cache(self._traits_of)
         for declaration in declarations:
             self._add(declaration)
@@ -112,13 +112,13 @@ class SymbolTable:
     def member(self, owner: Symbol, name: str) -> list[Symbol]:
         """Return a type's member of that name: its own, or else that of its nearest traits."""
         for candidate in (owner, *self.traits_of(owner)):
-            if found := self._most_refined(candidate.module, candidate.declaration.name, name):
+            if found := self._most_refined(candidate.module, candidate.name, name):
                 return found
         return []
 
     def members(self, owner: Symbol) -> list[Symbol]:
         """Return what a type declares or inherits by refinement, without its traits' members."""
-        return self._all_in(owner.module, owner.declaration.name)
+        return self._all_in(owner.module, owner.name)
 
     def contents(self, module: str) -> list[Symbol]:
         """Return all that a module declares or inherits, with the members of its types."""
@@ -131,22 +131,21 @@ class SymbolTable:
         owner = member.declaration.owner
         return self.seen_from(member.module, owner) if owner else None
 
+    def has_autocontracts(self, owner: Symbol) -> bool:
+        """Return whether a class, or one that it refines, is marked `{:autocontracts}`."""
+        return any(version.attribute("autocontracts") for version in self.versions(owner))
+
     def overridden(self, member: Symbol) -> list[Symbol]:
         """Return the members of traits that this one implements."""
         owner = self.owner(member)
-        return [
-            found
-            for trait in (self.traits_of(owner) if owner else ())
-            for found in self._most_refined(
-                trait.module, trait.declaration.name, member.declaration.name
-            )
-        ]
+        traits = self.traits_of(owner) if owner else ()
+        return [s for t in traits for s in self._most_refined(t.module, t.name, member.name)]
 
     def overrides(self, member: Symbol) -> list[Symbol]:
         """Return the members that implement this one of a trait, anywhere in the program."""
         if not member.declaration.is_in_trait:
             return []
-        namesakes = map(Symbol.of, self._spelled[member.declaration.name])
+        namesakes = map(Symbol.of, self._spelled[member.name])
         return [
             other
             for other in namesakes
@@ -172,11 +171,8 @@ class SymbolTable:
     def inherited(self, declaration: Declaration) -> list[Declaration]:
         """Return the declarations that this one refines, nearest first."""
         owner, _, name = _name_in_module(declaration).rpartition(".")
-        return [
-            found
-            for base in self.lineage(module_of(declaration))[1:]
-            for found in self._named.get((_join(base, owner) if owner else base, name), ())
-        ]
+        bases = self._scopes(module_of(declaration), owner)[1:]
+        return [found for base in bases for found in self._named.get((base, name), ())]
 
     def versions(self, symbol: Symbol) -> tuple[Declaration, ...]:
         """Return a declaration after those that it refines. The first has the whole signature."""
@@ -198,7 +194,7 @@ class SymbolTable:
 
     def imports(self, module: str) -> list[Declaration]:
         """Return a module's imports, inherited ones too."""
-        return list(self._of_kind(module, DeclarationKind.IMPORT))
+        return self._of_kind(module, DeclarationKind.IMPORT)
 
     def nested(self, module: str) -> list[str]:
         """Return the names of the modules right inside one."""
@@ -259,9 +255,6 @@ class SymbolTable:
         aliases = dict.fromkeys(statement.name.rpartition(".")[2] for statement in statements)
         return [imported for alias in aliases for imported in self.submodules(module, alias)]
 
-    def _exports(self, module: str) -> list[Declaration]:
-        return list(self._of_kind(module, DeclarationKind.EXPORT))
-
     def _traits_of(self, owner: Symbol) -> list[Symbol]:
         """Return every trait that a type extends, nearest first."""
         return reachable([owner], self._extended_by)[1:]
@@ -277,20 +270,24 @@ class SymbolTable:
             return not exports or any(names & {"*", symbol.name} for names in listed)
         return True
 
-    def _of_kind(self, module: str, kind: DeclarationKind) -> Iterator[Declaration]:
-        for scope in self.lineage(module):
-            yield from (d for d in self._contents.get(scope, ()) if d.kind is kind)
+    def _of_kind(self, module: str, kind: DeclarationKind) -> list[Declaration]:
+        scopes = self.lineage(module)
+        return [d for scope in scopes for d in self._contents.get(scope, ()) if d.kind is kind]
+
+    def _scopes(self, module: str, owner: str) -> list[str]:
+        """Return a module and those that it refines; or the type `owner` in each of them."""
+        return [_join(scope, owner) if owner else scope for scope in self.lineage(module)]
 
     def _most_refined(self, module: str, owner: str, name: str) -> list[Symbol]:
-        for scope in self.lineage(module):
-            if found := self._named.get((_join(scope, owner) if owner else scope, name)):
+        for scope in self._scopes(module, owner):
+            if found := self._named.get((scope, name)):
                 return [Symbol(declaration, module) for declaration in found]
         return []
 
     def _all_in(self, module: str, owner: str) -> list[Symbol]:
         found: dict[str, Symbol] = {}
-        for scope in self.lineage(module):
-            for declaration in self._contents.get(_join(scope, owner) if owner else scope, ()):
+        for scope in self._scopes(module, owner):
+            for declaration in self._contents.get(scope, ()):
                 if declaration.kind not in ("module", "import", "export"):
                     found.setdefault(declaration.name, Symbol(declaration, module))
         return list(found.values())

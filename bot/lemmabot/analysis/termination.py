@@ -21,8 +21,8 @@ def unchecked_cycles(program: Program, declaration: Declaration) -> Iterator[str
     graph, table = analysis.dependencies, analysis.symbols
     if graph.cycle(symbol) and any(map(_may_run_for_ever, table.versions(symbol))):
         yield "under `decreases *`"
-    yield from _cycles_through_refinement(program, declaration)
-    yield from _cycles_through_traits(program, declaration)
+    yield from _cycles_through_refinement(analysis, symbol)
+    yield from _cycles_through_traits(analysis, symbol)
 
 
 def cycles_in(program: Program, found: Outline) -> Iterator[Escape]:
@@ -30,11 +30,11 @@ def cycles_in(program: Program, found: Outline) -> Iterator[Escape]:
     for declaration in (d for d in found.declarations if d.kind.is_callable and d.body):
         kind, ways = EscapeKind.UNCHECKED, list[str]()
         if declaration.may_refine:
-            ways += _cycles_through_refinement(program, declaration)
+            ways += _cycles_through_refinement(analysis_of(program), Symbol.of(declaration))
         # A cycle through a trait passes through an override, so it is reported there.
         owner = declaration.owner
         if not ways and owner and owner.bases and declaration.ensures:
-            ways += _cycles_through_traits(program, declaration)
+            ways += _cycles_through_traits(analysis_of(program), Symbol.of(declaration))
             if declaration.kind is DeclarationKind.METHOD:
                 kind = EscapeKind.NONTERMINATION
         if ways:
@@ -42,27 +42,25 @@ def cycles_in(program: Program, found: Outline) -> Iterator[Escape]:
             yield Escape(kind, declaration, declaration.name_span, why, why)
 
 
-def _cycles_through_traits(program: Program, declaration: Declaration) -> Iterator[str]:
+def _cycles_through_traits(analysis: Analysis, symbol: Symbol) -> Iterator[str]:
     """Yield a phrase for each trait member through which a call leaves its module and returns."""
-    analysis, symbol = analysis_of(program), Symbol.of(declaration)
     graph, table = analysis.dependencies, analysis.symbols
-    # An override's edge to the member that it implements is no call.
-    called = (s for s in graph.edges(symbol, Edge.PROOF) if _is_named_by(analysis, symbol, s))
+    implemented = graph.merely_implemented(symbol)
+    called = (s for s in graph.edges(symbol, Edge.PROOF) if s not in implemented)
     for member in graph.closure(called, Edge.PROOF):
         elsewhere = [other for other in table.overrides(member) if other.module != member.module]
         if symbol in graph.closure(elsewhere, Edge.PROOF):
             yield f"through {member.qualified_name}, whose trait is in another module"
 
 
-def _cycles_through_refinement(program: Program, declaration: Declaration) -> Iterator[str]:
+def _cycles_through_refinement(analysis: Analysis, symbol: Symbol) -> Iterator[str]:
     """Yield a phrase for each inherited body on a cycle that only the refinement closes.
 
     Dafny checked that body where the call was not yet recursive, and does not check it again.
     """
-    table, graph = analysis_of(program).symbols, analysis_of(program).dependencies
+    table, graph, declaration = analysis.symbols, analysis.dependencies, symbol.declaration
     if declaration.body is None or not table.inherited(declaration):
         return
-    symbol = Symbol.of(declaration)
     inherited = (each for each in table.contents(symbol.module) if each.is_inherited)
     bodies = [s for s in inherited if s.kind.is_callable and s.declaration.body]
     # From the few inherited bodies: following the declaration's own calls reads the whole module.
@@ -70,11 +68,6 @@ def _cycles_through_refinement(program: Program, declaration: Declaration) -> It
         there = {s.declaration for s in graph.cycle(Symbol.of(member.declaration))}
         if there.isdisjoint(table.inherited(declaration)):
             yield f"through the inherited {member.declaration.qualified_name}"
-
-
-def _is_named_by(analysis: Analysis, user: Symbol, used: Symbol) -> bool:
-    uses = analysis.names.uses(user.declaration, user)
-    return used not in analysis.symbols.overridden(user) or any(s == used for _, s in uses)
 
 
 def _may_run_for_ever(declaration: Declaration) -> bool:

@@ -18,8 +18,10 @@ from lemmabot.analysis.bodiless import (
 )
 from lemmabot.analysis.contracts import has_receiver
 from lemmabot.analysis.dependencies import Edge
+from lemmabot.analysis.emptiness import has_values, is_undefined
 from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.symbols import Symbol, module_of
+from lemmabot.analysis.types import ValueType
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.backend import Backend
 from lemmabot.dafny.run.result import ONLY_MARKS
@@ -32,6 +34,7 @@ _TAKEN_ON_TRUST = (
     EscapeKind.UNCHECKED,
     EscapeKind.BODILESS_STATEMENT,
 )
+_NO_VALUE = "It has no definition, so it takes on trust that its type has a value"
 _UNCONSTRAINED_TYPES = ("int", "real", "bool", "char", "string")
 
 
@@ -50,7 +53,7 @@ def reliance(program: Program, starts: Sequence[Declaration], inclusive: bool = 
     own = [Symbol.of(start) for start in starts]
     first = own if inclusive else [s for start in own for s in graph.edges(start, Edge.PROOF)]
     reached = {symbol: table.versions(symbol) for symbol in graph.closure(first, Edge.PROOF)}
-    # A start inherits the abstract module's word on its contract, and any proof begun there.
+    # A start relies on what it refines: on that contract, and on any proof begun there.
     inherited = [base for start in starts for base in table.inherited(start)]
     declarations = [*(d for versions in reached.values() for d in reversed(versions)), *inherited]
     unproved = [d for d in declarations if any(map(_is_unfinished, escapes_around(d)))]
@@ -72,17 +75,14 @@ def reliance(program: Program, starts: Sequence[Declaration], inclusive: bool = 
 def trusted_promises(
     program: Program, start: Declaration
 ) -> tuple[list[Declaration], list[Declaration]]:
-    """Return the unproved promises that a proof names itself, and those that it reaches further."""
+    """Return the unproved declarations that a proof uses: directly, and through others."""
     analysis, own = analysis_of(program), Symbol.of(start)
     graph, table = analysis.dependencies, analysis.symbols
     named = graph.edges(own, Edge.PROOF)
     reached = [s for s in graph.closure(named, Edge.PROOF) if s != own]
-    # An override is proved against its trait's member, and not from it.
-    implemented = set(table.overridden(own)) - {s for _, s in analysis.names.uses(start, own)}
+    implemented = graph.merely_implemented(own)
     trusted = [
-        symbol
-        for symbol in reached
-        if symbol not in implemented and _is_trusted(program, table.versions(symbol))
+        s for s in reached if s not in implemented and _is_trusted(program, table.versions(s))
     ]
     return (
         [symbol.declaration for symbol in trusted if symbol in named],
@@ -91,7 +91,7 @@ def trusted_promises(
 
 
 def _is_trusted(program: Program, versions: Sequence[Declaration]) -> bool:
-    """Return whether Dafny takes its word for something. `versions` are it and what it refines."""
+    """Return whether Dafny assumes something of it unproved. `versions` are it and its bases."""
     if any(map(escapes_of, versions)):
         return True
     if any(version.body for version in versions):
@@ -114,7 +114,28 @@ def unmarked_trust(program: Program, declaration: Declaration) -> str:
     is_undefined_value = (declaration.kind.is_function and not declaration.ensures) or (
         is_undefined_constant(declaration) and not has_receiver(declaration)
     )
-    return _trust_through_type(program, declaration) if is_undefined_value or is_extern else ""
+    why = _trust_through_type(program, declaration) if is_undefined_value or is_extern else ""
+    if not why and is_undefined_value and not _has_a_result(program, declaration):
+        return _NO_VALUE
+    return why
+
+
+def _has_a_result(program: Program, declaration: Declaration) -> bool:
+    """Return whether some value has the type of a function or constant, whatever it is called with.
+
+    `function Any<T>(): T` has none, since `T` may be an empty type.
+    """
+    analysis, symbol = analysis_of(program), Symbol.of(declaration)
+    types, signature = analysis.types, analysis.types.signature(symbol)
+    inputs = [types.base(types.read(each.type, symbol)) for each in signature.parameters]
+    generics = types.generics(symbol).values()
+    nonempty = [each.name for each in generics if {"0", "00"} & set(each.characteristics)]
+
+    def is_granted(base: ValueType) -> bool:
+        return base in inputs or base.name in nonempty or is_undefined(base)
+
+    wanted = (types.read(each.type, symbol) for each in (*signature.results, *signature.fields))
+    return all(has_values(analysis, each, is_granted) for each in wanted)
 
 
 def _trust_through_type(program: Program, declaration: Declaration) -> str:
@@ -135,7 +156,7 @@ def _trust_through_type(program: Program, declaration: Declaration) -> str:
     if is_constrained and is_in_extern_type(declaration):
         return "Its class is `{:extern}`, so the constraint of its type is trusted"
     if any(may_be_empty(symbol.declaration) for symbol in types):
-        return "It has no definition, so it takes on trust that its type has a value"
+        return _NO_VALUE
     traits = [symbol for symbol in types if symbol.kind is DeclarationKind.TRAIT]
     traits += [parent for trait in traits for parent in table.traits_of(trait)]
     for member in (m.declaration for trait in traits for m in table.members(trait)):

@@ -33,10 +33,9 @@ class VisibleText:
         module = symbol.qualified_name if is_module else symbol.module
         users = self._table.contents(module) if is_module else [symbol]
         used = {each for user in users for each in self._graph.edges(user, Edge.PROOF)}
-        inherited = users if is_module else []
         versions = (version for user in users for version in self._table.versions(user))
         return (
-            sorted(map(self._interfaces.of, (used | set(inherited)) - {symbol})),
+            sorted(map(self._interfaces.of, used.union(users) - {symbol})),
             [spelling(version.own_tokens) for version in versions if version != symbol.declaration],
             self._headers(module),
             sorted(spelling(statement.tokens) for statement in self._table.imports(module)),
@@ -52,9 +51,9 @@ class VisibleText:
         return content_key(headers, around, sorted(map(self._interfaces.of, stated_in)))
 
     def _interface(self, symbol: Symbol) -> object:
-        declaration, versions = symbol.declaration, self._table.versions(symbol)
+        versions = self._table.versions(symbol)
         # Dafny gives a recursive function fuel, and a lemma's body can make it recursive.
-        cycle = self._graph.cycle(symbol) if declaration.kind.is_function else ()
+        cycle = self._graph.cycle(symbol) if symbol.kind.is_function else ()
         return (
             symbol.qualified_name,
             [self._text(version, symbol, private_text(version)) for version in versions],
@@ -67,13 +66,11 @@ class VisibleText:
         return content_key(sorted(member.qualified_name for member in cycle))
 
     def _text(self, version: Declaration, symbol: Symbol, hidden: Span | None) -> object:
-        found = self._names.resolution(version, symbol)
-        referents = sorted((*found.referents.items(), *found.implicit), key=lambda each: each[0])
         return (
             spelling(t for t in version.own_tokens if not (hidden and hidden.covers(t.start))),
             [
                 (UNRENAMED.spell(self._table, referent), referent.modules)
-                for offset, referent in referents
+                for offset, referent in self._names.resolution(version, symbol).in_order()
                 if not (hidden and hidden.covers(offset))
             ],
         )
