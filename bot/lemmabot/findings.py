@@ -1,4 +1,4 @@
-"""The vocabulary: what lemmabot can say about a declaration.
+"""What lemmabot reports: findings, the outcomes of synthesis, and claims.
 
 All text here is plain and untrusted. Whoever shows it escapes it.
 """
@@ -41,7 +41,7 @@ class Kind(StrEnum):
     REJECTED = "rejected"
     """The gate refused an answer."""
     PROOF_COST = "proof-cost"
-    """A proof is dear, has become much dearer, or depends on the solver's seed."""
+    """A proof is expensive, has become much more so, or depends on the solver's seed."""
     COVERAGE = "coverage"
     """A requirement without a declaration, a lemma without a requirement, or a removed claim."""
 
@@ -123,7 +123,7 @@ class Proof:
 
 @dataclass(frozen=True)
 class ProofChange:
-    """A proof that breaks, or becomes dear, under a new Dafny or solver."""
+    """A proof that breaks, or becomes expensive, under a new Dafny or solver."""
 
     name: str
     file: str

@@ -1,7 +1,7 @@
-"""Ask the three questions of a change. The service and the command line both come through here.
+"""The entry points of the service and the commands: check proofs, synthesize, and check claims.
 
-Nothing that goes wrong is an exception from here on: it is a breakdown in the result, so that
-whatever could be answered still is. Each question is imported when asked, to start quickly.
+An error is returned as a breakdown in the result, so that the other two can still answer. Each of
+the three is imported only when it is called, to start quickly.
 """
 
 import asyncio
@@ -117,7 +117,7 @@ async def review(
     *,
     may_synthesize: bool = True,
 ) -> Report:
-    """Ask all three questions, as for a pull request. Claims go first, since they cost least."""
+    """Do all three, as for a pull request. Claims go before synthesis, which costs more."""
     proofs = await check_proofs(engine, scope)
     claims = await check_claims(engine, scope, ClaimsRequest())
     automatic = may_synthesize and engine.config.synthesis.automatic

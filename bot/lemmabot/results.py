@@ -1,4 +1,4 @@
-"""What each of the three questions answers with, and what a person may ask of them."""
+"""The requests and results of the proofs check, of synthesis and of the claims check."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

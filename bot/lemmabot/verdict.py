@@ -1,6 +1,7 @@
-"""Decide the two checks. Both judge the commit as pushed: a waiting body does not count.
+"""Turn results into the conclusions of the proofs check and the claims check.
 
-GitHub lets `neutral` merge, so whatever needs a person, a breakdown too, is `action_required`.
+Both judge the commit as pushed: a synthesized body counts only once it is applied. GitHub lets
+`neutral` merge, so whatever needs a person, a breakdown too, is `action_required`.
 """
 
 from collections.abc import Iterable, Sequence, Set

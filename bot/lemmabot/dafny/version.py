@@ -6,13 +6,12 @@ from lemmabot.errors import LemmabotError
 
 PREFERRED_VERSION = "4.11.0"
 NIGHTLY = re.compile(r"nightly-\d{4}-\d\d-\d\d-(?P<commit>[0-9a-f]{7,40})")
-_NUMBER = re.compile(r"v?\d{1,4}(\.\d{1,4}){0,2}")
-PIN = re.compile(f"{_NUMBER.pattern}|{NIGHTLY.pattern}")
+PIN = re.compile(r"v?\d{1,4}(\.\d{1,4}){0,2}|" + NIGHTLY.pattern)
 
 
 def parse_pin(pinned: str) -> tuple[int, ...]:
     """Return the numbers of a version that a user wrote, or raise if it has none."""
-    if not _NUMBER.fullmatch(pinned):
+    if not PIN.fullmatch(pinned):
         raise LemmabotError(
             f'{pinned!r} is not a Dafny version. Write one like "4.11.0", or name a nightly build '
             'by its date and commit, like "nightly-2026-05-22-b1f59b5".'

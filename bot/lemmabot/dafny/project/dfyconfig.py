@@ -1,7 +1,6 @@
 """Read a Dafny project file. Dafny is never handed one, since it can name plugins to run."""
 
 import posixpath
-import re
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -11,6 +10,7 @@ from typing import Any
 from lemmabot.config import OptionValue, load_config, matches_any, read_toml
 from lemmabot.dafny.project.options import checked_options, is_allowed, is_known, refuse_typo
 from lemmabot.dafny.project.submodules import absent_submodule
+from lemmabot.dafny.version import parse_pin
 from lemmabot.errors import LemmabotError, did_you_mean
 from lemmabot.tree import Tree
 
@@ -124,11 +124,10 @@ def path_from(file: str, written: str) -> str:
 
 def _respects_case(tree: Tree, path: str) -> bool:
     """Return whether the pinned Dafny's globs respect letter case: on Linux, after 4.11.0."""
-    pinned = ""
     with suppress(LemmabotError):  # broken settings are reported where they are read
-        pinned = load_config(tree).dafny_for(path).version or ""
-    version = tuple(map(int, re.findall(r"\d{1,4}", pinned)))
-    return sys.platform == "linux" and version > (4, 11, 0)
+        if pinned := load_config(tree).dafny_for(path).version:
+            return sys.platform == "linux" and parse_pin(pinned) > (4, 11, 0)
+    return False
 
 
 def _paths(table: Mapping[str, Any], key: str, file: str) -> list[str]:

@@ -1,6 +1,7 @@
-"""The two shortcuts: differences between programs after which Dafny need not verify everything.
+"""Recognise two edits after which Dafny need not verify a whole program again.
 
-Both are decided on tokens, and no other is taken.
+One changes only comments and layout, and the other only the body of one lemma. Both are decided on
+tokens, and no other shortcut is taken.
 """
 
 from collections.abc import Mapping, Sequence

@@ -1,15 +1,15 @@
 """Find which files of a tree include which, without parsing the others."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from weakref import proxy
 
 from lemmabot.dafny.project.dfyconfig import path_from
 from lemmabot.dafny.project.file_summary import FileSummary, summarize
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.errors import LemmabotError
+from lemmabot.iterables import by_key, reachable
 from lemmabot.memo import cached_on_argument
 from lemmabot.text import decode
 from lemmabot.tree import FileTooLarge, Tree, is_dafny
@@ -39,16 +39,10 @@ class FileIndex:
 
     @cached_property
     def _includers(self) -> dict[str, list[str]]:
-        index = defaultdict(list)
-        paths = list(filter(is_dafny, self._tree.paths))
-        seen = {*paths, _ANY_FILE}
-        for path in paths:
-            for target in set(self._targets(path)):
-                index[target].append(path)
-                if target not in seen:  # git may ignore it, and it may include others
-                    seen.add(target)
-                    paths.append(target)
-        return dict(index)
+        targets = cache(lambda path: set(self._targets(path)))
+        # An included file may be one that git ignores, and may include others.
+        paths = reachable(filter(is_dafny, self._tree.paths), lambda p: targets(p) - {_ANY_FILE})
+        return by_key((target, path) for path in paths for target in targets(path))
 
     def _targets(self, path: str) -> Iterable[str]:
         try:

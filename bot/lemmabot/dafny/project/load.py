@@ -39,7 +39,7 @@ def exclusion(tree: Tree, config: Config, path: str) -> str:
     if config.excludes(path):
         return CONFIG_PATH
     projects = projects_of(tree)
-    projects.home(path)  # a broken one may have meant to exclude it
+    projects.home(path)  # raises for a broken project file, which may have meant to exclude it
     project = projects.excluding(path)
     return project.path if project else ""
 
@@ -48,11 +48,11 @@ class Loader:
     """Loads the programs of one tree under one set of settings."""
 
     def __init__(self, tree: Tree, config: Config, base: "Loader | None" = None) -> None:
-        """With `base`, a name declared twice in a project that had none is left for Dafny."""
+        """With `base`, Dafny reports a name that the change declares twice in a project."""
         self.tree, self.config, self._base = tree, config, base
         self._index, self._projects = file_index(tree), projects_of(tree)
         self._wholes: dict[object, Program] = {}
-        self._clashes: dict[str, bool] = {}
+        self._has_clash = cache(self._declares_a_name_twice)
         self._offered = cache(self._readable_files_offered)
         self._members = cache(self._readable_members)
         self._generated = cache(partial(lemmascript.generated_text, tree))
@@ -62,7 +62,7 @@ class Loader:
 
         The files of a project share one program. Raises LemmabotError if the file cannot be read.
         """
-        self._projects.home(path)  # a broken one must be said, not passed over
+        self._projects.home(path)  # raises if the project file is broken
         own = self.with_includes([path])
         if path not in own:
             raise LemmabotError(f"{path} does not exist. Check the path.")
@@ -109,8 +109,8 @@ class Loader:
     def _load(self, path: str, own: Files, project: ProjectFile | None) -> Program:
         if project is None:
             return self._program(path, own, [], None)
+        offered = (p for p in self._offered(project) if self._projects.offers(project, path, p))
         if not project.lists(path) or self.config.excludes(path) or self._has_clash(project):
-            offered = (p for p in self._offered(project) if self._projects.offers(project, path, p))
             files = self.used_by([path], offered)
             return self._program(path, files, [p for p in files if p not in own], project)
         settings = self._settings(path, project)
@@ -122,8 +122,7 @@ class Loader:
                 for options, version in [self._settings(member, project)]
                 if not project.lists(member) or (reading_options(options), version) == reading
             ]
-            others = (p for p in self._offered(project) if self._projects.offers(project, path, p))
-            files = self.used_by(members, others)
+            files = self.used_by(members, offered)
             self._wholes[key] = self._program(path, files, [p for p in files if p != path], project)
         return self._wholes[key]
 
@@ -142,17 +141,15 @@ class Loader:
         members = (path for path in self._offered(project) if self._projects.reads(project, path))
         return [path for path in members if not self.config.excludes(path)]
 
-    def _has_clash(self, project: ProjectFile) -> bool:
+    def _declares_a_name_twice(self, project: ProjectFile) -> bool:
         """Return whether Dafny cannot read a project whole, as two files declare one name."""
-        if project.path not in self._clashes:
-            files = self.with_includes(self._members(project)).values()
-            names = Counter(name for found in files for name in found.declared)
-            has_clash = any(count > 1 for count in names.values())
-            if has_clash and (base := self._base):
-                earlier = (p for p in base._projects.readable if p.path == project.path)
-                has_clash = all(map(base._has_clash, earlier))
-            self._clashes[project.path] = has_clash
-        return self._clashes[project.path]
+        files = self.with_includes(self._members(project)).values()
+        names = Counter(name for found in files for name in found.declared)
+        has_clash = any(count > 1 for count in names.values())
+        if has_clash and (base := self._base):
+            earlier = (p for p in base._projects.readable if p.path == project.path)
+            return all(map(base._has_clash, earlier))
+        return has_clash
 
     def _settings(
         self, path: str, project: ProjectFile | None
@@ -175,44 +172,31 @@ class Loader:
             options=options,
             version=version,
             libraries=libraries,
-            library_projects=tuple(
-                self._library_projects(project, files, options) if project else ()
-            ),
+            library_projects=self._library_projects(project, files, options) if project else (),
             project=project.path if project else "",
             generated={name: text for name in files if (text := self._generated(name))},
-            missing_submodule=next(
-                _missing_submodules(self.tree, project, _missing_includes(files)), ""
-            ),
+            missing_submodule=next(_missing_submodules(self.tree, project, files), ""),
         )
 
     def _library_projects(
         self, project: ProjectFile, files: Files, options: Mapping[str, OptionValue]
-    ) -> list[LibraryProject]:
+    ) -> tuple[LibraryProject, ...]:
         """Return them only if one has options of its own. Otherwise they are as if included."""
         found = [
             LibraryProject(library.path, tuple(own), self._settings(own[0], library)[0])
             for library in self._projects.with_libraries(project)[1:]
             if (own := sorted(p for p in files if library.lists(p) and not project.lists(p)))
         ]
-        return found if any(library.options != options for library in found) else []
+        return tuple(found) if any(library.options != options for library in found) else ()
 
 
-def _missing_includes(files: Files) -> dict[str, str]:
-    """Return each included file that is not there, with a place that includes it."""
-    return {
-        target: f"{path}:{include.line}"
-        for path, summary in files.items()
-        for include in summary.includes
-        if (target := _included(path, include)) not in files
-    }
-
-
-def _missing_submodules(
-    tree: Tree, project: ProjectFile | None, missing: dict[str, str]
-) -> Iterator[str]:
-    for target, place in missing.items():
-        if where := absent_submodule(tree, target):
-            yield f"{place} includes {target}. That {where}"
+def _missing_submodules(tree: Tree, project: ProjectFile | None, files: Files) -> Iterator[str]:
+    """Yield a message for each include or project entry that leads into an absent submodule."""
+    for path, summary in files.items():
+        for include in summary.includes:
+            target = _included(path, include)
+            if target not in files and (where := absent_submodule(tree, target)):
+                yield f"{path}:{include.line} includes {target}. That {where}"
     for member in projects_of(tree).with_libraries(project) if project else ():
         for target in (*member.libraries, *member.includes):
             if where := absent_submodule(tree, target):

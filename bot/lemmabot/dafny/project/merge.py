@@ -1,4 +1,4 @@
-"""Join the program of a file with that of a file which includes it, so that one serves both."""
+"""Let one run of Dafny verify a file together with a file that includes it."""
 
 from collections.abc import Callable, Iterable
 
@@ -20,8 +20,11 @@ def merged(
         groups[program] = [program]
         for path in program.files:
             hosts.setdefault((program.project, program.settings, path), program)
-    wholes = ((members, _joined(members)) for members in groups.values())
-    return {member: whole for members, whole in wholes for member in members}
+    joined: dict[Program, Program] = {}
+    for host, members in groups.items():
+        whole = host.verifying_only(path for member in members for path in member.inputs)
+        joined |= dict.fromkeys(members, whole)
+    return joined
 
 
 def is_unaffected_by(inner: Program, outer: Program) -> bool:
@@ -39,7 +42,3 @@ def is_unaffected_by(inner: Program, outer: Program) -> bool:
     return all(found.words.isdisjoint(("fuel", "Fuel")) for found in added) and all(
         found.words.isdisjoint(names) for found in inner.outlines.values()
     )
-
-
-def _joined(members: list[Program]) -> Program:
-    return members[0].verifying_only(path for member in members for path in member.inputs)

@@ -1,4 +1,4 @@
-"""One Dafny run's worth of text: a file, all that it needs, and the options to check it under."""
+"""The input of one run of Dafny: a file, all the files that it needs, and the options."""
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence, Set

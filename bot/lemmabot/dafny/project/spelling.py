@@ -1,7 +1,7 @@
-"""Say what declarations may have to do with each other, going by the words in them alone.
+"""Find which declarations may use which, from the words in their text alone.
 
-Whatever is spelled, under any qualifier, counts. So these answers hold too much, and do not depend
-on how lemmabot resolves names.
+A name counts under any qualifier. So the answers can hold too much, but do not depend on how
+lemmabot resolves names.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence

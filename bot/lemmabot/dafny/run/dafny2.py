@@ -1,4 +1,7 @@
-"""Dafny 2.3, through its trace: the summary and the exit status leave out proofs that gave up."""
+"""Run Dafny 2.3: write its arguments, and read its trace.
+
+Only the trace shows the proofs on which the solver gave up. The summary and exit status do not.
+"""
 
 import re
 from collections import defaultdict

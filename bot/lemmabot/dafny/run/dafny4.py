@@ -1,4 +1,4 @@
-"""Dafny 4.0 to 4.11, through the text and the CSV log, whose shapes all of them share."""
+"""Run Dafny 4.0 to 4.11: write its arguments, and read its messages and its CSV log."""
 
 import csv
 import json
@@ -71,7 +71,7 @@ def arguments(toolchain: Toolchain, program: Program, request: RunRequest) -> li
     if program.library_projects and toolchain.version >= LIBRARY_PROJECTS_SINCE:
         argv += (f"--library=./{library.path}" for library in program.library_projects)
         argv += [] if request.resolve_only else ["--dont-verify-dependencies"]
-    if newer and not any(flag.startswith("--allow-warnings") for flag in argv):
+    if newer:  # lemmabot judges warnings itself
         argv.append("--allow-warnings")
     if request.resolve_only:
         return [word for word in argv if not word.startswith(_UNKNOWN_TO_RESOLVE)]

@@ -73,7 +73,7 @@ async def execute(
     cache: Cache | None = None,
     on_error: OnError | None = None,
 ) -> Transcript:
-    """Run Dafny. With a `cache`, it verifies, and its queries go through that."""
+    """Run Dafny. With a `cache`, its queries to the solver go through that."""
     try:
         with tempfile.TemporaryDirectory(prefix="lemmabot-") as name:
             folder = await asyncio.to_thread(_write_files, contents(program, toolchain), name)

@@ -1,4 +1,4 @@
-"""What Dafny 4 and 2.3 have in common: the request, the raw answer, and the diagnostic line."""
+"""Read Dafny's errors and warnings, and define the request and raw output of a run."""
 
 import posixpath
 import re

@@ -1,4 +1,4 @@
-"""What one run of Dafny showed. A declaration is proved only on positive evidence."""
+"""The result of one run of Dafny. A declaration is proved only if Dafny says so by name."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,13 +20,8 @@ class Severity(StrEnum):
 
 
 @dataclass(frozen=True)
-class Note:
+class Note(Location):
     """A place that Dafny points to. Columns count characters from 0."""
-
-    file: str
-    line: int
-    column: int
-    message: str
 
     def offset_in(self, source: SourceFile) -> int:
         return source.line_span(self.line).start + self.column
@@ -83,14 +78,14 @@ class RunStatus(StrEnum):
 
 @dataclass(frozen=True)
 class Row:
-    """Dafny's own word on one declaration: the worst of all that it logged for it."""
+    """What Dafny logged for one declaration. Of several proofs, the worst outcome counts."""
 
     outcome: ProofOutcome
     body: ProofOutcome | None
     """Of a method's or lemma's body alone. None if only well-formedness was looked at."""
     resources: int = 0
     dearest_line: int = 0
-    """Of the assertion that took the most resources, if they were verified one by one."""
+    """The line of the assertion that took the most resources, if each was verified alone."""
     queries: tuple[str, ...] = ()
     """The hashes of all its queries. Empty if they are unknown, or would change with any edit."""
     is_reused: bool = field(default=False, compare=False)
@@ -111,7 +106,7 @@ class Run:
     """The files in which an `{:only}` mark keeps Dafny from checking any other member."""
     queries: QueryCounts = field(default=QueryCounts(), compare=False)
     timed_out: bool = False
-    """A clock decided part of this, so another run may differ."""
+    """A time limit was reached, so another run may differ."""
     command: str = ""
     """A plain Dafny command that does the same, from the repository's root."""
     toolchain: str = ""
@@ -176,7 +171,7 @@ class Run:
 
 
 def combined(runs: Sequence[Run]) -> Run:
-    """Return several runs, of different files, as one. One that did not finish stands for all."""
+    """Return several runs, of different files, as one. If one did not finish, return that."""
     return next((run for run in runs if run.ending is not RunStatus.FINISHED), None) or replace(
         runs[-1],
         diagnostics=tuple(dict.fromkeys(found for run in runs for found in run.diagnostics)),

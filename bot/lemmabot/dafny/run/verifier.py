@@ -1,7 +1,6 @@
-"""Run Dafny on a program.
+"""Run Dafny on a program, and cache the result.
 
-Runs are remembered by content, so the same text, options and Dafny are never verified twice,
-unless a clock decided the result.
+The same text, options and Dafny are never verified twice, unless a time limit was reached.
 """
 
 import asyncio

@@ -54,16 +54,11 @@ class StatementGrammar(ExpressionGrammar):
             return self._jump
         if word == "opaque" and following in ("{", "ensures", "modifies"):
             return self._opaque
-        match word:
-            case "{":
-                return self.block
-            case "var" | "ghost":
-                return self._declaration
-            case "return" | "yield" | "print":
-                return self._command
-            case "new" | "...":
-                return self._marker
         return {
+            "{": self.block,
+            **dict.fromkeys(("var", "ghost"), self._declaration),
+            **dict.fromkeys(("return", "yield", "print"), self._command),
+            **dict.fromkeys(("new", "..."), self._marker),
             "if": self._if,
             "while": self._while,
             "match": self._match,

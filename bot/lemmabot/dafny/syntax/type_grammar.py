@@ -1,5 +1,7 @@
 """The grammar of types, literals and patterns: the parts that hold no expression."""
 
+from collections.abc import Callable
+
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.cursor import END, Cursor, ParseError, is_character, is_name
 from lemmabot.dafny.syntax.nodes import LiteralKind, Pattern, Type
@@ -69,13 +71,7 @@ class TypeGrammar(Cursor):
 
     def declared_pattern(self) -> Pattern:
         """What follows `var`."""
-        first = self.position
-        if self.peek() != "(" and self.peek(1) != "(":
-            return self.variable()
-        name = "" if self.peek() == "(" else self.name()
-        with self.nested():
-            arguments = self.bracketed("(", self.declared_pattern, ")")
-        return self.placed(nodes.ConstructorPattern(name, arguments), first)
+        return self._destructuring(self.declared_pattern) or self.variable()
 
     def case_pattern(self) -> Pattern:
         first = self.position
@@ -100,15 +96,22 @@ class TypeGrammar(Cursor):
         first = self.position
         if self.peek() in ("-", ".") or literal_kind(self.peek()):
             return self.literal()
-        if self.peek() == "(" or self.peek(1) == "(":
-            name = "" if self.peek() == "(" else self.name()
-            with self.nested():
-                arguments = self.bracketed("(", self.case_pattern, ")")
-            return self.placed(nodes.ConstructorPattern(name, arguments), first)
+        if found := self._destructuring(self.case_pattern):
+            return found
         # Only resolution can tell a constructor from a variable, so convention decides.
         if self.peek()[:1].isupper() and self.peek(1) != ":":
             return self.placed(nodes.ConstructorPattern(self.name()), first)
         return self.variable()
+
+    def _destructuring(self, part: Callable[[], Pattern]) -> Pattern | None:
+        """Read `Name(parts)` or `(parts)`, if that comes next."""
+        if "(" not in (self.peek(), self.peek(1)):
+            return None
+        first, name = self.position, "" if self.peek() == "(" else self.name()
+        with self.nested():
+            return self.placed(
+                nodes.ConstructorPattern(name, self.bracketed("(", part, ")")), first
+            )
 
     def _tuple_items(self) -> tuple[Type, ...]:
         def item() -> Type:
