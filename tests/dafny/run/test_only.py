@@ -58,26 +58,36 @@ def test_nothing_moves_in_an_excerpt(newline):
     assert copy.source.line_text(3) == "  lemma Goal() { B(); }"
 
 
-async def test_a_cycle_through_other_lemmas_is_still_found(verifier):
-    program = program_of("lemma A() ensures false { B(); }\nlemma B() ensures false { A(); }")
-    run = await verifier.search(program, [program.find("A")])
-    assert run.outcome(program.find("A")) is ProofOutcome.FAILED
+SEARCHED = program_of("""
+    lemma Ping() ensures false { Pong(); }
+    lemma Pong() ensures false { Ping(); }
+    abstract module Base { lemma L(x: int) ensures x > 0  lemma Other() { L(1); } }
+    module Heir refines Base { lemma L(x: int) {} }
+    lemma Goal() ensures true {}
+    lemma IllTyped() { assert 1; }
+""")
 
 
-async def test_a_refinement_does_not_inherit_the_mark_that_skips_its_base(verifier):
-    program = program_of("""
-        abstract module Base { lemma L(x: int) ensures x > 0  lemma Other() { L(1); } }
-        module Heir refines Base { lemma L(x: int) {} }
-    """)
-    run = await verifier.search(program, [program.find("Heir.L")])
-    assert run.outcome(program.find("Heir.L")) is ProofOutcome.FAILED
+@pytest.fixture
+async def outcomes(verifier):
+    """Of one search, which the session's cache gives to every test."""
+    wanted = {name: SEARCHED.find(name) for name in ("Ping", "Heir.L", "Goal")}
+    run = await verifier.search(SEARCHED, list(wanted.values()))
+    return {name: run.outcome(declaration) for name, declaration in wanted.items()}
 
 
-async def test_a_type_error_elsewhere_stops_a_run_and_not_a_search(verifier):
-    program = program_of("lemma Goal() ensures true {}\nlemma Other() { assert 1; }")
-    goal = program.find("Goal")
-    assert (await verifier.search(program, [goal])).outcome(goal) is ProofOutcome.PROVED
-    assert (await verifier.run(program, only=[goal])).ending is RunStatus.REJECTED
+async def test_a_cycle_through_other_lemmas_is_still_found(outcomes):
+    assert outcomes["Ping"] is ProofOutcome.FAILED
+
+
+async def test_a_refinement_does_not_inherit_the_mark_that_skips_its_base(outcomes):
+    assert outcomes["Heir.L"] is ProofOutcome.FAILED
+
+
+async def test_a_type_error_elsewhere_stops_a_run_and_not_a_search(outcomes, verifier):
+    run = await verifier.run(SEARCHED, only=[SEARCHED.find("Goal")])
+
+    assert (outcomes["Goal"], run.ending) == (ProofOutcome.PROVED, RunStatus.REJECTED)
 
 
 def test_an_excerpt_keeps_a_body_from_which_dafny_infers_the_frame():

@@ -120,13 +120,12 @@ async def test_cancelling_a_run_stops_the_solver(fresh_verifier):
 @needs_proc
 @pytest.mark.parametrize("mode", ["off", pytest.param("required", marks=needs_bubblewrap)])
 @pytest.mark.slow
-def test_no_solver_survives_a_kill_of_lemmabot(mode, tmp_path):
+def test_no_solver_survives_a_kill_of_lemmabot(mode, tmp_path, command_cache):
     (tmp_path / "hard.dfy").write_text(ENDLESS_PROOF)
-    settings = {"LEMMABOT_SANDBOX": mode, "LEMMABOT_CACHE_DIR": str(tmp_path / "cache")}
     with subprocess.Popen(
         [sys.executable, "-m", "lemmabot", "check", "hard.dfy"],
         cwd=tmp_path,
-        env={**os.environ, **settings, "TMPDIR": str(tmp_path)},
+        env={**os.environ, "LEMMABOT_SANDBOX": mode, "TMPDIR": str(tmp_path)},
     ) as lemmabot:
         try:
             eventually(lambda: list(tmp_path.glob("lemmabot-*/hard.dfy")))

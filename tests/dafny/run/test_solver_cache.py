@@ -227,7 +227,10 @@ async def test_a_relay_that_is_killed_ends_the_run(which, connect, monkeypatch):
 @needs_proc
 @pytest.mark.dafny4
 @pytest.mark.parametrize("victim", ["replies", "asks", "z3"])
-async def test_dafny_neither_hangs_nor_passes_when_a_part_is_killed(victim, fresh_verifier):
+async def test_dafny_neither_hangs_nor_passes_when_a_part_is_killed(
+    victim, fresh_verifier, monkeypatch
+):
+    monkeypatch.setattr("lemmabot.dafny.run.solver_relay._GRACE_SECONDS", 0.5)
     run = asyncio.create_task(fresh_verifier.run(program_of(ENDLESS_PROOF)))
     await asyncio.to_thread(eventually, copiers)
     chain = await asyncio.to_thread(wait_for_solver, os.getpid())

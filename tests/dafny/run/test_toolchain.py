@@ -7,6 +7,7 @@ import pytest
 from lemmabot.cache import MemoryCache
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.output import DafnyBroke
+from lemmabot.dafny.run.process import run_process
 from lemmabot.dafny.run.result import ProofOutcome
 from lemmabot.dafny.run.sandbox import SandboxSettings
 from lemmabot.dafny.run.toolchain import Installations
@@ -147,9 +148,16 @@ async def test_a_seed_goes_through_boogie_only_where_there_are_no_libraries(
 
 
 @pytest.mark.dafny4
-async def test_a_seed_reaches_the_solver_beside_the_standard_library(verifier):
-    text = "lemma L(s: seq<int>) ensures Std.Wrappers.Some(s + []).value == s {}"
-    program = replace(program_of(text), options={"standard-libraries": True})
+async def test_a_seed_reaches_the_solver_beside_a_compiled_library(verifier, tmp_path):
+    """Dafny checks the options of `Std` in the same way, and takes ten times as long to load it."""
+    dafny = await verifier.toolchain()
+    (tmp_path / "lib.dfy").write_text("module Lib { function Same(s: seq<int>): seq<int> { s } }")
+    build = [dafny.executable, "build", "--target=lib", f"--solver-path={dafny.solver}", "lib.dfy"]
+    await run_process(build, folder=tmp_path, environment=dafny.environment, seconds=300)
+    program = replace(
+        program_of("lemma L(s: seq<int>) ensures Lib.Same(s + []) == s {}"),
+        libraries={"lib.doo": (tmp_path / "lib.doo").read_bytes()},
+    )
 
     first, second = [await verifier.using(seed=seed).run(program) for seed in (1, 2)]
 
