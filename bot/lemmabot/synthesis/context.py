@@ -15,7 +15,7 @@ from lemmabot.synthesis.workspace import Trial, Workspace
 
 @dataclass(frozen=True)
 class Watcher:
-    """Whoever waits for a run."""
+    """How a caller follows a run, and stops it."""
 
     on_step: Callable[[str], None] | None = None
     on_end: Callable[[str], None] | None = None

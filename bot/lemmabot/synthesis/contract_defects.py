@@ -8,7 +8,7 @@ A defect is reported only when Dafny proves it. Finding none says nothing.
 """
 
 import asyncio
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -76,7 +76,7 @@ async def find_plain_defects(
     def suspected(target: Declaration) -> list[_Probe]:
         inputs = _small_inputs(Contract(program, target), steps)
         suspects = [values for values, is_met in inputs if not is_met][:3]
-        return list(_calls(target, [{}, *suspects])) if suspects else []
+        return _probes(target, suspects) if suspects else []
 
     others = [
         t for t in _cuttable(targets) if t not in lemmas and not analysis_of(program).inherited(t)
@@ -98,7 +98,7 @@ async def find_defects(
         # A lemma's small inputs were settled by the evaluator.
         most = 0 if target.kind is DeclarationKind.LEMMA else _MOST_SAMPLES
         samples = (values for values, _ in _small_inputs(contract, QUICK))
-        return list(_calls(target, [{}, *filter(None, islice(samples, most))]))
+        return _probes(target, filter(None, islice(samples, most)))
 
     probes = await asyncio.to_thread(lambda: {each: calls(each) for each in _cuttable(targets)})
     return await _ask(prober, program, probes)
@@ -161,9 +161,9 @@ def _ill_formed(flaw: Flaw, target: Declaration, message: str, code: str) -> Def
     )
 
 
-def _calls(target: Declaration, samples: Sequence[Mapping[str, str]]) -> Iterator[_Probe]:
-    for number, values in enumerate(samples):
-        yield _probe(target, str(number), values, _call(target), _unsatisfiable(target, values))
+def _probes(target: Declaration, samples: Iterable[Mapping[str, str]]) -> list[_Probe]:
+    """Return a probe for every input at once, and one for each sample."""
+    return [_probe(target, number, values) for number, values in enumerate([{}, *samples])]
 
 
 def _small_inputs(contract: Contract, steps: int) -> Iterator[tuple[dict[str, str], bool]]:
@@ -193,11 +193,12 @@ def _unsatisfiable(target: Declaration, values: Mapping[str, str]) -> Defect:
     return Defect(Flaw.UNSATISFIABLE, f"{message} Correct the contract.", evidence)
 
 
-def _probe(
-    target: Declaration, suffix: str, values: Mapping[str, str], call: str, defect: Defect
-) -> _Probe:
-    """Sampled parameters become locals, so the call itself must prove the preconditions on them."""
-    name = f"{PREFIX}{target.name}Case{suffix}"
+def _probe(target: Declaration, number: int, values: Mapping[str, str]) -> _Probe:
+    """Write a method that calls the target and asserts `false`.
+
+    Sampled parameters become locals, so the call itself must prove the preconditions on them.
+    """
+    name = f"{PREFIX}{target.name}Case{number}"
     free = spell_parameters([p for p in target.parameters if p.name not in values])
     static = "static " if "static" in target.modifiers or _constructs(target) else ""
     lines = [f"{static}method {name}{target.type_parameters}({free})"]
@@ -208,8 +209,8 @@ def _probe(
         for p in target.parameters
         if p.name in values
     ]
-    text = "\n".join(["", *lines, call, "assert false;", "}", ""])
-    return _Probe(sibling_name(target, name), text, defect)
+    text = "\n".join(["", *lines, _call(target), "assert false;", "}", ""])
+    return _Probe(sibling_name(target, name), text, _unsatisfiable(target, values))
 
 
 def _constructs(target: Declaration) -> bool:

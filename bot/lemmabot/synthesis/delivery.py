@@ -6,7 +6,7 @@ from dataclasses import replace
 from lemmabot.analysis.program import analysis_of
 from lemmabot.analysis.types import syntax_of
 from lemmabot.analysis.unfinished import UnfinishedReason
-from lemmabot.dafny.run.result import ProofOutcome, RunStatus
+from lemmabot.dafny.run.result import RunStatus
 from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.lexer import one_line
@@ -18,9 +18,9 @@ from lemmabot.results import SynthesisResult
 from lemmabot.synthesis.context import SynthesisContext
 from lemmabot.synthesis.contract_defects import Flaw
 from lemmabot.synthesis.skeleton import skeleton
-from lemmabot.synthesis.suggestion import suggestion_between
 from lemmabot.synthesis.target import Target, by_file, noting_breakdown
 from lemmabot.synthesis.workspace import Workspace, own_answer
+from lemmabot.workbench.suggestion import suggestion_between
 
 _SKELETON_SECONDS = 120.0
 # Under the others, a skeleton would verify or would not resolve.
@@ -36,11 +36,7 @@ async def deliver(targets: Sequence[Target], context: SynthesisContext) -> Synth
         if source != target.program.files[path]
     }
     written = {(target.file, target.name) for target in workspace.admitted}
-    verified = {
-        target: _verified(target, workspace, written)
-        for target in targets
-        if target in workspace.admitted
-    }
+    verified = {target: _verified(target, workspace, written) for target in workspace.admitted}
 
     is_stopped = context.watcher.stop.is_set()
     skeletons, skeleton_files = await _add_skeletons(() if is_stopped else targets, context)
@@ -61,7 +57,7 @@ async def deliver(targets: Sequence[Target], context: SynthesisContext) -> Synth
 async def _add_skeletons(
     targets: Sequence[Target], context: SynthesisContext
 ) -> tuple[list[Target], dict[str, bytes]]:
-    """The targets that end in a skeleton, and the files that this changes."""
+    """Write the skeletons. Return the targets that have one, and the files that this changes."""
     workspace = context.workspace
     delivered = {
         target.file: workspace.current(target.program).source for target in workspace.admitted
@@ -84,7 +80,7 @@ def _gets_skeleton(target: Target) -> bool:
 
 
 async def _write_skeletons(targets: Sequence[Target], context: SynthesisContext) -> list[Target]:
-    """Those of one file's targets whose skeleton Dafny has been seen to resolve and then refuse."""
+    """Write one file's skeletons, and keep only those that Dafny resolves and fails to prove."""
     if not targets:
         return []
     workspace, before = context.workspace, dict(context.workspace.placeholders)
@@ -100,7 +96,7 @@ async def _write_skeletons(targets: Sequence[Target], context: SynthesisContext)
             declaration,
             target.gap,
             dialect,
-            reason=why_not(target, context),
+            reason=_why_not(target, context),
             unmet=_unmet(target),
             errors=target.best.errors if target.best else (),
             attempt=target.best.code if target.best and not target.best.refused else "",
@@ -109,17 +105,11 @@ async def _write_skeletons(targets: Sequence[Target], context: SynthesisContext)
 
     program = workspace.current(targets[0].program)
     written = [target.within(program) for target in targets]
+    written += [base for each in written for base in analysis_of(program).inherited(each)]
     run = await context.verifier.run(
-        program,
-        resource_limit=CANDIDATE_RESOURCES,
-        seconds=_SKELETON_SECONDS,
-        only=[
-            *written,
-            *(base for each in written for base in analysis_of(program).inherited(each)),
-        ],
+        program, only=written, resource_limit=CANDIDATE_RESOURCES, seconds=_SKELETON_SECONDS
     )
-    unproved = (ProofOutcome.FAILED, ProofOutcome.UNDECIDED)
-    sound = [target for target in targets if run.outcome(target.within(program)) in unproved]
+    sound = [target for target in targets if run.outcome(target.within(program)).fails]
     if len(sound) == len(targets):
         return sound
     workspace.placeholders = before
@@ -181,14 +171,14 @@ def _unproved(target: Target, context: SynthesisContext, *, has_skeleton: bool) 
     return replace(
         _operation(target, status),
         level=Level.SKELETON if has_skeleton else target.level,
-        note=why_not(target, context),
+        note=_why_not(target, context),
         waits_for=target.waits_for,
         unmet=() if target.answer else _unmet(target),
         errors=target.best.errors if target.best and not target.answer else (),
     )
 
 
-def why_not(target: Target, context: SynthesisContext) -> str:
+def _why_not(target: Target, context: SynthesisContext) -> str:
     if target.breakdown:
         return "It could not be tried."
     if target.waits_for:
@@ -209,7 +199,7 @@ def why_not(target: Target, context: SynthesisContext) -> str:
 
 
 def _unmet(target: Target) -> tuple[str, ...]:
-    """Dafny assumes a failed assertion or invariant, so after one no postcondition is proved."""
+    """Return the unproved postconditions: all, if an assertion failed, since Dafny assumes it."""
     declaration = target.declaration
     contracts = (*analysis_of(target.program).inherited(declaration), declaration)
     everything = tuple(clause.expression for own in contracts for clause in own.ensures)
@@ -220,12 +210,8 @@ def _findings(target: Target) -> list[Finding]:
     defect = target.defect
     if defect and defect.flaw is not Flaw.FILE_REJECTED:
         kind = Kind.VACUOUS if defect.flaw is Flaw.VACUOUS else Kind.ERROR
-        identity = stable_id(kind, target.file, target.contract_key)
-        place = (target.name, target.file, target.declaration.line)
-        return [Finding(identity, kind, Weight.BLOCKS, *place, defect.message, defect.evidence)]
-    if target.weak_body:
-        return [weak_contract(target, target.weak_body)]
-    return []
+        return [_finding(target, kind, Weight.BLOCKS, defect.message, defect.evidence)]
+    return [weak_contract(target, target.weak_body)] if target.weak_body else []
 
 
 def weak_contract(target: Target, body: str) -> Finding:
@@ -235,6 +221,9 @@ def weak_contract(target: Target, body: str) -> Finding:
         f"The contract of `{target.name}` is met by a body that {laziness}. "
         "Add a postcondition that says what the result has to be."
     )
-    identity = stable_id(Kind.WEAK_CONTRACT, target.file, target.contract_key)
-    place = (target.name, target.file, target.declaration.line)
-    return Finding(identity, Kind.WEAK_CONTRACT, Weight.NOTE, *place, message, body)
+    return _finding(target, Kind.WEAK_CONTRACT, Weight.NOTE, message, body)
+
+
+def _finding(target: Target, kind: Kind, weight: Weight, message: str, evidence: str) -> Finding:
+    identity, line = stable_id(kind, target.file, target.contract_key), target.declaration.line
+    return Finding(identity, kind, weight, target.name, target.file, line, message, evidence)

@@ -92,8 +92,8 @@ def tactics_miss(near: NearMiss, target: Declaration) -> Miss:
     )
 
 
-def explain(admission: Admission, helpers: Iterable[Declaration], reply: str) -> Miss:
-    """`helpers` are those that came with the answer, in the admission's program."""
+def explain(admission: Admission, helpers: Iterable[Declaration] = (), reply: str = "") -> Miss:
+    """Say why the gate did not admit an answer. `helpers` are its own, as the gate saw them."""
     if admission.status is Status.REFUSED:
         return refused(reply, admission.reasons)
     target = admission.target
@@ -116,9 +116,9 @@ def explain_warnings(admission: Admission, helpers: Iterable[Declaration]) -> Mi
     own = tuple(
         replace(warning, message=f"Warning, which fails the build: {warning.message}")
         for warning in admission.warnings
-        if not target.header.covers(target.source.line_span(warning.line).start + warning.column)
+        if not target.header.covers(warning.offset_in(target.source))
     )
-    return explain(replace(admission, diagnostics=own), helpers, "") if own else None
+    return explain(replace(admission, diagnostics=own), helpers) if own else None
 
 
 def _complaint(found: Diagnostic, program: Program, pieces: Sequence[Declaration]) -> Complaint:
@@ -149,8 +149,8 @@ def _line_in(place: Note, pieces: Sequence[Declaration]) -> int:
 
 
 def _elsewhere(found: Diagnostic, program: Program) -> str:
-    owners = [d.qualified_name for d in program.declarations if lies_in(found, d)]
-    return f"in {owners[-1]}: {found.message}" if owners else found.message
+    owner = owner_of(found, program)
+    return f"in {owner.qualified_name}: {found.message}" if owner else found.message
 
 
 def _blamed(place: Note, program: Program) -> list[str]:
@@ -163,13 +163,17 @@ def _blamed(place: Note, program: Program) -> list[str]:
 
 
 def _quote(place: Note, program: Program) -> str:
-    """The whole clause at a place, or else its line."""
-    source = program.files.get(place.file)
+    """Return the whole clause at a place, or else its line."""
+    source, owner = program.files.get(place.file), owner_of(place, program)
     if source is None:
         return ""
-    offset = source.line_span(place.line).start + place.column
-    owner = program.outlines[place.file].declaration_at(offset)
-    clauses = [c.text for c in owner.clauses if c.span.covers(offset)] if owner else []
-    return (
-        clauses[0] if clauses else printable(source.line_text(place.line).strip())[:_LONGEST_QUOTE]
-    )
+    for clause in owner.clauses if owner else ():
+        if clause.span.covers(place.offset_in(source)):
+            return clause.text
+    return printable(source.line_text(place.line).strip())[:_LONGEST_QUOTE]
+
+
+def owner_of(place: Note, program: Program) -> Declaration | None:
+    """Return the innermost declaration around a place that Dafny points to."""
+    found = program.outlines.get(place.file)
+    return found.declaration_at(place.offset_in(found.source)) if found else None

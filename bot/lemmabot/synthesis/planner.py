@@ -28,7 +28,7 @@ from lemmabot.synthesis.contract_defects import (
 )
 from lemmabot.synthesis.feedback import tactics_miss
 from lemmabot.synthesis.model.retry_loop import climb
-from lemmabot.synthesis.saved_answers import GaveUp, Solved, recall, remember
+from lemmabot.synthesis.saved_answers import GaveUp, Solved, load, save
 from lemmabot.synthesis.survey import Survey
 from lemmabot.synthesis.target import Target, by_file, noting_breakdown
 from lemmabot.synthesis.workspace import Trial, own_answer
@@ -71,7 +71,7 @@ class Planner:
                     group.create_task(self._finish(target))
 
     async def _first_answer(self, target: Target) -> Solved | None:
-        if solved := await recall(self._context.cache, Solved, target):
+        if solved := await load(self._context.cache, Solved, target):
             return solved
         if target.is_repair or target.failure or not target.is_open:
             return None
@@ -206,15 +206,14 @@ class Planner:
 
     async def _ask_models(self, target: Target, tactics: asyncio.Task[None]) -> Trial | None:
         context = self._context
-        earlier = await recall(context.cache, GaveUp, target)
+        earlier = await load(context.cache, GaveUp, target)
         model = None if earlier and earlier.answers(target.request) else context.model
         with noting_breakdown(target):
             head_start = asyncio.wait([tactics], timeout=HEAD_START if model else None)
             # The tactics will not get to them all in time, so the probes are sure to be needed.
             is_crowded = model and self._unsearched[target.file] > 2 * self._searches
-            await asyncio.gather(
-                head_start, *([self._probe_contracts(target)] if is_crowded else [])
-            )
+            early_probes = [self._probe_contracts(target)] if is_crowded else []
+            await asyncio.gather(head_start, *early_probes)
             await self._probe_contracts(target)
             if model and target.is_open:
                 async with self._models:
@@ -223,19 +222,16 @@ class Planner:
                             await self._look_for_a_weak_body(target)
                         return await climb(target, context, model)
         if earlier and target.is_open:
-            target.iterations, target.note, target.best = (
-                earlier.iterations,
-                earlier.note,
-                earlier.best,
-            )
+            target.iterations, target.note = earlier.iterations, earlier.note
+            target.best = earlier.best
         return None
 
     async def _probe_contracts(self, target: Target) -> None:
         """Have Dafny look for defects in all the contracts that are still open in its file."""
         async with self._probing:
             if target.is_open and target not in self._probed:
-                in_file = by_file(each for each in self._workspace.targets if each.is_open)
-                targets = [each for each in in_file[target.file] if each not in self._probed]
+                in_file = by_file(self._workspace.targets)[target.file]
+                targets = [each for each in in_file if each.is_open and each not in self._probed]
                 program = self._workspace.for_search(target.program)
                 own = {each.within(program): each for each in targets}
                 if self._context.allowance.seconds_left() > 0:
@@ -252,7 +248,7 @@ class Planner:
     async def _remember(self, target: Target) -> None:
         if target.answer and target.level:
             solved = Solved(target.answer, target.level, target.iterations, target.weak_body)
-            await asyncio.shield(remember(self._context.cache, target, solved))
+            await asyncio.shield(save(self._context.cache, target, solved))
 
     def _show_end(self, target: Target) -> None:
         if not target.answer:

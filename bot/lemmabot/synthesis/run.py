@@ -1,4 +1,4 @@
-"""From a scope and a request to verified files, skeletons and the report's operations."""
+"""The entry points of synthesis: choose the targets, prove them, and deliver the result."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -9,7 +9,6 @@ from lemmabot.analysis.unfinished import UnfinishedReason, gap_of
 from lemmabot.cache import Cache
 from lemmabot.cancellation import until
 from lemmabot.config import Config
-from lemmabot.dafny.project.load import exclusion, load_program
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
@@ -22,8 +21,8 @@ from lemmabot.results import SynthesisRequest, SynthesisResult
 from lemmabot.synthesis.context import SynthesisContext, Watcher
 from lemmabot.synthesis.delivery import deliver, weak_contract
 from lemmabot.synthesis.planner import Planner
-from lemmabot.synthesis.saved_answers import Solved, recall
-from lemmabot.synthesis.selection import chosen_targets, delivered_before
+from lemmabot.synthesis.saved_answers import Solved, load
+from lemmabot.synthesis.selection import Selector
 from lemmabot.synthesis.skeleton import skeleton
 from lemmabot.synthesis.survey import Survey
 from lemmabot.synthesis.target import Target, by_file, noting_breakdown
@@ -42,13 +41,13 @@ async def synthesize(
     watcher: Watcher | None = None,
 ) -> SynthesisResult:
     context = _context(config, verifier, cache, model, scope.head, watcher or Watcher())
-    programs, unreadable = _load(scope, config, request)
-    chosen, misnamed = await asyncio.to_thread(chosen_targets, programs, scope, config, request)
-    for target in delivered_before(programs, scope, config, request):
-        if not target.is_repair or await recall(cache, Solved, target):
+    selector = Selector(scope, config, request)
+    chosen = await asyncio.to_thread(selector.chosen)
+    for target in selector.delivered_before():
+        if not target.is_repair or await load(cache, Solved, target):
             chosen.append(target)
     await _make_placeholders_parse(chosen, context)
-    survey = Survey(programs, chosen, context, request)
+    survey = Survey(selector.programs, chosen, context, request)
     await _prove(survey, context, Depth.ANSWERS if request.names else Depth.FILE)
 
     targets, toolchains = context.workspace.targets, []
@@ -62,7 +61,7 @@ async def synthesize(
     return replace(
         result,
         findings=(*result.findings, *errors),
-        breakdowns=tuple(dict.fromkeys((*unreadable, *misnamed, *unseen, *result.breakdowns))),
+        breakdowns=tuple(dict.fromkeys((*selector.breakdowns, *unseen, *result.breakdowns))),
         toolchains=tuple(dict.fromkeys(toolchains)),
     )
 
@@ -147,20 +146,6 @@ def _context(
     allowance = model.run_allowance if model else own
     workspace = Workspace(verifier, tree)
     return SynthesisContext(config, verifier, cache, model, workspace, allowance, watcher)
-
-
-def _load(
-    scope: FileSelection, config: Config, request: SynthesisRequest
-) -> tuple[list[Program], list[str]]:
-    """One unreadable file is a breakdown, and does not stop the others."""
-    programs, breakdowns = [], []
-    for path in dict.fromkeys(scope.dafny_paths):
-        try:
-            if (request.names or not exclusion(scope.head, config, path)) and scope.head.read(path):
-                programs.append(load_program(scope.head, config, path))
-        except LemmabotError as error:
-            breakdowns.append(str(error))
-    return programs, breakdowns
 
 
 async def _make_placeholders_parse(targets: Sequence[Target], context: SynthesisContext) -> None:

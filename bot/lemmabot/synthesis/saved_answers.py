@@ -3,12 +3,10 @@
 A remembered body is only a candidate: it passes the gate again before it is used.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import TypeVar
 
-from pydantic import TypeAdapter, ValidationError
-
-from lemmabot.cache import Cache, content_key
+from lemmabot.cache import Cache, content_key, recall, remember
 from lemmabot.findings import Level
 from lemmabot.gate import Answer
 from lemmabot.results import SynthesisRequest
@@ -36,7 +34,7 @@ class GaveUp:
     best: Miss | None
 
     def answers(self, request: SynthesisRequest) -> bool:
-        """A request to try again is new, unless it is the same asking played again."""
+        """Return whether the models need not be asked: it is no retry, or that very retry."""
         is_replay = bool(request.attempt) and request.attempt == self.attempt
         return is_replay or not request.retry
 
@@ -46,16 +44,12 @@ Record = TypeVar("Record", Solved, GaveUp)
 _KINDS = {Solved: "body", GaveUp: "give-up"}
 
 
-async def recall(cache: Cache, kind: type[Record], target: Target) -> Record | None:
-    stored = await cache.get(_KINDS[kind], _key(target))
-    try:
-        return None if stored is None else TypeAdapter(kind).validate_python(stored)
-    except ValidationError:
-        return None
+async def load(cache: Cache, kind: type[Record], target: Target) -> Record | None:
+    return await recall(cache, _KINDS[kind], _key(target), kind)
 
 
-async def remember(cache: Cache, target: Target, record: Solved | GaveUp) -> None:
-    await cache.put(_KINDS[type(record)], _key(target), asdict(record))
+async def save(cache: Cache, target: Target, record: Solved | GaveUp) -> None:
+    await remember(cache, _KINDS[type(record)], _key(target), record)
 
 
 def _key(target: Target) -> str:

@@ -4,9 +4,10 @@ Unasked, that is the targets that the change added or whose contract it changed.
 also be an axiom, or a body whose proof fails.
 """
 
-import contextlib
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from lemmabot.analysis.bodiless import is_axiom
 from lemmabot.analysis.unfinished import (
@@ -23,27 +24,128 @@ from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.errors import LemmabotError
 from lemmabot.results import SynthesisRequest
 from lemmabot.synthesis.target import UNASKED, Target
-from lemmabot.tree import FileSelection, Tree
+from lemmabot.tree import FileSelection
 
 
-def chosen_targets(
-    programs: Sequence[Program], scope: FileSelection, config: Config, request: SynthesisRequest
-) -> tuple[list[Target], list[str]]:
-    """Return the targets that the text shows, and what is wrong with the names that give none.
+@dataclass
+class Selector:
+    """Reads the files in scope, and finds the targets that their text shows."""
 
-    Those with an empty body are not yet known to be unfinished.
-    """
-    targets, breakdowns = [], []
-    for name in request.names:
+    scope: FileSelection
+    config: Config
+    request: SynthesisRequest
+    breakdowns: list[str] = field(default_factory=list)
+    """Why a file could not be read, or a name gives no target. Neither stops the others."""
+    _loaded: dict[str, Program] = field(default_factory=dict)
+
+    @cached_property
+    def programs(self) -> list[Program]:
+        found = []
+        for path in dict.fromkeys(self.scope.dafny_paths):
+            with self._noting_breakdown():
+                is_wanted = self.request.names or not self._is_excluded(path)
+                if is_wanted and self.scope.head.read(path):
+                    found.append(self._program(path))
+        return found
+
+    def chosen(self) -> list[Target]:
+        """Return the targets. Those with an empty body are not yet known to be unfinished."""
+        own = tuple(d for program in self.programs for d in program.outline.declarations)
+        targets = []
+        for name in self.request.names:
+            with self._noting_breakdown():
+                targets.append(self._target_for(self._named(name, own), self.request))
+        if not (self.request.repair or self.request.names):
+            targets += self._broken_by_the_change()
+            targets += (each for each in self._unfinished() if not self._once_verified(each))
+        return [self._as_asked(target) for target in targets]
+
+    def delivered_before(self) -> Iterator[Target]:
+        """Yield what earlier runs delivered. A name that has gone since is no error."""
+        also = self.request.also
+        elsewhere = {each.file for each in self.request.broken if each.name in also}
+        programs = [*self.programs, *map(self._program, sorted(elsewhere))]
+        found = (program.get(name) for name in also for program in programs)
+        for declaration in dict.fromkeys(filter(None, found)):
+            with suppress(LemmabotError):
+                yield self._as_asked(self._target_for(declaration, UNASKED))
+
+    def _named(self, name: str, own: tuple[Declaration, ...]) -> Declaration:
+        """Raises LemmabotError, with the candidates, for a name that is unknown or ambiguous."""
+        visible = tuple(dict.fromkeys(d for each in self.programs for d in each.declarations))
+        return the_one(named(own, name) or named(visible, name), name, visible)
+
+    def _target_for(self, declaration: Declaration, request: SynthesisRequest) -> Target:
+        """Raises LemmabotError, with the reason, if it cannot be worked on."""
+        program = self._program(declaration.file)
+        gap = gap_of(declaration, self.config.synthesis.markers)
+        if self._is_excluded(program.path) or is_generated(program.outline):
+            objection = (
+                f"is in {program.path}, which is generated or excluded. "
+                "Name a declaration in another file."
+            )
+        elif not inherits_body(program, declaration):
+            objection = _objection(declaration, gap)
+        elif declaration.body is None:
+            objection = "inherits its body. Name the declaration that it refines."
+        else:
+            gap, objection = None, _objection(declaration, None)
+        if objection:
+            raise LemmabotError(f"`{declaration.qualified_name}` {objection}")
+        return Target(program, declaration, gap, request)
+
+    def _broken_by_the_change(self) -> Iterator[Target]:
+        for proof in self.request.broken:
+            with suppress(LemmabotError):
+                if not (proof.is_false or self._is_excluded(proof.file)):
+                    program = self._program(proof.file)
+                    found = program.get(proof.name)
+                    if found and is_written(found, program, self.config):
+                        yield Target(program, found, None, self.request)
+
+    def _unfinished(self) -> list[Target]:
+        targets = [target for program in self.programs for target in self._gaps_in(program)]
+        if self.request.retry or not targets:
+            return targets
+        older = set(map(_fingerprint, self._unfinished_in_base()))
+        return [target for target in targets if _fingerprint(target) not in older]
+
+    def _unfinished_in_base(self) -> Iterator[Target]:
+        """Yield those of every changed file, so that a target that only moved is not new."""
+        scope = self.scope
+        if scope.base is None:
+            return
+        for path in dict.fromkeys(map(scope.base_path, scope.dafny_paths)):
+            with suppress(LemmabotError):  # the file is new, or the change made it readable
+                yield from self._gaps_in(load_program(scope.base, self.config, path))
+
+    def _gaps_in(self, program: Program) -> list[Target]:
+        found = find_targets(program, self.config)
+        return [Target(program, each.declaration, each.gap, self.request) for each in found]
+
+    def _once_verified(self, target: Target) -> bool:
+        return (target.file, target.name) in ((b.file, b.name) for b in self.request.broken)
+
+    def _as_asked(self, target: Target) -> Target:
+        """Treat an empty body as a proof to mend, if it once verified or repairs were asked for."""
+        is_a_proof = self.request.repair or self._once_verified(target)
+        is_empty = target.gap is UnfinishedReason.EMPTY
+        return replace(target, gap=None) if is_a_proof and is_empty else target
+
+    def _program(self, path: str) -> Program:
+        if path not in self._loaded:
+            self._loaded[path] = load_program(self.scope.head, self.config, path)
+        return self._loaded[path]
+
+    def _is_excluded(self, path: str) -> bool:
+        return bool(exclusion(self.scope.head, self.config, path))
+
+    @contextmanager
+    def _noting_breakdown(self) -> Iterator[None]:
         try:
-            targets.append(_named(name, programs, scope, config, request))
+            yield
         except LemmabotError as error:
-            breakdowns.append(str(error))
-    if not (request.repair or request.names):
-        targets += _broken_by_the_change(scope.head, config, request)
-        unfinished = _unfinished(programs, scope, config, request)
-        targets += (target for target in unfinished if not _once_verified(target, request))
-    return [_as_asked(target, request) for target in targets], breakdowns
+            self.breakdowns.append(str(error))
 
 
 def is_written(declaration: Declaration, program: Program, config: Config) -> bool:
@@ -60,98 +162,9 @@ def is_written(declaration: Declaration, program: Program, config: Config) -> bo
     return is_routine and is_own and has_body
 
 
-def _broken_by_the_change(
-    tree: Tree, config: Config, request: SynthesisRequest
-) -> Iterator[Target]:
-    programs: dict[str, Program] = {}
-    for proof in (each for each in request.broken if not each.is_false):
-        with contextlib.suppress(LemmabotError):
-            if proof.file not in programs and not exclusion(tree, config, proof.file):
-                programs[proof.file] = load_program(tree, config, proof.file)
-            program = programs.get(proof.file)
-            found = program and program.get(proof.name)
-            if program and found and is_written(found, program, config):
-                yield Target(program, found, None, request)
-
-
-def _once_verified(target: Target, request: SynthesisRequest) -> bool:
-    return any((each.file, each.name) == (target.file, target.name) for each in request.broken)
-
-
-def _as_asked(target: Target, request: SynthesisRequest) -> Target:
-    """An empty proof is a person's text, and no gap, if it once verified or is to be repaired."""
-    is_a_proof = request.repair or _once_verified(target, request)
-    is_empty = target.gap is UnfinishedReason.EMPTY
-    return replace(target, gap=None) if is_a_proof and is_empty else target
-
-
-def _unfinished(
-    programs: Iterable[Program], scope: FileSelection, config: Config, request: SynthesisRequest
-) -> list[Target]:
-    targets = [
-        Target(program, found.declaration, found.gap, request)
-        for program in programs
-        for found in find_targets(program, config)
-    ]
-    if targets and not request.retry:
-        older = _unfinished_in_base(scope, config)
-        targets = [target for target in targets if _fingerprint(target) not in older]
-    return targets
-
-
-def _named(
-    name: str,
-    programs: Sequence[Program],
-    scope: FileSelection,
-    config: Config,
-    request: SynthesisRequest,
-) -> Target:
-    """Raises LemmabotError, with the candidates, for a name that is unknown or ambiguous."""
-    own = tuple(d for program in programs for d in program.outline.declarations)
-    visible = tuple(dict.fromkeys(d for program in programs for d in program.declarations))
-    declaration = the_one(named(own, name) or named(visible, name), name, visible)
-    return _target_for(declaration, scope, config, request)
-
-
-def delivered_before(
-    programs: Sequence[Program], scope: FileSelection, config: Config, request: SynthesisRequest
-) -> Iterator[Target]:
-    """What earlier runs delivered. A name that has gone since is no error."""
-    elsewhere = {each.file for each in request.broken if each.name in request.also}
-    programs = [*programs, *(load_program(scope.head, config, path) for path in sorted(elsewhere))]
-    found = (program.get(name) for name in request.also for program in programs)
-    for declaration in dict.fromkeys(filter(None, found)):
-        with contextlib.suppress(LemmabotError):
-            yield _as_asked(_target_for(declaration, scope, config, UNASKED), request)
-
-
-def _target_for(
-    declaration: Declaration, scope: FileSelection, config: Config, request: SynthesisRequest
-) -> Target:
-    program = load_program(scope.head, config, declaration.file)
-    gap = gap_of(declaration, config.synthesis.markers)
-    if exclusion(scope.head, config, program.path) or is_generated(program.outline):
-        raise LemmabotError(
-            f"`{declaration.qualified_name}` is in {program.path}, which is generated or excluded. "
-            "Name a declaration in another file."
-        )
-    if inherits_body(program, declaration):
-        if declaration.body is None:
-            raise LemmabotError(
-                f"`{declaration.qualified_name}` inherits its body. "
-                "Name the declaration that it refines."
-            )
-        gap = None
-    if objection := _objection(declaration, gap):
-        raise LemmabotError(f"`{declaration.qualified_name}` {objection}")
-    return Target(program, declaration, gap, request)
-
-
 def in_dependency_order(targets: Sequence[Target]) -> list[Target]:
-    """Each target once, after those that it mentions; otherwise as they stand in their files."""
-    by_declaration: dict[Declaration, Target] = {}
-    for target in targets:
-        by_declaration.setdefault(target.declaration, target)
+    """Return each target once, after those that it mentions, and otherwise in the files' order."""
+    by_declaration = {target.declaration: target for target in reversed(targets)}
     needs = {
         target: {by_declaration[d] for d in target.relies_on if d in by_declaration}
         for target in sorted(by_declaration.values(), key=lambda each: each.place)
@@ -167,21 +180,6 @@ def in_dependency_order(targets: Sequence[Target]) -> list[Target]:
 def _fingerprint(target: Target) -> tuple[str, bool]:
     # An empty body in the base may have been a finished one.
     return target.contract_key, target.gap is UnfinishedReason.EMPTY
-
-
-def _unfinished_in_base(scope: FileSelection, config: Config) -> set[tuple[str, bool]]:
-    """From every changed file, so that a target that only moved is not new."""
-    if scope.base is None:
-        return set()
-    found: set[tuple[str, bool]] = set()
-    for path in dict.fromkeys(map(scope.base_path, scope.dafny_paths)):
-        try:
-            program = load_program(scope.base, config, path)
-        except LemmabotError:
-            continue  # the file is new, or the change is what made it readable
-        gaps = find_targets(program, config)
-        found.update(_fingerprint(Target(program, t.declaration, t.gap)) for t in gaps)
-    return found
 
 
 def _objection(declaration: Declaration, gap: UnfinishedReason | None) -> str:

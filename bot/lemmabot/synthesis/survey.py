@@ -11,7 +11,7 @@ from enum import Enum, auto
 from lemmabot.analysis.unfinished import UnfinishedReason, gap_of
 from lemmabot.dafny.project.options import refuses_warnings
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.run.result import Diagnostic, ProofOutcome, Run, RunStatus, lies_in
+from lemmabot.dafny.run.result import Diagnostic, Run, RunStatus, lies_in
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.decision import Decision
 from lemmabot.errors import LemmabotError
@@ -20,6 +20,7 @@ from lemmabot.gate import Admission, Status, verify_file
 from lemmabot.results import SynthesisRequest
 from lemmabot.synthesis.context import SynthesisContext
 from lemmabot.synthesis.contract_defects import rejection
+from lemmabot.synthesis.feedback import owner_of
 from lemmabot.synthesis.selection import in_dependency_order, is_written
 from lemmabot.synthesis.target import Target, noting_breakdown
 
@@ -67,18 +68,17 @@ class Survey:
         look = _Look.TYPES if self._request.names else _Look.EVERY_PROOF
         now, run = await self._look(targets[0], look)
         known = [each for each in self._workspace.targets if each.file in now.files]
+        # A proof may have failed only because a function had no body yet.
+        is_outdated = any(each.is_unwritten_function for each in self._workspace.admitted)
         if run.ending is RunStatus.REJECTED:
             repaired = [each.within(now) for each in known if each.is_repair]
             if stray := [e for e in run.errors if not any(_is_in_body(e, d) for d in repaired)]:
                 for target in targets:
                     target.defect = rejection(stray, target.within(now))
-        elif run.ending is RunStatus.FINISHED and not self._request.mends_all:
-            own = {each.within(now) for each in known}
-            if not any(each.is_unwritten_function for each in self._workspace.admitted):
-                failing = (d for d in now.outlines[targets[0].file].declarations if _fails(run, d))
-                self._workspace.failing_neighbours |= {
-                    d for d in failing if d.kind.is_callable
-                } - own
+        elif run.ending is RunStatus.FINISHED and not (self._request.mends_all or is_outdated):
+            declarations = now.outlines[targets[0].file].declarations
+            failing = {d for d in declarations if d.kind.is_callable and _fails(run, d)}
+            self._workspace.failing_neighbours |= failing - {each.within(now) for each in known}
 
     async def errors_left(self) -> tuple[list[Finding], list[str]]:
         """Return the errors that no target accounts for, and why some files were not looked at.
@@ -188,25 +188,21 @@ def _require_finished(run: Run, program: Program) -> None:
 
 
 def _fails(run: Run, declaration: Declaration) -> bool:
-    unproved = run.outcome(declaration) in (ProofOutcome.FAILED, ProofOutcome.UNDECIDED)
-    return unproved or bool(run.errors_in(declaration))
+    return run.outcome(declaration).fails or bool(run.errors_in(declaration))
 
 
 def _is_in_body(error: Diagnostic, declaration: Declaration) -> bool:
-    source = declaration.source
-    return lies_in(error, declaration) and (
-        source.line_span(error.line).start + error.column >= declaration.header.end
-    )
+    is_past_header = error.offset_in(declaration.source) >= declaration.header.end
+    return lies_in(error, declaration) and is_past_header
 
 
 def _finding(error: Diagnostic, program: Program) -> Finding:
-    inner_first = reversed(program.declarations)
-    name = next((each.qualified_name for each in inner_first if lies_in(error, each)), "")
+    owner = owner_of(error, program)
     return Finding(
         stable_id(str(error), str(error.column)),
         Kind.ERROR,
         Weight.BLOCKS,
-        name,
+        owner.qualified_name if owner else "",
         error.file,
         error.line,
         error.message,

@@ -16,6 +16,7 @@ from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Level, Usage
 from lemmabot.gate import Admission, Answer
+from lemmabot.iterables import by_key
 from lemmabot.llm import Allowance
 from lemmabot.results import SynthesisRequest
 from lemmabot.synthesis.contract_defects import Defect
@@ -125,7 +126,7 @@ class Target:
         """Record why its own body does not do. Repairs start from there."""
         self.failure = failure
         if self.is_repair:
-            self.best = explain(failure, (), "")
+            self.best = explain(failure)
 
     def errors_within(self, program: Program) -> list[Diagnostic]:
         """Return the errors of its own body, at the lines that they have in that program."""
@@ -150,15 +151,12 @@ class Target:
 
 
 def by_file(targets: Iterable[Target]) -> dict[str, list[Target]]:
-    files: dict[str, list[Target]] = {}
-    for target in sorted(targets, key=lambda each: each.place):
-        files.setdefault(target.file, []).append(target)
-    return files
+    return by_key((target.file, target) for target in sorted(targets, key=lambda t: t.place))
 
 
 @contextmanager
 def noting_breakdown(*targets: Target) -> Iterator[None]:
-    """Dafny may be unable to run for one file, and that must not cost the others their results."""
+    """Record an error of this block on the targets, so that other files still get results."""
     try:
         yield
     except LemmabotError as error:

@@ -31,6 +31,7 @@ from lemmabot.gate import (
     splice_all,
 )
 from lemmabot.gate.header_diff import excuses
+from lemmabot.iterables import reachable
 from lemmabot.synthesis.helpers import fitted, is_declared_in, name_of, without_helpers, words
 from lemmabot.synthesis.shared_runs import SharedRuns
 from lemmabot.synthesis.target import Target, by_file
@@ -162,10 +163,9 @@ class Workspace:
     async def confirm(self, targets: Sequence[Target], depth: Depth) -> dict[Target, Admission]:
         """Gate one file's answers on its real bytes. Take out and return those that fail."""
         now, file = self.current(targets[0].program), targets[0].file
-        verdicts = {target: self.admitted[target] for target in targets}
         if all(
             each.status is Status.ACCEPTED and each.is_final and each.program.files == now.files
-            for each in verdicts.values()
+            for each in (self.admitted[target] for target in targets)
         ):
             return {}
         before = now.with_source(self.original(targets[0].program).files[file])
@@ -178,17 +178,15 @@ class Workspace:
             self.admitted = {t: each for t, each in self.admitted.items() if t not in targets}
             raise
         for target in targets:
-            self.admitted[target], target.waits_for = (
-                found[target.name],
-                found[target.name].waits_for,
-            )
+            self.admitted[target] = found[target.name]
+            target.waits_for = found[target.name].waits_for
         refused = [t for t in targets if self.admitted[t].status is not Status.ACCEPTED]
         return {target: self.admitted.pop(target) for target in refused}
 
     def _with(
         self, program: Program, answered: Iterable[Target], bodiless: Sequence[Target] = ()
     ) -> Program:
-        """The same object comes back until a file changes: `analysis` keeps its work with it."""
+        """Return the program with these answers. It is cached, since its analysis lives with it."""
         answers = self.placeholders | {t: t.answer for t in answered if t.answer}
         answers = {t: answer for t, answer in answers.items() if t.file in program.files}
         cut = [target for target in bodiless if target.file in program.files]
@@ -248,15 +246,11 @@ class Workspace:
 
     def _cycle_through(self, target: Target, trial: Trial) -> list[Target]:
         """Return the waiting targets that this proof rests on, and that rest on it in turn."""
-        needs = {t.name: t.waits_for for t in self._waiting} | {
-            target.name: trial.admission.waits_for
-        }
+        needs = {each.name: each.waits_for for each in self._waiting}
+        needs[target.name] = trial.admission.waits_for
 
         def beneath(name: str) -> list[str]:
-            found = list(needs[name])
-            for each in found:
-                found += set(needs.get(each, ())).difference(found)
-            return found
+            return reachable(needs[name], lambda each: needs.get(each, ()))
 
         used = (t for t in self._waiting if t is not target and t.name in beneath(target.name))
         return [other for other in used if target.name in beneath(other.name)]
@@ -286,7 +280,7 @@ class Workspace:
     def _fitted(
         self, target: Target, answer: Answer, taken: Collection[str] = ()
     ) -> tuple[Answer, dict[str, str]]:
-        """A helper can clash in any file that includes this one, so its name is new to them all."""
+        """Rename the answer's helpers so that they clash in no file, as any may include this."""
         others = self._helpers_in({each.file for each in self.admitted}, [target])
         in_use = {*taken, *map(name_of, (*others, *self.kept_helpers))}
 
@@ -304,7 +298,7 @@ class Workspace:
 
     @cached_property
     def _texts(self) -> list[str]:
-        """Of every Dafny file in the repository."""
+        """The text of every Dafny file in the repository."""
         texts = []
         for path in filter(is_dafny, self.tree.paths if self.tree else ()):
             with contextlib.suppress(LemmabotError):
@@ -318,9 +312,9 @@ def own_answer(target: Target) -> Answer:
 
 def _with_scope(helper: Helper, target: Target) -> Helper:
     """Name the helper's module or type, so that it goes to the same place for any target."""
-    owner = target.declaration.module if helper.is_import else target.declaration.parent
     if helper.scope is not None and not helper.is_import:
         return helper
+    owner = target.declaration.module if helper.is_import else target.declaration.parent
     return replace(helper, scope=owner.qualified_name if owner else "")
 
 

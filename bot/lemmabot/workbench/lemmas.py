@@ -29,7 +29,7 @@ from lemmabot.workbench.show import contract_text
 
 # The lemmas of its other modules are about their own functions, which a goal would have to import.
 _ABOUT_BUILT_INS = ("Arithmetic.Mul", "Arithmetic.DivMod", "Collections.Seq", "Collections.Set")
-_MOST_CALLS_OF_A_LEMMA = 2
+_MOST_CALLS, _MOST_CALLS_OF_A_LEMMA = 10, 2
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,6 @@ async def find_lemmas(
     program: Program,
     target: Declaration,
     goal: str = "",
-    most: int = 10,
     *,
     may_import: bool = True,
 ) -> list[LemmaCall]:
@@ -62,7 +61,7 @@ async def find_lemmas(
     except ParseError as error:
         raise LemmabotError(f"The goal is not a Dafny expression: {error}. Correct it.") from None
     library = await _standard_library(verifier, program) if may_import else None
-    return (await asyncio.to_thread(_calls, program, target, library, claim))[:most]
+    return (await asyncio.to_thread(_calls, program, target, library, claim))[:_MOST_CALLS]
 
 
 async def _standard_library(verifier: Verifier, program: Program) -> SourceFile | None:

@@ -45,14 +45,14 @@ def show(program: Program, target: Declaration) -> Shown:
 
 def rests_on(program: Program, target: Declaration, *, through_body: bool) -> list[Declaration]:
     """Return what one must read in order to write the target's body, nearest first."""
-    owner = target.parent if target.parent and target.parent.kind.is_type else None
+    owner, analysis = target.owner, analysis_of(program)
     state = (DeclarationKind.FIELD, DeclarationKind.CONST)
     # A body may set any field of its class, whether the contract mentions it or not.
     fields = [d for d in program.declarations if owner and d.parent == owner and d.kind in state]
-    called = analysis_of(program).mentions(target) if through_body else []
-    found = [*analysis_of(program).inherited(target), *([owner] if owner else []), *fields, *called]
+    called = analysis.mentions(target) if through_body else []
+    found = [*analysis.inherited(target), *([owner] if owner else []), *fields, *called]
     for start in (target, *fields, *called):
-        found += analysis_of(program).reach(start)
+        found += analysis.reach(start)
     imports = (d for d in program.declarations if d.kind is DeclarationKind.IMPORT)
     found += [d for d in imports if d.parent == target.module]
     return [d for d in dict.fromkeys(found) if d.kind is not DeclarationKind.MODULE and d != target]

@@ -73,7 +73,7 @@ async def verify(
     run, relied_on = await asyncio.gather(
         verifier.run(program, only=[target]), asyncio.to_thread(reliance, program, [target])
     )
-    owners = (target, *target.enclosing())
+    owners = target.with_enclosing()
     own = [f"In {d.qualified_name}, {e.message}." for d in owners for e in escapes_of(d)]
     own += (
         f"{each.qualified_name} is not proved." for each in relied_on.unproved if each != target
@@ -127,7 +127,7 @@ def _located(program: Program, note: Note) -> tuple[str, int, int, str, str]:
 
 def conjunct_at(source: SourceFile, note: Note) -> str:
     """Return the smallest operand of `&&` around a place, if there is one."""
-    offset = source.line_span(note.line).start + note.column
+    offset = note.offset_in(source)
     declaration = outline(source).declaration_at(offset)
     parts = (
         Span(part.start, part.end)

@@ -22,6 +22,7 @@ from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.source.outline import outline
 from lemmabot.errors import LemmabotError
 from lemmabot.gate.imports import has_standard_library, local_name
+from lemmabot.iterables import by_key
 from lemmabot.synthesis.model.examples import similarity
 from lemmabot.synthesis.skeleton import persons_notes
 from lemmabot.synthesis.target import Target
@@ -75,8 +76,8 @@ def gather_context(
     is_private = cache(partial(is_excluded, tree, config))
     likely = {} if lean else likely_lemma_calls(program, own, CALLS_SHOWN)
     near = [] if lean else _related_callables(program, own, needed, target.program.files)
-    related = [d for d in dict.fromkeys([*likely.values(), *near]) if not is_private(d.file)]
-    related = list(_as_many_as_fit(related, CONTRACT_CHARACTERS))
+    public = [d for d in dict.fromkeys([*likely.values(), *near]) if not is_private(d.file)]
+    related = _as_many_as_fit(public, CONTRACT_CHARACTERS)
     under = (
         d for each in related for d in analysis_of(program).reach(each) if not is_private(d.file)
     )
@@ -134,7 +135,7 @@ def _related_callables(
     definitions: Sequence[Declaration],
     own_files: Container[str],
 ) -> list[Declaration]:
-    """Lemmas and methods beside the target or about its functions, the likeliest first.
+    """Return the lemmas and methods beside the target or about its functions, the likeliest first.
 
     Outside `own_files`, which is in `Std`, only the modules that define those functions count,
     since many others use them.
@@ -197,9 +198,7 @@ def _similar_proofs(
 
 
 def _escapes_proof(declaration: Declaration) -> bool:
-    return any(
-        found.declaration == declaration for found in escapes_in(outline(declaration.source))
-    )
+    return any(each.declaration == declaration for each in escapes_in(outline(declaration.source)))
 
 
 def _whereabouts(declaration: Declaration) -> str:
@@ -209,7 +208,5 @@ def _whereabouts(declaration: Declaration) -> str:
 
 
 def _listing(declarations: Iterable[Declaration], text_of: Callable[[Declaration], str]) -> str:
-    groups: dict[str, list[str]] = {}
-    for declaration in declarations:
-        groups.setdefault(_whereabouts(declaration), []).append(text_of(declaration))
+    groups = by_key((_whereabouts(each), text_of(each)) for each in declarations)
     return "\n\n".join(f"{place}\n" + "\n\n".join(texts) for place, texts in groups.items())

@@ -52,7 +52,7 @@ class Briefing:
             name=self.target.name,
             is_repair=self.target.is_repair,
             lacks_a_value=bool(declaration.by_method) and not needs_repair(declaration),
-            goals=explain(failure, (), "").complaints if failure else (),
+            goals=explain(failure).complaints if failure else (),
             advice=self.target.request.advice.strip(),
             fenced=_fenced,
         )
@@ -76,7 +76,7 @@ class Briefing:
     def feedback_text(self, miss: Miss | None, *, is_own: bool) -> str:
         """Say what went wrong with an attempt, and give hints for that."""
         failure = None if miss else self.target.failure
-        subject = explain(failure, (), "") if failure else miss
+        subject = explain(failure) if failure else miss
         hints = []
         if subject and not subject.refused:
             blamed = (text for each in subject.complaints for text in (each.clause, *each.parts))
@@ -90,7 +90,7 @@ class Briefing:
 
 
 def code_in(reply: str, target_name: str) -> str:
-    """The last block that declares the target; a plan before it may quote other code."""
+    """Return the last code block that declares the target. Earlier ones may be part of a plan."""
     blocks = [match[3] for match in _FENCED.finditer(reply) if match[2].lower() in _LANGUAGES]
     declares = re.compile(
         rf"\b(method|lemma|function|predicate)\b[^(\n]*(?<![\w']){re.escape(target_name)}(?![\w'])"

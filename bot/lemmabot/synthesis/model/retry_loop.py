@@ -1,8 +1,8 @@
-"""L1 and L3: propose, gate, feed the errors back; under each strategy, then with a stronger model.
+"""Ask a model for a proof, put it to the gate, and send the errors back, until one passes.
 
-Only the stronger model gets tools, which tend to distract a weaker one.
-There is no L2. Splitting a contract into sub-methods seldom verifies, so the effort goes into
-hints for the errors that the whole body draws.
+The rungs of this ladder are three prompts for the usual model (L1), and then a stronger model (L3).
+Only that one gets tools, which tend to distract a weaker one. There is no L2: splitting a contract
+into sub-methods seldom verifies, so the effort goes into hints for the errors of the whole body.
 """
 
 import asyncio
@@ -21,7 +21,7 @@ from lemmabot.synthesis.feedback import Miss, explain, explain_warnings, refused
 from lemmabot.synthesis.model.context import PromptContext, gather_context
 from lemmabot.synthesis.model.prompts import Briefing, Strategy, code_in
 from lemmabot.synthesis.model.tools import TOOLS, Toolbox
-from lemmabot.synthesis.saved_answers import GaveUp, remember
+from lemmabot.synthesis.saved_answers import GaveUp, save
 from lemmabot.synthesis.target import Target
 from lemmabot.synthesis.workspace import Trial
 from lemmabot.text import counted
@@ -55,7 +55,7 @@ def rungs(config: Config) -> list[Rung]:
 
 
 def iterations_for(budget: int, used: int, rungs_after: int) -> int:
-    """A quarter is kept for the last rung, and what an early end leaves goes to the later ones."""
+    """Return a rung's share of the iterations that are left. A quarter is kept for the last."""
     if rungs_after == 0:
         return budget - used
     left = budget - budget // 4 - used
@@ -89,15 +89,13 @@ async def climb(target: Target, context: SynthesisContext, model: Model) -> Tria
 
 
 async def _give_up(target: Target, context: SynthesisContext, failures: Sequence[Failure]) -> None:
-    tried = [f"No proof was found in {counted(target.iterations, 'iteration')}."]
-    reasons = [
-        *(tried if target.iterations or not failures else ()),
-        *(f.message for f in failures),
-    ]
+    reasons = [failure.message for failure in failures]
+    if target.iterations or not failures:
+        reasons.insert(0, f"No proof was found in {counted(target.iterations, 'iteration')}.")
     target.note = " ".join(dict.fromkeys(reasons))
     if target.iterations and all(failure.problem in _COUNTS_AS_TRIED for failure in failures):
         record = GaveUp(target.request.attempt, target.iterations, target.note, target.best)
-        await remember(context.cache, target, record)
+        await save(context.cache, target, record)
 
 
 async def _shown(target: Target, context: SynthesisContext, *, lean: bool) -> PromptContext:

@@ -137,10 +137,8 @@ class Toolbox:
     async def _verify_helper(self, code: str) -> object:
         workspace = self.context.workspace
         holder, answer = self._read_helpers(code)
-        limits = Limits(
-            holder.resource_limit, max(self.context.clock_for(self.target).seconds_left(), 1)
-        )
-        trial = await workspace.judge(holder, answer, limits)
+        seconds = max(self.context.clock_for(self.target).seconds_left(), 1)
+        trial = await workspace.judge(holder, answer, Limits(holder.resource_limit, seconds))
         if not trial.is_proof:
             miss = explain(trial.admission, trial.helpers.values(), code)
             faults = [{"error": each.summary, "within": each.parts} for each in miss.complaints]
@@ -163,7 +161,7 @@ class Toolbox:
     def _read_helpers(self, code: str) -> tuple[Target, Answer]:
         """Read the code as the helpers of an empty lemma beside the target, by the gate's rules."""
         own = self.target.declaration
-        header = f"{'static ' if own.parent and own.parent.kind.is_type else ''}lemma {_HOLDER}()"
+        header = f"{'static ' if own.owner else ''}lemma {_HOLDER}()"
         program = edited(self.target.program, [add_after(own, f"{header} {{ }}")])
         holder = Target(program, program.find(sibling_name(own, _HOLDER)), UnfinishedReason.EMPTY)
         answer = read_answer(program, holder.declaration, f"{header} {{ }}\n{code}")

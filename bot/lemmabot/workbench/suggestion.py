@@ -1,4 +1,4 @@
-"""A change to a file as the smallest run of whole lines that a review can offer."""
+"""Turn a change to a file into a review suggestion: the fewest whole lines that hold it."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from lemmabot.text import printable
 
 
 def suggestion_between(old: SourceFile, new: SourceFile) -> Suggestion | None:
-    """The lines that differ, or for a pure insertion, those and the line before them."""
+    """Return the lines that differ. An insertion also takes the line before it."""
     before, after = LINE_END.split(old.text), LINE_END.split(new.text)
     if before == after:
         return None
