@@ -1,8 +1,8 @@
-"""Do the lemmas say what was meant?
+"""Check that lemmas and contracts say what their English requirements do.
 
-`inventory` finds the claims and `selection` keeps those whose meaning changed. `probes` asks Dafny
-about them, `roundtrip` asks the models, and `outcome` makes one result of the two. `coverage` lists
-what has no partner, and `fixes` offers a stronger contract where one can be proved.
+`requirements` finds the claims, and `selection` keeps those whose meaning changed. `probes` asks
+Dafny about them, `model` asks the models, and `status` makes one result of the two. `coverage`
+lists what has no partner, and `fixes` offers a stronger contract where one can be proved.
 """
 
 from lemmabot.claims.check import check_claims

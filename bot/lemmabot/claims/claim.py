@@ -33,3 +33,8 @@ class ClaimToCheck:
         """Lasts through renames, moves, layout, comments and proofs; lapses with the meaning."""
         examples = sorted("".join(example.text.split()) for example in self.examples)
         return stable_id(self.blind.claim_key(self.requirement), *examples)
+
+
+def place_of(declaration: Declaration) -> tuple[str, str, int]:
+    """Return the name, file and line by which a finding or a claim points to it."""
+    return declaration.qualified_name, declaration.file, declaration.line

@@ -1,4 +1,4 @@
-"""Coverage, both ways: requirements that nothing claims, and lemmas that no requirement names.
+"""List the requirements that nothing claims, and lemmas that no requirement names.
 
 Both are notes. Neither is repeated for what the base already had.
 """
@@ -6,6 +6,7 @@ Both are notes. Neither is repeated for what the base already had.
 from collections.abc import Iterator, Sequence
 
 from lemmabot.analysis.program import analysis_of
+from lemmabot.claims.claim import place_of
 from lemmabot.claims.requirements.inventory import Inventory
 from lemmabot.claims.requirements.sources import Sources
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -55,15 +56,7 @@ def unclaimed_lemmas(
             ):
                 message = "No requirement names this lemma. Write `Requirement: ...` above it."
                 identity = stable_id("unclaimed lemma", lemma.qualified_name, _header(lemma))
-                yield Finding(
-                    identity,
-                    Kind.COVERAGE,
-                    Weight.NOTE,
-                    lemma.qualified_name,
-                    path,
-                    lemma.line,
-                    message,
-                )
+                yield Finding(identity, Kind.COVERAGE, Weight.NOTE, *place_of(lemma), message)
 
 
 def _header(declaration: Declaration) -> Sequence[str]:

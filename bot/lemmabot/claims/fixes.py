@@ -1,13 +1,12 @@
-"""From a dispute to a fix: a contract that does say the requirement, with its proof.
+"""Suggest a stronger contract for a disputed claim, together with its proof.
 
-A proposal faces what the lemma faced: the probes, the blind round trip, and Dafny on the whole
-file. It is only ever a suggestion. One that passes the first two and cannot be proved is worth a
-sentence too, since the requirement itself may be false.
+A model's proposal has to pass the same checks as the claim: the probes, the blind round trip, and
+Dafny on the whole file. If it passes the first two and cannot be proved, the claim gets a note,
+since the requirement itself may be false.
 """
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
 
 from lemmabot.analysis.contracts import Contract
 from lemmabot.claims.claim import ClaimToCheck
@@ -22,13 +21,13 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import RunStatus
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.source.file import LINE_END, SourceFile
+from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.syntax.parser import ParseError
 from lemmabot.evaluate.calls import Call
-from lemmabot.findings import AtFault, Claim, ClaimStatus, Mismatch, Suggestion
+from lemmabot.findings import AtFault, Claim, ClaimStatus, Mismatch
 from lemmabot.probes import instances
 from lemmabot.probes.runner import ProbeOutcome, Prober
-from lemmabot.text import printable
+from lemmabot.workbench.suggestion import suggestion_between
 
 Prove = Callable[[Program, Declaration], Awaitable[SourceFile | None]]
 """Writes a proof of a declaration, and gives its file back; None if it found none."""
@@ -76,8 +75,8 @@ class Fixer:
     ) -> dict[ClaimToCheck, ClaimToCheck]:
         items = {case: _item(case, claim) for case, claim in weak.items()}
         asker, model = self.round_trip.asker, self.round_trip.models.compare
-        answers = await asker.ask(model, RESTATE, list(items.values()))
-        proposals = {c: _restated(c, answers[item]) for c, item in items.items() if item in answers}
+        answers = await asker.ask(model, RESTATE, items)
+        proposals = {case: _restated(case, answer) for case, answer in answers.items()}
         return {case: new for case, new in proposals.items() if new and new.id != case.id}
 
     async def _rules_out(self, proposal: ClaimToCheck, outcomes: Sequence[Call]) -> bool:
@@ -113,9 +112,10 @@ class Fixer:
             note = f"The requirement may not hold: {said} would state it, and no proof was found."
         elif await self._breaks_something(case.contract.program, proved.program):
             note = f"{said} states the requirement and can be proved, but its callers must change."
+        elif suggestion := suggestion_between(case.declaration.source, proved.declaration.source):
+            return replace(claim, suggestion=suggestion)
         else:
-            before, after = case.declaration.source, proved.declaration.source
-            return replace(claim, suggestion=_changed_lines(before, after))
+            note = f"{said} states the requirement and can be proved."
         return noting(claim, note)
 
     async def _proved(self, contract: Contract) -> Contract | None:
@@ -151,12 +151,8 @@ def _is_fixable(case: ClaimToCheck, claim: Claim) -> bool:
 
 
 def _item(case: ClaimToCheck, claim: Claim) -> BatchItem:
-    fields = {
-        "requirement": case.requirement,
-        "contract": case.blind.text,
-        "difference": claim.explanation,
-    }
-    return BatchItem(tuple(fields.items()), case.blind.definitions)
+    fields = ("requirement", case.requirement), ("contract", case.blind.text)
+    return BatchItem((*fields, ("difference", claim.explanation)), case.blind.definitions)
 
 
 def _restated(case: ClaimToCheck, proposal: Restatement) -> ClaimToCheck | None:
@@ -171,17 +167,3 @@ def _in_source(contract: Contract, source: SourceFile) -> Contract | None:
     program = contract.program.with_source(source)
     declaration = program.get(contract.declaration.qualified_name)
     return Contract(program, declaration) if declaration else None
-
-
-def _changed_lines(before: SourceFile, after: SourceFile) -> Suggestion:
-    old, new = LINE_END.split(before.text), LINE_END.split(after.text)
-    # A suggestion replaces at least one line, so the common ends may not use them all up.
-    shortest = min(len(old), len(new)) - 1
-    head = min(_lines_in_common(old, new), shortest)
-    tail = min(_lines_in_common(old[::-1], new[::-1]), shortest - head)
-    text = "".join(f"{line}\n" for line in new[head : len(new) - tail])
-    return Suggestion(before.path, head + 1, len(old) - tail, printable(text))
-
-
-def _lines_in_common(first: Sequence[str], second: Sequence[str]) -> int:
-    return sum(takewhile(bool, map(str.__eq__, first, second)))

@@ -1,18 +1,18 @@
 """Note the new and changed contracts that no requirement speaks for, and that are plainly loose."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from lemmabot.analysis.contracts import Contract
 from lemmabot.claims.blind import blind
+from lemmabot.claims.claim import place_of
 from lemmabot.claims.probes.slack import Slack
-from lemmabot.claims.probes.two_results import TwoResults, candidates_for, confirmed
+from lemmabot.claims.probes.two_results import TwoResults, find_two_results
 from lemmabot.claims.requirements.sources import Sources
-from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.lexer import spelling
 from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.iterables import by_key
 from lemmabot.probes.runner import Prober
 
 _PLAINLY = 0.8
@@ -34,27 +34,24 @@ def unclaimed_methods(
 
 
 async def loose_contracts(prober: Prober, contracts: Collection[Contract]) -> list[Finding]:
-    def candidates() -> dict[Program, list[TwoResults]]:
-        found: dict[Program, list[TwoResults]] = defaultdict(list)
-        for pair in (pair for contract in contracts for pair in candidates_for(contract)):
-            if pair.slack is Slack.SUBSTANCE and pair.share >= _PLAINLY:
-                found[pair.first.contract.program].append(pair)
-        return found
-
-    batches = (await asyncio.to_thread(candidates)).items()
-    answers = await asyncio.gather(*(confirmed(prober, *batch) for batch in batches))
+    methods = by_key((contract.program, contract) for contract in contracts)
+    answers = await asyncio.gather(
+        *(
+            find_two_results(prober, program, dict.fromkeys(own, ()), _is_plainly_loose)
+            for program, own in methods.items()
+        )
+    )
     return [_note(contract, pairs[0]) for found in answers for contract, pairs in found.items()]
+
+
+def _is_plainly_loose(pair: TwoResults) -> bool:
+    return pair.slack is Slack.SUBSTANCE and pair.share >= _PLAINLY
 
 
 def _note(contract: Contract, pair: TwoResults) -> Finding:
     method = contract.declaration
+    identity = stable_id(Kind.WEAK_CONTRACT, method.qualified_name, blind(contract).key)
+    message = f"Its contract does not say which result is right. {pair.fact}"
     return Finding(
-        stable_id(Kind.WEAK_CONTRACT, method.qualified_name, blind(contract).key),
-        Kind.WEAK_CONTRACT,
-        Weight.NOTE,
-        method.qualified_name,
-        method.file,
-        method.line,
-        f"Its contract does not say which result is right. {pair.fact}",
-        pair.evidence,
+        identity, Kind.WEAK_CONTRACT, Weight.NOTE, *place_of(method), message, pair.evidence
     )

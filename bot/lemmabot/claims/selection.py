@@ -5,12 +5,12 @@ definition's, a mapping or a requirements file. With no base, the named files' c
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
 from lemmabot.analysis.contracts import Contract
-from lemmabot.claims.claim import ClaimToCheck
+from lemmabot.claims.claim import ClaimToCheck, place_of
 from lemmabot.claims.coverage import unclaimed_lemmas, uncovered_requirements
 from lemmabot.claims.loose_contracts import unclaimed_methods
 from lemmabot.claims.requirements.duvet import DUVET_CONFIG, has_citations
@@ -19,6 +19,7 @@ from lemmabot.claims.requirements.sources import Sources
 from lemmabot.config import CONFIG_PATH, Config
 from lemmabot.errors import did_you_mean
 from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.iterables import by_key
 from lemmabot.results import ClaimsRequest
 from lemmabot.tree import FileSelection
 
@@ -57,11 +58,8 @@ def select(scope: FileSelection, config: Config, request: ClaimsRequest) -> Clai
 
     claims_on = Counter(link.declaration for link in links)
     cases = [
-        replace(
-            _case(link, earlier.get(link), sources), is_sole_claim=claims_on[link.declaration] == 1
-        )
-        for link in links
-        if is_wanted(link)
+        _case(link, sources, earlier.get(link), is_sole=claims_on[link.declaration] == 1)
+        for link in filter(is_wanted, links)
     ]
     findings = [
         *_problems(head, base, scope),
@@ -71,11 +69,9 @@ def select(scope: FileSelection, config: Config, request: ClaimsRequest) -> Clai
         *unclaimed_lemmas(head, base, scope),
         *_unread_citations(sources),
     ]
-    claimed = {link.declaration for link in links}
     is_general = not (request.names or request.mapping)
-    unclaimed = (
-        unclaimed_methods(sources, base.sources if base else None, claimed) if is_general else ()
-    )
+    before = base.sources if base else None
+    unclaimed = unclaimed_methods(sources, before, claims_on) if is_general else ()
     unchanged = sum(not is_wanted(link) for link in in_scope) if base else 0
     return ClaimSelection(sources, cases, findings, list(unclaimed), unchanged)
 
@@ -91,9 +87,9 @@ def _unread_citations(sources: Sources) -> Iterator[Finding]:
 
 
 def _match(links: Sequence[Link], base: Inventory | None) -> tuple[dict[Link, Link], list[Link]]:
-    """Each claim's counterpart in the base, and the base's claims that have none."""
+    """Return each claim's counterpart in the base, and the base's claims that have none."""
     remaining = list(dict.fromkeys(base.links)) if base else []
-    likenesses: list[Callable[[Link], object]] = [
+    likenesses: list[Callable[[Link], Hashable]] = [
         lambda link: (link.requirement, link.declaration.qualified_name, link.declaration.file),
         lambda link: (link.requirement, link.declaration.qualified_name),
         lambda link: link.requirement,
@@ -101,9 +97,7 @@ def _match(links: Sequence[Link], base: Inventory | None) -> tuple[dict[Link, Li
     ]
     earlier: dict[Link, Link] = {}
     for likeness in likenesses:
-        waiting: dict[object, list[Link]] = {}
-        for old in remaining:
-            waiting.setdefault(likeness(old), []).append(old)
+        waiting = by_key((likeness(old), old) for old in remaining)
         for link in links:
             if link not in earlier and (alike := waiting.get(likeness(link))):
                 earlier[link] = alike.pop(0)
@@ -114,14 +108,16 @@ def _match(links: Sequence[Link], base: Inventory | None) -> tuple[dict[Link, Li
 def _changed(link: Link, old: Link, head: Sources, base: Sources, scope: FileSelection) -> bool:
     if link == old and head.program(link.declaration.file).files.keys().isdisjoint(scope.paths):
         return False
-    return _case(link, None, head).id != _case(old, None, base).id
+    return _case(link, head).id != _case(old, base).id
 
 
-def _case(link: Link, old: Link | None, sources: Sources) -> ClaimToCheck:
+def _case(
+    link: Link, sources: Sources, old: Link | None = None, *, is_sole: bool = True
+) -> ClaimToCheck:
     reworded = old.requirement if old and old.requirement != link.requirement else ""
     contract = sources.contract(link.declaration, link.clause)
     examples = tuple(sources.examples(link.declaration.file).get(link.declaration, ()))
-    return ClaimToCheck(link.requirement, contract, reworded, examples=examples)
+    return ClaimToCheck(link.requirement, contract, reworded, is_sole, examples)
 
 
 def _is_called(link: Link, name: str) -> bool:
@@ -151,16 +147,10 @@ def _is_withdrawn(old: Link, head: Inventory) -> bool:
 
 
 def _removal(old: Link, base: Sources) -> Finding:
-    declaration = old.declaration
-    return Finding(
-        stable_id("removed claim", _case(old, None, base).id),
-        Kind.COVERAGE,
-        Weight.NEEDS_ACCEPTING,
-        declaration.qualified_name,
-        declaration.file,
-        declaration.line,
-        f'The claim "{old.requirement}" was removed. Restore it, or accept its removal.',
-    )
+    identity = stable_id("removed claim", _case(old, base).id)
+    message = f'The claim "{old.requirement}" was removed. Restore it, or accept its removal.'
+    place = place_of(old.declaration)
+    return Finding(identity, Kind.COVERAGE, Weight.NEEDS_ACCEPTING, *place, message)
 
 
 def _unknown_names(names: Sequence[str], links: Sequence[Link]) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ Dafny's proof of the declaration. Everything between is unchecked, with the reas
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lemmabot.claims.claim import ClaimToCheck
+from lemmabot.claims.claim import ClaimToCheck, place_of
 from lemmabot.claims.model.compare import Comparison, Opinion
 from lemmabot.claims.probes import Weakness
 from lemmabot.claims.proof_status import ProofStatus
@@ -15,13 +15,10 @@ from lemmabot.findings import AtFault, Basis, Claim, ClaimStatus
 
 
 def unchecked(case: ClaimToCheck, why: str) -> Claim:
-    declaration = case.declaration
     reworded = f'This change rewords the requirement, which was: "{case.earlier_requirement}"'
     return Claim(
         case.id,
-        declaration.qualified_name,
-        declaration.file,
-        declaration.line,
+        *place_of(case.declaration),
         case.requirement,
         ClaimStatus.UNCHECKED,
         explanation=why,

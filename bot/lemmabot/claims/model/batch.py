@@ -31,6 +31,7 @@ class ModelAnswer(BaseModel):
 
 
 AnyAnswer = TypeVar("AnyAnswer", bound=ModelAnswer)
+_Key = TypeVar("_Key")
 
 
 @dataclass(frozen=True)
@@ -66,11 +67,11 @@ class Asker:
     failures: list[str] = field(default_factory=list)
 
     async def ask(
-        self, name: str, question: Question[AnyAnswer], items: Sequence[BatchItem]
-    ) -> dict[BatchItem, AnyAnswer]:
-        """Return the answer for each item. If one gets none, the cause is added to `failures`."""
+        self, name: str, question: Question[AnyAnswer], items: Mapping[_Key, BatchItem]
+    ) -> dict[_Key, AnyAnswer]:
+        """Ask the model `name`. An item with no answer is left out, and `failures` says why."""
         answers: dict[BatchItem, AnyAnswer] = {}
-        waiting = [(batch, 1) for batch in _batches(list(dict.fromkeys(items)))]
+        waiting = [(batch, 1) for batch in _batches(list(dict.fromkeys(items.values())))]
         while waiting:
             batch, attempt = waiting.pop(0)
             reply = await self._ask_once(name, question, batch, attempt)
@@ -89,7 +90,7 @@ class Asker:
                 self.failures.append(
                     f"{name} left out or repeated some claims in {TRIES} replies. Try again."
                 )
-        return answers
+        return {key: answers[item] for key, item in items.items() if item in answers}
 
     async def _ask_once(
         self, name: str, question: Question[AnyAnswer], batch: Sequence[BatchItem], attempt: int

@@ -5,7 +5,7 @@ reading. Only a finished verdict is stored: after an outage the claim is asked a
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator
@@ -20,19 +20,14 @@ from lemmabot.config import ModelSettings
 from lemmabot.findings import Mismatch
 
 CACHE_KIND = "claim-verdict"
+_ANY_CASE = BeforeValidator(lambda value: str(value).lower())  # the API may change an enum's case
 
 
 class Comparison(ModelAnswer):
     # The explanation comes first so that the verdict is written after it.
     explanation: str
-    verdict: Annotated[
-        Literal["confirmed", "weakened", "strengthened", "divergent"],
-        BeforeValidator(lambda value: str(value).lower()),  # the API may change an enum's case
-    ]
-
-    at_fault: Annotated[
-        Literal["contract", "text", "unknown"], BeforeValidator(lambda value: str(value).lower())
-    ] = "unknown"
+    verdict: Annotated[Literal["confirmed", "weakened", "strengthened", "divergent"], _ANY_CASE]
+    at_fault: Annotated[Literal["contract", "text", "unknown"], _ANY_CASE] = "unknown"
     corrected_requirement: str = ""
 
     def is_complete(self) -> bool:
@@ -95,21 +90,13 @@ class RoundTrip:
         contracts = [pair.contract for pair in pairs]
         readings = await informalize(self.asker, self.cache, self.models.informalize, contracts)
         items = {p: _texts(p, readings[p.contract]) for p in pairs if p.contract in readings}
-        answers = await self.asker.ask(self.models.compare, COMPARE, list(items.values()))
-        return {
-            pair: Opinion(reading=readings[pair.contract], first=answers[item])
-            for pair, item in items.items()
-            if item in answers
-        }
+        answers = await self.asker.ask(self.models.compare, COMPARE, items)
+        return {p: Opinion(reading=readings[p.contract], first=a) for p, a in answers.items()}
 
     async def _second_opinions(self, doubted: Mapping[Pair, Opinion]) -> dict[Pair, Opinion]:
         items = {pair: _with_dafny(pair, opinion) for pair, opinion in doubted.items()}
-        answers = await self.asker.ask(self.models.escalate, RECONSIDER, list(items.values()))
-        return {
-            pair: doubted[pair].model_copy(update={"second": answers[item]})
-            for pair, item in items.items()
-            if item in answers
-        }
+        answers = await self.asker.ask(self.models.escalate, RECONSIDER, items)
+        return {p: doubted[p].model_copy(update={"second": a}) for p, a in answers.items()}
 
     async def _store(self, pair: Pair, opinion: Opinion) -> None:
         await remember(self.cache, CACHE_KIND, self._key(pair), opinion)
@@ -130,6 +117,5 @@ def _texts(pair: Pair, reading: str) -> BatchItem:
 
 
 def _with_dafny(pair: Pair, opinion: Opinion) -> BatchItem:
-    texts = _texts(pair, opinion.reading)
     more = (("contract", pair.contract.text), ("objection", opinion.first.explanation))
-    return replace(texts, fields=(*texts.fields, *more), definitions=pair.contract.definitions)
+    return BatchItem((*_texts(pair, opinion.reading).fields, *more), pair.contract.definitions)

@@ -40,9 +40,7 @@ async def informalize(
             readings[contract] = stored
         else:
             unread[contract] = BatchItem((("contract", contract.text),), contract.definitions)
-    answers = await asker.ask(model_name, INFORMALIZE, list(unread.values()))
-    for contract, item in unread.items():
-        if item in answers:
-            readings[contract] = answers[item].english
-            await cache.put(CACHE_KIND, key(contract), readings[contract])
+    for contract, answer in (await asker.ask(model_name, INFORMALIZE, unread)).items():
+        readings[contract] = answer.english
+        await cache.put(CACHE_KIND, key(contract), answer.english)
     return readings

@@ -67,7 +67,7 @@ def probes_for(contract: Contract) -> Iterator[Probe]:
     """Yield the probes that suit a contract. Raises ParseError if a clause cannot be read."""
     declaration = contract.declaration
     shape = shapes.shape_of(contract)
-    if declaration.modifiers & {"least", "greatest", "inductive"}:
+    if declaration.is_extreme:
         return
     if shape.is_refutation:
         # Syntax cannot tell `0 == 1` from `0 < 1`. If it is true, it refutes nothing.
@@ -89,7 +89,7 @@ def probes_for(contract: Contract) -> Iterator[Probe]:
 
 
 def only_answer(constant: Probe) -> Probe:
-    """A method that verifies if the contract allows nothing but what the constant body does."""
+    """Return a probe that verifies if the contract allows only what the constant body does."""
     contract = constant.contract
     frames = [clause.expression for clause in contract.clauses("modifies")]
     same = [_equals(r.name, v) for r, v in zip(contract.results, constant.values, strict=True)]
@@ -204,18 +204,10 @@ def _constant_bodies(contract: Contract) -> Iterator[Probe]:
     clauses = _written(contract, "requires", "modifies")
     clauses += _written(contract, "ensures") or ["ensures true"]
     choices = [_constants(contract, result.type) for result in contract.results]
+    kind, signature = ProbeKind.CONSTANT_BODY, one_line(contract.signature)
     for values in product(*choices):
         body = tuple(f"{r.name} := {v};" for r, v in zip(contract.results, values, strict=True))
-        signature = one_line(contract.signature)
-        yield Probe(
-            ProbeKind.CONSTANT_BODY,
-            contract,
-            "method",
-            signature,
-            tuple(clauses),
-            body,
-            values=values,
-        )
+        yield Probe(kind, contract, "method", signature, tuple(clauses), body, values=values)
 
 
 def _is_defined_outright(contract: Contract) -> bool:

@@ -140,7 +140,7 @@ def _triviality(probe: Probe, requirement: str) -> Iterator[Weakness]:
 
 
 def _types_are_not_enough(shape: Shape, requirement: str) -> bool:
-    said = [part for conclusion in shape.conclusions for part in shapes.under_forall(conclusion)]
+    said = shapes.under_forall(shape.conclusions)
     bounds = _bounds(said)
     if bounds and wording.states_bounds(requirement, (limit for _, limit in bounds)):
         return False
@@ -160,7 +160,7 @@ def _assumes_too_much(shape: Shape, requirement: str) -> bool:
         return False
     if any(wording.names_number(requirement, number) for _, number in cases):
         return False
-    said = [part for conclusion in shape.conclusions for part in shapes.under_forall(conclusion)]
+    said = shapes.under_forall(shape.conclusions)
     bounds = _bounds(said)
     if bounds and wording.states_bounds(requirement, (limit for _, limit in bounds)):
         # The bound may come from a type, unless a precondition speaks of the very same value.
@@ -182,18 +182,13 @@ def _assumes_too_much(shape: Shape, requirement: str) -> bool:
 
 def _constant_body(found: Examination, contract: Contract, requirement: str) -> Iterator[Weakness]:
     bodies = found.proved(contract, ProbeKind.CONSTANT_BODY)
-    if len(bodies) > 1 or (
-        bodies and found.ended(contract, ProbeKind.ONLY_ANSWER, ProbeOutcome.NOT_PROVED)
-    ):
+    allows_others = found.ended(contract, ProbeKind.ONLY_ANSWER, ProbeOutcome.NOT_PROVED)
+    if len(bodies) > 1 or (bodies and allows_others):
         body = " ".join(bodies[0].body)
         does = f"ignores its inputs (`{body}`)" if body else "does nothing"
-        yield Weakness(
-            f"A body that {does} meets the contract.",
-            "\n\n".join(
-                _shown(probe, str(n) if n > 1 else "") for n, probe in enumerate(bodies[:2], 1)
-            ),
-            not _asks_for_no_more(contract, requirement),
-        )
+        fact = f"A body that {does} meets the contract."
+        evidence = "\n\n".join(map(_shown, bodies, ("Probe", "Probe2")))
+        yield Weakness(fact, evidence, not _asks_for_no_more(contract, requirement))
 
 
 def _asks_for_no_more(contract: Contract, requirement: str) -> bool:
@@ -215,5 +210,5 @@ def _code_in(shape: Shape, expressions: Sequence[Expression]) -> set[str]:
     return {name for part in expressions for name in shapes.names_in(part, shape.code)}
 
 
-def _shown(probe: Probe, suffix: str = "") -> str:
-    return printable(probe.text(f"Probe{suffix}"))
+def _shown(probe: Probe, name: str = "Probe") -> str:
+    return printable(probe.text(name))

@@ -8,7 +8,7 @@ import asyncio
 import contextlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from lemmabot.analysis.contracts import Contract
 from lemmabot.claims.probes.build import Probe, ProbeKind, only_answer, probes_for
@@ -64,9 +64,8 @@ async def examine(
     # Two constant bodies show that the result is open. With one, Dafny has to be asked.
     bodies = (found.proved(c, ProbeKind.CONSTANT_BODY) for c in requirements)
     follow_ups = [only_answer(proved[0]) for proved in bodies if len(proved) == 1]
-    return replace(
-        found, outcomes=visible | hidden | await _run(prober, program, follow_ups, hide=False)
-    )
+    answered = await _run(prober, program, follow_ups, hide=False)
+    return Examination(visible | hidden | answered, two_results)
 
 
 async def _run(

@@ -21,7 +21,7 @@ from lemmabot.evaluate.outcomes import OutcomeSearch
 from lemmabot.evaluate.values import Array, Unknown, Value
 from lemmabot.findings import AtFault, Finding, Kind, Mismatch, Weight, stable_id
 from lemmabot.probes.instances import Question, ask, probe_text
-from lemmabot.probes.runner import ProbeOutcome, Prober, ProbeResult
+from lemmabot.probes.runner import ProbeOutcome, Prober
 from lemmabot.text import counted, printable
 
 _ASKED = (Question.ALLOWED, Question.RULED_OUT, Question.REFUSED, Question.DETERMINED)
@@ -48,23 +48,19 @@ async def check_examples(
         except (_Unreadable, ParseError) as error:
             problems[example] = str(error)
     answers = iter(await ask(prober, program, [(c, q) for c in calls.values() for q in _ASKED]))
-    results = {example: {question: next(answers) for question in _ASKED} for example in calls}
-    for example, found in results.items():
+    proved: dict[Example, set[Question]] = {}
+    for example in calls:
+        found = {question: next(answers) for question in _ASKED}
         if found[Question.ALLOWED].outcome is ProbeOutcome.REJECTED:
             problems[example] = f"Dafny says: {found[Question.ALLOWED].reason}"
-    readable = {example: call for example, call in calls.items() if example not in problems}
-    unsettled = {
-        e: call for e, call in readable.items() if _proved(results[e]) <= {Question.ALLOWED}
-    }
+        else:
+            proved[example] = {q for q in _ASKED if found[q].outcome is ProbeOutcome.PROVED}
+    unsettled = {e: calls[e] for e in proved if proved[e] <= {Question.ALLOWED}}
     rivals = await _rivals(prober, program, unsettled)
     return ExampleResults(
-        {e: _weigh(e, call, _proved(results[e]), rivals.get(e)) for e, call in readable.items()},
+        {e: _weigh(e, calls[e], proved[e], rivals.get(e)) for e in proved},
         [_error(example, examples[example], problem) for example, problem in problems.items()],
     )
-
-
-def _proved(results: Mapping[Question, ProbeResult]) -> set[Question]:
-    return {question for question, r in results.items() if r.outcome is ProbeOutcome.PROVED}
 
 
 def _read(text: str, contract: Contract) -> Call:
@@ -121,11 +117,8 @@ async def _rivals(
     def candidates(call: Call) -> list[Call]:
         others = OutcomeSearch(call.contract).allowed(call.inputs)
         expected = call.shown_outcome()
-        return list(
-            islice(
-                (c for c in others if not expected.items() <= c.shown_outcome().items()), _RIVALS
-            )
-        )
+        rivals = (each for each in others if not expected.items() <= each.shown_outcome().items())
+        return list(islice(rivals, _RIVALS))
 
     found = await asyncio.to_thread(lambda: [(e, c) for e in calls for c in candidates(calls[e])])
     answers = await ask(prober, program, [(call, Question.ALLOWED) for _, call in found])

@@ -67,7 +67,7 @@ def shape_of(contract: Contract) -> Shape:
 
 
 def parts(expressions: Iterable[Expression]) -> list[Expression]:
-    """Conjuncts, with each `var x := e;` in front of them substituted."""
+    """Return the conjuncts, with each `var x := e;` in front of them substituted."""
     found: list[Expression] = []
     for part in (part for expression in expressions for part in conjuncts(expression)):
         if isinstance(part, nodes.Let) and (values := _plain_bindings(part)):
@@ -92,7 +92,7 @@ def number(expression: Expression) -> str | None:
 
 
 def bound(expression: Expression) -> tuple[Expression, str] | None:
-    """The term and the number, if this orders one against the other."""
+    """Return the term and the number, if this orders one against the other."""
     if isinstance(expression, Binary) and expression.operator in ORDERINGS:
         left, right = number(expression.left), number(expression.right)
         if right and not left:
@@ -103,7 +103,7 @@ def bound(expression: Expression) -> tuple[Expression, str] | None:
 
 
 def special_case(premise: Expression) -> tuple[Expression, str] | None:
-    """The term and the number, if this compares them. An empty collection counts as 0."""
+    """Return the term and the number, if this compares them. An empty collection counts as 0."""
     if isinstance(premise, Binary) and premise.operator == "==":
         for term, value in ((premise.left, premise.right), (premise.right, premise.left)):
             if value in _EMPTY or number(value):
@@ -160,13 +160,16 @@ def is_quantified(expression: Expression) -> bool:
     return any(isinstance(part, nodes.Quantifier) for part in walk(expression))
 
 
-def under_forall(expression: Expression) -> list[Expression]:
-    """What a universal statement says of each of its cases."""
-    if not (isinstance(expression, nodes.Quantifier) and expression.kind == "forall"):
-        return [expression]
-    body = expression.body
-    said = body.right if isinstance(body, Binary) and body.operator == "==>" else body
-    return [inner for part in parts([said]) for inner in under_forall(part)]
+def under_forall(statements: Iterable[Expression]) -> list[Expression]:
+    """Return the statements, each `forall` replaced by what it says of one of its cases."""
+    found: list[Expression] = []
+    for statement in statements:
+        match statement:
+            case nodes.Quantifier("forall", body=Binary("==>", _, said) | said):
+                found += under_forall(parts([said]))
+            case _:
+                found.append(statement)
+    return found
 
 
 _EMPTY = (nodes.Display("seq"), nodes.Display("set"), nodes.MapDisplay("map"))

@@ -1,7 +1,7 @@
 """Find an input for which a contract allows two different outcomes, and have Dafny confirm it."""
 
 import asyncio
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from itertools import combinations, islice
 
@@ -49,32 +49,24 @@ def listed(values: Mapping[str, str]) -> str:
 
 
 async def find_two_results(
-    prober: Prober, program: Program, methods: Mapping[Contract, Collection[str]]
+    prober: Prober,
+    program: Program,
+    methods: Mapping[Contract, Collection[str]],
+    is_wanted: Callable[[TwoResults], bool] = lambda _: True,
 ) -> dict[Contract, list[TwoResults]]:
     """Return at most one pair of each kind for each method, given the words of its requirements."""
-    candidates = await asyncio.to_thread(
-        lambda: [
-            pair for contract, words in methods.items() for pair in candidates_for(contract, words)
-        ]
-    )
-    return await confirmed(prober, program, candidates)
-
-
-async def confirmed(
-    prober: Prober, program: Program, candidates: Sequence[TwoResults]
-) -> dict[Contract, list[TwoResults]]:
+    pairs = (pair for contract, words in methods.items() for pair in _candidates(contract, words))
+    candidates = await asyncio.to_thread(list, filter(is_wanted, pairs))
     asked = [(call, Question.ALLOWED) for pair in candidates for call in (pair.first, pair.second)]
-    answers = [
-        result.outcome is ProbeOutcome.PROVED for result in await ask(prober, program, asked)
-    ]
+    answers = await ask(prober, program, asked)
     found: dict[Contract, dict[Slack, TwoResults]] = {}
     for pair, one, other in zip(candidates, answers[::2], answers[1::2], strict=True):
-        if one and other:
+        if one.outcome is other.outcome is ProbeOutcome.PROVED:
             found.setdefault(pair.first.contract, {}).setdefault(pair.slack, pair)
-    return {contract: list(pairs.values()) for contract, pairs in found.items()}
+    return {contract: list(kinds.values()) for contract, kinds in found.items()}
 
 
-def candidates_for(contract: Contract, words: Collection[str] = ()) -> list[TwoResults]:
+def _candidates(contract: Contract, words: Collection[str]) -> list[TwoResults]:
     if contract.declaration.kind is not DeclarationKind.METHOD:
         return []
     try:

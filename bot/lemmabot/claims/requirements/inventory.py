@@ -1,4 +1,4 @@
-"""Every claim that a tree makes, in comments and mappings, and every one that leads nowhere."""
+"""Collect a tree's claims from its comments and mappings, with an error for each broken one."""
 
 import re
 from dataclasses import dataclass, field
@@ -43,6 +43,11 @@ class Inventory:
     unplaced: set[str] = field(default_factory=set)
     """Requirements whose declaration was not found."""
 
+    def add_error(self, name: str, requirement: str, path: str, line: int, why: object) -> None:
+        identity = stable_id("broken claim", name, requirement.split())
+        error = Finding(identity, Kind.ERROR, Weight.BLOCKS, name, path, line, str(why))
+        self.problems.append(error)
+
 
 def take_inventory(sources: Sources, request: ClaimsRequest) -> Inventory:
     inventory = Inventory(sources)
@@ -80,9 +85,7 @@ def _add_comments(inventory: Inventory, path: str) -> None:
         try:
             _link(inventory, stated.text, stated.owner, path)
         except LemmabotError as error:
-            _add_error(
-                inventory, stated.owner.qualified_name, stated.text, path, stated.line, error
-            )
+            inventory.add_error(stated.owner.qualified_name, stated.text, path, stated.line, error)
 
 
 def _add_mapping(inventory: Inventory, path: str, request: ClaimsRequest) -> None:
@@ -92,7 +95,7 @@ def _add_mapping(inventory: Inventory, path: str, request: ClaimsRequest) -> Non
             _link(inventory, entry.requirement, declaration, path)
         except LemmabotError as error:
             inventory.unplaced.add(" ".join(entry.requirement.split()))
-            _add_error(inventory, entry.name, entry.requirement, path, entry.line, error)
+            inventory.add_error(entry.name, entry.requirement, path, entry.line, error)
 
 
 def _entries(inventory: Inventory, path: str, *, is_named: bool) -> list[MappingEntry]:
@@ -103,7 +106,7 @@ def _entries(inventory: Inventory, path: str, *, is_named: bool) -> list[Mapping
         return read_mapping(path, raw)
     except BadMapping as error:
         inventory.broken_files.add(path)
-        _add_error(inventory, "", path, path, error.line, LemmabotError(error.problem))
+        inventory.add_error("", path, path, error.line, error.problem)
         return []
 
 
@@ -144,12 +147,3 @@ def _item(inventory: Inventory, identifier: str, origin: str) -> RequirementItem
         places = " and ".join(f"{item.file}:{item.line}" for item in items)
         raise LemmabotError(f"{identifier} is defined at {places}. Give each its own ID.")
     return items[0]
-
-
-def _add_error(
-    inventory: Inventory, name: str, requirement: str, path: str, line: int, error: LemmabotError
-) -> None:
-    identity = stable_id("broken claim", name, requirement.split())
-    inventory.problems.append(
-        Finding(identity, Kind.ERROR, Weight.BLOCKS, name, path, line, str(error))
-    )

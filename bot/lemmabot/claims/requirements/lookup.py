@@ -21,7 +21,7 @@ def declaration_for(
     entry: MappingEntry, mapping: str, sources: Sources, request: ClaimsRequest
 ) -> Declaration:
     """Return the entry's declaration. Raises LemmabotError unless there is exactly one."""
-    file = file_for(entry, mapping, request)
+    file = path_from(mapping, entry.file) if entry.file else request.dafny_file
     if file and file not in sources.files:
         raise LemmabotError(
             f"{file} does not exist, or is excluded.{did_you_mean(file, sources.files)}"
@@ -46,10 +46,6 @@ def declaration_for(
         )
     among = () if found else sources.callables([file] if file else sources.files)
     return the_one(found, entry.name, among)
-
-
-def file_for(entry: MappingEntry, mapping: str, request: ClaimsRequest) -> str:
-    return path_from(mapping, entry.file) if entry.file else request.dafny_file
 
 
 def _stem(path: str) -> str:
