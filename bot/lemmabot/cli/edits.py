@@ -12,7 +12,7 @@ from typing import NoReturn
 
 import typer
 
-from lemmabot.cli.output import exit_status, print_json, print_report, print_text
+from lemmabot.cli.output import exit_status, print_json, print_report, print_text, writing
 from lemmabot.errors import LemmabotError
 from lemmabot.report import Report
 from lemmabot.report.data import as_data
@@ -53,13 +53,8 @@ def write_files(head: Tree, files: Mapping[str, bytes]) -> None:
             "Run it again: finished work is cached."
         )
     for path, content in files.items():
-        try:
+        with writing(path, "Check its folder's permissions, or leave out --write to get a diff."):
             _replace((head.root / path).resolve(), content)
-        except OSError as error:
-            raise LemmabotError(
-                f"{path} cannot be written: {error.strerror}. "
-                "Check its folder's permissions, or leave out --write to get a diff."
-            ) from None
 
 
 def _replace(file: Path, content: bytes) -> None:

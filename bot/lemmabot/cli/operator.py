@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from lemmabot.cli.env_file import read_setting_file
+from lemmabot.cli.variables import ENGINE_VARIABLES
 from lemmabot.errors import LemmabotError
 from lemmabot.service.settings import OperatorSettings
 
@@ -17,21 +18,13 @@ PREFIX = "LEMMABOT_"
 KEY_FILE = "LEMMABOT_PRIVATE_KEY_FILE"
 
 _FIELDS = {PREFIX + field.upper(): field for field in OperatorSettings.model_fields}
-_OTHER_NAMES = (
-    KEY_FILE,
-    "LEMMABOT_DAFNY",
-    "LEMMABOT_DAFNY_MEMORY_MB",
-    "LEMMABOT_PRICES",
-    "LEMMABOT_SANDBOX",
-    "LEMMABOT_SOLVER",
-)
 
 
 def read_operator_settings(environment: Mapping[str, str]) -> OperatorSettings:
     # Compose files and templates pass a setting that was left out as an empty string.
     given = {name: value.strip() for name, value in environment.items() if value.strip()}
     values = {field: given[name] for name, field in _FIELDS.items() if name in given}
-    values.setdefault("data_dir", str(_default_data_folder(given)))
+    values.setdefault("data_dir", f"{given.get('XDG_DATA_HOME', '~/.local/share')}/lemmabot")
     problems = _misspellings(given)
     names = {field: name for name, field in _FIELDS.items()}
     if KEY_FILE in given:
@@ -58,14 +51,10 @@ def _explain(name: str, problem: str, message: str) -> str:
 
 def _misspellings(given: Mapping[str, str]) -> list[str]:
     """Complain of each name that nearly matches a setting. Kubernetes' LEMMABOT_PORT passes."""
-    known = [name.removeprefix(PREFIX) for name in (*_FIELDS, *_OTHER_NAMES)]
+    known = [name.removeprefix(PREFIX) for name in (*_FIELDS, *ENGINE_VARIABLES, KEY_FILE)]
     strangers = {name.removeprefix(PREFIX) for name in given if name.startswith(PREFIX)} - {*known}
     return [
         f"{PREFIX}{stranger} is not a setting. Did you mean {PREFIX}{nearest}?"
         for stranger in sorted(strangers)
         for nearest in get_close_matches(stranger, known, n=1, cutoff=0.75)
     ]
-
-
-def _default_data_folder(given: Mapping[str, str]) -> Path:
-    return Path(given.get("XDG_DATA_HOME", "~/.local/share")) / "lemmabot"

@@ -1,10 +1,13 @@
-"""Flags that several commands share."""
+"""Arguments and flags that several commands share."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+Paths = Annotated[
+    list[Path] | None, typer.Argument(help="Files or folders. By default, this folder.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 NoModel = Annotated[bool, typer.Option("--no-model", help="Call no model, even with a key set.")]
 Base = Annotated[

@@ -55,16 +55,19 @@ def fail(cause: str, *, as_json: bool) -> None:
 
 
 def write_sarif(report: Report, file: Path | None) -> None:
-    if file is None:
-        return
+    if file:
+        with writing(file, "Give --sarif another path. Finished work is cached."):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(json.dumps(as_sarif(report), indent=2) + "\n")
+
+
+@contextmanager
+def writing(path: Path | str, advice: str) -> Iterator[None]:
+    """Turn a failure to write a file into an error that says what to do."""
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(as_sarif(report), indent=2) + "\n")
+        yield
     except OSError as error:
-        raise LemmabotError(
-            f"{file} cannot be written: {error.strerror}. Give --sarif another path. "
-            "Finished work is cached."
-        ) from None
+        raise LemmabotError(f"{path} cannot be written: {error.strerror}. {advice}") from None
 
 
 def print_report(report: Report, how_to_apply: str = "", annotated: Report | None = None) -> None:

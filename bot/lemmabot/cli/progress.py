@@ -37,10 +37,8 @@ def _shown(first_step: str) -> Iterator[Callable[[str], None]]:
         return single_line(": ".join(filter(None, [*parts, runs.activity])))
 
     def print_line() -> None:
-        figures = (
-            f"{runs.done} of {runs.total} runs of Dafny done, {time.monotonic() - started:.0f} s"
-        )
-        print(f"lemmabot: {caption()} ({figures})", file=sys.stderr, flush=True)
+        seconds = time.monotonic() - started
+        show_line(f"{caption()} ({runs.done} of {runs.total} runs of Dafny done, {seconds:.0f} s)")
 
     if not sys.stderr.isatty():
         with _every(SECONDS_BETWEEN_LINES, print_line):

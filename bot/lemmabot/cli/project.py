@@ -1,7 +1,8 @@
 """Open the project that a command line names: its root, its settings and the files that count."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,9 +16,9 @@ from lemmabot.dafny.source.outline import outline
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Acceptance
 from lemmabot.git.local import settings_at, tree_at, work_tree_scope
+from lemmabot.iterables import reachable
 from lemmabot.pipeline import Engine
 from lemmabot.report import Report
-from lemmabot.results import ClaimsResult, ProofsResult
 from lemmabot.tree import FileSelection, Tree, is_dafny
 
 
@@ -29,27 +30,29 @@ class Project:
     acceptances: tuple[Acceptance, ...] = ()
     flags: tuple[str, ...] = ()
 
+    @property
+    def config(self) -> Config:
+        return self.engine.config
+
     def honouring(self, folder: str) -> "Project":
         """Return the project with the acceptances that the change adds to this folder."""
-        config = self.engine.config.model_copy(update={"accepted": folder})
-        acceptances = accepted_in_files(self.scope, folder)
-        return replace(self, engine=replace(self.engine, config=config), acceptances=acceptances)
+        engine = replace(self.engine, config=self.config.model_copy(update={"accepted": folder}))
+        return replace(self, engine=engine, acceptances=accepted_in_files(self.scope, folder))
 
     def switching_on(self, **flags: bool) -> "Project":
         """Return the project with each `proofs` setting whose flag was given."""
-        config = self.engine.config
-        proofs = config.proofs.model_copy(update={name: True for name, on in flags.items() if on})
-        config = config.model_copy(update={"proofs": proofs})
-        return replace(self, engine=replace(self.engine, config=config))
-
-    def report(
-        self, proofs: ProofsResult | None = None, claims: ClaimsResult | None = None
-    ) -> Report:
-        return self.with_acceptances(Report(proofs, claims=claims))
+        return replace(self, engine=overriding(self.engine, "proofs", flags))
 
     def with_acceptances(self, report: Report) -> Report:
         report = replace(report, accepted=self.acceptances, base=self.base, flags=self.flags)
         return report if self.base else report.without_a_base()
+
+
+def overriding(engine: Engine, section: str, flags: Mapping[str, object]) -> Engine:
+    """Return the engine with the flags that were given in place of a section's settings."""
+    given = {name: value for name, value in flags.items() if value}
+    settings = getattr(engine.config, section).model_copy(update=given)
+    return replace(engine, config=engine.config.model_copy(update={section: settings}))
 
 
 async def open_project(
@@ -60,6 +63,7 @@ async def open_project(
     settings: Path | None = None,
     accepted: Path | None = None,
     trusted_cache: Path | None = None,
+    needs_dafny: bool = True,
 ) -> Project:
     """Open the project of these paths. None means this folder or, with `base`, the whole change."""
     root = find_root(paths or [Path.cwd()])
@@ -88,6 +92,11 @@ async def open_project(
     if base is not None and paths:
         named = [relative_path(root, path) for path in paths]
         project = replace(project, scope=narrowed(scope, config, named))
+    if needs_dafny and base is None and not scope.dafny_paths:  # it would be a pass on nothing
+        where = ", ".join(map(str, paths)) or "this folder"
+        raise LemmabotError(
+            f"There is no .dfy file in {where}. Name a Dafny file, or a folder of them."
+        )
     return project
 
 
@@ -130,7 +139,7 @@ def _accepted_folder(root: Path, named: Path) -> str:
 
 
 def find_root(paths: Sequence[Path]) -> Path:
-    """Return the git checkout around the paths, or else the least folder with all they need."""
+    """Return the git checkout around the paths, or else the smallest folder with all they need."""
     for path in paths:
         if not path.exists():
             raise LemmabotError(f"{path} does not exist. Check the path.")
@@ -165,15 +174,6 @@ def _files_under(tree: Tree, paths: Sequence[Path]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found))
 
 
-def require_dafny(project: Project, paths: Sequence[Path]) -> None:
-    """Raise if no Dafny file was named: a pass would be a green result on nothing."""
-    if project.scope.base is None and not project.scope.dafny_paths:
-        where = ", ".join(map(str, paths)) or "this folder"
-        raise LemmabotError(
-            f"There is no .dfy file in {where}. Name a Dafny file, or a folder of them."
-        )
-
-
 def _absolute(path: Path) -> Path:
     """Make a path absolute. A file's link is not followed: the tree judges where it leads."""
     return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
@@ -184,24 +184,20 @@ def _common_folder(folders: Sequence[Path]) -> Path:
 
 
 def _included_files(places: Sequence[Path]) -> list[Path]:
-    """The Dafny files at these places, and all that they include by relative paths."""
-    files = [
+    """Return the Dafny files at these places, and all that they include by relative paths."""
+    files = (
         place / name
         for place in places
         for name in (Tree(place).paths if place.is_dir() else ("",))
         if is_dafny(name or place.name)
-    ]
-    seen = set(files)
-    for file in files:
-        try:
-            raw = Tree(file.parent).read(file.name) or b""
-            includes = outline(SourceFile(file.name, raw)).includes
-        except LemmabotError:
-            continue  # the engine says so, at the file's own name
-        for include in includes:
+    )
+    return reachable(files, _included_by)
+
+
+def _included_by(file: Path) -> Iterator[Path]:
+    with suppress(LemmabotError):  # the engine says so, at the file's own name
+        raw = Tree(file.parent).read(file.name) or b""
+        for include in outline(SourceFile(file.name, raw)).includes:
             target = Path(os.path.normpath(file.parent / include.target.replace("\\", "/")))
-            relative = not os.path.isabs(include.target)
-            if relative and is_dafny(target.name) and target not in seen and target.is_file():
-                seen.add(target)
-                files.append(target)
-    return files
+            if not os.path.isabs(include.target) and is_dafny(target.name) and target.is_file():
+                yield target

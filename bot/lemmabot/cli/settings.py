@@ -59,11 +59,6 @@ def dafny_folder() -> Path:
     return Path(variable("LEMMABOT_DAFNY_DIR") or default).expanduser()
 
 
-def release_source() -> releases.Source:
-    mirror = variable("LEMMABOT_DAFNY_RELEASES").rstrip("/")
-    return releases.Source(mirror, "") if mirror else releases.Source()
-
-
 def _can_trust_stored_results() -> bool:
     """Return whether the cache is safe. In Actions, whoever pushes to a ref can fill its cache."""
     if not in_github_actions():

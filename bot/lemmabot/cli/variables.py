@@ -8,6 +8,17 @@ from pydantic import TypeAdapter, ValidationError
 
 from lemmabot.errors import LemmabotError
 
+ENGINE_VARIABLES = (
+    "LEMMABOT_DAFNY",
+    "LEMMABOT_DAFNY_DIR",
+    "LEMMABOT_DAFNY_MEMORY_MB",
+    "LEMMABOT_MODEL_PROVIDER",
+    "LEMMABOT_PRICES",
+    "LEMMABOT_SANDBOX",
+    "LEMMABOT_SOLVER",
+)
+"""Those that say how to run Dafny, and where the model is and what it costs."""
+
 _T = TypeVar("_T")
 
 

@@ -9,7 +9,7 @@ import typer
 from lemmabot import pipeline
 from lemmabot.acceptances import DEFAULT_FOLDER, file_text, is_placeholder, new_file_name
 from lemmabot.cli.options import Accepted, AsJson, NoModel, Settings
-from lemmabot.cli.output import print_json, print_text
+from lemmabot.cli.output import print_json, print_text, writing
 from lemmabot.cli.progress import progress
 from lemmabot.cli.project import Project, open_project
 from lemmabot.config import CONFIG_PATH
@@ -48,8 +48,8 @@ def accept(
     project = asyncio.run(
         open_project([], base=base, use_model=not no_model, settings=settings, accepted=accepted)
     )
-    is_honoured = project.engine.config.accepted is not None
-    project = project.honouring(project.engine.config.accepted or DEFAULT_FOLDER)
+    is_honoured = project.config.accepted is not None
+    project = project.honouring(project.config.accepted or DEFAULT_FOLDER)
     with progress("Looking for it"):
         report, subjects = asyncio.run(_find(project, ids))
     earlier = {item.id: given for given, item in report.in_force}
@@ -79,7 +79,8 @@ def accept(
 
 async def _find(project: Project, ids: list[str]) -> tuple[Report, list[Finding | Claim]]:
     """Check the proofs, and the claims only if need be. Raises if any ID cannot be accepted."""
-    report = project.report(proofs=await pipeline.check_proofs(project.engine, project.scope))
+    proofs = await pipeline.check_proofs(project.engine, project.scope)
+    report = project.with_acceptances(Report(proofs))
     if not _by_id(report).keys() >= set(ids):
         claims = await pipeline.check_claims(project.engine, project.scope, ClaimsRequest())
         report = replace(report, claims=claims)
@@ -121,14 +122,10 @@ def _objection(subject: Finding | Claim) -> str:
 
 
 def _write(project: Project, subject: Finding | Claim, reason: str) -> str:
-    assert project.engine.config.accepted is not None
-    path = new_file_name(project.scope, project.engine.config.accepted, subject)
+    assert project.config.accepted is not None
+    path = new_file_name(project.scope, project.config.accepted, subject)
     file = project.scope.head.root / path
-    try:
+    with writing(path, "Check the folder and the disk."):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(file_text(subject, reason).encode())
-    except OSError as error:
-        raise LemmabotError(
-            f"{path} cannot be written: {error.strerror}. Check the folder and the disk."
-        ) from None
     return path

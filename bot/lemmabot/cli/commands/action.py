@@ -91,6 +91,7 @@ def _open(occasion: Occasion, cache: Path) -> Project:
             settings=Path(settings) if settings else None,
             accepted=Path(accepted) if accepted else None,
             trusted_cache=cache,
+            needs_dafny=False,
         )
     )
     project = project.switching_on(all=bool(variable("INPUT_SARIF")))
@@ -113,7 +114,7 @@ def _install_missing(project: Project) -> bool:
 
     A change to a pin is verified under the base's version and under the head's.
     """
-    configs, verifier = [project.engine.config], project.engine.verifier
+    configs, verifier = [project.config], project.engine.verifier
     with suppress(LemmabotError):  # the check reports settings that the change broke
         configs += [] if variable("INPUT_SETTINGS") else [load_config(project.scope.head)]
     pins = {config.dafny.version for config in configs}

@@ -2,23 +2,21 @@
 
 import asyncio
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from lemmabot import pipeline
-from lemmabot.cli.options import Accepted, AsJson, Base, Debt, Sarif, Settings, Verbose
+from lemmabot.cli.options import Accepted, AsJson, Base, Debt, Paths, Sarif, Settings, Verbose
 from lemmabot.cli.output import finish
 from lemmabot.cli.progress import progress
-from lemmabot.cli.project import open_project, require_dafny
+from lemmabot.cli.project import open_project
 from lemmabot.errors import LemmabotError
+from lemmabot.report import Report
 
 
 def check(
-    paths: Annotated[
-        list[Path] | None, typer.Argument(help="Files or folders. By default, this folder.")
-    ] = None,
+    paths: Paths = None,
     base: Base = None,
     target: Annotated[
         list[str] | None,
@@ -45,7 +43,6 @@ def check(
     project = asyncio.run(
         open_project(paths or [], base=base, settings=settings, accepted=accepted)
     )
-    require_dafny(project, paths or [])
     if target and everything:
         raise LemmabotError("--target judges some declarations, and --all every one. Give one.")
     whole = everything or (sarif is not None and not target)
@@ -54,5 +51,5 @@ def check(
         project = replace(project, scope=replace(project.scope, targets=(*target,)), acceptances=())
     with progress("Verifying"):
         proofs = asyncio.run(pipeline.check_proofs(project.engine, project.scope))
-    report = replace(project.report(proofs), lists_debt=debt, is_verbose=verbose)
+    report = replace(project.with_acceptances(Report(proofs)), lists_debt=debt, is_verbose=verbose)
     finish(report, as_json=as_json, sarif=sarif)

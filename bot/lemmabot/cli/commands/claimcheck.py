@@ -12,10 +12,25 @@ import typer
 
 from lemmabot import pipeline
 from lemmabot.claims.requirements.mappings import read_mapping
-from lemmabot.cli.options import Accepted, AsJson, Base, Debt, NoModel, Sarif, Settings, Verbose
+from lemmabot.cli.options import (
+    Accepted,
+    AsJson,
+    Base,
+    Debt,
+    NoModel,
+    Paths,
+    Sarif,
+    Settings,
+    Verbose,
+)
 from lemmabot.cli.output import finish
 from lemmabot.cli.progress import progress
-from lemmabot.cli.project import Project, open_project, read_settings, relative_path, require_dafny
+from lemmabot.cli.project import (
+    open_project,
+    overriding,
+    read_settings,
+    relative_path,
+)
 from lemmabot.cli.settings import local_engine
 from lemmabot.config import Config
 from lemmabot.errors import LemmabotError
@@ -27,9 +42,7 @@ _STDIN = "stdin.claims.json"
 
 
 def claimcheck(
-    paths: Annotated[
-        list[Path] | None, typer.Argument(help="Files or folders. By default, this folder.")
-    ] = None,
+    paths: Paths = None,
     mapping: Annotated[
         Path | None, typer.Option("--mapping", "-m", help="Read this mapping, and no other.")
     ] = None,
@@ -65,24 +78,24 @@ def claimcheck(
     with progress("Checking claims"):
         if stdin:
             config = read_settings(settings) if settings else Config()
-            report = Report(
-                claims=asyncio.run(_check_piped(config, models, use_model=not no_model))
-            )
+            result = asyncio.run(_check_piped(config, models, use_model=not no_model))
+            report = Report(claims=result)
         else:
             named = [*(paths or []), *([dfy] if dfy else [])]
-            # The root has to hold the mapping, and the files that its entries name.
-            held = [*named, mapping, *_files_named_in(mapping)] if mapping else named
-            project = asyncio.run(
-                open_project(
-                    held, base=base, use_model=not no_model, settings=settings, accepted=accepted
-                )
+            opening = open_project(
+                # The root has to hold the mapping, and the files that its entries name.
+                [*named, mapping, *_files_named_in(mapping)] if mapping else named,
+                base=base,
+                use_model=not no_model,
+                settings=settings,
+                accepted=accepted,
+                needs_dafny=not (mapping or any(p.suffix in (".json", ".md") for p in named)),
             )
-            if not mapping and not any(path.suffix in (".json", ".md") for path in named):
-                require_dafny(project, named)
-            request = _request(project, mapping, dfy, module)
-            engine = _with_models(project.engine, models)
+            project = asyncio.run(opening)
+            request = _request(project.scope.head.root, mapping, dfy, module)
+            engine = overriding(project.engine, "models", models)
             result = asyncio.run(pipeline.check_claims(engine, project.scope, request))
-            report = project.report(claims=result)
+            report = project.with_acceptances(Report(claims=result))
     report = replace(report, lists_debt=debt, is_verbose=verbose)
     finish(report, as_json=as_json or stdin, sarif=sarif)
 
@@ -96,10 +109,7 @@ def _files_named_in(mapping: Path) -> list[Path]:
     return [file for file in dict.fromkeys(files) if file.is_file()]
 
 
-def _request(
-    project: Project, mapping: Path | None, dfy: Path | None, module: str
-) -> ClaimsRequest:
-    root = project.scope.head.root
+def _request(root: Path, mapping: Path | None, dfy: Path | None, module: str) -> ClaimsRequest:
     return ClaimsRequest(
         mapping=relative_path(root, mapping) if mapping else "",
         dafny_file=relative_path(root, dfy) if dfy and mapping else "",
@@ -107,15 +117,10 @@ def _request(
     )
 
 
-def _with_models(engine: pipeline.Engine, models: dict[str, str]) -> pipeline.Engine:
-    chosen = engine.config.models.model_copy(update={k: v for k, v in models.items() if v})
-    return replace(engine, config=engine.config.model_copy(update={"models": chosen}))
-
-
 async def _check_piped(config: Config, models: dict[str, str], *, use_model: bool) -> ClaimsResult:
-    """Each claim's code is a file of its own. It is often a fragment, so Dafny may refuse it."""
+    """Check the claims on standard input. Their code is often a fragment that Dafny refuses."""
     files = _piped_files(sys.stdin.buffer.read(MAX_FILE_BYTES + 1))
-    engine = _with_models(local_engine(Path(_STDIN), config, use_model=use_model), models)
+    engine = overriding(local_engine(Path(_STDIN), config, use_model=use_model), "models", models)
     with tempfile.TemporaryDirectory() as empty:
         scope = FileSelection(Tree(Path(empty), files), (_STDIN,))
         result = await pipeline.check_claims(engine, scope, ClaimsRequest(mapping=_STDIN))

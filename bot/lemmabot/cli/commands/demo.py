@@ -13,20 +13,10 @@ from lemmabot.cli.model_settings import read_endpoint
 from lemmabot.cli.options import NoModel
 from lemmabot.cli.output import SOMETHING_TO_DO
 from lemmabot.cli.settings import read_installations
+from lemmabot.cli.variables import ENGINE_VARIABLES
 from lemmabot.dafny.run.toolchain import discover
 from lemmabot.errors import LemmabotError
 
-# The demo must not touch a real deployment's App, database or folders, so of lemmabot's variables
-# it passes on only those that say how to run Dafny and what a model costs.
-_SETTINGS_KEPT = (
-    "LEMMABOT_DAFNY",
-    "LEMMABOT_DAFNY_MEMORY_MB",
-    "LEMMABOT_DAFNY_DIR",
-    "LEMMABOT_MODEL_PROVIDER",
-    "LEMMABOT_PRICES",
-    "LEMMABOT_SANDBOX",
-    "LEMMABOT_SOLVER",
-)
 MOST_USD = 5
 
 
@@ -69,10 +59,11 @@ def demo(no_model: NoModel = False) -> None:
 
 
 def _service_environment(*, use_model: bool) -> dict[str, str]:
+    """Return the variables to pass on: none that names a real App, database or folder."""
     environment = {
         name: value
         for name, value in os.environ.items()
-        if name in _SETTINGS_KEPT or not name.startswith("LEMMABOT_")
+        if name in ENGINE_VARIABLES or not name.startswith("LEMMABOT_")
     }
     if not use_model:
         environment.pop("ANTHROPIC_API_KEY", None)

@@ -86,10 +86,7 @@ class Checkup:
 
     async def model(self) -> AsyncIterator[Observation]:
         if (endpoint := read_endpoint()) is None:
-            yield (
-                Health.NOTE,
-                "ANTHROPIC_API_KEY is not set, so only tactics and probes run.",
-            )
+            yield Health.NOTE, "ANTHROPIC_API_KEY is not set, so only tactics and probes run."
             return
         models = list(dict.fromkeys(model for _, model in self.config.models))
         problems = await check_access(endpoint, models)
@@ -97,11 +94,8 @@ class Checkup:
             is_doubt = problem.problem is Problem.UNCONFIRMED
             yield Health.NOTE if is_doubt else Health.FAILED, problem.message
         if not problems:
-            yield (
-                Health.OK,
-                f"{endpoint.provider.title()} gives access to {', '.join(models)}. "
-                "Asking cost nothing.",
-            )
+            provider, names = endpoint.provider.title(), ", ".join(models)
+            yield Health.OK, f"{provider} gives access to {names}. Asking cost nothing."
 
     async def app(self) -> AsyncIterator[Observation]:
         if not any(_APP_SETTINGS.match(name) and value for name, value in os.environ.items()):

@@ -3,6 +3,8 @@
 import asyncio
 import json
 import re
+import shutil
+from collections.abc import Sequence
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Annotated
@@ -11,21 +13,20 @@ from urllib.request import url2pathname
 
 import typer
 
-from lemmabot.agents.hosts import Host
-from lemmabot.cli.agent_setup import set_up_agents
+from lemmabot.agents.hosts import SETTINGS, Host, with_lemmabot
+from lemmabot.cli.edits import write_files
 from lemmabot.cli.first_settings import FirstSettings
-from lemmabot.cli.output import print_text
+from lemmabot.cli.output import print_text, writing
 from lemmabot.cli.progress import progress
-from lemmabot.cli.project import find_root
 from lemmabot.cli.settings import local_engine
 from lemmabot.cli.trial import try_settings
 from lemmabot.config import CONFIG_PATH, load_config
 from lemmabot.dafny.project.survey.scripts import scripts_of
 from lemmabot.errors import LemmabotError
-from lemmabot.git.local import default_branch, origin_of, tree_at
+from lemmabot.git.local import checkout_around, default_branch, origin_of, tree_at
 from lemmabot.report.escape import harmless
 from lemmabot.resources import render
-from lemmabot.tree import SUBMODULE_LIST, is_dafny
+from lemmabot.tree import SUBMODULE_LIST, Tree, is_dafny
 
 WORKFLOW_PATH = ".github/workflows/lemmabot.yml"
 
@@ -48,9 +49,9 @@ def init(
     ] = None,
 ) -> None:
     """Write this repository's settings and its workflow. Overwrites nothing."""
-    root = find_root([Path.cwd()])
+    root = checkout_around(Path.cwd()) or Path.cwd()
     if agent:
-        set_up_agents(root if (root / ".git").exists() else Path.cwd(), agent)
+        _set_up_agents(root, agent)
         return
     if not (root / ".git").exists():
         raise LemmabotError(f"{root} is not a git repository. Run this in a clone of your project.")
@@ -75,6 +76,23 @@ def init(
     _say(*trials, "", *_next_steps(action, has_dafny))
 
 
+def _set_up_agents(root: Path, hosts: Sequence[Host]) -> None:
+    """Add the server and the hooks to each host's files. Write nothing unless all can be."""
+    wanted = {path: settings for host in hosts for path, settings in SETTINGS[host].items()}
+    tree = Tree(root).frozen(wanted)
+    edited = {path: new for path in wanted if (new := with_lemmabot(tree, path, wanted[path]))}
+    for path in edited:
+        if not (root / path).exists():
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_bytes(edited[path])
+    write_files(tree, {path: new for path, new in edited.items() if tree.read(path) is not None})
+    lines = [f"Added lemmabot to {p}." if p in edited else f"Left {p} as it is." for p in wanted]
+    lines += ["", "Start a new session of the agent here, and let it use the server and the hooks."]
+    if not shutil.which("lemmabot"):
+        lines.append("First put `lemmabot` on PATH: a hook that is not found guards nothing.")
+    print_text("\n".join(lines))
+
+
 def _say(*lines: str) -> None:
     print_text(harmless("\n".join(lines)))
 
@@ -92,15 +110,11 @@ async def _try_settings(root: Path) -> tuple[list[str], bool]:
 
 
 def _write(root: Path, path: str, text: str) -> str:
-    try:
+    with writing(path, "Check its folder's permissions."):
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         if (root / path).exists() or (root / path).is_symlink():
             return f"Left {path} as it is."
         (root / path).write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise LemmabotError(
-            f"{path} cannot be written: {error.strerror}. Check its folder's permissions."
-        ) from None
     return f"Wrote {path}."
 
 

@@ -13,7 +13,7 @@ from lemmabot.cache import MemoryCache
 from lemmabot.cli.output import print_text
 from lemmabot.cli.progress import progress
 from lemmabot.cli.project import find_root
-from lemmabot.cli.settings import dafny_folder, read_installations, release_source
+from lemmabot.cli.settings import dafny_folder, read_installations
 from lemmabot.cli.variables import variable
 from lemmabot.config import load_config
 from lemmabot.dafny.project.survey.scripts import scripts_of
@@ -49,7 +49,10 @@ def install(pin: str, digest: str = "", github_token: str = "") -> None:
     if program.exists():
         print_text(f"Dafny {version} is installed already, as {program}.")
         return
-    source = replace(release_source(), token=github_token)
+    mirror = variable("LEMMABOT_DAFNY_RELEASES").rstrip("/")
+    source = replace(
+        releases.Source(mirror, "") if mirror else releases.Source(), token=github_token
+    )
     with progress(f"Downloading Dafny {version}"):
         checked = releases.install(folder, version, source, digest)
     try:

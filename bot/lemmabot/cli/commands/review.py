@@ -4,40 +4,29 @@ import asyncio
 from dataclasses import replace
 
 from lemmabot import pipeline
+from lemmabot.cli import options
 from lemmabot.cli.edits import finish_with_edits
-from lemmabot.cli.options import (
-    Accepted,
-    AsJson,
-    Base,
-    Debt,
-    NoModel,
-    Sarif,
-    Settings,
-    Verbose,
-    Write,
-)
 from lemmabot.cli.output import write_sarif
 from lemmabot.cli.progress import progress
-from lemmabot.cli.project import open_project, require_dafny
+from lemmabot.cli.project import open_project
 from lemmabot.tree import is_dafny
 
 
 def review(
-    base: Base = None,
-    accepted: Accepted = None,
-    settings: Settings = None,
-    sarif: Sarif = None,
-    no_model: NoModel = False,
-    write: Write = False,
-    debt: Debt = False,
-    verbose: Verbose = False,
-    as_json: AsJson = False,
+    base: options.Base = None,
+    accepted: options.Accepted = None,
+    settings: options.Settings = None,
+    sarif: options.Sarif = None,
+    no_model: options.NoModel = False,
+    write: options.Write = False,
+    debt: options.Debt = False,
+    verbose: options.Verbose = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Check, synthesize and claimcheck, as a pull request would get them."""
     project = asyncio.run(
         open_project([], base=base, use_model=not no_model, settings=settings, accepted=accepted)
     )
-    require_dafny(project, [])
     project = project.switching_on(all=sarif is not None)
     scope = project.scope
     if write:  # an edit made during a long run must not be overwritten

@@ -13,7 +13,7 @@ from lemmabot.cli.edits import finish_with_edits
 from lemmabot.cli.interrupt import status_after, stopping_at_ctrl_c
 from lemmabot.cli.options import AsJson, NoModel, Settings, Write
 from lemmabot.cli.progress import progress, show_line
-from lemmabot.cli.project import open_project, require_dafny
+from lemmabot.cli.project import open_project
 from lemmabot.errors import LemmabotError
 from lemmabot.report import Report
 from lemmabot.results import SynthesisRequest
@@ -53,7 +53,6 @@ def synthesize(
     if stabilize and (repair or finish or advice or retry):
         raise LemmabotError("--stabilize takes no --repair, --finish, --advice or --retry.")
     project = asyncio.run(open_project(paths, use_model=not no_model, settings=settings))
-    require_dafny(project, paths)
     # An edit made during a long run must not be mistaken for what was verified, or overwritten.
     head = project.scope.head.frozen(project.scope.dafny_paths)
     request = SynthesisRequest(

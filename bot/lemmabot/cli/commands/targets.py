@@ -9,7 +9,7 @@ import typer
 from lemmabot.analysis.unfinished import Target, UnfinishedReason, find_targets
 from lemmabot.cli.options import AsJson, Settings
 from lemmabot.cli.output import COULD_NOT_RUN, fail, print_json, print_text
-from lemmabot.cli.project import Project, open_project, require_dafny
+from lemmabot.cli.project import Project, open_project
 from lemmabot.dafny.project.load import exclusion, load_program
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.file import SourceFile
@@ -31,13 +31,12 @@ def targets(
 ) -> None:
     """List the unfinished declarations, without running anything."""
     project = asyncio.run(open_project(paths, settings=settings))
-    require_dafny(project, paths)
     found: list[Operation] = []
     breakdowns: list[str] = []
     excluded = 0
     for path in project.scope.dafny_paths:
         try:
-            if exclusion(project.scope.head, project.engine.config, path):
+            if exclusion(project.scope.head, project.config, path):
                 excluded += 1
             else:
                 source = SourceFile(path, project.scope.head.read(path) or b"")
@@ -46,9 +45,8 @@ def targets(
         except LemmabotError as error:
             breakdowns.append(str(error))
     if as_json:
-        print_json(
-            as_data(Report(synthesis=SynthesisResult(tuple(found), breakdowns=tuple(breakdowns))))
-        )
+        result = SynthesisResult(tuple(found), breakdowns=tuple(breakdowns))
+        print_json(as_data(Report(synthesis=result)))
     else:
         lines = [single_line(f"{o.file}:{o.line}: {o.name}: {o.note}") for o in found]
         files = counted(len(project.scope.dafny_paths) - excluded, "file")
@@ -69,7 +67,7 @@ def _require_valid_syntax(source: SourceFile) -> None:
 
 
 def _targets_in(project: Project, source: SourceFile) -> list[Target]:
-    tree, config = project.scope.head, project.engine.config
+    tree, config = project.scope.head, project.config
     found = find_targets(Program.of(source), config)
     # Another file may hold a contract that makes a function specification, or an inherited body.
     if any(t.declaration.kind.is_function or t.declaration.may_refine for t in found):

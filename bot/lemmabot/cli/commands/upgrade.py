@@ -2,25 +2,22 @@
 
 import asyncio
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from lemmabot.cli.edits import finish_with_edits
 from lemmabot.cli.interrupt import status_after, stopping_at_ctrl_c
-from lemmabot.cli.options import AsJson, NoModel, Settings, Write
+from lemmabot.cli.options import AsJson, NoModel, Paths, Settings, Write
 from lemmabot.cli.progress import progress
-from lemmabot.cli.project import open_project, require_dafny
+from lemmabot.cli.project import open_project
 from lemmabot.errors import LemmabotError
 from lemmabot.report import Report
 from lemmabot.upgrades import Cure, rehearse
 
 
 def upgrade(
-    paths: Annotated[
-        list[Path] | None, typer.Argument(help="Files or folders. By default, this folder.")
-    ] = None,
+    paths: Paths = None,
     to: Annotated[str, typer.Option(metavar="DAFNY", help="An installed version, or a path.")] = "",
     solver: Annotated[str, typer.Option(metavar="Z3", help="The path of the new solver.")] = "",
     write: Write = False,
@@ -33,7 +30,6 @@ def upgrade(
     if not (to or solver):
         raise LemmabotError("Say what to try: --to with a Dafny, --solver with a Z3, or both.")
     project = asyncio.run(open_project(paths or [], use_model=not no_model, settings=settings))
-    require_dafny(project, paths or [])
     engine, head = project.engine, project.scope.head.frozen(project.scope.dafny_paths)
     scope = replace(project.scope, head=head)
     verifiers = (engine.verifier, engine.verifier.using(dafny=to, solver=solver))
