@@ -100,6 +100,23 @@ def test_the_context_tells_what_fails_and_defines_all_that_it_quotes():
     assert {"Size", "Cost", "Case29"} <= set(context.names_in_use)
 
 
+def test_an_unproved_lemma_whose_proof_rests_on_the_target_is_not_offered():
+    program = program_of("""
+        function Size(s: seq<int>): int { |s| }
+        lemma Goal(s: seq<int>) ensures Size(s) >= 0
+        lemma Mutual(s: seq<int>) ensures Size(s) > -1 { Goal(s); }
+        lemma Circular(s: seq<int>) ensures Size(s) >= 1 { Mutual(s); }
+        lemma Independent(s: seq<int>) ensures Size(s) >= 2 { }
+    """)
+    target = Target(program, program.get("Goal"), gap_of(program.get("Goal"), []))
+    failing = {"Circular", "Independent"}
+
+    context = gather_context(target, program, None, Config(), failing, lean=False)
+
+    assert re.findall(r"lemma (\w+)", context.unfinished) == ["Independent"]
+    assert re.findall(r"lemma (\w+)", context.callable) == ["Mutual"]
+
+
 def test_the_example_most_like_the_target_comes_first():
     target = program_of("""
         method Order(xs: array<int>)

@@ -74,20 +74,25 @@ def gather_context(
     own = target.declaration
     needed = rests_on(program, own, through_body=target.is_repair)
     is_private = cache(partial(is_excluded, tree, config))
-    likely = {} if lean else likely_lemma_calls(program, own, CALLS_SHOWN)
-    near = [] if lean else _related_callables(program, own, needed, target.program.files)
-    public = [d for d in dict.fromkeys([*likely.values(), *near]) if not is_private(d.file)]
-    related = _as_many_as_fit(public, CONTRACT_CHARACTERS)
-    under = (
-        d for each in related for d in analysis_of(program).reach(each) if not is_private(d.file)
-    )
-    wanted = [d for d in dict.fromkeys([*needed, *under]) if d != own and d.kind != "module"]
-    shown = _as_many_as_fit(wanted, DEFINITION_CHARACTERS // (10 if lean else 1))
 
     def is_unproved(other: Declaration) -> bool:
         has_gap = gap_of(other, config.synthesis.markers) not in (None, UnfinishedReason.EMPTY)
         return has_gap or (other.file in program.files and other.qualified_name in failing)
 
+    def can_be_offered(other: Declaration) -> bool:
+        """The gate cannot wait for an unproved lemma that is itself waiting for the target."""
+        is_circular = is_unproved(other) and own in analysis_of(program).reach(other, proofs=True)
+        return not (is_circular or is_private(other.file))
+
+    likely = {} if lean else likely_lemma_calls(program, own, CALLS_SHOWN)
+    near = [] if lean else _related_callables(program, own, needed, target.program.files)
+    offered = list(filter(can_be_offered, dict.fromkeys([*likely.values(), *near])))
+    related = _as_many_as_fit(offered, CONTRACT_CHARACTERS)
+    under = (
+        d for each in related for d in analysis_of(program).reach(each) if not is_private(d.file)
+    )
+    wanted = [d for d in dict.fromkeys([*needed, *under]) if d != own and d.kind != "module"]
+    shown = _as_many_as_fit(wanted, DEFINITION_CHARACTERS // (10 if lean else 1))
     sources = [source for path, source in target.program.files.items() if not is_private(path)]
     nearest_first = sorted(sources, key=lambda source: source != own.source)
     names = (local_name(d) for source in nearest_first for d in outline(source).declarations)
