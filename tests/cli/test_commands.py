@@ -9,7 +9,6 @@ import pytest
 import typer
 
 from lemmabot.cli.edits import finish_with_edits, write_files
-from lemmabot.errors import LemmabotError
 from lemmabot.report import Report
 from lemmabot.results import SynthesisResult
 from tests.support.checkout import git
@@ -138,12 +137,19 @@ def test_what_cannot_run_exits_2_with_the_cause_in_text_and_in_json(
     assert cause in report["breakdowns"][0]
 
 
-def test_an_edit_made_during_a_run_is_not_overwritten(tmp_path):
-    head = write_tree(tmp_path, {"a.dfy": "before"}).frozen(["a.dfy"])
-    (tmp_path / "a.dfy").write_text("a person's edit")
-    with pytest.raises(LemmabotError, match="changed while lemmabot ran"):
-        write_files(head, {"a.dfy": b"synthesized"})
-    assert (tmp_path / "a.dfy").read_text() == "a person's edit"
+@pytest.mark.parametrize("edited", ["a.dfy", "included.dfy"])
+def test_an_edit_made_during_a_run_is_not_overwritten(run, monkeypatch, edited):
+    async def while_a_person_edits(*_, **__):
+        write_tree(Path.cwd(), {edited: "a person's edit"})
+        return SynthesisResult(verified_files={edited: b"synthesized"})
+
+    monkeypatch.setattr("lemmabot.pipeline.synthesize", while_a_person_edits)
+    files = {"a.dfy": 'include "included.dfy"', "included.dfy": MAX}
+
+    status, text = run("synthesize", "a.dfy", "--target", "Max", "--write", files=files)
+
+    assert (status, f"{edited} changed while lemmabot ran" in text) == (2, True)
+    assert Path(edited).read_text() == "a person's edit"
 
 
 def test_a_written_file_keeps_its_owner_mode_and_hard_links(tmp_path):

@@ -43,6 +43,15 @@ class Project:
         """Return the project with each `proofs` setting whose flag was given."""
         return replace(self, engine=overriding(self.engine, "proofs", flags))
 
+    def frozen_scope(self) -> FileSelection:
+        """Read every Dafny file now, so that an edit made during a long run is not overwritten.
+
+        A target or a broken proof may lie in a file that was not named.
+        """
+        head = self.scope.head
+        dafny = filter(is_dafny, {*head.paths, *self.scope.paths})
+        return replace(self.scope, head=head.frozen(dafny))
+
     def with_acceptances(self, report: Report) -> Report:
         report = replace(report, accepted=self.acceptances, base=self.base, flags=self.flags)
         return report if self.base else report.without_a_base()

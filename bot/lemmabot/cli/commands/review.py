@@ -9,7 +9,6 @@ from lemmabot.cli.edits import finish_with_edits
 from lemmabot.cli.output import write_sarif
 from lemmabot.cli.progress import progress
 from lemmabot.cli.project import open_project
-from lemmabot.tree import is_dafny
 
 
 def review(
@@ -28,9 +27,7 @@ def review(
         open_project([], base=base, use_model=not no_model, settings=settings, accepted=accepted)
     )
     project = project.switching_on(all=sarif is not None)
-    scope = project.scope
-    if write:  # an edit made during a long run must not be overwritten
-        scope = replace(scope, head=scope.head.frozen(filter(is_dafny, scope.head.paths)))
+    scope = project.frozen_scope() if write else project.scope
     with progress("Verifying") as show:
         report = asyncio.run(pipeline.review(project.engine, scope, show))
     report = replace(project.with_acceptances(report), lists_debt=debt, is_verbose=verbose)

@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -53,8 +52,6 @@ def synthesize(
     if stabilize and (repair or finish or advice or retry):
         raise LemmabotError("--stabilize takes no --repair, --finish, --advice or --retry.")
     project = asyncio.run(open_project(paths, use_model=not no_model, settings=settings))
-    # An edit made during a long run must not be mistaken for what was verified, or overwritten.
-    head = project.scope.head.frozen(project.scope.dafny_paths)
     request = SynthesisRequest(
         names=tuple(target or ()),
         advice=advice,
@@ -62,14 +59,13 @@ def synthesize(
         repair=repair,
         finish=finish,
         stabilize=stabilize,
+        attempt=secrets.token_hex(8) if retry else "",
     )
-    if retry:
-        request = replace(request, attempt=secrets.token_hex(8))
-    scope, stop = replace(project.scope, head=head), asyncio.Event()
+    scope, stop = project.frozen_scope(), asyncio.Event()
     with progress("Reading the contracts") as show:
         work = pipeline.synthesize(
             project.engine, scope, request, show, on_end=show_line, stop=stop
         )
         result = asyncio.run(stopping_at_ctrl_c(work, stop))
     report = Report(synthesis=result, can_accept=False)
-    finish_with_edits(report, head, write=write, as_json=as_json, status=status_after(stop))
+    finish_with_edits(report, scope.head, write=write, as_json=as_json, status=status_after(stop))

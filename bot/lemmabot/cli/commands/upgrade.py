@@ -1,7 +1,6 @@
 """`lemmabot upgrade`."""
 
 import asyncio
-from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -30,12 +29,13 @@ def upgrade(
     if not (to or solver):
         raise LemmabotError("Say what to try: --to with a Dafny, --solver with a Z3, or both.")
     project = asyncio.run(open_project(paths or [], use_model=not no_model, settings=settings))
-    engine, head = project.engine, project.scope.head.frozen(project.scope.dafny_paths)
-    scope = replace(project.scope, head=head)
+    engine, scope = project.engine, project.frozen_scope()
     verifiers = (engine.verifier, engine.verifier.using(dafny=to, solver=solver))
     with progress("Reading the project") as show:
         cure = Cure(engine.config, engine.model, show)
         work = rehearse(scope, verifiers, cure, mend=not no_repair)
         compared, mended = asyncio.run(stopping_at_ctrl_c(work, cure.stop))
     report = Report(compared, mended, can_accept=False, is_verbose=True)
-    finish_with_edits(report, head, write=write, as_json=as_json, status=status_after(cure.stop))
+    finish_with_edits(
+        report, scope.head, write=write, as_json=as_json, status=status_after(cure.stop)
+    )
