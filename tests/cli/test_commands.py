@@ -9,6 +9,8 @@ import pytest
 import typer
 
 from lemmabot.cli.edits import finish_with_edits, write_files
+from lemmabot.cli.settings import local_engine
+from lemmabot.config import Config
 from lemmabot.report import Report
 from lemmabot.results import SynthesisResult
 from tests.support.checkout import git
@@ -165,6 +167,16 @@ def test_a_written_file_keeps_its_owner_mode_and_hard_links(tmp_path):
     assert (tmp_path / "twin").read_text() == alone.read_text() == "after"
     status = alone.stat()
     assert (status.st_uid, status.st_gid, status.st_mode & 0o777) == (*owner, 0o640)
+
+
+async def test_checkouts_share_what_is_known_of_dafny_and_no_result(tmp_path, monkeypatch):
+    monkeypatch.setenv("LEMMABOT_CACHE_DIR", str(tmp_path))
+    one, other = (local_engine(Path(root), Config(), use_model=False).cache for root in "ab")
+
+    for kind in ("version", "dafny-run"):
+        await one.put(kind, "key", "stored")
+
+    assert [await other.get(kind, "key") for kind in ("version", "dafny-run")] == ["stored", None]
 
 
 def test_help_shows_a_switch_as_taking_no_value(run):

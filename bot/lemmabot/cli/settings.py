@@ -2,7 +2,9 @@
 
 import os
 import sys
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pydantic import PositiveInt, TypeAdapter
 
@@ -18,14 +20,29 @@ from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.llm import Model
 from lemmabot.pipeline import Engine
 
+_ABOUT_DAFNY_ITSELF = ("version", "standard-library")
+"""The kinds of cache entry that no checkout's files go into."""
+
+
+@dataclass(frozen=True)
+class _CheckoutCache:
+    """Keeps a checkout's results apart. What takes seconds to ask of Dafny itself is shared."""
+
+    own: Cache
+    shared: Cache
+
+    async def get(self, kind: str, key: str) -> Any | None:
+        return await (self.shared if kind in _ABOUT_DAFNY_ITSELF else self.own).get(kind, key)
+
+    async def put(self, kind: str, key: str, value: Any) -> None:
+        await (self.shared if kind in _ABOUT_DAFNY_ITSELF else self.own).put(kind, key, value)
+
 
 def local_engine(
     root: Path, config: Config, *, use_model: bool, trusted_cache: Path | None = None
 ) -> Engine:
     """Return the engine for a checkout. `trusted_cache` replaces the checkout's own cache."""
-    folder = trusted_cache or cache_folder() / "local" / content_key(str(root))[:16]
-    is_trusted = trusted_cache or _can_trust_stored_results()
-    cache: Cache = FolderCache(folder) if is_trusted else MemoryCache()
+    cache = FolderCache(trusted_cache) if trusted_cache else _cache_of(root)
     endpoint = read_endpoint() if use_model else None
     model = Model.for_run(endpoint, cache, config.budget.pull_request) if endpoint else None
     return Engine(config, Verifier(read_installations(), cache, progress=RUNS), cache, model)
@@ -57,6 +74,13 @@ def dafny_folder() -> Path:
     """Return where `install-dafny` puts each release."""
     default = Path(variable("XDG_DATA_HOME") or "~/.local/share") / "lemmabot" / "dafny"
     return Path(variable("LEMMABOT_DAFNY_DIR") or default).expanduser()
+
+
+def _cache_of(root: Path) -> Cache:
+    if not _can_trust_stored_results():
+        return MemoryCache()
+    own = cache_folder() / "local" / content_key(str(root))[:16]
+    return _CheckoutCache(FolderCache(own), FolderCache(cache_folder()))
 
 
 def _can_trust_stored_results() -> bool:
