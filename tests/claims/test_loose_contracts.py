@@ -99,32 +99,30 @@ async def test_a_method_gets_a_stronger_contract_only_if_dafny_proves_it(
     assert (claim.suggestion is not None) is is_offered
 
 
-@pytest.mark.parametrize(
-    ("example", "method", "words"),
-    [
-        ("Dearer(2, 5) == 2", EXACT, "rules out"),
-        ("Dearer(2, 5) == 5", EITHER, "another result too"),
-        (
-            "Dearer(2, 5) == 5",
-            EXACT.replace("ensures", "requires a > b ensures"),
-            "refuses the input",
-        ),
-    ],
-)
-async def test_an_example_is_checked_from_the_contract_alone(check, example, method, words):
-    (claim,) = (await check(f"// Requirement: A price.\n// Example: {example}\n{method}")).claims
+async def test_examples_are_checked_from_the_contract_alone(check):
+    choosy = EXACT.replace("ensures", "requires a > b ensures")
+    methods = {
+        "Unreadable": ("(2) is 5", EXACT),
+        "Right": ("(2, 5) == 5", EXACT),
+        "Wrong": ("(2, 5) == 2", EXACT),
+        "Loose": ("(2, 5) == 5", EITHER),
+        "Choosy": ("(2, 5) == 5", choosy),
+    }
+    text = "".join(
+        f"// Requirement: A price.\n// Example: {name}{example}\n{method.replace('Dearer', name)}"
+        for name, (example, method) in methods.items()
+    )
 
-    assert (claim.status, claim.basis) == (ClaimStatus.DISPUTED, Basis.PROVED)
-    assert words in claim.explanation
+    result = await check(text)
 
-
-async def test_a_right_example_passes_and_an_unreadable_one_is_an_error_at_its_line(check):
-    examples = "// Example: Dearer(2, 5) == 5\n// Example: Dearer(2) is 5\n"
-
-    result = await check(REQUIREMENT + examples + EXACT)
-
-    assert result.claims[0].status is not ClaimStatus.DISPUTED
-    assert [(f.kind, f.line) for f in result.findings] == [(Kind.ERROR, 3)]
+    disputed = {c.name: c for c in result.claims if c.status is ClaimStatus.DISPUTED}
+    assert {name: claim.basis for name, claim in disputed.items()} == dict.fromkeys(
+        ["Wrong", "Loose", "Choosy"], Basis.PROVED
+    )
+    assert "rules out" in disputed["Wrong"].explanation
+    assert "another result too" in disputed["Loose"].explanation
+    assert "refuses the input" in disputed["Choosy"].explanation
+    assert [(f.kind, f.name, f.line) for f in result.findings] == [(Kind.ERROR, "Unreadable", 2)]
 
 
 async def test_where_the_text_is_at_fault_the_sentence_is_corrected_and_the_lemma_left(check, api):

@@ -74,6 +74,16 @@ def without_tactics(monkeypatch):
     monkeypatch.setattr("lemmabot.synthesis.planner.obvious_body", no_body)
 
 
+@pytest.fixture
+def without_contract_probes(monkeypatch):
+    """Spares tests whose contracts are sound the run of Dafny that looks for defects in them."""
+
+    async def no_defects(*_):
+        return {}
+
+    monkeypatch.setattr("lemmabot.synthesis.planner.find_defects", no_defects)
+
+
 def outcomes(result):
     return {operation.name: operation.status.value for operation in result.operations}
 

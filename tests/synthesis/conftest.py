@@ -1,3 +1,3 @@
-from tests.support.synthesis import bench, without_tactics
+from tests.support.synthesis import bench, without_contract_probes, without_tactics
 
-__all__ = ["bench", "without_tactics"]
+__all__ = ["bench", "without_contract_probes", "without_tactics"]

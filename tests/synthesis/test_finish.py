@@ -25,7 +25,7 @@ def with_helper(name, number, helper):
     return reply(about_twice(name, number), f"{{\n  {helper}({number});\n}}\n", lemma)
 
 
-@pytest.mark.usefixtures("without_tactics")
+@pytest.mark.usefixtures("without_tactics", "without_contract_probes")
 class TestWithAModel:
     async def test_bodies_and_repairs_share_their_runs_and_one_helper(
         self, bench, api, fresh_verifier

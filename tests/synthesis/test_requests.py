@@ -99,7 +99,7 @@ async def test_a_function_with_contradictory_preconditions_is_not_verified(bench
     assert [finding.kind for finding in result.findings] == [Kind.VACUOUS]
 
 
-@pytest.mark.usefixtures("without_tactics")
+@pytest.mark.usefixtures("without_tactics", "without_contract_probes")
 class TestAboveTactics:
     async def test_unasked_only_new_and_changed_contracts_are_taken(self, bench):
         def file(limit, *names):

@@ -8,7 +8,7 @@ from lemmabot.dafny.run.result import ProofOutcome
 from tests.support.dafny import program_of
 from tests.support.synthesis import MAX, RIGHT, answering, outcomes, reply
 
-pytestmark = pytest.mark.usefixtures("without_tactics")
+pytestmark = pytest.mark.usefixtures("without_tactics", "without_contract_probes")
 
 ONE_TRY = {"budget": {"target": {"iterations": 1}}}
 CLAMP = "method Clamp(a: int) returns (r: int)\n  ensures r >= 0 && r >= a\n"

@@ -5,7 +5,7 @@ from lemmabot.synthesis.model.retry_loop import iterations_for
 from tests.support.anthropic import HttpError, Says
 from tests.support.synthesis import MAX, RIGHT, max_with, outcomes, reply
 
-pytestmark = pytest.mark.usefixtures("without_tactics")
+pytestmark = pytest.mark.usefixtures("without_tactics", "without_contract_probes")
 
 CORRECT = reply(MAX, RIGHT)
 FIRST, SECOND = max_with("m := a;"), max_with("m := a + b;")

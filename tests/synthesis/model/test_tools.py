@@ -11,7 +11,9 @@ from lemmabot.synthesis.model import retry_loop
 from tests.support.anthropic import HttpError, Says, calling
 from tests.support.synthesis import MAX, RIGHT, max_with, outcomes, reply
 
-pytestmark = pytest.mark.usefixtures("without_tactics", "only_the_stronger_model")
+pytestmark = pytest.mark.usefixtures(
+    "without_tactics", "without_contract_probes", "only_the_stronger_model"
+)
 
 CORRECT = reply(MAX, RIGHT)
 SHOW = ("show", {"name": "Max"})
