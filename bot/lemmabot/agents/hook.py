@@ -41,7 +41,7 @@ class Hook:
     """The longest that the check may take."""
 
     async def answer(self, event: Event, root: Path) -> Reply:
-        """`root` is the project's, for a session that starts. Later, the recorded one counts."""
+        """Answer one event. `root` is used only to start a session, which then records it."""
         session = await self.sessions.find(event.session_id)
         if event.name == "SessionStart" and not session:
             await self.sessions.start(event.session_id, root, is_resumed=event.is_resumed)
@@ -111,7 +111,7 @@ def could_not_run(cause: str) -> str:
 
 
 def _bears_on_dafny(change: FileSelection, base: Tree) -> bool:
-    """Other tools keep their settings in TOML files too."""
+    """Return whether the change is to more than other tools' TOML files."""
     return any(
         not path.endswith(".toml")
         or path == CONFIG_PATH

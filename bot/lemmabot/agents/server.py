@@ -27,7 +27,7 @@ Tool = Callable[..., Awaitable[Any]]
 
 
 def build_server(tools: Tools, runs: Progress, explain: Callable[[Exception], str]) -> MCPServer:
-    """`runs` counts Dafny's runs, and `explain` words an error."""
+    """Return the server. `runs` counts Dafny's runs, and `explain` gives an error's message."""
     server = MCPServer(
         "lemmabot", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
@@ -69,7 +69,7 @@ def _served(tool: Tool, runs: Progress, explain: Callable[[Exception], str]) -> 
 async def _report_until_done(
     work: asyncio.Future[Any], context: Context[Any, Any], runs: Progress
 ) -> None:
-    """Progress is counted in seconds, since it has to grow with every report."""
+    """Report progress while waiting. It is counted in seconds, since MCP needs it to grow."""
     seconds = 0.0
     while not work.done():
         await context.report_progress(seconds, message=runs.activity or "Reading the program")

@@ -66,7 +66,7 @@ def _promises_nothing(declaration: Declaration) -> bool:
 
 
 def doubt_about(declaration: Declaration, run: Run) -> str:
-    """Why the declaration itself is not proved, as the end of a sentence; empty if it is."""
+    """Return why the declaration itself is not proved, as a sentence's end; empty if it is."""
     if declaration.kind.is_callable and declaration.body is None:
         return "is an axiom" if is_axiom(declaration) else "has no body"
     if escapes := escapes_of(declaration):

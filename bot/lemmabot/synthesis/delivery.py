@@ -134,7 +134,7 @@ def _operation(target: Target, status: TargetStatus) -> Operation:
 
 
 def _verified(target: Target, workspace: Workspace, written: Set[tuple[str, str]]) -> Operation:
-    """`written` holds the file and name of every target that got a body."""
+    """Report a verified target. `written` has the file and name of all that got a body."""
     admission = workspace.admitted[target]
     assert target.answer is not None
     notes = list(admission.rests_on)
@@ -161,7 +161,7 @@ def _verified(target: Target, workspace: Workspace, written: Set[tuple[str, str]
 
 
 def _removed_assertions(before: Declaration, after: Declaration) -> list[str]:
-    """A repair may change these, but they may have been what the person wanted proved."""
+    """Return the assertions that a repair dropped. The person may have wanted them proved."""
     dropped = dropped_assertions(syntax_of(before), syntax_of(after))
     return [one_line(before.tokens_in(each.span)) for each in dropped]
 

@@ -76,7 +76,7 @@ def refused(code: str, reasons: Iterable[str]) -> Miss:
 
 
 def tactics_miss(near: NearMiss, target: Declaration) -> Miss:
-    """Tactics quote the line of a failed postcondition in their scratch copy: find its clause."""
+    """Describe the tactics' best try, with the target's own clause for each line that failed."""
     failed = [
         clause
         for clause in target.ensures
@@ -111,7 +111,7 @@ def explain(admission: Admission, helpers: Iterable[Declaration] = (), reply: st
 
 
 def explain_warnings(admission: Admission, helpers: Iterable[Declaration]) -> Miss | None:
-    """None if Dafny warns of nothing but the person's own contract."""
+    """Describe Dafny's warnings as errors. Return None if all are about the person's contract."""
     target = admission.target
     own = tuple(
         replace(warning, message=f"Warning, which fails the build: {warning.message}")

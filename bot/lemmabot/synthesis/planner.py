@@ -58,7 +58,7 @@ class Planner:
         self._probing = asyncio.Lock()
 
     async def solve(self, targets: Sequence[Target]) -> None:
-        """`targets` are in dependency order."""
+        """Look for a proof of each target. They must be in dependency order."""
         for layer in _layers(targets):
             first = [await self._first_answer(target) for target in layer]
             await asyncio.gather(*map(self._try_first_answer, layer, first))
@@ -239,7 +239,7 @@ class Planner:
                 self._probed.update(targets)
 
     async def _look_for_a_weak_body(self, target: Target) -> None:
-        """The tactics would find it too, but a model may win before they do."""
+        """See if a trivial body meets the contract, since a model may win before the tactics do."""
         if not target.is_repair and target.declaration.kind is not DeclarationKind.LEMMA:
             program = self._workspace.for_search(target.program, target)
             found = await trivial_body(self._context.verifier, program, target.within(program))

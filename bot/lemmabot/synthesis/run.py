@@ -149,7 +149,7 @@ def _context(
 
 
 async def _make_placeholders_parse(targets: Sequence[Target], context: SynthesisContext) -> None:
-    """`{ // TODO }` is no expression. Left in one function, it would block the whole file."""
+    """Put skeletons in unfinished functions: `{ // TODO }` there is a parse error for the file."""
     unparsable = (UnfinishedReason.MARKER, UnfinishedReason.EMPTY, UnfinishedReason.ASSUME_FALSE)
     first = {target.declaration: target for target in reversed(targets)}
     for target in first.values():

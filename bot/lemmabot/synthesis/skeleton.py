@@ -40,7 +40,7 @@ def skeleton(
 
 
 def persons_notes(declaration: Declaration, gap: UnfinishedReason | None) -> list[str]:
-    """What the person wrote in a placeholder's comments. A skeleton keeps it, as notes."""
+    """Return the comments in a placeholder body, which a skeleton keeps as notes."""
     if gap is None:
         return []
     comments = comments_within(declaration)
@@ -80,5 +80,5 @@ def _commented_out(attempt: str) -> Iterator[str]:
 
 
 def _on_one_line(text: str) -> str:
-    """No line end of any kind, and no control character that reorders or hides text."""
+    """Blank out every line end, and every control character that could reorder or hide text."""
     return "".join(char if char.isprintable() else " " for char in printable(text))

@@ -116,7 +116,7 @@ class Survey:
         return [target for target in written if _fails(run, target.within(now))]
 
     async def _needs_work(self, target: Target) -> Decision:
-        """An empty body that nobody named is left alone unless it is seen to fail."""
+        """Decide whether to work on it. An empty body that nobody named has to fail first."""
         is_empty = target.gap is UnfinishedReason.EMPTY and not target.declaration.kind.is_function
         is_surveyed = target.is_repair and self._request.mends_all
         if target.request.names or not (is_empty or is_surveyed):

@@ -258,7 +258,7 @@ class Workspace:
     async def _judge_cycle(
         self, target: Target, trial: Trial, cycle: Sequence[Target], limits: Limits
     ) -> Trial:
-        """Mutual recursion is a proof if it terminates, which Dafny sees only with all of it."""
+        """Judge mutually recursive proofs in one run, so that Dafny checks that they terminate."""
         if all(other.file == target.file for other in cycle):
             own = _Candidate(target, trial.answer)
             others = [_Candidate(other, self._waiting[other].answer) for other in cycle]

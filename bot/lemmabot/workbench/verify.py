@@ -66,7 +66,7 @@ class Attempt:
 async def verify(
     verifier: Verifier, program: Program, target: Declaration, body: str | None = None
 ) -> Attempt:
-    """With `body`, lines are numbered as if it had been written to the file."""
+    """Verify the target. With `body`, lines are numbered as if that were in the file."""
     if body is not None:
         program = program.with_source(splice(program, target, Answer(_block(body))))
         target = program.find(target.qualified_name)

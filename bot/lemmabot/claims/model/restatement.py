@@ -77,7 +77,7 @@ def _plain(tree: AnyNode) -> AnyNode:
 
 
 def _parentheses(lemma: Declaration) -> Span:
-    """The parameter list. Type parameters may hold parentheses too, so it is found from its end."""
+    """Find the parameter list, from its end: type parameters may hold parentheses too."""
     end = lemma.signature.end
     tokens = lemma.tokens_in(Span(lemma.name_span.end, end))
     depth = 0

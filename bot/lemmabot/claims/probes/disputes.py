@@ -201,7 +201,7 @@ def _asks_for_no_more(contract: Contract, requirement: str) -> bool:
 
 
 def _bounds(said: Sequence[Expression]) -> list[tuple[Expression, str]]:
-    """Each statement's term and number, if all of them are bounds."""
+    """Return each statement's term and number, if all of them are bounds."""
     bounds = [found for part in said if (found := shapes.bound(part))]
     return bounds if len(bounds) == len(said) else []
 

@@ -60,7 +60,7 @@ calls_it_impossible = _any_of(
 asks_for_a_conditional_witness = _any_of(
     r"(?:some\w*|there (?:is|are|exists?))\b.*\b(?:if|implies|whenever)"
 )
-_leaves_a_choice = _any_of(
+_has_a_word_of_choice = _any_of(
     r"some|any|arbitrary|may|might|unspecified|non-?deterministic\w*|random",
     r"(?:index|position|key|one) of (?:an?|the \w+s)",
 )
@@ -99,7 +99,7 @@ def is_universal(requirement: str) -> bool:
 
 
 def is_about_condition(requirement: str, condition: str) -> bool:
-    """Whether it names a number of the condition, so that this clause is likely the one meant."""
+    """Return whether it names a number of the condition, and so likely means this clause."""
     numbers = re.findall(r"\b\d+\b", condition)
     is_named = any(names_number(requirement, number) for number in numbers)
     return is_named and not calls_it_impossible(requirement)
@@ -107,7 +107,7 @@ def is_about_condition(requirement: str, condition: str) -> bool:
 
 def leaves_result_open(requirement: str, *, returns: bool) -> bool:
     """Return whether it allows a choice, or asks only for one property of the result."""
-    if _leaves_a_choice(requirement):
+    if _has_a_word_of_choice(requirement):
         return True
     if _is_definite(requirement):
         return False

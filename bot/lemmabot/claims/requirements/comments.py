@@ -75,7 +75,7 @@ def stated_requirements(outline: Outline, *, ordinary: bool = False) -> list[Sta
 
 
 def _blocks(outline: Outline) -> Iterator[list[Token]]:
-    """Each `/* */` comment, and each run of `//` comments on consecutive lines."""
+    """Yield each `/* */` comment, and each run of `//` comments on consecutive lines."""
     block: list[Token] = []
     for comment in outline.comments:
         if block and not _continues(outline, block, comment):

@@ -121,7 +121,7 @@ def _link(inventory: Inventory, text: str, declaration: Declaration, origin: str
 
 
 def _cited_items(inventory: Inventory, text: str, origin: str) -> list[RequirementItem]:
-    """The items that a requirement cites; none if it is a sentence of its own."""
+    """Return the items that a requirement cites; none if it is a sentence of its own."""
     citation = _CITATIONS.match(text)
     if citation is None:
         return []

@@ -96,7 +96,7 @@ def _blank(pattern: re.Pattern[str], text: str) -> str:
 
 
 def _object_lines(text: str, depth: int) -> Iterator[int]:
-    """The line on which each object at this depth opens: `json` does not keep positions."""
+    """Yield the line on which each object at this depth opens: `json` does not keep positions."""
     level, line, position = 0, 1, 0
     for found in _BRACKET.finditer(text):
         if found[0] == "{" and level == depth:

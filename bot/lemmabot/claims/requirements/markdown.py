@@ -70,7 +70,7 @@ def _items_among(blocks: "list[SyntaxTreeNode]", path: str) -> Iterator[Requirem
 
 
 def _details(block: "SyntaxTreeNode", following: "list[SyntaxTreeNode]", text: str) -> list[str]:
-    """The rest of an item: its section, the rest of its list entry, or the list it introduces."""
+    """Return the rest of an item: its section, its list entry, or the list that it introduces."""
     in_list = block.parent is not None and block.parent.type == "list_item"
     if block.type == "paragraph" and not in_list:
         following = following[:1] if not text or text.endswith(":") else []

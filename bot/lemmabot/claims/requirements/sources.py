@@ -84,6 +84,6 @@ class Sources:
 
 
 def shared_folders(first: str, second: str) -> int:
-    """How near two files are: the number of folders that enclose both."""
+    """Return how near two files are, as the number of folders that enclose both."""
     common = posixpath.commonpath([posixpath.dirname(first), posixpath.dirname(second)])
     return common.count("/") + 1 if common else 0

@@ -99,7 +99,7 @@ def _open(occasion: Occasion, cache: Path) -> Project:
 
 
 def _review(project: Project, occasion: Occasion) -> Report:
-    """Only a pull request gets bodies and repairs: elsewhere, nobody could apply them."""
+    """Run the review. Only a pull request gets bodies and repairs, which someone can apply."""
     with progress("Verifying") as show:
         review = pipeline.review(
             project.engine, project.scope, show, may_synthesize=occasion.is_pull_request

@@ -71,7 +71,7 @@ async def _judge(spec: str, answer: Path, name: str, settings: Path | None) -> S
 
 
 async def _open(spec: str, settings: Path | None) -> tuple[Engine, Program]:
-    """With REV:path, the includes and the settings are the commit's too.
+    """Load SPEC. With REV:path, the includes and the settings are the commit's too.
 
     In a checkout, a colon always means that: a file of such a name could have been planted.
     """

@@ -61,7 +61,7 @@ def setup(
 
 
 def _check_can_create(path: Path) -> None:
-    """GitHub gives the key only once, so find out first that it can be kept."""
+    """Raise now if the file cannot be written, since GitHub gives the key only once."""
     if os.path.lexists(path):
         raise LemmabotError(
             f"{path} exists, and may hold another App's key. Move it, or name a new file with "

@@ -80,7 +80,7 @@ def gather_context(
         return has_gap or (other.file in program.files and other.qualified_name in failing)
 
     def can_be_offered(other: Declaration) -> bool:
-        """The gate cannot wait for an unproved lemma that is itself waiting for the target."""
+        """Leave out what is unproved and calls the target: the gate would refuse its caller."""
         is_circular = is_unproved(other) and own in analysis_of(program).reach(other, proofs=True)
         return not (is_circular or is_private(other.file))
 

@@ -40,7 +40,7 @@ def lessons(folder: str) -> tuple[Lesson, ...]:
 
 
 def hints_for(messages: Iterable[str], code: str, features: Set[str] = frozenset()) -> list[Lesson]:
-    """The best hint for each error, then the second best, and so on."""
+    """Return the best hint for each error, then the second best, and so on."""
     choices = [_matching(message, code, features) for message in messages]
     in_turn = (hint for rank in zip_longest(*choices) for hint in rank if hint)
     return list(dict.fromkeys(in_turn))[:HINTS_SHOWN]
@@ -55,7 +55,7 @@ def examples_for(target: Declaration) -> list[Lesson]:
 
 
 def similarity(one: Declaration, other: Declaration) -> float:
-    """From 0 to 1: how much of their vocabulary two contracts share."""
+    """Return how much of their vocabulary two contracts share, from 0 to 1."""
     first, second = _vocabulary(one), _vocabulary(other)
     return len(first & second) / math.sqrt(len(first) * len(second))
 
@@ -71,7 +71,7 @@ def _vocabulary(declaration: Declaration) -> set[str]:
 
 
 def _matching(message: str, code: str, features: Set[str]) -> Sequence[Lesson]:
-    """Those that fit the code as well as the error come first."""
+    """Return the hints for an error. Those that fit the code too come first."""
     found = [
         hint
         for hint in lessons("hints")

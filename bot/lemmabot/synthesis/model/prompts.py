@@ -60,7 +60,7 @@ class Briefing:
     def attempt_text(
         self, strategy: Strategy, miss: Miss | None, helpers: Sequence[Helper], *, is_own: bool
     ) -> str:
-        """`helpers` were proved in this run. `is_own` says that `miss` is this rung's answer."""
+        """Write the part that changes. `is_own` says that `miss` is an answer from this rung."""
         wants_examples = strategy is Strategy.EXAMPLE_LED
         declared = filter(None, (declared_by(helper.text) for helper in helpers))
         return render(

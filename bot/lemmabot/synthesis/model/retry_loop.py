@@ -131,7 +131,7 @@ class _Loop:
         return failure
 
     async def _iterate(self, rung: Rung, iterations: int) -> Failure | None:
-        """Ends at an answer, at a failure of the model, or when it is going round in circles."""
+        """Ask until a proof passes, a call fails, or the model repeats itself."""
         target = self.target
         # The other two framings start afresh, so as not to inherit a dead end.
         miss = target.best if rung.strategy in (Strategy.DIRECT, Strategy.ESCALATION) else None

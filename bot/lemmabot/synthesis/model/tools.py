@@ -176,7 +176,7 @@ class Toolbox:
         return holder, answer
 
     def _refuse_what_is_private(self, program: Program, added: list[Declaration]) -> None:
-        """Dafny's errors quote definitions, so a helper may use only those that were shown."""
+        """Raise if a helper uses an excluded definition, which Dafny's errors could quote."""
         target, private = self.target, self._private_files()
         shown = rests_on(target.program, target.declaration, through_body=target.is_repair)
         used = (d for each in added for d in rests_on(program, each, through_body=True))
