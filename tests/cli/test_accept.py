@@ -8,7 +8,7 @@ import pytest
 from lemmabot.acceptances import DEFAULT_FOLDER
 from tests.support.checkout import commit
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.usefixtures("remembered_runs")
 
 RELEASED = Path(__file__).with_name("accepted_by_0.1.0")
 """A change, and the files that commit 8c68029 wrote to accept its four findings."""

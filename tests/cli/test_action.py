@@ -73,7 +73,7 @@ def job(clone, tmp_path, monkeypatch):
     return play
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("remembered_runs")
 def test_a_contract_change_fails_the_job_until_it_is_accepted(job, capsys):
     before = git("rev-parse", "HEAD")
     commit({"fee.dfy": CONTRACT.replace("r > n", "r >= n")})
@@ -259,7 +259,7 @@ def test_a_job_that_cannot_be_judged_says_what_to_do(job, name, event, advice):
     assert advice in summary.replace("\\", "")
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("remembered_runs")
 @pytest.mark.parametrize("tool", ["zizmor", "check-jsonschema", "actionlint"])
 def test_the_action_and_the_workflows_pass_their_linters(clone, tool):
     run("init", "--action", f"acme/lemmabot@{'a' * 40}")
