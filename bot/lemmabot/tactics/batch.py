@@ -237,13 +237,19 @@ def _is_same(one: Draft, other: Draft) -> bool:
     return first == second and other.shows_induction >= one.shows_induction
 
 
+def is_about_ensures(error: Diagnostic) -> bool:
+    """Return whether a postcondition fails. Dafny reports that where the path ends, at any line."""
+    return "postcondition" in error.message.lower() and "forall" not in error.message
+
+
 def _prune(draft: Draft, errors: Sequence[tuple[int, Diagnostic]], scratch: Program) -> None:
     wrong_guesses = {
         position
         for position, error in errors
-        if position >= 0 and draft.lines[position].guess and error.severity is not Severity.GAVE_UP
+        if position >= 0 and draft.lines[position].guess
+        if error.severity is not Severity.GAVE_UP and not is_about_ensures(error)
     }
-    fatal = [(position, error) for position, error in errors if position not in wrong_guesses]
+    fatal = [(at, error) for at, error in errors if at not in wrong_guesses or is_about_ensures(error)]
     draft.errors, draft.unmet = [], []
     for position, error in fatal:
         place = " ".join(draft.lines[position].text.split()) if position >= 0 else ""

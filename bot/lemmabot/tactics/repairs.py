@@ -14,6 +14,7 @@ from lemmabot.dafny.syntax import statements
 from lemmabot.dafny.syntax.walk import walk
 from lemmabot.gate import Answer, splice
 from lemmabot.gate.indentation import unit_for
+from lemmabot.tactics.batch import is_about_ensures
 from lemmabot.tactics.candidate import INDENT, Candidate, Line, distinct
 from lemmabot.tactics.conjectures import Conjectures
 from lemmabot.tactics.hints.case import Case
@@ -126,7 +127,7 @@ def _failing(sites: Sequence[Site], errors: Sequence[Diagnostic] | None) -> list
     is_exit_failing = not errors or target.kind is DeclarationKind.LEMMA
     for error in (each for each in errors or () if each.file == target.file):
         offset = target.source.line_span(error.line).start + error.column
-        is_exit = "postcondition" in error.message.lower() and "forall" not in error.message
+        is_exit = is_about_ensures(error)
         around = [s for s in sites if s.blamed.covers(offset) and s.is_exit == is_exit]
         least = min((site.blamed.end - site.blamed.start for site in around), default=0)
         blamed += (site for site in around if site.blamed.end - site.blamed.start == least)
