@@ -249,7 +249,9 @@ def _prune(draft: Draft, errors: Sequence[tuple[int, Diagnostic]], scratch: Prog
         if position >= 0 and draft.lines[position].guess
         if error.severity is not Severity.GAVE_UP and not is_about_ensures(error)
     }
-    fatal = [(at, error) for at, error in errors if at not in wrong_guesses or is_about_ensures(error)]
+    fatal = [
+        (at, error) for at, error in errors if at not in wrong_guesses or is_about_ensures(error)
+    ]
     draft.errors, draft.unmet = [], []
     for position, error in fatal:
         place = " ".join(draft.lines[position].text.split()) if position >= 0 else ""

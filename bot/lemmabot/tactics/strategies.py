@@ -10,7 +10,7 @@ from itertools import product
 
 from lemmabot.tactics.candidate import INDENT, Line, indented
 from lemmabot.tactics.hints.case import Case, Hole, Outline, Rule
-from lemmabot.tactics.rules import calls, collections, quantifiers, sequences
+from lemmabot.tactics.rules import calls, chains, collections, quantifiers, sequences
 from lemmabot.tactics.rules.definitions import unfoldings
 from lemmabot.tactics.rules.induction import bridges, hypotheses, induction
 from lemmabot.tactics.rules.principles import principle
@@ -65,6 +65,7 @@ LIKELY = (
     Strategy("reveal", foralls=no_foralls),
     Strategy("lemma calls", (calls.best(1),)),
     Strategy("lemma calls", (calls.of_each_branch,)),
+    *(Strategy("lemma calls", (chains.to_the_claims(count),)) for count in (1, 4)),
     # Before the facts, which would often do with Dafny's own induction, and hide the step.
     Strategy("induction", (*_EQUATIONS, collections.images), induction=0),
     Strategy("induction", (*_POSITIONS, calls.best(4)), induction=0),
@@ -72,6 +73,8 @@ LIKELY = (
     Strategy("witnesses", (quantifiers.witnesses,), foralls=all_foralls),
     Strategy("lemma calls", (*_POSITIONS, sequences.cuts, calls.best(4))),
     Strategy("lemma calls", (*_EQUATIONS, calls.one_of_each(6))),
+    *(Strategy("lemma calls", (chains.with_premises(calls.best(3)),), n) for n in (None, 0)),
+    Strategy("lemma calls", (calls.lean_rewrites,)),
     Strategy("lemma calls", (*_EQUATIONS, calls.for_all_arguments(4))),
     Strategy("induction", (*_POSITIONS, calls.for_all_arguments(4)), induction=0),
     *(Strategy("lemma calls", (calls.of_lemma(rank),)) for rank in (0, 1)),

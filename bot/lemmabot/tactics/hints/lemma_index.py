@@ -1,9 +1,10 @@
 """Every lemma that the target may call, by the terms that its conclusion speaks of."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import NamedTuple
 
 from lemmabot.analysis.dependencies import Edge
 from lemmabot.analysis.program import analysis_of
@@ -15,6 +16,7 @@ from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Call, Expression, Name
 from lemmabot.dafny.syntax.walk import conjuncts
+from lemmabot.iterables import by_key
 from lemmabot.tactics.hints.hint import Place
 from lemmabot.tactics.hints.pool import UNKNOWN_MARK, head_of, placed_terms
 from lemmabot.tactics.hints.spelling import is_speakable, unspeakable
@@ -63,6 +65,24 @@ class Lemma:
         return [each for each in calls if each is self.subject or each.term in sides]
 
 
+class Implication(NamedTuple):
+    """One thing that a lemma concludes, with all that it needs for that."""
+
+    lemma: Lemma
+    premises: tuple[Expression, ...]
+    conclusion: Expression
+
+
+def _implications(whole: Implication) -> Iterator[Implication]:
+    yield whole
+    if isinstance(both := whole.conclusion, Binary) and both.operator in ("==>", "<==>"):
+        ways = [(both.left, both.right), (both.right, both.left)]
+        for given, shown in ways[: 1 + (both.operator == "<==>")]:
+            premises = (*whole.premises, *conjuncts(given))
+            for part in conjuncts(shown):
+                yield from _implications(Implication(whole.lemma, premises, part))
+
+
 def unknown(parameter: str) -> Name:
     return unspeakable(parameter + UNKNOWN_MARK)
 
@@ -79,6 +99,13 @@ class LemmaIndex:
 
     def about(self, heads: Iterable[Hashable]) -> list[Lemma]:
         return terms.unique(lemma for head in heads for lemma in self._by_head.get(head, ()))
+
+    @cached_property
+    def implications(self) -> Mapping[Hashable, Sequence[Implication]]:
+        """By the heads of their conclusions."""
+        wholes = (Implication(e, e.premises, part) for e in self.lemmas for part in e.conclusions)
+        parts = (part for each in wholes for part in _implications(each))
+        return by_key((head_of(each.conclusion), each) for each in parts)
 
     def _in_sight(self) -> Iterator[Symbol]:
         words = self.words

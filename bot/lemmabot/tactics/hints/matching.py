@@ -8,9 +8,10 @@ from math import sqrt
 
 from lemmabot.analysis.types import ValueType, instantiate
 from lemmabot.cancellation import checkpoint
-from lemmabot.dafny.syntax.nodes import Binary, Expression, Name, Node, Quantifier, Variable
+from lemmabot.dafny.syntax.nodes import Binary, Expression, Member, Name, Node, Quantifier, Variable
 from lemmabot.dafny.syntax.scopes import free_variables, substitute
 from lemmabot.dafny.syntax.walk import children, conjuncts, field_names, walk
+from lemmabot.iterables import by_key
 from lemmabot.memo import cached_on_argument
 from lemmabot.tactics.hints.hint import Hint, Place
 from lemmabot.tactics.hints.lemma_index import Lemma, LemmaIndex, Pattern, unknown
@@ -47,7 +48,7 @@ def match(pattern: Node, term: Node, variables: Set[str], values: Values) -> Val
         return (
             {**values, pattern.name: term} if known is None else values if known == term else None
         )
-    if type(pattern) is not type(term) or _labels(pattern) != _labels(term):
+    if not are_alike(pattern, term):
         return None
     parts = list(children(term))
     orders = [parts, parts[::-1]] if getattr(term, "operator", "") in _SYMMETRIC else [parts]
@@ -59,6 +60,11 @@ def match(pattern: Node, term: Node, variables: Set[str], values: Values) -> Val
         if found is not None:
             return found
     return None
+
+
+def are_alike(one: Node, other: Node) -> bool:
+    """Return whether two nodes differ at most in their children."""
+    return type(one) is type(other) and _labels(one) == _labels(other)
 
 
 @cached_on_argument
@@ -101,7 +107,7 @@ def best_uses(index: LemmaIndex, pool: Pool, given: Place, *, exact: bool = Fals
 
     With `exact`, a lemma's subject has to be among the terms, and no lesser part of it will do.
     """
-    matcher = _Matcher(pool, frozenset(given.guards))
+    matcher = _Matcher(pool, given.guards)
     uses = [use for lemma in index.about(pool.by_head) for use in matcher.uses(lemma, exact=exact)]
     ranked = sorted(uses, key=lambda use: -use.score)
     ranked = [use for rank, use in enumerate(ranked) if rank < _MOST_USES or use.lemma.is_bundle]
@@ -113,9 +119,10 @@ def best_uses(index: LemmaIndex, pool: Pool, given: Place, *, exact: bool = Fals
 
 
 class _Matcher:
-    def __init__(self, pool: Pool, known: frozenset[Expression]) -> None:
-        self._pool, self._words, self._known = pool, pool.words, known
+    def __init__(self, pool: Pool, given: Sequence[Expression]) -> None:
+        self._pool, self._words, self._known = pool, pool.words, frozenset(given)
         self._all_matches, self._fits = cache(self._find_matches), cache(self._can_be)
+        self._aliases = dict(filter(None, map(_alias, given)))
         self._namesakes = {unknown(name).name: Name(name) for name in pool.words.formals}
 
     def uses(self, lemma: Lemma, *, exact: bool) -> list[Use]:
@@ -134,6 +141,7 @@ class _Matcher:
                 if (key := frozenset(full.items())) not in found:
                     found[key] = self._use(lemma, full, place, guesses)
         ranked = sorted(filter(None, found.values()), key=lambda use: -use.score)
+        ranked = [alike[0] for alike in by_key((use.hint.term, use) for use in ranked).values()]
         general = [use for use in ranked if use.hint.place.around(use.hint.term).binders]
         kept = [use for use in ranked if use not in general[1:]][:_MOST_OF_A_LEMMA]
         # Another lemma is likelier to be what is missing than another call of this one.
@@ -212,7 +220,8 @@ class _Matcher:
         if not all(self._fits(wanted[name], each, place.binders) for name, each in values.items()):
             return None
         names = words.parameters(lemma.symbol)
-        applied = Application(lemma.symbol, {name: values[unknown(name).name] for name in names})
+        given = {n: terms.replace_terms(values[unknown(n).name], self._aliases) for n in names}
+        applied = Application(lemma.symbol, given)
         call = words.call(applied)
         conclusions = tuple(substitute(each, values) for each in lemma.conclusions)
         if not is_speakable(call) or self._known.issuperset(conclusions):
@@ -220,7 +229,7 @@ class _Matcher:
         if THIS.name in free_variables(call) and THIS.name not in words.itself.values:
             return None
         premises = [substitute(each, values) for each in lemma.premises]
-        if any(map(self._is_absurd, premises)):
+        if any(each in conclusions or self._is_absurd(each) for each in premises):
             return None
         score = self._relevance(lemma, values) - self._doubts(lemma, values, place, guesses)
         score -= 0.5 * len(place.around(call).binders)
@@ -278,6 +287,15 @@ def _are_other_synonyms(wanted: ValueType, given: ValueType) -> bool:
     """Return whether they are a `ListId` and a `TaskId`, say, which only Dafny would mix up."""
     is_synonym = all(each.symbol and each.symbol.kind == "type" for each in (wanted, given))
     return is_synonym and wanted.name.rpartition(".")[2] != given.name.rpartition(".")[2]
+
+
+def _alias(known: Expression) -> tuple[Expression, Expression] | None:
+    """Return a term with the variable or field that an equation gives as its other name."""
+    if isinstance(known, Binary) and known.operator == "==":
+        short, long = sorted((known.left, known.right), key=terms.size)
+        if isinstance(short, Name | Member) and not isinstance(long, Name | Member):
+            return (long, short) if is_speakable(short) else None
+    return None
 
 
 def _definitions(premise: Expression) -> Iterator[tuple[str, Expression]]:
