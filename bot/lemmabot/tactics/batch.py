@@ -60,6 +60,8 @@ class Draft:
     """The solver has looked at all of it, and did not give up."""
     is_undecided: bool = False
     """The solver gave up, and found no fault."""
+    cost: int = 0
+    """The solver's resource count, once it is proved."""
     spared: set[Line] = field(default_factory=set)
     """The guesses that have had their second chance."""
 
@@ -129,18 +131,20 @@ class Batch:
     def is_open(self, draft: Draft) -> bool:
         return draft.state is not State.FAILED and not self.is_proved(draft)
 
-    async def run(self, until: float, drafts: Sequence[Draft]) -> None:
+    async def run(self, until: float, drafts: Sequence[Draft], most_resources: int = 0) -> None:
         """Verify those of the drafts that are open, and prune or settle each, by that time.
 
         A type error in one stops them all, so then the others are run again at once.
         """
+        limit = min(self._resources, most_resources or self._resources)
         # The clock of a run starts only when it gets a core, so the wait for one is cut short too.
         with suppress(TimeoutError):
             async with asyncio.timeout(until - time.monotonic() + _SECONDS_TO_STOP):
                 while (seconds := until - time.monotonic()) > 0:
-                    drafts = [draft for draft in drafts if self.is_open(draft)]
+                    if not (drafts := [draft for draft in drafts if self.is_open(draft)]):
+                        break
                     written = [*drafts, *self.helpers_of(*drafts)]
-                    if not drafts or await self._verify(written, seconds) is not RunStatus.REJECTED:
+                    if await self._verify(written, seconds, limit) is not RunStatus.REJECTED:
                         break
 
     def retry(self, drafts: Sequence[Draft]) -> None:
@@ -163,14 +167,14 @@ class Batch:
         name = re.escape((draft.helper or self._target).name)
         return re.compile(rf"(?<![\w'?{'' if is_member else '.'}]){name}(?=[(<])")
 
-    async def _verify(self, drafts: Sequence[Draft], seconds: float) -> RunStatus:
+    async def _verify(self, drafts: Sequence[Draft], seconds: float, limit: int) -> RunStatus:
         scratch, places = self._scratch(drafts)
         names = {draft: sibling_name(self._target, draft.name) for draft in drafts}
         copies = {draft: scratch.get(names[draft]) for draft in drafts}
         only = [copy for draft, copy in copies.items() if copy and draft.state is State.OPEN]
         self.runs += 1
         run = await self._verifier.search(
-            scratch, only, resource_limit=self._resources, seconds=seconds, every_error=True
+            scratch, only, resource_limit=limit, seconds=seconds, every_error=True
         )
         blamed = {draft: list(self._errors(run, draft, *places[draft])) for draft in drafts}
         if run.ending is RunStatus.REJECTED and not any(
@@ -179,6 +183,7 @@ class Batch:
             raise FileRejected
         for draft in (draft for draft in drafts if draft.state is State.OPEN):
             row = run.rows.get(names[draft])
+            draft.cost = row.resources if row else 0
             gave_up = [error.severity is Severity.GAVE_UP for _, error in blamed[draft]]
             draft.is_judged = run.ending is RunStatus.FINISHED and not any(gave_up)
             draft.is_undecided = bool(gave_up) and all(gave_up)

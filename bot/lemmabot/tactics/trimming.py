@@ -11,6 +11,8 @@ from lemmabot.tactics.layout import with_shared_branches
 
 _FEW = 3
 _MOST_PASSES = 4
+_DEARER, _CHEAP = 2, 300_000
+"""A shorter proof may cost so many times the resources, or so many. Beyond that it is brittle."""
 _PICK = re.compile(r"\s*var ([^|]+) :\|")
 
 Positions = tuple[int, ...]
@@ -81,7 +83,8 @@ class _Trimmer:
         trials = {
             lines: self._batch.add(lines, like=self._draft) for lines in dict.fromkeys(bodies)
         }
-        await self._batch.run(self._until, list(trials.values()))
+        limit = self._draft.cost and max(_DEARER * self._draft.cost, _CHEAP)
+        await self._batch.run(self._until, list(trials.values()), limit)
         return trials
 
 

@@ -12,10 +12,11 @@ from itertools import permutations
 
 from lemmabot.analysis.types import instantiate
 from lemmabot.cancellation import checkpoint
-from lemmabot.dafny.syntax.nodes import Binary, Call, Expression, Name, Node
+from lemmabot.dafny.syntax.nodes import FALSE, Binary, Call, Expression, Name, Node
 from lemmabot.dafny.syntax.scopes import free_variables, substitute
 from lemmabot.dafny.syntax.walk import children, conjuncts
 from lemmabot.tactics.hints.case import Case
+from lemmabot.tactics.hints.evaluation import evaluated, settled
 from lemmabot.tactics.hints.hint import ANYWHERE
 from lemmabot.tactics.hints.lemma_index import unknown
 from lemmabot.tactics.hints.matching import are_alike
@@ -24,7 +25,6 @@ from lemmabot.tactics.hints.reader import Values
 from lemmabot.tactics.hints.spelling import is_speakable
 from lemmabot.tactics.hints.vocabulary import Application
 from lemmabot.tactics.logic import terms
-from lemmabot.tactics.logic.decide import possible
 
 _MOST_STEPS, _DEEPEST, _DEAREST = 150, 3, 7.0
 _CALL, _UNKNOWN = 1.0, 0.5
@@ -65,7 +65,7 @@ class _Partial:
 
 def derivations(case: Case, claim: Expression) -> Iterator[Sequence[Application]]:
     """Yield lists of calls that lead to the claim, the likeliest first. Each is in call order."""
-    forms = terms.unique([claim, case.words.unfolded(claim)])
+    forms = terms.unique([claim, case.words.unfolded(claim), evaluated(case, claim)])
     waiting = [_Partial(0.0, (_Goal(each),)) for each in forms]
     found: list[Sequence[Application]] = []
     for _ in range(_MOST_STEPS):
@@ -131,7 +131,7 @@ def _left_to_dafny(case: Case, goal: _Goal, rest: _Partial) -> Iterator[_Partial
     elif _unknowns(claim):
         if getattr(claim, "operator", "") == "==" and (values := _unifier(*sides)):
             yield rest.given(values)
-    elif possible(case.bounds, claim):
+    elif settled(case, claim) != FALSE:
         is_about_itself = any(terms.contains(*pair) for pair in permutations(sides, 2))
         is_plain = is_about_itself or not terms.calls_or_quantifies(claim)
         cost = _ARITHMETIC if is_plain else _COMPARISON if sides else _PREDICATE
@@ -139,8 +139,11 @@ def _left_to_dafny(case: Case, goal: _Goal, rest: _Partial) -> Iterator[_Partial
 
 
 def _facts(case: Case) -> list[Expression]:
-    """Return what is known, and what an equation among that says on each branch of its call."""
+    """Return what is known or assumed by induction, and each branch of an equation's call."""
     facts = list(case.known)
+    facts += (
+        e for step in case.hypotheses for e in case.words.clauses(case.applied(step), "ensures")
+    )
     for known in case.known:
         if isinstance(known, Binary) and known.operator == "==":
             for side, other in permutations((known.left, known.right)):

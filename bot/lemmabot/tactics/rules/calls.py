@@ -1,6 +1,6 @@
 """Call the lemmas whose conclusions speak of the goal's terms, and reveal what is opaque."""
 
-from collections.abc import Callable, Container, Hashable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -76,28 +76,12 @@ def likely_uses(case: Case) -> list[Use]:
 
 def rewrites(case: Case) -> list[Hint]:
     """Call lemmas about the very terms in sight, and then about the terms that those bring in."""
-    return _rewrites(case, lambda use: use.hint.term)
-
-
-def lean_rewrites(case: Case) -> list[Hint]:
-    """Do as `rewrites` does, with one call for each term. More can send the solver into a loop."""
-
-    def subject(use: Use) -> Expression:
-        parts = (part for each in use.conclusions for part in terms.subexpressions(each))
-        known = (part for part in parts if case.words.applied(part))
-        return max(known, key=terms.size, default=use.hint.term)
-
-    return [hint for hint in _rewrites(case, subject) if not hint.place.around(hint.term).binders]
-
-
-def _rewrites(case: Case, topic: Callable[[Use], Expression]) -> list[Hint]:
-    """Take the best call for each topic, a few at a time."""
     pool, given = _pool_for_calls(case), Place().assuming(*case.known)
     found: dict[Expression, Use] = {}
     for _ in range(_FOLLOWED_UP):
-        uses = by_key((topic(u), u) for u in best_uses(case.index(), pool, given, exact=True))
-        for key in [key for key in uses if key not in found][:_FOLLOWED_UP]:
-            found[key] = use = uses[key][0]
+        uses = best_uses(case.index(), pool, given, exact=True)
+        for use in [use for use in uses if use.hint.term not in found][:_FOLLOWED_UP]:
+            found[use.hint.term] = use
             for formula in (*use.hint.needs, *use.conclusions):
                 pool.add(formula, use.hint.place, _NEEDED)
     further = islice(_further_hypotheses(case, pool), _FOLLOWED_UP)

@@ -5,11 +5,12 @@ from functools import reduce
 from itertools import islice
 
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Name
-from lemmabot.dafny.syntax.walk import conjuncts
+from lemmabot.dafny.syntax.walk import children, conjuncts
 from lemmabot.tactics.hints.case import Case, Rule
 from lemmabot.tactics.hints.derivation import derivations
-from lemmabot.tactics.hints.hint import ANYWHERE, Hint, Place
-from lemmabot.tactics.hints.matching import preconditions
+from lemmabot.tactics.hints.evaluation import evaluated
+from lemmabot.tactics.hints.hint import ANYWHERE, Hint, Place, fact
+from lemmabot.tactics.hints.matching import are_alike, preconditions
 from lemmabot.tactics.hints.vocabulary import Application
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.rules.induction import hypotheses
@@ -62,7 +63,16 @@ def _goals(claim: Expression, place: Place) -> Iterator[tuple[Expression, Place]
 
 def _chains(case: Case, goal: Expression, place: Place) -> Iterator[Chain]:
     for calls in derivations(case.assuming(*place.guards) if place.guards else case, goal):
-        yield [_hint(case, call, place) for call in calls]
+        yield [*_evaluations(case, goal, place), *(_hint(case, call, place) for call in calls)]
+
+
+def _evaluations(case: Case, goal: Expression, place: Place) -> Iterator[Hint]:
+    """Say what the goal's arguments come to. The solver may unfold the goal before it sees that."""
+    value = evaluated(case, goal)
+    for pair in zip(children(goal), children(value), strict=True) if are_alike(goal, value) else ():
+        match pair:
+            case Expression() as before, Expression() as after if before != after:
+                yield fact(terms.equal(before, after), place)
 
 
 def _hint(case: Case, call: Application, place: Place) -> Hint:
