@@ -3,13 +3,14 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import combinations, compress
+from itertools import accumulate, combinations, compress
+from math import ceil
 
 from lemmabot.tactics.batch import Batch, Draft
 from lemmabot.tactics.candidate import Line
 from lemmabot.tactics.layout import with_shared_branches
 
-_FEW = 3
+_FEW, _GROUPS = 3, 7
 _MOST_PASSES = 4
 _DEARER, _CHEAP = 2, 300_000
 """A shorter proof may cost so many times the resources, or so many. Beyond that it is brittle."""
@@ -34,27 +35,36 @@ class _Trimmer:
         self._batch, self._draft, self._until = batch, draft, until
 
     async def without_needless_lines(self) -> list[Line]:
-        """Try every choice of a few lines in one run. Of many, try each, then most at once."""
+        """Of many lines, drop whole groups first, since each trial costs as much as the proof."""
         lines = self._draft.lines
-        optional = [at for at, line in enumerate(lines) if _is_optional(line)]
-        # The last go first, and a call says more to a reader than an assertion does.
-        optional.sort(key=lambda at: "assert " in lines[at].text)
-        if len(optional) <= _FEW:
-            counts = range(1, len(optional) + 1)
-            choices = [gone for count in counts for gone in combinations(optional[::-1], count)]
-            proved = await self._proved_without(choices)
+        if (count := len(_optional(lines))) > 2 * _GROUPS:
+            lines = await self._without_groups(lines, ceil(count / _GROUPS))
+        return await self._without_groups(lines, 1)
+
+    async def _without_groups(self, lines: list[Line], size: int) -> list[Line]:
+        """Try every choice of a few groups in one run. Of more, try each, then most at once."""
+        optional = _optional(lines)
+        groups = [optional[at : at + size] for at in range(0, len(optional), size)]
+        if len(groups) <= _FEW:
+            counts = range(1, len(groups) + 1)
+            choices = [sum(gone, ()) for count in counts for gone in combinations(groups, count)]
+            proved = await self._proved_without(lines, choices)
         else:
-            proved = await self._proved_without([(at,) for at in reversed(optional)])
-            gone, spare = Positions(), tuple(at for (at,) in proved)
+            proved = await self._proved_without(lines, groups)
+            gone, spare = Positions(), list(proved)
             for _ in range(_MOST_PASSES):
-                steps = [gone + spare[:count] for count in range(1, len(spare) + 1)]
-                proved += await self._proved_without([s for s in steps if s not in proved])
-                reached = max((n for n, step in enumerate(steps, 1) if step in proved), default=0)
-                gone, spare = gone + spare[:reached], spare[reached + 1 :]
+                steps = list(accumulate(spare, initial=gone))
+                proved += await self._proved_without(
+                    lines, [s for s in steps[1:] if s not in proved]
+                )
+                reached = max((n for n, step in enumerate(steps) if step in proved), default=0)
+                gone, spare = steps[reached], spare[reached + 1 :]
         return min([*(_without(lines, gone) for gone in proved), lines], key=len)
 
-    async def _proved_without(self, choices: Sequence[Positions]) -> list[Positions]:
-        bodies = {gone: _certain(_without(self._draft.lines, gone)) for gone in choices}
+    async def _proved_without(
+        self, lines: Sequence[Line], choices: Sequence[Positions]
+    ) -> list[Positions]:
+        bodies = {gone: _certain(_without(lines, gone)) for gone in choices}
         trials = await self._tried(list(bodies.values()))
         return [gone for gone, body in bodies.items() if self._batch.is_proved(trials[body])]
 
@@ -104,8 +114,14 @@ def _after_a_failure(
     }
 
 
-def _is_optional(line: Line) -> bool:
-    return (line.guess or line.opens_block) and not line.is_given and not _PICK.match(line.text)
+def _optional(lines: Sequence[Line]) -> Positions:
+    """Return the lines that may go, the last first. A call says more than an assertion does."""
+    found = [
+        at
+        for at, line in enumerate(lines)
+        if (line.guess or line.opens_block) and not line.is_given and not _PICK.match(line.text)
+    ]
+    return tuple(sorted(found, key=lambda at: ("assert " not in lines[at].text, -at)))
 
 
 def _certain(lines: Sequence[Line]) -> tuple[Line, ...]:
