@@ -15,7 +15,7 @@ from lemmabot.tactics.rules.borrowing import borrowed_proofs
 from lemmabot.tactics.rules.calls import likely_uses
 from lemmabot.tactics.strategies import LIKELY, UNLIKELY
 
-_BEFORE_BORROWING, _MOST_BORROWED = 17, 2
+_BEFORE_BORROWING, _MOST_BORROWED = 18, 2
 
 
 def proofs_for(program: Program, target: Declaration) -> Iterator[Candidate]:

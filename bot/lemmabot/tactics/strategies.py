@@ -75,6 +75,7 @@ LIKELY = (
     Strategy("lemma calls", (*_EQUATIONS, calls.one_of_each(6))),
     *(Strategy("lemma calls", (chains.with_premises(calls.best(3)),), n) for n in (None, 0)),
     *(Strategy("induction", (chains.to_the_claims(1),), induction=n) for n in (0, 1)),
+    Strategy("lemma calls", (calls.calculation,)),
     Strategy("lemma calls", (*_EQUATIONS, calls.for_all_arguments(4))),
     Strategy("induction", (*_POSITIONS, calls.for_all_arguments(4)), induction=0),
     *(Strategy("lemma calls", (calls.of_lemma(rank),)) for rank in (0, 1)),

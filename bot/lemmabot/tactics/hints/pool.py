@@ -25,6 +25,7 @@ _LEAST_WEIGHT = 0.28
 _MOST_UNFOLDINGS = 60
 _MOST_TERMS = 1500
 _MOST_BRANCHES = 40
+_MOST_REWRITTEN = 12
 _SHORT_GUARD = 14
 
 
@@ -99,6 +100,19 @@ class Pool:
     def add(self, formula: Expression, place: Place, weight: float) -> None:
         self.goals.update(conjuncts(formula) if weight > PREMISE else ())
         self._note(Found(formula, place, weight))
+
+    def add_rewritten(self, equation: Expression, place: Place) -> None:
+        """Add the calls around one side of an equation again, with the other side in its place."""
+        if not (isinstance(equation, Binary) and equation.operator == "=="):
+            return
+        new, old = sorted(
+            (equation.left, equation.right), key=lambda side: (side in self.found, terms.size(side))
+        )
+        calls = (each for each in self.found.values() if isinstance(each.term, Call))
+        around = [each for each in calls if old in walk(each.term) and each.term != old]
+        for each in around[:_MOST_REWRITTEN]:
+            term = terms.replace_terms(each.term, {old: new})
+            self._note(replace(each, term=term, place=each.place.joined(place)))
 
     def unfold(self) -> None:
         """Follow the definitions of all that was added, nearest first."""

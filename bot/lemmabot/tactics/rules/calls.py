@@ -22,7 +22,7 @@ from lemmabot.tactics.hints.spelling import is_speakable
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.rules.sequences import recut_calls
 
-_FOLLOWED_UP, _BRINGING = 3, 4
+_FOLLOWED_UP, _BRINGING, _SURE = 3, 4, 5
 _MOST_REVEALS = 8
 _FEW_BRANCHES = 4
 _NEEDED = 0.9
@@ -86,6 +86,28 @@ def rewrites(case: Case) -> list[Hint]:
                 pool.add(formula, use.hint.place, _NEEDED)
     further = islice(_further_hypotheses(case, pool), _FOLLOWED_UP)
     return [*_in_order(case, list(found.values())), *further]
+
+
+def calculation(case: Case) -> list[Hint]:
+    """Rewrite the goal step by step, with the lemmas whose preconditions are known to hold.
+
+    Such calls need no guard, so the solver copes with many.
+    """
+    pool, given = _pool_for_calls(case), Place().assuming(*case.known)
+    found: dict[Expression, Hint] = {}
+    for _ in range(_FOLLOWED_UP):
+        for use in _sure(case, best_uses(case.index(), pool, given, exact=True), found):
+            found[use.hint.term] = use.hint
+            for formula in use.conclusions:
+                pool.add_rewritten(formula, use.hint.place)
+                pool.add(formula, use.hint.place, _NEEDED)
+    return list(found.values())
+
+
+def _sure(case: Case, uses: Sequence[Use], taken: Container[Expression]) -> list[Use]:
+    new = (use for use in uses if use.hint.term not in taken)
+    ground = (use for use in new if not use.hint.place.around(use.hint.term).binders)
+    return list(islice((u for u in ground if all(map(case.is_evident, u.hint.needs))), _SURE))
 
 
 def _further_hypotheses(case: Case, pool: Pool) -> Iterator[Hint]:
