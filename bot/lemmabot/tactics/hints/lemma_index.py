@@ -17,6 +17,7 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Call, Expression, Name
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.iterables import by_key
+from lemmabot.tactics.hints.habits import Habits
 from lemmabot.tactics.hints.hint import Place
 from lemmabot.tactics.hints.pool import UNKNOWN_MARK, head_of, placed_terms
 from lemmabot.tactics.hints.spelling import is_speakable, unspeakable
@@ -96,6 +97,7 @@ class LemmaIndex:
             for head in dict.fromkeys(head_of(pattern.term) for pattern in lemma.patterns):
                 self._by_head[head].append(lemma)
         self.is_usable = cache(self._is_usable)
+        self.habits = Habits(words.program, words.target)
 
     def about(self, heads: Iterable[Hashable]) -> list[Lemma]:
         return terms.unique(lemma for head in heads for lemma in self._by_head.get(head, ()))

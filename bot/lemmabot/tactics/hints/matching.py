@@ -22,7 +22,7 @@ from lemmabot.tactics.hints.vocabulary import Application, Vocabulary
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import constant_value
 
-_MOST_USES = 60
+_MOST_USES = 100
 _MOST_SEEDS = 12
 _MOST_PATTERNS = 24
 _MOST_TERMS_OF_A_HEAD = 40

@@ -25,6 +25,7 @@ from lemmabot.tactics.rules.sequences import recut_calls
 _FOLLOWED_UP, _BRINGING, _SURE = 3, 4, 5
 _MOST_REVEALS = 8
 _FEW_BRANCHES = 4
+_REPEATED = 2.0
 _NEEDED = 0.9
 """The weight of a hypothesis' precondition: nearly that of the goal."""
 
@@ -71,7 +72,14 @@ def likely_uses(case: Case) -> list[Use]:
         for use in (best_uses(case.index(), pool, given) if first else ())
         if use.hint.term not in seen and use.lemma not in followed
     ]
-    return sorted([*first, *later], key=lambda use: -use.score)
+    habits, ranked = case.index().habits, sorted([*first, *later], key=lambda use: -use.score)
+    best_of_each = {use.lemma: use for use in reversed(ranked)}
+
+    def score(use: Use) -> float:
+        is_repeated = use is not best_of_each[use.lemma]
+        return use.score + habits.score(use.lemma.symbol.declaration) - _REPEATED * is_repeated
+
+    return sorted(ranked, key=score, reverse=True)
 
 
 def rewrites(case: Case) -> list[Hint]:
