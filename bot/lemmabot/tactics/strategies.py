@@ -82,6 +82,7 @@ LIKELY = (
     Strategy("lemma calls", (calls.best(2),), foralls=all_foralls),
     Strategy("induction", (*_SHAPES, calls.rewrites), induction=0),
     Strategy("lemma calls", (*_SHAPES, calls.rewrites)),
+    *(Strategy("lemma calls", (calls.best_ground(3),), n) for n in (None, 0)),
     Strategy("lemma calls", (calls.for_all_arguments(1),)),
     *(Strategy("lemma calls", (calls.bundle(rank),)) for rank in (0, 1)),
     *(Strategy("induction principle", (principle(rank),)) for rank in range(4)),

@@ -73,6 +73,11 @@ class Hint:
     plainer: tuple[Expression, ...] = ()
     """Simpler assertions, each of which does as well if it holds."""
 
+    @property
+    def is_ground(self) -> bool:
+        """It needs no `forall` around it."""
+        return not self.place.around(self.term).binders
+
     def line(self, outer: Place) -> Line:
         """Write it with all of its guards, and keep the ways to write it with fewer."""
         own = self.place.around(self.term)

@@ -142,7 +142,7 @@ class _Matcher:
                     found[key] = self._use(lemma, full, place, guesses)
         ranked = sorted(filter(None, found.values()), key=lambda use: -use.score)
         ranked = [alike[0] for alike in by_key((use.hint.term, use) for use in ranked).values()]
-        general = [use for use in ranked if use.hint.place.around(use.hint.term).binders]
+        general = [use for use in ranked if not use.hint.is_ground]
         kept = [use for use in ranked if use not in general[1:]][:_MOST_OF_A_LEMMA]
         # Another lemma is likelier to be what is missing than another call of this one.
         return [replace(use, score=use.score - 0.4 * rank) for rank, use in enumerate(kept)]

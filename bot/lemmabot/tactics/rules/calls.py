@@ -72,14 +72,13 @@ def likely_uses(case: Case) -> list[Use]:
         for use in (best_uses(case.index(), pool, given) if first else ())
         if use.hint.term not in seen and use.lemma not in followed
     ]
-    habits, ranked = case.index().habits, sorted([*first, *later], key=lambda use: -use.score)
-    best_of_each = {use.lemma: use for use in reversed(ranked)}
-
-    def score(use: Use) -> float:
-        is_repeated = use is not best_of_each[use.lemma]
-        return use.score + habits.score(use.lemma.symbol.declaration) - _REPEATED * is_repeated
-
-    return sorted(ranked, key=score, reverse=True)
+    ranked = sorted([*first, *later], key=lambda use: -use.score)
+    scores = {
+        use: use.score + case.index().habits.score(lemma.symbol.declaration) - _REPEATED * rank
+        for lemma, uses in by_key((use.lemma, use) for use in ranked).items()
+        for rank, use in enumerate(uses)
+    }
+    return sorted(ranked, key=lambda use: -scores[use])
 
 
 def rewrites(case: Case) -> list[Hint]:
@@ -114,7 +113,7 @@ def calculation(case: Case) -> list[Hint]:
 
 def _sure(case: Case, uses: Sequence[Use], taken: Container[Expression]) -> list[Use]:
     new = (use for use in uses if use.hint.term not in taken)
-    ground = (use for use in new if not use.hint.place.around(use.hint.term).binders)
+    ground = (use for use in new if use.hint.is_ground)
     return list(islice((u for u in ground if all(map(case.is_evident, u.hint.needs))), _SURE))
 
 
@@ -157,6 +156,17 @@ def followed_by(facts: Sequence[Rule]) -> Rule:
 
 def best(count: int) -> Rule:
     return lambda case: _in_order(case, case.once(likely_uses)[:count])
+
+
+def best_ground(count: int) -> Rule:
+    """Leave out the calls in `forall` statements, which can send the solver into a loop."""
+
+    def rule(case: Case) -> list[Hint]:
+        return _in_order(
+            case, [use for use in case.once(likely_uses) if use.hint.is_ground][:count]
+        )
+
+    return rule
 
 
 def one_of_each(count: int) -> Rule:
