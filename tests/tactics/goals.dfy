@@ -132,3 +132,37 @@ module Prefixes {
   // prefix predicates: UpTo(k);
   lemma Always() ensures Positive(Ones())
 }
+
+module Chains {
+  ghost predicate Below(a: int, b: int)
+  function Low(): int
+  function Middle(n: int): int
+  function High(n: int): int
+  lemma {:axiom} Transitive(a: int, b: int, c: int) requires Below(a, b) && Below(b, c)
+    ensures Below(a, c)
+  lemma {:axiom} Lower(n: int) ensures Below(Low(), Middle(n))
+  lemma {:axiom} Upper(n: int) requires n > 0 ensures Below(Middle(n), High(n))
+
+  // a term between: Transitive(Low(), Middle(n), High(n));
+  lemma Across(n: int) requires n > 1 ensures Below(Low(), High(n))
+}
+
+module Evaluation {
+  datatype Shape = Dot | Line(n: int) | Pair(left: Shape, right: Shape)
+  ghost predicate Alike(a: seq<int>, b: seq<int>)
+  function Joined(a: seq<int>, b: seq<int>): seq<int>
+  function Nothing(): seq<int>
+  function Drawn(s: Shape): seq<int> {
+    match s
+    case Dot => Nothing()
+    case Line(n) => [n]
+    case Pair(l, r) => Joined(Drawn(l), Drawn(r))
+  }
+  function Paired(l: Shape, r: Shape): Shape { if l == Dot then r else Pair(l, r) }
+  lemma {:axiom} Symmetric(a: seq<int>, b: seq<int>) requires Alike(a, b) ensures Alike(b, a)
+  lemma {:axiom} Neutral(a: seq<int>) ensures Alike(Joined(Nothing(), a), a)
+
+  // a claim that is worked out first: assert Drawn(Paired(l, r)) == Drawn(r);
+  lemma Shortened(l: Shape, r: Shape) requires l == Dot
+    ensures Alike(Drawn(Paired(l, r)), Joined(Drawn(l), Drawn(r)))
+}

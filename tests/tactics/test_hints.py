@@ -1,5 +1,6 @@
 """Proofs from the lemma index, and repairs of a person's proof."""
 
+import re
 import time
 from dataclasses import replace
 from textwrap import dedent
@@ -10,9 +11,13 @@ from lemmabot.gate import Status
 from lemmabot.tactics import likely_lemma_calls, solve
 from lemmabot.tactics.batch import Batch
 from lemmabot.tactics.candidate import Line
+from lemmabot.tactics.hints.case import Case
+from lemmabot.tactics.hints.hint import written
+from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.joining import joined_proof
 from lemmabot.tactics.layout import as_text
 from lemmabot.tactics.proofs import proofs_for
+from lemmabot.tactics.rules.calls import best, best_ground, calculation
 from tests.support.dafny import program_of
 
 LIBRARY = """
@@ -287,3 +292,99 @@ def test_an_argument_of_another_synonym_is_a_last_choice():
     """)
 
     assert next(iter(likely_lemma_calls(program, target, 20))) == "Opened(n, home);"
+
+
+async def test_a_postcondition_that_fails_ends_a_draft_and_is_no_fault_of_a_guess(verifier):
+    program, target = program_with("""
+        function Price(item: int): int
+        lemma {:axiom} Costs(item: int) requires item > 0 ensures Price(item) > 0
+        lemma Target(a: int, b: int) ensures Price(a) > 0
+    """)
+    guesses = [Line(f"if {n} > 0 {{\n  Costs({n});\n}}", guess=True) for n in "ab"]
+    batch = Batch(verifier, program, target)
+    draft = batch.add([Line("{"), *guesses, Line("}")])
+
+    await batch.run(time.monotonic() + 300, [draft])
+
+    assert not batch.is_open(draft)
+    assert draft.lines[1:-1] == guesses
+    assert draft.unmet == ["lemma TargetCandidate0(a: int, b: int) ensures Price(a) > 0"]
+
+
+def test_a_call_comes_after_the_one_that_gives_its_precondition():
+    proofs = proofs_of("""
+        function Step(n: int): int
+        function Size(n: int): int
+        predicate Valid(n: int)
+        lemma {:axiom} Keeps(n: int) requires Valid(n) ensures Valid(Step(n))
+        lemma {:axiom} Sized(n: int) requires Valid(n) ensures Size(n) > 1
+        lemma Target(n: int) requires Valid(n) ensures Size(Step(Step(n))) > 0
+    """)
+    calls = [re.findall(r"(?:Keeps|Sized)\(.*\);", proof) for proof in proofs]
+
+    assert ["Keeps(n);", "Keeps(Step(n));", "Sized(Step(Step(n)));"] in calls
+
+
+def test_of_lemmas_that_say_as_much_a_near_and_unused_one_is_called_first():
+    lemmas = (f"lemma {{:axiom}} {name}(n: int) ensures Size(n) > 1" for name in "ABCD")
+    program, target = program_with(
+        "function Size(n: int): int\n{}\n{}\n{}\nlemma User() {{ C(0); }}\n{}\n".format(*lemmas)
+        + "lemma Target(n: int) ensures Size(n) > 0\n"
+    )
+
+    assert list(likely_lemma_calls(program, target, 4)) == ["D(n);", "B(n);", "A(n);", "C(n);"]
+
+
+def test_a_call_is_offered_once_under_the_shorter_name_of_its_argument():
+    program, target = program_with("""
+        function Size(n: int): int
+        function Step(n: int): int
+        lemma {:axiom} Sized(n: int) ensures Size(n) > 1
+        lemma Target(n: int, next: int) requires next == Step(n) ensures Size(next) > 0
+    """)
+
+    assert list(likely_lemma_calls(program, target, 4)) == ["Sized(next);"]
+
+
+def test_a_lemma_is_not_called_for_what_it_requires():
+    program, target = program_with("""
+        predicate Below(a: int, b: int)
+        lemma {:axiom} Transitive(a: int, b: int, c: int)
+          requires Below(a, b) && Below(b, c) ensures Below(a, c)
+        lemma Target(a: int, c: int) requires Below(c, c) ensures Below(a, c)
+    """)
+
+    assert "Transitive(a, c, c);" not in likely_lemma_calls(program, target, 20)
+
+
+def calls_of(rule, text):
+    return [written(hint.term) for hint in rule(Case.of(Vocabulary(*program_with(text))))]
+
+
+def test_a_calculation_goes_on_from_the_rewritten_term_and_takes_no_doubtful_step():
+    calls = calls_of(
+        calculation,
+        """
+        function Zip(n: int): int
+        function Unzip(n: int): int
+        function Lock(n: int): int
+        function Unlock(n: int): int
+        lemma {:axiom} Unzips(n: int) ensures Unzip(Zip(n)) == n
+        lemma {:axiom} Unlocks(n: int) ensures Unlock(Lock(n)) == n
+        lemma {:axiom} Grows(n: int) requires n > 9 ensures Zip(n) > n
+        lemma Target(n: int) ensures Unzip(Unlock(Lock(Zip(n)))) == n
+        """,
+    )
+
+    assert calls == ["Unlocks(Zip(n))", "Unzips(n)"]
+
+
+def test_the_best_calls_are_also_tried_without_those_in_a_forall():
+    text = """
+        function Size(n: int): int
+        lemma {:axiom} Sized(n: int) ensures Size(n) > 1
+        lemma Target(n: int) requires forall i :: Size(i) < n ensures Size(n + 1) > 0
+    """
+
+    assert calls_of(best(3), text) == ["Sized(n + 1)", "Sized(i)"]
+    assert calls_of(best_ground(3), text) == ["Sized(n + 1)"]
