@@ -23,7 +23,7 @@ STEPS = 30
 # Each takes one fix out of a copy of the source: a file, its text, and what replaces that.
 WITHOUT_FIX = {
     "shared-head": [
-        ("github/checks/conclude.py", "if pull.is_open and pull.head_sha == head_sha:", "if False:")
+        ("github/pulls.py", "if pull.is_open and pull.head_sha == head_sha]", "if False]")
     ],
     "pending-at-once": [
         ("github/intake.py", "if job.again or not is_showing(job, runs):", "if False:")
@@ -36,8 +36,8 @@ WITHOUT_FIX = {
     "force-push": [
         (
             "github/branch/commits.py",
-            "pull.head_ref, pull.head_sha, sha,",
-            "pull.head_ref, None, sha,",
+            '"beforeOid": before,',
+            '"beforeOid": None,',
         )
     ],
 }

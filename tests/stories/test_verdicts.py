@@ -155,6 +155,7 @@ def test_a_dafny_that_is_not_installed_needs_action_on_both_checks(hub):
     assert verdicts(pull) == ("action_required", "action_required")
     assert "4.99" in pull.check("proofs").summary
     assert "Re-run" in pull.check("proofs").summary
+    assert "4.99" in ask(hub, pull, "/lemmabot stabilize Doubling")
 
 
 def test_a_bug_of_ours_needs_action_and_its_command_is_answered(hub):

@@ -1,16 +1,11 @@
-"""Tidy up after a job that did not finish: no check is left running, no command unanswered."""
+"""Close the checks of a job that did not finish, and answer the command that started it."""
 
 import logging
 
 from lemmabot.github.api.client import AccessLost, Client, Refused, connect
 from lemmabot.github.branch.commits import delete_branches
 from lemmabot.github.checks.conclude import conclude
-from lemmabot.github.checks.runs import (
-    CANCELLED,
-    CheckResult,
-    list_checks,
-    open_checks,
-)
+from lemmabot.github.checks.runs import CANCELLED, CheckResult, list_checks, open_checks
 from lemmabot.github.comments import replies
 from lemmabot.github.comments.conversation import Conversation
 from lemmabot.github.host import Host
@@ -24,32 +19,31 @@ SUPERSEDED = CheckResult(CANCELLED, "Superseded", "A newer run has taken this on
 _CLOSED = CheckResult(CANCELLED, "Closed", "The pull request was closed or left the merge queue.")
 _INTERRUPTED = "The job ran out of time or kept being interrupted. The operator's log says which."
 
-
 log = logging.getLogger(__name__)
 
 
 async def abandon(
-    host: Host, job: CommitJob, ending: StopReason, cause: str = _INTERRUPTED
+    host: Host, job: CommitJob, reason: StopReason, cause: str = _INTERRUPTED
 ) -> None:
     """Close the checks of a job that will not finish, and answer its command."""
     try:
-        if ending is not StopReason.UNINSTALLED:
+        if reason is not StopReason.UNINSTALLED:
             async with connect(host.app, job.repository) as client:
-                await _abandon(client, job, ending, cause)
+                await _abandon(client, job, reason, cause)
     except (AccessLost, Refused) as refusal:
         log.warning("The job's checks could not be closed: %s", refusal)
 
 
-async def _abandon(client: Client, job: CommitJob, ending: StopReason, cause: str) -> None:
+async def _abandon(client: Client, job: CommitJob, reason: StopReason, cause: str) -> None:
     runs = await list_checks(client, job.head_sha)
     explanation = escape.text(cause[:4000])
-    if ending is StopReason.FAILED:
+    if reason is StopReason.FAILED:
         summary = f"{explanation}\n\n{RERUN_ADVICE}"
         outcome = CheckResult(COULD_NOT_RUN.conclusion, COULD_NOT_RUN.title, summary)
         # A required check that never appears blocks the merge with no word of why.
         own = list((await open_checks(client, job, runs)).values())
     else:
-        outcome = SUPERSEDED if ending is StopReason.MOVED else _CLOSED
+        outcome = SUPERSEDED if reason is StopReason.MOVED else _CLOSED
         own = [run for run in runs if run.belongs_to(job)]
     for run in own:
         if run.conclusion is None:
@@ -57,10 +51,10 @@ async def _abandon(client: Client, job: CommitJob, ending: StopReason, cause: st
     if job.number is None:
         return
     if job.asking:
-        said = [replies.ENDINGS[ending]] + ([explanation] if ending is StopReason.FAILED else [])
+        said = [replies.ENDINGS[reason]] + ([explanation] if reason is StopReason.FAILED else [])
         conversation = await Conversation.read(client, job.number)
         await conversation.answer(job.asking, said)
-    if ending is StopReason.CLOSED and not job.fork:
+    if reason is StopReason.CLOSED and not job.fork:
         # The job may have written its branch just after the closing event looked for one.
         pull = await read_pull_request(client, job.number)
         if not pull.is_open:

@@ -16,7 +16,7 @@ from lemmabot.github.api.client import (
     TryLater,
     connect,
 )
-from lemmabot.github.api.webhooks import Asking, Event, EventKind
+from lemmabot.github.api.webhooks import Asking, Event, EventKind, Push
 from lemmabot.github.branch.apply import apply_on_click, apply_on_command
 from lemmabot.github.branch.commits import delete_branches
 from lemmabot.github.checks.runs import is_showing, list_checks, open_checks, pushed_since
@@ -25,9 +25,14 @@ from lemmabot.github.comments import replies
 from lemmabot.github.comments.conversation import Conversation, acknowledge
 from lemmabot.github.host import Host
 from lemmabot.github.jobs import Cancellation, CommitJob, StageResult, StopReason
-from lemmabot.github.merge_queue import queue_job, queue_jobs_holding
-from lemmabot.github.moved_base import outdated_by
-from lemmabot.github.pulls import PullRequest, may_write, read_pull_request
+from lemmabot.github.merge_queue import queue_jobs
+from lemmabot.github.pulls import (
+    PullRequest,
+    may_write,
+    open_pull_requests,
+    open_with_head,
+    read_pull_request,
+)
 
 log = logging.getLogger(__name__)
 
@@ -69,21 +74,23 @@ async def _plan(client: Client, event: Event, active: Sequence[CommitJob]) -> St
     if event.kind is EventKind.DEQUEUED:
         return _stopping(active, StopReason.CLOSED)
     if event.push:
-        outdated = await outdated_by(client, event.push)
+        pulls = await open_pull_requests(client, event.push.branch)
+        outdated = [pull for pull in pulls if await _outdates(client, event.push, pull)]
         return StageResult(start=tuple(_job(event, pull) for pull in outdated))
     if event.number is None:
         return StageResult(start=tuple(await _jobs_for_commit(client, event)))
     if event.asking:
         await acknowledge(client, event.asking)
     pull = await _read_after(client, event, event.number)
-    cancel = tuple(Cancellation(job=job, reason=why) for job in active if (why := pull.ends(job)))
+    reasons = ((job, pull.reason_to_stop(job)) for job in active)
+    cancel = tuple(Cancellation(job=job, reason=reason) for job, reason in reasons if reason)
     if event.asking:
         return StageResult(
             start=tuple(await _serve(client, event, event.asking, pull)), cancel=cancel
         )
     start = [_job(event, pull)] if pull.is_open else []
     if event.kind is EventKind.WITHDRAWN:
-        start += await queue_jobs_holding(client, event, pull.number)
+        start += [job for job in await queue_jobs(client, event) if pull.number in job.queued]
     if left := event.previous_sha if pull.is_open else pull.head_sha:
         start += await _jobs_for_sharers(client, event, left)
     if not pull.is_open and not pull.fork:
@@ -91,15 +98,28 @@ async def _plan(client: Client, event: Event, active: Sequence[CommitJob]) -> St
     return StageResult(start=tuple(start), cancel=cancel)
 
 
+async def _outdates(client: Client, push: Push, pull: PullRequest) -> bool:
+    """Return whether a push to its base may have changed its settings or its merge base."""
+    if push.may_change_settings:
+        return True
+    try:
+        before, after = [
+            await client.get(f"/compare/{tip}...{pull.head_sha}", per_page=1)
+            for tip in (push.before, push.after)
+        ]
+    except Refused:  # the branch is new, or no longer shares any history
+        return True
+    return bool(before["merge_base_commit"]["sha"] != after["merge_base_commit"]["sha"])
+
+
 async def _jobs_for_sharers(client: Client, event: Event, head_sha: str) -> list[CommitJob]:
-    """Judge again the pull requests with a head that another one has left, and held back."""
+    """Return jobs for the other pull requests on a head, which this one no longer holds back."""
     try:
         runs = await list_checks(client, head_sha)
     except Refused:  # GitHub has forgotten the commit, so it is nobody's head
         return []
     numbers = {run.tag.number for run in runs} - {event.number}
-    pulls = [await read_pull_request(client, number) for number in numbers if number]
-    sharers = (pull for pull in pulls if pull.is_open and pull.head_sha == head_sha)
+    sharers = await open_with_head(client, numbers, head_sha)
     return [_job(event, pull).model_copy(update={"again": True}) for pull in sharers]
 
 
@@ -119,13 +139,13 @@ async def _jobs_for_commit(client: Client, event: Event) -> list[CommitJob]:
     numbers: set[int | None] = {None}
     if event.kind is EventKind.RERUN:
         numbers = {run.tag.number for run in await list_checks(client, event.head_sha)}
-    jobs = []
+    jobs: list[CommitJob] = []
     for number in numbers:
         if number is None:
-            jobs.append(await queue_job(client, event))
+            jobs += [j for j in await queue_jobs(client, event) if j.head_sha == event.head_sha]
         elif (pull := await read_pull_request(client, number)).is_open:
             jobs.append(_job(event, pull))
-    return [job for job in jobs if job]
+    return jobs
 
 
 def _job(event: Event, pull: PullRequest) -> CommitJob:
@@ -147,7 +167,7 @@ def _job(event: Event, pull: PullRequest) -> CommitJob:
 async def _serve(
     client: Client, event: Event, asking: Asking, pull: PullRequest
 ) -> list[CommitJob]:
-    """Answer now, or start the job that will."""
+    """Answer a command or a click now, or return the job that will."""
     conversation = await Conversation.read(client, pull.number)
     if conversation.has_answered(asking):
         return []

@@ -13,30 +13,22 @@ from lemmabot.github.jobs import CommitJob
 _QUEUE_REF = re.compile(r"refs/heads/gh-readonly-queue/(.+)/pr-(\d+)-([0-9a-f]+)")
 
 
-async def queue_job(client: Client, event: Event) -> CommitJob | None:
-    """Return the job for the event's commit, or None if that is not in a queue."""
-    return _job(event, await _queued_commits(client))
-
-
-async def queue_jobs_holding(client: Client, event: Event, number: int) -> list[CommitJob]:
-    """Return a job for each queued commit that holds a pull request."""
-    refs = await _queued_commits(client)
-    jobs = (_job(event.model_copy(update={"head_sha": sha}), dict(refs)) for sha in refs)
-    return [job for job in jobs if job and number in job.queued]
-
-
-async def _queued_commits(client: Client) -> dict[str, str]:
+async def queue_jobs(client: Client, event: Event) -> list[CommitJob]:
+    """Return a job for each commit in the repository's merge queues."""
     listed = await client.get("/git/matching-refs/heads/gh-readonly-queue")
-    return {ref["object"]["sha"]: ref["ref"] for ref in listed}
-
-
-def _job(event: Event, refs: dict[str, str]) -> CommitJob | None:
-    assert event.repository is not None
-    if event.group:
+    refs = {ref["object"]["sha"]: ref["ref"] for ref in listed}
+    if event.group:  # the listing may not show it yet
         refs[event.head_sha] = event.group.head_ref
-    base_ref = event.group.base_ref.removeprefix("refs/heads/") if event.group else None
+    return [job for sha in refs if (job := _job(event, sha, dict(refs)))]
+
+
+def _job(event: Event, head_sha: str, refs: dict[str, str]) -> CommitJob | None:
+    """Find what a commit holds. Each ref names its pull request and the commit ahead of it."""
+    assert event.repository is not None
+    group = event.group if head_sha == event.head_sha else None
+    base_ref = group.base_ref.removeprefix("refs/heads/") if group else None
     numbers: list[int] = []
-    sha = event.head_sha
+    sha = head_sha
     while entry := _QUEUE_REF.fullmatch(refs.pop(sha, "")):
         base_ref, sha = base_ref or entry[1], entry[3]
         numbers.append(int(entry[2]))
@@ -46,8 +38,8 @@ def _job(event: Event, refs: dict[str, str]) -> CommitJob | None:
         delivery=event.delivery,
         repository=event.repository,
         number=None,
-        head_sha=event.head_sha,
+        head_sha=head_sha,
         base_ref=base_ref,
         queued=tuple(numbers),
-        again=event.group is None,
+        again=group is None,
     )

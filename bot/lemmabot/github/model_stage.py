@@ -1,8 +1,8 @@
 """Run the part of the engine that may cost money: claims, then synthesis.
 
-Unasked, no model is used for a fork or a draft. What was found for a commit is remembered, so a
-command replaces only its own part: `/lemmabot accept` does not undo a `/claimcheck` on a fork, nor
-`/synthesize A` drop B's body. If the memory is lost, the unasked run takes its place.
+A fork or a draft gets a model only on a command. A commit's results are cached, so a command
+replaces only its own part: `/lemmabot accept` does not undo a `/claimcheck` on a fork, and
+`/synthesize A` does not drop B's body. If the cache has lost them, the automatic run is repeated.
 """
 
 from dataclasses import dataclass, field, replace
@@ -31,9 +31,15 @@ class ModelResults:
     claims: ClaimsResult = field(default_factory=ClaimsResult)
     synthesis: SynthesisResult = field(default_factory=SynthesisResult)
     asked_claims: ClaimsResult = field(default_factory=ClaimsResult)
-    """What this job's `/claimcheck` alone came to."""
+    """This field and the next two hold the results of the job's own commands, for its answer."""
     asked_synthesis: SynthesisResult = field(default_factory=SynthesisResult)
     stabilized: SynthesisResult = field(default_factory=SynthesisResult)
+
+    @staticmethod
+    def could_not_run(causes: tuple[str, ...]) -> "ModelResults":
+        """Return results that give these causes to the claims check and to every command."""
+        claims, synthesis = ClaimsResult(breakdowns=causes), SynthesisResult(breakdowns=causes)
+        return ModelResults(claims, SynthesisResult(), claims, synthesis, synthesis)
 
 
 async def model_results(
@@ -61,7 +67,7 @@ async def model_results(
     if commands := job.commands(Verb.STABILIZE):
         request = SynthesisRequest(names=_names(commands), stabilize=True)
         stabilized = await pipeline.synthesize(engine, checkout.scope, request)
-        synthesis = _with_cures(synthesis, stabilized)
+        synthesis = _with_stabilized(synthesis, stabilized)
     await remember(engine.cache, _SYNTHESIS, key, synthesis)
 
     unread = any(c.status is ClaimStatus.UNCHECKED and c.basis is None for c in claims.claims)
@@ -125,15 +131,15 @@ async def _synthesis(
     return asked if asked.operations else earlier, asked
 
 
-def _with_cures(earlier: SynthesisResult, cures: SynthesisResult) -> SynthesisResult:
-    """Offer the cured files too. Each replaces what waited in it, which was verified without it."""
-    files = cures.verified_files
+def _with_stabilized(earlier: SynthesisResult, stabilized: SynthesisResult) -> SynthesisResult:
+    """Add the stabilized files. Earlier work on such a file is dropped: it lacks their edits."""
+    files = stabilized.verified_files
     kept = [operation for operation in earlier.operations if operation.file not in files]
-    cured = [operation for operation in cures.operations if operation.level]
+    cheaper = [operation for operation in stabilized.operations if operation.level]
     skeletons = {path: raw for path, raw in earlier.skeleton_files.items() if path not in files}
     verified = {**earlier.verified_files, **files}
     return replace(
-        earlier, operations=(*kept, *cured), verified_files=verified, skeleton_files=skeletons
+        earlier, operations=(*kept, *cheaper), verified_files=verified, skeleton_files=skeletons
     )
 
 

@@ -4,13 +4,12 @@ The claims check is concluded last: once it is, everything else is in place. Onl
 succeed; a comment that GitHub refuses, as in a locked conversation, does not cost the verdicts.
 """
 
-import logging
-from collections.abc import Awaitable, Mapping, Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
 from functools import partial
 
 from lemmabot.findings import Acceptance, Claim, Kind, Operation
-from lemmabot.github.api.client import Client, Refused
+from lemmabot.github.api.client import Client, unless_refused
 from lemmabot.github.branch.offer import Offer, make_offer
 from lemmabot.github.checkout import Checkout
 from lemmabot.github.checks.annotations import annotate_dispute, annotate_findings
@@ -29,8 +28,6 @@ from lemmabot.report import Report
 from lemmabot.report.markdown import Page, claims_summary, proofs_summary, report_comment
 from lemmabot.results import ClaimsResult, ProofsResult
 from lemmabot.verdict import Verdict
-
-log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -68,7 +65,8 @@ class Publisher:
             threaded = await self._review(report, page)
             if self.conversation.report or not report.is_empty:
                 markdown = report_comment(report, page)
-                await _unless_refused(self.conversation.show_report(self.job.revision, markdown))
+                with unless_refused("The report was not written"):
+                    await self.conversation.show_report(self.job.revision, markdown)
             await self._answer(proofs, results)
         unfinished = any(finding.kind is Kind.UNFINISHED for finding in proofs.findings)
         undecided = self.checks[CheckName.PROOFS].conclusion is None
@@ -139,13 +137,7 @@ class Publisher:
         if asking is None or conversation is None or conversation.has_answered(asking):
             return
         report_url = conversation.report["html_url"] if conversation.report else None
-        said, granted = replies.to_all(asking, proofs, results, self.accepted, report_url)
-        await _unless_refused(conversation.answer(asking, said, granted))
+        said, granted = replies.after_running(asking, proofs, results, self.accepted, report_url)
+        with unless_refused("An answer was not written"):
+            await conversation.answer(asking, said, granted)
         self.accepted |= await conversation.acceptances()
-
-
-async def _unless_refused(comment: Awaitable[None]) -> None:
-    try:
-        await comment
-    except Refused as refusal:
-        log.warning("A comment was not written: %s", refusal)

@@ -1,5 +1,6 @@
 """A pull request as it is now, and who may give it commands."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import quote
@@ -22,13 +23,15 @@ class PullRequest:
     last_push: datetime | None
     """To any branch of the head's repository."""
 
-    def ends(self, job: CommitJob) -> StopReason | None:
-        """Why the job's verdict is no longer wanted, if it is not."""
+    @property
+    def revision(self) -> str:
+        return revision_of(self.head_sha, self.base_ref)
+
+    def reason_to_stop(self, job: CommitJob) -> StopReason | None:
+        """Return why the job's verdict is no longer wanted, or None if it still is."""
         if not self.is_open:
             return StopReason.CLOSED
-        return (
-            None if revision_of(self.head_sha, self.base_ref) == job.revision else StopReason.MOVED
-        )
+        return None if self.revision == job.revision else StopReason.MOVED
 
 
 async def read_pull_request(client: Client, number: int) -> PullRequest:
@@ -37,6 +40,14 @@ async def read_pull_request(client: Client, number: int) -> PullRequest:
 
 async def open_pull_requests(client: Client, base: str) -> list[PullRequest]:
     return [_read(pull) for pull in await client.every("/pulls", state="open", base=base)]
+
+
+async def open_with_head(
+    client: Client, numbers: Iterable[int | None], head_sha: str
+) -> list[PullRequest]:
+    """Return those of the numbered pull requests that are open and have this head."""
+    pulls = [await read_pull_request(client, number) for number in numbers if number]
+    return [pull for pull in pulls if pull.is_open and pull.head_sha == head_sha]
 
 
 def _read(pull: Json) -> PullRequest:

@@ -7,7 +7,6 @@ host. Whatever goes wrong in them ends as `action_required`, which GitHub does n
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Concatenate, ParamSpec
 
 from lemmabot import pipeline
 from lemmabot.cache import content_key, recall, remember
@@ -33,51 +32,46 @@ from lemmabot.github.model_stage import ModelResults, model_results
 from lemmabot.github.publish import Publisher
 from lemmabot.github.pulls import PullRequest, read_pull_request
 from lemmabot.report import Report
-from lemmabot.results import ClaimsResult, ProofsResult, SynthesisResult
+from lemmabot.results import ProofsResult
 from lemmabot.verdict import COULD_NOT_RUN, judge_proofs
 
 _PROOFS = "job-proofs"
-_More = ParamSpec("_More")
 log = logging.getLogger(__name__)
 
 
+Stage = Callable[[Client, Host, CommitJob], Awaitable[StageResult]]
+
+
 class _Overtaken(Exception):
-    def __init__(self, ending: StopReason) -> None:
-        self.ending = ending
+    def __init__(self, reason: StopReason) -> None:
+        self.reason = reason
 
 
-def _closing_checks_on_failure(
-    stage: Callable[Concatenate[Client, Host, CommitJob, _More], Awaitable[StageResult]],
-) -> Callable[Concatenate[Host, CommitJob, _More], Awaitable[StageResult]]:
+async def run_stage(stage: Stage, host: Host, job: CommitJob) -> StageResult:
     """Give a stage its client, and abandon the job if the stage cannot finish."""
-
-    async def run(host: Host, job: CommitJob, /, *a: _More.args, **k: _More.kwargs) -> StageResult:
-        try:
-            async with connect(host.app, job.repository) as client:
-                return await stage(client, host, job, *a, **k)
-        except TryLater:
-            raise
-        except _Overtaken as overtaken:
-            await abandon(host, job, overtaken.ending)
-            return StageResult(outcome=CANCELLED)
-        except LemmabotError as error:
-            cause = str(error)
-            log.warning("The job could not run: %s", error)
-        except Exception as error:
-            # Its text could hold anything, so it goes to the log alone.
-            cause = (
-                f"lemmabot has a bug ({type(error).__name__}). "
-                f"The operator's log has the details, under delivery {job.delivery}."
-            )
-            log.exception("The job failed")
-        await abandon(host, job, StopReason.FAILED, cause)
-        return StageResult(outcome=COULD_NOT_RUN.conclusion)
-
-    return run
+    try:
+        async with connect(host.app, job.repository) as client:
+            return await stage(client, host, job)
+    except TryLater:
+        raise
+    except _Overtaken as overtaken:
+        await abandon(host, job, overtaken.reason)
+        return StageResult(outcome=CANCELLED)
+    except LemmabotError as error:
+        cause = str(error)
+        log.warning("The job could not run: %s", error)
+    except Exception as error:
+        # Its text could hold anything, so it goes to the log alone.
+        cause = (
+            f"lemmabot has a bug ({type(error).__name__}). "
+            f"The operator's log has the details, under delivery {job.delivery}."
+        )
+        log.exception("The job failed")
+    await abandon(host, job, StopReason.FAILED, cause)
+    return StageResult(outcome=COULD_NOT_RUN.conclusion)
 
 
-@_closing_checks_on_failure
-async def run_proofs(client: Client, host: Host, job: CommitJob) -> StageResult:
+async def proofs_stage(client: Client, host: Host, job: CommitJob) -> StageResult:
     """Publish the proofs check, without a model."""
     runs = await list_checks(client, job.head_sha)
     if await _is_repeat(client, job, runs):
@@ -104,22 +98,18 @@ async def run_proofs(client: Client, host: Host, job: CommitJob) -> StageResult:
     return StageResult(outcome=verdict.conclusion, next=True, base_sha=checkout.base_sha)
 
 
-@_closing_checks_on_failure
-async def run_model(client: Client, host: Host, job: CommitJob, base_sha: str) -> StageResult:
+async def model_stage(client: Client, host: Host, job: CommitJob, base_sha: str) -> StageResult:
     """Check the claims, synthesize, and publish all that the proofs stage did not."""
     checkout = await check_out(host.mirrors, client, job, base_sha)
-    checks = await _own_checks(client, job)
+    own = [run for run in await list_checks(client, job.head_sha) if run.belongs_to(job)]
+    checks = await open_checks(client, job, own)
     engine = host.engine(job, checkout.config)
     async with showing_progress(client, checks[CheckName.CLAIMS], engine.verifier.progress):
         proofs = await recall(engine.cache, _PROOFS, _proofs_key(job, checkout), ProofsResult)
         proofs = proofs or await pipeline.check_proofs(replace(engine, model=None), checkout.scope)
         if judge_proofs(proofs) == COULD_NOT_RUN:
             # Nothing is spent on code that could not even be verified.
-            causes = proofs.breakdowns
-            broken = ClaimsResult(breakdowns=causes)
-            results = ModelResults(
-                broken, SynthesisResult(), broken, SynthesisResult(breakdowns=causes)
-            )
+            results = ModelResults.could_not_run(proofs.breakdowns)
         else:
             results = await model_results(engine, checkout, job, proofs.broken)
     pull = await _still_wanted(client, job)
@@ -139,12 +129,6 @@ async def _is_repeat(client: Client, job: CommitJob, runs: Sequence[CheckRun]) -
     return conversation is None or conversation.reported_revision in (None, job.revision)
 
 
-async def _own_checks(client: Client, job: CommitJob) -> dict[CheckName, CheckRun]:
-    """Return the runs that the first stage opened."""
-    runs = await list_checks(client, job.head_sha)
-    return await open_checks(client, job, [run for run in runs if run.belongs_to(job)])
-
-
 def _proofs_key(job: CommitJob, checkout: Checkout) -> str:
     return content_key(job.id, job.head_sha, checkout.base_sha)
 
@@ -158,8 +142,8 @@ async def _still_wanted(client: Client, job: CommitJob) -> PullRequest | None:
     if job.number is None:
         return None
     pull = await read_pull_request(client, job.number)
-    if ending := pull.ends(job):
-        raise _Overtaken(ending)
+    if reason := pull.reason_to_stop(job):
+        raise _Overtaken(reason)
     return pull
 
 

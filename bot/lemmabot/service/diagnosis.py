@@ -3,11 +3,9 @@
 Each function gives a sentence, or raises LemmabotError with what to do.
 """
 
-import yaml
-
 from lemmabot.errors import LemmabotError
 from lemmabot.github.api import client as github
-from lemmabot.resources import resource_path
+from lemmabot.github.api.app import declared_manifest
 from lemmabot.service.settings import OperatorSettings
 from lemmabot.service.storage.database import connect, explained, prepare_data_folder, read_format
 
@@ -42,7 +40,7 @@ async def examine_registration(settings: OperatorSettings) -> str:
         raise LemmabotError(
             f"{error}\nCheck LEMMABOT_APP_ID, the private key, LEMMABOT_GITHUB_URL and the clock."
         ) from None
-    manifest = yaml.safe_load(resource_path("app.yml").read_bytes())
+    manifest = declared_manifest()
     granted, events = app.get("permissions") or {}, {*(app.get("events") or ()), *_SENT_UNASKED}
     missing = [
         f"the permission {name}: {access}"

@@ -1,16 +1,19 @@
-"""Who lemmabot is to GitHub: its addresses, its key, and what it has learnt by asking."""
+"""The GitHub App that lemmabot acts as: GitHub's addresses, and the App's key and tokens."""
 
 import hashlib
 import time
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import urlsplit
 
 import jwt
+import yaml
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from lemmabot.errors import LemmabotError
+from lemmabot.resources import resource_path
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,11 @@ class App:
         numbers = self._key.private_numbers()
         primes = sorted((numbers.p, numbers.q))
         return hashlib.sha256(f"lemmabot acceptances {primes}".encode()).digest()
+
+
+def declared_manifest() -> Any:
+    """Return app.yml: the App's name, and the permissions and events that it needs."""
+    return yaml.safe_load(resource_path("app.yml").read_bytes())
 
 
 def _load_key(pem: str) -> RSAPrivateKey:

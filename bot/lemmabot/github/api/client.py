@@ -9,8 +9,8 @@ import asyncio
 import logging
 import ssl
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from functools import cache
 from typing import Any
 from urllib.parse import quote
@@ -222,6 +222,15 @@ class Client:
 async def connect(app: App, repository: Repository | None = None) -> AsyncIterator[Client]:
     async with httpx.AsyncClient(headers=HEADERS, timeout=30, verify=_certificates()) as http:
         yield Client(http, app, repository)
+
+
+@contextmanager
+def unless_refused(consequence: str) -> Iterator[None]:
+    """Carry on if GitHub refuses a request of this block, and log the consequence."""
+    try:
+        yield
+    except Refused as refusal:
+        log.warning("%s: %s", consequence, refusal)
 
 
 @cache

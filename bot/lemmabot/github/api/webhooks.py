@@ -1,4 +1,4 @@
-"""Reduce a webhook to the little that lemmabot trusts it for.
+"""Check a webhook's signature, and turn its payload into an `Event`.
 
 Events come late, twice and out of order, so most mean only "look at pull request N". Fields are
 read one by one, because GitHub's payloads differ between servers and years.
@@ -6,7 +6,6 @@ read one by one, because GitHub's payloads differ between servers and years.
 
 import hashlib
 import hmac
-from collections.abc import Callable, Mapping
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -100,7 +99,10 @@ class Event(BaseModel, frozen=True):
 
 
 def lane_of(repository: Repository, number: int | None, head_sha: str, *, queued: bool) -> str:
-    """Names what must be handled in order. A lane's name starts with its installation's."""
+    """Name the pull request or commit whose events and jobs must be handled in order.
+
+    The name starts with the installation's ID, which is the lane of an uninstallation.
+    """
     commit = f"queue-{head_sha}" if queued else f"commit-{head_sha}"
     subject = commit if number is None else f"pr-{number}"
     return f"{repository.installation}/{repository.id}/{subject}"
@@ -111,13 +113,10 @@ def signature_matches(secret: str, body: bytes, header: str | None) -> bool:
     return hmac.compare_digest(expected.encode(), (header or "").encode(errors="replace"))
 
 
-def parse_event(name: str, payload: Mapping[str, Any], delivery: str) -> Event | None:
-    """The event, or None if it calls for nothing."""
-    read = _READERS.get(name)
-    if read is None:
-        return None
+def parse_event(name: str, payload: Json, delivery: str) -> Event | None:
+    """Return the event, or None if it calls for nothing."""
     try:
-        fields = read(payload, delivery) if payload.get("installation") else None
+        fields = _fields(name, payload, delivery) if payload.get("installation") else None
         if fields is None:
             return None
         return Event(delivery=delivery, **_origin(payload), **fields)
@@ -128,7 +127,7 @@ def parse_event(name: str, payload: Mapping[str, Any], delivery: str) -> Event |
         ) from error
 
 
-def _origin(payload: Mapping[str, Any]) -> Json:
+def _origin(payload: Json) -> Json:
     installation = payload["installation"]
     if "repository" not in payload:
         # An enterprise has a slug where a user or an organisation has a login.
@@ -144,26 +143,42 @@ def _origin(payload: Mapping[str, Any]) -> Json:
     return {"installation": repository.installation, "account": account, "repository": repository}
 
 
-def _pull_request(payload: Mapping[str, Any], delivery: str) -> Json | None:
-    action = payload.get("action")
-    retargeted = action == "edited" and "base" in (payload.get("changes") or {})
-    if action in ("reopened", "ready_for_review"):
-        # Neither moves the head, yet the side branch or the model's work is now missing.
-        kind = EventKind.RERUN
-    elif retargeted or action in ("opened", "synchronize", "closed"):
-        kind = EventKind.CHANGED
-    else:
-        return None
-    return {
-        "kind": kind,
-        "number": payload["pull_request"]["number"],
-        "previous_sha": payload.get("before") or "",
-    }
+def _fields(name: str, payload: Json, delivery: str) -> Json | None:
+    """Return what is particular to the event. These are all the events that lemmabot acts on."""
+    match name, payload.get("action"):
+        case "pull_request", "opened" | "synchronize" | "closed":
+            return _pull_request(EventKind.CHANGED, payload)
+        case "pull_request", "edited" if "base" in (payload.get("changes") or {}):
+            return _pull_request(EventKind.CHANGED, payload)
+        case "pull_request", "reopened" | "ready_for_review":
+            # Neither moves the head, yet the side branch or the model's work is now missing.
+            return _pull_request(EventKind.RERUN, payload)
+        case "issue_comment", _ if payload["issue"].get("pull_request"):
+            return _issue_comment(payload)
+        case "pull_request_review_comment", "created":
+            number = payload["pull_request"]["number"]
+            return _commands_in(payload["comment"], number, in_thread=True)
+        case "push", _:
+            return _push(payload)
+        case "check_run", _:
+            return _check_run(payload, delivery)
+        case "check_suite", "rerequested":
+            return {"kind": EventKind.RERUN, "head_sha": payload["check_suite"]["head_sha"]}
+        case "merge_group", "checks_requested" | "destroyed" as action:
+            kind = EventKind.DEQUEUED if action == "destroyed" else EventKind.ENQUEUED
+            group = payload["merge_group"]
+            return {"kind": kind, "head_sha": group["head_sha"], "group": group}
+        case "installation", "deleted" | "suspend":
+            return {"kind": EventKind.UNINSTALLED}
+    return None
 
 
-def _issue_comment(payload: Mapping[str, Any], delivery: str) -> Json | None:
-    if not payload["issue"].get("pull_request"):
-        return None
+def _pull_request(kind: EventKind, payload: Json) -> Json:
+    number = payload["pull_request"]["number"]
+    return {"kind": kind, "number": number, "previous_sha": payload.get("before") or ""}
+
+
+def _issue_comment(payload: Json) -> Json | None:
     comment, number = payload["comment"], payload["issue"]["number"]
     if payload.get("action") == "created":
         return _commands_in(comment, number, in_thread=False)
@@ -172,13 +187,7 @@ def _issue_comment(payload: Mapping[str, Any], delivery: str) -> Json | None:
     return {"kind": EventKind.WITHDRAWN, "number": number} if had_receipt else None
 
 
-def _review_comment(payload: Mapping[str, Any], delivery: str) -> Json | None:
-    if payload.get("action") != "created":
-        return None
-    return _commands_in(payload["comment"], payload["pull_request"]["number"], in_thread=True)
-
-
-def _commands_in(comment: Mapping[str, Any], number: int, *, in_thread: bool) -> Json | None:
+def _commands_in(comment: Json, number: int, *, in_thread: bool) -> Json | None:
     commands = parse_commands(comment["body"] or "") if _is_person(comment["user"]) else ()
     if not commands:
         return None
@@ -193,7 +202,7 @@ def _commands_in(comment: Mapping[str, Any], number: int, *, in_thread: bool) ->
     return {"kind": EventKind.COMMENT, "number": number, "asking": asking}
 
 
-def _push(payload: Mapping[str, Any], delivery: str) -> Json | None:
+def _push(payload: Json) -> Json | None:
     kind, _, branch = payload["ref"].removeprefix("refs/").partition("/")
     if kind != "heads" or payload.get("deleted") or branch.startswith(_NEVER_A_BASE):
         return None
@@ -211,7 +220,7 @@ def _push(payload: Mapping[str, Any], delivery: str) -> Json | None:
     return {"kind": EventKind.PUSHED, "head_sha": push.after, "push": push}
 
 
-def _check_run(payload: Mapping[str, Any], delivery: str) -> Json | None:
+def _check_run(payload: Json, delivery: str) -> Json | None:
     action, run = payload.get("action"), payload["check_run"]
     # On a fork's pull request the event names no pull request, so our own tag does.
     tag = CheckTag.read(run.get("external_id"))
@@ -227,36 +236,5 @@ def _check_run(payload: Mapping[str, Any], delivery: str) -> Json | None:
     return {"kind": EventKind.APPLY, "asking": asking, "offered_sha": tag.offered_sha, **subject}
 
 
-def _check_suite(payload: Mapping[str, Any], delivery: str) -> Json | None:
-    if payload.get("action") != "rerequested":
-        return None
-    return {"kind": EventKind.RERUN, "head_sha": payload["check_suite"]["head_sha"]}
-
-
-def _merge_group(payload: Mapping[str, Any], delivery: str) -> Json | None:
-    kinds = {"checks_requested": EventKind.ENQUEUED, "destroyed": EventKind.DEQUEUED}
-    if payload.get("action") not in kinds:
-        return None
-    group = payload["merge_group"]
-    return {"kind": kinds[payload["action"]], "head_sha": group["head_sha"], "group": group}
-
-
-def _installation(payload: Mapping[str, Any], delivery: str) -> Json | None:
-    gone = payload.get("action") in ("deleted", "suspend")
-    return {"kind": EventKind.UNINSTALLED} if gone else None
-
-
-def _is_person(user: Mapping[str, Any] | None) -> bool:
+def _is_person(user: Json | None) -> bool:
     return user is not None and user.get("type") != "Bot"
-
-
-_READERS: dict[str, Callable[[Mapping[str, Any], str], Json | None]] = {
-    "pull_request": _pull_request,
-    "issue_comment": _issue_comment,
-    "pull_request_review_comment": _review_comment,
-    "push": _push,
-    "check_run": _check_run,
-    "check_suite": _check_suite,
-    "merge_group": _merge_group,
-    "installation": _installation,
-}

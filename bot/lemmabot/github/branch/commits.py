@@ -49,7 +49,7 @@ async def publish_branch(
     trees = [head_tree]
     for change in changes:
         trees.append(await _create_tree(client, trees[-1], change))
-    branches = await _list_branches(client, pull)
+    branches = await _side_branches(client, pull)
     commits: tuple[str, ...] = ()
     left_alone: list[str] = []
     for name in map(_name, itertools.repeat(pull.number), itertools.count(1)):
@@ -58,7 +58,9 @@ async def publish_branch(
             if tip and (same := await _same_commits(client, tip, pull.head_sha, trees[1:])):
                 return SideBranch(name, same, tuple(left_alone))
             commits = commits or await _create_commits(client, pull.head_sha, changes, trees[1:])
-            if await _move(client, pull, name, branches.get(name), commits[-1]):
+            now = await _move(client, pull, name, branches.get(name), commits[-1])
+            # If it was deleted meanwhile, it is created again.
+            if (now or await _move(client, pull, name, None, commits[-1])) == commits[-1]:
                 return SideBranch(name, commits, tuple(left_alone))
         left_alone.append(name)
     raise AssertionError("there is always another name")
@@ -66,10 +68,10 @@ async def publish_branch(
 
 async def delete_branches(client: Client, pull: PullRequest) -> None:
     """Delete the side branches that are still ours."""
-    for name, sha in (await _list_branches(client, pull)).items():
+    for name, sha in (await _side_branches(client, pull)).items():
         if _is_sealed(await _read_commit(client, sha)):
             with contextlib.suppress(Refused):  # a rule may protect it, and it does no harm
-                await _swap(client, pull, name, sha, _NO_COMMIT)
+                await _move(client, pull, name, sha, _NO_COMMIT)
 
 
 async def fast_forward(client: Client, pull: PullRequest, sha: str) -> bool:
@@ -77,25 +79,22 @@ async def fast_forward(client: Client, pull: PullRequest, sha: str) -> bool:
 
     A plain fast-forward would also pass after a force push to an ancestor, and undo it.
     """
-    try:
-        await _swap(client, pull, pull.head_ref, pull.head_sha, sha, force=False)
-    except Refused:
-        refs = await client.get(f"/git/matching-refs/heads/{quote(pull.head_ref)}")
-        now = [ref["object"]["sha"] for ref in refs if ref["ref"] == f"refs/heads/{pull.head_ref}"]
-        if now == [pull.head_sha]:
-            raise
-        return now == [sha]
-    return True
+    return await _move(client, pull, pull.head_ref, pull.head_sha, sha, force=False) == sha
 
 
 def _name(number: int, attempt: int) -> str:
     return f"lemmabot/pr-{number}" if attempt == 1 else f"lemmabot/pr-{number}-{attempt}"
 
 
-async def _list_branches(client: Client, pull: PullRequest) -> dict[str, str]:
+async def _branches(client: Client, prefix: str) -> dict[str, str]:
+    """Return the tip of each branch whose name starts with `prefix`."""
+    refs = await client.get(f"/git/matching-refs/heads/{quote(prefix)}")
+    return {ref["ref"].removeprefix("refs/heads/"): ref["object"]["sha"] for ref in refs}
+
+
+async def _side_branches(client: Client, pull: PullRequest) -> dict[str, str]:
     first = _name(pull.number, 1)
-    refs = await client.get(f"/git/matching-refs/heads/{first}")
-    tips = {ref["ref"].removeprefix("refs/heads/"): ref["object"]["sha"] for ref in refs}
+    tips = await _branches(client, first)
     return {name: sha for name, sha in tips.items() if re.fullmatch(rf"{first}(-\d+)?", name)}
 
 
@@ -160,28 +159,24 @@ async def _create_commits(
 
 
 async def _move(
-    client: Client, pull: PullRequest, name: str, before: str | None, after: str
-) -> bool:
-    """Create or move a branch. Return False if somebody else wrote it since it was read."""
+    client: Client, pull: PullRequest, name: str, before: str | None, after: str, force: bool = True
+) -> str | None:
+    """Move a branch if it is still at `before`, or create it. Return where it is now, if anywhere.
+
+    Raises Refused if GitHub will not move it, although nobody else has.
+    """
+    ref = f"refs/heads/{name}"
     try:
         if before is None:
-            await client.write("POST", "/git/refs", {"ref": f"refs/heads/{name}", "sha": after})
+            await client.write("POST", "/git/refs", {"ref": ref, "sha": after})
         else:
-            await _swap(client, pull, name, before, after)
+            update = {"name": ref, "beforeOid": before, "afterOid": after, "force": force}
+            swap = {"repositoryId": pull.repository_node, "refUpdates": [update]}
+            await client.graphql(_UPDATE_REFS, {"input": swap})
     except Refused:
         # The wording of a refusal changes, so the branch itself is asked what happened.
-        now = (await _list_branches(client, pull)).get(name)
+        now = (await _branches(client, name)).get(name)
         if now == before:
             raise
-        if now is None:
-            return await _move(client, pull, name, None, after)
-        return now == after
-    return True
-
-
-async def _swap(
-    client: Client, pull: PullRequest, name: str, before: str, after: str, *, force: bool = True
-) -> None:
-    update = {"name": f"refs/heads/{name}", "beforeOid": before, "afterOid": after, "force": force}
-    swap = {"repositoryId": pull.repository_node, "refUpdates": [update]}
-    await client.graphql(_UPDATE_REFS, {"input": swap})
+        return now
+    return after

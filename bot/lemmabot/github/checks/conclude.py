@@ -6,13 +6,12 @@ while it has passed for every open pull request that it heads. Until then a pass
 back: the run shows `action_required`, and its tag remembers what it is to become.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from lemmabot.github.api.client import Client
 from lemmabot.github.checks.runs import CheckResult, CheckRun, close_check, list_checks
-from lemmabot.github.jobs import CommitJob, revision_of
-from lemmabot.github.pulls import read_pull_request
+from lemmabot.github.jobs import CommitJob
+from lemmabot.github.pulls import open_with_head
 from lemmabot.verdict import PASSING, Conclusion
 
 _HELD = "Waiting for another pull request: "
@@ -48,21 +47,18 @@ async def _reconcile(client: Client, job: CommitJob, name: str) -> None:
 async def _newest_runs(
     client: Client, head_sha: str, name: str, *, but: int | None
 ) -> dict[int, CheckRun | None]:
-    """Return the newest run of each open pull request with this head. None is out of date.
+    """Return the newest run of each open pull request with this head, except the one named.
 
-    A pull request that is alone on the commit is left out.
+    A run that is about an earlier base is given as None. A pull request that is alone on the
+    commit, with no verdict held back, is left out.
     """
-    runs: Sequence[CheckRun] = await list_checks(client, head_sha)
+    runs = await list_checks(client, head_sha)
     latest = {run.tag.number: run for run in runs if run.name == name and run.tag.number}
-    is_alone = but is None and len(latest) == 1 and not any(r.tag.held for r in latest.values())
-    newest: dict[int, CheckRun | None] = {}
-    for number, run in latest.items():
-        if number is not None and number != but and not is_alone:
-            pull = await read_pull_request(client, number)
-            if pull.is_open and pull.head_sha == head_sha:
-                is_current = revision_of(head_sha, pull.base_ref) == run.tag.revision
-                newest[number] = run if is_current else None
-    return newest
+    if but is None and len(latest) == 1 and not any(run.tag.held for run in latest.values()):
+        return {}
+    pulls = await open_with_head(client, (number for number in latest if number != but), head_sha)
+    pairs = ((pull, latest[pull.number]) for pull in pulls)
+    return {pull.number: run if run.tag.revision == pull.revision else None for pull, run in pairs}
 
 
 def _has_passed(run: CheckRun | None) -> bool:

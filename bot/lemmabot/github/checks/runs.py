@@ -1,4 +1,4 @@
-"""Open and close the two check runs. One that is opened is always closed.
+"""List, open and close a commit's two check runs.
 
 GitHub refuses a whole update for one bad annotation or an oversized summary, and the check then
 runs for ever. So a refused update is followed by the bare verdict.
@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
+from functools import partial
 
 from lemmabot.findings import stable_id
 from lemmabot.github.api.client import Client, Refused
@@ -85,7 +86,7 @@ def newest(runs: Iterable[CheckRun], name: CheckName) -> CheckRun | None:
     return max((run for run in runs if run.name == name), key=lambda run: run.id, default=None)
 
 
-async def open_check(
+async def _open_check(
     client: Client, job: CommitJob, name: CheckName, existing: Sequence[CheckRun]
 ) -> CheckRun:
     """Return the job's run of that name: the one among `existing`, or else a new one.
@@ -119,7 +120,7 @@ async def open_check(
 async def open_checks(
     client: Client, job: CommitJob, existing: Sequence[CheckRun]
 ) -> dict[CheckName, CheckRun]:
-    return {name: await open_check(client, job, name, existing) for name in CheckName}
+    return {name: await _open_check(client, job, name, existing) for name in CheckName}
 
 
 def is_showing(job: CommitJob, runs: Sequence[CheckRun]) -> bool:
@@ -155,20 +156,18 @@ async def _send_in_batches(
     client: Client, run: CheckRun, outcome: CheckResult, verdict: Json
 ) -> None:
     path = f"/check-runs/{run.id}"
-    annotations = outcome.annotations[:MAX_ANNOTATIONS]
+    unsent = list(outcome.annotations[run.annotations : MAX_ANNOTATIONS])
+
+    async def has_more_than(count: int) -> bool | None:
+        return _read(await client.get(path)).annotations > count or None
+
     # The verdict goes with the first batch, since people wait for it.
-    for start in range(run.annotations, len(annotations), ANNOTATIONS_PER_REQUEST) or [None]:
-        batch = [] if start is None else annotations[start : start + ANNOTATIONS_PER_REQUEST]
+    for start in range(0, max(len(unsent), 1), ANNOTATIONS_PER_REQUEST):
         output: Json = {"title": outcome.title, "summary": outcome.summary}
-        if batch:
-            output["annotations"] = list(batch)
-
-        async def stored(before: int | None = start) -> bool | None:
-            """Return whether this batch is stored. Updates append, so none may be repeated."""
-            if before is None:
-                return None
-            return _read(await client.get(path)).annotations > before or None
-
+        if batch := unsent[start : start + ANNOTATIONS_PER_REQUEST]:
+            output["annotations"] = batch
+        # An update appends its annotations, so a batch that is stored must not be sent again.
+        stored = partial(has_more_than, run.annotations + start) if batch else None
         await client.write("PATCH", path, {**verdict, "output": output}, stored)
 
 

@@ -1,4 +1,4 @@
-"""What the bot says to a command. Every command gets one answer, also when nothing came of it."""
+"""Word the answers to commands. Every command gets one answer, also when nothing came of it."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -56,20 +56,20 @@ def without_running(command: SlashCommand) -> str | None:
 
 
 def acceptable_ids(proofs: ProofsResult, claims: ClaimsResult) -> dict[str, str]:
-    """What a person may let stand: each ID, with the name that it is about."""
+    """Return each ID that a person can accept, with the name that it is about."""
     findings = (*proofs.findings, *claims.findings)
     waiting = {f.id: f.name or f.file for f in findings if f.weight is Weight.NEEDS_ACCEPTING}
     return waiting | {c.id: c.name for c in claims.claims if c.status is ClaimStatus.DISPUTED}
 
 
-def to_all(
+def after_running(
     asking: Asking,
     proofs: ProofsResult,
     results: ModelResults,
     accepted: Mapping[str, Acceptance],
     report_url: str | None,
 ) -> tuple[list[str], list[Acceptance]]:
-    """The answer to a comment whose job has run, and the acceptances that it grants."""
+    """Return the answer to a comment whose job has run, and the acceptances that it grants."""
     said: list[str] = []
     granted: dict[str, Acceptance] = {}
     for command in asking.commands:

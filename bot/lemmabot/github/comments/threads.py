@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from lemmabot.findings import Claim, Operation, stable_id
-from lemmabot.github.api.client import Client, Refused
+from lemmabot.github.api.client import Client, Refused, unless_refused
 from lemmabot.github.api.markers import marker, markers
 from lemmabot.github.api.webhooks import Json
 from lemmabot.github.jobs import CommitJob
@@ -96,7 +96,7 @@ async def make_threads_match(
     try:
         threads = await _list_threads(client, job)
     except Refused as refusal:
-        log.warning("No review is posted, lest it repeat an earlier one: %s", refusal.reason)
+        log.warning("No review is posted, since it might repeat an earlier one: %s", refusal.reason)
         return set()
     changes = {}
     for key, thread in threads.items():
@@ -149,10 +149,8 @@ async def _reword(client: Client, thread: _Thread, remark: Remark) -> None:
     if thread.lines != remark.lines:  # a thread cannot move, and the click would hit other lines
         body = _SUGGESTION.sub(r"\1dafny", body)
     if printable(body).strip() != thread.body.strip():
-        try:
+        with unless_refused("A review thread keeps its old text"):
             await client.write("PATCH", f"/pulls/comments/{thread.comment_id}", {"body": body})
-        except Refused as refusal:
-            log.warning("A review thread keeps its old text: %s", refusal.reason)
 
 
 async def _change_threads(client: Client, changes: Mapping[str, str]) -> None:
@@ -163,10 +161,8 @@ async def _change_threads(client: Client, changes: Mapping[str, str]) -> None:
         f"{name}: {changes[thread]}(input: {{threadId: ${name}}}) {{ thread {{ id }} }}"
         for name, thread in variables.items()
     )
-    try:
+    with unless_refused("Review threads were left as they are"):
         await client.graphql(f"mutation({parameters}) {{ {fields} }}", variables)
-    except Refused as refusal:
-        log.warning("Review threads were left as they are: %s", refusal.reason)
 
 
 async def _post_review(client: Client, job: CommitJob, remarks: Sequence[Remark]) -> bool:
@@ -181,12 +177,10 @@ async def _post_review(client: Client, job: CommitJob, remarks: Sequence[Remark]
         "body": f"{', '.join(counts)}. The report lists all that is left to do.",
         "comments": [_comment(remark) for remark in remarks],
     }
-    try:
+    with unless_refused("The review's comments become annotations"):
         await client.write("POST", f"/pulls/{job.number}/reviews", review, stored)
-    except Refused as refusal:
-        log.warning("The review's comments become annotations: %s", refusal.reason)
-        return False
-    return True
+        return True
+    return False
 
 
 def _comment(remark: Remark) -> Json:

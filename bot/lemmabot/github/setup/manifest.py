@@ -11,12 +11,10 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 import httpx
-import yaml
 
 from lemmabot.errors import LemmabotError
-from lemmabot.github.api.app import Urls
+from lemmabot.github.api.app import Urls, declared_manifest
 from lemmabot.github.api.client import HEADERS
-from lemmabot.resources import resource_path
 
 MAX_NAME_LENGTH = 34
 
@@ -44,7 +42,7 @@ class Application:
         return f"{self.urls.web}{owner}/settings/apps/new?state={state}"
 
     def manifest(self, redirect_url: str) -> dict[str, Any]:
-        declared: dict[str, Any] = yaml.safe_load(resource_path("app.yml").read_bytes())
+        declared: dict[str, Any] = declared_manifest()
         # Names are unique across a whole GitHub, so the bare one is likely to be taken.
         usual_name = "-".join(filter(None, [self.organization, declared["name"]]))
         hook = urlsplit(self.webhook_url)

@@ -11,6 +11,7 @@ import contextlib
 import os
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 import sqlalchemy as sa
 import structlog
@@ -36,6 +37,7 @@ PEER_STOP_SECONDS = 1.25
 
 _Work = Callable[[], Awaitable[StageResult]]
 _CANCELLED = StageResult(outcome="cancelled")
+_TIMED_OUT = StageResult(outcome="timed_out", broke=True)
 log = structlog.get_logger(__name__)
 
 
@@ -57,18 +59,16 @@ async def run_intake(event: Event) -> Json:
 
 @DBOS.step(name="check_proofs", preemptible=True)
 async def run_proofs(job: CommitJob) -> Json:
-    host = runtime.current().host
     with contextlib.suppress(OSError):  # mirrors are removed by the time of their last use
-        os.utime(host.mirrors / f"{job.repository.id}.git")
+        os.utime(runtime.current().host.mirrors / f"{job.repository.id}.git")
     with in_background(PROOFS_NICENESS):
-        return await _interruptibly("proofs", job, lambda: stages.run_proofs(host, job))
+        return await _interruptibly("proofs", stages.proofs_stage, job)
 
 
 @DBOS.step(name="consult_model", preemptible=True)
 async def run_model(job: CommitJob, base_sha: str) -> Json:
-    host = runtime.current().host
     with in_background():
-        return await _interruptibly("model", job, lambda: stages.run_model(host, job, base_sha))
+        return await _interruptibly("model", partial(stages.model_stage, base_sha=base_sha), job)
 
 
 @DBOS.step(name="close_checks")
@@ -92,9 +92,10 @@ def as_stored(value: BaseModel) -> Json:
     return {key: item for key, item in stored.items() if (key, item) != ("wait", None)}
 
 
-async def _interruptibly(stage: str, job: CommitJob, work: _Work) -> Json:
-    result = await runtime.current().interruptibly(job.id, _attempt(stage, job, work))
-    return as_stored(result or _CANCELLED)
+async def _interruptibly(name: str, stage: stages.Stage, job: CommitJob) -> Json:
+    here = runtime.current()
+    attempt = _attempt(name, job, partial(stages.run_stage, stage, here.host, job))
+    return as_stored(await here.interruptibly(job.id, attempt) or _CANCELLED)
 
 
 async def _attempt(stage: str, subject: Event | CommitJob, work: _Work) -> StageResult:
@@ -107,8 +108,7 @@ async def _attempt(stage: str, subject: Event | CommitJob, work: _Work) -> Stage
                 with ending_its_threads():
                     result = await work()
         except Exception as error:
-            is_late = limit.expired()
-            result = StageResult(outcome="timed_out", broke=True) if is_late else _ending(error)
+            result = _TIMED_OUT if limit.expired() else _result_of_error(error)
         finally:
             seconds = time.monotonic() - started
             log.info("stage ended", outcome=result.outcome, seconds=round(seconds, 3))
@@ -117,7 +117,7 @@ async def _attempt(stage: str, subject: Event | CommitJob, work: _Work) -> Stage
     return result
 
 
-def _ending(error: Exception) -> StageResult:
+def _result_of_error(error: Exception) -> StageResult:
     if isinstance(error, TryLater | sa.exc.OperationalError | sa.exc.TimeoutError):
         seconds = error.seconds if isinstance(error, TryLater) else OUTAGE_SECONDS
         log.warning("stage postponed", cause=str(error))
