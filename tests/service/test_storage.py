@@ -60,6 +60,7 @@ async def test_a_repository_gets_back_its_own_entries_and_no_others(database, se
 async def test_a_newer_format_is_refused_by_name_and_left_as_it_is(settings):
     with open_database(settings) as database:
         await database.execute(deployment.update().values(format=FORMAT_VERSION + 1))
+        database.prove_writable()  # the health check of a process that the upgrade has not ended
     for _ in range(2):
         with (
             pytest.raises(LemmabotError, match=f"has format {FORMAT_VERSION + 1}"),

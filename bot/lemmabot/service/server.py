@@ -124,7 +124,7 @@ def _signed_on(settings: OperatorSettings, database: Database) -> Iterator[str]:
     # SQLite has one process, and keeping its name lets DBOS resume its jobs at once.
     worker = f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}" if database.is_shared else "local"
     with database.engine.begin() as connection:
-        workers.promise_to_return(connection, worker, settings.worker_timeout_seconds)
+        workers.renew_heartbeat(connection, worker, settings.worker_timeout_seconds)
     scratch = settings.scratch_folder / worker
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(exist_ok=True)
@@ -166,6 +166,6 @@ def _drain(settings: OperatorSettings, database: Database, worker: str) -> None:
     signal.alarm(math.ceil(settings.drain_seconds) + _LAST_CHANCE_SECONDS)
     absence = settings.drain_seconds + settings.worker_timeout_seconds
     with contextlib.suppress(sa.exc.SQLAlchemyError), database.engine.begin() as connection:
-        workers.promise_to_return(connection, worker, absence)
+        workers.renew_heartbeat(connection, worker, absence)
     runtime.current().begin_drain()
     DBOS.destroy(workflow_completion_timeout_sec=math.ceil(settings.drain_seconds))

@@ -5,7 +5,15 @@ from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import unquote, urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    field_validator,
+)
 
 from lemmabot.config import Config
 from lemmabot.errors import LemmabotError
@@ -13,6 +21,8 @@ from lemmabot.github.api.app import App, Urls
 
 Dollars = Annotated[float, Field(ge=0)]
 Seconds = Annotated[float, Field(gt=0)]
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
 
 
 class OperatorSettings(BaseModel):
@@ -27,8 +37,8 @@ class OperatorSettings(BaseModel):
 
     database_url: SecretStr | None = None
     """PostgreSQL. Without it, a SQLite file in `data_dir`."""
-    data_dir: Path
-    cache_dir: Path | None = None
+    data_dir: Folder
+    cache_dir: Folder | None = None
     retention_days: float = Field(default=30, ge=7)
     """At least GitHub's week of redelivery: deleting a job forgets that its delivery was seen."""
 
@@ -38,7 +48,7 @@ class OperatorSettings(BaseModel):
     job_seconds: Seconds = 3600
     drain_seconds: float = Field(default=20, ge=0)
     worker_timeout_seconds: Seconds = 60
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_level: LogLevel = "info"
 
     @field_validator("app_id")
     @classmethod
@@ -57,11 +67,6 @@ class OperatorSettings(BaseModel):
         except LemmabotError:
             raise ValueError("should be the whole .pem file that GitHub made for the App") from None
         return SecretStr(pem)
-
-    @field_validator("data_dir", "cache_dir")
-    @classmethod
-    def _absolute(cls, value: Path) -> Path:
-        return value.expanduser().absolute()
 
     @field_validator("github_url")
     @classmethod
@@ -88,11 +93,6 @@ class OperatorSettings(BaseModel):
                 "should be postgresql://USER:PASSWORD@HOST/DATABASE, or unset for SQLite"
             )
         return SecretStr(f"postgresql+psycopg://{rest}")
-
-    @field_validator("log_level", mode="before")
-    @classmethod
-    def _lower_case(cls, value: str) -> str:
-        return value.lower()
 
     @property
     def sqlite_file(self) -> Path:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Coroutine, Iterator
 from enum import StrEnum
 from typing import Any
 
-from dbos import DBOS, SetEnqueueOptions, SetWorkflowID, WorkflowHandleAsync, error
+from dbos import DBOS, SetEnqueueOptions, SetWorkflowID, WorkflowHandleAsync, WorkflowStatus, error
 
 UNFINISHED = ["ENQUEUED", "PENDING", "DELAYED"]
 FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
@@ -72,20 +72,20 @@ def _wake(queue: Queue) -> None:
         DBOS.wake_queue(queue.value)
 
 
+async def list_work(**filters: Any) -> list[WorkflowStatus]:
+    """List workflows without loading their arguments and results."""
+    return await DBOS.list_workflows_async(load_input=False, load_output=False, **filters)
+
+
 async def is_empty() -> bool:
-    return not await DBOS.list_workflows_async(
-        status=UNFINISHED, limit=1, load_input=False, load_output=False
-    )
+    return not await list_work(status=UNFINISHED, limit=1)
 
 
 async def depths() -> dict[tuple[Queue, str], int]:
-    """How many are waiting and how many are running on each queue."""
-    unfinished = await DBOS.list_workflows_async(
-        status=UNFINISHED, load_input=False, load_output=False
-    )
+    """Count the workflows that are waiting, and those that are running, on each queue."""
     counts = Counter(
         (work.queue_name, "running" if work.status == "PENDING" else "waiting")
-        for work in unfinished
+        for work in await list_work(status=UNFINISHED)
     )
     states = ("waiting", "running")
     return {(queue, state): counts[queue.value, state] for queue in Queue for state in states}

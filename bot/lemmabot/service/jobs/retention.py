@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dbos import DBOS
 
-from lemmabot.service.jobs.queues import FINISHED
+from lemmabot.service.jobs.queues import FINISHED, list_work
 from lemmabot.service.jobs.workers import living_workers
 from lemmabot.service.settings import OperatorSettings
 from lemmabot.service.storage.database import Database, cache_entries, spending
@@ -19,13 +19,8 @@ _BATCH = 500
 
 async def remove_old_data(database: Database, settings: OperatorSettings, worker: str) -> None:
     cutoff = datetime.now(UTC) - timedelta(days=settings.retention_days)
-    while old := await DBOS.list_workflows_async(
-        status=FINISHED,
-        completed_before=cutoff.isoformat(),
-        limit=_BATCH,
-        load_input=False,
-        load_output=False,
-    ):
+    before = cutoff.isoformat()
+    while old := await list_work(status=FINISHED, completed_before=before, limit=_BATCH):
         await DBOS.delete_workflows_async([work.workflow_id for work in old])
     await database.execute(cache_entries.delete().where(cache_entries.c.last_used < cutoff.date()))
     await database.execute(spending.delete().where(spending.c.day < cutoff.date()))

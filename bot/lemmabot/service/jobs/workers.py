@@ -1,6 +1,6 @@
 """Know which processes are alive, and take over the jobs of those that are not.
 
-Each process promises to be back before a time on the database's clock, so the workers' own clocks
+Each process stores when its heartbeat expires, by the database's clock, so the workers' own clocks
 need not agree. A worker that was only frozen finishes its step and is then fenced off by DBOS.
 """
 
@@ -14,13 +14,13 @@ import structlog
 from dbos import DBOS
 
 from lemmabot.service.jobs import workflows
-from lemmabot.service.jobs.queues import UNFINISHED, Queue, enqueue
+from lemmabot.service.jobs.queues import UNFINISHED, Queue, enqueue, list_work
 from lemmabot.service.storage.database import FORMAT_VERSION, Database, heartbeats
 
 log = structlog.get_logger(__name__)
 
 
-def promise_to_return(connection: sa.Connection, worker: str, seconds: float) -> None:
+def renew_heartbeat(connection: sa.Connection, worker: str, seconds: float) -> None:
     expired = heartbeats.c.alive_until < _now(connection)
     connection.execute(heartbeats.delete().where((heartbeats.c.worker == worker) | expired))
     connection.execute(
@@ -48,16 +48,14 @@ class Pulse:
 
     async def beat(self) -> None:
         try:
-            await self.database.transact(lambda c: promise_to_return(c, self.worker, self.timeout))
+            await self.database.transact(lambda c: renew_heartbeat(c, self.worker, self.timeout))
         except sa.exc.SQLAlchemyError:
             self._last_missed = time.monotonic()
             raise
 
     async def adopt_orphans(self) -> None:
         # Jobs are listed first. A worker that starts between the two reads then owns none of them.
-        running = await DBOS.list_workflows_async(
-            status="PENDING", app_version=str(FORMAT_VERSION), load_input=False, load_output=False
-        )
+        running = await list_work(status="PENDING", app_version=str(FORMAT_VERSION))
         owners = {work.executor_id for work in running if work.executor_id} - {self.worker}
         dead = sorted(owners - await self.database.transact(living_workers))
         # After an outage of the database everybody looks dead, until each has had time to beat.

@@ -85,8 +85,8 @@ class Database:
     def prove_writable(self) -> None:
         """Raise unless a write would be stored. A full disk still answers reads."""
         with self.engine.begin() as connection:
-            for version in (0, FORMAT_VERSION):  # SQLite skips a write that changes nothing
-                connection.execute(deployment.update().values(format=version))
+            for step in (1, -1):  # SQLite skips a write that changes nothing
+                connection.execute(deployment.update().values(format=deployment.c.format + step))
 
     async def execute(self, statement: sa.Executable) -> None:
         await self.transact(lambda connection: connection.execute(statement))
