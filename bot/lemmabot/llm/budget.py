@@ -1,8 +1,8 @@
-"""Keep spending within every limit, also while requests run side by side.
+"""Keep spending on models within every budget, also while requests run side by side.
 
 The most that a request can cost is set aside before it is sent, and replaced by the real cost
 after. A request that does not fit waits for those in flight, since they usually cost a small part
-of what was set aside; only then is it given less room, and only then refused.
+of what was set aside; only then is it allowed fewer output tokens, and only then refused.
 """
 
 import asyncio
@@ -14,7 +14,7 @@ from typing import Literal, Protocol
 
 from lemmabot.config import Budget
 from lemmabot.findings import Usage
-from lemmabot.llm.messages import Failure, Problem
+from lemmabot.llm.messages import Problem
 from lemmabot.text import counted
 
 Section = Literal["target", "pull_request"]
@@ -28,7 +28,7 @@ class OverBudget(Exception):
 
     def __init__(self, message: str, problem: Problem = Problem.BUDGET) -> None:
         super().__init__(message)
-        self.failure = Failure(problem, message)
+        self.problem = problem
 
 
 class Ledger(Protocol):

@@ -1,11 +1,11 @@
-"""One request on the wire, as the rest of the package sees it: no type of the SDK's."""
+"""One request to a model and how it can fail, in types that do not need the SDK."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from pydantic import BaseModel
 
-from lemmabot.llm.messages import Failure, Prompt
+from lemmabot.llm.messages import Problem, Prompt
 from lemmabot.llm.prices import Tokens
 
 
@@ -30,8 +30,10 @@ class Remedy(Enum):
 
 @dataclass(frozen=True)
 class Setback:
-    failure: Failure
-    """What to report if there is no remedy, or it does not help."""
+    """A request that failed. It is reported if there is no remedy, or that does not help."""
+
+    problem: Problem
+    message: str
     remedy: Remedy | None = None
     retry_after: float | None = None
 

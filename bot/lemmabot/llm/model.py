@@ -39,11 +39,11 @@ def load_sdk() -> None:
 
 
 async def check_access(endpoint: Endpoint, models: Iterable[str]) -> list[Failure]:
-    """Return what stands between the key and these models. It spends no tokens."""
+    """Return each reason why the key cannot use these models. It spends no tokens."""
     from lemmabot.llm.sdk import look_up
 
-    failures = await asyncio.gather(*(look_up(endpoint, model) for model in dict.fromkeys(models)))
-    return list(dict.fromkeys(filter(None, failures)))
+    setbacks = await asyncio.gather(*(look_up(endpoint, model) for model in dict.fromkeys(models)))
+    return list(dict.fromkeys(Failure(each.problem, each.message) for each in setbacks if each))
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class Model:
                     return Reply(value, usage)
             remedied = await self._remedy(request, outcome, remedies)
             if remedied is None:
-                return replace(outcome.failure, usage=usage)
+                return Failure(outcome.problem, outcome.message, usage)
             request = remedied
 
     async def _remedy(
@@ -160,14 +160,15 @@ class Model:
                 affordable = replace(request.prompt, max_tokens=hold.max_tokens)
                 outcome = await send(self.endpoint, replace(request, prompt=affordable), meter)
         except OverBudget as refusal:
-            outcome = Setback(refusal.failure)
+            outcome = Setback(refusal.problem, str(refusal))
         except TimeoutError:
-            outcome = Setback(tightest.out_of_time().failure)
+            late = tightest.out_of_time()
+            outcome = Setback(late.problem, str(late))
         finally:
             spent = bill(meter.tokens, price) if meter.tokens else Usage()
             if hold is not None:
                 await asyncio.shield(self.cashier.release(hold, spent))
-        if isinstance(outcome, Setback) and outcome.failure.problem is Problem.ACCOUNT:
+        if isinstance(outcome, Setback) and outcome.problem is Problem.ACCOUNT:
             self.barred.append(outcome)
         return outcome, spent
 
@@ -210,4 +211,4 @@ def _json_in(text: str) -> str:
 
 def _malformed(model: str) -> Setback:
     message = f"{model} did not reply in the form that was asked for. Try again."
-    return Setback(Failure(Problem.UNUSABLE, message), Remedy.ANOTHER_SAMPLE)
+    return Setback(Problem.UNUSABLE, message, Remedy.ANOTHER_SAMPLE)

@@ -1,4 +1,4 @@
-"""Where Claude is bought: each provider's client, model IDs and advice."""
+"""What differs between Anthropic, Bedrock, Vertex and Foundry: clients, model IDs and advice."""
 
 import re
 from importlib.util import find_spec
@@ -44,11 +44,8 @@ UNKNOWN_MODEL = {
 def model_id(endpoint: Endpoint, model: str) -> str:
     """Return what the provider calls a model. An ID in the provider's own form is kept."""
     if endpoint.provider is Provider.BEDROCK and model.startswith("claude-"):
-        return (
-            f"global.anthropic.{model}"
-            if uses_invoke_model(endpoint, model)
-            else f"anthropic.{model}"
-        )
+        profile = "global." if uses_invoke_model(endpoint, model) else ""
+        return f"{profile}anthropic.{model}"
     if endpoint.provider is Provider.VERTEX:
         return re.sub(r"-(\d{8})$", r"@\1", model)
     return model
@@ -75,50 +72,35 @@ def is_regional(endpoint: Endpoint, model: str) -> bool:
 
 def missing_extra(endpoint: Endpoint, model: str) -> str:
     """Return the name of the optional extra that this request needs and that is not installed."""
-    signs_itself = not endpoint.api_key
-    if endpoint.provider is Provider.BEDROCK and (
-        signs_itself or uses_invoke_model(endpoint, model)
-    ):
-        return (
-            "" if find_spec("botocore") and (find_spec("boto3") or not signs_itself) else "bedrock"
-        )
-    if endpoint.provider is Provider.VERTEX and signs_itself:
-        return "" if find_spec("google") and find_spec("google.auth") else "vertex"
-    return ""
+    signs_itself, provider = not endpoint.api_key, endpoint.provider
+    needed: tuple[str, ...] = ()
+    if provider is Provider.VERTEX and signs_itself:
+        needed = ("google", "google.auth")
+    elif provider is Provider.BEDROCK and signs_itself:
+        needed = ("botocore", "boto3")
+    elif uses_invoke_model(endpoint, model):
+        needed = ("botocore",)
+    return "" if all(map(find_spec, needed)) else provider.value
 
 
 def client_for(endpoint: Endpoint, model: str) -> Client:
-    key, common = endpoint.api_key or None, dict[str, Any](max_retries=0)
+    """Return the SDK's client for the provider and, on Bedrock, for the model's API."""
+    key, region = endpoint.api_key or None, endpoint.region
+    url = endpoint.invoke_url if uses_invoke_model(endpoint, model) else endpoint.base_url
+    common: dict[str, Any] = {"base_url": url or None, "max_retries": 0}
     match endpoint.provider:
         case Provider.BEDROCK if uses_invoke_model(endpoint, model):
-            return anthropic.AsyncAnthropicBedrock(
-                api_key=key,
-                aws_region=endpoint.region,
-                base_url=endpoint.invoke_url or None,
-                **common,
-            )
+            return anthropic.AsyncAnthropicBedrock(api_key=key, aws_region=region, **common)
         case Provider.BEDROCK:
-            return anthropic.AsyncAnthropicBedrockMantle(
-                api_key=key,
-                aws_region=endpoint.region,
-                base_url=endpoint.base_url or None,
-                **common,
-            )
+            return anthropic.AsyncAnthropicBedrockMantle(api_key=key, aws_region=region, **common)
         case Provider.VERTEX:
             return anthropic.AsyncAnthropicVertex(
-                access_token=key,
-                project_id=endpoint.project,
-                region=endpoint.region,
-                base_url=endpoint.base_url or None,
-                **common,
-            )
-        case Provider.FOUNDRY if endpoint.base_url:
-            return anthropic.AsyncAnthropicFoundry(
-                api_key=key, base_url=endpoint.base_url, **common
+                access_token=key, project_id=endpoint.project, region=region, **common
             )
         case Provider.FOUNDRY:
-            return anthropic.AsyncAnthropicFoundry(api_key=key, resource=endpoint.project, **common)
-    return anthropic.AsyncAnthropic(api_key=key, base_url=endpoint.base_url, **common)
+            resource = None if url else endpoint.project
+            return anthropic.AsyncAnthropicFoundry(api_key=key, resource=resource, **common)
+    return anthropic.AsyncAnthropic(api_key=key, **common)
 
 
 def uses_invoke_model(endpoint: Endpoint, model: str) -> bool:

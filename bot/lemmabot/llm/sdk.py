@@ -9,7 +9,6 @@ import logging
 import re
 import time
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import anthropic
@@ -18,7 +17,7 @@ from anthropic.types import Message
 
 from lemmabot.llm.conversation import Round
 from lemmabot.llm.exchange import Meter, Remedy, Request, Setback
-from lemmabot.llm.messages import Endpoint, Failure, Problem, Provider
+from lemmabot.llm.messages import Endpoint, Problem, Provider
 from lemmabot.llm.prices import Tokens, family_of
 from lemmabot.llm.providers import (
     ADDRESSES,
@@ -55,8 +54,7 @@ async def send(endpoint: Endpoint, request: Request, meter: Meter) -> str | Setb
     if extra := missing_extra(endpoint, model):
         return _lacking(extra)
     try:
-        parameters = _parameters(request) | {"model": model_id(endpoint, model)}
-        parameters["extra_body"] = extra_body(endpoint, model)
+        parameters = _parameters(endpoint, request)
         message = await _stream(client_for(endpoint, model), parameters, meter)
     except _TRANSPORT_ERRORS as error:
         return _read_exception(error, endpoint, model)
@@ -69,10 +67,10 @@ async def send(endpoint: Endpoint, request: Request, meter: Meter) -> str | Setb
     return _read_message(message, model, has_tools=bool(request.prompt.tools))
 
 
-async def look_up(endpoint: Endpoint, model: str) -> Failure | None:
+async def look_up(endpoint: Endpoint, model: str) -> Setback | None:
     """Ask for something that is free. The clouds cannot describe a model, but can count tokens."""
     if extra := missing_extra(endpoint, model):
-        return _lacking(extra).failure
+        return _lacking(extra)
     try:
         async with client_for(endpoint, model) as client:
             if endpoint.provider is Provider.ANTHROPIC:
@@ -86,22 +84,22 @@ async def look_up(endpoint: Endpoint, model: str) -> Failure | None:
                     timeout=_LOOK_UP_SECONDS,
                 )
     except _TRANSPORT_ERRORS as error:
-        failure = _read_exception(error, endpoint, model).failure
+        setback = _read_exception(error, endpoint, model)
         # Bedrock does not count tokens for every model that it runs.
-        if failure.problem is Problem.REJECTED and uses_invoke_model(endpoint, model):
+        if setback.problem is Problem.REJECTED and uses_invoke_model(endpoint, model):
             doubt = "so only a paid request can tell whether it runs it"
-            return Failure(Problem.UNCONFIRMED, f"Bedrock counts no tokens for {model}, {doubt}.")
-        return failure
+            return Setback(Problem.UNCONFIRMED, f"Bedrock counts no tokens for {model}, {doubt}.")
+        return setback
     except Exception as error:
         if endpoint.api_key:
             raise
-        return _without_credentials(endpoint, error).failure
+        return _without_credentials(endpoint, error)
     return None
 
 
 def _lacking(extra: str) -> Setback:
     advice = f"Install lemmabot again with it: `pip install '/path/to/lemmabot[{extra}]'`."
-    return _final(Problem.ACCOUNT, f"The optional extra `{extra}` is not installed. {advice}")
+    return Setback(Problem.ACCOUNT, f"The optional extra `{extra}` is not installed. {advice}")
 
 
 def _without_credentials(endpoint: Endpoint, error: Exception) -> Setback:
@@ -109,15 +107,14 @@ def _without_credentials(endpoint: Endpoint, error: Exception) -> Setback:
     cause = (
         f"No credentials for {endpoint.provider.title()} could be used ({type(error).__name__})."
     )
-    return _final(Problem.ACCOUNT, f"{cause} Check {CREDENTIALS[endpoint.provider]}.")
+    return Setback(Problem.ACCOUNT, f"{cause} Check {CREDENTIALS[endpoint.provider]}.")
 
 
 def _read_exception(error: Exception, endpoint: Endpoint, model: str) -> Setback:
     if not isinstance(error, anthropic.APIStatusError):
-        return _outage(
-            "The model's service could not be reached. "
-            f"Check the network and {ADDRESSES[endpoint.provider]}, or try again later."
-        )
+        advice = f"Check the network and {ADDRESSES[endpoint.provider]}, or try again later."
+        said = f"The model's service could not be reached. {advice}"
+        return Setback(Problem.OUTAGE, said, Remedy.WAIT)
     _log.info("%s answered %s to request %s", model, error.status_code, error.request_id)
     is_cloud = endpoint.provider is not Provider.ANTHROPIC  # their errors have shapes of their own
     said = str(error.api_message or (error.body if is_cloud else None) or "")
@@ -125,7 +122,7 @@ def _read_exception(error: Exception, endpoint: Endpoint, model: str) -> Setback
     return _read_error(error, endpoint.provider, model, " ".join(said.split())[:_QUOTED_CHARACTERS])
 
 
-def _parameters(request: Request) -> dict[str, Any]:
+def _parameters(endpoint: Endpoint, request: Request) -> dict[str, Any]:
     prompt, text = request.prompt, request.prompt.text
     output_config: dict[str, Any] = {}
     if not request.plain and family_of(prompt.model) not in _WITHOUT_EFFORT:
@@ -144,7 +141,7 @@ def _parameters(request: Request) -> dict[str, Any]:
     if prompt.tools:  # the next turn starts with all of this one
         messages[-1]["content"][-1]["cache_control"] = {"type": "ephemeral"}
     parameters = {
-        "model": prompt.model,
+        "model": model_id(endpoint, prompt.model),
         "max_tokens": prompt.max_tokens,
         "system": [_block(prompt.system, cached=True)] if prompt.system.strip() else None,
         "messages": messages,
@@ -153,6 +150,7 @@ def _parameters(request: Request) -> dict[str, Any]:
             for tool in prompt.tools
         ],
         "output_config": output_config,
+        "extra_body": extra_body(endpoint, prompt.model),
     }
     return {name: value for name, value in parameters.items() if value}
 
@@ -225,7 +223,8 @@ def _blocks_as_json(message: Message) -> str:
 
 def _read_message(message: Message | None, model: str, *, has_tools: bool) -> str | Setback:
     if message is None or message.stop_reason is None:
-        return _outage(f"The model's service broke off its reply. {_LATER}")
+        said = f"The model's service broke off its reply. {_LATER}"
+        return Setback(Problem.OUTAGE, said, Remedy.WAIT)
     match message.stop_reason:
         case "end_turn" if _text(message).strip():
             return _blocks_as_json(message) if has_tools else _text(message)
@@ -234,15 +233,15 @@ def _read_message(message: Message | None, model: str, *, has_tools: bool) -> st
         case "refusal":
             category = message.stop_details.category if message.stop_details else None
             why = f" ({category})" if category else ""
-            return _final(Problem.REFUSAL, f"{model} refused to answer{why}. Try another model.")
+            return Setback(Problem.REFUSAL, f"{model} refused to answer{why}. Try another model.")
         case "model_context_window_exceeded":
             return _too_large(model)
         case "max_tokens":
             said = f"{model} used up its room before it finished the reply. Try again."
-            return Setback(Failure(Problem.UNUSABLE, said), Remedy.MORE_ROOM)
+            return Setback(Problem.UNUSABLE, said, Remedy.MORE_ROOM)
         case reason:
             said = f"{model} gave no usable reply (it stopped with {reason}). Try again."
-            return Setback(Failure(Problem.UNUSABLE, said), Remedy.ANOTHER_SAMPLE)
+            return Setback(Problem.UNUSABLE, said, Remedy.ANOTHER_SAMPLE)
 
 
 def _read_error(
@@ -250,14 +249,14 @@ def _read_error(
 ) -> Setback:
     status, words = error.status_code, said.lower()
     if _out_of_money(error, words):
-        return _final(
+        return Setback(
             Problem.ACCOUNT,
             "The model's account is out of credit or at its spending limit. "
             "Add credit or raise the limit with the vendor.",
         )
     is_about_token = provider is Provider.BEDROCK and re.search("token|api key|signature", words)
     if status == 401 or (status == 403 and is_about_token):
-        return _final(
+        return Setback(
             Problem.ACCOUNT, f"The model's key was refused. Check {CREDENTIALS[provider]}."
         )
     is_passing = error.type in _TRANSIENT_TYPES or _TRANSIENT_ON_AWS.search(
@@ -265,24 +264,20 @@ def _read_error(
     )
     if status in (408, 409, 429) or status >= 500 or is_passing:
         cause = error.type if status == 200 else f"HTTP {status}"
-        outage = _outage(
-            f"The model's service had an outage ({cause}). {_LATER}", _retry_after(error)
-        )
+        message = f"The model's service had an outage ({cause}). {_LATER}"
         is_overload = status in (503, 529) or error.type == "overloaded_error"
-        return replace(outage, remedy=Remedy.OUTLAST) if is_overload else outage
+        remedy = Remedy.OUTLAST if is_overload else Remedy.WAIT
+        return Setback(Problem.OUTAGE, message, remedy, _retry_after(error))
     if status == 413 or "prompt is too long" in words:
         return _too_large(model)
     advice = "Choose another under [models] in .github/lemmabot.toml."
     if status == 404:
-        return _final(Problem.REJECTED, f"The model {model} {UNKNOWN_MODEL[provider]}. {advice}")
-    failure = Failure(
-        Problem.REJECTED,
-        f"The model {model} did not take the request (HTTP {status}: {said}). {advice}",
-    )
+        return Setback(Problem.REJECTED, f"The model {model} {UNKNOWN_MODEL[provider]}. {advice}")
+    message = f"The model {model} did not take the request (HTTP {status}: {said}). {advice}"
     about_output = status == 400 and ("output_config" in words or "effort" in words)
     # A cloud may forbid structured outputs by policy, and say so in any words.
     about_output |= provider is not Provider.ANTHROPIC and status in (400, 403)
-    return Setback(failure, Remedy.PLAIN_REQUEST if about_output else None)
+    return Setback(Problem.REJECTED, message, Remedy.PLAIN_REQUEST if about_output else None)
 
 
 def _out_of_money(error: anthropic.APIStatusError, words: str) -> bool:
@@ -299,16 +294,8 @@ def _retry_after(error: anthropic.APIStatusError) -> float | None:
     return float(seconds) if seconds.isdecimal() else None
 
 
-def _outage(message: str, retry_after: float | None = None) -> Setback:
-    return Setback(Failure(Problem.OUTAGE, message), Remedy.WAIT, retry_after)
-
-
 def _too_large(model: str) -> Setback:
-    return _final(
+    return Setback(
         Problem.TOO_LARGE,
         f"The request is too large for {model}. Split the definitions that it has to read.",
     )
-
-
-def _final(problem: Problem, message: str) -> Setback:
-    return Setback(Failure(problem, message))
