@@ -119,7 +119,7 @@ def test_a_token_ends_with_its_hour_or_its_installation(site):
 
 
 def test_git_needs_a_token_and_serves_a_forks_commit_while_its_ref_is_late(site, tmp_path):
-    site.repo.lag_pull_refs = True
+    site.repo.lag_pull_refs()
     fork = site.repo.open_pull_request({"c": "c\n"}, by="stranger", fork=True)
 
     assert site.fetch(tmp_path, "main", token=None).returncode == 128

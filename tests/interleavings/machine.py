@@ -254,7 +254,10 @@ class Interleavings(RuleBasedStateMachine):
     def _wait_for_intake(self):
         def is_handled():
             self.webhooks.wait()
-            return not self._metric('queue_depth{queue="intake"') and self.webhooks.idle
+            sent = len(self.webhooks.deliveries)
+            waiting = self._metric('queue_depth{queue="intake"')
+            self.webhooks.wait()
+            return not waiting and sent == len(self.webhooks.deliveries)
 
         try:
             eventually(is_handled, 8)

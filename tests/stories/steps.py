@@ -22,7 +22,7 @@ def ask(hub, pull, command, **options):
 
 
 def opening_event(deliveries):
-    return next(delivery for delivery in deliveries if delivery.action == "opened")
+    return next(each for each in deliveries if each.payload.get("action") == "opened")
 
 
 def verdicts(subject):

@@ -1,10 +1,12 @@
 """Every command gets a reaction and one answer. What was not meant as a command gets neither."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from lemmabot.config import CONFIG_PATH
+from lemmabot.demo.github.payloads import timestamp
 from tests.stories import cast
 from tests.stories.steps import ask, opened, side_branch, verdicts
 from tests.support import brittle
@@ -95,7 +97,7 @@ def test_commands_that_were_not_meant_start_nothing(hub):
         pull.comment(body)
     pull.edit(pull.comment("A thought."), "/synthesize")
     pull.comment("/synthesize", by="another-app[bot]")
-    hub.repo.comment_on_a_new_issue("/synthesize")
+    hub.repo.comment_on_an_issue("/synthesize")
     hub.settle()
 
     assert len(hub.requests) == requests
@@ -161,7 +163,8 @@ def test_a_command_whose_event_comes_after_a_push_is_not_run_on_the_new_head(hub
     pull = opened(hub, cast.PROSE, fork=True, by=hub.stranger)
     with hub.webhooks.held() as held:
         pull.comment("/synthesize")
-    hub.github.advance(2)
+    # GitHub's timestamps count whole seconds, so the comment is dated back.
+    held[0].payload["comment"]["created_at"] = timestamp(time.time() - 2)
     pull.push({"README.md": "Something that the maintainer has not seen.\n"})
     hub.settle()
 

@@ -53,7 +53,7 @@ def test_events_in_the_wrong_order_give_one_verdict_on_the_newest_head(hub):
 
 def test_a_stale_or_missing_pull_ref_never_lends_an_old_verdict(hub):
     stale = opened(hub, {"a.dfy": cast.SOUND})
-    hub.repo.lag_pull_refs = True
+    hub.repo.lag_pull_refs()
 
     stale.push({"a.dfy": cast.BROKEN})
     missing = opened(hub, {"a.dfy": cast.BROKEN})

@@ -49,8 +49,9 @@ class Rig:
         webhooks = self.github.webhooks
         webhooks.wait()
         sent = len(webhooks.deliveries)
-        # A job's last write can raise an event that arrives just after the service says "idle".
-        return self.service.is_idle() and webhooks.idle and sent == len(webhooks.deliveries)
+        is_idle = self.service.is_idle()
+        webhooks.wait()  # a job's last write can raise an event that arrives only after "idle"
+        return is_idle and sent == len(webhooks.deliveries)
 
     def settle(self, timeout: float = 300) -> None:
         while not self.is_settled():

@@ -2,12 +2,21 @@
 
 import re
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
-from lemmabot.demo.github import payloads, people, records
+from lemmabot.demo.github import payloads, people
 from lemmabot.demo.github.gitstore import NO_COMMIT, Entry, Files, Special, Store
-from lemmabot.demo.github.records import AUTHOR, MAINTAINER, CheckRun, Comment, ReviewThread
+from lemmabot.demo.github.records import (
+    AUTHOR,
+    MAINTAINER,
+    CheckRun,
+    Comment,
+    Pull,
+    Repo,
+    ReviewThread,
+)
 from lemmabot.demo.github.world import World
 
 executable, symlink, submodule = (partial(Special, mode) for mode in ("100755", "120000", "160000"))
@@ -18,24 +27,50 @@ class Repository(people.Repository):
     def clone_url(self) -> str:
         return f"{self.record.url}.git"
 
-    @property
-    def lag_pull_refs(self) -> bool:
-        """While set, refs/pull/N/head is neither created nor moved."""
-        return self.record.lag_pull_refs
+    def grant(self, login: str, role: str, association: str) -> None:
+        self.record.roles[login] = role
+        self.record.associations[login] = association
 
-    @lag_pull_refs.setter
-    def lag_pull_refs(self, lag: bool) -> None:
-        self.record.lag_pull_refs = lag
+    def lag_pull_refs(self) -> None:
+        """From now on, refs/pull/N/head is neither created nor moved."""
+        self._world.lagging.add(self.record)
+
+    def open_pull_request(
+        self, files, *, by=AUTHOR, title="Change", base="main", branch=None, draft=False, fork=False
+    ) -> "PullRequest":
+        """Open a pull request that writes these files. With none, `branch` must exist already."""
+        with self._world.lock:
+            number = len(self.record.pulls) + 1
+            branch = branch or f"change-{number}"
+            home = self._fork_of(by) if fork else self.record
+            if files is None:
+                head = self.branches[branch]
+            else:
+                head = self._store.commit_files(self.branches[base], files, by, title)
+            pull = Pull(self.record, number, by, home, branch, head, base, draft)
+            self._world.open_pull(pull)
+            return PullRequest(self._world, self, pull)
+
+    def _fork_of(self, login: str) -> Repo:
+        name = f"{login}/{self.full_name.split('/')[1]}"
+        if name not in self._world.repositories:
+            # As on GitHub, a repository and its forks keep their objects in one place.
+            objects = self._world.add_repository(name, self.record.private).store.folder / "objects"
+            objects.rmdir()
+            objects.symlink_to(self._store.folder / "objects")
+        return self._world.repositories[name]
 
     def create_branch(self, name: str, at: str = "main", by: str = MAINTAINER) -> None:
         with self._world.lock:
             self._world.move_ref(self.record, f"refs/heads/{name}", self._store.resolve(at), by)
 
-    def comment_on_a_new_issue(self, body: str) -> None:
+    def comment_on_an_issue(self, body: str) -> None:
+        """Comment on an issue that is no pull request. The stand-in keeps no record of either."""
+        created = payloads.timestamp(time.time())
+        comment = {"id": 1, "body": body, "user": payloads.user(MAINTAINER), "created_at": created}
+        payload = {"action": "created", "issue": {"number": 1000}, "comment": comment}
         with self._world.lock:
-            issue = records.Issue(self.record, len(self.record.issues) + 1, AUTHOR)
-            self.record.issues[issue.number] = issue
-            self._world.add_comment(issue, MAINTAINER, body)
+            self._world.notify(self.record, "issue_comment", payload, MAINTAINER)
 
     def rerun(self, check: CheckRun) -> None:
         with self._world.lock:
@@ -49,9 +84,6 @@ class Repository(people.Repository):
         entry = entries_of(self._store, self._store.resolve(ref), path).get(path)
         return _blob(self._store, entry.sha) if entry else None
 
-    def _page_of(self, pull):
-        return PullRequest(self._world, self, pull)
-
 
 class PullRequest(people.PullRequest):
     def edit(self, comment: Comment, body: str) -> None:
@@ -63,9 +95,11 @@ class PullRequest(people.PullRequest):
             self.comments.remove(comment)
             self._world.notify_comment(self.record, comment, "deleted")
 
-    def force_push(self, files: Files, by: str | None = None, message: str = "Start again") -> str:
+    def force_push(self, files: Files) -> str:
         """Replace the branch with one commit on the tip of the base."""
-        return self._commit_on(self._base_tip, files, by or self.record.author, message)
+        with self._world.lock:
+            author = self.record.author
+            return self._move_head(self._store.commit_files(self._base_tip, files, author, "Redo"))
 
     def rebase(self) -> str:
         """Replace the branch with one commit that makes the same changes to the tip of the base."""
@@ -73,7 +107,7 @@ class PullRequest(people.PullRequest):
             tree = merged_tree(self._store, self._base_tip, self.head_sha)
             author = self.record.author
             sha = self._store.commit_tree(tree, [self._base_tip], author, "Rebase")
-            return self._move_head(sha, author)
+            return self._move_head(sha)
 
     @property
     def _base_tip(self) -> str:
@@ -115,7 +149,7 @@ class PullRequest(people.PullRequest):
         """Leave the pull request open with no head repository."""
         with self._world.lock:
             fork = self.record.head_repo
-            if fork is None or fork.parent is None:
+            if fork in (None, self.record.repo):
                 raise LookupError("This pull request has no fork.")
             del self._world.repositories[fork.full_name]
             self.record.head_repo = None
@@ -129,7 +163,7 @@ class PullRequest(people.PullRequest):
 
     def reply(self, thread: ReviewThread, body: str, by: str = MAINTAINER) -> Comment:
         with self._world.lock:
-            comment = Comment(by, body, created_at=self._world.now())
+            comment = Comment(by, body)
             thread.comments.append(comment)
             payload = {
                 "action": "created",
@@ -142,7 +176,7 @@ class PullRequest(people.PullRequest):
     def enqueue(self, by: str = MAINTAINER) -> "MergeGroup":
         """Add it to the merge queue, which asks for checks on a merge with all that is ahead."""
         with self._world.lock:
-            queue = self.record.repo.merge_queues.setdefault(self.record.base, [])
+            queue = self._world.merge_queues[self.record.repo, self.record.base]
             ahead = queue[-1] if queue else self._base_tip
             group = MergeGroup(self._world, self, ahead, self._merge_commit(ahead, by))
             queue.append(group.head_sha)
@@ -176,7 +210,7 @@ class MergeGroup:
     def destroy(self, reason: str = "dequeued") -> None:
         with self._world.lock:
             pull = self._pull.record
-            pull.repo.merge_queues[pull.base].remove(self.head_sha)
+            self._world.merge_queues[pull.repo, pull.base].remove(self.head_sha)
             pull.repo.store.set_ref(self.head_ref, None)
             self.announce("destroyed", reason=reason)
 

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from lemmabot.demo.github import auth, payloads
+from lemmabot.demo.github import payloads
 from lemmabot.demo.github.records import App
 from lemmabot.demo.github.wire import Reply, Request, not_found
 from lemmabot.demo.github.world import World
@@ -69,15 +69,10 @@ def _register(world: World, request: Request, owner: str) -> Reply:
     name = form.get("name")
     if name is None:
         return _confirmation(owner, form["manifest"], manifest.name)
-    if len(name) > MAX_NAME_LENGTH or any(app.slug == auth.slug_of(name) for app in world.apps):
+    access = manifest.default_permissions, manifest.default_events
+    app = App(name, *access, owner, manifest.hook_attributes.url)
+    if len(name) > MAX_NAME_LENGTH or any(app.slug == other.slug for other in world.apps):
         return _confirmation(owner, form["manifest"], name, "Name is too long or already taken")
-    app = auth.new_app(
-        name,
-        owner,
-        manifest.hook_attributes.url,
-        manifest.default_permissions,
-        manifest.default_events,
-    )
     code = secrets.token_hex(20)
     with world.lock:
         world.apps.append(app)

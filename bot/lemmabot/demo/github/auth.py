@@ -1,13 +1,10 @@
 """Who is calling: an App by its JWT, or an installation by a token, and what each may do."""
 
-import re
 import secrets
 import time
 from collections.abc import Mapping
 
 import jwt
-from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric import rsa
 
 from lemmabot.demo.github.records import App, Repo, Token
 from lemmabot.demo.github.wire import Refusal, Request, not_found
@@ -16,32 +13,6 @@ from lemmabot.demo.github.world import World
 TOKEN_SECONDS = 3600
 TOKEN_LENGTH = 520
 JWT_SECONDS = 600
-
-
-def new_app(
-    name: str, owner: str, webhook_url: str | None, permissions: dict[str, str], events: list[str]
-) -> App:
-    key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
-    pem = serialization.Encoding.PEM
-    private = key.private_bytes(
-        pem, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
-    )
-    public = key.public_key().public_bytes(pem, serialization.PublicFormat.SubjectPublicKeyInfo)
-    return App(
-        name=name,
-        slug=slug_of(name),
-        owner=owner,
-        private_key=private.decode(),
-        public_key=public.decode(),
-        webhook_secret=secrets.token_hex(20),
-        webhook_url=webhook_url,
-        permissions=permissions,
-        events=events,
-    )
-
-
-def slug_of(name: str) -> str:
-    return re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")
 
 
 def new_token_text(app: App) -> str:
@@ -63,7 +34,8 @@ def app_of(world: World, request: Request) -> App:
         app = next((app for app in world.apps if str(issuer) == str(app.id)), None)
         if app is None:
             raise Refusal(404, "Integration not found")
-        claims = jwt.decode(text, app.public_key, ["RS256"], options={"require": ["exp", "iat"]})
+        key = app.key.public_key()
+        claims = jwt.decode(text, key, ["RS256"], options={"require": ["exp", "iat"]})
     except jwt.InvalidTokenError:
         raise Refusal(401, "A JSON web token could not be decoded") from None
     if claims["exp"] > time.time() + JWT_SECONDS:

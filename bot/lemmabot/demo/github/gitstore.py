@@ -17,7 +17,7 @@ NO_COMMIT = "0" * 40
 
 @dataclass(frozen=True)
 class Special:
-    """What is no plain file: git's mode, and the content or a submodule's commit."""
+    """An executable, a link or a submodule: git's mode, and the content or the commit."""
 
     mode: str
     content: str | bytes
@@ -63,20 +63,16 @@ class GitRefused(Exception):
 
 
 class Store:
-    def __init__(self, folder: Path, fork_of: "Store | None" = None) -> None:
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.refs: dict[str, str] = {}
-        (folder / "refs").mkdir(parents=True)
+        for part in ("refs", "objects"):
+            (folder / part).mkdir(parents=True)
         (folder / "HEAD").write_text("ref: refs/heads/main\n")
         (folder / "config").write_text(
             "[core]\nbare = true\nfsync = none\n"
             "[uploadpack]\nallowAnySHA1InWant = true\nallowFilter = true\n"
         )
-        # As on GitHub, a repository and its forks keep their objects in one place.
-        if fork_of:
-            (folder / "objects").symlink_to(fork_of.folder / "objects")
-        else:
-            (folder / "objects").mkdir()
 
     def git(self, *arguments: str, stdin: bytes = b"", **environment: str) -> bytes:
         done = subprocess.run(
@@ -90,7 +86,6 @@ class Store:
                 "GIT_CONFIG_NOSYSTEM": "1",
                 **environment,
             },
-            check=False,
         )
         if done.returncode:
             raise GitRefused(_decode(done.stderr or done.stdout).strip())
@@ -186,21 +181,16 @@ class Store:
     def diff(self, old: str, new: str) -> str:
         return self._ask("diff", old, new, "--")
 
-    def patch(self, change: Change, context: int = 3) -> str:
-        """The hunks of one file with no header. A binary file or a submodule has none."""
+    def hunks(self, change: Change, context: int = 3) -> list[Hunk]:
+        """Return the hunks of one file. A binary file or a submodule has none."""
         blobs = [
             self.write_blob(b"") if blob == NO_COMMIT else blob
             for blob in (change.old_blob, change.new_blob)
         ]
         if not all(self.holds(blob, "blob") for blob in blobs):
-            return ""
-        _, start, rest = self._ask("diff", f"-U{context}", *blobs).partition("\n@@")
-        return f"@@{rest}" if start else ""
-
-    def hunks(self, change: Change, context: int = 3) -> list[Hunk]:
-        headers = re.findall(
-            r"^@@ -(\d+),?(\d*) \+(\d+),?(\d*) @@", self.patch(change, context), re.MULTILINE
-        )
+            return []
+        diff = self._ask("diff", f"-U{context}", *blobs)
+        headers = re.findall(r"^@@ -(\d+),?(\d*) \+(\d+),?(\d*) @@", diff, re.MULTILINE)
         return [Hunk(_lines(*header[:2]), _lines(*header[2:])) for header in headers]
 
 

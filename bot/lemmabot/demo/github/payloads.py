@@ -3,7 +3,7 @@
 import time
 
 from lemmabot.demo.github.gitstore import NO_COMMIT, Commit
-from lemmabot.demo.github.records import App, CheckRun, Comment, Delivery, Issue, Json, Pull, Repo
+from lemmabot.demo.github.records import App, CheckRun, Comment, Delivery, Json, Pull, Repo
 
 
 def timestamp(seconds: float) -> str:
@@ -32,11 +32,6 @@ def repository(repo: Repo) -> Json:
     }
 
 
-def issue(record: Issue) -> Json:
-    link = {"pull_request": {"html_url": record.url}} if isinstance(record, Pull) else {}
-    return {"number": record.number, **link}
-
-
 def pull(record: Pull) -> Json:
     head_repo = repository(record.head_repo) if record.head_repo else None
     return {
@@ -48,7 +43,7 @@ def pull(record: Pull) -> Json:
     }
 
 
-def comment(parent: Issue, record: Comment) -> Json:
+def comment(parent: Pull, record: Comment) -> Json:
     return {
         "id": record.id,
         "node_id": record.node_id,

@@ -17,52 +17,21 @@ class Repository:
         self.id = record.id
         self.full_name = record.full_name
 
-    def grant(self, login: str, role: str, association: str = "COLLABORATOR") -> None:
-        self.record.roles[login] = role
-        self.record.associations[login] = association
-
-    def commit(
-        self, files: Files, branch: str = "main", by: str = MAINTAINER, message: str = "Edit files"
-    ) -> str:
+    def commit(self, files: Files, branch: str = "main") -> str:
         with self._world.lock:
-            sha = self._store.commit_files(self.branches.get(branch), files, by, message)
-            self._world.move_ref(self.record, f"refs/heads/{branch}", sha, by)
+            parent = self.branches.get(branch)
+            sha = self._store.commit_files(parent, files, MAINTAINER, "Edit files")
+            self._world.move_ref(self.record, HEADS + branch, sha, MAINTAINER)
             return sha
 
-    def open_pull_request(
-        self,
-        files: Files | None,
-        *,
-        by: str = AUTHOR,
-        title: str = "Propose a change",
-        base: str = "main",
-        branch: str | None = None,
-        draft: bool = False,
-        fork: bool = False,
-    ) -> "PullRequest":
-        """Open a pull request that writes these files. With none, `branch` must exist already."""
+    def open_pull_request(self, files: Files, title: str = "Propose a change") -> "PullRequest":
+        """Open a pull request that writes these files."""
         with self._world.lock:
-            number = len(self.record.issues) + 1
-            branch = branch or f"change-{number}"
-            home = self._fork_of(by) if fork else self.record
-            if files is None:
-                head = self.branches[branch]
-            else:
-                head = self._store.commit_files(self.branches[base], files, by, title)
-            self._world.move_ref(home, f"refs/heads/{branch}", head, by)
-            pull = Pull(self.record, number, by, home, branch, head, base, draft)
-            self.record.issues[number] = pull
-            self._world.set_head(pull, head)
-            self._world.notify_pull(pull, "opened", by)
-            return self._page_of(pull)
-
-    def _page_of(self, pull: Pull) -> "PullRequest":
-        return PullRequest(self._world, self, pull)
-
-    def _fork_of(self, login: str) -> Repo:
-        name = f"{login}/{self.full_name.split('/')[1]}"
-        known = self._world.repositories.get(name)
-        return known or self._world.add_repository(name, self.record.private, self.record)
+            number = len(self.record.pulls) + 1
+            head = self._store.commit_files(self.branches["main"], files, AUTHOR, title)
+            pull = Pull(self.record, number, AUTHOR, self.record, f"change-{number}", head)
+            self._world.open_pull(pull)
+            return PullRequest(self._world, self, pull)
 
     @property
     def branches(self) -> dict[str, str]:
@@ -111,17 +80,15 @@ class PullRequest:
                 self.repo.record, check, "requested_action", by, requested_action=pressed
             )
 
-    def push(self, files: Files, by: str | None = None, message: str = "Revise") -> str:
-        return self._commit_on(self.head_sha, files, by or self.record.author, message)
-
-    def _commit_on(self, parent: str, files: Files, author: str, message: str) -> str:
+    def push(self, files: Files, message: str = "Revise") -> str:
         with self._world.lock:
-            return self._move_head(self._store.commit_files(parent, files, author, message), author)
+            commit = self._store.commit_files(self.head_sha, files, self.record.author, message)
+            return self._move_head(commit)
 
-    def _move_head(self, sha: str, sender: str) -> str:
-        if self.record.head_repo is None:
-            raise LookupError("The fork has been deleted.")
-        self._world.move_ref(self.record.head_repo, f"refs/heads/{self.branch}", sha, sender)
+    def _move_head(self, sha: str) -> str:
+        pull = self.record
+        assert pull.head_repo is not None, "the fork has been deleted"
+        self._world.move_ref(pull.head_repo, HEADS + pull.branch, sha, pull.author)
         return sha
 
     @property

@@ -1,11 +1,15 @@
-"""What the stand-in remembers. Unlike lemmabot's own values, these change in place."""
+"""The stand-in's Apps, repositories, pull requests and checks. They are changed in place."""
 
 import itertools
 import random
 import re
+import secrets
 import time
 from dataclasses import dataclass, field
 from typing import Any
+
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey, generate_private_key
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from lemmabot.demo.github.gitstore import Store
 
@@ -19,13 +23,9 @@ MAINTAINER = "maintainer"
 _ids = itertools.count(random.randrange(2**32, 2**40))
 
 
-def next_id() -> int:
-    return next(_ids)
-
-
 @dataclass(eq=False, kw_only=True)
 class Record:
-    id: int = field(default_factory=next_id)
+    id: int = field(default_factory=lambda: next(_ids))
     created_at: float = field(default_factory=time.time)
 
     @property
@@ -36,14 +36,21 @@ class Record:
 @dataclass(eq=False)
 class App(Record):
     name: str
-    slug: str
-    owner: str
-    private_key: str = field(repr=False)
-    public_key: str = field(repr=False)
-    webhook_secret: str = field(repr=False)
-    webhook_url: str | None
     permissions: dict[str, str]
     events: list[str]
+    owner: str = MAINTAINER
+    webhook_url: str | None = None
+    webhook_secret: str = field(default_factory=lambda: secrets.token_hex(20), repr=False)
+    key: RSAPrivateKey = field(default_factory=lambda: generate_private_key(65537, 2048))
+
+    @property
+    def private_key(self) -> str:
+        form = Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption()
+        return self.key.private_bytes(*form).decode()
+
+    @property
+    def slug(self) -> str:
+        return re.sub("[^a-z0-9]+", "-", self.name.lower()).strip("-")
 
     @property
     def login(self) -> str:
@@ -55,7 +62,6 @@ class Installation(Record):
     app: App
     repositories: list["Repo"] = field(repr=False)
     permissions: dict[str, str]
-    account: str
     suspended: bool = False
 
 
@@ -143,27 +149,23 @@ class ReviewThread(Record):
 
 
 @dataclass(eq=False)
-class Issue(Record):
+class Pull(Record):
     repo: "Repo" = field(repr=False)
     number: int
     author: str
-    state: str = field(default="open", kw_only=True)
-    comments: list[Comment] = field(default_factory=list, kw_only=True, repr=False)
-
-    @property
-    def url(self) -> str:
-        return f"{self.repo.url}/{'pull' if isinstance(self, Pull) else 'issues'}/{self.number}"
-
-
-@dataclass(eq=False)
-class Pull(Issue):
     head_repo: "Repo | None" = field(repr=False)  # None once the fork is deleted
     branch: str
     head_sha: str
-    base: str
-    draft: bool
+    base: str = "main"
+    draft: bool = False
+    state: str = "open"
+    comments: list[Comment] = field(default_factory=list, repr=False)
     reviews: list[Comment] = field(default_factory=list, repr=False)
     threads: list[ReviewThread] = field(default_factory=list, repr=False)
+
+    @property
+    def url(self) -> str:
+        return f"{self.repo.url}/pull/{self.number}"
 
     def fork_point(self, head: str | None = None) -> str:
         store = self.repo.store
@@ -196,22 +198,14 @@ class Repo(Record):
     url: str
     store: Store
     private: bool
-    parent: "Repo | None" = None
     roles: dict[str, str] = field(default_factory=dict)
     associations: dict[str, str] = field(default_factory=dict)
-    issues: dict[int, Issue] = field(default_factory=dict)
+    pulls: list[Pull] = field(default_factory=list)  # in the order of their numbers
     check_runs: list[CheckRun] = field(default_factory=list)
-    merge_queues: dict[str, list[str]] = field(default_factory=dict)  # a branch's waiting commits
     pushed_at: float = 0.0
-    lag_pull_refs: bool = False
 
-    @property
-    def owner(self) -> str:
-        return self.full_name.split("/")[0]
-
-    @property
-    def pulls(self) -> list[Pull]:
-        return [issue for issue in self.issues.values() if isinstance(issue, Pull)]
+    def pull(self, number: int) -> Pull | None:
+        return next((pull for pull in self.pulls if pull.number == number), None)
 
 
 @dataclass(eq=False)
@@ -224,7 +218,3 @@ class Delivery(Record):
     payload: Json = field(repr=False)
     redelivery: bool = False
     status_code: int = 0  # 0 when nothing answered
-
-    @property
-    def action(self) -> str | None:
-        return self.payload.get("action")

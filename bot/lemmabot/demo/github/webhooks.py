@@ -3,10 +3,9 @@
 import hmac
 import http.client
 import json
-import queue
-import threading
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
@@ -18,34 +17,27 @@ SECONDS_TO_ANSWER = 10
 class Webhooks:
     def __init__(self) -> None:
         self.deliveries: list[Delivery] = []
-        self._outbox: queue.Queue[Delivery | None] = queue.Queue()
+        self._sender = ThreadPoolExecutor(1)  # one thread, so that events go out in order
         self._diverted_to: list[Delivery] | None = None
-        self._sender = threading.Thread(target=self._send_outbox, daemon=True)
-        self._sender.start()
 
     def close(self) -> None:
-        self._outbox.put(None)
-        self._sender.join()
+        self._sender.shutdown()
 
     def emit(self, installation: Installation, event: str, payload: Json) -> None:
         """Queue an event for the installation's App."""
         payload = {"installation": {"id": installation.id}, **payload}
         delivery = Delivery(installation.app, str(uuid.uuid4()), event, payload)
         if self._diverted_to is None:
-            self._outbox.put(delivery)
+            self._sender.submit(self.send, delivery)
         else:
             self._diverted_to.append(delivery)
 
     def redeliver(self, delivery: Delivery) -> None:
-        self._outbox.put(delivery)
+        self._sender.submit(self.send, delivery)
 
     def wait(self) -> None:
-        """Return once every queued event has been answered, or has failed."""
-        self._outbox.join()
-
-    @property
-    def idle(self) -> bool:
-        return not self._outbox.unfinished_tasks
+        """Return once every event that is queued by now has been answered, or has failed."""
+        self._sender.submit(lambda: None).result()
 
     def send(self, delivery: Delivery) -> Delivery:
         """Make one attempt now, under the event's GUID, and return that attempt."""
@@ -63,14 +55,6 @@ class Webhooks:
             yield held
         finally:
             self._diverted_to = None
-
-    def _send_outbox(self) -> None:
-        while delivery := self._outbox.get():
-            try:
-                self.send(delivery)
-            finally:
-                self._outbox.task_done()
-        self._outbox.task_done()
 
 
 def _post(delivery: Delivery) -> int:

@@ -12,7 +12,6 @@ from lemmabot.demo.github.records import (
     CheckRun,
     Comment,
     Installation,
-    Issue,
     Json,
     Pull,
     Repo,
@@ -30,19 +29,13 @@ class World:
     repositories: dict[str, Repo] = field(default_factory=dict)
     tokens: dict[str, Token] = field(default_factory=dict)
     webhooks: Webhooks = field(default_factory=Webhooks)
-    seconds_ahead: float = 0.0
     # Held for the whole of each request and each action of a person.
     lock: threading.RLock = field(default_factory=threading.RLock)
 
-    def now(self) -> float:
-        """The time that is stamped on comments, checks and pushes."""
-        return time.time() + self.seconds_ahead
-
-    def add_repository(self, full_name: str, private: bool, parent: Repo | None = None) -> Repo:
-        store = Store(self.folder / f"{full_name}.git", parent.store if parent else None)
-        repo = Repo(full_name, f"{self.url}/{full_name}", store, private, parent)
-        self.repositories[full_name] = repo
-        return repo
+    def add_repository(self, full_name: str, private: bool) -> Repo:
+        store = Store(self.folder / f"{full_name}.git")
+        self.repositories[full_name] = Repo(full_name, f"{self.url}/{full_name}", store, private)
+        return self.repositories[full_name]
 
     def notify(self, repo: Repo, event: str, payload: Json, sender: str) -> None:
         payload = {
@@ -59,13 +52,13 @@ class World:
         payload = {"action": action, "number": pull.number, "pull_request": payloads.pull(pull)}
         self.notify(pull.repo, "pull_request", payload | extra, sender)
 
-    def notify_comment(self, issue: Issue, comment: Comment, action: str, **extra: object) -> None:
+    def notify_comment(self, pull: Pull, comment: Comment, action: str, **extra: object) -> None:
         payload = {
             "action": action,
-            "issue": payloads.issue(issue),
-            "comment": payloads.comment(issue, comment),
+            "issue": {"number": pull.number, "pull_request": {"html_url": pull.url}},
+            "comment": payloads.comment(pull, comment),
         }
-        self.notify(issue.repo, "issue_comment", payload | extra, comment.author)
+        self.notify(pull.repo, "issue_comment", payload | extra, comment.author)
 
     def notify_check(
         self, repo: Repo, run: CheckRun, action: str, sender: str, **extra: object
@@ -77,16 +70,16 @@ class World:
         payload = {"action": action, "check_suite": {"head_sha": sha}}
         self.notify(repo, "check_suite", payload, sender)
 
-    def add_comment(self, issue: Issue, author: str, body: str) -> Comment:
-        comment = Comment(author, body, created_at=self.now())
-        issue.comments.append(comment)
-        self.notify_comment(issue, comment, "created")
+    def add_comment(self, pull: Pull, author: str, body: str) -> Comment:
+        comment = Comment(author, body)
+        pull.comments.append(comment)
+        self.notify_comment(pull, comment, "created")
         return comment
 
-    def edit_comment(self, issue: Issue, comment: Comment, body: str) -> None:
+    def edit_comment(self, pull: Pull, comment: Comment, body: str) -> None:
         before = comment.body
         comment.edit(body)
-        self.notify_comment(issue, comment, "edited", changes={"body": {"from": before}})
+        self.notify_comment(pull, comment, "edited", changes={"body": {"from": before}})
 
     def move_ref(self, repo: Repo, ref: str, sha: str | None, sender: str) -> None:
         """Create, move or delete a ref, and let the pull requests from that branch follow it."""
@@ -94,23 +87,25 @@ class World:
         if sha == before:
             return
         repo.store.set_ref(ref, sha)
-        repo.pushed_at = self.now()
-        for pull in (repo.parent or repo).pulls:
+        repo.pushed_at = time.time()
+        for pull in (pull for each in self.repositories.values() for pull in each.pulls):
             if (pull.state, pull.head_repo, f"refs/heads/{pull.branch}") != ("open", repo, ref):
                 continue
             if sha is None:
                 self.close(pull, sender)
             else:
-                self.set_head(pull, sha)
+                pull.head_sha = sha
                 self.notify_pull(pull, "synchronize", sender, before=before, after=sha)
         self.notify(repo, "push", payloads.push(repo, ref, before, sha), sender)
         if sha is not None:
             self.notify_suites(repo, sha, "requested", sender)
 
-    def set_head(self, pull: Pull, sha: str) -> None:
-        pull.head_sha = sha
-        if not pull.repo.lag_pull_refs:
-            pull.repo.store.set_ref(f"refs/pull/{pull.number}/head", sha)
+    def open_pull(self, pull: Pull) -> None:
+        """Push its branch, and open the pull request."""
+        assert pull.head_repo is not None
+        self.move_ref(pull.head_repo, f"refs/heads/{pull.branch}", pull.head_sha, pull.author)
+        pull.repo.pulls.append(pull)
+        self.notify_pull(pull, "opened", pull.author)
 
     def close(self, pull: Pull, sender: str) -> None:
         pull.state = "closed"

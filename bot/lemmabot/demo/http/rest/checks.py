@@ -66,7 +66,6 @@ def create_run(call: Call) -> Reply:
     if not call.repo.store.holds(wanted.head_sha, "commit"):
         raise Refusal(422, f"No commit found for SHA: {wanted.head_sha}")
     run = CheckRun(call.token.installation.app, wanted.name, wanted.head_sha)
-    run.created_at = call.world.now()
     _apply(run, wanted)
     call.repo.check_runs.append(run)
     call.world.notify_check(call.repo, run, "created", call.login)

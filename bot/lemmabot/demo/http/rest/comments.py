@@ -3,7 +3,7 @@
 from typing import Literal
 
 from lemmabot.demo.github import payloads
-from lemmabot.demo.github.records import Comment, Issue
+from lemmabot.demo.github.records import Comment, Pull
 from lemmabot.demo.github.wire import Reply
 from lemmabot.demo.http.rest.routing import Body, Call, Markdown, route
 
@@ -16,40 +16,35 @@ class Reaction(Body):
     content: Literal["+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes"]
 
 
-def _locate(call: Call) -> tuple[Issue, Comment]:
-    issues = {comment: issue for issue in call.repo.issues.values() for comment in issue.comments}
-    comment = call.pick(issues)
-    return issues[comment], comment
+def _in_conversation(call: Call) -> tuple[Pull, Comment]:
+    pulls = {comment: pull for pull in call.repo.pulls for comment in pull.comments}
+    comment = call.pick(pulls)
+    return pulls[comment], comment
+
+
+def _in_thread(call: Call) -> tuple[Pull, Comment]:
+    pulls = {c: pull for pull in call.repo.pulls for t in pull.threads for c in t.comments}
+    comment = call.pick(pulls)
+    return pulls[comment], comment
 
 
 @route("GET", "/issues/{number}/comments", needs="pull_requests=read")
 def list_comments(call: Call) -> Reply:
-    return call.page(call.issue.comments, lambda comment: payloads.comment(call.issue, comment))
+    return call.page(call.pull.comments, lambda comment: payloads.comment(call.pull, comment))
 
 
 @route("POST", "/issues/{number}/comments", needs="pull_requests=write")
 def create_comment(call: Call) -> Reply:
-    comment = call.world.add_comment(call.issue, call.login, call.body(Text).body)
-    return Reply(201, payloads.comment(call.issue, comment))
+    comment = call.world.add_comment(call.pull, call.login, call.body(Text).body)
+    return Reply(201, payloads.comment(call.pull, comment))
 
 
 @route("PATCH", "/issues/comments/{id}", needs="pull_requests=write")
 def edit_comment(call: Call) -> Reply:
     # GitHub lets an App with this permission edit anyone's comment.
-    issue, comment = _locate(call)
-    call.world.edit_comment(issue, comment, call.body(Text).body)
-    return Reply(200, payloads.comment(issue, comment))
-
-
-@route("POST", "/issues/comments/{id}/reactions", needs="pull_requests=write")
-def react(call: Call) -> Reply:
-    return _react(call, _locate(call)[1])
-
-
-def _in_thread(call: Call) -> tuple[Issue, Comment]:
-    pulls = {c: pull for pull in call.repo.pulls for t in pull.threads for c in t.comments}
-    comment = call.pick(pulls)
-    return pulls[comment], comment
+    pull, comment = _in_conversation(call)
+    call.world.edit_comment(pull, comment, call.body(Text).body)
+    return Reply(200, payloads.comment(pull, comment))
 
 
 @route("PATCH", "/pulls/comments/{id}", needs="pull_requests=write")
@@ -59,12 +54,9 @@ def edit_review_comment(call: Call) -> Reply:
     return Reply(200, payloads.comment(pull, comment))
 
 
-@route("POST", "/pulls/comments/{id}/reactions", needs="pull_requests=write")
-def react_in_thread(call: Call) -> Reply:
-    return _react(call, _in_thread(call)[1])
-
-
-def _react(call: Call, comment: Comment) -> Reply:
+@route("POST", "/{place}/comments/{id}/reactions", needs="pull_requests=write")
+def react(call: Call) -> Reply:
+    _, comment = {"issues": _in_conversation, "pulls": _in_thread}[call.parts["place"]](call)
     if (content := call.body(Reaction).content) not in comment.reactions:
         comment.reactions.append(content)
     return Reply(201, {"content": content})

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 
-from graphql import GraphQLError, GraphQLSchema, build_schema, graphql_sync
+from graphql import GraphQLError, build_schema, graphql_sync
 
 from lemmabot.demo.github import auth
 from lemmabot.demo.github.gitstore import NO_COMMIT, GitRefused
-from lemmabot.demo.github.records import Comment, Json, Pull, Repo, ReviewThread
+from lemmabot.demo.github.records import Comment, Json, Repo, ReviewThread
 from lemmabot.demo.github.wire import Refusal, Reply
 from lemmabot.demo.http.rest.routing import Call, ItemT, route
 
@@ -19,23 +19,25 @@ class Failure(Exception):
         self.kind = kind
 
 
-@cache
-def _schema() -> GraphQLSchema:
-    return build_schema(Path(__file__).with_name("schema.graphql").read_text(encoding="utf-8"))
+SCHEMA = [Path(__file__).with_name("schema.graphql").read_text(encoding="utf-8")]
+"""The schema's texts. A module that adds a resolver may add one that extends it."""
+
+_Resolver = Callable[[Call, Json], Json]
+_resolvers: dict[str, _Resolver] = {}
+_built = cache(build_schema)
+
+
+def resolver(field: str) -> Callable[[_Resolver], _Resolver]:
+    """Register what answers a field of Query or Mutation, given the field's arguments."""
+    return lambda answer: _resolvers.setdefault(field, answer)
 
 
 @route("POST", "/graphql")
 def execute(call: Call) -> Reply:
     auth.token_of(call.world, call.request)
-    wanted = call.request.json()
-    root = {
-        "repository": partial(_repository, call),
-        "node": partial(_node, call),
-        "resolveReviewThread": _mutation(call, partial(_set_resolved, resolved=True)),
-        "unresolveReviewThread": _mutation(call, partial(_set_resolved, resolved=False)),
-        "updateRefs": _mutation(call, _update_refs),
-    }
-    result = graphql_sync(_schema(), wanted["query"], root, variable_values=wanted.get("variables"))
+    wanted, schema = call.request.json(), _built("\n".join(SCHEMA))
+    root = dict.fromkeys(_resolvers, lambda info, **given: _resolvers[info.field_name](call, given))
+    result = graphql_sync(schema, wanted["query"], root, variable_values=wanted.get("variables"))
     content: Json = {"data": result.data}
     if result.errors:
         content["errors"] = [_render_error(error) for error in result.errors]
@@ -54,15 +56,11 @@ def _render_error(error: GraphQLError) -> Json:
             raise crash
 
 
-def _mutation(call: Call, mutate: Callable[[Call, Json], Json]) -> Callable[..., Json]:
-    return lambda _, **arguments: mutate(call, arguments["input"])
-
-
-def _missing(name: object) -> Failure:
+def missing(name: object) -> Failure:
     return Failure("NOT_FOUND", f"Could not resolve to a node with the id or name '{name}'.")
 
 
-def _connection(items: Sequence[ItemT], render: Callable[[ItemT], Json]) -> Callable[..., Json]:
+def connection(items: Sequence[ItemT], render: Callable[[ItemT], Json]) -> Callable[..., Json]:
     def page(_: object, first: int = 0, after: str | None = None) -> Json:
         if not 1 <= first <= 100:
             raise Failure("MISSING_PAGINATION_BOUNDARIES", "`first` must be 1 to 100.")
@@ -83,33 +81,20 @@ def _repository_named(call: Call, name: str, permission: str) -> Repo:
         if name in (repo.full_name, repo.node_id):
             auth.require(call.token, repo, permission)
             return repo
-    raise _missing(name)
+    raise missing(name)
 
 
-def _repository(call: Call, _: object, owner: str, name: str) -> Json:
-    repo = _repository_named(call, f"{owner}/{name}", "metadata=read")
+@resolver("repository")
+def _repository(call: Call, given: Json) -> Json:
+    repo = _repository_named(call, f"{given['owner']}/{given['name']}", "metadata=read")
 
     def pull_request(_: object, number: int) -> Json:
         auth.require(call.token, repo, "pull_requests=read")
-        pull = repo.issues.get(number)
-        if not isinstance(pull, Pull):
-            raise _missing(number)
-        threads = _connection(pull.threads, partial(_thread, call))
-        return {"reviewThreads": threads}
+        if (pull := repo.pull(number)) is None:
+            raise missing(number)
+        return {"reviewThreads": connection(pull.threads, partial(_thread, call))}
 
     return {"pullRequest": pull_request}
-
-
-def _node(call: Call, _: object, **arguments: str) -> Json:
-    wanted = arguments["id"]
-    issues = (issue for repo in call.token.repositories for issue in repo.issues.values())
-    for comment in (comment for issue in issues for comment in issue.comments):
-        if comment.node_id == wanted:
-            # Newest first. Once a comment is edited, its first text is in the history too.
-            versions = [comment.body, *reversed(comment.earlier)] if comment.earlier else []
-            edits = _connection(versions, lambda text: {"diff": text, "deletedAt": None})
-            return {"__typename": "IssueComment", "id": wanted, "userContentEdits": edits}
-    raise _missing(wanted)
 
 
 def _thread(call: Call, thread: ReviewThread) -> Json:
@@ -119,7 +104,7 @@ def _thread(call: Call, thread: ReviewThread) -> Json:
         "resolvedBy": thread.resolved_by and {"login": thread.resolved_by},
         "startLine": lambda _: thread.start_line,  # these run git, so only if asked
         "line": lambda _: thread.line,
-        "comments": _connection(thread.comments, partial(_comment, call)),
+        "comments": connection(thread.comments, partial(_comment, call)),
     }
 
 
@@ -131,18 +116,30 @@ def _comment(call: Call, comment: Comment) -> Json:
     }
 
 
-def _set_resolved(call: Call, wanted: Json, resolved: bool) -> Json:
+@resolver("resolveReviewThread")
+def _resolve(call: Call, given: Json) -> Json:
+    return _set_resolved_by(call, given["input"], call.login)
+
+
+@resolver("unresolveReviewThread")
+def _unresolve(call: Call, given: Json) -> Json:
+    return _set_resolved_by(call, given["input"], None)
+
+
+def _set_resolved_by(call: Call, wanted: Json, login: str | None) -> Json:
     for pull in (pull for repo in call.token.repositories for pull in repo.pulls):
         for thread in pull.threads:
             if thread.node_id == wanted["threadId"]:
                 auth.require(call.token, pull.repo, "contents=write")
-                thread.resolved_by = call.login if resolved else None
+                thread.resolved_by = login
                 return {"thread": _thread(call, thread)}
-    raise _missing(wanted["threadId"])
+    raise missing(wanted["threadId"])
 
 
-def _update_refs(call: Call, wanted: Json) -> Json:
+@resolver("updateRefs")
+def _update_refs(call: Call, given: Json) -> Json:
     """Compare and swap. Forty zeros mean "must not exist" before, and "delete" after."""
+    wanted = given["input"]
     repo = _repository_named(call, wanted["repositoryId"], "contents=write")
     for update in wanted["refUpdates"]:
         now, after = repo.store.refs.get(update["name"], NO_COMMIT), update["afterOid"]
@@ -151,7 +148,7 @@ def _update_refs(call: Call, wanted: Json) -> Json:
         if not update["name"].startswith("refs/"):
             raise Failure("UNPROCESSABLE", f"{update['name']} is not a fully qualified ref.")
         if after != NO_COMMIT and not repo.store.holds(after, "commit"):
-            raise _missing(after)
+            raise missing(after)
         guarded = not update["force"] and NO_COMMIT not in (now, after)
         if guarded and not repo.store.is_ancestor(now, after):
             raise Failure("UNPROCESSABLE", "Update is not a fast forward")

@@ -10,7 +10,7 @@ from urllib.parse import quote, urlencode
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from lemmabot.demo.github import auth
-from lemmabot.demo.github.records import App, Issue, Json, Pull, Record, Repo, Token
+from lemmabot.demo.github.records import App, Json, Pull, Record, Repo, Token
 from lemmabot.demo.github.wire import Refusal, Reply, Request, not_found
 from lemmabot.demo.github.world import World
 
@@ -51,12 +51,8 @@ class Call:
         return found(self.world.repositories.get(f"{self.parts['owner']}/{self.parts['repo']}"))
 
     @property
-    def issue(self) -> Issue:
-        return found(self.repo.issues.get(int(self.parts["number"])))
-
-    @property
     def pull(self) -> Pull:
-        return found(self.issue if isinstance(self.issue, Pull) else None)
+        return found(self.repo.pull(int(self.parts["number"])))
 
     def pick(self, records: Iterable[RecordT]) -> RecordT:
         """The record whose id is in the path."""
