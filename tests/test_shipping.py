@@ -37,6 +37,7 @@ def project(tmp_path_factory):
 def run(command, project, **more):
     cache = project / ".git/cache"
     settings = {"PATH": INSTALLATIONS.search_path, "LEMMABOT_CACHE_DIR": str(cache), **more}
+    settings.setdefault("PYTHONPATH", "")  # an inherited one could hide the installed wheel
     done = subprocess.run(
         command, cwd=project, env=os.environ | settings, capture_output=True, text=True
     )
@@ -115,4 +116,5 @@ def test_the_image_installs_each_dafny_that_is_named_where_the_service_looks(tmp
 @pytest.mark.slow
 def test_the_engines_commands_need_none_of_the_services_packages(arguments, project):
     command = [*WITHOUT_THE_SERVICE, *arguments.split(), "--json"]
-    assert json.loads(run(command, project, PYTHONPATH=str(CHECKOUT)))["version"] == 1
+    places = os.pathsep.join([str(CHECKOUT), str(CHECKOUT / "bot")])
+    assert json.loads(run(command, project, PYTHONPATH=places))["version"] == 1

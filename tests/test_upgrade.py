@@ -13,7 +13,7 @@ from tests.stories import cast
 from tests.stories.steps import ask, id_to_accept, side_branch, verdicts
 from tests.support.checkout import commit
 from tests.support.github.site import open_rig
-from tests.support.service import environment_for_service
+from tests.support.service import THIS_CODE, environment_for_service
 
 pytestmark = pytest.mark.slow
 RELEASE, ROOT = "8c68029", Path(__file__).parents[1]
@@ -95,19 +95,19 @@ def test_the_service_takes_over_receipts_reports_skeletons_and_queued_jobs(
         service = rig.start(**release)
         repository = rig.installed_repository()
         accepted = repository.open_pull_request({"trusted.dfy": cast.ASSUMED})
-        unsolved = repository.open_pull_request({"pay.dfy": cast.PAY})
+        unsolved = repository.open_pull_request({"riddle.dfy": cast.RIDDLE})
         rig.settle()
         ask(rig, accepted, f"/lemmabot accept {id_to_accept(accepted)} It is in the manual.")
-        skeleton = repository.read(side_branch(unsolved), "pay.dfy")
+        skeleton = repository.read(side_branch(unsolved), "riddle.dfy")
         with rig.github.faults.hold("POST", "/check-runs", "after") as check_is_open:
             queued = repository.open_pull_request({"a.dfy": cast.BROKEN})
             check_is_open.reached()
             service.kill()
 
-        del service.environment["PYTHONPATH"]
+        service.environment |= THIS_CODE
         service.start()
         accepted.push(cast.PROSE)
-        unsolved.push({"pay.dfy": skeleton})
+        unsolved.push({"riddle.dfy": skeleton})
         rig.settle()
 
         assert verdicts(queued) == ("failure", "success")

@@ -9,10 +9,10 @@ from rich.text import Text
 
 from lemmabot.demo import story
 from lemmabot.demo.screen import Screen, without_html
-from lemmabot.resources import resource_path
+from tests.stories import cast
 from tests.support.claims import judge
 from tests.support.dafny import INSTALLATIONS
-from tests.support.synthesis import reply
+from tests.support.service import THIS_CODE
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def test_an_installed_wheel_plays_the_story_to_green_and_leaves_nothing_behind(
 @pytest.mark.slow
 def test_a_demo_that_is_ended_early_cleans_up_and_names_the_model(surroundings, tmp_path, api):
     api.otherwise(judge(otherwise="No idea."))
-    surroundings["env"] |= api.environment
+    surroundings["env"] |= api.environment | THIS_CODE
     command = [sys.executable, "-m", "lemmabot", "demo"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, **surroundings) as demo:
         printed = ""
@@ -81,7 +81,7 @@ def test_a_demo_that_is_ended_early_cleans_up_and_names_the_model(surroundings, 
 
 
 def test_without_dafny_it_says_how_to_install_it(surroundings):
-    surroundings["env"]["LEMMABOT_DAFNY"] = "no-such-dafny"
+    surroundings["env"] |= {"LEMMABOT_DAFNY": "no-such-dafny", **THIS_CODE}
     command = [sys.executable, "-m", "lemmabot", "demo"]
     done = subprocess.run(command, capture_output=True, **surroundings)
     assert (done.returncode, done.stdout) == (2, "")
@@ -89,36 +89,36 @@ def test_without_dafny_it_says_how_to_install_it(surroundings):
 
 
 @pytest.fixture
-def hard_cases_only(monkeypatch):
-    """Leave out the files with which a model has nothing to do. The wheel's demo plays them."""
-    examples, wanted = story._examples, ("base62.dfy", "election.dfy")
-    monkeypatch.setattr(
-        story,
-        "_examples",
-        lambda folder: {n: t for n, t in examples(folder).items() if n in wanted},
-    )
+def play_with_a_model(hub_with_model, monkeypatch):
+    """Play the story on the other stories' small files. The wheel's demo has the real ones."""
+    hub = hub_with_model
+    monkeypatch.setattr(story, "HARD_OPERATION", "Riddle")
+    monkeypatch.setattr(story, "HARD_FILE", "riddle.dfy")
+    examples = {
+        "existing": cast.PROSE,
+        "proposed": {"riddle.dfy": cast.RIDDLE, "tally.dfy": cast.WEAK_CLAIM},
+        "fixed": {"riddle.dfy": "The author's own body.", "tally.dfy": cast.STRONG_CLAIM},
+    }
+    monkeypatch.setattr(story, "_examples", lambda folder: dict(examples[folder]))
 
+    def play(weakened=()):
+        hub.model.otherwise(judge(weakened, otherwise=cast.RIDDLE_SOLVED))
+        return story.play(hub.rig, hub.repo, Screen())
 
-def play_with_a_model(hub, weakened=()):
-    finished = resource_path("examples/fixed/base62.dfy").read_text()
-    encode = finished[finished.index("  method Encode") : finished.rindex("}")]
-    hub.model.otherwise(judge(weakened, otherwise=reply(encode)))
-    return story.play(hub.rig, hub.repo, Screen())
+    return play
 
 
 def test_when_a_model_writes_the_hard_body_the_author_only_corrects_the_lemma(
-    hub_with_model, hard_cases_only, capsys
+    play_with_a_model, capsys
 ):
-    assert play_with_a_model(hub_with_model)
+    assert play_with_a_model()
     printed = capsys.readouterr().out
-    in_order(printed, "2 of 2 verified", "corrects the lemma", "✓ lemmabot / claims", "✓ Green")
-    assert "writes Encode" not in printed
+    in_order(printed, "1 of 1 verified", "corrects the lemma", "✓ lemmabot / claims", "✓ Green")
+    assert "writes Riddle" not in printed
 
 
-def test_a_dispute_that_outlives_the_story_keeps_it_from_ending_green(
-    hub_with_model, hard_cases_only, capsys
-):
-    assert not play_with_a_model(hub_with_model, weakened=["more votes"])
+def test_a_dispute_that_outlives_the_story_keeps_it_from_ending_green(play_with_a_model, capsys):
+    assert not play_with_a_model(weakened=["never lowers"])
     assert "did not end green" in capsys.readouterr().out
 
 

@@ -17,6 +17,7 @@ from lemmabot.cli.operator import read_operator_settings
 from lemmabot.github.api.app import Urls
 from lemmabot.github.setup.manifest import Application, webhook_url_of
 from tests.support.github.site import GitHub
+from tests.support.service import THIS_CODE
 
 SERVICE = "https://bot.example.com"
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
@@ -58,7 +59,7 @@ def start_setup(github, page, tmp_path):
             process = subprocess.Popen(
                 [sys.executable, "-m", "lemmabot", *command],
                 cwd=tmp_path,
-                env={"PATH": os.environ["PATH"]},
+                env={"PATH": os.environ["PATH"], **THIS_CODE},
                 stdout=subprocess.PIPE,
                 encoding="utf-8",
             )

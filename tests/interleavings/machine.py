@@ -15,6 +15,7 @@ from tests.interleavings.oracle import FILES, deserves_to_pass, receipts
 from tests.support.anthropic import AnthropicStandIn
 from tests.support.github.site import open_rig
 from tests.support.processes import eventually
+from tests.support.service import THIS_CODE
 
 BUDGET_USD = 0.2
 BASES = ("main", "lenient")
@@ -44,6 +45,7 @@ def running_service(folder, workers=0, **settings):
             "LEMMABOT_WORKER_TIMEOUT_SECONDS": "6",
             "LEMMABOT_JOBS": "3",
             "LEMMABOT_MAX_USD_PER_PULL_REQUEST": str(BUDGET_USD),
+            **THIS_CODE,
             **model.environment,
             **settings,
         }

@@ -5,6 +5,7 @@ import threading
 from contextlib import closing
 
 from benchmarks.speed_sources import ENDLESS_PROOF, small_file
+from tests.stories.cast import RIDDLE, riddle_reply
 from tests.support.anthropic import KEY, Says
 from tests.support.processes import (
     eventually,
@@ -12,7 +13,7 @@ from tests.support.processes import (
     wait_for_solver,
     wait_until_gone,
 )
-from tests.support.service import RIDDLE, concluded, riddle_reply, stages
+from tests.support.service import concluded, stages
 
 NO_DAFNY = {"notes.txt": "No Dafny here.\n"}
 
@@ -27,20 +28,20 @@ def query(rig, statement):
 
 
 @needs_proc
-def test_a_newer_push_stops_the_solver_or_the_model_and_closes_the_old_check(rig, api):
+def test_a_newer_push_stops_the_solver_or_the_model_and_closes_the_old_check(hub_with_model):
+    hub, api = hub_with_model, hub_with_model.model
     api.script(Says("", after=threading.Event()))
-    rig.start(**api.environment)
-    pull = rig.installed_repository().open_pull_request({"a.dfy": ENDLESS_PROOF})
-    solving, first = wait_for_solver(rig.service.pid), pull.head_sha
+    pull = hub.open_pull_request({"riddle.dfy": ENDLESS_PROOF})
+    solving, first = wait_for_solver(hub.service.pid), pull.head_sha
 
-    second = pull.push({"a.dfy": RIDDLE})
+    second = pull.push({"riddle.dfy": RIDDLE})
     wait_until_gone(solving)
     assert concluded(pull, "proofs", first) == "cancelled"
 
     [request] = eventually(lambda: api.requests)
-    pull.push({"a.dfy": None})
+    pull.push({"riddle.dfy": None})
     assert request.hung_up.wait(60)
-    rig.settle()
+    hub.settle()
     assert pull.check("claims", second).conclusion == "cancelled"
     assert pull.check("proofs").conclusion == "success"
 

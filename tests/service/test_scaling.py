@@ -5,10 +5,11 @@ import threading
 import pytest
 
 from benchmarks.speed_sources import small_file
+from tests.stories.cast import RIDDLE, riddle_reply
 from tests.stories.steps import opening_event
 from tests.support.anthropic import Says
 from tests.support.processes import eventually
-from tests.support.service import RIDDLE, concluded, riddle_reply, stages
+from tests.support.service import concluded, stages
 
 
 @pytest.fixture

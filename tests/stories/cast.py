@@ -16,21 +16,20 @@ method Max(a: int, b: int) returns (m: int)
   ensures m == a || m == b
 """
 
-# No tactic writes this one: it takes an idea.
-PAY = """\
-method Pay(n: nat) returns (threes: nat, fives: nat)
-  requires n >= 8
-  ensures 3 * threes + 5 * fives == n
+# No tactic even attempts a square root. So the target reaches the model at once, with the same
+# prompt every time, or else gets its skeleton.
+RIDDLE = """\
+method Riddle(n: int) returns (a: int, b: int)
+  ensures a * a == 10201 * n * n && b * b == 10609 * n * n
 """
 
 
-def pay_with(fives):
+def riddle_reply(a, b):
     """A model's reply."""
-    body = f"  fives := {fives};\n  threes := (n - 5 * fives) / 3;"
-    return f"```dafny\n{PAY}{{\n{body}\n}}\n```"
+    return f"```dafny\n{RIDDLE}{{\n  a, b := {a} * n, {b} * n;\n}}\n```"
 
 
-PAY_SOLVED = pay_with("(2 * n) % 3")
+RIDDLE_SOLVED = riddle_reply(101, 103)
 
 ASSUMED = """\
 lemma Trusted(n: nat)

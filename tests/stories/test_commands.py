@@ -47,16 +47,16 @@ def test_a_command_that_comes_to_nothing_says_why(hub):
 
 def test_synthesize_takes_advice_and_keeps_the_other_bodies(hub_with_model):
     hub = hub_with_model
-    files = {"max.dfy": cast.MAX, "pay.dfy": cast.PAY}
+    files = {"max.dfy": cast.MAX, "riddle.dfy": cast.RIDDLE}
     pull = opened(hub, files, draft=True)
-    assert (pull.report.status_of("Pay"), hub.model.requests) == ("SKELETON", [])
+    assert (pull.report.status_of("Riddle"), hub.model.requests) == ("SKELETON", [])
 
-    hub.model.script(cast.PAY_SOLVED)
-    answer = ask(hub, pull, "/synthesize Pay -- think modulo three")
+    hub.model.script(cast.RIDDLE_SOLVED)
+    answer = ask(hub, pull, "/synthesize Riddle -- take square roots")
 
-    assert "Verified: `Pay`." in answer
-    assert "think modulo three" in hub.model.requests[0].text
-    assert [pull.report.status_of(name) for name in ("Max", "Pay")] == ["VERIFIED"] * 2
+    assert "Verified: `Riddle`." in answer
+    assert "take square roots" in hub.model.requests[0].text
+    assert [pull.report.status_of(name) for name in ("Max", "Riddle")] == ["VERIFIED"] * 2
     assert all(thread.resolved for thread in pull.threads if "SKELETON" in thread.body)
 
     assert "Applied" in ask(hub, pull, "/lemmabot apply")

@@ -32,26 +32,26 @@ def test_the_model_s_third_try_is_verified_after_the_proofs_check_is_out(hub_wit
 
     def first_try(request):
         verdict_at_first_call.append(pull.check("proofs").conclusion)
-        return cast.pay_with("0")
+        return cast.riddle_reply(2, 3)
 
-    hub.model.script(first_try, cast.pay_with("1"), cast.PAY_SOLVED)
-    pull = hub.open_pull_request({"pay.dfy": cast.PAY})
+    hub.model.script(first_try, cast.riddle_reply(101, 3), cast.RIDDLE_SOLVED)
+    pull = hub.open_pull_request({"riddle.dfy": cast.RIDDLE})
     hub.settle()
 
     assert verdict_at_first_call == ["failure"]
     assert "VERIFIED (3 iterations" in pull.report.body
     assert "postcondition" in hub.model.requests[1].text
-    assert b"(2 * n) % 3" in hub.repo.read(side_branch(pull), "pay.dfy")
+    assert b"103 * n" in hub.repo.read(side_branch(pull), "riddle.dfy")
 
 
 def test_what_cannot_be_written_gets_a_skeleton_that_apply_leaves_out(hub):
-    pull = opened(hub, {"max.dfy": cast.MAX, "pay.dfy": cast.PAY})
+    pull = opened(hub, {"max.dfy": cast.MAX, "riddle.dfy": cast.RIDDLE})
 
-    assert pull.report.status_of("Pay") == "SKELETON"
+    assert pull.report.status_of("Riddle") == "SKELETON"
     bodies, skeletons = hub.repo.log(side_branch(pull), since=pull.head_sha)
-    assert hub.repo.read(bodies.sha, "pay.dfy").decode() == cast.PAY
-    assert b"TODO" in hub.repo.read(skeletons.sha, "pay.dfy")
-    (thread,) = [thread for thread in pull.threads if thread.path == "pay.dfy"]
+    assert hub.repo.read(bodies.sha, "riddle.dfy").decode() == cast.RIDDLE
+    assert b"TODO" in hub.repo.read(skeletons.sha, "riddle.dfy")
+    (thread,) = [thread for thread in pull.threads if thread.path == "riddle.dfy"]
     assert (thread.line, len(pull.reviews)) == (1, 1)
 
     pull.click(pull.check("proofs"), "Apply bodies")
@@ -62,7 +62,7 @@ def test_what_cannot_be_written_gets_a_skeleton_that_apply_leaves_out(hub):
     assert len(hub.repo.log(side_branch(pull), since=pull.head_sha)) == 1
     assert (thread.resolved, len(pull.reviews)) == (False, 1)
 
-    pull.push({"pay.dfy": hub.repo.read(side_branch(pull), "pay.dfy")})
+    pull.push({"riddle.dfy": hub.repo.read(side_branch(pull), "riddle.dfy")})
     hub.settle()
 
     assert pull.check("proofs").conclusion == "failure"

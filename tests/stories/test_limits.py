@@ -1,5 +1,6 @@
 """GitHub's limits hold, and other people's text stays text."""
 
+import json
 import re
 
 import pytest
@@ -97,31 +98,36 @@ def test_the_one_dafny_file_among_3100_is_verified(hub):
 
 
 def counted(requests):
-    """Leave out what depends on the clock: looking for missed events, and showing progress."""
-    return [r for r in requests if "/hook/" not in r.path and "runs of Dafny" not in str(r.body)]
+    """Leave out what depends on the clock: the service's own chores, and showing progress."""
+    of_jobs = (r for r in requests if r.path != "/app" and "/hook/" not in r.path)
+    return sum("runs of Dafny" not in str(r.body) for r in of_jobs)
+
+
+def seven_claims(verb):
+    """They have a file of their own, so that a new wording needs no new run of Dafny."""
+    rows = (
+        {"requirement": f"Ballot {n} {verb} a tally.", "lemmaName": f"Weak{n}"} for n in range(7)
+    )
+    return {"mapping.json": json.dumps(list(rows))}
 
 
 def test_a_run_with_ten_findings_takes_at_most_30_requests_even_from_cold(hub):
-    tally = COUNT + "".join(weak_lemma(f"Weak{n}", f"Ballot {n} raises a tally.") for n in range(7))
-    files = {"tally.dfy": tally, "max.dfy": cast.MAX, "pay.dfy": cast.PAY}
-    earlier = len(hub.requests)
-    hub.restart()
+    tally = COUNT + "".join(weak_lemma(f"Weak{n}").partition("\n")[2] for n in range(7))
+    files = {"tally.dfy": tally, "max.dfy": cast.MAX, "riddle.dfy": cast.RIDDLE}
 
-    pull = opened(hub, {**files, "trusted.dfy": cast.ASSUMED})
+    pull = opened(hub, {**files, "trusted.dfy": cast.ASSUMED, **seven_claims("raises")})
 
     assert (len(pull.threads), len(pull.check("proofs").annotations)) == (9, 1)
-    assert len(counted(hub.requests[earlier:])) <= 30
+    assert counted(hub.requests) + 1 <= 30  # a new process also asks for its identity
 
     # The dearest run: it also moves the side branch, and resolves the threads that it replaces.
-    hub.restart()
-    hub.settle()
     earlier = len(hub.requests)
 
-    pull.push({"tally.dfy": tally.replace("raises", "lifts"), "pay.dfy": f"//\n{cast.PAY}"})
+    pull.push(seven_claims("lifts"))
     hub.settle()
 
     assert len(pull.threads) >= 16
-    assert len(counted(hub.requests[earlier:])) <= 35
+    assert counted(hub.requests[earlier:]) + 2 <= 35  # a new process also needs its two tokens
 
 
 @pytest.mark.parametrize("limit", ["primary", "secondary"])

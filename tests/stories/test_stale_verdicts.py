@@ -1,11 +1,13 @@
 """No check stays green once what it rests on has changed, and no event is lost."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from tests.stories import cast
 from tests.stories.steps import ask, id_to_accept, opened, side_branch, verdicts
+from tests.support.hub import SLOTS
 from tests.support.processes import eventually
 
 
@@ -50,15 +52,18 @@ def test_a_shared_head_passes_once_it_has_for_both(hub):
 
 
 def test_a_new_base_turns_the_checks_pending_while_no_slot_is_free(hub, lenient):
-    hub.restart(LEMMABOT_JOBS="1")
     pull = opened(hub, None, branch="topic", base="lenient")
     assert verdicts(pull) == ("success", "success")
 
-    with hub.faults.hold("GET", "/issues/2/comments") as other_job:
-        hub.open_pull_request(cast.PROSE)
-        other_job.reached()
+    with ExitStack() as stalls:
+        for number in range(2, 2 + SLOTS):
+            other_job = stalls.enter_context(hub.faults.hold("GET", f"/issues/{number}/comments"))
+            hub.open_pull_request({"README.md": f"Number {number}.\n"})
+            other_job.reached()
         pull.change_base("main")
         eventually(lambda: is_pending(pull))
+        waiting = 'lemmabot_queue_depth{queue="proofs",state="waiting"} 1.0'
+        eventually(lambda: waiting in hub.service.get("/metrics"))
     hub.settle()
 
     assert pull.check("proofs").conclusion == "failure"
@@ -153,7 +158,7 @@ def test_a_withdrawal_reaches_the_merge_queue(hub):
 
 
 def test_a_thread_follows_its_finding_and_takes_commands(hub):
-    pull = opened(hub, {"pay.dfy": cast.PAY})
+    pull = opened(hub, {"riddle.dfy": cast.RIDDLE})
     (thread,) = pull.threads
     assert pull.head_sha in thread.body
 
@@ -168,7 +173,7 @@ def test_a_thread_follows_its_finding_and_takes_commands(hub):
 
 
 def test_only_the_commit_of_skeletons_skips_the_team_s_ci(hub):
-    pull = opened(hub, {"max.dfy": cast.MAX, "pay.dfy": cast.PAY})
+    pull = opened(hub, {"max.dfy": cast.MAX, "riddle.dfy": cast.RIDDLE})
 
     commits = hub.repo.log(side_branch(pull), since=pull.head_sha)
 

@@ -36,7 +36,7 @@ def test_a_job_killed_in_the_middle_of_publishing_repeats_nothing(hub):
 
 
 def test_a_re_run_with_nothing_new_says_nothing_again(hub):
-    pull = opened(hub, {"max.dfy": cast.MAX, "pay.dfy": cast.PAY})
+    pull = opened(hub, {"max.dfy": cast.MAX, "riddle.dfy": cast.RIDDLE})
     tip = hub.repo.branches[side_branch(pull)]
     pull.resolve(pull.threads[0])
     earlier = len(hub.requests)

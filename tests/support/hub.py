@@ -2,10 +2,13 @@
 
 Starting the service takes seconds, so a test process keeps one (and one more with a model). Each
 test gets a repository and an installation of its own. Only Dafny's real results are shared.
+Between its tests a service is suspended: its polling alone takes a few percent of a core.
 """
 
 import itertools
 import os
+import shutil
+import signal
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,12 +16,14 @@ import pytest
 
 from lemmabot.demo.github.records import AUTHOR, MAINTAINER
 from tests.support.anthropic import AnthropicStandIn
-from tests.support.dafny import INSTALLATIONS
 from tests.support.github.site import open_rig
+from tests.support.service import environment_for_service
 
 # Operators choose the name, so nothing may count on "lemmabot[bot]".
 APP_NAME = "acme-proofs"
-SHARED_CACHE_KINDS = ("dafny-run", "version")
+SHARED_CACHE_KINDS = ("dafny-run", "outcomes", "probes", "version")
+SLOTS = 2
+"""How many proofs stages of one installation run at once."""
 
 _numbers = itertools.count(1)
 
@@ -26,44 +31,43 @@ _numbers = itertools.count(1)
 class Hub:
     author, maintainer, stranger = AUTHOR, MAINTAINER, "stranger"
 
-    def __init__(self, rig, dafny_cache, model=None):
+    def __init__(self, rig, model=None):
         self.rig, self.model = rig, model
         self.github, self.app, self.service = rig.github, rig.app, rig.service
         self.faults, self.webhooks = rig.github.faults, rig.github.webhooks
         self.requests = rig.github.requests
         self.expects_errors = False
         """Set this in a test that means to make the service log an unexpected exception."""
-        self._dafny_cache = dafny_cache
-        self._usual_environment = dict(self.service.environment)
         self._earlier_log = self.service.log_path.stat().st_size
         for log in (self.requests, self.webhooks.deliveries):
             log.clear()
-        self.repo = self.create_repository()
+        _signal(self.service, signal.SIGCONT)
+        self.repo = self.github.create_repository(f"acme/proofs-{next(_numbers)}")
+        self._cache = self._share_dafny_results()
         with self.webhooks.held():
             self.installation = self.github.install(self.app, self.repo)
         self.open_pull_request = self.repo.open_pull_request
 
-    def create_repository(self, files=None, **options):
-        """A repository of the same account, on which the App is not yet installed."""
-        repo = self.github.create_repository(f"acme/proofs-{next(_numbers)}", files, **options)
-        cache = Path(self.service.environment["LEMMABOT_CACHE_DIR"], "repositories", str(repo.id))
-        cache.mkdir(parents=True)
+    def _share_dafny_results(self):
+        """Link the repository's cache to the session's, and return its folder."""
+        shared = Path(self.service.environment["LEMMABOT_CACHE_DIR"])
+        own = shared / "repositories" / str(self.repo.id)
+        own.mkdir(parents=True)
         for kind in SHARED_CACHE_KINDS:
-            (self._dafny_cache.folder / kind).mkdir(parents=True, exist_ok=True)
-            (cache / kind).symlink_to(self._dafny_cache.folder / kind)
-        return repo
+            (shared / kind).mkdir(exist_ok=True)
+            (own / kind).symlink_to(shared / kind)
+        return own
 
     def settle(self):
         self.rig.settle()
         assert not self.github.crashes, self.github.crashes[0]
 
-    def restart(self, lose_database=False, **settings):
-        """Kill the service and start it again. `settings` are variables, for this test only."""
+    def restart(self, lose_database=False):
+        """Kill the service and start it again."""
         self.service.kill()
         if lose_database:
             for path in Path(self.service.environment["LEMMABOT_DATA_DIR"]).glob("*.sqlite*"):
                 path.unlink()
-        self.service.environment = self._usual_environment | settings
         self.service.start()
 
     def log(self):
@@ -71,9 +75,9 @@ class Hub:
         return self.service.log_path.read_bytes()[self._earlier_log :].decode(errors="replace")
 
     def close(self):
-        """Leave the service as the next test expects it: running, idle and as usually set."""
+        """Leave the service as the next test expects it: idle and suspended."""
         self.faults.clear()
-        if not self.service.is_running or self.service.environment != self._usual_environment:
+        if not self.service.is_running:
             self.restart(lose_database=True)
         try:
             self.rig.settle(timeout=60)
@@ -81,6 +85,8 @@ class Hub:
             self.restart(lose_database=True)
             raise
         finally:
+            _signal(self.service, signal.SIGSTOP)
+            shutil.rmtree(self._cache)  # or every start of a service would look through it
             print(self.log())  # pytest shows it when the test fails
             crashes = list(self.github.crashes)
             self.github.crashes.clear()
@@ -89,48 +95,43 @@ class Hub:
         assert self.expects_errors or not errors, errors[0]
 
 
+def _signal(service, number):
+    if service.is_running:
+        os.kill(service.pid, number)
+
+
 @contextmanager
-def _running_rig(folder, **settings):
-    environment = {
-        "PATH": INSTALLATIONS.search_path,
-        "LEMMABOT_CACHE_DIR": str(folder / "cache"),
-        "LEMMABOT_DRAIN_SECONDS": "0",
-        **{
-            name: os.environ[name]
-            for name in ("LEMMABOT_DAFNY", "DOTNET_ROOT")
-            if name in os.environ
-        },
-        **settings,
-    }
-    with open_rig(folder, environment, APP_NAME) as rig:
+def _running_rig(folder, dafny_cache, **settings):
+    usual = {"LEMMABOT_DRAIN_SECONDS": "0", "LEMMABOT_JOBS": str(SLOTS + 1)}
+    with open_rig(folder, environment_for_service(dafny_cache) | usual | settings, APP_NAME) as rig:
         rig.start()
         yield rig
 
 
 @pytest.fixture(scope="session")
-def hub_rig(tmp_path_factory):
-    with _running_rig(tmp_path_factory.mktemp("hub")) as rig:
+def hub_rig(tmp_path_factory, dafny_cache):
+    with _running_rig(tmp_path_factory.mktemp("hub"), dafny_cache) as rig:
         yield rig
 
 
 @pytest.fixture(scope="session")
-def hub_rig_with_model(tmp_path_factory):
+def hub_rig_with_model(tmp_path_factory, dafny_cache):
     folder = tmp_path_factory.mktemp("hub")
-    with AnthropicStandIn() as model, _running_rig(folder, **model.environment) as rig:
+    with AnthropicStandIn() as model, _running_rig(folder, dafny_cache, **model.environment) as rig:
         yield rig, model
 
 
 @pytest.fixture
-def hub(hub_rig, dafny_cache):
-    hub = Hub(hub_rig, dafny_cache)
+def hub(hub_rig):
+    hub = Hub(hub_rig)
     yield hub
     hub.close()
 
 
 @pytest.fixture
-def hub_with_model(hub_rig_with_model, dafny_cache):
+def hub_with_model(hub_rig_with_model):
     rig, model = hub_rig_with_model
-    hub = Hub(rig, dafny_cache, model)
+    hub = Hub(rig, model)
     yield hub
     try:
         hub.close()

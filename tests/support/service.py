@@ -1,25 +1,20 @@
 """What the tests of the running service share."""
 
 import os
+from pathlib import Path
 
+import lemmabot
 from tests.support.dafny import INSTALLATIONS
 from tests.support.processes import eventually
 
-# No tactic even attempts a square root. So the target always reaches the model, with the same
-# prompt whether or not the tactics end within their head start.
-RIDDLE = """\
-method Riddle(n: int) returns (a: int, b: int)
-  ensures a * a == 10201 * n * n && b * b == 10609 * n * n
-"""
-
-
-def riddle_reply(a, b):
-    return f"```dafny\n{RIDDLE}{{\n  a, b := {a} * n, {b} * n;\n}}\n```"
+THIS_CODE = {"PYTHONPATH": str(Path(lemmabot.__file__).parents[1])}
+"""Makes a child run the code under test, even where another checkout is the installed one."""
 
 
 def environment_for_service(dafny_cache):
     return {
         **INSTALLATIONS.environment(),
+        **THIS_CODE,
         "LEMMABOT_DAFNY": os.pathsep.join(INSTALLATIONS.executables),
         # Repositories never share entries, so this shares only what is known of the toolchain.
         "LEMMABOT_CACHE_DIR": str(dafny_cache.folder),
