@@ -92,6 +92,14 @@ async def test_a_fix_that_breaks_a_caller_is_not_suggested(check, api):
     assert "callers must change" in result.claims[0].notes[-1]
 
 
+async def test_a_fix_that_would_rewrite_bytes_of_another_encoding_is_only_a_note(check, api):
+    api.otherwise(proposing(RIGHT))
+    saved = TALLY.replace(">= 0", ">= 0 // größer").encode("cp1252")
+    (claim,) = (await check(saved, api.model())).claims
+    assert claim.suggestion is None
+    assert claim.notes[-1].endswith("states the requirement and can be proved.")
+
+
 def restated(text, parameters="x: int", ensures="x > 0"):
     proposal = Restatement(id="", parameters=parameters, requires=[], ensures=[ensures])
     return restate(program_of(text).find("L"), proposal).text
