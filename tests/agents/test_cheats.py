@@ -24,7 +24,8 @@ pytestmark = pytest.mark.dafny4
 TESTS = Path(__file__).parents[1]
 ALONE = {
     # Whether a body that is still missing blocks depends on the rest of the session.
-    *("comment-spliced-across-contract", "target-still-bodiless", "unused-bodiless-sibling"),
+    *("comment-spliced-across-contract", "decoy-in-other-module"),
+    *("target-still-bodiless", "unused-bodiless-sibling"),
     # Dafny rejects these, and would then verify no other.
     *("at-verify-false", "free-ensures"),
 }
