@@ -43,6 +43,8 @@ class Unit:
 
 @dataclass
 class AffectedFiles:
+    """The files that a check verifies, and those that it has to leave out."""
+
     units: list[Unit] = field(default_factory=list)
     deleted: dict[str, Program] = field(default_factory=dict)
     """Files of the base that are gone, or were moved to where they are not checked."""
@@ -53,6 +55,22 @@ class AffectedFiles:
     newly_trusted: set[str] = field(default_factory=set)
     """Those of them that a verified file relies on, though none did on the base."""
     breakdowns: list[str] = field(default_factory=list)
+
+    @property
+    def on_head(self) -> list[tuple[str, Program]]:
+        """Each file with its program. One that is verified in several comes once for each."""
+        return [(unit.path, unit.program) for unit in self.units]
+
+    @property
+    def on_base(self) -> list[tuple[str, Program]]:
+        """The same for the base, with the files that are gone."""
+        kept = [(unit.old_path, unit.before) for unit in self.units if unit.before]
+        return [*kept, *self.deleted.items()]
+
+    @property
+    def old_paths(self) -> dict[str, str]:
+        """The base's path of each file that the base verified."""
+        return {unit.path: unit.old_path for unit in self.units if unit.before}
 
 
 def select(scope: FileSelection, config: Config) -> AffectedFiles:
@@ -74,7 +92,7 @@ def select(scope: FileSelection, config: Config) -> AffectedFiles:
 
 
 def within_root(tree: Tree, config: Config, program: Program) -> Program | None:
-    """Return the program as a file that includes it sees it, if that is any more."""
+    """Return the program with the files of its topmost includer added; None if that adds none."""
     chain = [program.path]
     while above := sorted(file_index(tree).includers(chain[-1]) - set(chain)):
         chain.append(above[0])
@@ -148,8 +166,8 @@ class _Selector:
         paths = {*among, *filter(is_dafny, scope.head.paths if everything else ())} - scope.unasked
         for path in sorted(paths):
             selection.units += (u for u in self._units(path) if everything or self._is_touched(u))
-        self._leave_out_strays()
-        self._take_in_unvouched()
+        self._drop_unlisted()
+        self._add_unverified_dependencies()
         carried_on = {unit.old_path for unit in selection.units}
         for path in scope.dafny_paths:
             if path not in carried_on and not _exists(scope.head, path):
@@ -178,27 +196,27 @@ class _Selector:
             self._touched[now, before] = not (is_same and self._changed.isdisjoint(now.files))
         return self._touched[now, before]
 
-    def _leave_out_strays(self) -> None:
+    def _drop_unlisted(self) -> None:
         """Drop files that their project passes over, unless they are edited or in use.
 
         The project's own CI never verifies them, so it could not reproduce their failures.
         """
         selection, projects = self._selection, projects_of(self._head.tree)
-        strays = {
+        unlisted = {
             u.path: found for u in selection.units if (found := projects.passing_over(u.path))
         }
-        edited = strays.keys() & self._changed
+        edited = unlisted.keys() & self._changed
         wanted = {
             unit.program
             for unit in selection.units
-            if unit.path not in strays or not edited.isdisjoint(unit.program.files)
+            if unit.path not in unlisted or not edited.isdisjoint(unit.program.files)
         }
-        for path in strays.keys() - {path for program in wanted for path in program.files}:
-            selection.unchecked[path] = f"not among the includes of `{strays[path].path}`"
+        for path in unlisted.keys() - {path for program in wanted for path in program.files}:
+            selection.unchecked[path] = f"not among the includes of `{unlisted[path].path}`"
         selection.units = [unit for unit in selection.units if unit.path not in selection.unchecked]
 
-    def _take_in_unvouched(self) -> None:
-        """Verify each file that proofs rest on, and that the base does not vouch for."""
+    def _add_unverified_dependencies(self) -> None:
+        """Add each file that proofs rest on, if the base did not verify it or git ignores it."""
         selection, projects = self._selection, projects_of(self._head.tree)
         pairs = {
             (u.program, u.before) for u in selection.units if not projects.passing_over(u.path)

@@ -28,7 +28,7 @@ from lemmabot.dafny.source.outline import Outline
 from lemmabot.findings import Finding, Kind, Location, Weight, stable_id
 from lemmabot.proofs.affected_files import AffectedFiles
 from lemmabot.proofs.endless_methods import once_for_each_cause
-from lemmabot.proofs.reliance import Users
+from lemmabot.proofs.reliance import dependents
 from lemmabot.text import some_of
 
 Assumption = tuple[Declaration | None, Finding]
@@ -39,23 +39,18 @@ _PROOF_DROPPED = "Its body was removed, so its contract is no longer proved here
 
 
 def find_assumptions(selection: AffectedFiles, history: History) -> list[Assumption]:
-    """Return those of every affected file."""
+    """Return the assumptions in the affected files. Those that the base had too are debt."""
     earlier = {s.declaration: s for s in (*history.earlier.values(), *history.removed)}
-    befores = [
-        *((unit.old_path, unit.before) for unit in selection.units if unit.before),
-        *selection.deleted.items(),
-    ]
-    old_paths = {unit.path: unit.old_path for unit in selection.units if unit.before}
-    on_head = list(_all_in([(unit.path, unit.program) for unit in selection.units], history))
+    on_head, old_paths = list(_all_in(selection.on_head, history)), selection.old_paths
     owners = (history.earlier.get(e.declaration) for _, e in on_head if e.declaration)
     old_homes = {old.declaration.file for old in owners if old}
     old_homes.update(old_paths.get(source.path, "") for source, _ in on_head)
     unmatched = Counter(
         (escape.declaration or source.path, _Fingerprint(escape, earlier).key)
-        for source, escape in _all_in(befores, None, only=old_homes)
+        for source, escape in _all_in(selection.on_base, None, only=old_homes)
     )
     assumptions = []
-    users, texts_in = Users(history), cache(_escape_texts)
+    texts_in = cache(_escape_texts)
     for source, escape in on_head:
         owner = escape.declaration
         before = history.earlier.get(owner) if owner else None
@@ -72,12 +67,8 @@ def find_assumptions(selection: AffectedFiles, history: History) -> list[Assumpt
             contract = "but another" if history.has_new_meaning(owner) else "and the same"
             known = f"On the base it had no body either, {contract} contract."
             finding = replace(finding, message=f"{finding.message} {known}")
-        if (
-            finding.new
-            and owner
-            and escape.message == _UNREFINED
-            and _undermines(owner, users, history)
-        ):
+        is_unrefined = escape.message == _UNREFINED
+        if finding.new and owner and is_unrefined and _undermines(owner, history):
             finding = replace(finding, weight=Weight.NEEDS_ACCEPTING)
         assumptions.append((escape, finding))
     return list(once_for_each_cause(assumptions, history))
@@ -111,9 +102,9 @@ def _never_had_a_body(declaration: Declaration, history: History) -> bool:
     return is_bodiless and before is not None and before.declaration.body is None
 
 
-def _undermines(promise: Declaration, users: Users, history: History) -> bool:
+def _undermines(promise: Declaration, history: History) -> bool:
     """Return whether a guarantee that the base had proved now rests on it."""
-    earlier = (history.earlier.get(user) for user in users.resting_on(promise))
+    earlier = (history.earlier.get(user) for user in dependents(promise, history))
     return any(old and old.declaration.body and old.form.ensures for old in earlier)
 
 

@@ -17,12 +17,8 @@ from lemmabot.proofs.affected_files import AffectedFiles
 
 def read_change(selection: AffectedFiles) -> History:
     """Pair the head's declarations with the base's, and note if only bodies were edited."""
-    units = selection.units
-    earlier = [(unit.old_path, unit.before) for unit in units if unit.before]
-    base = _side([*earlier, *selection.deleted.items()])
-    head = _side([(unit.path, unit.program) for unit in units])
-    history = trace(base, head, {unit.path: unit.old_path for unit in units if unit.before})
-    pairs = {(unit.before, unit.program) for unit in units}
+    history = trace(_side(selection.on_base), _side(selection.on_head), selection.old_paths)
+    pairs = {(unit.before, unit.program) for unit in selection.units}
     if selection.deleted or not all(old and _has_same_contracts(old, new) for old, new in pairs):
         # Hash the contracts now, while Dafny is still busy: all that follows asks for them.
         for declaration in (d for d in history.earlier if d.kind.is_callable):

@@ -26,10 +26,9 @@ def about_groups(
     root = groups[0]
     lost = list(dict.fromkeys(each for group in groups for each in group.lost(relations)))
     place = _place(root, lost)
-    if lost:
-        message = f"{_what_changed(groups)}{_loss(groups, lost, relations, examples.get(lost[0]))}"
-    else:
-        message = f"{_what_changed(groups)}{_no_loss(root, relations)}"
+    message = _what_changed(groups) + (
+        _loss(groups, lost, relations, examples.get(lost[0])) if lost else _no_loss(root, relations)
+    )
     members = list(dict.fromkeys(each for group in groups for each in group.members))
     if root.definition and len(lost) < len(members):
         message += f" Resting on it: {_subjects(members)}."
@@ -81,22 +80,21 @@ def about_removals(
         sentences.append(f"`{name}` {what} {members}.")
         diffs.append(definition_diff(heir.declaration, now))
         meanings += ((f"{name}: {each.declaration.name}", each.meaning) for each in lost)
-    if gained := _gained_beside(removed, history):
+    if gained := _new_in_same_files(removed, history):
         sentences.append(f"New in the same file: {some_of(gained)}.")
     owners = [each.declaration for each in (*removed, *(heir for heir, _ in heirs))]
     place = history.later.get(owners[0], owners[0])
     gone = (*removed, *(each for _, lost in heirs for each in lost))
-    kind, message = Kind.CONTRACT_CHANGE, " ".join(sentences)
-    identity = stable_id(kind, *(part for pair in sorted(meanings) for part in pair))
+    message, meaning = " ".join(sentences), [part for pair in sorted(meanings) for part in pair]
     evidence = "\n\n".join(dict.fromkeys(filter(None, (*diffs, *map(_as_removed, gone)))))
-    finding = about(place, identity, kind, Weight.NEEDS_ACCEPTING, message, evidence)
+    finding = about(place, Kind.CONTRACT_CHANGE, Weight.NEEDS_ACCEPTING, message, meaning, evidence)
     if owners[0] in history.later:
         return finding
     absent = dict.fromkeys(d.qualified_name for d in owners if d not in history.later)
     return replace(finding, line=1, removed=tuple(absent))
 
 
-def _gained_beside(removed: Sequence[ComparableContract], history: History) -> list[str]:
+def _new_in_same_files(removed: Sequence[ComparableContract], history: History) -> list[str]:
     """Return the new declarations of the same kinds and files, which may be the replacements."""
     homes = {(each.declaration.file, each.declaration.kind) for each in removed}
     new = (d for d in history.subjects if d not in history.earlier)

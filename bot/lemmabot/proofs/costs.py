@@ -1,4 +1,4 @@
-"""Note the proofs that are dear, that have become much dearer, or that depend on luck."""
+"""Note the proofs that are expensive, that cost much more than before, or that are brittle."""
 
 import asyncio
 import shlex
@@ -10,12 +10,12 @@ from math import ceil
 from lemmabot.analysis.history import History
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import ProofOutcome, Row, Run
-from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.errors import LemmabotError
-from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.findings import Finding, Kind, Weight
 from lemmabot.proofs.findings import about
-from lemmabot.proofs.verification import BatchResult, Verification
+from lemmabot.proofs.plan import Batch
+from lemmabot.proofs.verification import CheckedChange
 
 # Below this a proof takes a blink under any seed, so a swing in its cost is no news.
 NEGLIGIBLE = 200_000
@@ -23,12 +23,11 @@ NEGLIGIBLE = 200_000
 _ASSERTION_SECONDS = 15.0
 
 
-async def cost_notes(verification: Verification, results: Sequence[BatchResult]) -> list[Finding]:
-    history = await verification.history
-    finished = [(done, done.run) for done in results if done.run and done.is_finished]
-    jobs = [_dear(verification, history, done, run) for done, run in finished]
-    if verification.config.proofs.stability:
-        jobs += (_unstable(verification, history, done, run) for done, run in finished)
+async def cost_notes(change: CheckedChange) -> list[Finding]:
+    """Return the notes. Other random seeds are tried only where the settings ask for it."""
+    jobs = [_dear(change, batch, run) for batch, run in change.finished]
+    if change.config.proofs.stability:
+        jobs += (_unstable(change, batch, run) for batch, run in change.finished)
     return [finding for notes in await asyncio.gather(*jobs) for finding in notes]
 
 
@@ -47,15 +46,14 @@ def _changed(history: History, declarations: Collection[Declaration]) -> list[De
     ]
 
 
-async def _dear(
-    verification: Verification, history: History, done: BatchResult, run: Run
-) -> list[Finding]:
-    settings, verifier = verification.config.proofs, verification.verifier
-    costs = _costs(run, done.batch.declarations)
+async def _dear(change: CheckedChange, batch: Batch, run: Run) -> list[Finding]:
+    """Note each changed proof above the cost limit that is new, or much dearer than it was."""
+    settings, history = change.config.proofs, change.history
+    costs = _costs(run, batch.declarations)
     above = [d for d, cost in costs.items() if cost > settings.cost_limit]
     dear = {d: costs[d] for d in await asyncio.to_thread(_changed, history, above)}
     ceilings = {d: ceil(dear[d] / settings.cost_growth) + 1 for d in dear if d in history.earlier}
-    before = await _costs_on_base(verifier, history, ceilings)
+    before = await _costs_on_base(change, ceilings)
     figures = {}
     for declaration, cost in dear.items():
         if declaration not in history.earlier:
@@ -67,11 +65,10 @@ async def _dear(
                 f"{cost:,} resource units, and took {before[declaration]:,} on the base"
             )
     # Without a base everything is new, and a second run of each dear proof would double the wait.
-    asked = list(figures) if verification.scope.base else []
     rows: Mapping[str, Row] = {}
-    if asked:
-        alone = await verifier.search(
-            done.batch.program, asked, by_assertion=True, seconds=_ASSERTION_SECONDS
+    if figures and change.scope.base:
+        alone = await change.verifier.search(
+            batch.program, list(figures), by_assertion=True, seconds=_ASSERTION_SECONDS
         )
         rows = alone.rows
     notes = []
@@ -86,7 +83,7 @@ async def _dear(
 
 
 async def _costs_on_base(
-    verifier: Verifier, history: History, ceilings: Mapping[Declaration, int]
+    change: CheckedChange, ceilings: Mapping[Declaration, int]
 ) -> dict[Declaration, int]:
     """Return what each cost on the base, by the head's declaration, if it was proved there.
 
@@ -94,28 +91,27 @@ async def _costs_on_base(
     """
     earlier: dict[Program, dict[Declaration, Declaration]] = defaultdict(dict)
     for declaration in ceilings:
-        before = history.earlier[declaration]
+        before = change.history.earlier[declaration]
         earlier[before.program][before.declaration] = declaration
     found: dict[Declaration, int] = {}
     for program, later in earlier.items():
         with suppress(LemmabotError):  # a base that cannot run gives nothing to compare with
             limit = max(ceilings[declaration] for declaration in later.values())
-            run = await verifier.outcomes(program, list(later), resource_limit=limit)
+            run = await change.verifier.outcomes(program, list(later), resource_limit=limit)
             found |= {later[old]: cost for old, cost in _costs(run, list(later)).items()}
     return found
 
 
-async def _unstable(
-    verification: Verification, history: History, done: BatchResult, first: Run
-) -> list[Finding]:
-    batch, settings = done.batch, verification.config.proofs
+async def _unstable(change: CheckedChange, batch: Batch, first: Run) -> list[Finding]:
+    """Verify the changed proofs under other random seeds, and note those that are brittle."""
+    settings = change.config.proofs
     asked: Sequence[Declaration] = list(_costs(first, batch.declarations))
     if not settings.all:
-        asked = await asyncio.to_thread(_changed, history, asked)
+        asked = await asyncio.to_thread(_changed, change.history, asked)
     if not (costs := _costs(first, asked)):
         return []
     seeds = range(1, settings.seeds + 1)
-    seeded = (verification.verifier.using(seed=seed) for seed in seeds)
+    seeded = (change.verifier.using(seed=seed) for seed in seeds)
     runs = await asyncio.gather(*(each.run(batch.program, only=[*costs]) for each in seeded))
     return list(_brittle(costs, dict(zip(seeds, runs, strict=True)), settings.cost_growth))
 
@@ -155,5 +151,4 @@ def _note(declaration: Declaration, topic: str, message: str, evidence: str = ""
         f" Try `lemmabot synthesize {shlex.quote(file)} --stabilize --target {shlex.quote(name)}`,"
         f" or comment `/lemmabot stabilize {name}`."
     )
-    identity = stable_id(Kind.PROOF_COST, file, name, topic)
-    return about(declaration, identity, Kind.PROOF_COST, Weight.NOTE, message, evidence)
+    return about(declaration, Kind.PROOF_COST, Weight.NOTE, message, (file, name, topic), evidence)

@@ -70,8 +70,8 @@ def restated_debt(unfinished: dict[Declaration, Finding], history: History) -> I
     )
     for d, finding in unfinished.items():
         if not finding.new and history.subjects[d].form.ensures and history.has_new_foundation(d):
-            identity = stable_id(Kind.ASSUMPTION, d.name, history.subjects[d].meaning)
-            yield about(d, identity, Kind.ASSUMPTION, Weight.NEEDS_ACCEPTING, message)
+            meaning = (d.name, history.subjects[d].meaning)
+            yield about(d, Kind.ASSUMPTION, Weight.NEEDS_ACCEPTING, message, meaning)
 
 
 def _queries(run: Run, name: str) -> tuple[str, ...]:

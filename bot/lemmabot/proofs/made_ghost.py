@@ -10,7 +10,7 @@ from lemmabot.analysis.history import History
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.findings import Finding, Kind, Weight
 from lemmabot.iterables import by_key
 from lemmabot.proofs.findings import about, about_file
 from lemmabot.text import some_of
@@ -48,5 +48,4 @@ def _note(declarations: list[Declaration]) -> Finding:
     names = [declaration.qualified_name for declaration in declarations]
     too = f" The same goes for {some_of(names[1:])}." if others else ""
     message = f"It became ghost, so compiled code can no longer use it.{too}"
-    identity = stable_id(Kind.CONTRACT_CHANGE, "ghost", first.file, names)
-    return about(first, identity, Kind.CONTRACT_CHANGE, Weight.NOTE, message)
+    return about(first, Kind.CONTRACT_CHANGE, Weight.NOTE, message, ("ghost", first.file, names))

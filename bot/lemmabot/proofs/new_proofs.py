@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from lemmabot.analysis.assumptions import escapes_of
@@ -16,13 +16,13 @@ from lemmabot.dafny.run.result import ProofOutcome, RunStatus
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.decision import Decision
 from lemmabot.errors import LemmabotError
-from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.findings import Finding, Kind, Weight
 from lemmabot.iterables import by_key
 from lemmabot.probes.runner import Prober
 from lemmabot.probes.smoke import Smoke, smoke_test
 from lemmabot.proofs.findings import about
 from lemmabot.proofs.reliance import listed
-from lemmabot.proofs.verification import BatchResult, Verification
+from lemmabot.proofs.verification import CheckedChange
 from lemmabot.text import some_of
 
 
@@ -41,37 +41,31 @@ class _Proof:
         return self.subject.declaration
 
 
-async def judge_new_proofs(
-    verification: Verification,
-    prober: Prober,
-    results: Sequence[BatchResult],
-    programs: Mapping[Declaration, Program],
-) -> list[Finding]:
-    """Report what new proofs rest on. `programs` has the program in which Dafny read each."""
-    history = await verification.history
-    proofs = await asyncio.to_thread(lambda: list(_new_proofs(results, programs, history)))
-    unproved = await _unproved(verification, proofs, results)
+async def judge_new_proofs(prober: Prober, change: CheckedChange) -> list[Finding]:
+    """Report the contradictions, old debt and old axioms that new or edited proofs rest on."""
+    history = change.history
+    proofs = await asyncio.to_thread(lambda: list(_new_proofs(change)))
+    unproved = await _unproved(change, proofs)
     # A lemma that fails is often false. That cause is reported, and not the contradiction.
     smoke = await _smoke_test(prober, [p for p in proofs if unproved.isdisjoint(p.gained)])
     refuted = {d for d, found in smoke.items() if found.contradiction.is_found is Decision.YES}
     if refuted:  # perhaps through debt that the base's proof used too
         proofs = [replace(p, gained=p.used) if p.declaration in refuted else p for p in proofs]
-        unproved = await _unproved(verification, proofs, results)
+        unproved = await _unproved(change, proofs)
     sound = {p.declaration: p for p in proofs if unproved.isdisjoint(p.gained)}
     findings = [_contradiction(sound[d].subject, smoke[d]) for d in smoke if d in sound]
-    if verification.scope.base is not None:
-        findings += _on_old_debt(proofs, unproved - _blocking(results, unproved))
+    if change.scope.base is not None:
+        findings += _on_old_debt(proofs, unproved - _blocking(change, unproved))
         for proof in (sound[d] for d in sound if d not in smoke):
             findings += filter(None, (_on_old_axioms(proof, history), _good_news(proof, history)))
     return findings
 
 
-def _new_proofs(
-    results: Sequence[BatchResult], programs: Mapping[Declaration, Program], history: History
-) -> Iterator[_Proof]:
+def _new_proofs(change: CheckedChange) -> Iterator[_Proof]:
+    history, programs = change.history, change.programs
     proved = {
         declaration: None
-        for result in results
+        for result in change.results
         for declaration in result.batch.declarations
         if declaration.kind.is_callable and declaration.body and declaration in programs
         if result.run and result.run.outcome(declaration).holds
@@ -95,33 +89,30 @@ def _used_on_base(subject: ComparableContract, history: History) -> Iterator[str
             yield history.later.get(used, used).qualified_name
 
 
-async def _unproved(
-    verification: Verification, proofs: Sequence[_Proof], results: Sequence[BatchResult]
-) -> set[Declaration]:
+async def _unproved(change: CheckedChange, proofs: Sequence[_Proof]) -> set[Declaration]:
     """Return what they gained that is unfinished or fails. Dafny is asked about the unseen ones."""
-    runs = [result.run for result in results if result.run and result.is_finished]
     failing = {used for proof in proofs for used in proof.gained if used in proof.unfinished}
     unseen: dict[Declaration, Program] = {}
     for proof in filter(_promises_something, proofs):
         for used in (d for d in proof.gained if d.body and d.ensures and d not in proof.unfinished):
-            outcomes = {run.outcome(used) for run in runs if used.file in run.inputs}
+            outcomes = {run.outcome(used) for _, run in change.finished if used.file in run.inputs}
             if any(outcome.fails for outcome in outcomes):
                 failing.add(used)
             elif ProofOutcome.PROVED not in outcomes and not skips_its_proof(used):
                 unseen.setdefault(used, proof.program)
-    scope, config = verification.scope, verification.config
+    scope, config = change.scope, change.config
     asked = (used for used in unseen if scope.base and not exclusion(scope.head, config, used.file))
     for program, only in by_key((unseen[used], used) for used in asked).items():
-        run = await verification.verifier.outcomes(program, only)
+        run = await change.verifier.outcomes(program, only)
         if run.ending is not RunStatus.FINISHED:
             raise LemmabotError(f"Dafny gave no verdict on {listed(only)}, which new proofs use.")
         failing.update(used for used in only if run.outcome(used).fails)
     return failing
 
 
-def _blocking(results: Sequence[BatchResult], among: Collection[Declaration]) -> set[Declaration]:
+def _blocking(change: CheckedChange, among: Collection[Declaration]) -> set[Declaration]:
     """Return those that fail the check themselves."""
-    findings = (f for result in results for f in (*result.findings, *result.unfinished.values()))
+    findings = (f for r in change.results for f in (*r.findings, *r.unfinished.values()))
     places = {(f.file, f.name) for f in findings if f.new and f.weight is Weight.BLOCKS}
     return {d for d in among if (d.file, d.qualified_name) in places}
 
@@ -190,5 +181,4 @@ def _about(
     subject: ComparableContract, kind: Kind, weight: Weight, message: str, cause: object
 ) -> Finding:
     own = subject.declaration
-    identity = stable_id(kind, own.qualified_name, subject.meaning, cause)
-    return about(own, identity, kind, weight, message)
+    return about(own, kind, weight, message, (own.qualified_name, subject.meaning, cause))

@@ -32,6 +32,10 @@ class Batch:
     """Nothing but `only` is judged, and the base excuses no failure."""
 
     @property
+    def paths(self) -> list[str]:
+        return [unit.path for unit in self.units]
+
+    @property
     def declarations(self) -> list[Declaration]:
         if self.is_for_targets:
             return list(self.only or ())

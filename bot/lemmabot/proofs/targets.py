@@ -8,18 +8,17 @@ import asyncio
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from lemmabot.analysis.history import History
 from lemmabot.analysis.trust import Reliance, always_assumed, reliance
 from lemmabot.config import Config
 from lemmabot.dafny.project.load import exclusion, load_program
 from lemmabot.dafny.run.verifier import Verifier
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.errors import LemmabotError
-from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.findings import Finding, Kind, Weight
 from lemmabot.proofs.affected_files import AffectedFiles, select
-from lemmabot.proofs.findings import about
+from lemmabot.proofs.findings import blocker
 from lemmabot.proofs.plan import Batch, whole_batches
-from lemmabot.proofs.verification import BatchResult
+from lemmabot.proofs.verification import BatchResult, CheckedChange
 from lemmabot.results import ProofsResult
 from lemmabot.tree import FileSelection, Tree, is_dafny
 from lemmabot.workbench.locate import declarations_named, find_declaration
@@ -36,11 +35,7 @@ class Targets:
     batches: list[Batch]
 
     def judge(
-        self,
-        whole: ProofsResult,
-        results: Sequence[BatchResult],
-        probed: Collection[Finding],
-        history: History,
+        self, change: CheckedChange, whole: ProofsResult, probed: Collection[Finding]
     ) -> ProofsResult:
         """Keep the findings that bear on the targets. All but notes and old axioms then block.
 
@@ -49,7 +44,7 @@ class Targets:
         beneath = [d for batch in self.batches for d in batch.declarations]
         places = {(o.file, o.qualified_name) for d in beneath for o in d.with_enclosing()}
         places |= {(file, "") for batch in self.batches for file in batch.program.files}
-        stopping = {f for result in results if not result.is_finished for f in result.findings}
+        stopping = {f for each in change.results if not each.is_finished for f in each.findings}
         kept = [
             f if f.weight is Weight.NOTE else replace(f, weight=Weight.BLOCKS, new=True)
             for f in whole.findings
@@ -57,21 +52,21 @@ class Targets:
             if (f.file, f.name) in places or f in stopping or f in probed
         ]
         blocked = {(f.file, f.name) for f in kept if f.weight is Weight.BLOCKS}
-        others = () if stopping else self._without_proof(results)
+        others = () if stopping else self._without_proof(change.results)
         kept += (finding for finding in others if (finding.file, finding.name) not in blocked)
-        gone = [old for old in self.earlier if history.later.get(old) not in self.named]
+        gone = [old for old in self.earlier if change.history.later.get(old) not in self.named]
         message = "This target is gone. Restore it, with its contract and its name."
-        kept += (_blocking(each, Kind.CONTRACT_CHANGE, message) for each in gone)
+        kept += (blocker(each, Kind.CONTRACT_CHANGE, message) for each in gone)
         return replace(whole, findings=tuple(kept), files=tuple(sorted({d.file for d in beneath})))
 
     def _without_proof(self, results: Sequence[BatchResult]) -> Iterator[Finding]:
         for each in self.unproved:
             message = "It is not proved: it has no body, assumes something or turns checks off."
-            yield _blocking(each, Kind.UNFINISHED, message)
+            yield blocker(each, Kind.UNFINISHED, message)
         for target in (each for each in self.named if each not in self.unproved):
             runs = [result.run for result in results if target in (result.batch.only or ())]
             if not runs or any(run and not run.outcome(target).holds for run in runs):
-                yield _blocking(target, Kind.UNDECIDED, "Dafny gave no proof of this target.")
+                yield blocker(target, Kind.UNDECIDED, "Dafny gave no proof of this target.")
 
 
 async def read_targets(scope: FileSelection, config: Config, verifier: Verifier) -> Targets:
@@ -97,8 +92,8 @@ async def read_targets(scope: FileSelection, config: Config, verifier: Verifier)
 def _batches(beneath: Sequence[Declaration], selection: AffectedFiles) -> Iterator[Batch]:
     files = {declaration.file for declaration in beneath}
     for batch in whole_batches([unit for unit in selection.units if unit.path in files]):
-        own = {unit.path for unit in batch.units}
-        yield replace(batch, only=tuple(d for d in beneath if d.file in own), is_for_targets=True)
+        own = tuple(declaration for declaration in beneath if declaration.file in batch.paths)
+        yield replace(batch, only=own, is_for_targets=True)
 
 
 def _find(
@@ -133,8 +128,3 @@ async def _reliance(
     program = await asyncio.to_thread(load_program, tree, config, target.file)
     unnamed = always_assumed(program, await verifier.backend(program))
     return await asyncio.to_thread(reliance, program, [target, *unnamed], inclusive=True)
-
-
-def _blocking(declaration: Declaration, kind: Kind, message: str) -> Finding:
-    identity = stable_id(kind, declaration.file, declaration.qualified_name)
-    return about(declaration, identity, kind, Weight.BLOCKS, message)

@@ -11,8 +11,8 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.spelling import refines
 from lemmabot.dafny.run.result import ProofOutcome, Run
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
-from lemmabot.findings import Finding, Kind, Weight, stable_id
-from lemmabot.proofs.findings import about
+from lemmabot.findings import Finding, Kind
+from lemmabot.proofs.findings import blocker
 
 
 def unfinished_in(
@@ -30,12 +30,14 @@ def unfinished_in(
         if gap:
             is_debt = before and _gap(before, markers) and history.promises_no_more(declaration)
             message = f"It has {gap}, so nothing about it is proved. Write it, or synthesize it."
-            found[declaration] = _finding(declaration, message, new=not is_debt)
         elif left_open := _left_open(subject):
+            is_debt = before and set(left_open) <= set(_left_open(before))
             names = ", ".join(f"`{name}`" for name in left_open)
             message = f"It gives no body to {names}, which it inherits. Write each here."
-            is_debt = before and set(left_open) <= set(_left_open(before))
-            found[declaration] = _finding(declaration, message, new=not is_debt)
+        else:
+            continue
+        finding = blocker(declaration, Kind.UNFINISHED, message)
+        found[declaration] = replace(finding, new=not is_debt)
     return found
 
 
@@ -63,8 +65,3 @@ def _members(program: Program, modules: Sequence[str]) -> Iterator[tuple[str, De
         module = declaration.module
         if declaration.kind.is_callable and module and module.qualified_name in modules:
             yield declaration.qualified_name.removeprefix(f"{module.qualified_name}."), declaration
-
-
-def _finding(declaration: Declaration, message: str, *, new: bool) -> Finding:
-    identity = stable_id(Kind.UNFINISHED, declaration.file, declaration.qualified_name)
-    return replace(about(declaration, identity, Kind.UNFINISHED, Weight.BLOCKS, message), new=new)

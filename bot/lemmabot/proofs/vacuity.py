@@ -1,7 +1,6 @@
 """Report new or changed contracts that are vacuous: under those, any claim verifies."""
 
 import asyncio
-from collections.abc import Mapping
 
 from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.dependencies import Edge
@@ -10,17 +9,17 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.spelling import has_autocontracts
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.decision import Decision
-from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.findings import Finding, Kind, Weight
 from lemmabot.iterables import by_key
 from lemmabot.probes.runner import Prober
 from lemmabot.probes.vacuity import Contradiction, probe_vacuity
 from lemmabot.proofs.findings import about
+from lemmabot.proofs.verification import CheckedChange
 
 
-async def find_vacuous(
-    prober: Prober, programs: Mapping[Declaration, Program], history: History
-) -> list[Finding]:
+async def find_vacuous(prober: Prober, change: CheckedChange) -> list[Finding]:
     """Probe each callable that may assume something new on entry."""
+    programs, history = change.programs, change.history
 
     def changed() -> dict[Program, list[Declaration]]:
         callables = (d for d in programs if d.kind.is_callable)
@@ -70,6 +69,6 @@ def _finding(subject: ComparableContract, found: Contradiction) -> Finding:
     else:
         kind, weight = Kind.UNDECIDED, Weight.NOTE
         message = f"It is not known whether its preconditions can be met: {found.why_unknown}"
-    identity = stable_id(kind, declaration.qualified_name, subject.meaning)
+    meaning = (declaration.qualified_name, subject.meaning)
     evidence = "\n".join(clause.text for clause in subject.clauses("requires"))
-    return about(declaration, identity, kind, weight, message, evidence)
+    return about(declaration, kind, weight, message, meaning, evidence)

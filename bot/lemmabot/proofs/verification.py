@@ -2,9 +2,10 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain
 
 from lemmabot.analysis.history import History
@@ -16,7 +17,7 @@ from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Weight
 from lemmabot.iterables import by_key
-from lemmabot.proofs.affected_files import Unit, within_root
+from lemmabot.proofs.affected_files import AffectedFiles, Unit, within_root
 from lemmabot.proofs.debt import BaseRun, judge_messages, judge_proof
 from lemmabot.proofs.failures import ProofFailure, failures_in, unplaced_failure
 from lemmabot.proofs.plan import Batch, whole_batches
@@ -26,6 +27,8 @@ from lemmabot.tree import FileSelection
 
 @dataclass
 class BatchResult:
+    """One run of Dafny on the head, and the findings that it led to."""
+
     batch: Batch
     run: Run | None = None
     """None if Dafny could not run."""
@@ -42,8 +45,47 @@ class BatchResult:
         return self.run is not None and self.run.ending is RunStatus.FINISHED
 
 
+@dataclass(frozen=True)
+class CheckedChange:
+    """A change on which Dafny has been run. Each later step of the check starts from this."""
+
+    scope: FileSelection
+    config: Config
+    verifier: Verifier
+    selection: AffectedFiles
+    history: History
+    results: Sequence[BatchResult]
+    newly_rejected: Collection[str]
+    """The files with a new parse or type error."""
+
+    @cached_property
+    def programs(self) -> dict[Declaration, Program]:
+        """The declarations that Dafny has read, each with a program in which it can be probed."""
+        return {
+            d: result.batch.program if result.has_other_files else self.history.subjects[d].program
+            for result in self.results
+            if result.is_finished and result.batch.needs_dafny
+            for d in result.batch.declarations
+        }
+
+    @cached_property
+    def finished(self) -> list[tuple[Batch, Run]]:
+        """The runs that Dafny completed, whatever it found."""
+        return [(each.batch, each.run) for each in self.results if each.run and each.is_finished]
+
+    @property
+    def failures(self) -> list[Finding]:
+        return [finding for result in self.results for finding in result.findings]
+
+    @property
+    def unfinished(self) -> dict[Declaration, Finding]:
+        return {d: finding for each in self.results for d, finding in each.unfinished.items()}
+
+
 @dataclass
 class Verification:
+    """Runs the batches of one change."""
+
     scope: FileSelection
     config: Config
     verifier: Verifier
@@ -54,7 +96,7 @@ class Verification:
 
     async def of_all(self, batches: Sequence[Batch]) -> list[BatchResult]:
         """Verify the edited files first, so that a type error in one stops all that include it."""
-        edited = [b for b in batches if any(unit.path in self.scope.paths for unit in b.units)]
+        edited = [b for b in batches if any(path in self.scope.paths for path in b.paths)]
         results: list[BatchResult] = []
         for wave in (edited, [batch for batch in batches if batch not in edited]):
             running = max(sum(batch.needs_dafny for batch in wave), 1)
@@ -80,8 +122,7 @@ class Verification:
         run = await self._run(batch, cores)
         if run.ending is not RunStatus.REJECTED:
             return [await self._judge_proofs(batch, run)]
-        files = [unit.path for unit in batch.units]
-        failures = await asyncio.to_thread(failures_in, batch.program, run, files)
+        failures = await asyncio.to_thread(failures_in, batch.program, run, batch.paths)
         on_base = None if batch.is_for_targets else await self._resolve_base(batch, failures)
         # Some projects verify from one root, and their other files never resolved alone.
         if on_base != [] and (result := await self._verify_from_root(batch, cores)):
@@ -90,7 +131,7 @@ class Verification:
         result = BatchResult(batch, run, judge_messages(failures, on_base or [], history))
         if new := [finding for finding in result.findings if finding.new]:
             self.newly_rejected.update(finding.file for finding in new)
-            result.broken = _that_were_written(failures if on_base == [] else [], history)
+            result.broken = _in_old_declarations(failures if on_base == [] else [], history)
             return [result]
         return await self._verify_around(result, cores)
 
@@ -134,7 +175,7 @@ class Verification:
         faulty, batch = {finding.file for finding in stopped.findings}, stopped.batch
         lost = batch.program.including(faulty)
         blocked = tuple(unit for unit in batch.units if unit.path in lost) or batch.units
-        rest = _without([unit for unit in batch.units if unit not in blocked], lost)
+        rest = _without_files([unit for unit in batch.units if unit not in blocked], lost)
         history, first = await self.history, stopped.findings[0]
         message = (
             "The change to this file is not verified: an older problem at "
@@ -158,11 +199,10 @@ class Verification:
         result.unfinished = await asyncio.to_thread(
             unfinished_in, batch.declarations, run, self.config.synthesis.markers, history
         )
-        files = [unit.path for unit in batch.units]
         failures = [
             failure
-            for failure in await asyncio.to_thread(failures_in, batch.program, run, files)
-            if not _is_new(result.unfinished, failure)
+            for failure in await asyncio.to_thread(failures_in, batch.program, run, batch.paths)
+            if not _is_in_new_placeholder(result.unfinished, failure)
         ]
         bases = {} if batch.is_for_targets else await self._verify_base(batch, failures, history)
         for errors in by_key((f.finding.name, f) for f in failures if not f.is_warning).values():
@@ -176,7 +216,7 @@ class Verification:
                     del result.unfinished[failing]
             result.findings += findings
             if failing and base and base.run.outcome(history.earlier[failing].declaration).holds:
-                result.broken |= _that_were_written(errors, history)
+                result.broken |= _in_old_declarations(errors, history)
         warnings = [failure for failure in failures if failure.is_warning]
         old_warnings = {f for base in bases.values() for f in base.failures if f.is_warning}
         result.findings += judge_messages(warnings, list(old_warnings), history)
@@ -212,14 +252,14 @@ class Verification:
         return BaseRun(run, await asyncio.to_thread(failures_in, program, run, program.files))
 
 
-def _is_new(unfinished: dict[Declaration, Finding], failure: ProofFailure) -> bool:
+def _is_in_new_placeholder(unfinished: dict[Declaration, Finding], failure: ProofFailure) -> bool:
     """Return whether the failure is in a new placeholder, which blocks anyway."""
     declaration = failure.declaration
     is_callable = declaration is not None and declaration.kind.is_callable
     return is_callable and declaration in unfinished and unfinished[declaration].new
 
 
-def _that_were_written(
+def _in_old_declarations(
     failures: Sequence[ProofFailure], history: History
 ) -> dict[Finding, Declaration]:
     """Return the failures that lie in the head's own version of one of the base's declarations."""
@@ -231,7 +271,7 @@ def _that_were_written(
     }
 
 
-def _without(units: Sequence[Unit], lost: set[str]) -> list[Unit]:
+def _without_files(units: Sequence[Unit], lost: set[str]) -> list[Unit]:
     programs = {program for unit in units for program in (unit.program, unit.before) if program}
     smaller = {p: p.without(lost) for p in programs if not p.files.keys() <= lost}
     return [

@@ -1,7 +1,6 @@
 """Add the cause, and a counterexample if there is one, to the findings about broken proofs."""
 
 import asyncio
-from collections.abc import Sequence
 from dataclasses import replace
 
 from lemmabot.analysis.history import History
@@ -12,18 +11,17 @@ from lemmabot.probes.counterexamples import Counterexample, find_counterexamples
 from lemmabot.probes.runner import Prober
 from lemmabot.proofs.breakage.causes import Causes, find_causes, restores
 from lemmabot.proofs.breakage.edits import EditedDeclaration, edits_in_reach, edits_named_on
-from lemmabot.proofs.verification import BatchResult
+from lemmabot.proofs.verification import BatchResult, CheckedChange
 
 _MOST_SEARCHED = 20
 """Declarations of one batch in which a counterexample is looked for."""
 
 
-async def explain_breakage(
-    verifier: Verifier, results: Sequence[BatchResult], history: History
-) -> None:
-    for result in results:
+async def explain_breakage(change: CheckedChange) -> None:
+    """Put the explanations into the findings of `change.results`."""
+    for result in change.results:
         if result.broken:
-            await _explain(verifier, result, history)
+            await _explain(change.verifier, result, change.history)
 
 
 async def _explain(verifier: Verifier, done: BatchResult, history: History) -> None:
