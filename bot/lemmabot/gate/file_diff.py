@@ -4,7 +4,6 @@ The same comparison reads an answer as it was sent, and checks the file after th
 second is the one that soundness rests on; the first tells the author what they changed.
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -52,7 +51,7 @@ def compare_file(
     ]
     found.refusals += [
         Refusal(f"The answer leaves out {quoted(one_line(run))}.")
-        for run in surplus(_loose_text(old), _loose_text(new))
+        for run in surplus(_loose_text(old), _loose_text(new), words)
     ]
     return found
 
@@ -85,7 +84,7 @@ def _compare(
     may_abridge: bool,
 ) -> FileDiff:
     found = FileDiff(refusals=list(_new_directives(old.source, new.source)))
-    for run in surplus(_loose_text(new), _loose_text(old)):
+    for run in surplus(_loose_text(new), _loose_text(old), words):
         what = "" if run[0].text == "include" else ", which is not part of any declaration"
         message = f"The answer adds {quoted(one_line(run))}{what}."
         found.refusals.append(refusal_at(new.source, run[0].start, message))
@@ -167,10 +166,7 @@ def _loose_text(found: Outline) -> list[Sequence[Token]]:
 
 
 def _new_directives(before: SourceFile, after: SourceFile) -> Iterator[Refusal]:
-    known = Counter(before.slice(span).strip() for span in directive_lines(before))
-    for span in directive_lines(after):
-        line = after.slice(span).strip()
-        known[line] -= 1
-        if known[line] < 0:
-            message = "starts with `#`, so Dafny's preprocessor may drop lines, even in a comment"
-            yield refusal_at(after, span.start, f"The line {quoted(line)} {message}.")
+    old, new = ([(s.slice(at).strip(), at) for at in directive_lines(s)] for s in (before, after))
+    for line, span in surplus(new, old, key=lambda directive: directive[0]):
+        message = "starts with `#`, so Dafny's preprocessor may drop lines, even in a comment"
+        yield refusal_at(after, span.start, f"The line {quoted(line)} {message}.")

@@ -5,7 +5,8 @@ proof. Any other difference is described by the clause in which it lies.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from lemmabot.analysis.assumptions import escapes_of, quoted
 from lemmabot.analysis.unfinished import gap_of
@@ -16,23 +17,23 @@ from lemmabot.dafny.source.lexer import Token, one_line
 SPLITTING_HINTS = frozenset({"vcs_split_on_every_assert", "vcs_max_splits", "isolate_assertions"})
 TARGET_HINTS = SPLITTING_HINTS | {"induction", "inductionTrigger", "fuel"}
 
-Words = tuple[str, ...]
+_Item = TypeVar("_Item")
 
 
-def words(tokens: Sequence[Token]) -> Words:
+def words(tokens: Sequence[Token]) -> tuple[str, ...]:
     return tuple(token.text for token in tokens)
 
 
 def surplus(
-    parts: Iterable[Sequence[Token]], among: Iterable[Sequence[Token]]
-) -> list[Sequence[Token]]:
-    """The parts that are left when each of `among` has cancelled one that reads the same."""
-    remaining = Counter(map(words, among))
+    items: Iterable[_Item], among: Iterable[_Item], key: Callable[[_Item], Hashable]
+) -> list[_Item]:
+    """Return the items that are left when each of `among` has cancelled one with the same key."""
+    remaining = Counter(map(key, among))
     left = []
-    for part in parts:
-        remaining[words(part)] -= 1
-        if remaining[words(part)] < 0:
-            left.append(part)
+    for item in items:
+        remaining[key(item)] -= 1
+        if remaining[key(item)] < 0:
+            left.append(item)
     return left
 
 
@@ -50,7 +51,7 @@ def excuses(target: Declaration) -> list[Span]:
 
 def added_attributes(before: Declaration, after: Declaration) -> list[Attribute]:
     old, new = ([side.tokens_in(a.span) for a in side.attributes] for side in (before, after))
-    starts = {tokens[0].start for tokens in surplus(new, old)}
+    starts = {tokens[0].start for tokens in surplus(new, old, words)}
     return [attribute for attribute in after.attributes if attribute.span.start in starts]
 
 
@@ -98,7 +99,8 @@ def _clause_differences(before: Declaration, after: Declaration, is_target: bool
     new_clauses = [tokens(after, clause) for clause in new]
     if [*map(words, old_clauses)] == [*map(words, new_clauses)]:
         return
-    dropped, added = surplus(old_clauses, new_clauses), surplus(new_clauses, old_clauses)
+    dropped = surplus(old_clauses, new_clauses, words)
+    added = surplus(new_clauses, old_clauses, words)
     if not dropped and not added:
         yield "reorders the clauses"
     for clause in dropped:

@@ -15,7 +15,7 @@ from lemmabot.dafny.source.outline import outline
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Operation, TargetStatus, Weight, stable_id
 from lemmabot.gate.admit import examine
-from lemmabot.gate.answer import Admission, Refusal, Status
+from lemmabot.gate.answer import Admission, Status
 from lemmabot.gate.file_diff import counterpart, describe
 from lemmabot.gate.header_diff import words
 from lemmabot.gate.read_answer import read_file, stray_text, unreadable
@@ -29,23 +29,26 @@ async def judge_answer(
 ) -> SynthesisResult:
     """Judge a copy of the person's whole file. It may fill in their other targets too."""
     started, name = time.monotonic(), target.qualified_name
-    spliced = _read_and_splice(program, target, answer)
-    admissions: list[Admission] = []
-    if isinstance(spliced, list):
+    targets, admission = [target], None
+    if not (refused := unreadable(target.source, answer)):
+        targets += _also_answered(program, target, answer)
+    answers = refused or read_file(program, targets, answer)
+    if isinstance(answers, tuple):
         if stray := stray_text(target.source):
             raise LemmabotError(f"{target.file}:{stray.line}: {stray} Correct that first.")
-        findings = [_rejection(name, answer.path, found.line, found.message) for found in spliced]
+        findings = [_finding(name, answer.path, each.line, each.message) for each in answers]
     else:
-        admissions += (await examine(verifier, program, *spliced, always_ask=True)).values()
-        findings = [found for one in admissions for found in _rejections(one, answer)]
-    if admissions and not admissions[0].is_well_formed:
-        findings += await _beside_syntax(verifier, program, admissions[0], answer)
-    # If the contract alone proves `false`, it is at fault and the answer is not.
-    is_contradictory = bool(admissions) and admissions[0].is_contradictory
-    if (is_contradictory or not findings) and await vacuous_among(
-        verifier, program, [target], ask_all=is_contradictory
-    ):
-        findings = [_vacuity(target)]
+        source = splice_all(program, answers)
+        judged = await examine(verifier, program, source, targets, always_ask=True)
+        admission = next(iter(judged.values()))
+        findings = [found for each in judged.values() for found in _rejections(each, answer)]
+        if not admission.is_well_formed:
+            findings += await _after_type_error(verifier, program, admission, answer)
+        # If the contract alone proves `false`, it is at fault and the answer is not.
+        if (admission.is_contradictory or not findings) and await vacuous_among(
+            verifier, program, [target], ask_all=admission.is_contradictory
+        ):
+            findings = [_vacuity(target)]
     operation = Operation(
         stable_id(target.file, name),
         name,
@@ -53,26 +56,15 @@ async def judge_answer(
         target.line,
         TargetStatus.PENDING if findings else TargetStatus.VERIFIED,
         seconds=time.monotonic() - started,
-        waits_for=admissions[0].waits_for if admissions else (),
+        waits_for=admission.waits_for if admission else (),
     )
-    notes = [] if findings else list(_notes(target, admissions[0]))
+    trusted = admission.rests_on if admission and not findings else ()
+    notes = (_finding(name, target.file, target.line, each, Kind.ASSUMPTION) for each in trusted)
     return SynthesisResult(
         (operation,),
         (*dict.fromkeys(findings), *notes),
-        toolchains=(str(await verifier.toolchain(program)),) if admissions else (),
+        toolchains=(str(await verifier.toolchain(program)),) if admission else (),
     )
-
-
-def _read_and_splice(
-    program: Program, target: Declaration, answer: SourceFile
-) -> tuple[SourceFile, list[Declaration]] | list[Refusal]:
-    if refused := unreadable(target.source, answer):
-        return list(refused)
-    targets = [target, *_also_answered(program, target, answer)]
-    answers = read_file(program, targets, answer)
-    if isinstance(answers, tuple):
-        return list(answers)
-    return splice_all(program, answers), targets
 
 
 def _also_answered(
@@ -101,7 +93,7 @@ def _also_answered(
     ]
 
 
-async def _beside_syntax(
+async def _after_type_error(
     verifier: Verifier, program: Program, admission: Admission, answer: SourceFile
 ) -> list[Finding]:
     """After a parse or type error, report what is unproved. Raises if the contract has one."""
@@ -124,10 +116,10 @@ def _rejections(admission: Admission, answer: SourceFile) -> Iterator[Finding]:
     name, line = target.qualified_name, (counterpart(target, answer) or target).line
     if admission.status is not Status.FAILED:
         kind = Kind.CONTRADICTION if admission.is_contradictory else Kind.REJECTED
-        yield from (_rejection(name, answer.path, line, why, kind) for why in admission.reasons)
+        yield from (_finding(name, answer.path, line, why, kind) for why in admission.reasons)
     for error in admission.diagnostics:
         place = _place_in(answer, admission, error)
-        yield _rejection(name, *place, _explained(error, admission.program))
+        yield _finding(name, *place, _explained(error, admission.program))
 
 
 def _explained(error: Diagnostic, program: Program) -> str:
@@ -152,11 +144,10 @@ def _place_in(answer: SourceFile, admission: Admission, note: Note) -> tuple[str
     return answer.path, answer.line_of(token.start)
 
 
-def _rejection(
-    name: str, file: str, line: int, message: str, kind: Kind = Kind.REJECTED
-) -> Finding:
-    identity = stable_id(kind, name, message)
-    return Finding(identity, kind, Weight.BLOCKS, name, file, max(line, 1), message)
+def _finding(name: str, file: str, line: int, message: str, kind: Kind = Kind.REJECTED) -> Finding:
+    """Return a finding that blocks. Only what an accepted proof takes on trust is a note."""
+    weight = Weight.NOTE if kind is Kind.ASSUMPTION else Weight.BLOCKS
+    return Finding(stable_id(kind, name, message), kind, weight, name, file, max(line, 1), message)
 
 
 def _vacuity(target: Declaration) -> Finding:
@@ -164,15 +155,4 @@ def _vacuity(target: Declaration) -> Finding:
         f"Every body would pass: `false` follows from what {describe(target)} may assume. "
         "Look for a contradiction in its preconditions, its parameters' types or the axioms."
     )
-    return _about(target, Kind.VACUOUS, Weight.BLOCKS, message)
-
-
-def _notes(target: Declaration, admission: Admission) -> Iterator[Finding]:
-    for sentence in admission.rests_on:
-        yield _about(target, Kind.ASSUMPTION, Weight.NOTE, sentence)
-
-
-def _about(target: Declaration, kind: Kind, weight: Weight, message: str) -> Finding:
-    name = target.qualified_name
-    identity = stable_id(kind, name, message)
-    return Finding(identity, kind, weight, name, target.file, target.line, message)
+    return _finding(target.qualified_name, target.file, target.line, message, Kind.VACUOUS)

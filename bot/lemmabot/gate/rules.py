@@ -1,6 +1,9 @@
-"""What new text may say. Everything here is an allow-list, except the escapes from proof."""
+"""Refuse an answer whose text breaks a rule, before Dafny sees it.
 
-from collections import Counter
+Attributes, kinds of helper and modifiers must be on an allow-list. Escapes from proof, such as
+`assume`, are refused wherever they stand.
+"""
+
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -11,6 +14,7 @@ from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.spelling import auto_requires_mark
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
+from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.source.lexer import one_line, scan
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.hint_effects import effects_in_hints
@@ -20,8 +24,7 @@ from lemmabot.dafny.syntax.statements import Definition
 from lemmabot.dafny.syntax.walk import walk
 from lemmabot.gate.answer import Refusal, refusal_at
 from lemmabot.gate.file_diff import FileDiff, describe
-from lemmabot.gate.generated_lines import lost_lines
-from lemmabot.gate.header_diff import TARGET_HINTS, needs_repair, new_decreases
+from lemmabot.gate.header_diff import TARGET_HINTS, needs_repair, new_decreases, surplus
 from lemmabot.gate.imports import objection_to_import
 from lemmabot.gate.proof_only import dropped_assertions, executable_change
 
@@ -52,7 +55,7 @@ def refusals(program: Program, comparison: FileDiff) -> list[Refusal]:
     for addition in comparison.additions:
         found += _addition_refusals(program, addition, known)
     if (files := comparison.whole_files) and (generated := program.generated.get(files[0].path)):
-        found += lost_lines(generated, *files)
+        found += _lost_lines(generated, *files)
     return list(dict.fromkeys(found))[:MAX_REFUSALS]
 
 
@@ -117,22 +120,17 @@ def _obstacle(target: Declaration) -> str | None:
 def _new_escapes(before: Declaration, after: Declaration) -> Iterator[Refusal]:
     """Refuse each escape in the new body. A repair keeps an `expect`, and no `assume`."""
     keeps_code = not before.is_marked_ghost and needs_repair(before)
-    kept = Counter(
-        _identity(escape)
+    kept = (
+        escape
         for escape in escapes_of(before)
-        if before.header.covers(escape.span.start) or (keeps_code and escape.kind in _EXECUTED)
+        if _is_in_header(escape) or (keeps_code and escape.kind in _EXECUTED)
     )
-    for escape in escapes_of(after):
-        kept[_identity(escape)] -= 1
-        if kept[_identity(escape)] < 0:
-            yield from _escape_refusal(after, escape)
+    new = surplus(escapes_of(after), kept, lambda e: ("".join(e.text.split()), _is_in_header(e)))
+    return _escape_refusals(after, new)
 
 
-def _identity(escape: Escape) -> tuple[str, bool]:
-    in_header = escape.declaration is not None and escape.declaration.header.covers(
-        escape.span.start
-    )
-    return "".join(escape.text.split()), in_header
+def _is_in_header(escape: Escape) -> bool:
+    return escape.declaration is not None and escape.declaration.header.covers(escape.span.start)
 
 
 def _addition_refusals(
@@ -144,8 +142,7 @@ def _addition_refusals(
     if addition.kind is DeclarationKind.IMPORT:
         yield from map(refusal, filter(None, [objection_to_import(program, addition)]))
         return
-    for escape in escapes_of(addition):
-        yield from _escape_refusal(addition, escape)
+    yield from _escape_refusals(addition, escapes_of(addition))
     if addition.kind not in _HELPER_KINDS or addition.modifiers - _HELPER_MODIFIERS:
         yield refusal("but only lemmas, functions, predicates and methods may be added")
         return
@@ -210,7 +207,7 @@ def _attribute_refusals(
         if offset not in reported:
             spelling = name if name.startswith("@") else f"{{:{name}}}"
             message = f"`{spelling}` is not among the allowed proof hints"
-            yield refusal_at(declaration.source, offset, f"In {describe(declaration)}, {message}.")
+            yield _refusal_in(declaration, offset, message)
 
 
 def _hint_refusals(
@@ -221,15 +218,17 @@ def _hint_refusals(
     for effect in (e for e in effects_in_hints(definition, known) if e.start not in found):
         text = quoted(one_line(declaration.tokens_in(effect.span)))
         message = f"{text} inside `assert ... by` has an effect outside that proof"
-        yield refusal_at(
-            declaration.source, effect.start, f"In {describe(declaration)}, {message}."
-        )
+        yield _refusal_in(declaration, effect.start, message)
 
 
-def _escape_refusal(declaration: Declaration, escape: Escape) -> Iterator[Refusal]:
-    if escape.kind is not EscapeKind.UNREADABLE:  # the parser's own message says more
-        message = f"In {describe(declaration)}, {escape.message}."
-        yield refusal_at(declaration.source, escape.span.start, message)
+def _escape_refusals(declaration: Declaration, escapes: Iterable[Escape]) -> Iterator[Refusal]:
+    for escape in escapes:
+        if escape.kind is not EscapeKind.UNREADABLE:  # the parser's own message says more
+            yield _refusal_in(declaration, escape.span.start, escape.message)
+
+
+def _refusal_in(declaration: Declaration, offset: int, message: str) -> Refusal:
+    return refusal_at(declaration.source, offset, f"In {describe(declaration)}, {message}.")
 
 
 def _unreadable(declaration: Declaration, error: ParseError) -> Refusal:
@@ -237,3 +236,21 @@ def _unreadable(declaration: Declaration, error: ParseError) -> Refusal:
     where = quoted(one_line(declaration.tokens_in(line)))
     message = f"The answer's {describe(declaration)} cannot be read at {where}: {error}."
     return refusal_at(declaration.source, error.offset, message)
+
+
+def _lost_lines(generated: SourceFile, before: SourceFile, after: SourceFile) -> Iterator[Refusal]:
+    """Refuse a change to a line that LemmaScript generated, as its own checker would.
+
+    If the person's file differs from the generated one already, no line of it may change.
+    """
+    kept = generated if _first_missing(generated, before) is None else before
+    if (line := _first_missing(kept, after)) is not None:
+        yield Refusal(
+            f"The answer changes the line {quoted(line.strip())}. With {generated.path} beside "
+            "this file, an answer may only add whole lines."
+        )
+
+
+def _first_missing(part: SourceFile, whole: SourceFile) -> str | None:
+    remaining = iter(whole.text.splitlines())
+    return next((line for line in part.text.splitlines() if line not in remaining), None)

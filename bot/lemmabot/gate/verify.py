@@ -9,13 +9,14 @@ import asyncio
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from lemmabot.analysis.contracts import has_receiver
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import Edit, edited
 from lemmabot.dafny.project.spelling import refines
 from lemmabot.dafny.run.dafny4 import EXACT_FILTER_SINCE
-from lemmabot.dafny.run.result import ONLY_MARKS, Diagnostic, ProofOutcome, Run, RunStatus, lies_in
+from lemmabot.dafny.run.result import ONLY_MARKS, Diagnostic, ProofOutcome, Run, RunStatus
 from lemmabot.dafny.run.verifier import WALL_SECONDS, Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
@@ -40,6 +41,8 @@ class Limits:
 
 @dataclass(frozen=True)
 class Evidence:
+    """What Dafny said about some answers, and about all that they rely on."""
+
     run: Run
     failing: frozenset[str]
     """The names that failed before, and were not verified again."""
@@ -68,7 +71,7 @@ async def gather(
     """
     new = list(dict.fromkeys(declaration for answer in answers for declaration in answer))
     skipped = extent.failing - {declaration.qualified_name for declaration in new}
-    copy = await asyncio.to_thread(without_other_promises, after, {*new, *relied_on})
+    copy = await asyncio.to_thread(_without_other_promises, after, {*new, *relied_on})
     trusted = [d for d in dict.fromkeys(relied_on) if d not in new]
     others = [d for d in trusted if d.qualified_name not in skipped and not _is_a_mere_scope(d)]
     listed, file = [*new, *others], new[0].file
@@ -76,7 +79,8 @@ async def gather(
     if (await verifier.toolchain(after)).version >= EXACT_FILTER_SINCE:
         nearby = await asyncio.to_thread(neighbours, before, after, new, extent.depth)
     is_real = copy is after and all(d in listed for d in nearby if not _is_a_mere_scope(d))
-    screen = verify if is_real else search
+    screen = partial(verify, verifier, copy, listed, in_excerpt=not is_real)
+    unlimited = Limits(counterexamples=limits.counterexamples)
 
     def all_fail(run: Run) -> bool:
         return not any(all(holds(run, declaration) for declaration in each) for each in answers)
@@ -87,15 +91,14 @@ async def gather(
     if is_provisional or sum(d.kind.is_callable and d.body is not None for d in others) > _FEW:
         names = {declaration.name for declaration in new}
         refined = [declaration for declaration in others if declaration.name in names]
-        first = await search(verifier, copy, [*new, *refined], limits)
+        first = await verify(verifier, copy, [*new, *refined], limits, in_excerpt=True)
         if is_provisional or all_fail(first):
             return Evidence(first, skipped, is_final=False)
-        limits = Limits(counterexamples=limits.counterexamples)
-    screened = await screen(verifier, copy, listed, limits)
-    unlimited = Limits(counterexamples=limits.counterexamples)
+        limits = unlimited
+    screened = await screen(limits)
     is_cut_short = any(screened.outcome(d) is ProofOutcome.UNDECIDED for d in others)
     if limits != unlimited and is_cut_short and not all_fail(screened):
-        screened = await screen(verifier, copy, listed, unlimited)
+        screened = await screen(unlimited)
     if is_real or all_fail(screened):
         return Evidence(screened, skipped)
     if {*listed, *nearby} == set(after.outlines[file].declarations):
@@ -130,7 +133,7 @@ def _stricter(real: Run, screened: Run) -> Run:
     return replace(real, rows={**real.rows, **refused}, diagnostics=diagnostics)
 
 
-def without_other_promises(program: Program, listed: Collection[Declaration]) -> Program:
+def _without_other_promises(program: Program, listed: Collection[Declaration]) -> Program:
     """Return a copy in which only the listed declarations have postconditions."""
     unlisted = (d for d in program.declarations if d not in listed)
     clauses = (
@@ -182,29 +185,16 @@ async def verify(
     only: Iterable[Declaration],
     limits: Limits,
     skipped: Collection[str] = (),
+    *,
+    in_excerpt: bool = False,
 ) -> Run:
     """Verify the declarations that stand where `only` do. The program may be a blanked copy."""
     copy, wanted = await asyncio.to_thread(_without_only, program, only)
-    return await verifier.run(
-        copy,
-        only=wanted,
-        skip=skipped,
-        resource_limit=limits.resources,
-        seconds=limits.seconds or WALL_SECONDS,
-        counterexamples=limits.counterexamples,
-    )
-
-
-async def search(
-    verifier: Verifier, program: Program, only: Iterable[Declaration], limits: Limits
-) -> Run:
-    """Do as `verify` does, in an excerpt."""
-    copy, wanted = await asyncio.to_thread(_without_only, program, only)
-    if copy.library_projects:  # an excerpt has one set of options
-        return await verify(verifier, copy, wanted, limits)
-    return await verifier.search(
-        copy,
-        wanted,
+    if in_excerpt and not copy.library_projects:  # an excerpt has one set of options
+        start = partial(verifier.search, copy, wanted)
+    else:
+        start = partial(verifier.run, copy, only=wanted, skip=skipped)
+    return await start(
         resource_limit=limits.resources,
         seconds=limits.seconds or WALL_SECONDS,
         counterexamples=limits.counterexamples,
@@ -218,9 +208,10 @@ def failing(run: Run, program: Program) -> set[str]:
 
 
 def owner(error: Diagnostic, program: Program) -> str:
+    """Return the name of the innermost declaration around an error, or else that of its file."""
     found = program.outlines.get(error.file)
-    inner_first = reversed(found.declarations) if found else ()
-    return next((d.qualified_name for d in inner_first if lies_in(error, d)), error.file)
+    around = found and found.declaration_at(error.offset_in(found.source))
+    return around.qualified_name if around else error.file
 
 
 def holds(run: Run, declaration: Declaration) -> bool:
