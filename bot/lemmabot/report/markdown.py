@@ -4,7 +4,7 @@ Text that is too long is never cut, which could leave a fence open or half a pat
 again with fewer items in each list.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 from urllib.parse import quote
@@ -71,17 +71,17 @@ def claims_summary(report: Report, page: Page) -> str:
 def dispute_comment(claim: Claim, *, suggest: bool = False) -> str:
     """Write a dispute's comment. With `suggest`, anchor it on exactly the suggestion's lines."""
     fix = _applicable(claim.suggestion.text, suggest) if claim.suggestion else ""
-    return _fit(lambda most: _render("dispute", most, claim=claim, fix=fix, suggest=suggest))
+    return _fitted("dispute", claim=claim, fix=fix, suggest=suggest)
 
 
 def skeleton_comment(operation: Operation, page: Page) -> str:
-    return _fit(lambda most: _render("skeleton", most, operation=operation, page=page))
+    return _fitted("skeleton", operation=operation, page=page)
 
 
 def body_comment(operation: Operation) -> str:
     """Write the comment that suggests a body. Anchor it on exactly the suggestion's lines."""
     body = _applicable(operation.suggestion.text, True) if operation.suggestion else ""
-    return _fit(lambda most: _render("body", most, operation=operation, body=body))
+    return _fitted("body", operation=operation, body=body)
 
 
 def _whole(report: Report, page: Page, *, headline: bool) -> str:
@@ -90,11 +90,11 @@ def _whole(report: Report, page: Page, *, headline: bool) -> str:
     if found.is_green:
         room = sections.GREEN_LINES - _GREEN_FRAME - len(page.notices) - bool(found.debt)
         lines = sections.folded(found.sections, room)
-        return _fit(lambda most: _render("green", most, lines=lines, **values))
+        return _fitted("green", lines=lines, **values)
     patch = escape.exact_fence(page.patch, "diff") if page.patch else ""
     if not _can_be_posted(patch, MAX_BYTES * 3 // 4):
         patch = ""
-    return _fit(lambda most: _render("report", most, patch=patch, **values))
+    return _fitted("report", patch=patch, **values)
 
 
 def _applicable(text: str, as_suggestion: bool) -> str:
@@ -109,12 +109,14 @@ def _can_be_posted(text: str, most_bytes: int) -> bool:
         return False
 
 
-def _fit(rendered: Callable[[int], str]) -> str:
-    fitting = (text for text in map(rendered, _ITEMS_PER_LIST) if _can_be_posted(text, MAX_BYTES))
+def _fitted(template: str, **values: object) -> str:
+    """Render a template with as many items in each list as GitHub has room for."""
+    texts = (_render(template, most, values) for most in _ITEMS_PER_LIST)
+    fitting = (text for text in texts if _can_be_posted(text, MAX_BYTES))
     return next(fitting, "This is too long to show. `lemmabot review` prints all of it.")
 
 
-def _render(template: str, most: int, **values: object) -> str:
+def _render(template: str, most: int, values: Mapping[str, object]) -> str:
     def first(items: Sequence[_T]) -> Sequence[_T]:
         return items[:most]
 

@@ -1,4 +1,4 @@
-"""Cure proofs: by the known remedies, and then by the repair loop of synthesis.
+"""Make brittle or expensive proofs hold: by the known remedies, and then by synthesis.
 
 An edit is kept only if the real files then meet its goal under every verifier, and the gate admits
 it. The gate lets no contract, code or limit change.
@@ -21,6 +21,7 @@ from lemmabot.errors import LemmabotError
 from lemmabot.findings import Level, Operation, Proof, TargetStatus, Usage, stable_id
 from lemmabot.gate import Status, examine
 from lemmabot.gate.read_answer import read_file
+from lemmabot.iterables import by_key
 from lemmabot.llm import Allowance, Model
 from lemmabot.results import SynthesisResult
 from lemmabot.upgrades.measure import Key, key_of, measure
@@ -44,8 +45,7 @@ class Cure:
     verifiers: Sequence[Verifier] = ()
     """A proof has to hold under each. The first is the project's own, and runs the gate."""
     programs: Sequence[Program] = ()
-    _cases: dict[Case, Operation] = field(default_factory=dict)
-    _barred: set[Case] = field(default_factory=set)
+    _cases: list[Case] = field(default_factory=list)
     _sources: Sources = field(default_factory=dict)
 
     def add(self, key: Key, before: Sequence[Proof], goal: int, trouble: str) -> None:
@@ -53,21 +53,14 @@ class Cure:
         file, name = key
         program = next((each for each in self.programs if file in each.inputs), None)
         if program and (target := program.get(name)) and target.kind.is_callable and target.body:
-            self._cases[case := Case(program, target, before, goal)] = Operation(
-                stable_id(key),
-                name,
-                file,
-                target.line,
-                TargetStatus.PENDING,
-                note=trouble,
-                is_repair=True,
-            )
+            self._cases.append(case := Case(program, target, before, goal, notes=[trouble]))
             # The gate refuses a whole file for one `assume`, so such a proof is left out at once.
             if isinstance(refusals := read_file(program, [target], target.source), tuple):
-                self._note(case, f"The gate would refuse any edit: {refusals[0]}")
-                self._barred.add(case)
+                case.notes.append(f"The gate would refuse any edit: {refusals[0]}")
+                case.is_open = False
 
     async def run(self) -> SynthesisResult:
+        """Try to cure each proof that was added, within the pull request's budget of time."""
         clock = Allowance(self.config.budget.pull_request, "pull_request")
         started = time.monotonic()
         for program in self.programs:
@@ -82,9 +75,9 @@ class Cure:
         advice = "Try smaller lemmas." if clock.seconds_left() > 0 else clock.out_of_time()
         advice = "Run it again to go on from here." if self.stop.is_set() else advice
         for case in self._open():
-            self._note(case, f"No edit that helps enough was found. {advice}")
+            case.notes.append(f"No edit that helps enough was found. {advice}")
         each = (time.monotonic() - started) / max(len(self._cases), 1)
-        done = (replace(o, iterations=len(c.trials), seconds=each) for c, o in self._cases.items())
+        done = (_operation(case, each) for case in self._cases)
         return SynthesisResult(tuple(done), (), {p: s.raw for p, s in self._sources.items()})
 
     async def measuring(self, step: str, work: Awaitable[_T]) -> _T:
@@ -115,12 +108,12 @@ class Cure:
                 self._sources |= sources
                 for trial in chosen:
                     how = " and ".join(remedy.description for remedy in trial.remedies)
-                    self._cured(trial.case, how, trial.cost, Level.TACTIC)
+                    trial.case.note_cure(how, trial.cost, Level.TACTIC)
                 return
             cases = [case for case in cases if case not in refused]
 
     async def _confirmed(self, cases: Sequence[Case]) -> list[Trial]:
-        """Return the trials that meet their goals in the real files. One that misses gives way."""
+        """Verify each proof's best trial in the real files, and return those that meet the goal."""
         while chosen := [c.best for c in cases if c.best.remedies and c.best.cost <= c.goal]:
             costs = await self._costs([trial.case for trial in chosen], _with_remedies(chosen))
             for trial in chosen:
@@ -140,15 +133,15 @@ class Cure:
         marked = program.with_source(target.source.replace(Span(place, place), mark))
         engine = (self.config, verifier, verifier.cache, self.model)
         source = await synthesis.prove_one(marked, marked.find(name), *engine, spent.append)
-        self._cases[case] = replace(self._cases[case], usage=sum(spent, Usage()))
+        case.usage = sum(spent, Usage())
         if source:
             text = source.text[:place] + source.text[place:].replace(mark, "", 1)
             sources = {source.path: source.with_text(text)}
             cost = (await self._costs([case], sources))[case]
             if cost <= case.goal and not await self._refused_by_gate([case], sources):
                 self._sources |= sources
-                level = Level.MODEL if any(usage.calls for usage in spent) else Level.TACTIC
-                self._cured(case, "a repair", cost, level)
+                level = Level.MODEL if case.usage.calls else Level.TACTIC
+                case.note_cure("a repair", cost, level)
 
     async def _costs(self, cases: Sequence[Case], sources: Sources) -> dict[Case, float]:
         """Return each proof's worst cost in the edited files. New helpers count towards it."""
@@ -173,27 +166,38 @@ class Cure:
             for name, admission in judged.items():
                 if admission.status is not Status.ACCEPTED:
                     refused.append(own[name])
-                    self._note(own[name], f"The gate refused an edit: {admission.reasons[0]}")
+                    own[name].notes.append(f"The gate refused an edit: {admission.reasons[0]}")
         return refused
 
     def _open(self) -> list[Case]:
-        return [c for c, done in self._cases.items() if not done.level and c not in self._barred]
+        return [case for case in self._cases if case.is_open]
 
-    def _cured(self, case: Case, how: str, cost: float, level: Level) -> None:
-        self._note(case, f"After {how}, it takes at most {cost:,} resource units.")
-        self._cases[case] = replace(self._cases[case], status=TargetStatus.VERIFIED, level=level)
 
-    def _note(self, case: Case, sentence: str) -> None:
-        self._cases[case] = replace(self._cases[case], note=f"{self._cases[case].note} {sentence}")
+def _operation(case: Case, seconds: float) -> Operation:
+    target = case.target
+    return Operation(
+        stable_id(key_of(target)),
+        target.qualified_name,
+        target.file,
+        target.line,
+        TargetStatus.VERIFIED if case.cured_by else TargetStatus.PENDING,
+        case.cured_by,
+        len(case.trials),
+        case.usage,
+        seconds,
+        " ".join(case.notes),
+        is_repair=True,
+    )
 
 
 def _with_remedies(trials: Sequence[Trial]) -> Sources:
-    sources: Sources = {}
-    for source in dict.fromkeys(trial.case.target.source for trial in trials):
-        own = (trial for trial in trials if trial.case.target.source == source)
-        edits = (edit for trial in own for remedy in trial.remedies for edit in remedy.edits)
-        sources[source.path] = source.replace_all(edits)
-    return sources
+    edits = by_key(
+        (trial.case.target.source, edit)
+        for trial in trials
+        for remedy in trial.remedies
+        for edit in remedy.edits
+    )
+    return {source.path: source.replace_all(own) for source, own in edits.items()}
 
 
 def _updated(program: Program, sources: Sources) -> Program:

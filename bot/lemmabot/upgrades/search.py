@@ -4,7 +4,6 @@ Each round adds one remedy to the best combination so far. What it finds is only
 """
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -18,7 +17,8 @@ from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, Verifier
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import Span, replaced
 from lemmabot.dafny.source.lexer import one_line
-from lemmabot.findings import Proof
+from lemmabot.findings import Level, Proof, Usage
+from lemmabot.iterables import by_key
 from lemmabot.upgrades.measure import proof_in
 from lemmabot.upgrades.remedies import Remedy, remedies_for
 
@@ -29,6 +29,8 @@ _WORTHWHILE = 0.9
 
 @dataclass(eq=False)
 class Trial:
+    """Some remedies for one proof, and what the proof costs with them."""
+
     case: "Case"
     remedies: tuple[Remedy, ...]
     cost: float = inf
@@ -36,7 +38,7 @@ class Trial:
 
 @dataclass(eq=False)
 class Case:
-    """A proof to cure."""
+    """A proof to cure, with all that was tried for it and what came of that."""
 
     program: Program
     target: Declaration
@@ -46,6 +48,12 @@ class Case:
     """The most that it may cost afterwards, under any of them."""
     trials: list[Trial] = field(default_factory=list)
     unused_functions: Sequence[str] = ()
+    notes: list[str] = field(default_factory=list)
+    """Sentences for the report: what is wrong with it, and what helped or did not."""
+    is_open: bool = True
+    """False once it is cured, or if the gate would refuse any edit to it."""
+    cured_by: Level | None = None
+    usage: Usage = field(default_factory=Usage)
 
     @property
     def hardest(self) -> int:
@@ -66,7 +74,12 @@ class Case:
         proved = max((proof.resources for proof in self.before if proof.cost < inf), default=0)
         return min(self.goal, 2 * proved) + min(self.goal, CANDIDATE_RESOURCES)
 
+    def note_cure(self, how: str, cost: float, level: Level) -> None:
+        self.notes.append(f"After {how}, it takes at most {cost:,} resource units.")
+        self.is_open, self.cured_by = False, level
+
     def next_trials(self, version: tuple[int, ...]) -> list[Trial]:
+        """Return the untried ways to add one remedy to the best so far, the likeliest first."""
         remedies = remedies_for(self.program, self.target, version, self.unused_functions)
         # Where no remedy helps alone, one may beside the first, which is mostly isolation.
         bases = [self.best.remedies] if self.best.remedies else [(), (*remedies[:1],)]
@@ -91,10 +104,9 @@ async def find_unused_functions(cases: Sequence[Case], verifier: Verifier) -> No
 
 async def run_trials(trials: Sequence[Trial], verifiers: Sequence[Verifier]) -> None:
     """Run each trial where its proof does worst. Those of like cost share a run and its limit."""
-    groups: dict[tuple[int, int], list[Trial]] = defaultdict(list)
     for trial in trials:
-        groups[trial.case.hardest, trial.case.limit.bit_length()].append(trial)
         trial.case.trials.append(trial)
+    groups = by_key(((t.case.hardest, t.case.limit.bit_length()), t) for t in trials)
     await asyncio.gather(*(_verify(each, verifiers[index]) for (index, _), each in groups.items()))
 
 
@@ -121,7 +133,7 @@ def _copy(trial: Trial, name: str) -> str:
     edits = [edit for remedy in trial.remedies for edit in remedy.edits]
     own = [t for dot, t in pairwise(target.tokens) if t.text == target.name and dot.text != "."]
     renamed = [t for t in own if not any(span.covers(t.start) for span, _ in edits)]
-    edits += [(Span(token.start, token.end), name) for token in renamed]
+    edits += [(token.span, name) for token in renamed]
     if not own:  # a constructor without a name
         place = max([target.keyword_span.end, *(each.span.end for each in target.attributes)])
         edits.append((Span(place, place), f" {name}"))
