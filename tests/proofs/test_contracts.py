@@ -57,6 +57,9 @@ TWINS = """
 COLOUR = (
     "datatype Colour = Red | Green\nmethod M() returns (c: Colour) ensures c == Red { c := Red; }"
 )
+PAIR = """
+    datatype Pair = Two(first: int, second: bool)
+    method M() returns (p: Pair) ensures p.first > 0 { p := Two(1, true); }"""
 HIDDEN = "predicate P(x: int) { x > 5 }\nclass C { method M() returns (r: int) ensures P(r) { r := 6; } }"  # noqa: E501
 
 CLAUSES = {
@@ -67,6 +70,8 @@ CLAUSES = {
         SAME,
     ),
     "RenamedBoundVariable": (ALL, ALL.replace(" i ", " k ").replace("[i]", "[k]"), SAME),
+    "RenamedDestructor": edit(PAIR, "first", "left", SAME),
+    "NamesakeOfThatDestructor": edit(PAIR, "p.first > 0", "0 < p.first", EQUIVALENT),
     "Flipped": edit(MAX, "r >= a", "a <= r", EQUIVALENT),
     "AddedPostcondition": edit(MAX, "r >= b", "r >= b ensures r == a || r == b", STRONGER),
     "DroppedPostcondition": edit(MAX, "ensures r >= b", "", LOST),
@@ -204,6 +209,33 @@ async def test_a_predicate_edited_in_one_file_is_one_finding_for_the_contracts_i
     assert f"of `U.M` {LOST}" in finding.message
     assert "- predicate Good(x: int) { x > 5 }" in finding.evidence
     assert fresh_verifier.runs_started <= 6
+
+
+async def test_an_edited_definition_is_not_taken_for_its_namesake_in_another_module(verifier):
+    text = """
+        module Edited {
+          predicate Good(x: int) { x > 5 }
+          method M() returns (r: int) ensures Good(r) { r := 100; }
+        }
+        module Reworded {
+          predicate Good(x: int) { x < 9 }
+          method M() returns (r: int) ensures Good(r) && r > 0 { r := 1; }
+        }
+        module Weakened {
+          import opened Edited
+          predicate Good(x: int) { x == 100 }
+          method N() returns (n: int) ensures Good(n) { n := 100; }
+        }"""
+    head = text.replace("x > 5", "x > 50").replace("r > 0", "0 < r")
+    head = head.replace("ensures Good(n)", "ensures n > 9")
+
+    result = await check(verifier, {"a.dfy": text}, {"a.dfy": head})
+
+    assert summary(result) == [
+        ("Edited.Good", "contract-change noted"),
+        ("Reworded.M", "contract-change noted"),
+        ("Weakened.N", "contract-change to accept"),
+    ]
 
 
 async def test_a_lemma_may_move_between_files_but_its_removal_needs_accepting(verifier):

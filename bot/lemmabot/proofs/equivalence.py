@@ -81,7 +81,11 @@ class _Edit:
 
     @cached_property
     def ways(self) -> dict[str, set[Symbol]]:
-        """The probes that can prove it, each with the other edits that it takes as equivalent."""
+        """The probes that can prove it, each with the other edits that it takes as equivalent.
+
+        "Same" compares it with a copy of the old definition. "Meets" shows that it meets the old
+        defining equation.
+        """
         hidden = {s for s in [self.invariant] if s and self.difference.is_edited(s)} - {self.old}
         ways = {"Same": hidden} if can_restate(self.difference, self.copied, contract=False) else {}
         gone = [symbol for symbol in self.copied if not self.difference.successor(symbol)]
@@ -194,23 +198,21 @@ def _can_be_asked(edit: _Edit) -> bool:
 
 
 def _build(batch: Sequence[_Edit], *, for_tactics: bool = False) -> tuple[Program, list[str]]:
-    program, differences = batch[0].difference.program, [edit.difference for edit in batch]
-    copies = [
-        (edit.difference, symbol)
+    program = batch[0].difference.program
+    copies = {
+        symbol: edit.difference
         for edit in batch
         for symbol in edit.copied
         if "Same" in edit.ways or not edit.difference.successor(symbol)
-    ]
-    gone = [(each, symbol) for each, symbol in copies if not each.successor(symbol)]
-    spellings = {
-        "Same": new_spellings(copies, differences),
-        "Meets": new_spellings(gone, differences),
     }
+    gone = {symbol for symbol, each in copies.items() if not each.successor(symbol)}
     # The tactics may call the project's lemmas, which then have to be proved.
     edits = [] if for_tactics else list(without_proofs(program))
-    edits += copy_edits(copies, differences, spellings["Same"])
+    edits += copy_edits(copies, (edit.difference for edit in batch))
     asked = [(edit, way) for edit in batch for way in (["Same"] if for_tactics else edit.ways)]
-    edits += (add_after(e.now.declaration, _lemma(e, way, spellings[way])) for e, way in asked)
+    for edit, way in asked:
+        spellings = new_spellings(edit.difference, copies if way == "Same" else gone, edit.old)
+        edits.append(add_after(edit.now.declaration, _lemma(edit, way, spellings)))
     return edited(program, edits), [edit.probe(way) for edit, way in asked]
 
 

@@ -10,7 +10,7 @@ without the preconditions, or else where Dafny cannot prove it unaided.
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
@@ -19,14 +19,14 @@ from lemmabot.analysis.contracts import has_inputs, is_predicate
 from lemmabot.analysis.hidden_clauses import HIDDEN_FRAME, hidden_invariant
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.project.scratch import Edit, add_after, edited, sibling_name
-from lemmabot.dafny.source.declarations import DeclarationKind
+from lemmabot.dafny.project.scratch import add_after, edited, sibling_name
+from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.decision import Decision
 from lemmabot.probes.runner import PREFIX, ProbeOutcome, Prober, ProbeResult
 from lemmabot.probes.text import without_definitions, without_proofs
 from lemmabot.proofs.changed_definitions import Difference
 from lemmabot.proofs.contract_probes import ContractProbes
-from lemmabot.proofs.restatement import OLD, can_restate, copy_edits, new_call, new_spellings
+from lemmabot.proofs.restatement import Copies, can_restate, copy_edits, new_call, new_spellings
 
 _DIRECTIONS = ("Keeps", "Adds")
 """The old contract follows from the new; the new from the old."""
@@ -35,7 +35,7 @@ _COPYABLE = ("function", "predicate", "const", "type")
 _CANNOT_RESTATE = "the old contract cannot be stated in the new program"
 
 
-class _Sight(Enum):
+class _Visible(Enum):
     """Which unedited definitions Dafny may use."""
 
     EVERYTHING = auto()
@@ -100,7 +100,7 @@ async def compare(
 async def _compare_others(
     prober: Prober, program: Program, questions: Sequence[_Question]
 ) -> Relations:
-    results = await prober.results(questions, partial(_build, program, _Sight.EVERYTHING))
+    results = await prober.results(questions, partial(_build, program, _Visible.EVERYTHING))
     proved = _proved(results)
 
     def relation(question: _Question) -> Relation:
@@ -128,7 +128,7 @@ def _relation(keeps: bool, adds: bool, result: ProbeResult | None) -> Relation:
 async def _compare_lemmas(
     prober: Prober, program: Program, questions: Sequence[_Question]
 ) -> Relations:
-    results = await prober.results(questions, partial(_build, program, _Sight.NOTHING))
+    results = await prober.results(questions, partial(_build, program, _Visible.NOTHING))
     blind = _proved(results)
 
     def follows_blindly(question: _Question, role: str) -> bool:
@@ -141,7 +141,7 @@ async def _compare_lemmas(
         return has_hope and not follows_blindly(question, role)
 
     again = [q for q in questions if any(is_open(q, role) for role in q.directions)]
-    second = await prober.results(again, partial(_build, program, _Sight.PREDICATES))
+    second = await prober.results(again, partial(_build, program, _Visible.PREDICATES))
     sighted = _proved(second)
 
     def follows(question: _Question, role: str) -> bool:
@@ -171,7 +171,7 @@ def _obstacle(difference: Difference) -> str:
         return "the base did not prove the lemma, so it may hold only of the new definition"
     if loosened := difference.loosened:
         return f"what `{loosened[0].qualified_name}` gained can make the contract say less"
-    if difference.is_lemma and (other := _other_subject_matter(difference)):
+    if difference.is_lemma and (other := _changed_functions(difference)):
         return f"Dafny did not prove that `{other[0].qualified_name}` keeps its values"
     if fixed := [s for s in difference.copied if s.kind not in _COPYABLE]:
         return f"the old values of `{fixed[0].qualified_name}` have no counterpart that is known"
@@ -200,8 +200,8 @@ def _can_be_reversed(difference: Difference) -> bool:
     return is_as_wide and old.declaration.kind.is_callable and not difference.is_recast
 
 
-def _other_subject_matter(lemma: Difference) -> list[Symbol]:
-    """Return the values that it is about, and that changed. The old lemma is not about those.
+def _changed_functions(lemma: Difference) -> list[Symbol]:
+    """Return the functions under a lemma whose values changed, so that it is about others now.
 
     A constant is a bound like any other, unless the lemma was reworded to suit it.
     """
@@ -219,51 +219,51 @@ def _has_predicates(difference: Difference) -> bool:
 
 
 def _build(
-    program: Program, sight: _Sight, batch: Sequence[_Question]
+    program: Program, visible: _Visible, batch: Sequence[_Question]
 ) -> tuple[Program, list[str]]:
     differences = [question.difference for question in batch]
-    copies = [(each, old) for each in differences for old in each.copied]
-    inferring = (each for each in differences if each.old.prints.has_auto_requires(each.old.symbol))
-    copies += ((each, each.old.symbol) for each in inferring)
-    renames = new_spellings(copies, differences)
-    edits = [*without_proofs(program), *_hiding(program, batch, sight, renames)]
-    edits += copy_edits(copies, differences, renames)
+    copies = {old: each for each in differences for old in each.copied}
+    copies |= {e.old.symbol: e for e in differences if e.old.prints.has_auto_requires(e.old.symbol)}
+    edits = list(without_proofs(program))
+    if visible is not _Visible.EVERYTHING:
+        edits += without_definitions(program, _hidden(program, differences, visible, copies))
+    edits += copy_edits(copies, differences)
     asked: list[str] = []
     for question in batch:
-        probes = _probes(question, sight, renames)
+        probes = _probes(question, visible, copies)
         edits += (add_after(question.difference.place, text) for text in probes.values())
         asked += (question.probe(role) for role in probes if not role.startswith(("Old", "New")))
     return edited(program, edits), asked
 
 
-def _hiding(
-    program: Program, batch: Sequence[_Question], sight: _Sight, renames: Mapping[str, str]
-) -> Iterator[Edit]:
-    if sight is _Sight.EVERYTHING:
-        return
-    known = {
+def _hidden(
+    program: Program, differences: Sequence[Difference], visible: _Visible, copies: Copies
+) -> list[Declaration]:
+    """Return the functions that old and new lemmas share. Dafny is not to know their values."""
+    copied = {symbol.declaration for symbol in copies}
+    shared = {
         now.declaration
-        for question in batch
-        for old in question.difference.old.beneath.values()
-        if (now := question.difference.successor(old))
+        for each in differences
+        for old in each.old.beneath.values()
+        if old.declaration not in copied and (now := each.successor(old))
     }
-    hidden = []
-    for function in program.declarations:
-        is_shared = function in known and renames.get(function.name) != function.name + OLD
-        is_visible = sight is _Sight.PREDICATES and is_predicate(function)
-        if function.kind.is_function and is_shared and not is_visible:
-            hidden.append(function)
-    yield from without_definitions(program, hidden)
+    functions = (d for d in program.declarations if d.kind.is_function and d in shared)
+    return [d for d in functions if visible is _Visible.NOTHING or not is_predicate(d)]
 
 
-def _probes(question: _Question, sight: _Sight, renames: Mapping[str, str]) -> dict[str, str]:
-    """Write a question's probes, by role. Those that start with Old or New are only called."""
+def _probes(question: _Question, visible: _Visible, copies: Copies) -> dict[str, str]:
+    """Write a question's probes, by role.
+
+    Old and New are bodiless copies, which Adds and Keeps call. With Bare they have no
+    preconditions, and with Alone they call nothing.
+    """
     difference = question.difference
-    writer = ContractProbes(difference, question.name, renames)
+    writer = ContractProbes(difference, question.name, new_spellings(difference, copies))
     if not difference.old.declaration.kind.is_callable:
         return {"Keeps": writer.field()}
     probes: dict[str, str] = {}
-    for kind in ("", "Bare") if sight is _Sight.NOTHING and question.has_preconditions else ("",):
+    is_blind = visible is _Visible.NOTHING
+    for kind in ("", "Bare") if is_blind and question.has_preconditions else ("",):
         probes[f"New{kind}"] = writer.new(f"New{kind}")
         probes[f"Keeps{kind}"] = writer.old(f"Keeps{kind}", f"New{kind}")
         if "Adds" in question.directions:
@@ -272,8 +272,8 @@ def _probes(question: _Question, sight: _Sight, renames: Mapping[str, str]) -> d
     if difference.new.declaration.kind is DeclarationKind.CONSTRUCTOR:
         probes["Absurd"] = writer.new("Absurd", "New", "assert false;")
     # The copy of an old definition is never hidden, so a closed fact about it needs no help.
-    is_closed = sight is _Sight.NOTHING and difference.copied and not question.has_preconditions
-    if sight is _Sight.PREDICATES or is_closed:
+    is_closed = is_blind and difference.copied and not question.has_preconditions
+    if visible is _Visible.PREDICATES or is_closed:
         sides = zip(question.directions, (writer.old, writer.new), strict=False)
         probes |= {f"{role}Alone": write(f"{role}Alone") for role, write in sides}
     return probes

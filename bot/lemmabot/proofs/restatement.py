@@ -6,10 +6,10 @@ name has to mean there what it meant in the base; where one does not, the old te
 and nothing is asked.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 
 from lemmabot.analysis.contracts import ComparableContract, Contract
-from lemmabot.analysis.dependencies import private_text
+from lemmabot.analysis.dependencies import Edge, private_text
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.scratch import Edit, add_after, type_arguments
 from lemmabot.dafny.project.spelling import auto_requires_mark
@@ -22,8 +22,8 @@ from lemmabot.proofs.changed_definitions import Difference
 
 OLD, _ADAPTER = "_lemmabot_old", "_lemmabot_adapter"
 
-Copy = tuple[Difference, Symbol]
-"""A definition of the base, with a contract that rests on it."""
+Copies = Mapping[Symbol, Difference]
+"""The base's definitions that one scratch program copies, each with a contract that rests on it."""
 
 
 def can_restate(difference: Difference, copied: Iterable[Symbol], *, contract: bool) -> bool:
@@ -38,29 +38,33 @@ def can_restate(difference: Difference, copied: Iterable[Symbol], *, contract: b
     return all(reads_the_same(difference, *text) for text in texts)
 
 
-def new_spellings(copies: Iterable[Copy], differences: Iterable[Difference]) -> dict[str, str]:
-    """Return how old text must spell what is copied, and what the head has renamed or reshaped."""
+def new_spellings(
+    difference: Difference, copied: Container[Symbol], *definitions: Symbol
+) -> dict[str, str]:
+    """Return how an old contract and these definitions spell what is copied, renamed or reshaped.
+
+    Only what they rest on counts, since another class or module may have a namesake.
+    """
+    old, renaming = difference.old, difference.history.renaming
+    graph = old.analysis.dependencies
+    beneath = (old.symbol, *old.beneath.values(), *graph.closure(definitions, Edge.VALUE))
     spellings: dict[str, str] = {}
-    for difference in (differences := list(differences)):
-        renaming = difference.history.renaming
-        spellings |= {old: new for (_, new), old in renaming.parts.items()}
-        for old in difference.old.beneath.values() if renaming.declarations else ():
-            now = difference.successor(old)
-            if now and now.declaration.name != old.declaration.name:
-                spellings[old.declaration.name] = now.declaration.name
-    spellings |= {old.name: old.name + _ADAPTER for old in _adapted(differences)}
-    return spellings | {old.declaration.name: old.declaration.name + OLD for _, old in copies}
+    if renaming.declarations or renaming.parts:
+        later = {now.declaration: s for s in beneath[1:] if (now := difference.successor(s))}
+        spellings = {was: now for (owner, now), was in renaming.parts.items() if owner in later}
+        spellings |= {s.name: now.name for now, s in later.items() if s.name != now.name}
+    spellings |= {symbol.name: symbol.name + _ADAPTER for symbol in _adapted(difference)}
+    return spellings | {symbol.name: symbol.name + OLD for symbol in beneath if symbol in copied}
 
 
-def copy_edits(
-    copies: Iterable[Copy], differences: Iterable[Difference], spellings: Mapping[str, str]
-) -> Iterator[Edit]:
-    """Yield the copies and the adapters."""
-    for old, difference in {old: difference for difference, old in copies}.items():
+def copy_edits(copies: Copies, differences: Iterable[Difference]) -> Iterator[Edit]:
+    """Yield the copies, and the adapters that these contracts need."""
+    for old, difference in copies.items():
         if place := _place_for(old, difference):
             text = transparent_text(difference.old.program, old.declaration)
+            spellings = new_spellings(difference, copies, old)
             yield add_after(place, renamed(_with_its_own_mode(difference, old, text), spellings))
-    for old, difference in _adapted(differences).items():
+    for old, difference in {old: each for each in differences for old in _adapted(each)}.items():
         now, declaration = difference.successor(old), old.declaration
         assert now is not None
         if call := new_call(difference, old, now, now.declaration.name):
@@ -68,7 +72,7 @@ def copy_edits(
             signature = one_line(declaration.tokens_in(Span(declaration.keyword_span.start, end)))
             words = sorted(declaration.modifiers & {"ghost", "static"})
             frames = (c.text for c in declaration.clauses if c.keyword in ("requires", "reads"))
-            own = {**spellings, declaration.name: declaration.name + _ADAPTER}
+            own = new_spellings(difference, copies, old) | {old.name: old.name + _ADAPTER}
             header = renamed("\n".join([" ".join([*words, signature]), *frames]), own)
             yield add_after(now.declaration, f"{header}\n{{ {''.join(call)} }}")
 
@@ -123,16 +127,16 @@ def old_cases_only(difference: Difference, old: Symbol, *, results: bool = False
     return found
 
 
-def _adapted(differences: Iterable[Difference]) -> dict[Symbol, Difference]:
-    """Return the functions that old text can call only through an adapter."""
-    return {
-        old: each
-        for each in differences
-        for old in (each.old.symbol, *each.old.beneath.values())
-        if old.declaration.kind.is_function and (now := each.successor(old))
-        if now.declaration.kind.is_function and not now.is_inherited
-        if now.declaration in each.after.renaming.positions or each.projection.shape(old).parameters
-    }
+def _adapted(difference: Difference) -> list[Symbol]:
+    """Return the functions that an old contract can call only through an adapter."""
+    reordered, shape = difference.after.renaming.positions, difference.projection.shape
+    return [
+        old
+        for old in (difference.old.symbol, *difference.old.beneath.values())
+        if old.kind.is_function and (now := difference.successor(old))
+        if now.kind.is_function and not now.is_inherited
+        if now.declaration in reordered or shape(old).parameters
+    ]
 
 
 def _with_its_own_mode(difference: Difference, old: Symbol, text: str) -> str:
