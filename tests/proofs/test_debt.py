@@ -73,6 +73,13 @@ async def test_debt_follows_a_renamed_file(verifier):
     assert summary(result) == [("M", "old error")]
 
 
+async def test_a_failing_namesake_in_another_file_does_not_cover_for_restated_debt(verifier):
+    base = {"open.dfy": OPEN, "stuck.dfy": STUCK}
+    edits = {"open.dfy": OPEN.replace("x > 0", "false"), "stuck.dfy": f"{STUCK} const c := 1"}
+
+    assert ("L", "assumption to accept") in summary(await check(verifier, base, edits))
+
+
 async def test_the_base_is_not_verified_when_the_head_passes(fresh_verifier):
     result = await check(
         fresh_verifier, {"a.dfy": WRONG}, {"a.dfy": WRONG.replace(":= x", ":= x + 1")}

@@ -277,6 +277,19 @@ def test_a_repair_is_told_from_a_body_and_from_the_edit_that_broke_the_proof():
     assert "Commit the repair of Max" in as_text(replace(report, is_written=True))
 
 
+def test_a_repair_mends_no_namesake_in_another_file():
+    broken = [finding(file=file, breakage=Breakage(("F",))) for file in ("a.dfy", "b.dfy")]
+    done = (operation(is_repair=True), operation(file="c.dfy", status=TargetStatus.PENDING))
+
+    steps = steps_of(report_of(*broken, synthesis=SynthesisResult(done)))
+
+    assert [(step.file, step.verb) for step in steps] == [
+        ("a.dfy", "Take the repair of"),
+        ("b.dfy", "Fix"),
+        ("c.dfy", "Finish"),
+    ]
+
+
 @pytest.mark.parametrize(("is_repair", "step"), [(True, "Fix Max"), (False, "Finish Max")])
 def test_only_what_lacks_a_body_is_to_be_finished(is_repair, step):
     tried = operation(status=TargetStatus.PENDING, level=None, is_repair=is_repair)

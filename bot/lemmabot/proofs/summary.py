@@ -64,9 +64,9 @@ def _all_findings(
     scope, history, unfinished = change.scope, change.history, change.unfinished
     # Contradictory preconditions fail the smoke test too, and are the better explanation.
     vacuous = {(f.file, f.name) for f in probed if f.kind is Kind.VACUOUS}
-    failing = {finding.name for finding in change.failures}
+    failing = {(f.file, f.name) for f in change.failures}
     findings = [
-        replace(f, good_news=False) if f.name in failing else f
+        replace(f, good_news=False) if (f.file, f.name) in failing else f
         for f in (*probed, *change.failures)
         if f.kind is not Kind.CONTRADICTION or (f.file, f.name) not in vacuous
     ]
@@ -74,7 +74,8 @@ def _all_findings(
     if not scope.targets:  # a target keeps only the findings about what it uses
         findings = with_restated_axioms_joined(findings)
     if scope.base is not None:
-        findings += (f for f in restated_debt(unfinished, history) if f.name not in failing)
+        restated = restated_debt(unfinished, history)
+        findings += (f for f in restated if (f.file, f.name) not in failing)
     # While a file cannot be read, what seems to be gone from it may only be out of sight.
     if not change.selection.breakdowns:
         findings += removed_guarantees(history, set(map(scope.base_path, change.newly_rejected)))

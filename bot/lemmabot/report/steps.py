@@ -99,10 +99,10 @@ def _fixes(report: Report, blockers: Sequence[Finding]) -> Iterator[Entry]:
             details = dict.fromkeys((*entry.details, _why_unfinished(operation)))
             entry = replace(entry, details=tuple(details))
         yield entry
-    said = {(finding.name, finding.message) for finding in own}
-    broken = {finding.name for finding in blockers if finding.breakage}
-    for operation in left.values():
-        if operation.name not in broken and (operation.name, operation.note) not in said:
+    said = {(f.file, f.name, f.message) for f in own}
+    broken = {(f.file, f.name) for f in blockers if f.breakage}
+    for place, operation in left.items():
+        if place not in broken and (*place, operation.note) not in said:
             yield Entry(
                 operation.name,
                 operation.file,
@@ -123,16 +123,13 @@ def _verb(finding: Finding) -> str:
 
 def _broken_proofs(report: Report, blockers: Sequence[Finding]) -> Iterator[Entry]:
     """Yield a step for each broken declaration. Those with one cause stand together."""
-    groups: dict[tuple[object, ...], dict[str, list[Finding]]] = {}
-    for finding in blockers:
-        if found := finding.breakage:
-            group = groups.setdefault((found.edits, found.is_certain), {})
-            group.setdefault(finding.name, []).append(finding)
-    repairs = {operation.name: operation for operation in report.operations}
-    for group in groups.values():
-        for position, (name, errors) in enumerate(group.items()):
-            also_broken = () if position else tuple(group)[1:]
-            step = _broken_proof(errors, repairs.get(name), also_broken, report.is_written)
+    repairs = {(o.file, o.name): o for o in report.operations}
+    causes = by_key(((b.edits, b.is_certain), f) for f in blockers if (b := f.breakage))
+    for findings in causes.values():
+        broken = by_key(((f.file, f.name), f) for f in findings)
+        for position, (place, errors) in enumerate(broken.items()):
+            also_broken = () if position else tuple(name for _, name in broken)[1:]
+            step = _broken_proof(errors, repairs.get(place), also_broken, report.is_written)
             yield replace(step, diff="") if position else step
 
 
