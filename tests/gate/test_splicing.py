@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.file import SourceFile
-from lemmabot.gate import Answer, Helper, splice
+from lemmabot.gate import Answer, Helper, splice, splice_all
+from tests.support.dafny import program_of
 
 BODY = "{\n  if x {\n    M();\n  }\n}"
 
@@ -99,3 +100,15 @@ def test_a_splice_changes_one_span_and_keeps_the_encoding(saved, newline, remark
 
     new = (old[:1] or "\n") + BODY + "".join(f"\n\n{helper.text}" for helper in helpers)
     assert raw == head + encoded(new) + tail
+
+
+def test_a_helper_does_not_come_between_another_target_and_its_new_body():
+    program = program_of("module A { lemma First() }\nmodule B { lemma Second() }")
+    answers = {
+        program.find("First"): Answer("{ }", helpers=(Helper("lemma Step() { }", "B"),)),
+        program.find("Second"): Answer("{ Step(); }"),
+    }
+
+    text = " ".join(splice_all(program, answers).text.split())
+
+    assert text.endswith("module B { lemma Second() { Step(); } lemma Step() { } }")

@@ -32,6 +32,8 @@ def splice_all(program: Program, answers: Mapping[Declaration, Answer]) -> Sourc
     first_members: dict[Declaration, list[str]] = {}
     for target, answer in answers.items():
         edits += (*_attribute_edits(target, answer), *_body_edits(target, answer))
+    # Bodies go first, since a helper may follow another target, at the very place of its new body.
+    for target, answer in answers.items():
         for helper in answer.helpers:
             if helper.is_import:
                 edits.append(_import_edit(target, helper.text))
