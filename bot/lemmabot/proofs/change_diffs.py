@@ -42,9 +42,7 @@ def _definition_lines(declaration: Declaration) -> list[str]:
 
 def _lines(declaration: Declaration, span: Span) -> list[str]:
     source = declaration.source
-    before = source.text[source.line_span(source.line_of(span.start)).start : span.start]
-    indent = before[: len(before) - len(before.lstrip())]
-    lines = (indent + source.slice(span)).splitlines()
+    lines = (source.indent_at(span.start) + source.slice(span)).splitlines()
     return dedent("\n".join(line.rstrip() for line in lines if line.strip())).splitlines()
 
 
