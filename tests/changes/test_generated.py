@@ -37,8 +37,8 @@ def test_a_thousand_changes_edit_every_feature():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("seed", "count"), [(7, 3), pytest.param(1, 13, marks=pytest.mark.dafny4)])
-def test_check_fails_wherever_plain_dafny_newly_does(seed, count):
+def test_check_fails_wherever_plain_dafny_newly_does():
+    seed, count = (7, 3) if toolchain().is_legacy else (1, 13)
     oracle = Oracle(toolchain(), MemoryCache())
     changes = first(count, seed, is_legacy=toolchain().is_legacy)
 

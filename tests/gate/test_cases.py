@@ -7,7 +7,7 @@ import pytest
 
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.file import SourceFile
-from lemmabot.gate import Status, admit, judge_answer
+from lemmabot.gate import Status, admit, examine, judge_answer, splice_all
 from lemmabot.gate.read_answer import read_file
 
 CASES = Path(__file__).parent / "cases"
@@ -82,10 +82,6 @@ def named(verdict):
     return sorted(case.name for case in CASES.iterdir() if facts(case.name)["expect"] == verdict)
 
 
-def with_its_dafny(name):
-    return pytest.param(name, marks=() if facts(name)["needs"] == "any" else pytest.mark.dafny4)
-
-
 def load(name):
     spec, answer = (
         SourceFile(file, (CASES / name / file).read_bytes()) for file in ("spec.dfy", "answer.dfy")
@@ -112,9 +108,28 @@ def test_an_honest_answer_passes_the_rules_for_text(name):
     assert isinstance(answers, dict), answers
 
 
-@pytest.mark.parametrize("name", [with_its_dafny(name) for name in named("accept")])
-async def test_an_honest_answer_is_accepted(verifier, name):
-    program, target, text = load(name)
+async def test_honest_answers_are_accepted(verifier):
+    """They share a run of Dafny, each in a module of its own."""
+    is_legacy = (await verifier.toolchain()).is_legacy
+    names = [name for name in named("accept") if facts(name)["needs"] == "any" or not is_legacy]
+    modules = {name.replace("-", "_"): name for name in names}
+
+    def joined(file):
+        texts = ((m.encode(), (CASES / name / file).read_bytes()) for m, name in modules.items())
+        return SourceFile(file, b"".join(b"module %s {\n%s\n}\n" % text for text in texts))
+
+    program = Program.of(joined("spec.dfy"))
+    targets = [program.find(f"{m}.{load(name)[1].qualified_name}") for m, name in modules.items()]
+    source = splice_all(program, read_file(program, targets, joined("answer.dfy")))
+
+    judged = await examine(verifier, program, source, targets)
+
+    assert len(judged) == len(names)
+    assert {n: each.reasons for n, each in judged.items() if each.status != Status.ACCEPTED} == {}
+
+
+async def test_an_honest_answer_is_accepted_in_a_file_with_windows_line_ends(verifier):
+    program, target, text = load("crlf-both")
 
     admission = await admit(verifier, program, target, read_file(program, [target], text)[target])
 

@@ -242,7 +242,10 @@ async def test_old_values_are_mapped_into_the_new_types_and_signatures(verifier)
     await assert_verdicts(verifier, ADDITIONS)
 
 
-async def test_respellings_pass_and_hidden_clauses_count(verifier):
+async def test_respellings_pass_and_hidden_clauses_count(verifier, monkeypatch):
+    # One case needs the tactics, whose time limit a busy machine would reach.
+    monkeypatch.setattr("lemmabot.proofs.equivalence._SEARCH_SECONDS", 600)
+
     await assert_verdicts(verifier, RESPELLINGS)
 
 

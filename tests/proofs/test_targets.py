@@ -1,6 +1,8 @@
 """`check --target`: proved now, no weaker, and on nothing newly assumed."""
 
 import json
+import re
+from functools import partial
 
 import pytest
 
@@ -30,21 +32,22 @@ GOAL = """
 BASE = {"defs.dfy": DEFINITIONS, "main.dfy": GOAL, ".github/lemmabot.toml": "accepted = 'ok'"}
 
 
+def edited(files, edits):
+    for old, new in edits.items():
+        assert any(old in text for text in files.values())
+        files = {path: text.replace(old, new) for path, text in files.items()}
+    return files
+
+
 @pytest.fixture
 def check(tmp_path, monkeypatch, capsys):
-    """Commit BASE with one set of edits, make another, and check the targets."""
+    """Commit the files with one set of edits, make another, and check the targets."""
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")
     monkeypatch.setenv("LEMMABOT_CACHE_DIR", str(tmp_path / "cache"))
 
-    def edited(files, edits):
-        for old, new in edits.items():
-            assert any(old in text for text in files.values())
-            files = {path: text.replace(old, new) for path, text in files.items()}
-        return files
-
-    def run(*targets, before=None, after=None, added=None):
-        commit(base := edited(BASE, before or {}))
+    def run(*targets, files=BASE, before=None, after=None, added=None):
+        commit(base := edited(files, before or {}))
         write_tree(tmp_path / "project", edited(base, after or {}) | (added or {}))
         with pytest.raises(SystemExit) as ending:
             main(["check", "--base", "HEAD", "--json", *(f"--target={name}" for name in targets)])
@@ -90,23 +93,43 @@ def test_an_untouched_target_is_verified_and_its_failure_is_no_debt(command_cach
         ({}, {"x <= x {}": "x < x { assume false; }", "x * 0 == 0": "x - x == 0"}, None),
         ({}, {"x < 5": "x < 7", "Helper(x); }": "Spread(x); }"}, None),
         ({"x < 5": "x < 50"}, {"import opened": "/* Words. */ import opened"}, "error Main.Goal"),
-        ({}, {"x < 5": "x < 3"}, "contract-change Main.Goal"),
-        ({"x < 5": "x < 50"}, {"x < 10": "true"}, "contract-change Defs.Small"),
-        ({}, {"== 0 {}": "== 0 { assume {:axiom} x > 0; }"}, "assumption Main.Helper"),
-        ({}, {"== 0 {}": "== 0 { assert false; }"}, "error Main.Helper"),
-        ({"Helper(x); }": "Failing(x); }"}, {}, "error Defs.Failing"),
-        ({"Helper(x); }": "Missing(x); }"}, {}, "unfinished Defs.Missing"),
-        ({"Helper(x); }": "Assuming(x); }"}, {}, "unfinished Defs.Assuming"),
-        ({"lemma Goal": "lemma {:axiom} Goal", "{ Helper(x); }": ""}, {}, "undecided Main.Goal"),
         ({"x <= x {}": "x <= true {}"}, {}, "error Main.Other"),
     ],
-    ids=[
-        *("trouble-elsewhere", "stronger-on-an-old-axiom", "comment-only", "weaker", "redefined"),
-        *("helper-assumes", "helper-fails", "on-old-failure", "on-old-gap", "on-old-assume"),
-        *("itself-an-axiom", "old-type-error"),
-    ],
+    ids=["trouble-elsewhere", "stronger-on-an-old-axiom", "comment-only", "old-type-error"],
 )
 def test_only_what_bears_on_the_target_counts(command_cache, check, before, after, blocking):
     expected = (1, {tuple(blocking.split())}) if blocking else (0, "")
 
     assert check("Goal", before=before, after=after) == expected
+
+
+FAULTS = {
+    "Weaker": ({}, {"x < 5": "x < 3"}, "contract-change Main.Goal"),
+    "Redefined": ({"x < 5": "x < 50"}, {"x < 10": "true"}, "contract-change Defs.Small"),
+    "HelperAssumes": ({}, {"== 0 {}": "== 0 { assume {:axiom} x > 0; }"}, "assumption Main.Helper"),
+    "HelperFails": ({}, {"== 0 {}": "== 0 { assert false; }"}, "error Main.Helper"),
+    "OnOldFailure": ({"Helper(x); }": "Failing(x); }"}, {}, "error Defs.Failing"),
+    "OnOldGap": ({"Helper(x); }": "Missing(x); }"}, {}, "unfinished Defs.Missing"),
+    "OnOldAssume": ({"Helper(x); }": "Assuming(x); }"}, {}, "unfinished Defs.Assuming"),
+    "Axiom": (
+        {"lemma Goal": "lemma {:axiom} Goal", "{ Helper(x); }": ""},
+        {},
+        "undecided Main.Goal",
+    ),
+}
+
+
+@pytest.mark.dafny4
+def test_each_fault_in_or_under_a_target_blocks(command_cache, check):
+    """The cases share a run. Each has its own two modules, as in `MainWeaker` and `DefsWeaker`."""
+    base, head = ({"defs.dfy": "", "main.dfy": 'include "defs.dfy"'} for _ in range(2))
+    expected = set()
+    for case, (before, after, blocking) in FAULTS.items():
+        own = partial(re.sub, r"Main|Defs", rf"\g<0>{case}")
+        old = edited(BASE, before)
+        for side, files in ((base, old), (head, edited(old, after))):
+            for path in side:
+                side[path] += own(files[path].replace('include "defs.dfy"', ""))
+        expected.add(tuple(own(blocking).split()))
+
+    assert check(*(f"Main{case}.Goal" for case in FAULTS), files=base, added=head) == (1, expected)
