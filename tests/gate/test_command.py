@@ -20,7 +20,8 @@ def gate(tmp_path, monkeypatch, capsys, command_cache):
         with pytest.raises(SystemExit) as exit_:
             main(["gate", *(arguments or ("spec.dfy", "answer.dfy", "--target", "Next"))])
         output = capsys.readouterr()
-        return exit_.value.code, output.out + output.err
+        # On a busy machine, lines of progress go to standard error beside the JSON.
+        return exit_.value.code, output.out if "--json" in arguments else output.out + output.err
 
     return run
 
