@@ -60,3 +60,8 @@ def some_of(names: Sequence[str], most: int = 6) -> str:
 
 def _error_handler(codec: str) -> str:
     return "surrogateescape" if codec == "utf-8" else "surrogatepass"
+
+
+def capitalised(name: str) -> str:
+    """Raise the first letter. Unlike `str.capitalize`, leave the others as they are."""
+    return name[:1].upper() + name[1:]

@@ -166,3 +166,11 @@ module Evaluation {
   lemma Shortened(l: Shape, r: Shape) requires l == Dot
     ensures Alike(Drawn(Paired(l, r)), Joined(Drawn(l), Drawn(r)))
 }
+
+module Constructed {
+  datatype Tally = Blank | Stroke(before: Tally)
+  function Count(t: Tally): nat { if t.Blank? then 0 else Count(t.before) + 2 }
+
+  // a constructed witness: Count(Stroke(t1)) == n + 2
+  lemma Next(n: nat) requires exists t1 :: Count(t1) == n ensures exists t :: Count(t) == n + 2
+}

@@ -259,7 +259,8 @@ def _prune(draft: Draft, errors: Sequence[tuple[int, Diagnostic]], scratch: Prog
     ]
     draft.errors, draft.unmet = [], []
     for position, error in fatal:
-        place = " ".join(draft.lines[position].text.split()) if position >= 0 else ""
+        is_placed = position >= 0 and not (is_about_ensures(error) and draft.lines[position].guess)
+        place = " ".join(draft.lines[position].text.split()) if is_placed else ""
         draft.errors.append(f"`{place}`: {error.message}" if len(place) > 1 else error.message)
         if "postcondition" in error.message.lower():
             for note in error.related[:1]:

@@ -201,8 +201,7 @@ class Case:
                 return self.length_of(source)
             case nodes.Display(_, items):
                 return terms.number(len(items))
-        is_array = self.words.kind_of(whole) == "array"
-        return nodes.Member(whole, "Length") if is_array else nodes.Cardinality(whole)
+        return self.words.size_of(whole) or nodes.Cardinality(whole)
 
     def lines(self, hints: Iterable[Hint]) -> list[Line]:
         """Write the hints that can apply here, each under the guards that it needs."""

@@ -18,6 +18,7 @@ from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.syntax.nodes import (
     Binary,
     Call,
+    Cardinality,
     Expression,
     Member,
     Name,
@@ -118,6 +119,11 @@ class Vocabulary:
         """Return `seq`, `set`, `int` and so on, or nothing if the type is not known."""
         name = self.base(written).name.rstrip("?")
         return "int" if name == "nat" else name
+
+    def size_of(self, collection: Expression) -> Expression | None:
+        if (kind := self.kind_of(collection)) == "array":
+            return Member(collection, "Length")
+        return Cardinality(collection) if kind in ("seq", "set", "map") else None
 
     def own_parameters(self, kind: str) -> list[Name]:
         return [Name(name) for name in self.itself.values if self.kind_of(Name(name)) == kind]

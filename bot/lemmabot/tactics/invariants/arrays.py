@@ -8,14 +8,14 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Index, Member, Name, Old, Slice
 from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import walk
-from lemmabot.tactics.invariants.sites import Site, is_permutation
+from lemmabot.tactics.invariants.sites import LoopSite, is_permutation
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, mentions, within
 from lemmabot.tactics.plans.context import BOUND_NAMES
 
 
-def left_alone(site: Site) -> Iterator[Expression]:
+def left_alone(site: LoopSite) -> Iterator[Expression]:
     """Yield that what the method may modify, and the loop does not write, is unchanged."""
     written = {*site.written_arrays, *site.targets}
     for before in filter(None, (unknown.before for unknown in site.method.problem.unknowns)):
@@ -27,12 +27,12 @@ def left_alone(site: Site) -> Iterator[Expression]:
             yield equal(field, Old(field))  # it is still the same array, whatever it holds
 
 
-def same_elements(site: Site) -> Iterator[Expression]:
+def same_elements(site: LoopSite) -> Iterator[Expression]:
     """Yield that elements are only moved. Saying so of parts too would swamp the solver."""
     return filter(is_permutation, site.method.ensures)
 
 
-def unchanged_sources(site: Site) -> Iterator[Expression]:
+def unchanged_sources(site: LoopSite) -> Iterator[Expression]:
     """Yield that an array which is only read is unchanged, though it may be one that is written."""
     for clause in site.ensures if site.written_arrays else ():
         match clause:
@@ -43,7 +43,7 @@ def unchanged_sources(site: Site) -> Iterator[Expression]:
                         yield replace(clause, body=terms.implies(limits, equal(read, Old(read))))
 
 
-def untouched_ahead(site: Site) -> Iterator[Expression]:
+def untouched_ahead(site: LoopSite) -> Iterator[Expression]:
     """Yield that the cells which the counter has yet to reach are unchanged."""
     bound = Name(site.context.fresh(*BOUND_NAMES))
     for array in (each for each in site.written_arrays if each in site.context.inputs):
@@ -54,7 +54,7 @@ def untouched_ahead(site: Site) -> Iterator[Expression]:
             yield for_all([bound.name], ahead, equal(at(array, bound), Old(at(array, bound))))
 
 
-def untouched_cells(site: Site) -> Iterator[Expression]:
+def untouched_cells(site: LoopSite) -> Iterator[Expression]:
     """Yield that nested loops over a matrix have not changed the cells that are yet to come."""
     counters = [f.variable for each in (*site.outer, site) for f in each.frontiers[:1]]
     row = Name(site.context.fresh(*BOUND_NAMES))
@@ -73,7 +73,7 @@ def untouched_cells(site: Site) -> Iterator[Expression]:
         yield for_all([row.name, column.name], terms.conjoin([*inside, ahead]), unchanged)
 
 
-def untouched_between(site: Site) -> Iterator[Expression]:
+def untouched_between(site: LoopSite) -> Iterator[Expression]:
     """Yield that a loop which works inwards from both ends has not changed the middle."""
     bound = Name(site.context.fresh(*BOUND_NAMES))
     written = terms.unique(t for t, _, _ in site.assignments if isinstance(t, Index))
@@ -84,7 +84,7 @@ def untouched_between(site: Site) -> Iterator[Expression]:
             yield for_all([bound.name], span, equal(inside, Old(inside)))
 
 
-def unchanged_readings(site: Site) -> Iterator[Expression]:
+def unchanged_readings(site: LoopSite) -> Iterator[Expression]:
     """Yield that a variable still holds what it was given from an array that the loop writes."""
     arrays = [name for array in site.written_arrays for name in free_variables(array)]
     for name, value in site.starts.items():
@@ -92,7 +92,7 @@ def unchanged_readings(site: Site) -> Iterator[Expression]:
             yield equal(Name(name), value)
 
 
-def in_order(site: Site) -> Iterator[Expression]:
+def in_order(site: LoopSite) -> Iterator[Expression]:
     """Yield the parts of an array that a loop which moves its elements may have sorted."""
     if not any(map(_compares_elements, site.ensures)):
         return
@@ -120,7 +120,7 @@ def in_order(site: Site) -> Iterator[Expression]:
             yield from (for_all(names, span, ordered) for span in spans)
 
 
-def _windows(site: Site) -> Iterator[tuple[Expression, Expression]]:
+def _windows(site: LoopSite) -> Iterator[tuple[Expression, Expression]]:
     """Yield the part of the array that is being sorted, where two parameters give it."""
     numbers = [each for each in site.context.inputs if site.context.kind_of(each) == "int"]
     outermost = (site.outer or (site,))[0]

@@ -9,13 +9,13 @@ from lemmabot.dafny.syntax.nodes import Binary, Builtin, Cardinality, Expression
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import conjuncts
-from lemmabot.tactics.invariants.sites import Frontier, Site, appended
+from lemmabot.tactics.invariants.sites import Frontier, LoopSite, appended
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import constant_value, minus, plus, tidy
 from lemmabot.tactics.logic.terms import ZERO, equal, mentions, unique
 
 
-def counter_ranges(site: Site) -> Iterator[Expression]:
+def counter_ranges(site: LoopSite) -> Iterator[Expression]:
     """Yield that each counter lies between its start and its limit, and an index behind it."""
     for frontier in site.frontiers if isinstance(site.loop, statements.While) else ():
         start, variable = site.starts.get(frontier.variable.name), frontier.variable
@@ -34,12 +34,12 @@ def counter_ranges(site: Site) -> Iterator[Expression]:
             yield from (Binary("<=", Cardinality(variable), counter) for counter in counters[:1])
 
 
-def _is_an_index(site: Site, variable: Name) -> bool:
+def _is_an_index(site: LoopSite, variable: Name) -> bool:
     reads = (part for part in terms.subexpressions(site.body) if hasattr(part, "indices"))
     return any(variable in getattr(read, "indices", ()) for read in reads)
 
 
-def limits(site: Site) -> Iterator[Expression]:
+def limits(site: LoopSite) -> Iterator[Expression]:
     """Yield how the numbers that change lie to where they began, and to each other."""
     numbers = [Name(n) for n in site.changed if site.context.kind_of(Name(n)) == "int"]
     counters = [frontier.variable for frontier in site.frontiers]
@@ -60,7 +60,7 @@ def limits(site: Site) -> Iterator[Expression]:
         yield from (Binary("<=", variable, o.variable) for f in site.outer for o in f.frontiers[:1])
 
 
-def relations(site: Site) -> Iterator[Expression]:
+def relations(site: LoopSite) -> Iterator[Expression]:
     """Yield comparisons of the things that change with each other and with the inputs."""
     moving, kind_of = site.moving, site.context.kind_of
     fixed = [Name(name) for name in site.starts if Name(name) not in moving]
@@ -87,7 +87,7 @@ def relations(site: Site) -> Iterator[Expression]:
                 yield equal(Binary("%", number, size), Binary("%", start, size))
 
 
-def in_step(site: Site) -> Iterator[Binary]:
+def in_step(site: LoopSite) -> Iterator[Binary]:
     """Relate the things that move by the same amount in every round."""
     moves = dict(_moves(site))
     counters = [(c, move) for c, move in moves.items() if constant_value(move[1]) in (1, -1)]
@@ -98,7 +98,7 @@ def in_step(site: Site) -> Iterator[Binary]:
                 yield Binary("==", term, tidy(Binary("+", start, Binary("*", amount, rounds))))
 
 
-def _moves(site: Site) -> Iterator[tuple[Expression, tuple[Expression, Expression]]]:
+def _moves(site: LoopSite) -> Iterator[tuple[Expression, tuple[Expression, Expression]]]:
     if isinstance(loop := site.loop, statements.For):
         yield (
             Name(loop.variable.name),
@@ -115,7 +115,7 @@ def _moves(site: Site) -> Iterator[tuple[Expression, tuple[Expression, Expressio
             yield Cardinality(target), (ZERO, terms.ONE)
 
 
-def measures_of(site: Site) -> list[str]:
+def measures_of(site: LoopSite) -> list[str]:
     """Return what may get smaller: the way left to a limit, or a variable that changes.
 
     A loop that stops on a flag may leave all else as it is in its last round.
@@ -130,7 +130,7 @@ def measures_of(site: Site) -> list[str]:
     return [show(each) + last_round for each in unique([*totals, *measures, *variables, *others])]
 
 
-def _way_left(site: Site, frontier: Frontier) -> Expression:
+def _way_left(site: LoopSite, frontier: Frontier) -> Expression:
     """Return how far a counter can still go: to its limit, or to the end of what it indexes."""
     variable, limit = frontier.variable, frontier.limit
     if frontier.direction < 0:

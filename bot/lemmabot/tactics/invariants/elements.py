@@ -8,7 +8,7 @@ from lemmabot.dafny.syntax.nodes import Binary, Expression, Index, Name, Old
 from lemmabot.dafny.syntax.scopes import free_variables, substitute
 from lemmabot.dafny.syntax.walk import conjuncts, walk
 from lemmabot.tactics.invariants.bounds import in_step
-from lemmabot.tactics.invariants.sites import Frontier, Site, appended
+from lemmabot.tactics.invariants.sites import Frontier, LoopSite, appended
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.logic.simplify import instantiate
@@ -16,7 +16,7 @@ from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, mentions, neg
 from lemmabot.tactics.plans.context import BOUND_NAMES
 
 
-def so_far(site: Site) -> Iterator[Expression]:
+def so_far(site: LoopSite) -> Iterator[Expression]:
     """Yield what was written, tested and passed over at each position behind the frontier."""
     bound = Name(site.context.fresh(*BOUND_NAMES))
     for frontier in site.frontiers[:2]:
@@ -42,7 +42,7 @@ def so_far(site: Site) -> Iterator[Expression]:
 
 
 def _by_inner_loops(
-    site: Site, counter: Name, bound: Name, spans: Sequence[Expression]
+    site: LoopSite, counter: Name, bound: Name, spans: Sequence[Expression]
 ) -> Iterator[Expression]:
     """Yield that what an inner loop has done by its end, it has done in each earlier round."""
     for inner in site.inner:
@@ -57,7 +57,7 @@ def _by_inner_loops(
 
 
 def _collected(
-    site: Site, counter: Name, bound: Name, spans: Sequence[Expression]
+    site: LoopSite, counter: Name, bound: Name, spans: Sequence[Expression]
 ) -> Iterator[Expression]:
     """Yield that a set or a map which starts empty holds just what earlier rounds put in."""
     member = Name(site.context.fresh("x", "y", "member"))
@@ -81,7 +81,7 @@ def _collected(
         yield for_all([member.name], Binary("in", member, target), origin)
 
 
-def _behind(site: Site, frontier: Frontier, bound: Name) -> Iterator[Expression]:
+def _behind(site: LoopSite, frontier: Frontier, bound: Name) -> Iterator[Expression]:
     start, counter = site.first_value(frontier), frontier.variable
     if frontier.direction < 0:
         yield from [nodes.Chain((counter, bound, start), ("<", "<="))] if start else ()
@@ -94,7 +94,7 @@ def _behind(site: Site, frontier: Frontier, bound: Name) -> Iterator[Expression]
     yield within(ZERO, bound, counter)
 
 
-def _written(site: Site, counter: Name) -> Iterator[Expression]:
+def _written(site: LoopSite, counter: Name) -> Iterator[Expression]:
     def before(value: Expression) -> Expression:
         def step(node: Expression) -> Expression | None:
             is_input = isinstance(node, Index) and node.collection in site.context.inputs
@@ -128,7 +128,7 @@ def _written(site: Site, counter: Name) -> Iterator[Expression]:
             yield terms.implies(condition, found)
 
 
-def _passed(site: Site, frontier: Frontier) -> Iterator[Expression]:
+def _passed(site: LoopSite, frontier: Frontier) -> Iterator[Expression]:
     """Yield that the tests which end the loop, or update a best value, fail on earlier elements."""
     yield from (part for part in conjuncts(getattr(site.loop, "guard", ZERO))[1:] if _reads(part))
     for node, guards in site.steps:
@@ -162,7 +162,7 @@ def _reads(test: Expression) -> bool:
     return is_divisibility or any(isinstance(part, Index | nodes.Call) for part in parts)
 
 
-def last_readings(site: Site) -> Iterator[Expression]:
+def last_readings(site: LoopSite) -> Iterator[Expression]:
     """Yield that a variable holds the element that was visited last, or was appended last."""
     context = site.context
     for name, whole in product(site.changed, map(Name, site.starts)):
@@ -174,7 +174,7 @@ def last_readings(site: Site) -> Iterator[Expression]:
                     yield terms.conjoin([Binary("<", ZERO, end), equal(Name(name), last)])
 
 
-def regions(site: Site) -> Iterator[Expression]:
+def regions(site: LoopSite) -> Iterator[Expression]:
     """Yield that a test which the loop makes of one element holds of a whole stretch of them."""
     bound = Name(site.context.fresh(*BOUND_NAMES))
     for test, read in islice(_element_tests(site), 4):
@@ -184,13 +184,13 @@ def regions(site: Site) -> Iterator[Expression]:
                 yield terms.for_all([bound.name], terms.within(low, bound, high), side)
 
 
-def _element_tests(site: Site) -> Iterator[tuple[Expression, Index]]:
+def _element_tests(site: LoopSite) -> Iterator[tuple[Expression, Index]]:
     for test in unique(part for each in site.tests for part in conjuncts(each)):
         reads = (p for p in terms.ground_terms(test) if isinstance(p, Index) and not p.indices[1:])
         yield from ((test, read) for read in unique(reads) if site.is_moving(read.indices[0]))
 
 
-def _stretches(site: Site, read: Index) -> list[tuple[Expression, Expression]]:
+def _stretches(site: LoopSite, read: Index) -> list[tuple[Expression, Expression]]:
     kind_of, end = site.context.kind_of, site.size_of(read.collection)
     numbers = [each for each in site.moving if kind_of(each) == "int"][:3]
     found: list[tuple[Expression, Expression | None]] = []
@@ -205,7 +205,7 @@ def _stretches(site: Site, read: Index) -> list[tuple[Expression, Expression]]:
     return unique((low, high) for low, high in found if high)
 
 
-def by_position(site: Site, guess: Expression) -> Expression:
+def by_position(site: LoopSite, guess: Expression) -> Expression:
     """Restate a `forall` over the members of a slice by its positions, which is cheaper."""
     if isinstance(guess, nodes.Quantifier) and guess.kind == "forall" and not guess.variables[1:]:
         member = guess.variables[0].name

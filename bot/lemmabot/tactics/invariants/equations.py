@@ -13,7 +13,7 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Call, Cardinality, Expression, Name, Slice
 from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.tactics.invariants.postconditions import exchanges
-from lemmabot.tactics.invariants.sites import Site
+from lemmabot.tactics.invariants.sites import LoopSite
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import Sum, linear, plus
 from lemmabot.tactics.logic.terms import ONE, equal, ground_terms, unique
@@ -30,7 +30,7 @@ _SPARE_STATES = 4
 """With no more states than terms, some equation would fit by chance."""
 
 
-def folds(site: Site) -> Iterator[Expression]:
+def folds(site: LoopSite) -> Iterator[Expression]:
     """Yield the invariant of a fold, for each recursive function in the postconditions."""
     scope, unwrapped = site.context.scope, terms.conjoin(site.unfolded_ensures)
     for call in unique(term for term in ground_terms(unwrapped) if isinstance(term, Call)):
@@ -38,7 +38,7 @@ def folds(site: Site) -> Iterator[Expression]:
             yield from _fold_equations(site, function, call)
 
 
-def _fold_equations(site: Site, function: Routine, call: Call) -> Iterator[Expression]:
+def _fold_equations(site: LoopSite, function: Routine, call: Call) -> Iterator[Expression]:
     """Yield `total == F(i)` if the loop goes F's way, else `total + F(rest) == F(all)`."""
     context = site.context
     counters = [frontier.variable for frontier in site.frontiers]
@@ -68,7 +68,7 @@ def _multiplies(scope: Scope, function: Routine, body: Expression) -> bool:
     return any(recursion.calls_of(scope, function, product) for product in products)
 
 
-def partial_results(site: Site) -> Iterator[Expression]:
+def partial_results(site: LoopSite) -> Iterator[Expression]:
     """Yield that a variable holds a call on what is done, or all but a call on the rest."""
     context = site.context
     cells = (t for t in site.targets if isinstance(t, nodes.Index) and not site.is_moving(t))
@@ -95,7 +95,7 @@ def partial_results(site: Site) -> Iterator[Expression]:
                 yield from [equal(Binary("+", part, total), call)] if kind == "seq" else ()
 
 
-def tables(site: Site) -> Iterator[Expression]:
+def tables(site: LoopSite) -> Iterator[Expression]:
     """Yield that the cells behind the counter hold a function of the contract at their index."""
     context, bound = site.context, Name(site.context.fresh(*BOUND_NAMES))
     rows = [each for each in (*site.written_arrays, *site.moving) if site.size_of(each)]
@@ -107,7 +107,7 @@ def tables(site: Site) -> Iterator[Expression]:
                 yield terms.for_all([bound.name], terms.within(terms.ZERO, bound, end), entry)
 
 
-def _calls(site: Site, formulas: Sequence[Expression]) -> list[Expression]:
+def _calls(site: LoopSite, formulas: Sequence[Expression]) -> list[Expression]:
     """Return the first few calls in the formulas, and the terms that count something."""
     parts = (term for each in formulas for term in ground_terms(each))
     return unique(t for t in parts if site.context.scope.called(t) or _is_count(t))[:3]
@@ -119,7 +119,7 @@ def _is_count(term: Expression) -> bool:
     return isinstance(term, Cardinality) and isinstance(term.operand, nodes.SetComprehension | Call)
 
 
-def fitted(site: Site) -> Iterator[Expression]:
+def fitted(site: LoopSite) -> Iterator[Expression]:
     """Yield equations among the numbers, their products, and calls of the contract's functions."""
     kind_of, moving = site.context.kind_of, site.moving
     variables = [*(Name(n) for n in site.starts if Name(n) not in moving), *moving]
@@ -152,7 +152,7 @@ def _is_product(term: Expression) -> bool:
     return False
 
 
-def _helpers_of(site: Site, call: Call) -> list[Call]:
+def _helpers_of(site: LoopSite, call: Call) -> list[Call]:
     """Return a call of each other recursive function that its definition calls."""
     scope = site.context.scope
     if not ((function := scope.called(call)) and function.body):
@@ -162,7 +162,7 @@ def _helpers_of(site: Site, call: Call) -> list[Call]:
     return [each for f, each in calls.items() if f and f is not function and f.is_recursive]
 
 
-def _variations(site: Site, call: Call, variables: Sequence[Name]) -> Iterator[Expression]:
+def _variations(site: LoopSite, call: Call, variables: Sequence[Name]) -> Iterator[Expression]:
     """Yield the call with other arguments of the same types, those with fewest changes first."""
     context, counters = site.context, [each.variable for each in site.frontiers[:1]]
 
@@ -186,7 +186,7 @@ def _variations(site: Site, call: Call, variables: Sequence[Name]) -> Iterator[E
 class _Span:
     """The sums of some terms, compared by their values in all the states: Gaussian elimination."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: LoopSite) -> None:
         self.terms: list[Expression] = []
         """None of them is a sum of the others."""
         self._site = site

@@ -21,7 +21,7 @@ from lemmabot.tactics.candidate import Line, indented
 from lemmabot.tactics.hints.written_proof import Insertion
 from lemmabot.tactics.invariants.bounds import measures_of
 from lemmabot.tactics.invariants.likely import MIXES, Guesser, Tier
-from lemmabot.tactics.invariants.sites import Method, Site
+from lemmabot.tactics.invariants.sites import LoopSite, Method
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.logic.simplify import instantiate
@@ -36,7 +36,7 @@ def invariants_for(method: Method) -> Iterator[tuple[Tier, list[Insertion]]]:
     """Yield each mix with its guesses for every loop. An inner loop keeps those of outer ones."""
     guessers = {site: Guesser(site) for site in method.sites}
     for mix in MIXES:
-        guesses: dict[Site, list[Expression]] = {}
+        guesses: dict[LoopSite, list[Expression]] = {}
         for site, guesser in guessers.items():
             inherited = [*(guesses[site.outer[-1]] if site.outer else ())]
             for before in site.earlier[-1:]:
@@ -63,7 +63,7 @@ def loop_measures(method: Method, lines: Collection[int]) -> Iterator[list[Inser
         ]
 
 
-def _for_loop(site: Site, guesses: Sequence[Expression]) -> Iterator[Insertion]:
+def _for_loop(site: LoopSite, guesses: Sequence[Expression]) -> Iterator[Insertion]:
     target = site.context.scope.target
     outer = target.source.indent_at(site.loop.start)
     inner = target.source.indent_at(site.body.statements[0].start) if site.body.statements else ""
@@ -81,7 +81,7 @@ def _for_loop(site: Site, guesses: Sequence[Expression]) -> Iterator[Insertion]:
     yield site.loop.end, placed(outer, ends)
 
 
-def _slice_hints(site: Site, guesses: Sequence[Expression]) -> tuple[list[Line], list[Line]]:
+def _slice_hints(site: LoopSite, guesses: Sequence[Expression]) -> tuple[list[Line], list[Line]]:
     """Return how the slices in the guesses grow in an iteration, and what they are at the end."""
     growth: list[Expression] = []
     ends: list[Expression] = []

@@ -34,7 +34,7 @@ from lemmabot.tactics.invariants import (
     postconditions,
     witnesses,
 )
-from lemmabot.tactics.invariants.sites import Site
+from lemmabot.tactics.invariants.sites import LoopSite
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.decide import entails
 from lemmabot.tactics.logic.linear import plus
@@ -63,7 +63,7 @@ MIXES = {LIKELY: 20, MANY: 45, ALL: 60, LIKELY | MINED: 30}
 
 @dataclass(frozen=True)
 class Source:
-    propose: Callable[[Site], Iterable[Expression]]
+    propose: Callable[[LoopSite], Iterable[Expression]]
     tier: Tier
     most_confirmed: int | None = None
     """For one that guesses in bulk: how many to take, of those that held in runs of the loop."""
@@ -104,7 +104,7 @@ FACTS = (
 
 
 class Guesser:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: LoopSite) -> None:
         self._site, self._traces = site, site.method.traces
         self._verdict, self._of = cache(self._run), cache(self._guesses)
 
@@ -189,7 +189,7 @@ def _is_implication(formula: Expression) -> TypeGuard[Binary]:
     return isinstance(formula, Binary) and formula.operator == "==>"
 
 
-def _weakenings(site: Site, guess: Expression) -> Iterator[Expression]:
+def _weakenings(site: LoopSite, guess: Expression) -> Iterator[Expression]:
     """Yield what may be left of a guess that failed: one iteration off, or under a condition."""
     counters = [frontier.variable for frontier in site.frontiers[:1]]
     flags = [*map(Name, site.flags)]
@@ -207,7 +207,7 @@ def _weakenings(site: Site, guess: Expression) -> Iterator[Expression]:
     yield from (implies(condition, each) for condition in conditions for each in versions)
 
 
-def _preconditions(site: Site, guesses: Sequence[Expression]) -> Iterator[Expression]:
+def _preconditions(site: LoopSite, guesses: Sequence[Expression]) -> Iterator[Expression]:
     """Yield what the calls in some guesses need in order to be well-formed."""
     scope = site.context.scope
     for call in unique(term for guess in guesses for term in ground_terms(guess)):
@@ -219,7 +219,7 @@ def _preconditions(site: Site, guesses: Sequence[Expression]) -> Iterator[Expres
             yield from conjuncts(recursion.precondition(scope, function, call))
 
 
-def _useful(site: Site, guesses: Iterable[Expression]) -> Iterator[Expression]:
+def _useful(site: LoopSite, guesses: Iterable[Expression]) -> Iterator[Expression]:
     """Yield those that can stand at the loop, say something about it, and are not there yet."""
     unassigned = site.context.variables - site.starts.keys()
     seen: set[Expression] = {
@@ -244,7 +244,7 @@ def _useful(site: Site, guesses: Iterable[Expression]) -> Iterator[Expression]:
             yield guess
 
 
-def _calls_a_method(site: Site, node: Node) -> bool:
+def _calls_a_method(site: LoopSite, node: Node) -> bool:
     called = site.context.scope.meaning(node.callee).symbols if isinstance(node, Call) else ()
     return any(each.declaration.kind is DeclarationKind.METHOD for each in called)
 

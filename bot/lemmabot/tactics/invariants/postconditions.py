@@ -17,7 +17,7 @@ from lemmabot.dafny.syntax.nodes import (
 )
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts, operands, walk
-from lemmabot.tactics.invariants.sites import Frontier, Site
+from lemmabot.tactics.invariants.sites import Frontier, LoopSite
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.logic.ranges import Range
@@ -39,7 +39,7 @@ from lemmabot.tactics.plans.unfold import elaborate
 _MOST_EXCHANGED = 16
 
 
-def cut_at_the_counter(site: Site) -> Iterator[Expression]:
+def cut_at_the_counter(site: LoopSite) -> Iterator[Expression]:
     """Yield each postcondition, whole and up to the counter, of the results or of locals."""
     counters = [frontier.variable for frontier in site.frontiers]
     for renaming in _stand_ins(site, [*counters, *map(Name, site.context.scope.own.results)]):
@@ -50,7 +50,7 @@ def cut_at_the_counter(site: Site) -> Iterator[Expression]:
                 yield from () if getattr(clause, "operator", "") == "==" and cuts else [clause]
 
 
-def _stand_ins(site: Site, excluded: Sequence[Name] = ()) -> Iterator[dict[str, Expression]]:
+def _stand_ins(site: LoopSite, excluded: Sequence[Name] = ()) -> Iterator[dict[str, Expression]]:
     """Yield no renaming, and then each result with each local that may become it."""
     yield {}
     changing = [each for each in (*site.moving, *site.written_arrays) if each not in excluded]
@@ -60,7 +60,7 @@ def _stand_ins(site: Site, excluded: Sequence[Name] = ()) -> Iterator[dict[str, 
                 yield {result: local}
 
 
-def _cut(site: Site, clause: Expression, frontier: Frontier) -> Expression:
+def _cut(site: LoopSite, clause: Expression, frontier: Frontier) -> Expression:
     index = frontier.variable
     if frontier.direction > 0:
         context = site.context.assume(*_new_lengths(site))
@@ -70,20 +70,20 @@ def _cut(site: Site, clause: Expression, frontier: Frontier) -> Expression:
     return _starting_at(clause, plus(index, site.shift(frontier)))
 
 
-def _new_lengths(site: Site) -> Iterator[Expression]:
+def _new_lengths(site: LoopSite) -> Iterator[Expression]:
     for name, value in site.starts.items():
         if isinstance(value, New) and value.sizes:
             yield equal(Member(Name(name), "Length"), value.sizes[0])
 
 
-def kept(site: Site) -> Iterator[Expression]:
+def kept(site: LoopSite) -> Iterator[Expression]:
     """Yield the preconditions and postconditions, which may hold all along."""
     requires = site.context.scope.own.clauses("requires")
     for clause in (*(elaborate(site.context, each) for each in requires), *site.ensures):
         yield from conjuncts(clause)
 
 
-def none_so_far(site: Site) -> Iterator[Expression]:
+def none_so_far(site: LoopSite) -> Iterator[Expression]:
     """Yield that nothing has been found yet, for a loop that leaves on the first hit."""
     leaves_early = any(isinstance(p, statements.Command | statements.Jump) for p in walk(site.body))
     guard = getattr(site.loop, "guard", ZERO)
@@ -101,7 +101,7 @@ def none_so_far(site: Site) -> Iterator[Expression]:
             yield for_all([whole.variable], passed.holds(), terms.negate(domain.filter))
 
 
-def no_witness_yet(site: Site) -> Iterator[Expression]:
+def no_witness_yet(site: LoopSite) -> Iterator[Expression]:
     """Yield that no value behind the counter is the one that an `exists` asks for."""
     parts = (part for each in site.definitions for part in ground_terms(each))
     for wanted in unique(p for p in parts if isinstance(p, Quantifier) and p.kind == "exists"):
@@ -112,7 +112,7 @@ def no_witness_yet(site: Site) -> Iterator[Expression]:
         yield from () if site.is_moving(wanted) else passed
 
 
-def best_ending_here(site: Site) -> Iterator[Expression]:
+def best_ending_here(site: LoopSite) -> Iterator[Expression]:
     """Yield that a variable bounds the ranges that end at the counter, where a result bounds all.
 
     `forall p, q :: Sum(p, q) <= best` suggests `forall p :: Sum(p, i) <= current`.
@@ -128,18 +128,18 @@ def best_ending_here(site: Site) -> Iterator[Expression]:
                 yield instantiate(bounded.formula, {stop: end})
 
 
-def generalisations(site: Site) -> Iterator[Expression]:
+def generalisations(site: LoopSite) -> Iterator[Expression]:
     """Yield the postconditions with something fixed replaced by something that the loop changes."""
     return _generalised(site, site.ensures)
 
 
-def unfolded_generalisations(site: Site) -> Iterator[Expression]:
+def unfolded_generalisations(site: LoopSite) -> Iterator[Expression]:
     """Yield the same of the definitions that the postconditions call."""
     deeper = unique([*site.definitions, *site.unfolded_ensures])
     return _generalised(site, [each for each in deeper if each not in site.ensures])
 
 
-def _generalised(site: Site, formulas: Sequence[Expression]) -> Iterator[Expression]:
+def _generalised(site: LoopSite, formulas: Sequence[Expression]) -> Iterator[Expression]:
     renamings, results = list(_stand_ins(site)), site.context.scope.own.results
     moved = [n for n in site.changed if n in results and site.context.kind_of(Name(n)) == "int"]
     for clause in (part for each in formulas for part in _parts(each)):
@@ -156,7 +156,7 @@ def _generalised(site: Site, formulas: Sequence[Expression]) -> Iterator[Express
                 yield from (_starting_at(version, plus(position, by)) for by in (0, 1))
 
 
-def _taken_out(site: Site, clause: Expression) -> Iterator[Expression]:
+def _taken_out(site: LoopSite, clause: Expression) -> Iterator[Expression]:
     """Limit what is said of a set's members to those that the loop has taken out of a copy."""
     tests = (part for part in walk(clause) if isinstance(part, Binary) and part.operator == "in")
     copies = (each for each in site.moving if site.context.kind_of(each) == "set")
@@ -166,7 +166,7 @@ def _taken_out(site: Site, clause: Expression) -> Iterator[Expression]:
             yield terms.replace_terms(clause, {test: is_done})
 
 
-def _by_the_guard(site: Site, clause: Expression) -> Iterator[Expression]:
+def _by_the_guard(site: LoopSite, clause: Expression) -> Iterator[Expression]:
     """Exchange the sides of the guard's comparison, which are equal when the loop ends."""
     for test in conjuncts(getattr(site.loop, "guard", ZERO)):
         if isinstance(test, Binary) and test.operator in terms.MIRRORED:
@@ -174,7 +174,7 @@ def _by_the_guard(site: Site, clause: Expression) -> Iterator[Expression]:
             yield terms.replace_terms(clause, {test.right: test.left})
 
 
-def _below_the_counter(site: Site, clause: Expression) -> Iterator[Expression]:
+def _below_the_counter(site: LoopSite, clause: Expression) -> Iterator[Expression]:
     if isinstance(clause, nodes.Quantifier) and clause.kind == "forall":
         names, body = terms.rename_bound(clause, site.context.taken)
         if isinstance(body, Binary) and body.operator == "==>":
@@ -186,7 +186,7 @@ def _below_the_counter(site: Site, clause: Expression) -> Iterator[Expression]:
                     yield terms.for_all(names, terms.conjoin([body.left, passed]), body.right)
 
 
-def _positions(site: Site) -> list[Expression]:
+def _positions(site: LoopSite) -> list[Expression]:
     """Return the counters, and the indices made from them that the loop reads at."""
     reads = (p for p in terms.subexpressions(site.body) if isinstance(p, nodes.Index))
     indices = (p.indices[0] for p in reads if site.is_moving(p.indices[0]))
@@ -222,7 +222,7 @@ def _starting_at(formula: Expression, first: Expression) -> Expression:
     return terms.transform(formula, raised)
 
 
-def exchanges(site: Site, formula: Expression) -> Iterator[tuple[Expression, Expression]]:
+def exchanges(site: LoopSite, formula: Expression) -> Iterator[tuple[Expression, Expression]]:
     """Yield each fixed part of a formula, with each changing term that could take its place."""
     kind_of, moving = site.context.kind_of, site.moving
     steppers = [frontier.variable for frontier in site.frontiers]

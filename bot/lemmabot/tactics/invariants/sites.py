@@ -47,7 +47,7 @@ class Method:
         return [part for each in formulas for part in operands(each, "&&")]
 
     @cached_property
-    def sites(self) -> list["Site"]:
+    def sites(self) -> list["LoopSite"]:
         """Each loop, after those that it comes after or stands in."""
         target = self.context.scope.target
         starts = dict.fromkeys(each.name for each in target.parameters)
@@ -69,16 +69,16 @@ class Frontier:
 
 
 @dataclass(frozen=True, eq=False)
-class Site:
+class LoopSite:
     loop: statements.While | statements.For
     body: statements.Block
     method: Method
     context: Context
     starts: Mapping[str, Expression | None]
     """Each variable that has a value when the loop starts, with that value if it is known."""
-    outer: tuple["Site", ...] = ()
+    outer: tuple["LoopSite", ...] = ()
     """The loops around it, outermost first."""
-    earlier: tuple["Site", ...] = ()
+    earlier: tuple["LoopSite", ...] = ()
     """The loops before it in the same block."""
 
     @cached_property
@@ -151,10 +151,7 @@ class Site:
         return [(indices[0], size)] if size else []
 
     def size_of(self, collection: Expression) -> Expression | None:
-        kind = self.context.kind_of(collection)
-        if kind == "array":
-            return nodes.Member(collection, "Length")
-        return nodes.Cardinality(collection) if kind in ("seq", "set", "map") else None
+        return self.context.scope.size_of(collection)
 
     @cached_property
     def moving(self) -> list[Name]:
@@ -165,7 +162,7 @@ class Site:
         return mentions(term, [each.name for each in self.moving])
 
     @cached_property
-    def inner(self) -> list["Site"]:
+    def inner(self) -> list["LoopSite"]:
         """The loops directly inside it."""
         starts = _forgetting(self.starts, _assigned_in(self.body))
         return list(_sites_in(self.body, self.method, self.context, starts, (*self.outer, self)))
@@ -318,11 +315,11 @@ def _sites_in(
     method: Method,
     context: Context,
     starts: Mapping[str, Expression | None],
-    outer: tuple[Site, ...] = (),
-) -> Iterator[Site]:
+    outer: tuple[LoopSite, ...] = (),
+) -> Iterator[LoopSite]:
     """Yield the outermost loops."""
     if isinstance(node, statements.Block):
-        earlier: tuple[Site, ...] = ()
+        earlier: tuple[LoopSite, ...] = ()
         for statement in node.statements:
             found = list(_sites_in(statement, method, context, starts, outer))
             context, starts = _after(statement, context, starts)
@@ -338,7 +335,7 @@ def _sites_in(
         if isinstance(node, statements.For):
             context = context.declare(node.variable.name)
             starts = {**starts, node.variable.name: None}
-        yield Site(node, node.body, method, context, starts, outer)
+        yield LoopSite(node, node.body, method, context, starts, outer)
     elif not isinstance(node, Expression):
         for child in children(node):
             yield from _sites_in(child, method, context, starts, outer)

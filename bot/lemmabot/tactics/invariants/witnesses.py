@@ -5,11 +5,11 @@ from itertools import product
 
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Name, Quantifier
 from lemmabot.dafny.syntax.walk import conjuncts
-from lemmabot.tactics.invariants.sites import Frontier, Site
+from lemmabot.tactics.invariants.sites import Frontier, LoopSite
 from lemmabot.tactics.logic import terms
 
 
-def witness_ahead(site: Site) -> Iterator[Expression]:
+def witness_ahead(site: LoopSite) -> Iterator[Expression]:
     """Yield that what a precondition promises lies in the part that the counters have not passed.
 
     `requires exists k :: a[k] == x` suggests `invariant exists k :: i <= k && a[k] == x`.
@@ -24,7 +24,7 @@ def witness_ahead(site: Site) -> Iterator[Expression]:
                 yield terms.exists(names, terms.rechain(terms.conjoin([*limits, *ahead, claim])))
 
 
-def _ahead_of(site: Site, frontier: Frontier, position: Name) -> Expression:
+def _ahead_of(site: LoopSite, frontier: Frontier, position: Name) -> Expression:
     if frontier.direction > 0:
         return Binary("<=", frontier.variable, position)
     starts_outside = terms.is_length(site.first_value(frontier) or terms.ZERO)

@@ -43,6 +43,7 @@ from lemmabot.tactics.plans.plan import (
 )
 from lemmabot.tactics.plans.scope import Routine
 from lemmabot.tactics.plans.unfold import elaborate, inline
+from lemmabot.text import capitalised
 
 PLAIN_SIZE = 4
 
@@ -244,7 +245,7 @@ class Lowering:
         raise Unusable
 
     def _twin(self, context: Context, function: Routine) -> str:
-        name = context.fresh(f"Compute{function.name[0].upper()}{function.name[1:]}")
+        name = context.fresh(f"Compute{capitalised(function.name)}")
         if name in self.twins:
             return name
         if function.body is None or function.declaration.parent != context.scope.target.parent:

@@ -22,6 +22,7 @@ from lemmabot.tactics.plans.plan import Assign, Branch, Step, Steps, StoreArray,
 from lemmabot.tactics.plans.problem import Unknown, without_locals
 from lemmabot.tactics.plans.scope import Routine
 from lemmabot.tactics.plans.unfold import at_call, elaborate
+from lemmabot.text import capitalised
 
 ARRAYS = ("array", "array2")
 
@@ -58,7 +59,7 @@ def places_of(context: Context, target: Routine) -> list[Place]:
         type_ = context.type_of(location)
         is_array = context.scope.kind(type_) in ARRAYS
         base = last_name(location) or "row"
-        name = context.fresh("items" if location in arrays else f"new{base[0].upper()}{base[1:]}")
+        name = context.fresh("items" if location in arrays else f"new{capitalised(base)}")
         type_ = ValueType("seq", (context.argument(type_),)) if is_array else type_
         before = (Slice(location) if is_array else location) if exists else None
         place = Place(location, Unknown(name, type_, True, before), is_array)

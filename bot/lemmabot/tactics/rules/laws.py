@@ -22,6 +22,7 @@ from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.terms import ONE, ZERO, at, equal
 from lemmabot.tactics.rules.sequences import ends_taken
 from lemmabot.tactics.rules.statement import Statement, parameter_types, recursive_functions
+from lemmabot.text import capitalised
 
 _MOST_CALLS = 4
 
@@ -89,8 +90,8 @@ class _Laws:
         for other in self._others:
             match list(words.parameters(other).items()):
                 case [(name, wanted)] if words.fits(whole, instantiate(wanted, {})):
-                    own = other.declaration.name
-                    views[own[0].upper() + own[1:]] = words.call(Application(other, {name: whole}))
+                    own = capitalised(other.declaration.name)
+                    views[own] = words.call(Application(other, {name: whole}))
         return views
 
     def _items(self, collection: Expression) -> list[Name]:

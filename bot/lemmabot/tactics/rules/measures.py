@@ -1,9 +1,8 @@
 """Guess what a recursive declaration's calls of itself make smaller."""
 
-from collections.abc import Iterator
 from itertools import permutations
 
-from lemmabot.dafny.syntax.nodes import Binary, Cardinality, Expression, Member, Name
+from lemmabot.dafny.syntax.nodes import Binary, Name
 from lemmabot.tactics.hints.hint import written
 from lemmabot.tactics.hints.vocabulary import Vocabulary
 
@@ -16,19 +15,12 @@ def recursion_measures(words: Vocabulary) -> list[str]:
         return []
     parameters = [Name(name) for name in words.itself.values]
     numbers = [each for each in parameters if words.kind_of(each) == "int"]
+    sizes = filter(None, map(words.size_of, parameters))
     distances = [
-        *(Binary("-", size, number) for size in _sizes(words, parameters) for number in numbers),
+        *(Binary("-", size, number) for size in sizes for number in numbers),
         *(Binary("-", high, low) for low, high in permutations(numbers, 2)),
     ]
     has_footprint = any(token.text == "Repr" for token in words.target.header_tokens)
     alone = [Name("Repr")] * has_footprint + [p for p in parameters if p.name != "this"][::-1]
     by_sign = (f"{each.name} < 0, {each.name}" for each in numbers)
     return [*map(written, (*distances[:6], *alone)), *by_sign][:_MOST_MEASURES]
-
-
-def _sizes(words: Vocabulary, parameters: list[Name]) -> Iterator[Expression]:
-    for parameter in parameters:
-        if words.kind_of(parameter) == "seq":
-            yield Cardinality(parameter)
-        elif words.kind_of(parameter) == "array":
-            yield Member(parameter, "Length")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import combinations, islice, product
 
 from lemmabot.analysis.resolver import Local
-from lemmabot.analysis.types import INT, UNKNOWN
+from lemmabot.analysis.types import INT, UNKNOWN, ValueType
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Name, Quantifier
 from lemmabot.dafny.syntax.scopes import substitute
@@ -14,6 +14,7 @@ from lemmabot.tactics.hints.case import Case
 from lemmabot.tactics.hints.hint import ANYWHERE, Hint, Place, fact
 from lemmabot.tactics.hints.pool import PREMISE
 from lemmabot.tactics.hints.spelling import is_speakable
+from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.decide import possible
 from lemmabot.tactics.logic.linear import plus, solution
@@ -164,7 +165,8 @@ def _offers(
 
     formals = words.types.signature(words.place).parameters
     variables = [Name(each) for each in words.formals if each not in case.values]
-    local = fitting([v for v in variables if v.name not in (each.name for each in formals)])
+    declared = [v for v in variables if v.name not in (each.name for each in formals)]
+    local = fitting(declared)
     small = [f.term for f in case.ground_terms if terms.size(f.term) <= _LARGEST_OFFER]
     named = (each for each in small if isinstance(each, Name | nodes.Member))
     rows = [each for each in named if words.kind_of(each) in ("seq", "array")][:2]
@@ -179,10 +181,21 @@ def _offers(
         offers += (*(read.indices[0] for read in small if isinstance(read, nodes.Index)), *ends)
         offers += (plus(each, by) for each in local for by in (-1, 1))
         offers += (Binary("*", a, b) for a in local for b in fitting(variables) if b not in local)
-    offers += fitting(variables)
+    offers += (*fitting(variables), *_constructed(words, wanted, [*declared, *variables]))
     offers += (
         terms.at(row, at) for row in rows for at in (terms.ZERO, plus(case.length_of(row), -1))
     )
     offers += (*fitting(small), *_PLAIN_VALUES.get(kind, ()))
     offers += (plus(each, by) for each in fitting(variables) for by in (1, -1) if kind == "int")
     return terms.unique(fitting(offers))
+
+
+def _constructed(
+    words: Vocabulary, wanted: ValueType, parts: Sequence[Name]
+) -> Iterator[Expression]:
+    """Yield each constructor of a datatype, applied to the first parts that fit."""
+    for constructor in words.constructors(wanted):
+        fields = words.names.lookup.field_types(constructor)
+        rows = product(*([part for part in parts if words.fits(part, each)] for each in fields))
+        if name := words.spelling.named(constructor):
+            yield from (nodes.Call(name, row) if row else name for row in islice(rows, 2))

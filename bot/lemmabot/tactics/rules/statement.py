@@ -11,6 +11,7 @@ from lemmabot.dafny.syntax.nodes import Expression
 from lemmabot.tactics.hints.case import Case
 from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.logic import terms
+from lemmabot.text import capitalised
 
 _MOST_FUNCTIONS = 4
 
@@ -27,8 +28,7 @@ class Statement:
 
     @property
     def name(self) -> str:
-        stem = self.about.declaration.name
-        return stem[0].upper() + stem[1:] + self.suffix
+        return capitalised(self.about.declaration.name) + self.suffix
 
 
 def recursive_functions(case: Case) -> list[Symbol]:
