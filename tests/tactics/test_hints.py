@@ -388,3 +388,15 @@ def test_the_best_calls_are_also_tried_without_those_in_a_forall():
 
     assert calls_of(best(3), text) == ["Sized(n + 1)", "Sized(i)"]
     assert calls_of(best_ground(3), text) == ["Sized(n + 1)"]
+
+
+def test_instances_of_a_premise_are_also_tried_before_the_best_calls():
+    proofs = proofs_of("""
+        predicate Known(n: int)
+        function Size(n: int): int
+        lemma {:axiom} Sized(n: int) requires Known(n) ensures Size(n) > 1
+        lemma Target(n: int) requires forall i :: i > 0 ==> Known(i) requires n > 0
+          ensures Size(n) > 0
+    """)
+
+    assert any(re.search(r"assert Known\(n\);.*Sized\(n\);", each, re.DOTALL) for each in proofs)

@@ -95,6 +95,7 @@ LIKELY = (
 UNLIKELY = (
     Strategy("lemma calls", (*_FACTS, calls.best(8)), foralls=all_foralls),
     *(Strategy("lemma calls", (calls.followed_by(_LINKS),), n) for n in (None, 0)),
+    Strategy("instances", (quantifiers.instances, calls.best_ground(4))),
     Strategy("lemma calls", (*_POSITIONS, calls.for_all_arguments(10))),
     Strategy("induction", (*_POSITIONS, calls.for_all_arguments(10)), induction=0),
     Strategy("induction", (*_SHAPES, calls.best(12)), induction=0),
