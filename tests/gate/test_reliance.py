@@ -3,6 +3,10 @@
 Many targets share one file and one run of Dafny, as they do when answers are merged.
 """
 
+from dataclasses import replace
+
+import pytest
+
 from lemmabot.gate import Answer, Helper, Status, admit, examine, splice
 from tests.support.dafny import program_of
 
@@ -189,3 +193,26 @@ async def test_recursion_through_a_trait_of_another_module_is_refused(verifier):
 
     assert admission.status is Status.REFUSED
     assert "through Base.Prover.Absurd" in admission.reasons[0]
+
+
+@pytest.mark.dafny4
+async def test_a_lemma_that_fails_only_in_an_excerpt_is_not_waited_for(verifier, monkeypatch):
+    program = program_of("""
+        lemma Brittle(x: int) ensures [x, x][1..] + [x] == [x, x] { }
+        lemma Other(x: int) ensures x + 2 > x { }
+        lemma Target(x: int) ensures x + 2 > x + 1
+    """)
+    search = verifier.search
+
+    async def with_too_few_resources(excerpt, only, **options):
+        """Stands for a query that the solver finds much harder than the real one."""
+        run = await search(excerpt, only, **options)
+        starved = await search(excerpt, only, **options | {"resource_limit": 1000})
+        assert starved.rows["Brittle"].outcome.fails
+        return replace(run, rows={**run.rows, "Brittle": starved.rows["Brittle"]})
+
+    monkeypatch.setattr(verifier, "search", with_too_few_resources)
+
+    assert await judged(verifier, program, {"Target": "{ Brittle(x + 1); }"}) == {
+        "Target": Status.ACCEPTED
+    }

@@ -79,7 +79,6 @@ async def gather(
     if (await verifier.toolchain(after)).version >= EXACT_FILTER_SINCE:
         nearby = await asyncio.to_thread(neighbours, before, after, new, extent.depth)
     is_real = copy is after and all(d in listed for d in nearby if not _is_a_mere_scope(d))
-    screen = partial(verify, verifier, copy, listed, in_excerpt=not is_real)
     unlimited = Limits(counterexamples=limits.counterexamples)
 
     def all_fail(run: Run) -> bool:
@@ -95,10 +94,12 @@ async def gather(
         if is_provisional or all_fail(first):
             return Evidence(first, skipped, is_final=False)
         limits = unlimited
-    screened = await screen(limits)
-    is_cut_short = any(screened.outcome(d) is ProofOutcome.UNDECIDED for d in others)
-    if limits != unlimited and is_cut_short and not all_fail(screened):
-        screened = await screen(unlimited)
+    screened = await verify(verifier, copy, listed, limits, in_excerpt=not is_real)
+    # A person's proof may fail just for the answer's limits, or on an excerpt's different query.
+    doubted = [d for d in others if screened.outcome(d).fails]
+    if doubted and (limits != unlimited or not is_real) and not all_fail(screened):
+        again = await verify(verifier, copy, doubted, unlimited)
+        screened = _corrected(screened, again, doubted)
     if is_real or all_fail(screened):
         return Evidence(screened, skipped)
     if {*listed, *nearby} == set(after.outlines[file].declarations):
@@ -122,6 +123,15 @@ def _is_a_mere_scope(declaration: Declaration) -> bool:
     """Return whether it has nothing to prove. Asked for a class, Dafny verifies every member."""
     is_scope = declaration.kind in ("module", "import", "export", "class", "trait")
     return is_scope and not refines(declaration)
+
+
+def _corrected(first: Run, again: Run, doubted: Sequence[Declaration]) -> Run:
+    """Return the first run, without the failures of those that the second has proved."""
+    proved = [d for d in doubted if d.kind.is_callable and again.outcome(d) is ProofOutcome.PROVED]
+    rows = {d.qualified_name: again.rows[d.qualified_name] for d in proved}
+    mended = {error for declaration in proved for error in first.errors_in(declaration)}
+    diagnostics = tuple(each for each in first.diagnostics if each not in mended)
+    return replace(first, rows={**first.rows, **rows}, diagnostics=diagnostics)
 
 
 def _stricter(real: Run, screened: Run) -> Run:
