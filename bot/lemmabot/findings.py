@@ -107,6 +107,11 @@ class Finding:
     removed: tuple[str, ...] = ()
     """The removed declarations that it is about. They have no line, so it stands at line 1."""
 
+    @property
+    def location(self) -> Location:
+        """Its place and message, for listing it under another finding."""
+        return Location(self.file, self.line, self.column or 0, self.message)
+
 
 @dataclass(frozen=True)
 class Proof:

@@ -25,7 +25,7 @@ from lemmabot.dafny.project.spelling import refines
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import SourceFile, Span
 from lemmabot.dafny.source.outline import Outline
-from lemmabot.findings import Finding, Kind, Location, Weight, stable_id
+from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.affected_files import AffectedFiles
 from lemmabot.proofs.endless_methods import once_for_each_cause
 from lemmabot.proofs.reliance import dependents
@@ -87,7 +87,7 @@ def with_restated_axioms_joined(findings: Sequence[Finding]) -> list[Finding]:
         id=stable_id(Kind.ASSUMPTION, *sorted(each.id for each in restated)),
         message=f"{first.message} The same goes for {places}.",
         evidence="\n\n".join(dict.fromkeys(each.evidence for each in restated if each.evidence)),
-        related=tuple(Location(each.file, each.line, 0, each.message) for each in others),
+        related=tuple(each.location for each in others),
     )
     return [joint, *(finding for finding in findings if finding not in restated)]
 

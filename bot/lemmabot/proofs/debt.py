@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from lemmabot.analysis.history import History
 from lemmabot.dafny.run.result import Run
 from lemmabot.dafny.source.declarations import Declaration
-from lemmabot.findings import Finding, Kind, Location, Weight, stable_id
+from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.failures import ProofFailure
 from lemmabot.proofs.findings import about
 
@@ -81,7 +81,7 @@ def _queries(run: Run, name: str) -> tuple[str, ...]:
 def _still_failing(errors: Sequence[Finding], queries: Sequence[str]) -> Finding:
     """Return one finding for all the errors. Its acceptance lapses when the queries change."""
     first, *others = errors
-    further = (Location(f.file, f.line, f.column or 0, f.message) for f in others)
+    further = (each.location for each in others)
     return replace(
         first,
         id=stable_id("still failing", first.name, queries),

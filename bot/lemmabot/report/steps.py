@@ -8,7 +8,6 @@ from lemmabot.findings import (
     Finding,
     Kind,
     Level,
-    Location,
     Mismatch,
     Operation,
     TargetStatus,
@@ -152,8 +151,7 @@ def _broken_proof(
     ]
     related = list(first.related)
     for error in errors[1:]:
-        own_place = Location(error.file, error.line, error.column or 0, error.message)
-        related += (own_place, *error.related)
+        related += (error.location, *error.related)
     return replace(
         entry_for(first),
         verb=f"{verb} the repair of" if is_mended else _verb(first),
@@ -176,7 +174,7 @@ def _choices(report: Report, findings: Sequence[Finding]) -> list[Entry]:
         accept=report.accept_command(first.id),
     )
     if others:
-        places = (Location(f.file, f.line, f.column or 0, f.message) for f in others)
+        places = (each.location for each in others)
         shared = f"It is the same in these {len(findings)} places, so one ID covers them."
         entry = replace(entry, related=(*entry.related, *places), details=(*entry.details, shared))
     return [entry]
