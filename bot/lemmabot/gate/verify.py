@@ -16,7 +16,7 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import Edit, edited
 from lemmabot.dafny.project.spelling import refines
 from lemmabot.dafny.run.dafny4 import EXACT_FILTER_SINCE
-from lemmabot.dafny.run.result import ONLY_MARKS, Diagnostic, ProofOutcome, Run, RunStatus
+from lemmabot.dafny.run.result import ONLY_MARKS, Diagnostic, Note, ProofOutcome, Run, RunStatus
 from lemmabot.dafny.run.verifier import WALL_SECONDS, Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.file import Span
@@ -217,10 +217,15 @@ def failing(run: Run, program: Program) -> set[str]:
     return names | {owner(error, program) for error in run.errors}
 
 
+def owner_of(place: Note, program: Program) -> Declaration | None:
+    """Return the innermost declaration around a place that Dafny points to."""
+    found = program.outlines.get(place.file)
+    return found.declaration_at(place.offset_in(found.source)) if found else None
+
+
 def owner(error: Diagnostic, program: Program) -> str:
     """Return the name of the innermost declaration around an error, or else that of its file."""
-    found = program.outlines.get(error.file)
-    around = found and found.declaration_at(error.offset_in(found.source))
+    around = owner_of(error, program)
     return around.qualified_name if around else error.file
 
 

@@ -13,6 +13,7 @@ from lemmabot.dafny.run.result import Diagnostic, Note, ProofOutcome, Run, RunSt
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.source.lexer import Token, one_line
 from lemmabot.findings import Finding, Kind, Weight, stable_id
+from lemmabot.text import capitalised
 
 _GIVING_UP_ADVICE = "That refutes nothing. Add proof steps, or raise the project's limit."
 _BOUNDARIES = frozenset(
@@ -89,9 +90,7 @@ def _diagnosed(program: Program, error: Diagnostic, name: str) -> ProofFailure:
     gave_up = error.severity is Severity.GAVE_UP
     kind = Kind.UNDECIDED if gave_up else Kind.ERROR
     said = error.message.rstrip(". ") or "Dafny reports an error"
-    message = (
-        f"Undecided: {said}. {_GIVING_UP_ADVICE}" if gave_up else f"{said[0].upper()}{said[1:]}."
-    )
+    message = f"Undecided: {said}. {_GIVING_UP_ADVICE}" if gave_up else f"{capitalised(said)}."
     places = (error, *error.related)
     lines = dict.fromkeys(_line(program, place) for place in places)
     shown = "" if gave_up else "\n".join(line for line in lines if line.strip("{} "))

@@ -12,6 +12,7 @@ from lemmabot.dafny.run.result import Diagnostic, Note, lies_in
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.excerpts import excerpt
 from lemmabot.gate import Admission, Status
+from lemmabot.gate.verify import owner_of
 from lemmabot.tactics import NearMiss
 from lemmabot.text import printable
 from lemmabot.workbench.verify import conjunct_at
@@ -171,9 +172,3 @@ def _quote(place: Note, program: Program) -> str:
         if clause.span.covers(place.offset_in(source)):
             return clause.text
     return printable(source.line_text(place.line).strip())[:_LONGEST_QUOTE]
-
-
-def owner_of(place: Note, program: Program) -> Declaration | None:
-    """Return the innermost declaration around a place that Dafny points to."""
-    found = program.outlines.get(place.file)
-    return found.declaration_at(place.offset_in(found.source)) if found else None

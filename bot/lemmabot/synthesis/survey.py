@@ -17,10 +17,10 @@ from lemmabot.decision import Decision
 from lemmabot.errors import LemmabotError
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.gate import Admission, Status, verify_file
+from lemmabot.gate.verify import owner_of
 from lemmabot.results import SynthesisRequest
 from lemmabot.synthesis.context import SynthesisContext
 from lemmabot.synthesis.contract_defects import rejection
-from lemmabot.synthesis.feedback import owner_of
 from lemmabot.synthesis.selection import in_dependency_order, is_written
 from lemmabot.synthesis.target import Target, noting_breakdown
 

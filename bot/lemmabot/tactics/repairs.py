@@ -126,7 +126,7 @@ def _failing(sites: Sequence[Site], errors: Sequence[Diagnostic] | None) -> list
     target, blamed = sites[0].case.words.target, list[Site]()
     is_exit_failing = not errors or target.kind is DeclarationKind.LEMMA
     for error in (each for each in errors or () if each.file == target.file):
-        offset = target.source.line_span(error.line).start + error.column
+        offset = error.offset_in(target.source)
         is_exit = is_about_ensures(error)
         around = [s for s in sites if s.blamed.covers(offset) and s.is_exit == is_exit]
         least = min((site.blamed.end - site.blamed.start for site in around), default=0)

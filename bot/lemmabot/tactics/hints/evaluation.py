@@ -4,7 +4,7 @@ With `e == Zero`, a claim about `Meaning(Times(e, f))` may come to one about `No
 """
 
 from lemmabot.dafny.syntax import nodes
-from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Call, Conditional, Expression, Node
+from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Conditional, Expression, Node
 from lemmabot.dafny.syntax.walk import rewrite
 from lemmabot.tactics.hints.case import Case
 from lemmabot.tactics.hints.reader import LARGEST_TERM, Values
@@ -60,5 +60,5 @@ def _constructed(case: Case) -> Values:
 
 def _constructor(case: Case, value: Expression) -> str:
     """Return the name of the constructor that a term applies, if it does."""
-    found = case.words.spelling.constructors.get(value.callee if isinstance(value, Call) else value)
+    found = case.words.spelling.constructor_of(value)
     return found.name if found else ""

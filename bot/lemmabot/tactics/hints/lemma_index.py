@@ -97,7 +97,10 @@ class LemmaIndex:
             for head in dict.fromkeys(head_of(pattern.term) for pattern in lemma.patterns):
                 self._by_head[head].append(lemma)
         self.is_usable = cache(self._is_usable)
-        self.habits = Habits(words.program, words.target)
+
+    @cached_property
+    def habits(self) -> Habits:
+        return Habits(self.words.program, self.words.target)
 
     def about(self, heads: Iterable[Hashable]) -> list[Lemma]:
         return terms.unique(lemma for head in heads for lemma in self._by_head.get(head, ()))

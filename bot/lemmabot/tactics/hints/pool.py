@@ -109,7 +109,7 @@ class Pool:
             (equation.left, equation.right), key=lambda side: (side in self.found, terms.size(side))
         )
         calls = (each for each in self.found.values() if isinstance(each.term, Call))
-        around = [each for each in calls if old in walk(each.term) and each.term != old]
+        around = [each for each in calls if terms.contains(each.term, old) and each.term != old]
         for each in around[:_MOST_REWRITTEN]:
             term = terms.replace_terms(each.term, {old: new})
             self._note(replace(each, term=term, place=each.place.joined(place)))

@@ -145,7 +145,7 @@ class Reader:
         return self._spelling.types.constructor(found[0], name) if found else None
 
     def _constructor(self, value: Expression) -> ConstructorSyntax | None:
-        return self._spelling.constructors.get(value.callee if isinstance(value, Call) else value)
+        return self._spelling.constructor_of(value)
 
     def _name(self, node: Name | Member, values: Values) -> Expression:
         found = self._referents.get(name_offset(node))

@@ -56,6 +56,10 @@ class Spelling:
         self.callables |= {spelled: symbol} if is_callable else {}
         return spelled
 
+    def constructor_of(self, value: Expression) -> ConstructorSyntax | None:
+        """Return the constructor that a term applies, if it does."""
+        return self.constructors.get(value.callee if isinstance(value, nodes.Call) else value)
+
     def of_type(self, found: ValueType) -> nodes.Type:
         """Spell a type. What is not known is unspeakable."""
         parts = tuple(map(self.of_type, found.arguments))
