@@ -154,11 +154,11 @@ class ComparableContract(Contract):
         return self.analysis.types.signature(self.symbol)
 
     @property
-    def constrained_results(self) -> bool:
-        """Whether the type of a result is a guarantee in itself."""
+    def promises_something(self) -> bool:
+        """Whether it has a postcondition, or a result whose type is a guarantee in itself."""
         types = self.analysis.types
         results = (types.read(result.type, self.symbol) for result in self.syntax.results)
-        return any(map(types.is_constrained, results))
+        return bool(self.form.ensures) or any(map(types.is_constrained, results))
 
     @property
     def contract_text(self) -> str:

@@ -13,9 +13,11 @@ from functools import cache, cached_property
 from lemmabot.analysis.assumptions import Escape, EscapeKind, escapes_in, escapes_of
 from lemmabot.analysis.bodiless import is_abstract, is_marked_as_trusted, is_open_in_abstract_module
 from lemmabot.analysis.contracts import ComparableContract
+from lemmabot.analysis.dependencies import Edge, is_definition
 from lemmabot.analysis.earlier_code import called_code, code_before, without_message
 from lemmabot.analysis.history import History
 from lemmabot.analysis.program import analysis_of
+from lemmabot.analysis.symbols import Symbol
 from lemmabot.analysis.termination import cycles_in
 from lemmabot.analysis.trust import unmarked_trust
 from lemmabot.cache import content_key
@@ -28,6 +30,7 @@ from lemmabot.dafny.source.outline import Outline
 from lemmabot.findings import Finding, Kind, Weight, stable_id
 from lemmabot.proofs.affected_files import AffectedFiles
 from lemmabot.proofs.endless_methods import once_for_each_cause
+from lemmabot.proofs.extended_axioms import extended_axioms
 from lemmabot.proofs.reliance import dependents
 from lemmabot.text import some_of
 
@@ -46,7 +49,7 @@ def find_assumptions(selection: AffectedFiles, history: History) -> list[Assumpt
     old_homes = {old.declaration.file for old in owners if old}
     old_homes.update(old_paths.get(source.path, "") for source, _ in on_head)
     unmatched = Counter(
-        (escape.declaration or source.path, _Fingerprint(escape, earlier).key)
+        (escape.declaration or source.path, _Fingerprint(escape, earlier).whole)
         for source, escape in _all_in(selection.on_base, None, only=old_homes)
     )
     assumptions = []
@@ -57,7 +60,7 @@ def find_assumptions(selection: AffectedFiles, history: History) -> list[Assumpt
         fingerprint = _Fingerprint(escape, history.subjects)
         key = (
             before.declaration if before else owner or old_paths.get(source.path, ""),
-            fingerprint.key,
+            fingerprint.whole,
         )
         finding = replace(_finding(source, escape, fingerprint), new=unmatched[key] <= 0)
         unmatched[key] -= 1
@@ -71,7 +74,7 @@ def find_assumptions(selection: AffectedFiles, history: History) -> list[Assumpt
         if finding.new and owner and is_unrefined and _undermines(owner, history):
             finding = replace(finding, weight=Weight.NEEDS_ACCEPTING)
         assumptions.append((escape, finding))
-    return list(once_for_each_cause(assumptions, history))
+    return [*once_for_each_cause(assumptions, history), *extended_axioms(history)]
 
 
 def with_restated_axioms_joined(findings: Sequence[Finding]) -> list[Finding]:
@@ -103,9 +106,11 @@ def _never_had_a_body(declaration: Declaration, history: History) -> bool:
 
 
 def _undermines(promise: Declaration, history: History) -> bool:
-    """Return whether a guarantee that the base had proved now rests on it."""
-    earlier = (history.earlier.get(user) for user in dependents(promise, history))
-    return any(old and old.declaration.body and old.form.ensures for old in earlier)
+    """Return whether concrete code rests on it, or a guarantee that the base had proved."""
+    users = dependents(promise, history)
+    earlier = (history.earlier.get(user) for user in users)
+    was_proved = any(old and old.declaration.body and old.form.ensures for old in earlier)
+    return was_proved or not all(map(is_abstract, users))
 
 
 def _all_in(
@@ -157,10 +162,37 @@ class _Fingerprint:
         if self._escape.kind is not EscapeKind.EXPECT or subject is None:
             return False
         is_function = subject.declaration.kind.is_function  # `by method` promises the value
-        return not (subject.form.ensures or subject.constrained_results or is_function)
+        return not (subject.promises_something or is_function)
+
+    @cached_property
+    def _is_total(self) -> bool:
+        """With checks off, or after `assume false`, whatever is written inside is assumed."""
+        escape, subject = self._escape, self.subject
+        if escape.kind is not EscapeKind.ASSUME or subject is None:
+            return escape.kind is EscapeKind.UNCHECKED
+        text = subject.prints.text(subject.symbol, subject.declaration.tokens_in(escape.span))
+        return text.rstrip(" )").endswith(" false")
+
+    @property
+    def whole(self) -> tuple[str, ...]:
+        """The key, and what the code that it leaves unchecked runs after and is stated in."""
+        subject, is_bodiless = self.subject, self._escape.kind is EscapeKind.BODILESS_STATEMENT
+        if subject is None or not (is_bodiless or self._is_total):
+            return (self.key,)
+        owner, prints, graph = subject.declaration, subject.prints, subject.analysis.dependencies
+        members = () if owner.kind.is_callable else subject.program.declarations
+        inside = (owner, *(d for d in members if owner in d.enclosing()))
+        used = {s for d in inside for s in graph.edges(Symbol.of(d), Edge.PROOF)}
+        pieces = code_before(subject.program, owner, self._escape.span) if is_bodiless else []
+        return (
+            self.key,
+            *(prints.text(subject.symbol, piece) for piece in pieces),
+            *sorted(prints.value(each) for each in used if is_definition(each.declaration)),
+        )
 
     @cached_property
     def key(self) -> str:
+        """The part that its ID is made from."""
         escape, subject = self._escape, self.subject
         if subject is None:
             return content_key(escape.kind, "".join(escape.text.split()))
@@ -170,10 +202,7 @@ class _Fingerprint:
         # Endless running meets any contract alike, so it makes no difference which.
         if self.only_stops or escape.kind is EscapeKind.NONTERMINATION:
             return content_key(escape.kind, text)
-        # With checks off, or after `assume false`, whatever is written inside is assumed.
-        is_total = escape.kind is EscapeKind.UNCHECKED or (
-            escape.kind is EscapeKind.ASSUME and text.rstrip(" )").endswith(" false")
-        )
+        is_total = self._is_total
         is_statement = escape.kind in (EscapeKind.ASSUME, EscapeKind.EXPECT) and not is_total
         pieces = code_before(subject.program, owner, escape.span) if is_statement else []
         earlier = [t.span for piece in pieces for t in piece]

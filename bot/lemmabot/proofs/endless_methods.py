@@ -28,9 +28,7 @@ def once_for_each_cause(
     losing = {
         method.declaration
         for method in endless.values()
-        if method.declaration in history.earlier
-        or method.form.ensures
-        or method.constrained_results
+        if method.declaration in history.earlier or method.promises_something
     }
     seen = set()
     for escape, finding in found:

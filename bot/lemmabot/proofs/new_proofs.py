@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 
 from lemmabot.analysis.assumptions import escapes_of
 from lemmabot.analysis.contracts import ComparableContract
+from lemmabot.analysis.dependencies import is_definition
 from lemmabot.analysis.history import History
+from lemmabot.analysis.symbols import Symbol
 from lemmabot.analysis.trust import reliance, skips_its_proof
 from lemmabot.analysis.unfinished import gap_of
 from lemmabot.dafny.project.load import exclusion
@@ -21,7 +23,7 @@ from lemmabot.iterables import by_key
 from lemmabot.probes.runner import Prober
 from lemmabot.probes.smoke import Smoke, smoke_test
 from lemmabot.proofs.findings import about
-from lemmabot.proofs.reliance import listed
+from lemmabot.proofs.reliance import dependents, listed
 from lemmabot.proofs.verification import CheckedChange
 from lemmabot.text import some_of
 
@@ -35,6 +37,8 @@ class _Proof:
     """All that it can use, less what the base's proof of the same contract could."""
     unfinished: Collection[Declaration]
     """Those of `used` that have no body, or a placeholder."""
+    promises: bool
+    """Whether a guarantee rests on it: its own, or that of a proof which sees its value."""
 
     @property
     def declaration(self) -> Declaration:
@@ -67,7 +71,8 @@ def _new_proofs(change: CheckedChange) -> Iterator[_Proof]:
         declaration: None
         for result in change.results
         for declaration in result.batch.declarations
-        if declaration.kind.is_callable and declaration.body and declaration in programs
+        if (declaration.kind.is_callable and declaration.body) or declaration.kind == "const"
+        if declaration in programs
         if result.run and result.run.outcome(declaration).holds
         if declaration not in result.unfinished
     }
@@ -78,7 +83,21 @@ def _new_proofs(change: CheckedChange) -> Iterator[_Proof]:
         known = set(_used_on_base(subject, history))
         gained = [d for d in used if d.qualified_name not in known]
         unfinished = [d for d in found.unproved if not d.body or (d.body_tokens and gap_of(d, ()))]
-        yield _Proof(subject, program, used, gained, unfinished)
+        promises = subject.promises_something or (
+            any(_promises(program, d) for d in gained) and _upholds_old_proofs(declaration, history)
+        )
+        yield _Proof(subject, program, used, gained, unfinished, promises)
+
+
+def _promises(program: Program, used: Declaration) -> bool:
+    """Return whether its users assume something of it, by an inherited clause or a type too."""
+    return ComparableContract.of(program, Symbol.of(used)).promises_something
+
+
+def _upholds_old_proofs(edited: Declaration, history: History) -> bool:
+    """Return whether it is a definition, and a proof that the change left alone can see it."""
+    users = dependents(edited, history) if is_definition(edited) else []
+    return any(history.subjects[d].promises_something and not history.is_edited(d) for d in users)
 
 
 def _used_on_base(subject: ComparableContract, history: History) -> Iterator[str]:
@@ -93,8 +112,10 @@ async def _unproved(change: CheckedChange, proofs: Sequence[_Proof]) -> set[Decl
     """Return what they gained that is unfinished or fails. Dafny is asked about the unseen ones."""
     failing = {used for proof in proofs for used in proof.gained if used in proof.unfinished}
     unseen: dict[Declaration, Program] = {}
-    for proof in filter(_promises_something, proofs):
-        for used in (d for d in proof.gained if d.body and d.ensures and d not in proof.unfinished):
+    for proof in (proof for proof in proofs if proof.promises):
+        for used in (d for d in proof.gained if d.body and d not in proof.unfinished):
+            if not _promises(proof.program, used):
+                continue
             outcomes = {run.outcome(used) for _, run in change.finished if used.file in run.inputs}
             if any(outcome.fails for outcome in outcomes):
                 failing.add(used)
@@ -128,7 +149,7 @@ def _on_old_debt(proofs: Sequence[_Proof], debt: set[Declaration]) -> Iterator[F
 
     Of new proofs that build on each other, only the first to use it counts.
     """
-    using = {p: debt.intersection(p.gained) for p in proofs if _promises_something(p)}
+    using = {p: debt.intersection(p.gained) for p in proofs if p.promises}
     using = {proof: used for proof, used in using.items() if used}
     by_debt: dict[tuple[str, ...], list[ComparableContract]] = defaultdict(list)
     for proof, used in using.items():
@@ -151,7 +172,7 @@ def _on_old_axioms(proof: _Proof, history: History) -> Finding | None:
     """Note a new proof's use of old axioms. A new axiom is a finding of its own."""
     axioms = filter(skips_its_proof, proof.gained)
     old = [d for d in axioms if d not in history.subjects or not history.is_edited(d)]
-    if not (old and _promises_something(proof)):
+    if not (old and proof.promises):
         return None
     message = f"Its proof uses {listed(old)}, which is taken on trust."
     return _about(proof.subject, Kind.ASSUMPTION, Weight.NOTE, message, message)
@@ -165,10 +186,6 @@ def _good_news(proof: _Proof, history: History) -> Finding | None:
         return None
     message = "It was taken on trust, and is now proved."
     return replace(_about(subject, Kind.ASSUMPTION, Weight.NOTE, message, message), good_news=True)
-
-
-def _promises_something(proof: _Proof) -> bool:
-    return bool(proof.subject.form.ensures or proof.subject.constrained_results)
 
 
 def _contradiction(subject: ComparableContract, smoke: Smoke) -> Finding:
