@@ -87,7 +87,7 @@ async def test_all_that_a_change_removes_is_one_decision(verifier):
 async def test_a_removal_names_all_that_went_and_came_and_no_line_of_another_lemma(verifier):
     kept = "lemma Kept() ensures true {}\n"
     old = "lemma A(n: nat) ensures n + 1 > 0 {}\nlemma B(n: nat) ensures n + 2 > 0 {}\n"
-    new = "lemma Both(n: nat) ensures n + 1 > 0 && n + 2 > 0 {}\n"
+    new = "lemma Both(n: nat) ensures n + 1 > 0 && n + 3 > 0 {}\n"
 
     result = await check(verifier, {"a.dfy": kept + old}, {"a.dfy": kept + new})
 

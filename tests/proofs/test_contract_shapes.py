@@ -97,6 +97,12 @@ ADDITIONS = {
         "lemma M(a: int) ensures Add(a)(1) > a {}",
         *("): int -> int { b =>", ", b: int): int {", "(a)(1)", "(a, 1)", SAME),
     ),
+    "DefaultForAnOldField": edit(ACCT, "bal: int", "bal: int := 0", SAME),
+    "DefaultForAnOldParameter": edit(SUM, "unit: int): int", "unit: int := 0): int", SAME),
+    "AnotherDefaultOfAField": edit(
+        "datatype Cfg = Cfg(a: int, b: int := 1)\nmethod M() returns (c: Cfg) ensures c == Cfg(0) { c := Cfg(0); }",
+        *(":= 1", ":= 2", UNCOMPARED),
+    ),
 }
 
 SMALL = "newtype Small = x: int | 0 <= x < 100\nfunction F(a: Small): Small { a / 2 }"
@@ -129,6 +135,13 @@ SHAPE = """
     }"""
 DOUBLE = "method M(x: int) returns (r: int) ensures r == 2 * x { r := x + x; }"
 AS_FUNCTION = ("method", "function", " returns ", ": ", "r := x + x;", "x + x")
+
+LEASE = "const Wait := 5\nconst Lease := 30\nlemma M() ensures 2 * Wait < Lease {}"
+WRAPPER = """
+    datatype Inner = Inner(n: int) { function Size(): int { n } }
+    datatype Outer = Outer(inner: Inner) {
+      function Size(): int ensures this.Size() == inner.Size() { inner.Size() }
+    }"""
 
 RESPELLINGS = {
     "Synonym": edit(
@@ -180,6 +193,17 @@ RESPELLINGS = {
         ),
         UNCOMPARED,
     ),
+    "FactAboutConstantsFlipped": edit(LEASE, "2 * Wait < Lease", "Lease > Wait * 2", EQUIVALENT),
+    "FactAboutConstantsWeakened": edit(LEASE, "2 * Wait <", "0 <", LOST),
+    "FlippedBesideANamesake": edit(
+        WRAPPER, "this.Size() == inner.Size()", "inner.Size() == this.Size()", EQUIVALENT
+    ),
+    "WeakenedBesideANamesake": edit(WRAPPER, "==", ">=", LOST),
+    "MadeStatic": edit(f"class Util {{ {DOUBLE} }}", "method", "static method", SAME),
+    "MadeCovariant": edit(
+        "datatype Box<T> = Box(v: T)\nlemma M(b: Box<int>) ensures b == Box(b.v) {}",
+        *("<T>", "<+T>", SAME),
+    ),
 }
 
 QUOTE = """
@@ -202,6 +226,17 @@ DOOR = """
       method Admit() returns (n: int) ensures Safe(n) { Known(99); n := 99; }
     }
     module Door refines Gate { ghost predicate Safe(n: int) { n > 5 } lemma Known(n: int) {} }"""
+QUEUE = """
+    class Queue {
+      ghost var Repr: set<object>
+      var items: seq<int>
+      ghost predicate Ok() reads this, Repr { this in Repr }
+      constructor () ensures Ok() && fresh(Repr) ensures items == [] { Repr := {this}; items := []; }
+    }"""
+FRESH = """
+    class Cell { var n: int }
+    twostate lemma M(new c: Cell) requires c.n > 1 ensures fresh(c) ==> c.n > 1 {}
+    twostate function F(new c: Cell): int requires fresh(c) { 1 }"""
 OWN_CHARGE = "method Charge(p: nat) returns (t: nat) ensures t >= %s { t := p; }"
 
 TYPES = {
@@ -235,6 +270,13 @@ TYPES = {
     "RefinesDropped": edit(SHOP, " refines Spec", "", REMOVED),
     "RefinesWrittenOut": edit(SHOP, " refines Spec", "", "/*a*/", OWN_CHARGE % "p", SAME),
     "RefinesWrittenOutWeaker": edit(SHOP, " refines Spec", "", "/*a*/", OWN_CHARGE % "0", LOST),
+    "RewordedBesideFresh": edit(QUEUE, "items == []", "|items| == 0", EQUIVALENT),
+    "WeakenedBesideFresh": edit(QUEUE, "items == []", "|items| < 9", LOST),
+    "FreshDropped": edit(QUEUE, " && fresh(Repr)", "", LOST),
+    "NewDropped": edit(FRESH, "M(new c", "M(c", LOST),
+    "WeakenedForANewObject": edit(
+        FRESH, "==> c.n > 1", "==> c.n > 0", "F(", "G(", "{ 1", "{ 2", LOST
+    ),
 }
 
 

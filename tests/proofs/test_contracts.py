@@ -137,6 +137,11 @@ FOUNDATIONS = {
         LOST,
     ),
 }
+SAFE = """
+    function Step(x: int): int { x + 1 }
+    predicate Inv(x: int) { x > 10 }
+    predicate Safe(x: int) { x > 5 }
+    lemma M(x: int) requires Inv(x) ensures Safe(x) && Inv(Step(x)) {}"""
 LEMMAS = {
     "Respelled": edit(SUM, "Sum(s) >= 0", "0 <= Sum(s)", EQUIVALENT),
     "RenamedRecursiveFunction": edit(SUM, "Sum", "Total", SAME),
@@ -166,6 +171,23 @@ LEMMAS = {
         + TWICE.replace("Twice(x) > x", "Grew(x, Twice(x))"),
         EQUIVALENT,
     ),
+    "WeakerPredicateBesideAHardPart": edit(SAFE, "x > 5", "true", LOST),
+    "StrongerPredicateBesideAHardPart": edit(SAFE, "x > 5", "x > 6", STRONGER),
+    "EasyPartDropped": edit(SAFE, "Safe(x) && ", "", LOST),
+    "EasyPartDroppedUnderAnImplication": edit(
+        SAFE.replace("ensures ", "ensures x < 99 ==> "), "Safe(x) && ", "", LOST
+    ),
+    "PreconditionOfATruismFlipped": edit(
+        "lemma M(s: seq<int>, n: int) requires n == |s| ensures s[..n] == s {}",
+        *("n == |s|", "|s| == n", EQUIVALENT),
+    ),
+    "RenamedAndStrengthened": edit(TWICE, "M(", "Grows(", "> x {}", "> x && x > 0 {}", SAME),
+    "MergedIntoAnother": (
+        TWICE + "\nlemma N(x: int) requires x > 0 ensures Twice(x) > 1 {}",
+        TWICE.replace("> x {}", "> x ensures Twice(x) > 1 {}"),
+        STRONGER,
+    ),
+    "NarrowerResultOfAFunction": edit(SUM, "): int", "): nat", STRONGER),
 }
 
 

@@ -103,7 +103,8 @@ class Fingerprints:
     def _case(self, datatype: Symbol, case: ConstructorSyntax, less: Container[str] = ()) -> str:
         writer, declaration = self._writer(datatype.declaration, datatype), datatype.declaration
         fields = (
-            f"{self.renaming.part(declaration, name)}:{writer.of(f.type)}={writer.of(f.default)}"
+            f"{self.renaming.part(declaration, name)}:{writer.of(f.type)}"
+            f"={writer.of(self._default(datatype, f))}"
             for at, f in enumerate(case.fields)
             if (name := f.name or str(at)) not in less
         )
@@ -117,7 +118,10 @@ class Fingerprints:
         """Return the default value of each parameter."""
         writer = self._writer(self._table.versions(symbol)[0], symbol)
         parameters = self._names.types.signature(symbol).parameters
-        return self._in_order(symbol, [writer.of(formal.default) for formal in parameters])
+        return self._in_order(symbol, [writer.of(self._default(symbol, f)) for f in parameters])
+
+    def _default(self, owner: Symbol, formal: Formal) -> Expression | None:
+        return formal.default
 
     def has_auto_requires(self, symbol: Symbol) -> bool:
         """Return whether a function takes over the preconditions of the functions that it calls."""

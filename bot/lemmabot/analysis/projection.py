@@ -35,7 +35,7 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Expression, Node
-from lemmabot.dafny.syntax.signatures import DeclarationSyntax
+from lemmabot.dafny.syntax.signatures import DeclarationSyntax, Formal
 from lemmabot.dafny.syntax.walk import conjuncts, walk
 from lemmabot.memo import cached_on_argument
 
@@ -48,11 +48,14 @@ class Projection:
 
     def __init__(self, history: History) -> None:
         self.shapes: dict[Declaration, Shape] = {}
+        self.required: dict[Declaration, set[str]] = {}
+        """What had no default on the base. No old text leaves it out, so a new default is idle."""
         self._redefined: set[Declaration] = set()
         for now, old in history.earlier.items():
             new = history.subjects[now]
             if has_same_tokens(old.declaration, now) and not now.may_refine:
                 continue
+            self.required[now] = _required(old.syntax)
             if old.declaration != now and (found := shapes_of(old, new)):
                 self.shapes[old.declaration], self.shapes[now] = found
             if {old.declaration.kind, now.kind} & {"type", "const"} and (
@@ -88,6 +91,12 @@ class Projection:
         return _Prints(program, replace(renaming, positions=renaming.positions | orders), self)
 
 
+def _required(syntax: DeclarationSyntax) -> set[str]:
+    """Return the names of the parameters or fields that have no default value."""
+    formals = (*syntax.parameters, *(f for case in syntax.constructors for f in case.fields))
+    return {f.name for f in formals}.difference(f.name for f in formals if f.default)
+
+
 @cached_on_argument
 def projection_of(history: History) -> Projection:
     return Projection(history)
@@ -106,6 +115,10 @@ class _Prints(Fingerprints):
             for case in cases
             if case.name not in shape.cases
         )
+
+    def _default(self, owner: Symbol, formal: Formal) -> Expression | None:
+        was_required = formal.name in self._projection.required.get(owner.declaration, ())
+        return None if was_required else formal.default
 
     def defaults(self, symbol: Symbol) -> list[str]:
         shared = self._shared(symbol, super().defaults(symbol))
@@ -128,9 +141,11 @@ class _Prints(Fingerprints):
 
     def _signature(self, symbol: Symbol) -> Signature:
         found, syntax = super()._signature(symbol), self._names.types.signature(symbol)
-        marks = tuple(mark for mark in found.marks if not mark.startswith(AUTO_REQUIRES))
+        marks = tuple(m for m in found.marks if not m.startswith((*AUTO_REQUIRES, "static")))
         parameters = tuple(text for _, text in self._shared(symbol, found.parameters))
-        found = replace(found, marks=marks, parameters=parameters)
+        # A type parameter's variance only says which assignments are allowed.
+        generics = tuple(re.sub("'[-+*!]'", "''", each) for each in found.generics)
+        found = replace(found, marks=marks, generics=generics, parameters=parameters)
         result = syntax.results[0].type if syntax.results else None
         if self._projection.shape(symbol).is_curried and isinstance(result, nodes.ArrowType):
             write = self._writer(symbol.declaration, symbol).of

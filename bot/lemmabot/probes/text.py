@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from lemmabot.analysis.contracts import Contract
+from lemmabot.analysis.types import signature_of
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.scratch import (
     Edit,
@@ -32,16 +32,18 @@ def without_proofs(program: Program) -> Iterator[Edit]:
             yield from (Edit(declaration.file, span) for span in declaration.opacity_marks)
 
 
-def without_definitions(program: Program, functions: Iterable[Declaration]) -> Iterator[Edit]:
-    """Hide what these functions compute and promise. Use it together with `without_proofs`."""
+def without_definitions(program: Program, hidden: Iterable[Declaration]) -> Iterator[Edit]:
+    """Hide the values and promises of functions and constants. Use it with `without_proofs`."""
     opaque = kept_opaque(program)
-    for function in functions:
-        if function in opaque:  # hidden already, and a `reveal` of it must still resolve
-            yield from (Edit(function.file, clause.span) for clause in function.ensures)
-            continue
-        yield from hide_function(function)
-        if function.body and function.is_in_trait:  # or else every class would have to define it
-            yield add_after(function, f"{{ {call_of(function, function.name)} }}")
+    for each in hidden:
+        if each.kind is DeclarationKind.CONST:  # a newtype's range may still need its value
+            yield Edit(each.file, Span(each.keyword_span.end, each.keyword_span.end), " {:opaque}")
+        elif each in opaque:  # hidden already, and a `reveal` of it must still resolve
+            yield from (Edit(each.file, clause.span) for clause in each.ensures)
+        else:
+            yield from hide_function(each)
+            if each.body and each.is_in_trait:  # or else every class would have to define it
+                yield add_after(each, f"{{ {call_of(each, each.name)} }}")
 
 
 def without_constraints(program: Program) -> Iterator[Edit]:
@@ -83,28 +85,27 @@ def transparent_text(program: Program, declaration: Declaration) -> str:
     return replaced(text, ((mark, "") for mark in marks))[declaration.span.start :]
 
 
-def contract_copy(subject: Contract, name: str, dialect: Dialect, *, preconditions: bool) -> str:
-    """Write the signature and clauses, inherited ones too, under another name and with no body."""
-    first = subject.lineage[0]
+def probe_parameters(declaration: Declaration, *, ghosts: bool) -> str:
+    """Write its parameters. Without `new`, a twostate probe would assume that one is old."""
+    new = {f.name for f in signature_of(declaration).parameters if "new" in f.modifiers}
+    return ", ".join(
+        "new " * (each.name in new) + spell_parameters([each], ghosts=ghosts)
+        for each in declaration.parameters
+    )
+
+
+def contract_copy(first: Declaration, name: str, dialect: Dialect, clauses: Iterable[str]) -> str:
+    """Write a declaration's signature under another name, with these clauses and no body."""
     modifiers = [word for word in ("static", "twostate") if word in first.modifiers]
-    parameters = spell_parameters(first.parameters, ghosts=not first.kind.is_function)
+    parameters = probe_parameters(first, ghosts=not first.kind.is_function)
     signature = f"{name}{first.type_parameters}({parameters})"
-    clauses = [
-        clause.text
-        for own in subject.lineage
-        for clause in own.clauses
-        if preconditions or clause.keyword != "requires"
-    ]
     if first.kind.is_function:
         result = first.results[0] if first.results else None
         typed = (
             f"({result.name}: {result.type})" if result and result.name else result and result.type
         )
         keyword = "function" if "twostate" in modifiers else dialect.function_keyword(ghost=True)
-        lines = [
-            f"{keyword} {signature}: {typed}",
-            *(renamed(c, {first.name: name}) for c in clauses),
-        ]
+        lines = [f"{keyword} {signature}: {typed}", *clauses]
     elif first.kind is DeclarationKind.CONSTRUCTOR:
         lines = [f"method {signature}", "modifies this", *clauses]
     else:

@@ -15,9 +15,7 @@ from lemmabot.analysis.assumptions import may_be_empty
 from lemmabot.analysis.contracts import Contract
 from lemmabot.analysis.symbols import Symbol
 from lemmabot.dafny.project.program import Program
-from lemmabot.dafny.project.scratch import spell_parameters
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.source.lexer import one_line
 from lemmabot.dafny.syntax.parser import ParseError
 from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import conjuncts
@@ -27,7 +25,7 @@ from lemmabot.evaluate.evaluator import Evaluator
 from lemmabot.evaluate.samples import has_witness
 from lemmabot.evaluate.values import Unknown
 from lemmabot.probes.runner import ProbeOutcome, Prober, ProbeResult, ProbeText
-from lemmabot.probes.text import kept_opaque
+from lemmabot.probes.text import kept_opaque, probe_parameters
 
 
 @dataclass(frozen=True)
@@ -98,9 +96,7 @@ def vacuity_probe(contract: Contract, name: str) -> str:
     """Write the lemma that Dafny proves if the contract is vacuous. It goes after the contract."""
     first = contract.lineage[0]
     modifiers = [word for word in ("static", "twostate") if word in first.modifiers]
-    signature = f"{first.type_parameters}({spell_parameters(first.parameters, ghosts=False)})"
-    if first.kind is DeclarationKind.LEMMA and "twostate" in modifiers:
-        signature = one_line(contract.signature)  # only this keeps `new` before a parameter
+    signature = f"{first.type_parameters}({probe_parameters(first, ghosts=False)})"
     header = " ".join([*modifiers, "lemma {:induction false}", name + signature])
     clauses = [clause.text for clause in contract.clauses("requires")]
     return "\n".join([header, *clauses, "ensures false", "{", *_reveals(contract), "}"])
@@ -125,11 +121,5 @@ def is_unreachable_override(contract: Contract) -> bool:
 
     Dafny checks that an override asks no more than its trait, so the trait's is not met either.
     """
-    own = contract.declaration
-    traits = [
-        trait
-        for base in (own.owner.bases if own.owner else ())
-        for trait in contract.analysis.resolve(base, own)
-    ]
-    members = (contract.program.get(f"{trait.qualified_name}.{own.name}") for trait in traits)
-    return any(member and member.requires for member in members)
+    overridden = contract.analysis.symbols.overridden(Symbol.of(contract.declaration))
+    return any(member.declaration.requires for member in overridden)

@@ -93,8 +93,21 @@ def removed_guarantees(history: History, unreadable: Container[str] = ()) -> Ite
     heirs = [
         (h, lost) for h, lost in lost_inheritance(history) if h.declaration.file not in unreadable
     ]
-    if removed or heirs:
+    if heirs or not all(_lives_on(each, history) for each in removed):
         yield about_removals(removed, heirs, history)
+
+
+def _lives_on(removed: ComparableContract, history: History) -> bool:
+    """Return whether a new neighbour, or an edited lemma, promises all of it word for word."""
+    home = removed.prints.renaming.name(removed.declaration.parent)
+    return any(
+        now.form.implies(removed.form)
+        and set(removed.prints.foundation(removed.symbol)) <= set(now.prints.foundation(now.symbol))
+        and _has_a_proof(now)
+        for d, now in history.subjects.items()
+        if d.kind is removed.declaration.kind and history.renaming.name(d.parent) == home
+        if d not in history.earlier or (d.kind is DeclarationKind.LEMMA and history.is_edited(d))
+    )
 
 
 async def _differences(
@@ -116,14 +129,14 @@ def _versions(
     """Yield both versions of what it inherits and of its own contract, where they may differ."""
     if history.suspects is None:
         yield from inherited_pairs(declaration, history)
-    if (before := history.earlier.get(declaration)) and _promises_something(declaration):
+    if (before := history.earlier.get(declaration)) and _has_a_contract(declaration):
         # Defaults and hidden frames are no part of the meaning that IDs are made from.
         is_touched = not has_same_tokens(before.declaration, declaration)
         if is_touched or history.has_new_meaning(declaration):
             yield before, history.subjects[declaration]
 
 
-def _promises_something(declaration: Declaration) -> bool:
+def _has_a_contract(declaration: Declaration) -> bool:
     """Return whether it has a contract. A field's is its type, as is an undefined constant's."""
     is_open = is_undefined_constant(declaration)
     return declaration.kind.is_callable or declaration.kind == "var" or is_open

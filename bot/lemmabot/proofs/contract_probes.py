@@ -1,11 +1,16 @@
 """Write the declarations with which `implication` compares two versions of a contract."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from lemmabot.analysis.contracts import ComparableContract
+from lemmabot.analysis.types import syntax_of
 from lemmabot.dafny.project.scratch import type_arguments
+from lemmabot.dafny.source.declarations import DeclarationKind
+from lemmabot.dafny.source.lexer import one_line
+from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.printer import show
+from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.probes.text import call_of, contract_copy, renamed
 from lemmabot.proofs.changed_definitions import Difference
 from lemmabot.proofs.restatement import OLD, new_call, old_cases_only
@@ -19,6 +24,8 @@ class ContractProbes:
     difference: Difference
     name: Callable[[str], str]
     spellings: Mapping[str, str]
+    claim: str = ""
+    """If given, the only postcondition. It is to be proved alone, with no call."""
 
     @staticmethod
     def has_results(difference: Difference) -> bool:
@@ -27,6 +34,14 @@ class ContractProbes:
             {r.name for r in side.results} for side in (difference.old, difference.new)
         )
         return len(difference.old.results) == len(difference.new.results) or before < after
+
+    def claims(self, side: ComparableContract) -> dict[str, bool]:
+        """Return the parts of one side's postconditions, each with whether the other has it too."""
+        old, new = (_postconditions(each) for each in (self.difference.old, self.difference.new))
+        respelled = [renamed(each, self.spellings) for each in old]
+        if side is self.difference.new:
+            return {each: each in respelled for each in new}
+        return {each: text in new for each, text in zip(old, respelled, strict=True)}
 
     def old(self, role: str, callee: str = "") -> str:
         difference, old = self.difference, self.difference.old
@@ -68,9 +83,10 @@ class ContractProbes:
         """Write a probe's header. Under `{:autoReq}` it takes the precondition of `source`."""
         name, first = self.name(role), side.lineage[0]
         dialect = self.difference.dialect.inside(self.difference.new.declaration)
-        text = contract_copy(side, name, dialect, preconditions=not role.endswith("Bare"))
         own = {first.name: name} if first.kind.is_function else {}
-        text = "\n".join([text, *(renamed(clause, own) for clause in more)])
+        clauses = [*self._clauses(side, name), *(renamed(clause, own) for clause in more)]
+        kept = (c for c in clauses if not (role.endswith("Bare") and c.startswith("requires ")))
+        text = contract_copy(first, name, dialect, kept)
         if side.prints.has_auto_requires(side.symbol):
             arguments = ", ".join(parameter.name for parameter in first.parameters)
             inferred = f"requires {source}{type_arguments(first)}.requires({arguments})"
@@ -81,10 +97,27 @@ class ContractProbes:
             text = text.replace(name, f"{{:autoReq false}} {name}", 1)
         return text
 
+    def _clauses(self, side: ComparableContract, name: str) -> Iterator[str]:
+        """Yield its clauses, inherited ones too. Where a function names itself, they say `name`."""
+        claims = [self.claim] if self.claim else None
+        if side.declaration.kind is DeclarationKind.CONSTRUCTOR:
+            # It is probed as a method, where `this in Repr && fresh(Repr)` would prove anything.
+            shared = self.claims(side)
+            if fresh := [each for each in shared if shared[each] and each.startswith("fresh(")]:
+                claims = [each for each in shared if each not in fresh]
+        for version in side.lineage:
+            referents = side.analysis.names.resolution(version, side.symbol).referents
+            own = {at for at, found in referents.items() if side.symbol in found.symbols}
+            own = {at for at in own if side.symbol.kind.is_function and not referents[at].part}
+            for clause in (c for c in version.clauses if claims is None or c.keyword != "ensures"):
+                tokens = (t._replace(text=name) if t.start in own else t for t in clause.tokens)
+                yield f"{clause.keyword} {one_line(tokens)}"
+        yield from (f"ensures {each}" for each in claims or ())
+
     def _idle(self, side: ComparableContract, role: str) -> str:
         """Write no body, unless it is to be proved alone or a class would have to define it."""
         first = side.lineage[0]
-        if not role.endswith("Alone") and not self.difference.place.is_in_trait:
+        if not self.claim and not self.difference.place.is_in_trait:
             return ""
         return f"\n{{ {call_of(first, self.name(role))} }}" if first.kind.is_function else "\n{}"
 
@@ -114,6 +147,22 @@ class ContractProbes:
                 t.text == before.name for c in difference.old.clauses("ensures") for t in c.tokens
             )
         )
+
+
+def _postconditions(side: ComparableContract) -> list[str]:
+    clauses = (c for own in side.lineage for c in syntax_of(own).clauses if c.keyword == "ensures")
+    return [show(part) for clause in clauses for part in _parts(clause.expressions[0])]
+
+
+def _parts(formula: nodes.Expression) -> list[nodes.Expression]:
+    """Split a formula into its conjuncts, also under `==>`, `forall` and `var`."""
+    match formula:
+        case nodes.Binary("==>", _, right):
+            return [replace(formula, right=part) for part in _parts(right)]
+        case nodes.Quantifier("forall") | nodes.Let() if (parts := _parts(formula.body))[1:]:
+            return [replace(formula, body=part, attributes=()) for part in parts]
+    found = conjuncts(formula)
+    return [part for each in found for part in _parts(each)] if found[1:] else found
 
 
 def _something_to_prove(side: ComparableContract) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.dependencies import Edge
 from lemmabot.analysis.hidden_clauses import hidden_invariant
 from lemmabot.analysis.symbols import Symbol
@@ -39,6 +40,7 @@ from lemmabot.proofs.restatement import (
     old_cases_only,
     reads_the_same,
 )
+from lemmabot.proofs.type_promises import are_alike, paired_results
 
 _PLAIN = frozenset(("ghost", "static", "method", "opaque", "protected"))
 _MOST_SEARCHES, _SEARCH_SECONDS = 3, 45.0
@@ -185,7 +187,13 @@ def _can_be_asked(edit: _Edit) -> bool:
     difference, old, now = edit.difference, edit.old, edit.now
     before, after = difference.before, difference.after
     sides = (old.declaration, now.declaration)
-    if before.contract(old).signature != after.contract(now).signature:
+    was, new = before.contract(old).signature, after.contract(now).signature
+    if (was.marks, was.parameters) != (new.marks, new.parameters):
+        return False
+    # The constraint on a result changes no value. Its base type can: bit vectors wrap round.
+    one = ComparableContract.of(difference.old.program, old, before)
+    other = ComparableContract.of(difference.new.program, now, after)
+    if not are_alike(one, other, ((a, b) for a, b in paired_results(one, other) if b)):
         return False
     if old.declaration.kind.is_type:
         bases = {prints.base_type(symbol) for prints, symbol in ((before, old), (after, now))}

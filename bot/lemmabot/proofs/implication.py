@@ -4,14 +4,14 @@ A probe has the one contract, and its body is a call of a bodiless copy with the
 preconditions, postconditions, frames and types at once. Edited definitions come in both versions.
 
 A lemma that was true still is, so Dafny could often prove it with no call at all. For lemmas the
-functions are therefore hidden, and the old statement has to follow from the new one: either even
-without the preconditions, or else where Dafny cannot prove it unaided.
+definitions are therefore hidden, and the old statement has to follow from the new one: either even
+without the preconditions, or else where Dafny can prove no changed postcondition unaided.
 """
 
 import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import partial
 
@@ -40,6 +40,7 @@ class _Visible(Enum):
 
     EVERYTHING = auto()
     PREDICATES = auto()
+    """And constants."""
     NOTHING = auto()
 
 
@@ -75,6 +76,14 @@ class _Question:
     def probe(self, role: str) -> str:
         return sibling_name(self.difference.place, self.name(role))
 
+    def alone(self, direction: str, kind: str = "") -> dict[str, str]:
+        """Return each changed postcondition, by the role of the probe that tries it unaided."""
+        each = self.difference
+        writer = ContractProbes(each, self.name, new_spellings(each, each.copied))
+        claims = writer.claims(each.old if direction == "Keeps" else each.new)
+        changed = (claim for claim, is_shared in claims.items() if not is_shared)
+        return {f"{direction}{at}Alone{kind}": claim for at, claim in enumerate(changed)}
+
 
 async def compare(
     prober: Prober, differences: Sequence[Difference], *, both_ways: Collection[Difference]
@@ -104,7 +113,7 @@ async def _compare_others(
     proved = _proved(results)
 
     def relation(question: _Question) -> Relation:
-        # A constructor is probed as a method, where `fresh(this)` would prove anything.
+        # A constructor is probed as a method, where a new `fresh(this)` would prove anything.
         if question.probe("Absurd") in proved:
             return Relation(Decision.UNKNOWN, obstacle="it holds only of an object being built")
         keeps, adds = (question.probe(role) in proved for role in _DIRECTIONS)
@@ -133,11 +142,11 @@ async def _compare_lemmas(
 
     def follows_blindly(question: _Question, role: str) -> bool:
         roles = (role, f"{role}Bare") if question.has_preconditions else (role,)
-        is_truism = question.probe(f"{role}Alone") in blind
+        is_truism = any(question.probe(each) in blind for each in question.alone(role, "Bare"))
         return all(question.probe(each) in blind for each in roles) and not is_truism
 
     def is_open(question: _Question, role: str) -> bool:
-        has_hope = question.probe(role) in blind or _has_predicates(question.difference)
+        has_hope = question.probe(role) in blind or _has_more_to_show(question.difference)
         return has_hope and not follows_blindly(question, role)
 
     again = [q for q in questions if any(is_open(q, role) for role in q.directions)]
@@ -145,12 +154,9 @@ async def _compare_lemmas(
     sighted = _proved(second)
 
     def follows(question: _Question, role: str) -> bool:
-        alone = second.get(question.probe(f"{role}Alone"))
-        needed_the_other = bool(alone and not alone.outcome.is_cut_short) and (
-            question.probe(f"{role}Alone") not in sighted
-        )
         return follows_blindly(question, role) or (
-            question.probe(role) in sighted and needed_the_other
+            question.probe(role) in sighted
+            and all(_needs_help(second[question.probe(each)]) for each in question.alone(role))
         )
 
     return {
@@ -159,6 +165,10 @@ async def _compare_lemmas(
         )
         for q in questions
     }
+
+
+def _needs_help(alone: ProbeResult) -> bool:
+    return alone.decision is not Decision.YES and not alone.outcome.is_cut_short
 
 
 def _obstacle(difference: Difference) -> str:
@@ -213,9 +223,10 @@ def _changed_functions(lemma: Difference) -> list[Symbol]:
     ]
 
 
-def _has_predicates(difference: Difference) -> bool:
+def _has_more_to_show(difference: Difference) -> bool:
+    """Return whether it rests on a predicate or a constant, which a second round can reveal."""
     beneath = (*difference.old.beneath.values(), *difference.new.beneath.values())
-    return any(is_predicate(symbol.declaration) for symbol in beneath)
+    return any(is_predicate(symbol.declaration) or symbol.kind == "const" for symbol in beneath)
 
 
 def _build(
@@ -239,7 +250,7 @@ def _build(
 def _hidden(
     program: Program, differences: Sequence[Difference], visible: _Visible, copies: Copies
 ) -> list[Declaration]:
-    """Return the functions that old and new lemmas share. Dafny is not to know their values."""
+    """Return the functions and constants that old and new lemmas share, and Dafny is not to see."""
     copied = {symbol.declaration for symbol in copies}
     shared = {
         now.declaration
@@ -247,15 +258,17 @@ def _hidden(
         for old in each.old.beneath.values()
         if old.declaration not in copied and (now := each.successor(old))
     }
-    functions = (d for d in program.declarations if d.kind.is_function and d in shared)
-    return [d for d in functions if visible is _Visible.NOTHING or not is_predicate(d)]
+    found = [d for d in program.declarations if d in shared]
+    if visible is _Visible.NOTHING:
+        return [d for d in found if d.kind.is_function or d.kind is DeclarationKind.CONST]
+    return [d for d in found if d.kind.is_function and not is_predicate(d)]
 
 
 def _probes(question: _Question, visible: _Visible, copies: Copies) -> dict[str, str]:
     """Write a question's probes, by role.
 
     Old and New are bodiless copies, which Adds and Keeps call. With Bare they have no
-    preconditions, and with Alone they call nothing.
+    preconditions, and with Alone they have one postcondition and call nothing.
     """
     difference = question.difference
     writer = ContractProbes(difference, question.name, new_spellings(difference, copies))
@@ -272,8 +285,9 @@ def _probes(question: _Question, visible: _Visible, copies: Copies) -> dict[str,
     if difference.new.declaration.kind is DeclarationKind.CONSTRUCTOR:
         probes["Absurd"] = writer.new("Absurd", "New", "assert false;")
     # The copy of an old definition is never hidden, so a closed fact about it needs no help.
-    is_closed = is_blind and difference.copied and not question.has_preconditions
-    if visible is _Visible.PREDICATES or is_closed:
-        sides = zip(question.directions, (writer.old, writer.new), strict=False)
-        probes |= {f"{role}Alone": write(f"{role}Alone") for role, write in sides}
+    if visible is _Visible.PREDICATES or (is_blind and difference.copied):
+        writers = (ContractProbes.old, ContractProbes.new)
+        for direction, write in zip(question.directions, writers, strict=False):
+            for role, claim in question.alone(direction, "Bare" * is_blind).items():
+                probes[role] = write(replace(writer, claim=claim), role)
     return probes
