@@ -1,13 +1,12 @@
 """Find declarations that have no real body. Dafny passes most of them without a word."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from lemmabot.analysis.bodiless import is_abstract, is_marked_as_trusted, is_open_in_abstract_module
 from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.history import History
 from lemmabot.analysis.unfinished import UnfinishedReason, gap_of, inherits_body
-from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.project.spelling import refines
 from lemmabot.dafny.run.result import ProofOutcome, Run
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
@@ -50,18 +49,13 @@ def _gap(subject: ComparableContract, markers: Sequence[str]) -> UnfinishedReaso
 
 
 def _left_open(subject: ComparableContract) -> list[str]:
-    module, program = subject.declaration, subject.program
+    """Return the members that a concrete module inherits from abstract ones with no proof."""
+    module, table = subject.declaration, subject.analysis.symbols
     if not refines(module) or is_abstract(module):
         return []
-    members = list(_members(program, subject.analysis.symbols.lineage(module.qualified_name)))
-    settled = {name for name, d in members if d.module == module or not is_abstract(d) or d.body}
-    settled |= {name for name, d in members if is_marked_as_trusted(d)}
-    return sorted({name for name, d in members if is_open_in_abstract_module(d)} - settled)
-
-
-def _members(program: Program, modules: Sequence[str]) -> Iterator[tuple[str, Declaration]]:
-    """Yield the callables of these modules, each with its name inside its module."""
-    for declaration in program.declarations:
-        module = declaration.module
-        if declaration.kind.is_callable and module and module.qualified_name in modules:
-            yield declaration.qualified_name.removeprefix(f"{module.qualified_name}."), declaration
+    return sorted(
+        member.qualified_name.removeprefix(f"{module.qualified_name}.")
+        for member in table.contents(module.qualified_name)
+        if any(map(is_open_in_abstract_module, versions := table.versions(member)))
+        if not any(v.body or is_marked_as_trusted(v) or not is_abstract(v) for v in versions)
+    )
