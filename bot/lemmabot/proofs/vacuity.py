@@ -65,6 +65,7 @@ def _finding(subject: ComparableContract, found: Contradiction) -> Finding:
         kind, weight = Kind.VACUOUS, Weight.BLOCKS
         message = (
             "Dafny proves its preconditions contradictory, so it guarantees nothing. Correct them."
+            " If it is never to be called, make `ensures false` its only postcondition."
         )
     else:
         kind, weight = Kind.UNDECIDED, Weight.NOTE
