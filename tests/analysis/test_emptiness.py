@@ -25,7 +25,16 @@ TYPES = """
     class Counter extends Named { var next: Counter  const step := 1 }
     trait Holder<T> { const held: T }
     class Impossible extends Holder<Never> {}
+    class Owner { var owned: Owned }
+    class Owned { var owner: Owner  var impossible: Impossible }
+    datatype Handle = Handle(cell: Cell)
+    class Cell { var handle: Handle }
+    datatype Nest<T> = Deeper(Nest<(T, T)>) | Wider(Nest<seq<T>>) | Last(T)
+    datatype Growing<T> = Growing(Growing<(T, T)>)
 """
+PEERS = [f"Peer{number}" for number in range(20)]
+FIELDS = " ".join(f"var the{peer}: {peer}" for peer in PEERS)
+TYPES += "".join(f"class {peer} {{ {FIELDS} }}\n" for peer in PEERS)
 
 
 def is_harmless(added):
@@ -42,6 +51,7 @@ def is_harmless(added):
     [
         *("int", "Positive", "seq<Never>", "Option<Never>", "Box<Box<int>>", "(int, bool)"),
         *("Chain", "Stream", "Named", "Counter", "Holder<int>", "Impossible?"),
+        *("Handle", "Nest<int>", "Peer0"),
     ],
 )
 def test_a_parameter_whose_type_has_a_value_may_be_added(added):
@@ -53,6 +63,7 @@ def test_a_parameter_whose_type_has_a_value_may_be_added(added):
     [
         *("Never", "Braced", "Abstract", "T", "Box<Never>", "(int, Never)", "int -> Never"),
         *("Loop", "BoxedLoop", "Liar", "Heir", "Holder<Never>", "Impossible"),
+        *("Owner", "Growing<int>"),
     ],
 )
 def test_a_parameter_whose_type_may_be_empty_changes_the_contract(added):
