@@ -212,13 +212,17 @@ class Batch:
     def _errors(
         self, run: Run, draft: Draft, top: int, first: int
     ) -> Iterator[tuple[int, Diagnostic]]:
-        """Yield the draft's errors, each with the position of its line: negative in a header."""
+        """Yield the draft's errors, each with the position of the line at fault.
+
+        That is negative for an error in the header, and for a postcondition that fails at a guess.
+        """
         owners = [at for at, line in enumerate(draft.lines) for _ in line.text.split("\n")]
         is_strict = refuses_warnings(self._program.options)
         for error in (*run.errors, *(run.warnings if is_strict else ())):
             row = error.line - first
             if error.file == self._target.file and 0 <= row < len(owners):
-                yield owners[row], error
+                is_misplaced = is_about_ensures(error) and draft.lines[owners[row]].guess
+                yield -1 if is_misplaced else owners[row], error
             elif error.file == self._target.file and top <= error.line < first:
                 yield from [(row, error)] if error in run.errors else ()
 
@@ -251,16 +255,12 @@ def _prune(draft: Draft, errors: Sequence[tuple[int, Diagnostic]], scratch: Prog
     wrong_guesses = {
         position
         for position, error in errors
-        if position >= 0 and draft.lines[position].guess
-        if error.severity is not Severity.GAVE_UP and not is_about_ensures(error)
+        if position >= 0 and draft.lines[position].guess and error.severity is not Severity.GAVE_UP
     }
-    fatal = [
-        (at, error) for at, error in errors if at not in wrong_guesses or is_about_ensures(error)
-    ]
+    fatal = [(position, error) for position, error in errors if position not in wrong_guesses]
     draft.errors, draft.unmet = [], []
     for position, error in fatal:
-        is_placed = position >= 0 and not (is_about_ensures(error) and draft.lines[position].guess)
-        place = " ".join(draft.lines[position].text.split()) if is_placed else ""
+        place = " ".join(draft.lines[position].text.split()) if position >= 0 else ""
         draft.errors.append(f"`{place}`: {error.message}" if len(place) > 1 else error.message)
         if "postcondition" in error.message.lower():
             for note in error.related[:1]:
