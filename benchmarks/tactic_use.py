@@ -38,7 +38,7 @@ from lemmabot.tactics.methods import order
 from lemmabot.tactics.methods.bodies import Goal, candidates_for, goal_of, problem_of
 
 _SECONDS = 60
-_TABLES = ((order, "TACTICS"), (order, "LAST_RESORTS"), (likely, "BOUNDS"), (likely, "FACTS"))
+_TABLES = ((order, "TACTICS"), (likely, "BOUNDS"), (likely, "FACTS"))
 Body = tuple[Line, ...]
 
 

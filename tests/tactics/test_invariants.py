@@ -317,11 +317,6 @@ def offered(text):
         pytest.param(LAST, "forall k :: most - 1 < k <= n ==> !Fits(k, n)", id="a result too"),
         pytest.param(UNTYPED, "0 <= left", id="a variable that is typed by a later assignment"),
         pytest.param(
-            PROMISED,
-            "exists k :: 0 <= k < a.Length && n <= k && a[k] < 0",
-            id="a promised witness",
-        ),
-        pytest.param(
             BEST_RANGE,
             "forall p :: 0 <= p <= i <= |s| ==> Gain(s, p, i) <= run",
             id="ranges that end here",

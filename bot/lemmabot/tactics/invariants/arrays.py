@@ -6,12 +6,11 @@ from itertools import permutations
 
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Index, Member, Name, Old, Slice
-from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import walk
 from lemmabot.tactics.invariants.sites import LoopSite, is_permutation
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
-from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, mentions, within
+from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, within
 from lemmabot.tactics.plans.context import BOUND_NAMES
 
 
@@ -82,14 +81,6 @@ def untouched_between(site: LoopSite) -> Iterator[Expression]:
             inside = at(low.collection, bound)
             span = terms.between(low.indices[0], bound, high.indices[0])
             yield for_all([bound.name], span, equal(inside, Old(inside)))
-
-
-def unchanged_readings(site: LoopSite) -> Iterator[Expression]:
-    """Yield that a variable still holds what it was given from an array that the loop writes."""
-    arrays = [name for array in site.written_arrays for name in free_variables(array)]
-    for name, value in site.starts.items():
-        if isinstance(value, Index) and name not in site.changed and mentions(value, arrays):
-            yield equal(Name(name), value)
 
 
 def in_order(site: LoopSite) -> Iterator[Expression]:

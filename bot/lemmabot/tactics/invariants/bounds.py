@@ -9,9 +9,9 @@ from lemmabot.dafny.syntax.nodes import Binary, Builtin, Cardinality, Expression
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import conjuncts
-from lemmabot.tactics.invariants.sites import Frontier, LoopSite, appended
+from lemmabot.tactics.invariants.sites import Frontier, LoopSite
 from lemmabot.tactics.logic import terms
-from lemmabot.tactics.logic.linear import constant_value, minus, plus, tidy
+from lemmabot.tactics.logic.linear import constant_value, minus, plus
 from lemmabot.tactics.logic.terms import ZERO, equal, mentions, unique
 
 
@@ -85,34 +85,6 @@ def relations(site: LoopSite) -> Iterator[Expression]:
             if (start := site.starts.get(number.name)) and step not in (1, -1):
                 size = terms.number(abs(step))
                 yield equal(Binary("%", number, size), Binary("%", start, size))
-
-
-def in_step(site: LoopSite) -> Iterator[Binary]:
-    """Relate the things that move by the same amount in every round."""
-    moves = dict(_moves(site))
-    counters = [(c, move) for c, move in moves.items() if constant_value(move[1]) in (1, -1)]
-    for counter, (first, step) in counters[:2]:
-        rounds = minus(counter, first) if step == terms.ONE else minus(first, counter)
-        for term, (start, amount) in moves.items():
-            if term != counter:
-                yield Binary("==", term, tidy(Binary("+", start, Binary("*", amount, rounds))))
-
-
-def _moves(site: LoopSite) -> Iterator[tuple[Expression, tuple[Expression, Expression]]]:
-    if isinstance(loop := site.loop, statements.For):
-        yield (
-            Name(loop.variable.name),
-            (loop.first, terms.number(1 if loop.direction == "to" else -1)),
-        )
-    for target, value, _ in site.assignments:
-        start = site.starts.get(target.name) if isinstance(target, Name) else None
-        if start is None or not isinstance(value, Binary):
-            continue
-        if site.context.kind_of(target) == "int":
-            if not mentions(amount := minus(value, target), site.changed):
-                yield target, (start, amount)
-        elif start == terms.EMPTY_SEQUENCE and appended(target, value):
-            yield Cardinality(target), (ZERO, terms.ONE)
 
 
 def measures_of(site: LoopSite) -> list[str]:

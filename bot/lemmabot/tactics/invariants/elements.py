@@ -7,10 +7,9 @@ from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Index, Name, Old
 from lemmabot.dafny.syntax.scopes import free_variables, substitute
 from lemmabot.dafny.syntax.walk import conjuncts, walk
-from lemmabot.tactics.invariants.bounds import in_step
 from lemmabot.tactics.invariants.sites import Frontier, LoopSite, appended
 from lemmabot.tactics.logic import terms
-from lemmabot.tactics.logic.linear import plus
+from lemmabot.tactics.logic.linear import constant_value, minus, plus, tidy
 from lemmabot.tactics.logic.simplify import instantiate
 from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, mentions, negate, unique, within
 from lemmabot.tactics.plans.context import BOUND_NAMES
@@ -107,12 +106,7 @@ def _written(site: LoopSite, counter: Name) -> Iterator[Expression]:
         return terms.transform(value, step)
 
     others = [name for name in site.changed if name != counter.name]
-    indices = {e.left.name: e.right for e in in_step(site) if isinstance(e.left, Name)}
-    indices = {
-        name: value
-        for name, value in indices.items()
-        if name in others and not mentions(value, others)
-    }
+    indices = _in_step(site, counter)
     for written, value, guards in site.assignments:
         target = (
             instantiate(written, indices) if isinstance(written, Index) and indices else written
@@ -126,6 +120,26 @@ def _written(site: LoopSite, counter: Name) -> Iterator[Expression]:
         elif (item := appended(target, value)) and not mentions(item, others):
             found = Binary("in", item, target) if guards else equal(at(target, counter), item)
             yield terms.implies(condition, found)
+
+
+def _in_step(site: LoopSite, counter: Name) -> dict[str, Expression]:
+    """Return the numbers that move by a fixed amount in each round, in terms of the counter."""
+    moves: dict[str, tuple[Expression, Expression]] = {}
+    if isinstance(loop := site.loop, statements.For):
+        moves[loop.variable.name] = loop.first, terms.number(1 if loop.direction == "to" else -1)
+    for target, value, _ in site.assignments:
+        if isinstance(target, Name) and site.context.kind_of(target) == "int":
+            start, amount = site.starts.get(target.name), minus(value, target)
+            if start and not mentions(amount, site.changed):
+                moves[target.name] = start, amount
+    first, step = moves.pop(counter.name, (ZERO, ZERO))
+    if constant_value(step) not in (1, -1):
+        return {}
+    rounds = minus(counter, first) if step == terms.ONE else minus(first, counter)
+    return {
+        name: tidy(Binary("+", start, Binary("*", amount, rounds)))
+        for name, (start, amount) in moves.items()
+    }
 
 
 def _passed(site: LoopSite, frontier: Frontier) -> Iterator[Expression]:

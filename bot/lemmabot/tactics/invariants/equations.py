@@ -1,7 +1,6 @@
 """Guess equations between a loop's variables and the calls in the contract."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations_with_replacement, islice, product
 from math import lcm
@@ -17,10 +16,8 @@ from lemmabot.tactics.invariants.sites import LoopSite
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import Sum, linear, plus
 from lemmabot.tactics.logic.terms import ONE, equal, ground_terms, unique
-from lemmabot.tactics.methods.folds import Fold, recurrence_of
 from lemmabot.tactics.plans import recursion
 from lemmabot.tactics.plans.context import BOUND_NAMES
-from lemmabot.tactics.plans.scope import Routine, Scope
 
 _MOST_NUMBERS = 8
 _MOST_CALLS = 120
@@ -28,44 +25,6 @@ _MOST_TERMS_IN_AN_EQUATION = 5
 _LARGEST_FACTOR = 100
 _SPARE_STATES = 4
 """With no more states than terms, some equation would fit by chance."""
-
-
-def folds(site: LoopSite) -> Iterator[Expression]:
-    """Yield the invariant of a fold, for each recursive function in the postconditions."""
-    scope, unwrapped = site.context.scope, terms.conjoin(site.unfolded_ensures)
-    for call in unique(term for term in ground_terms(unwrapped) if isinstance(term, Call)):
-        if (function := scope.called(call)) and function.is_recursive:
-            yield from _fold_equations(site, function, call)
-
-
-def _fold_equations(site: LoopSite, function: Routine, call: Call) -> Iterator[Expression]:
-    """Yield `total == F(i)` if the loop goes F's way, else `total + F(rest) == F(all)`."""
-    context = site.context
-    counters = [frontier.variable for frontier in site.frontiers]
-    variables = (Name(name) for name in site.changed if Name(name) not in counters)
-    totals = [each for each in variables if context.has_type(each, function.result_type)]
-    copies = {v: Name(n) for n in site.changed if (v := site.starts[n]) and free_variables(v)}
-    rest = replace(call, arguments=tuple(copies.get(each, each) for each in call.arguments))
-    remainders = [rest] if rest != call else []
-    if not totals or len(copies) > 1:
-        yield from (equal(remainder, call) for remainder in remainders)
-    if site.frontiers and (recurrence := recurrence_of(Fold(context, function, call, counters[0]))):
-        first = site.frontiers[0]
-        shifts = [0, -1, 1] if totals[1:] and first.direction > 0 else [site.shift(first)]
-        levels = [recurrence.call_at(plus(counters[0], shift)) for shift in shifts]
-        if recurrence.direction == site.frontiers[0].direction:
-            yield from (equal(total, level) for total in totals for level in levels)
-        else:
-            remainders += levels[:1]
-    body = recursion.unfolded(context.scope, function, call)
-    operator = "*" if _multiplies(context.scope, function, body) else "+"
-    for remainder in unique(remainders):
-        yield from (equal(Binary(operator, total, remainder), call) for total in totals)
-
-
-def _multiplies(scope: Scope, function: Routine, body: Expression) -> bool:
-    products = (p for p in terms.subexpressions(body) if getattr(p, "operator", "") == "*")
-    return any(recursion.calls_of(scope, function, product) for product in products)
 
 
 def partial_results(site: LoopSite) -> Iterator[Expression]:

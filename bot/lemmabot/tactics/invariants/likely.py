@@ -26,14 +26,7 @@ from lemmabot.dafny.syntax.nodes import (
 )
 from lemmabot.dafny.syntax.scopes import free_variables, substitute
 from lemmabot.dafny.syntax.walk import conjuncts, rewrite, walk
-from lemmabot.tactics.invariants import (
-    arrays,
-    bounds,
-    elements,
-    equations,
-    postconditions,
-    witnesses,
-)
+from lemmabot.tactics.invariants import arrays, bounds, elements, equations, postconditions
 from lemmabot.tactics.invariants.sites import LoopSite
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.decide import entails
@@ -73,29 +66,24 @@ BOUNDS = (
     Source(bounds.counter_ranges, LIKELY),
     Source(arrays.left_alone, LIKELY),
     Source(bounds.limits, PLAUSIBLE),
-    Source(bounds.in_step, PLAUSIBLE),
     Source(bounds.relations, PLAUSIBLE, 8),
 )
 """These come first, since the others need them to be well-formed."""
 FACTS = (
     Source(postconditions.cut_at_the_counter, LIKELY),
-    Source(equations.folds, LIKELY),
     Source(postconditions.none_so_far, LIKELY),
     Source(arrays.same_elements, LIKELY),
     Source(arrays.unchanged_sources, LIKELY),
     Source(arrays.untouched_ahead, LIKELY),
     Source(arrays.untouched_cells, LIKELY),
     Source(postconditions.no_witness_yet, PLAUSIBLE),
-    Source(witnesses.witness_ahead, PLAUSIBLE),
     Source(equations.fitted, MINED, 8),
     Source(equations.tables, MINED, 2),
-    Source(arrays.unchanged_readings, MINED, 4),
     Source(elements.last_readings, MINED, 2),
     Source(elements.regions, MINED, 8),
     Source(postconditions.unfolded_generalisations, MINED, 8),
     Source(postconditions.best_ending_here, MINED, 2),
     Source(elements.so_far, PLAUSIBLE),
-    Source(postconditions.kept, PLAUSIBLE),
     Source(arrays.untouched_between, PLAUSIBLE, 6),
     Source(arrays.in_order, PLAUSIBLE),
     Source(postconditions.generalisations, PLAUSIBLE, 45),

@@ -34,7 +34,6 @@ from lemmabot.tactics.logic.terms import (
 from lemmabot.tactics.methods.find import search_domains
 from lemmabot.tactics.methods.prefixes import cut
 from lemmabot.tactics.plans.facts import Fact, facts_of
-from lemmabot.tactics.plans.unfold import elaborate
 
 _MOST_EXCHANGED = 16
 
@@ -74,13 +73,6 @@ def _new_lengths(site: LoopSite) -> Iterator[Expression]:
     for name, value in site.starts.items():
         if isinstance(value, New) and value.sizes:
             yield equal(Member(Name(name), "Length"), value.sizes[0])
-
-
-def kept(site: LoopSite) -> Iterator[Expression]:
-    """Yield the preconditions and postconditions, which may hold all along."""
-    requires = site.context.scope.own.clauses("requires")
-    for clause in (*(elaborate(site.context, each) for each in requires), *site.ensures):
-        yield from conjuncts(clause)
 
 
 def none_so_far(site: LoopSite) -> Iterator[Expression]:

@@ -7,7 +7,7 @@ from lemmabot.cancellation import checkpoint
 from lemmabot.tactics.candidate import Confidence
 from lemmabot.tactics.logic.terms import size
 from lemmabot.tactics.methods.assign import by_equation, by_parts
-from lemmabot.tactics.methods.cases import by_choice, by_guarded_equations, by_guards, by_truth
+from lemmabot.tactics.methods.cases import by_choice, by_guarded_equations, by_truth
 from lemmabot.tactics.methods.concatenations import by_concatenation
 from lemmabot.tactics.methods.counting import by_counting_up
 from lemmabot.tactics.methods.edits import (
@@ -51,7 +51,6 @@ TACTICS = (
     Tactic(by_parts),
     Tactic(by_choice),
 )
-LAST_RESORTS = (Tactic(by_guards), Tactic(by_guess))
 
 MAX_DEPTH = 40
 MAX_EFFORT = 50_000
@@ -80,7 +79,5 @@ class Solver:
             if plans and (tactic.is_decisive or plans[0].confidence == Confidence.IMPLIED):
                 return
             passed_over += bool(plans)
-        for tactic in LAST_RESORTS if not passed_over else ():
-            if plans := best(tactic.propose(problem), PLANS_PER_TACTIC):
-                yield from plans
-                return
+        if not passed_over:
+            yield from best(by_guess(problem), PLANS_PER_TACTIC)
