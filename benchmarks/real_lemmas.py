@@ -45,6 +45,8 @@ class Outcome:
     """Of Dafny with `--filter-symbol` on the finished lemma."""
     is_readable: bool = True
     """Dafny reads its file as the repository has it."""
+    is_pending: bool = False
+    """A proof was found, but it rests on another lemma that fails."""
 
     @property
     def is_trivial(self) -> bool:
@@ -58,8 +60,9 @@ async def measure(lemma: Lemma) -> Outcome:
     started = time.monotonic()
     result = await pipeline.synthesize(cold_engine(), scope, SynthesisRequest(names=(lemma.name,)))
     seconds = time.monotonic() - started
-    if [each.status for each in result.operations] != [TargetStatus.VERIFIED]:
-        return Outcome(lemma, None, seconds, is_readable=await _is_readable(lemma))
+    if (statuses := [each.status for each in result.operations]) != [TargetStatus.VERIFIED]:
+        is_pending, is_readable = statuses == [TargetStatus.PENDING], await _is_readable(lemma)
+        return Outcome(lemma, None, seconds, is_readable=is_readable, is_pending=is_pending)
     source = SourceFile(lemma.file, result.verified_files[lemma.file])
     proved = next(d for d in outline(source).declarations if d.qualified_name == lemma.name)
     assert proved.body is not None
@@ -119,6 +122,7 @@ def main(
         counts = (sum(each.lemma.root == root for each in group) for group in (proved, needing))
         print(f"  {root.name}: {share(*counts)}")
     print(f"Of the others, proved: {share(len(proved), len(needing))}.")
+    print(f"{sum(each.is_pending for each in needing)} more wait for another lemma that fails.")
     if proved:
         print(f"The median success took {statistics.median(e.seconds for e in proved):.0f} s.")
     if proved and compare:

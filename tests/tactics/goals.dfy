@@ -174,3 +174,45 @@ module Constructed {
   // a constructed witness: Count(Stroke(t1)) == n + 2
   lemma Next(n: nat) requires exists t1 :: Count(t1) == n ensures exists t :: Count(t) == n + 2
 }
+
+module Arithmetic {
+  function Power(b: int, e: nat): int { if e == 0 then 1 else b * Power(b, e - 1) }
+  lemma {:axiom} Associates(x: int, y: int, z: int) ensures x * (y * z) == (x * y) * z
+
+  // a product inside a definition: Associates(b, Power(b, m - 1), Power(b, n));
+  lemma ExponentsAdd(b: int, m: nat, n: nat) ensures Power(b, m + n) == Power(b, m) * Power(b, n)
+}
+
+module Forwards {
+  ghost predicate Checked(n: int)
+  ghost predicate Sound(n: int)
+  lemma {:axiom} Believed(n: int) requires Checked(n) ensures Sound(n)
+
+  // what follows from a premise: Believed(n);
+  lemma Appended(s: seq<int>, n: int, t: seq<int>) requires Checked(n) && t == s + [n]
+    requires forall i :: 0 <= i < |s| ==> Sound(s[i])
+    ensures Sound(t[|s|])
+}
+
+module AnyBranch {
+  ghost predicate Even(n: int)
+  function Half(n: int): int
+  lemma {:axiom} Halves(n: int) ensures Half(n) <= n
+
+  // a call outside the branch that suggests it: Halves(n);
+  lemma Both(n: int) ensures n > 9 ==> Half(n) <= n ensures n < 0 ==> Half(n + 0) < 0
+}
+
+module Prepared {
+  ghost predicate Clean(s: seq<int>)
+  ghost predicate Ready(m: map<int, seq<int>>)
+  function Washed(s: seq<int>): seq<int>
+  lemma {:axiom} Washing(s: seq<int>) ensures Clean(Washed(s))
+  lemma {:axiom} AllClean(m: map<int, seq<int>>) requires forall k :: k in m ==> Clean(m[k])
+    ensures Ready(m)
+
+  // calls for what another call needs: Washing(s);
+  lemma AllWashed(before: map<int, seq<int>>, after: map<int, seq<int>>)
+    requires forall k :: k in after ==> k in before && after[k] == Washed(before[k])
+    ensures Ready(after)
+}

@@ -17,6 +17,7 @@ from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.joining import joined_proof
 from lemmabot.tactics.layout import as_text
 from lemmabot.tactics.proofs import proofs_for
+from lemmabot.tactics.rules.arithmetic import arithmetic
 from lemmabot.tactics.rules.calls import best, best_ground, calculation
 from tests.support.dafny import program_of
 
@@ -400,3 +401,17 @@ def test_instances_of_a_premise_are_also_tried_before_the_best_calls():
     """)
 
     assert any(re.search(r"assert Known\(n\);.*Sized\(n\);", each, re.DOTALL) for each in proofs)
+
+
+def test_arithmetic_lemmas_are_called_on_the_terms_that_earlier_ones_bring_in():
+    calls = calls_of(
+        arithmetic,
+        """
+        lemma {:axiom} Divides(x: int, d: int) requires d != 0 ensures x == d * (x / d) + x % d
+        lemma {:axiom} Commutes(x: int, y: int) ensures x * y == y * x
+        lemma {:axiom} All() ensures forall x: int, y: int :: x * y == y * x
+        lemma Target(n: int, k: int) requires k > 0 ensures n % k <= n || n < 0
+        """,
+    )
+
+    assert calls == ["Divides(n, k)", "Commutes(k, n / k)"]

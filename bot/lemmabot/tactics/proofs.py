@@ -1,6 +1,6 @@
 """Propose proofs for a lemma, the short and likely ones first. Each is made when it is due."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from lemmabot.dafny.project.program import Program
@@ -13,9 +13,9 @@ from lemmabot.tactics.hints.sites import claims_in
 from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.rules.borrowing import borrowed_proofs
 from lemmabot.tactics.rules.calls import likely_uses
-from lemmabot.tactics.strategies import LIKELY, UNLIKELY
+from lemmabot.tactics.strategies import LIKELIEST, LIKELY, UNLIKELY, Strategy
 
-_BEFORE_BORROWING, _MOST_BORROWED = 18, 2
+_MOST_BORROWED = 2
 
 
 def proofs_for(program: Program, target: Declaration) -> Iterator[Candidate]:
@@ -25,14 +25,17 @@ def proofs_for(program: Program, target: Declaration) -> Iterator[Candidate]:
 def _proofs(program: Program, target: Declaration) -> Iterator[Candidate]:
     yield Candidate(braced([]), "empty proof")
     case = Case.of(Vocabulary(program, target))
-    likely = (Candidate(braced(each.proof(case)), each.name) for each in LIKELY)
-    yield from islice(likely, _BEFORE_BORROWING)
+    yield from _by(LIKELIEST, case)
     borrowed = islice(borrowed_proofs(case.words, case.index()), _MOST_BORROWED)
     yield from (Candidate(lines, "a neighbour's proof") for lines in borrowed)
-    yield from likely
+    yield from _by(LIKELY, case)
     yield from _with_helpers(Conjectures.about([case]))
-    yield from (Candidate(braced(each.proof(case)), each.name) for each in UNLIKELY)
+    yield from _by(UNLIKELY, case)
     yield from _with_helpers(Conjectures.of_laws([case]))
+
+
+def _by(strategies: Sequence[Strategy], case: Case) -> Iterator[Candidate]:
+    return (Candidate(braced(each.proof(case)), each.name) for each in strategies)
 
 
 def _with_helpers(new: Conjectures | None) -> Iterator[Candidate]:

@@ -29,7 +29,7 @@ from lemmabot.tactics.methods.bodies import Goal, problem_of
 from lemmabot.tactics.proofs import proofs_for
 from lemmabot.tactics.rules.measures import recursion_measures
 from lemmabot.tactics.rules.stale_calls import rewritten_calls
-from lemmabot.tactics.strategies import LIKELY, UNLIKELY, Strategy
+from lemmabot.tactics.strategies import LIKELIEST, LIKELY, UNLIKELY, Strategy
 
 _MOST_EXITS = 6
 _MOST_FOR_A_NEW_BODY = 12
@@ -100,7 +100,8 @@ def _hints(
     sites: Sequence[Site], errors: Sequence[Diagnostic] | None
 ) -> Iterator[tuple[str, list[Insertion]]]:
     """Yield the name of each strategy that has hints for the sites, with those hints."""
-    for strategies, conjecture in ((LIKELY, Conjectures.about), (UNLIKELY, Conjectures.of_laws)):
+    stages = (LIKELIEST + LIKELY, Conjectures.about), (UNLIKELY, Conjectures.of_laws)
+    for strategies, conjecture in stages:
         yield from _tried(strategies, sites, list)
         if new := conjecture([site.case for site in sites]):
             yield from _tried(new.strategies, _failing(sites_of(new.start), errors), new.attached)

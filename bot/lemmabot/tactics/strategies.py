@@ -5,12 +5,14 @@ ones, and trimming the needless ones.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 from lemmabot.tactics.candidate import INDENT, Line, indented
 from lemmabot.tactics.hints.case import Case, Hole, Outline, Rule
 from lemmabot.tactics.rules import calls, chains, collections, quantifiers, sequences
+from lemmabot.tactics.rules.arithmetic import arithmetic
+from lemmabot.tactics.rules.consequences import consequences
 from lemmabot.tactics.rules.definitions import unfoldings
 from lemmabot.tactics.rules.induction import bridges, hypotheses, induction
 from lemmabot.tactics.rules.principles import principle
@@ -24,6 +26,8 @@ class Strategy:
     induction: int | None = None
     """Which of the case's inductions to use."""
     foralls: Callable[[Case], Outline] = stated_foralls
+    has_guards: bool = True
+    """Each call stands under its precondition. The solver may give up on so many cases."""
 
     def proof(self, case: Case) -> list[Line]:
         """Return the steps, without braces; none if the strategy does not apply."""
@@ -35,6 +39,8 @@ class Strategy:
 
     def _hints(self, case: Case) -> list[Line]:
         hints = (hint for rule in (bridges, *self.rules, hypotheses) for hint in rule(case))
+        if not self.has_guards:
+            hints = (hint if hint.keyword else replace(hint, needs=()) for hint in hints)
         words, measures = case.words, [each.measure for each in case.hypotheses if each.measure]
         has_one = words.clauses(words.itself, "decreases") or words.is_recursive(words.place)
         measure = [Line("", guess=True, decreases=measures[0])] if measures and not has_one else []
@@ -58,10 +64,11 @@ _SHAPES = (*_EQUATIONS, sequences.cuts, sequences.taken_apart, collections.image
 _FACTS = (*_POSITIONS, sequences.cuts, sequences.members, collections.entries, collections.sizes)
 _ALL_FACTS = (*_FACTS, collections.images, collections.equal_arguments)
 _LINKS = (*_EQUATIONS, collections.equal_arguments)
+_SURE_CALLS = (consequences, calls.one_of_each(3, ground=True))
 _INSTANCES = (quantifiers.instances, quantifiers.witnesses)
 
 FOR_A_HELPER = Strategy("induction", (*_SHAPES, calls.rewrites), induction=0)
-LIKELY = (
+LIKELIEST = (
     Strategy("reveal", foralls=no_foralls),
     Strategy("lemma calls", (calls.best(1),)),
     Strategy("lemma calls", (calls.of_each_branch,)),
@@ -73,11 +80,14 @@ LIKELY = (
     Strategy("witnesses", (quantifiers.witnesses,), foralls=all_foralls),
     Strategy("lemma calls", (*_POSITIONS, sequences.cuts, calls.best(4))),
     Strategy("lemma calls", (*_EQUATIONS, calls.one_of_each(6))),
+    *(Strategy("lemma calls", _SURE_CALLS, n, no_foralls, has_guards=False) for n in (None, 0)),
     *(Strategy("lemma calls", (chains.with_premises(calls.best(3)),), n) for n in (None, 0)),
     *(Strategy("induction", (chains.to_the_claims(1),), induction=n) for n in (0, 1)),
     Strategy("lemma calls", (calls.calculation,)),
     Strategy("lemma calls", (*_EQUATIONS, calls.for_all_arguments(4))),
     Strategy("induction", (*_POSITIONS, calls.for_all_arguments(4)), induction=0),
+)
+LIKELY = (
     *(Strategy("lemma calls", (calls.of_lemma(rank),)) for rank in (0, 1)),
     Strategy("lemma calls", (calls.best(2),), foralls=all_foralls),
     Strategy("induction", (*_SHAPES, calls.rewrites), induction=0),
@@ -90,12 +100,16 @@ LIKELY = (
     Strategy("lemma calls", (*_EQUATIONS, calls.best(12))),
     Strategy("instances", (*_ALL_FACTS, *_INSTANCES), foralls=all_foralls),
     Strategy("lemma calls", (calls.of_lemma(2),)),
+    *(Strategy("arithmetic", (*_EQUATIONS, arithmetic), n) for n in (0, None)),
+    Strategy("lemma calls", (consequences, calls.best(4))),
+    *(Strategy("lemma calls", (calls.prepared_for(rank),)) for rank in (0, 1)),
     Strategy("unfolding", (*_EQUATIONS, unfoldings, collections.equal_arguments, calls.best(2))),
 )
 UNLIKELY = (
     Strategy("lemma calls", (*_FACTS, calls.best(8)), foralls=all_foralls),
     *(Strategy("lemma calls", (calls.followed_by(_LINKS),), n) for n in (None, 0)),
     Strategy("instances", (quantifiers.instances, calls.best_ground(4))),
+    *(Strategy("induction principle", (principle(rank, bundle=1),)) for rank in range(3)),
     Strategy("lemma calls", (*_POSITIONS, calls.for_all_arguments(10))),
     Strategy("induction", (*_POSITIONS, calls.for_all_arguments(10)), induction=0),
     Strategy("induction", (*_SHAPES, calls.best(12)), induction=0),

@@ -10,7 +10,6 @@ from functools import cached_property
 from heapq import heappop, heappush
 from itertools import permutations
 
-from lemmabot.analysis.types import instantiate
 from lemmabot.cancellation import checkpoint
 from lemmabot.dafny.syntax.nodes import FALSE, Binary, Call, Expression, Name, Node
 from lemmabot.dafny.syntax.scopes import free_variables, substitute
@@ -22,7 +21,6 @@ from lemmabot.tactics.hints.lemma_index import unknown
 from lemmabot.tactics.hints.matching import are_alike
 from lemmabot.tactics.hints.pool import UNKNOWN_MARK, branches, head_of
 from lemmabot.tactics.hints.reader import Values
-from lemmabot.tactics.hints.spelling import is_speakable
 from lemmabot.tactics.hints.vocabulary import Application
 from lemmabot.tactics.logic import terms
 
@@ -75,7 +73,7 @@ def derivations(case: Case, claim: Expression) -> Iterator[Sequence[Application]
         if partial.goals:
             for each in _next_steps(case, partial):
                 heappush(waiting, each)
-        elif _is_new(partial.calls, found) and all(_can_be_written(case, c) for c in partial.calls):
+        elif _is_new(partial.calls, found) and all(map(case.words.can_call, partial.calls)):
             found.append(partial.calls)
             yield partial.calls
 
@@ -109,9 +107,8 @@ def _by_a_lemma(case: Case, goal: _Goal, rest: _Partial) -> Iterator[_Partial]:
     for lemma, premises, conclusion in index.implications.get(head_of(goal.claim), ()):
         values = _unifier(conclusion, goal.claim)
         if values is not None and index.is_usable(lemma.symbol):
-            own = {name: unknown(name) for name in case.words.parameters(lemma.symbol)}
             goals = (_Goal(each, (*goal.above, goal.claim)) for each in premises)
-            calls = (Application(lemma.symbol, own), *rest.calls)
+            calls = (lemma.applied({name: Name(name) for name in lemma.unknowns}), *rest.calls)
             # The same lemma may be called again, with unknowns of its own.
             apart = {name: unknown(f"{name}{len(calls)}") for name in lemma.unknowns}
             yield (
@@ -178,11 +175,3 @@ def _unknowns(term: Node) -> list[str]:
 def _calls(case: Case, claim: Expression) -> list[Call]:
     parts = (part for part in terms.ground_terms(claim) if isinstance(part, Call))
     return [part for part in parts if case.words.applied(part)]
-
-
-def _can_be_written(case: Case, call: Application) -> bool:
-    words = case.words
-    return is_speakable(words.call(call)) and all(
-        words.fits(call.values[name], instantiate(wanted, {}))
-        for name, wanted in words.parameters(call.symbol).items()
-    )

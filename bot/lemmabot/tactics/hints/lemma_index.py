@@ -20,6 +20,7 @@ from lemmabot.iterables import by_key
 from lemmabot.tactics.hints.habits import Habits
 from lemmabot.tactics.hints.hint import Place
 from lemmabot.tactics.hints.pool import UNKNOWN_MARK, head_of, placed_terms
+from lemmabot.tactics.hints.reader import Values
 from lemmabot.tactics.hints.spelling import is_speakable, unspeakable
 from lemmabot.tactics.hints.vocabulary import Application, Vocabulary
 from lemmabot.tactics.logic import terms
@@ -40,6 +41,7 @@ class Lemma:
     """Its parameters are renamed to unknowns, so that no name of the target is mistaken for one."""
 
     symbol: Symbol
+    parameters: tuple[str, ...]
     unknowns: dict[str, ValueType]
     premises: tuple[Expression, ...]
     conclusions: tuple[Expression, ...]
@@ -47,6 +49,11 @@ class Lemma:
     premise_patterns: tuple[Pattern, ...]
     is_bundle: bool
     """It concludes a predicate on numbers that gathers many general facts."""
+
+    def applied(self, values: Values) -> Application:
+        """Return its call, given a value for each unknown."""
+        pairs = zip(self.parameters, self.unknowns, strict=True)
+        return Application(self.symbol, {name: values[each] for name, each in pairs})
 
     @cached_property
     def is_generic(self) -> bool:
@@ -154,6 +161,7 @@ class LemmaIndex:
         is_bundle = any(isinstance(fact, nodes.Quantifier) for fact in facts)
         return Lemma(
             symbol,
+            tuple(parameters),
             {unknown(name).name: written for name, written in parameters.items()},
             premises,
             conclusions,

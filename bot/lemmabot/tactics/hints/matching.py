@@ -13,7 +13,7 @@ from lemmabot.dafny.syntax.scopes import free_variables, substitute
 from lemmabot.dafny.syntax.walk import children, conjuncts, field_names, walk
 from lemmabot.iterables import by_key
 from lemmabot.memo import cached_on_argument
-from lemmabot.tactics.hints.hint import Hint, Place
+from lemmabot.tactics.hints.hint import ANYWHERE, Hint, Place
 from lemmabot.tactics.hints.lemma_index import Lemma, LemmaIndex, Pattern, unknown
 from lemmabot.tactics.hints.pool import Found, Pool, head_of
 from lemmabot.tactics.hints.reader import THIS, Values
@@ -39,6 +39,11 @@ class Use:
     hint: Hint
     score: float
     conclusions: tuple[Expression, ...]
+
+    def add_to(self, pool: Pool, weight: float) -> None:
+        """Bring the terms of its preconditions and conclusions into sight."""
+        for formula in (*self.hint.needs, *self.conclusions):
+            pool.add(formula, self.hint.place, weight)
 
 
 def match(pattern: Node, term: Node, variables: Set[str], values: Values) -> Values | None:
@@ -219,9 +224,9 @@ class _Matcher:
         words, wanted = self._words, self._types(lemma, values, place)
         if not all(self._fits(wanted[name], each, place.binders) for name, each in values.items()):
             return None
-        names = words.parameters(lemma.symbol)
-        given = {n: terms.replace_terms(values[unknown(n).name], self._aliases) for n in names}
-        applied = Application(lemma.symbol, given)
+        applied = lemma.applied(
+            {name: terms.replace_terms(each, self._aliases) for name, each in values.items()}
+        )
         call = words.call(applied)
         conclusions = tuple(substitute(each, values) for each in lemma.conclusions)
         if not is_speakable(call) or self._known.issuperset(conclusions):
@@ -235,7 +240,10 @@ class _Matcher:
         score -= 0.5 * len(place.around(call).binders)
         score += 3 * any(each in self._pool.goals for each in conclusions)
         score += sum(self._likelihood(premise, place) for premise in premises)
-        return Use(lemma, applied, Hint("", call, place), score, conclusions)
+        # Variables are well-formed anywhere, and the lemma may help in other branches too.
+        is_free = not place.binders and all(isinstance(e, Name) for e in applied.values.values())
+        hint = Hint("", call, ANYWHERE if is_free else place)
+        return Use(lemma, applied, hint, score, conclusions)
 
     def _doubts(self, lemma: Lemma, values: Values, place: Place, guesses: Sequence[str]) -> float:
         """Score the arguments that are guessed, repeated, or of a type with another name."""

@@ -47,6 +47,16 @@ def head_of(term: Node) -> Hashable:
     return type(term).__name__, getattr(term, "operator", getattr(term, "name", ""))
 
 
+def is_nonlinear(term: Node) -> bool:
+    """Return whether it is a product, quotient or remainder that the solver may not see into."""
+    match term:
+        case Binary("*", left, right):
+            return not isinstance(left, nodes.Literal) and not isinstance(right, nodes.Literal)
+        case Binary("/" | "%", _, divisor):
+            return not isinstance(divisor, nodes.Literal)
+    return False
+
+
 def placed_terms(node: Node, place: Place) -> Iterator[tuple[Expression, Place]]:
     """Yield every part of a formula with its place, outermost first."""
     if isinstance(node, nodes.AttributeNode | nodes.Type | nodes.Variable):
@@ -102,13 +112,13 @@ class Pool:
         self._note(Found(formula, place, weight))
 
     def add_rewritten(self, equation: Expression, place: Place) -> None:
-        """Add the calls around one side of an equation again, with the other side in its place."""
+        """Add the terms around one side of an equation again, with the other side in its place."""
         if not (isinstance(equation, Binary) and equation.operator == "=="):
             return
         new, old = sorted(
             (equation.left, equation.right), key=lambda side: (side in self.found, terms.size(side))
         )
-        calls = (each for each in self.found.values() if isinstance(each.term, Call))
+        calls = (e for e in self.found.values() if isinstance(e.term, Call) or is_nonlinear(e.term))
         around = [each for each in calls if terms.contains(each.term, old) and each.term != old]
         for each in around[:_MOST_REWRITTEN]:
             term = terms.replace_terms(each.term, {old: new})
@@ -135,7 +145,9 @@ class Pool:
             elif len(self.found) < _MOST_TERMS:
                 self.found[term] = found = replace(whole, term=term, place=place)
                 self.by_head[head_of(term)].append(found)
-                if isinstance(term, Call):
+                if is_nonlinear(term):
+                    self._waiting.append(found)
+                elif isinstance(term, Call):
                     self._waiting.append(found)
                     if getattr(term.callee, "name", "") in self.words.formals:
                         self.by_head["", len(term.arguments)].append(found)
@@ -149,9 +161,19 @@ class Pool:
             self.found[known.term] = alike[alike.index(known)] = wider
 
     def _unfold(self, found: Found) -> None:
-        call, weight = found.term, found.weight * _FADING
-        if weight < _LEAST_WEIGHT or not isinstance(call, Call):
-            return
+        match found.term:
+            case _ if found.weight * _FADING < _LEAST_WEIGHT:
+                pass
+            case Call() as call:
+                self._unfold_call(call, found)
+            case Binary(_, left, right) as operation:
+                for value in islice(self._values(left, found), _MOST_BRANCHES):
+                    self._note(replace(value, term=replace(operation, left=value.term)))
+                for value in islice(self._values(right, found), _MOST_BRANCHES):
+                    self._note(replace(value, term=replace(operation, right=value.term)))
+
+    def _unfold_call(self, call: Call, found: Found) -> None:
+        weight = found.weight * _FADING
         if body := self._body(call, found):
             self._note(
                 replace(body, weight=weight * (_FADING if body.inside != found.inside else 1))

@@ -30,7 +30,7 @@ from lemmabot.dafny.syntax.scopes import fresh_name, substitute
 from lemmabot.dafny.syntax.signatures import Formal
 from lemmabot.dafny.syntax.walk import children
 from lemmabot.tactics.hints.reader import THIS, Reader, Values
-from lemmabot.tactics.hints.spelling import Spelling
+from lemmabot.tactics.hints.spelling import Spelling, is_speakable
 from lemmabot.tactics.logic.terms import binder_limits
 
 
@@ -75,6 +75,13 @@ class Vocabulary:
             return Call(Member(values[THIS.name], symbol.declaration.name), arguments)
         self.spelling.callables[self.spelling.of(symbol)] = symbol
         return Call(self.spelling.of(symbol), arguments)
+
+    def can_call(self, applied: Application) -> bool:
+        """Return whether the call can be written here, with arguments of the right types."""
+        return is_speakable(self.call(applied)) and all(
+            self.fits(applied.values[name], instantiate(wanted, {}))
+            for name, wanted in self.parameters(applied.symbol).items()
+        )
 
     def applied(self, term: Node) -> Application | None:
         """Return what a call is a call of, if that is a function or lemma."""

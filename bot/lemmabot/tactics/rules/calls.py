@@ -64,8 +64,7 @@ def likely_uses(case: Case) -> list[Use]:
     pool, given = _pool_for_calls(case), Place().assuming(*case.known)
     first = best_uses(case.index(), pool, given)
     for use in first[:_FOLLOWED_UP]:
-        for formula in (*use.hint.needs, *use.conclusions):
-            pool.add(formula, use.hint.place, PREMISE)
+        use.add_to(pool, PREMISE)
     seen, followed = {u.hint.term for u in first}, {u.lemma for u in first[:_FOLLOWED_UP]}
     later = [
         replace(use, score=min(use.score, first[0].score) - 1)
@@ -89,8 +88,7 @@ def rewrites(case: Case) -> list[Hint]:
         uses = best_uses(case.index(), pool, given, exact=True)
         for use in [use for use in uses if use.hint.term not in found][:_FOLLOWED_UP]:
             found[use.hint.term] = use
-            for formula in (*use.hint.needs, *use.conclusions):
-                pool.add(formula, use.hint.place, _NEEDED)
+            use.add_to(pool, _NEEDED)
     further = islice(_further_hypotheses(case, pool), _FOLLOWED_UP)
     return [*_in_order(case, list(found.values())), *further]
 
@@ -154,6 +152,24 @@ def followed_by(facts: Sequence[Rule]) -> Rule:
     return rule
 
 
+def prepared_for(rank: int) -> Rule:
+    """Take one call that needs more than is known, after the best calls for what it needs."""
+
+    def rule(case: Case) -> list[Hint]:
+        ground = (use.hint for use in case.once(likely_uses) if use.hint.is_ground)
+        for hint in islice((h for h in ground if open_needs(case, h)), rank, rank + 1):
+            before = case.showing(*open_needs(case, hint))
+            return [*for_all_arguments(_BRINGING)(before), *best_ground(2)(before), hint]
+        return []
+
+    return rule
+
+
+def open_needs(case: Case, hint: Hint) -> list[Expression]:
+    """Return the preconditions of a call that may take another lemma to show."""
+    return [e for e in hint.needs if e not in case.known and terms.calls_or_quantifies(e)]
+
+
 def best(count: int) -> Rule:
     return lambda case: _in_order(case, case.once(likely_uses)[:count])
 
@@ -169,13 +185,14 @@ def best_ground(count: int) -> Rule:
     return rule
 
 
-def one_of_each(count: int) -> Rule:
+def one_of_each(count: int, *, ground: bool = False) -> Rule:
     """Take the best call of each lemma."""
-    return lambda case: _in_order(case, _best_of_each_lemma(case)[:count])
+    return lambda case: _in_order(case, _best_of_each_lemma(case, ground=ground)[:count])
 
 
-def _best_of_each_lemma(case: Case) -> list[Use]:
-    return [uses[0] for uses in by_key((u.lemma, u) for u in case.once(likely_uses)).values()]
+def _best_of_each_lemma(case: Case, *, ground: bool = False) -> list[Use]:
+    uses = (use for use in case.once(likely_uses) if use.hint.is_ground or not ground)
+    return [alike[0] for alike in by_key((use.lemma, use) for use in uses).values()]
 
 
 def of_each_branch(case: Case) -> list[Hint]:

@@ -13,6 +13,7 @@ from lemmabot.tactics.hints.hint import ANYWHERE, Hint, Place, fact
 from lemmabot.tactics.hints.matching import are_alike, preconditions
 from lemmabot.tactics.hints.vocabulary import Application
 from lemmabot.tactics.logic import terms
+from lemmabot.tactics.rules.calls import open_needs
 from lemmabot.tactics.rules.induction import hypotheses
 
 _MOST_GOALS, _MOST_CHAINS = 6, 4
@@ -40,8 +41,7 @@ def with_premises(calls: Rule) -> Rule:
         needs = (
             (need, hint.place)
             for hint in (*hypotheses(case), *hints)
-            for need in hint.needs
-            if need not in case.known and terms.calls_or_quantifies(need)
+            for need in open_needs(case, hint)
             if not hint.place.around(need).binders
         )
         goals = terms.unique(needs)[:_MOST_GOALS]

@@ -9,20 +9,20 @@ from lemmabot.dafny.syntax.scopes import fresh_name, substitute
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics.hints.case import Case, Rule
 from lemmabot.tactics.hints.hint import Hint
-from lemmabot.tactics.hints.lemma_index import Lemma, LemmaIndex, unknown
-from lemmabot.tactics.hints.vocabulary import Application, Vocabulary
+from lemmabot.tactics.hints.lemma_index import Lemma, LemmaIndex
+from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.rules.calls import likely_uses
 
 
-def principle(rank: int) -> Rule:
-    """Take one such call, after the general facts that its step will need."""
+def principle(rank: int, bundle: int = 0) -> Rule:
+    """Take one such call, after one lemma with the general facts that its step will need."""
 
     def rule(case: Case) -> list[Hint]:
         calls = list(islice(_calls(case.words, case.index(), terms.conjoin(case.claims)), rank + 1))
         bundles = (use.hint for use in case.once(likely_uses) if use.lemma.is_bundle)
         specific = [each for each in bundles if getattr(each.term, "arguments", ())]
-        return [*specific[:1], calls[rank]] if calls[rank:] else []
+        return [*specific[bundle:][:1], calls[rank]] if calls[rank:] else []
 
     return rule
 
@@ -46,9 +46,7 @@ def _calls(words: Vocabulary, index: LemmaIndex, claim: Expression) -> Iterator[
                 others = [name for name in lemma.unknowns if name not in values]
                 if len(others) <= min(len(divisors), 1):
                     values |= dict(zip(others, divisors, strict=False))
-                    names = words.parameters(lemma.symbol)
-                    given = {name: values[unknown(name).name] for name in names}
-                    yield Hint("", words.call(Application(lemma.symbol, given)))
+                    yield Hint("", words.call(lemma.applied(values)))
 
 
 def _roles(lemma: Lemma) -> Sequence[str]:
