@@ -102,7 +102,7 @@ class _Checker:
             self.breakdowns.append(str(error))
             return [_Probed(case, status.unchecked(case, _NO_DAFNY)) for case in cases]
         self.toolchains.append(run.toolchain)
-        prober = Prober(self.verifier, self.cache)
+        prober = self._prober()
         if run.ending is RunStatus.REJECTED:
             self.findings.append(_refusal(program, run))
             examination, tried = Examination(), ExampleResults({}, ())
@@ -119,7 +119,10 @@ class _Checker:
 
     async def note_loose(self, contracts: Sequence[Contract]) -> None:
         with suppress(LemmabotError):  # a note is an extra, and the proofs check says what broke
-            self.findings += await loose_contracts(Prober(self.verifier, self.cache), contracts)
+            self.findings += await loose_contracts(self._prober(), contracts)
+
+    def _prober(self) -> Prober:
+        return Prober(self.verifier, self.cache, shares_runs=True)
 
     def _weigh(
         self,
@@ -166,7 +169,7 @@ class _Checker:
     ) -> dict[ClaimToCheck, Claim]:
         """Offer fixes for weakened claims. A model's failure on these extras is no breakdown."""
         asker = Asker(round_trip.asker.model)
-        prober = Prober(self.verifier, self.cache)
+        prober = self._prober()
         fixer = Fixer(
             self.verifier, prober, replace(round_trip, asker=asker), self.sources, self.prove
         )

@@ -94,11 +94,16 @@ class _Reply:
 
 class Prober:
     def __init__(
-        self, verifier: Verifier, cache: Cache | None = None, tasks: asyncio.TaskGroup | None = None
+        self, verifier: Verifier, cache: Cache | None = None, *, shares_runs: bool = False
     ) -> None:
-        """With `tasks`, questions that are asked at about the same time share a run."""
-        self._verifier, self._cache, self._tasks = verifier, cache or MemoryCache(), tasks
-        self._waiting: dict[ProbeProgram, asyncio.Future[_Reply]] = {}
+        """With `shares_runs`, questions that are asked at about the same time share a run.
+
+        Cancelling one of them then cancels the others.
+        """
+        self._verifier, self._cache = verifier, cache or MemoryCache()
+        self._shares_runs = shares_runs
+        self._waiting: list[ProbeProgram] = []
+        self._next_runs: asyncio.Task[dict[ProbeProgram, _Reply | BaseException]]
         self.breakdowns: list[str] = []
         """Why some probe could not run: Dafny crashed, or was stopped."""
 
@@ -166,34 +171,29 @@ class Prober:
         key = content_key(versions, program.settings, texts, job.probes)
         if stored := await recall(self._cache, _CACHE_KIND, key, _Reply):
             return stored
-        if self._tasks is None:
-            reply = await self._run_alone(job)
-        else:
-            if not self._waiting:
-                self._tasks.create_task(self._dispatch())
-            reply = await self._waiting.setdefault(job, asyncio.Future())
+        reply = await (self._run_shared(job) if self._shares_runs else self._run_alone(job))
         if reply.is_repeatable:
             await remember(self._cache, _CACHE_KIND, key, reply)
         return reply
 
-    async def _dispatch(self) -> None:
+    async def _run_shared(self, job: ProbeProgram) -> _Reply:
+        if not self._waiting:
+            self._next_runs = asyncio.create_task(self._run_waiting())
+        self._waiting.append(job)
+        reply = (await self._next_runs)[job]
+        if isinstance(reply, BaseException):
+            raise reply
+        return reply
+
+    async def _run_waiting(self) -> dict[ProbeProgram, _Reply | BaseException]:
         await asyncio.sleep(_GATHERING_SECONDS)
-        waiting, self._waiting = self._waiting, {}
-
-        async def settle(jobs: Sequence[ProbeProgram]) -> None:
-            try:
-                replies = await self._run_together(jobs)
-            except Exception as error:  # whoever asked is waiting, and reports it
-                for job in jobs:
-                    if not waiting[job].done():
-                        waiting[job].set_exception(error)
-                return
-            for job, reply in zip(jobs, replies, strict=True):
-                if not waiting[job].done():
-                    waiting[job].set_result(reply)
-
-        wanted = [job for job, reply in waiting.items() if not reply.done()]
-        await asyncio.gather(*map(settle, sharing_groups(wanted)))
+        groups, self._waiting = list(sharing_groups(self._waiting)), []
+        runs = await asyncio.gather(*map(self._run_together, groups), return_exceptions=True)
+        return {
+            job: replies if isinstance(replies, BaseException) else replies[at]
+            for jobs, replies in zip(groups, runs, strict=True)
+            for at, job in enumerate(jobs)
+        }
 
     async def _run_together(self, jobs: Sequence[ProbeProgram]) -> list[_Reply]:
         if len(jobs) > 1:

@@ -36,6 +36,8 @@ class ProbeProgram:
 
 def sharing_groups(jobs: Sequence[ProbeProgram]) -> Iterator[list[ProbeProgram]]:
     """Group the programs that can share a run: the same Dafny and options, and little text."""
+    # They arrive in any order, and the same questions should make the same queries.
+    jobs = sorted(jobs, key=lambda job: (job.program.path, job.size, list(job.probes)))
     alike = by_key((content_key(j.program.version, dict(j.program.options)), j) for j in jobs)
     for members in alike.values():
         probes = sum(len(job.probes) for job in members)

@@ -104,10 +104,9 @@ async def probe_guarantees(
     verifier, programs, history = change.verifier, change.programs, change.history
     compared = {d: program for d, program in programs.items() if named is None or d in named}
     await found.add(made_ghost(verifier, programs, history))
-    async with asyncio.TaskGroup() as group:
-        prober = Prober(verifier, cache, group)
-        await asyncio.gather(
-            found.add(judge_changes(prober, verifier, compared, history, proved_on_base)),
-            found.add(find_vacuous(prober, change)),
-            found.add(judge_new_proofs(prober, change)),
-        )
+    prober = Prober(verifier, cache, shares_runs=True)
+    await asyncio.gather(
+        found.add(judge_changes(prober, verifier, compared, history, proved_on_base)),
+        found.add(find_vacuous(prober, change)),
+        found.add(judge_new_proofs(prober, change)),
+    )

@@ -1,4 +1,4 @@
-"""Run a file's probes: one run of Dafny with the functions visible, and one with them hidden.
+"""Run a file's probes: in one copy with the functions visible, and in one with them hidden.
 
 To hide the functions, the copy drops their bodies and their own clauses, and the constraints of
 declared types. A fact that follows from one of those is about the code, and so is not trivial.
