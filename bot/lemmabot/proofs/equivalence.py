@@ -43,6 +43,8 @@ from lemmabot.proofs.restatement import (
 from lemmabot.proofs.type_promises import are_alike, paired_results
 
 _PLAIN = frozenset(("ghost", "static", "method", "opaque", "protected"))
+_SIMPLE_TYPES = ("bool", "int", "nat")
+"""A value of another type may look different just because a constructor was renamed."""
 _MOST_SEARCHES, _SEARCH_SECONDS = 3, 45.0
 
 
@@ -111,6 +113,8 @@ async def equivalent_edits(
     """Return the base's definitions that Dafny proves equal to their successors."""
     redefined = await asyncio.to_thread(_redefined, differences)
     edits = await asyncio.to_thread(_questions, redefined)
+    if await asyncio.to_thread(all, map(_plainly_differs, edits)):
+        return frozenset()
     batches = by_key((edit.difference.program, edit) for edit in edits)
     answers = await asyncio.gather(*(prober.decide(batch, _build) for batch in batches.values()))
     proved = {name for answer in answers for name, found in answer.items() if found is Decision.YES}
@@ -136,6 +140,13 @@ def _settled(edits: Sequence[_Edit], proved: set[str]) -> frozenset[Symbol]:
         if kept == equal:
             return equal
         equal = kept
+
+
+def _plainly_differs(edit: _Edit) -> bool:
+    """Return whether it gives another number or truth value for the same arguments."""
+    old, new = edit.old.declaration, edit.now.declaration
+    is_simple = old.kind.is_function and all(r.type in _SIMPLE_TYPES for r in old.results)
+    return is_simple and old.parameters == new.parameters and not _seems_equal(edit)
 
 
 def _seems_equal(edit: _Edit) -> bool:
