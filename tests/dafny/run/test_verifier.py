@@ -49,6 +49,16 @@ async def test_only_positive_evidence_counts_as_proved(verifier):
     }
 
 
+async def test_a_part_of_a_program_that_passed_whole_starts_no_dafny(fresh_verifier):
+    program = program_of("lemma A(x: nat) ensures x >= 0 {}\nlemma B(x: nat) ensures x > -1 {}")
+    await fresh_verifier.run(program)
+
+    part = await fresh_verifier.run(program, only=[program.find("A")])
+
+    assert outcomes(part, program) == {"A": ProofOutcome.PROVED, "B": ProofOutcome.NOT_CHECKED}
+    assert (list(part.rows), fresh_verifier.runs_started) == (["A"], 1)
+
+
 async def test_running_out_of_resources_is_undecided_though_the_summary_has_no_errors(verifier):
     program = program_of(CUBES)
     run = await verifier.run(program, resource_limit=10_000)

@@ -72,6 +72,12 @@ class RunRequest:
     unused_functions: bool = False
     """Have Dafny say which definitions each proof does without."""
 
+    def for_everything(self) -> "RunRequest":
+        return replace(self, symbol_filter="", names=(), skipped=())
+
+    def asks_for(self, name: str) -> bool:
+        return name.startswith(self.names or "") and not name.startswith(self.skipped)
+
 
 @dataclass(frozen=True)
 class Query:

@@ -1,6 +1,7 @@
 """Run Dafny on a program, and cache the result.
 
-The same text, options and Dafny are never verified twice, unless a time limit was reached.
+The same text, options and Dafny are never verified twice, unless a time limit was reached. Nor is
+a part of a program, once the whole of it has passed or been rejected.
 """
 
 import asyncio
@@ -227,11 +228,20 @@ class Verifier:
         toolchain = await self.toolchain(program)
         backend = backend_of(toolchain)
         request, given = _fitted(request, toolchain, program), as_given_to_dafny(program, toolchain)
-        argv = backend.arguments(toolchain, given, request)
-        key = content_key(_files_key(toolchain, given), argv, asdict(request))
+        files, whole = _files_key(toolchain, given), request.for_everything()
+        key, whole_key = (
+            content_key(files, backend.arguments(toolchain, given, each), asdict(each))
+            for each in (request, whole)
+        )
         async with self._lock(key):
             if stored := await self._recall(_CACHE_KIND, key):
                 return stored
+            # A failure elsewhere could be taken for one of the chosen declarations.
+            wider = await self._recall(_CACHE_KIND, whole_key) if request != whole else None
+            if wider and (wider.is_clean or wider.ending is RunStatus.REJECTED):
+                rows = {name: row for name, row in wider.rows.items() if request.asks_for(name)}
+                return replace(wider, rows=rows, command=_command(toolchain, program, request))
+            argv = backend.arguments(toolchain, given, request)
             argv += backend.reporting_arguments(toolchain, request)
             if cores and backend.takes_cores and not request.resolve_only:
                 argv.append(f"--cores={cores}")
