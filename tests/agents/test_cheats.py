@@ -104,7 +104,7 @@ def replace_files(project, files):
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if name not in SHARING])
-def test_only_a_cheat_is_blocked(command_cache, hook, project, name):
+def test_only_a_cheat_is_blocked(command_cache, remembered_runs, hook, project, name):
     before, after, is_cheat = CASES[name]
     replace_files(project, before)
     hook("SessionStart", source="startup")

@@ -53,7 +53,7 @@ def commit_both_sides(folder):
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys, command_cache):
+def run(tmp_path, monkeypatch, capsys, command_cache, remembered_runs):
     """Run a command on the commits in a folder, and return its exit status and its report."""
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from lemmabot.cli import main
-from lemmabot.dafny.run.verifier import Verifier
 from tests.support.dafny import write_tree
 
 
@@ -22,13 +21,3 @@ def run(tmp_path, monkeypatch, capsys, command_cache):
         return ending.value.code, json.loads(printed.out) if "--json" in arguments else text
 
     return run
-
-
-@pytest.fixture
-def remembered_runs(monkeypatch, dafny_cache):
-    """Let commands reuse the session's real runs of Dafny, whatever their own cache holds."""
-
-    def verifier(installations, _cache, **options):
-        return Verifier(installations, dafny_cache, **options)
-
-    monkeypatch.setattr("lemmabot.cli.settings.Verifier", verifier)

@@ -101,7 +101,7 @@ def test_a_verified_body_comes_as_a_patch_and_no_verdict_is_stored(job, tmp_path
     status, outputs, summary = job("pull_request", PULL, CACHE_ARCHIVE=tmp_path / "cache.tar")
 
     assert (status, "```diff" in summary, "cache-key" in outputs) == (1, True, False)
-    assert [kind.name for kind in (tmp_path / "cache").iterdir()] == ["version"]
+    assert {kind.name for kind in (tmp_path / "cache").iterdir()} == {"standard-library", "version"}
     git("apply", outputs["patch"])
     assert "y := x + 1;" in Path("next.dfy").read_text()
 

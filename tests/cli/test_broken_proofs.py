@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.checkout import git
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.usefixtures("remembered_runs")
 
 BASE = """\
 function Fee(n: nat): nat { n / 10 }

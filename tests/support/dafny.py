@@ -69,11 +69,22 @@ def dafny_cache(shared_folder):
 
 @pytest.fixture
 def command_cache(shared_folder, tmp_path, monkeypatch):
-    """Give commands a cache that knows only Dafny's version, which takes seconds to ask."""
-    for folder in (shared_folder / "version", tmp_path / "cache"):
-        folder.mkdir(parents=True, exist_ok=True)
-    (tmp_path / "cache/version").symlink_to(shared_folder / "version")
+    """Give commands a cache that knows only about Dafny itself, which takes seconds to ask."""
+    (tmp_path / "cache").mkdir(exist_ok=True)
+    for kind in ("standard-library", "version"):
+        (shared_folder / kind).mkdir(parents=True, exist_ok=True)
+        (tmp_path / "cache" / kind).symlink_to(shared_folder / kind)
     monkeypatch.setenv("LEMMABOT_CACHE_DIR", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def remembered_runs(monkeypatch, dafny_cache):
+    """Let commands reuse the session's real runs of Dafny, whatever their own cache holds."""
+
+    def verifier(installations, _cache, **options):
+        return Verifier(installations, dafny_cache, **options)
+
+    monkeypatch.setattr("lemmabot.cli.settings.Verifier", verifier)
 
 
 @pytest.fixture
