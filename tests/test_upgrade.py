@@ -15,7 +15,7 @@ from tests.support.checkout import commit
 from tests.support.github.site import open_rig
 from tests.support.service import THIS_CODE, environment_for_service
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.long]
 RELEASE, ROOT = "8c68029", Path(__file__).parents[1]
 COMMANDS = "check claimcheck demo doctor gate review serve setup synthesize targets".split()  # noqa: SIM905
 SHOW_HELP = """

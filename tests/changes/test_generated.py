@@ -37,6 +37,7 @@ def test_a_thousand_changes_edit_every_feature():
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_check_fails_wherever_plain_dafny_newly_does():
     seed, count = (7, 3) if toolchain().is_legacy else (1, 13)
     oracle = Oracle(toolchain(), MemoryCache())

@@ -32,6 +32,7 @@ def in_order(text, *parts):
         text = text.partition(part)[2]
 
 
+@pytest.mark.long
 def test_an_installed_wheel_plays_the_story_to_green_and_leaves_nothing_behind(
     installed_lemmabot, surroundings, tmp_path
 ):

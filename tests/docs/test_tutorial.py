@@ -13,6 +13,7 @@ BLOCK = re.compile(r"^```(console|dafny \S+)\n(.*?)^```", re.MULTILINE | re.DOTA
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_each_command_shows_what_the_tutorial_says(tmp_path):
     identity = {"NAME": "author", "EMAIL": "author@example.test"}
     environment = os.environ | {

@@ -6,6 +6,7 @@ from tests.interleavings.machine import Interleavings, running_service
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_no_order_of_events_gives_a_false_green_or_loses_anything(tmp_path):
     short = settings(
         max_examples=4,

@@ -4,6 +4,8 @@ import sqlite3
 import threading
 from contextlib import closing
 
+import pytest
+
 from benchmarks.speed_sources import ENDLESS_PROOF, small_file
 from tests.stories.cast import RIDDLE, riddle_reply
 from tests.support.anthropic import KEY, Says
@@ -47,6 +49,7 @@ def test_a_newer_push_stops_the_solver_or_the_model_and_closes_the_old_check(hub
 
 
 @needs_proc
+@pytest.mark.long
 def test_a_job_survives_kills_while_verifying_asking_and_publishing(rig, api):
     api.script(riddle_reply(2, 3), Says("", after=threading.Event()), riddle_reply(101, 103))
     service = rig.start(**api.environment)

@@ -17,6 +17,7 @@ def shared(postgres):
     return {"LEMMABOT_DATABASE_URL": postgres.new_database()}
 
 
+@pytest.mark.long
 def test_a_dead_workers_job_moves_to_a_peer_with_its_cache_and_its_spending(rig, api, shared):
     stalled = Says("", after=threading.Event())
     api.script(riddle_reply(2, 3), stalled, stalled)
@@ -44,6 +45,7 @@ def test_a_dead_workers_job_moves_to_a_peer_with_its_cache_and_its_spending(rig,
     assert not stages(web, "proofs")
 
 
+@pytest.mark.long
 def test_neither_a_busy_installation_nor_a_long_synthesis_holds_up_another_check(rig, api, shared):
     model_answers = threading.Event()
     api.script(Says(riddle_reply(101, 103), after=model_answers))
