@@ -1,6 +1,7 @@
 """Each probe gets an answer of its own, whatever is wrong with the others."""
 
 from lemmabot.probes.runner import PREFIX, ProbeOutcome, Prober
+from lemmabot.probes.sharing import ProbeProgram, merged_program
 from tests.support.dafny import program_of
 
 PROBES = {
@@ -42,3 +43,13 @@ async def test_an_error_outside_the_probes_is_found_by_halving(verifier):
     results = await Prober(verifier).results(["True", "False"], with_a_broken_definition)
 
     assert [found.outcome for found in results.values()] == ["proved", "rejected"]
+
+
+def test_a_shared_run_leaves_out_the_files_that_its_probes_cannot_see():
+    asking = f"module Main {{ import Used lemma {PREFIX}() {{}} }}"
+    program = program_of(asking, used="module Used {}", other="module Other {}")
+
+    merged, _ = merged_program([ProbeProgram(program, [f"Main.{PREFIX}"])])
+
+    assert "module Used" in merged.source.text
+    assert "module Other" not in merged.source.text

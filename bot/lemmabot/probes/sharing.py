@@ -59,13 +59,21 @@ def merged_program(jobs: Sequence[ProbeProgram]) -> tuple[Program, list[dict[str
     for number, job in enumerate(jobs):
         # Dafny 2.3 names only the innermost module of what it verifies.
         module, prefix = f"LemmabotShare{number}", f"{PREFIX}{number}x"
-        cuts = (edit for found in job.program.outlines.values() for edit in _unmergeable(found))
-        inside = "\n".join(source.text for source in edited(job.program, cuts).files.values())
+        seen = _without_unseen_files(job)
+        cuts = (edit for found in seen.outlines.values() for edit in _unmergeable(found))
+        inside = "\n".join(source.text for source in edited(seen, cuts).files.values())
         texts.append(f"module {module} {{\n{inside.replace(PREFIX, prefix)}\n}}\n")
         names.append({name: f"{module}.{name.replace(PREFIX, prefix)}" for name in job.probes})
     first = jobs[0].program
     merged = Program.of(SourceFile.from_text("probes.dfy", "".join(texts)))
     return replace(merged, options=first.options, version=first.version), names
+
+
+def _without_unseen_files(job: ProbeProgram) -> Program:
+    """Leave out what an excerpt would. In a single file, Dafny translates every module."""
+    program = job.program
+    files = [probe.file for probe in map(program.get, job.probes) if probe]
+    return program.without(program.unseen_from(files or [program.path]))
 
 
 def _unmergeable(found: Outline) -> Iterator[Edit]:
