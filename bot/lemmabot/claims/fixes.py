@@ -134,7 +134,9 @@ class Fixer:
         return not (await proof_status(self.verifier, contract, self.sources)).doubt
 
     async def _breaks_something(self, before: Program, after: Program) -> bool:
-        was, now = await self.verifier.run(before), await self.verifier.run(after)
+        if (now := await self.verifier.run(after)).is_clean:
+            return False
+        was = await self.verifier.run(before)
         failing = {name for name, row in was.rows.items() if not row.outcome.holds}
         broken = (name not in failing and not row.outcome.holds for name, row in now.rows.items())
         return now.ending is not RunStatus.FINISHED or any(broken)
