@@ -154,3 +154,22 @@ module Machine {
   // RunInTurn: Run(a + b, st) == Run(b, Run(a, st))
   lemma Correct(e: Expr, st: seq<int>) ensures Run(Compile(e), st) == [Eval(e)] + st
 }
+
+module Counts {
+  function Rises(s: seq<int>): int { |set i | 1 <= i < |s| && s[i - 1] < s[i]| }
+  function Different(s: seq<int>): int { |set x | x in s| }
+  function Above(s: seq<int>, i: nat, seen: int): int requires i <= |s| decreases |s| - i {
+    if i == |s| then seen else Above(s, i + 1, if s[i] > 0 then seen + 1 else seen)
+  }
+  function Bits(n: nat): seq<int> { if n < 2 then [n] else Bits(n / 2) + [n % 2] }
+
+  // SizeInRange: |members| <= if low < high then high - low else 0
+  lemma Few(s: seq<int>) requires s != [] ensures Rises(s) < |s| && 0 < Different(s) <= |s|
+
+  // AboveIsAtMost: Above(s, i, seen) <= seen + |s| - i
+  lemma Bounded(s: seq<int>) ensures Above(s, 0, 0) <= |s|
+
+  // BitsEach: forall i :: 0 <= i < |Bits(n)| ==> Bits(n)[i] < 2
+  lemma Padded(n: nat, s: seq<int>) requires s == [0] + Bits(n)
+    ensures forall k :: 0 <= k < |s| ==> s[k] < 2
+}

@@ -6,7 +6,11 @@ from pathlib import Path
 import pytest
 
 from lemmabot.tactics import solve
+from lemmabot.tactics.hints.case import Case
+from lemmabot.tactics.hints.hint import written
+from lemmabot.tactics.hints.vocabulary import Vocabulary
 from lemmabot.tactics.proofs import proofs_for
+from lemmabot.tactics.rules.new_lemmas import new_lemmas
 from tests.support.dafny import program_of
 
 _, *MODULES = re.split(
@@ -81,3 +85,25 @@ async def test_it_is_delivered_with_only_that_helper(verifier, module, name, hel
     (delivered,) = attempt.answer.helpers
     assert delivered.text.startswith(f"lemma {helper}(")
     assert steps in delivered.text
+
+
+@pytest.mark.dafny4
+async def test_the_size_of_a_comprehension_is_bounded_by_what_it_ranges_over(verifier):
+    attempt = await solve(verifier, *alone("Counts", "Few"))
+
+    names = {re.match(r"lemma (\w+)", each.text)[1] for each in attempt.answer.helpers}
+    assert names == {"SizeInRange", "SizeInSequence"}
+
+
+def test_each_bound_on_a_result_is_a_conjecture_of_its_own_and_keeps_its_constants():
+    program = program_of("""
+        function Count(s: string, c: char): int {
+          if s == [] then 0 else Count(s[1..], c) + if s[0] == c then 1 else 0
+        }
+        method Target(s: string) returns (r: int)
+          ensures r == Count(s, 'a') + Count(s, 'b') && 1 <= r <= |s|
+    """)
+
+    statements = new_lemmas(Case.of(Vocabulary(program, program.find("Target"))))
+
+    assert "Count(s, 'a') + Count(s, 'b') <= |s|" in {written(each.ensures) for each in statements}

@@ -32,7 +32,7 @@ from lemmabot.tactics.rules.stale_calls import rewritten_calls
 from lemmabot.tactics.strategies import LIKELIEST, LIKELY, UNLIKELY, Strategy
 
 _MOST_EXITS = 6
-_MOST_FOR_A_NEW_BODY = 12
+_MOST_FOR_A_NEW_BODY = 20
 
 
 def repairs_for(goal: Goal, errors: Sequence[Diagnostic]) -> Iterator[Candidate]:

@@ -13,6 +13,7 @@ from lemmabot.tactics.hints.case import Case, Hole, Outline, Rule
 from lemmabot.tactics.rules import calls, chains, collections, quantifiers, sequences
 from lemmabot.tactics.rules.arithmetic import arithmetic
 from lemmabot.tactics.rules.consequences import consequences
+from lemmabot.tactics.rules.counting import size_bounds
 from lemmabot.tactics.rules.definitions import unfoldings
 from lemmabot.tactics.rules.induction import bridges, hypotheses, induction
 from lemmabot.tactics.rules.principles import principle
@@ -77,6 +78,7 @@ LIKELIEST = (
     Strategy("induction", (*_EQUATIONS, collections.images), induction=0),
     Strategy("induction", (*_POSITIONS, calls.best(4)), induction=0),
     Strategy("collection facts", _FACTS, foralls=no_foralls),
+    Strategy("sizes", (size_bounds,), foralls=no_foralls),
     Strategy("witnesses", (quantifiers.witnesses,), foralls=all_foralls),
     Strategy("lemma calls", (*_POSITIONS, sequences.cuts, calls.best(4))),
     Strategy("lemma calls", (*_EQUATIONS, calls.one_of_each(6))),

@@ -224,7 +224,8 @@ class Case:
             for group, known in ((place.guards, ()), (terms.unique(needs), place.guards))
         )
         term, plainer = self.shortened(hint.term), tuple(map(self.shortened, hint.plainer))
-        return Hint(hint.keyword, term, replace(place, guards=guards), needed, plainer)
+        place = replace(place, guards=guards)
+        return replace(hint, term=term, place=place, needs=needed, plainer=plainer)
 
     def _with_lengths(self, condition: Expression) -> Expression:
         """Write `|s[1..]|` as `|s| - 1`."""

@@ -8,7 +8,7 @@ from lemmabot.dafny.syntax.nodes import Expression, Member, Name, Node, Variable
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import free_variables
 from lemmabot.dafny.syntax.walk import conjuncts, rewrite
-from lemmabot.tactics.candidate import INDENT, Line
+from lemmabot.tactics.candidate import INDENT, Helper, Line
 from lemmabot.tactics.hints.spelling import is_speakable
 from lemmabot.tactics.layout import before_brace
 from lemmabot.tactics.logic import terms
@@ -72,6 +72,8 @@ class Hint:
     """What makes it well-formed. As guards, these let it stand where it does not apply."""
     plainer: tuple[Expression, ...] = ()
     """Simpler assertions, each of which does as well if it holds."""
+    helper: Helper | None = None
+    """The new lemma that it calls."""
 
     @property
     def is_ground(self) -> bool:
@@ -95,7 +97,7 @@ class Hint:
             ),
         ]
         plainer = terms.unique(text for text in texts if text != cautious)
-        return Line(cautious, guess=True, plainer=tuple(plainer))
+        return Line(cautious, guess=True, helper=self.helper, plainer=tuple(plainer))
 
     def _text(self, binders: Sequence[Variable], guards: Collection[Expression]) -> str:
         condition = terms.rechain(terms.conjoin(guards))

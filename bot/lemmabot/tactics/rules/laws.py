@@ -19,8 +19,11 @@ from lemmabot.tactics.hints.hint import ANYWHERE, Hint
 from lemmabot.tactics.hints.pool import branches
 from lemmabot.tactics.hints.vocabulary import Application
 from lemmabot.tactics.logic import terms
+from lemmabot.tactics.logic.linear import plus
+from lemmabot.tactics.logic.simplify import simplify
 from lemmabot.tactics.logic.terms import ONE, ZERO, at, equal
-from lemmabot.tactics.rules.sequences import ends_taken
+from lemmabot.tactics.rules.quantifiers import quantifiers
+from lemmabot.tactics.rules.sequences import ends_taken, is_occupied
 from lemmabot.tactics.rules.statement import Statement, parameter_types, recursive_functions
 from lemmabot.text import capitalised
 
@@ -75,6 +78,9 @@ class _Laws:
         if self._words.kind_of(self._call) == "seq":
             yield from self._of_elements() if self._case.pool.is_quantified else ()
             yield from self._of_absent_items()
+            yield from self._of_what_is_claimed()
+        elif self._words.kind_of(self._call) == "int":
+            yield from self._of_growth()
         elif self._words.kind_of(self._call) == "set":
             yield from self._of_members()
         yield from self._of_a_single_value()
@@ -187,6 +193,33 @@ class _Laws:
         for whole, item in product(self._like_the_result(), self._items(self._call)):
             yield _Law("OfAbsent", equal(self._call, whole), Binary("!in", item, whole))
 
+    def _of_what_is_claimed(self) -> Iterator[_Law]:
+        """Guess that a sequence has elements, and that each is as the goal wants of another's."""
+        case, call, index = self._case, self._call, Name(self._words.fresh("i", "j", "k"))
+        if any(isinstance(found.term, Cardinality) for found in case.terms):
+            yield _Law("IsNotEmpty", is_occupied(call))
+        inside = terms.within(ZERO, index, Cardinality(call))
+        for goal, _ in (pair for claim in case.claims for pair in quantifiers(case, claim)):
+            claim, bound = goal.body, goal.variables[0].name
+            claim = claim.right if isinstance(claim, Binary) and claim.operator == "==>" else claim
+            parts = terms.subexpressions(claim)
+            reads = [part for part in parts if getattr(part, "indices", ()) == (Name(bound),)][:1]
+            rest = terms.replace_terms(claim, dict.fromkeys(reads, ZERO))
+            if reads and not terms.mentions(rest, [bound, *case.words.formals]):
+                each = terms.replace_terms(claim, {reads[0]: at(call, index)})
+                yield _Law("Each", terms.for_all([index.name], inside, each))
+
+    def _of_growth(self) -> Iterator[_Law]:
+        """Guess that it counts up from its base case, by at most one in each step."""
+        words, own = self._words, self._words.generic(self._function)
+        values = (value for value, _ in branches(words.body(own) or nodes.TRUE, ANYWHERE))
+        measures = [*words.clauses(own, "decreases")[:1], *self._parameters]
+        lengths = (e if words.kind_of(e) == "int" else words.size_of(e) for e in measures)
+        start = next((each for each in values if each in (ZERO, *self._numbers)), None)
+        if start and (steps := next(filter(None, lengths), None)):
+            yield _Law("IsAtLeast", Binary("<=", start, self._call))
+            yield _Law("IsAtMost", Binary("<=", self._call, plus(start, steps)))
+
     def _of_a_single_value(self) -> Iterator[_Law]:
         """Guess that the result is an element, the greatest or the least one, or else a count."""
         words, call, index = self._words, self._call, Name(self._words.fresh("i", "j", "k"))
@@ -203,7 +236,8 @@ class _Laws:
     def _preserved(self) -> Iterator[_Law]:
         """Guess that it keeps true what the goal says of some function's result."""
         case = self._case
-        properties = (each for claim in case.claims for each in _properties(case, claim))
+        claims = (each for each in case.claims if simplify(each) != nodes.TRUE)
+        properties = (each for claim in claims for each in _properties(case, claim))
         for number, (claim, call) in enumerate(properties, 1):
             for whole in self._like_the_result():
                 if self._words.fits(whole, case.words.type_of(call)):

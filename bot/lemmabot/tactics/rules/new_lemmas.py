@@ -10,6 +10,7 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Call, Expression, Name
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import free_variables, fresh_name, substitute
+from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics.hints.case import Case
 from lemmabot.tactics.hints.hint import ANYWHERE
 from lemmabot.tactics.hints.pool import GOAL, branches
@@ -20,6 +21,7 @@ from lemmabot.tactics.logic.simplify import simplify
 from lemmabot.tactics.logic.terms import ONE, ZERO, equal
 from lemmabot.tactics.rules import algebra
 from lemmabot.tactics.rules.choices import choices
+from lemmabot.tactics.rules.sequences import passed_on
 from lemmabot.tactics.rules.statement import Statement, parameter_types, recursive_functions
 
 
@@ -99,7 +101,7 @@ def _with_any_accumulator(case: Case, claim: Expression) -> Iterator[Statement]:
 def _for_any_arguments(case: Case, claim: Expression) -> Iterator[Statement]:
     """Widen a method's `Count(a[..]) >= 0` to `Count(s) >= 0`, which induction can prove."""
     words = case.words
-    for part in case.showing(words.unfolded(claim)).claims:
+    for part in conjuncts(words.unfolded(claim)):
         if part != claim:
             yield from _for_any_arguments(case, part)
         elif found := _generalised(case, terms.transform(part, partial(_unwrapped, words))):
@@ -109,12 +111,17 @@ def _for_any_arguments(case: Case, claim: Expression) -> Iterator[Statement]:
 
 
 def _generalised(case: Case, claim: Expression) -> Statement | None:
-    """Give a variable to each argument of its recursive calls. Nothing else may be left in it."""
+    """Give a variable to each argument of its recursive calls. Nothing else may be left in it.
+
+    A constant stays if the recursion keeps it, since the claim may hold of no other value.
+    """
     words, types, variables = case.words, dict[str, str](), dict[Expression, Expression]()
     calls = list(filter(None, map(words.recursion, terms.unique(terms.ground_terms(claim)))))
     for applied in calls:
+        changing = dict(passed_on(words, applied.symbol))
         for name, written in parameter_types(words, applied.symbol).items():
-            if applied.values[name] not in variables:
+            is_fixed = name not in changing and not free_variables(applied.values[name])
+            if applied.values[name] not in variables and not is_fixed:
                 variables[applied.values[name]] = Name(variable := fresh_name(name, types))
                 types[variable] = written
     changes = {old: new for old, new in variables.items() if free_variables(old)}
