@@ -173,3 +173,15 @@ module Counts {
   lemma Padded(n: nat, s: seq<int>) requires s == [0] + Bits(n)
     ensures forall k :: 0 <= k < |s| ==> s[k] < 2
 }
+
+module Signs {
+  function Power(b: int, e: nat): int { if e == 0 then 1 else b * Power(b, e - 1) }
+  function Gaps(s: seq<(int, int)>): int { if s == [] then 0 else s[0].1 - s[0].0 + Gaps(s[1..]) }
+
+  // PowerIsPositive: requires b > 0
+  lemma Scaled(k: int, n: nat) requires k > 1 ensures k * Power(k - 1, n) > 0
+
+  // GapsIsNotNegative: (s: seq<(int, int)>)
+  lemma Padded(s: seq<(int, int)>, n: int) requires forall i :: 0 <= i < |s| ==> s[i].0 <= s[i].1
+    ensures n + Gaps(s) >= n
+}

@@ -95,15 +95,28 @@ async def test_the_size_of_a_comprehension_is_bounded_by_what_it_ranges_over(ver
     assert names == {"SizeInRange", "SizeInSequence"}
 
 
-def test_each_bound_on_a_result_is_a_conjecture_of_its_own_and_keeps_its_constants():
-    program = program_of("""
-        function Count(s: string, c: char): int {
-          if s == [] then 0 else Count(s[1..], c) + if s[0] == c then 1 else 0
-        }
-        method Target(s: string) returns (r: int)
-          ensures r == Count(s, 'a') + Count(s, 'b') && 1 <= r <= |s|
+@pytest.mark.parametrize(
+    ("promise", "conjecture"),
+    [
+        (
+            "1 <= Count(s, 'a', |s|) + Count(s, 'b', |s|) <= |s|",
+            "Count(s, 'a', i) + Count(s, 'b', i) <= i",
+        ),
+        (
+            "(forall i :: 0 <= i < |s| ==> s[i] != 'a') ==> Count(s, 'a', |s|) == 0",
+            "(forall i :: 0 <= i < i1 ==> s[i] != 'a') ==> Count(s, 'a', i1) == 0",
+        ),
+    ],
+    ids=["one link of a chain", "no variable is captured"],
+)
+def test_a_postcondition_is_conjectured_for_any_arguments_but_constants(promise, conjecture):
+    program = program_of(f"""
+        function Count(s: string, c: char, i: nat): int requires i <= |s| {{
+          if i == 0 then 0 else Count(s, c, i - 1) + if s[i - 1] == c then 1 else 0
+        }}
+        method Target(s: string) ensures {promise}
     """)
 
     statements = new_lemmas(Case.of(Vocabulary(program, program.find("Target"))))
 
-    assert "Count(s, 'a') + Count(s, 'b') <= |s|" in {written(each.ensures) for each in statements}
+    assert conjecture in {written(each.ensures) for each in statements}

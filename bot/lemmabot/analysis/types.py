@@ -7,6 +7,7 @@ from lemmabot.analysis.symbols import Symbol, SymbolTable
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.parser import ParseError, parse_declaration, parse_signature
+from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.signatures import ConstructorSyntax, DeclarationSyntax, Formal, Generic
 
 _LONGEST_SYNONYM_CHAIN = 32
@@ -93,9 +94,11 @@ class Types:
             case nodes.GhostType(inner):
                 return self.read(inner, place)
             case nodes.TupleType(items):
-                return ValueType("tuple", tuple(self.read(item, place) for item in items))
+                parts = tuple(self.read(each, place) for each in items)
+                return ValueType("tuple", parts, text=show(written))
             case nodes.ArrowType(parameters, _, result):
-                return ValueType("arrow", tuple(self.read(t, place) for t in (*parameters, result)))
+                parts = tuple(self.read(each, place) for each in (*parameters, result))
+                return ValueType("arrow", parts, text=show(written))
             case nodes.NamedType(name, written_arguments):
                 if name in self.generics(place):
                     return ValueType(name, is_parameter=True, text=name)

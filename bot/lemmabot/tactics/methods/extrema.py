@@ -216,8 +216,12 @@ def _from_a_floor(problem: Problem, extremum: Extremum) -> Iterator[Plan]:
         conjoin([domain.holds({}), domain.filter, terms.equal(unknown.term, extremum.key)]),
     )
 
+    plain = (fact.formula for fact in problem.settled_by(unknown) if not fact.variables)
+    kept = [each for each in plain if not terms.calls_or_quantifies(each)]
+
     def clauses(visited: Visited, _: Values) -> Iterator[Line]:
         yield invariant(Binary(extremum.order, floors[0], unknown.term))
+        yield from (invariant(each, guess=True) for each in kept)
         if any(witnesses.existentials(problem)):
             yield invariant(Binary("||", terms.equal(unknown.term, floors[0]), attained))
         claim = Binary(extremum.order, extremum.key, unknown.term)

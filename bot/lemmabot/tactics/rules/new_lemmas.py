@@ -1,6 +1,6 @@
 """State lemmas that a proof may need and nobody has written. Dafny proves or discards each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -9,7 +9,7 @@ from lemmabot.dafny.source.declarations import DeclarationKind
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Call, Expression, Name
 from lemmabot.dafny.syntax.printer import show
-from lemmabot.dafny.syntax.scopes import free_variables, fresh_name, substitute
+from lemmabot.dafny.syntax.scopes import bound_variables, free_variables, fresh_name, substitute
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics.hints.case import Case
 from lemmabot.tactics.hints.hint import ANYWHERE
@@ -49,7 +49,10 @@ def _defined_results(case: Case) -> dict[str, Expression]:
 
 
 def _sign(case: Case, function: Symbol) -> Iterator[Statement]:
-    """State `F(n) > 0` or `F(n) >= 0`, as its base case suggests, if the goal is an inequality."""
+    """State `F(n) > 0` or `F(n) >= 0`, as its base case suggests, if the goal is an inequality.
+
+    Then state it given what is known of the arguments' elements, and of their own signs.
+    """
     words, own = case.words, case.words.generic(function)
     operators = {
         getattr(found.term, "operator", "") for found in case.terms if found.weight == GOAL
@@ -59,7 +62,16 @@ def _sign(case: Case, function: Symbol) -> Iterator[Statement]:
     values = [value for value, _ in branches(words.body(own) or nodes.TRUE, ANYWHERE)]
     operator, suffix = (">", "IsPositive") if ONE in values else (">=", "IsNotNegative")
     requires, claim = words.clauses(own, "requires"), Binary(operator, words.call(own), ZERO)
-    yield Statement(function, suffix, parameter_types(words, function), requires, claim)
+    plain = Statement(function, suffix, parameter_types(words, function), requires, claim)
+    yield plain
+    calls = filter(None, (words.applied(found.term) for found in case.ground_terms))
+    for given in [each.values for each in calls if each.symbol == function][:1]:
+        known = _of_every_element(case, {value: Name(name) for name, value in given.items()})
+        changing = dict(passed_on(words, function))
+        for name in (n for n in given if n not in changing and words.kind_of(given[n]) == "int"):
+            if case.is_evident(Binary(operator, given[name], ZERO)):
+                known.append(Binary(operator, Name(name), ZERO))
+        yield from [replace(plain, requires=[*requires, *known])] if known else ()
 
 
 def _with_any_member(words: Vocabulary, function: Symbol) -> Iterator[Statement]:
@@ -117,13 +129,14 @@ def _generalised(case: Case, claim: Expression) -> Statement | None:
     """
     words, types, variables = case.words, dict[str, str](), dict[Expression, Expression]()
     calls = list(filter(None, map(words.recursion, terms.unique(terms.ground_terms(claim)))))
+    bound = bound_variables(claim)
     for applied in calls:
         changing = dict(passed_on(words, applied.symbol))
         for name, written in parameter_types(words, applied.symbol).items():
             is_fixed = name not in changing and not free_variables(applied.values[name])
             if applied.values[name] not in variables and not is_fixed:
-                variables[applied.values[name]] = Name(variable := fresh_name(name, types))
-                types[variable] = written
+                variable = fresh_name(name, {*types, *bound})
+                variables[applied.values[name]], types[variable] = Name(variable), written
     changes = {old: new for old, new in variables.items() if free_variables(old)}
     requires: list[Expression] = []
     for applied in calls:
@@ -135,17 +148,24 @@ def _generalised(case: Case, claim: Expression) -> Statement | None:
     rest = terms.replace_terms(claim, dict.fromkeys(changes, ZERO))
     if not calls or terms.mentions(rest, words.formals) or simplify(claim) == nodes.TRUE:
         return None
-    # What is known of every element stays true of the parts that a function recurses on.
-    renaming = {old.name: new for old, new in variables.items() if isinstance(old, Name)}
-    requires += (
-        substitute(known, renaming)
-        for known in case.known
-        if getattr(known, "kind", "") == "forall" and len(getattr(known, "variables", ())) == 1
-        if renaming.keys() >= free_variables(known) & words.formals.keys()
-    )
+    requires += _of_every_element(case, variables)
     suffix = "Equation" if getattr(claim, "operator", "") == "==" else "Property"
     ensures = terms.replace_terms(claim, changes)
     return Statement(calls[0].symbol, suffix, types, terms.unique(requires), ensures)
+
+
+def _of_every_element(case: Case, parameters: Mapping[Expression, Expression]) -> list[Expression]:
+    """Return what is known of all elements of some arguments, in the names of their parameters.
+
+    That stays true of the parts that a function recurses on.
+    """
+    renaming = {old.name: new for old, new in parameters.items() if isinstance(old, Name)}
+    return [
+        substitute(known, renaming)
+        for known in case.known
+        if getattr(known, "kind", "") == "forall" and len(getattr(known, "variables", ())) == 1
+        if renaming.keys() >= free_variables(known) & case.words.formals.keys()
+    ]
 
 
 def _unwrapped(words: Vocabulary, term: Expression) -> Expression | None:
