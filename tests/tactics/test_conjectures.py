@@ -106,14 +106,23 @@ async def test_the_size_of_a_comprehension_is_bounded_by_what_it_ranges_over(ver
             "(forall i :: 0 <= i < |s| ==> s[i] != 'a') ==> Count(s, 'a', |s|) == 0",
             "(forall i :: 0 <= i < i1 ==> s[i] != 'a') ==> Count(s, 'a', i1) == 0",
         ),
+        (
+            "forall k :: 0 <= k < |s| ==> s[k] <= Top(s, 0)",
+            "forall k :: i <= k < |s| ==> s[k] <= Top(s, i)",
+        ),
+        ("|Grown(s)| > 0 && Grown(s)[0] == '.'", "0 < |Grown(s)| && Grown(s)[0] == '.'"),
     ],
-    ids=["one link of a chain", "no variable is captured"],
+    ids=["one link of a chain", "no variable is captured", "a range moves", "two together"],
 )
 def test_a_postcondition_is_conjectured_for_any_arguments_but_constants(promise, conjecture):
     program = program_of(f"""
         function Count(s: string, c: char, i: nat): int requires i <= |s| {{
           if i == 0 then 0 else Count(s, c, i - 1) + if s[i - 1] == c then 1 else 0
         }}
+        function Top(s: string, i: nat): char decreases |s| - i {{
+          if i >= |s| then ' ' else if s[i] < Top(s, i + 1) then Top(s, i + 1) else s[i]
+        }}
+        function Grown(s: string): string {{ if s == [] then "." else Grown(s[1..]) + s }}
         method Target(s: string) ensures {promise}
     """)
 

@@ -24,7 +24,7 @@ from lemmabot.tactics.rules.new_lemmas import new_lemmas
 from lemmabot.tactics.rules.statement import Statement
 from lemmabot.tactics.strategies import FOR_A_HELPER, WITH_HELPERS, for_a_law, with_laws
 
-_MOST, _MOST_LAWS_TRIED = 10, 120
+_MOST, _MOST_TRIED, _MOST_LAWS_TRIED = 10, 20, 120
 _STEPS = 10_000
 
 
@@ -49,12 +49,12 @@ class Conjectures:
     @classmethod
     def about(cls, cases: Sequence[Case]) -> "Conjectures | None":
         """Return the lemmas that the cases suggest, unless a small input refutes them."""
-        if (every := cls._stated(cases, new_lemmas, _MOST)) is None:
+        if (every := cls._stated(cases, new_lemmas, _MOST_TRIED)) is None:
             return None
         kept = (
             s for name, s in every._named.items() if every._trial(name).holds is not Decision.NO
         )
-        new = [each for each in kept if not _is_the_target(cases[0].words, each)]
+        new = [each for each in kept if not _is_the_target(cases[0].words, each)][:_MOST]
         if len(new) == len(every._named):
             return every
         return cls(cases[0].words, new) if new else None
