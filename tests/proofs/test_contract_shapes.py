@@ -200,6 +200,11 @@ RESPELLINGS = {
     ),
     "WeakenedBesideANamesake": edit(WRAPPER, "==", ">=", LOST),
     "MadeStatic": edit(f"class Util {{ {DOUBLE} }}", "method", "static method", SAME),
+    "GivenAnImpossibleReceiver": edit(
+        "type Never = x: int | false witness *\n"
+        "datatype Util = Util(never: Never) { static lemma M(n: nat) ensures n + 1 > 0 {} }",
+        *("static lemma", "lemma", UNCOMPARED),
+    ),
     "MadeCovariant": edit(
         "datatype Box<T> = Box(v: T)\nlemma M(b: Box<int>) ensures b == Box(b.v) {}",
         *("<T>", "<+T>", SAME),

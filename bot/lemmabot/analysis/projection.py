@@ -17,6 +17,7 @@ from functools import cache
 from lemmabot.analysis.canonical import Canonical
 from lemmabot.analysis.contracts import ComparableContract
 from lemmabot.analysis.dependencies import Edge
+from lemmabot.analysis.emptiness import has_values
 from lemmabot.analysis.fingerprints import (
     AUTO_REQUIRES,
     Fingerprints,
@@ -141,7 +142,8 @@ class _Prints(Fingerprints):
 
     def _signature(self, symbol: Symbol) -> Signature:
         found, syntax = super()._signature(symbol), self._names.types.signature(symbol)
-        marks = tuple(m for m in found.marks if not m.startswith((*AUTO_REQUIRES, "static")))
+        idle = (*AUTO_REQUIRES, "static") if self._has_receivers(symbol) else AUTO_REQUIRES
+        marks = tuple(mark for mark in found.marks if not mark.startswith(idle))
         parameters = tuple(text for _, text in self._shared(symbol, found.parameters))
         # A type parameter's variance only says which assignments are allowed.
         generics = tuple(re.sub("'[-+*!]'", "''", each) for each in found.generics)
@@ -152,6 +154,11 @@ class _Prints(Fingerprints):
             parameters += tuple(map(write, result.parameters))
             return replace(found, parameters=parameters, results=(write(result.result),))
         return found
+
+    def _has_receivers(self, member: Symbol) -> bool:
+        """Return whether its type has a value. If not, only a static member promises anything."""
+        owner, analysis = self._table.owner(member), analysis_of(self._program)
+        return owner is not None and has_values(analysis, analysis.types.itself(owner))
 
     def _shared(self, symbol: Symbol, in_order: Sequence[str]) -> list[tuple[int, str]]:
         """Keep the items that belong to parameters of both commits, each with its number."""
