@@ -16,12 +16,9 @@ from lemmabot.config import Config
 from lemmabot.dafny.run import releases
 from lemmabot.dafny.run.sandbox import DEFAULT_MEMORY_MB, SandboxMode, SandboxSettings
 from lemmabot.dafny.run.toolchain import Installations
-from lemmabot.dafny.run.verifier import Verifier
+from lemmabot.dafny.run.verifier import ABOUT_DAFNY_ITSELF, Verifier
 from lemmabot.llm import Model
 from lemmabot.pipeline import Engine
-
-_ABOUT_DAFNY_ITSELF = ("version", "standard-library")
-"""The kinds of cache entry that no checkout's files go into."""
 
 
 @dataclass(frozen=True)
@@ -32,10 +29,10 @@ class _CheckoutCache:
     shared: Cache
 
     async def get(self, kind: str, key: str) -> Any | None:
-        return await (self.shared if kind in _ABOUT_DAFNY_ITSELF else self.own).get(kind, key)
+        return await (self.shared if kind in ABOUT_DAFNY_ITSELF else self.own).get(kind, key)
 
     async def put(self, kind: str, key: str, value: Any) -> None:
-        await (self.shared if kind in _ABOUT_DAFNY_ITSELF else self.own).put(kind, key, value)
+        await (self.shared if kind in ABOUT_DAFNY_ITSELF else self.own).put(kind, key, value)
 
 
 def local_engine(

@@ -18,6 +18,7 @@ from lemmabot.dafny.run.sandbox import Sandbox, SandboxSettings, sandboxes_to_tr
 from lemmabot.dafny.version import NIGHTLY, parse_pin, parse_version
 from lemmabot.errors import LemmabotError
 
+VERSION_KIND = "version"
 _VERSION = re.compile(r"^(?:Dafny |Z3 version )?(\d+\.\d+\.\d+(?:\+\w+)?)", re.MULTILINE)
 
 
@@ -137,9 +138,9 @@ async def inspect(name: str, installations: Installations, cache: Cache) -> Tool
 
 async def _digest(program: str, cache: Cache) -> str:
     key = content_key("digest", *_identity(program))
-    if not (digest := await cache.get("version", key)):
+    if not (digest := await cache.get(VERSION_KIND, key)):
         digest = hashlib.sha256(await asyncio.to_thread(Path(program).read_bytes)).hexdigest()
-        await cache.put("version", key, digest)
+        await cache.put(VERSION_KIND, key, digest)
     return str(digest)
 
 
@@ -166,13 +167,13 @@ async def _find_solver(executable: str, installations: Installations, cache: Cac
 async def _ask_for_solver(executable: str, installations: Installations, cache: Cache) -> str:
     """Ask Dafny 4 which solver it runs. A release ships several, and a wrapper hides them."""
     key = content_key("solver", executable, *_identity(executable), installations.search_path)
-    if (remembered := await cache.get("version", key)) is None:
+    if (remembered := await cache.get(VERSION_KIND, key)) is None:
         remembered = ""
         with suppress(OSError):
             argv = [executable, "verify", "a.dfy", "--boogie=-trace"]
             output = await _output_of(argv, installations.environment(), Sandbox())
             named = re.search(r"Using prover: (.+)", output)
-            await cache.put("version", key, remembered := named[1].strip() if named else "")
+            await cache.put(VERSION_KIND, key, remembered := named[1].strip() if named else "")
     return shutil.which(str(remembered), path=installations.search_path) or ""
 
 
@@ -185,12 +186,12 @@ async def _ask_version(
 ) -> str | None:
     """Return a program's version. It is cached until the file changes, which spares a start."""
     key = content_key("with its build", executable, *_identity(executable), sandbox.bubblewrap)
-    if remembered := await cache.get("version", key):
+    if remembered := await cache.get(VERSION_KIND, key):
         return str(remembered)
     for switch in switches:
         output = await _output_of([executable, switch], environment, sandbox)
         if match := _VERSION.search(output):
-            await cache.put("version", key, match[1])
+            await cache.put(VERSION_KIND, key, match[1])
             return match[1]
     return None
 

@@ -30,7 +30,7 @@ from lemmabot.dafny.run.only import narrow, symbol_filter
 from lemmabot.dafny.run.output import SIDE_FILE, RunRequest
 from lemmabot.dafny.run.process import available_cores
 from lemmabot.dafny.run.result import Run, RunStatus, combined, is_marked_only
-from lemmabot.dafny.run.toolchain import Installations, Toolchain, choose, discover
+from lemmabot.dafny.run.toolchain import VERSION_KIND, Installations, Toolchain, choose, discover
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.dafny.version import PIN
@@ -48,6 +48,8 @@ FORMAT = 3
 """Of a stored run. It is part of every key, so an entry is read only as it was written."""
 _CACHE_KIND, _OUTCOMES_KIND = "dafny-run", "outcomes"
 _LIBRARY_KIND, _LIBRARY_FILE = "standard-library", "lemmabot-standard-library.dfy"
+ABOUT_DAFNY_ITSELF = (VERSION_KIND, _LIBRARY_KIND)
+"""The kinds of cache entry that no checkout's files go into."""
 _ONLY_SINCE, _ONLY_IS_LOCAL_SINCE = (4, 2), (4, 9, 1)
 # A search's files and declarations may have names that we made up.
 _SEARCHING = "Trying extra proofs in a scratch copy"
