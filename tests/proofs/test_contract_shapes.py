@@ -264,6 +264,17 @@ TYPES = {
     "NarrowerParameterType": edit(
         "type Age = n: int | 0 <= n < 200\nfunction F(a: Age): int { a }", "200", "20", LOST
     ),
+    "DomainOfAValueWidened": edit(
+        "function Root(x: int): int requires x > 0 { x }\n"
+        "ghost predicate Accepts(f: int --> int, x: int) { f.requires(x) }\n"
+        "method M() returns (r: int) ensures Accepts(Root, r) { r := 1; }",
+        *("x > 0", "x > -5", UNCOMPARED),
+    ),
+    "DomainOfACalleeWidened": edit(
+        "function Root(x: int): int requires x > 0 { x }\n"
+        "method M() returns (r: int) ensures r == Root(1) { r := 1; }",
+        *("x > 0", "x > -5", STRONGER),
+    ),
     "WiderReads": edit(METER, "int { 1", "int reads this { 1", LOST),
     "NarrowerReads": edit(
         METER.replace("int { 1", "int reads this { 1"), " reads this", "", STRONGER

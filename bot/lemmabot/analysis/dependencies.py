@@ -1,5 +1,6 @@
 """Say what each declaration depends on: through its contract, its value or its proof."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 
@@ -12,6 +13,8 @@ from lemmabot.dafny.source.file import Span
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.walk import walk
 from lemmabot.iterables import by_key, reachable
+
+_CALL = re.compile(r"[\w'?]+\s*[(<#]")
 
 
 class Edge(Enum):
@@ -54,7 +57,8 @@ class Dependencies:
 
     def edges(self, symbol: Symbol, edge: Edge) -> list[Symbol]:
         if (found := self._edges.get((symbol, edge))) is None:
-            targets = [*self._written(symbol, edge), *self._implied(symbol, edge)]
+            targets = [used for *_, used in self._mentions(symbol, edge)]
+            targets += self._implied(symbol, edge)
             if edge in (Edge.CONTRACT, Edge.VALUE):
                 targets = [t for t in targets if is_definition(t.declaration)]
             elif edge is Edge.CALL:
@@ -74,6 +78,16 @@ class Dependencies:
         stated_in = (target for target in self.edges(symbol, Edge.CONTRACT) if target != symbol)
         return [found for found in self.closure(stated_in, Edge.VALUE) if found != symbol]
 
+    def taken_as_values(self, symbol: Symbol) -> list[Symbol]:
+        """Return the functions that a contract, or a definition beneath it, names with no call."""
+        texts = [(symbol, Edge.CONTRACT), *((s, Edge.VALUE) for s in self.under_contract(symbol))]
+        return [
+            used
+            for each, edge in texts
+            for version, at, used in self._mentions(each, edge)
+            if used.kind.is_function and not _CALL.match(version.source.text, at)
+        ]
+
     def merely_implemented(self, symbol: Symbol) -> set[Symbol]:
         """Return the trait members that it overrides and never calls. It has to prove those."""
         named = (used for _, used in self._names.uses(symbol.declaration, symbol))
@@ -89,11 +103,13 @@ class Dependencies:
         """Return the edges that leave some symbols, turned round."""
         return by_key((used, user) for user in among for used in self.edges(user, edge))
 
-    def _written(self, symbol: Symbol, edge: Edge) -> Iterator[Symbol]:
+    def _mentions(self, symbol: Symbol, edge: Edge) -> Iterator[tuple[Declaration, int, Symbol]]:
+        """Yield each symbol that its text names, after the version and the offset of that name."""
         for version in self._table.versions(symbol):
             left_out = _left_out(version, edge)
-            uses = self._names.uses(version, symbol)
-            yield from (s for at, s in uses if not any(span.covers(at) for span in left_out))
+            for at, used in self._names.uses(version, symbol):
+                if not any(span.covers(at) for span in left_out):
+                    yield version, at, used
 
     def _implied(self, symbol: Symbol, edge: Edge) -> Iterator[Symbol]:
         """Yield what Dafny brings in without a name in the text."""

@@ -79,6 +79,13 @@ class Fingerprints:
         stated_in = self._graph.edges(symbol, Edge.CONTRACT)
         return sorted(self.value(each) for each in stated_in if each != symbol)
 
+    def domain(self, function: Symbol) -> str:
+        """Hash what `F.requires` and `F.reads` are for a function `F`."""
+        contract = self.contract(function)
+        spans = (c.span for c in function.declaration.clauses if c.keyword in ("requires", "reads"))
+        named = {each for span in spans for each in self._graph.named_in(function, span)}
+        return content_key(contract.requires, contract.frames, sorted(map(self.value, named)))
+
     def text(self, symbol: Symbol, tokens: Sequence[Token] | None = None) -> str:
         """Spell a declaration's tokens, proof and all, whatever its variables and it are called."""
         declaration = symbol.declaration

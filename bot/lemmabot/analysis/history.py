@@ -50,8 +50,23 @@ class History:
     def has_new_meaning(self, declaration: Declaration) -> bool:
         if self.suspects is not None and declaration not in self.suspects:
             return False
-        before = self.earlier.get(declaration)
-        return before is None or before.meaning != self.subjects[declaration].meaning
+        if (before := self.earlier.get(declaration)) is None:
+            return True
+        now = self.subjects[declaration]
+        values = now.analysis.dependencies.taken_as_values(now.symbol) if self._new_domains else ()
+        return before.meaning != now.meaning or any(
+            each.declaration in self._new_domains for each in values
+        )
+
+    @cached_property
+    def _new_domains(self) -> set[Declaration]:
+        """The functions with another precondition or frame."""
+        pairs = ((old, self.subjects[d]) for d, old in self.earlier.items() if d.kind.is_function)
+        return {
+            now.declaration
+            for old, now in pairs
+            if old.prints.domain(old.symbol) != now.prints.domain(now.symbol)
+        }
 
     def has_new_foundation(self, declaration: Declaration) -> bool:
         """Return whether its contract is stated in a definition that the old one was not."""

@@ -164,6 +164,11 @@ def _no_loss(group: Group, relations: Relations) -> str:
 
 def _meaning(group: Group) -> object:
     """Return all that an acceptance covers. It lapses when any of that changes."""
+    domains = sorted({pair for each in group.members for pair in each.new_domains.items()})
+    return (_both_sides(group), domains) if domains else _both_sides(group)
+
+
+def _both_sides(group: Group) -> object:
     first = group.members[0]
     if group.is_own:
         own = (first.old.symbol.qualified_name, first.old.meaning, first.new.meaning)

@@ -95,13 +95,13 @@ class Difference:
         """The new contract asks no more and gives no less, word for word, in the same terms."""
         is_redefined = any(cause in self.redefined for cause in self.causes)
         is_open = is_redefined or self.guarded or (self.old.form.ensures and self.is_unexplained)
-        return self.forms[1].implies(self.forms[0]) and not is_open
+        return self.forms[1].implies(self.forms[0]) and not (is_open or self.new_domains)
 
     @cached_property
     def is_news(self) -> bool:
         """Whether callers could have lost something, or a type that they use has grown."""
         old, new = self.forms
-        if self.edited or self.grown or SIGNATURE in self._types_at_stake:
+        if self.edited or self.grown or self.new_domains or SIGNATURE in self._types_at_stake:
             return True
         if old.ensures:
             return old != new or self.is_unexplained
@@ -121,6 +121,20 @@ class Difference:
         """The new default values that the postcondition depends on, where there were others."""
         old, new = ({f for f in form.frames if f[0].isdigit()} for form in self.forms)
         return sorted(new - old) if old - new else []
+
+    @cached_property
+    def new_domains(self) -> dict[str, str]:
+        """By name, a hash of the new precondition and frame of each function taken as a value.
+
+        Such a function's clauses are part of what `ensures F.requires(r)` says.
+        """
+        graph = self.old.analysis.dependencies
+        values = graph.taken_as_values(self.old.symbol) if self.old.form.ensures else ()
+        return {
+            now.qualified_name: self.after.domain(now)
+            for old in values
+            if (now := self.successor(old)) and self.before.domain(old) != self.after.domain(now)
+        }
 
     @cached_property
     def edited(self) -> list[Symbol]:

@@ -177,6 +177,8 @@ def _obstacle(difference: Difference) -> str:
     before, after = difference.forms
     if difference.is_unexplained:
         return "something beneath it changed, and lemmabot cannot tell what"
+    if name := next(iter(difference.new_domains), None):
+        return f"it takes `{name}` as a value, whose precondition or frame changed"
     if difference.was_unproved and difference.redefined:
         return "the base did not prove the lemma, so it may hold only of the new definition"
     if loosened := difference.loosened:
