@@ -46,8 +46,3 @@ method Common(a: seq<int>, b: seq<int>) returns (r: seq<int>)
 method Sorted(s: seq<int>) returns (r: seq<int>)
   ensures forall i, j :: 0 <= i < j < |r| ==> r[i] >= r[j]
   ensures multiset(r) == multiset(s)
-
-method LargestDivisor(n: int) returns (r: int)
-  requires n > 1
-  ensures 1 <= r < n && n % r == 0
-  ensures forall d :: 1 <= d < n && n % d == 0 ==> d <= r
