@@ -21,13 +21,14 @@ from lemmabot.tactics.rules.statement import Statement, parameter_types
 
 def generalisations(case: Case) -> Iterator[Statement]:
     """Yield each postcondition alone, and then together those that may need each other."""
-    claims = (substitute(each, _defined_results(case)) for each in case.claims)
+    results = _defined_results(case)
+    claims = (substitute(each, results) for each in case.claims)
     found = [statement for each in claims for statement in _for_any_arguments(case, each)]
     yield from found
     for first, *others in by_key(((e.about, *e.parameters.items()), e) for e in found).values():
-        requires = terms.unique(part for each in (first, *others) for part in each.requires)
-        ensures = terms.conjoin(each.ensures for each in (first, *others))
         if others:
+            requires = terms.unique(part for each in (first, *others) for part in each.requires)
+            ensures = terms.conjoin(each.ensures for each in (first, *others))
             yield replace(first, suffix="Properties", requires=requires, ensures=ensures)
 
 
