@@ -14,6 +14,8 @@ SPEC = """
       function F(x: int): int
       function G(x: int): int
       lemma {:axiom} Positive(x: int) ensures F(x) > 0
+      function H(): int
+      method Use() returns (r: int) ensures r > 0 { r := H(); assume {:axiom} r > 0; }
     }
     trait Shape { function Area(): int }
     lemma {:axiom} Solid(s: Shape) ensures s.Area() > 0
@@ -25,6 +27,7 @@ CODE = """
       function Unit(): int { 1 }
       function F(x: int): int { Unit() }
       function G(x: int): int { 2 }
+      function H(): int { 7 }
     }
     class Dot extends Shape { function Area(): int { 3 } }
     function Rate(): int { 4 }
@@ -42,6 +45,7 @@ CASES = {
     "renamed beneath a refinement": (["Unit", "One"], []),
     "new refinement": (["/*b*/", NEW_CODE % ""], ["More.F"]),
     "new refinement with a proof": (["/*b*/", NEW_CODE % "lemma Positive(x: int) {}"], []),
+    "before an inherited assume": (["{ 7 }", "{ 0 }"], ["Code.H"]),
     "override": (["{ 3 }", "{ 0 }"], ["Dot.Area"]),
     "used by an unchecked body": (["{ 4 }", "{ 0 }"], ["Skipped"]),
     "used by an unchecked module": (["{ 2 }", "{ 0 }"], ["Unchecked"]),

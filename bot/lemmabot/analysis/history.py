@@ -53,10 +53,12 @@ class History:
         if (before := self.earlier.get(declaration)) is None:
             return True
         now = self.subjects[declaration]
+        return before.meaning != now.meaning or self.takes_a_new_domain(now)
+
+    def takes_a_new_domain(self, now: ComparableContract) -> bool:
+        """Return whether it takes as a value a function whose precondition or frame changed."""
         values = now.analysis.dependencies.taken_as_values(now.symbol) if self._new_domains else ()
-        return before.meaning != now.meaning or any(
-            each.declaration in self._new_domains for each in values
-        )
+        return any(each.declaration in self._new_domains for each in values)
 
     @cached_property
     def _new_domains(self) -> set[Declaration]:

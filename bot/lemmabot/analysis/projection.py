@@ -142,7 +142,8 @@ class _Prints(Fingerprints):
 
     def _signature(self, symbol: Symbol) -> Signature:
         found, syntax = super()._signature(symbol), self._names.types.signature(symbol)
-        idle = (*AUTO_REQUIRES, "static") if self._has_receivers(symbol) else AUTO_REQUIRES
+        is_idly_static = "static" in found.marks and self._has_receivers(symbol)
+        idle = (*AUTO_REQUIRES, "static") if is_idly_static else AUTO_REQUIRES
         marks = tuple(mark for mark in found.marks if not mark.startswith(idle))
         parameters = tuple(text for _, text in self._shared(symbol, found.parameters))
         # A type parameter's variance only says which assignments are allowed.

@@ -104,6 +104,7 @@ def _lives_on(removed: ComparableContract, history: History) -> bool:
         now.form.implies(removed.form)
         and set(removed.prints.foundation(removed.symbol)) <= set(now.prints.foundation(now.symbol))
         and _has_a_proof(now)
+        and not history.takes_a_new_domain(now)
         for d, now in history.subjects.items()
         if d.kind is removed.declaration.kind and history.renaming.name(d.parent) == home
         if d not in history.earlier or (d.kind is DeclarationKind.LEMMA and history.is_edited(d))
