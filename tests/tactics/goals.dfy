@@ -195,7 +195,6 @@ module Forwards {
 }
 
 module AnyBranch {
-  ghost predicate Even(n: int)
   function Half(n: int): int
   lemma {:axiom} Halves(n: int) ensures Half(n) <= n
 

@@ -275,6 +275,14 @@ INSERTION_SORT = """
       }
     }
 """
+WEIGHTS = """
+    ghost function Weight(x: int): int
+    ghost function Total(s: seq<int>): int { if |s| == 0 then 0 else Weight(s[0]) + Total(s[1..]) }
+    ghost method Target(s: seq<int>) returns (r: int) ensures r == Total(s) {
+      r := 0;
+      for i := 0 to |s| { r := r + Weight(s[i]); }
+    }
+"""
 
 
 def offered(text):
@@ -332,6 +340,7 @@ def offered(text):
         ),
         pytest.param(TAKEN_OUT, "forall x :: x in s && x !in rest ==> x <= top", id="taken out"),
         pytest.param(BY_CASES, "forall k :: 0 <= k < low ==> a[k].Left?", id="a case of a match"),
+        pytest.param(WEIGHTS, "r + Total(s[i..]) == Total(s)", id="a fold that cannot be run"),
         pytest.param(BUFFER, "cells == old(cells)", id="the same array"),
         pytest.param(
             TWO_COUNTERS,

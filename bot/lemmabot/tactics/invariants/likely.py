@@ -26,7 +26,7 @@ from lemmabot.dafny.syntax.nodes import (
 )
 from lemmabot.dafny.syntax.scopes import free_variables, substitute
 from lemmabot.dafny.syntax.walk import conjuncts, rewrite, walk
-from lemmabot.tactics.invariants import arrays, bounds, elements, equations, postconditions
+from lemmabot.tactics.invariants import arrays, bounds, elements, equations, folds, postconditions
 from lemmabot.tactics.invariants.sites import LoopSite
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.decide import entails
@@ -71,6 +71,7 @@ BOUNDS = (
 """These come first, since the others need them to be well-formed."""
 FACTS = (
     Source(postconditions.cut_at_the_counter, LIKELY),
+    Source(folds.folds, LIKELY),
     Source(postconditions.none_so_far, LIKELY),
     Source(arrays.same_elements, LIKELY),
     Source(arrays.unchanged_sources, LIKELY),

@@ -79,14 +79,14 @@ class Recurrence:
 def from_the_base(fold: Fold) -> Steps | None:
     scope = fold.context.scope
     fold = replace(fold, context=fold.context.assume(precondition(scope, fold.function, fold.call)))
-    if recurrence := _recurrence_of(fold):
+    if recurrence := recurrence_of(fold):
         return next(
             filter(None, (_climb(fold, recurrence, base) for base in recurrence.bases)), None
         )
     return None
 
 
-def _recurrence_of(fold: Fold) -> Recurrence | None:
+def recurrence_of(fold: Fold) -> Recurrence | None:
     scope, function, call = fold.context.scope, fold.function, fold.call
     positions = recursion.changing_positions(scope, function)
     own = function.own_call
