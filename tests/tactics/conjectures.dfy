@@ -185,3 +185,14 @@ module Signs {
   lemma Padded(s: seq<(int, int)>, n: int) requires forall i :: 0 <= i < |s| ==> s[i].0 <= s[i].1
     ensures n + Gaps(s) >= n
 }
+
+module Numbers {
+  function TwoTo(n: nat): nat { if n == 0 then 1 else 2 * TwoTo(n - 1) }
+
+  // TwoToGrows: TwoTo(n) <= TwoTo(larger)
+  lemma Either(a: nat, b: nat) ensures TwoTo(a) + TwoTo(b) <= 2 * TwoTo(a + b)
+
+  // MultipleDropsOut: x % d == r % d
+  lemma Cell(i: int, j: int, w: int) requires 0 <= j < w && i % w == 0
+    ensures (i * w + j) / w == i && (i * j) % w == 0
+}

@@ -215,3 +215,19 @@ module Prepared {
     requires forall k :: k in after ==> k in before && after[k] == Washed(before[k])
     ensures Ready(after)
 }
+
+module Hidden {
+  function Rounded(n: int): int { n / 10 * 10 }
+  function Spent(funds: int, bills: seq<int>): int decreases bills {
+    if bills == [] then funds else Spent(Rounded(funds), bills[1..])
+  }
+  lemma {:axiom} Lower(n: int) ensures Rounded(n) <= n
+
+  // a definition that a lemma stands in for: hide Rounded;
+  lemma NeverMore(funds: int, bills: seq<int>) ensures Spent(funds, bills) <= funds decreases bills
+}
+
+module Least {
+  // the members that an induction leaves: y == x || y in s - {x}
+  lemma HasLeast(s: set<int>) requires s != {} ensures exists m :: m in s && forall z :: z in s ==> m <= z
+}

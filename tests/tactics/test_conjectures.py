@@ -9,6 +9,7 @@ from lemmabot.tactics import solve
 from lemmabot.tactics.hints.case import Case
 from lemmabot.tactics.hints.hint import written
 from lemmabot.tactics.hints.vocabulary import Vocabulary
+from lemmabot.tactics.layout import as_text
 from lemmabot.tactics.proofs import proofs_for
 from lemmabot.tactics.rules.new_lemmas import new_lemmas
 from tests.support.dafny import program_of
@@ -43,6 +44,19 @@ def test_the_helper_that_a_person_would_write_is_offered(module, helper, claim, 
     assert claim in offered.header
 
 
+def test_a_stock_lemma_that_the_file_already_has_is_called_and_not_delivered_again():
+    program, target = alone("Numbers", "Cell")
+    first = next(helpers_for(program, target))
+    program = program_of(
+        f"{first.header}\n{as_text(first.lines)}\n{target.source.slice(target.span)}"
+    )
+
+    lines = [line for each in proofs_for(program, program.find("Cell")) for line in each.lines]
+
+    assert any("MultipleDropsOut(i * w + j, w, " in line.text for line in lines)
+    assert not any(line.helper for line in lines)
+
+
 def test_no_law_is_offered_that_is_false_or_only_repeats_the_target():
     names = {each.name for each in helpers_for(*alone("Sorting", "AsLong"))}
 
@@ -70,6 +84,7 @@ def test_a_lemma_that_is_false_on_a_small_input_is_never_conjectured():
         ("Trees", "Counted", "FlatAllSize", "FlatAllSize(ts[0].kids);"),
         ("Balances", "Changed", "TotalInAnyOrder", "TotalInAnyOrder(m - {key}, x);"),
         ("Machine", "Correct", "RunInTurn", "RunInTurn(a[1..], b,"),
+        ("Numbers", "Cell", "MultipleDropsOut", "ensures x % d == r % d"),
         # The call passes without its guard only while the assertion fails without its own.
         (
             "Sorting",

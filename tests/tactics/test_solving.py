@@ -10,7 +10,7 @@ from lemmabot.dafny.source.file import SourceFile
 from lemmabot.gate import Answer, Status
 from lemmabot.tactics import solve, trim
 from lemmabot.tactics.batch import Batch, State
-from lemmabot.tactics.candidate import Line
+from lemmabot.tactics.candidate import Line, braced
 from tests.support.dafny import program_of
 
 LEMMAS = Path(__file__).parents[2] / "benchmarks" / "lemmas"
@@ -122,6 +122,24 @@ async def test_a_class_invariant_decides_what_the_contract_leaves_open(verifier)
 
     assert "code := next;" in attempt.answer.body
     assert "next := next + 1;" in attempt.answer.body
+
+
+@pytest.mark.dafny4
+async def test_a_guess_that_is_apart_goes_if_the_solver_gives_up_on_it(verifier):
+    program = program_of("""
+        ghost function F(n: int): int
+        lemma L() requires forall n {:trigger F(n)} :: F(n) == F(2 * n) + F(2 * n + 1) ensures true
+    """)
+    batch = Batch(verifier, program, program.find("L"), resources=200_000)
+    together, apart = (
+        batch.add(braced([Line("assert F(1) == 0;", guess=True, is_apart=is_apart)]))
+        for is_apart in (False, True)
+    )
+
+    await batch.run(time.monotonic() + 120, [together, apart])
+
+    assert (together.state, together.is_undecided) == (State.FAILED, True)
+    assert (apart.state, apart.text) == (State.OPEN, "{\n}")
 
 
 async def test_an_ill_typed_candidate_does_not_sink_its_batch(verifier):

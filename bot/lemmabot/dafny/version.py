@@ -5,6 +5,8 @@ import re
 from lemmabot.errors import LemmabotError
 
 PREFERRED_VERSION = "4.11.0"
+HIDE_SINCE = (4, 9)
+"""With the `hide` statement came `by` after a call."""
 NIGHTLY = re.compile(r"nightly-\d{4}-\d\d-\d\d-(?P<commit>[0-9a-f]{7,40})")
 PIN = re.compile(r"v?\d{1,4}(\.\d{1,4}){0,2}|" + NIGHTLY.pattern)
 

@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from itertools import pairwise
 
 from lemmabot.analysis.contracts import Contract, has_receiver
 from lemmabot.dafny.project.options import refuses_warnings
@@ -31,6 +32,7 @@ PROOF_SECONDS = 10
 """The solver does not count all of its work, and one candidate must not use up the others' time."""
 _PATIENCE = 5
 _SECONDS_TO_STOP = 1
+_NEW_QUERY = "assert {:split_here} true; "
 _QUANTIFIED_INVARIANT = re.compile(r"\s*invariant .*\bforall\b")
 _CALLED = re.compile(r"[\w'?]+(?=[(<])")
 
@@ -204,7 +206,7 @@ class Batch:
         for draft in drafts:
             header = self.header(draft, draft.lines)
             places[draft] = line, line + header.count("\n")
-            body = "".join(f"{each.text}\n" for each in draft.lines)
+            body = "".join(_scratch_texts(draft.lines))
             text += header + self._own_call(draft).sub(draft.name, body)
             line += header.count("\n") + body.count("\n")
         return self._program.with_source(source.replace(Span(end, end), text)), places
@@ -241,6 +243,12 @@ class Batch:
                 draft.state = State.OPEN if all(line.guess for line in calls) else State.FAILED
 
 
+def _scratch_texts(lines: Sequence[Line]) -> Iterator[str]:
+    """Yield the lines. A guess that is apart begins a new query, and so does the line after it."""
+    for pair in pairwise([Line(""), *lines]):
+        yield f"{_NEW_QUERY * any(each.guess and each.is_apart for each in pair)}{pair[1].text}\n"
+
+
 def _is_same(one: Draft, other: Draft) -> bool:
     first, second = ((d.helper, d.text, measure_of(d.lines)) for d in (one, other))
     return first == second and other.shows_induction >= one.shows_induction
@@ -255,7 +263,8 @@ def _prune(draft: Draft, errors: Sequence[tuple[int, Diagnostic]], scratch: Prog
     wrong_guesses = {
         position
         for position, error in errors
-        if position >= 0 and draft.lines[position].guess and error.severity is not Severity.GAVE_UP
+        if position >= 0 and draft.lines[position].guess
+        if error.severity is not Severity.GAVE_UP or draft.lines[position].is_apart
     }
     fatal = [(position, error) for position, error in errors if position not in wrong_guesses]
     draft.errors, draft.unmet = [], []

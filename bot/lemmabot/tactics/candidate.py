@@ -28,6 +28,8 @@ class Line:
     """It starts a statement that may be needless, and that ends at the matching `}`."""
     decreases: str = ""
     """The measure that the body needs. Such a line has no text."""
+    is_apart: bool = False
+    """A guess that the solver is asked about alone, so that it goes if the solver gives up."""
 
     def changed(self, change: Callable[[str], str]) -> Line:
         """Change each line of its texts."""

@@ -124,11 +124,11 @@ def _is_the_target(words: Vocabulary, statement: Statement) -> bool:
 
 
 def _header(words: Vocabulary, name: str, statement: Statement) -> str:
-    static = "static " if "static" in words.target.modifiers else ""
+    generics = statement.about.declaration.type_parameters
     parameters = ", ".join(f"{each}: {text}" for each, text in statement.parameters.items())
     return f"\n{INDENT}".join(
         [
-            f"{static}lemma {name}{statement.about.declaration.type_parameters}({parameters})",
+            words.as_sibling(f"lemma {name}{generics}({parameters})"),
             *(f"requires {written(each)}" for each in statement.requires),
             f"ensures {written(statement.ensures)}",
         ]

@@ -10,11 +10,15 @@ from itertools import product
 
 from lemmabot.tactics.candidate import INDENT, Line, indented
 from lemmabot.tactics.hints.case import Case, Hole, Outline, Rule
+from lemmabot.tactics.hints.hint import Hint
+from lemmabot.tactics.logic.terms import calls_or_quantifies
 from lemmabot.tactics.rules import calls, chains, collections, quantifiers, sequences
 from lemmabot.tactics.rules.arithmetic import arithmetic
 from lemmabot.tactics.rules.consequences import consequences
 from lemmabot.tactics.rules.counting import size_bounds
 from lemmabot.tactics.rules.definitions import unfoldings
+from lemmabot.tactics.rules.division import multiples
+from lemmabot.tactics.rules.hiding import hiding
 from lemmabot.tactics.rules.induction import bridges, hypotheses, induction
 from lemmabot.tactics.rules.principles import principle
 from lemmabot.tactics.rules.splitting import all_foralls, no_foralls, stated_foralls
@@ -27,8 +31,13 @@ class Strategy:
     induction: int | None = None
     """Which of the case's inductions to use."""
     foralls: Callable[[Case], Outline] = stated_foralls
-    has_guards: bool = True
-    """Each call stands under its precondition. The solver may give up on so many cases."""
+    opening: tuple[Rule, ...] = (calls.reveals,)
+    """The rules for the start of the body, before any split into cases."""
+    is_stepwise: bool = False
+    """The solver is asked about each hint alone, and a call gets no guard that is hard to decide.
+
+    That takes more queries, and serves where the solver gives up on all that it cannot prove.
+    """
 
     def proof(self, case: Case) -> list[Line]:
         """Return the steps, without braces; none if the strategy does not apply."""
@@ -36,16 +45,20 @@ class Strategy:
         if not outline:
             return []
         split = _filled(outline, lambda inner: _filled(inner.once(self.foralls), self._hints))
-        return [*case.lines(calls.reveals(case)), *split]
+        return [*case.lines(hint for rule in self.opening for hint in rule(case)), *split]
 
     def _hints(self, case: Case) -> list[Line]:
         hints = (hint for rule in (bridges, *self.rules, hypotheses) for hint in rule(case))
-        if not self.has_guards:
-            hints = (hint if hint.keyword else replace(hint, needs=()) for hint in hints)
+        lines = case.lines(map(_with_plain_guards, hints) if self.is_stepwise else hints)
         words, measures = case.words, [each.measure for each in case.hypotheses if each.measure]
         has_one = words.clauses(words.itself, "decreases") or words.is_recursive(words.place)
         measure = [Line("", guess=True, decreases=measures[0])] if measures and not has_one else []
-        return [*case.lines(hints), *measure]
+        return [*(replace(line, is_apart=self.is_stepwise) for line in lines), *measure]
+
+
+def _with_plain_guards(hint: Hint) -> Hint:
+    plain = tuple(need for need in hint.needs if not calls_or_quantifies(need))
+    return hint if hint.keyword else replace(hint, needs=plain)
 
 
 def _filled(outline: Outline, prove: Callable[[Case], list[Line]]) -> list[Line]:
@@ -65,9 +78,15 @@ _SHAPES = (*_EQUATIONS, sequences.cuts, sequences.taken_apart, collections.image
 _FACTS = (*_POSITIONS, sequences.cuts, sequences.members, collections.entries, collections.sizes)
 _ALL_FACTS = (*_FACTS, collections.images, collections.equal_arguments)
 _LINKS = (*_EQUATIONS, collections.equal_arguments)
-_SURE_CALLS = (consequences, calls.one_of_each(3, ground=True))
 _INSTANCES = (quantifiers.instances, quantifiers.witnesses)
 
+
+def _stepwise(count: int, induction: int | None = None) -> Strategy:
+    rules = (consequences, calls.one_of_each(count, ground=True))
+    return Strategy("lemma calls", rules, induction, no_foralls, is_stepwise=True)
+
+
+HIDING = replace(_stepwise(7, induction=0), name="hiding", opening=(calls.reveals, hiding))
 FOR_A_HELPER = Strategy("induction", (*_SHAPES, calls.rewrites), induction=0)
 LIKELIEST = (
     Strategy("reveal", foralls=no_foralls),
@@ -79,10 +98,11 @@ LIKELIEST = (
     Strategy("induction", (*_POSITIONS, calls.best(4)), induction=0),
     Strategy("collection facts", _FACTS, foralls=no_foralls),
     Strategy("sizes", (size_bounds,), foralls=no_foralls),
+    Strategy("arithmetic", (multiples,)),
     Strategy("witnesses", (quantifiers.witnesses,), foralls=all_foralls),
     Strategy("lemma calls", (*_POSITIONS, sequences.cuts, calls.best(4))),
     Strategy("lemma calls", (*_EQUATIONS, calls.one_of_each(6))),
-    *(Strategy("lemma calls", _SURE_CALLS, n, no_foralls, has_guards=False) for n in (None, 0)),
+    *(_stepwise(3, n) for n in (None, 0)),
     *(Strategy("lemma calls", (chains.with_premises(calls.best(3)),), n) for n in (None, 0)),
     *(Strategy("induction", (chains.to_the_claims(1),), induction=n) for n in (0, 1)),
     Strategy("lemma calls", (calls.calculation,)),
@@ -90,6 +110,8 @@ LIKELIEST = (
     Strategy("induction", (*_POSITIONS, calls.for_all_arguments(4)), induction=0),
 )
 LIKELY = (
+    _stepwise(7),
+    HIDING,
     *(Strategy("lemma calls", (calls.of_lemma(rank),)) for rank in (0, 1)),
     Strategy("lemma calls", (calls.best(2),), foralls=all_foralls),
     Strategy("induction", (*_SHAPES, calls.rewrites), induction=0),
@@ -103,6 +125,7 @@ LIKELY = (
     Strategy("instances", (*_ALL_FACTS, *_INSTANCES), foralls=all_foralls),
     Strategy("lemma calls", (calls.of_lemma(2),)),
     *(Strategy("arithmetic", (*_EQUATIONS, arithmetic), n) for n in (0, None)),
+    Strategy("arithmetic", (multiples,), induction=0),
     Strategy("lemma calls", (consequences, calls.best(4))),
     *(Strategy("lemma calls", (calls.prepared_for(rank),)) for rank in (0, 1)),
     Strategy("unfolding", (*_EQUATIONS, unfoldings, collections.equal_arguments, calls.best(2))),
@@ -125,6 +148,7 @@ WITH_HELPERS = (
     Strategy("helper lemmas", (*_SHAPES, calls.rewrites)),
     *(Strategy("helper lemmas", (*_SHAPES, calls.rewrites), induction=n) for n in (0, 1)),
     *(Strategy("helper lemmas", (calls.followed_by(_LINKS),), n) for n in (None, 0)),
+    Strategy("helper lemmas", (calls.for_all_arguments(2),), induction=0),
 )
 """For when new lemmas have been conjectured, which is after the likely strategies."""
 

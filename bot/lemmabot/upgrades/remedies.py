@@ -15,12 +15,12 @@ from lemmabot.dafny.syntax.parser import ParseError, parse_definition
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.statements import Assertion, Block, CallStatement, If
 from lemmabot.dafny.syntax.walk import last_name, operands, walk
+from lemmabot.dafny.version import HIDE_SINCE
 from lemmabot.gate.indentation import unit_for
 
 Edit = tuple[Span, str]
 
-_ISOLATE_SINCE, _HIDE_SINCE = (4, 6), (4, 9)
-"""With `hide` came `by` after a call."""
+_ISOLATE_SINCE = (4, 6)
 _ISOLATING = ("isolate_assertions", "vcs_split_on_every_assert", "isolateassertions")
 
 
@@ -51,8 +51,8 @@ def remedies_for(
     except ParseError:
         return found
     if isinstance(body, Block):  # other proofs see a function's body
-        hiding = _hiding(program, target, body, unused) if version >= _HIDE_SINCE else []
-        moves = list(_Rearranger(program, target, body, version >= _HIDE_SINCE).remedies())
+        hiding = _hiding(program, target, body, unused) if version >= HIDE_SINCE else []
+        moves = list(_Rearranger(program, target, body, version >= HIDE_SINCE).remedies())
         found += (*hiding[:1], *moves[:6], *hiding[1:], *moves[6:])
     return found
 

@@ -175,6 +175,10 @@ class Vocabulary:
         ]
         return next((n for n in names if n not in self.formals), fresh_name(names[0], self.formals))
 
+    def as_sibling(self, declaration: str) -> str:
+        """Return the text of a new declaration, such that the target can use it."""
+        return "static " * ("static" in self.target.modifiers) + declaration
+
     def unfolded(self, term: Expression) -> Expression:
         """Return what a call that is not recursive stands for, or a test of being in a set."""
         if isinstance(term, Binary) and term.operator == "in":

@@ -4,49 +4,40 @@ Dafny knows nothing about that size, so the bound comes with a small lemma that 
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from lemmabot.dafny.syntax.nodes import Binary, Expression, SetComprehension
+from lemmabot.dafny.syntax.nodes import Binary, SetComprehension
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts
-from lemmabot.tactics.candidate import INDENT, Helper, Line, braced
 from lemmabot.tactics.hints.case import Case
-from lemmabot.tactics.hints.hint import Hint, Place, fact
+from lemmabot.tactics.hints.hint import Hint, fact
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.ranges import membership, nested_ranges
 from lemmabot.tactics.rules.collections import counted
+from lemmabot.tactics.rules.stock import stock_call
 
-
-class _Bound(NamedTuple):
-    """A lemma about `members`, which takes out one of them for as long as `goes_on` holds."""
-
-    name: str
-    header: tuple[str, ...]
-    goes_on: str
-    smaller_arguments: str
-
-
-_IN_A_RANGE = _Bound(
-    "SizeInRange",
-    (
-        "(members: set<int>, low: int, high: int)",
-        "requires forall i :: i in members ==> low <= i < high",
-        "ensures |members| <= if low < high then high - low else 0",
-        "decreases high - low",
-    ),
-    "low < high",
-    "members - {low}, low + 1, high",
-)
-_IN_A_SEQUENCE = _Bound(
-    "SizeInSequence",
-    (
-        "<Item>(members: set<Item>, items: seq<Item>)",
-        "requires forall x :: x in members ==> x in items",
-        "ensures |members| <= |items|",
-    ),
-    "items != []",
-    "members - {items[0]}, items[1..]",
-)
+_IN_A_RANGE = """\
+lemma SizeInRange(members: set<int>, low: int, high: int)
+  requires forall i :: i in members ==> low <= i < high
+  ensures |members| <= if low < high then high - low else 0
+  decreases high - low
+{
+  if low < high {
+    SizeInRange(members - {low}, low + 1, high);
+  } else {
+    assert members == {};
+  }
+}"""
+_IN_A_SEQUENCE = """\
+lemma SizeInSequence<Item>(members: set<Item>, items: seq<Item>)
+  requires forall x :: x in members ==> x in items
+  ensures |members| <= |items|
+{
+  if items != [] {
+    SizeInSequence(members - {items[0]}, items[1..]);
+  } else {
+    assert members == {};
+  }
+}"""
 
 
 def size_bounds(case: Case) -> Iterator[Hint]:
@@ -59,11 +50,11 @@ def size_bounds(case: Case) -> Iterator[Hint]:
         limits = conjuncts(terms.binder_limits(made.variables, made.range))
         if (source := membership(name, limits)) and case.words.kind_of(source) == "seq":
             first = terms.at(source, terms.ZERO)
-            call = _call(case, _IN_A_SEQUENCE, place, whole, source)
+            call = stock_call(case, _IN_A_SEQUENCE, place, whole, source)
         elif found := nested_ranges([name], limits):
             (indices,), _ = found
             first = indices.low
-            call = _call(case, _IN_A_RANGE, place, whole, indices.low, indices.high)
+            call = stock_call(case, _IN_A_RANGE, place, whole, indices.low, indices.high)
         else:
             continue
         tests = (substitute(each, {name: first}) for each in limits)
@@ -72,18 +63,3 @@ def size_bounds(case: Case) -> Iterator[Hint]:
         is_held = Binary("<=", terms.singleton("set", first), whole)
         yield fact(is_held, place, *case.defined(first), *others)
         yield call
-
-
-def _call(case: Case, bound: _Bound, place: Place, *arguments: Expression) -> Hint:
-    name = case.words.fresh(bound.name)
-    static = "static " if "static" in case.words.target.modifiers else ""
-    header = f"{static}lemma {name}" + f"\n{INDENT}".join(bound.header)
-    steps = (
-        f"if {bound.goes_on} {{",
-        f"{INDENT}{name}({bound.smaller_arguments});",
-        "} else {",
-        f"{INDENT}assert members == {{}};",
-        "}",
-    )
-    helper = Helper(name, header, braced(map(Line, steps)))
-    return Hint("", terms.call(name, *arguments), place, helper=helper)

@@ -146,11 +146,16 @@ def _on_a_member(case: Case, subject: Name) -> Outline:
     smaller = {each.name: Binary("-", each, terms.singleton("set", member)) for each in alike}
     step = case.declaring({member.name: Local(0, words.types.element(kind))})
     hypothesis = Hypothesis(smaller, measure=_measure(case, smaller, subject), taken=(member,))
-    if not (is_set := words.kind_of(subject) == "set"):
-        (key, variable), rest = step.new_variable("k", "key"), smaller[subject.name]
-        kept = Place().binding([variable], Binary("in", key, rest))
-        same = fact(terms.equal(terms.at(rest, key), terms.at(subject, key)), kept)
+    is_set, rest = words.kind_of(subject) == "set", smaller[subject.name]
+    other, variable = step.new_variable(*(("y", "z") if is_set else ("k", "key")))
+    if not is_set:
+        kept = Place().binding([variable], Binary("in", other, rest))
+        same = fact(terms.equal(terms.at(rest, other), terms.at(subject, other)), kept)
         hypothesis = replace(hypothesis, bridges=(same,))
+    elif case.pool.is_quantified:
+        stays = Binary("||", terms.equal(other, member), Binary("in", other, rest))
+        members = Place().binding([variable], Binary("in", other, subject))
+        hypothesis = replace(hypothesis, bridges=(fact(stays, members),))
     picked = [Binary("in", member, subject), *_chosen(case, subject, member)]
     others = _exchanged(step, subject, member, hypothesis.measure) if picked[1:] else ()
     step = replace(step, hypotheses=(hypothesis, *others)).assuming(*picked)

@@ -29,7 +29,9 @@ def new_lemmas(case: Case) -> Iterator[Statement]:
         yield from algebra.distribution(case, function)
         yield from algebra.of_an_update(case, function)
         yield from algebra.of_another_key(case, function)
-        yield from _sign(case, function)
+        if _is_compared(case, function):
+            yield from _sign(case, function)
+            yield from _growth(case.words, function)
         yield from _with_any_member(case.words, function)
     if case.words.target.kind is DeclarationKind.LEMMA:
         yield from (each for claim in case.claims for each in _with_any_accumulator(case, claim))
@@ -37,19 +39,35 @@ def new_lemmas(case: Case) -> Iterator[Statement]:
         yield from generalisations(case)
 
 
+def _is_compared(case: Case, function: Symbol) -> bool:
+    """Return whether it gives a number, and the goal is an inequality."""
+    stated = (getattr(found.term, "operator", "") for found in case.terms if found.weight == GOAL)
+    is_number = case.words.kind_of(case.words.call(case.words.generic(function))) == "int"
+    return is_number and not set(stated).isdisjoint(terms.ORDERINGS)
+
+
+def _growth(words: Vocabulary, function: Symbol) -> Iterator[Statement]:
+    """State `F(n) <= F(m)` for `n <= m`, where it recurses on that number alone."""
+    own, changing = words.generic(function), list(dict(passed_on(words, function)))
+    if len(changing) == 1 and words.kind(words.parameters(function)[changing[0]]) == "int":
+        types, larger = parameter_types(words, function), fresh_name("larger", own.values)
+        later = own.given({changing[0]: Name(larger)})
+        needs = (clause for each in (own, later) for clause in words.clauses(each, "requires"))
+        requires = terms.unique([*needs, Binary("<=", Name(changing[0]), Name(larger))])
+        claim = Binary("<=", words.call(own), words.call(later))
+        yield Statement(function, "Grows", types | {larger: types[changing[0]]}, requires, claim)
+
+
 def _sign(case: Case, function: Symbol) -> Iterator[Statement]:
-    """State `F(n) > 0` or `F(n) >= 0`, as its base case suggests, if the goal is an inequality.
+    """State `F(n) > 0` or `F(n) >= 0`, as its base case suggests.
 
     Then state it given what is known of the arguments' elements, and of their own signs.
     """
     words, own = case.words, case.words.generic(function)
-    operators = {
-        getattr(found.term, "operator", "") for found in case.terms if found.weight == GOAL
-    }
-    if operators.isdisjoint(terms.ORDERINGS) or words.type_of(words.call(own)).name != "int":
-        return
     values = [value for value, _ in branches(words.body(own) or nodes.TRUE, ANYWHERE)]
     operator, suffix = (">", "IsPositive") if ONE in values else (">=", "IsNotNegative")
+    if operator == ">=" and words.type_of(words.call(own)).name == "nat":
+        return
     requires, claim = words.clauses(own, "requires"), Binary(operator, words.call(own), ZERO)
     plain = Statement(function, suffix, parameter_types(words, function), requires, claim)
     yield plain
