@@ -14,7 +14,7 @@ from lemmabot.cache import FolderCache, MemoryCache
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.output import DafnyBroke
 from lemmabot.dafny.run.toolchain import Installations, discover
-from lemmabot.dafny.run.verifier import Verifier
+from lemmabot.dafny.run.verifier import ABOUT_DAFNY_ITSELF, Verifier
 from lemmabot.dafny.source.file import SourceFile
 from lemmabot.probes.runner import Prober
 from lemmabot.tree import Tree
@@ -71,7 +71,7 @@ def dafny_cache(shared_folder):
 def command_cache(shared_folder, tmp_path, monkeypatch):
     """Give commands a cache that knows only about Dafny itself, which takes seconds to ask."""
     (tmp_path / "cache").mkdir(exist_ok=True)
-    for kind in ("standard-library", "version"):
+    for kind in ABOUT_DAFNY_ITSELF:
         (shared_folder / kind).mkdir(parents=True, exist_ok=True)
         (tmp_path / "cache" / kind).symlink_to(shared_folder / kind)
     monkeypatch.setenv("LEMMABOT_CACHE_DIR", str(tmp_path / "cache"))

@@ -196,3 +196,23 @@ module Numbers {
   lemma Cell(i: int, j: int, w: int) requires 0 <= j < w && i % w == 0
     ensures (i * w + j) / w == i && (i * j) % w == 0
 }
+
+module Quotients {
+  // QuotientsInOrder: x / d <= y / d
+  lemma Apart(i: int, j: int, n: int) requires i < j < i + n ensures i % n != j % n
+}
+
+module Steps {
+  datatype Table = End | Row(key: int, value: int, rest: Table)
+  function Get(t: Table, k: int): int { if t.End? then 0 else if t.key == k then t.value else Get(t.rest, k) }
+  function Drop(t: Table, k: int): Table {
+    if t.End? then End else if t.key == k then Drop(t.rest, k) else Row(t.key, t.value, Drop(t.rest, k))
+  }
+  function DropAll(t: Table, keys: seq<int>): Table decreases keys {
+    if keys == [] then t else DropAll(Drop(t, keys[0]), keys[1..])
+  }
+
+  // KeptStep: Get(Drop(t, keys[0]), k) == Get(t, k)
+  lemma Kept(t: Table, keys: seq<int>, k: int) requires k !in keys
+    ensures Get(DropAll(t, keys), k) == Get(t, k)
+}

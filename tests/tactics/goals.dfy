@@ -231,3 +231,31 @@ module Least {
   // the members that an induction leaves: y == x || y in s - {x}
   lemma HasLeast(s: set<int>) requires s != {} ensures exists m :: m in s && forall z :: z in s ==> m <= z
 }
+
+module Paths {
+  ghost predicate Path(edges: set<(int, int)>, p: seq<int>) {
+    |p| > 0 && forall i :: 0 < i < |p| ==> (p[i - 1], p[i]) in edges
+  }
+  ghost predicate Ends(edges: set<(int, int)>, n: int) { exists p :: Path(edges, p) && p[|p| - 1] == n }
+
+  // a sequence as a witness: Path(edges, [n])
+  lemma Stays(edges: set<(int, int)>, n: int) ensures Ends(edges, n)
+
+  // a longer sequence as a witness: Path(edges, p + [n])
+  lemma Goes(edges: set<(int, int)>, m: int, n: int) requires Ends(edges, m) && (m, n) in edges
+    ensures Ends(edges, n)
+}
+
+module Positions {
+  // every smaller number: forall j | 0 <= j < k {
+  lemma Top(a: seq<int>, k: int) requires 0 <= k < |a|
+    requires forall i :: 0 < i < |a| ==> a[(i - 1) / 2] <= a[i]
+    ensures a[0] <= a[k]
+
+  function After(n: int): int { n + 2 }
+
+  // one position after another: invariant forall i :: 0 <= i < next ==> trace[i] % 2 == 0
+  lemma StaysEven(trace: seq<int>) requires trace != [] && trace[0] == 0
+    requires forall i :: 0 < i < |trace| ==> trace[i] == After(trace[i - 1])
+    ensures forall i :: 0 <= i < |trace| ==> trace[i] % 2 == 0
+}

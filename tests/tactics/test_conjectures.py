@@ -85,6 +85,7 @@ def test_a_lemma_that_is_false_on_a_small_input_is_never_conjectured():
         ("Balances", "Changed", "TotalInAnyOrder", "TotalInAnyOrder(m - {key}, x);"),
         ("Machine", "Correct", "RunInTurn", "RunInTurn(a[1..], b,"),
         ("Numbers", "Cell", "MultipleDropsOut", "ensures x % d == r % d"),
+        ("Quotients", "Apart", "QuotientsInOrder", "ensures x / d <= y / d"),
         # The call passes without its guard only while the assertion fails without its own.
         (
             "Sorting",

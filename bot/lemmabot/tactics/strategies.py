@@ -17,9 +17,10 @@ from lemmabot.tactics.rules.arithmetic import arithmetic
 from lemmabot.tactics.rules.consequences import consequences
 from lemmabot.tactics.rules.counting import size_bounds
 from lemmabot.tactics.rules.definitions import unfoldings
-from lemmabot.tactics.rules.division import multiples
+from lemmabot.tactics.rules.division import multiples, quotients
 from lemmabot.tactics.rules.hiding import hiding
 from lemmabot.tactics.rules.induction import bridges, hypotheses, induction
+from lemmabot.tactics.rules.loops import in_a_loop
 from lemmabot.tactics.rules.principles import principle
 from lemmabot.tactics.rules.splitting import all_foralls, no_foralls, stated_foralls
 
@@ -98,7 +99,7 @@ LIKELIEST = (
     Strategy("induction", (*_POSITIONS, calls.best(4)), induction=0),
     Strategy("collection facts", _FACTS, foralls=no_foralls),
     Strategy("sizes", (size_bounds,), foralls=no_foralls),
-    Strategy("arithmetic", (multiples,)),
+    Strategy("arithmetic", (multiples, quotients)),
     Strategy("witnesses", (quantifiers.witnesses,), foralls=all_foralls),
     Strategy("lemma calls", (*_POSITIONS, sequences.cuts, calls.best(4))),
     Strategy("lemma calls", (*_EQUATIONS, calls.one_of_each(6))),
@@ -123,9 +124,10 @@ LIKELY = (
     Strategy("induction", (*_SHAPES, calls.best(2)), induction=1),
     Strategy("lemma calls", (*_EQUATIONS, calls.best(12))),
     Strategy("instances", (*_ALL_FACTS, *_INSTANCES), foralls=all_foralls),
+    Strategy("a loop", (calls.best_ground(3),), foralls=in_a_loop),
     Strategy("lemma calls", (calls.of_lemma(2),)),
     *(Strategy("arithmetic", (*_EQUATIONS, arithmetic), n) for n in (0, None)),
-    Strategy("arithmetic", (multiples,), induction=0),
+    Strategy("arithmetic", (multiples, quotients), induction=0),
     Strategy("lemma calls", (consequences, calls.best(4))),
     *(Strategy("lemma calls", (calls.prepared_for(rank),)) for rank in (0, 1)),
     Strategy("unfolding", (*_EQUATIONS, unfoldings, collections.equal_arguments, calls.best(2))),
@@ -139,7 +141,7 @@ UNLIKELY = (
     Strategy("induction", (*_POSITIONS, calls.for_all_arguments(10)), induction=0),
     Strategy("induction", (*_SHAPES, calls.best(12)), induction=0),
     *(Strategy("induction", (*_ALL_FACTS, *_INSTANCES), n, all_foralls) for n in (0, 1)),
-    *(Strategy("induction", (*_SHAPES, calls.best(2)), induction=n) for n in (2, 3)),
+    *(Strategy("induction", (*_SHAPES, calls.best(2)), induction=n) for n in (2, 3, 4)),
     *(Strategy("lemma calls", (calls.of_lemma(rank),)) for rank in range(3, 7)),
     Strategy("induction", (*_POSITIONS, calls.best(24)), induction=0),
     Strategy("lemma calls", (*_POSITIONS, calls.best(24))),

@@ -47,16 +47,6 @@ def head_of(term: Node) -> Hashable:
     return type(term).__name__, getattr(term, "operator", getattr(term, "name", ""))
 
 
-def is_nonlinear(term: Node) -> bool:
-    """Return whether it is a product, quotient or remainder that the solver may not see into."""
-    match term:
-        case Binary("*", left, right):
-            return not isinstance(left, nodes.Literal) and not isinstance(right, nodes.Literal)
-        case Binary("/" | "%", _, divisor):
-            return not isinstance(divisor, nodes.Literal)
-    return False
-
-
 def placed_terms(node: Node, place: Place) -> Iterator[tuple[Expression, Place]]:
     """Yield every part of a formula with its place, outermost first."""
     if isinstance(node, nodes.AttributeNode | nodes.Type | nodes.Variable):
@@ -118,7 +108,9 @@ class Pool:
         new, old = sorted(
             (equation.left, equation.right), key=lambda side: (side in self.found, terms.size(side))
         )
-        calls = (e for e in self.found.values() if isinstance(e.term, Call) or is_nonlinear(e.term))
+        calls = (
+            e for e in self.found.values() if isinstance(e.term, Call) or terms.is_nonlinear(e.term)
+        )
         around = [each for each in calls if terms.contains(each.term, old) and each.term != old]
         for each in around[:_MOST_REWRITTEN]:
             term = terms.replace_terms(each.term, {old: new})
@@ -145,7 +137,7 @@ class Pool:
             elif len(self.found) < _MOST_TERMS:
                 self.found[term] = found = replace(whole, term=term, place=place)
                 self.by_head[head_of(term)].append(found)
-                if is_nonlinear(term):
+                if terms.is_nonlinear(term):
                     self._waiting.append(found)
                 elif isinstance(term, Call):
                     self._waiting.append(found)

@@ -1,7 +1,7 @@
 """The target's view of a program: what its terms call, their types, and their definitions."""
 
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cache
@@ -16,6 +16,7 @@ from lemmabot.analysis.types import INT, REAL, UNKNOWN, ValueType, instantiate, 
 from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.source.declarations import Declaration
 from lemmabot.dafny.syntax.nodes import (
+    TRUE,
     Binary,
     Call,
     Cardinality,
@@ -28,7 +29,7 @@ from lemmabot.dafny.syntax.nodes import (
 )
 from lemmabot.dafny.syntax.scopes import fresh_name, substitute
 from lemmabot.dafny.syntax.signatures import Formal
-from lemmabot.dafny.syntax.walk import children
+from lemmabot.dafny.syntax.walk import children, walk
 from lemmabot.tactics.hints.reader import THIS, Reader, Values
 from lemmabot.tactics.hints.spelling import Spelling, is_speakable
 from lemmabot.tactics.logic.terms import binder_limits
@@ -193,6 +194,12 @@ class Vocabulary:
         """Return what a term applies, if that is a recursive function."""
         applied = self.applied(term)
         return applied if applied and self.is_recursive(applied.symbol) else None
+
+    def passed_on(self, function: Symbol) -> Iterator[tuple[str, Expression]]:
+        """Yield each parameter that a function changes when it calls itself, with the new value."""
+        for applied in map(self.applied, walk(self.body(self.generic(function)) or TRUE)):
+            if applied and applied.symbol == function:
+                yield from (each for each in applied.values.items() if each[1] != Name(each[0]))
 
     def generic(self, symbol: Symbol) -> Application:
         """Return a function or lemma applied to its own parameters."""

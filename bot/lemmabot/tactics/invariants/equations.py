@@ -100,15 +100,8 @@ def fitted(site: LoopSite) -> Iterator[Expression]:
         yield from (each for each in fits if free_variables(each) != free_variables(call))
     # Products slow the solver down, so they are for methods that already have some.
     texts = (syntax_of(site.context.scope.target), *site.unfolded_ensures)
-    if any(_is_product(part) for text in texts for part in terms.subexpressions(text)):
+    if any(terms.is_nonlinear(part) for text in texts for part in terms.subexpressions(text)):
         yield from span.add([Binary("*", *pair) for pair in combinations_with_replacement(free, 2)])
-
-
-def _is_product(term: Expression) -> bool:
-    match term:
-        case Binary("*" | "/" | "%" as operator, left, right):
-            return bool(free_variables(right) and (operator != "*" or free_variables(left)))
-    return False
 
 
 def _helpers_of(site: LoopSite, call: Call) -> list[Call]:

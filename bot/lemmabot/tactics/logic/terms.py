@@ -276,6 +276,16 @@ def is_length(expression: Expression) -> bool:
     return isinstance(expression, Cardinality)
 
 
+def is_nonlinear(term: Node) -> bool:
+    """Return whether it is a product, quotient or remainder that the solver may not see into."""
+    match term:
+        case Binary("*", left, right):
+            return not isinstance(left, Literal) and not isinstance(right, Literal)
+        case Binary("/" | "%", _, divisor):
+            return not isinstance(divisor, Literal)
+    return False
+
+
 def rechain(formula: Expression) -> Expression:
     """Write `a <= b && b < c` as `a <= b < c`."""
     parts: list[Expression] = []

@@ -12,7 +12,7 @@ from lemmabot.tactics.hints.case import Case
 from lemmabot.tactics.hints.hint import Hint
 from lemmabot.tactics.hints.lemma_index import Lemma
 from lemmabot.tactics.hints.matching import match, preconditions
-from lemmabot.tactics.hints.pool import PREMISE, Found, Pool, is_nonlinear
+from lemmabot.tactics.hints.pool import PREMISE, Found, Pool
 from lemmabot.tactics.hints.reader import Values
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.decide import possible
@@ -46,7 +46,7 @@ def _is_arithmetic(lemma: Lemma) -> bool:
 
 
 def _subjects(pool: Pool) -> list[Found]:
-    ground = (f for f in pool.found.values() if is_nonlinear(f.term) and not f.place.binders)
+    ground = (f for f in pool.found.values() if terms.is_nonlinear(f.term) and not f.place.binders)
     return sorted(ground, key=lambda each: -each.weight * terms.size(each.term))
 
 
@@ -62,7 +62,7 @@ def _calls(
         for pattern in lemma.patterns:
             values = match(pattern.term, subject.term, lemma.unknowns.keys(), {})
             if values and values.keys() == lemma.unknowns.keys():
-                parts = (each.term for each in lemma.patterns if is_nonlinear(each.term))
+                parts = (each.term for each in lemma.patterns if terms.is_nonlinear(each.term))
                 new = (each for each in parts if substitute(each, values) not in pool.found)
                 fits.append(((-terms.size(pattern.term), sum(map(terms.size, new))), lemma, values))
     for _, lemma, values in sorted(fits, key=lambda fit: fit[0]):

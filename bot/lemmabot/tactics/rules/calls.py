@@ -22,7 +22,9 @@ from lemmabot.tactics.hints.spelling import is_speakable
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.rules.sequences import recut_calls
 
-_FOLLOWED_UP, _BRINGING, _SURE = 3, 4, 5
+FOLLOWED_UP = 3
+"""How many of the best calls bring their own terms into sight."""
+_BRINGING, _SURE = 4, 5
 _MOST_REVEALS = 8
 _FEW_BRANCHES = 4
 _REPEATED = 2.0
@@ -63,9 +65,9 @@ def likely_uses(case: Case) -> list[Use]:
     """Return the best calls, among them those that lead to or from the first few."""
     pool, given = _pool_for_calls(case), Place().assuming(*case.known)
     first = best_uses(case.index(), pool, given)
-    for use in first[:_FOLLOWED_UP]:
+    for use in first[:FOLLOWED_UP]:
         use.add_to(pool, PREMISE)
-    seen, followed = {u.hint.term for u in first}, {u.lemma for u in first[:_FOLLOWED_UP]}
+    seen, followed = {u.hint.term for u in first}, {u.lemma for u in first[:FOLLOWED_UP]}
     later = [
         replace(use, score=min(use.score, first[0].score) - 1)
         for use in (best_uses(case.index(), pool, given) if first else ())
@@ -84,12 +86,12 @@ def rewrites(case: Case) -> list[Hint]:
     """Call lemmas about the very terms in sight, and then about the terms that those bring in."""
     pool, given = _pool_for_calls(case), Place().assuming(*case.known)
     found: dict[Expression, Use] = {}
-    for _ in range(_FOLLOWED_UP):
+    for _ in range(FOLLOWED_UP):
         uses = best_uses(case.index(), pool, given, exact=True)
-        for use in [use for use in uses if use.hint.term not in found][:_FOLLOWED_UP]:
+        for use in [use for use in uses if use.hint.term not in found][:FOLLOWED_UP]:
             found[use.hint.term] = use
             use.add_to(pool, _NEEDED)
-    further = islice(_further_hypotheses(case, pool), _FOLLOWED_UP)
+    further = islice(_further_hypotheses(case, pool), FOLLOWED_UP)
     return [*_in_order(case, list(found.values())), *further]
 
 
@@ -100,7 +102,7 @@ def calculation(case: Case) -> list[Hint]:
     """
     pool, given = _pool_for_calls(case), Place().assuming(*case.known)
     found: dict[Expression, Hint] = {}
-    for _ in range(_FOLLOWED_UP):
+    for _ in range(FOLLOWED_UP):
         for use in _sure(case, best_uses(case.index(), pool, given, exact=True), found):
             found[use.hint.term] = use.hint
             for formula in use.conclusions:

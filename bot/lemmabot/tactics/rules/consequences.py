@@ -12,9 +12,9 @@ from lemmabot.tactics.hints.matching import match, preconditions
 from lemmabot.tactics.hints.pool import PREMISE, head_of
 from lemmabot.tactics.hints.reader import Values
 from lemmabot.tactics.logic import terms
-from lemmabot.tactics.rules.calls import likely_uses
+from lemmabot.tactics.rules.calls import FOLLOWED_UP, likely_uses
 
-_MOST_CALLS, _MOST_WAYS, _FOLLOWED_UP = 3, 8, 3
+_MOST_CALLS, _MOST_WAYS = 3, 8
 
 
 def consequences(case: Case) -> list[Hint]:
@@ -26,7 +26,7 @@ def consequences(case: Case) -> list[Hint]:
 
 
 def _consequences(case: Case) -> list[Hint]:
-    pool, best = case.new_pool(), case.once(likely_uses)[:_FOLLOWED_UP]
+    pool, best = case.new_pool(), case.once(likely_uses)[:FOLLOWED_UP]
     for use in best:
         use.add_to(pool, PREMISE)
     scores: dict[Hint, float] = {}

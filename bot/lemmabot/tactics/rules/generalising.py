@@ -15,7 +15,6 @@ from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import solution
 from lemmabot.tactics.logic.simplify import simplify
 from lemmabot.tactics.logic.terms import ZERO
-from lemmabot.tactics.rules.sequences import passed_on
 from lemmabot.tactics.rules.statement import Statement, parameter_types
 
 
@@ -60,7 +59,7 @@ def _generalised(case: Case, claim: Expression) -> Statement | None:
     calls = list(filter(None, map(words.recursion, terms.unique(terms.ground_terms(claim)))))
     bound = bound_variables(claim)
     for applied in calls:
-        changing = dict(passed_on(words, applied.symbol))
+        changing = dict(words.passed_on(applied.symbol))
         for name, written in parameter_types(words, applied.symbol).items():
             is_fixed = name not in changing and not free_variables(applied.values[name])
             if applied.values[name] not in variables and not is_fixed:

@@ -103,7 +103,7 @@ def _by_type(case: Case, subject: Name) -> Iterator[Outline]:
         case "set" | "map":
             yield _on_a_member(case, subject)
         case "int":
-            yield _on_a_number(case, subject)
+            yield from _on_a_number(case, subject)
         case _:
             yield [
                 replace(part, case=replace(part.case, hypotheses=_on_parts(part.case)))
@@ -178,9 +178,10 @@ def _exchanged(case: Case, whole: Name, member: Name, measure: str) -> Iterator[
         yield Hypothesis({whole.name: rest, name: member}, differ, measure, (same,))
 
 
-def _on_a_number(case: Case, number: Name) -> Outline:
+def _on_a_number(case: Case, number: Name) -> Iterator[Outline]:
+    """Yield the induction on the number before, and then that on every smaller one."""
     if not (floors := _floors(case, number)):
-        return []
+        return
     floor, before = max(floors, key=lambda each: bool(free_variables(each))), plus(number, -1)
     smaller: dict[str, Expression] = {number.name: before}
     # The members of a set below a bound lose the greatest one with it.
@@ -190,7 +191,11 @@ def _on_a_number(case: Case, number: Name) -> Outline:
     measure = minus(number, floor) if free_variables(floor) else number
     hypothesis = Hypothesis(smaller, measure=_measure(case, smaller, measure), taken=(before,))
     step = replace(case, hypotheses=(hypothesis,))
-    return _step_or_base(case, Binary(">", number, floor), [], step)
+    yield _step_or_base(case, Binary(">", number, floor), [], step)
+    other, variable = case.new_variable("j", "k", "smaller")
+    below = Place().binding([variable], terms.within(floor, other, number))
+    every = Hypothesis({number.name: other}, below, hypothesis.measure)
+    yield [Hole(replace(case, hypotheses=(every,)))]
 
 
 def _floors(case: Case, number: Name) -> list[Expression]:

@@ -18,8 +18,8 @@ from lemmabot.tactics.logic.terms import ONE, ZERO, equal
 from lemmabot.tactics.rules import algebra
 from lemmabot.tactics.rules.choices import choices
 from lemmabot.tactics.rules.generalising import generalisations, of_every_element
-from lemmabot.tactics.rules.sequences import passed_on
 from lemmabot.tactics.rules.statement import Statement, parameter_types, recursive_functions
+from lemmabot.tactics.rules.step_lemmas import step_lemmas
 
 
 def new_lemmas(case: Case) -> Iterator[Statement]:
@@ -35,6 +35,7 @@ def new_lemmas(case: Case) -> Iterator[Statement]:
         yield from _with_any_member(case.words, function)
     if case.words.target.kind is DeclarationKind.LEMMA:
         yield from (each for claim in case.claims for each in _with_any_accumulator(case, claim))
+        yield from step_lemmas(case)
     else:
         yield from generalisations(case)
 
@@ -48,7 +49,7 @@ def _is_compared(case: Case, function: Symbol) -> bool:
 
 def _growth(words: Vocabulary, function: Symbol) -> Iterator[Statement]:
     """State `F(n) <= F(m)` for `n <= m`, where it recurses on that number alone."""
-    own, changing = words.generic(function), list(dict(passed_on(words, function)))
+    own, changing = words.generic(function), list(dict(words.passed_on(function)))
     if len(changing) == 1 and words.kind(words.parameters(function)[changing[0]]) == "int":
         types, larger = parameter_types(words, function), fresh_name("larger", own.values)
         later = own.given({changing[0]: Name(larger)})
@@ -74,7 +75,7 @@ def _sign(case: Case, function: Symbol) -> Iterator[Statement]:
     calls = filter(None, (words.applied(found.term) for found in case.ground_terms))
     for given in [each.values for each in calls if each.symbol == function][:1]:
         known = of_every_element(case, {value: Name(name) for name, value in given.items()})
-        changing = dict(passed_on(words, function))
+        changing = dict(words.passed_on(function))
         for name in (n for n in given if n not in changing and words.kind_of(given[n]) == "int"):
             if case.is_evident(Binary(operator, given[name], ZERO)):
                 known.append(Binary(operator, Name(name), ZERO))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations, islice, product
+from itertools import combinations, islice, permutations, product
 
 from lemmabot.analysis.resolver import Local
 from lemmabot.analysis.types import INT, UNKNOWN, ValueType
@@ -99,9 +99,8 @@ def _witnesses(
     for goal, place in islice(((q, p) for q, p in wanted if q.kind == "exists"), _MOST_QUANTIFIERS):
         body = terms.quantified_body(goal)
         tries = (substitute(body, values) for values in _choices(case, goal, conjuncts(body)))
-        viable = terms.unique(
-            islice((each for each in tries if possible(case.bounds, each)), _MOST_WITNESSES)
-        )
+        sound = (t for t in tries if possible(case.bounds, terms.conjoin(_defined(case, t))))
+        viable = terms.unique(islice(sound, _MOST_WITNESSES))
         if viable:
             yield from _witnesses(case, viable[:1], place, depth - 1) if depth else ()
             plain = tuple(_without_evident(case, each) for each in viable)
@@ -174,13 +173,18 @@ def _offers(
     ends = bounds(name, conditions, upper=False)
     ends += (plus(bound, -1) for bound in bounds(name, conditions, upper=True))
     solved, ends = ([e for e in each if not terms.mentions(e, types)] for each in (solved, ends))
-    offers = [*solved, *local]
+    offers = [*solved, *local, *(v for each in case.hypotheses for v in each.values.values())]
     if kind in ("int", "real"):
         offers += (Binary(sign, *pair) for pair in combinations(local[-2:], 2) for sign in "+*-")
     if kind == "int":
         offers += (*(read.indices[0] for read in small if isinstance(read, nodes.Index)), *ends)
         offers += (plus(each, by) for each in local for by in (-1, 1))
         offers += (Binary("*", a, b) for a in local for b in fitting(variables) if b not in local)
+    elif kind == "seq":
+        element = words.types.element(wanted)
+        items = [terms.singleton("seq", v) for v in reversed(variables) if words.fits(v, element)]
+        joined = [*permutations(local[-2:], 2), *product(local, items), *product(items, local)]
+        offers += (*(Binary("+", *pair) for pair in joined), *items)
     offers += (*fitting(variables), *_constructed(words, wanted, [*declared, *variables]))
     offers += (
         terms.at(row, at) for row in rows for at in (terms.ZERO, plus(case.length_of(row), -1))

@@ -33,6 +33,8 @@ def following(case: Case) -> tuple[Hypothesis, ...]:
         for found in case.pool.found.values()
         if not found.inside and (applied := case.words.recursion(found.term))
     ]
+    # A call of another's result cannot be unfolded before that one.
+    calls.sort(key=lambda call: any(map(case.words.recursion, call[1].values.values())))
     by_values: dict[frozenset[tuple[str, Expression]], list[Hypothesis]] = {}
     steps = [list(_following(case, found, applied)) for found, applied in calls[:_MOST_CALLS]]
     for own in steps:
@@ -157,10 +159,8 @@ def indices_into(case: Case, sequence: Name) -> Values:
 def _measure(words: Vocabulary, function: Application, changes: Values) -> str:
     first = next(name for name in words.itself.values if name in changes)
     smaller = changes[first]
-    if (
-        isinstance(smaller, nodes.Slice | nodes.Member | Name)
-        or getattr(smaller, "operator", "") == "-"
-    ):
+    is_field = isinstance(smaller, nodes.Member | Name) and not terms.calls_or_quantifies(smaller)
+    if is_field or isinstance(smaller, nodes.Slice) or getattr(smaller, "operator", "") == "-":
         return ""
     stated = words.clauses(function, "decreases")
     guessed = (Name(n) for n, v in changes.items() if isinstance(v, nodes.Slice | nodes.Member))

@@ -40,19 +40,11 @@ class End(Enum):
         return Slice(whole, ONE) if self is End.FRONT else Slice(whole, None, self.index(whole))
 
 
-def passed_on(words: Vocabulary, function: Symbol) -> Iterator[tuple[str, Expression]]:
-    """Yield each parameter that a function changes when it calls itself, with the new value."""
-    body = words.body(words.generic(function))
-    for applied in map(words.applied, walk(body or nodes.TRUE)):
-        if applied and applied.symbol == function:
-            yield from (each for each in applied.values.items() if each[1] != Name(each[0]))
-
-
 def ends_taken(words: Vocabulary, function: Symbol) -> dict[str, End]:
     """Return the sequence parameters that a recursive function shortens."""
     return {
         name: End.FRONT if part.low else End.BACK
-        for name, value in passed_on(words, function)
+        for name, value in words.passed_on(function)
         if isinstance(part := words.unfolded(value), Slice) and part.collection == Name(name)
     }
 
