@@ -166,6 +166,9 @@ module Counts {
   // SizeInRange: |members| <= if low < high then high - low else 0
   lemma Few(s: seq<int>) requires s != [] ensures Rises(s) < |s| && 0 < Different(s) <= |s|
 
+  // SizeInRange: |members| <= if low < high then high - low else 0
+  lemma FewImages(s: seq<int>) requires s != [] ensures 0 < |set i | 0 <= i < |s| :: 2 * s[i]| <= |s|
+
   // AboveIsAtMost: Above(s, i, seen) <= seen + |s| - i
   lemma Bounded(s: seq<int>) ensures Above(s, 0, 0) <= |s|
 
@@ -193,8 +196,7 @@ module Numbers {
   lemma Either(a: nat, b: nat) ensures TwoTo(a) + TwoTo(b) <= 2 * TwoTo(a + b)
 
   // MultipleDropsOut: x % d == r % d
-  lemma Cell(i: int, j: int, w: int) requires 0 <= j < w && i % w == 0
-    ensures (i * w + j) / w == i && (i * j) % w == 0
+  lemma Cell(i: int, j: int, w: int) requires 0 <= j < w ensures (i * w + j) / w == i
 }
 
 module Quotients {

@@ -1,11 +1,13 @@
 """A proof gets the helper lemma that `conjectures.dfy` names, and never a false or needless one."""
 
 import re
+import time
 from pathlib import Path
 
 import pytest
 
 from lemmabot.tactics import solve
+from lemmabot.tactics.batch import Batch
 from lemmabot.tactics.hints.case import Case
 from lemmabot.tactics.hints.hint import written
 from lemmabot.tactics.hints.vocabulary import Vocabulary
@@ -84,8 +86,6 @@ def test_a_lemma_that_is_false_on_a_small_input_is_never_conjectured():
         ("Trees", "Counted", "FlatAllSize", "FlatAllSize(ts[0].kids);"),
         ("Balances", "Changed", "TotalInAnyOrder", "TotalInAnyOrder(m - {key}, x);"),
         ("Machine", "Correct", "RunInTurn", "RunInTurn(a[1..], b,"),
-        ("Numbers", "Cell", "MultipleDropsOut", "ensures x % d == r % d"),
-        ("Quotients", "Apart", "QuotientsInOrder", "ensures x / d <= y / d"),
         # The call passes without its guard only while the assertion fails without its own.
         (
             "Sorting",
@@ -104,11 +104,19 @@ async def test_it_is_delivered_with_only_that_helper(verifier, module, name, hel
 
 
 @pytest.mark.dafny4
-async def test_the_size_of_a_comprehension_is_bounded_by_what_it_ranges_over(verifier):
-    attempt = await solve(verifier, *alone("Counts", "Few"))
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [("Counts", "Few"), ("Counts", "FewImages"), ("Numbers", "Cell"), ("Quotients", "Apart")],
+)
+async def test_the_stock_lemmas_are_proved_and_prove_their_goals(verifier, module, name):
+    program, target = alone(module, name)
+    proof = next(p for p in proofs_for(program, target) if any(line.helper for line in p.lines))
+    batch = Batch(verifier, program, target)
+    draft = batch.add(proof.lines)
 
-    names = {re.match(r"lemma (\w+)", each.text)[1] for each in attempt.answer.helpers}
-    assert names == {"SizeInRange", "SizeInSequence"}
+    await batch.run(time.monotonic() + 120, [draft])
+
+    assert batch.is_proved(draft), draft.errors
 
 
 @pytest.mark.parametrize(
@@ -126,9 +134,14 @@ async def test_the_size_of_a_comprehension_is_bounded_by_what_it_ranges_over(ver
             "forall k :: 0 <= k < |s| ==> s[k] <= Top(s, 0)",
             "forall k :: i <= k < |s| ==> s[k] <= Top(s, i)",
         ),
+        (
+            "(forall i :: 0 <= i < |s| ==> r[i] == Count(s, 'a', i))"
+            " && forall k :: 0 <= k < |s| ==> r[k] <= k",
+            "0 <= i < |s| ==> Count(s, 'a', i) <= i",
+        ),
         ("|Grown(s)| > 0 && Grown(s)[0] == '.'", "0 < |Grown(s)| && Grown(s)[0] == '.'"),
     ],
-    ids=["one link of a chain", "no variable is captured", "a range moves", "two together"],
+    ids=["a link of a chain", "no capture", "a range moves", "each element", "two together"],
 )
 def test_a_postcondition_is_conjectured_for_any_arguments_but_constants(promise, conjecture):
     program = program_of(f"""
@@ -139,7 +152,7 @@ def test_a_postcondition_is_conjectured_for_any_arguments_but_constants(promise,
           if i >= |s| then ' ' else if s[i] < Top(s, i + 1) then Top(s, i + 1) else s[i]
         }}
         function Grown(s: string): string {{ if s == [] then "." else Grown(s[1..]) + s }}
-        method Target(s: string) ensures {promise}
+        method Target(s: string) returns (r: seq<int>) ensures {promise}
     """)
 
     statements = new_lemmas(Case.of(Vocabulary(program, program.find("Target"))))

@@ -1,5 +1,6 @@
 """Each file of contracts is filled with the first candidates and judged in one run of Dafny."""
 
+import time
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from lemmabot.dafny.run.dialect import Dialect
 from lemmabot.dafny.syntax import nodes, statements
 from lemmabot.dafny.syntax.parser import parse_block
 from lemmabot.gate import Answer, Helper, Status, examine, splice
+from lemmabot.tactics.batch import Batch
 from lemmabot.tactics.layout import as_text
 from lemmabot.tactics.methods.bodies import candidates_for, goal_of
 from tests.support.dafny import program_of, with_ghost_functions
@@ -25,9 +27,12 @@ def targets_of(program):
     return [target.declaration for target in find_targets(program, Config())]
 
 
+def candidates_of(program, name, dialect=MODERN):
+    return candidates_for(goal_of(program, program.find(name), dialect))
+
+
 def candidates(text, name, dialect=LEGACY):
-    program = program_of(text)
-    return [as_text(c.lines) for c in candidates_for(goal_of(program, program.find(name), dialect))]
+    return [as_text(each.lines) for each in candidates_of(program_of(text), name, dialect)]
 
 
 def first_body(file, name, dialect=LEGACY):
@@ -55,6 +60,33 @@ async def test_the_first_candidate_passes_the_gate(verifier, path):
     assert {
         name: v.reasons for name, v in verdicts.items() if v.status is not Status.ACCEPTED
     } == {}
+
+
+FOR_DAFNY_4 = """
+    method Commonest(s: seq<int>) returns (r: int) requires |s| > 0
+      ensures r in s && forall x :: x in s ==> multiset(s)[x] <= multiset(s)[r]
+    method Stripped(s: string) returns (r: string)
+      ensures |r| <= |s| && r == s[..|r|] && forall i :: |r| <= i < |s| ==> s[i] == ' '
+      ensures |r| > 0 ==> r[|r| - 1] != ' '
+    method Occupied(a: seq<int>) returns (r: seq<nat>)
+      ensures forall j :: 0 <= j < |a| && a[j] != 0 ==> j in r
+      ensures |r| == |set j | 0 <= j < |a| && a[j] != 0|
+    method LargestDivisor(n: int) returns (d: int) requires n > 1
+      ensures 1 <= d < n && n % d == 0 && forall k :: 1 <= k < n && n % k == 0 ==> k <= d
+"""
+
+
+@pytest.mark.dafny4
+@pytest.mark.parametrize("name", ["Commonest", "Stripped", "Occupied", "LargestDivisor"])
+async def test_some_candidate_is_proved_once_its_wrong_guesses_are_gone(verifier, name):
+    program = program_of(FOR_DAFNY_4)
+    batch, bodies = Batch(verifier, program, program.find(name)), candidates_of(program, name)
+    drafts = [batch.add(each.lines) for each in bodies if not each.is_lazy]
+
+    while not any(map(batch.is_proved, drafts)) and any(map(batch.is_open, drafts)):
+        await batch.run(time.monotonic() + 120, drafts)
+
+    assert any(map(batch.is_proved, drafts))
 
 
 def assigned_on_every_path(block, results, assigned=frozenset()):

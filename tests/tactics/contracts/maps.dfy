@@ -43,3 +43,8 @@ method Swap(a: array<int>, i: nat, j: nat)
 method Incremented(m: map<int, int>) returns (r: map<int, int>)
   ensures forall key :: key in r <==> key in m
   ensures forall key :: key in m ==> r[key] == m[key] + 1
+
+method Without(s: seq<int>, k: int) returns (r: seq<int>)
+  requires 0 <= k < |s|
+  ensures |r| == |s| - 1 && forall i :: 0 <= i < k ==> r[i] == s[i]
+  ensures forall i :: k < i < |s| ==> r[i - 1] == s[i]

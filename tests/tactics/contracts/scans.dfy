@@ -46,3 +46,22 @@ method Common(a: seq<int>, b: seq<int>) returns (r: seq<int>)
 method Sorted(s: seq<int>) returns (r: seq<int>)
   ensures forall i, j :: 0 <= i < j < |r| ==> r[i] >= r[j]
   ensures multiset(r) == multiset(s)
+
+method GreatestCell(m: seq<seq<int>>) returns (r: int)
+  requires |m| > 0 && forall i :: 0 <= i < |m| ==> |m[i]| > 0
+  ensures exists i, j :: 0 <= i < |m| && 0 <= j < |m[i]| && m[i][j] == r
+  ensures forall i, j :: 0 <= i < |m| && 0 <= j < |m[i]| ==> m[i][j] <= r
+
+method Places(a: seq<int>, v: seq<int>) returns (r: seq<nat>)
+  requires forall i, j :: 0 <= i < j < |a| ==> a[i] <= a[j]
+  ensures |r| == |v| && forall k :: 0 <= k < |v| ==> r[k] <= |a|
+  ensures forall k, i :: 0 <= k < |v| && 0 <= i < r[k] ==> a[i] < v[k]
+  ensures forall k, i :: 0 <= k < |v| && r[k] <= i < |a| ==> a[i] >= v[k]
+
+method CommonStart(a: string, b: string) returns (r: string)
+  ensures r <= a && r <= b
+  ensures |r| == |a| || |r| == |b| || a[|r|] != b[|r|]
+
+method ZerosLast(s: seq<int>, more: int) returns (r: seq<int>)
+  ensures multiset(r) == multiset(s) + multiset{more}
+  ensures forall i, j :: 0 <= i < j < |r| && r[i] == 0 ==> r[j] == 0

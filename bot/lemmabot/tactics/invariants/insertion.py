@@ -6,7 +6,6 @@ from itertools import product
 
 from lemmabot.dafny.syntax.nodes import (
     Binary,
-    Cardinality,
     Display,
     Expression,
     Name,
@@ -25,7 +24,12 @@ from lemmabot.tactics.invariants.sites import LoopSite, Method
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.logic.simplify import instantiate
-from lemmabot.tactics.methods.prefixes import contents, growth_of
+from lemmabot.tactics.methods.prefixes import (
+    contents,
+    counted_sets,
+    growth_of,
+    set_growth,
+)
 from lemmabot.tactics.plans.plan import hint, invariant
 from lemmabot.tactics.plans.render import with_plain_slices
 
@@ -75,7 +79,7 @@ def _for_loop(site: LoopSite, guesses: Sequence[Expression]) -> Iterator[Inserti
     growth, ends = _slice_hints(site, guesses)
     yield site.body.start, placed(inner, [invariant(guess, guess=True) for guess in guesses])
     yield from ((first.start, placed(inner, growth)) for first in site.body.statements[:1])
-    counts = _counted(guesses)
+    counts = counted_sets(guesses)
     for step in site.body.statements:
         yield step.start, placed(inner, [*map(hint, _changes_of_counts(step, counts))])
     yield site.loop.end, placed(outer, ends)
@@ -102,21 +106,8 @@ def _slice_hints(site: LoopSite, guesses: Sequence[Expression]) -> tuple[list[Li
                     ends.append(Old(ends[-1]))
             elif part.high is None and part.low:
                 ends.append(terms.equal(Slice(part.collection, terms.ZERO), whole))
-        growth += _set_growth(counter, guesses)
+        growth += set_growth(counter, guesses)
     return [*map(hint, growth)], [*map(hint, terms.unique(ends))]
-
-
-def _set_growth(counter: Name, guesses: Sequence[Expression]) -> Iterator[Expression]:
-    """Yield which member an iteration adds to a comprehension, so that Dafny can count it."""
-    for counted in _counted(guesses):
-        if terms.mentions(counted, [counter.name]):
-            own = Name(counted.variables[0].name)
-            member = instantiate(counted.term or own, {own.name: counter})
-            for part in terms.subexpressions(counted):
-                if isinstance(part, Slice) and part.high == counter:
-                    member = terms.at(part.collection, counter)
-            larger = instantiate(counted, {counter.name: plus(counter, 1)})
-            yield _has_at_most_one_more(larger, counted, member)
 
 
 def _changes_of_counts(step: Node, counts: Sequence[SetComprehension]) -> Iterator[Expression]:
@@ -128,17 +119,5 @@ def _changes_of_counts(step: Node, counts: Sequence[SetComprehension]) -> Iterat
                 if target == Name(name) and terms.mentions(counted, [name]):
                     after = substitute(counted, {name: value})
                     larger, smaller = (after, counted) if sign == "+" else (counted, after)
-                    yield _has_at_most_one_more(larger, smaller, member)
-
-
-def _counted(guesses: Sequence[Expression]) -> list[SetComprehension]:
-    parts = (part for guess in guesses for part in terms.ground_terms(guess))
-    sets = (part.operand for part in parts if isinstance(part, Cardinality))
-    return terms.unique(each for each in sets if isinstance(each, SetComprehension))
-
-
-def _has_at_most_one_more(
-    larger: Expression, smaller: Expression, member: Expression
-) -> Expression:
-    grown = Binary("+", smaller, terms.singleton("set", member))
-    return Binary("||", terms.equal(larger, smaller), terms.equal(larger, grown))
+                    grown = Binary("+", smaller, terms.singleton("set", member))
+                    yield Binary("||", terms.equal(larger, smaller), terms.equal(larger, grown))

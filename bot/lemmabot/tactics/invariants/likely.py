@@ -16,7 +16,6 @@ from lemmabot.dafny.syntax.nodes import (
     FALSE,
     TRUE,
     Binary,
-    Builtin,
     Call,
     Expression,
     Name,
@@ -25,7 +24,7 @@ from lemmabot.dafny.syntax.nodes import (
     Quantifier,
 )
 from lemmabot.dafny.syntax.scopes import free_variables, substitute
-from lemmabot.dafny.syntax.walk import conjuncts, rewrite, walk
+from lemmabot.dafny.syntax.walk import conjuncts, walk
 from lemmabot.tactics.invariants import arrays, bounds, elements, equations, folds, postconditions
 from lemmabot.tactics.invariants.sites import LoopSite
 from lemmabot.tactics.logic import terms
@@ -150,7 +149,7 @@ class Guesser:
 
     def _run(self, guess: Expression) -> bool | None:
         checkpoint()
-        return self._traces.verdict(rewrite(guess, _unsealed), self._site.loop)
+        return self._traces.verdict(terms.unsealed(guess), self._site.loop)
 
 
 def _covers(known: Sequence[Expression], wide: Expression, narrow: Expression) -> bool:
@@ -236,7 +235,3 @@ def _useful(site: LoopSite, guesses: Iterable[Expression]) -> Iterator[Expressio
 def _calls_a_method(site: LoopSite, node: Node) -> bool:
     called = site.context.scope.meaning(node.callee).symbols if isinstance(node, Call) else ()
     return any(each.declaration.kind is DeclarationKind.METHOD for each in called)
-
-
-def _unsealed(node: Node) -> Node:
-    return node.arguments[0] if isinstance(node, Builtin) and not node.name else node

@@ -29,7 +29,15 @@ from lemmabot.dafny.syntax.nodes import (
     Variable,
 )
 from lemmabot.dafny.syntax.scopes import free_variables, fresh_name, substitute
-from lemmabot.dafny.syntax.walk import AnyNode, children, conjuncts, map_children, operands, walk
+from lemmabot.dafny.syntax.walk import (
+    AnyNode,
+    children,
+    conjuncts,
+    map_children,
+    operands,
+    rewrite,
+    walk,
+)
 from lemmabot.memo import cached_on_argument
 
 Item = TypeVar("Item", bound=Hashable)
@@ -138,6 +146,13 @@ def implies(condition: Expression, consequence: Expression) -> Expression:
 def sealed(formula: Expression) -> Expression:
     """Hide a formula from the rules for numbers: a subset's opposite is no superset."""
     return Builtin("", (formula,))
+
+
+def unsealed(formula: Expression) -> Expression:
+    def step(node: Node) -> Node:
+        return node.arguments[0] if isinstance(node, Builtin) and not node.name else node
+
+    return rewrite(formula, step)
 
 
 def negate(formula: Expression) -> Expression:

@@ -18,7 +18,7 @@ from lemmabot.tactics.logic.terms import MIRRORED, conjoin, implies, mentions, n
 from lemmabot.tactics.methods import witnesses
 from lemmabot.tactics.methods.loop import Domain, Values, Visited, domain_of, sweep, upwards
 from lemmabot.tactics.plans.context import INDEX_NAMES
-from lemmabot.tactics.plans.facts import Fact
+from lemmabot.tactics.plans.facts import Fact, facts_of
 from lemmabot.tactics.plans.plan import (
     Assign,
     Branch,
@@ -150,11 +150,17 @@ def _first_indices(problem: Problem, domain: Domain) -> Values | None:
         values: dict[str, Expression] = {}
         for each in domain.ranges:
             values[each.variable] = plus(instantiate(each.low, values), shift if values else 0)
-        if problem.context.entails(
-            conjoin([domain.holds(values), instantiate(domain.filter, values)])
-        ):
+        wanted = conjoin([domain.holds(values), instantiate(domain.filter, values)])
+        if problem.context.assume(*_said_of_the_first(problem)).entails(wanted):
             return values
     return None
+
+
+def _said_of_the_first(problem: Problem) -> Iterator[Expression]:
+    """Yield what the preconditions say of each position, such as that a row is not empty, at 0."""
+    for fact in facts_of(problem.context.known, set(), problem.context.variables):
+        first = dict.fromkeys(fact.variables, terms.ZERO)
+        yield instantiate(implies(conjoin(fact.guards), fact.claim), first)
 
 
 def _in_general(problem: Problem, extremum: Extremum) -> Iterator[Plan]:

@@ -9,7 +9,7 @@ from lemmabot.tactics.logic.terms import size
 from lemmabot.tactics.methods.assign import by_equation, by_parts
 from lemmabot.tactics.methods.cases import by_choice, by_guarded_equations, by_truth
 from lemmabot.tactics.methods.concatenations import by_concatenation
-from lemmabot.tactics.methods.counting import by_counting_up
+from lemmabot.tactics.methods.counting import by_counting_down, by_counting_up
 from lemmabot.tactics.methods.edits import (
     by_entries,
     by_fields,
@@ -21,6 +21,7 @@ from lemmabot.tactics.methods.filters import by_members
 from lemmabot.tactics.methods.find import by_search
 from lemmabot.tactics.methods.guesses import by_guess
 from lemmabot.tactics.methods.sequences import by_elements
+from lemmabot.tactics.methods.slices import by_cutting
 from lemmabot.tactics.methods.sorting import by_sorting
 from lemmabot.tactics.plans.plan import Plan
 from lemmabot.tactics.plans.problem import Problem, best
@@ -40,6 +41,7 @@ TACTICS = (
     Tactic(by_concatenation),
     Tactic(by_sorting),
     Tactic(by_elements),
+    Tactic(by_cutting),
     Tactic(by_entries),
     Tactic(by_fields, is_decisive=True),
     Tactic(by_optional_changes, is_decisive=True),
@@ -47,6 +49,7 @@ TACTICS = (
     Tactic(by_extremum),
     Tactic(by_counting_up),
     Tactic(by_search),
+    Tactic(by_counting_down),
     Tactic(by_guarded_equations),
     Tactic(by_parts),
     Tactic(by_choice),

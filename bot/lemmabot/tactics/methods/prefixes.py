@@ -1,6 +1,6 @@
 """Cut a formula at a loop's index, and state how a prefix grows."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -22,7 +22,7 @@ from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import plus
 from lemmabot.tactics.logic.ranges import bound_on
-from lemmabot.tactics.logic.simplify import length_of, simplify
+from lemmabot.tactics.logic.simplify import instantiate, length_of, simplify
 from lemmabot.tactics.logic.terms import conjoin, equal, mentions
 from lemmabot.tactics.plans.context import BOUND_NAMES, Context
 from lemmabot.tactics.plans.plan import Steps, hint
@@ -109,9 +109,9 @@ def _cut_bound(
 
 
 def prefix_hints(
-    context: Context, formulas: Iterable[Expression], index: Name
+    context: Context, formulas: Sequence[Expression], index: Name
 ) -> tuple[Steps, Steps]:
-    """Return how each `s[..index]` grows in an iteration, and what it is at the end."""
+    """Return how `s[..index]` and counted sets grow in an iteration, and what the slices end as."""
     prefixes = terms.unique(
         part
         for formula in formulas
@@ -119,7 +119,8 @@ def prefix_hints(
         if isinstance(part, Slice) and part.low is None and part.high == index
     )
     ends = (equal(prefix, contents(context, prefix.collection)) for prefix in prefixes)
-    return tuple(hint(growth_of(prefix, index)) for prefix in prefixes), tuple(map(hint, ends))
+    growth = (*(growth_of(prefix, index) for prefix in prefixes), *set_growth(index, formulas))
+    return tuple(map(hint, growth)), tuple(map(hint, ends))
 
 
 def growth_of(prefix: Slice, end: Expression) -> Expression:
@@ -131,3 +132,23 @@ def growth_of(prefix: Slice, end: Expression) -> Expression:
 def contents(context: Context, collection: Expression) -> Expression:
     """Return a sequence itself, or all that an array holds."""
     return Slice(collection) if context.kind_of(collection) == "array" else collection
+
+
+def set_growth(counter: Name, formulas: Sequence[Expression]) -> Iterator[Expression]:
+    """Yield which member an iteration adds to a comprehension, so that Dafny can count it."""
+    for counted in counted_sets(formulas):
+        if mentions(counted, [counter.name]) and not counted.variables[1:]:
+            own, later = Name(counted.variables[0].name), {counter.name: plus(counter, 1)}
+            slices = (p for p in terms.subexpressions(counted) if isinstance(p, Slice))
+            read = (terms.at(p.collection, counter) for p in slices if p.high == counter)
+            values = {own.name: next(read, counter), **later}
+            test = instantiate(terms.binder_limits(counted.variables, counted.range), values)
+            new = terms.singleton("set", instantiate(counted.term or own, values))
+            added = terms.conditional(test, new, terms.EMPTY_SET)
+            yield equal(instantiate(counted, later), Binary("+", counted, added))
+
+
+def counted_sets(formulas: Sequence[Expression]) -> list[SetComprehension]:
+    parts = (part for each in formulas for part in terms.ground_terms(each))
+    sets = (part.operand for part in parts if isinstance(part, Cardinality))
+    return terms.unique(each for each in sets if isinstance(each, SetComprehension))

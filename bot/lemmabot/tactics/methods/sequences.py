@@ -134,7 +134,7 @@ def _building(
     earlier = {index.name: bound, element.name: at(unknown.term, bound)}
     clauses = [invariant(equal(Cardinality(unknown.term), index))]
     for fact in each.facts:
-        claim = instantiate(fact.formula, earlier)
+        claim = instantiate(fact.as_written, earlier)
         so_far = terms.for_all([bound.name], within(ZERO, bound, index), claim)
         clauses.append(invariant(so_far, guess=True))
     loop = upwards(problem.context, index, ZERO, length).loop(clauses, body)

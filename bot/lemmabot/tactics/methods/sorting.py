@@ -7,6 +7,7 @@ from lemmabot.dafny.syntax.nodes import (
     Builtin,
     Cardinality,
     Chain,
+    Display,
     Expression,
     Index,
     Name,
@@ -20,7 +21,7 @@ from lemmabot.tactics.logic.terms import ZERO, at, equal, for_all, singleton, wi
 from lemmabot.tactics.methods.loop import upwards
 from lemmabot.tactics.methods.prefixes import growth_of
 from lemmabot.tactics.plans.context import BOUND_NAMES, INDEX_NAMES, Context
-from lemmabot.tactics.plans.facts import Fact
+from lemmabot.tactics.plans.facts import Fact, reads_an_element
 from lemmabot.tactics.plans.plan import Declare, Plan, Steps, assign, hint, invariant
 from lemmabot.tactics.plans.problem import Problem, Unknown
 
@@ -53,6 +54,8 @@ def _source(problem: Problem, fact: Fact, unknown: Unknown) -> Expression | None
         match whole:
             case Builtin("multiset", (sequence,)) if not problem.is_open(sequence):
                 return sequence if problem.context.kind_of(sequence) == "seq" else None
+            case Display("multiset", items) if not problem.is_open(whole):
+                return Display("seq", items)
             case Binary("+", left, right) if (first := parts(left)) and (second := parts(right)):
                 return Binary("+", first, second)
         return None
@@ -63,16 +66,18 @@ def _source(problem: Problem, fact: Fact, unknown: Unknown) -> Expression | None
 def order_of(problem: Problem, unknown: Unknown) -> Expression | None:
     """Return what must hold of an `EARLIER` element and a `LATER` one."""
     for fact in problem.facts_about(unknown):
-        parts = terms.subexpressions(fact.claim)
+        tests = (guard for guard in fact.guards if terms.contains(guard, unknown.term))
+        order = terms.implies(terms.conjoin(filter(reads_an_element, tests)), fact.claim)
+        parts = terms.subexpressions(order)
         reads = terms.unique(
             p for p in parts if isinstance(p, Index) and p.collection == unknown.term
         )
-        if len(reads) != 2 or getattr(fact.claim, "operator", "") not in terms.ORDERINGS:
+        if len(reads) != 2 or getattr(order, "operator", "") in ("==", "!="):
             continue
         context = problem.context.assume(*fact.guards)
         for first, second in (reads, reads[::-1]):
             if context.entails(Binary("<=", first.indices[0], second.indices[0])):
-                return terms.replace_terms(fact.claim, {first: EARLIER, second: LATER})
+                return terms.replace_terms(order, {first: EARLIER, second: LATER})
     return None
 
 

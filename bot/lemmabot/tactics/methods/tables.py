@@ -7,6 +7,7 @@ from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Cardinality, Conditional, Expression, Name, Slice
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.dafny.syntax.scopes import free_variables
+from lemmabot.dafny.syntax.walk import walk
 from lemmabot.tactics.candidate import Line
 from lemmabot.tactics.logic import terms
 from lemmabot.tactics.logic.linear import isolate, minus
@@ -50,7 +51,13 @@ def _filled(
 ) -> list[Expression]:
     bound = Name(context.fresh(*BOUND_NAMES))
     facts = _holds(context.declare(bound.name), at(place, bound), _element(table, bound))
-    return [for_all([bound.name], within(ZERO, bound, end), terms.conjoin(facts))]
+    filled = for_all([bound.name], within(ZERO, bound, end), terms.conjoin(facts))
+    rows = [read.collection for read in terms.unique(walk(filled)) if isinstance(read, nodes.Index)]
+    # Of `s[k]` and `s[k + 1]` Dafny makes a trigger that needs both, and a branch has only one.
+    is_shifted = len(set(rows)) < len(rows) and isinstance(_element(table, bound), Conditional)
+    if is_shifted and isinstance(filled, nodes.Quantifier):
+        return [replace(filled, attributes=(nodes.AttributeNode("trigger", (at(place, bound),)),))]
+    return [filled]
 
 
 def _element(table: Expression, index: Expression) -> Expression:

@@ -54,9 +54,13 @@ def existentials(problem: Problem) -> Iterator[Existential]:
 
 
 def universals(problem: Problem) -> Iterator[Fact]:
-    """Yield every `forall` in the contract, however deep, as it is written."""
+    """Yield every `forall` in the contract, however deep, as it is written.
+
+    One that bounds its variable by a result is also turned round.
+    """
     for quantifier in _quantifiers(problem, "forall"):
-        yield from facts_of([quantifier], set(), problem.context.variables)
+        for fact in facts_of([quantifier], set(), problem.context.variables):
+            yield from unique([fact, fact.turned_round if problem.is_open(fact.claim) else fact])
 
 
 def found_outcomes(
@@ -101,8 +105,9 @@ def _equated(
 def _is_position(problem: Problem, unknown: Unknown) -> bool:
     limits = (guard for _, fact in sides_of_result(problem) for guard in fact.guards)
     return any(mentions(limit, [unknown.name]) for limit in limits) or any(
-        isinstance(part, Index) and mentions(part.indices[0], [unknown.name])
+        mentions(part.indices[0], [unknown.name])
         for part in problem.parts()
+        if isinstance(part, Index) and problem.context.kind_of(part.collection) != "multiset"
     )
 
 

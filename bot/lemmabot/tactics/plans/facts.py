@@ -20,7 +20,8 @@ from lemmabot.dafny.syntax.nodes import (
     Unary,
 )
 from lemmabot.dafny.syntax.scopes import free_variables
-from lemmabot.dafny.syntax.walk import conjuncts, operands
+from lemmabot.dafny.syntax.walk import conjuncts, operands, walk
+from lemmabot.tactics.logic.ranges import bound_on
 from lemmabot.tactics.logic.simplify import length_of
 from lemmabot.tactics.logic.terms import (
     conjoin,
@@ -47,11 +48,20 @@ class Fact:
 
     @property
     def as_written(self) -> Expression:
-        """`x in r ==> P(x)`, which splitting turns round."""
+        """`x in r ==> P(x)` or `k < r ==> P(a[k])`, which splitting turns round."""
         if getattr(self.claim, "operator", "") == "!in" and self.guards and self.variables:
             allowed = disjoin(map(negate, self.guards))
             return for_all(self.variables, negate(self.claim), allowed)
-        return self.formula
+        return self.turned_round.formula
+
+    @property
+    def turned_round(self) -> "Fact":
+        """`k < r ==> !P(a[k])` for `P(a[k]) ==> r <= k`. A fact of another form stays."""
+        bounded = [name for name in self.variables if bound_on(name, self.claim)]
+        tests = [g for g in self.guards if mentions(g, bounded) and reads_an_element(g)]
+        limits = (guard for guard in self.guards if guard not in tests)
+        turned = Fact(negate(conjoin(tests)), (*limits, negate(self.claim)), self.variables)
+        return turned if tests else self
 
     @property
     def unconditional(self) -> bool:
@@ -113,6 +123,10 @@ def _split(fact: Fact, unknowns: Set[str], taken: Set[str]) -> Iterator[Fact]:
                 yield from under(disjoin(about_them), conjoin(others))
             else:
                 yield fact
+
+
+def reads_an_element(guard: Expression) -> bool:
+    return any(isinstance(part, Index) for part in walk(guard))
 
 
 def _has_open_bounds(side: Expression, unknowns: Set[str]) -> bool:

@@ -13,7 +13,7 @@ from lemmabot.dafny.syntax.nodes import Expression, Name
 from lemmabot.dafny.syntax.printer import show
 from lemmabot.tactics.candidate import Confidence, Line
 from lemmabot.tactics.logic.linear import plus
-from lemmabot.tactics.logic.terms import conditional
+from lemmabot.tactics.logic.terms import conditional, unsealed
 
 
 class Unusable(Exception):
@@ -106,7 +106,7 @@ def advance(name: str, by: int = 1) -> Assign:
 
 
 def invariant(formula: Expression, *, guess: bool = False) -> Line:
-    return Line(f"invariant {show(formula)}", guess)
+    return Line(f"invariant {show(unsealed(formula))}", guess)
 
 
 def hint(formula: Expression, *, guess: bool = True) -> Line:

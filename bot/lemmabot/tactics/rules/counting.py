@@ -5,7 +5,7 @@ Dafny knows nothing about that size, so the bound comes with a small lemma that 
 
 from collections.abc import Iterator
 
-from lemmabot.dafny.syntax.nodes import Binary, SetComprehension
+from lemmabot.dafny.syntax.nodes import Binary, MapComprehension, Member, Name, SetComprehension
 from lemmabot.dafny.syntax.scopes import substitute
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics.hints.case import Case
@@ -44,22 +44,28 @@ def size_bounds(case: Case) -> Iterator[Hint]:
     """Say that such a set holds its first candidate, and no more members than its source."""
     for whole, place in counted(case).items():
         made = case.words.unfolded(whole)
-        if not isinstance(made, SetComprehension) or made.term or made.variables[1:]:
+        if not isinstance(made, SetComprehension) or made.variables[1:]:
             continue
         name = made.variables[0].name
         limits = conjuncts(terms.binder_limits(made.variables, made.range))
+        keys, member = whole, made.term or Name(name)
+        if made.term:  # it is as large as the values of a map, which has no more than keys
+            table = MapComprehension("map", made.variables, made.range, None, member)
+            keys, inside = Member(table, "Keys"), place.binding(made.variables, made.range)
+            yield fact(terms.equal(terms.at(table, Name(name)), member), inside)
+            yield fact(terms.equal(whole, Member(table, "Values")), place)
         if (source := membership(name, limits)) and case.words.kind_of(source) == "seq":
             first = terms.at(source, terms.ZERO)
-            call = stock_call(case, _IN_A_SEQUENCE, place, whole, source)
+            call = stock_call(case, _IN_A_SEQUENCE, place, keys, source)
         elif found := nested_ranges([name], limits):
             (indices,), _ = found
             first = indices.low
-            call = stock_call(case, _IN_A_RANGE, place, whole, indices.low, indices.high)
+            call = stock_call(case, _IN_A_RANGE, place, keys, indices.low, indices.high)
         else:
             continue
         tests = (substitute(each, {name: first}) for each in limits)
         others = (each for each in tests if not (source and each == Binary("in", first, source)))
         # Dafny reads `x in set y | P(y)` as `P(x)`, which says nothing of the set.
-        is_held = Binary("<=", terms.singleton("set", first), whole)
+        is_held = Binary("<=", terms.singleton("set", substitute(member, {name: first})), whole)
         yield fact(is_held, place, *case.defined(first), *others)
         yield call

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 from lemmabot.dafny.syntax import nodes
 from lemmabot.dafny.syntax.nodes import Binary, Expression, Name
@@ -21,7 +22,7 @@ from lemmabot.tactics.rules.statement import Statement, parameter_types
 def generalisations(case: Case) -> Iterator[Statement]:
     """Yield each postcondition alone, and then together those that may need each other."""
     results = _defined_results(case)
-    claims = (substitute(each, results) for each in case.claims)
+    claims = (_with_elements(case, substitute(each, results)) for each in case.claims)
     found = [statement for each in claims for statement in _for_any_arguments(case, each)]
     yield from found
     for first, *others in by_key(((e.about, *e.parameters.items()), e) for e in found).values():
@@ -36,6 +37,20 @@ def _defined_results(case: Case) -> dict[str, Expression]:
     results = (Name(each.name) for each in case.words.target.results)
     pairs = ((r.name, solution(claim, r)) for r in results for claim in case.claims)
     return {name: value for name, value in pairs if value}
+
+
+def _with_elements(case: Case, claim: Expression) -> Expression:
+    """Open a `forall` about a result's elements, with what another says that they equal."""
+    if isinstance(claim, nodes.Quantifier) and claim.kind == "forall":
+        body, index = terms.quantified_body(claim), Name(claim.variables[0].name)
+        for result, other in product(case.words.target.results, case.claims):
+            match other:
+                case nodes.Quantifier("forall", (own,), _, Binary("==>", _, stated)):
+                    element = terms.at(Name(result.name), index)
+                    value = solution(substitute(stated, {own.name: index}), element)
+                    if value and other != claim and terms.contains(body, element):
+                        return terms.replace_terms(body, {element: value})
+    return claim
 
 
 def _for_any_arguments(case: Case, claim: Expression) -> Iterator[Statement]:
