@@ -48,3 +48,12 @@ method Without(s: seq<int>, k: int) returns (r: seq<int>)
   requires 0 <= k < |s|
   ensures |r| == |s| - 1 && forall i :: 0 <= i < k ==> r[i] == s[i]
   ensures forall i :: k < i < |s| ==> r[i - 1] == s[i]
+
+method Padded(s: string, width: nat) returns (r: string)
+  requires |s| < width
+  ensures exists pad: string ::
+            |pad| == width - |s| && (forall j :: 0 <= j < |pad| ==> pad[j] == ' ') && r == s + pad
+
+method Shifted(s: string) returns (r: string)
+  requires forall i :: 0 <= i < |s| ==> 'a' <= s[i] <= 'z'
+  ensures |r| == |s| && forall i :: 0 <= i < |s| ==> r[i] as int == s[i] as int - 32

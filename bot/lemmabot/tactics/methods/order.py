@@ -16,6 +16,7 @@ from lemmabot.tactics.methods.edits import (
     by_leaving_alone,
     by_optional_changes,
 )
+from lemmabot.tactics.methods.existentials import by_witnesses
 from lemmabot.tactics.methods.extrema import by_extremum
 from lemmabot.tactics.methods.filters import by_members
 from lemmabot.tactics.methods.find import by_search
@@ -53,6 +54,7 @@ TACTICS = (
     Tactic(by_guarded_equations),
     Tactic(by_parts),
     Tactic(by_choice),
+    Tactic(by_witnesses),
 )
 
 MAX_DEPTH = 40

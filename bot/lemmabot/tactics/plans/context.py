@@ -59,13 +59,16 @@ class Context:
         return self.declaring({s.name: s.type for s in steps if isinstance(s, Declare | Pick)})
 
     def inside(self, binder: Node) -> "Context":
-        """Return the context under a node that binds variables. One of no type counts as `int`."""
+        """Return the context under a node that binds variables."""
+        return self.declaring(self.types_bound_by(binder))
+
+    def types_bound_by(self, binder: Node) -> dict[str, ValueType]:
+        """Return a node's variables. One of no known type counts as `int`."""
         if isinstance(binder, nodes.Let):
             pairs = zip(binder.patterns, binder.values, strict=False)
-            named = {p.name: self.type_of(v) for p, v in pairs if isinstance(p, nodes.Variable)}
-            return self.declaring(named)
+            return {p.name: self.type_of(v) for p, v in pairs if isinstance(p, nodes.Variable)}
         bound = self.scope.bound(binder) if hasattr(binder, "variables") else {}
-        return self.declaring({n: INT if v.type == UNKNOWN else v.type for n, v in bound.items()})
+        return {name: INT if each.type == UNKNOWN else each.type for name, each in bound.items()}
 
     def assume(self, *formulas: Expression) -> "Context":
         parts = (part for formula in formulas for part in conjuncts(formula) if part != TRUE)

@@ -6,7 +6,16 @@ from functools import cached_property
 from itertools import islice
 
 from lemmabot.analysis.types import ValueType
-from lemmabot.dafny.syntax.nodes import FALSE, TRUE, Binary, Cardinality, Expression, Name
+from lemmabot.dafny.syntax.nodes import (
+    FALSE,
+    TRUE,
+    Binary,
+    Cardinality,
+    Conversion,
+    Expression,
+    Name,
+    NamedType,
+)
 from lemmabot.dafny.syntax.scopes import free_variables, substitute
 from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics.candidate import Confidence, Line
@@ -81,8 +90,16 @@ class Problem:
             if getattr(fact.claim, "operator", "") == "||":
                 fact = replace(fact, claim=decided([*known, *exclusions], fact.claim))
             if guard != FALSE:
-                kept.append(terms.for_all(fact.variables, guard, fact.claim))
+                kept.append(terms.for_all(fact.variables, guard, self._unconverted(fact.claim)))
         return facts_of(kept, self.pending, taken)
+
+    def _unconverted(self, claim: Expression) -> Expression:
+        """Restate `c as int == e` as `c == e as char`, for an unknown `c` of any such type."""
+        for unknown in self.unknowns:
+            if value := solution(claim, Conversion("as", unknown.term, NamedType("int"))):
+                own = self.context.scope.spelling.of_type(unknown.type)
+                return equal(unknown.term, Conversion("as", value, own))
+        return claim
 
     def facts_about(self, unknown: Unknown) -> list[Fact]:
         return [fact for fact in self.facts if mentions(fact.formula, [unknown.name])]
