@@ -116,6 +116,19 @@ def test_every_candidate_assigns_every_result_on_every_path(path, dialect):
             assert results <= assigned_on_every_path(parse_block(as_text(candidate.lines)), results)
 
 
+def test_a_real_body_is_not_also_offered_as_lazy_for_a_witness_that_it_ignores():
+    program = program_of("""
+        function Cost(s: string, i: int): int
+        method Least(s: string) returns (r: int) requires |s| > 2
+          ensures exists i :: 0 <= i <= |s| - 3 && r == Cost(s, i)
+          ensures forall i :: 0 <= i <= |s| - 3 ==> r <= Cost(s, i)
+    """)
+
+    loops = [each for each in candidates_of(program, "Least") if "while" in as_text(each.lines)]
+
+    assert [each.is_lazy for each in loops] == [False]
+
+
 def test_a_ghost_predicate_is_inlined_and_a_compiled_one_is_called():
     assert "IsLeap" not in first_body("values", "Ask", LEGACY)
     assert "if IsLeap(year) {" in first_body("values", "Ask", MODERN)

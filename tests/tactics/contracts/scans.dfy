@@ -62,6 +62,11 @@ method CommonStart(a: string, b: string) returns (r: string)
   ensures r <= a && r <= b
   ensures |r| == |a| || |r| == |b| || a[|r|] != b[|r|]
 
+method Leading(s: string) returns (r: string)
+  ensures |r| <= |s| && forall i :: 0 <= i < |r| ==> r[i] == s[i]
+  ensures forall i :: 0 <= i < |r| ==> s[i] == ' '
+  ensures |r| == |s| || s[|r|] != ' '
+
 method ZerosLast(s: seq<int>, more: int) returns (r: seq<int>)
   ensures multiset(r) == multiset(s) + multiset{more}
   ensures forall i, j :: 0 <= i < j < |r| && r[i] == 0 ==> r[j] == 0

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from lemmabot.analysis.types import INT
 from lemmabot.dafny.syntax.nodes import Binary, Builtin, Expression, Index, Slice
+from lemmabot.dafny.syntax.walk import conjuncts
 from lemmabot.tactics.logic.linear import solution
 from lemmabot.tactics.logic.simplify import length_of
-from lemmabot.tactics.logic.terms import ZERO, between
+from lemmabot.tactics.logic.terms import ZERO, between, within
 from lemmabot.tactics.methods.assign import parts_for
 from lemmabot.tactics.plans.facts import Fact
 from lemmabot.tactics.plans.plan import Plan
@@ -32,6 +33,8 @@ def _part(fact: Fact, unknown: Unknown, cut: Expression) -> Slice | None:
             return Slice(whole, None, cut)
         case Slice(whole, low, high):
             return Slice(whole, cut) if low and not high else Slice(whole, None, cut)
-        case Binary("==", Index(front, (index,)), Index(whole, same)) if fact.variables:
-            return Slice(whole, None, cut) if (front, (index,)) == (unknown.term, same) else None
+        case Binary("==", Index(front, (index,)), Index(whole, same)) if (index,) == same:
+            everywhere = conjuncts(within(ZERO, index, length_of(unknown.term)))
+            is_prefix = front == unknown.term and set(fact.guards) == set(everywhere)
+            return Slice(whole, None, cut) if is_prefix else None
     return None
