@@ -169,6 +169,8 @@ async def test_a_new_axiom_says_whether_the_base_had_a_body_for_it(verifier):
         "Marked": (lemma("", 0, ""), lemma("{:axiom}", 0, "")),
         "Widened": (lemma("", 0, ""), lemma("{:axiom}", 1, "")),
         "Gutted": (lemma("", "n - 1", "{}"), lemma("{:axiom}", "n - 1", "")),
+        "Respelled": (lemma("{:axiom}", 0, ""), "@Axiom " + lemma("", 0, "")),
+        "Both": (lemma("{:axiom}", 0, ""), "@Axiom " + lemma("", 1, "")),
     }
 
     result = await check(verifier, *({"a.dfy": side_by_side(cases, side)} for side in (0, 1)))
@@ -176,5 +178,10 @@ async def test_a_new_axiom_says_whether_the_base_had_a_body_for_it(verifier):
     assert {
         case_of(f): f.message.partition("no body either")[2]
         for f in result.findings
-        if f.is_axiom and f.weight == "needs-accepting"
-    } == {"Marked": ", and the same contract.", "Widened": ", but another contract.", "Gutted": ""}
+        if f.is_axiom and f.new and f.weight == "needs-accepting"
+    } == {
+        "Marked": ", and the same contract.",
+        "Widened": ", but another contract.",
+        "Gutted": "",
+        "Both": ", but another contract.",
+    }

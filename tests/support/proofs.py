@@ -43,7 +43,8 @@ def side_by_side(cases, side):
     Each capitalised name gets its case's name behind it: `Max` becomes `Max_Flipped`.
     """
     texts = ((name, dedent(case[side])) for name, case in cases.items())
-    return "\n".join(re.sub(r"(?<!// )\b[A-Z]\w*", rf"\g<0>_{name}", text) for name, text in texts)
+    own_name = re.compile(r"(?<!// )(?<!\B@)\b[A-Z]\w*")
+    return "\n".join(own_name.sub(rf"\g<0>_{name}", text) for name, text in texts)
 
 
 def case_of(finding):

@@ -177,6 +177,8 @@ class _Fingerprint:
     def whole(self) -> tuple[str, ...]:
         """The key, and what the code that it leaves unchecked runs after and is stated in."""
         subject, is_bodiless = self.subject, self._escape.kind is EscapeKind.BODILESS_STATEMENT
+        if subject and self._escape.mark == "axiom":  # whether `{:axiom}` or `@Axiom`
+            return (self._escape.mark, subject.meaning)
         if subject is None or not (is_bodiless or self._is_total):
             return (self.key,)
         owner, prints, graph = subject.declaration, subject.prints, subject.analysis.dependencies
