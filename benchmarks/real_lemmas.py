@@ -7,7 +7,7 @@ CLONES holds a clone of each repository, under the last part of its name and at 
 import csv
 import statistics
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -33,7 +33,12 @@ class Lemma:
     name: str
     start: int
     end: int
-    is_compared: bool
+    is_compared: bool = False
+
+    def without_proof(self) -> Tree:
+        text = (self.root / self.file).read_text(encoding="utf-8")
+        task = f"{text[: self.start]}{{\n  // TODO\n}}{text[self.end :]}"
+        return Tree(self.root, {self.file: task.encode()})
 
 
 @dataclass(frozen=True)
@@ -53,10 +58,18 @@ class Outcome:
         return self.proof is not None and not self.proof.strip("{} \n")
 
 
+def lemmas_in(table: Path, clones: Path, part: Part) -> list[Lemma]:
+    with table.open(newline="", encoding="utf-8-sig") as text:
+        rows = [r for r in csv.DictReader(text) if part.holds(f"{r['file']}:{r['name']}")]
+    roots = (clones / Path(r["repository"]).name for r in rows)
+    return [
+        Lemma(root, r["file"], r["name"], int(r["start"]), int(r["end"]))
+        for root, r in zip(roots, rows, strict=True)
+    ]
+
+
 async def measure(lemma: Lemma) -> Outcome:
-    text = (lemma.root / lemma.file).read_text(encoding="utf-8")
-    task = f"{text[: lemma.start]}{{\n  // TODO\n}}{text[lemma.end :]}"
-    scope = FileSelection(Tree(lemma.root, {lemma.file: task.encode()}), (lemma.file,))
+    scope = FileSelection(lemma.without_proof(), (lemma.file,))
     started = time.monotonic()
     result = await pipeline.synthesize(cold_engine(), scope, SynthesisRequest(names=(lemma.name,)))
     seconds = time.monotonic() - started
@@ -93,19 +106,11 @@ def main(
     jobs: Jobs = 1,
     compare: Annotated[bool, typer.Option(help="Also time Dafny on each proof.")] = False,
 ) -> None:
-    with table.open(newline="", encoding="utf-8-sig") as rows:
-        lemmas = [
-            Lemma(
-                clones / Path(r["repository"]).name,
-                r["file"],
-                r["name"],
-                int(r["start"]),
-                int(r["end"]),
-                compare,
-            )
-            for r in csv.DictReader(rows)
-            if part.holds(f"{r['file']}:{r['name']}") and any(w in r["name"] for w in words or [""])
-        ]
+    lemmas = [
+        replace(each, is_compared=compare)
+        for each in lemmas_in(table, clones, part)
+        if any(word in each.name for word in words or [""])
+    ]
     outcomes = []
     for each in side_by_side(measure, lemmas, jobs):
         outcomes.append(each)

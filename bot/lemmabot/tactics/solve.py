@@ -29,7 +29,7 @@ from lemmabot.tactics.trimming import trimmed
 
 SECONDS = 100.0
 """The search gives up after 70 of them. The rest is for trimming and the gate."""
-_BODIES_A_ROUND, _PROOFS_A_ROUND, _LOOP_REPAIRS_A_ROUND = 4, 7, 4
+_BODIES_A_ROUND, PROOFS_A_ROUND, _LOOP_REPAIRS_A_ROUND = 4, 7, 4
 _REPAIR_RESOURCES = 4 * CANDIDATE_RESOURCES
 
 
@@ -61,11 +61,11 @@ async def solve(
         in_sight = await verifier.with_standard_library(program) if needs_lemmas else program
         if is_proof and errors is None:
             proofs = filter(is_readable, proofs_for(in_sight, target))
-            return await search.run(proofs, _PROOFS_A_ROUND, is_proof=True)
+            return await search.run(proofs, PROOFS_A_ROUND, is_proof=True)
         if (goal := await _goal(verifier, in_sight, target)) is None:
             return Attempt()
         if errors is not None:
-            group = _PROOFS_A_ROUND if is_proof else _LOOP_REPAIRS_A_ROUND
+            group = PROOFS_A_ROUND if is_proof else _LOOP_REPAIRS_A_ROUND
             repairs = filter(is_readable, repairs_for(goal, errors))
             return await search.run(repairs, group, is_proof=is_proof)
         bodies = await asyncio.to_thread(candidates_for, goal)
