@@ -32,6 +32,7 @@ from lemmabot.tactics import conjectures, proofs, strategies
 from lemmabot.tactics.batch import Batch, FileRejected, State
 from lemmabot.tactics.candidate import Candidate, Line
 from lemmabot.tactics.hints.case import Case
+from lemmabot.tactics.rules.splitting import no_foralls
 from lemmabot.tactics.search import Attempt, Deadline, Search
 from lemmabot.tactics.solve import PROOFS_A_ROUND, SECONDS
 from lemmabot.tactics.strategies import Strategy
@@ -62,7 +63,7 @@ def _watching(used: set[str], left_out: str) -> Iterator[None]:
     def proof(strategy: Strategy, case: Case) -> list[Line]:
         rules, opening = (tuple(map(watched, some)) for some in (strategy.rules, strategy.opening))
         foralls = Strategy.foralls if _name(strategy.foralls) == left_out else strategy.foralls
-        used.update({_name(foralls)} - {_name(Strategy.foralls)})
+        used.update({_name(foralls)} - {_name(Strategy.foralls), _name(no_foralls)})
         return unwatched(replace(strategy, rules=rules, opening=opening, foralls=foralls), case)
 
     with ExitStack() as stack:
