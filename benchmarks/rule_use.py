@@ -32,6 +32,7 @@ from lemmabot.tactics import conjectures, proofs, strategies
 from lemmabot.tactics.batch import Batch, FileRejected, State
 from lemmabot.tactics.candidate import Candidate, Line
 from lemmabot.tactics.hints.case import Case
+from lemmabot.tactics.rules import induction
 from lemmabot.tactics.rules.splitting import no_foralls
 from lemmabot.tactics.search import Attempt, Deadline, Search
 from lemmabot.tactics.solve import PROOFS_A_ROUND, SECONDS
@@ -39,7 +40,8 @@ from lemmabot.tactics.strategies import Strategy
 from lemmabot.tree import Tree
 
 _OF_HELPERS = ((conjectures, "new_lemmas"), (conjectures, "laws"))
-_OUTSIDE_STRATEGIES = ((proofs, "borrowed_proofs"), (strategies, "bridges"), *_OF_HELPERS)
+_OF_INDUCTION = ((strategies, "bridges"), (induction, "one_level_down"))
+_OUTSIDE_STRATEGIES = ((proofs, "borrowed_proofs"), *_OF_INDUCTION, *_OF_HELPERS)
 
 
 def _name(rule: Callable[..., Any]) -> str:

@@ -197,6 +197,9 @@ module Numbers {
 
   // MultipleDropsOut: x % d == r % d
   lemma Cell(i: int, j: int, w: int) requires 0 <= j < w ensures (i * w + j) / w == i
+
+  // MultipleDropsOut: x % d == r % d
+  lemma Coarser(n: int, a: int, b: int) requires 0 < a && 0 < b ensures n % (a * b) % a == n % a
 }
 
 module Quotients {

@@ -131,6 +131,13 @@ module Prefixes {
 
   // prefix predicates: UpTo(k);
   lemma Always() ensures Positive(Ones())
+
+  greatest predicate AtMost[nat](a: Stream, b: Stream) { a.head <= b.head && AtMost(a.rest, b.rest) }
+
+  // one level down: Onwards(k - 1, a.rest, b.rest, c.rest);
+  lemma {:induction false} Onwards(k: nat, a: Stream, b: Stream, c: Stream)
+    requires AtMost#[k](a, b) && AtMost#[k](b, c)
+    ensures AtMost#[k](a, c)
 }
 
 module Chains {
@@ -145,6 +152,13 @@ module Chains {
 
   // a term between: Transitive(Low(), Middle(n), High(n));
   lemma Across(n: int) requires n > 1 ensures Below(Low(), High(n))
+
+  ghost function Under(n: int): iset<int> { iset m | Below(m, n) }
+  lemma {:axiom} Passes(a: int, b: int, c: int) requires a in Under(b) && b in Under(c)
+    ensures a in Under(c)
+
+  // a chain for each member: Passes(x, m, n);
+  lemma Nested(m: int, n: int) requires m in Under(n) ensures Under(m) <= Under(n)
 }
 
 module Evaluation {

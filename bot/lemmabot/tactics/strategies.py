@@ -115,6 +115,7 @@ LIKELY = (
     HIDING,
     *(Strategy("lemma calls", (calls.of_lemma(rank),)) for rank in (0, 1)),
     Strategy("lemma calls", (calls.best(2),), foralls=all_foralls),
+    Strategy("lemma calls", (chains.to_the_claims(1),), foralls=all_foralls),
     Strategy("induction", (*_SHAPES, calls.rewrites), induction=0),
     Strategy("lemma calls", (*_SHAPES, calls.rewrites)),
     *(Strategy("lemma calls", (calls.best_ground(3),), n) for n in (None, 0)),

@@ -11,7 +11,7 @@ from lemmabot.dafny.syntax.nodes import Binary, Expression, Node
 from lemmabot.dafny.syntax.walk import walk
 from lemmabot.tactics.hints.case import Case
 from lemmabot.tactics.hints.hint import Hint, Place
-from lemmabot.tactics.logic.linear import plus, tidy
+from lemmabot.tactics.logic.linear import minus, plus, tidy
 from lemmabot.tactics.logic.terms import ONE, ZERO, conjoin, is_nonlinear
 from lemmabot.tactics.rules.stock import stock_call
 
@@ -82,6 +82,9 @@ def _divided(
             return ONE, ZERO
         case _ if Binary("%", whole, divisor) in in_sight:
             return Binary("/", whole, divisor), Binary("%", whole, divisor)
+        case Binary("%", left, right) if _divided(right, divisor, ())[1] == ZERO:
+            taken, _ = _divided(Binary("*", Binary("/", left, right), right), divisor, ())
+            return minus(ZERO, taken), left
         case Binary("+" | "-" | "*" as sign, left, right):
             times, rest = _divided(left, divisor, in_sight)
             more, other = _divided(right, divisor, in_sight)

@@ -25,6 +25,7 @@ from lemmabot.tactics.logic.linear import minus, plus
 from lemmabot.tactics.logic.ranges import bounds
 from lemmabot.tactics.rules.choices import choices
 from lemmabot.tactics.rules.collections import counted
+from lemmabot.tactics.rules.depths import one_level_down
 from lemmabot.tactics.rules.recursion import following, indices_into
 from lemmabot.tactics.rules.sequences import End, ends_in, is_occupied
 from lemmabot.tactics.rules.splitting import by_constructors
@@ -115,7 +116,7 @@ def _by_type(case: Case, subject: Name) -> Iterator[Outline]:
 
 def _on_parts(case: Case) -> tuple[Hypothesis, ...]:
     """Recurse as the functions do; and after a `match`, on each other part of the same type."""
-    words, found = case.words, list(case.once(following))
+    words, found = case.words, [*case.once(following), *one_level_down(case)]
     for name, shape in case.values.items():
         for part in getattr(shape, "arguments", ()) if name in words.itself.values else ():
             is_covered = any(each.values.get(name) == part for each in found)

@@ -79,7 +79,7 @@ def _merged(alike: list[Hypothesis]) -> Hypothesis:
 
 def _following(case: Case, found: Found, outer: Application) -> Iterator[Hypothesis]:
     words, bound = case.words, [each.name for each in found.place.binders]
-    for inner, place in _own_calls(words, outer, Place() if bound else found.place, outer.symbol):
+    for inner, place in own_calls(words, outer, Place() if bound else found.place, outer.symbol):
         pairs = [(case.folded(old), inner.values[name]) for name, old in outer.values.items()]
         pairs = [(old, case.folded(new)) for old, new in pairs if not terms.mentions(old, bound)]
         changes, stand_ins = _changes(words, pairs)
@@ -105,7 +105,7 @@ def _following(case: Case, found: Found, outer: Application) -> Iterator[Hypothe
             )
 
 
-def _own_calls(
+def own_calls(
     words: Vocabulary, applied: Application, start: Place, function: Symbol
 ) -> Iterator[tuple[Application, Place]]:
     """Yield the calls of a function in its body, and in that of a partner which it calls."""
@@ -117,7 +117,7 @@ def _own_calls(
         if inner.symbol == function:
             yield inner, place
         elif applied.symbol == function and inner.symbol in partners:
-            yield from _own_calls(words, inner, place, function)
+            yield from own_calls(words, inner, place, function)
 
 
 def _changes(
