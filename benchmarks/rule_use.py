@@ -32,7 +32,7 @@ from lemmabot.tactics import conjectures, proofs, strategies
 from lemmabot.tactics.batch import Batch, FileRejected, State
 from lemmabot.tactics.candidate import Candidate, Line
 from lemmabot.tactics.hints.case import Case
-from lemmabot.tactics.rules import induction
+from lemmabot.tactics.rules import calls, induction
 from lemmabot.tactics.rules.splitting import no_foralls
 from lemmabot.tactics.search import Attempt, Deadline, Search
 from lemmabot.tactics.solve import PROOFS_A_ROUND, SECONDS
@@ -41,7 +41,12 @@ from lemmabot.tree import Tree
 
 _OF_HELPERS = ((conjectures, "new_lemmas"), (conjectures, "laws"))
 _OF_INDUCTION = ((strategies, "bridges"), (induction, "one_level_down"))
-_OUTSIDE_STRATEGIES = ((proofs, "borrowed_proofs"), *_OF_INDUCTION, *_OF_HELPERS)
+_OUTSIDE_STRATEGIES = (
+    (proofs, "borrowed_proofs"),
+    (calls, "reveals"),
+    *_OF_INDUCTION,
+    *_OF_HELPERS,
+)
 
 
 def _name(rule: Callable[..., Any]) -> str:
@@ -63,10 +68,10 @@ def _watching(used: set[str], left_out: str) -> Iterator[None]:
         return proposals
 
     def proof(strategy: Strategy, case: Case) -> list[Line]:
-        rules, opening = (tuple(map(watched, some)) for some in (strategy.rules, strategy.opening))
+        rules = tuple(map(watched, strategy.rules))
         foralls = Strategy.foralls if _name(strategy.foralls) == left_out else strategy.foralls
         used.update({_name(foralls)} - {_name(Strategy.foralls), _name(no_foralls)})
-        return unwatched(replace(strategy, rules=rules, opening=opening, foralls=foralls), case)
+        return unwatched(replace(strategy, rules=rules, foralls=foralls), case)
 
     with ExitStack() as stack:
         stack.enter_context(patch.object(Strategy, "proof", proof))

@@ -47,6 +47,10 @@ lemma Subset(a: set<int>, b: set<int>) requires a <= b ensures |a| <= |b|
 // images: Names(users) == Names(users[..|users| - 1]) + {users[|users| - 1].name}
 lemma FewNames(users: seq<User>) ensures |Names(users)| <= |users|
 
+// images: (set x | x in s) == (set x | x in s[..|s| - 1]) + {s[|s| - 1]}
+lemma Distinct(s: seq<int>) requires forall i, j :: 0 <= i < j < |s| ==> s[i] != s[j]
+  ensures |set x | x in s| == |s|
+
 // equal arguments: assert m[k := v] - {k} == m ==>
 lemma Undone(m: map<int, int>, k: int, v: int) requires k !in m ensures Cost(m[k := v] - {k}) == Cost(m)
 
@@ -179,6 +183,11 @@ module Evaluation {
   // a claim that is worked out first: assert Drawn(Paired(l, r)) == Drawn(r);
   lemma Shortened(l: Shape, r: Shape) requires l == Dot
     ensures Alike(Drawn(Paired(l, r)), Joined(Drawn(l), Drawn(r)))
+
+  lemma {:axiom} Reflexive(a: seq<int>) ensures Alike(a, a)
+
+  // sides that are equal: Reflexive([n]);
+  lemma Same(n: int) ensures Alike(Drawn(Paired(Dot, Line(n))), [n])
 }
 
 module Constructed {
@@ -214,31 +223,6 @@ module AnyBranch {
 
   // a call outside the branch that suggests it: Halves(n);
   lemma Both(n: int) ensures n > 9 ==> Half(n) <= n ensures n < 0 ==> Half(n + 0) < 0
-}
-
-module Prepared {
-  ghost predicate Clean(s: seq<int>)
-  ghost predicate Ready(m: map<int, seq<int>>)
-  function Washed(s: seq<int>): seq<int>
-  lemma {:axiom} Washing(s: seq<int>) ensures Clean(Washed(s))
-  lemma {:axiom} AllClean(m: map<int, seq<int>>) requires forall k :: k in m ==> Clean(m[k])
-    ensures Ready(m)
-
-  // calls for what another call needs: Washing(s);
-  lemma AllWashed(before: map<int, seq<int>>, after: map<int, seq<int>>)
-    requires forall k :: k in after ==> k in before && after[k] == Washed(before[k])
-    ensures Ready(after)
-}
-
-module Hidden {
-  function Rounded(n: int): int { n / 10 * 10 }
-  function Spent(funds: int, bills: seq<int>): int decreases bills {
-    if bills == [] then funds else Spent(Rounded(funds), bills[1..])
-  }
-  lemma {:axiom} Lower(n: int) ensures Rounded(n) <= n
-
-  // a definition that a lemma stands in for: hide Rounded;
-  lemma NeverMore(funds: int, bills: seq<int>) ensures Spent(funds, bills) <= funds decreases bills
 }
 
 module Least {

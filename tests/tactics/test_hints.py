@@ -227,7 +227,7 @@ def test_a_function_is_passed_only_where_it_takes_as_many_arguments():
 
 
 def test_a_goal_about_a_long_match_gets_the_lemma_of_each_case():
-    cases = range(15)
+    cases = range(25)
     steps = (
         f"function Do{n}(x: int): int\nlemma Keeps{n}(x: int) ensures Fine(Do{n}(x)) {{ }}\n"
         for n in cases

@@ -13,7 +13,6 @@ from lemmabot.dafny.project.program import Program
 from lemmabot.dafny.run.result import Diagnostic
 from lemmabot.dafny.run.verifier import CANDIDATE_RESOURCES, Verifier
 from lemmabot.dafny.source.declarations import Declaration, DeclarationKind
-from lemmabot.dafny.version import HIDE_SINCE
 from lemmabot.evaluate.samples import has_witness
 from lemmabot.gate import Admission, Answer, admit, splice
 from lemmabot.tactics.batch import Batch, FileRejected
@@ -24,7 +23,6 @@ from lemmabot.tactics.methods.bodies import Goal, candidates_for, goal_of
 from lemmabot.tactics.proofs import proofs_for
 from lemmabot.tactics.repairs import repairs_for, with_proofs
 from lemmabot.tactics.search import Attempt, Deadline, Judge, Queue, Search
-from lemmabot.tactics.strategies import HIDING
 from lemmabot.tactics.trimming import trimmed
 
 SECONDS = 100.0
@@ -56,17 +54,16 @@ async def solve(
     search = Search(Batch(verifier, program, target, resources), judge, Deadline(seconds))
     is_proof = _is_proof(target)
     async with _within(timeout):
-        is_readable = partial(_is_readable, (await verifier.toolchain(program)).version)
         needs_lemmas = errors is not None or is_proof
         in_sight = await verifier.with_standard_library(program) if needs_lemmas else program
         if is_proof and errors is None:
-            proofs = filter(is_readable, proofs_for(in_sight, target))
+            proofs = proofs_for(in_sight, target)
             return await search.run(proofs, PROOFS_A_ROUND, is_proof=True)
         if (goal := await _goal(verifier, in_sight, target)) is None:
             return Attempt()
         if errors is not None:
             group = PROOFS_A_ROUND if is_proof else _LOOP_REPAIRS_A_ROUND
-            repairs = filter(is_readable, repairs_for(goal, errors))
+            repairs = repairs_for(goal, errors)
             return await search.run(repairs, group, is_proof=is_proof)
         bodies = await asyncio.to_thread(candidates_for, goal)
         if _is_obvious(bodies) and (attempt := await search.at_the_gate(bodies[0])):
@@ -148,10 +145,6 @@ async def _untimed(judge: Judge, timeout: asyncio.Timeout, answer: Answer) -> Ad
 
 async def _goal(verifier: Verifier, program: Program, target: Declaration) -> Goal | None:
     return await asyncio.to_thread(goal_of, program, target, await verifier.dialect(program))
-
-
-def _is_readable(version: tuple[int, ...], candidate: Candidate) -> bool:
-    return version >= HIDE_SINCE or candidate.tactic != HIDING.name
 
 
 def _is_proof(target: Declaration) -> bool:

@@ -18,7 +18,6 @@ from lemmabot.tactics.rules.consequences import consequences
 from lemmabot.tactics.rules.counting import size_bounds
 from lemmabot.tactics.rules.definitions import unfoldings
 from lemmabot.tactics.rules.division import multiples, quotients
-from lemmabot.tactics.rules.hiding import hiding
 from lemmabot.tactics.rules.induction import bridges, hypotheses, induction
 from lemmabot.tactics.rules.loops import in_a_loop
 from lemmabot.tactics.rules.principles import principle
@@ -32,8 +31,6 @@ class Strategy:
     induction: int | None = None
     """Which of the case's inductions to use."""
     foralls: Callable[[Case], Outline] = stated_foralls
-    opening: tuple[Rule, ...] = (calls.reveals,)
-    """The rules for the start of the body, before any split into cases."""
     is_stepwise: bool = False
     """The solver is asked about each hint alone, and a call gets no guard that is hard to decide.
 
@@ -46,7 +43,7 @@ class Strategy:
         if not outline:
             return []
         split = _filled(outline, lambda inner: _filled(inner.once(self.foralls), self._hints))
-        return [*case.lines(hint for rule in self.opening for hint in rule(case)), *split]
+        return [*case.lines(calls.reveals(case)), *split]
 
     def _hints(self, case: Case) -> list[Line]:
         hints = (hint for rule in (bridges, *self.rules, hypotheses) for hint in rule(case))
@@ -87,7 +84,6 @@ def _stepwise(count: int, induction: int | None = None) -> Strategy:
     return Strategy("lemma calls", rules, induction, no_foralls, is_stepwise=True)
 
 
-HIDING = replace(_stepwise(7, induction=0), name="hiding", opening=(calls.reveals, hiding))
 FOR_A_HELPER = Strategy("induction", (*_SHAPES, calls.rewrites), induction=0)
 LIKELIEST = (
     Strategy("reveal", foralls=no_foralls),
@@ -112,25 +108,20 @@ LIKELIEST = (
 )
 LIKELY = (
     _stepwise(7),
-    HIDING,
-    *(Strategy("lemma calls", (calls.of_lemma(rank),)) for rank in (0, 1)),
     Strategy("lemma calls", (calls.best(2),), foralls=all_foralls),
     Strategy("lemma calls", (chains.to_the_claims(1),), foralls=all_foralls),
     Strategy("induction", (*_SHAPES, calls.rewrites), induction=0),
     Strategy("lemma calls", (*_SHAPES, calls.rewrites)),
     *(Strategy("lemma calls", (calls.best_ground(3),), n) for n in (None, 0)),
     Strategy("lemma calls", (calls.for_all_arguments(1),)),
-    *(Strategy("lemma calls", (calls.bundle(rank),)) for rank in (0, 1)),
     *(Strategy("induction principle", (principle(rank),)) for rank in range(4)),
     Strategy("induction", (*_SHAPES, calls.best(2)), induction=1),
     Strategy("lemma calls", (*_EQUATIONS, calls.best(12))),
     Strategy("instances", (*_ALL_FACTS, *_INSTANCES), foralls=all_foralls),
     Strategy("a loop", (calls.best_ground(3),), foralls=in_a_loop),
-    Strategy("lemma calls", (calls.of_lemma(2),)),
     *(Strategy("arithmetic", (*_EQUATIONS, arithmetic), n) for n in (0, None)),
     Strategy("arithmetic", (multiples, quotients), induction=0),
     Strategy("lemma calls", (consequences, calls.best(4))),
-    *(Strategy("lemma calls", (calls.prepared_for(rank),)) for rank in (0, 1)),
     Strategy("unfolding", (*_EQUATIONS, unfoldings, collections.equal_arguments, calls.best(2))),
 )
 UNLIKELY = (
@@ -143,7 +134,6 @@ UNLIKELY = (
     Strategy("induction", (*_SHAPES, calls.best(12)), induction=0),
     *(Strategy("induction", (*_ALL_FACTS, *_INSTANCES), n, all_foralls) for n in (0, 1)),
     *(Strategy("induction", (*_SHAPES, calls.best(2)), induction=n) for n in (2, 3, 4)),
-    *(Strategy("lemma calls", (calls.of_lemma(rank),)) for rank in range(3, 7)),
     Strategy("induction", (*_POSITIONS, calls.best(24)), induction=0),
     Strategy("lemma calls", (*_POSITIONS, calls.best(24))),
 )

@@ -154,24 +154,6 @@ def followed_by(facts: Sequence[Rule]) -> Rule:
     return rule
 
 
-def prepared_for(rank: int) -> Rule:
-    """Take one call that needs more than is known, after the best calls for what it needs."""
-
-    def rule(case: Case) -> list[Hint]:
-        ground = (use.hint for use in case.once(likely_uses) if use.hint.is_ground)
-        for hint in islice((h for h in ground if open_needs(case, h)), rank, rank + 1):
-            before = case.showing(*open_needs(case, hint))
-            return [*for_all_arguments(_BRINGING)(before), *best_ground(2)(before), hint]
-        return []
-
-    return rule
-
-
-def open_needs(case: Case, hint: Hint) -> list[Expression]:
-    """Return the preconditions of a call that may take another lemma to show."""
-    return [e for e in hint.needs if e not in case.known and terms.calls_or_quantifies(e)]
-
-
 def best(count: int) -> Rule:
     return lambda case: _in_order(case, case.once(likely_uses)[:count])
 
@@ -205,22 +187,6 @@ def of_each_branch(case: Case) -> list[Hint]:
             if head_of(each) in heads:
                 settling.setdefault(each, use.hint)
     return list(settling.values()) if len(settling) > _FEW_BRANCHES else []
-
-
-def of_lemma(rank: int) -> Rule:
-    """Take every call of one lemma. Some lemmas say so much that the solver copes with one."""
-
-    def rule(case: Case) -> list[Hint]:
-        uses = case.once(likely_uses)
-        lemma = terms.unique(use.lemma for use in uses)[rank : rank + 1]
-        return [use.hint for use in uses if use.lemma in lemma]
-
-    return rule
-
-
-def bundle(rank: int) -> Rule:
-    """Take one lemma that gathers many general facts."""
-    return lambda case: [u.hint for u in case.once(likely_uses) if u.lemma.is_bundle][rank:][:1]
 
 
 def for_all_arguments(count: int) -> Rule:

@@ -1,10 +1,11 @@
 """Call lemmas in a chain, in which each gives a premise of a later one."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import reduce
 from itertools import islice
 
-from lemmabot.dafny.syntax.nodes import Binary, Expression, Name
+from lemmabot.dafny.syntax.nodes import Binary, Call, Expression, Name
 from lemmabot.dafny.syntax.walk import children, conjuncts
 from lemmabot.tactics.hints.case import Case, Rule
 from lemmabot.tactics.hints.derivation import derivations
@@ -13,7 +14,6 @@ from lemmabot.tactics.hints.hint import ANYWHERE, Hint, Place, fact
 from lemmabot.tactics.hints.matching import are_alike, preconditions
 from lemmabot.tactics.hints.vocabulary import Application
 from lemmabot.tactics.logic import terms
-from lemmabot.tactics.rules.calls import open_needs
 from lemmabot.tactics.rules.induction import hypotheses
 
 _MOST_GOALS, _MOST_CHAINS = 6, 4
@@ -29,8 +29,18 @@ def to_the_claims(count: int) -> Rule:
 
 
 def _to_the_claims(case: Case) -> list[list[Chain]]:
-    goals = (goal for claim in case.claims for goal in _goals(claim, ANYWHERE))
-    return [[*islice(_chains(case, *goal), _MOST_CHAINS)] for goal in islice(goals, _MOST_GOALS)]
+    goals = [goal for claim in case.claims for goal in _goals(claim, ANYWHERE)][:_MOST_GOALS]
+    chains = [[*islice(_chains(case, *goal), _MOST_CHAINS)] for goal in goals]
+    return [*chains, *([*_reflexive(case, *goal)] for goal in goals)]
+
+
+def _reflexive(case: Case, goal: Expression, place: Place) -> Iterator[Chain]:
+    """For `Alike(a, b)`, call the lemma that gives `Alike(b, b)`: Dafny may see that `a == b`."""
+    if isinstance(goal, Call) and len(set(goal.arguments)) == len(goal.arguments) == 2:
+        side = min(goal.arguments, key=terms.size)
+        for calls in islice(derivations(case, replace(goal, arguments=(side, side))), 1):
+            if [[*call.values.values()] for call in calls] == [[side]]:
+                yield [_hint(case, calls[0], place)]
 
 
 def with_premises(calls: Rule) -> Rule:
@@ -41,7 +51,8 @@ def with_premises(calls: Rule) -> Rule:
         needs = (
             (need, hint.place)
             for hint in (*hypotheses(case), *hints)
-            for need in open_needs(case, hint)
+            for need in hint.needs
+            if need not in case.known and terms.calls_or_quantifies(need)
             if not hint.place.around(need).binders
         )
         goals = terms.unique(needs)[:_MOST_GOALS]
