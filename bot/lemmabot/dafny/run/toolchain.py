@@ -48,7 +48,6 @@ class Installations:
             "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
             "DOTNET_ROLL_FORWARD": "Major",  # 4.6 and older ask for a runtime that is long gone
             "DOTNET_TieredPGO": "0",  # a fifth faster on runs this short
-            "DOTNET_TC_CallCountThreshold": "400",  # in hex; a sixth faster when the cores are busy
             **({"DOTNET_ROOT": self.dotnet_root} if self.dotnet_root else {}),
         }
 
